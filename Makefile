@@ -1,0 +1,52 @@
+# Builds the C library, the command, the C example and the core's tests, into $(BUILD).
+#   make                        libinprof.a, libinprof.so, inprof
+#   make check SANITIZE=thread  the core's tests, plain or under the sanitizers named
+
+comma := ,
+BUILD ?= build/c$(if $(SANITIZE),-$(subst $(comma),-,$(SANITIZE)))
+CFLAGS ?= -O2 -g
+
+MSGPACK := $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
+FLAGS := $(shell cat ext/core/cflags) -Iinclude -Iext/core $(shell pkg-config --cflags $(MSGPACK)) \
+	$(if $(WERROR),-Werror) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+LIBS := $(shell cat ext/core/ldflags) $(shell pkg-config --libs $(MSGPACK) zlib)
+
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+CORE := $(call objects,$(sort $(shell find ext/core -name '*.c')))
+TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/core/test_*.c))
+TEST_SUPPORT := $(call objects,$(wildcard test/core/support/*.c))
+LINK = $(CC) $(FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+all: $(BUILD)/libinprof.a $(BUILD)/libinprof.so $(BUILD)/inprof
+
+$(BUILD)/%.o: %.c ext/core/cflags
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/libinprof.a: $(CORE)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/libinprof.so: $(CORE)
+	$(LINK) -shared
+
+$(BUILD)/inprof: $(BUILD)/ext/command/main.o $(BUILD)/libinprof.a
+	$(LINK)
+
+$(BUILD)/examples/%: $(BUILD)/examples/%.o $(BUILD)/libinprof.a
+	$(LINK)
+
+$(BUILD)/test/core/libsupport.a: $(TEST_SUPPORT)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(TESTS): %: %.o $(BUILD)/test/core/libsupport.a $(BUILD)/libinprof.a
+	$(LINK) -lcmocka -lm
+
+check: $(TESTS)
+	@set -e; for test in $(TESTS); do $$test; done
+
+clean:
+	rm -rf build/c build/c-*
+
+.PHONY: all check clean
+.SECONDARY:
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

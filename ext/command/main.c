@@ -1,0 +1,5 @@
+#include "inprof/profile.h"
+
+int main(int argc, char **argv) {
+    return inprof_main(argc, argv);
+}

@@ -1,0 +1,61 @@
+#include "base/text.h"
+
+bool inp_text_ends_with(inprof_text text, const char *suffix) {
+    size_t size = strlen(suffix);
+    return text.size >= size && memcmp(text.data + text.size - size, suffix, size) == 0;
+}
+
+/* The size of the character at `at`, or 0 if it is malformed, overlong or a surrogate. */
+static size_t character_size(const unsigned char *at, size_t left) {
+    unsigned char lead = at[0];
+    if (lead < 0x80) return 1;
+    if (lead < 0xc2 || lead > 0xf4) return 0;
+    size_t size = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    if (size > left) return 0;
+    unsigned char low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+    unsigned char high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+    if (at[1] < low || at[1] > high) return 0;
+    for (size_t i = 2; i < size; i++)
+        if ((at[i] & 0xc0) != 0x80) return 0;
+    return size;
+}
+
+bool inp_text_is_valid(inprof_text text) {
+    const unsigned char *bytes = (const unsigned char *)text.data;
+    for (size_t at = 0, size; at < text.size; at += size) {
+        size = character_size(bytes + at, text.size - at);
+        if (size == 0) return false;
+    }
+    return true;
+}
+
+size_t inp_text_repair(inprof_text text, char *out, size_t capacity, bool *cut) {
+    static const unsigned char replacement[] = {0xef, 0xbf, 0xbd};
+    const unsigned char *bytes = (const unsigned char *)text.data;
+    size_t at = 0, written = 0;
+    while (at < text.size) {
+        if (bytes[at] < 0x80 && written < capacity) {
+            out[written++] = (char)bytes[at++];
+            continue;
+        }
+        size_t size = character_size(bytes + at, text.size - at);
+        size_t needed = size ? size : sizeof replacement;
+        if (needed > capacity - written) break;
+        memcpy(out + written, size ? bytes + at : replacement, needed);
+        written += needed;
+        at += size ? size : 1;
+    }
+    if (cut) *cut = at < text.size;
+    return written;
+}
+
+void inp_text_mask_controls(char *text, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = (unsigned char)text[i];
+        if (byte < 0x20 || byte == 0x7f) {
+            text[i] = '?';
+        } else if (byte == 0xc2 && i + 1 < size && (unsigned char)text[i + 1] < 0xa0) {
+            text[i] = text[i + 1] = '?';
+        }
+    }
+}

@@ -1,0 +1,31 @@
+/* Borrowed text, and the repair of UTF-8. Context: any; nothing here allocates. */
+#ifndef INP_BASE_TEXT_H
+#define INP_BASE_TEXT_H
+
+#include <string.h>
+
+#include "inprof/common.h"
+
+static inline inprof_text inp_text_of(const char *string) {
+    return (inprof_text){string, string ? strlen(string) : 0};
+}
+
+static inline bool inp_text_equal(inprof_text a, inprof_text b) {
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline bool inp_text_is(inprof_text text, const char *string) {
+    return inp_text_equal(text, inp_text_of(string));
+}
+
+bool inp_text_ends_with(inprof_text text, const char *suffix);
+bool inp_text_is_valid(inprof_text text);
+
+/* Copies `text` with U+FFFD for each byte that is not UTF-8, which can triple its size. Stops at a
+ * character boundary when `capacity` runs out, and then sets `*cut`. Returns the size written. */
+size_t inp_text_repair(inprof_text text, char *out, size_t capacity, bool *cut);
+
+/* Overwrites the control characters of valid UTF-8 with '?', so that no terminal acts on them. */
+void inp_text_mask_controls(char *text, size_t size);
+
+#endif

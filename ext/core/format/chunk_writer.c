@@ -1,0 +1,315 @@
+#include "format/chunk_writer.h"
+
+#include <msgpack.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "base/table.h"
+#include "base/text.h"
+
+/* The first bounds the memory of the process that writes, the second that of the reader. */
+enum { MOST_TABLE_BYTES = 768 * 1024, MOST_CHUNK_BYTES = 4 * 1024 * 1024 };
+
+enum { FUNCTIONS, STACKS, TAGS, THREADS, SAMPLES, GAPS, SECTION_COUNT };
+static const char *const section_names[SECTION_COUNT] = {"functions", "stacks",  "tags",
+                                                         "threads",   "samples", "gaps"};
+
+/* The packed items of one of the next block's arrays. */
+typedef struct section {
+    inp_buffer bytes;
+    uint32_t items;
+} section;
+
+struct inp_chunk_writer {
+    inp_buffer process;
+    inp_table tables[SAMPLES]; /* of the sections before SAMPLES */
+    section sections[SECTION_COUNT];
+    inp_buffer counters;
+    inp_buffer error;
+    inp_buffer row;
+    int64_t last_time;
+    size_t written;
+    bool failed;
+};
+
+static int append_packed(void *buffer, const char *data, size_t size) {
+    return inp_buffer_append(buffer, data, size) ? 0 : -1;
+}
+
+static msgpack_packer packer_for(inp_buffer *buffer) {
+    return (msgpack_packer){.data = buffer, .callback = append_packed};
+}
+
+static void pack_text(msgpack_packer *packer, inprof_text text) {
+    inp_buffer repaired = {0};
+    if (!inp_text_is_valid(text)) {
+        inp_buffer_append_repaired(&repaired, text);
+        text = inp_buffer_text(&repaired);
+    }
+    msgpack_pack_str(packer, text.size);
+    msgpack_pack_str_body(packer, text.data, text.size);
+    inp_buffer_free(&repaired);
+}
+
+static void pack_text_field(msgpack_packer *packer, const char *key, inprof_text value) {
+    pack_text(packer, inp_text_of(key));
+    pack_text(packer, value);
+}
+
+static void pack_integer_field(msgpack_packer *packer, const char *key, int64_t value) {
+    pack_text(packer, inp_text_of(key));
+    msgpack_pack_int64(packer, value);
+}
+
+static void pack_tags(msgpack_packer *packer, const inprof_tag *tags, size_t count) {
+    msgpack_pack_map(packer, count);
+    for (size_t i = 0; i < count; i++) {
+        pack_text(packer, tags[i].key);
+        pack_text(packer, tags[i].value);
+    }
+}
+
+void inp_pack_process(const inp_process_info *process, inp_buffer *out) {
+    msgpack_packer packer = packer_for(out);
+    msgpack_pack_map(&packer, 11);
+    pack_text_field(&packer, "id", process->id);
+    pack_text_field(&packer, "parent_id", process->parent_id);
+    pack_integer_field(&packer, "pid", process->pid);
+    pack_integer_field(&packer, "parent_pid", process->parent_pid);
+    pack_integer_field(&packer, "start", process->start);
+    pack_text_field(&packer, "runtime", process->runtime);
+    pack_text_field(&packer, "mode", process->mode);
+    pack_text_field(&packer, "timer", process->timer);
+    pack_integer_field(&packer, "rate", process->rate);
+    pack_text(&packer, inp_text_of("command"));
+    msgpack_pack_array(&packer, process->command_count);
+    for (size_t i = 0; i < process->command_count; i++)
+        pack_text(&packer, process->command[i]);
+    pack_text(&packer, inp_text_of("tags"));
+    pack_tags(&packer, process->tags, process->tag_count);
+}
+
+inp_chunk_writer *inp_chunk_writer_new(inprof_text packed_process) {
+    inp_chunk_writer *writer = calloc(1, sizeof *writer);
+    if (!writer) return NULL;
+    writer->tables[STACKS].key_size = 3 * sizeof(uint32_t);
+    if (inp_buffer_append(&writer->process, packed_process.data, packed_process.size))
+        return writer;
+    free(writer);
+    return NULL;
+}
+
+void inp_chunk_writer_free(inp_chunk_writer *writer) {
+    if (!writer) return;
+    for (size_t i = 0; i < INP_LENGTH(writer->tables); i++)
+        inp_table_free(&writer->tables[i]);
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        inp_buffer_free(&writer->sections[i].bytes);
+    inp_buffer_free(&writer->process);
+    inp_buffer_free(&writer->counters);
+    inp_buffer_free(&writer->error);
+    inp_buffer_free(&writer->row);
+    free(writer);
+}
+
+static msgpack_packer add_items(inp_chunk_writer *writer, int which, uint32_t count) {
+    writer->sections[which].items += count;
+    return packer_for(&writer->sections[which].bytes);
+}
+
+static msgpack_packer begin_row(inp_chunk_writer *writer) {
+    inp_buffer_clear(&writer->row);
+    return packer_for(&writer->row);
+}
+
+/* A row's packed form is also its key. */
+static uint32_t end_row(inp_chunk_writer *writer, int which) {
+    const inp_buffer *row = &writer->row;
+    bool added = false;
+    uint32_t index = row->failed
+                         ? INP_NO_INDEX
+                         : inp_table_intern(&writer->tables[which], row->data, row->size, &added);
+    if (index == INP_NO_INDEX) writer->failed = true;
+    if (added) {
+        writer->sections[which].items++;
+        inp_buffer_append(&writer->sections[which].bytes, row->data, row->size);
+    }
+    return index + 1;
+}
+
+uint32_t inp_chunk_function(inp_chunk_writer *writer, inprof_text name, inprof_text file,
+                            uint32_t first_line) {
+    msgpack_packer packer = begin_row(writer);
+    msgpack_pack_array(&packer, 3);
+    pack_text(&packer, name);
+    pack_text(&packer, file);
+    msgpack_pack_uint32(&packer, first_line);
+    return end_row(writer, FUNCTIONS);
+}
+
+uint32_t inp_chunk_tags(inp_chunk_writer *writer, const inprof_tag *tags, size_t count) {
+    if (count == 0) return 0;
+    msgpack_packer packer = begin_row(writer);
+    pack_tags(&packer, tags, count);
+    return end_row(writer, TAGS);
+}
+
+uint32_t inp_chunk_thread(inp_chunk_writer *writer, uint64_t serial, int64_t thread_id,
+                          inprof_text name) {
+    msgpack_packer packer = begin_row(writer);
+    msgpack_pack_array(&packer, 3);
+    msgpack_pack_uint64(&packer, serial);
+    msgpack_pack_int64(&packer, thread_id);
+    pack_text(&packer, name);
+    return end_row(writer, THREADS);
+}
+
+uint32_t inp_chunk_stack(inp_chunk_writer *writer, uint32_t caller, uint32_t function,
+                         uint32_t line) {
+    const uint32_t key[] = {caller, function, line};
+    bool added;
+    uint32_t index = inp_table_intern(&writer->tables[STACKS], key, sizeof key, &added);
+    if (index == INP_NO_INDEX) writer->failed = true;
+    if (added) {
+        msgpack_packer packer = add_items(writer, STACKS, INP_LENGTH(key));
+        for (size_t i = 0; i < INP_LENGTH(key); i++)
+            msgpack_pack_uint32(&packer, key[i]);
+    }
+    return index + 1;
+}
+
+void inp_chunk_sample(inp_chunk_writer *writer, int64_t time, uint32_t thread, uint32_t stack,
+                      uint32_t tags, uint64_t cpu) {
+    msgpack_packer packer = add_items(writer, SAMPLES, 5);
+    msgpack_pack_int64(&packer, time - writer->last_time);
+    msgpack_pack_uint32(&packer, thread);
+    msgpack_pack_uint32(&packer, stack);
+    msgpack_pack_uint32(&packer, tags);
+    msgpack_pack_uint64(&packer, cpu);
+    writer->last_time = time;
+}
+
+void inp_chunk_gap(inp_chunk_writer *writer, int64_t time, uint32_t thread, inp_cause cause,
+                   uint64_t count, uint64_t cpu) {
+    msgpack_packer packer = add_items(writer, GAPS, 1);
+    msgpack_pack_array(&packer, 5);
+    msgpack_pack_int64(&packer, time);
+    msgpack_pack_uint32(&packer, thread);
+    pack_text(&packer, inp_text_of(inp_cause_names[cause]));
+    msgpack_pack_uint64(&packer, count);
+    msgpack_pack_uint64(&packer, cpu);
+}
+
+void inp_chunk_counters(inp_chunk_writer *writer, const inp_counters *counters) {
+    const struct {
+        const char *name;
+        uint64_t value;
+    } fields[] = {{"overhead", counters->overhead / 1000},
+                  {"tags_dropped", counters->tags_dropped},
+                  {"tags_cut", counters->tags_cut},
+                  {"expired", counters->expired}};
+    size_t used = 0;
+    for (size_t i = 0; i < INP_LENGTH(fields); i++)
+        used += fields[i].value != 0;
+    inp_buffer_clear(&writer->counters);
+    msgpack_packer packer = packer_for(&writer->counters);
+    msgpack_pack_map(&packer, used);
+    for (size_t i = 0; i < INP_LENGTH(fields); i++)
+        if (fields[i].value) pack_integer_field(&packer, fields[i].name, (int64_t)fields[i].value);
+}
+
+void inp_chunk_error(inp_chunk_writer *writer, inprof_text message) {
+    inp_buffer_clear(&writer->error);
+    msgpack_packer packer = packer_for(&writer->error);
+    pack_text(&packer, message);
+}
+
+static size_t pending_bytes(const inp_chunk_writer *writer) {
+    size_t bytes = writer->counters.size + writer->error.size;
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        bytes += writer->sections[i].bytes.size;
+    return bytes;
+}
+
+bool inp_chunk_has_news(const inp_chunk_writer *writer) {
+    return pending_bytes(writer) > 0 || writer->failed;
+}
+
+bool inp_chunk_is_full(const inp_chunk_writer *writer) {
+    size_t table_bytes = 0;
+    for (size_t i = 0; i < INP_LENGTH(writer->tables); i++)
+        table_bytes += inp_table_bytes(&writer->tables[i]);
+    return table_bytes > MOST_TABLE_BYTES ||
+           writer->written + pending_bytes(writer) > MOST_CHUNK_BYTES;
+}
+
+static void clear_pending(inp_chunk_writer *writer) {
+    for (size_t i = 0; i < SECTION_COUNT; i++) {
+        inp_buffer_clear(&writer->sections[i].bytes);
+        writer->sections[i].items = 0;
+    }
+    inp_buffer_clear(&writer->counters);
+    inp_buffer_clear(&writer->error);
+}
+
+static void pack_prepared_field(inp_buffer *out, const char *key, const inp_buffer *value) {
+    if (value->failed) out->failed = true;
+    if (value->size == 0) return;
+    msgpack_packer packer = packer_for(out);
+    pack_text(&packer, inp_text_of(key));
+    inp_buffer_append(out, value->data, value->size);
+}
+
+static void pack_body(const inp_chunk_writer *writer, int64_t time, inp_buffer *out) {
+    bool opens_chunk = writer->written == 0;
+    size_t fields = 1U + opens_chunk + (writer->counters.size > 0) + (writer->error.size > 0);
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        fields += writer->sections[i].items > 0;
+
+    msgpack_packer packer = packer_for(out);
+    msgpack_pack_map(&packer, fields);
+    if (opens_chunk) pack_prepared_field(out, "process", &writer->process);
+    pack_integer_field(&packer, "time", time);
+    for (size_t i = 0; i < SECTION_COUNT; i++) {
+        const section *part = &writer->sections[i];
+        if (part->items == 0) continue;
+        if (part->bytes.failed) out->failed = true;
+        pack_text(&packer, inp_text_of(section_names[i]));
+        msgpack_pack_array(&packer, part->items);
+        inp_buffer_append(out, part->bytes.data, part->bytes.size);
+    }
+    pack_prepared_field(out, "counters", &writer->counters);
+    pack_prepared_field(out, "error", &writer->error);
+}
+
+bool inp_chunk_end_block(inp_chunk_writer *writer, int64_t time, inp_buffer *out) {
+    size_t start = out->size;
+    inp_buffer_extend(out, INP_BLOCK_HEAD_SIZE);
+    pack_body(writer, time, out);
+    clear_pending(writer);
+    size_t end = out->size;
+    out->size = start;
+    if (out->failed || writer->failed) return false;
+
+    /* The head has a fixed size, so it can be packed into the room that was left for it. */
+    const Bytef *body = (const Bytef *)out->data + start + INP_BLOCK_HEAD_SIZE;
+    uint32_t body_size = (uint32_t)(end - start - INP_BLOCK_HEAD_SIZE);
+    uint32_t checksum = (uint32_t)crc32(0, body, body_size);
+    msgpack_packer packer = packer_for(out);
+    inp_buffer_append(out, INP_BLOCK_MAGIC, INP_BLOCK_MAGIC_SIZE);
+    msgpack_pack_uint8(&packer, INP_FORMAT_VERSION);
+    msgpack_pack_fix_uint32(&packer, body_size);
+    msgpack_pack_fix_uint32(&packer, checksum);
+    out->size = end;
+    writer->written += end - start;
+    return true;
+}
+
+void inp_chunk_restart(inp_chunk_writer *writer) {
+    for (size_t i = 0; i < INP_LENGTH(writer->tables); i++)
+        inp_table_clear(&writer->tables[i]);
+    clear_pending(writer);
+    writer->last_time = 0;
+    writer->written = 0;
+    writer->failed = false;
+}

@@ -1,0 +1,74 @@
+/* Writes one process's samples as the blocks and chunks of docs/format.md.
+ * Context: anywhere but a signal handler; one thread at a time for each writer. */
+#ifndef INP_FORMAT_CHUNK_WRITER_H
+#define INP_FORMAT_CHUNK_WRITER_H
+
+#include "base/buffer.h"
+#include "profile/stats.h"
+
+#define INP_FORMAT_VERSION 1
+
+/* A block begins with the array marker and the name, then the version, then the size and the
+ * checksum of its body as 32-bit integers. */
+#define INP_BLOCK_MAGIC "\x95\xa6inprof"
+#define INP_BLOCK_MAGIC_SIZE 8
+#define INP_BLOCK_HEAD_SIZE 19
+
+typedef struct inp_process_info {
+    inprof_text id;
+    inprof_text parent_id; /* empty if the parent was not sampling */
+    int64_t pid;
+    int64_t parent_pid;
+    int64_t start; /* microseconds since the Unix epoch */
+    const inprof_text *command;
+    size_t command_count;
+    inprof_text runtime;
+    inprof_text mode;
+    inprof_text timer;
+    uint32_t rate;
+    const inprof_tag *tags;
+    size_t tag_count;
+} inp_process_info;
+
+/* Appends the `process` map, which opens every chunk. */
+void inp_pack_process(const inp_process_info *process, inp_buffer *out);
+
+typedef struct inp_chunk_writer inp_chunk_writer;
+
+/* Copies `packed_process`. NULL if memory ran out. */
+inp_chunk_writer *inp_chunk_writer_new(inprof_text packed_process);
+void inp_chunk_writer_free(inp_chunk_writer *writer);
+
+/* Each returns a number, from 1, that holds until the next restart. 0 is the empty stack or tag
+ * set. Text is repaired. Running out of memory is reported by inp_chunk_end_block. */
+uint32_t inp_chunk_function(inp_chunk_writer *writer, inprof_text name, inprof_text file,
+                            uint32_t first_line);
+uint32_t inp_chunk_stack(inp_chunk_writer *writer, uint32_t caller, uint32_t function,
+                         uint32_t line);
+uint32_t inp_chunk_tags(inp_chunk_writer *writer, const inprof_tag *tags, size_t count);
+uint32_t inp_chunk_thread(inp_chunk_writer *writer, uint64_t serial, int64_t thread_id,
+                          inprof_text name);
+
+/* `time` and `cpu` are microseconds. */
+void inp_chunk_sample(inp_chunk_writer *writer, int64_t time, uint32_t thread, uint32_t stack,
+                      uint32_t tags, uint64_t cpu);
+void inp_chunk_gap(inp_chunk_writer *writer, int64_t time, uint32_t thread, inp_cause cause,
+                   uint64_t count, uint64_t cpu);
+
+/* These go into the next block. */
+void inp_chunk_counters(inp_chunk_writer *writer, const inp_counters *counters);
+void inp_chunk_error(inp_chunk_writer *writer, inprof_text message);
+
+/* Whether the next block would hold anything but its time. */
+bool inp_chunk_has_news(const inp_chunk_writer *writer);
+
+/* Whether the chunk has reached the size at which its user should end the block and restart. */
+bool inp_chunk_is_full(const inp_chunk_writer *writer);
+
+/* Appends all that is new as one block. False if memory ran out: restart then. */
+bool inp_chunk_end_block(inp_chunk_writer *writer, int64_t time, inp_buffer *out);
+
+/* Forgets every table, and whatever is not yet in a block. The next block opens a chunk. */
+void inp_chunk_restart(inp_chunk_writer *writer);
+
+#endif

@@ -1,0 +1,20 @@
+/* Finds the files that paths stand for, and reads them into one profile.
+ * Context: anywhere but a signal handler. */
+#ifndef INP_FORMAT_LOAD_H
+#define INP_FORMAT_LOAD_H
+
+#include "inprof/profile.h"
+
+/* A zeroed one reads everything. */
+typedef struct inp_load_options {
+    int64_t since;    /* microseconds since the Unix epoch: drop what is earlier */
+    int64_t until;    /* drop what is later, unless 0 */
+    bool totals_only; /* keep no single samples: enough for a report or pprof, in little memory */
+    /* Unless NULL, read only the process with this id and its descendants. */
+    const char *family;
+} inp_load_options;
+
+inprof_profile *inp_load(const char *const *paths, size_t count, const inp_load_options *options,
+                         inprof_error *error);
+
+#endif

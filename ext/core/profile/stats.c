@@ -1,0 +1,46 @@
+#include "profile/stats.h"
+
+#include "base/buffer.h"
+
+const char *const inp_cause_names[INP_CAUSE_COUNT] = {
+    [INP_CAUSE_NATIVE] = "native",     [INP_CAUSE_RING] = "ring",     [INP_CAUSE_NAMES] = "names",
+    [INP_CAUSE_STACK] = "stack",       [INP_CAUSE_SIGNAL] = "signal", [INP_CAUSE_DISK] = "disk",
+    [INP_CAUSE_MAX_SIZE] = "max_size",
+};
+
+static double seconds(uint64_t nanoseconds) {
+    return (double)nanoseconds / 1e9;
+}
+
+uint64_t inp_stats_lost(const inp_stats *stats, inp_cause cause) {
+    return cause == INP_CAUSE_MAX_SIZE ? stats->counters.expired : stats->lost[cause];
+}
+
+double inp_stats_rate(const inp_stats *stats) {
+    return stats->sampled_cpu ? (double)stats->samples / seconds(stats->sampled_cpu) : 0;
+}
+
+void inp_stats_visit(const inp_stats *stats, inprof_stat_visitor *visit, void *context) {
+    const inprof_stat figures[] = {
+        {.name = "samples", .count = stats->samples},
+        {.name = "rate", .type = INPROF_STAT_REAL, .real = inp_stats_rate(stats)},
+        {.name = "requested_rate", .count = stats->requested_rate},
+        {.name = "timer", .type = INPROF_STAT_TEXT, .text = stats->timer},
+        {.name = "threads", .count = stats->threads},
+        {.name = "processes", .count = stats->processes},
+        {.name = "duration", .type = INPROF_STAT_REAL, .real = seconds(stats->duration)},
+        {.name = "cpu", .type = INPROF_STAT_REAL, .real = seconds(stats->cpu)},
+        {.name = "overhead", .type = INPROF_STAT_REAL, .real = seconds(stats->counters.overhead)},
+        {.name = "truncated", .count = stats->truncated},
+        {.name = "tags_dropped", .count = stats->counters.tags_dropped},
+        {.name = "tags_cut", .count = stats->counters.tags_cut},
+        {.name = "error", .type = INPROF_STAT_TEXT, .text = stats->error},
+    };
+    for (size_t i = 0; i < INP_LENGTH(figures); i++)
+        visit(&figures[i], context);
+    for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++) {
+        inprof_stat lost = {
+            .group = "lost", .name = inp_cause_names[cause], .count = inp_stats_lost(stats, cause)};
+        visit(&lost, context);
+    }
+}

@@ -1,0 +1,51 @@
+/* The figures of a profile, and of sampling under way. Context: anywhere but a signal handler. */
+#ifndef INP_PROFILE_STATS_H
+#define INP_PROFILE_STATS_H
+
+#include "inprof/common.h"
+
+/* Why CPU time has no stack. Live files store these numbers, so new causes go last. */
+typedef enum inp_cause {
+    INP_CAUSE_NATIVE,   /* a native thread ran without a timer: its time is shown, not lost */
+    INP_CAUSE_RING,     /* the thread's ring was full */
+    INP_CAUSE_NAMES,    /* the name log was full */
+    INP_CAUSE_STACK,    /* the interpreter was halfway through changing its stack */
+    INP_CAUSE_SIGNAL,   /* the thread blocked the signal, or could not be given a timer */
+    INP_CAUSE_DISK,     /* the recording could not be written */
+    INP_CAUSE_MAX_SIZE, /* the oldest part of the recording was removed */
+    INP_CAUSE_COUNT
+} inp_cause;
+
+extern const char *const inp_cause_names[INP_CAUSE_COUNT];
+
+/* Totals of one process since it began to sample. */
+typedef struct inp_counters {
+    uint64_t overhead; /* CPU nanoseconds of the profiler's own thread */
+    uint64_t tags_dropped;
+    uint64_t tags_cut;
+    uint64_t expired; /* samples that went with the oldest part of the recording */
+} inp_counters;
+
+typedef struct inp_stats {
+    uint64_t samples;
+    uint64_t lost[INP_CAUSE_COUNT]; /* samples; INP_CAUSE_MAX_SIZE is in `counters` instead */
+    uint64_t truncated;             /* samples whose stack was deeper than max_depth */
+    uint64_t sampled_cpu;           /* nanoseconds that `samples` stand for */
+    uint64_t cpu;                   /* the same, plus the time that has no stack */
+    uint64_t duration;              /* nanoseconds */
+    uint64_t threads;               /* that have a sample or a gap */
+    uint64_t processes;
+    uint32_t requested_rate;
+    inp_counters counters;
+    const char *timer; /* NULL if nothing was sampled */
+    const char *error; /* why sampling ended early, or NULL */
+} inp_stats;
+
+uint64_t inp_stats_lost(const inp_stats *stats, inp_cause cause);
+
+/* Samples for each second of sampled CPU time. */
+double inp_stats_rate(const inp_stats *stats);
+
+void inp_stats_visit(const inp_stats *stats, inprof_stat_visitor *visit, void *context);
+
+#endif

@@ -1,0 +1,60 @@
+/* Types that the other public headers share. */
+#ifndef INPROF_COMMON_H
+#define INPROF_COMMON_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define INPROF_VERSION "0.1.0"
+
+/* A binding defines this as nothing, so that it exports its entry point alone. */
+#ifndef INPROF_API
+#define INPROF_API __attribute__((visibility("default")))
+#endif
+
+typedef enum inprof_failure {
+    INPROF_BAD_ARGUMENT = 1, /* an option, a tag key or a suffix that is not allowed */
+    INPROF_BAD_STATE,        /* already running, not running, or the signal is taken */
+    INPROF_BAD_FILE,         /* not a profile, or one of a newer format */
+    INPROF_SYSTEM,           /* the system refused: permissions, space, limits */
+    INPROF_UNSUPPORTED,      /* this interpreter or machine cannot do it */
+    INPROF_NO_MEMORY
+} inprof_failure;
+
+/* Filled in by a call that returns false or NULL. Every call accepts NULL in its place. */
+typedef struct inprof_error {
+    inprof_failure kind;
+    char message[1024]; /* the cause and the way out, as UTF-8 */
+} inprof_error;
+
+/* Borrowed bytes, not necessarily followed by a NUL. */
+typedef struct inprof_text {
+    const char *data;
+    size_t size;
+} inprof_text;
+
+typedef struct inprof_tag {
+    inprof_text key;
+    inprof_text value;
+} inprof_tag;
+
+/* Figures are handed out by name, so that adding one breaks no caller. */
+typedef enum inprof_stat_type {
+    INPROF_STAT_COUNT,
+    INPROF_STAT_REAL,
+    INPROF_STAT_TEXT
+} inprof_stat_type;
+
+typedef struct inprof_stat {
+    const char *group; /* "lost" for a cause of loss, otherwise NULL */
+    const char *name;
+    inprof_stat_type type;
+    uint64_t count;
+    double real;
+    const char *text; /* NULL if there is none */
+} inprof_stat;
+
+typedef void inprof_stat_visitor(const inprof_stat *stat, void *context);
+
+#endif

@@ -1,0 +1,72 @@
+/* Reading, reporting and saving profiles.
+ *
+ * Context: any thread, never a signal handler. A profile does not change once it is made, so
+ * threads may share one. All text that comes out is valid UTF-8. */
+#ifndef INPROF_PROFILE_H
+#define INPROF_PROFILE_H
+
+#include "common.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct inprof_profile inprof_profile;
+
+typedef struct inprof_frame {
+    inprof_text name;
+    inprof_text file;
+    uint32_t line; /* 0 if unknown */
+} inprof_frame;
+
+typedef struct inprof_value {
+    const char *type; /* "samples" (a count) or "cpu" (nanoseconds) */
+    int64_t amount;
+} inprof_value;
+
+typedef struct inprof_sample {
+    int64_t time;               /* nanoseconds since the Unix epoch */
+    uint32_t stack_id;          /* equal for equal stacks of one profile */
+    const inprof_frame *frames; /* root first */
+    size_t frame_count;
+    const inprof_tag *tags; /* the process's and the block's, merged */
+    size_t tag_count;
+    const inprof_value *values;
+    size_t value_count;
+    int64_t pid;
+    int64_t thread_id;
+    inprof_text thread_name;
+} inprof_sample;
+
+/* Reads and merges recordings and directories of them. */
+INPROF_API inprof_profile *inprof_load(const char *const *paths, size_t count, inprof_error *error);
+INPROF_API void inprof_profile_free(inprof_profile *profile);
+
+/* What could not be read, one message each. NULL past the last. */
+INPROF_API const char *inprof_profile_warning(const inprof_profile *profile, size_t index);
+
+/* Writes the format that the suffix names, and replaces an existing file atomically. */
+INPROF_API bool inprof_profile_save(const inprof_profile *profile, const char *path,
+                                    inprof_error *error);
+
+/* The text of `inprof report`, for the caller to free(). `by` is a tag key, or NULL. */
+INPROF_API char *inprof_profile_report(const inprof_profile *profile, const char *by,
+                                       inprof_error *error);
+
+INPROF_API void inprof_profile_stats(const inprof_profile *profile, inprof_stat_visitor *visit,
+                                     void *context);
+
+/* Yields the samples in order of time. A sample is valid until the next call on its cursor, and a
+ * cursor must not outlive its profile. */
+typedef struct inprof_cursor inprof_cursor;
+INPROF_API inprof_cursor *inprof_cursor_new(const inprof_profile *profile, inprof_error *error);
+INPROF_API const inprof_sample *inprof_cursor_next(inprof_cursor *cursor);
+INPROF_API void inprof_cursor_free(inprof_cursor *cursor);
+
+/* The `inprof` command. Returns its exit status. */
+INPROF_API int inprof_main(int argc, char **argv);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
