@@ -1,0 +1,96 @@
+"""Finds what the build needs from the system, or says how to install what is missing."""
+
+import functools
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+from typing import NamedTuple
+
+from setuptools.errors import PlatformError
+
+from . import toolchain
+
+
+class Prerequisite(NamedTuple):
+    name: str
+    packages: dict[str, str]  # By package manager.
+
+
+def _os_release() -> dict[str, str]:
+    try:
+        return platform.freedesktop_os_release()
+    except OSError:
+        return {}
+
+
+def _debian_msgpack_package() -> str:
+    """It was renamed in Debian 13 and Ubuntu 24.04."""
+    older = {"bullseye", "bookworm", "focal", "jammy"}.intersection(_os_release().values())
+    return "libmsgpack-dev" if older else "libmsgpack-c-dev"
+
+
+INSTALL_COMMANDS = {"apt-get": "apt-get install", "dnf": "dnf install", "apk": "apk add"}
+PYTHON = f"python3.{sys.version_info.minor}"
+
+COMPILER = Prerequisite(
+    "a C compiler", {"apt-get": "gcc libc6-dev", "dnf": "gcc", "apk": "gcc musl-dev linux-headers"}
+)
+PYTHON_HEADERS = Prerequisite(
+    "Python's headers", {"apt-get": f"{PYTHON}-dev", "dnf": f"{PYTHON}-devel", "apk": "python3-dev"}
+)
+MSGPACK = Prerequisite(
+    "msgpack-c",
+    {"apt-get": _debian_msgpack_package(), "dnf": "msgpack-devel", "apk": "msgpack-c-dev"},
+)
+ZLIB = Prerequisite("zlib", {"apt-get": "zlib1g-dev", "dnf": "zlib-devel", "apk": "zlib-dev"})
+
+
+@functools.cache
+def library_flags() -> list[str]:
+    """The -l flags to link with. Raises an error that names everything that is missing."""
+    if sys.platform != "linux":
+        raise PlatformError("inprof runs on Linux only")
+    if not _builds("linux/perf_event.h", "0", []):
+        raise PlatformError(
+            f"{_advice([COMPILER], also=[PYTHON_HEADERS, MSGPACK, ZLIB])}\n"
+            f"`{' '.join(toolchain.compiler())}` could not build a program; CC names another."
+        )
+
+    python = _builds("Python.h", "0", toolchain.python_flags())
+    msgpack = _find_library("msgpack.h", "!msgpack_version()", ["-lmsgpack-c", "-lmsgpackc"])
+    zlib = _find_library("zlib.h", "!zlibVersion()", ["-lz"])
+    found = [(PYTHON_HEADERS, python), (MSGPACK, msgpack), (ZLIB, zlib)]
+    if missing := [prerequisite for prerequisite, present in found if not present]:
+        raise PlatformError(_advice(missing, also=[]))
+    return [*msgpack, *zlib]
+
+
+def _find_library(header: str, call: str, spellings: list[str]) -> list[str]:
+    return next(([flag] for flag in spellings if _builds(header, call, [flag])), [])
+
+
+def _builds(header: str, expression: str, flags: list[str]) -> bool:
+    program = f"#include <{header}>\nint main(void) {{ return {expression}; }}\n"
+    command = [*toolchain.compiler(), *toolchain.from_environment("CPPFLAGS", "CFLAGS", "LDFLAGS")]
+    with tempfile.TemporaryDirectory() as directory:
+        command += ["-x", "c", "-", "-o", f"{directory}/probe", *flags]
+        try:
+            result = subprocess.run(command, input=program.encode(), capture_output=True)
+        except OSError:
+            return False
+    return result.returncode == 0
+
+
+def _advice(missing: list[Prerequisite], also: list[Prerequisite]) -> str:
+    """`also` is what could not be looked for: it is installed too, to save a second failure."""
+    names = " and ".join(prerequisite.name for prerequisite in missing)
+    managers = [manager for manager in INSTALL_COMMANDS if shutil.which(manager)]
+    sudo = "sudo " if os.geteuid() != 0 else ""
+    lines = [f"inprof cannot be built without {names}. To install what it needs, run:", ""]
+    for manager in managers or INSTALL_COMMANDS:
+        packages = " ".join(prerequisite.packages[manager] for prerequisite in missing + also)
+        lines.append(f"    {sudo}{INSTALL_COMMANDS[manager]} {packages}")
+    return "\n".join([*lines, ""])

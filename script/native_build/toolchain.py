@@ -1,0 +1,86 @@
+"""Compiles and links with the system's C compiler. Paths are relative to the project's root.
+
+The flags that Python was built with are left out on purpose. Conda's name a linker of its own, which
+cannot link against the system's libraries, and would tie the executable to one environment.
+"""
+
+import hashlib
+import os
+import shlex
+import subprocess
+import sys
+import sysconfig
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from setuptools.errors import CompileError, LinkError
+
+
+def from_environment(*names: str) -> list[str]:
+    return [word for name in names for word in shlex.split(os.environ.get(name, ""))]
+
+
+def compiler() -> list[str]:
+    return from_environment("CC") or ["cc"]
+
+
+def python_flags() -> list[str]:
+    directories = dict.fromkeys(sysconfig.get_path(name) for name in ("include", "platinclude"))
+    return [word for directory in directories for word in ("-isystem", directory)]
+
+
+def compile_all(sources: list[str]) -> list[Path]:
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return list(pool.map(_compile, sources))
+
+
+def link(objects: list[Path], output: Path, flags: list[str]) -> None:
+    output.parent.mkdir(parents=True, exist_ok=True)
+    command = [*compiler(), *from_environment("CFLAGS", "LDFLAGS"), *_shared_flags("ldflags")]
+    if subprocess.call([*command, "-o", output, *objects, *flags]) != 0:
+        raise LinkError(f"could not link {output}")
+
+
+def _shared_flags(name: str) -> list[str]:
+    return Path("ext/core", name).read_text(encoding="utf-8").split()
+
+
+def _compile(source: str) -> Path:
+    command = [*compiler(), *_shared_flags("cflags"), "-O2", "-g", "-DINPROF_API="]
+    command += ["-Iinclude", "-Iext/core", *from_environment("CPPFLAGS", "CFLAGS")]
+    if os.environ.get("INPROF_WERROR") == "1":
+        command.append("-Werror")
+    interpreter = ""
+    if source.startswith("ext/python/"):
+        # NDEBUG, or the assertions in Python's inline functions would run in the signal handler.
+        command += ["-Iext/python", "-DNDEBUG", *python_flags()]
+        interpreter = sys.version
+
+    # Objects are filed under what made them, so all interpreters share one build of the core.
+    recipe = hashlib.sha256(repr((command, interpreter)).encode()).hexdigest()[:12]
+    target = Path("build/objects", recipe, source).with_suffix(".o")
+    if not _is_current(target):
+        _make_object(command, source, target)
+    return target
+
+
+def _is_current(target: Path) -> bool:
+    try:
+        rule = target.with_suffix(".d").read_text(encoding="utf-8")
+        inputs = rule.partition(":")[2].replace("\\\n", " ").split()
+        return all(os.stat(path).st_mtime < target.stat().st_mtime for path in inputs)
+    except FileNotFoundError:
+        return False
+
+
+def _make_object(command: list[str], source: str, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.unlink(missing_ok=True)
+    unfinished = target.with_suffix(f".{os.getpid()}.tmp")
+    outputs = ["-MMD", "-MF", target.with_suffix(".d"), "-o", unfinished]
+    started = time.time()
+    if subprocess.call([*command, *outputs, "-c", source]) != 0:
+        raise CompileError(f"could not compile {source}")
+    os.utime(unfinished, (started, started))  # An edit made meanwhile must count as newer.
+    unfinished.replace(target)

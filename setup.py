@@ -1,0 +1,64 @@
+"""Builds the extension and the `inprof` executable. The metadata is in pyproject.toml."""
+
+import re
+import sys
+from pathlib import Path
+
+from setuptools import Command, Extension, setup
+from setuptools.command.build_ext import build_ext
+
+sys.path.insert(0, str(Path(__file__).parent / "script"))
+
+from native_build import prerequisites, toolchain
+
+COMMAND_SOURCE = "ext/command/main.c"
+
+
+def find(pattern: str, *directories: str) -> list[str]:
+    return sorted(str(path) for top in directories for path in Path(top).rglob(pattern))
+
+
+def version() -> str:
+    header = Path("include/inprof/common.h").read_text(encoding="utf-8")
+    return re.findall(r'#define INPROF_VERSION "(.+)"', header)[0]
+
+
+class BuildExtension(build_ext):
+    def build_extension(self, ext: Extension) -> None:
+        libraries = prerequisites.library_flags()
+        objects = toolchain.compile_all(ext.sources)
+        toolchain.link(objects, Path(self.get_ext_fullpath(ext.name)), ["-shared", *libraries])
+
+
+class BuildExecutable(Command):
+    """Stands in for build_scripts, since a wheel installs whatever that leaves into bin/."""
+
+    def initialize_options(self) -> None:
+        self.build_dir: str | None = None
+        self.executable: str | None = None
+        self.force: bool | None = None
+
+    def finalize_options(self) -> None:
+        self.set_undefined_options("build", ("build_scripts", "build_dir"))
+
+    def get_source_files(self) -> list[str]:
+        return [COMMAND_SOURCE]
+
+    def run(self) -> None:
+        libraries = prerequisites.library_flags()
+        objects = toolchain.compile_all([COMMAND_SOURCE, *find("*.c", "ext/core")])
+        toolchain.link(objects, Path(self.build_dir, "inprof"), libraries)
+
+
+setup(
+    version=version(),
+    ext_modules=[
+        Extension(
+            "inprof._native",
+            sources=find("*.c", "ext/core", "ext/python"),
+            depends=find("*.h", "include", "ext/core", "ext/python"),
+        )
+    ],
+    scripts=[COMMAND_SOURCE],
+    cmdclass={"build_ext": BuildExtension, "build_scripts": BuildExecutable},
+)
