@@ -1,7 +1,7 @@
 """Compiles and links with the system's C compiler. Paths are relative to the project's root.
 
-The flags that Python was built with are left out on purpose. Conda's name a linker of its own, which
-cannot link against the system's libraries, and would tie the executable to one environment.
+The flags that Python was built with are left out on purpose. Conda's name a linker of its own,
+which cannot link against the system's libraries, and would tie the executable to one environment.
 """
 
 import hashlib

@@ -1,0 +1,31 @@
+# Virtual environments, for the project and for its tools.
+
+want_python3() {
+    if ! has python3; then
+        wanted+=(python3 python3-venv python3-dev ca-certificates)
+    elif ! python3 -c 'import ensurepip' 2>/dev/null; then
+        wanted+=(python3-venv ca-certificates)
+    fi
+}
+
+# make_venv DIRECTORY PYTHON: starts afresh if the interpreter changed or the checkout moved.
+make_venv() {
+    local identity
+    identity=$("$2" -c 'import sys; print(sys.base_prefix, sys.version)') &&
+        unless_done "$1/.made" "$PWD $identity" "$2" -m venv --clear "$1"
+}
+
+# install_requirements DIRECTORY NAME: installs script/requirements/NAME.txt.
+install_requirements() {
+    local list=script/requirements/$2.txt
+    unless_done "$1/.requirements-$2" "$(<"$list")" install_list "$1" "$list"
+}
+
+install_list() {
+    say "Installing $2 into $1"
+    pip_install "$1" --prefer-binary --requirement "$2"
+}
+
+pip_install() {
+    "$1/bin/python" -m pip install --quiet --disable-pip-version-check "${@:2}" >&2
+}
