@@ -44,6 +44,10 @@ build_python() {
     unless_done "$environment/.inprof" "$(build_inputs | sha256sum)" install_inprof "$environment"
 }
 
+build_python_for_tests() {
+    if [[ $1 == *t ]]; then build_python "$1" test; else build_python "$1" test gevent; fi
+}
+
 build_inputs() {
     echo "${CC:-} ${CPPFLAGS:-} ${CFLAGS:-} ${LDFLAGS:-} ${INPROF_WERROR:-}"
     find setup.py pyproject.toml script/native_build include ext/{command,core,python} lib/python \
