@@ -1,0 +1,89 @@
+#include "capture/capture.h"
+
+#include "capture/tag_set.h"
+#include "os/capture/system.h"
+
+inprof_name inprof_capture_oldest_name(const inprof_capture *capture) {
+    return capture->oldest_name;
+}
+
+char *inprof_capture_scratch(inprof_capture *capture) {
+    return capture->scratch;
+}
+
+uintptr_t inprof_capture_pc(const inprof_capture *capture) {
+    return capture->pc;
+}
+
+inprof_range inprof_capture_stack(const inprof_capture *capture) {
+    return capture->stack;
+}
+
+bool inprof_guarded_read(void *to, uintptr_t from, size_t size) {
+    return inp_read_own_memory(to, from, size);
+}
+
+inprof_name inprof_capture_define(inprof_capture *capture, inprof_text name, inprof_text file,
+                                  uint32_t first_line) {
+    inprof_name defined = inp_name_log_add(capture->names, name, file, first_line);
+    if (!defined) capture->out_of_names = true;
+    return defined;
+}
+
+/* The name in `*kept`, renewed if it is stale. */
+static inp_name_ref keep_fresh(inprof_capture *capture, _Atomic inprof_name *kept,
+                               inprof_text text) {
+    inprof_name name = *kept;
+    if (name < capture->oldest_name) {
+        name = inprof_capture_define(capture, text, (inprof_text){0}, 0);
+        *kept = name;
+    }
+    return inp_name_ref_of(name);
+}
+
+void inprof_capture_tags(inprof_capture *capture, inprof_tags *tags) {
+    capture->tags = tags && tags->size > 0
+                        ? keep_fresh(capture, &tags->name, (inprof_text){tags->bytes, tags->size})
+                        : 0;
+}
+
+/* Past `max_depth`, the half nearer the leaf stays and the other half goes round. */
+static uint32_t leaf_half(const inprof_capture *capture) {
+    return capture->max_depth / 2;
+}
+
+static size_t next_slot_past_limit(const inprof_capture *capture) {
+    uint32_t half = leaf_half(capture);
+    return half + (capture->depth - half) % (capture->max_depth - half);
+}
+
+void inprof_capture_frame(inprof_capture *capture, inprof_name name, uint32_t line) {
+    size_t slot =
+        capture->depth < capture->max_depth ? capture->depth : next_slot_past_limit(capture);
+    capture->frames[slot] = (inp_frame){inp_name_ref_of(name), line};
+    capture->depth++;
+}
+
+void inprof_capture_forget_frames(inprof_capture *capture) {
+    capture->depth = 0;
+}
+
+static void reverse(inp_frame *frames, size_t from, size_t to) {
+    for (; from + 1 < to; from++, to--) {
+        inp_frame kept = frames[from];
+        frames[from] = frames[to - 1];
+        frames[to - 1] = kept;
+    }
+}
+
+uint32_t inp_capture_finish(inprof_capture *capture, _Atomic inprof_name *marker) {
+    static const char text[] = "(truncated)";
+    if (capture->depth <= capture->max_depth) return (uint32_t)capture->depth;
+    size_t half = leaf_half(capture), oldest = next_slot_past_limit(capture);
+    reverse(capture->frames, half, oldest);
+    reverse(capture->frames, oldest, capture->max_depth);
+    reverse(capture->frames, half, capture->max_depth);
+    capture->frames[half] =
+        (inp_frame){keep_fresh(capture, marker, (inprof_text){text, sizeof text - 1}), 0};
+    return capture->max_depth;
+}

@@ -1,0 +1,28 @@
+/* One sample in the making: the state behind the inprof_capture_* calls of inprof/runtime.h.
+ * Context: the signal handler. */
+#ifndef INP_CAPTURE_CAPTURE_H
+#define INP_CAPTURE_CAPTURE_H
+
+#include "capture/ring.h"
+
+#define INP_SCRATCH_SIZE (INPROF_MAX_NAME_SIZE + INPROF_MAX_FILE_SIZE)
+
+struct inprof_capture {
+    inp_name_log *names;
+    inprof_name oldest_name;
+    uintptr_t pc;
+    inprof_range stack;
+    char *scratch;
+    inp_frame *frames; /* room for `max_depth` */
+    uint32_t max_depth;
+
+    size_t depth; /* frames handed over, kept or not */
+    inp_name_ref tags;
+    bool out_of_names;
+};
+
+/* Puts a stack that was too deep in order, with a marker between its two ends, whose name is kept
+ * in `*marker`. Returns how many frames there are now. */
+uint32_t inp_capture_finish(inprof_capture *capture, _Atomic inprof_name *marker);
+
+#endif

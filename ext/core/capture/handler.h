@@ -1,0 +1,70 @@
+/* The signal handler, and all the state that it shares with the rest of the sampler.
+ * Context: any, a signal handler included. */
+#ifndef INP_CAPTURE_HANDLER_H
+#define INP_CAPTURE_HANDLER_H
+
+#include "capture/thread_table.h"
+#include "profile/stats.h"
+
+#define INP_SHARED_RINGS 8
+
+typedef struct inp_tally {
+    _Atomic uint64_t count;
+    _Atomic uint64_t cpu; /* microseconds */
+} inp_tally;
+
+/* How long the drain thread means to sleep, which decides whether a sample must wake it. */
+typedef enum inp_pace {
+    INP_PACE_QUICK, /* briefly enough for samples that would die with the process */
+    INP_PACE_SLOW,  /* briefly enough for samples in the live file */
+    INP_PACE_IDLE
+} inp_pace;
+
+/* Bits of `requests`. */
+enum { INP_REQUEST_PASS = 1, INP_REQUEST_LEAVE = 2 };
+
+typedef struct inp_sampler {
+    /* Fixed while sampling. */
+    const inprof_runtime *runtime;
+    inp_timer_plan plan;
+    uint32_t max_depth;
+    inp_thread_table *threads;
+    inp_name_log names;
+    inp_ring shared_rings[INP_SHARED_RINGS];
+    uint32_t shared_ring_count;
+    inp_tally *loose_gaps; /* by cause, in the live file: those that no ring holds */
+
+    /* The handlers'. */
+    _Atomic uint32_t shared_rings_taken;
+    _Atomic inprof_name truncation_marker;
+
+    /* Totals for inprof_stats. */
+    inp_tally samples;
+    inp_tally gaps[INP_CAUSE_COUNT];
+    _Atomic uint64_t truncated;
+    _Atomic uint64_t threads_seen;
+
+    /* Between the handlers and the drain thread, which sleeps on `requests`. */
+    _Atomic inp_pace pace;
+    _Atomic uint32_t requests;
+} inp_sampler;
+
+/* NULL makes the handler do nothing. A sampler may be freed once it has been taken out of here
+ * and the count of running handlers has been seen at 0. */
+extern inp_sampler *_Atomic inp_active_sampler;
+extern _Atomic int inp_handlers_running;
+
+void inp_handle_signal(int signal, siginfo_t *info, void *context);
+
+static inline void inp_tally_add(inp_tally *tally, uint64_t count, uint64_t cpu) {
+    tally->count += count;
+    tally->cpu += cpu;
+}
+
+/* Counts a gap that will reach the recording without a thread or a time of its own. */
+void inp_sampler_add_loose_gap(inp_sampler *sampler, inp_cause cause, uint64_t count, uint64_t cpu);
+
+void inp_sampler_see_thread(inp_sampler *sampler, inp_thread *thread);
+void inp_sampler_request(inp_sampler *sampler, uint32_t request);
+
+#endif

@@ -1,0 +1,59 @@
+#include "capture/name_log.h"
+
+#include "os/capture/system.h"
+
+enum { UNIT = sizeof(inp_name_entry), MOST_ATTEMPTS = 64 };
+
+static uint64_t entry_size(const inp_name_entry *entry) {
+    uint64_t size = (uint64_t)UNIT + entry->text_size + entry->detail_size;
+    return (size + UNIT - 1) / UNIT * UNIT;
+}
+
+void inp_name_log_reset(inp_name_log *log) {
+    /* No log grows by four bytes a nanosecond. */
+    uint64_t start = inp_monotonic_time() * 4 / UNIT * UNIT + log->circle.capacity;
+    log->state->head = log->state->floor = start;
+}
+
+inprof_name inp_name_log_oldest_fresh(const inp_name_log *log) {
+    uint64_t floor = log->state->floor;
+    uint64_t recent = log->state->head - log->circle.capacity / 8 * 3;
+    return recent > floor ? recent : floor;
+}
+
+bool inp_name_log_is_filling(const inp_name_log *log) {
+    uint64_t floor = log->state->floor;
+    return log->state->head - floor > log->circle.capacity / 8 * 5;
+}
+
+inprof_name inp_name_log_add(inp_name_log *log, inprof_text text, inprof_text detail,
+                             uint32_t line) {
+    inp_name_entry entry = {(uint32_t)text.size, (uint32_t)detail.size, line, 0};
+    uint64_t name = log->state->head;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        uint64_t end = name + entry_size(&entry);
+        if (end > log->state->floor + log->circle.capacity) break;
+        if (!atomic_compare_exchange_strong(&log->state->head, &name, end)) continue;
+        uint64_t at = inp_circle_write(log->circle, name, &entry, sizeof entry);
+        at = inp_circle_write(log->circle, at, text.data, text.size);
+        inp_circle_write(log->circle, at, detail.data, detail.size);
+        return name;
+    }
+    return 0;
+}
+
+bool inp_name_log_find(const inp_name_log *log, inp_name_ref ref, inp_name_entry *entry,
+                       uint64_t *text_at) {
+    uint64_t floor = log->state->floor;
+    uint64_t used = log->state->head - floor;
+    uint64_t offset = (uint64_t)((ref - (uint32_t)(floor / UNIT)) & INP_NAME_REF_BITS) * UNIT;
+    if (used > log->circle.capacity || offset >= used) return false;
+    inp_circle_read(log->circle, floor + offset, entry, sizeof *entry);
+    *text_at = floor + offset + UNIT;
+    return entry_size(entry) <= used - offset;
+}
+
+void inp_name_log_release(inp_name_log *log, uint64_t head) {
+    uint64_t floor = head - log->circle.capacity / 2;
+    if (floor > log->state->floor) log->state->floor = floor;
+}

@@ -1,0 +1,65 @@
+/* A thread's ring of samples. Its layout is part of the live file's, and so of the format.
+ * Context: inp_ring_put in the handler of the thread that has the ring; reading, the drain thread.
+ */
+#ifndef INP_CAPTURE_RING_H
+#define INP_CAPTURE_RING_H
+
+#include <stdatomic.h>
+
+#include "capture/circle.h"
+#include "capture/name_log.h"
+
+/* One writer and one reader, neither of which ever waits.
+ *
+ * The bytes from `tail` to `head` are whole records. The writer fills the space after `head` and
+ * then publishes a record, stack and tags together, with one store to `head`. The reader moves
+ * `tail` only once those records are in the recording, so a sample is always in one place or the
+ * other. A record that does not fit is refused, and the writer counts it.
+ *
+ * Records name their thread, so a ring can pass to a new thread without being emptied. */
+typedef struct inp_ring_state {
+    _Alignas(64) _Atomic uint64_t head; /* the writer's */
+    _Alignas(64) _Atomic uint64_t tail; /* the reader's */
+} inp_ring_state;
+
+typedef struct inp_ring {
+    inp_ring_state *state;
+    inp_circle circle;
+} inp_ring;
+
+typedef struct inp_frame {
+    inp_name_ref function;
+    uint32_t line;
+} inp_frame;
+
+/* `depth` frames follow it, leaf first. */
+typedef struct inp_record {
+    int64_t time; /* microseconds since the Unix epoch */
+    uint32_t cpu; /* microseconds */
+    uint32_t thread_serial;
+    int32_t thread_id;
+    inp_name_ref thread_name;
+    inp_name_ref tags;
+    uint16_t depth;
+    uint16_t loss; /* 0 for a sample; otherwise the inp_cause of a loss */
+} inp_record;
+
+static inline size_t inp_record_size(size_t depth) {
+    return sizeof(inp_record) + depth * sizeof(inp_frame);
+}
+
+static inline size_t inp_ring_used(const inp_ring *ring) {
+    return (size_t)(atomic_load_explicit(&ring->state->head, memory_order_acquire) -
+                    atomic_load_explicit(&ring->state->tail, memory_order_acquire));
+}
+
+static inline bool inp_ring_put(inp_ring *ring, const inp_record *record, const inp_frame *frames) {
+    if (inp_record_size(record->depth) > ring->circle.capacity - inp_ring_used(ring)) return false;
+    uint64_t at = atomic_load_explicit(&ring->state->head, memory_order_relaxed);
+    at = inp_circle_write(ring->circle, at, record, sizeof *record);
+    at = inp_circle_write(ring->circle, at, frames, record->depth * sizeof *frames);
+    atomic_store_explicit(&ring->state->head, at, memory_order_release);
+    return true;
+}
+
+#endif

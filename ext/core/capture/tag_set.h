@@ -1,0 +1,43 @@
+/* The inside of an inprof_tags. Context: any, a signal handler included. */
+#ifndef INP_CAPTURE_TAG_SET_H
+#define INP_CAPTURE_TAG_SET_H
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "inprof/runtime.h"
+
+/* Removed keys have entries too, so that they can hide the tags of the process. */
+#define INP_MAX_TAG_ENTRIES ((size_t)2 * INPROF_MAX_TAGS)
+
+/* Either a block's own tags, or the result of laying `block` over `outer`. */
+struct inprof_tags {
+    _Atomic inprof_name name; /* of `bytes` in the name log: all that the handler changes */
+    _Atomic size_t references;
+    inprof_tags *outer;
+    inprof_tags *block;
+    uint32_t nesting;
+    uint32_t size;
+    char bytes[]; /* for each entry an inp_tag_sizes, the key and the value */
+};
+
+typedef struct inp_tag_sizes {
+    uint16_t key;
+    uint16_t value;
+} inp_tag_sizes;
+
+/* Splits `bytes`, which may come from a damaged file, and returns the number of entries. */
+static inline size_t inp_tag_entries(inprof_text bytes, inprof_tag out[INP_MAX_TAG_ENTRIES]) {
+    size_t count = 0;
+    inp_tag_sizes sizes;
+    for (size_t at = 0; count < INP_MAX_TAG_ENTRIES && at + sizeof sizes <= bytes.size;) {
+        memcpy(&sizes, bytes.data + at, sizeof sizes);
+        const char *key = bytes.data + at + sizeof sizes;
+        at += sizeof sizes + sizes.key + sizes.value;
+        if (at > bytes.size) break;
+        out[count++] = (inprof_tag){{key, sizes.key}, {key + sizes.key, sizes.value}};
+    }
+    return count;
+}
+
+#endif

@@ -1,0 +1,57 @@
+/* What the handler keeps for each thread, and how it finds that without thread-local storage, whose
+ * first use may allocate.
+ * Context: inp_thread_table_find anywhere; the rest under the lock of sampler/threads.h. */
+#ifndef INP_CAPTURE_THREAD_TABLE_H
+#define INP_CAPTURE_THREAD_TABLE_H
+
+#include "capture/ring.h"
+#include "os/capture/timer_signal.h"
+
+#define INP_MAX_THREADS 32768
+#define INP_THREAD_NAME_SIZE 128
+
+typedef struct inp_thread {
+    /* Set before the thread enters the table. */
+    pid_t id;
+    uint32_t serial;
+    inp_ring own_ring;
+    char *scratch;
+    inp_frame *frames;
+
+    /* Set by any thread. `name_version` is odd while `name` changes. */
+    _Atomic uint32_t name_version;
+    _Atomic char name[INP_THREAD_NAME_SIZE];
+    _Atomic uintptr_t stack_start;
+    _Atomic uintptr_t stack_end; /* stored last; 0 while unknown */
+
+    /* The handler's. */
+    inp_timer timer;
+    inp_ring *ring; /* a ring of the live file, or `own_ring`; chosen at the first sample */
+    inprof_name logged_name;
+    uint32_t logged_name_version;
+    uint64_t rest;    /* CPU time that is to pass before the next stack is read */
+    uint64_t carried; /* what has passed of it */
+
+    /* Written by the handler, for the drain thread. */
+    _Atomic uint64_t weighed;  /* the CPU time of all its samples and losses */
+    _Atomic uintptr_t handle;  /* pthread_self(), from which the stack can be found */
+    atomic_bool has_been_seen; /* in a sample or a gap */
+} inp_thread;
+
+/* Open addressing. A search does not stop at an empty slot, so removal needs no tombstone. */
+typedef struct inp_thread_table {
+    _Atomic uint32_t longest_probe;
+    struct {
+        _Atomic pid_t id;
+        inp_thread *_Atomic thread;
+    } slots[INP_MAX_THREADS];
+} inp_thread_table;
+
+inp_thread *inp_thread_table_find(inp_thread_table *table, pid_t id);
+bool inp_thread_table_add(inp_thread_table *table, inp_thread *thread);
+void inp_thread_table_remove(inp_thread_table *table, pid_t id);
+
+/* Copies the name and returns its size. The caller checks `name_version` unless it has the lock. */
+size_t inp_thread_copy_name(const inp_thread *thread, char out[INP_THREAD_NAME_SIZE]);
+
+#endif

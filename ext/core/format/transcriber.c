@@ -1,0 +1,177 @@
+#include "format/transcriber.h"
+
+#include "capture/tag_set.h"
+
+/* A name gets a new ref each time that it is written again, so these can pile up within a chunk. */
+enum { MOST_KNOWN_REFS = 16384 };
+
+typedef struct numbered_frame {
+    inp_frame frame;
+    uint32_t stack;
+} numbered_frame;
+
+bool inp_transcriber_init(inp_transcriber *transcriber, inp_live_header *live) {
+    *transcriber = (inp_transcriber){.writer = inp_chunk_writer_new(inp_live_process(live)),
+                                     .names = inp_live_names(live),
+                                     .known.key_size = sizeof(inp_name_ref)};
+    return transcriber->writer != NULL;
+}
+
+void inp_transcriber_free(inp_transcriber *transcriber) {
+    inp_chunk_writer_free(transcriber->writer);
+    inp_table_free(&transcriber->known);
+    inp_buffer_free(&transcriber->blocks);
+    inp_buffer_free(&transcriber->numbers);
+    inp_buffer_free(&transcriber->frames);
+    inp_buffer_free(&transcriber->last_stack);
+    inp_buffer_free(&transcriber->text);
+    *transcriber = (inp_transcriber){0};
+}
+
+static void forget_refs(inp_transcriber *transcriber) {
+    inp_table_clear(&transcriber->known);
+    inp_buffer_clear(&transcriber->numbers);
+    inp_buffer_clear(&transcriber->last_stack);
+}
+
+static void restart_chunk(inp_transcriber *transcriber) {
+    inp_chunk_restart(transcriber->writer);
+    forget_refs(transcriber);
+}
+
+typedef enum name_kind { FUNCTION, TAGS, THREAD } name_kind;
+
+/* 0 if the name has expired. */
+static uint32_t add_to_chunk(inp_transcriber *transcriber, inp_name_ref ref, name_kind kind,
+                             const inp_record *record) {
+    inp_name_entry entry;
+    uint64_t text_at;
+    if (!ref || !inp_name_log_find(&transcriber->names, ref, &entry, &text_at)) return 0;
+    size_t size = (size_t)entry.text_size + entry.detail_size;
+    inp_buffer_clear(&transcriber->text);
+    char *bytes = inp_buffer_extend(&transcriber->text, size);
+    if (!bytes) return 0;
+    inp_circle_read(transcriber->names.circle, text_at, bytes, size);
+
+    inprof_text text = {bytes, entry.text_size};
+    inprof_text detail = {bytes + entry.text_size, entry.detail_size};
+    if (kind == FUNCTION) return inp_chunk_function(transcriber->writer, text, detail, entry.line);
+    if (kind == THREAD)
+        return inp_chunk_thread(transcriber->writer, record->thread_serial, record->thread_id,
+                                text);
+    inprof_tag tags[INP_MAX_TAG_ENTRIES];
+    return inp_chunk_tags(transcriber->writer, tags, inp_tag_entries(text, tags));
+}
+
+static uint32_t number_of(inp_transcriber *transcriber, inp_name_ref ref, name_kind kind,
+                          const inp_record *record) {
+    uint32_t index = inp_table_find(&transcriber->known, &ref, sizeof ref);
+    if (index != INP_NO_INDEX) return INP_ITEMS(transcriber->numbers, uint32_t)[index];
+    uint32_t number = add_to_chunk(transcriber, ref, kind, record);
+    if (number && (!inp_buffer_append(&transcriber->numbers, &number, sizeof number) ||
+                   inp_table_intern(&transcriber->known, &ref, sizeof ref, NULL) == INP_NO_INDEX))
+        forget_refs(transcriber);
+    return number;
+}
+
+/* False if a name has expired. */
+static bool number_stack(inp_transcriber *transcriber, const inp_record *record, uint32_t *stack) {
+    const inp_frame *frames = INP_ITEMS(transcriber->frames, inp_frame);
+    const numbered_frame *last = INP_ITEMS(transcriber->last_stack, numbered_frame);
+    size_t last_depth = INP_COUNT(transcriber->last_stack, numbered_frame), same = 0;
+    while (same < last_depth && same < record->depth &&
+           memcmp(&last[same].frame, &frames[record->depth - 1 - same], sizeof *frames) == 0)
+        same++;
+    *stack = same ? last[same - 1].stack : 0;
+    transcriber->last_stack.size = same * sizeof *last;
+
+    for (size_t i = record->depth - same; i-- > 0;) {
+        uint32_t function = number_of(transcriber, frames[i].function, FUNCTION, record);
+        if (!function) return false;
+        *stack = inp_chunk_stack(transcriber->writer, *stack, function, frames[i].line);
+        if (INP_COUNT(transcriber->last_stack, numbered_frame) == record->depth - 1 - i)
+            inp_buffer_append(&transcriber->last_stack, &(numbered_frame){frames[i], *stack},
+                              sizeof *last);
+    }
+    return true;
+}
+
+static void add_amount(inp_amount *total, inp_amount amount) {
+    total->count += amount.count;
+    total->cpu += amount.cpu;
+}
+
+void inp_transcribe_gap(inp_transcriber *transcriber, int64_t time, uint32_t thread,
+                        inp_cause cause, inp_amount amount) {
+    inp_chunk_gap(transcriber->writer, time, thread, cause, amount.count, amount.cpu);
+    add_amount(&transcriber->content.gaps[cause], amount);
+}
+
+static void transcribe_record(inp_transcriber *transcriber, const inp_record *record) {
+    inp_amount amount = {1, record->cpu};
+    uint32_t thread = number_of(transcriber, record->thread_name, THREAD, record);
+    if (!thread) /* an empty name gives way to any other that the thread has */
+        thread = inp_chunk_thread(transcriber->writer, record->thread_serial, record->thread_id,
+                                  (inprof_text){0});
+    if (record->loss) {
+        inp_transcribe_gap(transcriber, record->time, thread, record->loss, amount);
+        return;
+    }
+    uint32_t stack, tags = record->tags ? number_of(transcriber, record->tags, TAGS, record) : 0;
+    if ((record->tags && !tags) || !number_stack(transcriber, record, &stack)) {
+        inp_transcribe_gap(transcriber, record->time, thread, INP_CAUSE_NAMES, amount);
+        add_amount(&transcriber->content.nameless, amount);
+        return;
+    }
+    inp_chunk_sample(transcriber->writer, record->time, thread, stack, tags, record->cpu);
+    add_amount(&transcriber->content.samples, amount);
+}
+
+void inp_transcribe_ring(inp_transcriber *transcriber, inp_circle ring, uint64_t from,
+                         uint64_t to) {
+    if (to - from > ring.capacity) return;
+    inp_record record;
+    for (uint64_t at = from; to - at >= sizeof record; at += inp_record_size(record.depth)) {
+        inp_circle_read(ring, at, &record, sizeof record);
+        if (inp_record_size(record.depth) > to - at || record.loss >= INP_CAUSE_MAX_SIZE ||
+            record.time < 0)
+            return;
+        size_t frames_size = record.depth * sizeof(inp_frame);
+        inp_buffer_clear(&transcriber->frames);
+        if (inp_buffer_extend(&transcriber->frames, frames_size))
+            inp_circle_read(ring, at + sizeof record, transcriber->frames.data, frames_size);
+        else
+            record.loss = INP_CAUSE_NAMES;
+
+        if (inp_chunk_is_full(transcriber->writer)) {
+            inp_transcriber_end_block(transcriber, record.time);
+            restart_chunk(transcriber);
+        }
+        if (transcriber->known.count > MOST_KNOWN_REFS) forget_refs(transcriber);
+        transcribe_record(transcriber, &record);
+    }
+}
+
+void inp_transcribe_loose_gaps(inp_transcriber *transcriber, int64_t time, const inp_tally *loose,
+                               inp_amount *written) {
+    for (inp_cause cause = 0; cause < INP_CAUSE_MAX_SIZE; cause++) {
+        inp_amount now = {loose[cause].count, loose[cause].cpu};
+        if (now.count > written[cause].count || now.cpu > written[cause].cpu)
+            inp_chunk_gap(transcriber->writer, time, 0, cause, now.count - written[cause].count,
+                          now.cpu - written[cause].cpu);
+        written[cause] = now;
+    }
+}
+
+bool inp_transcriber_end_block(inp_transcriber *transcriber, int64_t time) {
+    if (!inp_chunk_end_block(transcriber->writer, time, &transcriber->blocks))
+        transcriber->failed = true;
+    return !transcriber->failed;
+}
+
+void inp_transcriber_clear(inp_transcriber *transcriber, bool restart) {
+    inp_buffer_clear(&transcriber->blocks);
+    transcriber->content = (inp_transcribed){0};
+    transcriber->failed = false;
+    if (restart) restart_chunk(transcriber);
+}

@@ -1,0 +1,50 @@
+/* Turns the records of rings into blocks, for the drain thread and for the reader of a live file.
+ * Context: anywhere but a signal handler; one thread at a time. */
+#ifndef INP_FORMAT_TRANSCRIBER_H
+#define INP_FORMAT_TRANSCRIBER_H
+
+#include "base/table.h"
+#include "format/chunk_writer.h"
+#include "format/live.h"
+
+/* What has gone into the blocks since they were last cleared. */
+typedef struct inp_transcribed {
+    inp_amount samples;
+    inp_amount gaps[INP_CAUSE_COUNT]; /* but for the loose ones */
+    inp_amount nameless;              /* samples that turned into gaps, as a name had expired */
+} inp_transcribed;
+
+typedef struct inp_transcriber {
+    inp_chunk_writer *writer;
+    inp_buffer blocks;
+    inp_transcribed content;
+
+    inp_name_log names;
+    inp_table known;       /* name refs that the chunk has */
+    inp_buffer numbers;    /* uint32_t: the chunk's number for each of them */
+    inp_buffer frames;     /* of the record in hand */
+    inp_buffer last_stack; /* of the one before, which it mostly repeats */
+    inp_buffer text;
+    bool failed;
+} inp_transcriber;
+
+bool inp_transcriber_init(inp_transcriber *transcriber, inp_live_header *live);
+void inp_transcriber_free(inp_transcriber *transcriber);
+
+/* Takes the records between two positions, and stops at one that makes no sense. */
+void inp_transcribe_ring(inp_transcriber *transcriber, inp_circle ring, uint64_t from, uint64_t to);
+
+void inp_transcribe_gap(inp_transcriber *transcriber, int64_t time, uint32_t thread,
+                        inp_cause cause, inp_amount amount);
+
+/* Takes what `loose` has gained over `written`, and brings that up to date. */
+void inp_transcribe_loose_gaps(inp_transcriber *transcriber, int64_t time, const inp_tally *loose,
+                               inp_amount *written);
+
+/* Completes `blocks`. False if memory ran out at any point: restart then. */
+bool inp_transcriber_end_block(inp_transcriber *transcriber, int64_t time);
+
+/* Empties `blocks` and `content`. With `restart`, the next block opens a new chunk. */
+void inp_transcriber_clear(inp_transcriber *transcriber, bool restart);
+
+#endif

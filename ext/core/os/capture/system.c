@@ -1,0 +1,105 @@
+#include "os/capture/system.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+/* How the kernel numbers the CPU clocks of a thread. */
+enum { TICKS_ALL = 0, TICKS_USER = 1, PRECISE = 2, PER_THREAD = 4 };
+
+static clockid_t cpu_clock(pid_t thread, unsigned which) {
+    return (clockid_t)(~(unsigned)thread << 3 | PER_THREAD | which);
+}
+
+static uint64_t read_clock(clockid_t clock) {
+    struct timespec now;
+    if (clock_gettime(clock, &now) != 0) return 0;
+    return (uint64_t)now.tv_sec * INP_SECOND + (uint64_t)now.tv_nsec;
+}
+
+pid_t inp_thread_id(void) {
+    return (pid_t)syscall(SYS_gettid);
+}
+
+uint64_t inp_monotonic_time(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t inp_process_cpu(void) {
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+clockid_t inp_thread_clock(pid_t thread) {
+    return cpu_clock(thread, PRECISE);
+}
+
+uint64_t inp_thread_cpu(pid_t thread) {
+    return read_clock(inp_thread_clock(thread));
+}
+
+uint64_t inp_thread_system_cpu(pid_t thread) {
+    /* In this order, a tick between the reads makes the answer too small, never too large. */
+    uint64_t all = read_clock(cpu_clock(thread, TICKS_ALL));
+    uint64_t user = read_clock(cpu_clock(thread, TICKS_USER));
+    return all > user ? all - user : 0;
+}
+
+int64_t inp_wall_time(void) {
+    return (int64_t)(read_clock(CLOCK_REALTIME) / INP_MICROSECOND);
+}
+
+void inp_wake_waiters(_Atomic uint32_t *word) {
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+}
+
+#if defined(__x86_64__)
+#define PROGRAM_COUNTER gregs[REG_RIP]
+#define STACK_POINTER gregs[REG_RSP]
+#elif defined(__aarch64__)
+#define PROGRAM_COUNTER pc
+#define STACK_POINTER sp
+#else
+#error "inprof runs on x86-64 and AArch64"
+#endif
+
+uintptr_t inp_context_pc(const void *context) {
+    return (uintptr_t)((const ucontext_t *)context)->uc_mcontext.PROGRAM_COUNTER;
+}
+
+uintptr_t inp_context_sp(const void *context) {
+    return (uintptr_t)((const ucontext_t *)context)->uc_mcontext.STACK_POINTER;
+}
+
+/* The kernel reads the mask before it rejects the operation, so the error tells whether the
+ * address can be read. */
+static bool page_is_readable(uintptr_t page) {
+    return page != 0 && syscall(SYS_rt_sigprocmask, -1, page, NULL, 8) != 0 && errno == EINVAL;
+}
+
+/* For sandboxes that forbid process_vm_readv. It is second best, because another thread could unmap
+ * a page between the probe and the copy. */
+static bool probe_and_copy(void *to, uintptr_t from, size_t size) {
+    enum { SMALLEST_PAGE = 4096 };
+    if (from + size < from) return false;
+    for (uintptr_t page = from - from % SMALLEST_PAGE; page < from + size; page += SMALLEST_PAGE)
+        if (!page_is_readable(page)) return false;
+    memcpy(to, (const void *)from, size);
+    return true;
+}
+
+bool inp_read_own_memory(void *to, uintptr_t from, size_t size) {
+    static atomic_bool forbidden;
+    if (!forbidden) {
+        struct iovec local = {to, size}, remote = {(void *)from, size};
+        long copied = syscall(SYS_process_vm_readv, inp_thread_id(), &local, 1, &remote, 1, 0);
+        if (copied >= 0 || errno == EFAULT || errno == ENOMEM) return copied == (long)size;
+        forbidden = true;
+    }
+    return probe_and_copy(to, from, size);
+}

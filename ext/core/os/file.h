@@ -1,0 +1,24 @@
+/* Small file operations. All set errno when they fail.
+ * Context: anywhere but a signal handler. */
+#ifndef INP_OS_FILE_H
+#define INP_OS_FILE_H
+
+#include "base/buffer.h"
+
+/* Appends at most `limit` bytes of the file, and a NUL that `size` does not count. */
+bool inp_file_read(const char *path, size_t limit, inp_buffer *content);
+
+/* Fails with EFBIG rather than draw SIGXFSZ. */
+bool inp_file_write_at(int fd, uint64_t offset, inprof_text bytes);
+
+/* Sizes a file so that storing to a mapping of it cannot fail with SIGBUS. File systems that copy
+ * on write or span a network cannot promise that, and give ENOTSUP. */
+bool inp_file_reserve(int fd, size_t size);
+
+/* Makes the directory, and those above it that are missing. */
+bool inp_directory_make(const char *path);
+
+/* Removes a directory and the files in it. */
+void inp_directory_remove(const char *path);
+
+#endif

@@ -1,0 +1,23 @@
+/* The process as a whole. Context: anywhere but a signal handler. */
+#ifndef INP_OS_PROCESS_H
+#define INP_OS_PROCESS_H
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+
+/* Keeps no state, so a forked child does not repeat its parent. */
+uint64_t inp_random(void);
+
+/* Appends the start of the command line, each argument followed by a NUL. */
+void inp_process_command(inp_buffer *arguments);
+
+bool inp_process_is_gone(pid_t pid);
+
+/* Notes which file stderr is. inp_say writes to no other, whatever takes that descriptor later. */
+void inp_remember_stderr(void);
+
+/* One line on stderr, from any thread. */
+void inp_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

@@ -1,0 +1,30 @@
+/* Choosing, arming and disarming timers. Context: anywhere but a signal handler. */
+#ifndef INP_OS_TIMER_H
+#define INP_OS_TIMER_H
+
+#include "os/capture/timer_signal.h"
+
+extern const char *const inp_timer_names[INP_TIMER_KIND_COUNT];
+
+/* Tries the kind asked for or, for INP_TIMER_AUTO, finds the cheapest that delivers `rate`. */
+bool inp_timer_choose(inp_timer_kind kind, uint32_t rate, int signal, inp_timer_plan *plan,
+                      inprof_error *error);
+
+/* The most signals that one thread can get in a second. */
+uint32_t inp_timer_top_rate(const inp_timer_plan *plan);
+
+/* Arming takes two steps, between which the handler must become able to find `timer`. */
+bool inp_timer_create(inp_timer *timer, const inp_timer_plan *plan, pid_t thread);
+void inp_timer_start(inp_timer *timer, const inp_timer_plan *plan, pid_t thread);
+
+/* No handler may be using `timer`. */
+void inp_timer_destroy(inp_timer *timer);
+
+/* Arms or disarms the part that the whole process shares, if the kind has one. */
+void inp_timer_run_shared(const inp_timer_plan *plan, bool run);
+
+/* Call around fork; the wait is bounded. */
+void inp_timer_before_fork(void);
+void inp_timer_after_fork(bool in_child);
+
+#endif
