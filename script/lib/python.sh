@@ -30,7 +30,7 @@ find_python() {
         ;;
     *t) specs=("python=${name%t}" python-freethreading) ;;
     3.11 | 3.12) specs=("python=$name") ;;
-    *) specs=("python=$name" "python_abi=$name=*_cp${name/./}") ;; # Not the free-threaded build.
+    *) specs=("python=$name" "python_abi $name.* *_cp${name/./}") ;; # Not the free-threaded build.
     esac
     conda_environment "python-$name" "${specs[@]}" && echo "build/conda/python-$name/bin/python"
 }
