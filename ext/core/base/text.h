@@ -18,6 +18,13 @@ static inline bool inp_text_is(inprof_text text, const char *string) {
     return inp_text_equal(text, inp_text_of(string));
 }
 
+/* Orders by bytes, whatever the locale. */
+static inline int inp_text_compare(inprof_text a, inprof_text b) {
+    size_t common = a.size < b.size ? a.size : b.size;
+    int order = common ? memcmp(a.data, b.data, common) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
 bool inp_text_ends_with(inprof_text text, const char *suffix);
 bool inp_text_is_valid(inprof_text text);
 

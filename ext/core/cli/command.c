@@ -1,0 +1,113 @@
+#include "cli/command.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "format/load.h"
+
+/* Not an exit status: the arguments are sound, and the command is to run. */
+enum { PARSED = -1 };
+
+int inp_cli_fail(const inprof_error *error) {
+    fprintf(stderr, "inprof: %s\n", error->message);
+    return INP_EXIT_FAILURE;
+}
+
+int inp_cli_print(const char *text) {
+    if (fputs(text, stdout) != EOF && fflush(stdout) == 0) return INP_EXIT_SUCCESS;
+    inprof_error error;
+    inp_fail_errno(&error, "cannot write to standard output");
+    clearerr(stdout);
+    return inp_cli_fail(&error);
+}
+
+int inp_cli_wrong_call(const inp_command *command, const char *format, ...) {
+    inprof_error error;
+    char raw[sizeof error.message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(raw, sizeof raw, format, arguments);
+    va_end(arguments);
+    inp_fail(&error, INPROF_BAD_ARGUMENT, "%s", raw);
+    inp_cli_fail(&error);
+    if (command)
+        fprintf(stderr, "usage: inprof %s %s\n", command->name, command->usage);
+    else
+        fputs("See `inprof --help`.\n", stderr);
+    return INP_EXIT_WRONG_CALL;
+}
+
+inprof_profile *inp_cli_load(const inp_call *call, bool totals_only, inprof_error *error) {
+    const inp_load_options options = {.totals_only = totals_only};
+    inprof_profile *profile = inp_load(call->operands, call->operand_count, &options, error);
+    for (size_t i = 0; profile && inprof_profile_warning(profile, i); i++)
+        fprintf(stderr, "inprof: warning: %s\n", inprof_profile_warning(profile, i));
+    return profile;
+}
+
+static int print_help(const inp_command *command) {
+    inp_buffer help = {0};
+    inprof_error error;
+    inp_fail_memory(&error);
+    int status = inp_buffer_printf(&help, "usage: inprof %s %s\n\n%s.\n\n%s", command->name,
+                                   command->usage, command->summary, command->details)
+                     ? inp_cli_print(help.data)
+                     : inp_cli_fail(&error);
+    inp_buffer_free(&help);
+    return status;
+}
+
+/* Whether `argument` is the flag. `--name=value` and `-nvalue` carry their value with them. */
+static bool matches(const inp_flag *flag, const char *argument, const char **value) {
+    size_t size = strlen(flag->name);
+    if (strncmp(argument, flag->name, size) == 0 && (!argument[size] || argument[size] == '=')) {
+        *value = argument[size] ? argument + size + 1 : NULL;
+        return true;
+    }
+    if (!flag->letter || strncmp(argument, flag->letter, 2) != 0) return false;
+    *value = argument[2] ? argument + 2 + (argument[2] == '=') : NULL;
+    return true;
+}
+
+static int parse_flag(inp_call *call, int argc, char **argv, int *at) {
+    const inp_command *command = call->command;
+    const char *argument = argv[*at], *value;
+    if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0) return print_help(command);
+    for (size_t i = 0; i < INP_MOST_FLAGS && command->flags[i].name; i++) {
+        const inp_flag *flag = &command->flags[i];
+        if (!matches(flag, argument, &value)) continue;
+        if (!value && *at + 1 < argc) value = argv[++*at];
+        if (!value || !*value) return inp_cli_wrong_call(command, "%s needs a value", flag->name);
+        if (call->values[i]) return inp_cli_wrong_call(command, "%s is given twice", flag->name);
+        call->values[i] = value;
+        return PARSED;
+    }
+    return inp_cli_wrong_call(command, "unknown option '%s'", argument);
+}
+
+int inp_cli_run(const inp_command *command, int argc, char **argv) {
+    inp_call call = {.command = command};
+    call.operands = (const char **)calloc((size_t)argc + 1, sizeof *call.operands);
+    if (!call.operands) {
+        inprof_error error;
+        inp_fail_memory(&error);
+        return inp_cli_fail(&error);
+    }
+    int status = PARSED;
+    bool flags_ended = false;
+    for (int at = 0; at < argc && status == PARSED; at++) {
+        if (flags_ended || argv[at][0] != '-' || !argv[at][1])
+            call.operands[call.operand_count++] = argv[at];
+        else if (strcmp(argv[at], "--") == 0)
+            flags_ended = true;
+        else
+            status = parse_flag(&call, argc, argv, &at);
+    }
+    if (status == PARSED) status = command->run(&call);
+    free((void *)call.operands);
+    return status;
+}

@@ -1,0 +1,51 @@
+/* What the subcommands share. Context: anywhere but a signal handler. Nothing here exits or keeps
+ * state, because the command also runs inside an interpreter. */
+#ifndef INP_CLI_COMMAND_H
+#define INP_CLI_COMMAND_H
+
+#include "inprof/profile.h"
+
+enum { INP_EXIT_SUCCESS, INP_EXIT_FAILURE, INP_EXIT_WRONG_CALL };
+enum { INP_MOST_FLAGS = 16 };
+
+/* Each takes a value. */
+typedef struct inp_flag {
+    const char *name;   /* "--output" */
+    const char *letter; /* "-o", or NULL */
+} inp_flag;
+
+typedef struct inp_command inp_command;
+
+typedef struct inp_call {
+    const inp_command *command;
+    const char *values[INP_MOST_FLAGS]; /* in the order of the flags; NULL if not given */
+    const char **operands;
+    size_t operand_count;
+} inp_call;
+
+struct inp_command {
+    const char *name;
+    const char *usage;   /* what follows the name */
+    const char *summary; /* one line */
+    const char *details;
+    inp_flag flags[INP_MOST_FLAGS];
+    int (*run)(const inp_call *call);
+};
+
+extern const inp_command inp_report_command, inp_export_command;
+
+/* Parses the arguments after the command's name, and runs it or prints its help. This and the
+ * next three return an exit status. */
+int inp_cli_run(const inp_command *command, int argc, char **argv);
+
+int inp_cli_print(const char *text);
+int inp_cli_fail(const inprof_error *error);
+
+/* `command` may be NULL. */
+int inp_cli_wrong_call(const inp_command *command, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Reads the operands, and prints the warnings. */
+inprof_profile *inp_cli_load(const inp_call *call, bool totals_only, inprof_error *error);
+
+#endif

@@ -1,0 +1,35 @@
+/* Picks the subcommand. */
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "cli/command.h"
+
+static const inp_command *const commands[] = {&inp_report_command, &inp_export_command};
+
+static int print_help(void) {
+    inp_buffer help = {0};
+    inp_buffer_printf(&help, "usage: inprof COMMAND [ARGUMENTS]\n\n");
+    for (size_t i = 0; i < INP_LENGTH(commands); i++)
+        inp_buffer_printf(&help, "  inprof %s %s\n      %s\n", commands[i]->name,
+                          commands[i]->usage, commands[i]->summary);
+    inp_buffer_printf(&help, "\nA PROFILE is a recording, or a directory of them. Several are "
+                             "merged.\n`inprof COMMAND --help` says more, and `inprof --version` "
+                             "gives the version.\n");
+    inprof_error error;
+    inp_fail_memory(&error);
+    int status = help.failed ? inp_cli_fail(&error) : inp_cli_print(help.data);
+    inp_buffer_free(&help);
+    return status;
+}
+
+int inprof_main(int argc, char **argv) {
+    if (argc < 2) return inp_cli_wrong_call(NULL, "a command is needed");
+    const char *name = argv[1];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) return print_help();
+    if (strcmp(name, "--version") == 0) return inp_cli_print("inprof " INPROF_VERSION "\n");
+    for (size_t i = 0; i < INP_LENGTH(commands); i++)
+        if (strcmp(name, commands[i]->name) == 0)
+            return inp_cli_run(commands[i], argc - 2, argv + 2);
+    return inp_cli_wrong_call(NULL, "unknown %s '%s'", name[0] == '-' ? "option" : "command", name);
+}

@@ -1,0 +1,49 @@
+/* Finds the whole blocks in a stream of bytes, and holds little more than one at a time.
+ * Context: anywhere but a signal handler; one thread at a time for each reader. */
+#ifndef INP_FORMAT_BLOCK_READER_H
+#define INP_FORMAT_BLOCK_READER_H
+
+#include "base/buffer.h"
+
+typedef enum inp_block_status {
+    INP_BLOCK_WHOLE,
+    INP_BLOCK_END,
+    INP_BLOCK_CUT,     /* the stream ends inside a block */
+    INP_BLOCK_DAMAGED, /* this and the next are skipped, up to the next whole block */
+    INP_BLOCK_NEWER,
+    INP_BLOCK_FOREIGN, /* the stream is no recording at all */
+    INP_BLOCK_FAILED   /* errno says why */
+} inp_block_status;
+
+typedef struct inp_block {
+    uint64_t offset;
+    unsigned version;
+    inprof_text body; /* valid until the next call */
+} inp_block;
+
+typedef struct inp_block_reader {
+    int fd;
+    uint64_t left; /* bytes that may still be read from `fd` */
+    inp_buffer window;
+    size_t at;       /* in the window */
+    uint64_t offset; /* of that place in the stream */
+    uint64_t wasted; /* bytes whose checksum was wrong */
+    int failure;     /* an errno */
+} inp_block_reader;
+
+/* Reads at most `limit` bytes, and never seeks. The descriptor stays the caller's. */
+static inline inp_block_reader inp_blocks_of_file(int fd, uint64_t limit) {
+    return (inp_block_reader){.fd = fd, .left = limit};
+}
+
+/* Takes the buffer over, and leaves it empty. */
+static inline inp_block_reader inp_blocks_of_buffer(inp_buffer *buffer) {
+    inp_block_reader reader = {.fd = -1, .window = *buffer};
+    *buffer = (inp_buffer){0};
+    return reader;
+}
+
+inp_block_status inp_blocks_next(inp_block_reader *reader, inp_block *block);
+void inp_blocks_free(inp_block_reader *reader);
+
+#endif

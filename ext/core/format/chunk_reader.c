@@ -1,0 +1,306 @@
+#include "format/chunk_reader.h"
+
+#include "base/text.h"
+
+/* So that microseconds can be turned into nanoseconds. */
+#define MOST_MICROSECONDS (INT64_MAX / 1000)
+
+/* Rows refer to each other by the chunk's own numbers. `index` is the profile's number, which is
+ * found when the chunk ends. A row of the tags is only that. */
+typedef struct function_row {
+    inp_function function;
+    uint32_t index;
+} function_row;
+
+typedef struct stack_row {
+    inp_node node;
+    uint32_t depth;
+    uint32_t index;
+} stack_row;
+
+typedef struct thread_row {
+    inp_profile_thread thread;
+    uint32_t index;
+} thread_row;
+
+typedef struct event_row {
+    int64_t time;
+    inp_site site;
+    inp_weight weight;
+} event_row;
+
+#define ROWS(chunk, section, type) INP_ITEMS((chunk)->rows[INP_READ_##section], type)
+#define ROW_COUNT(chunk, section, type) INP_COUNT((chunk)->rows[INP_READ_##section], type)
+
+static bool add_row(inp_chunk_reader *chunk, int section, const void *row, size_t size) {
+    if (!inp_buffer_append(&chunk->rows[section], row, size)) chunk->profile->failed = true;
+    return !chunk->profile->failed;
+}
+
+static bool get_number(const msgpack_object *value, size_t most, uint32_t *out) {
+    int64_t number;
+    if (!inp_unpack_integer(value, 0, most < UINT32_MAX ? (int64_t)most : UINT32_MAX, &number))
+        return false;
+    *out = (uint32_t)number;
+    return true;
+}
+
+static bool get_nanoseconds(const msgpack_object *microseconds, int64_t *out) {
+    if (!inp_unpack_integer(microseconds, 0, MOST_MICROSECONDS, out)) return false;
+    *out *= 1000;
+    return true;
+}
+
+static bool get_string(inp_chunk_reader *chunk, const msgpack_object *value, uint32_t *out) {
+    inprof_text text;
+    if (!inp_unpack_text(value, &text)) return false;
+    *out = inp_profile_string(chunk->profile, text);
+    return true;
+}
+
+static bool get_tags(inp_chunk_reader *chunk, const msgpack_object *map, uint32_t base,
+                     uint32_t *out) {
+    if (map->type != MSGPACK_OBJECT_MAP || map->via.map.size > INP_PROFILE_MOST_TAGS) return false;
+    inp_pair pairs[INP_PROFILE_MOST_TAGS];
+    for (uint32_t i = 0; i < map->via.map.size; i++)
+        if (!get_string(chunk, &map->via.map.ptr[i].key, &pairs[i].key) ||
+            !get_string(chunk, &map->via.map.ptr[i].val, &pairs[i].value))
+            return false;
+    *out = map->via.map.size ? inp_profile_tag_set(chunk->profile, base, pairs, map->via.map.size)
+                             : base;
+    return true;
+}
+
+static bool get_command(inp_chunk_reader *chunk, const msgpack_object *array, uint32_t *out) {
+    if (array->type != MSGPACK_OBJECT_ARRAY) return false;
+    uint32_t count = array->via.array.size;
+    inp_buffer room = {0};
+    uint32_t *strings = inp_buffer_extend(&room, count * sizeof *strings);
+    bool good = strings != NULL;
+    if (!good) chunk->profile->failed = true;
+    for (uint32_t i = 0; good && i < count; i++)
+        good = get_string(chunk, &array->via.array.ptr[i], &strings[i]);
+    if (good) *out = inp_profile_command(chunk->profile, strings, count);
+    inp_buffer_free(&room);
+    return good;
+}
+
+/* A missing field leaves `out` as it is. */
+static bool string_field(inp_chunk_reader *chunk, const msgpack_object *map, const char *key,
+                         uint32_t *out) {
+    const msgpack_object *value = inp_unpack_field(map, key);
+    return !value || get_string(chunk, value, out);
+}
+
+static bool integer_field(const msgpack_object *map, const char *key, int64_t most, int64_t *out) {
+    const msgpack_object *value = inp_unpack_field(map, key);
+    return !value || inp_unpack_integer(value, 0, most, out);
+}
+
+bool inp_chunk_read_process(inp_chunk_reader *chunk, const msgpack_object *map) {
+    inp_process *process = &chunk->process;
+    *process = (inp_process){0};
+    if (map->type != MSGPACK_OBJECT_MAP) return false;
+    const msgpack_object *command = inp_unpack_field(map, "command");
+    const msgpack_object *tags = inp_unpack_field(map, "tags");
+    const msgpack_object *rate = inp_unpack_field(map, "rate");
+    return string_field(chunk, map, "id", &process->id) && process->id &&
+           string_field(chunk, map, "mode", &process->mode) && process->mode &&
+           string_field(chunk, map, "parent_id", &process->parent_id) &&
+           string_field(chunk, map, "runtime", &process->runtime) &&
+           string_field(chunk, map, "timer", &process->timer) &&
+           integer_field(map, "pid", INT64_MAX, &process->pid) &&
+           integer_field(map, "parent_pid", INT64_MAX, &process->parent_pid) &&
+           integer_field(map, "start", MOST_MICROSECONDS, &process->start) &&
+           (!rate || get_number(rate, UINT32_MAX, &process->rate)) &&
+           (!command || get_command(chunk, command, &process->command)) &&
+           (!tags || get_tags(chunk, tags, 0, &process->tags));
+}
+
+static bool read_function(inp_chunk_reader *chunk, const msgpack_object *value) {
+    const msgpack_object *items = inp_unpack_row(value, 3);
+    function_row row = {0};
+    return items && get_string(chunk, &items[0], &row.function.name) &&
+           get_string(chunk, &items[1], &row.function.file) &&
+           get_number(&items[2], UINT32_MAX, &row.function.first_line) &&
+           add_row(chunk, INP_READ_FUNCTIONS, &row, sizeof row);
+}
+
+static bool read_stack(inp_chunk_reader *chunk, const msgpack_object *items) {
+    stack_row row = {.depth = 1};
+    if (!get_number(&items[0], ROW_COUNT(chunk, STACKS, stack_row), &row.node.caller) ||
+        !get_number(&items[1], ROW_COUNT(chunk, FUNCTIONS, function_row), &row.node.function) ||
+        !get_number(&items[2], UINT32_MAX, &row.node.line) || row.node.function == 0)
+        return false;
+    if (row.node.caller) row.depth += ROWS(chunk, STACKS, stack_row)[row.node.caller - 1].depth;
+    return row.depth <= INP_PROFILE_MOST_FRAMES &&
+           add_row(chunk, INP_READ_STACKS, &row, sizeof row);
+}
+
+static bool read_tags(inp_chunk_reader *chunk, const msgpack_object *value) {
+    uint32_t index;
+    return get_tags(chunk, value, chunk->process.tags, &index) &&
+           add_row(chunk, INP_READ_TAGS, &index, sizeof index);
+}
+
+static bool read_thread(inp_chunk_reader *chunk, const msgpack_object *value) {
+    const msgpack_object *items = inp_unpack_row(value, 3);
+    if (!items || items[0].type != MSGPACK_OBJECT_POSITIVE_INTEGER) return false;
+    thread_row row = {.thread = {.serial = items[0].via.u64, .named_at = chunk->block_time}};
+    return inp_unpack_integer(&items[1], INT64_MIN, INT64_MAX, &row.thread.id) &&
+           get_string(chunk, &items[2], &row.thread.name) &&
+           add_row(chunk, INP_READ_THREADS, &row, sizeof row);
+}
+
+static bool read_sample(inp_chunk_reader *chunk, const msgpack_object *items) {
+    event_row row = {.weight = {.values.of[INP_COLUMN_SAMPLES] = 1, .cause = INP_NOT_A_GAP}};
+    int64_t step, last = chunk->sample_time;
+    if (!inp_unpack_integer(&items[0], -last, MOST_MICROSECONDS - last, &step)) return false;
+    row.time = chunk->sample_time = last + step;
+    return get_number(&items[1], ROW_COUNT(chunk, THREADS, thread_row), &row.site.thread) &&
+           get_number(&items[2], ROW_COUNT(chunk, STACKS, stack_row), &row.site.stack) &&
+           get_number(&items[3], ROW_COUNT(chunk, TAGS, uint32_t), &row.site.tags) &&
+           get_nanoseconds(&items[4], &row.weight.values.of[INP_COLUMN_CPU]) &&
+           add_row(chunk, INP_READ_SAMPLES, &row, sizeof row);
+}
+
+/* `max_size` is a counter and never a gap, so it is as unknown as a later release's cause. */
+static inp_cause cause_named(inp_chunk_reader *chunk, inprof_text name) {
+    for (inp_cause cause = 0; cause < INP_CAUSE_COUNT; cause++)
+        if (cause != INP_CAUSE_MAX_SIZE && inp_text_is(name, inp_cause_names[cause])) return cause;
+    chunk->met_unknown_cause = true;
+    return INP_CAUSE_STACK;
+}
+
+static bool read_gap(inp_chunk_reader *chunk, const msgpack_object *value) {
+    const msgpack_object *items = inp_unpack_row(value, 5);
+    event_row row = {0};
+    int64_t *amounts = row.weight.values.of;
+    inprof_text cause;
+    if (!items || !inp_unpack_integer(&items[0], 0, MOST_MICROSECONDS, &row.time) ||
+        !get_number(&items[1], ROW_COUNT(chunk, THREADS, thread_row), &row.site.thread) ||
+        !inp_unpack_text(&items[2], &cause) ||
+        !inp_unpack_integer(&items[3], 0, INT64_MAX, &amounts[INP_COLUMN_SAMPLES]) ||
+        !get_nanoseconds(&items[4], &amounts[INP_COLUMN_CPU]))
+        return false;
+    row.weight.cause = cause_named(chunk, cause);
+    if (row.weight.cause == INP_CAUSE_NATIVE) amounts[INP_COLUMN_SAMPLES] = 0;
+    return add_row(chunk, INP_READ_GAPS, &row, sizeof row);
+}
+
+/* In the order in which they may refer to each other. */
+static const struct section {
+    const char *key;
+    uint32_t width; /* items of the array for each row */
+    bool (*read)(inp_chunk_reader *chunk, const msgpack_object *items);
+} sections[INP_READ_SECTIONS] = {
+    {"functions", 1, read_function}, {"stacks", 3, read_stack},   {"tags", 1, read_tags},
+    {"threads", 1, read_thread},     {"samples", 5, read_sample}, {"gaps", 1, read_gap},
+};
+
+static bool read_section(inp_chunk_reader *chunk, const struct section *section,
+                         const msgpack_object *body) {
+    const msgpack_object *array = inp_unpack_field(body, section->key);
+    if (!array) return true;
+    if (array->type != MSGPACK_OBJECT_ARRAY || array->via.array.size % section->width) return false;
+    for (uint32_t i = 0; i < array->via.array.size; i += section->width)
+        if (!section->read(chunk, &array->via.array.ptr[i])) return false;
+    return true;
+}
+
+static bool raise_counter(const msgpack_object *map, const char *key, int64_t unit,
+                          uint64_t *counter) {
+    int64_t value = 0;
+    if (!integer_field(map, key, INT64_MAX / unit, &value)) return false;
+    if ((uint64_t)(value * unit) > *counter) *counter = (uint64_t)(value * unit);
+    return true;
+}
+
+static bool read_counters(const msgpack_object *map, inp_counters *counters) {
+    return map->type == MSGPACK_OBJECT_MAP &&
+           raise_counter(map, "overhead", 1000, &counters->overhead) &&
+           raise_counter(map, "tags_dropped", 1, &counters->tags_dropped) &&
+           raise_counter(map, "tags_cut", 1, &counters->tags_cut) &&
+           raise_counter(map, "expired", 1, &counters->expired);
+}
+
+const char *inp_chunk_read_block(inp_chunk_reader *chunk, const msgpack_object *body) {
+    inp_process process = chunk->process;
+    const msgpack_object *time = inp_unpack_field(body, "time");
+    const msgpack_object *counters = inp_unpack_field(body, "counters");
+    if (!time || !inp_unpack_integer(time, 0, MOST_MICROSECONDS, &chunk->block_time)) return "time";
+    if (counters && !read_counters(counters, &process.counters)) return "counters";
+    if (!string_field(chunk, body, "error", &process.error)) return "error";
+
+    size_t sizes[INP_READ_SECTIONS];
+    for (size_t i = 0; i < INP_READ_SECTIONS; i++) {
+        sizes[i] = chunk->rows[i].size;
+        if (read_section(chunk, &sections[i], body)) continue;
+        for (size_t begun = 0; begun <= i; begun++)
+            chunk->rows[begun].size = sizes[begun];
+        return sections[i].key;
+    }
+    if (!process.start) process.start = chunk->block_time;
+    if (chunk->block_time > process.end) process.end = chunk->block_time;
+    chunk->process = process;
+    chunk->has_blocks = true;
+    return NULL;
+}
+
+static void resolve_tables(inp_chunk_reader *chunk, uint32_t process) {
+    function_row *functions = ROWS(chunk, FUNCTIONS, function_row);
+    for (size_t i = 0; i < ROW_COUNT(chunk, FUNCTIONS, function_row); i++)
+        functions[i].index = inp_profile_function(chunk->profile, functions[i].function);
+    stack_row *stacks = ROWS(chunk, STACKS, stack_row);
+    for (size_t i = 0; i < ROW_COUNT(chunk, STACKS, stack_row); i++) {
+        inp_node node = stacks[i].node;
+        node.caller = node.caller ? stacks[node.caller - 1].index : INP_NODE_ROOT;
+        node.function = functions[node.function - 1].index;
+        stacks[i].index = inp_profile_node(chunk->profile, node);
+    }
+    thread_row *threads = ROWS(chunk, THREADS, thread_row);
+    for (size_t i = 0; i < ROW_COUNT(chunk, THREADS, thread_row); i++) {
+        threads[i].thread.process = process;
+        threads[i].index = inp_profile_add_thread(chunk->profile, &threads[i].thread);
+    }
+}
+
+static inp_site resolve_site(const inp_chunk_reader *chunk, const event_row *row, uint32_t others) {
+    inp_site own = row->site, site = {others, INP_NODE_NATIVE, chunk->process.tags};
+    if (own.thread) site.thread = ROWS(chunk, THREADS, thread_row)[own.thread - 1].index;
+    if (own.stack) site.stack = ROWS(chunk, STACKS, stack_row)[own.stack - 1].index;
+    if (own.tags) site.tags = ROWS(chunk, TAGS, uint32_t)[own.tags - 1];
+    if (row->weight.cause != INP_NOT_A_GAP && row->weight.cause != INP_CAUSE_NATIVE)
+        site.stack = INP_NODE_LOST;
+    return site;
+}
+
+static void resolve(inp_chunk_reader *chunk, int64_t since, int64_t until) {
+    inprof_profile *profile = chunk->profile;
+    inp_profile_thread other = {.other = true};
+    other.process = inp_profile_add_process(profile, &chunk->process);
+    other.name = inp_profile_string(profile, inp_text_of("(other threads)"));
+    uint32_t others = inp_profile_add_thread(profile, &other);
+    resolve_tables(chunk, other.process);
+    for (size_t section = INP_READ_SAMPLES; section <= INP_READ_GAPS; section++) {
+        for (size_t i = 0; i < INP_COUNT(chunk->rows[section], event_row); i++) {
+            const event_row *row = INP_ITEMS(chunk->rows[section], event_row) + i;
+            if (row->time < since || row->time > until) continue;
+            inp_profile_add_event(profile, row->time, resolve_site(chunk, row, others),
+                                  &row->weight);
+        }
+    }
+}
+
+void inp_chunk_read_end(inp_chunk_reader *chunk, int64_t since, int64_t until) {
+    if (chunk->has_blocks) resolve(chunk, since, until);
+    for (size_t i = 0; i < INP_READ_SECTIONS; i++)
+        inp_buffer_clear(&chunk->rows[i]);
+    chunk->sample_time = 0;
+    chunk->has_blocks = false;
+}
+
+void inp_chunk_reader_free(inp_chunk_reader *chunk) {
+    for (size_t i = 0; i < INP_READ_SECTIONS; i++)
+        inp_buffer_free(&chunk->rows[i]);
+}

@@ -1,0 +1,42 @@
+/* Gathers the blocks of one chunk, and adds them to a profile when the chunk ends.
+ * Context: anywhere but a signal handler; one thread at a time for each reader. */
+#ifndef INP_FORMAT_CHUNK_READER_H
+#define INP_FORMAT_CHUNK_READER_H
+
+#include "format/unpack.h"
+#include "profile/model.h"
+
+enum {
+    INP_READ_FUNCTIONS,
+    INP_READ_STACKS,
+    INP_READ_TAGS,
+    INP_READ_THREADS,
+    INP_READ_SAMPLES,
+    INP_READ_GAPS,
+    INP_READ_SECTIONS
+};
+
+/* Set `profile`, and zero the rest. */
+typedef struct inp_chunk_reader {
+    inprof_profile *profile;
+    inp_process process;
+    inp_buffer rows[INP_READ_SECTIONS];
+    int64_t sample_time;
+    int64_t block_time;
+    bool has_blocks;
+    bool met_unknown_cause;
+} inp_chunk_reader;
+
+/* Begins a chunk with a block's `process`. False if that is malformed. */
+bool inp_chunk_read_process(inp_chunk_reader *chunk, const msgpack_object *map);
+
+/* Takes all of a block's body, which is a map, and returns NULL. Or takes none of it, and returns
+ * the key whose value is malformed; the chunk must end then. */
+const char *inp_chunk_read_block(inp_chunk_reader *chunk, const msgpack_object *body);
+
+/* Adds the process, and the samples and gaps from `since` to `until`. */
+void inp_chunk_read_end(inp_chunk_reader *chunk, int64_t since, int64_t until);
+
+void inp_chunk_reader_free(inp_chunk_reader *chunk);
+
+#endif

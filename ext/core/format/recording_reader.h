@@ -1,0 +1,20 @@
+/* Reads one recording into a profile, and warns there of what it has to skip.
+ * Context: anywhere but a signal handler. */
+#ifndef INP_FORMAT_RECORDING_READER_H
+#define INP_FORMAT_RECORDING_READER_H
+
+#include "format/block_reader.h"
+#include "profile/model.h"
+
+typedef struct inp_reading {
+    inprof_profile *profile;
+    int64_t since, until;    /* both are included */
+    const inp_table *family; /* unless NULL, the ids of the only processes to read */
+    bool processes_only;     /* a first pass, to learn who descends from whom */
+} inp_reading;
+
+/* `name` is for messages. Fails if this is no recording, or one that this release cannot read. */
+bool inp_read_recording(const inp_reading *reading, inp_block_reader *blocks, const char *name,
+                        inprof_error *error);
+
+#endif

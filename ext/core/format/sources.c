@@ -1,0 +1,261 @@
+#include "format/sources.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "format/chunk_writer.h"
+#include "format/file_names.h"
+
+static void free_names(inp_buffer *names) {
+    for (size_t i = 0; i < INP_COUNT(*names, char *); i++)
+        free(INP_ITEMS(*names, char *)[i]);
+    inp_buffer_free(names);
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+static bool is_parts_name(const char *name) {
+    return strstr(name, INP_PARTS_INFIX) != NULL;
+}
+
+static bool has_suffix(const char *name, const char *suffix) {
+    return inp_text_ends_with(inp_text_of(name), suffix);
+}
+
+static bool is_wanted_name(const char *name) {
+    return has_suffix(name, INP_RECORDING_SUFFIX) || has_suffix(name, INP_LIVE_SUFFIX) ||
+           is_parts_name(name);
+}
+
+/* Appends the paths of the entries that `wanted` accepts, sorted. Sets errno on failure. */
+static bool list_directory(const char *directory, bool (*wanted)(const char *), inp_buffer *paths) {
+    DIR *listing = opendir(*directory ? directory : ".");
+    if (!listing) return false;
+    const char *slash = !*directory || has_suffix(directory, "/") ? "" : "/";
+    int failure = 0;
+    while (!failure) {
+        errno = 0;
+        const struct dirent *entry = readdir(listing);
+        if (!entry) {
+            failure = errno;
+            break;
+        }
+        if (!wanted(entry->d_name)) continue;
+        inp_buffer path = {0};
+        if (inp_buffer_printf(&path, "%s%s%s", directory, slash, entry->d_name) &&
+            inp_buffer_append(paths, (const void *)&path.data, sizeof path.data))
+            continue;
+        inp_buffer_free(&path);
+        failure = ENOMEM;
+    }
+    closedir(listing);
+    if (paths->size) qsort(paths->data, INP_COUNT(*paths, char *), sizeof(char *), compare_names);
+    errno = failure;
+    return !failure;
+}
+
+static uint32_t identify(inp_sources *sources, inp_table *table, const struct stat *status,
+                         bool *added) {
+    const uint64_t key[] = {status->st_dev, status->st_ino};
+    uint32_t index = inp_table_intern(table, key, sizeof key, added);
+    if (index == INP_NO_INDEX) sources->profile->failed = true;
+    return index;
+}
+
+/* Whether the path is STEM.N.inprof. */
+static bool parse_segment_name(const char *path, inp_source *source) {
+    if (!has_suffix(path, INP_RECORDING_SUFFIX)) return false;
+    size_t end = strlen(path) - strlen(INP_RECORDING_SUFFIX), at = end;
+    while (at > 0 && path[at - 1] >= '0' && path[at - 1] <= '9')
+        at--;
+    if (at == end || end - at > 9 || at == 0 || path[at - 1] != '.') return false;
+    source->segment = (uint32_t)strtoul(path + at, NULL, 10);
+    source->stem_size = at - 1;
+    return true;
+}
+
+/* A file that the caller names is told by its content, whatever its suffix. */
+static bool begins_with_block(const char *path) {
+    char head[INP_BLOCK_MAGIC_SIZE];
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) return false;
+    bool does = read(fd, head, sizeof head) == sizeof head &&
+                memcmp(head, INP_BLOCK_MAGIC, sizeof head) == 0;
+    close(fd);
+    return does;
+}
+
+static void find_live_file(inp_sources *sources, const char *path, const struct stat *status,
+                           inp_source *source) {
+    if (has_suffix(path, INP_LIVE_SUFFIX) && S_ISREG(status->st_mode) &&
+        !(source->named && begins_with_block(path))) {
+        source->is_live = true;
+        source->stem_size = strlen(path) - strlen(INP_LIVE_SUFFIX);
+        source->live = identify(sources, &sources->live_files, status, NULL);
+    } else if (parse_segment_name(path, source)) {
+        inp_buffer sibling = {0};
+        struct stat live;
+        if (!inp_buffer_printf(&sibling, "%.*s" INP_LIVE_SUFFIX, (int)source->stem_size, path))
+            sources->profile->failed = true;
+        else if (stat(sibling.data, &live) == 0)
+            source->live = identify(sources, &sources->live_files, &live, NULL);
+        inp_buffer_free(&sibling);
+    }
+}
+
+static void add_file(inp_sources *sources, const char *path, const struct stat *status,
+                     bool named) {
+    bool added;
+    identify(sources, &sources->files, status, &added);
+    if (!added) return;
+    inp_source source = {.argument = sources->argument, .named = named, .live = INP_NO_INDEX};
+    find_live_file(sources, path, status, &source);
+    source.path = strdup(path);
+    if (source.path && inp_buffer_append(&sources->list, &source, sizeof source)) return;
+    free(source.path);
+    sources->profile->failed = true;
+}
+
+/* Whether the entry is a file of a recording. */
+static bool add_entry(inp_sources *sources, const char *path) {
+    if (!has_suffix(path, INP_RECORDING_SUFFIX) && !has_suffix(path, INP_LIVE_SUFFIX)) return false;
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        if (errno != ENOENT)
+            inp_profile_warn(sources->profile, "cannot read %s: %s", path, strerror(errno));
+        return false;
+    }
+    if (S_ISREG(status.st_mode))
+        add_file(sources, path, &status, false);
+    else if (!S_ISDIR(status.st_mode))
+        inp_profile_warn(sources->profile, "%s is not a regular file: skipped it", path);
+    return S_ISREG(status.st_mode);
+}
+
+static bool is_directory(const char *path, struct stat *status) {
+    return stat(path, status) == 0 && S_ISDIR(status->st_mode);
+}
+
+/* Whether it holds any file of a recording. */
+static bool add_parts(inp_sources *sources, const char *directory) {
+    inp_buffer paths = {0};
+    size_t known = sources->list.size;
+    bool found = false;
+    if (!list_directory(directory, is_wanted_name, &paths) && errno != ENOENT) {
+        if (errno == ENOMEM) sources->profile->failed = true;
+        inp_profile_warn(sources->profile, "cannot read %s: %s", directory, strerror(errno));
+    }
+    for (size_t i = 0; i < INP_COUNT(paths, char *); i++)
+        found |= add_entry(sources, INP_ITEMS(paths, char *)[i]);
+    free_names(&paths);
+    if (sources->list.size > known)
+        inp_profile_warn(sources->profile, "read %s, whose process had not finished sampling",
+                         directory);
+    return found;
+}
+
+static bool add_directory(inp_sources *sources, const char *directory, inprof_error *error) {
+    inp_buffer paths = {0};
+    bool listed = list_directory(directory, is_wanted_name, &paths), found = false;
+    if (!listed && errno == ENOMEM) sources->profile->failed = true;
+    if (!listed) inp_fail_errno(error, "cannot read %s", directory);
+    for (size_t i = 0; listed && i < INP_COUNT(paths, char *); i++) {
+        const char *path = INP_ITEMS(paths, char *)[i];
+        struct stat status;
+        if (is_parts_name(strrchr(path, '/')) && is_directory(path, &status))
+            found |= add_parts(sources, path);
+        else
+            found |= add_entry(sources, path);
+    }
+    free_names(&paths);
+    if (!listed || found) return listed;
+    return inp_fail(error, INPROF_BAD_FILE,
+                    "%s holds no recordings (files named *" INP_RECORDING_SUFFIX ")", directory);
+}
+
+static bool is_older(struct timespec a, struct timespec b) {
+    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
+}
+
+/* The newest parts directory of `path` that is not older than `time`, or NULL. */
+static const char *find_parts(inp_sources *sources, const char *path, struct timespec time) {
+    const char *slash = strrchr(path, '/');
+    char *parent = strndup(path, slash ? (size_t)(slash - path) + 1 : 0);
+    if (!parent) {
+        sources->profile->failed = true;
+        return NULL;
+    }
+    if (!sources->listed || strcmp(sources->listed, parent) != 0) {
+        free_names(&sources->parts);
+        if (!list_directory(parent, is_parts_name, &sources->parts) && errno == ENOMEM)
+            sources->profile->failed = true;
+    }
+    free(sources->listed);
+    sources->listed = parent;
+
+    const char *newest = NULL;
+    size_t size = strlen(path);
+    for (size_t i = 0; i < INP_COUNT(sources->parts, char *); i++) {
+        const char *parts = INP_ITEMS(sources->parts, char *)[i];
+        struct stat status;
+        if (strncmp(parts, path, size) != 0 ||
+            strncmp(parts + size, INP_PARTS_INFIX, strlen(INP_PARTS_INFIX)) != 0 ||
+            !is_directory(parts, &status) || is_older(status.st_mtim, time))
+            continue;
+        newest = parts;
+        time = status.st_mtim;
+    }
+    return newest;
+}
+
+static bool add_path(inp_sources *sources, const char *path, inprof_error *error) {
+    struct stat status;
+    int failure = stat(path, &status) == 0 ? 0 : errno;
+    if (!failure && S_ISDIR(status.st_mode)) return add_directory(sources, path, error);
+    const char *parts = find_parts(sources, path, failure ? (struct timespec){0} : status.st_mtim);
+    if (parts && add_parts(sources, parts)) return true;
+    errno = failure;
+    if (failure) return inp_fail_errno(error, "cannot read %s", path);
+    add_file(sources, path, &status, true);
+    return true;
+}
+
+bool inp_sources_add(inp_sources *sources, const char *path, inprof_error *error) {
+    bool good = add_path(sources, path, error);
+    sources->argument++;
+    return sources->profile->failed ? inp_fail_memory(error) : good;
+}
+
+static int compare_sources(const void *left, const void *right) {
+    const inp_source *a = left, *b = right;
+    if (a->live != b->live) return a->live < b->live ? -1 : 1;
+    if (a->live != INP_NO_INDEX && a->segment != b->segment)
+        return a->segment < b->segment ? -1 : 1;
+    if (a->argument != b->argument) return a->argument < b->argument ? -1 : 1;
+    return strverscmp(a->path, b->path);
+}
+
+void inp_sources_sort(inp_sources *sources) {
+    if (sources->list.size)
+        qsort(sources->list.data, INP_COUNT(sources->list, inp_source), sizeof(inp_source),
+              compare_sources);
+}
+
+void inp_sources_free(inp_sources *sources) {
+    for (size_t i = 0; i < INP_COUNT(sources->list, inp_source); i++)
+        free(INP_ITEMS(sources->list, inp_source)[i].path);
+    inp_buffer_free(&sources->list);
+    inp_table_free(&sources->files);
+    inp_table_free(&sources->live_files);
+    free(sources->listed);
+    free_names(&sources->parts);
+}

@@ -1,0 +1,37 @@
+/* Finds the files that a path stands for: see "Files" in docs/format.md.
+ * Context: anywhere but a signal handler. */
+#ifndef INP_FORMAT_SOURCES_H
+#define INP_FORMAT_SOURCES_H
+
+#include "profile/model.h"
+
+typedef struct inp_source {
+    char *path;
+    size_t argument;  /* which of the caller's paths led to it */
+    bool named;       /* by the caller, and not just found in a directory */
+    bool is_live;     /* the live file itself */
+    uint32_t live;    /* equal for a live file and its segments; INP_NO_INDEX without one */
+    uint32_t segment; /* this and the next hold only with a live file */
+    size_t stem_size; /* of `path` */
+} inp_source;
+
+/* Set `profile`, which gets the warnings, and zero the rest. */
+typedef struct inp_sources {
+    inprof_profile *profile;
+    inp_buffer list; /* inp_source; no file is in it twice */
+    inp_table files;
+    inp_table live_files;
+    size_t argument;
+    /* The parts directories beside the last path: a shell's `*` names many in one directory. */
+    char *listed;
+    inp_buffer parts;
+} inp_sources;
+
+bool inp_sources_add(inp_sources *sources, const char *path, inprof_error *error);
+
+/* Puts each live file's sources next to each other, in the order of their segments. */
+void inp_sources_sort(inp_sources *sources);
+
+void inp_sources_free(inp_sources *sources);
+
+#endif

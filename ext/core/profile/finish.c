@@ -1,0 +1,89 @@
+/* The figures that are known only when every file has been read. */
+#include <stdlib.h>
+
+#include "profile/model.h"
+
+static int compare_events(const void *left, const void *right) {
+    const inp_event *a = left, *b = right;
+    if (a->time != b->time) return a->time < b->time ? -1 : 1;
+    if (a->site != b->site) return a->site < b->site ? -1 : 1;
+    return (a->weight > b->weight) - (a->weight < b->weight);
+}
+
+static int64_t clip(int64_t time, int64_t since, int64_t until) {
+    if (time > until) time = until;
+    return time < since ? since : time;
+}
+
+/* Clipping each process makes a saved slice read back with the slice's duration. */
+static void clip_processes(inprof_profile *profile, int64_t since, int64_t until) {
+    inp_process *processes = INP_ITEMS(profile->processes, inp_process);
+    size_t count = INP_COUNT(profile->processes, inp_process);
+    for (uint32_t i = 0; i < INP_COUNT(profile->threads, inp_profile_thread); i++) {
+        const inp_profile_thread *thread = inp_thread_at(profile, i);
+        if (thread->seen) processes[thread->process].counted = true;
+        if (thread->seen && !thread->other) profile->stats.threads++;
+    }
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        inp_process *process = &processes[i];
+        process->counted |= process->start <= until && process->end >= since;
+        any |= process->counted;
+        process->start = clip(process->start, since, until);
+        process->end = clip(process->end, since, until);
+    }
+    /* An idle process writes no blocks, yet a slice of it has a timer and a rate. */
+    if (!any && count) processes[0].counted = true;
+}
+
+static void note_timer(inprof_profile *profile, inp_table *timers, uint32_t timer) {
+    bool added = false;
+    if (timer && inp_table_intern(timers, &timer, sizeof timer, &added) == INP_NO_INDEX)
+        profile->failed = true;
+    if (!added) return;
+    inprof_text name = inp_string_at(profile, timer);
+    inp_buffer_printf(&profile->timers, "%s%.*s", profile->timers.size ? "," : "", (int)name.size,
+                      name.data);
+}
+
+static void sum_processes(inprof_profile *profile) {
+    inp_stats *stats = &profile->stats;
+    inp_table timers = {0};
+    int64_t end = 0;
+    for (uint32_t i = 0; i < profile->process_ids.count; i++) {
+        const inp_process *process = inp_process_at(profile, i);
+        if (!process->counted) continue;
+        if (stats->processes++ == 0 || process->start < profile->start)
+            profile->start = process->start;
+        if (process->end > end) end = process->end;
+        if (process->rate > stats->requested_rate) stats->requested_rate = process->rate;
+        inp_count_up(&stats->counters.overhead, process->counters.overhead);
+        inp_count_up(&stats->counters.tags_dropped, process->counters.tags_dropped);
+        inp_count_up(&stats->counters.tags_cut, process->counters.tags_cut);
+        inp_count_up(&stats->counters.expired, process->counters.expired);
+        note_timer(profile, &timers, process->timer);
+        if (process->error && !profile->error.data) {
+            inprof_text error = inp_string_at(profile, process->error);
+            inp_buffer_printf(&profile->error, "%.*s", (int)error.size, error.data);
+        }
+    }
+    inp_table_free(&timers);
+    stats->duration = end > profile->start ? (uint64_t)(end - profile->start) * 1000 : 0;
+    stats->timer = profile->timers.data;
+    stats->error = profile->error.data;
+}
+
+bool inp_profile_finish(inprof_profile *profile, int64_t since, int64_t until) {
+    if (profile->failed) return false;
+    if (profile->events.size)
+        qsort(profile->events.data, INP_COUNT(profile->events, inp_event), sizeof(inp_event),
+              compare_events);
+    clip_processes(profile, since, until ? until : INT64_MAX);
+    sum_processes(profile);
+    return !profile->failed && !profile->timers.failed && !profile->error.failed;
+}
+
+void inprof_profile_stats(const inprof_profile *profile, inprof_stat_visitor *visit,
+                          void *context) {
+    inp_stats_visit(&profile->stats, visit, context);
+}

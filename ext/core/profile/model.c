@@ -1,0 +1,218 @@
+#include "profile/model.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+const inp_column_type inp_column_types[INP_COLUMN_COUNT] = {
+    [INP_COLUMN_SAMPLES] = {"samples", "count"},
+    [INP_COLUMN_CPU] = {"cpu", "nanoseconds"},
+};
+
+typedef struct thread_key {
+    uint64_t serial;
+    uint32_t process;
+    uint32_t other;
+} thread_key;
+
+static uint32_t intern(inprof_profile *profile, inp_table *table, const void *key, size_t size,
+                       bool *added) {
+    if (added) *added = false;
+    if (profile->failed) return 0;
+    uint32_t index = inp_table_intern(table, key, size, added);
+    if (index != INP_NO_INDEX) return index;
+    profile->failed = true;
+    return 0;
+}
+
+static void append(inprof_profile *profile, inp_buffer *buffer, const void *item, size_t size) {
+    if (!inp_buffer_append(buffer, item, size)) profile->failed = true;
+}
+
+static void add_marker(inprof_profile *profile, const char *name) {
+    inp_function function = {.name = inp_profile_string(profile, inp_text_of(name))};
+    inp_profile_node(profile, (inp_node){.function = inp_profile_function(profile, function)});
+}
+
+inprof_profile *inp_profile_new(bool totals_only) {
+    inprof_profile *profile = calloc(1, sizeof *profile);
+    if (!profile) return NULL;
+    profile->totals_only = totals_only;
+    profile->functions.key_size = sizeof(inp_function);
+    profile->nodes.key_size = sizeof(inp_node);
+    profile->process_ids.key_size = sizeof(uint32_t);
+    profile->thread_keys.key_size = sizeof(thread_key);
+    profile->sites.key_size = sizeof(inp_site);
+    profile->weights.key_size = sizeof(inp_weight);
+
+    intern(profile, &profile->strings, "", 0, NULL);
+    intern(profile, &profile->tag_sets, "", 0, NULL);
+    intern(profile, &profile->commands, "", 0, NULL);
+    profile->truncated_name = inp_profile_string(profile, inp_text_of("(truncated)"));
+    const inp_node root = {.function = INP_NO_INDEX};
+    intern(profile, &profile->nodes, &root, sizeof root, NULL);
+    append(profile, &profile->node_facts, &(inp_node_facts){0}, sizeof(inp_node_facts));
+    add_marker(profile, "(native thread)");
+    add_marker(profile, "(lost)");
+    if (!profile->failed) return profile;
+    inprof_profile_free(profile);
+    return NULL;
+}
+
+void inprof_profile_free(inprof_profile *profile) {
+    if (!profile) return;
+    for (size_t i = 0; i < INP_COUNT(profile->warnings, char *); i++)
+        free(INP_ITEMS(profile->warnings, char *)[i]);
+    inp_table *tables[] = {&profile->strings,     &profile->functions, &profile->nodes,
+                           &profile->tag_sets,    &profile->commands,  &profile->process_ids,
+                           &profile->thread_keys, &profile->sites,     &profile->weights};
+    for (size_t i = 0; i < INP_LENGTH(tables); i++)
+        inp_table_free(tables[i]);
+    inp_buffer *buffers[] = {&profile->node_facts, &profile->processes, &profile->threads,
+                             &profile->totals,     &profile->events,    &profile->warnings,
+                             &profile->timers,     &profile->error};
+    for (size_t i = 0; i < INP_LENGTH(buffers); i++)
+        inp_buffer_free(buffers[i]);
+    free(profile);
+}
+
+uint32_t inp_profile_string(inprof_profile *profile, inprof_text text) {
+    if (inp_text_is_valid(text))
+        return intern(profile, &profile->strings, text.data, text.size, NULL);
+    inp_buffer repaired = {0};
+    if (!inp_buffer_append_repaired(&repaired, text)) profile->failed = true;
+    uint32_t index = intern(profile, &profile->strings, repaired.data, repaired.size, NULL);
+    inp_buffer_free(&repaired);
+    return index;
+}
+
+uint32_t inp_profile_function(inprof_profile *profile, inp_function function) {
+    return intern(profile, &profile->functions, &function, sizeof function, NULL);
+}
+
+uint32_t inp_profile_node(inprof_profile *profile, inp_node node) {
+    bool added;
+    uint32_t index = intern(profile, &profile->nodes, &node, sizeof node, &added);
+    if (!added) return index;
+    inp_node_facts facts = INP_ITEMS(profile->node_facts, inp_node_facts)[node.caller];
+    facts.depth++;
+    facts.truncated |= inp_function_at(profile, node.function)->name == profile->truncated_name;
+    if (facts.depth > profile->deepest) profile->deepest = facts.depth;
+    append(profile, &profile->node_facts, &facts, sizeof facts);
+    return index;
+}
+
+uint32_t inp_profile_command(inprof_profile *profile, const uint32_t *strings, size_t count) {
+    return intern(profile, &profile->commands, strings, count * sizeof *strings, NULL);
+}
+
+uint32_t inp_profile_tag_set(inprof_profile *profile, uint32_t base, const inp_pair *changes,
+                             size_t count) {
+    inp_pair pairs[2 * INP_PROFILE_MOST_TAGS];
+    size_t used;
+    const inp_pair *inherited = inp_pairs_at(profile, base, &used);
+    memcpy(pairs, inherited, used * sizeof *pairs);
+    for (const inp_pair *change = changes; change < changes + count; change++) {
+        inprof_text key = inp_string_at(profile, change->key);
+        size_t at = 0;
+        while (at < used && inp_text_compare(inp_string_at(profile, pairs[at].key), key) < 0)
+            at++;
+        if (at < used && pairs[at].key == change->key)
+            memmove(pairs + at, pairs + at + 1, (--used - at) * sizeof *pairs);
+        if (change->value == 0) continue;
+        memmove(pairs + at + 1, pairs + at, (used++ - at) * sizeof *pairs);
+        pairs[at] = *change;
+    }
+    return intern(profile, &profile->tag_sets, pairs, used * sizeof *pairs, NULL);
+}
+
+static void keep_larger(uint64_t *kept, uint64_t other) {
+    if (other > *kept) *kept = other;
+}
+
+uint32_t inp_profile_add_process(inprof_profile *profile, const inp_process *process) {
+    bool added;
+    uint32_t index =
+        intern(profile, &profile->process_ids, &process->id, sizeof process->id, &added);
+    if (added) append(profile, &profile->processes, process, sizeof *process);
+    if (profile->failed) return 0;
+    inp_process *known = INP_ITEMS(profile->processes, inp_process) + index;
+    if (process->start < known->start) known->start = process->start;
+    if (process->end > known->end) known->end = process->end;
+    if (!known->error) known->error = process->error;
+    keep_larger(&known->counters.overhead, process->counters.overhead);
+    keep_larger(&known->counters.tags_dropped, process->counters.tags_dropped);
+    keep_larger(&known->counters.tags_cut, process->counters.tags_cut);
+    keep_larger(&known->counters.expired, process->counters.expired);
+    return index;
+}
+
+uint32_t inp_profile_add_thread(inprof_profile *profile, const inp_profile_thread *thread) {
+    const thread_key key = {thread->serial, thread->process, thread->other};
+    bool added;
+    uint32_t index = intern(profile, &profile->thread_keys, &key, sizeof key, &added);
+    if (added) append(profile, &profile->threads, thread, sizeof *thread);
+    if (profile->failed) return 0;
+    inp_profile_thread *known = INP_ITEMS(profile->threads, inp_profile_thread) + index;
+    if (thread->named_at >= known->named_at) {
+        known->named_at = thread->named_at;
+        known->name = thread->name;
+        known->id = thread->id;
+    }
+    return index;
+}
+
+static void count_event(inprof_profile *profile, inp_site site, const inp_weight *weight) {
+    inp_stats *stats = &profile->stats;
+    uint64_t samples = (uint64_t)weight->values.of[INP_COLUMN_SAMPLES];
+    uint64_t cpu = (uint64_t)weight->values.of[INP_COLUMN_CPU];
+    INP_ITEMS(profile->threads, inp_profile_thread)[site.thread].seen = true;
+    inp_count_up(&stats->cpu, cpu);
+    if (weight->cause != INP_NOT_A_GAP) {
+        inp_count_up(&stats->lost[weight->cause], samples);
+        return;
+    }
+    inp_count_up(&stats->samples, samples);
+    inp_count_up(&stats->sampled_cpu, cpu);
+    if (INP_ITEMS(profile->node_facts, inp_node_facts)[site.stack].truncated)
+        inp_count_up(&stats->truncated, samples);
+}
+
+void inp_profile_add_event(inprof_profile *profile, int64_t time, inp_site site,
+                           const inp_weight *weight) {
+    bool added;
+    inp_event event = {.time = time};
+    event.site = intern(profile, &profile->sites, &site, sizeof site, &added);
+    if (added) append(profile, &profile->totals, &(inp_values){0}, sizeof(inp_values));
+    if (profile->failed) return;
+    inp_values *total = INP_ITEMS(profile->totals, inp_values) + event.site;
+    for (size_t i = 0; i < INP_COLUMN_COUNT; i++)
+        total->of[i] = inp_sum(total->of[i], weight->values.of[i]);
+    count_event(profile, site, weight);
+    if (profile->totals_only) return;
+    event.weight = intern(profile, &profile->weights, weight, sizeof *weight, NULL);
+    append(profile, &profile->events, &event, sizeof event);
+}
+
+void inp_profile_warn(inprof_profile *profile, const char *format, ...) {
+    inprof_error cleaned;
+    char raw[sizeof cleaned.message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(raw, sizeof raw, format, arguments);
+    va_end(arguments);
+    inp_fail(&cleaned, INPROF_BAD_FILE, "%s", raw);
+    char *message = strdup(cleaned.message);
+    if (message && inp_buffer_append(&profile->warnings, (const void *)&message, sizeof message))
+        return;
+    free(message);
+    profile->failed = true;
+}
+
+const char *inprof_profile_warning(const inprof_profile *profile, size_t index) {
+    if (index >= INP_COUNT(profile->warnings, char *)) return NULL;
+    return INP_ITEMS(profile->warnings, char *)[index];
+}

@@ -1,0 +1,207 @@
+/* A profile in memory. Everything is interned, so its size follows what is distinct.
+ * Context: anywhere but a signal handler. One thread builds a profile and finishes it; from then
+ * on it does not change.
+ *
+ * Running out of memory sets `failed`, and a function that returns an index then returns 0. */
+#ifndef INP_PROFILE_MODEL_H
+#define INP_PROFILE_MODEL_H
+
+#include "base/table.h"
+#include "inprof/profile.h"
+#include "profile/stats.h"
+
+/* Of one stack, and of one map in a recording. A sample's tags are two such maps, merged. */
+enum { INP_PROFILE_MOST_FRAMES = 128 * 1024, INP_PROFILE_MOST_TAGS = 256 };
+
+typedef enum inp_column { INP_COLUMN_SAMPLES, INP_COLUMN_CPU, INP_COLUMN_COUNT } inp_column;
+
+typedef struct inp_column_type {
+    const char *name;
+    const char *unit;
+} inp_column_type;
+
+extern const inp_column_type inp_column_types[INP_COLUMN_COUNT];
+
+typedef struct inp_values {
+    int64_t of[INP_COLUMN_COUNT];
+} inp_values;
+
+/* Below, a uint32_t that stands for text is an index into `strings`. */
+typedef struct inp_function {
+    uint32_t name;
+    uint32_t file;
+    uint32_t first_line;
+} inp_function;
+
+/* The stack `caller`, which has a lower index, with one more frame at its leaf. */
+typedef struct inp_node {
+    uint32_t caller;
+    uint32_t function;
+    uint32_t line;
+} inp_node;
+
+/* Every profile begins with these nodes. No sample has the first. */
+enum { INP_NODE_ROOT, INP_NODE_NATIVE, INP_NODE_LOST };
+
+typedef struct inp_node_facts {
+    uint32_t depth;
+    bool truncated;
+} inp_node_facts;
+
+typedef struct inp_pair {
+    uint32_t key;
+    uint32_t value;
+} inp_pair;
+
+typedef struct inp_process {
+    uint32_t id, parent_id, runtime, mode, timer, error;
+    uint32_t command; /* in `commands` */
+    uint32_t tags;    /* in `tag_sets` */
+    uint32_t rate;
+    int64_t pid, parent_pid;
+    int64_t start, end; /* microseconds since the Unix epoch */
+    inp_counters counters;
+    bool counted; /* it lived within the range of time that was read */
+} inp_process;
+
+typedef struct inp_profile_thread {
+    uint64_t serial;
+    int64_t id;
+    int64_t named_at; /* files come in any order, so the latest name is told by its time */
+    uint32_t process;
+    uint32_t name;
+    bool other; /* stands for the threads that are not known singly */
+    bool seen;  /* has a sample or a gap */
+} inp_profile_thread;
+
+/* What totals are kept by. */
+typedef struct inp_site {
+    uint32_t thread;
+    uint32_t stack;
+    uint32_t tags;
+} inp_site;
+
+#define INP_NOT_A_GAP (-1)
+
+typedef struct inp_weight {
+    inp_values values;
+    int64_t cause; /* an inp_cause, or INP_NOT_A_GAP; wide, because a key has no padding */
+} inp_weight;
+
+/* One sample or gap. */
+typedef struct inp_event {
+    int64_t time; /* microseconds since the Unix epoch */
+    uint32_t site;
+    uint32_t weight;
+} inp_event;
+
+struct inprof_profile {
+    inp_table strings;     /* 0 is "" */
+    inp_table functions;   /* inp_function */
+    inp_table nodes;       /* inp_node */
+    inp_buffer node_facts; /* one for each node */
+    inp_table tag_sets;    /* runs of inp_pair, in order of their keys' text; 0 is empty */
+    inp_table commands;    /* runs of strings; 0 is empty */
+    inp_table process_ids; /* strings, numbered as `processes` */
+    inp_buffer processes;
+    inp_table thread_keys; /* numbered as `threads` */
+    inp_buffer threads;
+    inp_table sites;
+    inp_buffer totals; /* inp_values for each site */
+    inp_table weights;
+    inp_buffer events;   /* in order of time once finished; none if `totals_only` */
+    inp_buffer warnings; /* char *, owned */
+    inp_buffer timers;   /* the text of stats.timer */
+    inp_buffer error;    /* the text of stats.error */
+    inp_stats stats;
+    int64_t start; /* microseconds since the Unix epoch */
+    uint32_t deepest;
+    uint32_t truncated_name;
+    bool totals_only;
+    bool failed;
+};
+
+inprof_profile *inp_profile_new(bool totals_only);
+
+/* Repairs the text. */
+uint32_t inp_profile_string(inprof_profile *profile, inprof_text text);
+uint32_t inp_profile_function(inprof_profile *profile, inp_function function);
+uint32_t inp_profile_node(inprof_profile *profile, inp_node node);
+uint32_t inp_profile_command(inprof_profile *profile, const uint32_t *strings, size_t count);
+
+/* The set `base` with `changes` made in order; an empty value removes its key. Neither may have
+ * more than INP_PROFILE_MOST_TAGS pairs. */
+uint32_t inp_profile_tag_set(inprof_profile *profile, uint32_t base, const inp_pair *changes,
+                             size_t count);
+
+/* These merge with what is known of the same process or thread. */
+uint32_t inp_profile_add_process(inprof_profile *profile, const inp_process *process);
+uint32_t inp_profile_add_thread(inprof_profile *profile, const inp_profile_thread *thread);
+
+void inp_profile_add_event(inprof_profile *profile, int64_t time, inp_site site,
+                           const inp_weight *weight);
+
+void inp_profile_warn(inprof_profile *profile, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Orders the events and completes `stats`, for the range of time that was read. An `until` of 0
+ * is no limit. False if memory ran out, now or earlier. */
+bool inp_profile_finish(inprof_profile *profile, int64_t since, int64_t until);
+
+/* Amounts come from files, so sums stop at INT64_MAX and never wrap. Neither may be negative. */
+static inline int64_t inp_sum(int64_t a, int64_t b) {
+    return a > INT64_MAX - b ? INT64_MAX : a + b;
+}
+
+static inline void inp_count_up(uint64_t *count, uint64_t more) {
+    *count = (uint64_t)inp_sum((int64_t)*count, (int64_t)more);
+}
+
+static inline inprof_text inp_string_at(const inprof_profile *profile, uint32_t index) {
+    return inp_table_key(&profile->strings, index);
+}
+
+static inline const inp_function *inp_function_at(const inprof_profile *profile, uint32_t index) {
+    return INP_ITEMS(profile->functions.keys, inp_function) + index;
+}
+
+static inline const inp_node *inp_node_at(const inprof_profile *profile, uint32_t index) {
+    return INP_ITEMS(profile->nodes.keys, inp_node) + index;
+}
+
+static inline const inp_site *inp_site_at(const inprof_profile *profile, uint32_t index) {
+    return INP_ITEMS(profile->sites.keys, inp_site) + index;
+}
+
+static inline const inp_values *inp_total_at(const inprof_profile *profile, uint32_t site) {
+    return INP_ITEMS(profile->totals, inp_values) + site;
+}
+
+static inline const inp_weight *inp_weight_at(const inprof_profile *profile, uint32_t index) {
+    return INP_ITEMS(profile->weights.keys, inp_weight) + index;
+}
+
+static inline const inp_process *inp_process_at(const inprof_profile *profile, uint32_t index) {
+    return INP_ITEMS(profile->processes, inp_process) + index;
+}
+
+static inline const inp_profile_thread *inp_thread_at(const inprof_profile *profile,
+                                                      uint32_t index) {
+    return INP_ITEMS(profile->threads, inp_profile_thread) + index;
+}
+
+static inline const inp_pair *inp_pairs_at(const inprof_profile *profile, uint32_t tag_set,
+                                           size_t *count) {
+    inprof_text run = inp_table_key(&profile->tag_sets, tag_set);
+    *count = run.size / sizeof(inp_pair);
+    return (const inp_pair *)(const void *)run.data;
+}
+
+static inline const uint32_t *inp_command_at(const inprof_profile *profile, uint32_t command,
+                                             size_t *count) {
+    inprof_text run = inp_table_key(&profile->commands, command);
+    *count = run.size / sizeof(uint32_t);
+    return (const uint32_t *)(const void *)run.data;
+}
+
+#endif
