@@ -88,6 +88,18 @@ INPROF_API inprof_tags *inprof_tags_copy(const inprof_tags *block);
 /* Fills `out` and returns how many there are, leaving out removed keys. `tags` may be NULL. */
 INPROF_API size_t inprof_tags_list(const inprof_tags *tags, inprof_tag out[INPROF_MAX_TAGS]);
 
+/* ---- Profiling one block: anywhere but a signal handler ---- */
+
+typedef struct inprof_run inprof_run;
+
+/* Starts sampling as inprof_start does or, if it is on already, notes the time. */
+INPROF_API inprof_run *inprof_run_begin(const inprof_option *options, size_t count,
+                                        const inprof_tags *tags, inprof_error *error);
+
+/* Frees `run`, and stops the sampling if that began it. `*profile` is the block's, or NULL if
+ * something else has stopped the sampling meanwhile. */
+INPROF_API bool inprof_run_end(inprof_run *run, inprof_profile **profile, inprof_error *error);
+
 /* ---- The runtime's life: anywhere but a signal handler ---- */
 
 /* Call while nothing samples. `runtime` must last for ever. */

@@ -1,0 +1,158 @@
+#include "sampler/control.h"
+
+#include "base/error.h"
+#include "capture/plain_runtime.h"
+#include "format/save.h"
+#include "os/mapping.h"
+#include "os/process.h"
+#include "os/signal.h"
+#include "os/timer.h"
+
+/* A disk that hangs must not keep the process from ending. */
+#define LONGEST_WAIT_AT_EXIT (10 * INP_SECOND)
+
+pthread_mutex_t inp_control_lock = PTHREAD_MUTEX_INITIALIZER;
+inp_session *_Atomic inp_current_session;
+
+static const inprof_runtime *_Atomic runtime = &inp_plain_runtime;
+static inp_stats last_stats;
+static inprof_error last_error;
+
+void inprof_runtime_set(const inprof_runtime *chosen) {
+    runtime = chosen;
+}
+
+const inprof_runtime *inp_control_runtime(void) {
+    return runtime;
+}
+
+void inp_control_end_own_part(uint64_t timeout) {
+    inp_session *session = atomic_exchange(&inp_current_session, NULL);
+    if (!session) return;
+    bool ended = inp_session_end(session, timeout);
+    inp_session_stats(session, &last_stats);
+    if (last_stats.error) {
+        last_error = session->error;
+        last_stats.error = last_error.message;
+    }
+    if (!ended) return;
+    inp_unmap(session->family.has_stopped, sizeof(atomic_bool));
+    inp_session_free(session);
+}
+
+static bool open_family(inp_family *family, inprof_error *error) {
+    family->has_stopped = inp_map_for_children(sizeof(atomic_bool));
+    if (!family->has_stopped) return inp_fail_memory(error);
+    if (inp_signal_claim(family->plan.signal, inp_handle_signal, error))
+        inp_current_session = inp_session_open(family, NULL, NULL, error);
+    if (!inp_current_session) inp_unmap(family->has_stopped, sizeof(atomic_bool));
+    return inp_current_session != NULL;
+}
+
+static bool start(inp_family *family, inprof_error *error) {
+    const inp_session *current = inp_current_session;
+    if (current && inp_session_is_first(current))
+        return inp_fail(error, INPROF_BAD_STATE, "inprof is already started: stop it first");
+    const inp_options *options = &family->options;
+    if (!inp_output_prepare(options->output, &family->output, error)) return false;
+    inp_control_end_own_part(UINT64_MAX); /* of sampling that this process inherited */
+    inp_remember_stderr();
+    if (!inp_lifecycle_prepare(options->signal, error) ||
+        !inp_timer_choose(options->timer, options->rate, options->signal, &family->plan, error) ||
+        !open_family(family, error)) {
+        inp_output_discard(&family->output);
+        return false;
+    }
+    if (options->timer == INP_TIMER_AUTO && family->plan.kind == INP_TIMER_ITIMER)
+        inp_say("no timer for each thread can be had, so setitimer is used. A program that this "
+                "process execs from C code may be killed by SIGPROF");
+    return true;
+}
+
+bool inp_control_start(const inp_options *options, inprof_error *error) {
+    inp_family family = {.id = inp_random(), .options = *options, .runtime = runtime};
+    if (start(&family, error)) return true;
+    inprof_tags_release(options->tags);
+    return false;
+}
+
+bool inprof_start(const inprof_option *options, size_t count, const inprof_tags *tags,
+                  inprof_error *error) {
+    inp_options parsed;
+    if (!inp_options_read(options, count, tags, &parsed, error)) return false;
+    pthread_mutex_lock(&inp_control_lock);
+    bool started = inp_control_start(&parsed, error);
+    pthread_mutex_unlock(&inp_control_lock);
+    return started;
+}
+
+bool inp_control_finish(bool at_exit, inprof_profile **profile, inprof_error *error) {
+    if (profile) *profile = NULL;
+    const inp_session *session = inp_current_session;
+    if (!session) {
+        pthread_mutex_unlock(&inp_control_lock);
+        return true;
+    }
+    inp_output output = session->family.output;
+    uint64_t id = session->id;
+    bool is_first = inp_session_is_first(session);
+    if (is_first && !(at_exit && output.kind == INP_OUTPUT_DIRECTORY))
+        *session->family.has_stopped = true;
+    inp_control_end_own_part(at_exit ? LONGEST_WAIT_AT_EXIT : UINT64_MAX);
+    pthread_mutex_unlock(&inp_control_lock);
+
+    bool saves =
+        is_first && (output.kind == INP_OUTPUT_FILE || (output.kind == INP_OUTPUT_NONE && at_exit));
+    inprof_profile *loaded = NULL;
+    if (saves || profile) {
+        bool totals_only = !profile && !inp_save_needs_samples(output.file);
+        loaded = inp_output_load(&output, id, 0, totals_only, error);
+        if (!loaded) return false;
+    }
+    if (saves && inp_output_complete(&output, loaded) && output.kind == INP_OUTPUT_NONE)
+        inp_say("wrote %s", output.file);
+    if (is_first && !saves) inp_output_discard(&output);
+    if (profile)
+        *profile = loaded;
+    else
+        inprof_profile_free(loaded);
+    return true;
+}
+
+bool inprof_stop(inprof_profile **profile, inprof_error *error) {
+    pthread_mutex_lock(&inp_control_lock);
+    return inp_control_finish(false, profile, error);
+}
+
+bool inprof_running(void) {
+    return inp_active_sampler != NULL;
+}
+
+inprof_profile *inprof_snapshot(int64_t since, inprof_error *error) {
+    pthread_mutex_lock(&inp_control_lock);
+    inp_session *session = inp_current_session;
+    if (!session) {
+        pthread_mutex_unlock(&inp_control_lock);
+        inp_fail(error, INPROF_BAD_STATE, "inprof is not running: start it first");
+        return NULL;
+    }
+    inp_session_flush(session, UINT64_MAX);
+    inp_output output = session->family.output;
+    uint64_t id = session->id;
+    pthread_mutex_unlock(&inp_control_lock);
+    return inp_output_load(&output, id, since / 1000, false, error);
+}
+
+void inprof_stats(inprof_stat_visitor *visit, void *context) {
+    inprof_error reason;
+    pthread_mutex_lock(&inp_control_lock);
+    inp_session *session = inp_current_session;
+    inp_stats stats = last_stats;
+    if (session) inp_session_stats(session, &stats);
+    if (stats.error) {
+        reason = session ? session->error : last_error;
+        stats.error = reason.message;
+    }
+    pthread_mutex_unlock(&inp_control_lock);
+    inp_stats_visit(&stats, visit, context);
+}

@@ -1,0 +1,28 @@
+/* The process's one session, shared by the calls that start and stop it (control.c) and those that
+ * see it through forks, execs and exits (lifecycle.c). Context: anywhere but a signal handler. */
+#ifndef INP_SAMPLER_CONTROL_H
+#define INP_SAMPLER_CONTROL_H
+
+#include "sampler/session.h"
+
+extern pthread_mutex_t inp_control_lock;
+
+/* Changed under the lock. It is whole whenever it is set, so a forked child can read it. */
+extern inp_session *_Atomic inp_current_session;
+
+/* Under the lock. Takes over the reference in `options`. */
+bool inp_control_start(const inp_options *options, inprof_error *error);
+
+/* Under the lock, and releases it. `at_exit` leaves the children of a directory's tree sampling,
+ * and gives a tree without an output its file. */
+bool inp_control_finish(bool at_exit, inprof_profile **profile, inprof_error *error);
+
+/* Under the lock. Ends this process's part and does nothing about the output. */
+void inp_control_end_own_part(uint64_t timeout);
+
+/* Under the lock, before each start. Hooks fork and exit, the first time. */
+bool inp_lifecycle_prepare(int signal, inprof_error *error);
+
+const inprof_runtime *inp_control_runtime(void);
+
+#endif

@@ -1,0 +1,49 @@
+/* The background thread: when it wakes, and how it is ended and begun again. What it does when it
+ * wakes is the session's business.
+ * Context: anywhere but a signal handler; one controlling thread at a time. */
+#ifndef INP_SAMPLER_DRAIN_H
+#define INP_SAMPLER_DRAIN_H
+
+#include <pthread.h>
+
+#include "capture/handler.h"
+
+typedef struct inp_drain_work {
+    void (*enter)(void *context, bool has_own_descriptors);
+    inp_pace (*pass)(void *context); /* says how soon the next is wanted */
+    void (*leave)(void *context);
+    void *context;
+} inp_drain_work;
+
+/* It outlasts its threads, so a process that forks all the time is drained on schedule too. */
+typedef struct inp_drain {
+    inp_sampler *sampler;
+    inp_drain_work work;
+
+    pthread_t thread;
+    _Atomic pid_t id;
+    _Atomic int state;
+
+    uint64_t next_pass; /* on the monotonic clock */
+    _Atomic uint32_t passes_begun;
+    _Atomic uint32_t passes_done;
+    _Atomic uint64_t cpu; /* of all its threads, in nanoseconds, as of the last pass */
+    uint64_t cpu_of_earlier_threads;
+} inp_drain;
+
+void inp_drain_init(inp_drain *drain, inp_sampler *sampler, inp_drain_work work);
+
+/* Starts the thread unless it runs. Sets errno if it cannot. */
+bool inp_drain_run(inp_drain *drain);
+
+/* Ends the thread, and waits until the kernel no longer counts it. After `timeout` nanoseconds it
+ * gives up, and the thread goes on. */
+void inp_drain_end(inp_drain *drain, uint64_t timeout);
+
+/* Waits for a whole pass that begins after this call. Does the pass itself if no thread can. */
+void inp_drain_flush(inp_drain *drain, uint64_t timeout);
+
+/* From within a pass: up to date, where `cpu` is not. */
+uint64_t inp_drain_cpu_now(inp_drain *drain);
+
+#endif

@@ -1,0 +1,161 @@
+/* Sees the session through fork, exec and exit. Any of these may be called from a signal handler of
+ * the host's that has interrupted us, so no wait for a lock is without a bound. */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "os/process.h"
+#include "os/signal.h"
+#include "os/thread.h"
+#include "os/timer.h"
+#include "sampler/control.h"
+
+#define LONGEST_WAIT_TO_PARK (100 * INP_MILLISECOND)
+#define LONGEST_WAIT_TO_LEAVE (2 * INP_SECOND)
+
+static _Thread_local struct {
+    bool will_exec;
+    bool has_blocked_signal;
+    sigset_t mask;
+    inp_thread_identity identity;
+} forking;
+
+/* Kept apart from the session, so that a fork needs no lock to learn it. */
+static _Atomic int sampling_signal;
+
+static int parks; /* under the lock */
+
+static bool try_lock(void *lock) {
+    return pthread_mutex_trylock(lock) == 0;
+}
+
+/* Holds the lock if it returns a session. A child of vfork or clone has run no hook, and the
+ * session that it sees is its parent's. */
+static inp_session *lock_session(uint64_t timeout) {
+    if (!inp_current_session || !inp_wait_until(try_lock, &inp_control_lock, timeout)) return NULL;
+    inp_session *session = inp_current_session;
+    if (session && session->pid == getpid()) return session;
+    pthread_mutex_unlock(&inp_control_lock);
+    return NULL;
+}
+
+static void before_fork(void) {
+    inp_timer_before_fork();
+    forking.has_blocked_signal = inp_current_session != NULL;
+    if (!forking.has_blocked_signal) return;
+    /* The kernel starts a fork over when a signal comes, so a slow one might never end. */
+    inp_signal_block(sampling_signal, &forking.mask);
+    inp_threads_identify_self(&forking.identity);
+    if (!forking.will_exec) inp_has_forked = true;
+}
+
+static void after_fork_in_parent(void) {
+    inp_timer_after_fork(false);
+    if (forking.has_blocked_signal) inp_signal_restore(&forking.mask);
+}
+
+/* The parent's state was in the hands of threads that do not exist here. Only its unchanging parts
+ * are read; its mappings were not inherited, and the rest is left where it lies. */
+static void after_fork_in_child(void) {
+    int host_errno = errno;
+    pthread_mutex_init(&inp_control_lock, NULL);
+    inp_timer_after_fork(true);
+    inp_threads_forget_in_child();
+    parks = 0;
+    const inp_session *parent = atomic_exchange(&inp_current_session, NULL);
+    if (parent && parent->phase == INP_SAMPLING && parent->family.options.subprocesses &&
+        !forking.will_exec && !*parent->family.has_stopped) {
+        inprof_error error;
+        inp_current_session = inp_session_open(&parent->family, parent, &forking.identity, &error);
+        if (!inp_current_session && !*parent->family.has_stopped)
+            inp_say("process %d is not sampled: %s", getpid(), error.message);
+    }
+    if (forking.has_blocked_signal) inp_signal_restore(&forking.mask);
+    errno = host_errno;
+}
+
+void inprof_forks_will_exec(bool will) {
+    forking.will_exec = will;
+}
+
+bool inprof_park(void) {
+    inp_session *session = lock_session(0);
+    if (!session) return false;
+    parks++;
+    inp_drain_end(&session->drain, LONGEST_WAIT_TO_PARK);
+    pthread_mutex_unlock(&inp_control_lock);
+    return true;
+}
+
+void inprof_unpark(void) {
+    int host_errno = errno;
+    pthread_mutex_lock(&inp_control_lock);
+    inp_session *session = inp_current_session;
+    if (parks > 0) parks--;
+    if (parks == 0 && session && !inp_drain_run(&session->drain)) {
+        inprof_error reason;
+        inp_fail_errno(&reason, "cannot start a thread");
+        inp_session_fail(session, &reason);
+    }
+    pthread_mutex_unlock(&inp_control_lock);
+    errno = host_errno;
+}
+
+void inprof_before_exec(void) {
+    inp_session *session = lock_session(LONGEST_WAIT_TO_LEAVE);
+    if (!session) return;
+    if (session->phase == INP_SAMPLING) {
+        inp_timer_run_shared(&session->sampler.plan, false);
+        inp_session_flush(session, LONGEST_WAIT_TO_LEAVE);
+        inp_signal_discard_pending(session->sampler.plan.signal);
+    }
+    pthread_mutex_unlock(&inp_control_lock);
+}
+
+void inprof_after_failed_exec(void) {
+    int host_errno = errno;
+    inp_session *session = lock_session(LONGEST_WAIT_TO_LEAVE);
+    if (session) {
+        if (session->phase == INP_SAMPLING) inp_timer_run_shared(&session->sampler.plan, true);
+        pthread_mutex_unlock(&inp_control_lock);
+    }
+    errno = host_errno;
+}
+
+void inprof_before_signal_change(int signal) {
+    if (signal != sampling_signal) return;
+    inp_session *session = lock_session(LONGEST_WAIT_TO_LEAVE);
+    if (session) {
+        if (session->phase == INP_SAMPLING) inp_session_lose_signal(session);
+        pthread_mutex_unlock(&inp_control_lock);
+    }
+    if (inp_signal_is_handled_by(signal, inp_handle_signal)) inp_signal_discard_pending(signal);
+}
+
+void inprof_before_exit(bool abruptly) {
+    const inp_session *session = lock_session(LONGEST_WAIT_TO_LEAVE);
+    if (!session) return;
+    if (abruptly && inp_has_forked) {
+        if (inp_session_is_first(session) && session->family.output.kind == INP_OUTPUT_NONE)
+            inp_say("the recording is in %s", session->family.output.directory);
+        inp_control_end_own_part(LONGEST_WAIT_TO_LEAVE);
+        pthread_mutex_unlock(&inp_control_lock);
+        return;
+    }
+    inprof_error error;
+    if (!inp_control_finish(true, NULL, &error)) inp_say("%s", error.message);
+}
+
+static void at_exit(void) {
+    inprof_before_exit(false);
+}
+
+bool inp_lifecycle_prepare(int signal, inprof_error *error) {
+    static bool is_hooked;
+    sampling_signal = signal;
+    is_hooked =
+        is_hooked || (atexit(at_exit) == 0 &&
+                      pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0);
+    return is_hooked || inp_fail_memory(error);
+}

@@ -1,0 +1,106 @@
+#include "sampler/live_file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "format/file_names.h"
+#include "format/live_reader.h"
+#include "os/file.h"
+#include "os/mapping.h"
+#include "os/process.h"
+
+enum { NAMES_CAPACITY = 2 << 20, PAGE = 4096 };
+
+static void fill(inp_live_header *live, const inp_live_header *layout, inprof_text process) {
+    memcpy(live, layout, offsetof(inp_live_header, commits));
+    memcpy(live + 1, process.data, process.size);
+    inp_name_log names = inp_live_names(live);
+    inp_name_log_reset(&names);
+}
+
+static inp_live_header *map_file(const char *path, size_t size) {
+    /* Read-only to all others, since cutting it short would crash the host. */
+    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
+    if (fd < 0) return NULL;
+    inp_live_header *live = inp_file_reserve(fd, size) ? inp_map(fd, size) : NULL;
+    close(fd);
+    if (!live) unlink(path);
+    return live;
+}
+
+inp_live_header *inp_live_create(const inp_live_plan *plan, bool *is_on_disk) {
+    size_t names_offset =
+        (sizeof(inp_live_header) + plan->packed_process.size + PAGE - 1) / PAGE * PAGE;
+    inp_live_header layout = {.version = INP_LIVE_VERSION,
+                              .family = plan->family,
+                              .pid = plan->pid,
+                              .process_size = (uint32_t)plan->packed_process.size,
+                              .names_offset = names_offset,
+                              .names_capacity = NAMES_CAPACITY,
+                              .rings_offset = names_offset + NAMES_CAPACITY,
+                              .ring_capacity = plan->ring_capacity};
+    memcpy(layout.magic, INP_LIVE_MAGIC, sizeof layout.magic);
+
+    /* It gets its name once it is whole, so that no reader meets half a header. */
+    char unfinished[PATH_MAX];
+    snprintf(unfinished, sizeof unfinished, "%s.new", plan->path);
+    inp_live_header *live = map_file(unfinished, inp_live_size(&layout));
+    *is_on_disk = live != NULL;
+    if (!live) live = inp_map(-1, inp_live_size(&layout));
+    if (!live) return NULL;
+    fill(live, &layout, plan->packed_process);
+    if (*is_on_disk && rename(unfinished, plan->path) != 0) {
+        unlink(unfinished);
+        *is_on_disk = false;
+    }
+    return live;
+}
+
+void inp_live_unmap(inp_live_header *live) {
+    if (live) inp_unmap(live, inp_live_size(live));
+}
+
+static bool is_abandoned(int fd, uint64_t family) {
+    inp_live_header header;
+    struct stat file;
+    /* The lock and the link count keep two relatives from both doing the work. */
+    return pread(fd, &header, sizeof header, 0) == sizeof header && header.family == family &&
+           inp_process_is_gone(header.pid) && flock(fd, LOCK_EX | LOCK_NB) == 0 &&
+           fstat(fd, &file) == 0 && file.st_nlink > 0;
+}
+
+static bool complete_recording(int directory, const char *live_name, int live_fd) {
+    inp_live_rest rest;
+    if (!inp_live_read(live_fd, &rest, NULL)) return false;
+    char stem[NAME_MAX + 1], name[2 * NAME_MAX];
+    snprintf(stem, sizeof stem, "%.*s", (int)(strlen(live_name) - strlen(INP_LIVE_SUFFIX)),
+             live_name);
+    snprintf(name, sizeof name, INP_SEGMENT_NAME, stem, rest.segment);
+    int fd = openat(directory, name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    bool done = fd >= 0 && ftruncate(fd, (off_t)rest.size) == 0 &&
+                inp_file_write_at(fd, rest.size, inp_buffer_text(&rest.blocks));
+    if (fd >= 0) close(fd);
+    inp_buffer_free(&rest.blocks);
+    return done;
+}
+
+void inp_live_salvage(const char *directory, uint64_t family) {
+    DIR *files = opendir(directory);
+    if (!files) return;
+    for (const struct dirent *entry; (entry = readdir(files));) {
+        if (!inp_text_ends_with(inp_text_of(entry->d_name), INP_LIVE_SUFFIX)) continue;
+        int fd =
+            openat(dirfd(files), entry->d_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        if (fd < 0) continue;
+        if (is_abandoned(fd, family) && complete_recording(dirfd(files), entry->d_name, fd))
+            unlinkat(dirfd(files), entry->d_name, 0);
+        close(fd);
+    }
+    closedir(files);
+}

@@ -1,0 +1,206 @@
+#include "sampler/options.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "inprof/runtime.h"
+#include "os/signal.h"
+#include "os/timer.h"
+
+static const char variable_prefix[] = "INPROF_";
+
+static bool parse_range(const char *text, uint32_t least, uint32_t most, uint32_t *out) {
+    char *end;
+    unsigned long long number = strtoull(text, &end, 10);
+    *out = (uint32_t)number;
+    return isdigit((unsigned char)*text) && !*end && number >= least && number <= most;
+}
+
+static bool is_one_of(const char *text, const char *const *words) {
+    while (*words && strcasecmp(text, *words) != 0)
+        words++;
+    return *words != NULL;
+}
+
+static bool is_true(const char *text) {
+    return is_one_of(text, (const char *const[]){"true", "1", "yes", "on", NULL});
+}
+
+static bool is_false(const char *text) {
+    return is_one_of(text, (const char *const[]){"false", "0", "no", "off", NULL});
+}
+
+static bool set_output(inp_options *options, const char *text) {
+    options->output = text;
+    return *text != '\0';
+}
+
+static bool set_mode(inp_options *options, const char *text) {
+    (void)options;
+    return strcmp(text, "cpu") == 0;
+}
+
+static bool set_rate(inp_options *options, const char *text) {
+    return parse_range(text, 1, 10000, &options->rate);
+}
+
+static inprof_text trimmed(const char *start, const char *end) {
+    while (start < end && *start == ' ')
+        start++;
+    while (end > start && end[-1] == ' ')
+        end--;
+    return (inprof_text){start, (size_t)(end - start)};
+}
+
+static bool set_tags(inp_options *options, const char *text) {
+    inp_buffer tags = {0};
+    bool valid = true;
+    for (const char *at = text; valid && *at;) {
+        const char *end = strchrnul(at, ','), *equals = memchr(at, '=', (size_t)(end - at));
+        valid = equals && inp_buffer_append(
+                              &tags, &(inprof_tag){trimmed(at, equals), trimmed(equals + 1, end)},
+                              sizeof(inprof_tag));
+        at = *end ? end + 1 : end;
+    }
+    inprof_tags_release(options->tags);
+    options->tags =
+        valid ? inprof_tags_new(INP_ITEMS(tags, inprof_tag), INP_COUNT(tags, inprof_tag), NULL)
+              : NULL;
+    inp_buffer_free(&tags);
+    return options->tags != NULL;
+}
+
+static bool set_off(inp_options *options, const char *text) {
+    (void)options;
+    return is_false(text);
+}
+
+static bool set_subprocesses(inp_options *options, const char *text) {
+    options->subprocesses = is_true(text);
+    return options->subprocesses || is_false(text);
+}
+
+static bool set_max_depth(inp_options *options, const char *text) {
+    return parse_range(text, 3, 65535, &options->max_depth);
+}
+
+static bool set_timer(inp_options *options, const char *text) {
+    for (options->timer = 0; options->timer < INP_TIMER_KIND_COUNT; options->timer++)
+        if (strcmp(text, inp_timer_names[options->timer]) == 0) return true;
+    return false;
+}
+
+static bool set_signal(inp_options *options, const char *text) {
+    options->signal = inp_signal_parse(text);
+    return options->signal != 0;
+}
+
+static bool set_max_size(inp_options *options, const char *text) {
+    static const char units[] = "KMGT";
+    char *end;
+    unsigned long long number = strtoull(text, &end, 10);
+    end += *end == ' ';
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
+    options->max_size = number << shift;
+    return isdigit((unsigned char)*text) &&
+           is_one_of(end + (unit != NULL), (const char *const[]){"", "B", "iB", NULL}) &&
+           number <= (uint64_t)INT64_MAX >> shift && options->max_size >= 64 << 10;
+}
+
+static const struct option {
+    const char *name;
+    bool (*set)(inp_options *options, const char *text);
+    const char *allowed;
+} table[] = {
+    {"output", set_output, "the path of a file or a directory"},
+    {"mode", set_mode, "cpu, the only mode of this release"},
+    {"rate", set_rate, "a whole number from 1 to 10000"},
+    {"tags", set_tags, "KEY=VALUE pairs between commas, with no reserved key such as pid"},
+    {"native", set_off, "false, since this release has no native frames"},
+    {"subprocesses", set_subprocesses, "true or false"},
+    {"max_depth", set_max_depth, "a whole number from 3 to 65535"},
+    {"timer", set_timer, "auto, perf, thread or itimer"},
+    {"signal", set_signal, inp_signal_choices},
+    {"max_size", set_max_size, "a number of bytes, from 64 KiB, such as 1048576, 200MiB or 1GiB"},
+    {"standby", set_off, "false, since this release cannot stand by"},
+};
+
+static const struct option *option_named(inprof_text name, bool any_case) {
+    for (const struct option *option = table; option < table + INP_LENGTH(table); option++)
+        if (strlen(option->name) == name.size &&
+            (any_case ? strncasecmp : strncmp)(option->name, name.data, name.size) == 0)
+            return option;
+    return NULL;
+}
+
+static bool refuse_name(inprof_text name, inprof_error *error) {
+    char known[256];
+    int size = 0;
+    for (size_t i = 0; i < INP_LENGTH(table); i++)
+        size += snprintf(known + size, sizeof known - size, "%s%s", i ? ", " : "", table[i].name);
+    return inp_fail(error, INPROF_BAD_ARGUMENT, "unknown option '%.*s': the options are %s",
+                    name.size < 100 ? (int)name.size : 100, name.data, known);
+}
+
+/* `spelled` is the name as the user wrote it. */
+static bool apply(inp_options *options, const struct option *option, inprof_text spelled,
+                  const char *text, inprof_error *error) {
+    if (!option) return refuse_name(spelled, error);
+    return option->set(options, text) ||
+           inp_fail(error, INPROF_BAD_ARGUMENT, "%.*s must be %s, not '%.200s'", (int)spelled.size,
+                    spelled.data, option->allowed, text);
+}
+
+static bool apply_environment(inp_options *options, const bool *is_given, inprof_error *error) {
+    const size_t skipped = sizeof variable_prefix - 1;
+    for (char **variable = environ; variable && *variable; variable++) {
+        const char *equals = strchr(*variable, '=');
+        if (strncmp(*variable, variable_prefix, skipped) != 0 || !equals || !equals[1]) continue;
+        inprof_text spelled = {*variable, (size_t)(equals - *variable)};
+        const struct option *option =
+            option_named((inprof_text){spelled.data + skipped, spelled.size - skipped}, true);
+        if (option && is_given[option - table]) continue;
+        if (!apply(options, option, spelled, equals + 1, error)) return false;
+    }
+    return true;
+}
+
+static bool apply_all(const inprof_option *given, size_t count, const inprof_tags *tags,
+                      inp_options *options, inprof_error *error) {
+    bool is_given[INP_LENGTH(table)] = {false};
+    for (size_t i = 0; i < count; i++) {
+        inprof_text name = inp_text_of(given[i].name);
+        const struct option *option = option_named(name, false);
+        if (option && !given[i].value) continue;
+        if (!apply(options, option, name, given[i].value, error)) return false;
+        is_given[option - table] = true;
+    }
+    if (tags) {
+        inprof_tags_release(options->tags);
+        options->tags = inprof_tags_copy(tags);
+        if (!options->tags) return inp_fail_memory(error);
+        is_given[option_named(inp_text_of("tags"), false) - table] = true;
+    }
+    options->output_is_given = options->output != NULL;
+    return apply_environment(options, is_given, error);
+}
+
+bool inp_options_read(const inprof_option *given, size_t count, const inprof_tags *tags,
+                      inp_options *options, inprof_error *error) {
+    *options = (inp_options){.rate = 100,
+                             .max_depth = 1024,
+                             .max_size = (uint64_t)1 << 30,
+                             .signal = SIGPROF,
+                             .subprocesses = true};
+    if (apply_all(given, count, tags, options, error)) return true;
+    inprof_tags_release(options->tags);
+    options->tags = NULL;
+    return false;
+}

@@ -1,0 +1,110 @@
+#include "sampler/output.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "format/file_names.h"
+#include "format/load.h"
+#include "format/save.h"
+#include "os/file.h"
+#include "os/process.h"
+
+/* Leaves room for the names that are added to a path. */
+enum { LONGEST_PATH = PATH_MAX - 128 };
+
+static bool make_absolute(const char *path, char out[PATH_MAX]) {
+    char here[PATH_MAX] = "";
+    if (*path != '/' && !getcwd(here, sizeof here)) return false;
+    errno = ENAMETOOLONG;
+    return snprintf(out, PATH_MAX, "%s%s%s", here, *here ? "/" : "", path) < LONGEST_PATH;
+}
+
+static bool make_unique_directory(inp_output *output, const char *start, const char *infix,
+                                  mode_t mode) {
+    do {
+        snprintf(output->directory, PATH_MAX, "%.*s%s%06x", LONGEST_PATH, start, infix,
+                 (unsigned)(inp_random() & 0xffffff));
+        if (mkdir(output->directory, mode) == 0) return true;
+    } while (errno == EEXIST);
+    return false;
+}
+
+static bool prepare_none(inp_output *output, inprof_error *error) {
+    char name[64], stamp[32], temporary[PATH_MAX];
+    struct tm now;
+    strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &now));
+    snprintf(name, sizeof name, "inprof-%s-%d" INP_RECORDING_SUFFIX, stamp, getpid());
+    if (!make_absolute(name, output->file)) snprintf(output->file, PATH_MAX, "%s", name);
+
+    const char *places[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
+    for (size_t i = 0; i < INP_LENGTH(places); i++)
+        if (places[i] && *places[i] && make_absolute(places[i], temporary) &&
+            make_unique_directory(output, temporary, "/inprof-", 0700))
+            return true;
+    return inp_fail_errno(error, "cannot make a temporary directory (set TMPDIR, or an output)");
+}
+
+static bool prepare_file(const char *path, inp_output *output, inprof_error *error) {
+    if (!inp_save_check_suffix(path, error)) return false;
+    struct stat existing;
+    if (stat(output->file, &existing) == 0 && !S_ISREG(existing.st_mode))
+        return inp_fail(error, INPROF_BAD_ARGUMENT,
+                        "the output %s is not a regular file: choose another", path);
+    if ((access(output->file, W_OK) != 0 && errno != ENOENT) ||
+        !make_unique_directory(output, output->file, INP_PARTS_INFIX, 0777))
+        return inp_fail_errno(error,
+                              "cannot write the output %s (choose a place that exists and "
+                              "can be written)",
+                              path);
+    return true;
+}
+
+bool inp_output_prepare(const char *path, inp_output *output, inprof_error *error) {
+    output->kind = INP_OUTPUT_NONE;
+    if (!path) return prepare_none(output, error);
+    if (!make_absolute(path, output->file))
+        return inp_fail_errno(error, "cannot use the output %.200s", path);
+    struct stat existing;
+    if (!inp_text_ends_with(inp_text_of(path), "/") &&
+        !(stat(path, &existing) == 0 && S_ISDIR(existing.st_mode))) {
+        output->kind = INP_OUTPUT_FILE;
+        return prepare_file(path, output, error);
+    }
+    output->kind = INP_OUTPUT_DIRECTORY;
+    memcpy(output->directory, output->file, PATH_MAX);
+    return inp_directory_make(output->directory) ||
+           inp_fail_errno(error,
+                          "cannot make the output directory %s (choose a place that can "
+                          "be written)",
+                          path);
+}
+
+void inp_output_discard(const inp_output *output) {
+    if (output->kind != INP_OUTPUT_DIRECTORY) inp_directory_remove(output->directory);
+}
+
+inprof_profile *inp_output_load(const inp_output *output, uint64_t family, int64_t since,
+                                bool totals_only, inprof_error *error) {
+    char id[17];
+    snprintf(id, sizeof id, "%016" PRIx64, family);
+    inp_load_options options = {.since = since, .totals_only = totals_only, .family = id};
+    return inp_load(&(const char *){output->directory}, 1, &options, error);
+}
+
+bool inp_output_complete(const inp_output *output, const inprof_profile *profile) {
+    inprof_error error;
+    if (!inprof_profile_save(profile, output->file, &error)) {
+        inp_say("%s. The recording is kept in %s", error.message, output->directory);
+        return false;
+    }
+    inp_output_discard(output);
+    return true;
+}

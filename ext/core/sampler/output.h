@@ -1,0 +1,36 @@
+/* Where a process tree records, and what becomes of that at the end.
+ * Context: anywhere but a signal handler. */
+#ifndef INP_SAMPLER_OUTPUT_H
+#define INP_SAMPLER_OUTPUT_H
+
+#include <limits.h>
+
+#include "inprof/profile.h"
+
+typedef enum inp_output_kind {
+    INP_OUTPUT_NONE,
+    INP_OUTPUT_FILE,
+    INP_OUTPUT_DIRECTORY
+} inp_output_kind;
+
+/* Paths are absolute, since the host may change its directory. */
+typedef struct inp_output {
+    inp_output_kind kind;
+    char directory[PATH_MAX]; /* that the processes record into */
+    char file[PATH_MAX];      /* with no output: the one to write if the process ends unstopped */
+} inp_output;
+
+/* `path` is the option, or NULL. Makes the directory. */
+bool inp_output_prepare(const char *path, inp_output *output, inprof_error *error);
+
+/* Removes the directory, unless it is the user's. */
+void inp_output_discard(const inp_output *output);
+
+/* Reads what the process with the id `family`, and its descendants, have recorded. */
+inprof_profile *inp_output_load(const inp_output *output, uint64_t family, int64_t since,
+                                bool totals_only, inprof_error *error);
+
+/* Saves `profile` as the file and discards the directory, or else says why it cannot. */
+bool inp_output_complete(const inp_output *output, const inprof_profile *profile);
+
+#endif

@@ -1,0 +1,122 @@
+#include "sampler/pass.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "os/process.h"
+#include "os/signal.h"
+
+/* Chores whose cost grows with the threads or the files take at most this share of a core. */
+enum { CHORE_SHARE = 400 };
+#define AUDIT_INTERVAL (200 * INP_MILLISECOND)
+#define COUNTERS_INTERVAL (2 * INP_SECOND)
+
+/* When a chore that began at `cpu_before` on this thread's clock may run again. */
+static uint64_t next_turn(uint64_t cpu_before, uint64_t least, uint64_t most) {
+    uint64_t wait = (inp_thread_cpu(0) - cpu_before) * CHORE_SHARE;
+    return inp_monotonic_time() + (wait < least ? least : wait > most ? most : wait);
+}
+
+static void watch_for_the_end(inp_session *session) {
+    int signal = session->sampler.plan.signal;
+    if (*session->family.has_stopped && !inp_session_is_first(session)) {
+        inp_session_halt(session);
+    } else if (!inp_signal_is_handled_by(signal, inp_handle_signal)) {
+        inp_session_lose_signal(session);
+    }
+}
+
+static void record_gaps(inp_transcriber *transcriber, const inp_buffer *gaps) {
+    for (size_t i = 0; i < INP_COUNT(*gaps, inp_thread_gap); i++) {
+        const inp_thread_gap *gap = &INP_ITEMS(*gaps, inp_thread_gap)[i];
+        uint32_t thread =
+            inp_chunk_thread(transcriber->writer, gap->serial, gap->id, inp_text_of(gap->name));
+        inp_transcribe_gap(transcriber, inp_wall_time(), thread, gap->cause,
+                           (inp_amount){gap->count, gap->cpu});
+    }
+}
+
+/* Returns whether the host has done any work since the last audit. */
+static bool audit_if_due(inp_session *session, bool everything, bool is_last) {
+    uint64_t cpu_before = inp_thread_cpu(0);
+    inp_audit audit = {.drain_id = session->drain.id,
+                       .drain_cpu = inp_drain_cpu_now(&session->drain),
+                       .is_last = is_last};
+    if (!everything && inp_monotonic_time() < session->next_audit) return false;
+    uint64_t host_cpu = inp_process_cpu() - audit.drain_cpu;
+    if (!everything && host_cpu < session->host_cpu_at_audit + INP_MILLISECOND) return false;
+    session->host_cpu_at_audit = host_cpu;
+
+    inp_threads_audit(&session->threads, &audit);
+    record_gaps(&session->recording.transcriber, &audit.gaps);
+    inp_buffer_free(&audit.gaps);
+    session->next_audit = next_turn(cpu_before, AUDIT_INTERVAL, 5 * INP_SECOND);
+    return true;
+}
+
+static void salvage_if_due(inp_session *session, bool is_last) {
+    if (!inp_has_forked || (!is_last && inp_monotonic_time() < session->next_salvage)) return;
+    uint64_t cpu_before = inp_thread_cpu(0);
+    inp_live_salvage(session->family.output.directory, session->family.id);
+    session->next_salvage = next_turn(cpu_before, INP_SECOND / 2, 2 * INP_SECOND);
+}
+
+static void add_counters_if_due(inp_session *session, bool everything) {
+    inp_chunk_writer *writer = session->recording.transcriber.writer;
+    uint64_t now = inp_monotonic_time();
+    if (!everything && (now < session->next_counters || !inp_chunk_has_news(writer))) return;
+    session->next_counters = now + COUNTERS_INTERVAL;
+    inp_drain_cpu_now(&session->drain);
+    inp_stats stats;
+    inp_session_stats(session, &stats);
+    inp_chunk_counters(writer, &stats.counters);
+    if (stats.error) inp_chunk_error(writer, inp_text_of(stats.error));
+}
+
+static inp_pace flush(inp_session *session, bool everything) {
+    inp_recording *recording = &session->recording;
+    inp_pace pace = INP_PACE_IDLE;
+    inp_recording_begin(recording);
+    for (inp_seat *seat = session->threads.seats.all; seat; seat = seat->next)
+        if (inp_recording_take_own_ring(recording, &seat->thread.own_ring)) pace = INP_PACE_QUICK;
+    if (pace == INP_PACE_IDLE && inp_chunk_has_news(recording->transcriber.writer))
+        pace = INP_PACE_SLOW;
+    add_counters_if_due(session, everything);
+    if (!inp_recording_commit(recording, &session->sampler) && !session->has_told_of_disk) {
+        session->has_told_of_disk = true;
+        inp_say("cannot write to %s: %s. Samples are counted as lost until it can be written again",
+                session->family.output.directory, strerror(errno));
+    }
+    return pace;
+}
+
+static inp_pace pass(void *context) {
+    inp_session *session = context;
+    if (session->phase == INP_ENDED) return INP_PACE_IDLE;
+    if (session->phase == INP_SAMPLING) watch_for_the_end(session);
+    bool is_last = session->phase == INP_ENDING;
+    bool everything = atomic_exchange(&session->wants_everything, false) || is_last;
+
+    bool host_worked = audit_if_due(session, everything, is_last);
+    if (is_last) inp_threads_disarm(&session->threads);
+    inp_pace pace = flush(session, everything);
+    salvage_if_due(session, is_last);
+    if (is_last) {
+        inp_recording_close(&session->recording);
+        session->ended = inp_monotonic_time();
+        session->phase = INP_ENDED;
+    }
+    return pace == INP_PACE_IDLE && host_worked ? INP_PACE_SLOW : pace;
+}
+
+static void enter(void *context, bool has_own_descriptors) {
+    inp_segments_hold(&((inp_session *)context)->recording.segments, has_own_descriptors);
+}
+
+static void leave(void *context) {
+    inp_segments_hold(&((inp_session *)context)->recording.segments, false);
+}
+
+inp_drain_work inp_pass_work(inp_session *session) {
+    return (inp_drain_work){enter, pass, leave, session};
+}

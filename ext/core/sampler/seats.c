@@ -1,0 +1,133 @@
+#include "sampler/seats.h"
+
+#include "base/text.h"
+#include "capture/capture.h"
+#include "os/mapping.h"
+#include "os/thread.h"
+#include "os/timer.h"
+
+/* One mapping holds the seat, its scratch space, its frames and its ring, in the order in which
+ * they come into use. An idle thread touches the first page alone. */
+static size_t ring_offset(const inp_seats *seats) {
+    return sizeof(inp_seat) + INP_SCRATCH_SIZE + seats->sampler->max_depth * sizeof(inp_frame);
+}
+
+static inp_seat *new_seat(inp_seats *seats) {
+    inp_seat *seat = inp_map(-1, ring_offset(seats) + seats->ring_capacity);
+    if (!seat) return NULL;
+    seat->thread.scratch = (char *)(seat + 1);
+    seat->thread.frames = (inp_frame *)(void *)(seat->thread.scratch + INP_SCRATCH_SIZE);
+    seat->thread.own_ring = (inp_ring){&seat->own_ring_state,
+                                       {(char *)seat + ring_offset(seats), seats->ring_capacity}};
+    seat->next = seats->all;
+    seats->all = seat;
+    return seat;
+}
+
+static void add_to_free(inp_seats *seats, inp_seat *seat) {
+    inp_timer_destroy(&seat->thread.timer);
+    seat->is_taken = false;
+    seat->next_free = seats->free;
+    seats->free = seat;
+}
+
+inp_seat *inp_seat_take(inp_seats *seats, pid_t id, const char *name, inprof_range stack) {
+    uint64_t clock = inp_thread_cpu(id);
+    if (clock == 0 && !inp_thread_exists(id)) return NULL;
+    inp_seat *seat = seats->free ? seats->free : new_seat(seats);
+    if (!seat) return NULL;
+    seats->free = seats->free ? seat->next_free : NULL;
+
+    inp_thread *thread = &seat->thread;
+    thread->id = id;
+    thread->serial = ++seats->last_serial;
+    thread->rest = thread->carried = 0;
+    thread->handle = 0;
+    thread->has_been_seen = false;
+    inp_seat_set_name(seat, inp_text_of(name));
+    inp_seat_set_stack(seat, stack);
+    seat->is_taken = true;
+    seat->is_known_to_runtime = false;
+    seat->clock = clock;
+    seat->weighed = thread->weighed;
+    seat->unweighed = 0;
+
+    const inp_timer_plan *plan = &seats->sampler->plan;
+    seat->has_timer = inp_timer_create(&thread->timer, plan, id);
+    if (!inp_thread_table_add(seats->sampler->threads, thread)) {
+        add_to_free(seats, seat);
+        return NULL;
+    }
+    inp_timer_start(&thread->timer, plan, id);
+    return seat;
+}
+
+void inp_seat_vacate(inp_seats *seats, inp_seat *seat) {
+    inp_thread_table_remove(seats->sampler->threads, seat->thread.id);
+    add_to_free(seats, seat);
+}
+
+inp_seat *inp_seat_of(inp_seats *seats, pid_t id) {
+    inp_thread *thread = inp_thread_table_find(seats->sampler->threads, id);
+    return thread ? (inp_seat *)(void *)((char *)thread - offsetof(inp_seat, thread)) : NULL;
+}
+
+void inp_seat_set_name(inp_seat *seat, inprof_text name) {
+    char text[INP_THREAD_NAME_SIZE];
+    size_t size = inp_text_repair(name, text, sizeof text - 1, NULL);
+    text[size] = '\0';
+    seat->thread.name_version++;
+    for (size_t i = 0; i <= size; i++)
+        seat->thread.name[i] = text[i];
+    seat->thread.name_version++;
+}
+
+void inp_seat_set_stack(inp_seat *seat, inprof_range stack) {
+    seat->thread.stack_start = stack.start;
+    seat->thread.stack_end = stack.end;
+}
+
+bool inp_seat_read_clock(inp_seats *seats, inp_seat *seat) {
+    uint64_t clock = inp_thread_cpu(seat->thread.id), weighed = seat->thread.weighed;
+    uint64_t newly_weighed = weighed - seat->weighed;
+    seat->weighed = weighed;
+    /* A clock that has gone back belongs to a new thread with the same id. */
+    if (clock < seat->clock || (clock == 0 && !inp_thread_exists(seat->thread.id))) {
+        seats->explained += newly_weighed;
+        return false;
+    }
+    seats->explained += clock - seat->clock;
+    int64_t unweighed = (int64_t)(clock - seat->clock - newly_weighed);
+    seat->unweighed = newly_weighed ? unweighed : seat->unweighed + unweighed;
+    seat->was_silent = newly_weighed == 0;
+    seat->clock = clock;
+    return true;
+}
+
+uint64_t inp_seat_take_unsampled(inp_seats *seats, inp_seat *seat, bool is_last_look) {
+    const inp_timer_plan *plan = &seats->sampler->plan;
+    pid_t id = seat->thread.id;
+    int64_t period = (int64_t)inp_timer_tick_period(plan);
+    bool is_self = id == inp_thread_id();
+    if (seat->unweighed <= 0) return 0;
+
+    /* Silence alone proves nothing: a long system call gets its signal, and its stack, when it
+     * ends. Nor does the mask of another thread that gets signals, for it may be in the handler. */
+    bool unsampled = !seat->has_timer ||
+                     (seat->was_silent && is_last_look && seat->unweighed > 8 * period) ||
+                     ((is_self || (seat->was_silent && seat->unweighed > 2 * period)) &&
+                      inp_thread_blocks(id, plan->signal));
+    if (!unsampled) return 0;
+    uint64_t cpu = (uint64_t)seat->unweighed;
+    seat->unweighed = 0;
+    seat->thread.timer.start_afresh = true;
+    return cpu;
+}
+
+void inp_seats_free(inp_seats *seats) {
+    for (inp_seat *seat = seats->all, *next; seat; seat = next) {
+        next = seat->next;
+        inp_unmap(seat, ring_offset(seats) + seats->ring_capacity);
+    }
+    seats->all = seats->free = NULL;
+}

@@ -1,0 +1,59 @@
+/* A thread's memory and timer, and the books on its CPU time.
+ * Context: anywhere but a signal handler, under the lock of threads.c. */
+#ifndef INP_SAMPLER_SEATS_H
+#define INP_SAMPLER_SEATS_H
+
+#include "capture/handler.h"
+
+/* It goes to the next new thread when its own has ended. */
+typedef struct inp_seat {
+    inp_ring_state own_ring_state;
+    inp_thread thread;
+    struct inp_seat *next; /* in the list of all */
+    struct inp_seat *next_free;
+    bool is_taken;
+    bool has_timer;
+    bool is_known_to_runtime;
+
+    /* As of the last look at its clock, in nanoseconds. */
+    uint64_t clock;
+    uint64_t weighed;
+    int64_t unweighed; /* CPU time since it was last heard from */
+    bool was_silent;   /* since the look before */
+} inp_seat;
+
+typedef struct inp_seats {
+    inp_sampler *sampler;
+    size_t ring_capacity;
+    inp_seat *_Atomic all; /* only grows, so it can be walked without the lock */
+    inp_seat *free;
+    uint32_t last_serial;
+    uint64_t explained; /* the CPU time that threads have taken while seated */
+} inp_seats;
+
+/* Arms the thread. NULL if it is gone, or there is no room. */
+inp_seat *inp_seat_take(inp_seats *seats, pid_t id, const char *name, inprof_range stack);
+
+/* The thread must be the caller, or dead. */
+void inp_seat_vacate(inp_seats *seats, inp_seat *seat);
+
+/* NULL if the thread has none. */
+inp_seat *inp_seat_of(inp_seats *seats, pid_t id);
+
+void inp_seat_set_name(inp_seat *seat, inprof_text name);
+void inp_seat_set_stack(inp_seat *seat, inprof_range stack);
+
+/* Brings the books up to the thread's clock. False if the thread is dead. */
+bool inp_seat_read_clock(inp_seats *seats, inp_seat *seat);
+
+/* CPU time for which no signal will come, and which the caller is now to count as a gap. */
+uint64_t inp_seat_take_unsampled(inp_seats *seats, inp_seat *seat, bool is_last_look);
+
+static inline inp_cause inp_seat_gap_cause(const inp_seat *seat) {
+    return seat->is_known_to_runtime ? INP_CAUSE_SIGNAL : INP_CAUSE_NATIVE;
+}
+
+/* No handler may be running. */
+void inp_seats_free(inp_seats *seats);
+
+#endif

@@ -1,0 +1,197 @@
+#include "sampler/session.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "os/process.h"
+#include "os/signal.h"
+#include "os/timer.h"
+#include "sampler/pass.h"
+#include "sampler/tags.h"
+
+atomic_bool inp_has_forked;
+
+typedef struct hex_id {
+    char text[17];
+} hex_id;
+
+static hex_id hex(uint64_t id) {
+    hex_id result;
+    snprintf(result.text, sizeof result.text, "%016" PRIx64, id);
+    return result;
+}
+
+/* A fifth of a second of stacks 120 deep, and never fewer than four of the deepest. */
+static size_t ring_capacity(const inp_family *family) {
+    size_t wanted = inp_timer_top_rate(&family->plan) / 5 * inp_record_size(120);
+    size_t capacity = 64 << 10;
+    while (capacity < wanted || capacity < 4 * inp_record_size(family->options.max_depth))
+        capacity *= 2;
+    return capacity;
+}
+
+static bool pack_process(const inp_session *session, const inp_session *parent, inp_buffer *out) {
+    inp_buffer command = {0}, arguments = {0};
+    inp_process_command(&command);
+    for (size_t at = 0; at < command.size;) {
+        inprof_text argument = {command.data + at, strnlen(command.data + at, command.size - at)};
+        inp_buffer_append(&arguments, &argument, sizeof argument);
+        at += argument.size + 1;
+    }
+    const inp_family *family = &session->family;
+    inprof_tag tags[INPROF_MAX_TAGS];
+    hex_id id = hex(session->id), parent_id = parent ? hex(parent->id) : (hex_id){""};
+    inp_process_info process = {.id = inp_text_of(id.text),
+                                .parent_id = inp_text_of(parent_id.text),
+                                .pid = session->pid,
+                                .parent_pid = parent ? parent->pid : getppid(),
+                                .start = inp_wall_time(),
+                                .command = INP_ITEMS(arguments, inprof_text),
+                                .command_count = INP_COUNT(arguments, inprof_text),
+                                .runtime = inp_text_of(family->runtime->name),
+                                .mode = inp_text_of("cpu"),
+                                .timer = inp_text_of(inp_timer_names[family->plan.kind]),
+                                .rate = family->options.rate,
+                                .tags = tags,
+                                .tag_count = inprof_tags_list(family->options.tags, tags)};
+    inp_pack_process(&process, out);
+    inp_buffer_free(&command);
+    inp_buffer_free(&arguments);
+    return !out->failed;
+}
+
+static bool open_recording(inp_session *session, const inp_session *parent, inprof_error *error) {
+    const inp_family *family = &session->family;
+    const char *directory = family->output.directory;
+    inp_buffer stem = {0}, process = {0};
+    inp_buffer_printf(&stem, "%s%s%d-%s", directory,
+                      inp_text_ends_with(inp_text_of(directory), "/") ? "" : "/", session->pid,
+                      hex(session->id).text);
+    bool opened =
+        (!stem.failed && pack_process(session, parent, &process)) || inp_fail_memory(error);
+    inp_live_plan live = {.family = family->id,
+                          .pid = session->pid_is_foreign ? 0 : session->pid,
+                          .packed_process = inp_buffer_text(&process),
+                          .ring_capacity = ring_capacity(family)};
+    opened = opened && inp_recording_open(&session->recording, stem.data, live,
+                                          family->options.max_size, &session->sampler, error);
+    inp_buffer_free(&stem);
+    inp_buffer_free(&process);
+    return opened;
+}
+
+static bool begin_sampling(inp_session *session, const inp_thread_identity *self,
+                           inprof_error *error) {
+    inp_drain_init(&session->drain, &session->sampler, inp_pass_work(session));
+    if (inp_threads_open(&session->threads, &session->sampler, ring_capacity(&session->family),
+                         self, error) &&
+        (inp_drain_run(&session->drain) ||
+         inp_fail_errno(error, "cannot start a thread (raise `ulimit -u`)")))
+        return true;
+    inp_threads_close(&session->threads);
+    inp_segments_remove_all(&session->recording.segments);
+    inp_recording_close(&session->recording);
+    return false;
+}
+
+inp_session *inp_session_open(const inp_family *family, const inp_session *parent,
+                              const inp_thread_identity *self, inprof_error *error) {
+    inp_session *session = calloc(1, sizeof *session);
+    if (!session) {
+        inp_fail_memory(error);
+        return NULL;
+    }
+    inp_has_forked = false;
+    session->family = *family;
+    session->id = parent ? inp_random() : family->id;
+    session->pid = getpid();
+    session->pid_is_foreign = parent && (parent->pid_is_foreign || getppid() == 0);
+    session->started = inp_monotonic_time();
+    session->tags_dropped_before = inp_tags_dropped;
+    session->tags_cut_before = inp_tags_cut;
+    session->sampler.runtime = family->runtime;
+    session->sampler.plan = family->plan;
+    session->sampler.max_depth = family->options.max_depth;
+    if (open_recording(session, parent, error) && begin_sampling(session, self, error))
+        return session;
+    free(session);
+    return NULL;
+}
+
+void inp_session_flush(inp_session *session, uint64_t timeout) {
+    session->wants_everything = true;
+    inp_drain_flush(&session->drain, timeout);
+}
+
+void inp_session_halt(inp_session *session) {
+    inp_threads_disarm(&session->threads);
+    atomic_compare_exchange_strong(&session->phase, &(inp_phase){INP_SAMPLING}, INP_ENDING);
+    inp_sampler_request(&session->sampler, INP_REQUEST_PASS);
+}
+
+void inp_session_fail(inp_session *session, const inprof_error *reason) {
+    if (atomic_exchange(&session->has_claimed_error, true)) return;
+    session->error = *reason;
+    session->has_error = true;
+    inp_session_halt(session);
+    inp_say("sampling has ended: %s", reason->message);
+}
+
+void inp_session_lose_signal(inp_session *session) {
+    inprof_error reason;
+    inp_fail(&reason, INPROF_BAD_STATE,
+             "the program set its own action for %s. Give inprof another with the option `signal`",
+             inp_signal_name(session->sampler.plan.signal).text);
+    inp_session_fail(session, &reason);
+}
+
+bool inp_session_end(inp_session *session, uint64_t timeout) {
+    /* Threads stay seated until the last pass has read their clocks, but nothing more is sampled.
+     */
+    inp_active_sampler = NULL;
+    atomic_compare_exchange_strong(&session->phase, &(inp_phase){INP_SAMPLING}, INP_ENDING);
+    inp_drain_flush(&session->drain, timeout);
+    if (session->phase != INP_ENDED) {
+        inp_threads_disarm(&session->threads);
+        return false;
+    }
+    inp_drain_end(&session->drain, UINT64_MAX);
+    return true;
+}
+
+void inp_session_free(inp_session *session) {
+    inp_threads_close(&session->threads);
+    inprof_tags_release(session->family.options.tags);
+    free(session);
+}
+
+void inp_session_stats(inp_session *session, inp_stats *stats) {
+    const inp_sampler *sampler = &session->sampler;
+    uint64_t expired = session->recording.expired, ended = session->ended;
+    *stats =
+        (inp_stats){.samples = sampler->samples.count - expired,
+                    .truncated = sampler->truncated,
+                    .sampled_cpu = sampler->samples.cpu * INP_MICROSECOND,
+                    .duration = (ended ? ended : inp_monotonic_time()) - session->started,
+                    .threads = sampler->threads_seen,
+                    .processes = 1,
+                    .requested_rate = session->family.options.rate,
+                    .counters = {.overhead = session->drain.cpu,
+                                 .tags_dropped = inp_tags_dropped - session->tags_dropped_before,
+                                 .tags_cut = inp_tags_cut - session->tags_cut_before,
+                                 .expired = expired},
+                    .timer = inp_timer_names[sampler->plan.kind],
+                    .error = session->has_error ? session->error.message : NULL};
+    stats->cpu = stats->sampled_cpu;
+    for (inp_cause cause = 0; cause < INP_CAUSE_COUNT; cause++) {
+        stats->lost[cause] = sampler->gaps[cause].count;
+        stats->cpu += sampler->gaps[cause].cpu * INP_MICROSECOND;
+    }
+    if (expired) /* so that the rate stays true */
+        stats->sampled_cpu = (uint64_t)((double)stats->sampled_cpu * (double)stats->samples /
+                                        (double)(stats->samples + expired));
+}

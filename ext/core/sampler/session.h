@@ -1,0 +1,90 @@
+/* One process's sampling, from start to stop.
+ * Context: anywhere but a signal handler, under the lock of control.h. */
+#ifndef INP_SAMPLER_SESSION_H
+#define INP_SAMPLER_SESSION_H
+
+#include "sampler/drain.h"
+#include "sampler/options.h"
+#include "sampler/output.h"
+#include "sampler/recording.h"
+#include "sampler/threads.h"
+
+/* What a process hands down to those that it forks. It does not change. */
+typedef struct inp_family {
+    uint64_t id; /* that of the process which called start */
+    inp_options options;
+    inp_output output;
+    inp_timer_plan plan;
+    const inprof_runtime *runtime;
+    atomic_bool *has_stopped; /* shared by them all */
+} inp_family;
+
+typedef enum inp_phase {
+    INP_SAMPLING,
+    INP_ENDING, /* the next pass is the last */
+    INP_ENDED
+} inp_phase;
+
+typedef struct inp_session {
+    inp_family family;
+    uint64_t id;
+    pid_t pid;
+    bool pid_is_foreign; /* it lies in another namespace than the family's first process */
+
+    inp_sampler sampler;
+    inp_threads threads;
+    inp_recording recording;
+    inp_drain drain;
+
+    _Atomic inp_phase phase;
+    atomic_bool wants_everything; /* the next pass is to leave nothing for later */
+    uint64_t started;             /* on the monotonic clock */
+    _Atomic uint64_t ended;
+    uint64_t tags_dropped_before;
+    uint64_t tags_cut_before;
+
+    /* Why sampling ended early. Whoever sets `has_claimed_error` writes it, then sets `has_error`.
+     */
+    atomic_bool has_claimed_error;
+    atomic_bool has_error;
+    inprof_error error;
+
+    /* The passes' own. Times are on the monotonic clock. */
+    uint64_t next_audit;
+    uint64_t next_salvage;
+    uint64_t next_counters;
+    uint64_t host_cpu_at_audit;
+    bool has_told_of_disk;
+} inp_session;
+
+/* Whether the current session has children. It is kept apart, so that a fork needs no lock. */
+extern atomic_bool inp_has_forked;
+
+/* `parent` and `self` are NULL but in a forked child. */
+inp_session *inp_session_open(const inp_family *family, const inp_session *parent,
+                              const inp_thread_identity *self, inprof_error *error);
+
+/* Has all that was sampled so far written. */
+void inp_session_flush(inp_session *session, uint64_t timeout);
+
+/* Disarm at once, and leave the rest to the next pass. The second says why, once. A pass may call
+ * these too. */
+void inp_session_halt(inp_session *session);
+void inp_session_fail(inp_session *session, const inprof_error *reason);
+
+/* Fails the session, as the host has taken its signal. */
+void inp_session_lose_signal(inp_session *session);
+
+/* Writes the rest and ends the drain thread. False if that took too long: the session must then be
+ * left as it is. */
+bool inp_session_end(inp_session *session, uint64_t timeout);
+void inp_session_free(inp_session *session);
+
+/* The text in `stats` lives as long as the session. */
+void inp_session_stats(inp_session *session, inp_stats *stats);
+
+static inline bool inp_session_is_first(const inp_session *session) {
+    return session->id == session->family.id;
+}
+
+#endif

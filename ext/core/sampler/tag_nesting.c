@@ -1,0 +1,87 @@
+/* A task's tags are a chain of the blocks that it is in, each link holding the merged set. Nothing
+ * in a chain changes, so tasks can share one, and the handler reads whichever it finds. */
+#include "base/buffer.h"
+#include "sampler/tags.h"
+
+/* Scopes that are never closed, or tasks that each start the next from inside a block, would make
+ * a chain grow for ever. Past this, its outer half is merged into one link. */
+enum { MOST_NESTING = 16384 };
+
+/* The outermost link is the block itself. */
+static inprof_tags *block_of(inprof_tags *link) {
+    return link->block ? link->block : link;
+}
+
+static inprof_tags *find(inprof_tags *link, const inprof_tags *block) {
+    while (link && block_of(link) != block)
+        link = link->outer;
+    return link;
+}
+
+static inprof_tags *add_link(inprof_tags *outer, inprof_tags *block) {
+    if (!outer) return inprof_tags_retain(block);
+    inprof_tags *link = inp_tags_merge(outer, block);
+    if (!link) return NULL;
+    link->outer = inprof_tags_retain(outer);
+    link->block = inprof_tags_retain(block);
+    link->nesting = outer->nesting + 1;
+    return link;
+}
+
+/* Enters over `base` the blocks of `chain` that lie inside the link `stop`. */
+static bool replay(inprof_tags *chain, const inprof_tags *stop, inprof_tags *base,
+                   inprof_tags **result) {
+    inp_buffer blocks = {0};
+    for (inprof_tags *link = chain; link != stop; link = link->outer)
+        inp_buffer_append(&blocks, &(void *){block_of(link)}, sizeof(void *));
+    bool done = !blocks.failed;
+    *result = done ? inprof_tags_retain(base) : NULL;
+    for (size_t i = INP_COUNT(blocks, void *); done && i-- > 0;) {
+        inprof_tags *outer = *result;
+        *result = add_link(outer, INP_ITEMS(blocks, void *)[i]);
+        inprof_tags_release(outer);
+        done = *result != NULL;
+    }
+    inp_buffer_free(&blocks);
+    return done;
+}
+
+static inprof_tags *shorten(inprof_tags *chain) {
+    inprof_tags *middle = chain, *shorter = NULL;
+    while (middle->nesting > MOST_NESTING / 2)
+        middle = middle->outer;
+    inprof_tags *merged = inprof_tags_copy(middle);
+    if (merged) replay(chain, middle, merged, &shorter);
+    inprof_tags_release(merged);
+    return shorter;
+}
+
+bool inprof_tags_enter(inprof_tags *current, inprof_tags *block, inprof_tags **result) {
+    *result = add_link(current, block);
+    if (*result && (*result)->nesting >= MOST_NESTING) {
+        inprof_tags *too_long = *result;
+        *result = shorten(too_long);
+        inprof_tags_release(too_long);
+    }
+    return *result != NULL;
+}
+
+bool inprof_tags_leave(inprof_tags *current, const inprof_tags *block, inprof_tags **result) {
+    inprof_tags *link = find(current, block);
+    if (link && link != current) return replay(current, link, link->outer, result);
+    *result = inprof_tags_retain(link ? link->outer : current);
+    return true;
+}
+
+inprof_tags *inprof_tags_suspend(inprof_tags *current, const inprof_tags *block) {
+    inprof_tags *link = find(current, block);
+    return inprof_tags_retain(link ? link->outer : current);
+}
+
+bool inprof_tags_resume(inprof_tags *current, inprof_tags *suspended, const inprof_tags *block,
+                        inprof_tags **result) {
+    inprof_tags *link = find(suspended, block);
+    if (link && link->outer != current) return replay(suspended, link->outer, current, result);
+    *result = inprof_tags_retain(link ? suspended : current);
+    return true;
+}

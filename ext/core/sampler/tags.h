@@ -1,0 +1,15 @@
+/* Tag sets: most of their interface is in the public headers.
+ * Context: anywhere but a signal handler. */
+#ifndef INP_SAMPLER_TAGS_H
+#define INP_SAMPLER_TAGS_H
+
+#include "capture/tag_set.h"
+
+/* Since the process began. */
+extern _Atomic uint64_t inp_tags_dropped;
+extern _Atomic uint64_t inp_tags_cut;
+
+/* `inner` over `outer`, with no links and one reference. NULL if memory ran out. */
+inprof_tags *inp_tags_merge(const inprof_tags *outer, const inprof_tags *inner);
+
+#endif

@@ -1,0 +1,36 @@
+/* Tags for C programs, where the task is the thread. */
+#include "capture/plain_runtime.h"
+
+static void release_at_thread_exit(void *tags) {
+    inprof_tags_release(tags);
+}
+
+static void create_key(void) {
+    inp_thread_tags_key_exists =
+        pthread_key_create(&inp_thread_tags_key, release_at_thread_exit) == 0;
+}
+
+static bool key_exists(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_key);
+    return inp_thread_tags_key_exists;
+}
+
+static bool replace(inprof_tags *current, inprof_tags *next) {
+    bool replaced = pthread_setspecific(inp_thread_tags_key, next) == 0;
+    inprof_tags_release(replaced ? current : next);
+    return replaced;
+}
+
+bool inprof_tags_push(inprof_tags *tags) {
+    if (!key_exists()) return false;
+    inprof_thread_announce();
+    inprof_tags *current = pthread_getspecific(inp_thread_tags_key), *next;
+    return inprof_tags_enter(current, tags, &next) && replace(current, next);
+}
+
+bool inprof_tags_pop(const inprof_tags *tags) {
+    if (!key_exists()) return false;
+    inprof_tags *current = pthread_getspecific(inp_thread_tags_key), *next;
+    return inprof_tags_leave(current, tags, &next) && replace(current, next);
+}

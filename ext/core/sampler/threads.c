@@ -1,0 +1,271 @@
+#include "sampler/threads.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "os/mapping.h"
+#include "os/thread.h"
+#include "os/timer.h"
+
+/* Less than this is the cost of starting threads and the like, and is left to add up. */
+#define LEAST_UNEXPLAINED (5 * INP_MILLISECOND)
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static inp_threads *armed; /* NULL while nothing samples */
+
+/* A thread that has announced itself keeps the current number under the key, whose destructor then
+ * tells of its end. The number is 0 while nothing samples. */
+static pthread_key_t announced_key;
+static bool key_exists;
+static _Atomic uintptr_t generation;
+static uintptr_t last_generation;
+
+static uint64_t samples_in(const inp_sampler *sampler, inp_cause cause, uint64_t cpu) {
+    uint64_t period = INP_SECOND / inp_timer_top_rate(&sampler->plan);
+    return cause == INP_CAUSE_NATIVE ? 0 : (cpu + period - 1) / period;
+}
+
+static void add_loose_gap(inp_sampler *sampler, inp_cause cause, uint64_t cpu) {
+    inp_sampler_add_loose_gap(sampler, cause, samples_in(sampler, cause, cpu),
+                              cpu / INP_MICROSECOND);
+}
+
+static void say_goodbye(void *announced) {
+    if ((uintptr_t)announced != generation) return;
+    pid_t id = inp_thread_id();
+    pthread_mutex_lock(&lock);
+    inp_seat *seat = armed ? inp_seat_of(&armed->seats, id) : NULL;
+    if (seat) {
+        inp_seats *seats = &armed->seats;
+        inp_seat_read_clock(seats, seat);
+        uint64_t cpu = inp_seat_take_unsampled(seats, seat, true);
+        if (cpu) add_loose_gap(seats->sampler, inp_seat_gap_cause(seat), cpu);
+        inp_seat_vacate(seats, seat);
+        inp_buffer_append(&armed->leaving, &id, sizeof id);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static void describe_self(inp_thread_identity *self) {
+    inp_thread_system_name(inp_thread_id(), self->name, sizeof self->name);
+    self->stack = inp_thread_own_stack();
+}
+
+/* Under the lock. */
+static inp_seat *seat_self(const inp_thread_identity *self) {
+    inp_seats *seats = &armed->seats;
+    pid_t id = inp_thread_id();
+    inp_seat *seat = inp_seat_of(seats, id);
+    if (seat && !inp_seat_read_clock(seats, seat)) {
+        inp_seat_vacate(seats, seat);
+        seat = NULL;
+    }
+    if (seat)
+        inp_seat_set_stack(seat, self->stack);
+    else
+        seat = inp_seat_take(seats, id, self->name, self->stack);
+    if (seat) seat->is_known_to_runtime = true;
+    pthread_setspecific(announced_key, (void *)(uintptr_t)generation);
+    return seat;
+}
+
+void inprof_thread_announce(void) {
+    uintptr_t current = generation;
+    if (current == 0 || (uintptr_t)pthread_getspecific(announced_key) == current) return;
+    int host_errno = errno;
+    inp_thread_identity self;
+    describe_self(&self);
+    pthread_mutex_lock(&lock);
+    if (armed) seat_self(&self);
+    pthread_mutex_unlock(&lock);
+    errno = host_errno;
+}
+
+void inprof_thread_name(int64_t thread_id, inprof_text name) {
+    if (generation == 0) return;
+    if (thread_id == 0) inprof_thread_announce();
+    pid_t id = thread_id ? (pid_t)thread_id : inp_thread_id();
+    pthread_mutex_lock(&lock);
+    inp_seat *seat = armed ? inp_seat_of(&armed->seats, id) : NULL;
+    if (seat) {
+        inp_seat_set_name(seat, name);
+        seat->is_known_to_runtime = true;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static void report_gap(inp_sampler *sampler, inp_seat *seat, uint64_t cpu, inp_audit *audit) {
+    inp_cause cause = inp_seat_gap_cause(seat);
+    inp_thread_gap gap = {.serial = seat->thread.serial,
+                          .id = seat->thread.id,
+                          .cause = cause,
+                          .count = samples_in(sampler, cause, cpu),
+                          .cpu = cpu / INP_MICROSECOND};
+    inp_thread_copy_name(&seat->thread, gap.name);
+    inp_sampler_see_thread(sampler, &seat->thread);
+    if (inp_buffer_append(&audit->gaps, &gap, sizeof gap))
+        inp_tally_add(&sampler->gaps[cause], gap.count, gap.cpu);
+    else
+        add_loose_gap(sampler, cause, cpu);
+}
+
+/* Under the lock. */
+static bool is_stranger(inp_threads *threads, pid_t id) {
+    if (armed != threads || inp_seat_of(&threads->seats, id)) return false;
+    for (size_t i = 0; i < INP_COUNT(threads->leaving, pid_t); i++)
+        if (INP_ITEMS(threads->leaving, pid_t)[i] == id) return false;
+    return true;
+}
+
+/* With an `audit`, the thread is younger than the sampling, so all its time so far counts. */
+static void seat_if_stranger(inp_threads *threads, pid_t id, inp_audit *audit) {
+    if (inp_seat_of(&threads->seats, id)) return;
+    char name[INP_THREAD_NAME_SIZE];
+    inp_thread_system_name(id, name, sizeof name);
+    pthread_mutex_lock(&lock);
+    inp_seats *seats = &threads->seats;
+    inp_seat *seat =
+        is_stranger(threads, id) ? inp_seat_take(seats, id, name, (inprof_range){0}) : NULL;
+    if (seat && audit && seat->clock >= INP_MILLISECOND) {
+        seats->explained += seat->clock;
+        report_gap(seats->sampler, seat, seat->clock, audit);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static void seat_strangers(inp_threads *threads, inp_audit *audit) {
+    inp_buffer ids = {0};
+    inp_thread_list(&ids);
+    for (size_t i = 0; i < INP_COUNT(ids, pid_t); i++) {
+        pid_t id = INP_ITEMS(ids, pid_t)[i];
+        if (!audit || id != audit->drain_id) seat_if_stranger(threads, id, audit);
+    }
+    inp_buffer_free(&ids);
+}
+
+/* Reading the mappings takes too long for the lock, so the seat may change hands meanwhile. */
+static void find_stack(inp_seat *seat, uint32_t serial, uintptr_t handle) {
+    inprof_range stack = inp_mapping_of_stack(handle);
+    pthread_mutex_lock(&lock);
+    if (seat->thread.serial == serial && seat->thread.stack_end == 0)
+        inp_seat_set_stack(seat, stack.end ? stack : (inprof_range){1, 1});
+    pthread_mutex_unlock(&lock);
+}
+
+static void audit_seat(inp_seats *seats, inp_seat *seat, inp_audit *audit) {
+    pthread_mutex_lock(&lock);
+    if (seat->is_taken && !inp_seat_read_clock(seats, seat)) inp_seat_vacate(seats, seat);
+    uint64_t cpu = seat->is_taken ? inp_seat_take_unsampled(seats, seat, audit->is_last) : 0;
+    if (cpu) report_gap(seats->sampler, seat, cpu, audit);
+    const inp_thread *thread = &seat->thread;
+    bool wants_stack = seat->is_taken && thread->handle != 0 && thread->stack_end == 0;
+    uintptr_t handle = thread->id == getpid() ? INP_MAIN_STACK : thread->handle;
+    uint32_t serial = thread->serial;
+    pthread_mutex_unlock(&lock);
+    if (wants_stack) find_stack(seat, serial, handle);
+}
+
+/* Under the lock. A thread is listed for some microseconds after its goodbye, unless it is held up,
+ * so only the last few to leave are worth asking after. */
+static void forget_those_who_left(inp_threads *threads) {
+    enum { WORTH_ASKING = 64 };
+    pid_t *ids = INP_ITEMS(threads->leaving, pid_t);
+    size_t count = INP_COUNT(threads->leaving, pid_t), kept = 0;
+    for (size_t i = count > WORTH_ASKING ? count - WORTH_ASKING : 0; i < count; i++)
+        if (inp_thread_exists(ids[i])) ids[kept++] = ids[i];
+    inp_buffer_clear(&threads->leaving);
+    threads->leaving.size = kept * sizeof *ids;
+}
+
+void inp_threads_audit(inp_threads *threads, inp_audit *audit) {
+    /* Read first, so that the threads' clocks can explain too much but never too little. */
+    uint64_t process_cpu = inp_process_cpu() - threads->process_clock_at_start;
+    inp_seats *seats = &threads->seats;
+    seat_strangers(threads, audit);
+    for (inp_seat *seat = seats->all; seat; seat = seat->next)
+        audit_seat(seats, seat, audit);
+
+    pthread_mutex_lock(&lock);
+    forget_those_who_left(threads);
+    /* The rest is that of native threads which came and went between two audits. */
+    uint64_t explained = seats->explained + audit->drain_cpu;
+    if (process_cpu > explained + LEAST_UNEXPLAINED) {
+        add_loose_gap(seats->sampler, INP_CAUSE_NATIVE, process_cpu - explained);
+        seats->explained += process_cpu - explained;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+bool inp_threads_open(inp_threads *threads, inp_sampler *sampler, size_t ring_capacity,
+                      const inp_thread_identity *self, inprof_error *error) {
+    *threads = (inp_threads){.seats = {.sampler = sampler, .ring_capacity = ring_capacity}};
+    key_exists = key_exists || pthread_key_create(&announced_key, say_goodbye) == 0;
+    sampler->threads = key_exists ? inp_map(-1, sizeof *sampler->threads) : NULL;
+    if (!sampler->threads) return inp_fail_memory(error);
+    inp_thread_identity described = {0};
+    if (!self || self->stack.end == 0) describe_self(&described);
+
+    pthread_mutex_lock(&lock);
+    armed = threads;
+    generation = ++last_generation;
+    inp_active_sampler = sampler;
+    const inp_seat *own = seat_self(self && self->stack.end ? self : &described);
+    bool has_timer = own && own->has_timer;
+    pthread_mutex_unlock(&lock);
+    if (!has_timer) return inp_fail_errno(error, "cannot create a CPU timer (raise `ulimit -i`)");
+
+    if (!self) seat_strangers(threads, NULL);
+    inp_timer_run_shared(&sampler->plan, true);
+    threads->process_clock_at_start = inp_process_cpu();
+    return true;
+}
+
+static bool no_handler_runs(void *unused) {
+    (void)unused;
+    return inp_handlers_running == 0;
+}
+
+void inp_threads_disarm(inp_threads *threads) {
+    pthread_mutex_lock(&lock);
+    if (armed == threads) {
+        armed = NULL;
+        generation = 0;
+        inp_active_sampler = NULL;
+        inp_timer_run_shared(&threads->seats.sampler->plan, false);
+        inp_wait_until(no_handler_runs, NULL, UINT64_MAX);
+        for (inp_seat *seat = threads->seats.all; seat; seat = seat->next)
+            inp_timer_destroy(&seat->thread.timer);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void inp_threads_close(inp_threads *threads) {
+    inp_threads_disarm(threads);
+    inp_seats_free(&threads->seats);
+    inp_buffer_free(&threads->leaving);
+    inp_unmap(threads->seats.sampler->threads, sizeof(inp_thread_table));
+}
+
+void inp_threads_identify_self(inp_thread_identity *identity) {
+    *identity = (inp_thread_identity){0};
+    /* Counted as a handler is, this needs no lock, and so cannot hold a fork up. */
+    inp_handlers_running++;
+    inp_sampler *sampler = inp_active_sampler;
+    const inp_thread *self =
+        sampler ? inp_thread_table_find(sampler->threads, inp_thread_id()) : NULL;
+    if (self) {
+        inp_thread_copy_name(self, identity->name);
+        identity->stack.end = self->stack_end;
+        identity->stack.start = self->stack_start;
+    }
+    inp_handlers_running--;
+}
+
+void inp_threads_forget_in_child(void) {
+    pthread_mutex_init(&lock, NULL);
+    armed = NULL;
+    generation = 0;
+    inp_active_sampler = NULL;
+    inp_handlers_running = 0;
+}
