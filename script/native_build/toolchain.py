@@ -49,7 +49,7 @@ def _shared_flags(name: str) -> list[str]:
 def _compile(source: str) -> Path:
     command = [*compiler(), *_shared_flags("cflags"), "-O2", "-g", "-DINPROF_API="]
     command += ["-Iinclude", "-Iext/core", *from_environment("CPPFLAGS", "CFLAGS")]
-    if os.environ.get("INPROF_WERROR") == "1":
+    if os.environ.get("WERROR") == "1":
         command.append("-Werror")
     interpreter = ""
     if source.startswith("ext/python/"):

@@ -60,7 +60,7 @@ static bool start(inp_family *family, inprof_error *error) {
     if (!inp_lifecycle_prepare(options->signal, error) ||
         !inp_timer_choose(options->timer, options->rate, options->signal, &family->plan, error) ||
         !open_family(family, error)) {
-        inp_output_discard(&family->output);
+        inp_output_remove_parts(&family->output);
         return false;
     }
     if (options->timer == INP_TIMER_AUTO && family->plan.kind == INP_TIMER_ITIMER)
@@ -111,7 +111,7 @@ bool inp_control_finish(bool at_exit, inprof_profile **profile, inprof_error *er
     }
     if (saves && inp_output_complete(&output, loaded) && output.kind == INP_OUTPUT_NONE)
         inp_say("wrote %s", output.file);
-    if (is_first && !saves) inp_output_discard(&output);
+    if (is_first && !saves) inp_output_remove_parts(&output);
     if (profile)
         *profile = loaded;
     else

@@ -7,9 +7,9 @@
 #include "os/capture/timer_signal.h"
 
 typedef struct inp_options {
-    const char *output; /* borrowed; NULL if there is none */
+    const char *output;   /* borrowed; NULL if there is none */
     bool output_is_given; /* and not taken from the environment */
-    inprof_tags *tags;  /* a reference, or NULL */
+    inprof_tags *tags;    /* a reference, or NULL */
     uint32_t rate;
     uint32_t max_depth;
     uint64_t max_size;

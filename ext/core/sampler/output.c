@@ -87,7 +87,7 @@ bool inp_output_prepare(const char *path, inp_output *output, inprof_error *erro
                           path);
 }
 
-void inp_output_discard(const inp_output *output) {
+void inp_output_remove_parts(const inp_output *output) {
     if (output->kind != INP_OUTPUT_DIRECTORY) inp_directory_remove(output->directory);
 }
 
@@ -105,6 +105,6 @@ bool inp_output_complete(const inp_output *output, const inprof_profile *profile
         inp_say("%s. The recording is kept in %s", error.message, output->directory);
         return false;
     }
-    inp_output_discard(output);
+    inp_output_remove_parts(output);
     return true;
 }

@@ -24,7 +24,7 @@ typedef struct inp_output {
 bool inp_output_prepare(const char *path, inp_output *output, inprof_error *error);
 
 /* Removes the directory, unless it is the user's. */
-void inp_output_discard(const inp_output *output);
+void inp_output_remove_parts(const inp_output *output);
 
 /* Reads what the process with the id `family`, and its descendants, have recorded. */
 inprof_profile *inp_output_load(const inp_output *output, uint64_t family, int64_t since,

@@ -20,7 +20,7 @@ static bool plan_slice(inprof_run *run, const char *path, inprof_error *error) {
     if (!path) return true;
     inp_output output;
     if (!inp_output_prepare(path, &output, error)) return false;
-    inp_output_discard(&output);
+    inp_output_remove_parts(&output);
     if (output.kind == INP_OUTPUT_FILE)
         snprintf(run->slice_file, sizeof run->slice_file, "%s", output.file);
     else

@@ -1,0 +1,102 @@
+/* Plugs the walker into the core, and hooks the two events that it must hear of. The hooks are
+ * never taken out, since others may have been chained over them; they cost a few nanoseconds. */
+#include "binding.h"
+
+#include "capture/code_cache.h"
+#include "capture/interpreter.h"
+
+#ifdef Py_GIL_DISABLED
+#define FREE_THREADED true
+#else
+#define FREE_THREADED false
+#endif
+
+/* It begins with _Py_DebugOffsets, from 3.13. */
+extern const char python_runtime[] __asm__("_PyRuntime") __attribute__((visibility("default")));
+
+static destructor next_code_dealloc;
+static void *(*next_arena_alloc)(void *context, size_t size);
+static PyObject *modules, *greenlet_name;
+
+static void code_dealloc(PyObject *code) {
+    inp_code_cache_forget((uintptr_t)code);
+    next_code_dealloc(code);
+}
+
+static void look_for_greenlet(void) {
+    PyObject *module = inp_python.greenlet_end ? NULL : PyDict_GetItem(modules, greenlet_name);
+    PyModuleDef *definition = module && PyModule_Check(module) ? PyModule_GetDef(module) : NULL;
+    if (!definition) return;
+    inprof_range range;
+    if (!inprof_module_range((uintptr_t)definition->m_name, &range)) range = (inprof_range){1, 1};
+    inp_python.greenlet_start = range.start;
+    inp_python.greenlet_end = range.end;
+}
+
+/* Whatever started a thread, its first Python frame needs a data stack, which comes from this
+ * allocator. So does that of each greenlet. */
+static void *arena_alloc(void *context, size_t size) {
+    inp_thread_state_note();
+    if (inprof_running()) {
+        inprof_thread_announce();
+        const PyThreadState *state = PyGILState_GetThisThreadState();
+        bool is_first_frame = state && !state->datastack_chunk && size < (size_t)256 << 10;
+        if (is_first_frame && state->interp == PyInterpreterState_Main()) look_for_greenlet();
+    }
+    return next_arena_alloc(context, size);
+}
+
+static void install_hooks(void) {
+    if (next_code_dealloc) return;
+    next_code_dealloc = PyCode_Type.tp_dealloc;
+    PyCode_Type.tp_dealloc = code_dealloc;
+    PyObjectArenaAllocator allocator;
+    PyObject_GetArenaAllocator(&allocator);
+    next_arena_alloc = allocator.alloc;
+    allocator.alloc = arena_alloc;
+    PyObject_SetArenaAllocator(&allocator);
+}
+
+static bool choose_layout(void) {
+    int minor = (int)(Py_Version >> 16 & 0xff);
+    if (!inp_layout_for(minor, FREE_THREADED, &inp_python.layout))
+        return inp_raise_unsupported("its version is not known");
+    const char *field = inp_layout_disagreement(&inp_python.layout, python_runtime);
+    if (!field) return true;
+    char cause[128];
+    snprintf(cause, sizeof cause, "its layout differs from the one expected, at %s", field);
+    return inp_raise_unsupported(cause);
+}
+
+static bool describe_interpreter(void) {
+    static char name[64];
+    static const inprof_runtime runtime = {.name = name, .capture = inp_python_capture};
+    const char *version = Py_GetVersion();
+    snprintf(name, sizeof name, "cpython %.*s%s", (int)strcspn(version, " "), version,
+             FREE_THREADED ? "t" : "");
+    inprof_runtime_set(&runtime);
+    inp_python.code_type = (uintptr_t)&PyCode_Type;
+    inp_python.text_type = (uintptr_t)&PyUnicode_Type;
+    inp_python.name_key = (uintptr_t)PyUnicode_InternFromString("__name__");
+    greenlet_name = PyUnicode_InternFromString("greenlet._greenlet");
+    modules = Py_NewRef(PyImport_GetModuleDict());
+    return inp_python.name_key && greenlet_name;
+}
+
+static bool attach_once(void) {
+    if (!choose_layout() || !describe_interpreter() || !inp_thread_state_locate()) return false;
+    inp_thread_state_note();
+    if (!inp_self_check() || !inp_guards_install()) return false;
+    install_hooks();
+    return true;
+}
+
+/* The package's lock keeps two threads from being in here at once. */
+bool inp_attach(void) {
+    static bool is_attached;
+    is_attached = is_attached || attach_once();
+    if (!is_attached) return false;
+    inp_thread_state_note();
+    look_for_greenlet();
+    return true;
+}

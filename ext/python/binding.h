@@ -1,0 +1,50 @@
+/* What the files of the extension module share. Context: with an attached thread state. */
+#ifndef INP_PYTHON_BINDING_H
+#define INP_PYTHON_BINDING_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "inprof/runtime.h"
+
+/* Fits any of CPython's calling conventions into a PyMethodDef. */
+#define INP_METHOD(function) ((PyCFunction)(void (*)(void))(function))
+
+/* values.c: errors, text and figures. These return NULL or false with an exception set. */
+bool inp_errors_add(PyObject *module);
+PyObject *inp_raise(const inprof_error *error);
+PyObject *inp_raise_unsupported(const char *cause);
+PyObject *inp_to_str(inprof_text text);
+PyObject *inp_to_dict(const inprof_tag *tags, size_t count);
+
+/* Steals `value`, which may be NULL. */
+bool inp_dict_put(PyObject *dict, const char *key, PyObject *value);
+
+/* A visitor whose context points to a dict, which it sets to NULL on failure. */
+inprof_stat_visitor inp_add_stat;
+
+/* tag_values.c: from a mapping and from vectorcall keywords, either of which may be NULL. */
+inprof_tags *inp_tags_from(PyObject *mapping, PyObject *names, PyObject *const *values);
+
+/* tags.c */
+bool inp_tags_add(PyObject *module);
+PyObject *inp_current_tags(PyObject *module, PyObject *unused);
+
+/* profile.c: takes over `profile`, and gives None for NULL. */
+bool inp_profile_add(PyObject *module);
+PyObject *inp_profile_wrap(inprof_profile *profile);
+
+/* attach.c: readies the interpreter to be sampled, and checks that its stack can be read. */
+bool inp_attach(void);
+
+/* self_check.c */
+bool inp_self_check(void);
+
+/* thread_state.c: both fill in capture/interpreter.h. The second runs on each new thread. */
+bool inp_thread_state_locate(void);
+void inp_thread_state_note(void);
+
+/* guards.c: wraps the built-in functions that fork, exec, exit or take a signal. */
+bool inp_guards_install(void);
+
+#endif

@@ -1,0 +1,268 @@
+/* The signal may come between any two instructions, while links are stale or not yet written. So no
+ * pointer is followed until it is known to lie in one of the places where frames live:
+ *
+ *   - the thread's data stack, a list of chunks in which calls lie one above the other;
+ *   - a running generator, each of which is also on the thread's list of exception states;
+ *   - the C stack, which holds a marker for each entry into the interpreter.
+ *
+ * Any other is read by a copy that cannot fault. A stale link may point to good memory too, so the
+ * chain must also agree with the data stack: go down it without overlap, and end at its bottom. */
+#include "capture/walk.h"
+
+#include "capture/code.h"
+#include "capture/interpreter.h"
+
+enum {
+    WORD = sizeof(uintptr_t),
+    CODE_UNIT = 2,
+    REFERENCE_TAG_BITS = 3,
+    LARGEST_FRAME_HEAD = 96,
+    MOST_FRAMES = 1 << 22,
+    MOST_COPIED_FRAMES = 4096,
+    OWNED_BY_GENERATOR = 1,
+    FIRST_MARKER_OWNER = 3
+};
+
+typedef enum place { NOWHERE, DATA_STACK, GENERATOR, C_STACK, ELSEWHERE } place;
+
+typedef struct walk {
+    inprof_capture *capture;
+    uintptr_t state;
+    inprof_name oldest_name;
+    inprof_range c_stack;
+    bool may_define; /* an earlier walk has found the chain whole */
+
+    uintptr_t chunk;
+    uintptr_t chunk_start;
+    uintptr_t chunk_end;
+    uintptr_t ceiling; /* the next frame in the chunk ends here or lower */
+    uintptr_t exc_info;
+    uintptr_t cframe; /* the innermost, until the chain has been checked against it */
+    size_t steps;
+    size_t copied;
+    bool has_started_frame;
+    bool must_touch; /* the frames so far are being pushed, so their links may be stale */
+    bool lacks_names;
+    char copy[LARGEST_FRAME_HEAD];
+} walk;
+
+static uintptr_t older_chunk(uintptr_t chunk) {
+    return inp_word_at(chunk, 0);
+}
+
+/* The first word of the oldest chunk is never used. */
+static uintptr_t bottom_of(uintptr_t chunk) {
+    return chunk + inp_python.layout.chunk_data + (older_chunk(chunk) ? 0 : WORD);
+}
+
+static uintptr_t top_of_older(uintptr_t chunk) {
+    const inp_layout *layout = &inp_python.layout;
+    return chunk + layout->chunk_data + inp_word_at(chunk, layout->chunk_top) * WORD;
+}
+
+static void enter_chunk(walk *w, uintptr_t chunk, uintptr_t top) {
+    w->chunk = chunk;
+    w->chunk_start = bottom_of(chunk);
+    w->chunk_end = chunk + inp_word_at(chunk, inp_python.layout.chunk_size);
+    /* While a chunk is pushed or popped, the thread's top still lies in another. */
+    w->ceiling = top >= w->chunk_start && top <= w->chunk_end ? top : w->chunk_end;
+}
+
+static bool is_in_older_chunk(walk *w, uintptr_t frame) {
+    bool skips_frames = w->ceiling != w->chunk_start;
+    for (uintptr_t chunk = w->chunk ? older_chunk(w->chunk) : 0; chunk && w->steps++ < MOST_FRAMES;
+         chunk = older_chunk(chunk)) {
+        uintptr_t top = top_of_older(chunk);
+        if (frame >= chunk && frame < top) {
+            enter_chunk(w, chunk, top);
+            if (skips_frames && w->must_touch) w->ceiling = w->chunk_start;
+            return true;
+        }
+        skips_frames |= top > bottom_of(chunk);
+    }
+    return false;
+}
+
+/* Generators that are not CPython's own, such as Cython's, are on the list but have no frame. */
+static bool is_running_generator(walk *w, uintptr_t frame, size_t most_skipped) {
+    const inp_layout *layout = &inp_python.layout;
+    uintptr_t item = w->exc_info;
+    for (size_t skipped = 0; item && skipped <= most_skipped; skipped++) {
+        uintptr_t outer = inp_word_at(item, layout->exc_info_previous);
+        if (item + layout->exc_info_to_frame == frame) {
+            w->exc_info = outer;
+            return true;
+        }
+        item = outer;
+    }
+    return false;
+}
+
+static bool is_on_c_stack(const walk *w, uintptr_t address, size_t size) {
+    return address >= w->c_stack.start && address < w->c_stack.end &&
+           size <= w->c_stack.end - address;
+}
+
+static place locate(walk *w, uintptr_t frame) {
+    size_t head_size = inp_python.layout.frame_locals;
+    if (frame % WORD != 0) return NOWHERE;
+    if (frame < w->chunk || frame >= w->chunk_end) {
+        if (is_on_c_stack(w, frame, head_size)) return C_STACK;
+        if (is_running_generator(w, frame, 0)) return GENERATOR;
+        if (!is_in_older_chunk(w, frame)) {
+            if (is_running_generator(w, frame, 256)) return GENERATOR;
+            return w->copied++ < MOST_COPIED_FRAMES &&
+                           inprof_guarded_read(w->copy, frame, head_size)
+                       ? ELSEWHERE
+                       : NOWHERE;
+        }
+    }
+    return frame >= w->chunk_start && frame + head_size <= w->ceiling ? DATA_STACK : NOWHERE;
+}
+
+static bool read_cframe(const walk *w, uintptr_t cframe, size_t offset, uintptr_t *word) {
+    if (cframe != w->state + inp_python.layout.thread_root_cframe &&
+        !is_on_c_stack(w, cframe, offset + WORD))
+        return inprof_guarded_read(word, cframe + offset, WORD);
+    *word = inp_word_at(cframe, offset);
+    return true;
+}
+
+/* Before 3.13 an entry into the interpreter publishes its record before filling it in. Whatever the
+ * record held is believed only if the frame below the entry is the one that the outer record has.
+ */
+static bool agrees_with_cframe(walk *w, uintptr_t below_entry) {
+    const inp_layout *layout = &inp_python.layout;
+    uintptr_t cframe = w->cframe, outer, outer_frame = 0;
+    w->cframe = 0;
+    return !cframe || (read_cframe(w, cframe, layout->cframe_previous, &outer) &&
+                       (!outer || read_cframe(w, outer, layout->cframe_frame, &outer_frame)) &&
+                       outer_frame == below_entry);
+}
+
+static bool learn(walk *w, uintptr_t code, uintptr_t globals, inp_code_facts *facts) {
+    if (inp_code_cache_find(code, globals, facts) && facts->name >= w->oldest_name) return true;
+    if (!inp_code_measure(code, facts)) return false;
+    if (w->may_define) facts->name = inp_code_define(w->capture, code, globals);
+    if (facts->name) inp_code_cache_add(code, globals, facts);
+    w->lacks_names |= !facts->name;
+    return true;
+}
+
+/* A frame that has not begun may point one unit before its code. */
+static bool unit_within(uintptr_t instruction, uintptr_t bytecode, uint32_t length, int64_t *unit) {
+    *unit = (int64_t)(instruction - bytecode) / CODE_UNIT;
+    return *unit >= -1 && *unit <= length;
+}
+
+static bool find_unit(uintptr_t head, uintptr_t code, const inp_code_facts *facts, int64_t *unit) {
+    const inp_layout *layout = &inp_python.layout;
+    uintptr_t instruction = inp_word_at(head, layout->frame_instruction);
+    if (unit_within(instruction, code + layout->code_instructions, facts->length, unit))
+        return true;
+    if (!layout->code_copies) return false;
+
+    /* Without the GIL, each thread runs its own copy of the bytecode. */
+    uintptr_t copies = inp_word_at(code, layout->code_copies);
+    size_t index = (uint32_t)inp_int_at(head, layout->frame_copy_index);
+    if (!copies || index >= inp_word_at(copies, 0) ||
+        !unit_within(instruction, inp_word_at(copies, layout->copies_entries + index * WORD),
+                     facts->length, unit))
+        *unit = facts->length; /* it is moving to another copy just now: no line */
+    return true;
+}
+
+static bool fits_data_stack(walk *w, uintptr_t frame, uint32_t size, bool is_being_pushed) {
+    if (frame + size > w->ceiling || (w->must_touch && frame + size != w->ceiling)) return false;
+    w->ceiling = frame;
+    w->must_touch = is_being_pushed && !w->has_started_frame;
+    return true;
+}
+
+static bool visit(walk *w, uintptr_t frame, uintptr_t head, place where) {
+    const inp_layout *layout = &inp_python.layout;
+    uintptr_t code = inp_word_at(head, layout->frame_code) & ~(uintptr_t)REFERENCE_TAG_BITS;
+    inp_code_facts facts;
+    int64_t unit;
+    if (!learn(w, code, inp_word_at(head, layout->frame_globals), &facts) ||
+        !find_unit(head, code, &facts, &unit))
+        return false;
+    if (where == DATA_STACK &&
+        !fits_data_stack(w, frame, facts.frame_size, unit <= facts.first_started))
+        return false;
+    w->has_started_frame |= unit > facts.first_started;
+    if (unit < facts.first_started && inp_byte_at(head, layout->frame_owner) != OWNED_BY_GENERATOR)
+        return true;
+    uint32_t line = facts.name && unit >= 0 ? inp_code_line(code, facts.name, (uint32_t)unit) : 0;
+    inprof_capture_frame(w->capture, facts.name, line);
+    return true;
+}
+
+static bool is_at_bottom(walk *w) {
+    if (!w->chunk) return true;
+    if (w->ceiling != w->chunk_start) return false;
+    for (uintptr_t chunk = older_chunk(w->chunk); chunk; chunk = older_chunk(chunk))
+        if (top_of_older(chunk) > bottom_of(chunk) || w->steps++ >= MOST_FRAMES) return false;
+    return true;
+}
+
+static bool find_top_frame(walk *w, uintptr_t *frame) {
+    const inp_layout *layout = &inp_python.layout;
+    if (!layout->thread_cframe) {
+        *frame = inp_word_at(w->state, layout->thread_frame);
+        return true;
+    }
+    w->cframe = inp_word_at(w->state, layout->thread_cframe);
+    return read_cframe(w, w->cframe, layout->cframe_frame, frame);
+}
+
+static bool follow_chain(walk *w) {
+    const inp_layout *layout = &inp_python.layout;
+    uintptr_t base =
+        layout->thread_base_frame ? inp_word_at(w->state, layout->thread_base_frame) : 0;
+    uintptr_t frame;
+    bool is_empty = true;
+    if (!find_top_frame(w, &frame)) return false;
+    while (frame && frame != base) {
+        place where = locate(w, frame);
+        if (where == NOWHERE || w->steps++ >= MOST_FRAMES) return false;
+        uintptr_t head = where == ELSEWHERE ? (uintptr_t)w->copy : frame;
+        uintptr_t previous = inp_word_at(head, layout->frame_previous);
+        bool is_entry = inp_byte_at(head, layout->frame_owner) >= FIRST_MARKER_OWNER;
+        if (!is_entry) {
+            if (!visit(w, frame, head, where)) return false;
+            is_empty = false;
+            /* throw() links a delegating generator without an entry, and leaves its flag set. */
+            is_entry = layout->frame_is_entry && where != ELSEWHERE &&
+                       inp_byte_at(head, layout->frame_is_entry);
+        }
+        if (is_entry && !agrees_with_cframe(w, previous)) return false;
+        frame = previous;
+    }
+    return agrees_with_cframe(w, 0) && (is_empty || is_at_bottom(w));
+}
+
+static bool walk_once(inprof_capture *capture, uintptr_t state, bool may_define,
+                      bool *lacks_names) {
+    const inp_layout *layout = &inp_python.layout;
+    walk w = {.capture = capture,
+              .state = state,
+              .oldest_name = inprof_capture_oldest_name(capture),
+              .c_stack = inprof_capture_stack(capture),
+              .may_define = may_define,
+              .exc_info = inp_word_at(state, layout->thread_exc_info)};
+    uintptr_t chunk = inp_word_at(state, layout->thread_chunk);
+    if (chunk) enter_chunk(&w, chunk, inp_word_at(state, layout->thread_top));
+    bool is_whole = follow_chain(&w);
+    *lacks_names = w.lacks_names;
+    return is_whole;
+}
+
+/* Only a whole chain proves that its code objects are alive, and so may be named and remembered. */
+bool inp_walk(inprof_capture *capture, uintptr_t thread_state) {
+    bool lacks_names;
+    if (!walk_once(capture, thread_state, false, &lacks_names)) return false;
+    if (!lacks_names) return true;
+    inprof_capture_forget_frames(capture);
+    return walk_once(capture, thread_state, true, &lacks_names);
+}

@@ -1,0 +1,106 @@
+/* Tells the core of the calls that it must prepare for, for which CPython has no hook, or none at
+ * the right moment. Each function object is changed in place, so every reference to it is covered,
+ * it keeps its name and hash, and no frame is added to a traceback. */
+#include "binding.h"
+
+typedef struct guard {
+    PyMethodDef definition; /* first, so that a guarded function leads back here */
+    const char *module;
+    const char *name;
+    PyObject *(*call)(const struct guard *self, PyObject *const *arguments, size_t count,
+                      PyObject *names);
+    unsigned long since; /* version */
+    PyObject *original;
+} guard;
+
+/* From 3.12, fork warns if the process has a second thread, and counts them after the fork hooks
+ * have run. The kernel refuses such a process a new user namespace. */
+static PyObject *with_one_thread(const guard *self, PyObject *const *arguments, size_t count,
+                                 PyObject *names) {
+    bool is_parked = inprof_park();
+    PyObject *result = PyObject_Vectorcall(self->original, arguments, count, names);
+    if (is_parked) inprof_unpark();
+    return result;
+}
+
+static PyObject *fork_and_exec(const guard *self, PyObject *const *arguments, size_t count,
+                               PyObject *names) {
+    inprof_forks_will_exec(true);
+    PyObject *result = PyObject_Vectorcall(self->original, arguments, count, names);
+    inprof_forks_will_exec(false);
+    return result;
+}
+
+static PyObject *exec(const guard *self, PyObject *const *arguments, size_t count,
+                      PyObject *names) {
+    inprof_before_exec();
+    PyObject *result = PyObject_Vectorcall(self->original, arguments, count, names);
+    inprof_after_failed_exec();
+    return result;
+}
+
+/* -1 unless it is a small int. */
+static int number_in(PyObject *object) {
+    int overflow;
+    long number = PyLong_Check(object) ? PyLong_AsLongAndOverflow(object, &overflow) : -1;
+    return number >= 0 && number <= INT_MAX ? (int)number : -1;
+}
+
+static PyObject *exit_at_once(const guard *self, PyObject *const *arguments, size_t count,
+                              PyObject *names) {
+    if (PyVectorcall_NARGS(count) + (names ? PyTuple_GET_SIZE(names) : 0) == 1 &&
+        PyLong_Check(arguments[0]))
+        inprof_before_exit(true);
+    return PyObject_Vectorcall(self->original, arguments, count, names);
+}
+
+static PyObject *set_signal(const guard *self, PyObject *const *arguments, size_t count,
+                            PyObject *names) {
+    if (PyVectorcall_NARGS(count) == 2) inprof_before_signal_change(number_in(arguments[0]));
+    return PyObject_Vectorcall(self->original, arguments, count, names);
+}
+
+static guard guards[] = {
+    {.module = "posix", .name = "fork", .call = with_one_thread, .since = 0x030c0000},
+    {.module = "posix", .name = "forkpty", .call = with_one_thread, .since = 0x030c0000},
+    {.module = "posix", .name = "unshare", .call = with_one_thread},
+    {.module = "posix", .name = "setns", .call = with_one_thread},
+    {.module = "posix", .name = "execv", .call = exec},
+    {.module = "posix", .name = "execve", .call = exec},
+    {.module = "posix", .name = "_exit", .call = exit_at_once},
+    {.module = "_posixsubprocess", .name = "fork_exec", .call = fork_and_exec},
+    {.module = "_signal", .name = "signal", .call = set_signal},
+};
+
+static PyObject *call_guarded(PyObject *function, PyObject *const *arguments, size_t count,
+                              PyObject *names) {
+    const guard *self = (const guard *)((PyCFunctionObject *)function)->m_ml;
+    return self->call(self, arguments, count, names);
+}
+
+static bool apply(guard *self, PyCFunctionObject *function) {
+    self->original = PyCFunction_NewEx(function->m_ml, function->m_self, function->m_module);
+    if (!self->original) return false;
+    /* With no known calling convention, no caller takes a short cut past `vectorcall`. */
+    self->definition = *function->m_ml;
+    self->definition.ml_flags = 0;
+    function->m_ml = &self->definition;
+    function->vectorcall = call_guarded;
+    return true;
+}
+
+bool inp_guards_install(void) {
+    for (guard *self = guards; self < guards + sizeof guards / sizeof *guards; self++) {
+        if (self->original || Py_Version < self->since) continue;
+        PyObject *module = PyImport_ImportModule(self->module);
+        PyObject *function = module ? PyObject_GetAttrString(module, self->name) : NULL;
+        bool failed = function ? PyCFunction_CheckExact(function) &&
+                                     !apply(self, (PyCFunctionObject *)function)
+                               : !PyErr_ExceptionMatches(PyExc_Exception);
+        Py_XDECREF(function);
+        Py_XDECREF(module);
+        if (failed) return false;
+        PyErr_Clear(); /* this build lacks the function */
+    }
+    return true;
+}

@@ -1,0 +1,174 @@
+/* inprof._native: the core's calls, made without the GIL wherever they may wait. */
+#include "binding.h"
+
+static const char run_capsule[] = "inprof.run";
+
+/* The bytes of each item of a tuple, or NULL for None, and then a NULL. The caller frees it with
+ * PyMem_Free. */
+static char **strings_of(PyObject *tuple) {
+    Py_ssize_t count = PyTuple_GET_SIZE(tuple);
+    char **strings = PyMem_Calloc((size_t)count + 1, sizeof *strings);
+    if (!strings) PyErr_NoMemory();
+    for (Py_ssize_t i = 0; strings && i < count; i++) {
+        PyObject *item = PyTuple_GET_ITEM(tuple, i);
+        if (item == Py_None || PyBytes_AsStringAndSize(item, &strings[i], NULL) == 0) continue;
+        PyMem_Free(strings);
+        return NULL;
+    }
+    return strings;
+}
+
+static PyObject *attach(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    return inp_attach() ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *begin_with(const inprof_option *options, size_t count, const inprof_tags *tags,
+                            bool is_run) {
+    inprof_error error;
+    PyThreadState *state = PyEval_SaveThread();
+    inprof_run *run = is_run ? inprof_run_begin(options, count, tags, &error) : NULL;
+    bool begun = is_run ? run != NULL : inprof_start(options, count, tags, &error);
+    PyEval_RestoreThread(state);
+    if (!begun) return inp_raise(&error);
+    return run ? PyCapsule_New(run, run_capsule, NULL) : Py_NewRef(Py_None);
+}
+
+/* Takes the options as a flat tuple of names and values, the tags or None, and whether it is for a
+ * block, in which case it returns what `end` takes. */
+static PyObject *begin(PyObject *module, PyObject *arguments) {
+    (void)module;
+    PyObject *flat, *mapping, *result = NULL;
+    int is_run;
+    if (!PyArg_ParseTuple(arguments, "O!Op", &PyTuple_Type, &flat, &mapping, &is_run)) return NULL;
+    size_t count = (size_t)PyTuple_GET_SIZE(flat) / 2;
+    inprof_tags *tags = mapping == Py_None ? NULL : inp_tags_from(mapping, NULL, NULL);
+    char **strings = mapping == Py_None || tags ? strings_of(flat) : NULL;
+    inprof_option *options = strings ? PyMem_Calloc(count + 1, sizeof *options) : NULL;
+    if (options) {
+        for (size_t i = 0; i < count; i++)
+            options[i] = (inprof_option){strings[2 * i], strings[2 * i + 1]};
+        result = begin_with(options, count, tags, is_run);
+    } else if (strings) {
+        PyErr_NoMemory();
+    }
+    PyMem_Free(options);
+    PyMem_Free(strings);
+    inprof_tags_release(tags);
+    return result;
+}
+
+/* Stops, or with a capsule from `begin`, ends that block. */
+static PyObject *end(PyObject *module, PyObject *capsule) {
+    (void)module;
+    inprof_run *run = capsule == Py_None ? NULL : PyCapsule_GetPointer(capsule, run_capsule);
+    if (capsule != Py_None && (!run || PyCapsule_SetName(capsule, "spent") != 0)) return NULL;
+    inprof_profile *profile;
+    inprof_error error;
+    PyThreadState *state = PyEval_SaveThread();
+    bool ended = run ? inprof_run_end(run, &profile, &error) : inprof_stop(&profile, &error);
+    PyEval_RestoreThread(state);
+    return ended ? inp_profile_wrap(profile) : inp_raise(&error);
+}
+
+static PyObject *snapshot(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    inprof_error error;
+    PyThreadState *state = PyEval_SaveThread();
+    inprof_profile *profile = inprof_snapshot(0, &error);
+    PyEval_RestoreThread(state);
+    return profile ? inp_profile_wrap(profile) : inp_raise(&error);
+}
+
+static PyObject *load(PyObject *module, PyObject *paths) {
+    (void)module;
+    char **strings = strings_of(paths);
+    if (!strings) return NULL;
+    inprof_error error;
+    PyThreadState *state = PyEval_SaveThread();
+    inprof_profile *profile =
+        inprof_load((const char *const *)strings, (size_t)PyTuple_GET_SIZE(paths), &error);
+    PyEval_RestoreThread(state);
+    PyMem_Free(strings);
+    return profile ? inp_profile_wrap(profile) : inp_raise(&error);
+}
+
+static PyObject *command(PyObject *module, PyObject *arguments) {
+    (void)module;
+    char **strings = strings_of(arguments);
+    if (!strings) return NULL;
+    int status = inprof_main((int)PyTuple_GET_SIZE(arguments), strings);
+    PyMem_Free(strings);
+    return PyLong_FromLong(status);
+}
+
+static PyObject *running(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    return PyBool_FromLong(inprof_running());
+}
+
+static PyObject *stats(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    PyObject *dict = PyDict_New();
+    inprof_stats(inp_add_stat, &dict);
+    return dict;
+}
+
+/* Takes the thread's `ident` too: under gevent, a Thread may be a greenlet, which names nothing. */
+static PyObject *name_thread(PyObject *module, PyObject *arguments) {
+    (void)module;
+    unsigned long handle;
+    long long id;
+    const char *name;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(arguments, "kLy#", &handle, &id, &name, &size)) return NULL;
+    bool is_caller = handle == PyThread_get_thread_ident();
+    if (is_caller || id != (long long)PyThread_get_thread_native_id())
+        inprof_thread_name(is_caller ? 0 : id, (inprof_text){name, (size_t)size});
+    Py_RETURN_NONE;
+}
+
+static PyObject *before_exit(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    inprof_before_exit(false);
+    Py_RETURN_NONE;
+}
+
+static int fill_module(PyObject *module) {
+    bool filled = inp_errors_add(module) && inp_tags_add(module) && inp_profile_add(module);
+    return filled ? PyModule_AddStringConstant(module, "version", INPROF_VERSION) : -1;
+}
+
+static PyMethodDef functions[] = {
+    {"attach", attach, METH_NOARGS, NULL},
+    {"begin", begin, METH_VARARGS, NULL},
+    {"end", end, METH_O, NULL},
+    {"snapshot", snapshot, METH_NOARGS, NULL},
+    {"load", load, METH_VARARGS, NULL},
+    {"command", command, METH_VARARGS, NULL},
+    {"name_thread", name_thread, METH_VARARGS, NULL},
+    {"before_exit", before_exit, METH_NOARGS, NULL},
+    {"running", running, METH_NOARGS, "running()\n--\n\nWhether this process is being sampled."},
+    {"stats", stats, METH_NOARGS,
+     "stats()\n--\n\nThis process's figures for the sampling under way, or else for the last."},
+    {"current_tags", inp_current_tags, METH_NOARGS,
+     "current_tags()\n--\n\nThe tags of the blocks that the calling task is in."},
+    {0}};
+
+static PyModuleDef_Slot slots[] = {{Py_mod_exec, (void *)fill_module},
+#ifdef Py_mod_gil
+                                   {Py_mod_gil, Py_MOD_GIL_NOT_USED},
+#endif
+                                   {0}};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "inprof._native",
+                                 .m_methods = functions, .m_slots = slots};
+
+PyMODINIT_FUNC PyInit__native(void) {
+    return PyModuleDef_Init(&definition);
+}

@@ -1,0 +1,204 @@
+/* The core's profile and its samples, as inprof.Profile wraps them. */
+#include "binding.h"
+
+typedef struct profile_object {
+    PyObject_HEAD
+    inprof_profile *profile;
+} profile_object;
+
+typedef struct samples_object {
+    PyObject_HEAD
+    PyObject *owner;
+    inprof_cursor *cursor;
+    PyObject *stacks; /* by id, so that equal stacks share one tuple */
+} samples_object;
+
+static PyTypeObject profile_type, samples_type;
+static PyTypeObject *frame_type, *sample_type;
+
+static inprof_profile *profile_in(PyObject *self) {
+    return ((profile_object *)self)->profile;
+}
+
+PyObject *inp_profile_wrap(inprof_profile *profile) {
+    if (!profile) Py_RETURN_NONE;
+    profile_object *self = PyObject_New(profile_object, &profile_type);
+    if (self)
+        self->profile = profile;
+    else
+        inprof_profile_free(profile);
+    return (PyObject *)self;
+}
+
+static void profile_dealloc(PyObject *self) {
+    inprof_profile_free(profile_in(self));
+    PyObject_Free(self);
+}
+
+static PyObject *profile_save(PyObject *self, PyObject *path) {
+    PyObject *bytes;
+    if (!PyUnicode_FSConverter(path, &bytes)) return NULL;
+    inprof_error error;
+    PyThreadState *state = PyEval_SaveThread();
+    bool saved = inprof_profile_save(profile_in(self), PyBytes_AS_STRING(bytes), &error);
+    PyEval_RestoreThread(state);
+    Py_DECREF(bytes);
+    return saved ? Py_NewRef(Py_None) : inp_raise(&error);
+}
+
+static PyObject *profile_report(PyObject *self, PyObject *arguments) {
+    const char *by;
+    if (!PyArg_ParseTuple(arguments, "z:report", &by)) return NULL;
+    inprof_error error;
+    PyThreadState *state = PyEval_SaveThread();
+    char *report = inprof_profile_report(profile_in(self), by, &error);
+    PyEval_RestoreThread(state);
+    if (!report) return inp_raise(&error);
+    PyObject *text = inp_to_str((inprof_text){report, strlen(report)});
+    free(report);
+    return text;
+}
+
+static PyObject *profile_stats(PyObject *self, PyObject *unused) {
+    (void)unused;
+    PyObject *stats = PyDict_New();
+    inprof_profile_stats(profile_in(self), inp_add_stat, &stats);
+    return stats;
+}
+
+static PyObject *profile_warning(PyObject *self, PyObject *number) {
+    size_t index = PyLong_AsSize_t(number);
+    if (PyErr_Occurred()) return NULL;
+    const char *warning = inprof_profile_warning(profile_in(self), index);
+    return warning ? inp_to_str((inprof_text){warning, strlen(warning)}) : Py_NewRef(Py_None);
+}
+
+static PyObject *profile_samples(PyObject *self, PyObject *unused) {
+    (void)unused;
+    samples_object *samples = PyObject_New(samples_object, &samples_type);
+    if (!samples) return NULL;
+    inprof_error error;
+    samples->owner = Py_NewRef(self);
+    samples->cursor = inprof_cursor_new(profile_in(self), &error);
+    samples->stacks = samples->cursor ? PyDict_New() : inp_raise(&error);
+    if (!samples->stacks) Py_CLEAR(samples);
+    return (PyObject *)samples;
+}
+
+static void samples_dealloc(PyObject *object) {
+    samples_object *self = (samples_object *)object;
+    inprof_cursor_free(self->cursor);
+    Py_XDECREF(self->stacks);
+    Py_DECREF(self->owner);
+    PyObject_Free(self);
+}
+
+/* Steals `fields`, a tuple or NULL. */
+static PyObject *record_of(PyTypeObject *type, PyObject *fields) {
+    PyObject *record = fields ? PyStructSequence_New(type) : NULL;
+    for (Py_ssize_t i = 0; record && i < PyTuple_GET_SIZE(fields); i++)
+        PyStructSequence_SetItem(record, i, Py_NewRef(PyTuple_GET_ITEM(fields, i)));
+    Py_XDECREF(fields);
+    return record;
+}
+
+/* Steals `value`, and gives the equal one that is kept under `key`. */
+static PyObject *shared(PyObject *kept, PyObject *key, PyObject *value) {
+    PyObject *first = value ? Py_XNewRef(PyDict_SetDefault(kept, key, value)) : NULL;
+    Py_XDECREF(value);
+    return first;
+}
+
+static PyObject *new_stack(samples_object *self, const inprof_sample *sample) {
+    PyObject *stack = PyTuple_New((Py_ssize_t)sample->frame_count);
+    for (size_t i = 0; stack && i < sample->frame_count; i++) {
+        const inprof_frame *frame = &sample->frames[i];
+        PyObject *record =
+            record_of(frame_type, Py_BuildValue("NNI", inp_to_str(frame->name),
+                                                inp_to_str(frame->file), frame->line));
+        record = shared(self->stacks, record, record);
+        if (record)
+            PyTuple_SET_ITEM(stack, (Py_ssize_t)i, record);
+        else
+            Py_CLEAR(stack);
+    }
+    return stack;
+}
+
+static PyObject *stack_of(samples_object *self, const inprof_sample *sample) {
+    PyObject *id = PyLong_FromUnsignedLong(sample->stack_id);
+    if (!id) return NULL;
+    PyObject *stack = Py_XNewRef(PyDict_GetItem(self->stacks, id));
+    if (!stack) stack = shared(self->stacks, id, new_stack(self, sample));
+    Py_DECREF(id);
+    return stack;
+}
+
+static PyObject *values_of(const inprof_sample *sample) {
+    PyObject *values = PyDict_New();
+    for (size_t i = 0; values && i < sample->value_count; i++)
+        if (!inp_dict_put(values, sample->values[i].type,
+                          PyLong_FromLongLong(sample->values[i].amount)))
+            Py_CLEAR(values);
+    return values;
+}
+
+/* Profile.samples() wraps this in a generator, which keeps two threads from being in it at once. */
+static PyObject *samples_next(PyObject *object) {
+    samples_object *self = (samples_object *)object;
+    const inprof_sample *sample = inprof_cursor_next(self->cursor);
+    if (!sample) return NULL;
+    return record_of(sample_type,
+                     Py_BuildValue("NNNdLLN", stack_of(self, sample),
+                                   inp_to_dict(sample->tags, sample->tag_count), values_of(sample),
+                                   (double)sample->time / 1e9, (long long)sample->pid,
+                                   (long long)sample->thread_id, inp_to_str(sample->thread_name)));
+}
+
+static PyMethodDef profile_methods[] = {{"save", profile_save, METH_O, NULL},
+                                        {"report", profile_report, METH_VARARGS, NULL},
+                                        {"stats", profile_stats, METH_NOARGS, NULL},
+                                        {"warning", profile_warning, METH_O, NULL},
+                                        {"samples", profile_samples, METH_NOARGS, NULL},
+                                        {0}};
+
+static PyTypeObject profile_type = {.ob_base = {PyObject_HEAD_INIT(NULL) 0},
+                                    .tp_name = "inprof._native.Data",
+                                    .tp_basicsize = sizeof(profile_object),
+                                    .tp_dealloc = profile_dealloc,
+                                    .tp_flags = Py_TPFLAGS_DEFAULT,
+                                    .tp_methods = profile_methods};
+
+static PyTypeObject samples_type = {.ob_base = {PyObject_HEAD_INIT(NULL) 0},
+                                    .tp_name = "inprof._native.Samples",
+                                    .tp_basicsize = sizeof(samples_object),
+                                    .tp_dealloc = samples_dealloc,
+                                    .tp_flags = Py_TPFLAGS_DEFAULT,
+                                    .tp_iter = PyObject_SelfIter,
+                                    .tp_iternext = samples_next};
+
+static PyStructSequence_Field frame_fields[] = {{"name", "module, class and function"},
+                                                {"file", "as the code object has it"},
+                                                {"line", "the one that was running, or 0"},
+                                                {0}};
+
+static PyStructSequence_Field sample_fields[] = {
+    {"stack", "frames, root first"},
+    {"tags", "the process's and the block's"},
+    {"values", "by sample type: `samples` is a count, `cpu` is nanoseconds"},
+    {"time", "seconds since the Unix epoch"},
+    {"pid", NULL},
+    {"thread_id", "the kernel's"},
+    {"thread_name", NULL},
+    {0}};
+
+bool inp_profile_add(PyObject *module) {
+    static PyStructSequence_Desc frame = {"inprof.Frame", "One call in a stack.", frame_fields, 3};
+    static PyStructSequence_Desc sample = {"inprof.Sample", "One thread at one instant.",
+                                           sample_fields, 7};
+    if (!frame_type) frame_type = PyStructSequence_NewType(&frame);
+    if (frame_type && !sample_type) sample_type = PyStructSequence_NewType(&sample);
+    return sample_type && PyType_Ready(&samples_type) == 0 &&
+           PyModule_AddType(module, &profile_type) == 0 &&
+           PyModule_AddType(module, frame_type) == 0 && PyModule_AddType(module, sample_type) == 0;
+}

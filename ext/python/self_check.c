@@ -1,0 +1,110 @@
+/* Before the first start, proves the table of offsets on the running interpreter: first with reads
+ * that cannot fault, and then by walking a stack that is known. */
+#include "binding.h"
+
+#include "capture/interpreter.h"
+
+/* It calls `probe` through a generator and a call from C, with tags among enough other context
+ * variables to fill every kind of node that is in ordinary use. */
+static const char program[] = "def inner():\n"
+                              "    for i in range(40): ContextVar('').set(i)\n"
+                              "    with tag(known='tag'):\n"
+                              "        yield probe()\n"
+                              "def outer():\n"
+                              "    return next(inner())\n"
+                              "result = Context().run(outer)\n";
+
+static const struct {
+    const char *name;
+    uint32_t line;
+} known_frames[] = {{"check.<module>", 7}, {"check.outer", 6}, {"check.inner", 4}};
+
+enum { KNOWN_DEPTH = sizeof known_frames / sizeof *known_frames };
+
+/* 0 if it cannot be read. */
+static uintptr_t follow(uintptr_t base, size_t offset) {
+    uintptr_t word = 0;
+    return base && inprof_guarded_read(&word, base + offset, sizeof word) ? word : 0;
+}
+
+static bool has_type_named(uintptr_t object, const char *start) {
+    const inp_layout *layout = &inp_python.layout;
+    char name[4];
+    return inprof_guarded_read(name, follow(follow(object, layout->object_type), layout->type_name),
+                               sizeof name) &&
+           memcmp(name, start, sizeof name) == 0;
+}
+
+static bool code_checks_out(uintptr_t found, const PyCodeObject *code) {
+    const inp_layout *layout = &inp_python.layout;
+    return found == (uintptr_t)code &&
+           follow(found, layout->object_type) == (uintptr_t)&PyCode_Type &&
+           has_type_named(follow(found, layout->code_name), "str") &&
+           has_type_named(follow(found, layout->code_file), "str") &&
+           has_type_named(follow(found, layout->code_lines), "bytes");
+}
+
+/* The field that is wrong, of those which the walker follows without a guard, or NULL. */
+static const char *first_bad_field(void) {
+    const inp_layout *layout = &inp_python.layout;
+    uintptr_t state = (uintptr_t)PyThreadState_Get();
+    uintptr_t frame = layout->thread_cframe
+                          ? follow(follow(state, layout->thread_cframe), layout->cframe_frame)
+                          : follow(state, layout->thread_frame);
+    if (follow(frame, layout->frame_globals) != (uintptr_t)PyEval_GetGlobals())
+        return "the current frame";
+    if (follow(state, layout->thread_exc_info) + layout->exc_info_to_frame != frame)
+        return "the running generator";
+    PyCodeObject *code = PyFrame_GetCode(PyEval_GetFrame());
+    bool is_good = code_checks_out(follow(frame, layout->frame_code) & ~(uintptr_t)3, code);
+    Py_DECREF(code);
+    if (!is_good) return "the code object";
+    uintptr_t chunk = follow(state, layout->thread_chunk);
+    if (follow(state, layout->thread_top) - chunk - 1 >= follow(chunk, layout->chunk_size))
+        return "the data stack";
+    uintptr_t variables = follow(follow(state, layout->thread_context), layout->context_variables);
+    return has_type_named(follow(variables, layout->hamt_root), "hamt") ? NULL : "the context";
+}
+
+static bool text_is(inprof_text text, const char *expected) {
+    return text.size == strlen(expected) && memcmp(text.data, expected, text.size) == 0;
+}
+
+static bool is_known_sample(const inprof_sample *sample, void *unused) {
+    (void)unused;
+    if (sample->frame_count < KNOWN_DEPTH || sample->tag_count != 1 ||
+        !text_is(sample->tags[0].value, "tag"))
+        return false;
+    const inprof_frame *frames = sample->frames + sample->frame_count - KNOWN_DEPTH;
+    for (size_t i = 0; i < KNOWN_DEPTH; i++)
+        if (!text_is(frames[i].name, known_frames[i].name) ||
+            !text_is(frames[i].file, "<inprof>") || frames[i].line != known_frames[i].line)
+            return false;
+    return true;
+}
+
+static PyObject *probe(PyObject *self, PyObject *unused) {
+    (void)self;
+    (void)unused;
+    if (!PyEval_GetFrame()) return PyErr_NoMemory();
+    char cause[128];
+    const char *field = first_bad_field();
+    if (!field && inprof_runtime_probe(is_known_sample, NULL)) Py_RETURN_TRUE;
+    snprintf(cause, sizeof cause, "its layout does not check out, at %s",
+             field ? field : "a walk of a known stack");
+    return inp_raise_unsupported(cause);
+}
+
+bool inp_self_check(void) {
+    static PyMethodDef probe_definition = {"probe", probe, METH_NOARGS, NULL};
+    PyObject *globals = Py_BuildValue(
+        "{sssOsOsOsOsN}", "__name__", "check", "__builtins__", PyEval_GetBuiltins(), "Context",
+        &PyContext_Type, "ContextVar", &PyContextVar_Type, "tag",
+        (PyObject *)inp_python.tags_types[0], "probe", PyCFunction_New(&probe_definition, NULL));
+    PyObject *code = globals ? Py_CompileString(program, "<inprof>", Py_file_input) : NULL;
+    PyObject *result = code ? PyEval_EvalCode(code, globals, globals) : NULL;
+    Py_XDECREF(result);
+    Py_XDECREF(code);
+    Py_XDECREF(globals);
+    return result != NULL;
+}

@@ -1,0 +1,207 @@
+/* inprof.tag. A task's tags are the value of one context variable, which the handler reads. No
+ * state is kept in a `tag`, so one may be entered by many tasks at once. */
+#include "binding.h"
+#include "capture/interpreter.h"
+
+/* The layout of all three types. */
+typedef struct holder {
+    PyObject_HEAD
+    inprof_tags *tags;
+} holder;
+
+static PyTypeObject tag_type, scope_type, chain_type;
+static PyObject *variable;
+
+static inprof_tags *tags_in(PyObject *object) {
+    return ((holder *)object)->tags;
+}
+
+/* Takes over the reference to `tags`. */
+static PyObject *hold(PyTypeObject *type, inprof_tags *tags) {
+    holder *self = PyObject_New(holder, type);
+    if (self)
+        self->tags = tags;
+    else
+        inprof_tags_release(tags);
+    return (PyObject *)self;
+}
+
+static void holder_dealloc(PyObject *self) {
+    inprof_tags_release(tags_in(self));
+    PyObject_Free(self);
+}
+
+/* Borrowed: the context keeps them alive until this task sets the variable. */
+static inprof_tags *current(void) {
+    PyObject *value = NULL;
+    if (PyContextVar_Get(variable, NULL, &value) != 0) PyErr_Clear();
+    bool is_ours = value && (Py_IS_TYPE(value, &tag_type) || Py_IS_TYPE(value, &chain_type));
+    inprof_tags *tags = is_ours ? tags_in(value) : NULL;
+    Py_XDECREF(value);
+    return tags;
+}
+
+/* Takes over the reference to `tags`. `self` can stand for them if they are its own. */
+static bool set_current(PyObject *self, inprof_tags *tags) {
+    PyObject *value;
+    if (!tags || (tags == tags_in(self) && Py_IS_TYPE(self, &tag_type))) {
+        value = Py_NewRef(tags ? self : Py_None);
+        inprof_tags_release(tags);
+    } else {
+        value = hold(&chain_type, tags);
+    }
+    PyObject *token = value ? PyContextVar_Set(variable, value) : NULL;
+    Py_XDECREF(value);
+    Py_XDECREF(token);
+    return token != NULL;
+}
+
+static PyObject *enter(PyObject *self, PyObject *unused) {
+    (void)unused;
+    inprof_tags *next;
+    if (!inprof_tags_enter(current(), tags_in(self), &next)) return PyErr_NoMemory();
+    return set_current(self, next) ? Py_NewRef(self) : NULL;
+}
+
+static PyObject *leave(PyObject *self, PyObject *unused) {
+    (void)unused;
+    inprof_tags *before = current(), *next;
+    if (!inprof_tags_leave(before, tags_in(self), &next)) return PyErr_NoMemory();
+    if (next == before)
+        inprof_tags_release(next);
+    else if (!set_current(self, next))
+        return NULL;
+    Py_RETURN_NONE;
+}
+
+static PyObject *tag_exit(PyObject *self, PyObject *const *arguments, Py_ssize_t count) {
+    (void)arguments;
+    (void)count;
+    return leave(self, NULL);
+}
+
+/* A scope has a block of its own, so closing it twice cannot close another of the same tag. */
+static PyObject *tag_open(PyObject *self, PyObject *unused) {
+    inprof_tags *block = inprof_tags_copy(tags_in(self));
+    PyObject *scope = block ? hold(&scope_type, block) : PyErr_NoMemory();
+    PyObject *entered = scope ? enter(scope, unused) : NULL;
+    Py_XDECREF(scope);
+    return entered;
+}
+
+static PyObject *scope_suspend(PyObject *self, PyObject *unused) {
+    (void)unused;
+    inprof_tags *before = current();
+    PyObject *suspended = hold(&chain_type, inprof_tags_retain(before));
+    if (suspended && !set_current(self, inprof_tags_suspend(before, tags_in(self))))
+        Py_CLEAR(suspended);
+    return suspended;
+}
+
+static PyObject *scope_resume(PyObject *self, PyObject *suspended) {
+    inprof_tags *next;
+    if (!Py_IS_TYPE(suspended, &chain_type))
+        return PyErr_Format(PyExc_TypeError, "expected what _suspend returned");
+    if (!inprof_tags_resume(current(), tags_in(suspended), tags_in(self), &next))
+        return PyErr_NoMemory();
+    return set_current(self, next) ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *tag_decorate(PyObject *self, PyObject *arguments, PyObject *keywords) {
+    static char *names[] = {"", NULL};
+    PyObject *function;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O:tag", names, &function)) return NULL;
+    PyObject *module = PyImport_ImportModule("inprof._decorate");
+    PyObject *wrapper =
+        module ? PyObject_CallMethod(module, "decorate", "OO", self, function) : NULL;
+    Py_XDECREF(module);
+    return wrapper;
+}
+
+static PyObject *tag_vectorcall(PyObject *type, PyObject *const *arguments, size_t flagged_count,
+                                PyObject *names) {
+    (void)type;
+    Py_ssize_t count = PyVectorcall_NARGS(flagged_count);
+    if (count > 1) return PyErr_Format(PyExc_TypeError, "tag takes one mapping, and keywords");
+    PyObject *mapping = count == 1 && arguments[0] != Py_None ? arguments[0] : NULL;
+    inprof_tags *tags = inp_tags_from(mapping, names, arguments + count);
+    return tags ? hold(&tag_type, tags) : NULL;
+}
+
+static PyObject *tag_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    return PyVectorcall_Call((PyObject *)type, arguments, keywords);
+}
+
+static PyObject *dict_of(const inprof_tags *tags) {
+    inprof_tag listed[INPROF_MAX_TAGS];
+    return inp_to_dict(listed, inprof_tags_list(tags, listed));
+}
+
+static PyObject *holder_repr(PyObject *self) {
+    PyObject *dict = dict_of(tags_in(self));
+    PyObject *text = dict ? PyUnicode_FromFormat("%s(%R)", Py_TYPE(self)->tp_name, dict) : NULL;
+    Py_XDECREF(dict);
+    return text;
+}
+
+PyObject *inp_current_tags(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    /* Making the dict may run a finalizer that changes the tags. */
+    inprof_tags *tags = inprof_tags_retain(current());
+    PyObject *dict = dict_of(tags);
+    inprof_tags_release(tags);
+    return dict;
+}
+
+static PyMethodDef tag_methods[] = {
+    {"__enter__", enter, METH_NOARGS, NULL},
+    {"__exit__", INP_METHOD(tag_exit), METH_FASTCALL, NULL},
+    {"open", tag_open, METH_NOARGS,
+     "open($self, /)\n--\n\nApply the tags until the scope that this returns is closed."},
+    {0}};
+
+static PyMethodDef scope_methods[] = {
+    {"close", leave, METH_NOARGS,
+     "close($self, /)\n--\n\nTake the scope's tags out of the current context, if they are in it."},
+    {"_suspend", scope_suspend, METH_NOARGS, NULL},
+    {"_resume", scope_resume, METH_O, NULL},
+    {0}};
+
+#define HOLDER_TYPE(name)                                                                          \
+    .ob_base = {PyObject_HEAD_INIT(NULL) 0}, .tp_name = (name), .tp_basicsize = sizeof(holder),    \
+    .tp_dealloc = holder_dealloc, .tp_repr = holder_repr, .tp_flags = Py_TPFLAGS_DEFAULT
+
+static PyTypeObject tag_type = {
+    HOLDER_TYPE("inprof.tag"),
+    .tp_doc = "tag(mapping=None, /, **tags)\n--\n\n"
+              "Tag the samples of a `with` block or of a decorated function.\n\n"
+              "Blocks nest, and the inner value wins. None or an empty value removes a key.",
+    .tp_new = tag_new,
+    .tp_vectorcall = tag_vectorcall,
+    .tp_call = tag_decorate,
+    .tp_methods = tag_methods};
+
+static PyTypeObject scope_type = {HOLDER_TYPE("inprof.Scope"),
+                                  .tp_doc = "Tags that apply until close(). See tag.open().",
+                                  .tp_methods = scope_methods};
+
+static PyTypeObject chain_type = {HOLDER_TYPE("inprof._Tags")};
+
+/* As the context's trie folds it. */
+static int32_t folded_hash(PyObject *object) {
+    Py_hash_t hash = PyObject_Hash(object);
+    int32_t folded = (int32_t)hash ^ (int32_t)(hash >> 32);
+    return folded == -1 ? -2 : folded;
+}
+
+bool inp_tags_add(PyObject *module) {
+    if (!variable) variable = PyContextVar_New("inprof.tags", NULL);
+    if (!variable || PyType_Ready(&chain_type) != 0) return false;
+    inp_python.tags_variable = (uintptr_t)variable;
+    inp_python.tags_variable_hash = folded_hash(variable);
+    inp_python.tags_types[0] = (uintptr_t)&tag_type;
+    inp_python.tags_types[1] = (uintptr_t)&chain_type;
+    inp_python.tags_offset = offsetof(holder, tags);
+    return PyModule_AddType(module, &tag_type) == 0 && PyModule_AddType(module, &scope_type) == 0;
+}

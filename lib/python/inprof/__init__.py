@@ -1,0 +1,33 @@
+"""An exact, embeddable sampling profiler.
+
+    import inprof
+
+    inprof.start()
+    with inprof.tag(route="/cart"):
+        ...
+    print(inprof.stop().report(by="route"))
+"""
+
+from ._native import Error, Frame, Sample, Scope, UsageError, current_tags, running, stats, tag
+from ._native import version as __version__
+from ._profile import Profile, load
+from ._sampling import run, snapshot, start, stop
+
+__all__ = [
+    "Error",
+    "Frame",
+    "Profile",
+    "Sample",
+    "Scope",
+    "UsageError",
+    "__version__",
+    "current_tags",
+    "load",
+    "run",
+    "running",
+    "snapshot",
+    "start",
+    "stats",
+    "stop",
+    "tag",
+]

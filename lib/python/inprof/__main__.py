@@ -1,0 +1,14 @@
+"""`python -m inprof`, the same as the `inprof` command."""
+
+import os
+import signal
+import sys
+
+from . import _native
+
+if __name__ == "__main__":
+    # Python's own actions would wait for the C code to return.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    sys.exit(_native.command(b"inprof", *map(os.fsencode, sys.argv[1:])))

@@ -1,0 +1,101 @@
+"""inprof.tag as a decorator. The wrapper is of the same kind as the function that it wraps."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import types
+from collections.abc import AsyncGenerator, Callable, Generator
+from typing import Any
+
+from ._native import tag
+
+Function = Callable[..., Any]
+
+
+class _Turns:
+    """Applies a generator's tags, and those of the blocks inside it, only while it runs."""
+
+    def __init__(self, tags: tag) -> None:
+        self._scope = tags.open()
+        self.__exit__()
+
+    def __enter__(self) -> None:
+        self._scope._resume(self._suspended)
+
+    def __exit__(self, *_exception: object) -> None:
+        self._suspended = self._scope._suspend()
+
+
+def _wrap_plain(tags: tag, function: Function) -> Function:
+    def tagged(*args: object, **kwargs: object) -> object:
+        with tags:
+            return function(*args, **kwargs)
+
+    return tagged
+
+
+def _wrap_coroutine(tags: tag, function: Function) -> Function:
+    async def tagged(*args: object, **kwargs: object) -> object:
+        with tags:
+            return await function(*args, **kwargs)
+
+    return tagged
+
+
+def _wrap_generator(tags: tag, function: Function) -> Function:
+    def tagged(*args: object, **kwargs: object) -> Generator[object, object, object]:
+        generator, turns = function(*args, **kwargs), _Turns(tags)
+        step, given = generator.send, None
+        while True:
+            try:
+                with turns:
+                    value = step(given)
+            except StopIteration as stop:
+                return stop.value
+            finally:
+                given = None  # An exception would otherwise keep this frame alive.
+            try:
+                step, given = generator.send, (yield value)
+            except BaseException as error:  # it is passed on, GeneratorExit too
+                step, given = generator.throw, error
+
+    flags = getattr(getattr(function, "__code__", None), "co_flags", 0)
+    return types.coroutine(tagged) if flags & inspect.CO_ITERABLE_COROUTINE else tagged
+
+
+def _wrap_async_generator(tags: tag, function: Function) -> Function:
+    async def tagged(*args: object, **kwargs: object) -> AsyncGenerator[object, object]:
+        generator, turns = function(*args, **kwargs), _Turns(tags)
+        step, given = generator.asend, None
+        while True:
+            try:
+                with turns:
+                    value = await step(given)
+            except StopAsyncIteration:
+                return
+            finally:
+                given = None
+            try:
+                step, given = generator.asend, (yield value)
+            except BaseException as error:
+                step, given = generator.athrow, error
+
+    return tagged
+
+
+def decorate(tags: tag, function: object) -> object:
+    """Wrap `function` so that it runs under `tags`."""
+    if isinstance(function, (staticmethod, classmethod)):
+        return type(function)(decorate(tags, function.__func__))  # type: ignore[arg-type]
+    if not callable(function) or isinstance(function, type):
+        raise TypeError(f"inprof.tag decorates functions, not {function!r}")
+    if inspect.isasyncgenfunction(function):
+        wrap = _wrap_async_generator
+    elif inspect.isgeneratorfunction(function):
+        wrap = _wrap_generator
+    elif inspect.iscoroutinefunction(function):
+        wrap = _wrap_coroutine
+    else:
+        wrap = _wrap_plain
+    return functools.wraps(function)(wrap(tags, function))

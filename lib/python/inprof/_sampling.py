@@ -1,0 +1,101 @@
+"""Starting and stopping."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import threading
+
+from . import _native, _threads
+from ._profile import Profile
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Unpack
+
+    from ._native import Options, Path
+
+_attaching = threading.RLock()
+_is_exiting = False
+
+
+def _encode(name: str, value: object) -> bytes:
+    if isinstance(value, bool):
+        return b"true" if value else b"false"
+    if isinstance(value, int):
+        return b"%d" % value
+    text = os.fsencode(value if isinstance(value, (str, bytes, os.PathLike)) else repr(value))
+    if b"\0" in text:
+        raise _native.UsageError(f"{name} must not hold a NUL character")
+    return text
+
+
+def _begin(options: dict[str, object], *, is_run: bool) -> object:
+    if _is_exiting:
+        raise _native.Error("the interpreter is exiting: start inprof earlier")
+    tags = options.pop("tags") if hasattr(options.get("tags"), "items") else None
+    flat: list[bytes | None] = []
+    for name, value in options.items():
+        flat += _encode("an option's name", name), None if value is None else _encode(name, value)
+    with _attaching:
+        _native.attach()
+        _threads.follow_names()
+    handle = _native.begin(tuple(flat), tags, is_run)
+    _threads.name_all()
+    return handle
+
+
+def start(output: Path | None = None, **options: Unpack[Options]) -> None:
+    """Sample every thread of this process, and of those that it forks.
+
+    `output` is a file, whose suffix picks the format, or a directory. An option that is not given,
+    or is None, comes from its INPROF_* variable if that is set.
+    """
+    _begin({"output": output, **options}, is_run=False)
+
+
+def stop() -> Profile | None:
+    """End sampling and complete the output. Give the profile, or None if nothing was running."""
+    data = _native.end(None)
+    return None if data is None else Profile(data)
+
+
+def snapshot() -> Profile:
+    """Give the profile so far, and go on sampling."""
+    return Profile(_native.snapshot())
+
+
+class run:  # it is used as a function is
+    """Profile a `with` block. It takes the options of start, and gives a profile.
+
+    The profile is filled in when the block ends. If sampling is on already, it holds that period's
+    slice, and sampling stays on.
+    """
+
+    def __init__(self, output: Path | None = None, **options: Unpack[Options]) -> None:
+        self._options = {"output": output, **options}
+        self._entered: list[tuple[object, Profile]] = []
+
+    def __enter__(self) -> Profile:
+        profile = Profile()
+        self._entered.append((_begin(dict(self._options), is_run=True), profile))
+        return profile
+
+    def __exit__(self, *_exception: object) -> None:
+        handle, profile = self._entered.pop()
+        profile._data = _native.end(handle)
+
+
+def _before_exit() -> None:
+    global _is_exiting
+    _is_exiting = True
+    _native.before_exit()
+
+
+def _after_fork() -> None:
+    global _attaching
+    _attaching = threading.RLock()
+
+
+atexit.register(_before_exit)
+os.register_at_fork(after_in_child=_after_fork)
