@@ -67,7 +67,7 @@ static bool write_lines(const inprof_profile *profile, const inp_table *names,
             inp_buffer_append(&line, depth ? ";" : " ", 1);
         }
         if (!inp_buffer_printf(&line, "%" PRId64 "\n", counts[leaf]) ||
-            !inp_output_write(file, inp_buffer_text(&line)))
+            !inp_output_file_write(file, inp_buffer_text(&line)))
             break;
     }
     bool good = !line.failed;

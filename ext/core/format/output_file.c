@@ -68,7 +68,7 @@ static int create_temporary(inp_output_file *file) {
     return EEXIST;
 }
 
-inp_output_file *inp_output_open(const char *path, bool gzip, inprof_error *error) {
+inp_output_file *inp_output_file_open(const char *path, bool gzip, inprof_error *error) {
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         inp_fail(error, INPROF_SYSTEM, "cannot write %s: it is not a regular file", path);
@@ -88,7 +88,7 @@ inp_output_file *inp_output_open(const char *path, bool gzip, inprof_error *erro
     if (!failure) failure = create_temporary(file);
     if (!failure) return file;
     file->temporary[0] = '\0';
-    inp_output_discard(file);
+    inp_output_file_discard(file);
     errno = failure;
     inp_fail_errno(error, "cannot write %s", path);
     return NULL;
@@ -121,7 +121,7 @@ static bool deflate_some(inp_output_file *file, int mode) {
     return result == Z_STREAM_END;
 }
 
-bool inp_output_write(inp_output_file *file, inprof_text bytes) {
+bool inp_output_file_write(inp_output_file *file, inprof_text bytes) {
     for (size_t at = 0; at < bytes.size && !file->failure;) {
         size_t size = sizeof file->pending - file->pending_size;
         if (size > bytes.size - at) size = bytes.size - at;
@@ -141,7 +141,7 @@ bool inp_output_write(inp_output_file *file, inprof_text bytes) {
     return !file->failure;
 }
 
-bool inp_output_commit(inp_output_file *file, inprof_error *error) {
+bool inp_output_file_commit(inp_output_file *file, inprof_error *error) {
     while (file->gzip && !file->failure && !deflate_some(file, Z_FINISH))
         flush(file);
     flush(file);
@@ -158,11 +158,11 @@ bool inp_output_commit(inp_output_file *file, inprof_error *error) {
         errno = file->failure;
         inp_fail_errno(error, "cannot write %s", file->path);
     }
-    inp_output_discard(file);
+    inp_output_file_discard(file);
     return good;
 }
 
-void inp_output_discard(inp_output_file *file) {
+void inp_output_file_discard(inp_output_file *file) {
     if (file->fd >= 0) close(file->fd);
     if (file->temporary[0]) unlink(file->temporary);
     if (file->gzip) deflateEnd(&file->stream);

@@ -82,7 +82,7 @@ static void put_part(inp_buffer *out, unsigned field, inp_buffer *part) {
 
 static void flush(pprof *out) {
     out->failed |= out->top.failed;
-    out->write_failed = !inp_output_write(out->file, inp_buffer_text(&out->top));
+    out->write_failed = !inp_output_file_write(out->file, inp_buffer_text(&out->top));
     inp_buffer_clear(&out->top);
 }
 

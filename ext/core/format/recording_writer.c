@@ -138,7 +138,7 @@ static bool end_block(rewriter *out, int64_t time) {
     inp_buffer_clear(&out->block);
     if (time > out->process->end) time = out->process->end;
     if (!inp_chunk_end_block(out->writer, time, &out->block)) return false;
-    out->write_failed = !inp_output_write(out->file, inp_buffer_text(&out->block));
+    out->write_failed = !inp_output_file_write(out->file, inp_buffer_text(&out->block));
     return true;
 }
 

@@ -51,9 +51,9 @@ bool inprof_profile_save(const inprof_profile *profile, const char *path, inprof
     if (chosen->needs_samples && profile->totals_only)
         return inp_fail(error, INPROF_BAD_STATE,
                         "cannot write %s: this profile holds totals, and no single samples", path);
-    inp_output_file *file = inp_output_open(path, chosen->gzip, error);
+    inp_output_file *file = inp_output_file_open(path, chosen->gzip, error);
     if (!file) return false;
-    if (chosen->write(profile, file)) return inp_output_commit(file, error);
-    inp_output_discard(file);
+    if (chosen->write(profile, file)) return inp_output_file_commit(file, error);
+    inp_output_file_discard(file);
     return inp_fail_memory(error);
 }
