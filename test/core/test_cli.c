@@ -1,0 +1,110 @@
+/* The command, run inside this process as an interpreter would run it. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "support/recordings.h"
+
+static int redirect(int fd, const char *path, int access) {
+    fflush(NULL);
+    int saved = dup(fd), file = open(path, access | O_CREAT | O_TRUNC, 0600);
+    dup2(file, fd);
+    close(file);
+    return saved;
+}
+
+static void restore(int fd, int saved) {
+    dup2(saved, fd);
+    close(saved);
+}
+
+/* Leaves its output in the files `stdout` and `stderr`. */
+static int run(const char *arguments, int stdout_access) {
+    char line[256], *argv[16], *rest = line;
+    int argc = 0;
+    snprintf(line, sizeof line, "inprof %s", arguments);
+    while ((argv[argc] = strtok_r(rest, " ", &rest)))
+        argc++;
+    int out = redirect(STDOUT_FILENO, "stdout", stdout_access);
+    int err = redirect(STDERR_FILENO, "stderr", O_WRONLY);
+    int status = inprof_main(argc, argv);
+    restore(STDOUT_FILENO, out);
+    restore(STDERR_FILENO, err);
+    return status;
+}
+
+/* NULL stands for an empty file. */
+static void assert_holds(const char *path, const char *part) {
+    inp_buffer text = rec_read_file(path);
+    if (part)
+        assert_contains(text.data, part);
+    else
+        assert_string_equal(text.data, "");
+    inp_buffer_free(&text);
+}
+
+static void assert_runs(const char *arguments, int status, const char *out, const char *err) {
+    assert_int_equal(run(arguments, O_WRONLY), status);
+    assert_holds("stdout", out);
+    assert_holds("stderr", err);
+}
+
+static void help_and_version_go_to_stdout(void **state) {
+    (void)state;
+    assert_runs("--version", 0, "inprof " INPROF_VERSION "\n", NULL);
+    assert_runs("--help", 0, "inprof export PROFILE... -o FILE", NULL);
+    assert_runs("report missing --help", 0, "  --by KEY ", NULL);
+    assert_runs("export -h", 0, ".folded", NULL);
+}
+
+static void a_wrong_call_exits_with_2(void **state) {
+    (void)state;
+    assert_runs("", 2, NULL, "a command is needed");
+    assert_runs("reprot", 2, NULL, "unknown command 'reprot'");
+    assert_runs("report", 2, NULL, "a PROFILE is needed\nusage: inprof report ");
+    assert_runs("report a --byx=1", 2, NULL, "unknown option '--byx=1'");
+    assert_runs("report a --by", 2, NULL, "--by needs a value");
+    assert_runs("report a --by=x --by y", 2, NULL, "--by is given twice");
+    assert_runs("export a", 2, NULL, "-o FILE is needed");
+    assert_runs("export missing -o a.svg", 2, NULL, "must end in");
+}
+
+static void a_failure_exits_with_1(void **state) {
+    (void)state;
+    rec_write_shop("shop");
+    assert_runs("report missing", 1, NULL, "inprof: cannot read missing");
+    assert_runs("report shop --by nothing", 1, NULL, "the keys are");
+    assert_runs("export shop -o no/a.pprof", 1, NULL, "cannot write no/a.pprof");
+    assert_int_equal(run("report shop", O_RDONLY), 1);
+    assert_holds("stderr", "cannot write to standard output");
+}
+
+static void report_takes_flags_anywhere_and_warns_on_stderr(void **state) {
+    (void)state;
+    rec_write_shop("shop");
+    rec_write_shop("--by");
+    rec_write_file("cut.inprof", REC_BYTES(""));
+    assert_runs("report shop --by route", 0, "/cart", NULL);
+    assert_runs("report --by=route -- --by", 0, "/cart", NULL);
+    assert_runs("report shop cut.inprof", 0, "<module>", "inprof: warning: cut.inprof is cut");
+}
+
+static void export_merges_and_may_replace_its_input(void **state) {
+    (void)state;
+    rec_write_plain("a.inprof", "a", 1);
+    rec_write_plain("b.inprof", "b", 2);
+    assert_runs("export a.inprof b.inprof --output=a.inprof", 0, NULL, NULL);
+    assert_runs("export -oout.folded a.inprof", 0, NULL, NULL);
+    assert_holds("out.folded", "main 3\n");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        rec_test(help_and_version_go_to_stdout),
+        rec_test(a_wrong_call_exits_with_2),
+        rec_test(a_failure_exits_with_1),
+        rec_test(report_takes_flags_anywhere_and_warns_on_stderr),
+        rec_test(export_merges_and_may_replace_its_input),
+    };
+    return cmocka_run_group_tests_name("cli", tests, NULL, NULL);
+}
