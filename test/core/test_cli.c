@@ -5,17 +5,15 @@
 
 #include "support/recordings.h"
 
+static void move_descriptor(int from, int to) {
+    assert_true(from >= 0 && dup2(from, to) == to && close(from) == 0);
+}
+
 static int redirect(int fd, const char *path, int access) {
     fflush(NULL);
     int saved = dup(fd), file = open(path, access | O_CREAT | O_TRUNC, 0600);
-    dup2(file, fd);
-    close(file);
+    move_descriptor(file, fd);
     return saved;
-}
-
-static void restore(int fd, int saved) {
-    dup2(saved, fd);
-    close(saved);
 }
 
 /* Leaves its output in the files `stdout` and `stderr`. */
@@ -28,8 +26,8 @@ static int run(const char *arguments, int stdout_access) {
     int out = redirect(STDOUT_FILENO, "stdout", stdout_access);
     int err = redirect(STDERR_FILENO, "stderr", O_WRONLY);
     int status = inprof_main(argc, argv);
-    restore(STDOUT_FILENO, out);
-    restore(STDERR_FILENO, err);
+    move_descriptor(out, STDOUT_FILENO);
+    move_descriptor(err, STDERR_FILENO);
     return status;
 }
 

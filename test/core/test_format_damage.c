@@ -46,7 +46,7 @@ static void a_flipped_byte_costs_exactly_the_rest_of_its_chunk(void **state) {
         while (last + 1 < count && !mark[last + 1].opens_chunk)
             last++;
         uint64_t cost = mark[last].cpu - (block ? mark[block - 1].cpu : 0);
-        unsigned char *byte = (unsigned char *)bytes.data + at, bit = 1U << at % 8;
+        unsigned char *byte = (unsigned char *)bytes.data + at, bit = (unsigned char)(1U << at % 8);
         *byte ^= bit;
         inprof_profile *profile = load_bytes(inp_buffer_text(&bytes), NULL);
         *byte ^= bit;

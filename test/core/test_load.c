@@ -100,13 +100,14 @@ static void write_live_file(const char *path, uint32_t segment, uint64_t size) {
     inp_process_info process = rec_process("a", 42);
     inp_buffer packed = {0}, bytes = {0};
     inp_pack_process(&process, &packed);
-    inp_live_header header = {.version = INP_LIVE_VERSION,
-                              .process_size = (uint32_t)packed.size,
-                              .names_offset = 4096,
-                              .names_capacity = 4096,
-                              .rings_offset = 8192,
-                              .ring_capacity = 4096,
-                              .checkpoints = {{segment, size, REC_START}}};
+    inp_live_header header = {
+        .version = INP_LIVE_VERSION,
+        .process_size = (uint32_t)packed.size,
+        .names_offset = 4096,
+        .names_capacity = 4096,
+        .rings_offset = 8192,
+        .ring_capacity = 4096,
+        .checkpoints = {{.segment = segment, .size = size, .time = REC_START}}};
     memcpy(header.magic, INP_LIVE_MAGIC, sizeof header.magic);
     header.loose_gaps[INP_CAUSE_RING].count = 9;
     inp_buffer_append(&bytes, &header, sizeof header);

@@ -79,8 +79,10 @@ static bool write_lines(const inprof_profile *profile, const inp_table *names,
 bool inp_write_folded(const inprof_profile *profile, inp_output_file *file) {
     inp_table names = {.key_size = sizeof(name_node)};
     uint32_t *merged = calloc(profile->nodes.count, sizeof *merged);
-    int64_t *counts = calloc(profile->nodes.count, sizeof *counts);
-    bool good = merged && counts && merge_by_name(profile, &names, merged);
+    int64_t *counts = NULL;
+    if (merged && merge_by_name(profile, &names, merged))
+        counts = calloc(names.count, sizeof *counts);
+    bool good = counts != NULL;
     for (uint32_t i = 0; good && i < profile->sites.count; i++) {
         int64_t *count = &counts[merged[inp_site_at(profile, i)->stack]];
         *count = inp_sum(*count, inp_total_at(profile, i)->of[INP_COLUMN_SAMPLES]);

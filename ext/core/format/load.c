@@ -75,7 +75,7 @@ static bool read_file(loader *load, const char *path, bool named, uint64_t limit
 
 /* Returns whether to go on. Without a live file, the rest is an empty one past every segment. */
 static bool read_live(loader *load, const char *path, inp_live_rest *rest) {
-    inprof_error cause = {0}, failure;
+    inprof_error cause = {.kind = INPROF_SYSTEM}, failure;
     int fd = open_file(path, false);
     bool vanished = fd < 0 && errno == ENOENT;
     if (fd < 0) inp_fail(&cause, INPROF_SYSTEM, "%s", strerror(errno));

@@ -35,9 +35,8 @@ void rec_assert_contains(const char *text, const char *part, const char *file, i
 void rec_write_file(const char *path, inprof_text bytes) {
     unlink(path); /* truncating makes some file systems flush */
     FILE *file = fopen(path, "wb");
-    assert_non_null(file);
-    if (bytes.size) assert_int_equal(fwrite(bytes.data, 1, bytes.size, file), bytes.size);
-    assert_int_equal(fclose(file), 0);
+    bool written = file && (!bytes.size || fwrite(bytes.data, bytes.size, 1, file) == 1);
+    assert_true(file && fclose(file) == 0 && written);
 }
 
 void rec_move_to_file(const char *path, inp_buffer *bytes) {
