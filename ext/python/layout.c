@@ -3,17 +3,25 @@
 #include <stddef.h>
 #include <string.h>
 
-static const struct {
+#define FIRST(name, a, b, c, d, e, f) a,
+#define SECOND(name, a, b, c, d, e, f) b,
+#define THIRD(name, a, b, c, d, e, f) c,
+#define FOURTH(name, a, b, c, d, e, f) d,
+#define FIFTH(name, a, b, c, d, e, f) e,
+#define SIXTH(name, a, b, c, d, e, f) f,
+
+static const struct column {
     int minor;
     bool free_threaded;
-} columns[] = {{11, false}, {12, false}, {13, false}, {14, false}, {14, true}, {15, false}};
+    inp_layout layout;
+} columns[] = {{11, false, {INP_PYTHON_OFFSETS(FIRST)}}, {12, false, {INP_PYTHON_OFFSETS(SECOND)}},
+               {13, false, {INP_PYTHON_OFFSETS(THIRD)}}, {14, false, {INP_PYTHON_OFFSETS(FOURTH)}},
+               {14, true, {INP_PYTHON_OFFSETS(FIFTH)}},  {15, false, {INP_PYTHON_OFFSETS(SIXTH)}}};
 
 bool inp_layout_for(int minor, bool free_threaded, inp_layout *layout) {
-    for (size_t column = 0; column < sizeof columns / sizeof *columns; column++) {
-        if (columns[column].minor != minor || columns[column].free_threaded != free_threaded)
-            continue;
-#define PICK(name, ...) layout->name = ((const uint16_t[]){__VA_ARGS__})[column];
-        INP_PYTHON_OFFSETS(PICK)
+    for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) {
+        if (columns[i].minor != minor || columns[i].free_threaded != free_threaded) continue;
+        memcpy(layout, &columns[i].layout, sizeof *layout);
         return true;
     }
     return false;

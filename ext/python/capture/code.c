@@ -57,13 +57,17 @@ static uintptr_t find_name_in(uintptr_t keys, char *room) {
     return 0;
 }
 
+static uintptr_t keys_of(uintptr_t dict) {
+    uintptr_t keys;
+    return inprof_guarded_read(&keys, dict + inp_python.layout.dict_keys, sizeof keys) ? keys : 0;
+}
+
 /* Writes the module's name and a dot, or nothing. */
 static size_t copy_module(uintptr_t globals, char *out, size_t capacity, char *room) {
-    const volatile uintptr_t *keys = (const uintptr_t *)(globals + inp_python.layout.dict_keys);
     for (int attempt = 0; globals && attempt < 3; attempt++) {
-        uintptr_t searched = *keys, module = find_name_in(searched, room);
+        uintptr_t keys = keys_of(globals), module = find_name_in(keys, room);
         size_t size = module ? inp_text_copy_guarded(module, out, capacity - 1) : 0;
-        if (*keys != searched) continue;
+        if (keys_of(globals) != keys) continue;
         if (size > 0) out[size++] = '.';
         return size;
     }

@@ -7,7 +7,7 @@
 /* Fills all but the name. `code` may be any number: false unless it is a living code object. */
 bool inp_code_measure(uintptr_t code, inp_code_facts *facts);
 
-/* The rest need `code` and `globals` to be those of a frame that is known to be running. */
+/* The rest need `code` to be that of a frame that is known to be running. */
 
 /* Such as `shop.cart.Cart.total`. 0 if the sampler has no room. */
 inprof_name inp_code_define(inprof_capture *capture, uintptr_t code, uintptr_t globals);

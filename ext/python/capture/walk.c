@@ -30,6 +30,7 @@ typedef struct walk {
     uintptr_t state;
     inprof_name oldest_name;
     inprof_range c_stack;
+    bool from_caller; /* it leaves out the innermost entry into the interpreter */
     bool may_define; /* an earlier walk has found the chain whole */
 
     uintptr_t chunk;
@@ -140,15 +141,6 @@ static bool agrees_with_cframe(walk *w, uintptr_t below_entry) {
                        outer_frame == below_entry);
 }
 
-static bool learn(walk *w, uintptr_t code, uintptr_t globals, inp_code_facts *facts) {
-    if (inp_code_cache_find(code, globals, facts) && facts->name >= w->oldest_name) return true;
-    if (!inp_code_measure(code, facts)) return false;
-    if (w->may_define) facts->name = inp_code_define(w->capture, code, globals);
-    if (facts->name) inp_code_cache_add(code, globals, facts);
-    w->lacks_names |= !facts->name;
-    return true;
-}
-
 /* A frame that has not begun may point one unit before its code. */
 static bool unit_within(uintptr_t instruction, uintptr_t bytecode, uint32_t length, int64_t *unit) {
     *unit = (int64_t)(instruction - bytecode) / CODE_UNIT;
@@ -172,29 +164,66 @@ static bool find_unit(uintptr_t head, uintptr_t code, const inp_code_facts *fact
     return true;
 }
 
+static bool is_cached(const walk *w, uintptr_t code, uintptr_t globals, inp_code_facts *facts) {
+    return inp_code_cache_find(code, globals, facts) && facts->name >= w->oldest_name;
+}
+
+static bool is_complete(uintptr_t head, const inp_code_facts *facts, int64_t unit) {
+    return unit >= facts->first_started ||
+           inp_byte_at(head, inp_python.layout.frame_owner) == OWNED_BY_GENERATOR;
+}
+
+static uintptr_t code_of(uintptr_t head) {
+    return inp_word_at(head, inp_python.layout.frame_code) & ~(uintptr_t)REFERENCE_TAG_BITS;
+}
+
+/* The globals of an incomplete frame may never be set, as in the one that CPython puts below
+ * __init__. Its code is kept under none. */
+static bool learn(walk *w, uintptr_t head, inp_code_facts *facts, int64_t *unit) {
+    uintptr_t code = code_of(head), globals = inp_word_at(head, inp_python.layout.frame_globals);
+    if (is_cached(w, code, globals, facts)) return find_unit(head, code, facts, unit);
+    if (is_cached(w, code, 0, facts) && find_unit(head, code, facts, unit) &&
+        !is_complete(head, facts, *unit))
+        return true;
+    if (!inp_code_measure(code, facts) || !find_unit(head, code, facts, unit)) return false;
+    if (!is_complete(head, facts, *unit)) globals = 0;
+    if (w->may_define) facts->name = inp_code_define(w->capture, code, globals);
+    if (facts->name) inp_code_cache_add(code, globals, facts);
+    w->lacks_names |= !facts->name;
+    return true;
+}
+
+/* Whether all that lies between `end` and the ceiling is a frame that has not yet run. */
+static bool only_callee_is_above(const walk *w, uintptr_t end) {
+    inp_code_facts facts;
+    int64_t unit;
+    return end + inp_python.layout.frame_locals <= w->ceiling &&
+           inp_code_measure(code_of(end), &facts) && end + facts.frame_size == w->ceiling &&
+           find_unit(end, code_of(end), &facts, &unit) && unit < facts.first_started;
+}
+
 static bool fits_data_stack(walk *w, uintptr_t frame, uint32_t size, bool is_being_pushed) {
-    if (frame + size > w->ceiling || (w->must_touch && frame + size != w->ceiling)) return false;
+    uintptr_t end = frame + size;
+    if (end > w->ceiling) return false;
+    if (w->must_touch && end != w->ceiling && !(w->from_caller && only_callee_is_above(w, end)))
+        return false;
     w->ceiling = frame;
     w->must_touch = is_being_pushed && !w->has_started_frame;
     return true;
 }
 
 static bool visit(walk *w, uintptr_t frame, uintptr_t head, place where) {
-    const inp_layout *layout = &inp_python.layout;
-    uintptr_t code = inp_word_at(head, layout->frame_code) & ~(uintptr_t)REFERENCE_TAG_BITS;
     inp_code_facts facts;
     int64_t unit;
-    if (!learn(w, code, inp_word_at(head, layout->frame_globals), &facts) ||
-        !find_unit(head, code, &facts, &unit))
-        return false;
+    if (!learn(w, head, &facts, &unit)) return false;
+    w->has_started_frame |= unit > facts.first_started;
     if (where == DATA_STACK &&
         !fits_data_stack(w, frame, facts.frame_size, unit <= facts.first_started))
         return false;
-    w->has_started_frame |= unit > facts.first_started;
-    if (unit < facts.first_started && inp_byte_at(head, layout->frame_owner) != OWNED_BY_GENERATOR)
-        return true;
-    uint32_t line = facts.name && unit >= 0 ? inp_code_line(code, facts.name, (uint32_t)unit) : 0;
-    inprof_capture_frame(w->capture, facts.name, line);
+    if (!is_complete(head, &facts, unit)) return true;
+    bool has_line = facts.name && unit >= 0;
+    inprof_capture_frame(w->capture, facts.name,
+                         has_line ? inp_code_line(code_of(head), facts.name, (uint32_t)unit) : 0);
     return true;
 }
 
@@ -206,6 +235,13 @@ static bool is_at_bottom(walk *w) {
     return true;
 }
 
+/* A thread's first frame is on the data stack before it is linked, and after it is unlinked. */
+static bool is_outside_interpreter(const walk *w) {
+    const inp_layout *layout = &inp_python.layout;
+    return !layout->thread_cframe ||
+           inp_word_at(w->state, layout->thread_cframe) == w->state + layout->thread_root_cframe;
+}
+
 static bool find_top_frame(walk *w, uintptr_t *frame) {
     const inp_layout *layout = &inp_python.layout;
     if (!layout->thread_cframe) {
@@ -213,6 +249,8 @@ static bool find_top_frame(walk *w, uintptr_t *frame) {
         return true;
     }
     w->cframe = inp_word_at(w->state, layout->thread_cframe);
+    if (w->from_caller && !read_cframe(w, w->cframe, layout->cframe_previous, &w->cframe))
+        return false;
     return read_cframe(w, w->cframe, layout->cframe_frame, frame);
 }
 
@@ -239,30 +277,34 @@ static bool follow_chain(walk *w) {
         if (is_entry && !agrees_with_cframe(w, previous)) return false;
         frame = previous;
     }
-    return agrees_with_cframe(w, 0) && (is_empty || is_at_bottom(w));
+    return agrees_with_cframe(w, 0) && (is_at_bottom(w) || (is_empty && is_outside_interpreter(w)));
 }
 
-static bool walk_once(inprof_capture *capture, uintptr_t state, bool may_define,
-                      bool *lacks_names) {
+typedef enum outcome { BROKEN, UNNAMED, WHOLE } outcome;
+
+static outcome walk_once(inprof_capture *capture, uintptr_t state, bool from_caller,
+                         bool may_define) {
     const inp_layout *layout = &inp_python.layout;
     walk w = {.capture = capture,
               .state = state,
               .oldest_name = inprof_capture_oldest_name(capture),
               .c_stack = inprof_capture_stack(capture),
+              .from_caller = from_caller,
               .may_define = may_define,
-              .exc_info = inp_word_at(state, layout->thread_exc_info)};
+              .exc_info = inp_word_at(state, layout->thread_exc_info),
+              .must_touch = from_caller};
     uintptr_t chunk = inp_word_at(state, layout->thread_chunk);
     if (chunk) enter_chunk(&w, chunk, inp_word_at(state, layout->thread_top));
-    bool is_whole = follow_chain(&w);
-    *lacks_names = w.lacks_names;
-    return is_whole;
+    inprof_capture_forget_frames(capture);
+    return !follow_chain(&w) ? BROKEN : w.lacks_names ? UNNAMED : WHOLE;
 }
 
-/* Only a whole chain proves that its code objects are alive, and so may be named and remembered. */
 bool inp_walk(inprof_capture *capture, uintptr_t thread_state) {
-    bool lacks_names;
-    if (!walk_once(capture, thread_state, false, &lacks_names)) return false;
-    if (!lacks_names) return true;
-    inprof_capture_forget_frames(capture);
-    return walk_once(capture, thread_state, true, &lacks_names);
+    outcome first = walk_once(capture, thread_state, false, false);
+    /* An entry that is not filled in has run nothing yet, so its caller's stack is the true one. */
+    bool from_caller = first == BROKEN && inp_python.layout.thread_cframe;
+    if (from_caller) first = walk_once(capture, thread_state, true, false);
+    /* Only a whole chain proves that its code objects are alive, and so may be remembered. */
+    if (first != UNNAMED) return first == WHOLE;
+    return walk_once(capture, thread_state, from_caller, true) != BROKEN;
 }

@@ -1,0 +1,81 @@
+"""Does five kinds of work at once, and prints the CPU seconds of each by its threads' own clocks.
+
+Usage: known_shares.py RATE SECONDS_EACH [FORBIDDEN_SYSTEM_CALL...]
+"""
+
+import json
+import os
+import sys
+import threading
+import time
+
+import inprof
+from support import burn, helpers
+
+RATE, SECONDS = int(sys.argv[1]), float(sys.argv[2])
+truth = {}
+
+
+def interpreted():
+    burn(SECONDS)
+
+
+def without_gil():
+    helpers.burn_in_user_code(int(SECONDS * 1e6))
+
+
+def system_calls():
+    helpers.burn_in_kernel(int(SECONDS * 1e6))
+
+
+def short_thread():
+    helpers.burn_in_user_code(500)
+
+
+def sleeper():
+    while truth.get("short_thread", 0) < SECONDS:
+        time.sleep(0.05)
+
+
+def measured(work):
+    start = time.thread_time()
+    work()
+    truth[work.__name__] = truth.get(work.__name__, 0) + time.thread_time() - start
+
+
+def spawner():
+    while truth.get("short_thread", 0) < SECONDS:
+        thread = threading.Thread(target=measured, args=(short_thread,))
+        thread.start()
+        thread.join()
+
+
+if os.geteuid() == 0:
+    os.setuid(65534)
+for call in sys.argv[3:]:
+    assert helpers.forbid(call.encode()) == 0
+sys.setswitchinterval(0.0002)
+
+# These two are older than the sampling.
+go = threading.Event()
+threads = [threading.Thread(target=lambda w=w: (go.wait(), measured(w))) for w in (interpreted, without_gil)]
+for thread in threads:
+    thread.start()
+inprof.start(rate=RATE)
+start = time.process_time()
+go.set()
+younger = [threading.Thread(target=measured, args=(w,)) for w in (system_calls, sleeper)]
+for thread in younger:
+    thread.start()
+measured(spawner)
+for thread in threads + younger:
+    thread.join()
+process = time.process_time() - start
+profile = inprof.stop()
+
+seen, counts = dict.fromkeys(truth, 0.0), dict.fromkeys(truth, 0)
+for sample in profile.samples():
+    for name in {frame.name.removeprefix("__main__.") for frame in sample.stack} & seen.keys():
+        seen[name] += sample.values["cpu"] / 1e9
+        counts[name] += sample.values["samples"]
+print(json.dumps({"truth": truth, "seen": seen, "counts": counts, "process": process, "stats": profile.stats}))
