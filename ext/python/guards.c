@@ -39,24 +39,30 @@ static PyObject *exec(const guard *self, PyObject *const *arguments, size_t coun
     return result;
 }
 
-/* -1 unless it is a small int. */
-static int number_in(PyObject *object) {
+/* A call that is going to refuse its arguments must not end the sampling. */
+static bool is_c_int(PyObject *object, int *number) {
+    if (!PyLong_Check(object)) return false;
     int overflow;
-    long number = PyLong_Check(object) ? PyLong_AsLongAndOverflow(object, &overflow) : -1;
-    return number >= 0 && number <= INT_MAX ? (int)number : -1;
+    long wide = PyLong_AsLongAndOverflow(object, &overflow);
+    *number = (int)wide;
+    return !overflow && wide == *number;
 }
 
 static PyObject *exit_at_once(const guard *self, PyObject *const *arguments, size_t count,
                               PyObject *names) {
+    int status;
     if (PyVectorcall_NARGS(count) + (names ? PyTuple_GET_SIZE(names) : 0) == 1 &&
-        PyLong_Check(arguments[0]))
+        is_c_int(arguments[0], &status))
         inprof_before_exit(true);
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 
 static PyObject *set_signal(const guard *self, PyObject *const *arguments, size_t count,
                             PyObject *names) {
-    if (PyVectorcall_NARGS(count) == 2) inprof_before_signal_change(number_in(arguments[0]));
+    int signal;
+    if (PyVectorcall_NARGS(count) == 2 && is_c_int(arguments[0], &signal) &&
+        (PyLong_Check(arguments[1]) || PyCallable_Check(arguments[1])))
+        inprof_before_signal_change(signal);
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 

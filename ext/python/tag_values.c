@@ -59,8 +59,10 @@ static bool add(gathered *all, PyObject *key, PyObject *value) {
 
 static bool add_items(gathered *all, PyObject *items) {
     for (Py_ssize_t i = 0; items && i < PyList_GET_SIZE(items); i++) {
-        PyObject *key, *value;
-        if (!PyArg_ParseTuple(PyList_GET_ITEM(items, i), "OO", &key, &value) ||
+        PyObject *pair = PySequence_Tuple(PyList_GET_ITEM(items, i)), *key, *value;
+        if (!pair) return false;
+        PyList_SetItem(items, i, pair); /* which keeps the text alive */
+        if (!PyArg_UnpackTuple(pair, "a mapping's item", 2, 2, &key, &value) ||
             !add(all, key, value))
             return false;
     }

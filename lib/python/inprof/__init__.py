@@ -1,5 +1,7 @@
 """An exact, embeddable sampling profiler.
 
+For example:
+
     import inprof
 
     inprof.start()

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import functools
 import inspect
+import sys
 import types
-from collections.abc import AsyncGenerator, Callable, Generator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from typing import Any
 
 from ._native import tag
@@ -37,8 +38,13 @@ def _wrap_plain(tags: tag, function: Function) -> Function:
 
 def _wrap_coroutine(tags: tag, function: Function) -> Function:
     async def tagged(*args: object, **kwargs: object) -> object:
-        with tags:
+        # An abandoned call is collected in any context, perhaps inside another call of this
+        # function, whose tags it must not take out. So each has a scope of its own.
+        scope = tags.open()
+        try:
             return await function(*args, **kwargs)
+        finally:
+            scope.close()
 
     return tagged
 
@@ -50,13 +56,13 @@ def _wrap_generator(tags: tag, function: Function) -> Function:
         while True:
             try:
                 with turns:
-                    value = step(given)
+                    values = [step(given)]  # Popped, so that this frame does not keep it.
             except StopIteration as stop:
                 return stop.value
             finally:
                 given = None  # An exception would otherwise keep this frame alive.
             try:
-                step, given = generator.send, (yield value)
+                step, given = generator.send, (yield values.pop())
             except BaseException as error:  # it is passed on, GeneratorExit too
                 step, given = generator.throw, error
 
@@ -64,22 +70,35 @@ def _wrap_generator(tags: tag, function: Function) -> Function:
     return types.coroutine(tagged) if flags & inspect.CO_ITERABLE_COROUTINE else tagged
 
 
+def _begin_unseen(generator: AsyncGenerator[object, object]) -> Awaitable[object]:
+    """Make the first step, and keep the event loop from learning of the generator.
+
+    The loop would close it at the same time as its wrapper does, which is an error.
+    """
+    hooks = sys.get_asyncgen_hooks()
+    sys.set_asyncgen_hooks(firstiter=None, finalizer=lambda _generator: None)
+    try:
+        return generator.asend(None)
+    finally:
+        sys.set_asyncgen_hooks(*hooks)
+
+
 def _wrap_async_generator(tags: tag, function: Function) -> Function:
     async def tagged(*args: object, **kwargs: object) -> AsyncGenerator[object, object]:
         generator, turns = function(*args, **kwargs), _Turns(tags)
-        step, given = generator.asend, None
+        step = _begin_unseen(generator)
         while True:
             try:
                 with turns:
-                    value = await step(given)
+                    values = [await step]
             except StopAsyncIteration:
                 return
             finally:
-                given = None
+                del step
             try:
-                step, given = generator.asend, (yield value)
+                step = generator.asend((yield values.pop()))
             except BaseException as error:
-                step, given = generator.athrow, error
+                step = generator.athrow(error)
 
     return tagged
 
@@ -90,11 +109,12 @@ def decorate(tags: tag, function: object) -> object:
         return type(function)(decorate(tags, function.__func__))  # type: ignore[arg-type]
     if not callable(function) or isinstance(function, type):
         raise TypeError(f"inprof.tag decorates functions, not {function!r}")
-    if inspect.isasyncgenfunction(function):
+    bodies = function, type(function).__call__  # The second is for objects, such as an ASGI app.
+    if any(map(inspect.isasyncgenfunction, bodies)):
         wrap = _wrap_async_generator
-    elif inspect.isgeneratorfunction(function):
+    elif any(map(inspect.isgeneratorfunction, bodies)):
         wrap = _wrap_generator
-    elif inspect.iscoroutinefunction(function):
+    elif any(map(inspect.iscoroutinefunction, bodies)):
         wrap = _wrap_coroutine
     else:
         wrap = _wrap_plain

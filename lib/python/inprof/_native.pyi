@@ -1,6 +1,6 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypedDict, TypeVar, final
+from typing import Any, Literal, Self, TypeAlias, TypedDict, TypeVar, final
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -38,19 +38,31 @@ class Stats(TypedDict):
 class Error(Exception): ...
 class UsageError(Error, ValueError): ...
 
-class Frame(NamedTuple):
-    name: str
-    file: str
-    line: int
+@final
+class Frame(tuple[str, str, int]):
+    @property
+    def name(self) -> str: ...
+    @property
+    def file(self) -> str: ...
+    @property
+    def line(self) -> int: ...
 
-class Sample(NamedTuple):
-    stack: tuple[Frame, ...]
-    tags: dict[str, str]
-    values: dict[str, int]
-    time: float
-    pid: int
-    thread_id: int
-    thread_name: str
+@final
+class Sample(tuple[tuple[Frame, ...], dict[str, str], dict[str, int], float, int, int, str]):
+    @property
+    def stack(self) -> tuple[Frame, ...]: ...
+    @property
+    def tags(self) -> dict[str, str]: ...
+    @property
+    def values(self) -> dict[str, int]: ...
+    @property
+    def time(self) -> float: ...
+    @property
+    def pid(self) -> int: ...
+    @property
+    def thread_id(self) -> int: ...
+    @property
+    def thread_name(self) -> str: ...
 
 @final
 class Scope:

@@ -47,6 +47,8 @@ class Profile:
 
     def report(self, by: str | None = None) -> str:
         """Give the hottest functions as text, or with `by`, the share of each value of that tag."""
+        if isinstance(by, str):  # Repaired, as the key was.
+            by = by.encode(errors="surrogateescape").decode(errors="replace")
         return self._filled.report(by)
 
     def save(self, path: Path) -> None:

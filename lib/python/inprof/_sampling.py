@@ -20,11 +20,16 @@ _is_exiting = False
 
 
 def _encode(name: str, value: object) -> bytes:
-    if isinstance(value, bool):
-        return b"true" if value else b"false"
-    if isinstance(value, int):
-        return b"%d" % value
-    text = os.fsencode(value if isinstance(value, (str, bytes, os.PathLike)) else repr(value))
+    if not isinstance(value, (str, bytes, os.PathLike)):
+        # The sampler judges every value as text, but could mistake the repr of these for one.
+        if allowed := {"output": "a path", "tags": "a mapping"}.get(name):
+            raise _native.UsageError(f"{name} must be {allowed}, not {type(value).__name__}")
+        is_number = isinstance(value, int) and not isinstance(value, bool)
+        value = f"{value:d}" if is_number else repr(value)
+    try:
+        text = os.fsencode(value)
+    except UnicodeEncodeError:
+        raise _native.UsageError(f"{name} must be valid text, not {value!a}") from None
     if b"\0" in text:
         raise _native.UsageError(f"{name} must not hold a NUL character")
     return text

@@ -18,7 +18,11 @@ def _name(thread: threading.Thread) -> None:
     handle, native_id = getattr(thread, "_ident", None), getattr(thread, "_native_id", None)
     if _native.running() and isinstance(handle, int) and isinstance(native_id, int):
         name = str(getattr(thread, "_name", ""))
-        _native.name_thread(handle, native_id, name.encode(errors="replace"))
+        try:
+            encoded = name.encode(errors="surrogateescape")
+        except UnicodeEncodeError:
+            encoded = name.encode(errors="surrogatepass")
+        _native.name_thread(handle, native_id, encoded)  # It repairs the bytes.
 
 
 def name_all() -> None:
