@@ -1,0 +1,32 @@
+"""TIMER [FORBIDDEN CALL]: closes every descriptor as a daemon does, and opens files of its own."""
+
+import json
+import os
+import sys
+import time
+
+from support import burn, helpers
+
+import inprof
+
+for call in sys.argv[2:]:
+    assert helpers.forbid(call.encode()) == 0
+inprof.start("out.inprof", timer=sys.argv[1], rate=1000)
+burn(0.03)
+inprof.snapshot()
+
+for descriptor in range(256):
+    os.closerange(descriptor, descriptor + 1)
+os.mkdir("own")
+own = [os.open(f"own/{n}", os.O_RDWR | os.O_CREAT) for n in range(32)]
+began = time.thread_time()
+with inprof.tag(phase="after"):
+    burn(0.15)
+    inprof.snapshot()
+    burn(0.15)
+cpu = time.thread_time() - began
+inprof.stop()
+
+intact = [os.path.samestat(os.fstat(n), os.stat(f"own/{n}")) for n in own]
+with open("result.json", "w") as result:
+    json.dump({"cpu": cpu, "intact": all(intact)}, result)

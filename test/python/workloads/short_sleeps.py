@@ -1,0 +1,28 @@
+"""TIMER: C code sleeps 20,000 times beside a busy thread. Prints how many sleeps were cut short."""
+
+import json
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from support import burn, helpers
+
+import inprof
+
+done = threading.Event()
+
+
+def stay_busy():
+    while not done.is_set():
+        burn(0.005)
+        helpers.burn_in_kernel(5000)
+
+
+inprof.start(timer=sys.argv[1], rate=5000)
+busy = threading.Thread(target=stay_busy)
+busy.start()
+with ThreadPoolExecutor(4) as pool:
+    interrupted = sum(pool.map(helpers.count_interrupted_sleeps, [5000] * 4))
+done.set()
+busy.join()
+print(json.dumps({"interrupted": interrupted, "samples": inprof.stop().stats["samples"]}))
