@@ -12,7 +12,8 @@ static uint64_t entry_size(const inp_name_entry *entry) {
 void inp_name_log_reset(inp_name_log *log) {
     /* No log grows by four bytes a nanosecond. */
     uint64_t start = inp_monotonic_time() * 4 / UNIT * UNIT + log->circle.capacity;
-    log->state->head = log->state->floor = start;
+    log->state->head = log->state->floor = log->state->settled = start;
+    log->state->writers = 0;
 }
 
 inprof_name inp_name_log_oldest_fresh(const inp_name_log *log) {
@@ -26,8 +27,8 @@ bool inp_name_log_is_filling(const inp_name_log *log) {
     return log->state->head - floor > log->circle.capacity / 8 * 5;
 }
 
-inprof_name inp_name_log_add(inp_name_log *log, inprof_text text, inprof_text detail,
-                             uint32_t line) {
+static inprof_name claim_and_fill(inp_name_log *log, inprof_text text, inprof_text detail,
+                                  uint32_t line) {
     inp_name_entry entry = {(uint32_t)text.size, (uint32_t)detail.size, line, 0};
     uint64_t name = log->state->head;
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
@@ -42,6 +43,14 @@ inprof_name inp_name_log_add(inp_name_log *log, inprof_text text, inprof_text de
     return 0;
 }
 
+inprof_name inp_name_log_add(inp_name_log *log, inprof_text text, inprof_text detail,
+                             uint32_t line) {
+    log->state->writers++;
+    inprof_name name = claim_and_fill(log, text, detail, line);
+    log->state->writers--;
+    return name;
+}
+
 bool inp_name_log_find(const inp_name_log *log, inp_name_ref ref, inp_name_entry *entry,
                        uint64_t *text_at) {
     uint64_t floor = log->state->floor;
@@ -54,6 +63,8 @@ bool inp_name_log_find(const inp_name_log *log, inp_name_ref ref, inp_name_entry
 }
 
 void inp_name_log_release(inp_name_log *log, uint64_t head) {
+    if (log->state->writers == 0) log->state->settled = head;
     uint64_t floor = head - log->circle.capacity / 2;
+    if (floor > log->state->settled) floor = log->state->settled;
     if (floor > log->state->floor) log->state->floor = floor;
 }

@@ -15,10 +15,15 @@
  * A writer claims space by moving `head`, and fills it before it passes the name on. Only names in
  * the newest 3/8 of the log count as fresh: an older one is written again before it is used. So
  * once the reader has emptied the rings, nothing refers to the oldest half, and it raises `floor`
- * to let writers reuse that. Memory stays level however many names pass through. */
+ * to let writers reuse that. Memory stays level however many names pass through.
+ *
+ * A writer may lose its core between claiming and filling. `floor` never passes `settled`, so its
+ * space goes to no other until it is done. */
 typedef struct inp_name_log_state {
     _Alignas(64) _Atomic uint64_t head;
     _Atomic uint64_t floor;
+    _Atomic uint64_t writers; /* at work now */
+    uint64_t settled;         /* the reader's: all that lies before it has been filled */
 } inp_name_log_state;
 
 typedef struct inp_name_log {
