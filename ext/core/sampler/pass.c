@@ -17,9 +17,13 @@ static uint64_t next_turn(uint64_t cpu_before, uint64_t least, uint64_t most) {
     return inp_monotonic_time() + (wait < least ? least : wait > most ? most : wait);
 }
 
+static bool was_stopped_from_above(const inp_session *session) {
+    return *session->family.has_stopped && !inp_session_is_first(session);
+}
+
 static void watch_for_the_end(inp_session *session) {
     int signal = session->sampler.plan.signal;
-    if (*session->family.has_stopped && !inp_session_is_first(session)) {
+    if (was_stopped_from_above(session)) {
         inp_session_halt(session);
     } else if (!inp_signal_is_handled_by(signal, inp_handle_signal)) {
         inp_session_lose_signal(session);
@@ -55,6 +59,7 @@ static bool audit_if_due(inp_session *session, bool everything, bool is_last) {
 }
 
 static void salvage_if_due(inp_session *session, bool is_last) {
+    if (session->pid_is_foreign) return; /* to it, every process outside its namespace looks dead */
     if (!inp_has_forked || (!is_last && inp_monotonic_time() < session->next_salvage)) return;
     uint64_t cpu_before = inp_thread_cpu(0);
     inp_live_salvage(session->family.output.directory, session->family.id);
@@ -82,7 +87,9 @@ static inp_pace flush(inp_session *session, bool everything) {
     if (pace == INP_PACE_IDLE && inp_chunk_has_news(recording->transcriber.writer))
         pace = INP_PACE_SLOW;
     add_counters_if_due(session, everything);
-    if (!inp_recording_commit(recording, &session->sampler) && !session->has_told_of_disk) {
+    /* A stop above removes the directory, which is no fault. */
+    if (!inp_recording_commit(recording, &session->sampler) && !session->has_told_of_disk &&
+        !was_stopped_from_above(session)) {
         session->has_told_of_disk = true;
         inp_say("cannot write to %s: %s. Samples are counted as lost until it can be written again",
                 session->family.output.directory, strerror(errno));
