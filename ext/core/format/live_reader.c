@@ -100,7 +100,7 @@ static bool transcribe(inp_live_header *copy, int64_t time, inp_live_rest *rest)
 }
 
 bool inp_live_read(int fd, inp_live_rest *rest, inprof_error *error) {
-    inp_live_header layout;
+    inp_live_header layout = {0};
     if (!read_header(fd, &layout, error)) return false;
     inp_live_header *copy =
         aligned_alloc(_Alignof(inp_live_header), (inp_live_size(&layout) | 63) + 1);

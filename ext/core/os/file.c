@@ -81,8 +81,9 @@ void inp_directory_remove(const char *path) {
     for (int attempt = 0; attempt < 3; attempt++) {
         DIR *directory = opendir(path);
         if (!directory) return;
-        for (const struct dirent *entry; (entry = readdir(directory));)
-            unlinkat(dirfd(directory), entry->d_name, 0);
+        int fd = dirfd(directory);
+        for (const struct dirent *entry; fd >= 0 && (entry = readdir(directory));)
+            unlinkat(fd, entry->d_name, 0);
         closedir(directory);
         if (rmdir(path) == 0) return;
     }

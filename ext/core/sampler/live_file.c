@@ -93,13 +93,13 @@ static bool complete_recording(int directory, const char *live_name, int live_fd
 void inp_live_salvage(const char *directory, uint64_t family) {
     DIR *files = opendir(directory);
     if (!files) return;
-    for (const struct dirent *entry; (entry = readdir(files));) {
+    int at = dirfd(files);
+    for (const struct dirent *entry; at >= 0 && (entry = readdir(files));) {
         if (!inp_text_ends_with(inp_text_of(entry->d_name), INP_LIVE_SUFFIX)) continue;
-        int fd =
-            openat(dirfd(files), entry->d_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        int fd = openat(at, entry->d_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
         if (fd < 0) continue;
-        if (is_abandoned(fd, family) && complete_recording(dirfd(files), entry->d_name, fd))
-            unlinkat(dirfd(files), entry->d_name, 0);
+        if (is_abandoned(fd, family) && complete_recording(at, entry->d_name, fd))
+            unlinkat(at, entry->d_name, 0);
         close(fd);
     }
     closedir(files);

@@ -110,7 +110,8 @@ static bool set_max_size(inp_options *options, const char *text) {
     unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
     options->max_size = number << shift;
     return isdigit((unsigned char)*text) &&
-           is_one_of(end + (unit != NULL), (const char *const[]){"", "B", "iB", NULL}) &&
+           is_one_of(end + (unit != NULL),
+                     (const char *const[]){"", "B", unit ? "iB" : "", NULL}) &&
            number <= (uint64_t)INT64_MAX >> shift && options->max_size >= 64 << 10;
 }
 

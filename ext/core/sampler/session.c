@@ -156,7 +156,8 @@ bool inp_session_end(inp_session *session, uint64_t timeout) {
     atomic_compare_exchange_strong(&session->phase, &(inp_phase){INP_SAMPLING}, INP_ENDING);
     inp_drain_flush(&session->drain, timeout);
     if (session->phase != INP_ENDED) {
-        inp_threads_disarm(&session->threads);
+        /* The threads' lock may be what the pass waits for, held by code that exit interrupted. */
+        inp_timer_run_shared(&session->sampler.plan, false);
         return false;
     }
     inp_drain_end(&session->drain, UINT64_MAX);

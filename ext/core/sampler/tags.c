@@ -125,8 +125,10 @@ inprof_tags *inp_tags_merge(const inprof_tags *outer, const inprof_tags *inner) 
         set.removals += set.entries[i].value.size == 0;
     inprof_tag added[INP_MAX_TAG_ENTRIES];
     size_t count = entries_of(inner, added);
+    for (size_t i = 0; i < count; i++) /* first, since they make room */
+        if (added[i].value.size == 0) put(&set, added[i]);
     for (size_t i = 0; i < count; i++)
-        put(&set, added[i]);
+        if (added[i].value.size > 0) put(&set, added[i]);
     return seal(&set);
 }
 
