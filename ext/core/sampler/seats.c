@@ -50,7 +50,8 @@ inp_seat *inp_seat_take(inp_seats *seats, pid_t id, const char *name, inprof_ran
     seat->is_known_to_runtime = false;
     seat->clock = clock;
     seat->weighed = thread->weighed;
-    seat->unweighed = 0;
+    seat->unweighed = seat->shortfall = 0;
+    seat->spent = 0;
 
     const inp_timer_plan *plan = &seats->sampler->plan;
     seat->has_timer = inp_timer_create(&thread->timer, plan, id);
@@ -99,6 +100,8 @@ bool inp_seat_read_clock(inp_seats *seats, inp_seat *seat) {
     seats->explained += clock - seat->clock;
     int64_t unweighed = (int64_t)(clock - seat->clock - newly_weighed);
     seat->unweighed = newly_weighed ? unweighed : seat->unweighed + unweighed;
+    seat->shortfall += unweighed;
+    seat->spent += clock - seat->clock;
     seat->was_silent = newly_weighed == 0;
     seat->clock = clock;
     return true;
@@ -119,8 +122,27 @@ uint64_t inp_seat_take_unsampled(inp_seats *seats, inp_seat *seat, bool is_last_
                       inp_thread_blocks(id, plan->signal));
     if (!unsampled) return 0;
     uint64_t cpu = (uint64_t)seat->unweighed;
+    seat->shortfall -= seat->unweighed;
     seat->unweighed = 0;
     seat->thread.timer.start_afresh = true;
+    return cpu;
+}
+
+/* The few short threads that meet a tick make up for the many that do not. But on a busy machine a
+ * new thread tends to get its core just after a tick, and to be gone by the next. A shortfall of
+ * three standard deviations is taken to show that. */
+uint64_t inp_seat_take_shortfall(inp_seats *seats, const inp_seat *seat) {
+    const inp_timer_plan *plan = &seats->sampler->plan;
+    if (plan->kind == INP_TIMER_PERF) return 0;
+    uint64_t period = inp_timer_tick_period(plan);
+    seats->shortfall += seat->shortfall;
+    seats->variance += (double)period * (double)(seat->spent < period ? seat->spent : period);
+    if (seats->shortfall < (int64_t)period) return 0;
+    double shortfall = (double)seats->shortfall;
+    seats->misses_ticks |= shortfall * shortfall > 9 * seats->variance;
+    if (!seats->misses_ticks) return 0;
+    uint64_t cpu = (uint64_t)seats->shortfall / period * period;
+    seats->shortfall -= (int64_t)cpu;
     return cpu;
 }
 

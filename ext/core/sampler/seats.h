@@ -20,6 +20,8 @@ typedef struct inp_seat {
     uint64_t weighed;
     int64_t unweighed; /* CPU time since it was last heard from */
     bool was_silent;   /* since the look before */
+    uint64_t spent;    /* since it was seated */
+    int64_t shortfall; /* the part of that for which no sample or gap stands */
 } inp_seat;
 
 typedef struct inp_seats {
@@ -29,6 +31,11 @@ typedef struct inp_seats {
     inp_seat *free;
     uint32_t last_serial;
     uint64_t explained; /* the CPU time that threads have taken while seated */
+
+    /* Of the threads that have ended: their shortfall, and how far chance would take it. */
+    int64_t shortfall;
+    double variance;
+    bool misses_ticks;
 } inp_seats;
 
 /* Arms the thread. NULL if it is gone, or there is no room. */
@@ -48,6 +55,10 @@ bool inp_seat_read_clock(inp_seats *seats, inp_seat *seat);
 
 /* CPU time for which no signal will come, and which the caller is now to count as a gap. */
 uint64_t inp_seat_take_unsampled(inp_seats *seats, inp_seat *seat, bool is_last_look);
+
+/* For a thread that is ending. CPU time that it and those before it spent between ticks, unseen,
+ * and which the caller is now to count as a gap. */
+uint64_t inp_seat_take_shortfall(inp_seats *seats, const inp_seat *seat);
 
 static inline inp_cause inp_seat_gap_cause(const inp_seat *seat) {
     return seat->is_known_to_runtime ? INP_CAUSE_SIGNAL : INP_CAUSE_NATIVE;

@@ -40,6 +40,7 @@ static void say_goodbye(void *announced) {
         inp_seats *seats = &armed->seats;
         inp_seat_read_clock(seats, seat);
         uint64_t cpu = inp_seat_take_unsampled(seats, seat, true);
+        cpu += inp_seat_take_shortfall(seats, seat);
         if (cpu) add_loose_gap(seats->sampler, inp_seat_gap_cause(seat), cpu);
         inp_seat_vacate(seats, seat);
         inp_buffer_append(&armed->leaving, &id, sizeof id);
