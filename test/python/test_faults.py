@@ -40,10 +40,11 @@ def test_a_signal_that_is_owned_is_refused_and_another_serves(python, owner):
 def test_a_signal_taken_later_ends_the_sampling_and_says_so_once(python, taker, timer):
     result = python(f"""
         import signal, inprof
+        from sampled import burn_until_sampled
         from support import burn, helpers
         calls = []
         inprof.start(timer={timer!r}, rate=5000)
-        burn(0.05)
+        burn_until_sampled()
         {TAKE_SIGPROF[taker]}
         for _ in range(500):
             burn(0.02)
@@ -128,7 +129,8 @@ def test_a_file_size_limit_never_kills_the_host(python, moment):
 def test_auto_falls_back_and_a_named_timer_does_not(python, forbidden, timer):
     result = python(f"""
         import inprof
-        from support import burn, helpers
+        from sampled import burn_until_sampled
+        from support import helpers
         for call in {forbidden}:
             assert helpers.forbid(call.encode()) == 0
         try:
@@ -136,7 +138,7 @@ def test_auto_falls_back_and_a_named_timer_does_not(python, forbidden, timer):
         except inprof.Error as error:
             print(error)
         with inprof.run(rate=1000) as profile:
-            burn(0.05)
+            burn_until_sampled()
         assert profile.stats["timer"] == {timer!r} and profile.stats["samples"] > 0
     """)
     assert "timer" in result.stdout

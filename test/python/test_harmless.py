@@ -27,13 +27,13 @@ def test_no_program_is_killed_after_exec(python, timer):
 def test_sampling_goes_on_after_an_exec_that_failed(python, timer):
     python(f"""
         import os, inprof
-        from support import burn
+        from sampled import burn_until_sampled
         inprof.start(timer={timer!r}, rate=1000)
         try:
             os.execv("/nowhere", ["nothing"])
         except FileNotFoundError:
             with inprof.tag(phase="after"):
-                burn(0.05)
+                burn_until_sampled()
         assert any(sample.tags for sample in inprof.stop().samples())
     """)
 

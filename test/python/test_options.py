@@ -71,15 +71,15 @@ def test_a_keyword_of_the_wrong_kind_is_refused(python, options, message):
 
 DEEP = """
     import ast, json, sys, inprof
-    from support import burn
+    from sampled import burn_until_sampled
 
     def descend(depth):
-        return descend(depth - 1) if depth else burn(0.1)
+        return descend(depth - 1) if depth else burn_until_sampled(5)
 
     inprof.start(**ast.literal_eval(sys.argv[1]))
     descend(50)
     profile = inprof.stop()
-    sample = next(s for s in profile.samples() if s.stack[-1].name == "support.burn")
+    sample = next(s for s in profile.samples() if s.stack[-1].name == "sampled.burn_until_sampled")
     with open("/proc/self/status") as status:
         caught = int(next(line for line in status if "SigCgt" in line).split()[1], 16)
     print(json.dumps(profile.stats | {

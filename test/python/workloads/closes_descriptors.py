@@ -5,6 +5,7 @@ import os
 import sys
 import time
 
+from sampled import burn_until_sampled
 from support import burn, helpers
 
 import inprof
@@ -12,18 +13,20 @@ import inprof
 for call in sys.argv[2:]:
     assert helpers.forbid(call.encode()) == 0
 inprof.start("out.inprof", timer=sys.argv[1], rate=1000)
-burn(0.03)
+burn_until_sampled()
 inprof.snapshot()
 
 for descriptor in range(256):
     os.closerange(descriptor, descriptor + 1)
 os.mkdir("own")
 own = [os.open(f"own/{n}", os.O_RDWR | os.O_CREAT) for n in range(32)]
+burn_until_sampled(1)
 began = time.thread_time()
 with inprof.tag(phase="after"):
-    burn(0.15)
+    burn(0.1)
     inprof.snapshot()
-    burn(0.15)
+    burn(0.1)
+    burn_until_sampled()
 cpu = time.thread_time() - began
 inprof.stop()
 

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 
+from sampled import burn_until_sampled
 from support import burn, helpers
 
 import inprof
@@ -38,7 +39,7 @@ resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 signal.signal(signal.SIGINT, signal.default_int_handler)
 inprof.start(*sys.argv[3:], timer=sys.argv[2], rate=5000)
 with inprof.tag(role="main"):
-    burn(0.03)
+    burn_until_sampled()
 for _ in range(2):
     threading.Thread(target=stay_busy, daemon=True).start()
 ways[sys.argv[1]]()
