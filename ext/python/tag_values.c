@@ -87,8 +87,9 @@ inprof_tags *inp_tags_from(PyObject *mapping, PyObject *names, PyObject *const *
     size_t count = (size_t)(name_count + (items ? PyList_GET_SIZE(items) : 0));
     inprof_tag usual[USUAL_COUNT];
     gathered all = {.tags = count <= USUAL_COUNT ? usual : PyMem_Calloc(count, sizeof *usual)};
+    if (!all.tags) PyErr_NoMemory();
 
-    bool gathered_all = (all.tags || PyErr_NoMemory()) && add_items(&all, items);
+    bool gathered_all = all.tags && add_items(&all, items);
     for (Py_ssize_t i = 0; gathered_all && i < name_count; i++)
         gathered_all = add(&all, PyTuple_GET_ITEM(names, i), values[i]);
     inprof_error error;
