@@ -26,6 +26,9 @@ inprof_stat_visitor inp_add_stat;
 /* tag_values.c: from a mapping and from vectorcall keywords, either of which may be NULL. */
 inprof_tags *inp_tags_from(PyObject *mapping, PyObject *names, PyObject *const *values);
 
+/* light_method.c: gives a static type a method that ignores its arguments. */
+bool inp_light_method_add(PyTypeObject *owner, const char *name, PyObject *(*call)(PyObject *self));
+
 /* tags.c */
 bool inp_tags_add(PyObject *module);
 PyObject *inp_current_tags(PyObject *module, PyObject *unused);

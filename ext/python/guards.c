@@ -60,7 +60,10 @@ static PyObject *exit_at_once(const guard *self, PyObject *const *arguments, siz
 static PyObject *set_signal(const guard *self, PyObject *const *arguments, size_t count,
                             PyObject *names) {
     int signal;
-    if (PyVectorcall_NARGS(count) == 2 && is_c_int(arguments[0], &signal) &&
+    /* Python refuses the call on any thread but its main one, which is the process's first unless
+     * it is embedded. There, the drain thread notices a change instead. */
+    if (PyThread_get_thread_native_id() == (unsigned long)getpid() &&
+        PyVectorcall_NARGS(count) == 2 && is_c_int(arguments[0], &signal) &&
         (PyLong_Check(arguments[1]) || PyCallable_Check(arguments[1])))
         inprof_before_signal_change(signal);
     return PyObject_Vectorcall(self->original, arguments, count, names);

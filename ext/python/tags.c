@@ -41,50 +41,76 @@ static inprof_tags *current(void) {
     return tags;
 }
 
-/* Takes over the reference to `tags`. `self` can stand for them if they are its own. */
-static bool set_current(PyObject *self, inprof_tags *tags) {
-    PyObject *value;
-    if (!tags || (tags == tags_in(self) && Py_IS_TYPE(self, &tag_type))) {
-        value = Py_NewRef(tags ? self : Py_None);
-        inprof_tags_release(tags);
-    } else {
-        value = hold(&chain_type, tags);
-    }
-    PyObject *token = value ? PyContextVar_Set(variable, value) : NULL;
-    Py_XDECREF(value);
+static bool set_variable(PyObject *value) {
+    PyObject *token = PyContextVar_Set(variable, value);
     Py_XDECREF(token);
     return token != NULL;
 }
 
-static PyObject *enter(PyObject *self, PyObject *unused) {
-    (void)unused;
-    inprof_tags *next;
-    if (!inprof_tags_enter(current(), tags_in(self), &next)) return PyErr_NoMemory();
-    return set_current(self, next) ? Py_NewRef(self) : NULL;
+/* The token of the outermost block that this thread entered last. Resetting by it costs a quarter
+ * of a set. It is not kept in the tag, where it would close a cycle that the collector cannot see.
+ */
+static _Thread_local struct {
+    PyObject *token;
+    const PyObject *context; /* which the token keeps alive */
+} way_back;
+
+static bool set_first_tags(PyObject *tag) {
+    PyObject *token = PyContextVar_Set(variable, tag), *older = way_back.token;
+    if (!token) return false;
+    way_back.token = token;
+    way_back.context = PyThreadState_Get()->context;
+    Py_XDECREF(older);
+    return true;
 }
 
-static PyObject *leave(PyObject *self, PyObject *unused) {
-    (void)unused;
+static bool set_no_tags(void) {
+    PyObject *token = way_back.token;
+    if (!token || way_back.context != PyThreadState_Get()->context) return set_variable(Py_None);
+    way_back.token = NULL;
+    bool is_reset = PyContextVar_Reset(variable, token) == 0;
+    Py_DECREF(token);
+    return is_reset;
+}
+
+/* Takes over the reference to `tags`. */
+static bool set_current(inprof_tags *tags) {
+    if (!tags) return set_no_tags();
+    PyObject *value = hold(&chain_type, tags);
+    bool is_set = value && set_variable(value);
+    Py_XDECREF(value);
+    return is_set;
+}
+
+static PyObject *enter(PyObject *self) {
+    inprof_tags *before = current(), *next;
+    if (!before && Py_IS_TYPE(self, &tag_type))
+        return set_first_tags(self) ? Py_NewRef(self) : NULL;
+    if (!inprof_tags_enter(before, tags_in(self), &next)) return PyErr_NoMemory();
+    return set_current(next) ? Py_NewRef(self) : NULL;
+}
+
+static PyObject *leave(PyObject *self) {
     inprof_tags *before = current(), *next;
     if (!inprof_tags_leave(before, tags_in(self), &next)) return PyErr_NoMemory();
     if (next == before)
         inprof_tags_release(next);
-    else if (!set_current(self, next))
+    else if (!set_current(next))
         return NULL;
     Py_RETURN_NONE;
 }
 
-static PyObject *tag_exit(PyObject *self, PyObject *const *arguments, Py_ssize_t count) {
-    (void)arguments;
-    (void)count;
-    return leave(self, NULL);
+static PyObject *scope_close(PyObject *self, PyObject *unused) {
+    (void)unused;
+    return leave(self);
 }
 
 /* A scope has a block of its own, so closing it twice cannot close another of the same tag. */
 static PyObject *tag_open(PyObject *self, PyObject *unused) {
+    (void)unused;
     inprof_tags *block = inprof_tags_copy(tags_in(self));
     PyObject *scope = block ? hold(&scope_type, block) : PyErr_NoMemory();
-    PyObject *entered = scope ? enter(scope, unused) : NULL;
+    PyObject *entered = scope ? enter(scope) : NULL;
     Py_XDECREF(scope);
     return entered;
 }
@@ -93,8 +119,7 @@ static PyObject *scope_suspend(PyObject *self, PyObject *unused) {
     (void)unused;
     inprof_tags *before = current();
     PyObject *suspended = hold(&chain_type, inprof_tags_retain(before));
-    if (suspended && !set_current(self, inprof_tags_suspend(before, tags_in(self))))
-        Py_CLEAR(suspended);
+    if (suspended && !set_current(inprof_tags_suspend(before, tags_in(self)))) Py_CLEAR(suspended);
     return suspended;
 }
 
@@ -104,7 +129,7 @@ static PyObject *scope_resume(PyObject *self, PyObject *suspended) {
         return PyErr_Format(PyExc_TypeError, "expected what _suspend returned");
     if (!inprof_tags_resume(current(), tags_in(suspended), tags_in(self), &next))
         return PyErr_NoMemory();
-    return set_current(self, next) ? Py_NewRef(Py_None) : NULL;
+    return set_current(next) ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *tag_decorate(PyObject *self, PyObject *arguments, PyObject *keywords) {
@@ -155,14 +180,12 @@ PyObject *inp_current_tags(PyObject *module, PyObject *unused) {
 }
 
 static PyMethodDef tag_methods[] = {
-    {"__enter__", enter, METH_NOARGS, NULL},
-    {"__exit__", INP_METHOD(tag_exit), METH_FASTCALL, NULL},
     {"open", tag_open, METH_NOARGS,
      "open($self, /)\n--\n\nApply the tags until the scope that this returns is closed."},
     {0}};
 
 static PyMethodDef scope_methods[] = {
-    {"close", leave, METH_NOARGS,
+    {"close", scope_close, METH_NOARGS,
      "close($self, /)\n--\n\nTake the scope's tags out of the current context, if they are in it."},
     {"_suspend", scope_suspend, METH_NOARGS, NULL},
     {"_resume", scope_resume, METH_O, NULL},
@@ -203,5 +226,8 @@ bool inp_tags_add(PyObject *module) {
     inp_python.tags_types[0] = (uintptr_t)&tag_type;
     inp_python.tags_types[1] = (uintptr_t)&chain_type;
     inp_python.tags_offset = offsetof(holder, tags);
-    return PyModule_AddType(module, &tag_type) == 0 && PyModule_AddType(module, &scope_type) == 0;
+    return PyModule_AddType(module, &tag_type) == 0 &&
+           inp_light_method_add(&tag_type, "__enter__", enter) &&
+           inp_light_method_add(&tag_type, "__exit__", leave) &&
+           PyModule_AddType(module, &scope_type) == 0;
 }

@@ -1,4 +1,4 @@
-"""Reads recordings with msgpack alone, so that millions of deep stacks can be checked in seconds."""
+"""Reads recordings with msgpack alone, which checks a million deep stacks in seconds."""
 
 import collections
 from pathlib import Path

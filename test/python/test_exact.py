@@ -6,6 +6,7 @@ import platform
 import re
 
 import pytest
+
 from chunks import read_chunks
 
 SAMPLES = int(os.environ.get("SAMPLES", "10000"))
@@ -25,10 +26,18 @@ def check_graph(directory):
         for node in nodes[1:]:
             caller, above = nodes[node.caller], depth_of[node.caller]
             if above is None or node.file != "graph.py":
-                is_rooted = caller or node.name in ("__main__.<module>", "inprof._sampling._before_exit", "threading._shutdown")
+                is_rooted = caller or node.name in (
+                    "__main__.<module>",
+                    "inprof._sampling._before_exit",
+                    "threading._shutdown",
+                )
                 depth_of.append(-1 if above == -1 and is_rooted else None)
             elif above == -1:
-                is_root = caller and caller.name == "__main__.wander" and nodes[caller.caller].name == "__main__.main"
+                is_root = (
+                    caller
+                    and caller.name == "__main__.wander"
+                    and nodes[caller.caller].name == "__main__.main"
+                )
                 depth_of.append(0 if is_root and node.name == "graph.at_0_plain" else None)
             else:
                 way = lines[caller.line].rpartition("# ")[2]
@@ -48,7 +57,7 @@ def check_graph(directory):
 
 @pytest.mark.parametrize("how", ["timer", "faulthandler"])
 def test_deep_changing_stacks_are_whole(python, tmp_path, how):
-    python("deep_stacks.py", SAMPLES, how, timeout=TIMEOUT)
+    python("deep_stacks.py", max(SAMPLES, 20_000), how, timeout=TIMEOUT)
     counts, depths = check_graph(tmp_path)
     assert counts["whole"] >= SAMPLES
     assert counts["lost"] < 0.002 * counts["whole"]
@@ -71,7 +80,10 @@ def check_tags(directory, kind):
             match = re.fullmatch(r"tagged\.(block|spin)_(\w+)", node.name)
             inside.append(inside[node.caller] | dict([match.groups()] if match else []))
         for (stack, tags), count in chunk.samples().items():
-            key, block, spin = chunk.tags[tags].get("key"), *map(inside[stack].get, ["block", "spin"])
+            key, block, spin = (
+                chunk.tags[tags].get("key"),
+                *map(inside[stack].get, ["block", "spin"]),
+            )
             # An event loop enters a task's context a moment before it resumes the task.
             is_between_tasks = block is None and kind in ("asyncio", "uvloop")
             is_right = key == spin if spin else key in (block, None) or is_between_tasks

@@ -7,8 +7,9 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
-import inprof
 import pytest
+
+import inprof
 
 BINDING = Path(__file__).parents[2] / "ext" / "python"
 
@@ -31,7 +32,14 @@ def offsets():
 
 @pytest.mark.parametrize(
     "field",
-    ["thread_context", "thread_chunk", "frame_code", "frame_instruction", "code_lines", "code_name"],
+    [
+        "thread_context",
+        "thread_chunk",
+        "frame_code",
+        "frame_instruction",
+        "code_lines",
+        "code_name",
+    ],
 )
 def test_a_layout_that_does_not_check_out_is_refused(python, tmp_path, field):
     """It shifts one offset in a copy of the extension, as a patch release of Python might."""

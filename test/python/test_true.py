@@ -28,7 +28,7 @@ def test_shares_and_rate_under_perf_without_privilege(python):
 
 def test_times_stay_true_where_perf_is_forbidden(python):
     forbidden = ["perf_event_open", "process_vm_readv"]
-    result = json.loads(python("known_shares.py", 1000, 2, *forbidden).stdout)
+    result = json.loads(python("known_shares.py", 1000, 4, *forbidden).stdout)
     check_shares(result)
     stats = result["stats"]
     assert (stats["timer"], stats["requested_rate"]) == ("thread", 1000)

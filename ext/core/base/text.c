@@ -22,6 +22,7 @@ static size_t character_size(const unsigned char *at, size_t left) {
 
 bool inp_text_is_valid(inprof_text text) {
     const unsigned char *bytes = (const unsigned char *)text.data;
+    if (inp_text_is_ascii(text)) return true;
     for (size_t at = 0, size; at < text.size; at += size) {
         size = character_size(bytes + at, text.size - at);
         if (size == 0) return false;

@@ -25,6 +25,13 @@ static inline int inp_text_compare(inprof_text a, inprof_text b) {
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+static inline bool inp_text_is_ascii(inprof_text text) {
+    unsigned bits = 0;
+    for (size_t i = 0; i < text.size; i++)
+        bits |= (unsigned char)text.data[i];
+    return bits < 0x80;
+}
+
 bool inp_text_ends_with(inprof_text text, const char *suffix);
 bool inp_text_is_valid(inprof_text text);
 

@@ -49,6 +49,15 @@ bool inp_signal_is_handled_by(int signal, inp_signal_handler *handler) {
     return sigaction(signal, NULL, &current) == 0 && current.sa_sigaction == handler;
 }
 
+static int a_free_signal(void) {
+    const int harmless[] = {SIGVTALRM, SIGSTKFLT, SIGPWR, SIGURG};
+    struct sigaction action;
+    for (size_t i = 0; i < INP_LENGTH(harmless); i++)
+        if (sigaction(harmless[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+            return harmless[i];
+    return SIGRTMIN + 4;
+}
+
 bool inp_signal_claim(int signal, inp_signal_handler *handler, inprof_error *error) {
     struct sigaction action;
     if (sigaction(signal, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
@@ -56,7 +65,7 @@ bool inp_signal_claim(int signal, inp_signal_handler *handler, inprof_error *err
         return inp_fail(error, INPROF_BAD_STATE,
                         "%s already has a handler, perhaps another profiler's: remove it, or "
                         "choose another signal, such as signal=%s",
-                        inp_signal_name(signal).text, signal == SIGVTALRM ? "SIGURG" : "SIGVTALRM");
+                        inp_signal_name(signal).text, inp_signal_name(a_free_signal()).text);
 
     /* Ruby and Go need SA_ONSTACK. The mask keeps the host's handlers, which may never return, from
      * running inside ours; a blocked fault would kill without reaching the host's. */

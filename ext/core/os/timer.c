@@ -54,7 +54,7 @@ static bool try_perf(int signal, inprof_error *error) {
     if (signal >= SIGRTMIN)
         return inp_fail(error, INPROF_BAD_ARGUMENT,
                         "timer=perf cannot use a real-time signal: choose another signal, such as "
-                        "SIGVTALRM, or timer=thread");
+                        "SIGSTKFLT, or timer=thread");
     void *_Atomic page = NULL;
     if (!inp_perf_event_open(3600 * INP_SECOND, true, signal, &page) && errno != EAGAIN)
         return inp_fail_errno(error, "cannot open a perf event (set kernel.perf_event_paranoid to "
@@ -104,6 +104,7 @@ bool inp_timer_create(inp_timer *timer, const inp_timer_plan *plan, pid_t thread
                          .random = inp_random(),
                          .perf = plan->kind == INP_TIMER_PERF ? INP_PERF_WANTED : INP_PERF_OFF,
                          .weighed_to = inp_thread_cpu(thread)};
+    timer->paid_to = timer->weighed_to;
     if (plan->kind == INP_TIMER_ITIMER) return true;
     timer->kernel_timer = create_kernel_timer(thread, plan->signal);
     return timer->kernel_timer >= 0;

@@ -20,7 +20,7 @@ extern const char *const inp_cause_names[INP_CAUSE_COUNT];
 
 /* Totals of one process since it began to sample. */
 typedef struct inp_counters {
-    uint64_t overhead; /* CPU nanoseconds of the profiler's own thread */
+    uint64_t overhead; /* CPU nanoseconds of the profiler's thread, and of arming others */
     uint64_t tags_dropped;
     uint64_t tags_cut;
     uint64_t expired; /* samples that went with the oldest part of the recording */

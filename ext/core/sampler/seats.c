@@ -60,6 +60,11 @@ inp_seat *inp_seat_take(inp_seats *seats, pid_t id, const char *name, inprof_ran
         return NULL;
     }
     inp_timer_start(&thread->timer, plan, id);
+    if (id == inp_thread_id()) {
+        seat->clock = inp_thread_cpu(0);
+        seats->arming_cpu += seat->clock - clock;
+        seats->explained += seat->clock - clock;
+    }
     return seat;
 }
 

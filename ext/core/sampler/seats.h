@@ -30,7 +30,8 @@ typedef struct inp_seats {
     inp_seat *_Atomic all; /* only grows, so it can be walked without the lock */
     inp_seat *free;
     uint32_t last_serial;
-    uint64_t explained; /* the CPU time that threads have taken while seated */
+    _Atomic uint64_t arming_cpu; /* that threads have spent on arming themselves */
+    uint64_t explained;          /* the CPU time that threads have taken while seated */
 
     /* Of the threads that have ended: their shortfall, and how far chance would take it. */
     int64_t shortfall;

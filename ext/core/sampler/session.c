@@ -181,7 +181,7 @@ void inp_session_stats(inp_session *session, inp_stats *stats) {
                     .threads = sampler->threads_seen,
                     .processes = 1,
                     .requested_rate = session->family.options.rate,
-                    .counters = {.overhead = session->drain.cpu,
+                    .counters = {.overhead = session->drain.cpu + session->threads.seats.arming_cpu,
                                  .tags_dropped = inp_tags_dropped - session->tags_dropped_before,
                                  .tags_cut = inp_tags_cut - session->tags_cut_before,
                                  .expired = expired},

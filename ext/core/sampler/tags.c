@@ -70,7 +70,8 @@ static bool is_unusable(inprof_text key) {
 
 /* Points `*text` at a repaired copy, which `copies` owns, if it is too long or not UTF-8. */
 static bool tidy(inprof_text *text, inp_buffer *copies) {
-    if (text->size <= INPROF_MAX_TAG_SIZE && inp_text_is_valid(*text)) return true;
+    if (text->size <= INPROF_MAX_TAG_SIZE && (inp_text_is_ascii(*text) || inp_text_is_valid(*text)))
+        return true;
     char *copy = malloc(INPROF_MAX_TAG_SIZE);
     if (!copy || !inp_buffer_append(copies, &copy, sizeof copy)) {
         free(copy);

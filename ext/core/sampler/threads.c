@@ -218,7 +218,9 @@ bool inp_threads_open(inp_threads *threads, inp_sampler *sampler, size_t ring_ca
 
     if (!self) seat_strangers(threads, NULL);
     inp_timer_run_shared(&sampler->plan, true);
-    threads->process_clock_at_start = inp_process_cpu();
+    pthread_mutex_lock(&lock);
+    threads->process_clock_at_start = inp_process_cpu() - threads->seats.explained;
+    pthread_mutex_unlock(&lock);
     return true;
 }
 

@@ -25,7 +25,8 @@ bool inp_code_measure(uintptr_t code, inp_code_facts *facts) {
     return true;
 }
 
-/* Globals that were unpickled or built in C have a key that is not the interned one. They are few. */
+/* Globals that were unpickled or built in C have a key that is not the interned one. They are few.
+ */
 static bool is_name_key(uintptr_t key, size_t position) {
     static const char expected[] = "__name__";
     char text[sizeof expected];

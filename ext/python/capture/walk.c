@@ -31,7 +31,7 @@ typedef struct walk {
     inprof_name oldest_name;
     inprof_range c_stack;
     bool from_caller; /* it leaves out the innermost entry into the interpreter */
-    bool may_define; /* an earlier walk has found the chain whole */
+    bool may_define;  /* an earlier walk has found the chain whole */
 
     uintptr_t chunk;
     uintptr_t chunk_start;
@@ -122,6 +122,7 @@ static place locate(walk *w, uintptr_t frame) {
 }
 
 static bool read_cframe(const walk *w, uintptr_t cframe, size_t offset, uintptr_t *word) {
+    if (!cframe) return false;
     if (cframe != w->state + inp_python.layout.thread_root_cframe &&
         !is_on_c_stack(w, cframe, offset + WORD))
         return inprof_guarded_read(word, cframe + offset, WORD);

@@ -13,8 +13,9 @@ import random
 import sys
 from pathlib import Path
 
-import inprof
 from support import helpers
+
+import inprof
 
 CALLS = {
     "plain": "{f}()",
@@ -58,7 +59,10 @@ def function(depth, way, least, most):
 
 def build(least, most):
     lines = [
-        line for depth in range(most + 1) for way in CALLS for line in function(depth, way, least, most)
+        line
+        for depth in range(most + 1)
+        for way in CALLS
+        for line in function(depth, way, least, most)
     ]
     source = "\n".join(lines)
     Path("graph.py").write_text(source)

@@ -9,8 +9,9 @@ import sys
 import threading
 import time
 
-import inprof
 from support import burn, helpers
+
+import inprof
 
 RATE, SECONDS = int(sys.argv[1]), float(sys.argv[2])
 truth = {}
@@ -33,7 +34,7 @@ def short_thread():
 
 
 def sleeper():
-    while truth.get("short_thread", 0) < SECONDS:
+    while truth.get("short_thread", 0) < SECONDS / 4:
         time.sleep(0.05)
 
 
@@ -44,7 +45,7 @@ def measured(work):
 
 
 def spawner():
-    while truth.get("short_thread", 0) < SECONDS:
+    while truth.get("short_thread", 0) < SECONDS / 4:
         thread = threading.Thread(target=measured, args=(short_thread,))
         thread.start()
         thread.join()
@@ -54,11 +55,14 @@ if os.geteuid() == 0:
     os.setuid(65534)
 for call in sys.argv[3:]:
     assert helpers.forbid(call.encode()) == 0
-sys.setswitchinterval(0.0002)
+sys.setswitchinterval(0.001)
 
 # These two are older than the sampling.
 go = threading.Event()
-threads = [threading.Thread(target=lambda w=w: (go.wait(), measured(w))) for w in (interpreted, without_gil)]
+threads = [
+    threading.Thread(target=lambda w=w: (go.wait(), measured(w)))
+    for w in (interpreted, without_gil)
+]
 for thread in threads:
     thread.start()
 inprof.start(rate=RATE)
@@ -78,4 +82,8 @@ for sample in profile.samples():
     for name in {frame.name.removeprefix("__main__.") for frame in sample.stack} & seen.keys():
         seen[name] += sample.values["cpu"] / 1e9
         counts[name] += sample.values["samples"]
-print(json.dumps({"truth": truth, "seen": seen, "counts": counts, "process": process, "stats": profile.stats}))
+print(
+    json.dumps(
+        {"truth": truth, "seen": seen, "counts": counts, "process": process, "stats": profile.stats}
+    )
+)

@@ -10,8 +10,9 @@ import sys
 import threading
 import time
 
-import inprof
 from support import helpers
+
+import inprof
 
 COUNT, KIND, IS_STEPPING = int(sys.argv[1]), sys.argv[2], len(sys.argv) > 3
 WARM_ROUNDS, rounds = 30, itertools.count()
@@ -111,6 +112,8 @@ PREPARE = {
     "gevent": prepare_gevent,
 }
 
-inprof.start("profiles/", **{"timer": "thread", "max_depth": 65535} if IS_STEPPING else {"rate": 10000})
+inprof.start(
+    "profiles/", **{"timer": "thread", "max_depth": 65535} if IS_STEPPING else {"rate": 10000}
+)
 run = PREPARE[KIND]()  # after the start, so greenlet is imported behind the sampler's back
 run()

@@ -28,6 +28,7 @@ static void open_perf(inp_timer *timer, const inp_timer_plan *plan, inp_perf_sta
 void inp_timer_begin_perf(inp_timer *timer, const inp_timer_plan *plan) {
     timer->system_weighed_to = inp_thread_system_cpu(0);
     open_perf(timer, plan, INP_PERF_FIRST);
+    if (!timer->has_fired) timer->paid_to = timer->weighed_to;
 }
 
 /* Whether the first period ran out in the kernel, where the event is silent and goes round again.
@@ -51,9 +52,16 @@ static uint64_t weigh_system_time(inp_timer *timer, const inp_timer_plan *plan) 
         open_perf(timer, plan, INP_PERF_STEADY);
     uint64_t now = inp_thread_system_cpu(0);
     if (now <= timer->system_weighed_to) return 0;
-    uint64_t weight = now - timer->system_weighed_to;
+    int64_t weight = (int64_t)(now - timer->system_weighed_to);
     timer->system_weighed_to = now;
-    return weight;
+
+    /* Ticks miss some of the kernel's time, such as that of waking up, and all of them can miss a
+     * thread on a busy machine. So the total is held to within two ticks of the thread's clock. */
+    uint64_t clock = inp_thread_cpu(0);
+    int64_t owed = (int64_t)(clock - timer->paid_to), slack = 2 * (int64_t)plan->tick;
+    if (owed < -slack) timer->paid_to = clock + (uint64_t)slack;
+    weight = weight < owed - slack ? owed - slack : weight > owed + slack ? owed + slack : weight;
+    return weight > 0 ? (uint64_t)weight : 0;
 }
 
 static uint64_t weigh_all_time(inp_timer *timer, const inp_timer_plan *plan) {
@@ -71,7 +79,7 @@ static uint64_t weigh_all_time(inp_timer *timer, const inp_timer_plan *plan) {
 
 static uint64_t weigh_tick(inp_timer *timer, const inp_timer_plan *plan) {
     if (atomic_exchange(&timer->start_afresh, false)) {
-        timer->weighed_to = inp_thread_cpu(0);
+        timer->weighed_to = timer->paid_to = inp_thread_cpu(0);
         timer->system_weighed_to = inp_thread_system_cpu(0);
         timer->has_fired = true;
         return 0;
@@ -82,7 +90,7 @@ static uint64_t weigh_tick(inp_timer *timer, const inp_timer_plan *plan) {
     return weight;
 }
 
-uint64_t inp_timer_weigh(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal) {
+static uint64_t weigh(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal) {
     switch (signal->si_code) {
     case POLL_IN:
     case POLL_HUP:
@@ -94,4 +102,10 @@ uint64_t inp_timer_weigh(inp_timer *timer, const inp_timer_plan *plan, const sig
     default:
         return 0;
     }
+}
+
+uint64_t inp_timer_weigh(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal) {
+    uint64_t weight = weigh(timer, plan, signal);
+    timer->paid_to += weight;
+    return weight;
 }

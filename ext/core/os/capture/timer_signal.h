@@ -47,6 +47,7 @@ typedef struct inp_timer {
     uint64_t perf_period;
     uint64_t weighed_to;        /* on the thread's CPU clock */
     uint64_t system_weighed_to; /* on its system-time clock */
+    uint64_t paid_to;           /* where its CPU clock would be if all weights were exact */
     bool has_fired;
 
     /* Set by the drain thread when it has accounted for all the time so far by other means. */
