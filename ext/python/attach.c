@@ -75,6 +75,11 @@ static bool describe_interpreter(void) {
     snprintf(name, sizeof name, "cpython %.*s%s", (int)strcspn(version, " "), version,
              FREE_THREADED ? "t" : "");
     inprof_runtime_set(&runtime);
+#if PY_VERSION_HEX >= 0x030d0000
+    inp_python.is_finalizing = Py_IsFinalizing;
+#else
+    inp_python.is_finalizing = _Py_IsFinalizing;
+#endif
     inp_python.code_type = (uintptr_t)&PyCode_Type;
     inp_python.text_type = (uintptr_t)&PyUnicode_Type;
     inp_python.name_key = (uintptr_t)PyUnicode_InternFromString("__name__");

@@ -41,8 +41,21 @@ static inprof_tags *current(void) {
     return tags;
 }
 
-static bool set_variable(PyObject *value) {
+/* 3.11 collects in the middle of changing a context. If that finalizes a generator which is inside
+ * a block, its exit frees the variables that are being copied. */
+static bool pause_collector(void) {
+    return PY_VERSION_HEX < 0x030c0000 && PyGC_Disable();
+}
+
+static PyObject *set_for_token(PyObject *value) {
+    bool is_paused = pause_collector();
     PyObject *token = PyContextVar_Set(variable, value);
+    if (is_paused) PyGC_Enable();
+    return token;
+}
+
+static bool set_variable(PyObject *value) {
+    PyObject *token = set_for_token(value);
     Py_XDECREF(token);
     return token != NULL;
 }
@@ -56,7 +69,7 @@ static _Thread_local struct {
 } way_back;
 
 static bool set_first_tags(PyObject *tag) {
-    PyObject *token = PyContextVar_Set(variable, tag), *older = way_back.token;
+    PyObject *token = set_for_token(tag), *older = way_back.token;
     if (!token) return false;
     way_back.token = token;
     way_back.context = PyThreadState_Get()->context;
@@ -68,7 +81,9 @@ static bool set_no_tags(void) {
     PyObject *token = way_back.token;
     if (!token || way_back.context != PyThreadState_Get()->context) return set_variable(Py_None);
     way_back.token = NULL;
+    bool is_paused = pause_collector();
     bool is_reset = PyContextVar_Reset(variable, token) == 0;
+    if (is_paused) PyGC_Enable();
     Py_DECREF(token);
     return is_reset;
 }

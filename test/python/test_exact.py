@@ -134,3 +134,26 @@ def test_code_that_dies_at_once_keeps_its_own_name(python, tmp_path):
                 assert not (leaf and re.match(r"m\d+\.f", leaf.name))
     print({"functions": functions, "addresses": addresses, "checked": checked})
     assert checked > SAMPLES / 2
+
+
+@pytest.mark.parametrize(
+    "start", ["_thread.start_new_thread(first, ())", "greenlet(first).switch()"]
+)
+def test_destructors_that_run_as_the_first_frame_is_cleared_are_sampled(python, start):
+    printed = python(f"""
+        import _thread, threading, inprof
+        from greenlet import greenlet
+        from support import burn
+        done = threading.Event()
+        class Slow:
+            def __del__(self):
+                burn(0.1)
+                done.set()
+        def first():
+            slow = Slow()
+        with inprof.run(rate=1000) as profile:
+            {start}
+            done.wait()
+        print(sum(s.stack[0].name == "__main__.Slow.__del__" for s in profile.samples()))
+    """).stdout
+    assert int(printed) > 10

@@ -290,3 +290,22 @@ def test_the_loop_closes_an_unfinished_async_generator_once(fate):
 
     asyncio.run(main())
     assert (seen, errors) == ([{"a": "1"}], [])
+
+
+def test_generators_collected_inside_their_blocks_do_not_crash_a_tag(python):
+    program = """
+        import gc, inprof
+        def abandoned():
+            with inprof.tag(a="b"):
+                yield
+        for i in range(60000):
+            cycle = [abandoned()]
+            next(cycle[0])
+            cycle.append(cycle)
+            del cycle
+            with inprof.tag(c="d"):
+                assert inprof.current_tags()["c"] == "d"
+            padding = [[] for _ in range(i % 7)]
+            gc.set_threshold(1 + i // 10 % 13)
+    """
+    python(program, env={"PYTHONMALLOC": "debug"})

@@ -17,6 +17,9 @@ typedef struct inp_interpreter {
     uintptr_t text_type;
     uintptr_t name_key; /* the interned "__name__" */
 
+    /* It reads one flag. Once that is set, the states of other threads may be freed. */
+    int (*is_finalizing)(void);
+
     /* A thread's state comes from this call where that is async-signal-safe. Elsewhere it is read
      * from its thread-local, which lies `state_offset` from the thread's handle or, if that is 0,
      * at the address that the thread has left under `state_key`. */

@@ -33,7 +33,7 @@ static void add_switch_frame(inprof_capture *capture) {
 }
 
 bool inp_python_capture(inprof_capture *capture) {
-    uintptr_t state = thread_state();
+    uintptr_t state = inp_python.is_finalizing() ? 0 : thread_state();
     if (!state) return true;
     if (is_switching_greenlets(capture)) {
         add_switch_frame(capture);

@@ -42,7 +42,8 @@ typedef struct walk {
     size_t steps;
     size_t copied;
     bool has_started_frame;
-    bool must_touch; /* the frames so far are being pushed, so their links may be stale */
+    bool has_started_call; /* one on the data stack */
+    bool must_touch;       /* the frames so far are being pushed, so their links may be stale */
     bool lacks_names;
     char copy[LARGEST_FRAME_HEAD];
 } walk;
@@ -209,6 +210,7 @@ static bool fits_data_stack(walk *w, uintptr_t frame, uint32_t size, bool is_bei
     if (w->must_touch && end != w->ceiling && !(w->from_caller && only_callee_is_above(w, end)))
         return false;
     w->ceiling = frame;
+    w->has_started_call |= !is_being_pushed;
     w->must_touch = is_being_pushed && !w->has_started_frame;
     return true;
 }
@@ -236,11 +238,17 @@ static bool is_at_bottom(walk *w) {
     return true;
 }
 
-/* A thread's first frame is on the data stack before it is linked, and after it is unlinked. */
-static bool is_outside_interpreter(const walk *w) {
-    const inp_layout *layout = &inp_python.layout;
-    return !layout->thread_cframe ||
-           inp_word_at(w->state, layout->thread_cframe) == w->state + layout->thread_root_cframe;
+/* The first frame of a thread or greenlet is on the data stack before it is linked, and while it is
+ * cleared, which may take long and run destructors. A chain that is cut looks the same, but only
+ * while none of its frames on the data stack has run. */
+static bool has_only_unlinked_root_left(walk *w, bool is_empty) {
+    inp_code_facts facts;
+    uintptr_t root = w->chunk_start;
+    if (!(is_empty || w->has_started_call) || root + inp_python.layout.frame_locals > w->ceiling ||
+        !inp_code_measure(code_of(root), &facts) || root + facts.frame_size != w->ceiling)
+        return false;
+    w->ceiling = root;
+    return is_at_bottom(w);
 }
 
 static bool find_top_frame(walk *w, uintptr_t *frame) {
@@ -278,7 +286,8 @@ static bool follow_chain(walk *w) {
         if (is_entry && !agrees_with_cframe(w, previous)) return false;
         frame = previous;
     }
-    return agrees_with_cframe(w, 0) && (is_at_bottom(w) || (is_empty && is_outside_interpreter(w)));
+    return agrees_with_cframe(w, 0) &&
+           (is_at_bottom(w) || has_only_unlinked_root_left(w, is_empty));
 }
 
 typedef enum outcome { BROKEN, UNNAMED, WHOLE } outcome;
