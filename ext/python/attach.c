@@ -2,7 +2,7 @@
  * never taken out, since others may have been chained over them; they cost a few nanoseconds. */
 #include "binding.h"
 
-#include "capture/code_cache.h"
+#include "capture/code.h"
 #include "capture/interpreter.h"
 
 #ifdef Py_GIL_DISABLED
@@ -19,7 +19,7 @@ static void *(*next_arena_alloc)(void *context, size_t size);
 static PyObject *modules, *greenlet_name;
 
 static void code_dealloc(PyObject *code) {
-    inp_code_cache_forget((uintptr_t)code);
+    inprof_cache_forget(&inp_code_cache, (uintptr_t)code);
     next_code_dealloc(code);
 }
 

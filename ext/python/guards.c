@@ -25,9 +25,9 @@ static PyObject *with_one_thread(const guard *self, PyObject *const *arguments, 
 
 static PyObject *fork_and_exec(const guard *self, PyObject *const *arguments, size_t count,
                                PyObject *names) {
-    inprof_forks_will_exec(true);
+    inprof_fork_intend(INPROF_FORK_TO_EXEC);
     PyObject *result = PyObject_Vectorcall(self->original, arguments, count, names);
-    inprof_forks_will_exec(false);
+    inprof_fork_intend(INPROF_FORK_UNKNOWN);
     return result;
 }
 

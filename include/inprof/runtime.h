@@ -20,6 +20,11 @@ typedef struct inprof_runtime {
      * first, and its tags. Returns false if they are not in a state to be read: the sample then
      * counts as lost. */
     bool (*capture)(inprof_capture *capture);
+
+    size_t thread_memory; /* the size of inprof_capture_memory */
+
+    /* Whether a child is taken to be about to exec unless inprof_fork_intend says otherwise. */
+    bool announces_forks;
 } inprof_runtime;
 
 /* ---- Inside `capture`: all of these are async-signal-safe ---- */
@@ -42,6 +47,20 @@ INPROF_API inprof_name inprof_capture_define(inprof_capture *capture, inprof_tex
 /* Room for one name and one file, since the handler's stack may be small. */
 INPROF_API char *inprof_capture_scratch(inprof_capture *capture);
 
+/* The same for a name that only code outside the handler can complete, with inprof_name_settle. */
+INPROF_API inprof_name inprof_capture_define_provisional(inprof_capture *capture, inprof_text name,
+                                                         inprof_text file, uint32_t first_line);
+
+/* A frame that is not code, such as "(garbage collection)". Keep one of these for each, for ever.
+ */
+typedef struct inprof_marker {
+    inprof_text text;
+    inprof_name name;
+} inprof_marker;
+#define INPROF_MARKER(literal)                                                                     \
+    { {(literal), sizeof(literal) - 1}, 0 }
+INPROF_API void inprof_capture_marker(inprof_capture *capture, inprof_marker *marker);
+
 INPROF_API void inprof_capture_frame(inprof_capture *capture, inprof_name name, uint32_t line);
 INPROF_API void inprof_capture_forget_frames(inprof_capture *capture);
 
@@ -62,6 +81,39 @@ INPROF_API inprof_range inprof_capture_stack(const inprof_capture *capture);
 
 /* Copies memory that may not be mapped. It takes microseconds: keep it off the usual path. */
 INPROF_API bool inprof_guarded_read(void *to, uintptr_t from, size_t size);
+
+/* False if `call` returns false or faults. It needs inprof_fault_guard_install, and protects
+ * nothing while the host has put another handler in the guard's place. Calls do not nest. */
+INPROF_API bool inprof_capture_guarded(inprof_capture *capture,
+                                       bool (*call)(inprof_capture *capture));
+INPROF_API bool inprof_fault_guard_is_intact(void);
+
+/* What inprof_thread_bind gave this thread, or 0. */
+INPROF_API uintptr_t inprof_capture_token(const inprof_capture *capture);
+
+/* The thread's own, and untouched between its samples. It may hold an earlier thread's leavings. */
+INPROF_API void *inprof_capture_memory(const inprof_capture *capture);
+
+/* Where the stack cannot be read just now, a sample can be held, on one of a few piles, with its
+ * time and weight. Releasing a pile makes its samples those of the frames and tags given so far, or
+ * losses unless `whole`, and forgets these. Held samples that are never released count as lost. */
+#define INPROF_PILES 2
+INPROF_API void inprof_capture_hold(inprof_capture *capture, unsigned pile);
+INPROF_API bool inprof_capture_is_holding(const inprof_capture *capture, unsigned pile);
+INPROF_API void inprof_capture_release(inprof_capture *capture, unsigned pile, bool whole);
+
+/* ---- Completing samples: anywhere but a signal handler ---- */
+
+/* If the calling thread holds samples, calls `complete` as the handler would call `capture`, for it
+ * to release them. Costs a few nanoseconds if no thread holds any. */
+INPROF_API void inprof_held_samples_complete(void (*complete)(inprof_capture *capture));
+
+/* Renames the frames of the samples that have been taken, and of those to come. */
+INPROF_API void inprof_name_settle(inprof_name provisional, inprof_text name, inprof_text file,
+                                   uint32_t first_line);
+
+/* Chains a handler before the host's for SIGSEGV and SIGBUS, once and for good. */
+INPROF_API void inprof_fault_guard_install(void);
 
 /* ---- Tags of tasks: anywhere but a signal handler ----
  *
@@ -96,6 +148,9 @@ typedef struct inprof_run inprof_run;
 INPROF_API inprof_run *inprof_run_begin(const inprof_option *options, size_t count,
                                         const inprof_tags *tags, inprof_error *error);
 
+/* Whether it began the sampling. */
+INPROF_API bool inprof_run_will_stop(const inprof_run *run);
+
 /* Frees `run`, and stops the sampling if that began it. `*profile` is the block's, or NULL if
  * something else has stopped the sampling meanwhile. */
 INPROF_API bool inprof_run_end(inprof_run *run, inprof_profile **profile, inprof_error *error);
@@ -114,6 +169,14 @@ INPROF_API bool inprof_runtime_probe(bool (*check)(const inprof_sample *sample, 
 /* `thread_id` is the kernel's, or 0 for the calling thread. */
 INPROF_API void inprof_thread_name(int64_t thread_id, inprof_text name);
 
+/* Says which of the runtime's threads a native one is running, until sampling stops; a forked child
+ * inherits it. Under a token that differs in more than its lowest bit, the calling thread counts as
+ * a new thread. False if the sampler has no such thread. */
+INPROF_API bool inprof_thread_bind(int64_t thread_id, uintptr_t token);
+
+/* Visits the token of each thread that is bound. It takes no lock, so a collector may call it. */
+INPROF_API void inprof_thread_tokens(void (*visit)(uintptr_t token));
+
 /* The span of the loaded file that `address` lies in. Does not call the loader. */
 INPROF_API bool inprof_module_range(uintptr_t address, inprof_range *range);
 
@@ -122,8 +185,15 @@ INPROF_API bool inprof_module_range(uintptr_t address, inprof_range *range);
 INPROF_API bool inprof_park(void);
 INPROF_API void inprof_unpark(void);
 
-/* While set, a child that this thread forks is about to exec, and is not sampled. */
-INPROF_API void inprof_forks_will_exec(bool will);
+typedef enum inprof_fork_intent {
+    INPROF_FORK_UNKNOWN,
+    INPROF_FORK_TO_EXEC,     /* the child is not sampled */
+    INPROF_FORK_TO_CONTINUE, /* it is */
+    INPROF_FORK_TO_SUCCEED   /* the parent will _exit, so the child takes over the output too */
+} inprof_fork_intent;
+
+/* Holds for this thread's forks, and for its children's, until the next call. */
+INPROF_API void inprof_fork_intend(inprof_fork_intent intent);
 
 /* Call around exec: saves what has been sampled, and leaves no signal on its way. */
 INPROF_API void inprof_before_exec(void);

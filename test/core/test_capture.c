@@ -188,7 +188,6 @@ static void the_thread_table_agrees_with_a_list(void **state) {
 
 static void check_truncation(uint32_t max_depth, uint32_t depth) {
     inp_frame frames[16];
-    _Atomic inprof_name marker = 0;
     reset(NULL);
     inprof_capture capture = {.names = &names,
                               .oldest_name = inp_name_log_oldest_fresh(&names),
@@ -196,7 +195,7 @@ static void check_truncation(uint32_t max_depth, uint32_t depth) {
                               .max_depth = max_depth};
     for (uint32_t line = 1; line <= depth; line++)
         inprof_capture_frame(&capture, 0, line);
-    uint32_t kept = inp_capture_finish(&capture, &marker), half = max_depth / 2;
+    uint32_t kept = inp_capture_finish(&capture), half = max_depth / 2;
     assert_int_equal(kept, depth < max_depth ? depth : max_depth);
     for (uint32_t i = 0; i < kept; i++) {
         bool is_marker = depth > max_depth && i == half;

@@ -30,21 +30,32 @@ inprof_name inprof_capture_define(inprof_capture *capture, inprof_text name, inp
     return defined;
 }
 
-/* The name in `*kept`, renewed if it is stale. */
-static inp_name_ref keep_fresh(inprof_capture *capture, _Atomic inprof_name *kept,
-                               inprof_text text) {
-    inprof_name name = *kept;
+inprof_name inprof_capture_define_provisional(inprof_capture *capture, inprof_text name,
+                                              inprof_text file, uint32_t first_line) {
+    inprof_name defined = inprof_capture_define(capture, name, file, first_line);
+    if (defined) inp_name_log_mark_provisional(capture->names, defined);
+    return defined;
+}
+
+/* The name in `*kept`, which threads share, renewed if it is stale. */
+static inprof_name keep_fresh(inprof_capture *capture, inprof_name *kept, inprof_text text) {
+    inprof_name name = __atomic_load_n(kept, __ATOMIC_ACQUIRE);
     if (name < capture->oldest_name) {
         name = inprof_capture_define(capture, text, (inprof_text){0}, 0);
-        *kept = name;
+        __atomic_store_n(kept, name, __ATOMIC_RELEASE);
     }
-    return inp_name_ref_of(name);
+    return name;
+}
+
+void inprof_capture_marker(inprof_capture *capture, inprof_marker *marker) {
+    inprof_capture_frame(capture, keep_fresh(capture, &marker->name, marker->text), 0);
 }
 
 void inprof_capture_tags(inprof_capture *capture, inprof_tags *tags) {
-    capture->tags = tags && tags->size > 0
-                        ? keep_fresh(capture, &tags->name, (inprof_text){tags->bytes, tags->size})
-                        : 0;
+    capture->tags = 0;
+    if (tags && tags->size > 0)
+        capture->tags = inp_name_ref_of(
+            keep_fresh(capture, &tags->name, (inprof_text){tags->bytes, tags->size}));
 }
 
 /* Past `max_depth`, the half nearer the leaf stays and the other half goes round. */
@@ -76,14 +87,14 @@ static void reverse(inp_frame *frames, size_t from, size_t to) {
     }
 }
 
-uint32_t inp_capture_finish(inprof_capture *capture, _Atomic inprof_name *marker) {
-    static const char text[] = "(truncated)";
+uint32_t inp_capture_finish(inprof_capture *capture) {
+    static inprof_marker marker = INPROF_MARKER("(truncated)");
     if (capture->depth <= capture->max_depth) return (uint32_t)capture->depth;
     size_t half = leaf_half(capture), oldest = next_slot_past_limit(capture);
     reverse(capture->frames, half, oldest);
     reverse(capture->frames, oldest, capture->max_depth);
     reverse(capture->frames, half, capture->max_depth);
     capture->frames[half] =
-        (inp_frame){keep_fresh(capture, marker, (inprof_text){text, sizeof text - 1}), 0};
+        (inp_frame){inp_name_ref_of(keep_fresh(capture, &marker.name, marker.text)), 0};
     return capture->max_depth;
 }

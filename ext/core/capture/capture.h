@@ -8,6 +8,8 @@
 #define INP_SCRATCH_SIZE (INPROF_MAX_NAME_SIZE + INPROF_MAX_FILE_SIZE)
 
 struct inprof_capture {
+    struct inp_sampler *sampler; /* both NULL in a probe */
+    struct inp_thread *thread;
     inp_name_log *names;
     inprof_name oldest_name;
     uintptr_t pc;
@@ -19,10 +21,11 @@ struct inprof_capture {
     size_t depth; /* frames handed over, kept or not */
     inp_name_ref tags;
     bool out_of_names;
+    unsigned pile; /* the one that is to hold this sample, plus one; or 0 */
 };
 
-/* Puts a stack that was too deep in order, with a marker between its two ends, whose name is kept
- * in `*marker`. Returns how many frames there are now. */
-uint32_t inp_capture_finish(inprof_capture *capture, _Atomic inprof_name *marker);
+/* Puts a stack that was too deep in order, with a marker between its two ends. Returns how many
+ * frames there are now. */
+uint32_t inp_capture_finish(inprof_capture *capture);
 
 #endif

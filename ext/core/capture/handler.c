@@ -3,14 +3,13 @@
 #include <errno.h>
 #include <pthread.h>
 
-#include "capture/capture.h"
-
 /* A frame takes about 10 ns to read. Resting this long for each keeps the very deepest stacks from
  * taking more than a tenth of the thread's time. */
 enum { REST_PER_FRAME = 100, DEPTH_THAT_NEEDS_REST = 512 };
 
 inp_sampler *_Atomic inp_active_sampler;
 _Atomic int inp_handlers_running;
+_Atomic int inp_threads_holding;
 
 void inp_sampler_add_loose_gap(inp_sampler *sampler, inp_cause cause, uint64_t count,
                                uint64_t cpu) {
@@ -55,16 +54,17 @@ static inp_ring *ring_of(inp_sampler *sampler, inp_thread *thread) {
     return thread->ring;
 }
 
-static void commit(inp_sampler *sampler, inp_thread *thread, const inp_record *record,
-                   bool truncated) {
+static void put(inp_sampler *sampler, inp_thread *thread, const inp_record *record,
+                bool truncated) {
     inp_ring *ring = ring_of(sampler, thread);
+    uint64_t count = record->repeats + 1U;
     if (inp_ring_put(ring, record, thread->frames)) {
-        inp_tally_add(record->loss ? &sampler->gaps[record->loss] : &sampler->samples, 1,
+        inp_tally_add(record->loss ? &sampler->gaps[record->loss] : &sampler->samples, count,
                       record->cpu);
-        if (truncated && !record->loss) sampler->truncated++;
+        if (truncated && !record->loss) sampler->truncated += count;
         inp_sampler_see_thread(sampler, thread);
     } else {
-        inp_sampler_add_loose_gap(sampler, INP_CAUSE_RING, 1, record->cpu);
+        inp_sampler_add_loose_gap(sampler, INP_CAUSE_RING, count, record->cpu);
     }
     inp_pace slowest = ring == &thread->own_ring ? INP_PACE_QUICK : INP_PACE_SLOW;
     if (sampler->pace > slowest || inp_ring_used(ring) > ring->circle.capacity / 4 ||
@@ -72,34 +72,106 @@ static void commit(inp_sampler *sampler, inp_thread *thread, const inp_record *r
         inp_sampler_request(sampler, INP_REQUEST_PASS);
 }
 
-static void take_sample(inp_sampler *sampler, inp_thread *thread, const void *context,
-                        uint64_t weight) {
-    inprof_capture capture = {.names = &sampler->names,
-                              .oldest_name = inp_name_log_oldest_fresh(&sampler->names),
-                              .pc = inp_context_pc(context),
-                              .stack = readable_stack(thread, context),
-                              .scratch = thread->scratch,
-                              .frames = thread->frames,
-                              .max_depth = sampler->max_depth};
-    bool whole = sampler->runtime->capture(&capture);
-    uint32_t depth = whole ? inp_capture_finish(&capture, &sampler->truncation_marker) : 0;
-    thread->rest = capture.depth > DEPTH_THAT_NEEDS_REST ? capture.depth * REST_PER_FRAME : 0;
-
-    uint64_t cpu = (weight + INP_MICROSECOND / 2) / INP_MICROSECOND;
-    inp_record record = {.time = inp_wall_time(),
-                         .cpu = cpu < UINT32_MAX ? (uint32_t)cpu : UINT32_MAX,
+/* Makes `pile` samples of what the capture has been given. */
+static void commit(inprof_capture *capture, inp_pile pile, bool whole) {
+    enum { MOST_RECORDS = 256 };
+    inp_thread *thread = capture->thread;
+    uint32_t depth = whole ? inp_capture_finish(capture) : 0;
+    inp_record record = {.time = pile.time,
                          .thread_serial = thread->serial,
                          .thread_id = thread->id,
-                         .thread_name = thread_name(thread, &capture)};
-    if (capture.out_of_names) {
+                         .thread_name = thread_name(thread, capture)};
+    if (capture->out_of_names) {
         record.loss = INP_CAUSE_NAMES;
     } else if (!whole) {
         record.loss = INP_CAUSE_STACK;
     } else {
-        record.tags = capture.tags;
+        record.tags = capture->tags;
         record.depth = (uint16_t)depth;
     }
-    commit(sampler, thread, &record, capture.depth > depth);
+    uint64_t cpu = (pile.cpu + INP_MICROSECOND / 2) / INP_MICROSECOND;
+    for (int records = 0; pile.count > 0 && records < MOST_RECORDS; records++) {
+        uint64_t count = pile.count <= UINT8_MAX ? pile.count : UINT8_MAX + 1;
+        uint64_t share = count == pile.count ? cpu : cpu / pile.count * count;
+        record.repeats = (uint8_t)(count - 1);
+        record.cpu = share < UINT32_MAX ? (uint32_t)share : UINT32_MAX;
+        put(capture->sampler, thread, &record, capture->depth > depth);
+        record.time += (int64_t)share;
+        pile.count -= count;
+        cpu -= share;
+    }
+    if (pile.count > 0)
+        inp_sampler_add_loose_gap(capture->sampler, INP_CAUSE_RING, pile.count, cpu);
+}
+
+static void note_piles(inp_thread *thread) {
+    bool is_holding = false;
+    for (size_t i = 0; i < INPROF_PILES; i++)
+        is_holding |= thread->piles[i].count > 0;
+    if (is_holding != thread->is_holding) inp_threads_holding += is_holding ? 1 : -1;
+    thread->is_holding = is_holding;
+}
+
+uintptr_t inprof_capture_token(const inprof_capture *capture) {
+    return capture->thread->token;
+}
+
+void *inprof_capture_memory(const inprof_capture *capture) {
+    return capture->thread->runtime_memory;
+}
+
+void inprof_capture_hold(inprof_capture *capture, unsigned pile) {
+    capture->pile = pile + 1;
+}
+
+bool inprof_capture_is_holding(const inprof_capture *capture, unsigned pile) {
+    return capture->thread->piles[pile].count > 0;
+}
+
+void inprof_capture_release(inprof_capture *capture, unsigned pile, bool whole) {
+    commit(capture, capture->thread->piles[pile], whole);
+    capture->thread->piles[pile] = (inp_pile){0};
+    note_piles(capture->thread);
+    capture->depth = capture->tags = 0;
+    capture->out_of_names = false;
+}
+
+void inp_sampler_drop_held(inp_sampler *sampler, inp_thread *thread) {
+    if (!thread->is_holding) return;
+    for (inp_pile *pile = thread->piles; pile < thread->piles + INPROF_PILES; pile++) {
+        inp_sampler_add_loose_gap(sampler, INP_CAUSE_STACK, pile->count,
+                                  pile->cpu / INP_MICROSECOND);
+        *pile = (inp_pile){0};
+    }
+    note_piles(thread);
+}
+
+void inp_capture_begin(inprof_capture *capture, inp_sampler *sampler, inp_thread *thread) {
+    *capture = (inprof_capture){.sampler = sampler,
+                                .thread = thread,
+                                .names = &sampler->names,
+                                .oldest_name = inp_name_log_oldest_fresh(&sampler->names),
+                                .scratch = thread->scratch,
+                                .frames = thread->frames,
+                                .max_depth = sampler->max_depth};
+}
+
+static void take_sample(inp_sampler *sampler, inp_thread *thread, const void *context,
+                        uint64_t weight) {
+    inprof_capture capture;
+    inp_capture_begin(&capture, sampler, thread);
+    capture.pc = inp_context_pc(context);
+    capture.stack = readable_stack(thread, context);
+    bool whole = sampler->runtime->capture(&capture);
+    thread->rest = capture.depth > DEPTH_THAT_NEEDS_REST ? capture.depth * REST_PER_FRAME : 0;
+    if (!capture.pile) {
+        commit(&capture, (inp_pile){1, weight, inp_wall_time()}, whole);
+        return;
+    }
+    inp_pile *pile = &thread->piles[capture.pile - 1];
+    if (pile->count++ == 0) pile->time = inp_wall_time();
+    pile->cpu += weight;
+    note_piles(thread);
 }
 
 static void handle(inp_sampler *sampler, const siginfo_t *info, const void *context) {
@@ -116,9 +188,8 @@ static void handle(inp_sampler *sampler, const siginfo_t *info, const void *cont
 
 void inp_handle_signal(int signal, siginfo_t *info, void *context) {
     int host_errno = errno;
-    inp_handlers_running++;
-    inp_sampler *sampler = inp_active_sampler;
+    inp_sampler *sampler = inp_sampler_borrow();
     if (sampler && signal == sampler->plan.signal) handle(sampler, info, context);
-    inp_handlers_running--;
+    inp_sampler_return();
     errno = host_errno;
 }

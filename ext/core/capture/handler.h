@@ -3,6 +3,7 @@
 #ifndef INP_CAPTURE_HANDLER_H
 #define INP_CAPTURE_HANDLER_H
 
+#include "capture/capture.h"
 #include "capture/thread_table.h"
 #include "profile/stats.h"
 
@@ -36,7 +37,6 @@ typedef struct inp_sampler {
 
     /* The handlers'. */
     _Atomic uint32_t shared_rings_taken;
-    _Atomic inprof_name truncation_marker;
 
     /* Totals for inprof_stats. */
     inp_tally samples;
@@ -45,6 +45,7 @@ typedef struct inp_sampler {
     _Atomic uint64_t threads_seen;
 
     /* Between the handlers and the drain thread, which sleeps on `requests`. */
+    atomic_bool awaits_names; /* the recording has provisional names that it could still correct */
     _Atomic inp_pace pace;
     _Atomic uint32_t requests;
 } inp_sampler;
@@ -53,6 +54,23 @@ typedef struct inp_sampler {
  * and the count of running handlers has been seen at 0. */
 extern inp_sampler *_Atomic inp_active_sampler;
 extern _Atomic int inp_handlers_running;
+
+extern _Atomic int inp_threads_holding; /* samples on a pile */
+
+/* NULL if there is none. Either way, the second call must follow soon. */
+static inline inp_sampler *inp_sampler_borrow(void) {
+    inp_handlers_running++;
+    return inp_active_sampler;
+}
+
+static inline void inp_sampler_return(void) {
+    inp_handlers_running--;
+}
+
+void inp_capture_begin(inprof_capture *capture, inp_sampler *sampler, inp_thread *thread);
+
+/* Counts the thread's held samples as lost. Its handler must not be able to add to them. */
+void inp_sampler_drop_held(inp_sampler *sampler, inp_thread *thread);
 
 void inp_handle_signal(int signal, siginfo_t *info, void *context);
 

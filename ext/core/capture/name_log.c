@@ -51,13 +51,37 @@ inprof_name inp_name_log_add(inp_name_log *log, inprof_text text, inprof_text de
     return name;
 }
 
+/* The one word of an entry that changes. An entry never wraps round. */
+static _Atomic uint32_t *successor_of(const inp_name_log *log, uint64_t position) {
+    char *entry = log->circle.bytes + inp_circle_offset(log->circle, position);
+    return (_Atomic uint32_t *)(void *)(entry + offsetof(inp_name_entry, successor));
+}
+
+void inp_name_log_mark_provisional(inp_name_log *log, inprof_name name) {
+    atomic_compare_exchange_strong(successor_of(log, name), &(uint32_t){0}, INP_NAME_PROVISIONAL);
+}
+
+bool inp_name_log_settle(inp_name_log *log, inprof_name provisional, inprof_text text,
+                         inprof_text detail, uint32_t line) {
+    log->state->writers++;
+    inprof_name final =
+        provisional >= log->state->floor ? claim_and_fill(log, text, detail, line) : 0;
+    bool settled =
+        final && provisional >= log->state->floor &&
+        atomic_compare_exchange_strong(successor_of(log, provisional),
+                                       &(uint32_t){INP_NAME_PROVISIONAL}, inp_name_ref_of(final));
+    log->state->writers--;
+    return settled;
+}
+
 bool inp_name_log_find(const inp_name_log *log, inp_name_ref ref, inp_name_entry *entry,
                        uint64_t *text_at) {
     uint64_t floor = log->state->floor;
     uint64_t used = log->state->head - floor;
     uint64_t offset = (uint64_t)((ref - (uint32_t)(floor / UNIT)) & INP_NAME_REF_BITS) * UNIT;
     if (used > log->circle.capacity || offset >= used) return false;
-    inp_circle_read(log->circle, floor + offset, entry, sizeof *entry);
+    inp_circle_read(log->circle, floor + offset, entry, offsetof(inp_name_entry, successor));
+    entry->successor = *successor_of(log, floor + offset);
     *text_at = floor + offset + UNIT;
     return entry_size(entry) <= used - offset;
 }

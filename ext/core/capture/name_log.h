@@ -36,8 +36,10 @@ typedef struct inp_name_entry {
     uint32_t text_size;   /* a function's or thread's name, or the bytes of a tag set */
     uint32_t detail_size; /* a function's file */
     uint32_t line;
-    uint32_t reserved;
+    uint32_t successor; /* 0, or INP_NAME_PROVISIONAL until it becomes the ref of the final name */
 } inp_name_entry;
+
+#define INP_NAME_PROVISIONAL 1
 
 /* The low bits of a name, as rings hold it. 0 stands for none. */
 typedef uint32_t inp_name_ref;
@@ -57,6 +59,13 @@ bool inp_name_log_is_filling(const inp_name_log *log);
 /* 0 if there is no room. */
 inprof_name inp_name_log_add(inp_name_log *log, inprof_text text, inprof_text detail,
                              uint32_t line);
+
+/* For the writer, before it passes the name on. */
+void inp_name_log_mark_provisional(inp_name_log *log, inprof_name name);
+
+/* False if the name is stale, or there is no room. */
+bool inp_name_log_settle(inp_name_log *log, inprof_name provisional, inprof_text text,
+                         inprof_text detail, uint32_t line);
 
 /* Gives the entry and where its text begins. False if it has expired, or makes no sense. */
 bool inp_name_log_find(const inp_name_log *log, inp_name_ref ref, inp_name_entry *entry,

@@ -41,7 +41,8 @@ typedef struct inp_record {
     inp_name_ref thread_name;
     inp_name_ref tags;
     uint16_t depth;
-    uint16_t loss; /* 0 for a sample; otherwise the inp_cause of a loss */
+    uint8_t loss;    /* 0 for a sample; otherwise the inp_cause of a loss */
+    uint8_t repeats; /* further samples like it, which share `cpu` and follow one another */
 } inp_record;
 
 static inline size_t inp_record_size(size_t depth) {

@@ -12,7 +12,7 @@
 
 /* Either a block's own tags, or the result of laying `block` over `outer`. */
 struct inprof_tags {
-    _Atomic inprof_name name; /* of `bytes` in the name log: all that the handler changes */
+    inprof_name name; /* of `bytes` in the name log: all that the handler changes */
     _Atomic size_t references;
     inprof_tags *outer;
     inprof_tags *block;

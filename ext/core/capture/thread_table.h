@@ -10,21 +10,32 @@
 #define INP_MAX_THREADS 32768
 #define INP_THREAD_NAME_SIZE 128
 
+/* Samples that wait for their stack. */
+typedef struct inp_pile {
+    uint64_t count;
+    uint64_t cpu; /* nanoseconds */
+    int64_t time; /* of the first */
+} inp_pile;
+
 typedef struct inp_thread {
     /* Set before the thread enters the table. */
     pid_t id;
-    uint32_t serial;
     inp_ring own_ring;
     char *scratch;
     inp_frame *frames;
+    void *runtime_memory;
 
     /* Set by any thread. `name_version` is odd while `name` changes. */
     _Atomic uint32_t name_version;
     _Atomic char name[INP_THREAD_NAME_SIZE];
+    _Atomic uintptr_t token;
     _Atomic uintptr_t stack_start;
     _Atomic uintptr_t stack_end; /* stored last; 0 while unknown */
 
     /* The handler's. */
+    _Atomic uint32_t serial;
+    inp_pile piles[INPROF_PILES];
+    atomic_bool is_holding;
     inp_timer timer;
     inp_ring *ring; /* a ring of the live file, or `own_ring`; chosen at the first sample */
     inprof_name logged_name;

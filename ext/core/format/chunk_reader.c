@@ -117,13 +117,25 @@ bool inp_chunk_read_process(inp_chunk_reader *chunk, const msgpack_object *map) 
            (!tags || get_tags(chunk, tags, 0, &process->tags));
 }
 
+static bool get_function(inp_chunk_reader *chunk, const msgpack_object *items, inp_function *out) {
+    return items && get_string(chunk, &items[0], &out->name) &&
+           get_string(chunk, &items[1], &out->file) &&
+           get_number(&items[2], UINT32_MAX, &out->first_line);
+}
+
 static bool read_function(inp_chunk_reader *chunk, const msgpack_object *value) {
-    const msgpack_object *items = inp_unpack_row(value, 3);
     function_row row = {0};
-    return items && get_string(chunk, &items[0], &row.function.name) &&
-           get_string(chunk, &items[1], &row.function.file) &&
-           get_number(&items[2], UINT32_MAX, &row.function.first_line) &&
+    return get_function(chunk, inp_unpack_row(value, 3), &row.function) &&
            add_row(chunk, INP_READ_FUNCTIONS, &row, sizeof row);
+}
+
+/* Its `index` is the chunk's number of the function that it renames. */
+static bool read_rename(inp_chunk_reader *chunk, const msgpack_object *value) {
+    const msgpack_object *items = inp_unpack_row(value, 4);
+    function_row row = {0};
+    return get_function(chunk, items, &row.function) &&
+           get_number(&items[3], ROW_COUNT(chunk, FUNCTIONS, function_row), &row.index) &&
+           row.index != 0 && add_row(chunk, INP_READ_RENAMES, &row, sizeof row);
 }
 
 static bool read_stack(inp_chunk_reader *chunk, const msgpack_object *items) {
@@ -196,6 +208,7 @@ static const struct section {
 } sections[INP_READ_SECTIONS] = {
     {"functions", 1, read_function}, {"stacks", 3, read_stack},   {"tags", 1, read_tags},
     {"threads", 1, read_thread},     {"samples", 5, read_sample}, {"gaps", 1, read_gap},
+    {"renames", 1, read_rename},
 };
 
 static bool read_section(inp_chunk_reader *chunk, const struct section *section,
@@ -249,6 +262,9 @@ const char *inp_chunk_read_block(inp_chunk_reader *chunk, const msgpack_object *
 
 static void resolve_tables(inp_chunk_reader *chunk, uint32_t process) {
     function_row *functions = ROWS(chunk, FUNCTIONS, function_row);
+    const function_row *renames = ROWS(chunk, RENAMES, function_row);
+    for (size_t i = 0; i < ROW_COUNT(chunk, RENAMES, function_row); i++)
+        functions[renames[i].index - 1].function = renames[i].function;
     for (size_t i = 0; i < ROW_COUNT(chunk, FUNCTIONS, function_row); i++)
         functions[i].index = inp_profile_function(chunk->profile, functions[i].function);
     stack_row *stacks = ROWS(chunk, STACKS, stack_row);

@@ -10,9 +10,9 @@
 /* The first bounds the memory of the process that writes, the second that of the reader. */
 enum { MOST_TABLE_BYTES = 768 * 1024, MOST_CHUNK_BYTES = 4 * 1024 * 1024 };
 
-enum { FUNCTIONS, STACKS, TAGS, THREADS, SAMPLES, GAPS, SECTION_COUNT };
-static const char *const section_names[SECTION_COUNT] = {"functions", "stacks",  "tags",
-                                                         "threads",   "samples", "gaps"};
+enum { FUNCTIONS, STACKS, TAGS, THREADS, SAMPLES, GAPS, RENAMES, SECTION_COUNT };
+static const char *const section_names[SECTION_COUNT] = {"functions", "stacks", "tags",   "threads",
+                                                         "samples",   "gaps",   "renames"};
 
 /* The packed items of one of the next block's arrays. */
 typedef struct section {
@@ -137,14 +137,34 @@ static uint32_t end_row(inp_chunk_writer *writer, int which) {
     return index + 1;
 }
 
+static void pack_function(msgpack_packer *packer, size_t items, inprof_text name, inprof_text file,
+                          uint32_t first_line) {
+    msgpack_pack_array(packer, items);
+    pack_text(packer, name);
+    pack_text(packer, file);
+    msgpack_pack_uint32(packer, first_line);
+}
+
 uint32_t inp_chunk_function(inp_chunk_writer *writer, inprof_text name, inprof_text file,
                             uint32_t first_line) {
     msgpack_packer packer = begin_row(writer);
-    msgpack_pack_array(&packer, 3);
-    pack_text(&packer, name);
-    pack_text(&packer, file);
-    msgpack_pack_uint32(&packer, first_line);
+    pack_function(&packer, 3, name, file, first_line);
     return end_row(writer, FUNCTIONS);
+}
+
+uint32_t inp_chunk_provisional_function(inp_chunk_writer *writer, inprof_text name,
+                                        inprof_text file, uint32_t first_line, uint32_t key) {
+    msgpack_packer packer = begin_row(writer);
+    pack_function(&packer, 4, name, file, first_line);
+    msgpack_pack_uint32(&packer, key);
+    return end_row(writer, FUNCTIONS);
+}
+
+void inp_chunk_rename(inp_chunk_writer *writer, uint32_t function, inprof_text name,
+                      inprof_text file, uint32_t first_line) {
+    msgpack_packer packer = add_items(writer, RENAMES, 1);
+    pack_function(&packer, 4, name, file, first_line);
+    msgpack_pack_uint32(&packer, function);
 }
 
 uint32_t inp_chunk_tags(inp_chunk_writer *writer, const inprof_tag *tags, size_t count) {

@@ -49,6 +49,13 @@ uint32_t inp_chunk_tags(inp_chunk_writer *writer, const inprof_tag *tags, size_t
 uint32_t inp_chunk_thread(inp_chunk_writer *writer, uint64_t serial, int64_t thread_id,
                           inprof_text name);
 
+/* A function that stays apart from others that look the same, by `key`, so that it can be renamed.
+ */
+uint32_t inp_chunk_provisional_function(inp_chunk_writer *writer, inprof_text name,
+                                        inprof_text file, uint32_t first_line, uint32_t key);
+void inp_chunk_rename(inp_chunk_writer *writer, uint32_t function, inprof_text name,
+                      inprof_text file, uint32_t first_line);
+
 /* `time` and `cpu` are microseconds. */
 void inp_chunk_sample(inp_chunk_writer *writer, int64_t time, uint32_t thread, uint32_t stack,
                       uint32_t tags, uint64_t cpu);

@@ -5,6 +5,14 @@
 /* A name gets a new ref each time that it is written again, so these can pile up within a chunk. */
 enum { MOST_KNOWN_REFS = 16384 };
 
+/* A full chunk stays open for this many more records, if it has names that may yet be settled. */
+enum { MOST_RECORDS_PAST_FULL = 10000 };
+
+typedef struct awaited_name {
+    inp_name_ref ref;
+    uint32_t function;
+} awaited_name;
+
 typedef struct numbered_frame {
     inp_frame frame;
     uint32_t stack;
@@ -25,6 +33,7 @@ void inp_transcriber_free(inp_transcriber *transcriber) {
     inp_buffer_free(&transcriber->frames);
     inp_buffer_free(&transcriber->last_stack);
     inp_buffer_free(&transcriber->text);
+    inp_buffer_free(&transcriber->awaited);
     *transcriber = (inp_transcriber){0};
 }
 
@@ -36,31 +45,77 @@ static void forget_refs(inp_transcriber *transcriber) {
 
 static void restart_chunk(inp_transcriber *transcriber) {
     inp_chunk_restart(transcriber->writer);
+    inp_buffer_clear(&transcriber->awaited);
+    transcriber->records_past_full = 0;
     forget_refs(transcriber);
 }
 
 typedef enum name_kind { FUNCTION, TAGS, THREAD } name_kind;
 
-/* 0 if the name has expired. */
-static uint32_t add_to_chunk(inp_transcriber *transcriber, inp_name_ref ref, name_kind kind,
-                             const inp_record *record) {
+typedef struct name {
+    inprof_text text;
+    inprof_text detail;
+    uint32_t line;
+    bool is_provisional;
+} name;
+
+/* Gives the final name in place of a provisional one, if it has come. False if it has expired. */
+static bool read_name(inp_transcriber *transcriber, inp_name_ref ref, name *out) {
     inp_name_entry entry;
     uint64_t text_at;
-    if (!ref || !inp_name_log_find(&transcriber->names, ref, &entry, &text_at)) return 0;
+    if (!ref || !inp_name_log_find(&transcriber->names, ref, &entry, &text_at) ||
+        (entry.successor > INP_NAME_PROVISIONAL &&
+         !inp_name_log_find(&transcriber->names, entry.successor, &entry, &text_at)))
+        return false;
     size_t size = (size_t)entry.text_size + entry.detail_size;
     inp_buffer_clear(&transcriber->text);
     char *bytes = inp_buffer_extend(&transcriber->text, size);
-    if (!bytes) return 0;
+    if (!bytes) return false;
     inp_circle_read(transcriber->names.circle, text_at, bytes, size);
+    *out = (name){{bytes, entry.text_size},
+                  {bytes + entry.text_size, entry.detail_size},
+                  entry.line,
+                  entry.successor == INP_NAME_PROVISIONAL};
+    return true;
+}
 
-    inprof_text text = {bytes, entry.text_size};
-    inprof_text detail = {bytes + entry.text_size, entry.detail_size};
-    if (kind == FUNCTION) return inp_chunk_function(transcriber->writer, text, detail, entry.line);
+static uint32_t add_function(inp_transcriber *transcriber, inp_name_ref ref, const name *found) {
+    inp_chunk_writer *writer = transcriber->writer;
+    if (!found->is_provisional)
+        return inp_chunk_function(writer, found->text, found->detail, found->line);
+    awaited_name awaited = {
+        ref, inp_chunk_provisional_function(writer, found->text, found->detail, found->line, ref)};
+    inp_buffer_append(&transcriber->awaited, &awaited, sizeof awaited);
+    return awaited.function;
+}
+
+bool inp_transcribe_renames(inp_transcriber *transcriber) {
+    awaited_name *awaited = INP_ITEMS(transcriber->awaited, awaited_name);
+    size_t kept = 0;
+    for (size_t i = 0; i < INP_COUNT(transcriber->awaited, awaited_name); i++) {
+        name found;
+        if (!read_name(transcriber, awaited[i].ref, &found)) continue;
+        if (found.is_provisional)
+            awaited[kept++] = awaited[i];
+        else
+            inp_chunk_rename(transcriber->writer, awaited[i].function, found.text, found.detail,
+                             found.line);
+    }
+    transcriber->awaited.size = kept * sizeof *awaited;
+    return kept > 0;
+}
+
+/* 0 if the name has expired. */
+static uint32_t add_to_chunk(inp_transcriber *transcriber, inp_name_ref ref, name_kind kind,
+                             const inp_record *record) {
+    name found;
+    if (!read_name(transcriber, ref, &found)) return 0;
+    if (kind == FUNCTION) return add_function(transcriber, ref, &found);
     if (kind == THREAD)
         return inp_chunk_thread(transcriber->writer, record->thread_serial, record->thread_id,
-                                text);
+                                found.text);
     inprof_tag tags[INP_MAX_TAG_ENTRIES];
-    return inp_chunk_tags(transcriber->writer, tags, inp_tag_entries(text, tags));
+    return inp_chunk_tags(transcriber->writer, tags, inp_tag_entries(found.text, tags));
 }
 
 static uint32_t number_of(inp_transcriber *transcriber, inp_name_ref ref, name_kind kind,
@@ -108,9 +163,9 @@ void inp_transcribe_gap(inp_transcriber *transcriber, int64_t time, uint32_t thr
 }
 
 static void transcribe_record(inp_transcriber *transcriber, const inp_record *record) {
-    inp_amount amount = {1, record->cpu};
+    inp_amount amount = {record->repeats + 1U, record->cpu};
     uint32_t thread = number_of(transcriber, record->thread_name, THREAD, record);
-    if (!thread) /* an empty name gives way to any other that the thread has */
+    if (!thread)
         thread = inp_chunk_thread(transcriber->writer, record->thread_serial, record->thread_id,
                                   (inprof_text){0});
     if (record->loss) {
@@ -123,7 +178,11 @@ static void transcribe_record(inp_transcriber *transcriber, const inp_record *re
         add_amount(&transcriber->content.nameless, amount);
         return;
     }
-    inp_chunk_sample(transcriber->writer, record->time, thread, stack, tags, record->cpu);
+    for (uint64_t i = 0; i < amount.count; i++) {
+        uint64_t from = amount.cpu * i / amount.count, to = amount.cpu * (i + 1) / amount.count;
+        inp_chunk_sample(transcriber->writer, record->time + (int64_t)from, thread, stack, tags,
+                         to - from);
+    }
     add_amount(&transcriber->content.samples, amount);
 }
 
@@ -134,7 +193,7 @@ void inp_transcribe_ring(inp_transcriber *transcriber, inp_circle ring, uint64_t
     for (uint64_t at = from; to - at >= sizeof record; at += inp_record_size(record.depth)) {
         inp_circle_read(ring, at, &record, sizeof record);
         if (inp_record_size(record.depth) > to - at || record.loss >= INP_CAUSE_MAX_SIZE ||
-            record.time < 0)
+            record.time < 0 || record.time > INT64_MAX / 2)
             return;
         size_t frames_size = record.depth * sizeof(inp_frame);
         inp_buffer_clear(&transcriber->frames);
@@ -143,7 +202,9 @@ void inp_transcribe_ring(inp_transcriber *transcriber, inp_circle ring, uint64_t
         else
             record.loss = INP_CAUSE_NAMES;
 
-        if (inp_chunk_is_full(transcriber->writer)) {
+        if (inp_chunk_is_full(transcriber->writer) &&
+            (!inp_transcribe_renames(transcriber) ||
+             ++transcriber->records_past_full > MOST_RECORDS_PAST_FULL)) {
             inp_transcriber_end_block(transcriber, record.time);
             restart_chunk(transcriber);
         }

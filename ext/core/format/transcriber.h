@@ -25,6 +25,8 @@ typedef struct inp_transcriber {
     inp_buffer frames;     /* of the record in hand */
     inp_buffer last_stack; /* of the one before, which it mostly repeats */
     inp_buffer text;
+    inp_buffer awaited; /* the chunk's functions whose names are still provisional */
+    uint32_t records_past_full;
     bool failed;
 } inp_transcriber;
 
@@ -40,6 +42,9 @@ void inp_transcribe_gap(inp_transcriber *transcriber, int64_t time, uint32_t thr
 /* Takes what `loose` has gained over `written`, and brings that up to date. */
 void inp_transcribe_loose_gaps(inp_transcriber *transcriber, int64_t time, const inp_tally *loose,
                                inp_amount *written);
+
+/* Renames the functions whose final names have come. Returns whether any are still awaited. */
+bool inp_transcribe_renames(inp_transcriber *transcriber);
 
 /* Completes `blocks`. False if memory ran out at any point: restart then. */
 bool inp_transcriber_end_block(inp_transcriber *transcriber, int64_t time);

@@ -157,7 +157,7 @@ uint32_t inp_profile_add_thread(inprof_profile *profile, const inp_profile_threa
     if (added) append(profile, &profile->threads, thread, sizeof *thread);
     if (profile->failed) return 0;
     inp_profile_thread *known = INP_ITEMS(profile->threads, inp_profile_thread) + index;
-    if (thread->named_at >= known->named_at) {
+    if (thread->name && (thread->named_at >= known->named_at || !known->name)) {
         known->named_at = thread->named_at;
         known->name = thread->name;
         known->id = thread->id;

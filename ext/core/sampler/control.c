@@ -26,6 +26,11 @@ const inprof_runtime *inp_control_runtime(void) {
     return runtime;
 }
 
+/* The process whose tree is this one's profile. */
+static uint64_t root_of(const inp_session *session) {
+    return session->owns_output ? session->family.id : session->id;
+}
+
 void inp_control_end_own_part(uint64_t timeout) {
     inp_session *session = atomic_exchange(&inp_current_session, NULL);
     if (!session) return;
@@ -44,14 +49,14 @@ static bool open_family(inp_family *family, inprof_error *error) {
     family->has_stopped = inp_map_for_children(sizeof(atomic_bool));
     if (!family->has_stopped) return inp_fail_memory(error);
     if (inp_signal_claim(family->plan.signal, inp_handle_signal, error))
-        inp_current_session = inp_session_open(family, NULL, NULL, error);
+        inp_current_session = inp_session_open(family, NULL, error);
     if (!inp_current_session) inp_unmap(family->has_stopped, sizeof(atomic_bool));
     return inp_current_session != NULL;
 }
 
 static bool start(inp_family *family, inprof_error *error) {
     const inp_session *current = inp_current_session;
-    if (current && inp_session_is_first(current))
+    if (current && current->owns_output)
         return inp_fail(error, INPROF_BAD_STATE, "inprof is already started: stop it first");
     const inp_options *options = &family->options;
     if (!inp_output_prepare(options->output, &family->output, error)) return false;
@@ -94,15 +99,15 @@ bool inp_control_finish(bool at_exit, inprof_profile **profile, inprof_error *er
         return true;
     }
     inp_output output = session->family.output;
-    uint64_t id = session->id;
-    bool is_first = inp_session_is_first(session);
-    if (is_first && !(at_exit && output.kind == INP_OUTPUT_DIRECTORY))
+    uint64_t id = root_of(session);
+    bool owns_output = session->owns_output;
+    if (owns_output && !(at_exit && output.kind == INP_OUTPUT_DIRECTORY))
         *session->family.has_stopped = true;
     inp_control_end_own_part(at_exit ? LONGEST_WAIT_AT_EXIT : UINT64_MAX);
     pthread_mutex_unlock(&inp_control_lock);
 
-    bool saves =
-        is_first && (output.kind == INP_OUTPUT_FILE || (output.kind == INP_OUTPUT_NONE && at_exit));
+    bool saves = owns_output &&
+                 (output.kind == INP_OUTPUT_FILE || (output.kind == INP_OUTPUT_NONE && at_exit));
     inprof_profile *loaded = NULL;
     if (saves || profile) {
         bool totals_only = !profile && !inp_save_needs_samples(output.file);
@@ -111,7 +116,7 @@ bool inp_control_finish(bool at_exit, inprof_profile **profile, inprof_error *er
     }
     if (saves && inp_output_complete(&output, loaded) && output.kind == INP_OUTPUT_NONE)
         inp_say("wrote %s", output.file);
-    if (is_first && !saves) inp_output_remove_parts(&output);
+    if (owns_output && !saves) inp_output_remove_parts(&output);
     if (profile)
         *profile = loaded;
     else
@@ -138,7 +143,7 @@ inprof_profile *inprof_snapshot(int64_t since, inprof_error *error) {
     }
     inp_session_flush(session, UINT64_MAX);
     inp_output output = session->family.output;
-    uint64_t id = session->id;
+    uint64_t id = root_of(session);
     pthread_mutex_unlock(&inp_control_lock);
     return inp_output_load(&output, id, since / 1000, false, error);
 }

@@ -15,7 +15,7 @@
 #define LONGEST_WAIT_TO_LEAVE (2 * INP_SECOND)
 
 static _Thread_local struct {
-    bool will_exec;
+    inprof_fork_intent intent;
     bool has_blocked_signal;
     sigset_t mask;
     inp_thread_identity identity;
@@ -40,6 +40,11 @@ static inp_session *lock_session(uint64_t timeout) {
     return NULL;
 }
 
+static bool child_will_exec(void) {
+    return forking.intent == INPROF_FORK_TO_EXEC ||
+           (forking.intent == INPROF_FORK_UNKNOWN && inp_control_runtime()->announces_forks);
+}
+
 static void before_fork(void) {
     inp_timer_before_fork();
     forking.has_blocked_signal = inp_current_session != NULL;
@@ -47,7 +52,7 @@ static void before_fork(void) {
     /* The kernel starts a fork over when a signal comes, so a slow one might never end. */
     inp_signal_block(sampling_signal, &forking.mask);
     inp_threads_identify_self(&forking.identity);
-    if (!forking.will_exec) inp_has_forked = true;
+    if (!child_will_exec()) inp_has_forked = true;
 }
 
 static void after_fork_in_parent(void) {
@@ -64,10 +69,13 @@ static void after_fork_in_child(void) {
     inp_threads_forget_in_child();
     parks = 0;
     const inp_session *parent = atomic_exchange(&inp_current_session, NULL);
-    if (parent && parent->phase == INP_SAMPLING && parent->family.options.subprocesses &&
-        !forking.will_exec && !*parent->family.has_stopped) {
+    bool succeeds = forking.intent == INPROF_FORK_TO_SUCCEED;
+    if (parent && parent->phase == INP_SAMPLING &&
+        (parent->family.options.subprocesses || succeeds) && !child_will_exec() &&
+        !*parent->family.has_stopped) {
         inprof_error error;
-        inp_current_session = inp_session_open(&parent->family, parent, &forking.identity, &error);
+        inp_current_session = inp_session_open(
+            &parent->family, &(inp_birth){parent, &forking.identity, succeeds}, &error);
         if (!inp_current_session && !*parent->family.has_stopped)
             inp_say("process %d is not sampled: %s", getpid(), error.message);
     }
@@ -75,8 +83,13 @@ static void after_fork_in_child(void) {
     errno = host_errno;
 }
 
-void inprof_forks_will_exec(bool will) {
-    forking.will_exec = will;
+void inprof_fork_intend(inprof_fork_intent intent) {
+    forking.intent = intent;
+    inp_session *session =
+        intent == INPROF_FORK_TO_SUCCEED ? lock_session(LONGEST_WAIT_TO_LEAVE) : NULL;
+    if (!session) return;
+    inp_session_flush(session, LONGEST_WAIT_TO_LEAVE);
+    pthread_mutex_unlock(&inp_control_lock);
 }
 
 bool inprof_park(void) {
@@ -137,7 +150,7 @@ void inprof_before_exit(bool abruptly) {
     const inp_session *session = lock_session(LONGEST_WAIT_TO_LEAVE);
     if (!session) return;
     if (abruptly && inp_has_forked) {
-        if (inp_session_is_first(session) && session->family.output.kind == INP_OUTPUT_NONE)
+        if (session->owns_output && session->family.output.kind == INP_OUTPUT_NONE)
             inp_say("the recording is in %s", session->family.output.directory);
         inp_control_end_own_part(LONGEST_WAIT_TO_LEAVE);
         pthread_mutex_unlock(&inp_control_lock);

@@ -18,7 +18,7 @@ static uint64_t next_turn(uint64_t cpu_before, uint64_t least, uint64_t most) {
 }
 
 static bool was_stopped_from_above(const inp_session *session) {
-    return *session->family.has_stopped && !inp_session_is_first(session);
+    return *session->family.has_stopped && !session->owns_output;
 }
 
 static void watch_for_the_end(inp_session *session) {

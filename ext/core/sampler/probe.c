@@ -37,9 +37,8 @@ static bool take(probe *memory, inp_name_log *log, inprof_sample *sample) {
         .scratch = memory->scratch,
         .frames = memory->frames,
         .max_depth = MOST_FRAMES};
-    _Atomic inprof_name marker = 0;
     if (!inp_control_runtime()->capture(&capture)) return false;
-    size_t depth = inp_capture_finish(&capture, &marker);
+    size_t depth = inp_capture_finish(&capture);
 
     /* The second half of the memory repeats the first, so text that wraps round reads straight. */
     uint64_t head = log->state->head;

@@ -109,6 +109,8 @@ bool inp_recording_commit(inp_recording *recording, inp_sampler *sampler) {
     inp_live_header *live = recording->live;
     inp_transcriber *transcriber = &recording->transcriber;
     int64_t time = inp_wall_time();
+    sampler->awaits_names = true; /* first, so that a name settled meanwhile asks for a pass */
+    sampler->awaits_names = inp_transcribe_renames(transcriber);
     inp_amount loose[INP_LIVE_CAUSES];
     memcpy(loose, recording->next.loose_gaps, sizeof loose);
     inp_transcribe_loose_gaps(transcriber, time, live->loose_gaps, loose);
@@ -131,7 +133,8 @@ bool inp_recording_commit(inp_recording *recording, inp_sampler *sampler) {
         live->rings[i].tail = recording->next.tails[i];
     inp_name_log_release(&sampler->names, recording->names_head);
 
-    bool rotated = inp_segments_rotate(&recording->segments);
+    /* A new segment is a new chunk, which could rename nothing in this one. */
+    bool rotated = inp_segments_rotate(&recording->segments, sampler->awaits_names);
     inp_transcriber_clear(transcriber, rotated || !written);
     if (rotated) {
         recording->expired = recording->segments.expired;

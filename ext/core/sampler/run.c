@@ -56,6 +56,10 @@ inprof_run *inprof_run_begin(const inprof_option *options, size_t count, const i
     return NULL;
 }
 
+bool inprof_run_will_stop(const inprof_run *run) {
+    return run->since == 0;
+}
+
 static bool end(const inprof_run *run, inprof_profile **profile, inprof_error *error) {
     pthread_mutex_lock(&inp_control_lock);
     const inp_session *session = inp_current_session;
@@ -63,7 +67,7 @@ static bool end(const inprof_run *run, inprof_profile **profile, inprof_error *e
         pthread_mutex_unlock(&inp_control_lock);
         return true;
     }
-    if (run->since == 0) return inp_control_finish(false, profile, error);
+    if (inprof_run_will_stop(run)) return inp_control_finish(false, profile, error);
     pthread_mutex_unlock(&inp_control_lock);
     *profile = inprof_snapshot(run->since, error);
     inprof_error unsaved;

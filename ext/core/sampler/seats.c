@@ -6,19 +6,24 @@
 #include "os/thread.h"
 #include "os/timer.h"
 
-/* One mapping holds the seat, its scratch space, its frames and its ring, in the order in which
- * they come into use. An idle thread touches the first page alone. */
+/* One mapping holds the seat, its scratch space, its frames, its ring and the runtime's memory, in
+ * the order in which they come into use. An idle thread touches the first page alone. */
 static size_t ring_offset(const inp_seats *seats) {
     return sizeof(inp_seat) + INP_SCRATCH_SIZE + seats->sampler->max_depth * sizeof(inp_frame);
 }
 
+static size_t seat_size(const inp_seats *seats) {
+    return ring_offset(seats) + seats->ring_capacity + seats->sampler->runtime->thread_memory;
+}
+
 static inp_seat *new_seat(inp_seats *seats) {
-    inp_seat *seat = inp_map(-1, ring_offset(seats) + seats->ring_capacity);
+    inp_seat *seat = inp_map(-1, seat_size(seats));
     if (!seat) return NULL;
     seat->thread.scratch = (char *)(seat + 1);
     seat->thread.frames = (inp_frame *)(void *)(seat->thread.scratch + INP_SCRATCH_SIZE);
     seat->thread.own_ring = (inp_ring){&seat->own_ring_state,
                                        {(char *)seat + ring_offset(seats), seats->ring_capacity}};
+    seat->thread.runtime_memory = seat->thread.own_ring.circle.bytes + seats->ring_capacity;
     seat->next = seats->all;
     seats->all = seat;
     return seat;
@@ -26,6 +31,8 @@ static inp_seat *new_seat(inp_seats *seats) {
 
 static void add_to_free(inp_seats *seats, inp_seat *seat) {
     inp_timer_destroy(&seat->thread.timer);
+    inp_sampler_drop_held(seats->sampler, &seat->thread);
+    seat->thread.token = 0;
     seat->is_taken = false;
     seat->next_free = seats->free;
     seats->free = seat;
@@ -76,6 +83,20 @@ void inp_seat_vacate(inp_seats *seats, inp_seat *seat) {
 inp_seat *inp_seat_of(inp_seats *seats, pid_t id) {
     inp_thread *thread = inp_thread_table_find(seats->sampler->threads, id);
     return thread ? (inp_seat *)(void *)((char *)thread - offsetof(inp_seat, thread)) : NULL;
+}
+
+void inp_seat_bind(inp_seats *seats, inp_seat *seat, uintptr_t token) {
+    inp_thread *thread = &seat->thread;
+    seat->is_known_to_runtime = true;
+    /* With no token, the handler holds nothing more. */
+    if (thread->id == inp_thread_id() && (thread->token ^ token) > 1 &&
+        atomic_exchange(&thread->token, 0)) {
+        inp_sampler_drop_held(seats->sampler, thread);
+        thread->serial = ++seats->last_serial;
+        thread->name_version += 2;
+        thread->has_been_seen = false;
+    }
+    thread->token = token;
 }
 
 void inp_seat_set_name(inp_seat *seat, inprof_text name) {
@@ -154,7 +175,7 @@ uint64_t inp_seat_take_shortfall(inp_seats *seats, const inp_seat *seat) {
 void inp_seats_free(inp_seats *seats) {
     for (inp_seat *seat = seats->all, *next; seat; seat = next) {
         next = seat->next;
-        inp_unmap(seat, ring_offset(seats) + seats->ring_capacity);
+        inp_unmap(seat, seat_size(seats));
     }
     seats->all = seats->free = NULL;
 }

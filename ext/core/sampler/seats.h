@@ -48,6 +48,7 @@ void inp_seat_vacate(inp_seats *seats, inp_seat *seat);
 /* NULL if the thread has none. */
 inp_seat *inp_seat_of(inp_seats *seats, pid_t id);
 
+void inp_seat_bind(inp_seats *seats, inp_seat *seat, uintptr_t token);
 void inp_seat_set_name(inp_seat *seat, inprof_text name);
 void inp_seat_set_stack(inp_seat *seat, inprof_range stack);
 

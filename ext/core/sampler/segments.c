@@ -70,9 +70,9 @@ static uint64_t total_size(const inp_segments *segments) {
     return size;
 }
 
-bool inp_segments_rotate(inp_segments *segments) {
+bool inp_segments_rotate(inp_segments *segments, bool is_reluctant) {
     uint64_t share = segments->max_size / SHARES;
-    if (inp_segments_newest(segments)->size < share ||
+    if (inp_segments_newest(segments)->size < (is_reluctant ? 2 * share : share) ||
         !begin_segment(segments, segments->newest + 1))
         return false;
     while (segments->oldest + 1 < segments->newest &&

@@ -34,8 +34,9 @@ bool inp_segments_create(inp_segments *segments, const char *stem, uint64_t max_
 /* Leaves nothing of `blocks` behind if it fails. */
 bool inp_segments_append(inp_segments *segments, inprof_text blocks, uint64_t samples);
 
-/* Begins the next segment if the newest has its share of `max_size`, and then returns true. */
-bool inp_segments_rotate(inp_segments *segments);
+/* Begins the next segment if the newest has its share of `max_size`, or twice that if
+ * `is_reluctant`, and then returns true. */
+bool inp_segments_rotate(inp_segments *segments, bool is_reluctant);
 
 void inp_segments_hold(inp_segments *segments, bool hold);
 void inp_segments_remove_all(inp_segments *segments);

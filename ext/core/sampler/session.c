@@ -98,14 +98,16 @@ static bool begin_sampling(inp_session *session, const inp_thread_identity *self
     return false;
 }
 
-inp_session *inp_session_open(const inp_family *family, const inp_session *parent,
-                              const inp_thread_identity *self, inprof_error *error) {
+inp_session *inp_session_open(const inp_family *family, const inp_birth *birth,
+                              inprof_error *error) {
+    const inp_session *parent = birth ? birth->parent : NULL;
     inp_session *session = calloc(1, sizeof *session);
     if (!session) {
         inp_fail_memory(error);
         return NULL;
     }
-    inp_has_forked = false;
+    session->owns_output = !birth || (birth->succeeds_parent && parent->owns_output);
+    inp_has_forked = birth && session->owns_output;
     session->family = *family;
     session->id = parent ? inp_random() : family->id;
     session->pid = getpid();
@@ -116,7 +118,8 @@ inp_session *inp_session_open(const inp_family *family, const inp_session *paren
     session->sampler.runtime = family->runtime;
     session->sampler.plan = family->plan;
     session->sampler.max_depth = family->options.max_depth;
-    if (open_recording(session, parent, error) && begin_sampling(session, self, error))
+    if (open_recording(session, parent, error) &&
+        begin_sampling(session, birth ? birth->thread : NULL, error))
         return session;
     free(session);
     return NULL;

@@ -29,6 +29,7 @@ typedef struct inp_session {
     inp_family family;
     uint64_t id;
     pid_t pid;
+    bool owns_output;    /* it called start, or has succeeded the process that did */
     bool pid_is_foreign; /* it lies in another namespace than the family's first process */
 
     inp_sampler sampler;
@@ -60,9 +61,16 @@ typedef struct inp_session {
 /* Whether the current session has children. It is kept apart, so that a fork needs no lock. */
 extern atomic_bool inp_has_forked;
 
-/* `parent` and `self` are NULL but in a forked child. */
-inp_session *inp_session_open(const inp_family *family, const inp_session *parent,
-                              const inp_thread_identity *self, inprof_error *error);
+/* How a forked child came to be. */
+typedef struct inp_birth {
+    const inp_session *parent;
+    const inp_thread_identity *thread;
+    bool succeeds_parent;
+} inp_birth;
+
+/* `birth` is NULL in the process that calls start. */
+inp_session *inp_session_open(const inp_family *family, const inp_birth *birth,
+                              inprof_error *error);
 
 /* Has all that was sampled so far written. */
 void inp_session_flush(inp_session *session, uint64_t timeout);
@@ -82,9 +90,5 @@ void inp_session_free(inp_session *session);
 
 /* The text in `stats` lives as long as the session. */
 void inp_session_stats(inp_session *session, inp_stats *stats);
-
-static inline bool inp_session_is_first(const inp_session *session) {
-    return session->id == session->family.id;
-}
 
 #endif

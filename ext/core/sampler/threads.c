@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "os/mapping.h"
 #include "os/thread.h"
 #include "os/timer.h"
@@ -12,7 +13,7 @@
 #define LEAST_UNEXPLAINED (5 * INP_MILLISECOND)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static inp_threads *armed; /* NULL while nothing samples */
+static inp_threads *_Atomic armed; /* NULL while nothing samples */
 
 /* A thread that has announced itself keeps the current number under the key, whose destructor then
  * tells of its end. The number is 0 while nothing samples. */
@@ -83,17 +84,41 @@ void inprof_thread_announce(void) {
     errno = host_errno;
 }
 
-void inprof_thread_name(int64_t thread_id, inprof_text name) {
-    if (generation == 0) return;
+/* Holds the lock if it returns a seat. */
+static inp_seat *lock_seat(int64_t thread_id) {
+    if (generation == 0) return NULL;
     if (thread_id == 0) inprof_thread_announce();
     pid_t id = thread_id ? (pid_t)thread_id : inp_thread_id();
     pthread_mutex_lock(&lock);
     inp_seat *seat = armed ? inp_seat_of(&armed->seats, id) : NULL;
-    if (seat) {
-        inp_seat_set_name(seat, name);
-        seat->is_known_to_runtime = true;
-    }
+    if (!seat) pthread_mutex_unlock(&lock);
+    return seat;
+}
+
+void inprof_thread_name(int64_t thread_id, inprof_text name) {
+    inp_seat *seat = lock_seat(thread_id);
+    if (!seat) return;
+    inp_seat_set_name(seat, name);
+    seat->is_known_to_runtime = true;
     pthread_mutex_unlock(&lock);
+}
+
+bool inprof_thread_bind(int64_t thread_id, uintptr_t token) {
+    inp_seat *seat = lock_seat(thread_id);
+    if (!seat) return false;
+    inp_seat_bind(&armed->seats, seat, token);
+    pthread_mutex_unlock(&lock);
+    return true;
+}
+
+void inprof_thread_tokens(void (*visit)(uintptr_t token)) {
+    /* `armed` is set before the sampler is offered, and its seats outlast every loan of that. */
+    const inp_threads *threads = inp_sampler_borrow() ? armed : NULL;
+    for (const inp_seat *seat = threads ? threads->seats.all : NULL; seat; seat = seat->next) {
+        uintptr_t token = seat->thread.token;
+        if (token) visit(token);
+    }
+    inp_sampler_return();
 }
 
 static void report_gap(inp_sampler *sampler, inp_seat *seat, uint64_t cpu, inp_audit *audit) {
@@ -211,7 +236,9 @@ bool inp_threads_open(inp_threads *threads, inp_sampler *sampler, size_t ring_ca
     armed = threads;
     generation = ++last_generation;
     inp_active_sampler = sampler;
-    const inp_seat *own = seat_self(self && self->stack.end ? self : &described);
+    inp_seat *own = seat_self(self && self->stack.end ? self : &described);
+    if (own && self) inp_seat_bind(&threads->seats, own, self->token);
+    if (own && self && *self->name) inp_seat_set_name(own, inp_text_of(self->name));
     bool has_timer = own && own->has_timer;
     pthread_mutex_unlock(&lock);
     if (!has_timer) return inp_fail_errno(error, "cannot create a CPU timer (raise `ulimit -i`)");
@@ -237,8 +264,10 @@ void inp_threads_disarm(inp_threads *threads) {
         inp_active_sampler = NULL;
         inp_timer_run_shared(&threads->seats.sampler->plan, false);
         inp_wait_until(no_handler_runs, NULL, UINT64_MAX);
-        for (inp_seat *seat = threads->seats.all; seat; seat = seat->next)
+        for (inp_seat *seat = threads->seats.all; seat; seat = seat->next) {
             inp_timer_destroy(&seat->thread.timer);
+            inp_sampler_drop_held(threads->seats.sampler, &seat->thread);
+        }
     }
     pthread_mutex_unlock(&lock);
 }
@@ -252,17 +281,16 @@ void inp_threads_close(inp_threads *threads) {
 
 void inp_threads_identify_self(inp_thread_identity *identity) {
     *identity = (inp_thread_identity){0};
-    /* Counted as a handler is, this needs no lock, and so cannot hold a fork up. */
-    inp_handlers_running++;
-    inp_sampler *sampler = inp_active_sampler;
+    inp_sampler *sampler = inp_sampler_borrow(); /* no lock, which could hold the fork up */
     const inp_thread *self =
         sampler ? inp_thread_table_find(sampler->threads, inp_thread_id()) : NULL;
     if (self) {
         inp_thread_copy_name(self, identity->name);
         identity->stack.end = self->stack_end;
         identity->stack.start = self->stack_start;
+        identity->token = self->token;
     }
-    inp_handlers_running--;
+    inp_sampler_return();
 }
 
 void inp_threads_forget_in_child(void) {
@@ -270,5 +298,5 @@ void inp_threads_forget_in_child(void) {
     armed = NULL;
     generation = 0;
     inp_active_sampler = NULL;
-    inp_handlers_running = 0;
+    inp_handlers_running = inp_threads_holding = 0;
 }

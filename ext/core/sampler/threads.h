@@ -17,6 +17,7 @@ typedef struct inp_threads {
 typedef struct inp_thread_identity {
     char name[INP_THREAD_NAME_SIZE + 1];
     inprof_range stack;
+    uintptr_t token;
 } inp_thread_identity;
 
 /* Arms every thread. `self`, unless NULL, says that the caller is a new child's only thread. */

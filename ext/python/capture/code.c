@@ -5,6 +5,7 @@
 
 enum { WORD = sizeof(uintptr_t), LARGEST_CODE_HEAD = 256, MOST_GLOBALS_SEARCHED = 1024 };
 
+inprof_name_cache inp_code_cache;
 _Atomic uint64_t inp_line_cache[1 << INP_LINE_SLOT_BITS];
 
 bool inp_code_measure(uintptr_t code, inp_code_facts *facts) {

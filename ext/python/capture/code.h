@@ -2,7 +2,31 @@
 #ifndef INP_PYTHON_CAPTURE_CODE_H
 #define INP_PYTHON_CAPTURE_CODE_H
 
-#include "capture/code_cache.h"
+#include "inprof/name_cache.h"
+
+typedef struct inp_code_facts {
+    inprof_name name;
+    uint32_t length;       /* of the bytecode, in code units */
+    uint32_t frame_size;   /* in bytes */
+    int32_t first_started; /* the code unit before which a frame is still being set up */
+} inp_code_facts;
+
+/* A name includes the module, so the globals are its variant. An entry goes when its code dies. */
+extern inprof_name_cache inp_code_cache;
+
+static inline bool inp_code_cache_find(uintptr_t code, uintptr_t globals, inp_code_facts *facts) {
+    inprof_cached found;
+    if (!inprof_cache_find(&inp_code_cache, code, globals, &found)) return false;
+    *facts = (inp_code_facts){found.name, found.facts[0], found.facts[1], (int32_t)found.facts[2]};
+    return true;
+}
+
+static inline void inp_code_cache_add(uintptr_t code, uintptr_t globals,
+                                      const inp_code_facts *facts) {
+    inprof_cached value = {facts->name,
+                           {facts->length, facts->frame_size, (uint32_t)facts->first_started}};
+    inprof_cache_add(&inp_code_cache, code, globals, &value);
+}
 
 /* Fills all but the name. `code` may be any number: false unless it is a living code object. */
 bool inp_code_measure(uintptr_t code, inp_code_facts *facts);

@@ -20,23 +20,12 @@ static bool is_switching_greenlets(const inprof_capture *capture) {
     return pc < inp_python.greenlet_end && pc >= inp_python.greenlet_start;
 }
 
-static void add_switch_frame(inprof_capture *capture) {
-    static const char text[] = "(greenlet switch)";
-    static _Atomic inprof_name kept;
-    inprof_name name = kept;
-    if (name < inprof_capture_oldest_name(capture)) {
-        name = inprof_capture_define(capture, (inprof_text){text, sizeof text - 1},
-                                     (inprof_text){0}, 0);
-        kept = name;
-    }
-    inprof_capture_frame(capture, name, 0);
-}
-
 bool inp_python_capture(inprof_capture *capture) {
     uintptr_t state = inp_python.is_finalizing() ? 0 : thread_state();
     if (!state) return true;
     if (is_switching_greenlets(capture)) {
-        add_switch_frame(capture);
+        static inprof_marker marker = INPROF_MARKER("(greenlet switch)");
+        inprof_capture_marker(capture, &marker);
         return true;
     }
     inprof_tags *tags;

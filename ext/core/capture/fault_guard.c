@@ -1,0 +1,74 @@
+#include "capture/fault_guard.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <setjmp.h>
+
+#include "capture/capture.h"
+#include "capture/handler.h"
+
+struct sigaction inp_next_fault_actions[2];
+
+/* Those of the threads that are in a guarded call. They are found by the thread's id, and not
+ * through the sampler, which may be withdrawn meanwhile. */
+enum { MOST_GUARDS = 256 };
+static struct guard {
+    _Atomic pid_t thread;
+    sigjmp_buf *escape;
+} guards[MOST_GUARDS];
+
+static struct guard *swap_guard(pid_t thread, pid_t from, pid_t to) {
+    for (size_t i = 0; i < MOST_GUARDS; i++) {
+        struct guard *guard = &guards[((size_t)thread + i) % MOST_GUARDS];
+        if (guard->thread == from &&
+            atomic_compare_exchange_strong(&guard->thread, &(pid_t){from}, to))
+            return guard;
+    }
+    return NULL;
+}
+
+static void pass_on(int signal, siginfo_t *info, void *context) {
+    const struct sigaction *next = &inp_next_fault_actions[signal == SIGBUS];
+    if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN) {
+        sigaction(signal, next, NULL); /* a real fault comes again by itself */
+        if (info->si_code <= 0) raise(signal);
+    } else if (next->sa_flags & SA_SIGINFO) {
+        next->sa_sigaction(signal, info, context);
+    } else {
+        next->sa_handler(signal);
+    }
+}
+
+void inp_handle_fault(int signal, siginfo_t *info, void *context) {
+    int host_errno = errno;
+    pid_t self = inp_thread_id();
+    const struct guard *guard = info->si_code > 0 ? swap_guard(self, self, self) : NULL;
+    if (guard) siglongjmp(*guard->escape, signal);
+    errno = host_errno;
+    pass_on(signal, info, context);
+}
+
+bool inprof_fault_guard_is_intact(void) {
+    struct sigaction current;
+    return sigaction(SIGSEGV, NULL, &current) == 0 && current.sa_sigaction == inp_handle_fault;
+}
+
+bool inprof_capture_guarded(inprof_capture *capture, bool (*call)(inprof_capture *capture)) {
+    sigjmp_buf escape;
+    pid_t self = capture->thread ? capture->thread->id : inp_thread_id();
+    struct guard *guard = swap_guard(self, 0, self);
+    if (!guard) return false;
+    guard->escape = &escape;
+    if (sigsetjmp(escape, 0) == 0) {
+        bool result = call(capture);
+        guard->thread = 0;
+        return result;
+    }
+    guard->thread = 0;
+    sigset_t faults;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    sigaddset(&faults, SIGBUS);
+    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
+    return false;
+}

@@ -1,0 +1,44 @@
+/* What a runtime does outside the handler on behalf of samples: it completes those that it held,
+ * settles provisional names, and tells its collector what the sampler refers to. */
+#include "capture/fault_guard.h"
+#include "capture/handler.h"
+#include "os/signal.h"
+
+void inprof_held_samples_complete(void (*complete)(inprof_capture *capture)) {
+    if (inp_threads_holding == 0) return;
+    inp_sampler *sampler = inp_sampler_borrow();
+    inp_thread *thread = sampler ? inp_thread_table_find(sampler->threads, inp_thread_id()) : NULL;
+    if (thread && thread->is_holding) {
+        sigset_t mask;
+        inp_signal_block(sampler->plan.signal, &mask);
+        inprof_capture capture;
+        inp_capture_begin(&capture, sampler, thread);
+        complete(&capture);
+        inp_signal_restore(&mask);
+    }
+    inp_sampler_return();
+}
+
+void inprof_name_settle(inprof_name provisional, inprof_text name, inprof_text file,
+                        uint32_t first_line) {
+    inp_sampler *sampler = inp_sampler_borrow();
+    if (sampler && inp_name_log_settle(&sampler->names, provisional, name, file, first_line) &&
+        sampler->awaits_names)
+        inp_sampler_request(sampler, INP_REQUEST_PASS);
+    inp_sampler_return();
+}
+
+void inprof_fault_guard_install(void) {
+    static bool is_installed;
+    if (is_installed) return;
+    is_installed = true;
+    const int signals[] = {SIGSEGV, SIGBUS};
+    for (size_t i = 0; i < 2; i++) {
+        sigaction(signals[i], NULL, &inp_next_fault_actions[i]);
+        struct sigaction action = inp_next_fault_actions[i];
+        action.sa_sigaction = inp_handle_fault;
+        action.sa_flags |= SA_SIGINFO | SA_ONSTACK;
+        action.sa_flags &= (int)~SA_RESETHAND;
+        sigaction(signals[i], &action, NULL);
+    }
+}
