@@ -1,0 +1,46 @@
+/* What the files of the extension share. Context: with the GVL, in any Ractor. */
+#ifndef INP_RUBY_BINDING_H
+#define INP_RUBY_BINDING_H
+
+#include <ruby.h>
+
+#include "inprof/runtime.h"
+
+/* values.c: errors, text and figures. */
+void inp_values_define(VALUE module);
+_Noreturn void inp_raise(const inprof_error *error);
+VALUE inp_to_string(inprof_text text);
+VALUE inp_to_hash(const inprof_tag *tags, size_t count);
+inprof_stat_visitor inp_add_stat; /* its context is a Hash */
+
+/* An Array of Strings, of any encoding, as C strings. Each lives as long as `*owner`. */
+char **inp_c_strings(VALUE strings, VALUE *owner);
+
+/* tags.c */
+void inp_tags_define(VALUE module);
+inprof_tags *inp_tags_from(VALUE hash);
+
+/* fibers.c: the current fiber's tags. The first is borrowed; the second takes over a reference. */
+void inp_fibers_define(VALUE native);
+inprof_tags *inp_fiber_tags(void);
+void inp_fiber_set_tags(inprof_tags *tags);
+void inp_fiber_forget_predecessor(VALUE fiber);
+
+/* threads.c. The current thread remembers the holder of its running fiber's tags, or false; until
+ * its root fiber exists that is nil. */
+void inp_threads_define(VALUE native);
+void inp_thread_note_fiber(VALUE holder);
+VALUE inp_thread_last_fiber(void);
+
+/* naming.c */
+void inp_naming_define(void);
+
+/* Completes this thread's held samples, and settles every provisional name. */
+void inp_catch_up(void);
+
+/* profile.c. The first makes an empty Inprof::Profile, so that nothing can fail between the core
+ * making a profile and its being owned. */
+void inp_profile_define(VALUE module);
+VALUE inp_profile_object(inprof_profile ***slot);
+
+#endif

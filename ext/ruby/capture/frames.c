@@ -1,0 +1,85 @@
+#include "capture/frames.h"
+
+#include <ruby/debug.h>
+#include <ruby/version.h>
+
+inp_unnamed_frames inp_unnamed;
+inprof_name_cache inp_frame_cache;
+
+/* Ruby aborts if it is asked about anything else, and so would the collector. */
+static bool is_frame(VALUE object) {
+    enum { KIND_BITS = 15, METHOD_ENTRY = 6, INSTRUCTIONS = 7 };
+    if (RB_SPECIAL_CONST_P(object) || RB_BUILTIN_TYPE(object) != RUBY_T_IMEMO) return false;
+    VALUE kind = RBASIC(object)->flags >> RUBY_FL_USHIFT & KIND_BITS;
+    return kind == METHOD_ENTRY || kind == INSTRUCTIONS;
+}
+
+bool inp_frames_top_is_c_method(void) {
+    VALUE top;
+    return rb_profile_frames(0, 1, &top, NULL) == 1 && is_frame(top) &&
+           NIL_P(rb_profile_frame_path(top));
+}
+
+/* Older versions report the placeholder that lies below the main script: a <main> with no line. */
+static bool ends_in_placeholder(const inp_frame_buffer *buffer) {
+    int last = buffer->count - 1;
+    return RUBY_API_VERSION_CODE < 30300 && last >= 0 && buffer->lines[last] == 0 &&
+           !NIL_P(rb_profile_frame_path(buffer->frames[last])) &&
+           NIL_P(rb_profile_frame_method_name(buffer->frames[last]));
+}
+
+bool inp_frames_read(inp_frame_buffer *buffer) {
+    buffer->count = rb_profile_frames(0, INP_MOST_FRAMES, buffer->frames, buffer->lines);
+    for (int i = 0; i < buffer->count; i++)
+        if (!is_frame(buffer->frames[i])) return false;
+    buffer->count -= ends_in_placeholder(buffer);
+    return true;
+}
+
+static inprof_text text_of(VALUE string, size_t most) {
+    if (!RB_TYPE_P(string, RUBY_T_STRING)) return (inprof_text){0};
+    size_t size = (size_t)RSTRING_LEN(string);
+    return (inprof_text){RSTRING_PTR(string), size < most ? size : most};
+}
+
+/* These three only read fields. The name stands if the process is killed before it is settled. */
+static inprof_name define_provisional(inprof_capture *capture, VALUE frame) {
+    static const char unknown[] = "(C method)";
+    inprof_text label = text_of(rb_profile_frame_label(frame), INPROF_MAX_NAME_SIZE);
+    VALUE line = rb_profile_frame_first_lineno(frame);
+    return inprof_capture_define_provisional(
+        capture, label.size ? label : (inprof_text){unknown, sizeof unknown - 1},
+        text_of(rb_profile_frame_path(frame), INPROF_MAX_FILE_SIZE),
+        RB_FIXNUM_P(line) && RB_FIX2LONG(line) > 0 ? (uint32_t)RB_FIX2LONG(line) : 0);
+}
+
+static bool queue(VALUE frame, inprof_name name) {
+    enum { MOST_ATTEMPTS = 64 };
+    size_t head = inp_unnamed.head;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        if (inp_unnamed.is_closed || head >= inp_unnamed.tail + INP_MOST_FRAMES) break;
+        if (!atomic_compare_exchange_strong(&inp_unnamed.head, &head, head + 1)) continue;
+        inp_unnamed.slots[head % INP_MOST_FRAMES].name = name;
+        inp_unnamed.slots[head % INP_MOST_FRAMES].frame = frame;
+        return true;
+    }
+    return false;
+}
+
+bool inp_frames_add(inprof_capture *capture, const inp_frame_buffer *buffer) {
+    static inprof_marker truncation = INPROF_MARKER("(truncated)");
+    inprof_name oldest = inprof_capture_oldest_name(capture);
+    for (int i = 0; i < buffer->count; i++) {
+        VALUE frame = buffer->frames[i];
+        inprof_cached known;
+        if (!inprof_cache_find(&inp_frame_cache, frame, 0, &known) || known.name < oldest) {
+            known = (inprof_cached){.name = define_provisional(capture, frame)};
+            if (!known.name || !queue(frame, known.name)) return false;
+            inprof_cache_add(&inp_frame_cache, frame, 0, &known);
+        }
+        inprof_capture_frame(capture, known.name,
+                             buffer->lines[i] > 0 ? (uint32_t)buffer->lines[i] : 0);
+    }
+    if (buffer->count == INP_MOST_FRAMES) inprof_capture_marker(capture, &truncation);
+    return true;
+}

@@ -1,0 +1,123 @@
+/* The stack is read in the handler, except when it cannot be:
+ *
+ *   - during GC, which moves objects and protects their pages;
+ *   - under a JIT before 3.3, unless the thread is inside a method written in C;
+ *   - if the host has displaced the fault guard, since rb_profile_frames can fault.
+ *
+ * Such a sample is held, and gets the stack of the thread's next safe point. Its tags are still
+ * those of its own instant, because held samples are completed before a fiber's tags change. */
+#include "capture/sample.h"
+
+#include "capture/fiber_table.h"
+#include "capture/frames.h"
+#include "capture/job.h"
+
+/* Exported by every supported version, but not declared in a public header. */
+int ruby_thread_has_gvl_p(void);
+
+enum { ORDINARY, COLLECTING };
+
+typedef struct thread_memory {
+    VALUE fiber;      /* the current one, or nil if the thread has none yet */
+    VALUE held_fiber; /* that of the held samples */
+    inp_frame_buffer buffer;
+} thread_memory;
+
+inp_ruby_state inp_ruby;
+const size_t inp_ruby_thread_memory = sizeof(thread_memory);
+
+/* Before 3.3 a native thread is kept for the next Ruby thread, which may be a Ractor's. */
+static bool identify(inprof_capture *capture) {
+    thread_memory *memory = inprof_capture_memory(capture);
+    uintptr_t token = inprof_capture_token(capture);
+    if (!ruby_native_thread_p() || rb_thread_current() != (token & ~INP_HAS_FIBER)) return false;
+    memory->fiber = token & INP_HAS_FIBER ? rb_fiber_current() : Qnil;
+    return true;
+}
+
+static bool walk(inprof_capture *capture) {
+    thread_memory *memory = inprof_capture_memory(capture);
+    return inp_frames_read(&memory->buffer);
+}
+
+static bool is_in_c_method(inprof_capture *capture) {
+    (void)capture;
+    return inp_frames_top_is_c_method();
+}
+
+static bool holds(inprof_range range, uintptr_t address) {
+    return address >= range.start && address < range.end;
+}
+
+static bool can_walk(inprof_capture *capture) {
+    if (!inprof_fault_guard_is_intact()) return false;
+    if (!inp_ruby.has_early_jit) return true;
+    uintptr_t pc = inprof_capture_pc(capture);
+    bool is_outside_jit =
+        holds(inp_ruby.libruby, pc) || holds(inp_ruby.libc, pc) || !ruby_thread_has_gvl_p();
+    return is_outside_jit && inprof_capture_guarded(capture, is_in_c_method);
+}
+
+static bool add_tags(inprof_capture *capture, VALUE fiber) {
+    inprof_tags *tags = NULL;
+    if (!NIL_P(fiber) && !inp_fiber_table_find(fiber, &tags)) return false;
+    inprof_capture_tags(capture, tags);
+    return true;
+}
+
+/* `stack` is NULL if that of the held samples' fiber cannot be had. */
+static void release_held(inprof_capture *capture, const inp_frame_buffer *stack) {
+    static inprof_marker collection = INPROF_MARKER("(garbage collection)");
+    static inprof_marker fiber_switch = INPROF_MARKER("(fiber switch)");
+    const thread_memory *memory = inprof_capture_memory(capture);
+    for (unsigned pile = ORDINARY; pile <= COLLECTING; pile++) {
+        if (!inprof_capture_is_holding(capture, pile)) continue;
+        if (pile == COLLECTING)
+            inprof_capture_marker(capture, &collection);
+        else if (!stack)
+            inprof_capture_marker(capture, &fiber_switch);
+        bool whole =
+            (!stack || inp_frames_add(capture, stack)) && add_tags(capture, memory->held_fiber);
+        inprof_capture_release(capture, pile, whole);
+    }
+}
+
+/* A thread that gains its root fiber is still on the same one. */
+static bool fiber_has_changed(const thread_memory *memory) {
+    return memory->held_fiber != memory->fiber && !NIL_P(memory->held_fiber);
+}
+
+static bool sample(inprof_capture *capture) {
+    thread_memory *memory = inprof_capture_memory(capture);
+    if (!inprof_capture_guarded(capture, identify)) return true;
+    if (fiber_has_changed(memory)) release_held(capture, NULL);
+
+    bool is_collecting = rb_during_gc();
+    if (is_collecting || !can_walk(capture) || !inprof_capture_guarded(capture, walk)) {
+        memory->held_fiber = memory->fiber;
+        inprof_capture_hold(capture,
+                            is_collecting && ruby_thread_has_gvl_p() ? COLLECTING : ORDINARY);
+        inp_job_request(capture);
+        return true;
+    }
+    if (memory->buffer.count == 0) return true;
+    release_held(capture, &memory->buffer);
+    bool whole = inp_frames_add(capture, &memory->buffer) && add_tags(capture, memory->fiber);
+    if (inp_frames_are_unnamed()) inp_job_request(capture);
+    return whole;
+}
+
+bool inp_ruby_capture(inprof_capture *capture) {
+    if (!inprof_capture_token(capture)) return true;
+    inp_ruby.readers++;
+    bool whole = sample(capture);
+    inp_ruby.readers--;
+    return whole;
+}
+
+void inp_ruby_complete(inprof_capture *capture) {
+    thread_memory *memory = inprof_capture_memory(capture);
+    if (!identify(capture)) return;
+    bool has_stack = !fiber_has_changed(memory) && walk(capture) && memory->buffer.count > 0;
+    release_held(capture, has_stack ? &memory->buffer : NULL);
+}

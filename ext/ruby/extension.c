@@ -1,0 +1,199 @@
+/* Inprof::Native: the core's calls, made without the GVL wherever they may take long. */
+#include "binding.h"
+
+#include <ruby/thread.h>
+#include <ruby/version.h>
+
+#include "capture/frames.h"
+#include "capture/sample.h"
+
+static void prepare_runtime(bool has_jit) {
+    static char name[32];
+    static inprof_runtime runtime = {
+        .name = name, .capture = inp_ruby_capture, .announces_forks = true};
+    if (!*name) {
+        snprintf(name, sizeof name, "ruby %s", ruby_version);
+        runtime.thread_memory = inp_ruby_thread_memory;
+        inp_ruby.has_early_jit = has_jit && RUBY_API_VERSION_CODE < 30300;
+        if (inp_ruby.has_early_jit) {
+            inprof_module_range((uintptr_t)ruby_version, &inp_ruby.libruby);
+            inprof_module_range((uintptr_t)qsort, &inp_ruby.libc);
+        }
+        inprof_runtime_set(&runtime);
+        inprof_fault_guard_install();
+    }
+    inp_unnamed.is_closed = false;
+}
+
+/* Takes the options as a flat Array of names and values. For a block, it returns what `finish`
+ * takes. */
+static VALUE begin(VALUE native, VALUE flat, VALUE hash, VALUE is_run, VALUE has_jit) {
+    (void)native;
+    VALUE strings_owner, options_owner;
+    char **strings = inp_c_strings(flat, &strings_owner);
+    size_t count = (size_t)RARRAY_LEN(flat) / 2;
+    inprof_option *options = RB_ALLOCV_N(inprof_option, options_owner, count + 1);
+    for (size_t i = 0; i < count; i++)
+        options[i] = (inprof_option){strings[2 * i], strings[2 * i + 1]};
+    inprof_tags *tags = NIL_P(hash) ? NULL : inp_tags_from(hash);
+
+    prepare_runtime(RTEST(has_jit));
+    inprof_error error;
+    inprof_run *run = RTEST(is_run) ? inprof_run_begin(options, count, tags, &error) : NULL;
+    bool begun = RTEST(is_run) ? run != NULL : inprof_start(options, count, tags, &error);
+    inprof_tags_release(tags);
+    RB_ALLOCV_END(options_owner);
+    rb_free_tmp_buffer(&strings_owner);
+    if (!begun) inp_raise(&error);
+    return run ? ULL2NUM((uintptr_t)run) : Qnil;
+}
+
+typedef struct reading {
+    inprof_profile **profile;
+    inprof_run *run;
+    char **paths;
+    size_t path_count;
+    inprof_error error;
+} reading;
+
+static void *finish_without_gvl(void *data) {
+    reading *self = data;
+    bool done = self->run ? inprof_run_end(self->run, self->profile, &self->error)
+                          : inprof_stop(self->profile, &self->error);
+    return done ? self : NULL;
+}
+
+static void *snapshot_without_gvl(void *data) {
+    reading *self = data;
+    return *self->profile = inprof_snapshot(0, &self->error);
+}
+
+static void *load_without_gvl(void *data) {
+    reading *self = data;
+    return *self->profile =
+               inprof_load((const char *const *)self->paths, self->path_count, &self->error);
+}
+
+static VALUE read_profile(void *(*read)(void *), reading *work) {
+    VALUE profile = inp_profile_object(&work->profile);
+    if (!rb_thread_call_without_gvl(read, work, NULL, NULL)) inp_raise(&work->error);
+    RB_GC_GUARD(profile);
+    return *work->profile ? profile : Qnil;
+}
+
+static void settle_for_the_last_time(void) {
+    inp_catch_up();
+    inp_unnamed.is_closed = true;
+    inp_catch_up();
+}
+
+/* Stops, or ends the block for which `begin` gave `handle`. */
+static VALUE finish(VALUE native, VALUE handle) {
+    (void)native;
+    reading work = {.run = NIL_P(handle) ? NULL : (inprof_run *)(uintptr_t)NUM2ULL(handle)};
+    if (!work.run || inprof_run_will_stop(work.run))
+        settle_for_the_last_time();
+    else
+        inp_catch_up();
+    return read_profile(finish_without_gvl, &work);
+}
+
+static VALUE snapshot(VALUE module) {
+    (void)module;
+    inp_catch_up();
+    return read_profile(snapshot_without_gvl, &(reading){0});
+}
+
+static VALUE load(VALUE native, VALUE paths) {
+    (void)native;
+    VALUE owner;
+    reading work = {.paths = inp_c_strings(paths, &owner), .path_count = (size_t)RARRAY_LEN(paths)};
+    VALUE profile = read_profile(load_without_gvl, &work);
+    rb_free_tmp_buffer(&owner);
+    return profile;
+}
+
+static VALUE command(VALUE native, VALUE arguments) {
+    (void)native;
+    VALUE owner;
+    char **strings = inp_c_strings(arguments, &owner);
+    int status = inprof_main((int)RARRAY_LEN(arguments), strings);
+    rb_free_tmp_buffer(&owner);
+    return INT2NUM(status);
+}
+
+static VALUE running(VALUE module) {
+    (void)module;
+    return inprof_running() ? Qtrue : Qfalse;
+}
+
+static VALUE stats(VALUE module) {
+    (void)module;
+    VALUE hash = rb_hash_new();
+    inprof_stats(inp_add_stat, (void *)hash);
+    return hash;
+}
+
+static VALUE intend_fork(VALUE native, VALUE intent) {
+    (void)native;
+    inp_catch_up();
+    inprof_fork_intend((inprof_fork_intent)NUM2INT(intent));
+    return Qnil;
+}
+
+static VALUE before_exec(VALUE native) {
+    (void)native;
+    inp_catch_up();
+    inprof_before_exec();
+    return Qnil;
+}
+
+static VALUE after_failed_exec(VALUE native) {
+    (void)native;
+    inprof_after_failed_exec();
+    return Qnil;
+}
+
+static VALUE before_signal_change(VALUE native, VALUE signal) {
+    (void)native;
+    inp_catch_up();
+    inprof_before_signal_change(NUM2INT(signal));
+    return Qnil;
+}
+
+static VALUE before_exit(VALUE native, VALUE abruptly) {
+    (void)native;
+    settle_for_the_last_time();
+    inprof_before_exit(RTEST(abruptly));
+    return Qnil;
+}
+
+__attribute__((visibility("default"))) void Init_native(void);
+
+void Init_native(void) {
+    rb_ext_ractor_safe(true);
+    VALUE module = rb_define_module("Inprof"), native = rb_define_module_under(module, "Native");
+    rb_define_const(module, "VERSION", rb_obj_freeze(rb_usascii_str_new_cstr(INPROF_VERSION)));
+    inp_values_define(module);
+    inp_naming_define();
+    inp_threads_define(native);
+    inp_fibers_define(native);
+    inp_tags_define(module);
+    inp_profile_define(module);
+
+    rb_define_singleton_method(module, "running?", running, 0);
+    rb_define_singleton_method(module, "stats", stats, 0);
+    rb_define_singleton_method(module, "snapshot", snapshot, 0);
+    rb_define_singleton_method(native, "begin", begin, 4);
+    rb_define_singleton_method(native, "finish", finish, 1);
+    rb_define_singleton_method(native, "load", load, 1);
+    rb_define_singleton_method(native, "command", command, 1);
+    rb_define_singleton_method(native, "intend_fork", intend_fork, 1);
+    rb_define_singleton_method(native, "before_exec", before_exec, 0);
+    rb_define_singleton_method(native, "after_failed_exec", after_failed_exec, 0);
+    rb_define_singleton_method(native, "before_signal_change", before_signal_change, 1);
+    rb_define_singleton_method(native, "before_exit", before_exit, 1);
+    rb_define_const(native, "FORK_UNKNOWN", INT2FIX(INPROF_FORK_UNKNOWN));
+    rb_define_const(native, "FORK_TO_CONTINUE", INT2FIX(INPROF_FORK_TO_CONTINUE));
+    rb_define_const(native, "FORK_TO_SUCCEED", INT2FIX(INPROF_FORK_TO_SUCCEED));
+}

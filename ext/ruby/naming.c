@@ -1,0 +1,170 @@
+/* Settles the names of frames, and keeps the frames that the sampler knows alive and in place. */
+#include "binding.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <sched.h>
+
+#include "capture/frames.h"
+#include "capture/job.h"
+#include "capture/sample.h"
+
+static atomic_bool is_naming;
+static VALUE major_count_key;
+
+typedef struct text {
+    char bytes[INPROF_MAX_NAME_SIZE];
+    size_t size;
+} text;
+
+static void append(text *out, const char *bytes, size_t size) {
+    size = size < sizeof out->bytes - out->size ? size : sizeof out->bytes - out->size;
+    memcpy(out->bytes + out->size, bytes, size);
+    out->size += size;
+}
+
+static void append_string(text *out, VALUE string) {
+    if (RB_TYPE_P(string, T_STRING)) append(out, RSTRING_PTR(string), (size_t)RSTRING_LEN(string));
+    RB_GC_GUARD(string);
+}
+
+/* `#<Class:0x00007f3a>` becomes `#<Class>`, so that throw-away classes add up. */
+static void drop_addresses(text *name) {
+    size_t kept = 0;
+    for (size_t at = 0; at < name->size;) {
+        if (name->size - at >= 3 && memcmp(name->bytes + at, ":0x", 3) == 0) {
+            for (at += 3; at < name->size && rb_isxdigit(name->bytes[at]);)
+                at++;
+        } else {
+            name->bytes[kept++] = name->bytes[at++];
+        }
+    }
+    name->size = kept;
+}
+
+/* Joined as bytes: rb_profile_frame_full_label raises if the parts' encodings do not mix. */
+static void settle(VALUE frame, inprof_name provisional) {
+    text name;
+    name.size = 0;
+    append_string(&name, rb_profile_frame_classpath(frame));
+    drop_addresses(&name);
+    if (name.size > 0)
+        append(&name, RTEST(rb_profile_frame_singleton_method_p(frame)) ? "." : "#", 1);
+    VALUE label = rb_profile_frame_label(frame);
+    append_string(&name, NIL_P(label) ? rb_profile_frame_method_name(frame) : label);
+
+    VALUE path = rb_profile_frame_path(frame), line = rb_profile_frame_first_lineno(frame);
+    VALUE absolute = NIL_P(path) ? Qnil : rb_profile_frame_absolute_path(frame);
+    VALUE file = NIL_P(absolute) ? path : absolute;
+    size_t file_size = NIL_P(file) ? 0 : (size_t)RSTRING_LEN(file);
+    inprof_name_settle(
+        provisional, (inprof_text){name.bytes, name.size},
+        (inprof_text){file_size ? RSTRING_PTR(file) : NULL,
+                      file_size < INPROF_MAX_FILE_SIZE ? file_size : INPROF_MAX_FILE_SIZE},
+        RB_FIXNUM_P(line) && FIX2LONG(line) > 0 ? (uint32_t)FIX2LONG(line) : 0);
+    RB_GC_GUARD(file);
+}
+
+static VALUE settle_all(VALUE unused) {
+    while (inp_frames_are_unnamed()) {
+        size_t slot = inp_unnamed.tail % INP_MOST_FRAMES;
+        VALUE frame = inp_unnamed.slots[slot].frame;
+        if (!frame) break; /* its handler is still at work, and will ask again */
+        settle(frame, inp_unnamed.slots[slot].name);
+        inp_unnamed.slots[slot].frame = 0;
+        inp_unnamed.tail++;
+    }
+    return unused;
+}
+
+static VALUE end_naming(VALUE unused) {
+    is_naming = false;
+    return unused;
+}
+
+void inp_catch_up(void) {
+    inprof_held_samples_complete(inp_ruby_complete);
+    if (!atomic_exchange(&is_naming, true)) rb_ensure(settle_all, Qnil, end_naming, Qnil);
+}
+
+static void run_job(void *unused) {
+    (void)unused;
+    inp_catch_up();
+}
+
+static bool mark_frame(uintptr_t frame) {
+    rb_gc_mark(frame);
+    return true;
+}
+
+static bool drop_frame(uintptr_t frame) {
+    (void)frame;
+    return false;
+}
+
+static void mark_thread(uintptr_t token) {
+    rb_gc_mark(token & ~INP_HAS_FIBER);
+}
+
+static void mark_all(void *unused) {
+    (void)unused;
+    /* A thread without the GVL may have begun its walk before this collection did. Later handlers
+     * see the collection, and touch no object. */
+    while (inp_ruby.readers > 0)
+        sched_yield();
+    inprof_thread_tokens(mark_thread);
+    for (size_t at = inp_unnamed.tail; at != inp_unnamed.head; at++)
+        rb_gc_mark(inp_unnamed.slots[at % INP_MOST_FRAMES].frame);
+
+    /* The cache must not be what keeps a class alive through a full collection. */
+    static size_t last_major, last_head;
+    static bool is_empty = true;
+    size_t major = rb_gc_stat(major_count_key), head = inp_unnamed.head;
+    if (is_empty && head == last_head) return;
+    is_empty = major != last_major || !inprof_running();
+    inprof_cache_sift(&inp_frame_cache, is_empty ? drop_frame : mark_frame);
+    last_major = major;
+    last_head = head;
+}
+
+/* It has no write barrier, so every collection marks it, and an incremental one again at its end.
+ */
+static const rb_data_type_t keeper_type = {.wrap_struct_name = "inprof frames",
+                                           .function = {.dmark = mark_all}};
+
+/* The threads that were at work on these are gone. */
+static void reset_in_child(void) {
+    inp_ruby.readers = 0;
+    is_naming = false;
+    for (; inp_unnamed.tail != inp_unnamed.head; inp_unnamed.tail++)
+        inp_unnamed.slots[inp_unnamed.tail % INP_MOST_FRAMES].frame = 0;
+}
+
+static void prepare_job(void) {
+#if INP_JOBS_ARE_PREREGISTERED
+    inp_ruby_job.handle = rb_postponed_job_preregister(0, run_job, NULL);
+    if (inp_ruby_job.handle == POSTPONED_JOB_HANDLE_INVALID)
+        rb_raise(rb_eLoadError, "inprof needs a postponed job, and other extensions have them all");
+#else
+    inp_ruby_job.run = run_job;
+    Dl_info unused;
+    const ElfW(Sym) *symbol = NULL;
+    void *runner = dlsym(RTLD_DEFAULT, "rb_postponed_job_flush");
+    if (runner && dladdr1(runner, &unused, (void **)&symbol, RTLD_DL_SYMENT) && symbol)
+        inp_ruby_job.runner =
+            (inprof_range){(uintptr_t)runner, (uintptr_t)runner + symbol->st_size};
+    /* A slot is counted before it is filled, so another thread may run what it held before. That
+     * must be a job, and not a null pointer. */
+    for (int slot = 0; slot < 8; slot++)
+        rb_postponed_job_register(0, run_job, NULL);
+#endif
+}
+
+void inp_naming_define(void) {
+    major_count_key = ID2SYM(rb_intern("major_gc_count"));
+    rb_gc_stat(major_count_key); /* the first call makes symbols, which no mark function may */
+    rb_gc_register_mark_object(TypedData_Wrap_Struct(0, &keeper_type, &inp_unnamed));
+    pthread_atfork(NULL, NULL, reset_in_child);
+    prepare_job();
+}

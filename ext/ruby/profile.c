@@ -1,0 +1,143 @@
+/* Inprof::Profile: the calls that lib/ruby/inprof/profile.rb builds on. */
+#include "binding.h"
+
+#include <ruby/encoding.h>
+#include <ruby/thread.h>
+
+static VALUE profile_class;
+
+typedef struct profile_data {
+    inprof_profile *profile;
+} profile_data;
+
+static void free_profile(void *data) {
+    inprof_profile_free(((profile_data *)data)->profile);
+    ruby_xfree(data);
+}
+
+static const rb_data_type_t profile_type = {.wrap_struct_name = "Inprof::Profile",
+                                            .function = {.dfree = free_profile},
+                                            .flags = RUBY_TYPED_FREE_IMMEDIATELY |
+                                                     RUBY_TYPED_WB_PROTECTED};
+
+static void free_cursor(void *cursor) {
+    inprof_cursor_free(cursor);
+}
+
+/* An object, since an Enumerator may be abandoned halfway. */
+static const rb_data_type_t cursor_type = {.wrap_struct_name = "inprof cursor",
+                                           .function = {.dfree = free_cursor},
+                                           .flags = RUBY_TYPED_FREE_IMMEDIATELY |
+                                                    RUBY_TYPED_WB_PROTECTED};
+
+VALUE inp_profile_object(inprof_profile ***slot) {
+    profile_data *data = ruby_xcalloc(1, sizeof *data);
+    *slot = &data->profile;
+    return TypedData_Wrap_Struct(profile_class, &profile_type, data);
+}
+
+static inprof_profile *profile_in(VALUE self) {
+    return ((profile_data *)rb_check_typeddata(self, &profile_type))->profile;
+}
+
+typedef struct call {
+    const inprof_profile *profile;
+    const char *argument;
+    inprof_error error;
+} call;
+
+static void *save_without_gvl(void *data) {
+    call *self = data;
+    return inprof_profile_save(self->profile, self->argument, &self->error) ? self : NULL;
+}
+
+static void *report_without_gvl(void *data) {
+    call *self = data;
+    return inprof_profile_report(self->profile, self->argument, &self->error);
+}
+
+static void *call_without_gvl(VALUE self, VALUE argument, void *(*function)(void *)) {
+    VALUE owner;
+    call work = {
+        profile_in(self), inp_c_strings(rb_ary_new_from_args(1, argument), &owner)[0], {0}};
+    void *result = rb_thread_call_without_gvl(function, &work, NULL, NULL);
+    rb_free_tmp_buffer(&owner);
+    RB_GC_GUARD(self);
+    if (!result) inp_raise(&work.error);
+    return result;
+}
+
+static VALUE write_file(VALUE self, VALUE path) {
+    call_without_gvl(self, rb_get_path(path), save_without_gvl);
+    return Qnil;
+}
+
+static VALUE report_text(VALUE self, VALUE by) {
+    char *report = call_without_gvl(self, by, report_without_gvl);
+    VALUE text = rb_utf8_str_new_cstr(report);
+    free(report);
+    return text;
+}
+
+static VALUE stats(VALUE self) {
+    VALUE hash = rb_hash_new();
+    inprof_profile_stats(profile_in(self), inp_add_stat, (void *)hash);
+    return hash;
+}
+
+static VALUE warnings(VALUE self) {
+    VALUE all = rb_ary_new();
+    const char *warning;
+    for (size_t i = 0; (warning = inprof_profile_warning(profile_in(self), i)); i++)
+        rb_ary_push(all, rb_utf8_str_new_cstr(warning));
+    return all;
+}
+
+static VALUE interned(inprof_text text) {
+    return rb_enc_interned_str(text.size ? text.data : "", (long)text.size, rb_utf8_encoding());
+}
+
+static VALUE stack_of(const inprof_sample *sample, VALUE frame_class, VALUE stacks) {
+    VALUE stack = rb_hash_lookup(stacks, UINT2NUM(sample->stack_id));
+    if (!NIL_P(stack)) return stack;
+    stack = rb_ary_new_capa((long)sample->frame_count);
+    for (const inprof_frame *frame = sample->frames; frame < sample->frames + sample->frame_count;
+         frame++)
+        rb_ary_push(stack,
+                    rb_obj_freeze(rb_struct_new(frame_class, interned(frame->name),
+                                                interned(frame->file), UINT2NUM(frame->line))));
+    return rb_hash_aset(stacks, UINT2NUM(sample->stack_id), rb_obj_freeze(stack));
+}
+
+static VALUE values_of(const inprof_sample *sample) {
+    VALUE values = rb_hash_new();
+    for (size_t i = 0; i < sample->value_count; i++)
+        rb_hash_aset(values, ID2SYM(rb_intern(sample->values[i].type)),
+                     LL2NUM(sample->values[i].amount));
+    return values;
+}
+
+static VALUE each_sample(VALUE self, VALUE sample_class, VALUE frame_class) {
+    VALUE owner = TypedData_Wrap_Struct(0, &cursor_type, NULL), stacks = rb_hash_new();
+    inprof_error error;
+    inprof_cursor *cursor = inprof_cursor_new(profile_in(self), &error);
+    if (!cursor) inp_raise(&error);
+    RTYPEDDATA_DATA(owner) = cursor;
+    for (const inprof_sample *sample; (sample = inprof_cursor_next(cursor));)
+        rb_yield(rb_struct_new(sample_class, stack_of(sample, frame_class, stacks),
+                               inp_to_hash(sample->tags, sample->tag_count), values_of(sample),
+                               DBL2NUM((double)sample->time / 1e9), LL2NUM(sample->pid),
+                               LL2NUM(sample->thread_id), interned(sample->thread_name)));
+    RB_GC_GUARD(owner);
+    return self;
+}
+
+void inp_profile_define(VALUE module) {
+    profile_class = rb_define_class_under(module, "Profile", rb_cObject);
+    rb_undef_alloc_func(profile_class);
+    rb_define_method(profile_class, "save", write_file, 1);
+    rb_define_method(profile_class, "stats", stats, 0);
+    rb_define_private_method(profile_class, "report_text", report_text, 1);
+    rb_define_private_method(profile_class, "warnings", warnings, 0);
+    rb_define_private_method(profile_class, "each_sample", each_sample, 2);
+}

@@ -1,0 +1,122 @@
+/* Inprof.tag, Inprof::Scope and Inprof.current_tags. Request data must never make these raise. */
+#include "binding.h"
+
+#include <ruby/encoding.h>
+
+static VALUE scope_class;
+
+static VALUE unprintable(VALUE object, VALUE error) {
+    (void)error;
+    return rb_sprintf("<unprintable %" PRIsVALUE ">", rb_obj_class(object));
+}
+
+/* Bytes that cannot be converted are left for the core to repair. */
+static VALUE text_of(VALUE object) {
+    if (NIL_P(object)) return Qnil;
+    if (RB_SYMBOL_P(object))
+        object = rb_sym2str(object);
+    else if (RB_FIXNUM_P(object))
+        object = rb_fix2str(object, 10);
+    else if (!RB_TYPE_P(object, T_STRING))
+        object = rb_rescue(rb_obj_as_string, object, unprintable, object);
+    int encoding = RB_ENCODING_GET(object);
+    if (encoding == rb_utf8_encindex() || encoding == rb_usascii_encindex() ||
+        encoding == rb_ascii8bit_encindex())
+        return object;
+    return rb_str_conv_enc_opts(object, NULL, rb_utf8_encoding(),
+                                RUBY_ECONV_INVALID_REPLACE | RUBY_ECONV_UNDEF_REPLACE, Qnil);
+}
+
+static int list_pair(VALUE key, VALUE value, VALUE context) {
+    VALUE **next = (VALUE **)context;
+    *(*next)++ = key;
+    *(*next)++ = value;
+    return ST_CONTINUE;
+}
+
+static inprof_text bytes_of(VALUE text) {
+    return NIL_P(text) ? (inprof_text){0}
+                       : (inprof_text){RSTRING_PTR(text), (size_t)RSTRING_LEN(text)};
+}
+
+inprof_tags *inp_tags_from(VALUE hash) {
+    hash = rb_convert_type(hash, T_HASH, "Hash", "to_hash");
+    size_t count = RHASH_SIZE(hash);
+    VALUE objects_owner, tags_owner;
+    VALUE *objects = RB_ALLOCV_N(VALUE, objects_owner, 2 * count + 1), *next = objects;
+    inprof_tag *listed = RB_ALLOCV_N(inprof_tag, tags_owner, count + 1);
+    rb_hash_foreach(hash, list_pair, (VALUE)&next);
+    /* All are converted before any is pointed into, since a to_s may change another. */
+    for (VALUE *object = objects; object < next; object++)
+        *object = text_of(*object);
+    for (size_t i = 0; i < count; i++)
+        listed[i] = (inprof_tag){bytes_of(objects[2 * i]), bytes_of(objects[2 * i + 1])};
+    inprof_error error;
+    inprof_tags *tags = inprof_tags_new(listed, count, &error);
+    RB_ALLOCV_END(objects_owner);
+    RB_ALLOCV_END(tags_owner);
+    if (!tags) inp_raise(&error);
+    return tags;
+}
+
+/* Takes over the reference, so that a fiber which is abandoned inside a block leaks nothing. */
+static void enter(inprof_tags *block) {
+    inprof_tags *next;
+    bool entered = inprof_tags_enter(inp_fiber_tags(), block, &next);
+    inprof_tags_release(block);
+    if (!entered) rb_memerror();
+    inp_fiber_set_tags(next);
+}
+
+static VALUE leave(VALUE block) {
+    inprof_tags *next;
+    if (!inprof_tags_leave(inp_fiber_tags(), (const inprof_tags *)block, &next)) rb_memerror();
+    inp_fiber_set_tags(next);
+    return Qnil;
+}
+
+static VALUE yield_nothing(VALUE unused) {
+    (void)unused;
+    return rb_yield_values(0);
+}
+
+static void release(void *tags) {
+    inprof_tags_release(tags);
+}
+
+static const rb_data_type_t scope_type = {.wrap_struct_name = "Inprof::Scope",
+                                          .function = {.dfree = release},
+                                          .flags = RUBY_TYPED_FREE_IMMEDIATELY |
+                                                   RUBY_TYPED_WB_PROTECTED};
+
+static VALUE tag(int count, VALUE *arguments, VALUE module) {
+    (void)module;
+    rb_check_arity(count, 0, 2);
+    VALUE hash = count == 0 || NIL_P(arguments[0]) ? rb_hash_new() : arguments[0];
+    if (count == 2)
+        hash = rb_funcall(rb_convert_type(hash, T_HASH, "Hash", "to_hash"), rb_intern("merge"), 1,
+                          arguments[1]);
+    VALUE scope = rb_block_given_p() ? Qnil : TypedData_Wrap_Struct(scope_class, &scope_type, NULL);
+    inprof_tags *block = inp_tags_from(hash);
+    if (!NIL_P(scope)) RTYPEDDATA_DATA(scope) = inprof_tags_retain(block);
+    enter(block);
+    return NIL_P(scope) ? rb_ensure(yield_nothing, Qnil, leave, (VALUE)block) : scope;
+}
+
+static VALUE scope_close(VALUE scope) {
+    return leave((VALUE)rb_check_typeddata(scope, &scope_type));
+}
+
+static VALUE current_tags(VALUE module) {
+    (void)module;
+    inprof_tag listed[INPROF_MAX_TAGS];
+    return inp_to_hash(listed, inprof_tags_list(inp_fiber_tags(), listed));
+}
+
+void inp_tags_define(VALUE module) {
+    rb_define_singleton_method(module, "tag", tag, -1);
+    rb_define_singleton_method(module, "current_tags", current_tags, 0);
+    scope_class = rb_define_class_under(module, "Scope", rb_cObject);
+    rb_undef_alloc_func(scope_class);
+    rb_define_method(scope_class, "close", scope_close, 0);
+}

@@ -1,0 +1,92 @@
+/* Tells the sampler which Ruby thread each native thread is running. The hooks are set at load,
+ * because adding one later makes YJIT on 3.1 throw its code away for good. */
+#include "binding.h"
+
+#include <unistd.h>
+
+#include "capture/sample.h"
+
+/* On a thread whose root fiber exists: the holder of the running fiber's tags, or false. */
+static ID last_fiber_id;
+
+/* Under RUBY_MN_THREADS=1 threads move between native ones, all but the main thread. */
+static bool threads_are_shared;
+static VALUE main_thread;
+
+static bool has_own_native_thread(VALUE thread) {
+    return thread == main_thread || (!threads_are_shared && rb_thread_main() == main_thread);
+}
+
+static bool bind_thread(VALUE thread, int64_t native_id) {
+    bool has_fiber = !NIL_P(rb_attr_get(thread, last_fiber_id));
+    return has_own_native_thread(thread) &&
+           inprof_thread_bind(native_id, thread | (has_fiber ? INP_HAS_FIBER : 0));
+}
+
+VALUE inp_thread_last_fiber(void) {
+    return rb_attr_get(rb_thread_current(), last_fiber_id);
+}
+
+void inp_thread_note_fiber(VALUE holder) {
+    VALUE thread = rb_thread_current();
+    if (RB_OBJ_FROZEN(thread)) return;
+    bool was_prepared = !NIL_P(rb_attr_get(thread, last_fiber_id));
+    rb_ivar_set(thread, last_fiber_id, holder);
+    if (!was_prepared) bind_thread(thread, 0);
+}
+
+static void name_thread(VALUE thread, int64_t native_id) {
+    VALUE name = rb_funcall(thread, rb_intern("name"), 0);
+    if (!RB_TYPE_P(name, T_STRING))
+        name = rb_str_new_cstr(thread == main_thread ? "main" : "thread");
+    inprof_thread_name(native_id, (inprof_text){RSTRING_PTR(name), (size_t)RSTRING_LEN(name)});
+    RB_GC_GUARD(name);
+}
+
+/* For a thread that is older than the sampling, or has been renamed. */
+static VALUE introduce(VALUE native, VALUE thread) {
+    (void)native;
+    if (!inprof_running()) return Qnil;
+    int64_t native_id = 0;
+    if (thread != rb_thread_current()) {
+        VALUE id = rb_funcall(thread, rb_intern("native_thread_id"), 0);
+        if (!RB_FIXNUM_P(id) || FIX2LONG(id) <= 0) return Qnil; /* it has yet to begin */
+        native_id = FIX2LONG(id);
+    }
+    bool is_bound = bind_thread(thread, native_id);
+    if (!is_bound && thread == main_thread) { /* 3.1 keeps its id from before a fork */
+        native_id = getpid();
+        is_bound = bind_thread(thread, native_id);
+    }
+    if (is_bound) name_thread(thread, native_id);
+    return Qnil;
+}
+
+static void prepare_current_thread(void) {
+    inp_fiber_forget_predecessor(rb_fiber_current());
+    inp_thread_note_fiber(Qfalse);
+}
+
+static void on_begin(rb_event_flag_t event, VALUE data, VALUE thread, ID method, VALUE klass) {
+    (void)event, (void)data, (void)method, (void)klass;
+    prepare_current_thread();
+    if (inprof_running() && has_own_native_thread(thread)) name_thread(thread, 0);
+}
+
+static VALUE after_fork(VALUE native) {
+    (void)native;
+    main_thread = rb_thread_current();
+    return introduce(native, main_thread);
+}
+
+void inp_threads_define(VALUE native) {
+    last_fiber_id = rb_intern("inprof_last_fiber");
+    VALUE description = rb_const_get(rb_cObject, rb_intern("RUBY_DESCRIPTION"));
+    threads_are_shared = strstr(StringValueCStr(description), "+MN") != NULL;
+    rb_gc_register_address(&main_thread);
+    main_thread = rb_thread_main();
+    prepare_current_thread();
+    rb_define_singleton_method(native, "introduce", introduce, 1);
+    rb_define_singleton_method(native, "after_fork", after_fork, 0);
+    rb_add_event_hook(on_begin, RUBY_EVENT_THREAD_BEGIN, Qnil);
+}

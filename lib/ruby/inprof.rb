@@ -1,0 +1,74 @@
+# frozen_string_literal: true
+
+require "inprof/native"
+require_relative "inprof/guards"
+require_relative "inprof/options"
+require_relative "inprof/profile"
+
+# An exact, embeddable sampling profiler.
+#
+#   profile = Inprof.run(rate: 1000) do
+#     Inprof.tag(route: "/cart") { ... }
+#   end
+#   puts profile.report(by: "route")
+#
+# The extension defines +tag+, +current_tags+, +running?+, +stats+ and +snapshot+.
+module Inprof
+  private_constant :Native
+
+  class << self
+    # Samples every thread of this process, and of those that it forks. An option that is not given,
+    # or is nil, comes from its INPROF_* variable if that is set.
+    def start(output = nil, **options)
+      begin_sampling({ output: }.merge(options), for_block: false)
+      nil
+    end
+
+    # Ends sampling and completes the output. Gives the profile, or nil if nothing was running.
+    def stop = finish(nil)
+
+    # Profiles the block, and gives the profile. If sampling is on already, that is the block's slice
+    # of it, and sampling stays on. It is nil if something else stopped the sampling meanwhile.
+    def run(output = nil, **options)
+      raise ArgumentError, "Inprof.run needs a block: without one, use Inprof.start" unless block_given?
+
+      handle = begin_sampling({ output: }.merge(options), for_block: true)
+      begin
+        yield
+      ensure
+        profile = finish(handle)
+      end
+      profile
+    end
+
+    # Reads recordings, and directories of them, into one profile. A file that is cut short or damaged
+    # gives what can be read, and a warning.
+    def load(*paths)
+      raise ArgumentError, "load needs the path of at least one recording or directory" if paths.empty?
+
+      profile = Native.load(paths.map { |path| File.path(path) })
+      profile.__send__(:warnings).each { |message| warn "inprof: #{message}" }
+      profile
+    end
+
+    private
+
+    def begin_sampling(options, for_block:)
+      raise Error, "start inprof in the main Ractor" unless Ractor.current == Ractor.main
+      raise Error, "Ruby is exiting: start inprof earlier" if Guards.exiting?
+
+      tags = options.delete(:tags) if options[:tags].respond_to?(:to_hash)
+      flat = Options.encode(options)
+      Guards.install
+      handle = Native.begin(flat, tags, for_block, jit?)
+      Thread.list.each { |thread| Native.introduce(thread) }
+      handle
+    end
+
+    def finish(handle)
+      Thread.handle_interrupt(Object => :never) { Native.finish(handle) }
+    end
+
+    def jit? = RUBY_DESCRIPTION.include?("JIT")
+  end
+end

@@ -1,0 +1,52 @@
+# frozen_string_literal: true
+
+module Inprof
+  # Turns keywords into the text that the core's table of options takes.
+  module Options
+    FROM_STACKPROF = {
+      out: "use output:",
+      interval: "use rate:, in samples a second; interval: 1000 is rate: 1000",
+      raw: "leave it out: every sample is always kept",
+      aggregate: "leave it out: every view is made from the recording",
+      ignore_gc: "leave it out: time in GC has a frame of its own",
+      metadata: "use tags:"
+    }.freeze
+
+    class << self
+      def encode(options)
+        options.flat_map do |name, value|
+          refuse_stackprof(name, value)
+          [name.to_s, text_of(name, value)]
+        end
+      end
+
+      private
+
+      def refuse_stackprof(name, value)
+        advice = FROM_STACKPROF[name]
+        raise ArgumentError, "#{name}: is stackprof's option: #{advice}" if advice
+        return unless name == :mode && value.to_s == "object"
+
+        raise ArgumentError, "mode: :object is stackprof's: inprof's name for it is mode: :alloc, " \
+                             "but this release has mode: :cpu alone"
+      end
+
+      def text_of(name, value)
+        return if value.nil?
+        return path_of(value) if name == :output
+
+        case value
+        when String, Symbol, Integer, true, false then value.to_s
+        else raise ArgumentError, "#{name}: cannot be #{value.inspect}"
+        end
+      end
+
+      def path_of(value)
+        File.path(value)
+      rescue TypeError, EncodingError
+        raise ArgumentError, "output: must be the path of a file or a directory, not #{value.inspect}"
+      end
+    end
+  end
+  private_constant :Options
+end
