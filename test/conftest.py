@@ -1,0 +1,107 @@
+"""Runs programs under test. Those of test/shared run on this Python, or on each --ruby given."""
+
+import functools
+import os
+import shlex
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--ruby",
+        action="append",
+        default=[],
+        metavar="COMMAND",
+        help="run test/shared on this Ruby, such as 'build/ruby/3.4/bin/ruby --yjit'; repeatable",
+    )
+
+
+def pytest_generate_tests(metafunc):
+    rubies = metafunc.config.getoption("--ruby")
+    if rubies and "interpreter" in metafunc.fixturenames:
+        names = ["".join(Path(c).parts[-3:-2]) + "".join(c.split()[1:]) for c in rubies]
+        metafunc.parametrize("interpreter", rubies, ids=names, indirect=True)
+
+
+@pytest.fixture(scope="session")
+def native_library(tmp_path_factory):
+    """The C helpers of shared/native, for a workload to load."""
+    library = tmp_path_factory.mktemp("native") / "libhelpers.so"
+    sources = sorted((HERE / "shared" / "native").glob("*.c"))
+    flags = ["-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", "-pthread", "-Wall", "-Werror"]
+    subprocess.run(["cc", *flags, "-o", library, *sources], check=True)
+    return library
+
+
+@pytest.fixture
+def launch(tmp_path, native_library):
+    """Runs a command in tmp_path, and checks its exit status."""
+
+    def run(command, *arguments, env=(), status=0, timeout=120):
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("INPROF_")}
+        environment["PYTHONPATH"] = str(HERE / "python" / "workloads")
+        environment["HELPERS"] = str(native_library)
+        result = subprocess.run(
+            [*command, *map(str, arguments)],
+            cwd=tmp_path,
+            env=environment | dict(env),
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=timeout,
+        )
+        assert result.returncode == status, result.stdout + result.stderr[:5000]
+        return result
+
+    return run
+
+
+@pytest.fixture
+def python(tmp_path, launch):
+    """Runs a file of python/workloads, or else source text, in a new interpreter."""
+
+    def run(program, *arguments, flags=(), **options):
+        if program.endswith(".py"):
+            script = HERE / "python" / "workloads" / program
+        else:
+            script = tmp_path / "program.py"
+            script.write_text(textwrap.dedent(program))
+        return launch([sys.executable, *flags, script], *arguments, **options)
+
+    return run
+
+
+class Interpreter:
+    def __init__(self, ruby):
+        self.language = "ruby" if ruby else "python"
+        self.command = [sys.executable]
+        if ruby:
+            program, *flags = shlex.split(ruby)
+            self.command = [os.path.abspath(program) if "/" in program else program, *flags]
+
+    def command_for(self, workload):
+        suffix = {"python": ".py", "ruby": ".rb"}[self.language]
+        return [*self.command, HERE / self.language / "workloads" / (workload + suffix)]
+
+    @functools.cached_property
+    def description(self):
+        flag = "--version" if self.language == "ruby" else "-VV"
+        return subprocess.check_output([*self.command, flag], text=True)
+
+
+@pytest.fixture
+def interpreter(request):
+    return Interpreter(getattr(request, "param", None))
+
+
+@pytest.fixture
+def workload(interpreter, launch):
+    """Runs the workload of that name, without its suffix, in the language under test."""
+    return lambda name, *args, **options: launch(interpreter.command_for(name), *args, **options)
