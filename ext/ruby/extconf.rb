@@ -3,68 +3,122 @@
 # Writes the Makefile by hand: mkmf cannot build sources of one name from several folders, and it
 # passes on the flags and the compiler of whichever machine built Ruby.
 
+require "digest"
+require "etc"
+require "pathname"
 require "rbconfig"
 require "shellwords"
 require "tmpdir"
 
-ROOT = File.expand_path("../..", __dir__)
+ROOT = File.realpath("../..", __dir__)
 CONFIG = RbConfig::CONFIG
+INSTALL_COMMANDS = { "apt-get" => "apt-get install", "dnf" => "dnf install", "apk" => "apk add" }.freeze
+
+# It was renamed in Debian 13 and Ubuntu 24.04.
+def debian_msgpack_package
+  release = File.exist?("/etc/os-release") ? File.binread("/etc/os-release") : ""
+  release.match?(/=(bullseye|bookworm|focal|jammy)$/) ? "libmsgpack-dev" : "libmsgpack-c-dev"
+end
+
+# In the order of INSTALL_COMMANDS.
+PACKAGES = {
+  "a C compiler" => ["gcc libc6-dev", "gcc", "gcc musl-dev linux-headers"],
+  "make" => %w[make make make],
+  "Ruby's headers" => %w[ruby-dev ruby-devel ruby-dev],
+  "msgpack-c" => [debian_msgpack_package, "msgpack-devel", "msgpack-c-dev"],
+  "zlib" => %w[zlib1g-dev zlib-devel zlib-dev]
+}.freeze
+
+def flags(*names) = names.filter_map { ENV.fetch(_1, nil) }.join(" ")
+
+def shared_flags(name) = File.read("#{ROOT}/ext/core/#{name}").strip
 
 def on_path?(command)
   program = command.shellsplit.first.to_s
-  [*ENV.fetch("PATH", "").split(":"), "/"].any? { File.executable?(File.join(_1, program)) }
+  [*flags("PATH").split(":"), "/"].map { File.join(_1, program) }.any? { File.file?(_1) && File.executable?(_1) }
 end
 
-def refuse(what, debian, fedora, alpine)
-  abort <<~MESSAGE
-    inprof needs #{what}. Install it with one of:
-      sudo apt-get install #{debian}
-      sudo dnf install #{fedora}
-      sudo apk add #{alpine}
-  MESSAGE
-end
-
-def flags(name) = ENV.fetch(name, "")
-
-def links?(compiler, header, library)
+def builds?(compiler, header, expression = "0", library = nil)
   Dir.mktmpdir do |directory|
-    File.write("#{directory}/probe.c", "#include <#{header}>\nint main(void) { return 0; }\n")
-    command = "#{compiler} #{flags("CPPFLAGS")} probe.c #{flags("LDFLAGS")} #{library}"
+    File.write("#{directory}/probe.c", "#include <#{header}>\nint main(void) { return #{expression}; }\n")
+    command = "#{compiler} #{flags("CPPFLAGS", "CFLAGS", "LDFLAGS")} probe.c #{library}"
     system(command, chdir: directory, %i[out err] => File::NULL)
   end
 end
 
-abort "inprof runs on CRuby on Linux alone" unless RUBY_ENGINE == "ruby" && RUBY_PLATFORM.include?("linux")
+# +also+ is what could not be looked for: it is installed too, to save a second failure.
+def refuse(missing, also: [])
+  commands = INSTALL_COMMANDS.values.zip(PACKAGES.values_at(*(missing | also)).transpose).map do |command, packages|
+    "    #{"sudo " unless Process.euid.zero?}#{command} #{packages.join(" ")}"
+  end
+  usable = commands.zip(INSTALL_COMMANDS.keys).filter_map { |command, manager| command if on_path?(manager) }
+  abort "inprof cannot be built without #{missing.join(" and ")}. To install what it needs, run:\n\n" \
+        "#{(usable.empty? ? commands : usable).join("\n")}\n\n"
+end
 
-compiler = [ENV.fetch("CC", nil), CONFIG["CC"], "cc"].compact.find { on_path?(_1) }
-refuse("a C compiler", "build-essential", "gcc make", "build-base") unless compiler
-refuse("Ruby's headers", "ruby-dev", "ruby-devel", "ruby-dev") unless File.exist?("#{CONFIG["rubyhdrdir"]}/ruby.h")
-refuse("zlib", "zlib1g-dev", "zlib-devel", "zlib-dev") unless links?(compiler, "zlib.h", "-lz")
-msgpack = %w[-lmsgpack-c -lmsgpackc].find { links?(compiler, "msgpack.h", _1) }
-refuse("msgpack-c", "libmsgpack-dev", "msgpack-devel", "msgpack-c-dev") unless msgpack
+# make cannot take a space in a prerequisite, so an awkward path is reached through a link.
+def path_to_root
+  relative = Pathname(ROOT).relative_path_from(Pathname.pwd.realpath).to_s
+  return relative if relative.match?(%r{\A[\w./-]+\z})
 
-# make cannot take a space in a prerequisite, so everything is reached through one link.
-File.unlink("source") if File.symlink?("source")
-File.symlink(ROOT, "source")
-objects = Dir.glob("ext/{core,ruby}/**/*.c", base: ROOT).sort.map { "objects/#{_1.sub(/c\z/, "o")}" }
-ruby_headers = CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir").map { "-isystem #{_1.shellescape}" }
+  File.unlink("source") if File.symlink?("source")
+  File.symlink(ROOT, "source")
+  "source"
+end
 
-File.write("Makefile", <<~MAKEFILE)
+# Objects are filed under what made them, so that several Rubies can share one build of the core.
+def rules_for(part, source, command, interpreter = nil)
+  directory = "$(OBJECT_DIR)/#{Digest::SHA256.hexdigest("#{command} #{interpreter}")[0, 12]}"
+  objects = Dir.glob("ext/#{part}/**/*.c", base: ROOT).map { "#{directory}/#{_1.sub(/c\z/, "o")}" }
+  <<~RULES
+    OBJECTS += #{objects.join(" ")}
+    #{directory}/%.o: #{source}/%.c
+    \t@mkdir -p $(@D)
+    \t#{command} -MMD -MP -c -o $@ $<
+  RULES
+end
+
+abort "inprof runs on CRuby on Linux only" unless RUBY_ENGINE == "ruby" && RUBY_PLATFORM.include?("linux")
+
+# Conda's Ruby names a compiler that is seldom installed, and that does not see the system's libraries.
+compilers = flags("CC").empty? ? ["cc", CONFIG["CC"]] : [flags("CC")]
+compiler = compilers.find { builds?(_1, "linux/perf_event.h") }
+unless compiler
+  warn "`#{compilers.first}` could not build a program; CC names another."
+  refuse(["a C compiler"], also: PACKAGES.keys)
+end
+
+msgpack = %w[-lmsgpack-c -lmsgpackc].find { builds?(compiler, "msgpack.h", "!msgpack_version()", _1) }
+missing = {
+  "make" => on_path?(ENV.fetch("MAKE", "make")),
+  "Ruby's headers" => File.exist?("#{CONFIG["rubyhdrdir"]}/ruby.h"),
+  "msgpack-c" => msgpack,
+  "zlib" => builds?(compiler, "zlib.h", "!zlibVersion()", "-lz")
+}.reject { |_, found| found }.keys
+refuse(missing) if missing.any?
+
+source = path_to_root
+compile = "#{compiler} #{shared_flags("cflags")} -O2 -g -DINPROF_API= -I#{source}/include -I#{source}/ext/core " \
+          "#{flags("CPPFLAGS", "CFLAGS")} #{"-Werror" if flags("WERROR") == "1"}"
+# NDEBUG, or the assertions in Ruby's inline functions would run in the signal handler.
+ruby_flags = ["-DNDEBUG", "-I#{source}/ext/ruby",
+              *CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir").map { "-isystem #{_1.shellescape}" }]
+
+makefile = <<~MAKEFILE
   sitearchdir = #{CONFIG["sitearchdir"]}
-  FLAGS = #{File.read("#{ROOT}/ext/core/cflags").strip} -O2 -g -DINPROF_API= #{"-Werror" if ENV["WERROR"] == "1"} \\
-  \t-Isource/include -Isource/ext/core #{flags("CPPFLAGS")} #{flags("CFLAGS")}
-  OBJECTS = #{objects.join(" ")}
+  OBJECT_DIR = objects
+  #{"MAKEFLAGS += -j#{Etc.nprocessors}" if flags("MAKEFLAGS").empty?}
 
-  native.so: $(OBJECTS)
-  \t#{compiler} -shared -o $@ $^ #{flags("LDFLAGS")} #{File.read("#{ROOT}/ext/core/ldflags").strip} #{msgpack} -lz
+  #{rules_for("core", source, compile)}
+  #{rules_for("ruby", source, [compile, *ruby_flags].join(" "), "#{RUBY_VERSION} #{RUBY_REVISION}")}
+  native.so: $(OBJECTS) Makefile
+  \t#{compiler} #{flags("CFLAGS", "LDFLAGS")} #{shared_flags("ldflags")} -shared -o $@ $(OBJECTS) #{msgpack} -lz
 
-  objects/ext/ruby/%.o: FLAGS += -DNDEBUG -Isource/ext/ruby #{ruby_headers.join(" ")}
-  objects/%.o: source/%.c
-  \t@mkdir -p $(@D)
-  \t#{compiler} $(FLAGS) -MMD -MP -c -o $@ $<
-
+  # By renaming, so that a program which is starting just then finds a whole library.
   install: native.so
-  \tinstall -D -m 755 native.so "$(DESTDIR)$(sitearchdir)/inprof/native.so"
+  \tmkdir -p "$(DESTDIR)$(sitearchdir)/inprof"
+  \tcp native.so "$(DESTDIR)$(sitearchdir)/inprof/native.new"
+  \tcd "$(DESTDIR)$(sitearchdir)/inprof" && mv native.new native.so
 
   clean:
   \trm -rf objects native.so
@@ -72,3 +126,4 @@ File.write("Makefile", <<~MAKEFILE)
   .PHONY: install clean
   -include $(OBJECTS:.o=.d)
 MAKEFILE
+File.write("Makefile", makefile) unless File.exist?("Makefile") && File.read("Makefile") == makefile
