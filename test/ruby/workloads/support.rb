@@ -1,0 +1,57 @@
+# frozen_string_literal: true
+
+# What the programs under test share.
+
+require "inprof"
+
+# The C functions of test/shared/native, and of libc. Each runs without the GVL.
+module Helpers
+  SIGNATURES = {
+    burn_in_user_code: [%i[long], :void],
+    burn_in_kernel: [%i[long], :void],
+    burn_on_native_thread: [%i[long int], :long],
+    count_interrupted_sleeps: [%i[int], :int],
+    exec_shell_from_c: [%i[voidp], :void],
+    take_sigprof_from_c: [[], :void],
+    forbid: [%i[voidp], :int],
+    exit: [%i[int], :void]
+  }.freeze
+
+  if ENV.key?("HELPERS")
+    require "fiddle"
+    LIBRARY = Fiddle.dlopen(ENV.fetch("HELPERS"))
+    SIGNATURES.each do |name, (parameters, result)|
+      function = Fiddle::Function.new(LIBRARY[name.to_s], parameters, result)
+      define_singleton_method(name) { |*arguments| function.call(*arguments) }
+    end
+  end
+end
+
+def thread_time = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
+
+def monotonic_time = Process.clock_gettime(Process::CLOCK_MONOTONIC)
+
+def spin(turns)
+  turns -= 1 while turns.positive?
+end
+
+# Runs Ruby code until this thread has taken that much more CPU time.
+def burn(seconds)
+  finish = thread_time + seconds
+  spin(5000) while thread_time < finish
+end
+
+# On a busy machine, a timer that follows the kernel's tick may miss any fixed span of work.
+def burn_until_sampled(samples = 3)
+  wanted = Inprof.stats[:samples] + samples
+  deadline = monotonic_time + 10
+  while Inprof.stats[:samples] < wanted
+    raise "no samples are being taken" if monotonic_time > deadline
+
+    spin(50_000)
+  end
+end
+
+def forbid(calls)
+  calls.each { |call| raise "cannot forbid #{call}" unless Helpers.forbid(call).zero? }
+end
