@@ -60,6 +60,8 @@ static void *finish_without_gvl(void *data) {
     reading *self = data;
     bool done = self->run ? inprof_run_end(self->run, self->profile, &self->error)
                           : inprof_stop(self->profile, &self->error);
+    /* The sampling that a block began may have been replaced by another, which goes on. */
+    inp_unnamed.is_closed = false;
     return done ? self : NULL;
 }
 
@@ -161,10 +163,19 @@ static VALUE before_signal_change(VALUE native, VALUE signal) {
     return Qnil;
 }
 
-static VALUE before_exit(VALUE native, VALUE abruptly) {
+static VALUE before_exit(VALUE native) {
     (void)native;
     settle_for_the_last_time();
-    inprof_before_exit(RTEST(abruptly));
+    inprof_before_exit(false);
+    return Qnil;
+}
+
+/* A status that exit! refuses raises the same error here, and sampling goes on. */
+static VALUE before_abrupt_exit(VALUE native, VALUE status) {
+    (void)native;
+    if (status != Qtrue && status != Qfalse) (void)NUM2INT(status);
+    settle_for_the_last_time();
+    inprof_before_exit(true);
     return Qnil;
 }
 
@@ -192,7 +203,8 @@ void Init_native(void) {
     rb_define_singleton_method(native, "before_exec", before_exec, 0);
     rb_define_singleton_method(native, "after_failed_exec", after_failed_exec, 0);
     rb_define_singleton_method(native, "before_signal_change", before_signal_change, 1);
-    rb_define_singleton_method(native, "before_exit", before_exit, 1);
+    rb_define_singleton_method(native, "before_exit", before_exit, 0);
+    rb_define_singleton_method(native, "before_abrupt_exit", before_abrupt_exit, 1);
     rb_define_const(native, "FORK_UNKNOWN", INT2FIX(INPROF_FORK_UNKNOWN));
     rb_define_const(native, "FORK_TO_CONTINUE", INT2FIX(INPROF_FORK_TO_CONTINUE));
     rb_define_const(native, "FORK_TO_SUCCEED", INT2FIX(INPROF_FORK_TO_SUCCEED));

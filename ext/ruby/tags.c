@@ -18,7 +18,8 @@ static VALUE text_of(VALUE object) {
     else if (RB_FIXNUM_P(object))
         object = rb_fix2str(object, 10);
     else if (!RB_TYPE_P(object, T_STRING))
-        object = rb_rescue(rb_obj_as_string, object, unprintable, object);
+        object = rb_rescue2(rb_obj_as_string, object, unprintable, object, rb_eStandardError,
+                            rb_eScriptError, rb_eSysStackError, (VALUE)0);
     int encoding = RB_ENCODING_GET(object);
     if (encoding == rb_utf8_encindex() || encoding == rb_usascii_encindex() ||
         encoding == rb_ascii8bit_encindex())

@@ -32,11 +32,12 @@ module Inprof
     def run(output = nil, **options)
       raise ArgumentError, "Inprof.run needs a block: without one, use Inprof.start" unless block_given?
 
-      handle = begin_sampling({ output: }.merge(options), for_block: true)
+      handle = nil
       begin
+        uninterrupted { handle = begin_sampling({ output: }.merge(options), for_block: true) }
         yield
       ensure
-        profile = finish(handle)
+        profile = finish(handle) if handle
       end
       profile
     end
@@ -65,9 +66,9 @@ module Inprof
       handle
     end
 
-    def finish(handle)
-      Thread.handle_interrupt(Object => :never) { Native.finish(handle) }
-    end
+    def finish(handle) = uninterrupted { Native.finish(handle) }
+
+    def uninterrupted(&) = Thread.handle_interrupt(Object => :never, &)
 
     def jit? = RUBY_DESCRIPTION.include?("JIT")
   end

@@ -4,66 +4,61 @@ module Inprof
   # Tells the core of the calls that it must prepare for, for which Ruby has no hook. They are wrapped
   # at the first start, and do nothing while nothing samples.
   module Guards
-    # Any other fork is that of spawn or system, whose child is about to exec.
+    # Ruby means +_fork+ to be prepended to. Any other fork is that of spawn or system, whose child is
+    # about to exec.
     module Forking
-      def _fork
+      def _fork(*)
         Guards.forking(Native::FORK_TO_CONTINUE) { super }
-      end
-
-      def daemon(...)
-        Guards.forking(Native::FORK_TO_SUCCEED) { super(...) }
       end
     end
 
-    # The ways of leaving that run no finalizer.
-    module Leaving
+    # Each takes the place of the method of its name. Prepended, they would recurse without end under
+    # Delegator, and under whatever aliases them, as minitest's +stub+ does.
+    module Wrappers
+      def daemon(...)
+        Guards.forking(Native::FORK_TO_SUCCEED) { without_inprof_daemon(...) }
+      end
+
       def exec(...)
         Native.before_exec
-        super(...)
+        without_inprof_exec(...)
       ensure
         Native.after_failed_exec
       end
 
+      # It runs no finalizer.
       def exit!(*status)
-        Native.before_exit(true) if status in [] | [Integer | true | false]
-        super
+        Native.before_abrupt_exit(status.fetch(0, false)) if status.size <= 1
+        without_inprof_exit!(*status)
       end
-    end
 
-    # Sampling must end before the program takes its signal.
-    module Trapping
-      def trap(signal, *command, &block)
-        number = signal.is_a?(Integer) ? signal : Signal.list[signal.to_s.delete_prefix("SIG")]
-        Native.before_signal_change(number) if number&.between?(1, 64) && (block || command.size == 1)
-        super
+      # Sampling must end before the program takes its signal.
+      def trap(*arguments, &block)
+        number = Guards.signal_number(arguments.first)
+        Native.before_signal_change(number) if number && (arguments.size == 2 || (arguments.size == 1 && block))
+        without_inprof_trap(*arguments, &block)
       end
-    end
 
-    # Kernel's functions are private methods of every object too.
-    module PrivateLeaving
-      [Leaving, Trapping].each do |guard|
-        guard.instance_methods.each { |name| private define_method(name, guard.instance_method(name)) }
-      end
-    end
-
-    # The kernel keeps only 15 bytes of a thread's name.
-    module Naming
+      # The kernel keeps only 15 bytes of a thread's name.
       def name=(name)
-        super
-        Native.introduce(self)
+        __send__(:without_inprof_name=, name).tap { Native.introduce(self) }
       end
     end
+
+    WRAPPED = {
+      Kernel => %i[exec exit! trap], Kernel.singleton_class => %i[exec exit! trap],
+      Process => %i[daemon], Process.singleton_class => %i[daemon exec exit!],
+      Signal => %i[trap], Signal.singleton_class => %i[trap],
+      Thread => %i[name=]
+    }.freeze
 
     class << self
       def install
         return if @installed
 
         @installed = Object.new
-        Process.singleton_class.prepend(Forking, Leaving)
-        Kernel.singleton_class.prepend(Leaving, Trapping)
-        Signal.singleton_class.prepend(Trapping)
-        Kernel.prepend(PrivateLeaving)
-        Thread.prepend(Naming)
+        Process.singleton_class.prepend(Forking)
+        WRAPPED.each { |owner, names| names.each { |name| wrap(owner, name) } }
         # Later than any at_exit block, in which minitest and Sinatra run the whole program.
         ObjectSpace.define_finalizer(@installed, method(:before_exit))
       end
@@ -79,11 +74,40 @@ module Inprof
         Native.after_fork if Process.pid != parent
       end
 
+      def signal_number(signal)
+        case signal
+        when Integer then signal if signal.between?(1, 64)
+        when Symbol then signal_number(signal.name)
+        else Signal.list[String.try_convert(signal)&.delete_prefix("SIG")]&.nonzero?
+        end
+      end
+
       private
+
+      def wrap(owner, name)
+        original = own_method(owner, name) or return
+        was_private = owner.private_method_defined?(name, false)
+        owner.module_eval do
+          private define_method(:"without_inprof_#{name}", original)
+          define_method(name, original) # so that Ruby does not warn of the next line
+          define_method(name, Wrappers.instance_method(name))
+          private name if was_private
+        end
+      end
+
+      # It lies behind those of any modules that are prepended.
+      def own_method(owner, name)
+        return unless owner.method_defined?(name) || owner.private_method_defined?(name)
+
+        prepended = owner.ancestors.take_while { |ancestor| ancestor != owner }
+        found = owner.instance_method(name)
+        found = found.super_method while found && prepended.include?(found.owner)
+        found
+      end
 
       def before_exit(_id)
         @exiting = true
-        Native.before_exit(false)
+        Native.before_exit
       end
     end
   end
