@@ -1,0 +1,22 @@
+# frozen_string_literal: true
+
+Gem::Specification.new do |spec|
+  spec.name = "inprof"
+  spec.version = File.read("#{__dir__}/include/inprof/common.h", encoding: "UTF-8")[/INPROF_VERSION "(.+)"/, 1]
+  spec.summary = "An exact, embeddable sampling profiler with tags"
+  spec.authors = ["The inprof authors"]
+  spec.license = "MIT"
+  spec.required_ruby_version = ">= 3.1"
+  spec.requirements = ["Linux", "a C compiler and make", "msgpack-c", "zlib"]
+  spec.metadata["rubygems_mfa_required"] = "true"
+
+  spec.files = Dir.glob(
+    %w[LICENSE README.md docs/*.md examples/*.rb exe/* ext/core/{cflags,ldflags} ext/{core,ruby}/**/*.{c,h}
+       include/**/*.h lib/ruby/**/*.rb sig/**/*.rbs],
+    base: __dir__
+  )
+  spec.require_paths = ["lib/ruby"]
+  spec.extensions = ["ext/ruby/extconf.rb"]
+  spec.bindir = "exe"
+  spec.executables = ["inprof"]
+end

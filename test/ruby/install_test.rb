@@ -1,0 +1,87 @@
+# frozen_string_literal: true
+
+require "fileutils"
+require "minitest/autorun"
+require "open3"
+require "tmpdir"
+
+# What a user gets from gem and from Bundler, away from the checkout and with no Python.
+class InstallTest < Minitest::Test
+  ROOT = File.expand_path("../..", __dir__)
+  SPEC = Gem::Specification.load("#{ROOT}/inprof.gemspec")
+  TOOLS = %w[apk apt-get as basename cc cp dnf env git git-upload-pack ld make mkdir mv rm sed sh uname].freeze
+  GEM = [RbConfig.ruby, "-rrubygems/gem_runner", "-e", "Gem::GemRunner.new.run(ARGV)", "--"].freeze
+  BUNDLE = [RbConfig.ruby, Gem.bin_path("bundler", "bundle")].freeze
+  PROGRAM = <<~RUBY
+    require "inprof"
+    Inprof.run("cpu.inprof", rate: 1000) { Inprof.tag(route: "/cart") { 3_000_000.times.sum } }
+    puts $LOADED_FEATURES.grep(/native.so/)
+  RUBY
+
+  def setup
+    @home = File.realpath(Dir.mktmpdir)
+    FileUtils.mkdir("#{@home}/bin")
+    directories = ENV.fetch("PATH").split(":")
+    TOOLS.each do |tool|
+      found = directories.map { "#{_1}/#{tool}" }.find { File.executable?(_1) }
+      File.symlink(found, "#{@home}/bin/#{tool}") if found
+    end
+    ["ruby", File.basename(RbConfig.ruby)].uniq.each { File.symlink(RbConfig.ruby, "#{@home}/bin/#{_1}") }
+  end
+
+  def teardown = FileUtils.remove_entry(@home)
+
+  def test_the_gem_installs_into_an_empty_home
+    execute(*GEM, "build", "inprof.gemspec", "--output", "#{@home}/inprof.gem", chdir: ROOT)
+    # --norc, since conda's gemrc names a home that beats GEM_HOME.
+    execute(*GEM, "install", "--norc", "--local", "--no-document", "inprof.gem")
+
+    assert_empty SPEC.dependencies
+    %w[LICENSE sig/inprof.rbs].each { assert_path_exists "#{@home}/gems/gems/#{SPEC.full_name}/#{_1}" }
+    assert_includes execute("ruby", "-e", PROGRAM), "#{@home}/gems/"
+    assert_includes execute("gems/bin/inprof", "report", "cpu.inprof", "--by", "route"), "/cart"
+    assert_equal "inprof #{SPEC.version}\n", execute("gems/bin/inprof", "--version")
+  end
+
+  def test_bundler_installs_from_git
+    commit_the_sources("#{@home}/inprof")
+    File.write("#{@home}/Gemfile", %(gem "inprof", git: "#{@home}/inprof"\n))
+    execute(*BUNDLE, "install", "--local")
+
+    assert_includes execute(*BUNDLE, "exec", "ruby", "-e", PROGRAM), "#{@home}/gems/"
+    assert_includes execute(*BUNDLE, "exec", "inprof", "report", "cpu.inprof", "--by", "route"), "/cart"
+  end
+
+  def test_missing_libraries_are_named_with_the_command_that_installs_them
+    %w[msgpack.h zlib.h].each { File.write("#{@home}/#{_1}", "#error absent\n") }
+    message = execute("ruby", "#{ROOT}/ext/ruby/extconf.rb", env: { "CPPFLAGS" => "-I#{@home}" }, succeeds: false)
+
+    assert_includes message, "without msgpack-c and zlib"
+    assert_match(/(apt-get install|dnf install|apk add) \S*msgpack\S* zlib/, message)
+  end
+
+  def test_a_missing_compiler_is_named
+    message = execute("ruby", "#{ROOT}/ext/ruby/extconf.rb", env: { "CC" => "absent-cc" }, succeeds: false)
+
+    assert_match(/absent-cc.*without a C compiler.*(install|add) gcc/m, message)
+  end
+
+  private
+
+  def commit_the_sources(repository)
+    [*SPEC.files, "inprof.gemspec"].each do |file|
+      FileUtils.mkdir_p(File.dirname("#{repository}/#{file}"))
+      FileUtils.cp("#{ROOT}/#{file}", "#{repository}/#{file}")
+    end
+    git = %w[git -c user.name=test -c user.email=test@example.com]
+    [%w[init], %w[add .], %w[commit --message Sources]].each { execute(*git, *_1, chdir: repository) }
+  end
+
+  # Without optimisation, the build takes half the time.
+  def execute(*command, env: {}, chdir: @home, succeeds: true)
+    variables = { "HOME" => @home, "PATH" => "#{@home}/bin", "GEM_HOME" => "#{@home}/gems", "CFLAGS" => "-O0 -g0" }
+    output, status = Open3.capture2e(variables.merge(env), *command, chdir:, unsetenv_others: true)
+    assert_equal succeeds, status.success?, output
+    output
+  end
+end
