@@ -16,6 +16,9 @@ want_ruby_build_tools() {
     has micromamba || want_python3
 }
 
+# want_gem NAME PACKAGE...: for the system's Ruby.
+want_gem() { ruby -e 'gem ARGV[0]' "$1" 2>/dev/null || wanted+=("${@:2}"); }
+
 ruby_config() { "$1" -e 'puts RbConfig::CONFIG.fetch(ARGV[0])' "$2"; }
 
 # Prints the interpreter for NAME, fetching it if need be. Returns non-zero if it cannot be had.

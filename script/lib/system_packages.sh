@@ -33,6 +33,10 @@ install_wanted() {
         apt=(sudo "${apt[@]}")
     fi
 
+    # Two scripts may be setting up at once, and apt-get update does not wait for its lock.
+    mkdir -p build/locks
+    apt=(flock --close build/locks/apt "${apt[@]}")
+
     say "Installing system packages: ${wanted[*]}"
     # One dead third-party source fails the update, yet the install may well succeed.
     "${apt[@]}" update >&2 || true

@@ -22,13 +22,45 @@ SAFE = {
     "memmove",
     "memset",
     "pthread_self",
+    "pthread_sigmask",
+    "raise",
+    "sigaction",
+    "sigaddset",
+    "sigemptyset",
+    "siglongjmp",
     "strlen",
     "syscall",  # enters the kernel and sets errno, no more
     "pthread_getspecific",  # neither locks nor allocates, in glibc and musl
+    "sigsetjmp",  # only stores registers, since it is not asked to save the mask
+    "__sigsetjmp",
     "__errno_location",  # the C library's thread-locals are static
     "__stack_chk_fail",
     "_GLOBAL_OFFSET_TABLE_",
 }
+
+# Ruby promises signal safety for the postponed jobs alone. None of the others locks or allocates,
+# under the condition given.
+SAFE_IN_RUBY = {
+    "rb_postponed_job_register_one",
+    "rb_postponed_job_trigger",
+    "rb_during_gc",
+    "rb_thread_current",
+    "ruby_native_thread_p",
+    "ruby_thread_has_gvl_p",
+    "rb_fiber_current",  # once the thread has its root fiber
+    "rb_profile_frames",  # under the fault guard
+    "rb_profile_frame_first_lineno",
+    "rb_profile_frame_label",
+    "rb_profile_frame_method_name",
+    "rb_profile_frame_path",
+    "rb_debug_rstring_null_ptr",  # RSTRING_PTR names it, for a case that no label or path is in
+}
+
+# Those that script/build has made.
+RUBIES = [
+    pytest.param(path, id=f"ruby-{path.parents[1].name}", marks=pytest.mark.once)
+    for path in sorted(ROOT.glob("build/ruby/*/bin/ruby"))
+]
 
 # An alternate stack may have 8 KiB, of which the kernel's signal frame takes over 3.
 MOST_STACK = 2048
@@ -48,19 +80,38 @@ def exports(library):
     return symbols("--dynamic", "--defined-only", library) - {"_init", "_fini"}
 
 
-@pytest.fixture(scope="module")
-def capture_objects(tmp_path_factory):
-    directory = tmp_path_factory.mktemp("capture")
+def compile_capture(directory, part, *include_flags):
     flags = (ROOT / "ext/core/cflags").read_text().split()
     flags += ["-O2", "-DNDEBUG", "-U_FORTIFY_SOURCE", "-fcallgraph-info=su"]
-    flags += ["-Iinclude", "-Iext/core", "-Iext/python", "-isystem", sysconfig.get_path("include")]
+    flags += ["-Iinclude", "-Iext/core", f"-Iext/{part}", *include_flags]
     if os.uname().machine == "aarch64":
         flags.append("-mno-outline-atomics")
-    sources = sorted(ROOT.glob("ext/**/capture/*.c"))
+    sources = sorted(ROOT.glob(f"ext/{part}/**/capture/*.c"))
     objects = [directory / f"{i}-{source.stem}.o" for i, source in enumerate(sources)]
     for source, target in zip(sources, objects, strict=True):
         run("gcc", *flags, "-c", source, "-o", target)
     return objects
+
+
+@pytest.fixture(scope="module")
+def core_objects(tmp_path_factory):
+    return compile_capture(tmp_path_factory.mktemp("core"), "core")
+
+
+@pytest.fixture(scope="module", params=[pytest.param(None, id="python"), *RUBIES])
+def ruby(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def capture_objects(ruby, core_objects, tmp_path_factory):
+    if ruby:
+        query = 'puts RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir")'
+        part, headers = "ruby", run(ruby, "-e", query).splitlines()
+    else:
+        part, headers = "python", [sysconfig.get_path("include")]
+    flags = [f"-isystem{directory}" for directory in headers]
+    return core_objects + compile_capture(tmp_path_factory.mktemp(part), part, *flags)
 
 
 @pytest.fixture(scope="module")
@@ -72,10 +123,11 @@ def c_build(tmp_path_factory):
     return build
 
 
-def test_the_handler_calls_only_what_is_async_signal_safe(capture_objects):
+def test_the_handler_calls_only_what_is_async_signal_safe(ruby, capture_objects):
     defined = symbols("--defined-only", "--extern-only", *capture_objects)
     assert "inp_handle_signal" in defined
-    assert symbols("--undefined-only", *capture_objects) - defined - SAFE == set()
+    safe = SAFE | SAFE_IN_RUBY if ruby else SAFE
+    assert symbols("--undefined-only", *capture_objects) - defined - safe == set()
 
 
 def test_the_handler_needs_little_stack(capture_objects):
@@ -97,8 +149,12 @@ def test_the_handler_needs_little_stack(capture_objects):
     assert deepest("inp_handle_signal") + runtime <= MOST_STACK
 
 
-def test_the_extension_exports_its_entry_point_alone():
-    assert exports(inprof._native.__file__) == {"PyInit__native"}
+def test_the_extension_exports_its_entry_point_alone(ruby):
+    if ruby:
+        library = run(ruby, "-e", 'puts $LOAD_PATH.resolve_feature_path("inprof/native").last')
+        assert exports(library.strip()) == {"Init_native"}
+    else:
+        assert exports(inprof._native.__file__) == {"PyInit__native"}
 
 
 @pytest.mark.once
