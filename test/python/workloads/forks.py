@@ -45,7 +45,7 @@ ways = {
     "_exit": by_fork,
     "exit": lambda name: by_fork(name, sys.exit),
     "exec": lambda name: by_fork(name, lambda _: os.execv("/bin/true", ["true"])),
-    "multiprocessing": by_multiprocessing,
+    "library": by_multiprocessing,
     "thread": by_thread,
 }
 inprof.start(*sys.argv[2:], rate=1000)

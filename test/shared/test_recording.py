@@ -55,9 +55,9 @@ def counted(samples):
 
 @pytest.mark.once
 @pytest.mark.parametrize("output", ["out/", "out.inprof"])
-@pytest.mark.parametrize("program", [["routes.py"], ["forks.py", "exit"]], ids=lambda p: p[0])
-def test_any_msgpack_library_reads_what_inprof_does(python, tmp_path, program, output):
-    python(*program, output)
+@pytest.mark.parametrize("program", [["routes"], ["forks", "exit"]], ids=lambda p: p[0])
+def test_any_msgpack_library_reads_what_inprof_does(workload, tmp_path, program, output):
+    workload(*program, output)
     data = b"".join(file.read_bytes() for file in tmp_path.rglob("*.inprof"))
     expected = counted(samples_by_the_document(data))
     assert expected.total() > 20
@@ -69,8 +69,10 @@ def test_any_msgpack_library_reads_what_inprof_does(python, tmp_path, program, o
     [(2, "out.pb.gz", []), (12, "out/", []), (2, "out.inprof", ["fallocate"])],
     ids=["few_threads", "many_threads", "no_fallocate"],
 )
-def test_sigkill_loses_at_most_a_tenth_of_a_second(python, tmp_path, threads, output, forbidden):
-    printed = python("killed.py", threads, output, *forbidden, status=-signal.SIGKILL).stdout
+def test_sigkill_loses_at_most_a_tenth_of_a_second(
+    workload, interpreter, tmp_path, threads, output, forbidden
+):
+    printed = workload("killed", threads, output, *forbidden, status=-signal.SIGKILL).stdout
     lines = [[float(word) for word in line.split()] for line in printed.splitlines()]
     (killed,) = next(line for line in lines if len(line) == 1)
     with warnings.catch_warnings():
@@ -83,9 +85,14 @@ def test_sigkill_loses_at_most_a_tenth_of_a_second(python, tmp_path, threads, ou
     print(f"lost {lost * 1000:.0f} ms")
     assert lost <= 0.1
 
+    if interpreter.language == "ruby":
+        names = {frame.name for s in samples if s.time < killed - 0.1 for frame in s.stack}
+        assert {"Shop::Cart#total", "Fiddle::Function#call"} <= names
+        assert not names & {"total", "(C method)"}
 
-def test_a_recording_cut_at_any_byte_reads_up_to_the_cut(python, tmp_path):
-    python("routes.py", "out/")
+
+def test_a_recording_cut_at_any_byte_reads_up_to_the_cut(workload, tmp_path):
+    workload("routes", "out/")
     (file,) = (tmp_path / "out").iterdir()
     data = file.read_bytes()
     totals, total = {}, 0
@@ -104,17 +111,8 @@ def test_a_recording_cut_at_any_byte_reads_up_to_the_cut(python, tmp_path):
 
 
 @pytest.mark.once
-def test_max_size_drops_the_oldest_and_counts_it(python, tmp_path):
-    python("""
-        import inprof
-        from support import burn
-        inprof.start("out/", rate=1000, max_size="64KiB")
-        for step in range(300):
-            with inprof.tag(step=step, padding=f"{step:01000}"):
-                burn(0.004)
-            if step % 10 == 0:
-                inprof.snapshot()
-    """)
+def test_max_size_drops_the_oldest_and_counts_it(workload, tmp_path):
+    workload("fills_max_size")
     assert sum(file.stat().st_size for file in (tmp_path / "out").iterdir()) <= 64 << 10
     profile = inprof.load(tmp_path / "out")
     steps = [int(sample.tags["step"]) for sample in profile.samples() if sample.tags]

@@ -11,10 +11,13 @@ import inprof
 
 pytestmark = [pytest.mark.once, pytest.mark.skipif(not shutil.which("go"), reason="needs Go")]
 
+METHOD = {"python": "__main__.Cart.total", "ruby": "Shop::Cart#total"}
+TOP_LEVEL = {"python": "__main__.<module>", "ruby": "<main>"}
+
 
 @pytest.fixture
-def samples(python, tmp_path):
-    python("routes.py", "out.inprof")
+def samples(workload, tmp_path):
+    workload("routes", "out.inprof")
     profile = inprof.load(tmp_path / "out.inprof")
     profile.save(tmp_path / "out.pb.gz")
     return list(profile.samples())
@@ -35,18 +38,18 @@ def cpu(samples):
     return sum(sample.values["cpu"] for sample in samples)
 
 
-def test_raw(samples, pprof):
+def test_raw(samples, pprof, interpreter):
     raw = pprof("-raw")
     assert "samples/count cpu/nanoseconds" in raw
     rows = re.findall(r"^ +(\d+) +(\d+): ", raw, re.MULTILINE)
     assert sum(int(count) for count, _ in rows) == sum(s.values["samples"] for s in samples)
     assert sum(int(time) for _, time in rows) == cpu(samples)
-    frame = next(f for s in samples for f in s.stack if f.name == "__main__.Cart.total")
+    frame = next(f for s in samples for f in s.stack if f.name == METHOD[interpreter.language])
     assert f"{frame.name} {frame.file}:{frame.line}" in raw
 
 
 @pytest.mark.parametrize("route", [None, "/cart"])
-def test_top(samples, pprof, route):
+def test_top(samples, pprof, interpreter, route):
     top = pprof("-top", "-nodefraction=0", *([f"-tagfocus=route={route}"] if route else []))
     shown = re.findall(r"% +(\d+)ns +[\d.]+% +(.+)", top)
     expected = Counter()
@@ -54,7 +57,7 @@ def test_top(samples, pprof, route):
         if route in (None, sample.tags.get("route")):
             expected.update({frame.name: sample.values["cpu"] for frame in sample.stack})
     assert {name: int(time) for time, name in shown} == expected
-    assert "__main__.<module>" in expected
+    assert TOP_LEVEL[interpreter.language] in expected
 
 
 def test_tags(samples, pprof):

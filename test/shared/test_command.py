@@ -1,7 +1,7 @@
-"""The `inprof` command, and `python -m inprof`, which is the same."""
+"""The `inprof` command of the wheel and of the gem, and `python -m inprof`, which is the same."""
 
 import gzip
-import subprocess
+import re
 import sys
 from pathlib import Path
 
@@ -9,27 +9,26 @@ import pytest
 
 import inprof
 
-FORMS = {
-    "command": [Path(sys.executable).with_name("inprof")],
-    "module": [sys.executable, "-m", "inprof"],
-}
 
+@pytest.fixture
+def command(interpreter, launch):
+    """Runs the command in each form that the language has, and checks that they agree."""
+    if interpreter.language == "ruby":
+        forms = [[*interpreter.command, Path(__file__).parents[2] / "exe" / "inprof"]]
+    else:
+        forms = [[Path(sys.executable).with_name("inprof")], [sys.executable, "-m", "inprof"]]
 
-@pytest.fixture(params=FORMS)
-def command(request, tmp_path):
     def run(*arguments, status=0):
-        result = subprocess.run(
-            [*FORMS[request.param], *arguments], cwd=tmp_path, capture_output=True, text=True
-        )
-        assert result.returncode == status, result.stderr
-        return result
+        results = [launch(form, *arguments, status=status) for form in forms]
+        assert len({(result.stdout, result.stderr) for result in results}) == 1
+        return results[0]
 
     return run
 
 
 @pytest.fixture
-def profile(python, tmp_path):
-    python("routes.py", "out/")
+def profile(workload, tmp_path):
+    workload("routes", "out/")
     return inprof.load(tmp_path / "out")
 
 
@@ -59,7 +58,8 @@ def test_a_cut_recording_is_reported_with_a_warning(command, profile, tmp_path):
     (file,) = (tmp_path / "out").iterdir()
     file.write_bytes(file.read_bytes()[:-1])
     result = command("report", file)
-    assert "support.burn" in result.stdout and "inprof: warning:" in result.stderr
+    assert re.search(r"support\.burn|Object#burn", result.stdout)
+    assert "inprof: warning:" in result.stderr
 
 
 @pytest.mark.once

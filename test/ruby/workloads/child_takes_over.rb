@@ -1,0 +1,13 @@
+# frozen_string_literal: true
+
+# A forked child starts a sampling of its own.
+
+require_relative "support"
+
+Inprof.start("parent.inprof")
+fork do
+  Inprof.start("child.inprof", rate: 500)
+  burn(0.05)
+  exit!(!Inprof.stop.nil?)
+end
+exit Process.wait2.last.success? && Inprof.running?

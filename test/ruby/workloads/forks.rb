@@ -1,0 +1,32 @@
+# frozen_string_literal: true
+
+# WAY [OUTPUT]: works, forks two children that work, and works again. Prints each one's CPU.
+
+require "json"
+require_relative "support"
+
+def work(name)
+  began = thread_time
+  Inprof.tag(work: name) { burn(0.06) }
+  $stdout.syswrite("#{JSON.generate(work: name, pid: Process.pid, cpu: thread_time - began)}\n")
+end
+
+def by_fork(name)
+  unless (pid = Process.fork)
+    work(name)
+    yield
+  end
+  raise "#{name} failed" unless Process.wait2(pid).last.success?
+end
+
+ways = {
+  "_exit" => ->(name) { by_fork(name) { exit!(0) } },
+  "exit" => ->(name) { by_fork(name) { exit } },
+  "exec" => ->(name) { by_fork(name) { exec("/bin/true") } },
+  "library" => ->(name) { Process.wait(fork { work(name) }) },
+  "thread" => ->(name) { Thread.new { Inprof.tag(origin: "forker") { by_fork(name) { exit!(0) } } }.join }
+}
+Inprof.start(ARGV[1], rate: 1000)
+work("before")
+Inprof.tag(origin: "forker") { 2.times { |number| ways.fetch(ARGV[0]).call("child #{number}") } }
+work("after")
