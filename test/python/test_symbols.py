@@ -136,6 +136,9 @@ def test_the_handler_needs_little_stack(capture_objects):
     calls = re.findall(r'sourcename: "([^"]+)" targetname: "([^"]+)"', graph)
     assert [name for name, _, kind in frames if kind == "dynamic"] == []
     sizes = {name: int(size) for name, size, _ in frames}
+    sources = "".join(path.read_text() for path in ROOT.glob("ext/*/capture/*.c"))
+    guarded = re.findall(r"inprof_capture_guarded\(\w+, (\w+)\)", sources)
+    calls += [("inprof_capture_guarded", name) for name in sizes if name.split(":")[-1] in guarded]
 
     def deepest(function, callers=()):
         assert function not in callers, "recursion has no bound"
