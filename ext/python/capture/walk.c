@@ -25,13 +25,24 @@ enum {
 
 typedef enum place { NOWHERE, DATA_STACK, GENERATOR, C_STACK, ELSEWHERE } place;
 
+/* Where a walk begins. Each is tried if those before it give no whole chain. */
+typedef enum start {
+    CURRENT,
+    /* An entry into the interpreter that is not filled in has run nothing yet. */
+    CALLER,
+    /* A generator that yields may be unlinked while it is still the current frame. It has returned
+     * to the innermost running generator, or else to the last frame on the data stack. */
+    CONSUMING_GENERATOR,
+    CONSUMING_CALL
+} start;
+
 typedef struct walk {
     inprof_capture *capture;
     uintptr_t state;
     inprof_name oldest_name;
     inprof_range c_stack;
-    bool from_caller; /* it leaves out the innermost entry into the interpreter */
-    bool may_define;  /* an earlier walk has found the chain whole */
+    start start;
+    bool may_define; /* an earlier walk has found the chain whole */
 
     uintptr_t chunk;
     uintptr_t chunk_start;
@@ -207,7 +218,7 @@ static bool only_callee_is_above(const walk *w, uintptr_t end) {
 static bool fits_data_stack(walk *w, uintptr_t frame, uint32_t size, bool is_being_pushed) {
     uintptr_t end = frame + size;
     if (end > w->ceiling) return false;
-    if (w->must_touch && end != w->ceiling && !(w->from_caller && only_callee_is_above(w, end)))
+    if (w->must_touch && end != w->ceiling && !(w->start == CALLER && only_callee_is_above(w, end)))
         return false;
     w->ceiling = frame;
     w->has_started_call |= !is_being_pushed;
@@ -244,23 +255,51 @@ static bool is_at_bottom(walk *w) {
 static bool has_only_unlinked_root_left(walk *w, bool is_empty) {
     inp_code_facts facts;
     uintptr_t root = w->chunk_start;
-    if (!(is_empty || w->has_started_call) || root + inp_python.layout.frame_locals > w->ceiling ||
+    if (!((is_empty && w->start == CURRENT) || w->has_started_call) ||
+        root + inp_python.layout.frame_locals > w->ceiling ||
         !inp_code_measure(code_of(root), &facts) || root + facts.frame_size != w->ceiling)
         return false;
     w->ceiling = root;
     return is_at_bottom(w);
 }
 
+/* 0 if the chunk does not end with a whole frame. */
+static uintptr_t last_frame_in_chunk(walk *w) {
+    inp_code_facts facts;
+    int64_t unit;
+    walk trial = *w; /* which names nothing: these frames are not yet known to be alive */
+    trial.may_define = false;
+    for (uintptr_t frame = w->chunk_start;
+         frame + inp_python.layout.frame_locals <= w->ceiling && w->steps++ < MOST_FRAMES &&
+         learn(&trial, frame, &facts, &unit);
+         frame += facts.frame_size)
+        if (frame + facts.frame_size == w->ceiling) return frame;
+    return 0;
+}
+
+static bool has_just_yielded(walk *w, uintptr_t frame) {
+    const inp_layout *layout = &inp_python.layout;
+    walk trial = *w;
+    return frame && locate(&trial, frame) == ELSEWHERE &&
+           inp_byte_at((uintptr_t)trial.copy, layout->frame_owner) == OWNED_BY_GENERATOR &&
+           !inp_word_at((uintptr_t)trial.copy, layout->frame_previous);
+}
+
 static bool find_top_frame(walk *w, uintptr_t *frame) {
     const inp_layout *layout = &inp_python.layout;
-    if (!layout->thread_cframe) {
+    if (layout->thread_cframe) {
+        w->cframe = inp_word_at(w->state, layout->thread_cframe);
+        if (w->start == CALLER && !read_cframe(w, w->cframe, layout->cframe_previous, &w->cframe))
+            return false;
+        if (!read_cframe(w, w->cframe, layout->cframe_frame, frame)) return false;
+    } else {
         *frame = inp_word_at(w->state, layout->thread_frame);
-        return true;
     }
-    w->cframe = inp_word_at(w->state, layout->thread_cframe);
-    if (w->from_caller && !read_cframe(w, w->cframe, layout->cframe_previous, &w->cframe))
-        return false;
-    return read_cframe(w, w->cframe, layout->cframe_frame, frame);
+    if (w->start != CONSUMING_GENERATOR && w->start != CONSUMING_CALL) return true;
+    if (!has_just_yielded(w, *frame)) return false;
+    if (w->start == CONSUMING_CALL) return (*frame = last_frame_in_chunk(w)) != 0;
+    *frame = w->exc_info + layout->exc_info_to_frame;
+    return inp_word_at(w->exc_info, layout->exc_info_previous) != 0;
 }
 
 static bool follow_chain(walk *w) {
@@ -292,17 +331,16 @@ static bool follow_chain(walk *w) {
 
 typedef enum outcome { BROKEN, UNNAMED, WHOLE } outcome;
 
-static outcome walk_once(inprof_capture *capture, uintptr_t state, bool from_caller,
-                         bool may_define) {
+static outcome walk_once(inprof_capture *capture, uintptr_t state, start from, bool may_define) {
     const inp_layout *layout = &inp_python.layout;
     walk w = {.capture = capture,
               .state = state,
               .oldest_name = inprof_capture_oldest_name(capture),
               .c_stack = inprof_capture_stack(capture),
-              .from_caller = from_caller,
+              .start = from,
               .may_define = may_define,
               .exc_info = inp_word_at(state, layout->thread_exc_info),
-              .must_touch = from_caller};
+              .must_touch = from != CURRENT};
     uintptr_t chunk = inp_word_at(state, layout->thread_chunk);
     if (chunk) enter_chunk(&w, chunk, inp_word_at(state, layout->thread_top));
     inprof_capture_forget_frames(capture);
@@ -310,11 +348,12 @@ static outcome walk_once(inprof_capture *capture, uintptr_t state, bool from_cal
 }
 
 bool inp_walk(inprof_capture *capture, uintptr_t thread_state) {
-    outcome first = walk_once(capture, thread_state, false, false);
-    /* An entry that is not filled in has run nothing yet, so its caller's stack is the true one. */
-    bool from_caller = first == BROKEN && inp_python.layout.thread_cframe;
-    if (from_caller) first = walk_once(capture, thread_state, true, false);
-    /* Only a whole chain proves that its code objects are alive, and so may be remembered. */
-    if (first != UNNAMED) return first == WHOLE;
-    return walk_once(capture, thread_state, from_caller, true) != BROKEN;
+    for (start from = CURRENT; from <= CONSUMING_CALL; from++) {
+        if (from == CALLER && !inp_python.layout.thread_cframe) continue;
+        outcome first = walk_once(capture, thread_state, from, false);
+        /* Only a whole chain proves that its code objects are alive, and so may be remembered. */
+        if (first != BROKEN)
+            return first == WHOLE || walk_once(capture, thread_state, from, true) != BROKEN;
+    }
+    return false;
 }
