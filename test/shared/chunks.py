@@ -15,6 +15,8 @@ class Chunk:
 
     def extend(self, body):
         self.functions += body.get("functions", ())
+        for *renamed, function in body.get("renames", ()):
+            self.functions[function] = renamed
         self.flat_stacks += body.get("stacks", ())
         self.tags += body.get("tags", ())
         self.flat_samples += body.get("samples", ())
@@ -30,6 +32,11 @@ class Chunk:
         """How many there are of each pair of a stack and a tag set."""
         flat = self.flat_samples
         return collections.Counter(zip(flat[2::5], flat[3::5], strict=True))
+
+    def empty_samples_of_interpreter_threads(self):
+        pairs = list(zip(self.flat_samples[1::5], self.flat_samples[2::5], strict=True))
+        with_frames = {thread for thread, stack in pairs if stack}
+        return sum(not stack and thread in with_frames for thread, stack in pairs)
 
     def lost(self):
         return sum(gap[3] for gap in self.gaps)

@@ -21,7 +21,7 @@ def interpreted():
     burn(SECONDS)
 
 
-def without_gil():
+def without_lock():
     helpers.burn_in_user_code(int(SECONDS * 1e6))
 
 
@@ -52,6 +52,7 @@ def spawner():
 
 
 if os.geteuid() == 0:
+    os.chmod(".", 0o777)
     os.setuid(65534)
 for call in sys.argv[3:]:
     assert helpers.forbid(call.encode()) == 0
@@ -61,11 +62,11 @@ sys.setswitchinterval(0.001)
 go = threading.Event()
 threads = [
     threading.Thread(target=lambda w=w: (go.wait(), measured(w)))
-    for w in (interpreted, without_gil)
+    for w in (interpreted, without_lock)
 ]
 for thread in threads:
     thread.start()
-inprof.start(rate=RATE)
+inprof.start("profiles/", rate=RATE)
 start = time.process_time()
 go.set()
 younger = [threading.Thread(target=measured, args=(w,)) for w in (system_calls, sleeper)]
@@ -75,15 +76,5 @@ measured(spawner)
 for thread in threads + younger:
     thread.join()
 process = time.process_time() - start
-profile = inprof.stop()
-
-seen, counts = dict.fromkeys(truth, 0.0), dict.fromkeys(truth, 0)
-for sample in profile.samples():
-    for name in {frame.name.removeprefix("__main__.") for frame in sample.stack} & seen.keys():
-        seen[name] += sample.values["cpu"] / 1e9
-        counts[name] += sample.values["samples"]
-print(
-    json.dumps(
-        {"truth": truth, "seen": seen, "counts": counts, "process": process, "stats": profile.stats}
-    )
-)
+inprof.stop()
+print(json.dumps({"truth": truth, "process": process}))

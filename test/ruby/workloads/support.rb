@@ -14,6 +14,8 @@ module Helpers
     exec_shell_from_c: [%i[voidp], :void],
     take_sigprof_from_c: [[], :void],
     forbid: [%i[voidp], :int],
+    begin_stepping: [[], :void],
+    end_stepping: [[], :void],
     exit: [%i[int], :void]
   }.freeze
 

@@ -1,39 +1,8 @@
-"""Times agree with the kernel's clocks."""
-
-import json
+"""Threads, lines and states of the stack that are CPython's own."""
 
 import pytest
 
-
-def check_shares(result):
-    truth, seen, stats = result["truth"], result["seen"], result["stats"]
-    total_truth, total_seen = sum(truth.values()), sum(seen.values())
-    errors = {k: 100 * (seen[k] / total_seen - truth[k] / total_truth) for k in truth}
-    whole = (stats["cpu"] + stats["overhead"]) / result["process"]
-    print({k: round(v, 2) for k, v in errors.items()}, total_seen / total_truth, whole, stats)
-    assert max(map(abs, errors.values())) < 2, errors
-    assert total_seen / total_truth == pytest.approx(1, abs=0.04)
-    assert whole == pytest.approx(1, abs=0.04)
-
-
-def test_shares_and_rate_under_perf_without_privilege(python):
-    result = json.loads(python("known_shares.py", 1000, 2).stdout)
-    if result["stats"]["timer"] != "perf":
-        pytest.skip("this machine forbids perf events")
-    check_shares(result)
-    for kind in ("interpreted", "without_gil"):
-        print(kind, result["counts"][kind] / result["truth"][kind])
-        assert 950 <= result["counts"][kind] / result["truth"][kind] <= 1050
-
-
-def test_times_stay_true_where_perf_is_forbidden(python):
-    forbidden = ["perf_event_open", "process_vm_readv"]
-    result = json.loads(python("known_shares.py", 1000, 4, *forbidden).stdout)
-    check_shares(result)
-    stats = result["stats"]
-    assert (stats["timer"], stats["requested_rate"]) == ("thread", 1000)
-    real_rate = sum(result["counts"].values()) / sum(result["truth"].values())
-    assert stats["rate"] == pytest.approx(real_rate, rel=0.05)
+pytestmark = pytest.mark.exact
 
 
 @pytest.mark.parametrize(
@@ -77,3 +46,26 @@ def test_lines_get_their_own_shares_on_every_thread(python):
             print(lines[6] / lines.total(), lines[7] / lines.total())
     """).stdout.split()
     assert list(map(float, printed)) == pytest.approx([0.75, 0.25] * 2, abs=0.06)
+
+
+@pytest.mark.parametrize(
+    "start", ["_thread.start_new_thread(first, ())", "greenlet(first).switch()"]
+)
+def test_destructors_that_run_as_the_first_frame_is_cleared_are_sampled(python, start):
+    printed = python(f"""
+        import _thread, threading, inprof
+        from greenlet import greenlet
+        from support import burn
+        done = threading.Event()
+        class Slow:
+            def __del__(self):
+                burn(0.1)
+                done.set()
+        def first():
+            slow = Slow()
+        with inprof.run(rate=1000) as profile:
+            {start}
+            done.wait()
+        print(sum(s.stack[0].name == "__main__.Slow.__del__" for s in profile.samples()))
+    """).stdout
+    assert int(printed) > 10

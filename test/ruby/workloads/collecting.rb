@@ -1,0 +1,25 @@
+# frozen_string_literal: true
+
+# One thread makes garbage while another compresses without the GVL. Prints the seconds spent in GC.
+
+require "zlib"
+require_relative "support"
+
+KEPT = Array.new(200_000) { |number| [number.to_s] }.freeze
+TEXT = Random.bytes(400_000).unpack1("H*").freeze
+
+def litter = Array.new(1000) { "text" * 10 }
+
+def compress = Zlib.deflate(TEXT)
+
+def slowly_collect
+  start = thread_time
+  10.times { GC.start }
+  thread_time - start
+end
+
+Inprof.start("profiles/", rate: 1000)
+other = Thread.new { Inprof.tag(who: "other") { loop { compress } } }
+Inprof.tag(who: "litter") { 1500.times { litter } }
+puts Inprof.tag(who: "collect") { Thread.pass || slowly_collect }
+other.kill.join

@@ -1,0 +1,32 @@
+# frozen_string_literal: true
+
+# Runs tagged work on the main thread, and differently tagged work on threads or in Ractors, some of which
+# take over the native thread of a tagged one. Prints the process's CPU seconds.
+#
+# Usage: shared_threads.rb threads|ractors
+
+require_relative "support"
+
+Warning[:experimental] = false
+
+def on_main = burn(0.002)
+
+def elsewhere
+  Inprof.tag(key: "elsewhere") do
+    5.times { Fiber.new { Array.new(3000) { "text" * 10 } }.resume && sleep(0.0001) }
+    Inprof.current_tags.fetch("key")
+  end
+end
+
+Inprof.start("profiles/", rate: 10_000)
+start = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID)
+Inprof.tag(key: "main") do
+  40.times do
+    Thread.new { elsewhere }.join
+    others = Array.new(3) { ARGV[0] == "ractors" ? Ractor.new { elsewhere } : Thread.new { elsewhere } }
+    on_main
+    answers = others.map { |other| other.respond_to?(:value) ? other.value : other.take }
+    raise "wrong tags: #{answers}" unless answers.uniq == ["elsewhere"]
+  end
+end
+puts Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID) - start

@@ -1,0 +1,80 @@
+# frozen_string_literal: true
+
+# Switches tags every 20 microseconds. `spin_KEY` runs only inside `block_KEY`, under key=KEY.
+#
+# Usage: switching_tags.rb SAMPLES fibers|reused
+#        switching_tags.rb ROUNDS fibers step
+#
+# With `fibers`, four threads each interleave three fibers. With `reused`, short threads follow one
+# another, and every other one is killed inside its block.
+
+require_relative "support"
+
+COUNT = Integer(ARGV[0])
+STEPPING = ARGV.size > 2
+
+# A module of generated methods.
+module Tagged
+  KEYS = Array.new(12) { |owner| ["#{owner}a", "#{owner}b"] }.freeze
+
+  KEYS.flatten.each do |key|
+    module_eval <<~RUBY, __FILE__, __LINE__ + 1
+      def self.spin_#{key}                                                # def self.spin_0a
+        finish = monotonic_time + 10e-6
+        nil while monotonic_time < finish
+      end
+
+      def self.block_#{key}                                               # def self.block_0a
+        Inprof.tag(key: "#{key}") do
+          spin_#{key}
+          yield
+          spin_#{key}
+        end
+      end
+    RUBY
+  end
+end
+
+def done? = Inprof.stats[:samples] >= COUNT
+
+def fibers_of(owners)
+  owners.map do |keys|
+    names = keys.map { |key| :"block_#{key}" }
+    Fiber.new { loop { names.each { |name| Tagged.send(name) { 3.times { Fiber.yield } } } } }
+  end
+end
+
+def interleave(owners)
+  fibers = fibers_of(owners)
+  until done?
+    60.times { fibers.each(&:resume) }
+    Thread.pass
+  end
+end
+
+def step_through(fibers)
+  200.times { fibers.each(&:resume) }
+  Helpers.begin_stepping
+  COUNT.times { fibers.each(&:resume) }
+  Helpers.end_stepping
+end
+
+def follow_one_another
+  Tagged::KEYS.flatten.cycle.with_index do |key, turn|
+    break if done?
+
+    Thread.new do
+      10.times { Tagged.send(:"block_#{key}") { nil } }
+      Tagged.send(:"block_#{key}") { Thread.current.kill if turn.even? }
+    end.join
+  end
+end
+
+Inprof.start("profiles/", **(STEPPING ? { timer: :thread, max_depth: 65_535 } : { rate: 10_000 }))
+if STEPPING
+  step_through(fibers_of(Tagged::KEYS.first(3)))
+elsif ARGV[1] == "fibers"
+  Tagged::KEYS.each_slice(3).map { |owners| Thread.new { interleave(owners) } }.each(&:join)
+else
+  follow_one_another
+end

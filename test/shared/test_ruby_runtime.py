@@ -1,0 +1,67 @@
+"""States of the Ruby VM in which its stack cannot simply be read."""
+
+import collections
+import re
+
+import pytest
+
+import inprof
+
+pytestmark = pytest.mark.exact
+
+
+@pytest.fixture(autouse=True)
+def _ruby_alone(interpreter):
+    if interpreter.language != "ruby":
+        pytest.skip("it is about Ruby")
+
+
+def names(sample):
+    return [frame.name for frame in sample.stack]
+
+
+def test_procs_that_escape_outside_any_method_do_not_crash(workload, tmp_path):
+    workload("escaping_procs", 10_000)
+    profile = inprof.load(tmp_path / "profiles")
+    assert sum(profile.stats["lost"].values()) < 20
+    assert {names(s)[0] for s in profile.samples() if len(s.stack) > 2} <= {"<main>"}
+
+
+def test_a_real_fault_still_reaches_ruby(workload):
+    assert "[BUG] Segmentation fault" in workload("escaping_procs", 10, "segfault", status=-6).stderr
+
+
+def test_collection_has_a_frame_and_the_tags_of_its_thread(workload, tmp_path):
+    truth = float(workload("collecting").stdout)
+    collecting, stacks = collections.Counter(), collections.Counter()
+    for sample in inprof.load(tmp_path / "profiles").samples():
+        who, stack = sample.tags.get("who"), names(sample)
+        if stack[-1] == "(garbage collection)":
+            collecting[who] += sample.values["cpu"] / 1e9
+            assert who != "collect" or "Object#slowly_collect" in stack
+        stacks[who, "Object#compress" in stack] += 1
+    assert collecting["collect"] == pytest.approx(truth, rel=0.1)
+    assert collecting["litter"] > 0
+    assert stacks["other", True] > 20 * stacks["other", False]
+    assert stacks["litter", True] == stacks["collect", True] == 0
+
+
+@pytest.mark.parametrize(("others", "shares"), [("ractors", False), ("threads", True)])
+def test_threads_that_share_native_ones_are_never_mistaken(
+    workload, interpreter, tmp_path, others, shares
+):
+    if shares and re.match(r"ruby 3\.[12]\.", interpreter.description):
+        pytest.skip("RUBY_MN_THREADS came with 3.3")
+    truth = float(workload("shared_threads", others, env={"RUBY_MN_THREADS": str(+shares)}).stdout)
+    profile = inprof.load(tmp_path / "profiles")
+    seconds = collections.Counter()
+    for sample in profile.samples():
+        key, stack = sample.tags.get("key"), names(sample)
+        assert "Object#on_main" not in stack or key == "main"
+        assert key != "main" or sample.thread_id == sample.pid
+        assert key != "elsewhere" or sample.thread_id != sample.pid
+        assert stack != ["(native thread)"] or key is None
+        seconds[stack[-1] if stack == ["(native thread)"] else key] += sample.values["cpu"] / 1e9
+    assert seconds["main"] > 0.06
+    assert seconds["(native thread)"] > 0.02
+    assert seconds.total() + profile.stats["overhead"] == pytest.approx(truth, rel=0.15)

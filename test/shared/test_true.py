@@ -1,0 +1,44 @@
+"""Times agree with the kernel's clocks."""
+
+import collections
+import json
+
+import inprof
+import pytest
+
+
+def measure(workload, tmp_path, *arguments):
+    """Gives the truth and the profile's seconds and samples, for each kind of work, and the stats."""
+    result = json.loads(workload("known_shares", *arguments).stdout)
+    truth, profile = result["truth"], inprof.load(tmp_path / "profiles")
+    seen, counts = collections.Counter(), collections.Counter()
+    for sample in profile.samples():
+        names = {frame.name.replace("#", ".").rpartition(".")[2] for frame in sample.stack}
+        for name in names & truth.keys():
+            seen[name] += sample.values["cpu"] / 1e9
+            counts[name] += sample.values["samples"]
+
+    stats, total_truth = profile.stats, sum(truth.values())
+    errors = {k: 100 * (seen[k] / seen.total() - truth[k] / total_truth) for k in truth}
+    totals = seen.total() / total_truth, (stats["cpu"] + stats["overhead"]) / result["process"]
+    print({k: round(v, 2) for k, v in errors.items()}, totals, stats["rate"], stats["lost"])
+    assert max(map(abs, errors.values())) < 2, errors
+    assert totals == pytest.approx((1, 1), abs=0.04)
+    return truth, counts, stats
+
+
+@pytest.mark.exact
+def test_shares_and_rate_under_perf_without_privilege(workload, tmp_path):
+    truth, counts, stats = measure(workload, tmp_path, 1000, 1.2)
+    if stats["timer"] != "perf":
+        pytest.skip("this machine forbids perf events")
+    for kind in truth.keys() & {"interpreted", "with_lock", "without_lock"}:
+        print(kind, counts[kind] / truth[kind])
+        assert 950 <= counts[kind] / truth[kind] <= 1050
+
+
+def test_times_stay_true_where_perf_is_forbidden(workload, tmp_path):
+    forbidden = ["perf_event_open", "process_vm_readv"]
+    truth, counts, stats = measure(workload, tmp_path, 1000, 4, *forbidden)
+    assert (stats["timer"], stats["requested_rate"]) == ("thread", 1000)
+    assert stats["rate"] == pytest.approx(counts.total() / sum(truth.values()), rel=0.05)
