@@ -1,18 +1,31 @@
 # frozen_string_literal: true
 
-# Is sampled while it goes through 4 million tag values and 100,000 classes, each used once. Prints
-# its resident memory in KiB after the first quarter and at the end.
+# Goes through 4 million tag values and 100,000 classes, each used once, and prints how many KiB its
+# resident memory grew after the first quarter.
+#
+#   churn.rb [RATE]
+#
+# Without a rate it does not even load inprof. Older Rubies keep a little of every eval by themselves.
 
-require "inprof"
+if ARGV.empty?
+  def tagged(id) = yield(id.to_s)
+else
+  require "inprof"
+  Inprof.start(rate: Integer(ARGV[0]))
+
+  def tagged(id, &) = Inprof.tag(request: id, &)
+end
 
 def churn(quarter)
   25_000.times do |number|
     handler = Class.new
-    handler.class_eval("def call(id) = 40.times { Inprof.tag(request: id + _1) { nil } }", __FILE__, __LINE__)
+    handler.class_eval("def call(id) = 40.times { tagged(id + _1) { nil } }", __FILE__, __LINE__)
     handler.new.call(((quarter * 25_000) + number) * 40)
   end
   GC.start
-  File.read("/proc/self/status")[/VmRSS:\s*(\d+)/, 1]
+  Integer(File.read("/proc/self/status")[/VmRSS:\s*(\d+)/, 1])
 end
 
-Inprof.run(rate: 1000) { puts Array.new(4) { churn(_1) }.values_at(0, -1) }
+sizes = Array.new(4) { churn(_1) }
+puts sizes.last - sizes.first
+Inprof.stop unless ARGV.empty?

@@ -102,10 +102,11 @@ def measure_tag
   end
 end
 
+def growth(*arguments) = Integer(IO.popen([RbConfig.ruby, "#{__dir__}/churn.rb", *arguments], &:read)) / 1024.0
+
 def measure_memory
-  sizes = Array.new(3) { IO.popen([RbConfig.ruby, "#{__dir__}/churn.rb"], &:read).split.map { Integer(_1) / 1024.0 } }
-  row("memory after 4 million tag values, beside that after 1 million", sizes.map(&:reverse), "MiB", "level",
-      ratio: false)
+  pairs = Array.new(3) { [growth(RATE.to_s), growth] }
+  row("growth over 3 million tag values and 75,000 classes, beside no profiler", pairs, "MiB", "level", ratio: false)
 end
 
 parts = %w[sample tag memory]
