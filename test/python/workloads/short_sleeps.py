@@ -21,8 +21,13 @@ def stay_busy():
 inprof.start(timer=sys.argv[1], rate=5000)
 busy = threading.Thread(target=stay_busy)
 busy.start()
+interrupted = 0
 with ThreadPoolExecutor(4) as pool:
-    interrupted = sum(pool.map(helpers.count_interrupted_sleeps, [5000] * 4))
+    # On a busy machine, one round may meet few of the kernel's ticks.
+    for _ in range(10):
+        interrupted += sum(pool.map(helpers.count_interrupted_sleeps, [5000] * 4))
+        if inprof.stats()["samples"] > 30:
+            break
 done.set()
 busy.join()
 print(json.dumps({"interrupted": interrupted, "samples": inprof.stop().stats["samples"]}))

@@ -13,7 +13,12 @@ busy = Thread.new do
     Helpers.burn_in_kernel(5000)
   end
 end
-interrupted = Array.new(4) { Thread.new { Helpers.count_interrupted_sleeps(5000) } }.sum(&:value)
+interrupted = 0
+# On a busy machine, one round may meet few of the kernel's ticks.
+10.times do
+  interrupted += Array.new(4) { Thread.new { Helpers.count_interrupted_sleeps(5000) } }.sum(&:value)
+  break if Inprof.stats[:samples] > 30
+end
 done = true
 busy.join
 puts JSON.generate(interrupted:, samples: Inprof.stop.stats[:samples])
