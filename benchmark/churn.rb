@@ -5,7 +5,8 @@
 #
 #   churn.rb [RATE]
 #
-# Without a rate it does not even load inprof. Older Rubies keep a little of every eval by themselves.
+# Without a rate it does not even load inprof.
+# The evaluated code passes no keyword, since Ruby 3.1 itself leaks memory for each call site that does.
 
 if ARGV.empty?
   def tagged(id) = yield(id.to_s)

@@ -42,24 +42,23 @@ def inprof_sample
   [pause_in(gaps, stats[:samples]), stats[:overhead] * 1e6 / stats[:samples]]
 end
 
-# Gives the microseconds that a sample costs, and the number of samples.
 def stackprof_sample
   gaps = nil
   results = StackProf.run(mode: :cpu, raw: true, interval: 1_000_000 / RATE) { gaps = Gaps.at_depth }
-  [pause_in(gaps, results[:samples]), results[:samples]]
+  pause_in(gaps, results[:samples])
 end
 
-# A sample costs more than a bare tick or another interrupt, so the samples are the longest gaps.
-def pause_in(gaps, samples)
-  abort "#{samples} samples cannot be found among #{gaps.size} gaps" unless samples.between?(10, gaps.size * 1.1)
-  pauses = gaps.max(samples).reject { _1 > PREEMPTED }
-  pauses.size < samples * 0.8 ? throw(:disturbed) : median(pauses) / 1000.0
+# Unless there were as many samples as ticks, some of these would be bare ticks.
+def pause_in(gaps, samples = nil)
+  ticks = Gaps.on_ticks(gaps)
+  pauses = ticks.reject { _1 > PREEMPTED }
+  throw :disturbed if pauses.size < 10 || (samples && (samples - ticks.size).abs > ticks.size * 0.15)
+  median(pauses) / 1000.0
 end
 
 def sample_round
   ours, own_thread = inprof_sample
-  theirs, ticks = stackprof_sample
-  { ours:, own_thread:, theirs:, tick: pause_in(Gaps.at_depth, ticks) }
+  { ours:, own_thread:, theirs: stackprof_sample, tick: pause_in(Gaps.at_depth) }
 end
 
 def measure_sample
