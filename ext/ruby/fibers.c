@@ -115,8 +115,9 @@ void inp_fiber_set_tags(inprof_tags *tags) {
 }
 
 /* false marks a fiber whose creator had no tags, so that it takes none from its first resumer. */
-static VALUE fiber_initialize(int count, VALUE *arguments, VALUE fiber) {
-    VALUE result = rb_call_super_kw(count, arguments, RB_PASS_CALLED_KEYWORDS);
+static VALUE bequeath(VALUE native, VALUE fiber) {
+    (void)native;
+    if (RB_OBJ_FROZEN(fiber)) return Qnil;
     inprof_tags *inherited = inp_fiber_tags();
     if (inherited) {
         new_holder(fiber, inherited);
@@ -124,7 +125,7 @@ static VALUE fiber_initialize(int count, VALUE *arguments, VALUE fiber) {
         inp_fiber_forget_predecessor(fiber);
         rb_ivar_set(fiber, holder_id, Qfalse);
     }
-    return result;
+    return Qnil;
 }
 
 static bool has_just_begun(void) {
@@ -153,8 +154,6 @@ static void on_switch(rb_event_flag_t event, VALUE data, VALUE self, ID method, 
 void inp_fibers_define(VALUE native) {
     holder_id = rb_intern("inprof_tags");
     pthread_atfork(begin_writing, end_writing, end_writing);
-    VALUE inheritance = rb_define_module_under(native, "FiberInheritance");
-    rb_define_private_method(inheritance, "initialize", fiber_initialize, -1);
-    rb_prepend_module(rb_const_get(rb_cObject, rb_intern("Fiber")), inheritance);
+    rb_define_singleton_method(native, "bequeath", bequeath, 1);
     rb_add_event_hook(on_switch, RUBY_EVENT_FIBER_SWITCH, Qnil);
 }

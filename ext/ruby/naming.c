@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <ruby/thread.h>
 #include <sched.h>
 
 #include "capture/frames.h"
@@ -93,6 +94,17 @@ static void run_job(void *unused) {
     inp_catch_up();
 }
 
+#ifdef RUBY_INTERNAL_THREAD_EVENT_RESUMED
+/* A job runs once, on whichever thread gets to it first. One that held samples while it was without
+ * the GVL completes them here, still inside the call that released it. On 3.1 they wait for its
+ * next sample. */
+static void on_resume(rb_event_flag_t event, const rb_internal_thread_event_data_t *data,
+                      void *unused) {
+    (void)event, (void)data, (void)unused;
+    inprof_held_samples_complete(inp_ruby_complete);
+}
+#endif
+
 static bool mark_frame(uintptr_t frame) {
     rb_gc_mark(frame);
     return true;
@@ -167,4 +179,7 @@ void inp_naming_define(void) {
     rb_gc_register_mark_object(TypedData_Wrap_Struct(0, &keeper_type, &inp_unnamed));
     pthread_atfork(NULL, NULL, reset_in_child);
     prepare_job();
+#ifdef RUBY_INTERNAL_THREAD_EVENT_RESUMED
+    rb_internal_thread_add_event_hook(on_resume, RUBY_INTERNAL_THREAD_EVENT_RESUMED, NULL);
+#endif
 }

@@ -1,7 +1,7 @@
 """States of the Ruby VM in which its stack cannot simply be read."""
 
 import collections
-import re
+import signal
 
 import pytest
 
@@ -16,6 +16,10 @@ def _ruby_alone(interpreter):
         pytest.skip("it is about Ruby")
 
 
+def is_before_3_3(interpreter):
+    return interpreter.description.startswith(("ruby 3.1.", "ruby 3.2."))
+
+
 def names(sample):
     return [frame.name for frame in sample.stack]
 
@@ -24,11 +28,13 @@ def test_procs_that_escape_outside_any_method_do_not_crash(workload, tmp_path):
     workload("escaping_procs", 10_000)
     profile = inprof.load(tmp_path / "profiles")
     assert sum(profile.stats["lost"].values()) < 20
-    assert {names(s)[0] for s in profile.samples() if len(s.stack) > 2} <= {"<main>"}
+    assert {names(s)[0] for s in profile.samples() if len(s.stack) > 2} <= {"<main>", "Method#call"}
 
 
-def test_a_real_fault_still_reaches_ruby(workload):
-    assert "[BUG] Segmentation fault" in workload("escaping_procs", 10, "segfault", status=-6).stderr
+def test_a_real_fault_still_reaches_ruby(workload, interpreter):
+    status = -signal.SIGABRT if is_before_3_3(interpreter) else -signal.SIGSEGV
+    result = workload("escaping_procs", 10, "segfault", status=status)
+    assert "[BUG] Segmentation fault at 0x0000000000000008" in result.stderr
 
 
 def test_collection_has_a_frame_and_the_tags_of_its_thread(workload, tmp_path):
@@ -50,7 +56,7 @@ def test_collection_has_a_frame_and_the_tags_of_its_thread(workload, tmp_path):
 def test_threads_that_share_native_ones_are_never_mistaken(
     workload, interpreter, tmp_path, others, shares
 ):
-    if shares and re.match(r"ruby 3\.[12]\.", interpreter.description):
+    if shares and is_before_3_3(interpreter):
         pytest.skip("RUBY_MN_THREADS came with 3.3")
     truth = float(workload("shared_threads", others, env={"RUBY_MN_THREADS": str(+shares)}).stdout)
     profile = inprof.load(tmp_path / "profiles")

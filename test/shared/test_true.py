@@ -2,15 +2,19 @@
 
 import collections
 import json
+import os
+import tempfile
 
 import inprof
 import pytest
 
 
-def measure(workload, tmp_path, *arguments):
+def measure(workload, *arguments):
     """Gives the truth and the profile's seconds and samples, for each kind of work, and the stats."""
-    result = json.loads(workload("known_shares", *arguments).stdout)
-    truth, profile = result["truth"], inprof.load(tmp_path / "profiles")
+    with tempfile.TemporaryDirectory() as output:  # one that a user without privilege can reach
+        os.chmod(output, 0o777)
+        result = json.loads(workload("known_shares", *arguments, env={"INPROF_OUTPUT": output}).stdout)
+        truth, profile = result["truth"], inprof.load(output)
     seen, counts = collections.Counter(), collections.Counter()
     for sample in profile.samples():
         names = {frame.name.replace("#", ".").rpartition(".")[2] for frame in sample.stack}
@@ -28,8 +32,8 @@ def measure(workload, tmp_path, *arguments):
 
 
 @pytest.mark.exact
-def test_shares_and_rate_under_perf_without_privilege(workload, tmp_path):
-    truth, counts, stats = measure(workload, tmp_path, 1000, 1.2)
+def test_shares_and_rate_under_perf_without_privilege(workload):
+    truth, counts, stats = measure(workload, 1000, 1.2)
     if stats["timer"] != "perf":
         pytest.skip("this machine forbids perf events")
     for kind in truth.keys() & {"interpreted", "with_lock", "without_lock"}:
@@ -37,8 +41,8 @@ def test_shares_and_rate_under_perf_without_privilege(workload, tmp_path):
         assert 950 <= counts[kind] / truth[kind] <= 1050
 
 
-def test_times_stay_true_where_perf_is_forbidden(workload, tmp_path):
+def test_times_stay_true_where_perf_is_forbidden(workload):
     forbidden = ["perf_event_open", "process_vm_readv"]
-    truth, counts, stats = measure(workload, tmp_path, 1000, 4, *forbidden)
+    truth, counts, stats = measure(workload, 1000, 4, *forbidden)
     assert (stats["timer"], stats["requested_rate"]) == ("thread", 1000)
     assert stats["rate"] == pytest.approx(counts.total() / sum(truth.values()), rel=0.05)

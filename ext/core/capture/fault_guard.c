@@ -39,11 +39,26 @@ static void pass_on(int signal, siginfo_t *info, void *context) {
     }
 }
 
+/* The host is about to report a crash, on an alternate stack that has no room for a sample too. But
+ * from an overflow of its stack it jumps back to work, and would leave the signal blocked. */
+static void keep_samples_off_the_report(const siginfo_t *info, const void *context) {
+    const uintptr_t near = (uintptr_t)1 << 20;
+    const inp_sampler *sampler = inp_sampler_borrow();
+    if (sampler && (uintptr_t)info->si_addr - inp_context_sp(context) + near > 2 * near) {
+        sigset_t ours;
+        sigemptyset(&ours);
+        sigaddset(&ours, sampler->plan.signal);
+        pthread_sigmask(SIG_BLOCK, &ours, NULL);
+    }
+    inp_sampler_return();
+}
+
 void inp_handle_fault(int signal, siginfo_t *info, void *context) {
     int host_errno = errno;
     pid_t self = inp_thread_id();
     const struct guard *guard = info->si_code > 0 ? swap_guard(self, self, self) : NULL;
     if (guard) siglongjmp(*guard->escape, signal);
+    keep_samples_off_the_report(info, context);
     errno = host_errno;
     pass_on(signal, info, context);
 }

@@ -120,4 +120,5 @@ void inp_ruby_complete(inprof_capture *capture) {
     if (!identify(capture)) return;
     bool has_stack = !fiber_has_changed(memory) && walk(capture) && memory->buffer.count > 0;
     release_held(capture, has_stack ? &memory->buffer : NULL);
+    if (inp_frames_are_unnamed()) inp_job_request(capture);
 }

@@ -15,6 +15,12 @@ module Inprof
     # Each takes the place of the method of its name. Prepended, they would recurse without end under
     # Delegator, and under whatever aliases them, as minitest's +stub+ does.
     module Wrappers
+      # A new fiber gets its creator's tags.
+      def initialize(...)
+        without_inprof_initialize(...)
+        Native.bequeath(self)
+      end
+
       def daemon(...)
         Guards.forking(Native::FORK_TO_SUCCEED) { without_inprof_daemon(...) }
       end
@@ -110,6 +116,8 @@ module Inprof
         Native.before_exit
       end
     end
+
+    wrap(Fiber, :initialize) # at once, since tags work before the first start
   end
   private_constant :Guards
 end

@@ -52,7 +52,6 @@ def spawner():
 
 
 if os.geteuid() == 0:
-    os.chmod(".", 0o777)
     os.setuid(65534)
 for call in sys.argv[3:]:
     assert helpers.forbid(call.encode()) == 0
@@ -66,7 +65,7 @@ threads = [
 ]
 for thread in threads:
     thread.start()
-inprof.start("profiles/", rate=RATE)
+inprof.start(rate=RATE)
 start = time.process_time()
 go.set()
 younger = [threading.Thread(target=measured, args=(w,)) for w in (system_calls, sleeper)]

@@ -19,7 +19,10 @@ def slowly_collect
 end
 
 Inprof.start("profiles/", rate: 1000)
-other = Thread.new { Inprof.tag(who: "other") { loop { compress } } }
+done = false
+other = Thread.new { Inprof.tag(who: "other") { compress until done } }
 Inprof.tag(who: "litter") { 1500.times { litter } }
 puts Inprof.tag(who: "collect") { Thread.pass || slowly_collect }
-other.kill.join
+sleep 0.1
+done = true
+other.join

@@ -40,17 +40,14 @@ def measured(name)
 end
 
 JSON.generate([]) # before the right to load it goes
-if Process.euid.zero?
-  File.chmod(0o777, ".")
-  Process::Sys.setuid(65_534)
-end
+Process::Sys.setuid(65_534) if Process.euid.zero?
 forbid(ARGV.drop(2))
 
 # These two are older than the sampling.
 go = Queue.new
 threads = %i[interpreted without_lock].map { |name| Thread.new { go.pop && measured(name) } }
 Thread.pass until go.num_waiting == 2
-Inprof.start("profiles/", rate: Integer(ARGV[0]))
+Inprof.start(rate: Integer(ARGV[0]))
 start = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID)
 2.times { go << true }
 threads << Thread.new { measured(:sleeper) }
