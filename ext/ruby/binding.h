@@ -20,10 +20,11 @@ char **inp_c_strings(VALUE strings, VALUE *owner);
 void inp_tags_define(VALUE module);
 inprof_tags *inp_tags_from(VALUE hash);
 
-/* fibers.c: the current fiber's tags. The first is borrowed; the second takes over a reference. */
+/* fibers.c: the current fiber's tags. The first gives them borrowed. The second gives their
+ * place, which lasts as long as the fiber, or NULL if that is frozen. */
 void inp_fibers_define(VALUE native);
 inprof_tags *inp_fiber_tags(void);
-void inp_fiber_set_tags(inprof_tags *tags);
+inprof_tags **inp_fiber_slot(void);
 void inp_fiber_forget_predecessor(VALUE fiber);
 
 /* threads.c. The current thread remembers the holder of its running fiber's tags, or false; until

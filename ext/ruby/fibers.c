@@ -69,7 +69,7 @@ static void free_holder(void *data) {
     inp_fiber_entry *entry = data;
     begin_writing();
     unlink_entry(entry->fiber, entry);
-    inprof_tags *tags = atomic_exchange(&entry->tags, NULL);
+    inprof_tags *tags = __atomic_exchange_n(&entry->tags, NULL, __ATOMIC_RELAXED);
     entry->next = spare_entries;
     spare_entries = entry;
     end_writing();
@@ -102,16 +102,14 @@ inprof_tags *inp_fiber_tags(void) {
     return tags_are_in_use ? tags_in(rb_attr_get(rb_fiber_current(), holder_id)) : NULL;
 }
 
-void inp_fiber_set_tags(inprof_tags *tags) {
+inprof_tags **inp_fiber_slot(void) {
     VALUE fiber = rb_fiber_current(), holder = rb_attr_get(fiber, holder_id);
-    if (!RTEST(holder) && tags && !RB_OBJ_FROZEN(fiber)) {
+    if (!RTEST(holder)) {
+        if (RB_OBJ_FROZEN(fiber)) return NULL;
         holder = new_holder(fiber, NULL);
         inp_thread_note_fiber(holder);
     }
-    inprof_held_samples_complete(inp_ruby_complete);
-    if (RTEST(holder))
-        tags = atomic_exchange(&((inp_fiber_entry *)RTYPEDDATA_DATA(holder))->tags, tags);
-    inprof_tags_release(tags);
+    return &((inp_fiber_entry *)RTYPEDDATA_DATA(holder))->tags;
 }
 
 /* false marks a fiber whose creator had no tags, so that it takes none from its first resumer. */

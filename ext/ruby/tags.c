@@ -3,7 +3,10 @@
 
 #include <ruby/encoding.h>
 
+#include "capture/sample.h"
+
 static VALUE scope_class;
+static int utf8, us_ascii, binary;
 
 static VALUE unprintable(VALUE object, VALUE error) {
     (void)error;
@@ -21,9 +24,7 @@ static VALUE text_of(VALUE object) {
         object = rb_rescue2(rb_obj_as_string, object, unprintable, object, rb_eStandardError,
                             rb_eScriptError, rb_eSysStackError, (VALUE)0);
     int encoding = RB_ENCODING_GET(object);
-    if (encoding == rb_utf8_encindex() || encoding == rb_usascii_encindex() ||
-        encoding == rb_ascii8bit_encindex())
-        return object;
+    if (encoding == utf8 || encoding == us_ascii || encoding == binary) return object;
     return rb_str_conv_enc_opts(object, NULL, rb_utf8_encoding(),
                                 RUBY_ECONV_INVALID_REPLACE | RUBY_ECONV_UNDEF_REPLACE, Qnil);
 }
@@ -41,7 +42,7 @@ static inprof_text bytes_of(VALUE text) {
 }
 
 inprof_tags *inp_tags_from(VALUE hash) {
-    hash = rb_convert_type(hash, T_HASH, "Hash", "to_hash");
+    if (!RB_TYPE_P(hash, T_HASH)) hash = rb_convert_type(hash, T_HASH, "Hash", "to_hash");
     size_t count = RHASH_SIZE(hash);
     VALUE objects_owner, tags_owner;
     VALUE *objects = RB_ALLOCV_N(VALUE, objects_owner, 2 * count + 1), *next = objects;
@@ -54,25 +55,31 @@ inprof_tags *inp_tags_from(VALUE hash) {
         listed[i] = (inprof_tag){bytes_of(objects[2 * i]), bytes_of(objects[2 * i + 1])};
     inprof_error error;
     inprof_tags *tags = inprof_tags_new(listed, count, &error);
-    RB_ALLOCV_END(objects_owner);
-    RB_ALLOCV_END(tags_owner);
+    /* Most are on the stack, and freeing nothing would cost two locked instructions. */
+    if (objects_owner) RB_ALLOCV_END(objects_owner);
+    if (tags_owner) RB_ALLOCV_END(tags_owner);
     if (!tags) inp_raise(&error);
     return tags;
 }
 
+typedef struct entered {
+    inprof_tags **slot;
+    inprof_tags *block;
+} entered;
+
 /* Takes over the reference, so that a fiber which is abandoned inside a block leaks nothing. */
-static void enter(inprof_tags *block) {
-    inprof_tags *next;
-    bool entered = inprof_tags_enter(inp_fiber_tags(), block, &next);
-    inprof_tags_release(block);
-    if (!entered) rb_memerror();
-    inp_fiber_set_tags(next);
+static void enter(const entered *self) {
+    inprof_held_samples_complete(inp_ruby_complete);
+    if (!self->slot)
+        inprof_tags_release(self->block);
+    else if (!inprof_tags_enter_at(self->slot, self->block))
+        rb_memerror();
 }
 
-static VALUE leave(VALUE block) {
-    inprof_tags *next;
-    if (!inprof_tags_leave(inp_fiber_tags(), (const inprof_tags *)block, &next)) rb_memerror();
-    inp_fiber_set_tags(next);
+static VALUE leave(VALUE data) {
+    const entered *self = (const entered *)data;
+    inprof_held_samples_complete(inp_ruby_complete);
+    if (self->slot && !inprof_tags_leave_at(self->slot, self->block)) rb_memerror();
     return Qnil;
 }
 
@@ -98,14 +105,16 @@ static VALUE tag(int count, VALUE *arguments, VALUE module) {
         hash = rb_funcall(rb_convert_type(hash, T_HASH, "Hash", "to_hash"), rb_intern("merge"), 1,
                           arguments[1]);
     VALUE scope = rb_block_given_p() ? Qnil : TypedData_Wrap_Struct(scope_class, &scope_type, NULL);
-    inprof_tags *block = inp_tags_from(hash);
-    if (!NIL_P(scope)) RTYPEDDATA_DATA(scope) = inprof_tags_retain(block);
-    enter(block);
-    return NIL_P(scope) ? rb_ensure(yield_nothing, Qnil, leave, (VALUE)block) : scope;
+    entered self = {.slot = inp_fiber_slot()};
+    self.block = inp_tags_from(hash);
+    if (!NIL_P(scope)) RTYPEDDATA_DATA(scope) = inprof_tags_retain(self.block);
+    enter(&self);
+    return NIL_P(scope) ? rb_ensure(yield_nothing, Qnil, leave, (VALUE)&self) : scope;
 }
 
 static VALUE scope_close(VALUE scope) {
-    return leave((VALUE)rb_check_typeddata(scope, &scope_type));
+    inprof_tags *block = rb_check_typeddata(scope, &scope_type);
+    return inp_fiber_tags() ? leave((VALUE) & (entered){inp_fiber_slot(), block}) : Qnil;
 }
 
 static VALUE current_tags(VALUE module) {
@@ -115,6 +124,9 @@ static VALUE current_tags(VALUE module) {
 }
 
 void inp_tags_define(VALUE module) {
+    utf8 = rb_utf8_encindex();
+    us_ascii = rb_usascii_encindex();
+    binary = rb_ascii8bit_encindex();
     rb_define_singleton_method(module, "tag", tag, -1);
     rb_define_singleton_method(module, "current_tags", current_tags, 0);
     scope_class = rb_define_class_under(module, "Scope", rb_cObject);

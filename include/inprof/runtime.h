@@ -128,6 +128,11 @@ INPROF_API bool inprof_tags_enter(inprof_tags *current, inprof_tags *block, inpr
 INPROF_API bool inprof_tags_leave(inprof_tags *current, const inprof_tags *block,
                                   inprof_tags **result);
 
+/* The same two, in place and cheaper, for a set that only the calling thread changes, and only it
+ * and its signal handler read. Entering takes over the reference to `block`, even if it fails. */
+INPROF_API bool inprof_tags_enter_at(inprof_tags **slot, inprof_tags *block);
+INPROF_API bool inprof_tags_leave_at(inprof_tags **slot, const inprof_tags *block);
+
 /* For a generator. The first, which cannot fail, takes out `block` and all that was entered after
  * it. The second lays that part of `suspended` over `current` again. */
 INPROF_API inprof_tags *inprof_tags_suspend(inprof_tags *current, const inprof_tags *block);

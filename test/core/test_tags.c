@@ -93,7 +93,7 @@ static void only_a_reserved_key_is_an_error(void **state) {
 static void nesting_agrees_with_a_list(void **state) {
     (void)state;
     const char *keys[] = {"a", "b", "c"}, *values[] = {"", "1", "2"};
-    inprof_tags *blocks[9], *current = NULL;
+    inprof_tags *blocks[9], *current = NULL, *in_place = NULL;
     for (size_t i = 0; i < 9; i++)
         blocks[i] = block_of(keys[i % 3], values[i / 3]);
     uint32_t entered[20] = {0};
@@ -102,8 +102,10 @@ static void nesting_agrees_with_a_list(void **state) {
         uint32_t chosen = seeded_below(&seed, 9);
         if (count < INP_LENGTH(entered) && seeded_below(&seed, 5) < 2) {
             enter(&current, blocks[entered[count++] = chosen]);
+            assert_true(inprof_tags_enter_at(&in_place, inprof_tags_retain(blocks[chosen])));
         } else {
             leave(&current, blocks[chosen]);
+            assert_true(inprof_tags_leave_at(&in_place, blocks[chosen]));
             size_t after = count;
             while (after > 0 && entered[after - 1] != chosen)
                 after--;
@@ -113,9 +115,12 @@ static void nesting_agrees_with_a_list(void **state) {
         const char *expected[] = {"", "", ""};
         for (size_t i = 0; i < count; i++)
             expected[entered[i] % 3] = values[entered[i] / 3];
-        for (size_t i = 0; i < 3; i++)
+        for (size_t i = 0; i < 3; i++) {
             assert_tag(current, keys[i], expected[i]);
+            assert_tag(in_place, keys[i], expected[i]);
+        }
     }
+    inprof_tags_release(in_place);
     inprof_tags_release(current);
     for (size_t i = 0; i < 9; i++)
         inprof_tags_release(blocks[i]);

@@ -18,13 +18,21 @@ static inprof_tags *find(inprof_tags *link, const inprof_tags *block) {
     return link;
 }
 
-static inprof_tags *add_link(inprof_tags *outer, inprof_tags *block) {
-    if (!outer) return inprof_tags_retain(block);
+/* Takes over a reference to each, unless it fails. */
+static inprof_tags *new_link(inprof_tags *outer, inprof_tags *block) {
     inprof_tags *link = inp_tags_merge(outer, block);
     if (!link) return NULL;
-    link->outer = inprof_tags_retain(outer);
-    link->block = inprof_tags_retain(block);
+    link->outer = outer;
+    link->block = block;
     link->nesting = outer->nesting + 1;
+    return link;
+}
+
+static inprof_tags *add_link(inprof_tags *outer, inprof_tags *block) {
+    inprof_tags *link = outer ? new_link(outer, block) : block;
+    if (!link) return NULL;
+    inprof_tags_retain(outer);
+    inprof_tags_retain(block);
     return link;
 }
 
@@ -70,6 +78,42 @@ bool inprof_tags_leave(inprof_tags *current, const inprof_tags *block, inprof_ta
     inprof_tags *link = find(current, block);
     if (link && link != current) return replay(current, link, link->outer, result);
     *result = inprof_tags_retain(link ? link->outer : current);
+    return true;
+}
+
+/* The handler must never find a set that has been freed. */
+static void replace(inprof_tags **slot, inprof_tags *next, inprof_tags *unwanted) {
+    __atomic_store_n(slot, next, __ATOMIC_RELEASE);
+    atomic_signal_fence(memory_order_seq_cst);
+    inprof_tags_release(unwanted);
+}
+
+/* References are handed on where they can be, since each change of a count locks the bus. */
+bool inprof_tags_enter_at(inprof_tags **slot, inprof_tags *block) {
+    inprof_tags *current = *slot, *next = block;
+    if (current && current->nesting + 1 >= MOST_NESTING) {
+        bool entered = inprof_tags_enter(current, block, &next);
+        if (entered) replace(slot, next, current);
+        inprof_tags_release(block);
+        return entered;
+    }
+    if (current && !(next = new_link(current, block))) {
+        inprof_tags_release(block);
+        return false;
+    }
+    replace(slot, next, NULL);
+    return true;
+}
+
+bool inprof_tags_leave_at(inprof_tags **slot, const inprof_tags *block) {
+    inprof_tags *current = *slot, *next;
+    if (current && block_of(current) == block && current->references == 1) {
+        next = current->outer;
+        current->outer = NULL;
+    } else if (!inprof_tags_leave(current, block, &next)) {
+        return false;
+    }
+    replace(slot, next, current);
     return true;
 }
 

@@ -41,13 +41,18 @@ static char *append(char *at, const void *data, size_t size) {
     return at + size;
 }
 
+static inprof_tags *allocate(size_t size) {
+    inprof_tags *tags = malloc(sizeof *tags + size);
+    if (tags) *tags = (inprof_tags){.references = 1, .size = (uint32_t)size};
+    return tags;
+}
+
 static inprof_tags *seal(const draft *set) {
     size_t size = 0;
     for (size_t i = 0; i < set->count; i++)
         size += sizeof(inp_tag_sizes) + set->entries[i].key.size + set->entries[i].value.size;
-    inprof_tags *tags = malloc(sizeof *tags + size);
+    inprof_tags *tags = allocate(size);
     if (!tags) return NULL;
-    *tags = (inprof_tags){.references = 1, .size = (uint32_t)size};
     char *at = tags->bytes;
     for (const inprof_tag *tag = set->entries; tag < set->entries + set->count; tag++) {
         inp_tag_sizes sizes = {(uint16_t)tag->key.size, (uint16_t)tag->value.size};
@@ -68,10 +73,7 @@ static bool is_unusable(inprof_text key) {
     return key.size == 0 || (key.size >= 7 && memcmp(key.data, "pprof::", 7) == 0);
 }
 
-/* Points `*text` at a repaired copy, which `copies` owns, if it is too long or not UTF-8. */
-static bool tidy(inprof_text *text, inp_buffer *copies) {
-    if (text->size <= INPROF_MAX_TAG_SIZE && (inp_text_is_ascii(*text) || inp_text_is_valid(*text)))
-        return true;
+static bool repair(inprof_text *text, inp_buffer *copies) {
     char *copy = malloc(INPROF_MAX_TAG_SIZE);
     if (!copy || !inp_buffer_append(copies, &copy, sizeof copy)) {
         free(copy);
@@ -81,6 +83,13 @@ static bool tidy(inprof_text *text, inp_buffer *copies) {
     *text = (inprof_text){copy, inp_text_repair(*text, copy, INPROF_MAX_TAG_SIZE, &cut)};
     inp_tags_cut += cut;
     return true;
+}
+
+/* Points `*text` at a repaired copy, which `copies` owns, if it is too long or not UTF-8. */
+static inline bool tidy(inprof_text *text, inp_buffer *copies) {
+    return (text->size <= INPROF_MAX_TAG_SIZE &&
+            (inp_text_is_ascii(*text) || inp_text_is_valid(*text))) ||
+           repair(text, copies);
 }
 
 static bool fill(draft *set, const inprof_tag *tags, size_t count, inp_buffer *copies,
@@ -118,14 +127,29 @@ inprof_tags *inprof_tags_new(const inprof_tag *tags, size_t count, inprof_error 
     return sealed;
 }
 
+static bool share_a_key(const draft *set, const inprof_tag *tags, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        for (size_t at = 0; at < set->count; at++)
+            if (inp_text_equal(set->entries[at].key, tags[i].key)) return true;
+    return false;
+}
+
+static inprof_tags *join(const inprof_tags *outer, const inprof_tags *inner) {
+    inprof_tags *tags = allocate((size_t)outer->size + inner->size);
+    if (tags) append(append(tags->bytes, outer->bytes, outer->size), inner->bytes, inner->size);
+    return tags;
+}
+
 inprof_tags *inp_tags_merge(const inprof_tags *outer, const inprof_tags *inner) {
     draft set;
     set.count = entries_of(outer, set.entries);
+    inprof_tag added[INP_MAX_TAG_ENTRIES];
+    size_t count = entries_of(inner, added);
+    if (outer && inner && set.count + count <= INPROF_MAX_TAGS && !share_a_key(&set, added, count))
+        return join(outer, inner); /* the usual case */
     set.removals = 0;
     for (size_t i = 0; i < set.count; i++)
         set.removals += set.entries[i].value.size == 0;
-    inprof_tag added[INP_MAX_TAG_ENTRIES];
-    size_t count = entries_of(inner, added);
     for (size_t i = 0; i < count; i++) /* first, since they make room */
         if (added[i].value.size == 0) put(&set, added[i]);
     for (size_t i = 0; i < count; i++)

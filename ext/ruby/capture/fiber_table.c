@@ -12,7 +12,7 @@ bool inp_fiber_table_find(uintptr_t fiber, inprof_tags **tags) {
         int steps = 0;
         while (entry && entry->fiber != fiber && ++steps < LONGEST_CHAIN)
             entry = entry->next;
-        *tags = entry ? entry->tags : NULL;
+        *tags = entry ? __atomic_load_n(&entry->tags, __ATOMIC_RELAXED) : NULL;
         if (steps < LONGEST_CHAIN && version % 2 == 0 && bucket->version == version) return true;
     }
     return false;

@@ -11,7 +11,7 @@
  * a reader that loses a race follows good pointers, and learns of it from the bucket's version. */
 typedef struct inp_fiber_entry {
     _Atomic uintptr_t fiber;
-    inprof_tags *_Atomic tags;
+    inprof_tags *tags;
     struct inp_fiber_entry *_Atomic next;
 } inp_fiber_entry;
 
