@@ -58,8 +58,8 @@ static void *report_without_gvl(void *data) {
 
 static void *call_without_gvl(VALUE self, VALUE argument, void *(*function)(void *)) {
     VALUE owner;
-    call work = {
-        profile_in(self), inp_c_strings(rb_ary_new_from_args(1, argument), &owner)[0], {0}};
+    call work = {.profile = profile_in(self),
+                 .argument = inp_c_strings(rb_ary_new_from_args(1, argument), &owner)[0]};
     void *result = rb_thread_call_without_gvl(function, &work, NULL, NULL);
     rb_free_tmp_buffer(&owner);
     RB_GC_GUARD(self);

@@ -31,7 +31,7 @@ def stepping(interpreter):
     if platform.machine() != "x86_64":
         pytest.skip("it needs the x86 trap flag")
     if re.match(r"ruby 3\.[12]\..*JIT", interpreter.description):
-        pytest.skip("samples are held for a job there, and each step of the job would queue another")
+        pytest.skip("samples are held for a job there, and each of its steps would queue another")
 
 
 def pytest_generate_tests(metafunc):
@@ -48,7 +48,14 @@ class Graph:
     """The call graph of deep_stacks. A place in it is its depth and the last of its frames."""
 
     OUTSIDE = (-1, None)
-    ROOTS = ("<module>", "_before_exit", "_shutdown", "<main>", "block (2 levels) in <main>", "before_exit")
+    ROOTS = (
+        "<module>",
+        "_before_exit",
+        "_shutdown",
+        "<main>",
+        "block (2 levels) in <main>",
+        "before_exit",
+    )
 
     def __init__(self, directory):
         (self.source,) = directory.glob("graph.*")

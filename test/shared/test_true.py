@@ -5,15 +5,17 @@ import json
 import os
 import tempfile
 
-import inprof
 import pytest
+
+import inprof
 
 
 def measure(workload, *arguments):
-    """Gives the truth and the profile's seconds and samples, for each kind of work, and the stats."""
+    """Gives the true seconds and the profile's samples, for each kind of work, and the stats."""
     with tempfile.TemporaryDirectory() as output:  # one that a user without privilege can reach
         os.chmod(output, 0o777)
-        result = json.loads(workload("known_shares", *arguments, env={"INPROF_OUTPUT": output}).stdout)
+        ended = workload("known_shares", *arguments, env={"INPROF_OUTPUT": output})
+        result = json.loads(ended.stdout)
         truth, profile = result["truth"], inprof.load(output)
     seen, counts = collections.Counter(), collections.Counter()
     for sample in profile.samples():

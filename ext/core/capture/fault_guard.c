@@ -57,7 +57,7 @@ void inp_handle_fault(int signal, siginfo_t *info, void *context) {
     int host_errno = errno;
     pid_t self = inp_thread_id();
     const struct guard *guard = info->si_code > 0 ? swap_guard(self, self, self) : NULL;
-    if (guard) siglongjmp(*guard->escape, signal);
+    if (guard && guard->escape) siglongjmp(*guard->escape, signal);
     keep_samples_off_the_report(info, context);
     errno = host_errno;
     pass_on(signal, info, context);
@@ -68,6 +68,11 @@ bool inprof_fault_guard_is_intact(void) {
     return sigaction(SIGSEGV, NULL, &current) == 0 && current.sa_sigaction == inp_handle_fault;
 }
 
+static void dismiss(struct guard *guard) {
+    guard->escape = NULL;
+    guard->thread = 0;
+}
+
 bool inprof_capture_guarded(inprof_capture *capture, bool (*call)(inprof_capture *capture)) {
     sigjmp_buf escape;
     pid_t self = capture->thread ? capture->thread->id : inp_thread_id();
@@ -76,10 +81,10 @@ bool inprof_capture_guarded(inprof_capture *capture, bool (*call)(inprof_capture
     guard->escape = &escape;
     if (sigsetjmp(escape, 0) == 0) {
         bool result = call(capture);
-        guard->thread = 0;
+        dismiss(guard);
         return result;
     }
-    guard->thread = 0;
+    dismiss(guard);
     sigset_t faults;
     sigemptyset(&faults);
     sigaddset(&faults, SIGSEGV);

@@ -65,7 +65,8 @@ bool inp_context_tags(uintptr_t thread_state, inprof_tags **tags) {
     uintptr_t root = variables ? inp_word_at(variables, layout->hamt_root) : 0;
     if (!root) return false;
     uintptr_t value = find(root);
-    uintptr_t type = value ? inp_word_at(value, layout->object_type) : 0;
+    if (!value) return true;
+    uintptr_t type = inp_word_at(value, layout->object_type);
     if (type == inp_python.tags_types[0] || type == inp_python.tags_types[1])
         *tags = (inprof_tags *)inp_word_at(value, inp_python.tags_offset);
     return true;

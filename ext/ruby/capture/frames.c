@@ -22,9 +22,9 @@ bool inp_frames_top_is_c_method(void) {
 
 /* Older versions report the placeholder that lies below the main script: a <main> with no line. */
 static bool ends_in_placeholder(const inp_frame_buffer *buffer) {
+    if (RUBY_API_VERSION_CODE >= 30300 || buffer->count == 0) return false;
     int last = buffer->count - 1;
-    return RUBY_API_VERSION_CODE < 30300 && last >= 0 && buffer->lines[last] == 0 &&
-           !NIL_P(rb_profile_frame_path(buffer->frames[last])) &&
+    return buffer->lines[last] == 0 && !NIL_P(rb_profile_frame_path(buffer->frames[last])) &&
            NIL_P(rb_profile_frame_method_name(buffer->frames[last]));
 }
 

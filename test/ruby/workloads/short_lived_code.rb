@@ -10,7 +10,7 @@ def run_once(number)
   source = "#{"\n" * (number % 7)}class M#{number}; def f#{number}(finish)\nnil while monotonic_time < finish\nend end"
   RubyVM::InstructionSequence.compile(source, "#{number}.rb").eval
   klass = Object.send(:remove_const, "M#{number}")
-  Inprof.tag(number:) { klass.new.send("f#{number}", monotonic_time + 200e-6) }
+  Inprof.tag(number:) { klass.new.send("f#{number}", monotonic_time + 2e-4) }
   Kernel.instance_method(:to_s).bind_call(klass)
 end
 

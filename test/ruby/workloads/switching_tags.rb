@@ -18,13 +18,13 @@ module Tagged
   KEYS = Array.new(12) { |owner| ["#{owner}a", "#{owner}b"] }.freeze
 
   KEYS.flatten.each do |key|
-    module_eval <<~RUBY, __FILE__, __LINE__ + 1
-      def self.spin_#{key}                                                # def self.spin_0a
+    module_eval <<~RUBY, __FILE__, __LINE__ + 1 # rubocop:disable Style/DocumentDynamicEvalDefinition
+      def self.spin_#{key}
         finish = monotonic_time + 10e-6
         nil while monotonic_time < finish
       end
 
-      def self.block_#{key}                                               # def self.block_0a
+      def self.block_#{key}
         Inprof.tag(key: "#{key}") do
           spin_#{key}
           yield
