@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
 # Goes through 4 million tag values and 100,000 classes, each used once, and prints how many KiB its
-# resident memory grew after the first quarter.
+# anonymous memory grew after the first quarter. The live file is left out: its size is fixed, but
+# its pages come into use one by one.
 #
 #   churn.rb [RATE]
 #
@@ -24,7 +25,7 @@ def churn(quarter)
     handler.new.call(((quarter * 25_000) + number) * 40)
   end
   GC.start
-  Integer(File.read("/proc/self/status")[/VmRSS:\s*(\d+)/, 1])
+  Integer(File.read("/proc/self/status")[/RssAnon:\s*(\d+)/, 1])
 end
 
 sizes = Array.new(4) { churn(_1) }

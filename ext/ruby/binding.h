@@ -25,6 +25,7 @@ inprof_tags *inp_tags_from(VALUE hash);
 void inp_fibers_define(VALUE native);
 inprof_tags *inp_fiber_tags(void);
 inprof_tags **inp_fiber_slot(void);
+bool inp_fiber_has_holder(void);
 void inp_fiber_forget_predecessor(VALUE fiber);
 
 /* threads.c. The current thread remembers the holder of its running fiber's tags, or false; until
@@ -43,5 +44,6 @@ void inp_catch_up(void);
  * making a profile and its being owned. */
 void inp_profile_define(VALUE module);
 VALUE inp_profile_object(inprof_profile ***slot);
+void inp_profile_tell_collector(const inprof_profile *profile);
 
 #endif

@@ -25,9 +25,9 @@ static void prepare_runtime(bool has_jit) {
     inp_unnamed.is_closed = false;
 }
 
-/* Takes the options as a flat Array of names and values. For a block, it returns what `finish`
- * takes. */
-static VALUE begin(VALUE native, VALUE flat, VALUE hash, VALUE is_run, VALUE has_jit) {
+/* Takes the options as a flat Array of names and values. For a block, it adds what `finish` takes
+ * to the Array `runs`, since a trap that raises could lose a value that is returned. */
+static VALUE begin(VALUE native, VALUE flat, VALUE hash, VALUE runs, VALUE has_jit) {
     (void)native;
     VALUE strings_owner, options_owner;
     char **strings = inp_c_strings(flat, &strings_owner);
@@ -39,13 +39,13 @@ static VALUE begin(VALUE native, VALUE flat, VALUE hash, VALUE is_run, VALUE has
 
     prepare_runtime(RTEST(has_jit));
     inprof_error error;
-    inprof_run *run = RTEST(is_run) ? inprof_run_begin(options, count, tags, &error) : NULL;
-    bool begun = RTEST(is_run) ? run != NULL : inprof_start(options, count, tags, &error);
+    inprof_run *run = RTEST(runs) ? inprof_run_begin(options, count, tags, &error) : NULL;
+    bool begun = RTEST(runs) ? run != NULL : inprof_start(options, count, tags, &error);
     inprof_tags_release(tags);
     RB_ALLOCV_END(options_owner);
     rb_free_tmp_buffer(&strings_owner);
     if (!begun) inp_raise(&error);
-    return run ? ULL2NUM((uintptr_t)run) : Qnil;
+    return run ? rb_ary_push(runs, ULL2NUM((uintptr_t)run)) : Qnil;
 }
 
 typedef struct reading {
@@ -54,31 +54,43 @@ typedef struct reading {
     char **paths;
     size_t path_count;
     inprof_error error;
+    bool (*read)(struct reading *self);
+    bool was_called, succeeded;
 } reading;
 
-static void *finish_without_gvl(void *data) {
-    reading *self = data;
+static bool read_finished(reading *self) {
     bool done = self->run ? inprof_run_end(self->run, self->profile, &self->error)
                           : inprof_stop(self->profile, &self->error);
     /* The sampling that a block began may have been replaced by another, which goes on. */
     inp_unnamed.is_closed = false;
-    return done ? self : NULL;
+    return done;
 }
 
-static void *snapshot_without_gvl(void *data) {
+static bool read_snapshot(reading *self) {
+    *self->profile = inprof_snapshot(0, &self->error);
+    return *self->profile != NULL;
+}
+
+static bool read_files(reading *self) {
+    *self->profile = inprof_load((const char *const *)self->paths, self->path_count, &self->error);
+    return *self->profile != NULL;
+}
+
+static void *call_reader(void *data) {
     reading *self = data;
-    return *self->profile = inprof_snapshot(0, &self->error);
+    self->was_called = true;
+    self->succeeded = self->read(self);
+    return NULL;
 }
 
-static void *load_without_gvl(void *data) {
-    reading *self = data;
-    return *self->profile =
-               inprof_load((const char *const *)self->paths, self->path_count, &self->error);
-}
-
-static VALUE read_profile(void *(*read)(void *), reading *work) {
+static VALUE read_profile(bool (*read)(reading *), reading *work) {
     VALUE profile = inp_profile_object(&work->profile);
-    if (!rb_thread_call_without_gvl(read, work, NULL, NULL)) inp_raise(&work->error);
+    work->read = read;
+    /* A pending trap must not run first: if it raised, sampling would be left half stopped. */
+    rb_thread_call_without_gvl2(call_reader, work, NULL, NULL);
+    if (!work->was_called) call_reader(work);
+    if (!work->succeeded) inp_raise(&work->error);
+    if (*work->profile) inp_profile_tell_collector(*work->profile);
     RB_GC_GUARD(profile);
     return *work->profile ? profile : Qnil;
 }
@@ -97,20 +109,20 @@ static VALUE finish(VALUE native, VALUE handle) {
         settle_for_the_last_time();
     else
         inp_catch_up();
-    return read_profile(finish_without_gvl, &work);
+    return read_profile(read_finished, &work);
 }
 
 static VALUE snapshot(VALUE module) {
     (void)module;
     inp_catch_up();
-    return read_profile(snapshot_without_gvl, &(reading){0});
+    return read_profile(read_snapshot, &(reading){0});
 }
 
 static VALUE load(VALUE native, VALUE paths) {
     (void)native;
     VALUE owner;
     reading work = {.paths = inp_c_strings(paths, &owner), .path_count = (size_t)RARRAY_LEN(paths)};
-    VALUE profile = read_profile(load_without_gvl, &work);
+    VALUE profile = read_profile(read_files, &work);
     rb_free_tmp_buffer(&owner);
     return profile;
 }

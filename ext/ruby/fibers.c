@@ -102,6 +102,10 @@ inprof_tags *inp_fiber_tags(void) {
     return tags_are_in_use ? tags_in(rb_attr_get(rb_fiber_current(), holder_id)) : NULL;
 }
 
+bool inp_fiber_has_holder(void) {
+    return RTEST(rb_attr_get(rb_fiber_current(), holder_id));
+}
+
 inprof_tags **inp_fiber_slot(void) {
     VALUE fiber = rb_fiber_current(), holder = rb_attr_get(fiber, holder_id);
     if (!RTEST(holder)) {

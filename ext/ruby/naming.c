@@ -96,8 +96,7 @@ static void run_job(void *unused) {
 
 #ifdef RUBY_INTERNAL_THREAD_EVENT_RESUMED
 /* A job runs once, on whichever thread gets to it first. One that held samples while it was without
- * the GVL completes them here, still inside the call that released it. On 3.1 they wait for its
- * next sample. */
+ * the GVL completes them here, still inside the call that released it. 3.1 has no such hook. */
 static void on_resume(rb_event_flag_t event, const rb_internal_thread_event_data_t *data,
                       void *unused) {
     (void)event, (void)data, (void)unused;

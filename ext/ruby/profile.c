@@ -10,8 +10,15 @@ typedef struct profile_data {
     inprof_profile *profile;
 } profile_data;
 
+/* Or it would see no reason to run, however many profiles a loop of snapshots has thrown away. */
+void inp_profile_tell_collector(const inprof_profile *profile) {
+    rb_gc_adjust_memory_usage((ssize_t)inprof_profile_size(profile));
+}
+
 static void free_profile(void *data) {
-    inprof_profile_free(((profile_data *)data)->profile);
+    inprof_profile *profile = ((profile_data *)data)->profile;
+    if (profile) rb_gc_adjust_memory_usage(-(ssize_t)inprof_profile_size(profile));
+    inprof_profile_free(profile);
     ruby_xfree(data);
 }
 

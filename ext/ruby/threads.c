@@ -13,12 +13,18 @@ static ID last_fiber_id;
 static bool threads_are_shared;
 static VALUE main_thread;
 
+/* Thread's own, since those of a subclass may raise in a thread that is still being built. */
+static VALUE name_method, id_method;
+
 static bool has_own_native_thread(VALUE thread) {
     return thread == main_thread || (!threads_are_shared && rb_thread_main() == main_thread);
 }
 
-static bool bind_thread(VALUE thread, int64_t native_id) {
-    bool has_fiber = !NIL_P(rb_attr_get(thread, last_fiber_id));
+static bool is_prepared(VALUE thread) {
+    return !NIL_P(rb_attr_get(thread, last_fiber_id));
+}
+
+static bool bind_thread(VALUE thread, int64_t native_id, bool has_fiber) {
     return has_own_native_thread(thread) &&
            inprof_thread_bind(native_id, thread | (has_fiber ? INP_HAS_FIBER : 0));
 }
@@ -29,14 +35,17 @@ VALUE inp_thread_last_fiber(void) {
 
 void inp_thread_note_fiber(VALUE holder) {
     VALUE thread = rb_thread_current();
-    if (RB_OBJ_FROZEN(thread)) return;
-    bool was_prepared = !NIL_P(rb_attr_get(thread, last_fiber_id));
-    rb_ivar_set(thread, last_fiber_id, holder);
-    if (!was_prepared) bind_thread(thread, 0);
+    bool was_prepared = is_prepared(thread);
+    if (!RB_OBJ_FROZEN(thread)) rb_ivar_set(thread, last_fiber_id, holder);
+    if (!was_prepared) bind_thread(thread, 0, true);
+}
+
+static VALUE ask(VALUE thread, VALUE method) {
+    return rb_funcall(method, rb_intern("bind_call"), 1, thread);
 }
 
 static void name_thread(VALUE thread, int64_t native_id) {
-    VALUE name = rb_funcall(thread, rb_intern("name"), 0);
+    VALUE name = ask(thread, name_method);
     if (!RB_TYPE_P(name, T_STRING))
         name = rb_str_new_cstr(thread == main_thread ? "main" : "thread");
     inprof_thread_name(native_id, (inprof_text){RSTRING_PTR(name), (size_t)RSTRING_LEN(name)});
@@ -49,20 +58,21 @@ static VALUE introduce(VALUE native, VALUE thread) {
     if (!inprof_running()) return Qnil;
     int64_t native_id = 0;
     if (thread != rb_thread_current()) {
-        VALUE id = rb_funcall(thread, rb_intern("native_thread_id"), 0);
+        VALUE id = ask(thread, id_method);
         if (!RB_FIXNUM_P(id) || FIX2LONG(id) <= 0) return Qnil; /* it has yet to begin */
         native_id = FIX2LONG(id);
     }
-    bool is_bound = bind_thread(thread, native_id);
+    bool is_bound = bind_thread(thread, native_id, is_prepared(thread));
     if (!is_bound && thread == main_thread) { /* 3.1 keeps its id from before a fork */
         native_id = getpid();
-        is_bound = bind_thread(thread, native_id);
+        is_bound = bind_thread(thread, native_id, is_prepared(thread));
     }
     if (is_bound) name_thread(thread, native_id);
     return Qnil;
 }
 
 static void prepare_current_thread(void) {
+    if (inp_fiber_has_holder()) return; /* a hook of the program's ran first, and set a tag */
     inp_fiber_forget_predecessor(rb_fiber_current());
     inp_thread_note_fiber(Qfalse);
 }
@@ -79,7 +89,15 @@ static VALUE after_fork(VALUE native) {
     return introduce(native, main_thread);
 }
 
+static VALUE thread_method(const char *name) {
+    VALUE method = rb_funcall(rb_cThread, rb_intern("instance_method"), 1, ID2SYM(rb_intern(name)));
+    rb_gc_register_mark_object(method);
+    return method;
+}
+
 void inp_threads_define(VALUE native) {
+    name_method = thread_method("name");
+    id_method = thread_method("native_thread_id");
     last_fiber_id = rb_intern("inprof_last_fiber");
     VALUE description = rb_const_get(rb_cObject, rb_intern("RUBY_DESCRIPTION"));
     threads_are_shared = strstr(StringValueCStr(description), "+MN") != NULL;

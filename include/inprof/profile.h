@@ -42,6 +42,9 @@ typedef struct inprof_sample {
 INPROF_API inprof_profile *inprof_load(const char *const *paths, size_t count, inprof_error *error);
 INPROF_API void inprof_profile_free(inprof_profile *profile);
 
+/* Roughly the bytes of memory that it takes. */
+INPROF_API size_t inprof_profile_size(const inprof_profile *profile);
+
 /* What could not be read, one message each. NULL past the last. */
 INPROF_API const char *inprof_profile_warning(const inprof_profile *profile, size_t index);
 

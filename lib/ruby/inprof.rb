@@ -20,7 +20,7 @@ module Inprof
     # Samples every thread of this process, and of those that it forks. An option that is not given,
     # or is nil, comes from its INPROF_* variable if that is set.
     def start(output = nil, **options)
-      begin_sampling({ output: }.merge(options), for_block: false)
+      begin_sampling({ output: }.merge(options))
       nil
     end
 
@@ -32,12 +32,12 @@ module Inprof
     def run(output = nil, **options)
       raise ArgumentError, "Inprof.run needs a block: without one, use Inprof.start" unless block_given?
 
-      handle = nil
+      runs = []
       begin
-        uninterrupted { handle = begin_sampling({ output: }.merge(options), for_block: true) }
+        uninterrupted { begin_sampling({ output: }.merge(options), runs) }
         yield
       ensure
-        profile = finish(handle) if handle
+        profile = finish(runs.first) if runs.first
       end
       profile
     end
@@ -54,16 +54,15 @@ module Inprof
 
     private
 
-    def begin_sampling(options, for_block:)
+    def begin_sampling(options, runs = nil)
       raise Error, "start inprof in the main Ractor" unless Ractor.current == Ractor.main
       raise Error, "Ruby is exiting: start inprof earlier" if Guards.exiting?
 
       tags = options.delete(:tags) if options[:tags].respond_to?(:to_hash)
       flat = Options.encode(options)
       Guards.install
-      handle = Native.begin(flat, tags, for_block, jit?)
+      Native.begin(flat, tags, runs, jit?)
       Thread.list.each { |thread| Native.introduce(thread) }
-      handle
     end
 
     def finish(handle) = uninterrupted { Native.finish(handle) }

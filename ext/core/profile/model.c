@@ -79,6 +79,12 @@ void inprof_profile_free(inprof_profile *profile) {
     free(profile);
 }
 
+size_t inprof_profile_size(const inprof_profile *profile) {
+    return inp_table_bytes(&profile->strings) + inp_table_bytes(&profile->nodes) +
+           inp_table_bytes(&profile->tag_sets) + inp_table_bytes(&profile->sites) +
+           profile->totals.capacity + profile->events.capacity;
+}
+
 uint32_t inp_profile_string(inprof_profile *profile, inprof_text text) {
     if (inp_text_is_valid(text))
         return intern(profile, &profile->strings, text.data, text.size, NULL);

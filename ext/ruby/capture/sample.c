@@ -20,6 +20,7 @@ enum { ORDINARY, COLLECTING };
 typedef struct thread_memory {
     VALUE fiber;      /* the current one, or nil if the thread has none yet */
     VALUE held_fiber; /* that of the held samples */
+    bool held_without_gvl;
     inp_frame_buffer buffer;
 } thread_memory;
 
@@ -43,6 +44,12 @@ static bool walk(inprof_capture *capture) {
 static bool is_in_c_method(inprof_capture *capture) {
     (void)capture;
     return inp_frames_top_is_c_method();
+}
+
+/* Whether a thread that has regained the GVL is still in the call that released it. From 3.2 a hook
+ * sees to that. On 3.1 another thread may have run the job, and this one gone on to other work. */
+static bool is_in_blocking_call(inprof_capture *capture) {
+    return RUBY_API_VERSION_CODE >= 30200 || is_in_c_method(capture);
 }
 
 static bool holds(inprof_range range, uintptr_t address) {
@@ -69,13 +76,14 @@ static bool add_tags(inprof_capture *capture, VALUE fiber) {
 static void release_held(inprof_capture *capture, const inp_frame_buffer *stack) {
     static inprof_marker collection = INPROF_MARKER("(garbage collection)");
     static inprof_marker fiber_switch = INPROF_MARKER("(fiber switch)");
+    static inprof_marker without_gvl = INPROF_MARKER("(without the GVL)");
     const thread_memory *memory = inprof_capture_memory(capture);
     for (unsigned pile = ORDINARY; pile <= COLLECTING; pile++) {
         if (!inprof_capture_is_holding(capture, pile)) continue;
         if (pile == COLLECTING)
             inprof_capture_marker(capture, &collection);
         else if (!stack)
-            inprof_capture_marker(capture, &fiber_switch);
+            inprof_capture_marker(capture, memory->held_without_gvl ? &without_gvl : &fiber_switch);
         bool whole =
             (!stack || inp_frames_add(capture, stack)) && add_tags(capture, memory->held_fiber);
         inprof_capture_release(capture, pile, whole);
@@ -90,13 +98,17 @@ static bool fiber_has_changed(const thread_memory *memory) {
 static bool sample(inprof_capture *capture) {
     thread_memory *memory = inprof_capture_memory(capture);
     if (!inprof_capture_guarded(capture, identify)) return true;
-    if (fiber_has_changed(memory)) release_held(capture, NULL);
+    if (fiber_has_changed(memory) || (memory->held_without_gvl && ruby_thread_has_gvl_p())) {
+        release_held(capture, NULL);
+        memory->held_without_gvl = false;
+    }
 
     bool is_collecting = rb_during_gc();
     if (is_collecting || !can_walk(capture) || !inprof_capture_guarded(capture, walk)) {
         memory->held_fiber = memory->fiber;
+        memory->held_without_gvl = !ruby_thread_has_gvl_p();
         inprof_capture_hold(capture,
-                            is_collecting && ruby_thread_has_gvl_p() ? COLLECTING : ORDINARY);
+                            is_collecting && !memory->held_without_gvl ? COLLECTING : ORDINARY);
         inp_job_request(capture);
         return true;
     }
@@ -115,10 +127,19 @@ bool inp_ruby_capture(inprof_capture *capture) {
     return whole;
 }
 
-void inp_ruby_complete(inprof_capture *capture) {
+static void complete(inprof_capture *capture) {
     thread_memory *memory = inprof_capture_memory(capture);
     if (!identify(capture)) return;
-    bool has_stack = !fiber_has_changed(memory) && walk(capture) && memory->buffer.count > 0;
+    bool has_stack = !fiber_has_changed(memory) && walk(capture) && memory->buffer.count > 0 &&
+                     (!memory->held_without_gvl || is_in_blocking_call(capture));
     release_held(capture, has_stack ? &memory->buffer : NULL);
-    if (inp_frames_are_unnamed()) inp_job_request(capture);
+}
+
+void inp_ruby_complete(inprof_capture *capture) {
+    inp_ruby.readers++;
+    /* On 3.2 a thread regains the GVL before it waits for another Ractor's collection. */
+    bool is_collecting = rb_during_gc();
+    if (!is_collecting) complete(capture);
+    inp_ruby.readers--;
+    if (is_collecting || inp_frames_are_unnamed()) inp_job_request(capture);
 }
