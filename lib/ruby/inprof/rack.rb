@@ -1,0 +1,46 @@
+# frozen_string_literal: true
+
+require_relative "../inprof"
+require_relative "request_tags"
+require_relative "route_hooks"
+require_relative "tagged_body"
+require_relative "user_tags"
+
+module Inprof
+  # Middleware that tags each request's samples with +method+ and, under Rails or Sinatra, +route+.
+  # It does not start sampling.
+  #
+  #   use Inprof::Rack, tags: ->(env) { { tenant: env["HTTP_X_TENANT"] } }
+  class Rack
+    def initialize(app, tags: nil)
+      unless tags.nil? || tags.respond_to?(:call)
+        raise ArgumentError, "tags: must be a callable that is given the env, not #{tags.inspect}"
+      end
+
+      @app = app
+      @tags = tags
+      RouteHooks.install
+    end
+
+    def call(env)
+      RouteHooks.install # a framework may be loaded after the middleware is built
+      own = UserTags.of(@tags, env)
+      return @app.call(env) if env[RequestTags::KEY]&.adopt(own)
+
+      request = RequestTags.new(env, own)
+      tag_response(request.during { @app.call(env) }, request.tags)
+    end
+
+    private
+
+    # An Array runs no code of the application's, and servers have fast paths for one.
+    def tag_response(response, tags)
+      status, headers, body = response
+      hijack = headers["rack.hijack"] if headers.is_a?(Hash)
+      return response if body.instance_of?(Array) && !hijack
+
+      headers = headers.merge("rack.hijack" => TaggedBody.new(hijack, tags)) if hijack
+      [status, headers, body.instance_of?(Array) ? body : TaggedBody.new(body, tags)]
+    end
+  end
+end
