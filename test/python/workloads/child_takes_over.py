@@ -2,9 +2,8 @@
 
 import os
 
-from support import burn
-
 import inprof
+from support import burn
 
 inprof.start("parent.inprof")
 if os.fork() == 0:

@@ -13,9 +13,8 @@ import random
 import sys
 from pathlib import Path
 
-from support import helpers
-
 import inprof
+from support import helpers
 
 CALLS = {
     "plain": "{f}()",

@@ -5,9 +5,8 @@ import os
 import subprocess
 import sys
 
-from support import burn, helpers
-
 import inprof
+from support import burn, helpers
 
 # It has to outlast a tick of the kernel's, for a timer that was left running to hit it.
 SCRIPT = "i=0; while [ $i -lt 4000 ]; do i=$((i+1)); done; exit 7"

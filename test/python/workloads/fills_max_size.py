@@ -1,8 +1,7 @@
 """Records 300 steps, which take far more than max_size."""
 
-from support import burn
-
 import inprof
+from support import burn
 
 inprof.start("out/", rate=1000, max_size="64KiB")
 for step in range(300):

@@ -7,9 +7,8 @@ import sys
 import threading
 import time
 
-from support import burn
-
 import inprof
+from support import burn
 
 
 def work(name):

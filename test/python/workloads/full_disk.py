@@ -5,9 +5,8 @@ import resource
 import signal
 import time
 
-from support import burn
-
 import inprof
+from support import burn
 
 signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
 limits = resource.getrlimit(resource.RLIMIT_FSIZE)

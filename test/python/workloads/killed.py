@@ -11,9 +11,8 @@ import sys
 import threading
 import time
 
-from support import helpers
-
 import inprof
+from support import helpers
 
 
 def work(number):

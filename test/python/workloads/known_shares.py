@@ -9,9 +9,8 @@ import sys
 import threading
 import time
 
-from support import burn, helpers
-
 import inprof
+from support import burn, helpers
 
 RATE, SECONDS = int(sys.argv[1]), float(sys.argv[2])
 truth = {}

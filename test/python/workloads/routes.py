@@ -3,9 +3,8 @@
 import sys
 import threading
 
-from support import burn
-
 import inprof
+from support import burn
 
 
 class Cart:

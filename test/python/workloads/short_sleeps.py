@@ -5,9 +5,8 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from support import burn, helpers
-
 import inprof
+from support import burn, helpers
 
 done = threading.Event()
 

@@ -4,9 +4,8 @@ import resource
 import signal
 import sys
 
-from support import burn
-
 import inprof
+from support import burn
 
 
 def at(moment):

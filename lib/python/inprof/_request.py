@@ -1,0 +1,110 @@
+"""The tags of one request, whichever middleware it passes through."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterable, Callable, Iterable, Iterator, MutableMapping
+from typing import Any, Self
+
+from ._native import Scope, tag
+from ._user_tags import UserTags
+
+# Where a Request lies in the environ or the scope, for the framework's router to find.
+KEY = "inprof.request"
+
+# A client may send any word as the method, and a tag must not have unbounded values.
+_METHODS = frozenset(
+    ("CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT", "QUERY", "TRACE")
+)
+
+
+class Request:
+    """Applies its tags, and those that were opened under them, during each `with` block alone."""
+
+    __slots__ = ("_is_route_chosen", "_is_running", "_scope", "_suspended", "_tags")
+    _is_route_chosen: bool
+    _is_running: bool
+
+    def __init__(
+        self,
+        carrier: MutableMapping[str, Any],
+        method: str | None,
+        user_tags: UserTags,
+        subject: object,
+    ) -> None:
+        outer = carrier.get(KEY)
+        is_nested = isinstance(outer, Request) and outer._is_running
+        own: dict[str, object] = {}
+        if not is_nested:
+            # A route that is in force already is that of another request.
+            own = {"method": method if not method or method in _METHODS else "OTHER", "route": None}
+        self._tags, self._is_route_chosen = user_tags.added_to(own, subject)
+        if is_nested:
+            self._is_route_chosen |= carrier[KEY]._is_route_chosen
+        self._scope: Scope | None = None
+        self._suspended: object = None
+        self._is_running = False
+        carrier[KEY] = self
+
+    def __enter__(self) -> None:
+        if self._scope is None:
+            self._scope = self._tags.open()
+        else:
+            self._scope._resume(self._suspended)
+        self._is_running = True
+
+    def __exit__(self, *_exception: object) -> None:
+        self._is_running = False
+        if self._scope is not None:
+            self._suspended = self._scope._suspend()
+
+    def set_route(self, pattern: str) -> None:
+        """Tag the current context, until the request's block ends."""
+        if self._is_running and not self._is_route_chosen:
+            tag(route=pattern).open()
+
+    def call(self, function: Callable[[], object]) -> None:
+        if self._is_running:  # A body may be closed while it is being read.
+            function()
+        else:
+            with self:
+                function()
+
+
+class Body:
+    """A streamed body, which is tagged while it makes a part and while it is closed."""
+
+    def __init__(self, parts: Iterable[bytes], request: Request) -> None:
+        self._parts, self._request = parts, request
+        self._iterator: Iterator[bytes] | None = None
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> bytes:
+        with self._request:
+            if self._iterator is None:
+                self._iterator = iter(self._parts)
+            return next(self._iterator)
+
+    def close(self) -> None:
+        if (close := getattr(self._parts, "close", None)) is not None:
+            self._request.call(close)
+
+
+class SizedBody(Body):
+    """A server may take Content-Length from a body of one part, if it has a len()."""
+
+    def __len__(self) -> int:
+        return len(self._parts)  # type: ignore[arg-type]
+
+
+class AsyncBody:
+    def __init__(self, parts: AsyncIterable[bytes], request: Request) -> None:
+        self._iterator, self._request = aiter(parts), request
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> bytes:
+        with self._request:
+            return await anext(self._iterator)

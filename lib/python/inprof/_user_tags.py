@@ -1,0 +1,45 @@
+"""The callable by which a user adds tags to each request or task."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ._native import UsageError, tag
+
+Function = Callable[[Any], Mapping[str, object] | None]
+
+
+def say(message: str) -> None:
+    # Not through sys.stderr, which servers replace, and which may be closed.
+    with contextlib.suppress(OSError):
+        os.write(2, f"inprof: {message}\n".encode(errors="replace"))
+
+
+class UserTags:
+    """Calls the function, if there is one. Its failure must never be the request's."""
+
+    def __init__(self, function: Function | None, name: str) -> None:
+        if function is not None and not callable(function):
+            raise UsageError(f"{name} must be a callable, not {type(function).__name__}")
+        self._function, self._name, self._has_failed = function, name, False
+
+    def added_to(self, own: Mapping[str, object], subject: object) -> tuple[tag, bool]:
+        """Give all the tags, and whether the user has chosen the route."""
+        if self._function is not None:
+            try:
+                if (added := self._function(subject)) is not None:
+                    return tag({**own, **added}), "route" in added
+            except Exception as error:
+                self._report(error)
+        return tag(own), False
+
+    def _report(self, error: Exception) -> None:
+        if not self._has_failed:
+            self._has_failed = True
+            import traceback  # it is slow to import, and seldom needed
+
+            reason = "".join(traceback.format_exception_only(error)).strip()
+            say(f"the callable in {self._name} failed, so added no tags (said once): {reason}")
