@@ -5,6 +5,7 @@ import wsgiref.util
 
 import django
 import pytest
+from calls import call_asgi, call_wsgi, environ_for, tags_now
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.core.handlers.wsgi import WSGIHandler
@@ -15,7 +16,6 @@ from django.urls import include, path, re_path
 import inprof
 import inprof.asgi
 import inprof.wsgi
-from calls import call_asgi, call_wsgi, environ_for, tags_now
 
 settings.configure(ROOT_URLCONF=__name__, ALLOWED_HOSTS=["*"])
 django.setup()

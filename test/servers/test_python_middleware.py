@@ -10,6 +10,7 @@ import wsgiref.util
 import fastapi
 import flask
 import pytest
+from calls import call_asgi, call_wsgi, environ_for, tags_now
 from starlette.applications import Starlette
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.responses import JSONResponse, StreamingResponse
@@ -18,7 +19,6 @@ from starlette.routing import Mount, Route
 import inprof
 import inprof.asgi
 import inprof.wsgi
-from calls import call_asgi, call_wsgi, environ_for, tags_now
 
 GET = {"method": "GET"}
 

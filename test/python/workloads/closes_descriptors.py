@@ -6,9 +6,9 @@ import sys
 import time
 
 from sampled import burn_until_sampled
+from support import burn, helpers
 
 import inprof
-from support import burn, helpers
 
 for call in sys.argv[2:]:
     assert helpers.forbid(call.encode()) == 0

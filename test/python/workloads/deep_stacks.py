@@ -13,8 +13,9 @@ import random
 import sys
 from pathlib import Path
 
-import inprof
 from support import helpers
+
+import inprof
 
 CALLS = {
     "plain": "{f}()",

@@ -5,8 +5,9 @@ import os
 import subprocess
 import sys
 
-import inprof
 from support import burn, helpers
+
+import inprof
 
 # It has to outlast a tick of the kernel's, for a timer that was left running to hit it.
 SCRIPT = "i=0; while [ $i -lt 4000 ]; do i=$((i+1)); done; exit 7"

@@ -7,9 +7,9 @@ import sys
 import threading
 
 from sampled import burn_until_sampled
+from support import burn, helpers
 
 import inprof
-from support import burn, helpers
 
 
 def stay_busy():

@@ -1,7 +1,8 @@
 """Records 300 steps, which take far more than max_size."""
 
-import inprof
 from support import burn
+
+import inprof
 
 inprof.start("out/", rate=1000, max_size="64KiB")
 for step in range(300):

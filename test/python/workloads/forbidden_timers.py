@@ -4,9 +4,9 @@ import json
 import sys
 
 from sampled import burn_until_sampled
+from support import helpers
 
 import inprof
-from support import helpers
 
 for call in sys.argv[1:]:
     assert helpers.forbid(call.encode()) == 0

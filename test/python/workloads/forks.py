@@ -7,8 +7,9 @@ import sys
 import threading
 import time
 
-import inprof
 from support import burn
+
+import inprof
 
 
 def work(name):

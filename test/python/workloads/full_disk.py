@@ -5,8 +5,9 @@ import resource
 import signal
 import time
 
-import inprof
 from support import burn
+
+import inprof
 
 signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
 limits = resource.getrlimit(resource.RLIMIT_FSIZE)

@@ -11,8 +11,9 @@ import sys
 import threading
 import time
 
-import inprof
 from support import helpers
+
+import inprof
 
 
 def work(number):

@@ -9,8 +9,9 @@ import sys
 import threading
 import time
 
-import inprof
 from support import burn, helpers
+
+import inprof
 
 RATE, SECONDS = int(sys.argv[1]), float(sys.argv[2])
 truth = {}

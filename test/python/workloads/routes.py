@@ -3,8 +3,9 @@
 import sys
 import threading
 
-import inprof
 from support import burn
+
+import inprof
 
 
 class Cart:

@@ -5,8 +5,9 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import inprof
 from support import burn, helpers
+
+import inprof
 
 done = threading.Event()
 

@@ -4,8 +4,9 @@ import resource
 import signal
 import sys
 
-import inprof
 from support import burn
+
+import inprof
 
 
 def at(moment):

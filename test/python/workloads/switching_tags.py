@@ -10,8 +10,9 @@ import sys
 import threading
 import time
 
-import inprof
 from support import helpers
+
+import inprof
 
 COUNT, KIND, IS_STEPPING = int(sys.argv[1]), sys.argv[2], len(sys.argv) > 3
 WARM_ROUNDS, rounds = 30, itertools.count()

@@ -5,9 +5,9 @@ import signal
 import sys
 
 from sampled import burn_until_sampled
+from support import burn, helpers
 
 import inprof
-from support import burn, helpers
 
 calls = []
 refusal = None
