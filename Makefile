@@ -31,6 +31,7 @@ $(BUILD)/libinprof.so: $(CORE)
 
 $(BUILD)/inprof: $(BUILD)/ext/command/main.o $(BUILD)/libinprof.a
 	$(LINK)
+	mkdir -p $(BUILD)/../share/inprof && ln -sfn $(CURDIR)/lib/boot $(BUILD)/../share/inprof/boot
 
 $(BUILD)/examples/%: $(BUILD)/examples/%.o $(BUILD)/libinprof.a
 	$(LINK)

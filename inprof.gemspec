@@ -12,7 +12,7 @@ Gem::Specification.new do |spec|
 
   spec.files = Dir.glob(
     %w[LICENSE README.md docs/*.md examples/*.rb exe/* ext/core/{cflags,ldflags} ext/{core,ruby}/**/*.{c,h}
-       include/**/*.h lib/ruby/**/*.rb sig/**/*.rbs],
+       include/**/*.h lib/boot/**/*.{py,rb} lib/ruby/**/*.rb sig/**/*.rbs],
     base: __dir__
   )
   spec.require_paths = ["lib/ruby"]

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from setuptools import Command, Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
 sys.path.insert(0, str(Path(__file__).parent / "script"))
 
 from native_build import prerequisites, toolchain
 
 COMMAND_SOURCE = "ext/command/main.c"
+SHIMS = "python/sitecustomize.py", "ruby/rbconfig/sizeof.rb"
 
 
 def find(pattern: str, *directories: str) -> list[str]:
@@ -28,6 +30,16 @@ class BuildExtension(build_ext):
         libraries = prerequisites.library_flags()
         objects = toolchain.compile_all(ext.sources)
         toolchain.link(objects, Path(self.get_ext_fullpath(ext.name)), ["-shared", *libraries])
+
+
+class BuildPackage(build_py):
+    def run(self) -> None:
+        super().run()
+        self.copy_file("lib/python/inprof.pth", str(Path(self.build_lib, "inprof.pth")))
+        for shim in SHIMS:
+            target = Path(self.build_lib, "inprof/_boot", shim)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            self.copy_file(f"lib/boot/{shim}", str(target))
 
 
 class BuildExecutable(Command):
@@ -60,5 +72,11 @@ setup(
         )
     ],
     scripts=[COMMAND_SOURCE],
-    cmdclass={"build_ext": BuildExtension, "build_scripts": BuildExecutable},
+    # The executable cannot tell where the package is, so it has a copy of its own.
+    data_files=[(f"share/inprof/boot/{Path(shim).parent}", [f"lib/boot/{shim}"]) for shim in SHIMS],
+    cmdclass={
+        "build_ext": BuildExtension,
+        "build_py": BuildPackage,
+        "build_scripts": BuildExecutable,
+    },
 )

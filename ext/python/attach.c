@@ -70,7 +70,8 @@ static bool choose_layout(void) {
 
 static bool describe_interpreter(void) {
     static char name[64];
-    static const inprof_runtime runtime = {.name = name, .capture = inp_python_capture};
+    static const inprof_runtime runtime = {
+        .name = name, .capture = inp_python_capture, .follows_exec = true};
     const char *version = Py_GetVersion();
     snprintf(name, sizeof name, "cpython %.*s%s", (int)strcspn(version, " "), version,
              FREE_THREADED ? "t" : "");

@@ -37,6 +37,9 @@ PyObject *inp_current_tags(PyObject *module, PyObject *unused);
 bool inp_profile_add(PyObject *module);
 PyObject *inp_profile_wrap(inprof_profile *profile);
 
+/* following.c */
+bool inp_following_add(PyObject *module);
+
 /* attach.c: readies the interpreter to be sampled, and checks that its stack can be read. */
 bool inp_attach(void);
 
@@ -47,7 +50,8 @@ bool inp_self_check(void);
 bool inp_thread_state_locate(void);
 void inp_thread_state_note(void);
 
-/* guards.c: wraps the built-in functions that fork, exec, exit or take a signal. */
+/* guards.c: wraps the built-in functions that fork, exec, exit, take a signal or change the user.
+ */
 bool inp_guards_install(void);
 
 #endif

@@ -69,6 +69,16 @@ static PyObject *set_signal(const guard *self, PyObject *const *arguments, size_
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 
+/* The effective id is the only argument, or else the second. */
+static PyObject *set_user(const guard *self, PyObject *const *arguments, size_t count,
+                          PyObject *names) {
+    Py_ssize_t given = PyVectorcall_NARGS(count);
+    int overflow;
+    if (given > 0 && PyLong_Check(arguments[given > 1]))
+        inprof_before_user_change(PyLong_AsLongLongAndOverflow(arguments[given > 1], &overflow));
+    return PyObject_Vectorcall(self->original, arguments, count, names);
+}
+
 static guard guards[] = {
     {.module = "posix", .name = "fork", .call = with_one_thread, .since = 0x030c0000},
     {.module = "posix", .name = "forkpty", .call = with_one_thread, .since = 0x030c0000},
@@ -77,6 +87,10 @@ static guard guards[] = {
     {.module = "posix", .name = "execv", .call = exec},
     {.module = "posix", .name = "execve", .call = exec},
     {.module = "posix", .name = "_exit", .call = exit_at_once},
+    {.module = "posix", .name = "setuid", .call = set_user},
+    {.module = "posix", .name = "seteuid", .call = set_user},
+    {.module = "posix", .name = "setreuid", .call = set_user},
+    {.module = "posix", .name = "setresuid", .call = set_user},
     {.module = "_posixsubprocess", .name = "fork_exec", .call = fork_and_exec},
     {.module = "_signal", .name = "signal", .call = set_signal},
 };

@@ -132,15 +132,22 @@ static PyObject *name_thread(PyObject *module, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+static void complete_output(void) {
+    inprof_before_exit(false);
+}
+
+/* Exit hooks that run after this one may still wait for children, as multiprocessing's does. */
 static PyObject *before_exit(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
-    inprof_before_exit(false);
+    inprof_before_teardown();
+    if (Py_AtExit(complete_output) != 0) complete_output();
     Py_RETURN_NONE;
 }
 
 static int fill_module(PyObject *module) {
-    bool filled = inp_errors_add(module) && inp_tags_add(module) && inp_profile_add(module);
+    bool filled = inp_errors_add(module) && inp_tags_add(module) && inp_profile_add(module) &&
+                  inp_following_add(module);
     return filled ? PyModule_AddStringConstant(module, "version", INPROF_VERSION) : -1;
 }
 

@@ -16,6 +16,13 @@ inprof_stat_visitor inp_add_stat; /* its context is a Hash */
 /* An Array of Strings, of any encoding, as C strings. Each lives as long as `*owner`. */
 char **inp_c_strings(VALUE strings, VALUE *owner);
 
+/* extension.c: before each start. */
+void inp_prepare_runtime(bool has_jit);
+
+/* following.c */
+void inp_following_define(VALUE native);
+void inp_update_environment(void);
+
 /* tags.c */
 void inp_tags_define(VALUE module);
 inprof_tags *inp_tags_from(VALUE hash);

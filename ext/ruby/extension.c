@@ -7,10 +7,10 @@
 #include "capture/frames.h"
 #include "capture/sample.h"
 
-static void prepare_runtime(bool has_jit) {
+void inp_prepare_runtime(bool has_jit) {
     static char name[32];
     static inprof_runtime runtime = {
-        .name = name, .capture = inp_ruby_capture, .announces_forks = true};
+        .name = name, .capture = inp_ruby_capture, .announces_forks = true, .follows_exec = true};
     if (!*name) {
         snprintf(name, sizeof name, "ruby %s", ruby_version);
         runtime.thread_memory = inp_ruby_thread_memory;
@@ -37,7 +37,7 @@ static VALUE begin(VALUE native, VALUE flat, VALUE hash, VALUE runs, VALUE has_j
         options[i] = (inprof_option){strings[2 * i], strings[2 * i + 1]};
     inprof_tags *tags = NIL_P(hash) ? NULL : inp_tags_from(hash);
 
-    prepare_runtime(RTEST(has_jit));
+    inp_prepare_runtime(RTEST(has_jit));
     inprof_error error;
     inprof_run *run = RTEST(runs) ? inprof_run_begin(options, count, tags, &error) : NULL;
     bool begun = RTEST(runs) ? run != NULL : inprof_start(options, count, tags, &error);
@@ -45,7 +45,9 @@ static VALUE begin(VALUE native, VALUE flat, VALUE hash, VALUE runs, VALUE has_j
     RB_ALLOCV_END(options_owner);
     rb_free_tmp_buffer(&strings_owner);
     if (!begun) inp_raise(&error);
-    return run ? rb_ary_push(runs, ULL2NUM((uintptr_t)run)) : Qnil;
+    if (run) rb_ary_push(runs, ULL2NUM((uintptr_t)run));
+    inp_update_environment();
+    return Qnil;
 }
 
 typedef struct reading {
@@ -89,6 +91,7 @@ static VALUE read_profile(bool (*read)(reading *), reading *work) {
     /* A pending trap must not run first: if it raised, sampling would be left half stopped. */
     rb_thread_call_without_gvl2(call_reader, work, NULL, NULL);
     if (!work->was_called) call_reader(work);
+    if (read == read_finished) inp_update_environment();
     if (!work->succeeded) inp_raise(&work->error);
     if (*work->profile) inp_profile_tell_collector(*work->profile);
     RB_GC_GUARD(profile);
@@ -201,6 +204,7 @@ void Init_native(void) {
     inp_naming_define();
     inp_threads_define(native);
     inp_fibers_define(native);
+    inp_following_define(native);
     inp_tags_define(module);
     inp_profile_define(module);
 

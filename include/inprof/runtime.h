@@ -25,6 +25,8 @@ typedef struct inprof_runtime {
 
     /* Whether a child is taken to be about to exec unless inprof_fork_intend says otherwise. */
     bool announces_forks;
+
+    bool follows_exec; /* it calls inprof_environment_update */
 } inprof_runtime;
 
 /* ---- Inside `capture`: all of these are async-signal-safe ---- */
@@ -160,6 +162,21 @@ INPROF_API bool inprof_run_will_stop(const inprof_run *run);
  * something else has stopped the sampling meanwhile. */
 INPROF_API bool inprof_run_end(inprof_run *run, inprof_profile **profile, inprof_error *error);
 
+/* ---- Following children through exec: anywhere but a signal handler ---- */
+
+/* Says where the files of lib/boot are installed. `inprof run` needs them too. */
+INPROF_API void inprof_shims_set(const char *directory);
+
+/* Call after each start, join and stop, one thread at a time. `set` is to change a variable of the
+ * environment, or with a NULL `value` to remove it, so that the interpreter knows of it too. */
+typedef void inprof_variable_setter(const char *name, const char *value, void *context);
+INPROF_API void inprof_environment_update(inprof_variable_setter *set, void *context);
+
+/* Whether the environment asks this process to join sampling that is under way. The second does so,
+ * and if it is not asked, succeeds in doing nothing. */
+INPROF_API bool inprof_is_invited(void);
+INPROF_API bool inprof_join(inprof_error *error);
+
 /* ---- The runtime's life: anywhere but a signal handler ---- */
 
 /* Call while nothing samples. `runtime` must last for ever. */
@@ -207,8 +224,14 @@ INPROF_API void inprof_after_failed_exec(void);
 /* The host is about to set its own action for `signal`. If that is ours, sampling ends. */
 INPROF_API void inprof_before_signal_change(int signal);
 
-/* The process is ending. `abruptly` is for _exit, after which children may go on, as a daemon does.
- * exit() calls this too, but a runtime must do so before it tears down what `capture` reads. */
+/* The process is about to take `user` as its effective user id. */
+INPROF_API void inprof_before_user_change(int64_t user);
+
+/* The runtime is about to tear down what `capture` reads. Children are sampled until the next. */
+INPROF_API void inprof_before_teardown(void);
+
+/* The process is ending, and exit() calls this too. `abruptly` is for _exit, after which children
+ * may go on, as a daemon does. */
 INPROF_API void inprof_before_exit(bool abruptly);
 
 #ifdef __cplusplus

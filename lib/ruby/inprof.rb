@@ -1,5 +1,8 @@
 # frozen_string_literal: true
 
+# `inprof run` may have loaded another installation than the one that Bundler picks.
+return if defined?(Inprof::Options)
+
 require "inprof/native"
 require_relative "inprof/guards"
 require_relative "inprof/options"
@@ -15,10 +18,14 @@ require_relative "inprof/profile"
 # The extension defines +tag+, +current_tags+, +running?+, +stats+ and +snapshot+.
 module Inprof
   private_constant :Native
+  Native.shims = File.expand_path("../boot", __dir__)
+
+  autoload :Rack, "#{__dir__}/inprof/rack"
+  autoload :Sidekiq, "#{__dir__}/inprof/sidekiq"
 
   class << self
-    # Samples every thread of this process, and of those that it forks. An option that is not given,
-    # or is nil, comes from its INPROF_* variable if that is set.
+    # Samples every thread of this process, and of the Ruby and Python processes that it starts. An
+    # option that is not given, or is nil, comes from its INPROF_* variable if that is set.
     def start(output = nil, **options)
       begin_sampling({ output: }.merge(options))
       nil
@@ -60,8 +67,17 @@ module Inprof
 
       tags = options.delete(:tags) if options[:tags].respond_to?(:to_hash)
       flat = Options.encode(options)
+      with_every_thread { Native.begin(flat, tags, runs, jit?) }
+    end
+
+    # The shim in lib/boot calls this.
+    def join
+      with_every_thread { Native.join(jit?) } if Native.invited?
+    end
+
+    def with_every_thread
       Guards.install
-      Native.begin(flat, tags, runs, jit?)
+      yield
       Thread.list.each { |thread| Native.introduce(thread) }
     end
 

@@ -9,7 +9,8 @@ Node = collections.namedtuple("Node", "caller name file line")
 
 
 class Chunk:
-    def __init__(self):
+    def __init__(self, process):
+        self.process = process
         self.functions, self.flat_stacks, self.tags = [None], [], [{}]
         self.flat_samples, self.gaps = [], []
 
@@ -50,6 +51,6 @@ def read_chunks(directory):
                 if "process" in body:
                     if chunk:
                         yield chunk
-                    chunk = Chunk()
+                    chunk = Chunk(body["process"])
                 chunk.extend(body)
         yield chunk

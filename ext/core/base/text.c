@@ -60,3 +60,26 @@ void inp_text_mask_controls(char *text, size_t size) {
         }
     }
 }
+
+bool inp_parse_duration(const char *text, uint64_t *nanoseconds) {
+    static const struct {
+        const char *name;
+        double size;
+    } units[] = {{"", 1e9}, {"ms", 1e6}, {"s", 1e9}, {"m", 6e10}, {"h", 3.6e12}, {"d", 8.64e13}};
+    double number = 0, scale = 1;
+    bool has_point = false, has_digit = false;
+    for (; (*text >= '0' && *text <= '9') || (*text == '.' && !has_point); text++) {
+        has_point |= *text == '.';
+        if (*text == '.') continue;
+        has_digit = true;
+        number = number * 10 + (*text - '0');
+        scale *= has_point ? 10 : 1;
+    }
+    for (size_t i = 0; has_digit && i < sizeof units / sizeof *units; i++) {
+        double exact = number * units[i].size / scale;
+        if (strcmp(text, units[i].name) != 0 || !(exact < 1e18)) continue;
+        *nanoseconds = (uint64_t)exact;
+        return true;
+    }
+    return false;
+}

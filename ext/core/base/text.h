@@ -33,6 +33,10 @@ static inline bool inp_text_is_ascii(inprof_text text) {
 }
 
 bool inp_text_ends_with(inprof_text text, const char *suffix);
+
+/* Seconds, or a number with ms, s, m, h or d, as nanoseconds. The point is "." in every locale. */
+bool inp_parse_duration(const char *text, uint64_t *nanoseconds);
+
 bool inp_text_is_valid(inprof_text text);
 
 /* Copies `text` with U+FFFD for each byte that is not UTF-8, which can triple its size. Stops at a

@@ -68,6 +68,11 @@ static bool matches(const inp_flag *flag, const char *argument, const char **val
         *value = argument[size] ? argument + size + 1 : NULL;
         return true;
     }
+    if (flag->is_switch && strncmp(argument, "--no-", 5) == 0 &&
+        strcmp(argument + 5, flag->name + 2) == 0) {
+        *value = "false";
+        return true;
+    }
     if (!flag->letter || strncmp(argument, flag->letter, 2) != 0) return false;
     *value = argument[2] ? argument + 2 + (argument[2] == '=') : NULL;
     return true;
@@ -80,6 +85,7 @@ static int parse_flag(inp_call *call, int argc, char **argv, int *at) {
     for (size_t i = 0; i < INP_MOST_FLAGS && command->flags[i].name; i++) {
         const inp_flag *flag = &command->flags[i];
         if (!matches(flag, argument, &value)) continue;
+        if (!value && flag->is_switch) value = "true";
         if (!value && *at + 1 < argc) value = argv[++*at];
         if (!value || !*value) return inp_cli_wrong_call(command, "%s needs a value", flag->name);
         if (call->values[i]) return inp_cli_wrong_call(command, "%s is given twice", flag->name);
@@ -106,6 +112,7 @@ int inp_cli_run(const inp_command *command, int argc, char **argv) {
             flags_ended = true;
         else
             status = parse_flag(&call, argc, argv, &at);
+        flags_ended |= command->takes_command && call.operand_count > 0;
     }
     if (status == PARSED) status = command->run(&call);
     free((void *)call.operands);

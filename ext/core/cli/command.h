@@ -1,5 +1,6 @@
-/* What the subcommands share. Context: anywhere but a signal handler. Nothing here exits or keeps
- * state, because the command also runs inside an interpreter. */
+/* What the subcommands share. Context: anywhere but a signal handler. The command also runs inside
+ * an interpreter, so nothing here exits or keeps state, except that `run` may die as its command
+ * did. */
 #ifndef INP_CLI_COMMAND_H
 #define INP_CLI_COMMAND_H
 
@@ -8,10 +9,10 @@
 enum { INP_EXIT_SUCCESS, INP_EXIT_FAILURE, INP_EXIT_WRONG_CALL };
 enum { INP_MOST_FLAGS = 16 };
 
-/* Each takes a value. */
 typedef struct inp_flag {
     const char *name;   /* "--output" */
     const char *letter; /* "-o", or NULL */
+    bool is_switch;     /* it needs no value: --name gives "true", and --no-name "false" */
 } inp_flag;
 
 typedef struct inp_command inp_command;
@@ -19,7 +20,7 @@ typedef struct inp_command inp_command;
 typedef struct inp_call {
     const inp_command *command;
     const char *values[INP_MOST_FLAGS]; /* in the order of the flags; NULL if not given */
-    const char **operands;
+    const char **operands;              /* with a NULL after them */
     size_t operand_count;
 } inp_call;
 
@@ -29,10 +30,11 @@ struct inp_command {
     const char *summary; /* one line */
     const char *details;
     inp_flag flags[INP_MOST_FLAGS];
+    bool takes_command; /* flags end at the first operand */
     int (*run)(const inp_call *call);
 };
 
-extern const inp_command inp_report_command, inp_export_command;
+extern const inp_command inp_run_command, inp_report_command, inp_export_command;
 
 /* Parses the arguments after the command's name, and runs it or prints its help. This and the
  * next three return an exit status. */

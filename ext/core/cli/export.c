@@ -25,6 +25,6 @@ const inp_command inp_export_command = {
                "  .inprof         a recording, which loses nothing\n"
                "  .pb.gz, .pprof  pprof, with tags as labels\n"
                "  .folded         a line for each stack, for flame graph tools\n",
-    .flags = {[OUTPUT] = {"--output", "-o"}},
+    .flags = {[OUTPUT] = {"--output", .letter = "-o"}},
     .run = run,
 };

@@ -5,7 +5,8 @@
 #include "base/error.h"
 #include "cli/command.h"
 
-static const inp_command *const commands[] = {&inp_report_command, &inp_export_command};
+static const inp_command *const commands[] = {&inp_run_command, &inp_report_command,
+                                              &inp_export_command};
 
 static int print_help(void) {
     inp_buffer help = {0};

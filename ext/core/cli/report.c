@@ -21,6 +21,6 @@ const inp_command inp_report_command = {
     .summary = "Print where the CPU time went",
     .details = "A PROFILE is a recording, or a directory of them. Several are merged.\n\n"
                "  --by KEY  split the time by a tag, or by pid, thread_id or thread_name\n",
-    .flags = {[BY] = {"--by", NULL}},
+    .flags = {[BY] = {.name = "--by"}},
     .run = run,
 };

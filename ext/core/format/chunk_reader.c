@@ -234,7 +234,8 @@ static bool read_counters(const msgpack_object *map, inp_counters *counters) {
            raise_counter(map, "overhead", 1000, &counters->overhead) &&
            raise_counter(map, "tags_dropped", 1, &counters->tags_dropped) &&
            raise_counter(map, "tags_cut", 1, &counters->tags_cut) &&
-           raise_counter(map, "expired", 1, &counters->expired);
+           raise_counter(map, "expired", 1, &counters->expired) &&
+           raise_counter(map, "missed", 1, &counters->missed);
 }
 
 const char *inp_chunk_read_block(inp_chunk_reader *chunk, const msgpack_object *body) {

@@ -227,7 +227,8 @@ void inp_chunk_counters(inp_chunk_writer *writer, const inp_counters *counters) 
     } fields[] = {{"overhead", counters->overhead / 1000},
                   {"tags_dropped", counters->tags_dropped},
                   {"tags_cut", counters->tags_cut},
-                  {"expired", counters->expired}};
+                  {"expired", counters->expired},
+                  {"missed", counters->missed}};
     size_t used = 0;
     for (size_t i = 0; i < INP_LENGTH(fields); i++)
         used += fields[i].value != 0;

@@ -11,4 +11,11 @@
 /* An output file's name, this, and some random letters name the directory of its parts. */
 #define INP_PARTS_INFIX ".parts-"
 
+/* This and a user's id name the directory, inside the output's, for those who cannot write there.
+ */
+#define INP_USER_PREFIX "uid-"
+
+/* Takes the id of a family. */
+#define INP_TREE_NAME ".%016" PRIx64 ".tree"
+
 #endif

@@ -31,9 +31,13 @@ static bool has_suffix(const char *name, const char *suffix) {
     return inp_text_ends_with(inp_text_of(name), suffix);
 }
 
+static bool is_user_name(const char *name) {
+    return strncmp(name, INP_USER_PREFIX, strlen(INP_USER_PREFIX)) == 0;
+}
+
 static bool is_wanted_name(const char *name) {
     return has_suffix(name, INP_RECORDING_SUFFIX) || has_suffix(name, INP_LIVE_SUFFIX) ||
-           is_parts_name(name);
+           is_parts_name(name) || is_user_name(name);
 }
 
 /* Appends the paths of the entries that `wanted` accepts, sorted. Sets errno on failure. */
@@ -146,9 +150,8 @@ static bool is_directory(const char *path, struct stat *status) {
 }
 
 /* Whether it holds any file of a recording. */
-static bool add_parts(inp_sources *sources, const char *directory) {
+static bool add_subdirectory(inp_sources *sources, const char *directory) {
     inp_buffer paths = {0};
-    size_t known = sources->list.size;
     bool found = false;
     if (!list_directory(directory, is_wanted_name, &paths) && errno != ENOENT) {
         if (errno == ENOMEM) sources->profile->failed = true;
@@ -157,6 +160,12 @@ static bool add_parts(inp_sources *sources, const char *directory) {
     for (size_t i = 0; i < INP_COUNT(paths, char *); i++)
         found |= add_entry(sources, INP_ITEMS(paths, char *)[i]);
     free_names(&paths);
+    return found;
+}
+
+static bool add_parts(inp_sources *sources, const char *directory) {
+    size_t known = sources->list.size;
+    bool found = add_subdirectory(sources, directory);
     if (sources->list.size > known)
         inp_profile_warn(sources->profile, "read %s, whose process had not finished sampling",
                          directory);
@@ -173,6 +182,8 @@ static bool add_directory(inp_sources *sources, const char *directory, inprof_er
         struct stat status;
         if (is_parts_name(strrchr(path, '/')) && is_directory(path, &status))
             found |= add_parts(sources, path);
+        else if (is_user_name(strrchr(path, '/') + 1) && is_directory(path, &status))
+            found |= add_subdirectory(sources, path);
         else
             found |= add_entry(sources, path);
     }

@@ -76,10 +76,17 @@ bool inp_directory_make(const char *path) {
     return mkdir(path, 0777) == 0 || errno == EEXIST;
 }
 
+DIR *inp_directory_open(int parent, const char *path) {
+    int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+    if (fd >= 0 && !directory) close(fd);
+    return directory;
+}
+
 void inp_directory_remove(const char *path) {
     /* A child that has not yet heard of the end may add a file meanwhile. */
     for (int attempt = 0; attempt < 3; attempt++) {
-        DIR *directory = opendir(path);
+        DIR *directory = inp_directory_open(AT_FDCWD, path);
         if (!directory) return;
         int fd = dirfd(directory);
         for (const struct dirent *entry; fd >= 0 && (entry = readdir(directory));)

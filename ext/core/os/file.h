@@ -3,6 +3,8 @@
 #ifndef INP_OS_FILE_H
 #define INP_OS_FILE_H
 
+#include <dirent.h>
+
 #include "base/buffer.h"
 
 /* Appends at most `limit` bytes of the file, and a NUL that `size` does not count. */
@@ -17,6 +19,9 @@ bool inp_file_reserve(int fd, size_t size);
 
 /* Makes the directory, and those above it that are missing. */
 bool inp_directory_make(const char *path);
+
+/* Refuses a symbolic link, which another user may have put in the directory's place. */
+DIR *inp_directory_open(int parent, const char *path);
 
 /* Removes a directory and the files in it. */
 void inp_directory_remove(const char *path);

@@ -9,6 +9,7 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -32,6 +33,16 @@ void inp_process_command(inp_buffer *arguments) {
 
 bool inp_process_is_gone(pid_t pid) {
     return pid > 0 && kill(pid, 0) != 0 && errno == ESRCH;
+}
+
+bool inp_process_has_children(void) {
+    siginfo_t unused;
+    return waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+uint64_t inp_pid_namespace(void) {
+    struct stat file;
+    return stat("/proc/self/ns/pid", &file) == 0 ? file.st_ino : 0;
 }
 
 void inp_remember_stderr(void) {

@@ -13,6 +13,10 @@ uint64_t inp_random(void);
 void inp_process_command(inp_buffer *arguments);
 
 bool inp_process_is_gone(pid_t pid);
+bool inp_process_has_children(void);
+
+/* Equal for processes that know each other by the same pids. */
+uint64_t inp_pid_namespace(void);
 
 /* Notes which file stderr is. inp_say writes to no other, whatever takes that descriptor later. */
 void inp_remember_stderr(void);

@@ -61,6 +61,7 @@ static void sum_processes(inprof_profile *profile) {
         inp_count_up(&stats->counters.tags_dropped, process->counters.tags_dropped);
         inp_count_up(&stats->counters.tags_cut, process->counters.tags_cut);
         inp_count_up(&stats->counters.expired, process->counters.expired);
+        inp_count_up(&stats->counters.missed, process->counters.missed);
         note_timer(profile, &timers, process->timer);
         if (process->error && !profile->error.data) {
             inprof_text error = inp_string_at(profile, process->error);
@@ -86,4 +87,9 @@ bool inp_profile_finish(inprof_profile *profile, int64_t since, int64_t until) {
 void inprof_profile_stats(const inprof_profile *profile, inprof_stat_visitor *visit,
                           void *context) {
     inp_stats_visit(&profile->stats, visit, context);
+}
+
+void inp_profile_add_missed(inprof_profile *profile, uint64_t count) {
+    inp_count_up(&INP_ITEMS(profile->processes, inp_process)->counters.missed, count);
+    inp_count_up(&profile->stats.counters.missed, count);
 }

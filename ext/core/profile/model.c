@@ -153,6 +153,7 @@ uint32_t inp_profile_add_process(inprof_profile *profile, const inp_process *pro
     keep_larger(&known->counters.tags_dropped, process->counters.tags_dropped);
     keep_larger(&known->counters.tags_cut, process->counters.tags_cut);
     keep_larger(&known->counters.expired, process->counters.expired);
+    keep_larger(&known->counters.missed, process->counters.missed);
     return index;
 }
 

@@ -148,6 +148,9 @@ void inp_profile_warn(inprof_profile *profile, const char *format, ...)
  * is no limit. False if memory ran out, now or earlier. */
 bool inp_profile_finish(inprof_profile *profile, int64_t since, int64_t until);
 
+/* For a finished profile that has a process, and that no other thread has yet. */
+void inp_profile_add_missed(inprof_profile *profile, uint64_t count);
+
 /* Amounts come from files, so sums stop at INT64_MAX and never wrap. Neither may be negative. */
 static inline int64_t inp_sum(int64_t a, int64_t b) {
     return a > INT64_MAX - b ? INT64_MAX : a + b;

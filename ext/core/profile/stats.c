@@ -28,6 +28,7 @@ void inp_stats_visit(const inp_stats *stats, inprof_stat_visitor *visit, void *c
         {.name = "timer", .type = INPROF_STAT_TEXT, .text = stats->timer},
         {.name = "threads", .count = stats->threads},
         {.name = "processes", .count = stats->processes},
+        {.name = "missed", .count = stats->counters.missed},
         {.name = "duration", .type = INPROF_STAT_REAL, .real = seconds(stats->duration)},
         {.name = "cpu", .type = INPROF_STAT_REAL, .real = seconds(stats->cpu)},
         {.name = "overhead", .type = INPROF_STAT_REAL, .real = seconds(stats->counters.overhead)},

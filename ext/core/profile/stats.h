@@ -24,6 +24,7 @@ typedef struct inp_counters {
     uint64_t tags_dropped;
     uint64_t tags_cut;
     uint64_t expired; /* samples that went with the oldest part of the recording */
+    uint64_t missed;  /* interpreters in its tree that could not be sampled */
 } inp_counters;
 
 typedef struct inp_stats {

@@ -21,15 +21,15 @@ static void put_samples(const inp_stats *stats, inp_buffer *out) {
     inp_buffer_printf(out, "\n");
 }
 
-static void put_losses(const inp_stats *stats, inp_buffer *out) {
+void inp_view_losses(const inp_stats *stats, inp_buffer *out) {
     uint64_t lost = 0;
     for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++)
         inp_count_up(&lost, inp_stats_lost(stats, cause));
     if (lost == 0) {
-        inp_buffer_printf(out, "Lost       none\n");
+        inp_buffer_printf(out, "none");
         return;
     }
-    put_counted(out, "Lost       ", lost, "sample", "samples");
+    put_counted(out, "", lost, "sample", "samples");
     inp_buffer_printf(out, ", %s", inp_cell_share(lost, lost + stats->samples).text);
     const char *separator = " (";
     for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++) {
@@ -38,7 +38,7 @@ static void put_losses(const inp_stats *stats, inp_buffer *out) {
                           inp_cell_count(inp_stats_lost(stats, cause)).text);
         separator = ", ";
     }
-    inp_buffer_printf(out, ")\n");
+    inp_buffer_printf(out, ")");
 }
 
 void inp_view_header(const inprof_profile *profile, inp_buffer *out) {
@@ -48,7 +48,13 @@ void inp_view_header(const inprof_profile *profile, inp_buffer *out) {
     put_counted(out, " in ", stats->processes, "process", "processes");
     put_counted(out, ", ", stats->threads, "thread\n", "threads\n");
     put_samples(stats, out);
-    put_losses(stats, out);
+    inp_buffer_printf(out, "Lost       ");
+    inp_view_losses(stats, out);
+    inp_buffer_printf(out, "\n");
+    if (stats->counters.missed) {
+        put_counted(out, "Missed     ", stats->counters.missed, "process", "processes");
+        inp_buffer_printf(out, " that could not be sampled\n");
+    }
     if (stats->truncated) {
         put_counted(out, "Truncated  ", stats->truncated, "stack", "stacks");
         inp_buffer_printf(out, " deeper than max_depth\n");

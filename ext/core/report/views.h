@@ -7,6 +7,9 @@
 
 void inp_view_header(const inprof_profile *profile, inp_buffer *out);
 
+/* "none", or their number and causes, with no end of line. */
+void inp_view_losses(const inp_stats *stats, inp_buffer *out);
+
 /* These two need a profile that is not empty. */
 void inp_view_functions(const inprof_profile *profile, inp_buffer *out);
 

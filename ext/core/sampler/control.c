@@ -1,5 +1,7 @@
 #include "sampler/control.h"
 
+#include <unistd.h>
+
 #include "base/error.h"
 #include "capture/plain_runtime.h"
 #include "format/save.h"
@@ -45,26 +47,105 @@ void inp_control_end_own_part(uint64_t timeout) {
     inp_session_free(session);
 }
 
-static bool open_family(inp_family *family, inprof_error *error) {
+static bool complete_output(const inp_output *output, uint64_t root, bool owns_output, bool at_exit,
+                            inprof_profile **profile, inprof_error *error) {
+    bool saves = owns_output &&
+                 (output->kind == INP_OUTPUT_FILE || (output->kind == INP_OUTPUT_NONE && at_exit));
+    inprof_profile *loaded = NULL;
+    if (saves || profile) {
+        bool totals_only = !profile && !inp_save_needs_samples(output->file);
+        loaded = inp_output_load(output, root, 0, totals_only, error);
+        if (!loaded) return false;
+    }
+    if (saves && inp_output_complete(output, loaded) && output->kind == INP_OUTPUT_NONE)
+        inp_say("wrote %s", output->file);
+    if (owns_output && !saves) inp_output_remove_parts(output);
+    if (profile)
+        *profile = loaded;
+    else
+        inprof_profile_free(loaded);
+    return true;
+}
+
+/* Under the lock. With `unlocks`, others need not wait while the recording is read. */
+static bool finish(bool at_exit, inprof_profile **profile, bool unlocks, inprof_error *error) {
+    const inp_session *session = inp_current_session;
+    inp_family family = session->family; /* its page and its tags go with the session */
+    uint64_t root = root_of(session);
+    bool owns_output = session->owns_output;
+    bool spares_children = at_exit && family.output.kind == INP_OUTPUT_DIRECTORY;
+    if (owns_output && !spares_children) *family.has_stopped = true;
+    inp_control_end_own_part(at_exit ? LONGEST_WAIT_AT_EXIT : UINT64_MAX);
+    if (unlocks) pthread_mutex_unlock(&inp_control_lock);
+    if (owns_output) {
+        inp_missed missed;
+        inp_family_count_missed(&family, &missed);
+        inp_missed_say(&missed);
+        inp_family_uproot(&family, spares_children);
+    }
+    return complete_output(&family.output, root, owns_output, at_exit, profile, error);
+}
+
+bool inp_control_finish(bool at_exit, inprof_profile **profile, inprof_error *error) {
+    if (profile) *profile = NULL;
+    if (inp_current_session) return finish(at_exit, profile, true, error);
+    pthread_mutex_unlock(&inp_control_lock);
+    return true;
+}
+
+bool inp_control_open(inp_family *family, const inp_birth *birth, inprof_error *error) {
+    const inp_options *options = &family->options;
+    family->runtime = runtime;
+    inp_remember_stderr();
+    if (!inp_lifecycle_prepare(options->signal, error) ||
+        !inp_timer_choose(options->timer, options->rate, options->signal, &family->plan, error))
+        return false;
     family->has_stopped = inp_map_for_children(sizeof(atomic_bool));
     if (!family->has_stopped) return inp_fail_memory(error);
     if (inp_signal_claim(family->plan.signal, inp_handle_signal, error))
-        inp_current_session = inp_session_open(family, NULL, error);
+        inp_current_session = inp_session_open(family, birth, error);
     if (!inp_current_session) inp_unmap(family->has_stopped, sizeof(atomic_bool));
     return inp_current_session != NULL;
 }
 
+/* The program has exec'd itself, as a server does to restart, and asks for the same output again.
+ */
+static bool carry_on(inp_family *family, const inp_session *current, inprof_error *error) {
+    inp_output_remove_parts(&family->output);
+    inp_options options = family->options;
+    *family = current->family;
+    family->options = options;
+    inp_birth birth = {.parent_id = current->id, .parent_pid = getppid(), .owns_output = true};
+    inp_control_end_own_part(UINT64_MAX);
+    return inp_control_open(family, &birth, error);
+}
+
+static void leave_inherited(const inp_session *current) {
+    if (current->owns_output) {
+        inprof_error error;
+        if (!finish(true, NULL, false, &error)) inp_say("%s", error.message);
+        return;
+    }
+    if (current->family.was_joined && current->phase == INP_SAMPLING)
+        inp_family_note_missed(&current->family,
+                               "it called start, and from then on recorded apart");
+    inp_control_end_own_part(UINT64_MAX);
+}
+
 static bool start(inp_family *family, inprof_error *error) {
     const inp_session *current = inp_current_session;
-    if (current && current->owns_output)
+    if (current && !current->is_inherited)
         return inp_fail(error, INPROF_BAD_STATE, "inprof is already started: stop it first");
     const inp_options *options = &family->options;
     if (!inp_output_prepare(options->output, &family->output, error)) return false;
-    inp_control_end_own_part(UINT64_MAX); /* of sampling that this process inherited */
-    inp_remember_stderr();
-    if (!inp_lifecycle_prepare(options->signal, error) ||
-        !inp_timer_choose(options->timer, options->rate, options->signal, &family->plan, error) ||
-        !open_family(family, error)) {
+    if (current && current->owns_output &&
+        inp_output_equals(&family->output, &current->family.output))
+        return carry_on(family, current, error);
+    if (current) leave_inherited(current);
+    if ((runtime->follows_exec && options->subprocesses && !inp_family_plant(family, error)) ||
+        !inp_control_open(family, &(inp_birth){.parent_pid = getppid(), .owns_output = true},
+                          error)) {
+        inp_family_uproot(family, false);
         inp_output_remove_parts(&family->output);
         return false;
     }
@@ -75,7 +156,8 @@ static bool start(inp_family *family, inprof_error *error) {
 }
 
 bool inp_control_start(const inp_options *options, inprof_error *error) {
-    inp_family family = {.id = inp_random(), .options = *options, .runtime = runtime};
+    inp_family family = {
+        .id = inp_random(), .pid_namespace = inp_pid_namespace(), .options = *options};
     if (start(&family, error)) return true;
     inprof_tags_release(options->tags);
     return false;
@@ -89,39 +171,6 @@ bool inprof_start(const inprof_option *options, size_t count, const inprof_tags 
     bool started = inp_control_start(&parsed, error);
     pthread_mutex_unlock(&inp_control_lock);
     return started;
-}
-
-bool inp_control_finish(bool at_exit, inprof_profile **profile, inprof_error *error) {
-    if (profile) *profile = NULL;
-    const inp_session *session = inp_current_session;
-    if (!session) {
-        pthread_mutex_unlock(&inp_control_lock);
-        return true;
-    }
-    inp_output output = session->family.output;
-    uint64_t id = root_of(session);
-    bool owns_output = session->owns_output;
-    if (owns_output && !(at_exit && output.kind == INP_OUTPUT_DIRECTORY))
-        *session->family.has_stopped = true;
-    inp_control_end_own_part(at_exit ? LONGEST_WAIT_AT_EXIT : UINT64_MAX);
-    pthread_mutex_unlock(&inp_control_lock);
-
-    bool saves = owns_output &&
-                 (output.kind == INP_OUTPUT_FILE || (output.kind == INP_OUTPUT_NONE && at_exit));
-    inprof_profile *loaded = NULL;
-    if (saves || profile) {
-        bool totals_only = !profile && !inp_save_needs_samples(output.file);
-        loaded = inp_output_load(&output, id, 0, totals_only, error);
-        if (!loaded) return false;
-    }
-    if (saves && inp_output_complete(&output, loaded) && output.kind == INP_OUTPUT_NONE)
-        inp_say("wrote %s", output.file);
-    if (owns_output && !saves) inp_output_remove_parts(&output);
-    if (profile)
-        *profile = loaded;
-    else
-        inprof_profile_free(loaded);
-    return true;
 }
 
 bool inprof_stop(inprof_profile **profile, inprof_error *error) {

@@ -74,16 +74,17 @@ static bool is_unlisted(void *drain) {
     return !inp_thread_exists(((inp_drain *)drain)->id);
 }
 
-void inp_drain_end(inp_drain *drain, uint64_t timeout) {
-    if (drain->state == GONE) return;
+bool inp_drain_end(inp_drain *drain, uint64_t timeout) {
+    if (drain->state == GONE) return true;
     drain->state = ASKED_TO_LEAVE;
     inp_sampler_request(drain->sampler, INP_REQUEST_LEAVE);
     if (!inp_wait_until(has_left, drain, timeout) &&
         atomic_compare_exchange_strong(&drain->state, &(int){ASKED_TO_LEAVE}, RUNNING))
-        return;
+        return false;
     pthread_join(drain->thread, NULL);
     inp_wait_until(is_unlisted, drain, 100 * INP_MILLISECOND);
     drain->id = 0;
+    return true;
 }
 
 typedef struct awaited_pass {

@@ -37,8 +37,8 @@ void inp_drain_init(inp_drain *drain, inp_sampler *sampler, inp_drain_work work)
 bool inp_drain_run(inp_drain *drain);
 
 /* Ends the thread, and waits until the kernel no longer counts it. After `timeout` nanoseconds it
- * gives up, and the thread goes on. */
-void inp_drain_end(inp_drain *drain, uint64_t timeout);
+ * gives up and returns false, and the thread goes on. */
+bool inp_drain_end(inp_drain *drain, uint64_t timeout);
 
 /* Waits for a whole pass that begins after this call. Does the pass itself if no thread can. */
 void inp_drain_flush(inp_drain *drain, uint64_t timeout);

@@ -30,9 +30,8 @@ static bool try_lock(void *lock) {
     return pthread_mutex_trylock(lock) == 0;
 }
 
-/* Holds the lock if it returns a session. A child of vfork or clone has run no hook, and the
- * session that it sees is its parent's. */
-static inp_session *lock_session(uint64_t timeout) {
+/* A child of vfork or clone has run no hook, and the session that it sees is its parent's. */
+inp_session *inp_control_lock_session(uint64_t timeout) {
     if (!inp_current_session || !inp_wait_until(try_lock, &inp_control_lock, timeout)) return NULL;
     inp_session *session = inp_current_session;
     if (session && session->pid == getpid()) return session;
@@ -60,6 +59,23 @@ static void after_fork_in_parent(void) {
     if (forking.has_blocked_signal) inp_signal_restore(&forking.mask);
 }
 
+static void inherit(const inp_session *parent, bool succeeds) {
+    inprof_error error;
+    inp_birth birth = {.parent_id = parent->id,
+                       .parent_pid = parent->pid,
+                       .thread = &forking.identity,
+                       .owns_output = succeeds && parent->owns_output,
+                       .is_inherited = !succeeds || parent->is_inherited,
+                       .pid_is_foreign = parent->pid_is_foreign || getppid() == 0};
+    inp_current_session = inp_session_open(&parent->family, &birth, &error);
+    if (inp_current_session) {
+        inp_invitation_sign(parent->family.id, inp_session_as_host(inp_current_session));
+    } else if (!inp_family_has_stopped(&parent->family)) {
+        inp_say("process %d is not sampled: %s", getpid(), error.message);
+        inp_family_note_missed(&parent->family, error.message);
+    }
+}
+
 /* The parent's state was in the hands of threads that do not exist here. Only its unchanging parts
  * are read; its mappings were not inherited, and the rest is left where it lies. */
 static void after_fork_in_child(void) {
@@ -72,13 +88,8 @@ static void after_fork_in_child(void) {
     bool succeeds = forking.intent == INPROF_FORK_TO_SUCCEED;
     if (parent && parent->phase == INP_SAMPLING &&
         (parent->family.options.subprocesses || succeeds) && !child_will_exec() &&
-        !*parent->family.has_stopped) {
-        inprof_error error;
-        inp_current_session = inp_session_open(
-            &parent->family, &(inp_birth){parent, &forking.identity, succeeds}, &error);
-        if (!inp_current_session && !*parent->family.has_stopped)
-            inp_say("process %d is not sampled: %s", getpid(), error.message);
-    }
+        !inp_family_has_stopped(&parent->family))
+        inherit(parent, succeeds);
     if (forking.has_blocked_signal) inp_signal_restore(&forking.mask);
     errno = host_errno;
 }
@@ -86,14 +97,14 @@ static void after_fork_in_child(void) {
 void inprof_fork_intend(inprof_fork_intent intent) {
     forking.intent = intent;
     inp_session *session =
-        intent == INPROF_FORK_TO_SUCCEED ? lock_session(LONGEST_WAIT_TO_LEAVE) : NULL;
+        intent == INPROF_FORK_TO_SUCCEED ? inp_control_lock_session(LONGEST_WAIT_TO_LEAVE) : NULL;
     if (!session) return;
     inp_session_flush(session, LONGEST_WAIT_TO_LEAVE);
     pthread_mutex_unlock(&inp_control_lock);
 }
 
 bool inprof_park(void) {
-    inp_session *session = lock_session(0);
+    inp_session *session = inp_control_lock_session(0);
     if (!session) return false;
     parks++;
     inp_drain_end(&session->drain, LONGEST_WAIT_TO_PARK);
@@ -106,7 +117,7 @@ void inprof_unpark(void) {
     pthread_mutex_lock(&inp_control_lock);
     inp_session *session = inp_current_session;
     if (parks > 0) parks--;
-    if (parks == 0 && session && !inp_drain_run(&session->drain)) {
+    if (parks == 0 && session && session->phase != INP_ENDED && !inp_drain_run(&session->drain)) {
         inprof_error reason;
         inp_fail_errno(&reason, "cannot start a thread");
         inp_session_fail(session, &reason);
@@ -116,7 +127,7 @@ void inprof_unpark(void) {
 }
 
 void inprof_before_exec(void) {
-    inp_session *session = lock_session(LONGEST_WAIT_TO_LEAVE);
+    inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);
     if (!session) return;
     if (session->phase == INP_SAMPLING) {
         inp_timer_run_shared(&session->sampler.plan, false);
@@ -128,7 +139,7 @@ void inprof_before_exec(void) {
 
 void inprof_after_failed_exec(void) {
     int host_errno = errno;
-    inp_session *session = lock_session(LONGEST_WAIT_TO_LEAVE);
+    inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);
     if (session) {
         if (session->phase == INP_SAMPLING) inp_timer_run_shared(&session->sampler.plan, true);
         pthread_mutex_unlock(&inp_control_lock);
@@ -138,7 +149,7 @@ void inprof_after_failed_exec(void) {
 
 void inprof_before_signal_change(int signal) {
     if (signal != sampling_signal) return;
-    inp_session *session = lock_session(LONGEST_WAIT_TO_LEAVE);
+    inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);
     if (session) {
         if (session->phase == INP_SAMPLING) inp_session_lose_signal(session);
         pthread_mutex_unlock(&inp_control_lock);
@@ -146,10 +157,18 @@ void inprof_before_signal_change(int signal) {
     if (inp_signal_is_handled_by(signal, inp_handle_signal)) inp_signal_discard_pending(signal);
 }
 
-void inprof_before_exit(bool abruptly) {
-    const inp_session *session = lock_session(LONGEST_WAIT_TO_LEAVE);
+void inprof_before_teardown(void) {
+    inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);
     if (!session) return;
-    if (abruptly && inp_has_forked) {
+    session->is_torn_down = true;
+    inp_session_end(session, LONGEST_WAIT_TO_LEAVE);
+    pthread_mutex_unlock(&inp_control_lock);
+}
+
+void inprof_before_exit(bool abruptly) {
+    const inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);
+    if (!session) return;
+    if (abruptly && inp_has_forked && !session->is_torn_down) {
         if (session->owns_output && session->family.output.kind == INP_OUTPUT_NONE)
             inp_say("the recording is in %s", session->family.output.directory);
         inp_control_end_own_part(LONGEST_WAIT_TO_LEAVE);

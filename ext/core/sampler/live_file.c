@@ -66,15 +66,6 @@ void inp_live_unmap(inp_live_header *live) {
     if (live) inp_unmap(live, inp_live_size(live));
 }
 
-static bool is_abandoned(int fd, uint64_t family) {
-    inp_live_header header;
-    struct stat file;
-    /* The lock and the link count keep two relatives from both doing the work. */
-    return pread(fd, &header, sizeof header, 0) == sizeof header && header.family == family &&
-           inp_process_is_gone(header.pid) && flock(fd, LOCK_EX | LOCK_NB) == 0 &&
-           fstat(fd, &file) == 0 && file.st_nlink > 0;
-}
-
 static bool complete_recording(int directory, const char *live_name, int live_fd) {
     inp_live_rest rest;
     if (!inp_live_read(live_fd, &rest, NULL)) return false;
@@ -90,17 +81,53 @@ static bool complete_recording(int directory, const char *live_name, int live_fd
     return done;
 }
 
-void inp_live_salvage(const char *directory, uint64_t family) {
-    DIR *files = opendir(directory);
+typedef struct salvage {
+    uint64_t family;
+    pid_t replaced;
+    bool met_the_living;
+} salvage;
+
+static bool is_abandoned(int fd, salvage *work) {
+    inp_live_header header;
+    if (pread(fd, &header, sizeof header, 0) != sizeof header || header.family != work->family)
+        return false;
+    bool is_dead = (header.pid && header.pid == work->replaced) || inp_process_is_gone(header.pid);
+    work->met_the_living |= !is_dead;
+    struct stat file;
+    /* The lock and the link count keep two relatives from both doing the work. */
+    return is_dead && flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &file) == 0 &&
+           file.st_nlink > 0;
+}
+
+static void salvage_file(int directory, const char *name, salvage *work) {
+    if (!inp_text_ends_with(inp_text_of(name), INP_LIVE_SUFFIX)) return;
+    int fd = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0) return;
+    if (is_abandoned(fd, work) && complete_recording(directory, name, fd))
+        unlinkat(directory, name, 0);
+    close(fd);
+}
+
+static void salvage_for_user(int parent, const char *name, salvage *work) {
+    DIR *files = inp_directory_open(parent, name);
     if (!files) return;
     int at = dirfd(files);
+    for (const struct dirent *entry; at >= 0 && (entry = readdir(files));)
+        salvage_file(at, entry->d_name, work);
+    closedir(files);
+}
+
+bool inp_live_salvage(const char *directory, uint64_t family, pid_t replaced) {
+    salvage work = {.family = family, .replaced = replaced};
+    DIR *files = opendir(directory);
+    if (!files) return false;
+    int at = dirfd(files);
     for (const struct dirent *entry; at >= 0 && (entry = readdir(files));) {
-        if (!inp_text_ends_with(inp_text_of(entry->d_name), INP_LIVE_SUFFIX)) continue;
-        int fd = openat(at, entry->d_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-        if (fd < 0) continue;
-        if (is_abandoned(fd, family) && complete_recording(at, entry->d_name, fd))
-            unlinkat(at, entry->d_name, 0);
-        close(fd);
+        if (strncmp(entry->d_name, INP_USER_PREFIX, strlen(INP_USER_PREFIX)) == 0)
+            salvage_for_user(at, entry->d_name, &work);
+        else
+            salvage_file(at, entry->d_name, &work);
     }
     closedir(files);
+    return work.met_the_living;
 }

@@ -18,7 +18,8 @@ inp_live_header *inp_live_create(const inp_live_plan *plan, bool *is_on_disk);
 void inp_live_unmap(inp_live_header *live);
 
 /* Moves the last samples of the family's dead processes into their recordings, and removes their
- * live files, which take megabytes each. */
-void inp_live_salvage(const char *directory, uint64_t family);
+ * live files, which take megabytes each. The process `replaced`, unless 0, is dead by exec. Returns
+ * whether any of the family are alive. */
+bool inp_live_salvage(const char *directory, uint64_t family, pid_t replaced);
 
 #endif

@@ -15,6 +15,12 @@
 
 static const char variable_prefix[] = "INPROF_";
 
+const inp_options inp_default_options = {.rate = 100,
+                                         .max_depth = 1024,
+                                         .max_size = (uint64_t)1 << 30,
+                                         .signal = SIGPROF,
+                                         .subprocesses = true};
+
 static bool parse_range(const char *text, uint32_t least, uint32_t most, uint32_t *out) {
     char *end;
     unsigned long long number = strtoull(text, &end, 10);
@@ -141,6 +147,31 @@ static const struct option *option_named(inprof_text name, bool any_case) {
     return NULL;
 }
 
+void inp_options_list(const inp_options *options,
+                      void (*visit)(const char *name, const char *value, void *context),
+                      void *context) {
+    const struct {
+        const char *name;
+        uint64_t value;
+    } numbers[] = {{"rate", options->rate},
+                   {"max_depth", options->max_depth},
+                   {"max_size", options->max_size},
+                   {"signal", (uint64_t)options->signal},
+                   {"subprocesses", options->subprocesses}};
+    for (size_t i = 0; i < INP_LENGTH(numbers); i++) {
+        char text[24];
+        snprintf(text, sizeof text, "%llu", (unsigned long long)numbers[i].value);
+        visit(numbers[i].name, text, context);
+    }
+    visit("timer", inp_timer_names[options->timer], context);
+}
+
+bool inp_options_take(inp_options *options, const char *name, const char *value) {
+    const struct option *option = option_named(inp_text_of(name), false);
+    return !option || option->set == set_output || option->set == set_tags ||
+           option->set(options, value);
+}
+
 static bool refuse_name(inprof_text name, inprof_error *error) {
     char known[256];
     int size = 0;
@@ -195,11 +226,7 @@ static bool apply_all(const inprof_option *given, size_t count, const inprof_tag
 
 bool inp_options_read(const inprof_option *given, size_t count, const inprof_tags *tags,
                       inp_options *options, inprof_error *error) {
-    *options = (inp_options){.rate = 100,
-                             .max_depth = 1024,
-                             .max_size = (uint64_t)1 << 30,
-                             .signal = SIGPROF,
-                             .subprocesses = true};
+    *options = inp_default_options;
     if (apply_all(given, count, tags, options, error)) return true;
     inprof_tags_release(options->tags);
     options->tags = NULL;

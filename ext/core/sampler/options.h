@@ -18,6 +18,15 @@ typedef struct inp_options {
     bool subprocesses;
 } inp_options;
 
+extern const inp_options inp_default_options;
+
+/* For a process that is to sample alike: all but the output and the tags, as text. The second sets
+ * one of those, and ignores a name that it does not know. */
+void inp_options_list(const inp_options *options,
+                      void (*visit)(const char *name, const char *value, void *context),
+                      void *context);
+bool inp_options_take(inp_options *options, const char *name, const char *value);
+
 /* Applies the defaults, the environment, and then what is given. */
 bool inp_options_read(const inprof_option *given, size_t count, const inprof_tags *tags,
                       inp_options *options, inprof_error *error);

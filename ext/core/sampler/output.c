@@ -1,6 +1,7 @@
 #include "sampler/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,12 +38,19 @@ static bool make_unique_directory(inp_output *output, const char *start, const c
     return false;
 }
 
-static bool prepare_none(inp_output *output, inprof_error *error) {
-    char name[64], stamp[32], temporary[PATH_MAX];
+inp_path inp_output_default_name(void) {
+    inp_path name;
+    char stamp[32];
     struct tm now;
     strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &now));
-    snprintf(name, sizeof name, "inprof-%s-%d" INP_RECORDING_SUFFIX, stamp, getpid());
-    if (!make_absolute(name, output->file)) snprintf(output->file, PATH_MAX, "%s", name);
+    snprintf(name.text, sizeof name.text, "inprof-%s-%d" INP_RECORDING_SUFFIX, stamp, getpid());
+    return name;
+}
+
+static bool prepare_none(inp_output *output, inprof_error *error) {
+    char temporary[PATH_MAX];
+    inp_path name = inp_output_default_name();
+    if (!make_absolute(name.text, output->file)) memcpy(output->file, name.text, PATH_MAX);
 
     const char *places[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
     for (size_t i = 0; i < INP_LENGTH(places); i++)
@@ -85,6 +93,47 @@ bool inp_output_prepare(const char *path, inp_output *output, inprof_error *erro
                           "cannot make the output directory %s (choose a place that can "
                           "be written)",
                           path);
+}
+
+bool inp_output_equals(const inp_output *output, const inp_output *other) {
+    return output->kind == other->kind &&
+           (output->kind == INP_OUTPUT_NONE || strcmp(output->file, other->file) == 0);
+}
+
+static inp_path place_of(const inp_output *output, uid_t user) {
+    inp_path place;
+    snprintf(place.text, sizeof place.text, "%.*s/" INP_USER_PREFIX "%u", LONGEST_PATH,
+             output->directory, user);
+    return place;
+}
+
+static bool is_writable(const char *directory) {
+    return faccessat(AT_FDCWD, directory, W_OK, AT_EACCESS) == 0;
+}
+
+inp_path inp_output_place(const inp_output *output) {
+    inp_path place = place_of(output, geteuid());
+    if (output->kind != INP_OUTPUT_DIRECTORY || is_writable(output->directory) ||
+        !is_writable(place.text))
+        memcpy(place.text, output->directory, PATH_MAX);
+    return place;
+}
+
+bool inp_output_admit(const inp_output *output, uid_t user, inp_path *place) {
+    struct stat directory;
+    if (stat(output->directory, &directory) != 0) return false;
+    if (output->kind != INP_OUTPUT_DIRECTORY) {
+        if (directory.st_uid == 0 && lchown(output->directory, user, (gid_t)-1) != 0) errno = 0;
+        return false;
+    }
+    mode_t needed = directory.st_uid == user        ? S_IWUSR
+                    : directory.st_gid == getegid() ? S_IWGRP
+                                                    : S_IWOTH;
+    if (directory.st_mode & needed) return false;
+    *place = place_of(output, user);
+    mkdir(place->text, 0777);
+    return lstat(place->text, &directory) == 0 && S_ISDIR(directory.st_mode) &&
+           lchown(place->text, user, (gid_t)-1) == 0;
 }
 
 void inp_output_remove_parts(const inp_output *output) {

@@ -4,8 +4,16 @@
 #define INP_SAMPLER_OUTPUT_H
 
 #include <limits.h>
+#include <sys/types.h>
 
 #include "inprof/profile.h"
+
+/* Leaves room for the names of the files in it. */
+enum { INP_LONGEST_DIRECTORY = PATH_MAX - 80 };
+
+typedef struct inp_path {
+    char text[PATH_MAX];
+} inp_path;
 
 typedef enum inp_output_kind {
     INP_OUTPUT_NONE,
@@ -22,6 +30,19 @@ typedef struct inp_output {
 
 /* `path` is the option, or NULL. Makes the directory. */
 bool inp_output_prepare(const char *path, inp_output *output, inprof_error *error);
+
+/* inprof-<time>-<pid>.inprof */
+inp_path inp_output_default_name(void);
+
+/* Whether both end up in the same place. */
+bool inp_output_equals(const inp_output *output, const inp_output *other);
+
+/* The directory for this process's files: the output's, or the one in it for its user. */
+inp_path inp_output_place(const inp_output *output);
+
+/* For root: lets `user` add files. Returns true if they have to go into `*place`, which is made for
+ * them, because the directory is not ours to give away. */
+bool inp_output_admit(const inp_output *output, uid_t user, inp_path *place);
 
 /* Removes the directory, unless it is the user's. */
 void inp_output_remove_parts(const inp_output *output);

@@ -18,7 +18,7 @@ static uint64_t next_turn(uint64_t cpu_before, uint64_t least, uint64_t most) {
 }
 
 static bool was_stopped_from_above(const inp_session *session) {
-    return *session->family.has_stopped && !session->owns_output;
+    return !session->owns_output && inp_family_has_stopped(&session->family);
 }
 
 static void watch_for_the_end(inp_session *session) {
@@ -60,10 +60,12 @@ static bool audit_if_due(inp_session *session, bool everything, bool is_last) {
 
 static void salvage_if_due(inp_session *session, bool is_last) {
     if (session->pid_is_foreign) return; /* to it, every process outside its namespace looks dead */
-    if (!inp_has_forked || (!is_last && inp_monotonic_time() < session->next_salvage)) return;
+    if (!inp_has_forked && !(session->owns_output && session->family.has_tree)) return;
+    if (!is_last && inp_monotonic_time() < session->next_salvage) return;
     uint64_t cpu_before = inp_thread_cpu(0);
-    inp_live_salvage(session->family.output.directory, session->family.id);
-    session->next_salvage = next_turn(cpu_before, INP_SECOND / 2, 2 * INP_SECOND);
+    inp_family_tend(&session->family);
+    session->next_salvage =
+        next_turn(cpu_before, INP_SECOND / 2, inp_has_forked ? 2 * INP_SECOND : 60 * INP_SECOND);
 }
 
 static void add_counters_if_due(inp_session *session, bool everything) {
@@ -71,6 +73,11 @@ static void add_counters_if_due(inp_session *session, bool everything) {
     uint64_t now = inp_monotonic_time();
     if (!everything && (now < session->next_counters || !inp_chunk_has_news(writer))) return;
     session->next_counters = now + COUNTERS_INTERVAL;
+    if (everything && session->owns_output) {
+        inp_missed missed;
+        inp_family_count_missed(&session->family, &missed);
+        session->missed = missed.count;
+    }
     inp_drain_cpu_now(&session->drain);
     inp_stats stats;
     inp_session_stats(session, &stats);

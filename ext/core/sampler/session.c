@@ -34,7 +34,7 @@ static size_t ring_capacity(const inp_family *family) {
     return capacity;
 }
 
-static bool pack_process(const inp_session *session, const inp_session *parent, inp_buffer *out) {
+static bool pack_process(const inp_session *session, const inp_birth *birth, inp_buffer *out) {
     inp_buffer command = {0}, arguments = {0};
     inp_process_command(&command);
     for (size_t at = 0; at < command.size;) {
@@ -44,11 +44,12 @@ static bool pack_process(const inp_session *session, const inp_session *parent, 
     }
     const inp_family *family = &session->family;
     inprof_tag tags[INPROF_MAX_TAGS];
-    hex_id id = hex(session->id), parent_id = parent ? hex(parent->id) : (hex_id){""};
+    hex_id id = hex(session->id),
+           parent_id = birth->parent_id ? hex(birth->parent_id) : (hex_id){""};
     inp_process_info process = {.id = inp_text_of(id.text),
                                 .parent_id = inp_text_of(parent_id.text),
                                 .pid = session->pid,
-                                .parent_pid = parent ? parent->pid : getppid(),
+                                .parent_pid = birth->parent_pid,
                                 .start = inp_wall_time(),
                                 .command = INP_ITEMS(arguments, inprof_text),
                                 .command_count = INP_COUNT(arguments, inprof_text),
@@ -64,15 +65,16 @@ static bool pack_process(const inp_session *session, const inp_session *parent, 
     return !out->failed;
 }
 
-static bool open_recording(inp_session *session, const inp_session *parent, inprof_error *error) {
+static bool open_recording(inp_session *session, const inp_birth *birth, inprof_error *error) {
     const inp_family *family = &session->family;
-    const char *directory = family->output.directory;
+    inp_path place = inp_output_place(&family->output);
+    const char *directory = place.text;
     inp_buffer stem = {0}, process = {0};
     inp_buffer_printf(&stem, "%s%s%d-%s", directory,
                       inp_text_ends_with(inp_text_of(directory), "/") ? "" : "/", session->pid,
                       hex(session->id).text);
     bool opened =
-        (!stem.failed && pack_process(session, parent, &process)) || inp_fail_memory(error);
+        (!stem.failed && pack_process(session, birth, &process)) || inp_fail_memory(error);
     inp_live_plan live = {.family = family->id,
                           .pid = session->pid_is_foreign ? 0 : session->pid,
                           .packed_process = inp_buffer_text(&process),
@@ -100,26 +102,25 @@ static bool begin_sampling(inp_session *session, const inp_thread_identity *self
 
 inp_session *inp_session_open(const inp_family *family, const inp_birth *birth,
                               inprof_error *error) {
-    const inp_session *parent = birth ? birth->parent : NULL;
     inp_session *session = calloc(1, sizeof *session);
     if (!session) {
         inp_fail_memory(error);
         return NULL;
     }
-    session->owns_output = !birth || (birth->succeeds_parent && parent->owns_output);
-    inp_has_forked = birth && session->owns_output;
+    session->owns_output = birth->owns_output;
+    session->is_inherited = birth->is_inherited;
+    inp_has_forked = birth->thread && birth->owns_output;
     session->family = *family;
-    session->id = parent ? inp_random() : family->id;
+    session->id = birth->parent_id ? inp_random() : family->id;
     session->pid = getpid();
-    session->pid_is_foreign = parent && (parent->pid_is_foreign || getppid() == 0);
+    session->pid_is_foreign = birth->pid_is_foreign;
     session->started = inp_monotonic_time();
     session->tags_dropped_before = inp_tags_dropped;
     session->tags_cut_before = inp_tags_cut;
     session->sampler.runtime = family->runtime;
     session->sampler.plan = family->plan;
     session->sampler.max_depth = family->options.max_depth;
-    if (open_recording(session, parent, error) &&
-        begin_sampling(session, birth ? birth->thread : NULL, error))
+    if (open_recording(session, birth, error) && begin_sampling(session, birth->thread, error))
         return session;
     free(session);
     return NULL;
@@ -157,7 +158,7 @@ bool inp_session_end(inp_session *session, uint64_t timeout) {
      */
     inp_active_sampler = NULL;
     atomic_compare_exchange_strong(&session->phase, &(inp_phase){INP_SAMPLING}, INP_ENDING);
-    inp_drain_flush(&session->drain, timeout);
+    if (session->phase != INP_ENDED) inp_drain_flush(&session->drain, timeout);
     if (session->phase != INP_ENDED) {
         /* The threads' lock may be what the pass waits for, held by code that exit interrupted. */
         inp_timer_run_shared(&session->sampler.plan, false);
@@ -187,7 +188,8 @@ void inp_session_stats(inp_session *session, inp_stats *stats) {
                     .counters = {.overhead = session->drain.cpu + session->threads.seats.arming_cpu,
                                  .tags_dropped = inp_tags_dropped - session->tags_dropped_before,
                                  .tags_cut = inp_tags_cut - session->tags_cut_before,
-                                 .expired = expired},
+                                 .expired = expired,
+                                 .missed = session->missed},
                     .timer = inp_timer_names[sampler->plan.kind],
                     .error = session->has_error ? session->error.message : NULL};
     stats->cpu = stats->sampled_cpu;

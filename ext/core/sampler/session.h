@@ -4,20 +4,9 @@
 #define INP_SAMPLER_SESSION_H
 
 #include "sampler/drain.h"
-#include "sampler/options.h"
-#include "sampler/output.h"
+#include "sampler/invitation.h"
 #include "sampler/recording.h"
 #include "sampler/threads.h"
-
-/* What a process hands down to those that it forks. It does not change. */
-typedef struct inp_family {
-    uint64_t id; /* that of the process which called start */
-    inp_options options;
-    inp_output output;
-    inp_timer_plan plan;
-    const inprof_runtime *runtime;
-    atomic_bool *has_stopped; /* shared by them all */
-} inp_family;
 
 typedef enum inp_phase {
     INP_SAMPLING,
@@ -30,6 +19,7 @@ typedef struct inp_session {
     uint64_t id;
     pid_t pid;
     bool owns_output;    /* it called start, or has succeeded the process that did */
+    bool is_inherited;   /* this program did not call start, and so may */
     bool pid_is_foreign; /* it lies in another namespace than the family's first process */
 
     inp_sampler sampler;
@@ -43,6 +33,8 @@ typedef struct inp_session {
     _Atomic uint64_t ended;
     uint64_t tags_dropped_before;
     uint64_t tags_cut_before;
+    _Atomic uint64_t missed; /* by the owner's last count */
+    bool is_torn_down;       /* its runtime is, and only the output is left to complete */
 
     /* Why sampling ended early. Whoever sets `has_claimed_error` writes it, then sets `has_error`.
      */
@@ -61,16 +53,22 @@ typedef struct inp_session {
 /* Whether the current session has children. It is kept apart, so that a fork needs no lock. */
 extern atomic_bool inp_has_forked;
 
-/* How a forked child came to be. */
+/* How a process came into its family. */
 typedef struct inp_birth {
-    const inp_session *parent;
-    const inp_thread_identity *thread;
-    bool succeeds_parent;
+    uint64_t parent_id; /* 0 if it founds the family */
+    pid_t parent_pid;
+    const inp_thread_identity *thread; /* that forked it, or NULL */
+    bool owns_output;
+    bool is_inherited;
+    bool pid_is_foreign;
 } inp_birth;
 
-/* `birth` is NULL in the process that calls start. */
 inp_session *inp_session_open(const inp_family *family, const inp_birth *birth,
                               inprof_error *error);
+
+static inline inp_host inp_session_as_host(const inp_session *session) {
+    return (inp_host){session->id, session->pid, session->owns_output};
+}
 
 /* Has all that was sampled so far written. */
 void inp_session_flush(inp_session *session, uint64_t timeout);

@@ -6,7 +6,7 @@ import atexit
 import os
 import threading
 
-from . import _native, _threads
+from . import _children, _native, _threads
 from ._profile import Profile
 
 TYPE_CHECKING = False
@@ -35,6 +35,18 @@ def _encode(name: str, value: object) -> bytes:
     return text
 
 
+def _attach() -> None:
+    with _attaching:
+        _native.attach()
+        _threads.follow_names()
+
+
+def _settle_in() -> None:
+    _threads.name_all()
+    with _attaching:
+        _children.update()
+
+
 def _begin(options: dict[str, object], *, is_run: bool) -> object:
     if _is_exiting:
         raise _native.Error("the interpreter is exiting: start inprof earlier")
@@ -42,26 +54,41 @@ def _begin(options: dict[str, object], *, is_run: bool) -> object:
     flat: list[bytes | None] = []
     for name, value in options.items():
         flat += _encode("an option's name", name), None if value is None else _encode(name, value)
-    with _attaching:
-        _native.attach()
-        _threads.follow_names()
+    _attach()
     handle = _native.begin(tuple(flat), tags, is_run)
-    _threads.name_all()
+    _settle_in()
     return handle
 
 
+def _end(handle: object) -> _native.Data | None:
+    try:
+        return _native.end(handle)
+    finally:
+        with _attaching:
+            _children.update()
+
+
+def join() -> None:
+    """Join the sampling of the process that started this one, if the environment asks for that."""
+    if _native.is_invited():
+        _attach()
+        _native.join()
+        _settle_in()
+
+
 def start(output: Path | None = None, **options: Unpack[Options]) -> None:
-    """Sample every thread of this process, and of those that it forks.
+    """Sample every thread of this process, and of the Python and Ruby processes that it starts.
 
     `output` is a file, whose suffix picks the format, or a directory. An option that is not given,
     or is None, comes from its INPROF_* variable if that is set.
     """
-    _begin({"output": output, **options}, is_run=False)
+    if not _children.is_repeating_main():
+        _begin({"output": output, **options}, is_run=False)
 
 
 def stop() -> Profile | None:
     """End sampling and complete the output. Give the profile, or None if nothing was running."""
-    data = _native.end(None)
+    data = _end(None)
     return None if data is None else Profile(data)
 
 
@@ -88,7 +115,7 @@ class run:  # it is used as a function is
 
     def __exit__(self, *_exception: object) -> None:
         handle, profile = self._entered.pop()
-        profile._data = _native.end(handle)
+        profile._data = _end(handle)
 
 
 def _before_exit() -> None:
@@ -100,6 +127,7 @@ def _before_exit() -> None:
 def _after_fork() -> None:
     global _attaching
     _attaching = threading.RLock()
+    _children.keep_signal()
 
 
 atexit.register(_before_exit)

@@ -12,6 +12,12 @@ module Inprof
       end
     end
 
+    USER_CHANGES = {
+      Process.singleton_class => %i[euid=],
+      Process::UID.singleton_class => %i[change_privilege grant_privilege eid=],
+      Process::Sys.singleton_class => %i[setuid seteuid setreuid setresuid]
+    }.freeze
+
     # Each takes the place of the method of its name. Prepended, they would recurse without end under
     # Delegator, and under whatever aliases them, as minitest's +stub+ does.
     module Wrappers
@@ -49,6 +55,14 @@ module Inprof
       def name=(name)
         __send__(:without_inprof_name=, name).tap { Native.introduce(self) }
       end
+
+      # The effective user is the only argument, or else the second.
+      USER_CHANGES.values.flatten.uniq.each do |name|
+        define_method(name) do |*users|
+          Native.before_user_change(Guards.user_id(users[1] || users[0]))
+          __send__(:"without_inprof_#{name}", *users)
+        end
+      end
     end
 
     WRAPPED = {
@@ -64,7 +78,7 @@ module Inprof
 
         @installed = Object.new
         Process.singleton_class.prepend(Forking)
-        WRAPPED.each { |owner, names| names.each { |name| wrap(owner, name) } }
+        [*WRAPPED, *USER_CHANGES].each { |owner, names| names.each { |name| wrap(owner, name) } }
         # Later than any at_exit block, in which minitest and Sinatra run the whole program.
         ObjectSpace.define_finalizer(@installed, method(:before_exit))
       end
@@ -87,6 +101,8 @@ module Inprof
         else Signal.list[String.try_convert(signal)&.delete_prefix("SIG")]&.nonzero?
         end
       end
+
+      def user_id(user) = user.is_a?(String) ? Process::UID.from_name(user) : user
 
       private
 

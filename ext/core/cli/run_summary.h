@@ -1,0 +1,11 @@
+/* What `inprof run` says when it has finished. Context: anywhere but a signal handler. */
+#ifndef INP_CLI_RUN_SUMMARY_H
+#define INP_CLI_RUN_SUMMARY_H
+
+#include "sampler/family.h"
+
+/* `output` is as the user wrote it. `command_cpu` is in nanoseconds, or 0 if it is not known. */
+void inp_run_summarize(const inprof_profile *profile, const char *output, const inp_missed *missed,
+                       uint64_t command_cpu);
+
+#endif

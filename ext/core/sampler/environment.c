@@ -1,0 +1,111 @@
+#include "sampler/environment.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct variable {
+    const char *name;
+    char separator; /* between the entries of a list, or 0 if the whole value is ours */
+    bool goes_last;
+
+    /* While it is changed. */
+    char *original; /* NULL if it was not set */
+    char *entry;
+    char *value;
+} variable;
+
+enum { INVITATION, TREE, PYTHON_PATH, RUBY_PATH, RUBY_OPTIONS, VARIABLE_COUNT };
+
+/* Ruby's entry goes after Bundler's, which may be what puts inprof on the load path. */
+static variable variables[] = {
+    [INVITATION] = {.name = INP_INVITATION_VARIABLE},
+    [TREE] = {.name = "_INPROF_TREE"},
+    [PYTHON_PATH] = {.name = "PYTHONPATH", .separator = ':'},
+    [RUBY_PATH] = {.name = "RUBYLIB", .separator = ':'},
+    [RUBY_OPTIONS] = {.name = "RUBYOPT", .separator = ' ', .goes_last = true},
+};
+
+static char shims[PATH_MAX];
+
+void inprof_shims_set(const char *directory) {
+    if (!realpath(directory, shims) || strchr(shims, ':')) *shims = '\0';
+}
+
+bool inp_environment_has_shims(void) {
+    return *shims != '\0';
+}
+
+static const char *find_entry(const char *list, const char *entry, char separator) {
+    size_t size = strlen(entry);
+    for (const char *at = list; at && (at = strstr(at, entry)); at++)
+        if ((at == list || at[-1] == separator) && (!at[size] || at[size] == separator)) return at;
+    return NULL;
+}
+
+/* What the program has added meanwhile stays. */
+static void take_back(variable *self, inprof_variable_setter *set, void *context) {
+    if (!self->value) return;
+    const char *now = getenv(self->name), *at = find_entry(now, self->entry, self->separator);
+    if (!self->separator || (now && strcmp(now, self->value) == 0)) {
+        set(self->name, self->original, context);
+    } else if (at) {
+        const char *after = at + strlen(self->entry);
+        inp_buffer rest = {0};
+        if (inp_buffer_printf(&rest, "%.*s%s", (int)(at - now) - (!*after && at > now), now,
+                              *after ? after + 1 : after))
+            set(self->name, rest.data, context);
+        inp_buffer_free(&rest);
+    }
+    free(self->original);
+    free(self->entry);
+    free(self->value);
+    self->original = self->entry = self->value = NULL;
+}
+
+/* Takes over `entry`. */
+static void change(variable *self, inp_buffer *entry, inprof_variable_setter *set, void *context) {
+    const char *now = getenv(self->name);
+    inp_buffer value = {0};
+    if (!entry->size || entry->failed ||
+        (self->separator && find_entry(now, entry->data, self->separator)))
+        value.failed = true;
+    else if (self->separator && now && *now)
+        inp_buffer_printf(&value, "%s%c%s", self->goes_last ? now : entry->data, self->separator,
+                          self->goes_last ? entry->data : now);
+    else
+        inp_buffer_printf(&value, "%s", entry->data);
+    if (value.failed || (now && !(self->original = strdup(now)))) {
+        inp_buffer_free(&value);
+        inp_buffer_free(entry);
+        return;
+    }
+    self->entry = entry->data;
+    self->value = value.data;
+    set(self->name, self->value, context);
+}
+
+/* Ruby dies if what -r names is missing, as our file is in a container or for another user. So the
+ * shim has the name of an inert library that every Ruby has. */
+static void list_shims(inp_buffer entries[VARIABLE_COUNT]) {
+    inp_buffer_printf(&entries[PYTHON_PATH], "%s/python", shims);
+    if (strpbrk(shims, " \t\n\v\f\r")) /* RUBYOPT has no quotes */
+        inp_buffer_printf(&entries[RUBY_PATH], "%s/ruby", shims);
+    else
+        inp_buffer_printf(&entries[RUBY_OPTIONS], "-I%s/ruby ", shims);
+    inp_buffer_printf(&entries[RUBY_OPTIONS], "-rrbconfig/sizeof");
+}
+
+void inp_environment_update(const inp_family *family, inp_host host, inprof_variable_setter *set,
+                            void *context) {
+    inp_buffer entries[VARIABLE_COUNT] = {0};
+    if (family) inp_invitation_write(family, host, &entries[INVITATION]);
+    if (family) inp_buffer_printf(&entries[TREE], "%s", inp_family_tree(family).text);
+    /* A process that has joined has the shims already, unless its parent meant it not to. */
+    if (family && !family->was_joined && *shims) list_shims(entries);
+    for (size_t i = 0; i < VARIABLE_COUNT; i++) {
+        take_back(&variables[i], set, context);
+        change(&variables[i], &entries[i], set, context);
+    }
+}

@@ -1,0 +1,15 @@
+/* The variables that bring an exec'd interpreter into a family: see lib/boot.
+ * Context: anywhere but a signal handler; one thread at a time. */
+#ifndef INP_SAMPLER_ENVIRONMENT_H
+#define INP_SAMPLER_ENVIRONMENT_H
+
+#include "sampler/invitation.h"
+
+/* Has `set` make the changes. With no `family`, it takes back those that were made before. */
+void inp_environment_update(const inp_family *family, inp_host host, inprof_variable_setter *set,
+                            void *context);
+
+/* Whether the shims can be found. */
+bool inp_environment_has_shims(void);
+
+#endif

@@ -1,0 +1,51 @@
+/* Root is about to become another user, who must be able to go on with the recording. */
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "format/file_names.h"
+#include "sampler/control.h"
+
+#define LONGEST_WAIT (2 * INP_SECOND)
+
+/* Failures show later, as losses of the cause `disk`. */
+static void give_away(const char *path, uid_t user, const char *place) {
+    if (lchown(path, user, (gid_t)-1) != 0 || !place) return;
+    inp_path moved;
+    snprintf(moved.text, sizeof moved.text, "%.*s%s", INP_LONGEST_DIRECTORY, place,
+             strrchr(path, '/'));
+    rename(path, moved.text);
+}
+
+static void hand_over(inp_session *session, uid_t user) {
+    inp_segments *segments = &session->recording.segments;
+    inp_path room;
+    const char *place = inp_output_admit(&session->family.output, user, &room) ? room.text : NULL;
+    if (session->owns_output && session->family.has_tree)
+        give_away(inp_family_tree(&session->family).text, user, place);
+    inp_buffer path = {0};
+    for (uint32_t number = segments->oldest; number <= segments->newest; number++) {
+        if (inp_buffer_printf(&path, INP_SEGMENT_NAME, segments->stem, number))
+            give_away(path.data, user, place);
+        inp_buffer_clear(&path);
+    }
+    if (inp_buffer_printf(&path, "%s" INP_LIVE_SUFFIX, segments->stem))
+        give_away(path.data, user, place);
+    inp_buffer_clear(&path);
+    if (place && inp_buffer_printf(&path, "%s%s", place, strrchr(segments->stem, '/')))
+        snprintf(segments->stem, sizeof segments->stem, "%s", path.data);
+    inp_buffer_free(&path);
+}
+
+void inprof_before_user_change(int64_t user) {
+    if (user <= 0 || user >= UINT32_MAX || geteuid() != 0) return;
+    inp_session *session = inp_control_lock_session(LONGEST_WAIT);
+    if (!session) return;
+    if (session->phase == INP_SAMPLING && inp_drain_end(&session->drain, LONGEST_WAIT)) {
+        hand_over(session, (uid_t)user);
+        /* The new thread opens the recording now, in case a directory above is closed to the user.
+         */
+        inp_session_flush(session, LONGEST_WAIT);
+    }
+    pthread_mutex_unlock(&inp_control_lock);
+}

@@ -1,0 +1,36 @@
+"""Brings a Python that was started under inprof into the profile, or notes that it was missed.
+
+It is found through PYTHONPATH, so any version may run it, even 2.7. It takes itself off the path,
+and runs the sitecustomize that it hid.
+"""
+
+import os
+import sys
+
+here = os.path.dirname(os.path.abspath(__file__))
+sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != here]
+sys.path_importer_cache.pop(here, None)
+this_module = sys.modules.pop("sitecustomize")  # Python 2 would clear it, were it let go.
+
+try:
+    # If there is none, the error tells site just that.
+    __import__("sitecustomize")
+finally:
+    try:
+        if "_INPROF_FAMILY" in os.environ:
+            from inprof._sampling import join
+
+            join()
+    except Exception as error:
+        reason = str(error).replace("\n", " ")
+        if isinstance(error, ImportError) and reason.startswith("No module named"):
+            reason = "inprof is not installed there"
+        line = "%d %s: %s\n" % (os.getpid(), sys.executable, reason)
+        try:
+            flags = os.O_WRONLY | os.O_APPEND | os.O_NOFOLLOW | os.O_NONBLOCK
+            with os.fdopen(os.open(os.environ["_INPROF_TREE"], flags), "ab") as tree:
+                # The main interpreter of this process is sampled.
+                if "subinterpreter" not in reason and os.fstat(tree.fileno()).st_size < 1 << 20:
+                    tree.write(line.encode("utf-8", "replace"))
+        except Exception:
+            pass  # The sampling is over, or this user may not write there.

@@ -1,0 +1,41 @@
+"""Children work for 50 ms each. Prints the CPU time that they measured, by pid.
+
+short_children.py process|pool|executor fork|spawn|forkserver COUNT
+
+It starts at the top, with no guard, so each spawned child comes to that line too.
+"""
+
+import concurrent.futures
+import json
+import multiprocessing
+import os
+import sys
+import time
+
+import inprof
+
+inprof.start("out.inprof", rate=1000)
+
+
+def work(_=None):
+    start = time.thread_time()
+    while time.thread_time() < start + 0.05:
+        for _ in range(5000):
+            pass
+    os.write(1, json.dumps([os.getpid(), time.thread_time() - start]).encode() + b"\n")
+
+
+if __name__ == "__main__":
+    kind, context, count = sys.argv[1], multiprocessing.get_context(sys.argv[2]), int(sys.argv[3])
+    for _ in range(count // 2):
+        if kind == "pool":
+            with context.Pool(2) as pool:  # It ends them by SIGTERM.
+                pool.map(work, range(2))
+        elif kind == "executor":
+            with concurrent.futures.ProcessPoolExecutor(2, context) as executor:
+                list(executor.map(work, range(2)))
+        else:
+            for child in multiprocessing.active_children():
+                child.join()
+            for _ in range(2):  # The last two are left for multiprocessing's exit hook.
+                context.Process(target=work).start()

@@ -1,0 +1,25 @@
+# frozen_string_literal: true
+
+# Forks that many times amid busy threads. Prints what it holds, after a tenth and at the end.
+
+require "zlib"
+require_relative "support"
+
+def holdings
+  GC.start
+  [Dir.children("/proc/self/fd").size, File.read("/proc/self/timers").scan("ID:").size,
+   File.readlines("/proc/self/maps").size, Integer(File.read("/proc/self/status")[/RssAnon:\s*(\d+)/, 1])]
+end
+
+noise = Random.bytes(10_000)
+Inprof.start(rate: 1000)
+2.times do
+  Thread.new { Inprof.tag(at: rand(100)) { Zlib.deflate(noise).clear } while sleep(0.002) }
+end
+count = Integer(ARGV[0])
+held = (1..count).filter_map do |number|
+  raise "a child failed" unless Process.wait2(fork { exit!(Inprof.running?) }).last.success?
+
+  holdings if [count / 10, count].include?(number)
+end
+p held

@@ -1,0 +1,118 @@
+"""Processes that come through exec, or change their user, are in the one profile."""
+
+import json
+import os
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import inprof
+from chunks import read_chunks
+
+FORKS = int(os.environ.get("FORKS", "300"))
+PYTHON_RELAY = [sys.executable, Path(__file__).parents[1] / "python" / "workloads" / "relay.py"]
+ENVIRONMENT = {"INPROF_OUTPUT": "out.inprof", "INPROF_RATE": "1000"}
+
+
+def check_work(profile, printed):
+    """Each relay's work is there, once."""
+    works = [json.loads(line) for line in printed.splitlines()]
+    samples = [s for s in profile.samples() if any(re.search(r"\bwork$", f.name) for f in s.stack)]
+    assert {sample.pid for sample in samples} == {work["pid"] for work in works}
+    seen = sum(sample.values["cpu"] for sample in samples) / 1e9
+    assert seen == pytest.approx(sum(work["cpu"] for work in works), rel=0.1)
+    assert profile.stats["processes"] == len(works)
+    return works
+
+
+@pytest.mark.parametrize("way", ["spawn", "system", "exec"])
+def test_children_are_followed_from_one_language_to_the_other_and_back(
+    workload, interpreter, tmp_path, way
+):
+    chain = [way, *PYTHON_RELAY, way, *interpreter.command_for("relay")]
+    tags = {"odd &%20": "é= ;\n"}
+    env = ENVIRONMENT | {"INPROF_TAGS": "odd &%20=é= ;\n"}
+    result = workload("starts_then_relays", *chain, env=env)
+    assert result.stderr == ""
+    assert [path.name for path in tmp_path.iterdir()] == ["out.inprof"]
+    profile = inprof.load(tmp_path / "out.inprof")
+    works = check_work(profile, result.stdout)
+    assert all(sample.tags == tags for sample in profile.samples())
+
+    first, second, third = sorted(
+        (c.process for c in read_chunks(tmp_path)), key=lambda p: p["start"]
+    )
+    assert [p["pid"] for p in (first, second, third)] == [work["pid"] for work in works]
+    assert (second["parent_id"], third["parent_id"]) == (first["id"], second["id"])
+    assert second["command"][:3] == [*map(str, PYTHON_RELAY), way]
+    assert way != "spawn" or third["parent_pid"] == second["pid"]
+
+
+def test_a_program_that_execs_itself_and_starts_again_keeps_one_profile(
+    workload, interpreter, tmp_path
+):
+    again = [*interpreter.command_for("starts_then_relays"), "again"]
+    result = workload("starts_then_relays", "exec", *again, env=ENVIRONMENT)
+    assert [path.name for path in tmp_path.iterdir()] == ["out.inprof"]
+    samples = inprof.load(tmp_path / "out.inprof").samples()
+    working = [s for s in samples if any(f.name.endswith("work") for f in s.stack)]
+    assert len(result.stdout.splitlines()) == 2
+    assert sum(s.values["cpu"] for s in working) / 1e9 == pytest.approx(0.2, rel=0.15)
+
+
+def test_children_can_be_left_out(workload, interpreter, tmp_path):
+    env = ENVIRONMENT | {"INPROF_SUBPROCESSES": "false"}
+    result = workload("starts_then_relays", "spawn", *interpreter.command_for("relay"), env=env)
+    check_work(inprof.load(tmp_path / "out.inprof"), result.stdout.splitlines()[0])
+
+
+@pytest.mark.parametrize("output", ["out.inprof", "out/"])
+def test_stop_reaches_spawned_children_and_puts_the_environment_back(workload, tmp_path, output):
+    env = {"INPROF_OUTPUT": output, "PYTHONPATH": "own", "RUBYOPT": "-W1"}
+    result = workload("stops_spawned", env=env)
+    assert (json.loads(result.stdout), result.stderr) == (["first:own", "-W1 -w"], "")
+    assert {path.suffix for path in tmp_path.rglob("*") if path.is_file()} == {".inprof"}
+
+
+@pytest.mark.parametrize("output", ["out.inprof", "out/"])
+def test_a_child_that_outlives_its_parent_runs_on(workload, interpreter, tmp_path, output):
+    in_background = ["sh", "-c", '"$@" & sleep 0.1', "-"]
+    relay = interpreter.command_for("relay")
+    chain = ["spawn", *in_background, *relay, "spawn", *relay, "spawn", *relay]
+    result = workload("starts_then_relays", *chain, env=ENVIRONMENT | {"INPROF_OUTPUT": output})
+    assert (len(result.stdout.splitlines()), result.stderr) == (4, "")
+    assert [path.name for path in tmp_path.iterdir()] == [output.rstrip("/")]
+    if output == "out/":
+        check_work(inprof.load(tmp_path / output), result.stdout)
+
+
+@pytest.mark.once
+@pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+@pytest.mark.parametrize("output", ["out.inprof", "out/", ""])
+def test_sampling_goes_on_through_a_change_of_user(workload, tmp_path, output):
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o755)
+        result = workload("changes_user", env={"INPROF_OUTPUT": output and f"{directory}/{output}"})
+        profile = inprof.load(Path(directory, output) if output else tmp_path)
+        assert not list(Path(directory).rglob("*.live"))
+    assert result.stderr.count("inprof:") == (0 if output else 1)
+    for who in "child", "grandchild":
+        own = [sample for sample in profile.samples() if sample.tags.get("who") == who]
+        assert sum(s.values["cpu"] for s in own) / 1e9 == pytest.approx(0.2, rel=0.1)
+
+
+@pytest.mark.once
+@pytest.mark.skipif(not os.path.exists("/proc/self/timers"), reason="the kernel lists no timers")
+def test_forks_leak_nothing(workload, tmp_path):
+    """FORKS=5000 makes a long run."""
+    result = workload("many_forks", FORKS, env={"INPROF_OUTPUT": "out.inprof"}, timeout=60 + FORKS)
+    print(result.stdout)
+    growth = [late - early for early, late in zip(*json.loads(result.stdout), strict=True)]
+    descriptors, timers, mappings, kibibytes = growth
+    assert (descriptors, timers) == (0, 0)
+    assert mappings <= 4
+    assert kibibytes < 1024
+    assert inprof.load(tmp_path / "out.inprof").stats["processes"] == FORKS + 1
