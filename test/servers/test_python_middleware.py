@@ -182,6 +182,12 @@ def test_a_chosen_route_beats_the_pattern():
     assert call_wsgi(app, "/users/7") == [GET | {"route": "mine"}]
 
 
+def test_many_tags_leave_room_for_the_route():
+    app = inprof.wsgi.Middleware(make_flask(), tags=lambda _: {f"k{n}": n for n in range(50)})
+    [tags] = call_wsgi(app, "/users/7")
+    assert (len(tags), tags.get("route")) == (32, "/users/<int:id>")
+
+
 def in_pool():
     return inprof.current_tags()
 

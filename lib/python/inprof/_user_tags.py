@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
+import traceback
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from ._native import UsageError, tag
 
 Function = Callable[[Any], Mapping[str, object] | None]
+
+# The sampler's limit. Cutting to it here keeps the place of the route, which is filled in last.
+_MAX_TAGS = 32
 
 
 def say(message: str) -> None:
@@ -31,7 +36,8 @@ class UserTags:
         if self._function is not None:
             try:
                 if (added := self._function(subject)) is not None:
-                    return tag({**own, **added}), "route" in added
+                    kept = itertools.islice({**own, **added}.items(), _MAX_TAGS)
+                    return tag(dict(kept)), "route" in added
             except Exception as error:
                 self._report(error)
         return tag(own), False
@@ -39,7 +45,5 @@ class UserTags:
     def _report(self, error: Exception) -> None:
         if not self._has_failed:
             self._has_failed = True
-            import traceback  # it is slow to import, and seldom needed
-
             reason = "".join(traceback.format_exception_only(error)).strip()
             say(f"the callable in {self._name} failed, so added no tags (said once): {reason}")
