@@ -1,6 +1,10 @@
 # frozen_string_literal: true
 
 require_relative "../inprof"
+
+# If `inprof run` has loaded another installation, that one autoloads its own.
+return unless File.dirname(Inprof.const_source_location(:Frame).first) == __dir__
+
 require_relative "request_tags"
 require_relative "route_hooks"
 require_relative "tagged_body"

@@ -65,7 +65,7 @@ module Inprof
 
     # The method is read again, since Rack::MethodOverride may have changed it.
     def routing_tags(route, env)
-      { "method" => @own.fetch("method") { method_of(env) }, "route" => @own["route"] || route }
+      { "method" => @own.fetch("method") { method_of(env) }, "route" => @own.fetch("route", route) }
     end
 
     def method_of(env) = METHODS.fetch(env["REQUEST_METHOD"], "OTHER")
