@@ -7,6 +7,7 @@ require "inprof/native"
 require_relative "inprof/guards"
 require_relative "inprof/options"
 require_relative "inprof/profile"
+require_relative "inprof/rails_watch"
 
 # An exact, embeddable sampling profiler.
 #
