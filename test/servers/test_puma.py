@@ -4,9 +4,9 @@ import os
 import signal
 
 import pytest
+from ruby_support import RUN, SINATRA_ROUTES, Traffic, start_puma, wait_for_boot
 
 import inprof
-from ruby_support import RUN, SINATRA_ROUTES, Traffic, start_puma, wait_for_boot
 
 START = 'require "inprof"\nInprof.start("out.inprof", rate: 1000)\n'
 HOOK = 'require "inprof"\non_worker_boot { Inprof.start("profiles/", rate: 1000) }\n'
@@ -55,7 +55,10 @@ def finish(server):
 
 @pytest.mark.parametrize(
     ("start", "mode"),
-    matrix(["threads", "cluster", "preload", "fork_worker"], {("auto", "threads"), ("hook", "fork_worker"), ("run", "cluster")}),
+    matrix(
+        ["threads", "cluster", "preload", "fork_worker"],
+        {("auto", "threads"), ("hook", "fork_worker"), ("run", "cluster")},
+    ),
 )
 def test_routes_are_exact(puma):
     traffic = Traffic(SINATRA_ROUTES).send(puma)

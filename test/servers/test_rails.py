@@ -3,10 +3,10 @@
 import json
 
 import pytest
-
-import inprof
 from ruby_support import RUN, Traffic, start_puma
 from support import request
+
+import inprof
 
 ROUTES = {"heavy": "pages#heavy", "medium": "live#medium", "light": "admin/users#light"}
 START = 'require "inprof"\nInprof.start("out.inprof", rate: 1000)'

@@ -6,10 +6,10 @@ import re
 import subprocess
 
 import pytest
-
-import inprof
 from ruby_support import APPS, RUBY, RUN
 from support import PATIENCE, check_routes
+
+import inprof
 
 MARKS = {"Work.heavy": "Heavy", "Work.medium": "Medium", "Work.light": "Mail::Light"}
 EACH = 50
