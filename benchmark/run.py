@@ -91,7 +91,7 @@ def row(
     ours, floor = (statistics.median(side) for side in zip(*pairs, strict=True))
     low, middle, high = statistics.quantiles(a / b if is_ratio else a - b for a, b in pairs)
     result = f"{middle:.2f}x" if is_ratio else f"+{middle:.2f} {unit}"
-    cells = what, f"{ours:.1f} {unit}", f"{floor:.1f} {unit}", f"{result} ({low:.2f} to {high:.2f})"
+    cells = what, f"{ours:.4g} {unit}", f"{floor:.4g} {unit}", f"{result} ({low:.2f} to {high:.2f})"
     print("|", " | ".join([*cells, target]), "|", flush=True)
 
 

@@ -50,8 +50,9 @@ bool inp_self_check(void);
 bool inp_thread_state_locate(void);
 void inp_thread_state_note(void);
 
-/* guards.c: wraps the built-in functions that fork, exec, exit, take a signal or change the user.
- */
+/* guards.c: wraps the built-in functions that fork, exec, exit, take a signal, change the user or
+ * start a thread. */
 bool inp_guards_install(void);
+void inp_guards_call_before_thread(PyObject *function);
 
 #endif

@@ -3,6 +3,8 @@
  * it keeps its name and hash, and no frame is added to a traceback. */
 #include "binding.h"
 
+#include <signal.h>
+
 typedef struct guard {
     PyMethodDef definition; /* first, so that a guarded function leads back here */
     const char *module;
@@ -57,6 +59,14 @@ static PyObject *exit_at_once(const guard *self, PyObject *const *arguments, siz
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 
+/* Celery's pool has a worker exit on every signal that seems to have its default action, and Python
+ * knows nothing of ours. */
+static bool is_billiards(PyObject *action) {
+    PyObject *module = PyFunction_Check(action) ? PyFunction_GetModule(action) : NULL;
+    return module && PyUnicode_Check(module) &&
+           PyUnicode_CompareWithASCIIString(module, "billiard.common") == 0;
+}
+
 static PyObject *set_signal(const guard *self, PyObject *const *arguments, size_t count,
                             PyObject *names) {
     int signal;
@@ -64,8 +74,10 @@ static PyObject *set_signal(const guard *self, PyObject *const *arguments, size_
      * it is embedded. There, the drain thread notices a change instead. */
     if (PyThread_get_thread_native_id() == (unsigned long)getpid() &&
         PyVectorcall_NARGS(count) == 2 && is_c_int(arguments[0], &signal) &&
-        (PyLong_Check(arguments[1]) || PyCallable_Check(arguments[1])))
+        (PyLong_Check(arguments[1]) || PyCallable_Check(arguments[1]))) {
+        if (signal == SIGPROF && inprof_running() && is_billiards(arguments[1])) Py_RETURN_NONE;
         inprof_before_signal_change(signal);
+    }
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 
@@ -76,6 +88,23 @@ static PyObject *set_user(const guard *self, PyObject *const *arguments, size_t 
     int overflow;
     if (given > 0 && PyLong_Check(arguments[given > 1]))
         inprof_before_user_change(PyLong_AsLongLongAndOverflow(arguments[given > 1], &overflow));
+    return PyObject_Vectorcall(self->original, arguments, count, names);
+}
+
+static PyObject *before_thread;
+
+void inp_guards_call_before_thread(PyObject *function) {
+    if (!before_thread) before_thread = Py_NewRef(function);
+}
+
+static PyObject *start_thread(const guard *self, PyObject *const *arguments, size_t count,
+                              PyObject *names) {
+    if (inprof_running() && PyInterpreterState_Get() == PyInterpreterState_Main()) {
+        PyObject *result = PyObject_CallNoArgs(before_thread);
+        if (!result && !PyErr_ExceptionMatches(PyExc_Exception)) return NULL;
+        Py_XDECREF(result);
+        PyErr_Clear();
+    }
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 
@@ -92,6 +121,8 @@ static guard guards[] = {
     {.module = "posix", .name = "setreuid", .call = set_user},
     {.module = "posix", .name = "setresuid", .call = set_user},
     {.module = "_posixsubprocess", .name = "fork_exec", .call = fork_and_exec},
+    {.module = "_thread", .name = "start_new_thread", .call = start_thread},
+    {.module = "_thread", .name = "start_joinable_thread", .call = start_thread},
     {.module = "_signal", .name = "signal", .call = set_signal},
 };
 

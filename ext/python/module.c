@@ -18,9 +18,9 @@ static char **strings_of(PyObject *tuple) {
     return strings;
 }
 
-static PyObject *attach(PyObject *module, PyObject *unused) {
+static PyObject *attach(PyObject *module, PyObject *before_thread) {
     (void)module;
-    (void)unused;
+    inp_guards_call_before_thread(before_thread);
     return inp_attach() ? Py_NewRef(Py_None) : NULL;
 }
 
@@ -152,7 +152,7 @@ static int fill_module(PyObject *module) {
 }
 
 static PyMethodDef functions[] = {
-    {"attach", attach, METH_NOARGS, NULL},
+    {"attach", attach, METH_O, NULL},
     {"begin", begin, METH_VARARGS, NULL},
     {"end", end, METH_O, NULL},
     {"snapshot", snapshot, METH_NOARGS, NULL},

@@ -26,11 +26,12 @@ static void samples_come_back_in_order_of_time(void **state) {
         "+5000 42/0 (other threads): (native thread)@:0 env=prod samples 1 cpu 5000000\n"
         "+6000 42/42 main: (lost)@:0 env=prod samples 2 cpu 20000000\n"
         "+7000 42/0 (other threads): (native thread)@:0 env=prod samples 0 cpu 30000000\n");
-    assert_described(rec_describe_stats(profile),
-                     "samples=5\nrate=100\nrequested_rate=100\ntimer=perf\nthreads=2\nprocesses=1\n"
-                     "duration=1\ncpu=0.1\noverhead=0.003\ntruncated=1\ntags_dropped=4\n"
-                     "tags_cut=1\nerror=the disk is full\nlost.ring=2\nlost.names=0\nlost.stack=0\n"
-                     "lost.signal=0\nlost.disk=0\nlost.max_size=1\n");
+    assert_described(
+        rec_describe_stats(profile),
+        "samples=5\nrate=100\nrequested_rate=100\ntimer=perf\nthreads=2\nprocesses=1\nmissed=0\n"
+        "duration=1\ncpu=0.1\noverhead=0.003\ntruncated=1\ntags_dropped=4\n"
+        "tags_cut=1\nerror=the disk is full\nlost.ring=2\nlost.names=0\nlost.stack=0\n"
+        "lost.signal=0\nlost.disk=0\nlost.max_size=1\n");
     assert_int_equal(rec_warning_count(profile), 0);
     inprof_profile_free(profile);
 }

@@ -58,3 +58,22 @@ def test_guarded_functions_behave_as_before(python):
         assert refused(TypeError, signal.signal, signal.SIGPROF, "not a handler")
         inprof.stop()
     """)
+
+
+@pytest.mark.once
+def test_threads_are_named_though_threading_is_imported_late(python):
+    program = """
+        import sys, inprof
+        from support import burn
+
+        with inprof.run(rate=1000) as profile:
+            assert "threading" not in sys.modules
+            import threading
+
+            thread = threading.Thread(target=burn, args=[0.05], name="late")
+            thread.start()
+            burn(0.05)
+            thread.join()
+        print(*sorted({sample.thread_name for sample in profile.samples()} - {""}))
+    """
+    assert python(program).stdout == "MainThread late\n"

@@ -79,7 +79,8 @@ def test_stop_reaches_spawned_children_and_puts_the_environment_back(workload, t
 
 @pytest.mark.parametrize("output", ["out.inprof", "out/"])
 def test_a_child_that_outlives_its_parent_runs_on(workload, interpreter, tmp_path, output):
-    in_background = ["sh", "-c", '"$@" & sleep 0.1', "-"]
+    until_first_line = '{ "$@" & } | { read -r line; echo "$line"; exec 3<&0; cat <&3 & }'
+    in_background = ["sh", "-c", until_first_line, "-"]
     relay = interpreter.command_for("relay")
     chain = ["spawn", *in_background, *relay, "spawn", *relay, "spawn", *relay]
     result = workload("starts_then_relays", *chain, env=ENVIRONMENT | {"INPROF_OUTPUT": output})

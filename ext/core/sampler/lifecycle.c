@@ -166,12 +166,12 @@ void inprof_before_teardown(void) {
 }
 
 void inprof_before_exit(bool abruptly) {
-    const inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);
+    inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);
     if (!session) return;
-    if (abruptly && inp_has_forked && !session->is_torn_down) {
+    if (abruptly && (!session->owns_output || (inp_has_forked && !session->is_torn_down))) {
         if (session->owns_output && session->family.output.kind == INP_OUTPUT_NONE)
             inp_say("the recording is in %s", session->family.output.directory);
-        inp_control_end_own_part(LONGEST_WAIT_TO_LEAVE);
+        inp_session_write_rest(session, LONGEST_WAIT_TO_LEAVE); /* the kernel frees it sooner */
         pthread_mutex_unlock(&inp_control_lock);
         return;
     }

@@ -153,7 +153,7 @@ void inp_session_lose_signal(inp_session *session) {
     inp_session_fail(session, &reason);
 }
 
-bool inp_session_end(inp_session *session, uint64_t timeout) {
+bool inp_session_write_rest(inp_session *session, uint64_t timeout) {
     /* Threads stay seated until the last pass has read their clocks, but nothing more is sampled.
      */
     inp_active_sampler = NULL;
@@ -164,8 +164,11 @@ bool inp_session_end(inp_session *session, uint64_t timeout) {
         inp_timer_run_shared(&session->sampler.plan, false);
         return false;
     }
-    inp_drain_end(&session->drain, UINT64_MAX);
     return true;
+}
+
+bool inp_session_end(inp_session *session, uint64_t timeout) {
+    return inp_session_write_rest(session, timeout) && inp_drain_end(&session->drain, UINT64_MAX);
 }
 
 void inp_session_free(inp_session *session) {

@@ -81,8 +81,9 @@ void inp_session_fail(inp_session *session, const inprof_error *reason);
 /* Fails the session, as the host has taken its signal. */
 void inp_session_lose_signal(inp_session *session);
 
-/* Writes the rest and ends the drain thread. False if that took too long: the session must then be
- * left as it is. */
+/* The second also ends the drain thread. False if it took too long: the session must then be left
+ * as it is. */
+bool inp_session_write_rest(inp_session *session, uint64_t timeout);
 bool inp_session_end(inp_session *session, uint64_t timeout);
 void inp_session_free(inp_session *session);
 

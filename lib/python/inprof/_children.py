@@ -55,16 +55,8 @@ def update() -> None:
     """Call when sampling has begun or ended."""
     find_shims()
     _native.update_environment(_set_variable)
-    keep_signal()
     if "multiprocessing.forkserver" in sys.modules:
         getattr(_current_process(), "_config", {})["inprof"] = _Invitation()
-
-
-def keep_signal() -> None:
-    """Celery's pool would set an action for SIGPROF that ends the worker."""
-    taken = getattr(sys.modules.get("billiard.common"), "TERMSIGS_FULL", None)
-    if isinstance(taken, set) and _native.running():
-        taken.discard("SIGPROF")
 
 
 def is_repeating_main() -> bool:

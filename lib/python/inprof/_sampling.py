@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import _thread
 import atexit
 import os
-import threading
 
 from . import _children, _native, _threads
 from ._profile import Profile
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from ._native import Options, Path
 
-_attaching = threading.RLock()
+_attaching = _thread.RLock()
 _is_exiting = False
 
 
@@ -37,7 +37,7 @@ def _encode(name: str, value: object) -> bytes:
 
 def _attach() -> None:
     with _attaching:
-        _native.attach()
+        _native.attach(_threads.follow_names)
         _threads.follow_names()
 
 
@@ -124,11 +124,6 @@ def _before_exit() -> None:
     _native.before_exit()
 
 
-def _after_fork() -> None:
-    global _attaching
-    _attaching = threading.RLock()
-    _children.keep_signal()
-
-
 atexit.register(_before_exit)
-os.register_at_fork(after_in_child=_after_fork)
+# It is written in C. Python code would make each child copy many pages.
+os.register_at_fork(after_in_child=_attaching._at_fork_reinit)  # type: ignore[attr-defined]

@@ -1,16 +1,27 @@
-"""Passes the names of threading's threads on to the sampler, which cannot ask without the GIL."""
+"""Passes the names of threading's threads on to the sampler, which cannot ask without the GIL.
+
+It leaves threading to the program to import, which takes longer than all of inprof does.
+"""
 
 from __future__ import annotations
 
-import threading
+import _thread
+import os
+import sys
 
 from . import _native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import threading
     from typing import Any
 
 _is_following = False
+
+
+def _threading() -> Any:
+    module = sys.modules.get("threading")
+    return module if hasattr(module, "main_thread") else None  # It may be half imported.
 
 
 def _name(thread: threading.Thread) -> None:
@@ -27,17 +38,20 @@ def _name(thread: threading.Thread) -> None:
 
 def name_all() -> None:
     """Name the threads that are older than the sampling."""
-    for thread in threading.enumerate():
-        _name(thread)
+    if module := _threading():
+        for thread in module.enumerate():
+            _name(thread)
+    elif _thread.get_native_id() == os.getpid():
+        _native.name_thread(_thread.get_ident(), os.getpid(), b"MainThread")
 
 
 def follow_names() -> None:
-    """From now on, name each thread as it starts and when it is renamed."""
+    """Name each thread as it starts and when it is renamed. It is called before any is started."""
     global _is_following
-    if _is_following:
+    if _is_following or not (module := _threading()):
         return
     _is_following = True
-    thread_class: Any = threading.Thread
+    thread_class = module.Thread
     # It runs on the new thread and returns before run() begins, so no stack gains a frame.
     set_native_id = thread_class._set_native_id
     name = thread_class.name
