@@ -28,3 +28,4 @@ def test_the_route_is_the_pattern(serve, tmp_path):
     assert tags("/users/7", "POST", HTTP_Method_Override="DELETE")["method"] == "DELETE"
     assert tags("/users/7", Tenant="acme") == get("/users/:id") | {"tenant": "acme"}
     assert tags("/stream/7", Route="mine") == get("mine")
+    assert tags("/users/7", Many="40", Tenant="acme").items() >= get("/users/:id").items()

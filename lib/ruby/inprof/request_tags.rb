@@ -5,13 +5,14 @@ module Inprof
   class RequestTags
     KEY = "inprof.request"
     METHODS = %w[GET HEAD POST PUT PATCH DELETE OPTIONS CONNECT TRACE].to_h { [_1, _1] }.freeze
+    ROOM = 30 # The sampler keeps 32 tags, and the route comes last.
 
     attr_reader :tags
 
     def initialize(env, own)
       @env = env
-      @own = own
-      @tags = { "method" => method_of(env) }.merge!(own)
+      @own = fit(own)
+      @tags = { "method" => method_of(env) }.merge!(@own)
     end
 
     def during
@@ -31,8 +32,8 @@ module Inprof
     def adopt(own)
       return false if @acting || !home?
 
-      @own = @own.merge(own)
-      add(own)
+      @own = fit(@own.merge(own))
+      add(@own.slice(*own.keys))
       true
     end
 
@@ -57,6 +58,8 @@ module Inprof
 
     # ActionController::Live runs its action on another thread.
     def home? = Fiber.current.equal?(@fiber)
+
+    def fit(own) = own.size > ROOM ? own.first(ROOM).to_h.merge!(own.slice("method", "route")) : own
 
     def add(tags)
       @tags = @tags.merge(tags)

@@ -30,5 +30,6 @@ class Shop < Sinatra::Base
   not_found { tags }
 end
 
+use Inprof::Rack, tags: ->(env) { (1..env["HTTP_X_MANY"].to_i).to_h { ["key#{_1}", _1] } }
 use Inprof::Rack, tags: ->(env) { { tenant: env["HTTP_X_TENANT"], route: env["HTTP_X_ROUTE"] }.compact }
 run Shop
