@@ -41,6 +41,10 @@ class InstallTest < Minitest::Test
     assert_includes execute("ruby", "-e", PROGRAM), "#{@home}/gems/"
     assert_includes execute("gems/bin/inprof", "report", "cpu.inprof", "--by", "route"), "/cart"
     assert_equal "inprof #{SPEC.version}\n", execute("gems/bin/inprof", "--version")
+
+    File.write("#{@home}/Gemfile", "")
+    summary = execute("gems/bin/inprof", "run", *BUNDLE, "exec", "ruby", "-e", "p Inprof.running?")
+    assert_match(/^true\n.* in 2 processes$/, summary)
   end
 
   def test_bundler_installs_from_git
@@ -50,6 +54,8 @@ class InstallTest < Minitest::Test
 
     assert_includes execute(*BUNDLE, "exec", "ruby", "-e", PROGRAM), "#{@home}/gems/"
     assert_includes execute(*BUNDLE, "exec", "inprof", "report", "cpu.inprof", "--by", "route"), "/cart"
+    assert_match(/\Atrue\n.* in 1 process$/,
+                 execute(*BUNDLE, "exec", "inprof", "run", "ruby", "-e", "p Inprof.running?"))
   end
 
   def test_missing_libraries_are_named_with_the_command_that_installs_them

@@ -1,0 +1,26 @@
+"""Every release reads what earlier ones wrote. The files in released/ are never made again."""
+
+import collections
+import tarfile
+from pathlib import Path
+
+import pytest
+
+import inprof
+
+pytestmark = pytest.mark.once
+
+
+def test_version_1_with_the_live_file_of_a_killed_process(tmp_path):
+    with tarfile.open(Path(__file__).with_name("released") / "version-1.tar.gz") as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
+            (tmp_path / Path(member.name).name).write_bytes(archive.extractfile(member).read())
+    profile, cpu = inprof.load(tmp_path), collections.Counter()
+    for sample in profile.samples():
+        cpu[sample.pid, *sorted(sample.tags.values()), sample.stack[1].name] += sample.values["cpu"]
+    assert profile.stats["samples"] == 368
+    assert cpu == {
+        (9835, "/cart", "shop", "__main__.work"): 299_113_000,
+        (9854, "/pay", "Inprof.tag"): 67_592_000,
+    }
+    assert "Cart#total" in {frame.name for sample in profile.samples() for frame in sample.stack}
