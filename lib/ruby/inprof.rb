@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 # `inprof run` may have loaded another installation than the one that Bundler picks.
-return if defined?(Inprof::Options)
+return if defined?(Inprof::Frame)
 
 require "inprof/native"
 require_relative "inprof/guards"

@@ -5,7 +5,7 @@ require "inprof/rack"
 require "inprof/sidekiq"
 
 # The middleware on its own, with no gem. test/servers runs it in real servers.
-class MiddlewareTest < Minitest::Test
+class MiddlewareTest < InprofTest
   GET = { "method" => "GET" }.freeze
   ECHO = ->(_env) { [200, {}, [Inprof.current_tags]] }
 
@@ -52,10 +52,10 @@ class MiddlewareTest < Minitest::Test
 
   def test_a_body_responds_to_what_it_did
     abilities = ->(body) { %i[each call close to_ary to_path].select { body.respond_to?(_1) } }
-    File.open(__FILE__) do |file|
+    File.open(File::NULL) do |file|
       [Body.new, file, proc {}, Class.new(Array).new].each { assert_equal abilities[_1], abilities[serve(_1)] }
 
-      assert_equal __FILE__, serve(file).to_path
+      assert_equal File::NULL, serve(file).to_path
     end
     assert_nil Array.try_convert(serve(Body.new))
   end
@@ -113,6 +113,16 @@ class MiddlewareTest < Minitest::Test
     assert_output("", /\Ainprof: .* ignores \[:tag\]\n\z/) do
       2.times { assert_equal({ "task" => "Resize" }, perform({ "class" => "Resize" }, tag: nil)) }
     end
+  end
+
+  def test_requiring_a_second_installation_redefines_nothing
+    FileUtils.cp_r(File.dirname(LIBRARIES.first), "other")
+
+    assert_equal "[Inprof::Rack, Inprof::Sidekiq]\n", ruby(<<~RUBY)
+      require "./other/inprof/rack"
+      require "./other/inprof/sidekiq"
+      p [Inprof::Rack, Inprof::Sidekiq]
+    RUBY
   end
 
   private

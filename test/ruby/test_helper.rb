@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+ENV["MT_NO_PLUGINS"] = "1" # or an installed Rails would be loaded
+
 require "minitest/autorun"
 require "fileutils"
 require "open3"
