@@ -29,10 +29,7 @@ MODES = {
         [("auto-file", "threads"), ("run", "lazy-apps")],
     ),
 )
-def test_routes(serve, tmp_path, request, start, mode):
-    if mode == "threads":
-        reason = "uWSGI's extra threads block every signal, so their samples are lost"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
+def test_routes(serve, tmp_path, start, mode):
     source, output = STARTS[start]
     (tmp_path / "profiling.py").write_text(source)
     server = serve(

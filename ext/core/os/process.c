@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -29,6 +30,40 @@ uint64_t inp_random(void) {
 
 void inp_process_command(inp_buffer *arguments) {
     inp_file_read("/proc/self/cmdline", 2048, arguments);
+}
+
+uint64_t inp_process_status(unsigned field) {
+    enum { STATE = 3 };
+    inp_buffer line = {0};
+    const char *at = inp_file_read("/proc/self/stat", 4096, &line) ? strrchr(line.data, ')') : NULL;
+    for (unsigned passed = STATE - 1; at && passed < field; passed++)
+        at = strchr(at + 1, ' ');
+    uint64_t value = 0;
+    if (at) value = field == STATE ? (uint64_t)at[1] : strtoull(at, NULL, 10);
+    inp_buffer_free(&line);
+    return value;
+}
+
+void inp_process_retitle(inprof_text title) {
+    enum { ARGUMENTS_START = 48, ARGUMENTS_END };
+    uintptr_t start = inp_process_status(ARGUMENTS_START), end = inp_process_status(ARGUMENTS_END);
+    if (!start || end <= start) return;
+    memset((char *)start, 0, end - start);
+    memcpy((char *)start, title.data, title.size < end - start ? title.size : end - start - 1);
+}
+
+void inp_process_let_go_of_descriptors(bool keeps_stderr) {
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nothing < 0) return;
+    DIR *listing = opendir("/proc/self/fd");
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (*entry->d_name != '.' && fcntl(fd, F_GETFD) == 0 &&
+            !(keeps_stderr && fd == STDERR_FILENO))
+            dup2(nothing, fd);
+    }
+    if (listing) closedir(listing);
+    close(nothing);
 }
 
 bool inp_process_is_gone(pid_t pid) {

@@ -12,6 +12,17 @@ uint64_t inp_random(void);
 /* Appends the start of the command line, each argument followed by a NUL. */
 void inp_process_command(inp_buffer *arguments);
 
+/* Overwrites the command line, as far as it has room. */
+void inp_process_retitle(inprof_text title);
+
+/* Puts /dev/null in place of each descriptor that an exec'd child has inherited, so that its peers
+ * see the end of a pipe when that child closes it. */
+void inp_process_let_go_of_descriptors(bool keeps_stderr);
+
+/* From /proc/self/stat, whose fields count from 1. The state is given as its letter. 0 if unknown.
+ */
+uint64_t inp_process_status(unsigned field);
+
 bool inp_process_is_gone(pid_t pid);
 bool inp_process_has_children(void);
 

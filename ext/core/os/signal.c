@@ -102,3 +102,10 @@ void inp_signal_unblock(int signal) {
 void inp_signal_restore(const sigset_t *previous) {
     pthread_sigmask(SIG_SETMASK, previous, NULL);
 }
+
+void inp_signal_exempt_from_blanket(int signal) {
+    sigset_t mask;
+    if (pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0 && sigismember(&mask, signal) &&
+        sigismember(&mask, SIGURG) && sigismember(&mask, SIGVTALRM) && sigismember(&mask, SIGXFSZ))
+        inp_signal_unblock(signal);
+}

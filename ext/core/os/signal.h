@@ -32,4 +32,8 @@ void inp_signal_block(int signal, sigset_t *previous);
 void inp_signal_unblock(int signal);
 void inp_signal_restore(const sigset_t *previous);
 
+/* Unblocks it if this thread blocks even the signals that nobody minds, as a server does that wants
+ * its own signals on its first thread. A mask that singles it out is left alone. */
+void inp_signal_exempt_from_blanket(int signal);
+
 #endif

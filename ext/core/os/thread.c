@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "os/file.h"
+#include "os/process.h"
 
 bool inp_thread_list(inp_buffer *ids) {
     DIR *tasks = opendir("/proc/self/task");
@@ -27,6 +28,15 @@ bool inp_thread_list(inp_buffer *ids) {
 
 bool inp_thread_exists(pid_t thread) {
     return syscall(SYS_tgkill, getpid(), thread, 0) == 0;
+}
+
+/* The first thread stays listed when it has ended. Its state is read first, so that a race can only
+ * count too many. */
+uint64_t inp_thread_count_living(void) {
+    enum { STATE = 3, THREADS = 20 };
+    bool first_is_dead = inp_process_status(STATE) == 'Z';
+    uint64_t count = inp_process_status(THREADS);
+    return count - (count > 0 && first_is_dead);
 }
 
 static bool read_task_file(pid_t thread, const char *name, inp_buffer *content) {

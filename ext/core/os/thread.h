@@ -12,6 +12,7 @@
 /* Appends a pid_t for each. */
 bool inp_thread_list(inp_buffer *ids);
 bool inp_thread_exists(pid_t thread);
+uint64_t inp_thread_count_living(void); /* 0 if unknown */
 bool inp_thread_blocks(pid_t thread, int signal);
 
 /* The name that the kernel has for it, or "". */

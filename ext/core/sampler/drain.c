@@ -49,6 +49,7 @@ static void *run(void *argument) {
     for (;;) {
         uint32_t requests = atomic_exchange(&sampler->requests, 0);
         if ((requests & INP_REQUEST_PASS) || inp_monotonic_time() >= drain->next_pass) pass(drain);
+        if (drain->work.is_over(drain->work.context)) drain->state = ASKED_TO_LEAVE;
         if (atomic_compare_exchange_strong(&drain->state, &(int){ASKED_TO_LEAVE}, GONE)) break;
         uint64_t now = inp_monotonic_time();
         if (now < drain->next_pass) inp_wait_on(&sampler->requests, 0, drain->next_pass - now);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "os/process.h"
 #include "os/signal.h"
+#include "sampler/last_thread.h"
 
 /* Chores whose cost grows with the threads or the files take at most this share of a core. */
 enum { CHORE_SHARE = 400 };
@@ -23,7 +24,7 @@ static bool was_stopped_from_above(const inp_session *session) {
 
 static void watch_for_the_end(inp_session *session) {
     int signal = session->sampler.plan.signal;
-    if (was_stopped_from_above(session)) {
+    if (was_stopped_from_above(session) || inp_last_thread_is_gone()) {
         inp_session_halt(session);
     } else if (!inp_signal_is_handled_by(signal, inp_handle_signal)) {
         inp_session_lose_signal(session);
@@ -127,10 +128,14 @@ static void enter(void *context, bool has_own_descriptors) {
     inp_segments_hold(&((inp_session *)context)->recording.segments, has_own_descriptors);
 }
 
+static bool is_over(void *context) {
+    return ((inp_session *)context)->phase == INP_ENDED && inp_last_thread_is_gone();
+}
+
 static void leave(void *context) {
     inp_segments_hold(&((inp_session *)context)->recording.segments, false);
 }
 
 inp_drain_work inp_pass_work(inp_session *session) {
-    return (inp_drain_work){enter, pass, leave, session};
+    return (inp_drain_work){enter, pass, is_over, leave, session};
 }

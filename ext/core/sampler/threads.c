@@ -6,8 +6,10 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "os/mapping.h"
+#include "os/signal.h"
 #include "os/thread.h"
 #include "os/timer.h"
+#include "sampler/last_thread.h"
 
 /* Less than this is the cost of starting threads and the like, and is left to add up. */
 #define LEAST_UNEXPLAINED (5 * INP_MILLISECOND)
@@ -32,8 +34,7 @@ static void add_loose_gap(inp_sampler *sampler, inp_cause cause, uint64_t cpu) {
                               cpu / INP_MICROSECOND);
 }
 
-static void say_goodbye(void *announced) {
-    if ((uintptr_t)announced != generation) return;
+static void leave_seat(void) {
     pid_t id = inp_thread_id();
     pthread_mutex_lock(&lock);
     inp_seat *seat = armed ? inp_seat_of(&armed->seats, id) : NULL;
@@ -47,6 +48,11 @@ static void say_goodbye(void *announced) {
         inp_buffer_append(&armed->leaving, &id, sizeof id);
     }
     pthread_mutex_unlock(&lock);
+}
+
+static void say_goodbye(void *announced) {
+    if ((uintptr_t)announced == generation) leave_seat();
+    inp_last_thread_goodbye();
 }
 
 static void describe_self(inp_thread_identity *self) {
@@ -79,8 +85,9 @@ void inprof_thread_announce(void) {
     inp_thread_identity self;
     describe_self(&self);
     pthread_mutex_lock(&lock);
-    if (armed) seat_self(&self);
+    int signal = armed && seat_self(&self) ? armed->seats.sampler->plan.signal : 0;
     pthread_mutex_unlock(&lock);
+    if (signal) inp_signal_exempt_from_blanket(signal);
     errno = host_errno;
 }
 
@@ -295,6 +302,7 @@ void inp_threads_identify_self(inp_thread_identity *identity) {
 
 void inp_threads_forget_in_child(void) {
     pthread_mutex_init(&lock, NULL);
+    inp_last_thread_forget_in_child();
     armed = NULL;
     generation = 0;
     inp_active_sampler = NULL;
