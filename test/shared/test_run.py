@@ -119,6 +119,39 @@ def test_each_signal_arrives_once(begin):
     assert (process.stdout.read(), process.wait()) == ("", 0)
 
 
+def test_a_signal_to_all_that_are_called_inprof_run_arrives(begin):
+    process = begin("-o", "out/", sys.executable, "-c", LISTENER)
+    assert process.stdout.readline() == "ready\n"
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    for pid in [*map(int, children), process.pid]:
+        if b"\0run\0" in Path(f"/proc/{pid}/cmdline").read_bytes():
+            os.kill(pid, signal.SIGTERM)
+    assert int(process.stdout.readline()) == signal.SIGTERM
+
+
+def test_a_pipe_ends_when_the_command_closes_it(begin):
+    process = begin("sh", "-c", "exec sleep 20 >&-")
+    assert process.stdout.read() == ""
+    with pytest.raises(subprocess.TimeoutExpired):
+        process.wait(0.2)
+
+
+def test_it_is_suspended_and_resumed_with_its_command(begin):
+    process = begin("sh", "-c", "kill -TSTP $$; echo resumed")
+    deadline = time.monotonic() + 10
+    while not os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WNOHANG):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    process.send_signal(signal.SIGCONT)
+    assert (process.stdout.read(), process.wait()) == ("resumed\n", 0)
+
+
+def test_a_command_may_remove_the_output(run, launch, tmp_path):
+    (tmp_path / "out").mkdir()
+    result = launch(run, "-o", "out/a.inprof", "rm", "-r", "out")
+    assert "no profile was written" in result.stderr
+
+
 def test_ctrl_c_still_writes_the_profile(begin, tmp_path):
     process = begin("-o", "out.inprof", sys.executable, "-uc", "print()\nwhile True: pass")
     process.stdout.readline()

@@ -14,8 +14,8 @@
 #include "profile/model.h"
 #include "sampler/environment.h"
 
-/* Each flag from FIRST_OPTION on is the sampler's option of that name, with `-` for `_`. */
-enum { DURATION, OUTPUT, FIRST_OPTION = OUTPUT };
+/* Each flag from OUTPUT on is the sampler's option of that name, with `-` for `_`. */
+enum { DURATION, OUTPUT };
 
 typedef struct job {
     inp_family family;
@@ -29,7 +29,7 @@ static bool read_options(const inp_call *call, inp_options *options, inprof_erro
     char names[INP_MOST_FLAGS][32];
     inprof_option given[INP_MOST_FLAGS];
     size_t count = 0;
-    for (size_t i = FIRST_OPTION; i < INP_MOST_FLAGS; i++) {
+    for (size_t i = OUTPUT; i < INP_MOST_FLAGS; i++) {
         if (!call->values[i]) continue;
         const char *flag = call->command->flags[i].name + 2;
         for (size_t at = 0; at <= strlen(flag); at++)
@@ -86,37 +86,37 @@ static bool watch(job *self) {
     return false;
 }
 
-static bool say_nothing_ran(const inp_missed *missed) {
+static void say_nothing_ran(const inp_missed *missed) {
     inp_say("%s, so no profile was written", missed->count ? "no interpreter could be sampled"
                                                            : "the command ran no Python or Ruby");
     inp_missed_say(missed);
-    return true;
 }
 
-static bool complete_output(job *self, bool has_ended) {
+static void complete_output(job *self, bool has_ended) {
     const inp_output *output = &self->family.output;
     bool is_directory = output->kind == INP_OUTPUT_DIRECTORY;
     inp_missed missed;
     inp_family_count_missed(&self->family, &missed);
     inp_family_uproot(&self->family, has_ended && is_directory);
-    if (!is_directory && rmdir(output->directory) == 0) return say_nothing_ran(&missed);
+    if (!is_directory && rmdir(output->directory) == 0) {
+        say_nothing_ran(&missed);
+        return;
+    }
 
     inprof_error error;
     bool totals_only = is_directory || !inp_save_needs_samples(output->file);
     inprof_profile *profile = inp_output_load(output, self->family.id, 0, totals_only, &error);
-    bool done = profile != NULL;
     if (profile ? profile->stats.processes == 0 : is_directory && error.kind == INPROF_BAD_FILE) {
         inp_output_remove_parts(output);
-        done = say_nothing_ran(&missed);
+        say_nothing_ran(&missed);
     } else if (profile) {
         inp_profile_add_missed(profile, missed.count);
-        done = is_directory || inp_output_complete(output, profile);
-        if (done) inp_run_summarize(profile, self->output, &missed, self->child.cpu);
+        if (is_directory || inp_output_complete(output, profile))
+            inp_run_summarize(profile, self->output, &missed, self->child.cpu);
     } else {
-        inp_say("%s. The recording is kept in %s", error.message, output->directory);
+        inp_output_say_failure(output, &error);
     }
     inprof_profile_free(profile);
-    return done;
 }
 
 static int supervise(job *self, char *const *arguments) {
@@ -130,13 +130,12 @@ static int supervise(job *self, char *const *arguments) {
     }
     bool has_ended = watch(self);
     if (has_ended) inp_witness_end(&self->child.witness); /* it would count as a survivor */
-    bool is_complete = complete_output(self, has_ended);
+    complete_output(self, has_ended);
     if (!has_ended) inp_say("the command goes on, and is no longer sampled");
     while (!has_ended)
         has_ended = inp_child_wait(&self->child, 3600 * INP_SECOND);
     inp_child_release(&self->child);
-    int status = inp_child_imitate_end(&self->child);
-    return status == INP_EXIT_SUCCESS && !is_complete ? INP_EXIT_FAILURE : status;
+    return inp_child_imitate_end(&self->child);
 }
 
 static int run(const inp_call *call) {

@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "os/capture/signal_pipe.h"
 #include "os/capture/system.h"
+#include "os/process.h"
 #include "os/signal.h"
 #include "os/thread.h"
 
@@ -27,7 +28,7 @@ static bool is_caught(int signal) {
 
 static void catch_signals(inp_child *child) {
     const struct sigaction action = {.sa_sigaction = inp_pipe_signal,
-                                     .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP};
+                                     .sa_flags = SA_SIGINFO | SA_RESTART};
     for (int signal = 1; signal < NSIG; signal++)
         if (is_caught(signal)) sigaction(signal, &action, &child->actions_before[signal]);
 }
@@ -71,8 +72,9 @@ bool inp_child_start(inp_child *child, char *const *arguments, inprof_error *err
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &mask);
     catch_signals(child);
-    child->witness = inp_witness_begin();
+    child->witness = inp_witness_begin(arguments);
     int cause = fork_and_exec(child, arguments, &mask);
+    if (cause == 0) inp_process_let_go_of_descriptors(true);
     /* The command may unblock those that came to us blocked. */
     for (int signal = 1; signal < NSIG; signal++)
         if (is_caught(signal)) sigdelset(&mask, signal);
@@ -90,6 +92,24 @@ static void pass_signals_on(const inp_child *child) {
     }
 }
 
+static bool has_changed(const inp_child *child, int options, siginfo_t *change) {
+    *change = (siginfo_t){0};
+    return waitid(P_PID, (id_t)child->pid, change, options | WNOHANG) == 0 && change->si_pid != 0;
+}
+
+/* A program that reads Ctrl-Z itself suspends only itself, and its shell waits for us. */
+static void imitate_suspension(const inp_child *child) {
+    enum { GRACE_MILLISECONDS = 20 }; /* for a SIGCONT to the group, which may reach us first */
+    siginfo_t change;
+    if (!has_changed(child, WSTOPPED, &change) || change.si_status != SIGTSTP) return;
+    poll(NULL, 0, GRACE_MILLISECONDS);
+    if (has_changed(child, WCONTINUED | WEXITED | WNOWAIT, &change)) return;
+    raise(SIGTSTP);
+    poll(NULL, 0, GRACE_MILLISECONDS);
+    if (!has_changed(child, WCONTINUED | WSTOPPED | WEXITED | WNOWAIT, &change))
+        kill(child->pid, SIGCONT);
+}
+
 static uint64_t nanoseconds(struct timeval time) {
     return (uint64_t)time.tv_sec * INP_SECOND + (uint64_t)time.tv_usec * INP_MICROSECOND;
 }
@@ -103,6 +123,7 @@ bool inp_child_wait(inp_child *child, uint64_t timeout) {
         struct timespec left = inp_timespec(end - now);
         ppoll(&(struct pollfd){.fd = child->signals, .events = POLLIN}, 1, &left, NULL);
         pass_signals_on(child);
+        imitate_suspension(child);
     }
     child->cpu = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
     return true;

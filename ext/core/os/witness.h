@@ -13,7 +13,7 @@ typedef struct inp_witness {
 } inp_witness;
 
 /* Call with all signals blocked, as they stay in the witness. */
-inp_witness inp_witness_begin(void);
+inp_witness inp_witness_begin(char *const *command);
 
 /* Whether it got the signal too. It then forgets it. */
 bool inp_witness_saw(const inp_witness *witness, int signal);

@@ -148,10 +148,17 @@ inprof_profile *inp_output_load(const inp_output *output, uint64_t family, int64
     return inp_load(&(const char *){output->directory}, 1, &options, error);
 }
 
+void inp_output_say_failure(const inp_output *output, const inprof_error *error) {
+    if (access(output->directory, F_OK) == 0)
+        inp_say("%s. The recording is kept in %s", error->message, output->directory);
+    else
+        inp_say("no profile was written: %s was removed meanwhile", output->directory);
+}
+
 bool inp_output_complete(const inp_output *output, const inprof_profile *profile) {
     inprof_error error;
     if (!inprof_profile_save(profile, output->file, &error)) {
-        inp_say("%s. The recording is kept in %s", error.message, output->directory);
+        inp_output_say_failure(output, &error);
         return false;
     }
     inp_output_remove_parts(output);
