@@ -37,7 +37,7 @@ def test_a_real_fault_still_reaches_ruby(workload, interpreter):
     assert "[BUG] Segmentation fault at 0x0000000000000008" in result.stderr
 
 
-def test_collection_has_a_frame_and_the_tags_of_its_thread(workload, tmp_path):
+def test_collection_has_a_frame_and_the_tags_of_its_thread(workload, interpreter, tmp_path):
     truth = float(workload("collecting").stdout)
     collecting, stacks = collections.Counter(), collections.Counter()
     for sample in inprof.load(tmp_path / "profiles").samples():
@@ -45,10 +45,13 @@ def test_collection_has_a_frame_and_the_tags_of_its_thread(workload, tmp_path):
         if stack[-1] == "(garbage collection)":
             collecting[who] += sample.values["cpu"] / 1e9
             assert who != "collect" or "Object#slowly_collect" in stack
-        stacks[who, "Object#compress" in stack] += 1
+        # Only 3.1 cannot name a call that ends while another thread collects.
+        is_nameless = stack == ["(without the GVL)"] and "ruby 3.1." in interpreter.description
+        stacks[who, None if is_nameless else "Object#compress" in stack] += 1
     assert collecting["collect"] == pytest.approx(truth, rel=0.1)
     assert collecting["litter"] > 0
     assert stacks["other", True] > 20 * stacks["other", False]
+    assert stacks["other", None] < 1000 * sum(collecting.values())
     assert stacks["litter", True] == stacks["collect", True] == 0
 
 

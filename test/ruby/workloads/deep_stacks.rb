@@ -66,6 +66,12 @@ def wander(graph, turns)
   graph.at_0_plain while (turns -= 1) >= 0
 end
 
+# By time, or under a JIT nearly all samples would fall on the upsets.
+def wander_for(graph, seconds)
+  deadline = thread_time + seconds
+  wander(graph, 20) while thread_time < deadline
+end
+
 def main(samples, how)
   graph = how == "step" ? build(2, 5) : build(50, 200)
   if how == "step"
@@ -79,7 +85,7 @@ def main(samples, how)
   end
   turn = 0
   while Inprof.stats[:samples] < samples || turn.between?(1, 5)
-    wander(graph, how == "step" ? 3 : 20)
+    how == "step" ? wander(graph, 3) : wander_for(graph, 0.01)
     how == "step" ? ESCAPE.call(1) : upset(turn += 1)
   end
   Helpers.end_stepping if how == "step"

@@ -11,9 +11,14 @@ Warning[:experimental] = false
 
 def on_main = burn(0.002)
 
+def litter = Array.new(3000) { "text" * 10 }
+
+# Before 4.0, Ruby crashes by itself when several Ractors make fibers at once.
+USES_FIBERS = ARGV[0] == "threads" || RUBY_VERSION >= "4"
+
 def elsewhere
   Inprof.tag(key: "elsewhere") do
-    5.times { Fiber.new { Array.new(3000) { "text" * 10 } }.resume && sleep(0.0001) }
+    5.times { (USES_FIBERS ? Fiber.new { litter }.resume : litter) && sleep(0.0001) }
     Inprof.current_tags.fetch("key")
   end
 end

@@ -12,9 +12,11 @@ static long thread_microseconds(void) {
     return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
+/* Reading the clock is a system call, so a long burn does it seldom. */
 void burn_in_user_code(long microseconds) {
+    int turns = microseconds < 100000 ? 20000 : 500000;
     for (long end = thread_microseconds() + microseconds; thread_microseconds() < end;)
-        for (volatile int i = 0; i < 20000; i++)
+        for (volatile int i = 0; i < turns; i++)
             continue;
 }
 
