@@ -23,7 +23,7 @@ CASES = {
     "ruby": {"how": ["hostile"], "tasks": ["fibers-12", "reused-12"], "stepped_tasks": ["fibers"]},
 }
 
-pytestmark = pytest.mark.exact
+pytestmark = [pytest.mark.exact, pytest.mark.untimed]
 
 
 @pytest.fixture
