@@ -53,6 +53,6 @@ void inp_thread_state_note(void);
 /* guards.c: wraps the built-in functions that fork, exec, exit, take a signal, change the user or
  * start a thread. */
 bool inp_guards_install(void);
-void inp_guards_call_before_thread(PyObject *function);
+void inp_guards_set_hooks(PyObject *for_thread, PyObject *for_id_change);
 
 #endif

@@ -81,6 +81,31 @@ static PyObject *set_signal(const guard *self, PyObject *const *arguments, size_
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 
+static PyObject *before_thread, *after_id_change;
+
+void inp_guards_set_hooks(PyObject *for_thread, PyObject *for_id_change) {
+    if (before_thread) return;
+    before_thread = Py_NewRef(for_thread);
+    after_id_change = Py_NewRef(for_id_change);
+}
+
+/* False if it was interrupted. Any other failure of ours is none of the caller's business. */
+static bool call_hook(PyObject *hook) {
+    if (!inprof_running() || PyInterpreterState_Get() != PyInterpreterState_Main()) return true;
+    PyObject *result = PyObject_CallNoArgs(hook);
+    if (!result && !PyErr_ExceptionMatches(PyExc_Exception)) return false;
+    Py_XDECREF(result);
+    PyErr_Clear();
+    return true;
+}
+
+static PyObject *set_id(const guard *self, PyObject *const *arguments, size_t count,
+                        PyObject *names) {
+    PyObject *result = PyObject_Vectorcall(self->original, arguments, count, names);
+    if (result && !call_hook(after_id_change)) Py_CLEAR(result);
+    return result;
+}
+
 /* The effective id is the only argument, or else the second. */
 static PyObject *set_user(const guard *self, PyObject *const *arguments, size_t count,
                           PyObject *names) {
@@ -88,23 +113,12 @@ static PyObject *set_user(const guard *self, PyObject *const *arguments, size_t 
     int overflow;
     if (given > 0 && PyLong_Check(arguments[given > 1]))
         inprof_before_user_change(PyLong_AsLongLongAndOverflow(arguments[given > 1], &overflow));
-    return PyObject_Vectorcall(self->original, arguments, count, names);
-}
-
-static PyObject *before_thread;
-
-void inp_guards_call_before_thread(PyObject *function) {
-    if (!before_thread) before_thread = Py_NewRef(function);
+    return set_id(self, arguments, count, names);
 }
 
 static PyObject *start_thread(const guard *self, PyObject *const *arguments, size_t count,
                               PyObject *names) {
-    if (inprof_running() && PyInterpreterState_Get() == PyInterpreterState_Main()) {
-        PyObject *result = PyObject_CallNoArgs(before_thread);
-        if (!result && !PyErr_ExceptionMatches(PyExc_Exception)) return NULL;
-        Py_XDECREF(result);
-        PyErr_Clear();
-    }
+    if (!call_hook(before_thread)) return NULL;
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 
@@ -120,6 +134,10 @@ static guard guards[] = {
     {.module = "posix", .name = "seteuid", .call = set_user},
     {.module = "posix", .name = "setreuid", .call = set_user},
     {.module = "posix", .name = "setresuid", .call = set_user},
+    {.module = "posix", .name = "setgid", .call = set_id},
+    {.module = "posix", .name = "setegid", .call = set_id},
+    {.module = "posix", .name = "setregid", .call = set_id},
+    {.module = "posix", .name = "setresgid", .call = set_id},
     {.module = "_posixsubprocess", .name = "fork_exec", .call = fork_and_exec},
     {.module = "_thread", .name = "start_new_thread", .call = start_thread},
     {.module = "_thread", .name = "start_joinable_thread", .call = start_thread},

@@ -18,9 +18,11 @@ static char **strings_of(PyObject *tuple) {
     return strings;
 }
 
-static PyObject *attach(PyObject *module, PyObject *before_thread) {
+static PyObject *attach(PyObject *module, PyObject *hooks) {
     (void)module;
-    inp_guards_call_before_thread(before_thread);
+    PyObject *before_thread, *after_id_change;
+    if (!PyArg_ParseTuple(hooks, "OO", &before_thread, &after_id_change)) return NULL;
+    inp_guards_set_hooks(before_thread, after_id_change);
     return inp_attach() ? Py_NewRef(Py_None) : NULL;
 }
 
@@ -152,7 +154,7 @@ static int fill_module(PyObject *module) {
 }
 
 static PyMethodDef functions[] = {
-    {"attach", attach, METH_O, NULL},
+    {"attach", attach, METH_VARARGS, NULL},
     {"begin", begin, METH_VARARGS, NULL},
     {"end", end, METH_O, NULL},
     {"snapshot", snapshot, METH_NOARGS, NULL},

@@ -38,9 +38,16 @@ static VALUE before_user_change(VALUE native, VALUE user) {
     return Qnil;
 }
 
+static VALUE after_id_change(VALUE native) {
+    (void)native;
+    if (inprof_running()) inp_update_environment();
+    return Qnil;
+}
+
 void inp_following_define(VALUE native) {
     rb_define_singleton_method(native, "shims=", set_shims, 1);
     rb_define_singleton_method(native, "invited?", is_invited, 0);
     rb_define_singleton_method(native, "join", join, 1);
     rb_define_singleton_method(native, "before_user_change", before_user_change, 1);
+    rb_define_singleton_method(native, "after_id_change", after_id_change, 0);
 }

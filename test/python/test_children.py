@@ -88,6 +88,33 @@ def test_a_python_without_inprof_runs_and_is_counted(python, tmp_path):
     assert result.stderr == f"inprof: missed 1 process: {bare}: inprof is not installed there\n"
 
 
+def test_a_child_ends_when_the_thread_that_forked_it_returns(python, tmp_path):
+    assert python("forks_from_thread.py", flags=["-Wignore"], timeout=10).stdout == "0\n"
+    own = [s for s in inprof.load(tmp_path / "out.inprof").samples() if s.tags]
+    assert sum(s.values["cpu"] for s in own) / 1e9 == pytest.approx(0.1, rel=0.15)
+
+
+@pytest.mark.once
+def test_a_repeated_main_module_leaves_a_finished_profile_alone(python, tmp_path):
+    python("""
+        import multiprocessing, inprof
+        from support import burn
+
+        inprof.start("out.inprof", rate=1000)
+        if __name__ == "__main__":
+            burn(0.1)
+            inprof.stop()
+            multiprocessing.get_context("spawn").Process(target=int).start()
+    """)
+    assert "support.burn" in inprof.load(tmp_path / "out.inprof").report()
+
+
+@pytest.mark.once
+def test_a_worker_that_cannot_be_sampled_still_serves(python):
+    program = "from inprof.gunicorn import post_fork\npost_fork(None, None)"
+    assert "is not sampled: " in python(program, env={"INPROF_OUTPUT": "/proc/no/"}).stderr
+
+
 @pytest.mark.once
 def test_the_grandchild_of_a_double_fork_is_sampled(python):
     program = """

@@ -106,6 +106,42 @@ def test_sampling_goes_on_through_a_change_of_user(workload, tmp_path, output):
 
 
 @pytest.mark.once
+@pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+@pytest.mark.parametrize("is_joined", [False, True])
+def test_ruby_starts_under_other_effective_ids_and_is_followed_after_them(
+    launch, interpreter, is_joined
+):
+    if not os.path.exists("/usr/bin/ruby"):
+        pytest.skip("it needs a Ruby that every user may run")
+    prefix = [sys.executable, "-m", "inprof", "run"] * is_joined
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o755)
+        child = ["/usr/bin/ruby", Path(directory, "child.rb")]
+        child[1].write_text("puts ENV['RUBYOPT'].to_s.include?('sizeof')")
+        command = [*prefix, *interpreter.command_for("changes_effective_ids"), *child]
+        result = launch(command, env={"INPROF_OUTPUT": directory})
+    assert result.stdout.split() == ["false", "true"] * 2
+
+
+@pytest.mark.once
+@pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+def test_roots_children_go_on_when_it_becomes_another_user(python):
+    program = """
+        import os, subprocess, sys, inprof
+        inprof.start()
+        code = "import inprof, support; print(flush=True); input(); support.burn(0.5); "
+        code += "print(inprof.running(), file=__import__('sys').stderr)"
+        child = subprocess.Popen([sys.executable, "-c", code], stdin=-1, stdout=-1)
+        child.stdout.readline()
+        os.setuid(65534)
+        child.communicate(b"\\n")
+    """
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o755)
+        assert python(program, env={"INPROF_OUTPUT": directory}).stderr == "True\n"
+
+
+@pytest.mark.once
 @pytest.mark.skipif(not os.path.exists("/proc/self/timers"), reason="the kernel lists no timers")
 def test_forks_leak_nothing(workload, tmp_path):
     """FORKS=5000 makes a long run."""

@@ -5,6 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
+#define RUBY_REQUIRE "-rrbconfig/sizeof"
+
 typedef struct variable {
     const char *name;
     char separator; /* between the entries of a list, or 0 if the whole value is ours */
@@ -86,6 +90,22 @@ static void change(variable *self, inp_buffer *entry, inprof_variable_setter *se
     set(self->name, self->value, context);
 }
 
+/* Takes out of RUBYOPT what an ancestor has put there. Returns whether there was any. */
+static bool disinherit_ruby(inprof_variable_setter *set, void *context) {
+    const char *now = getenv("RUBYOPT"), *at = find_entry(now, RUBY_REQUIRE, ' ');
+    if (!at) return false;
+    const char *begin = at, *word = at > now ? memrchr(now, ' ', (size_t)(at - now) - 1) : NULL;
+    word = word ? word + 1 : now;
+    if (strncmp(word, "-I", 2) == 0 &&
+        inp_text_ends_with((inprof_text){word, (size_t)(at - word)}, "boot/ruby "))
+        begin = word;
+    inp_buffer rest = {0};
+    if (inp_buffer_printf(&rest, "%.*s%s", (int)(begin - now), now, at + strlen(RUBY_REQUIRE)))
+        set("RUBYOPT", rest.size ? rest.data : NULL, context);
+    inp_buffer_free(&rest);
+    return true;
+}
+
 /* Ruby dies if what -r names is missing, as our file is in a container or for another user. So the
  * shim has the name of an inert library that every Ruby has. */
 static void list_shims(inp_buffer entries[VARIABLE_COUNT]) {
@@ -94,7 +114,7 @@ static void list_shims(inp_buffer entries[VARIABLE_COUNT]) {
         inp_buffer_printf(&entries[RUBY_PATH], "%s/ruby", shims);
     else
         inp_buffer_printf(&entries[RUBY_OPTIONS], "-I%s/ruby ", shims);
-    inp_buffer_printf(&entries[RUBY_OPTIONS], "-rrbconfig/sizeof");
+    inp_buffer_printf(&entries[RUBY_OPTIONS], RUBY_REQUIRE);
 }
 
 void inp_environment_update(const inp_family *family, inp_host host, inprof_variable_setter *set,
@@ -103,9 +123,15 @@ void inp_environment_update(const inp_family *family, inp_host host, inprof_vari
     if (family) inp_invitation_write(family, host, &entries[INVITATION]);
     if (family) inp_buffer_printf(&entries[TREE], "%s", inp_family_tree(family).text);
     /* A process that has joined has the shims already, unless its parent meant it not to. */
-    if (family && !family->was_joined && *shims) list_shims(entries);
+    static bool was_disinherited;
+    if (family && (!family->was_joined || was_disinherited) && *shims) list_shims(entries);
+    /* Such a Ruby refuses to start with -I or -r in RUBYOPT. */
+    bool is_setuid = getuid() != geteuid() || getgid() != getegid();
+    if (is_setuid) inp_buffer_clear(&entries[RUBY_OPTIONS]);
     for (size_t i = 0; i < VARIABLE_COUNT; i++) {
         take_back(&variables[i], set, context);
         change(&variables[i], &entries[i], set, context);
     }
+    if (family && family->was_joined && is_setuid)
+        was_disinherited |= disinherit_ruby(set, context);
 }

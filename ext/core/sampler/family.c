@@ -24,11 +24,26 @@ static inp_path tree_in(const char *directory, uint64_t id) {
     return path;
 }
 
+static void find_among_users(const inp_family *family, inp_path *found) {
+    DIR *listing = opendir(family->output.directory);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (strncmp(entry->d_name, INP_USER_PREFIX, strlen(INP_USER_PREFIX)) != 0) continue;
+        inp_path place;
+        snprintf(place.text, sizeof place.text, "%.*s/%.32s", INP_LONGEST_DIRECTORY,
+                 family->output.directory, entry->d_name);
+        inp_path path = tree_in(place.text, family->id);
+        if (access(path.text, F_OK) == 0) *found = path;
+    }
+    if (listing) closedir(listing);
+}
+
 /* It moves with the files of an owner that changes its user. */
 inp_path inp_family_tree(const inp_family *family) {
     inp_path path = tree_in(family->output.directory, family->id);
     if (access(path.text, F_OK) == 0) return path;
-    return tree_in(inp_output_place(&family->output).text, family->id);
+    path = tree_in(inp_output_place(&family->output).text, family->id);
+    if (family->has_tree && access(path.text, F_OK) != 0) find_among_users(family, &path);
+    return path;
 }
 
 bool inp_family_plant(inp_family *family, inprof_error *error) {

@@ -60,5 +60,5 @@ def update() -> None:
 
 
 def is_repeating_main() -> bool:
-    """Whether multiprocessing is running the main module again, in a child that is sampled."""
-    return _native.running() and getattr(_current_process(), "_inheriting", False)
+    """Whether multiprocessing is running the main module again, in a child."""
+    return getattr(_current_process(), "_inheriting", False)

@@ -37,14 +37,18 @@ def _encode(name: str, value: object) -> bytes:
 
 def _attach() -> None:
     with _attaching:
-        _native.attach(_threads.follow_names)
+        _native.attach(_threads.follow_names, _update_children)
         _threads.follow_names()
+
+
+def _update_children() -> None:
+    with _attaching:
+        _children.update()
 
 
 def _settle_in() -> None:
     _threads.name_all()
-    with _attaching:
-        _children.update()
+    _update_children()
 
 
 def _begin(options: dict[str, object], *, is_run: bool) -> object:
@@ -64,8 +68,7 @@ def _end(handle: object) -> _native.Data | None:
     try:
         return _native.end(handle)
     finally:
-        with _attaching:
-            _children.update()
+        _update_children()
 
 
 def join() -> None:

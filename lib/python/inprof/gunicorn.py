@@ -37,7 +37,10 @@ def post_fork(server: object, worker: object) -> None:
         return
     master = getattr(server, "pid", None) or os.getppid()
     file = _file_of(master)
-    start(_parts_of(file, master) if file else None)
+    try:
+        start(_parts_of(file, master) if file else None)
+    except Error as error:  # gunicorn would halt the whole server
+        print(f"inprof: worker {os.getpid()} is not sampled: {error}", file=sys.stderr)
 
 
 def _merge() -> None:

@@ -18,6 +18,12 @@ module Inprof
       Process::Sys.singleton_class => %i[setuid seteuid setreuid setresuid]
     }.freeze
 
+    OTHER_ID_CHANGES = {
+      Process.singleton_class => %i[uid= gid= egid=],
+      Process::GID.singleton_class => %i[change_privilege grant_privilege eid=],
+      Process::Sys.singleton_class => %i[setgid setegid setregid setresgid]
+    }.freeze
+
     # Each takes the place of the method of its name. Prepended, they would recurse without end under
     # Delegator, and under whatever aliases them, as minitest's +stub+ does.
     module Wrappers
@@ -57,10 +63,11 @@ module Inprof
       end
 
       # The effective user is the only argument, or else the second.
-      USER_CHANGES.values.flatten.uniq.each do |name|
-        define_method(name) do |*users|
-          Native.before_user_change(Guards.user_id(users[1] || users[0]))
-          __send__(:"without_inprof_#{name}", *users)
+      [*USER_CHANGES.values, *OTHER_ID_CHANGES.values].flatten.uniq.each do |name|
+        define_method(name) do |*ids|
+          is_user = USER_CHANGES[singleton_class]&.include?(name)
+          Native.before_user_change(Guards.user_id(ids[1] || ids[0])) if is_user
+          __send__(:"without_inprof_#{name}", *ids).tap { Native.after_id_change }
         end
       end
     end
@@ -78,7 +85,7 @@ module Inprof
 
         @installed = Object.new
         Process.singleton_class.prepend(Forking)
-        [*WRAPPED, *USER_CHANGES].each { |owner, names| names.each { |name| wrap(owner, name) } }
+        [*WRAPPED, *USER_CHANGES, *OTHER_ID_CHANGES].each { |owner, names| names.each { |name| wrap(owner, name) } }
         # Later than any at_exit block, in which minitest and Sinatra run the whole program.
         ObjectSpace.define_finalizer(@installed, method(:before_exit))
       end
