@@ -9,7 +9,7 @@ import pytest
 
 import inprof
 
-CHILDREN = int(os.environ.get("CHILDREN", "8"))
+CHILDREN = int(os.environ.get("CHILDREN", "24"))
 
 
 @pytest.mark.parametrize(
