@@ -9,7 +9,7 @@ CFLAGS ?= -O2 -g
 MSGPACK := $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
 FLAGS := $(shell cat ext/core/cflags) -Iinclude -Iext/core $(shell pkg-config --cflags $(MSGPACK)) \
 	$(if $(WERROR),-Werror) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
-LIBS := $(shell cat ext/core/ldflags) $(shell pkg-config --libs $(MSGPACK) zlib)
+LIBS := $(shell cat ext/core/ldflags) $(shell pkg-config --libs $(MSGPACK) zlib) -lm
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 CORE := $(call objects,$(sort $(shell find ext/core -name '*.c')))
@@ -40,7 +40,7 @@ $(BUILD)/test/core/libsupport.a: $(TEST_SUPPORT)
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(TESTS): %: %.o $(BUILD)/test/core/libsupport.a $(BUILD)/libinprof.a
-	$(LINK) -lcmocka -lm
+	$(LINK) -lcmocka
 
 check: $(TESTS)
 	@set -e; for test in $(TESTS); do $$test; done

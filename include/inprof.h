@@ -30,12 +30,8 @@ INPROF_API bool inprof_tags_pop(const inprof_tags *tags);
 
 /* ---- Sampling ---- */
 
-typedef struct inprof_option {
-    const char *name;
-    const char *value; /* as in the INPROF_* variable, which it overrides */
-} inprof_option;
-
-/* `tags`, unless NULL, are the whole process's, and take the place of the option of that name. */
+/* An option's value is as in its INPROF_* variable, which it overrides. `tags`, unless NULL, are
+ * the whole process's, and take the place of the option of that name. */
 INPROF_API bool inprof_start(const inprof_option *options, size_t count, const inprof_tags *tags,
                              inprof_error *error);
 

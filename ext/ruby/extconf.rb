@@ -112,7 +112,7 @@ makefile = <<~MAKEFILE
   #{rules_for("core", source, compile)}
   #{rules_for("ruby", source, [compile, *ruby_flags].join(" "), "#{RUBY_VERSION} #{RUBY_REVISION}")}
   native.so: $(OBJECTS) Makefile
-  \t#{compiler} #{flags("CFLAGS", "LDFLAGS")} #{shared_flags("ldflags")} -shared -o $@ $(OBJECTS) #{msgpack} -lz
+  \t#{compiler} #{flags("CFLAGS", "LDFLAGS")} #{shared_flags("ldflags")} -shared -o $@ $(OBJECTS) #{msgpack} -lz -lm
 
   # By renaming, so that a program which is starting just then finds a whole library.
   install: native.so

@@ -39,6 +39,12 @@ typedef struct inprof_tag {
     inprof_text value;
 } inprof_tag;
 
+/* Options are given by name, so that adding one breaks no caller. */
+typedef struct inprof_option {
+    const char *name;
+    const char *value;
+} inprof_option;
+
 /* Figures are handed out by name, so that adding one breaks no caller. */
 typedef enum inprof_stat_type {
     INPROF_STAT_COUNT,

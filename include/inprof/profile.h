@@ -20,7 +20,7 @@ typedef struct inprof_frame {
 } inprof_frame;
 
 typedef struct inprof_value {
-    const char *type; /* "samples" (a count) or "cpu" (nanoseconds) */
+    const char *type; /* as in pprof files, such as "samples" (a count) or "cpu" (nanoseconds) */
     int64_t amount;
 } inprof_value;
 
@@ -38,23 +38,43 @@ typedef struct inprof_sample {
     inprof_text thread_name;
 } inprof_sample;
 
-/* Reads and merges recordings and directories of them. */
+/* Reads and merges recordings, pprof files, folded text and directories. */
 INPROF_API inprof_profile *inprof_load(const char *const *paths, size_t count, inprof_error *error);
 INPROF_API void inprof_profile_free(inprof_profile *profile);
 
 /* Roughly the bytes of memory that it takes. */
 INPROF_API size_t inprof_profile_size(const inprof_profile *profile);
 
-/* What could not be read, one message each. NULL past the last. */
+/* What could not be read, or what a filter did not find, one message each. NULL past the last. */
 INPROF_API const char *inprof_profile_warning(const inprof_profile *profile, size_t index);
 
 /* Writes the format that the suffix names, and replaces an existing file atomically. */
 INPROF_API bool inprof_profile_save(const inprof_profile *profile, const char *path,
                                     inprof_error *error);
 
-/* The text of `inprof report`, for the caller to free(). `by` is a tag key, or NULL. */
-INPROF_API char *inprof_profile_report(const inprof_profile *profile, const char *by,
-                                       inprof_error *error);
+/* A new profile of the samples that have the tags, of which an empty value means "without this
+ * key". The options are `only`, `hide`, `depth`, `since` and `until`, as the command has them. */
+INPROF_API inprof_profile *inprof_profile_filter(const inprof_profile *profile,
+                                                 const inprof_tag *tags, size_t tag_count,
+                                                 const inprof_option *options, size_t option_count,
+                                                 inprof_error *error);
+
+/* The texts of `inprof report`, `annotate` and `diff`, for the caller to free(). Their options are
+ * the command's flags without the dashes, a switch having the value "true". Each also takes `width`
+ * and `color`, for a terminal. The `output` of a diff is a page that it writes besides. */
+INPROF_API char *inprof_profile_report(const inprof_profile *profile, const inprof_option *options,
+                                       size_t count, inprof_error *error);
+INPROF_API char *inprof_profile_annotate(const inprof_profile *profile,
+                                         const inprof_option *options, size_t count,
+                                         inprof_error *error);
+INPROF_API char *inprof_profile_diff(const inprof_profile *before, const inprof_profile *after,
+                                     const inprof_option *options, size_t count,
+                                     inprof_error *error);
+
+/* Gives the text of a source file that is not on disk, such as a notebook's cell. It is the one
+ * call that changes a profile, so make it before another thread has that. */
+INPROF_API bool inprof_profile_give_source(inprof_profile *profile, inprof_text file,
+                                           inprof_text text, inprof_error *error);
 
 INPROF_API void inprof_profile_stats(const inprof_profile *profile, inprof_stat_visitor *visit,
                                      void *context);

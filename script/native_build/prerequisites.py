@@ -65,7 +65,7 @@ def library_flags() -> list[str]:
     found = [(PYTHON_HEADERS, python), (MSGPACK, msgpack), (ZLIB, zlib)]
     if missing := [prerequisite for prerequisite, present in found if not present]:
         raise PlatformError(_advice(missing, also=[]))
-    return [*msgpack, *zlib]
+    return [*msgpack, *zlib, "-lm"]
 
 
 def _find_library(header: str, call: str, spellings: list[str]) -> list[str]:

@@ -68,6 +68,21 @@ uint32_t inp_table_intern(inp_table *table, const void *key, size_t size, bool *
     return *slot - 1;
 }
 
+bool inp_table_copy(inp_table *table, const inp_table *original) {
+    inp_table_free(table);
+    if (!original->slots) return true;
+    size_t size = original->slot_count * sizeof *table->slots;
+    table->slots = malloc(size);
+    if (!table->slots ||
+        !inp_buffer_append(&table->keys, original->keys.data, original->keys.size) ||
+        !inp_buffer_append(&table->ends, original->ends.data, original->ends.size))
+        return false;
+    memcpy(table->slots, original->slots, size);
+    table->slot_count = original->slot_count;
+    table->count = original->count;
+    return true;
+}
+
 size_t inp_table_bytes(const inp_table *table) {
     return table->keys.size + table->ends.size + (size_t)table->count * 2 * sizeof *table->slots;
 }

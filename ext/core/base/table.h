@@ -25,6 +25,9 @@ uint32_t inp_table_find(const inp_table *table, const void *key, size_t size);
 /* Valid until the next key is added. */
 inprof_text inp_table_key(const inp_table *table, uint32_t index);
 
+/* Replaces what `table` held. False if memory ran out. */
+bool inp_table_copy(inp_table *table, const inp_table *original);
+
 size_t inp_table_bytes(const inp_table *table);
 void inp_table_clear(inp_table *table);
 void inp_table_free(inp_table *table);

@@ -1,5 +1,10 @@
 #include "base/text.h"
 
+bool inp_text_starts_with(inprof_text text, const char *prefix) {
+    size_t size = strlen(prefix);
+    return text.size >= size && memcmp(text.data, prefix, size) == 0;
+}
+
 bool inp_text_ends_with(inprof_text text, const char *suffix) {
     size_t size = strlen(suffix);
     return text.size >= size && memcmp(text.data + text.size - size, suffix, size) == 0;
@@ -18,6 +23,17 @@ static size_t character_size(const unsigned char *at, size_t left) {
     for (size_t i = 2; i < size; i++)
         if ((at[i] & 0xc0) != 0x80) return 0;
     return size;
+}
+
+uint32_t inp_text_next(inprof_text text, size_t *at) {
+    const unsigned char *bytes = (const unsigned char *)text.data + *at;
+    size_t size = character_size(bytes, text.size - *at);
+    *at += size ? size : 1;
+    if (size < 2) return size ? bytes[0] : 0xfffd;
+    uint32_t code = bytes[0] & (0x7fU >> size);
+    for (size_t i = 1; i < size; i++)
+        code = code << 6 | (bytes[i] & 0x3f);
+    return code;
 }
 
 bool inp_text_is_valid(inprof_text text) {
@@ -59,6 +75,15 @@ void inp_text_mask_controls(char *text, size_t size) {
             text[i] = text[i + 1] = '?';
         }
     }
+}
+
+bool inp_parse_count(const char *text, uint32_t *count) {
+    uint64_t number = 0;
+    const char *at = text;
+    for (; *at >= '0' && *at <= '9' && number <= UINT32_MAX; at++)
+        number = number * 10 + (uint64_t)(*at - '0');
+    *count = (uint32_t)number;
+    return at > text && !*at && number <= UINT32_MAX;
 }
 
 bool inp_parse_duration(const char *text, uint64_t *nanoseconds) {

@@ -32,7 +32,19 @@ static inline bool inp_text_is_ascii(inprof_text text) {
     return bits < 0x80;
 }
 
+/* What is left after its first `skipped` bytes. */
+static inline inprof_text inp_text_from(inprof_text text, size_t skipped) {
+    return (inprof_text){text.data + skipped, text.size - skipped};
+}
+
+bool inp_text_starts_with(inprof_text text, const char *prefix);
 bool inp_text_ends_with(inprof_text text, const char *suffix);
+
+/* Decodes the character at `*at`, and moves past it. A byte that is not UTF-8 gives U+FFFD. */
+uint32_t inp_text_next(inprof_text text, size_t *at);
+
+/* Decimal digits alone. */
+bool inp_parse_count(const char *text, uint32_t *count);
 
 /* Seconds, or a number with ms, s, m, h or d, as nanoseconds. The point is "." in every locale. */
 bool inp_parse_duration(const char *text, uint64_t *nanoseconds);

@@ -99,7 +99,7 @@ static bool integer_field(const msgpack_object *map, const char *key, int64_t mo
 
 bool inp_chunk_read_process(inp_chunk_reader *chunk, const msgpack_object *map) {
     inp_process *process = &chunk->process;
-    *process = (inp_process){0};
+    *process = (inp_process){.columns = INP_CPU_COLUMNS};
     if (map->type != MSGPACK_OBJECT_MAP) return false;
     const msgpack_object *command = inp_unpack_field(map, "command");
     const msgpack_object *tags = inp_unpack_field(map, "tags");
@@ -283,7 +283,7 @@ static void resolve_tables(inp_chunk_reader *chunk, uint32_t process) {
 }
 
 static inp_site resolve_site(const inp_chunk_reader *chunk, const event_row *row, uint32_t others) {
-    inp_site own = row->site, site = {others, INP_NODE_NATIVE, chunk->process.tags};
+    inp_site own = row->site, site = {others, INP_NODE_NATIVE, .tags = chunk->process.tags};
     if (own.thread) site.thread = ROWS(chunk, THREADS, thread_row)[own.thread - 1].index;
     if (own.stack) site.stack = ROWS(chunk, STACKS, stack_row)[own.stack - 1].index;
     if (own.tags) site.tags = ROWS(chunk, TAGS, uint32_t)[own.tags - 1];

@@ -223,6 +223,7 @@ inprof_profile *inp_load(const char *const *paths, size_t count, const inp_load_
         inp_fail_memory(error);
         return NULL;
     }
+    profile->stacks_only = options->stacks_only;
     if (load_into(profile, paths, count, options, error)) return profile;
     inprof_profile_free(profile);
     return NULL;

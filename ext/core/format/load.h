@@ -10,6 +10,7 @@ typedef struct inp_load_options {
     int64_t since;    /* microseconds since the Unix epoch: drop what is earlier */
     int64_t until;    /* drop what is later, unless 0 */
     bool totals_only; /* keep no single samples: enough for a report or pprof, in little memory */
+    bool stacks_only; /* with that, keep no totals for each thread and tag set either */
     /* Unless NULL, read only the process with this id and its descendants. */
     const char *family;
 } inp_load_options;

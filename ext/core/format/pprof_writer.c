@@ -122,8 +122,9 @@ static void write_sample(pprof *out, uint32_t site) {
          stack = inp_node_at(profile, stack)->caller)
         put_varint(&out->inner, location_id(out, stack));
     put_part(&out->message, SAMPLE_LOCATIONS, &out->inner);
-    for (size_t i = 0; i < INP_COLUMN_COUNT; i++)
-        put_varint(&out->inner, (uint64_t)inp_total_at(profile, site)->of[i]);
+    for (inp_column i = 0; i < INP_COLUMN_COUNT; i++)
+        if (inp_columns_have(profile->columns, i))
+            put_varint(&out->inner, (uint64_t)inp_total_at(profile, site)->of[i]);
     put_part(&out->message, SAMPLE_VALUES, &out->inner);
     inp_labels labels = inp_labels_of(profile, site);
     for (inprof_tag label; inp_labels_next(&labels, &label);) {
@@ -200,13 +201,14 @@ static void write_summary(pprof *out) {
     put_number(&out->top, PROFILE_DURATION, stats->duration);
     if (stats->requested_rate)
         put_number(&out->top, PROFILE_PERIOD, 1000000000 / stats->requested_rate);
-    write_type(out, PROFILE_PERIOD_TYPE, INP_COLUMN_CPU);
+    write_type(out, PROFILE_PERIOD_TYPE, inp_columns_main(out->profile->columns));
 }
 
 static void write_profile(pprof *out) {
     index_in(out, &out->strings, "", 0);
     for (inp_column column = 0; column < INP_COLUMN_COUNT; column++)
-        write_type(out, PROFILE_SAMPLE_TYPE, column);
+        if (inp_columns_have(out->profile->columns, column))
+            write_type(out, PROFILE_SAMPLE_TYPE, column);
     for (uint32_t i = 0; i < out->profile->sites.count && !out->failed && !out->write_failed; i++)
         write_sample(out, i);
     write_mapping(out);

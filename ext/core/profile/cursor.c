@@ -24,10 +24,8 @@ inprof_cursor *inprof_cursor_new(const inprof_profile *profile, inprof_error *er
         return NULL;
     }
     cursor->profile = profile;
-    cursor->sample = (inprof_sample){.frames = cursor->frames,
-                                     .tags = cursor->tags,
-                                     .values = cursor->values,
-                                     .value_count = INP_COLUMN_COUNT};
+    cursor->sample =
+        (inprof_sample){.frames = cursor->frames, .tags = cursor->tags, .values = cursor->values};
     return cursor;
 }
 
@@ -64,8 +62,11 @@ const inprof_sample *inprof_cursor_next(inprof_cursor *cursor) {
         cursor->tags[i] = (inprof_tag){inp_string_at(profile, pairs[i].key),
                                        inp_string_at(profile, pairs[i].value)};
     const inp_values *values = &inp_weight_at(profile, event->weight)->values;
-    for (size_t i = 0; i < INP_COLUMN_COUNT; i++)
-        cursor->values[i] = (inprof_value){inp_column_types[i].name, values->of[i]};
+    sample->value_count = 0;
+    for (inp_column i = 0; i < INP_COLUMN_COUNT; i++)
+        if (inp_columns_have(profile->columns, i))
+            cursor->values[sample->value_count++] =
+                (inprof_value){inp_column_types[i].name, values->of[i]};
     return sample;
 }
 

@@ -10,6 +10,13 @@ static int compare_events(const void *left, const void *right) {
     return (a->weight > b->weight) - (a->weight < b->weight);
 }
 
+static bool are_in_order(const inp_buffer *events) {
+    const inp_event *list = INP_ITEMS(*events, inp_event);
+    for (size_t i = 1; i < INP_COUNT(*events, inp_event); i++)
+        if (compare_events(&list[i - 1], &list[i]) > 0) return false;
+    return true;
+}
+
 static int64_t clip(int64_t time, int64_t since, int64_t until) {
     if (time > until) time = until;
     return time < since ? since : time;
@@ -27,7 +34,10 @@ static void clip_processes(inprof_profile *profile, int64_t since, int64_t until
     bool any = false;
     for (size_t i = 0; i < count; i++) {
         inp_process *process = &processes[i];
-        process->counted |= process->start <= until && process->end >= since;
+        if (process->start && (!profile->began || process->start < profile->began))
+            profile->began = process->start;
+        process->counted |= !process->left_out && !profile->selection.by_tags &&
+                            process->start <= until && process->end >= since;
         any |= process->counted;
         process->start = clip(process->start, since, until);
         process->end = clip(process->end, since, until);
@@ -56,6 +66,7 @@ static void sum_processes(inprof_profile *profile) {
         if (stats->processes++ == 0 || process->start < profile->start)
             profile->start = process->start;
         if (process->end > end) end = process->end;
+        profile->has_imports |= process->is_import;
         if (process->rate > stats->requested_rate) stats->requested_rate = process->rate;
         inp_count_up(&stats->counters.overhead, process->counters.overhead);
         inp_count_up(&stats->counters.tags_dropped, process->counters.tags_dropped);
@@ -76,11 +87,14 @@ static void sum_processes(inprof_profile *profile) {
 
 bool inp_profile_finish(inprof_profile *profile, int64_t since, int64_t until) {
     if (profile->failed) return false;
-    if (profile->events.size)
+    if (!are_in_order(&profile->events))
         qsort(profile->events.data, INP_COUNT(profile->events, inp_event), sizeof(inp_event),
               compare_events);
     clip_processes(profile, since, until ? until : INT64_MAX);
     sum_processes(profile);
+    if (!profile->columns) profile->columns = INP_CPU_COLUMNS;
+    if (!inp_columns_have(profile->columns, INP_COLUMN_CPU))
+        profile->stats.cpu = profile->stats.sampled_cpu = 0;
     return !profile->failed && !profile->timers.failed && !profile->error.failed;
 }
 

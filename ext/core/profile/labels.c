@@ -19,7 +19,9 @@ static inprof_text reserved_value(inp_labels *labels, size_t which) {
     const inprof_profile *profile = labels->profile;
     const inp_profile_thread *thread = inp_thread_at(profile, labels->site->thread);
     if (which == THREAD_NAME) return inp_string_at(profile, thread->name);
-    int64_t number = which == PID ? inp_process_at(profile, thread->process)->pid : thread->id;
+    const inp_process *process = inp_process_at(profile, thread->process);
+    int64_t number = which == PID ? process->pid : thread->id;
+    if (number == 0 && process->is_import) return inp_text_of("");
     snprintf(labels->digits, sizeof labels->digits, "%" PRId64, number);
     return inp_text_of(labels->digits);
 }
@@ -37,6 +39,20 @@ bool inp_labels_next(inp_labels *labels, inprof_tag *label) {
         size_t which = labels->next++ - count;
         *label = (inprof_tag){inp_text_of(reserved_keys[which]), reserved_value(labels, which)};
         if (label->value.size) return true;
+    }
+    return false;
+}
+
+inprof_text inp_labels_find(inp_labels *labels, inprof_text key) {
+    for (inprof_tag label; inp_labels_next(labels, &label);)
+        if (inp_text_equal(label.key, key)) return label.value;
+    return inp_text_of("");
+}
+
+bool inp_label_occurs(const inprof_profile *profile, inprof_tag label) {
+    for (uint32_t site = 0; site < profile->sites.count; site++) {
+        inp_labels labels = inp_labels_of(profile, site);
+        if (inp_text_equal(inp_labels_find(&labels, label.key), label.value)) return true;
     }
     return false;
 }

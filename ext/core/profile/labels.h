@@ -20,4 +20,10 @@ static inline inp_labels inp_labels_of(const inprof_profile *profile, uint32_t s
  * the next call. */
 bool inp_labels_next(inp_labels *labels, inprof_tag *label);
 
+/* The value of a key that has not come yet, or empty text. */
+inprof_text inp_labels_find(inp_labels *labels, inprof_text key);
+
+/* Whether any site has it. With an empty value: whether any lacks the key. */
+bool inp_label_occurs(const inprof_profile *profile, inprof_tag label);
+
 #endif

@@ -7,11 +7,6 @@
 #include "base/error.h"
 #include "base/text.h"
 
-const inp_column_type inp_column_types[INP_COLUMN_COUNT] = {
-    [INP_COLUMN_SAMPLES] = {"samples", "count"},
-    [INP_COLUMN_CPU] = {"cpu", "nanoseconds"},
-};
-
 typedef struct thread_key {
     uint64_t serial;
     uint32_t process;
@@ -32,9 +27,10 @@ static void append(inprof_profile *profile, inp_buffer *buffer, const void *item
     if (!inp_buffer_append(buffer, item, size)) profile->failed = true;
 }
 
-static void add_marker(inprof_profile *profile, const char *name) {
+uint32_t inp_profile_marker(inprof_profile *profile, const char *name) {
     inp_function function = {.name = inp_profile_string(profile, inp_text_of(name))};
-    inp_profile_node(profile, (inp_node){.function = inp_profile_function(profile, function)});
+    return inp_profile_node(profile,
+                            (inp_node){.function = inp_profile_function(profile, function)});
 }
 
 inprof_profile *inp_profile_new(bool totals_only) {
@@ -55,11 +51,53 @@ inprof_profile *inp_profile_new(bool totals_only) {
     const inp_node root = {.function = INP_NO_INDEX};
     intern(profile, &profile->nodes, &root, sizeof root, NULL);
     append(profile, &profile->node_facts, &(inp_node_facts){0}, sizeof(inp_node_facts));
-    add_marker(profile, "(native thread)");
-    add_marker(profile, "(lost)");
+    inp_profile_marker(profile, "(native thread)");
+    inp_profile_marker(profile, "(lost)");
     if (!profile->failed) return profile;
     inprof_profile_free(profile);
     return NULL;
+}
+
+inprof_profile *inp_profile_new_like(const inprof_profile *original) {
+    inprof_profile *profile = inp_profile_new(original->totals_only);
+    if (!profile) return NULL;
+    profile->columns = original->columns;
+    profile->began = original->began;
+    append(profile, &profile->processes, original->processes.data, original->processes.size);
+    append(profile, &profile->threads, original->threads.data, original->threads.size);
+    append(profile, &profile->sources, original->sources.data, original->sources.size);
+    if (profile->failed || !inp_table_copy(&profile->strings, &original->strings) ||
+        !inp_table_copy(&profile->tag_sets, &original->tag_sets) ||
+        !inp_table_copy(&profile->commands, &original->commands) ||
+        !inp_table_copy(&profile->process_ids, &original->process_ids) ||
+        !inp_table_copy(&profile->thread_keys, &original->thread_keys)) {
+        inprof_profile_free(profile);
+        return NULL;
+    }
+    inp_process *processes = INP_ITEMS(profile->processes, inp_process);
+    for (size_t i = 0; i < INP_COUNT(profile->processes, inp_process); i++) {
+        processes[i].left_out = !processes[i].counted;
+        processes[i].counted = false;
+    }
+    return profile;
+}
+
+bool inp_profile_admit(inprof_profile *profile, inp_columns columns, const char *name,
+                       inprof_error *error) {
+    inp_columns known = profile->columns,
+                shared = known ? inp_columns_shared(known, columns) : columns;
+    const inp_column_type *own = &inp_column_types[inp_columns_main(columns)];
+    if (!shared)
+        return inp_fail(error, INPROF_BAD_ARGUMENT,
+                        "cannot merge %.600s, which measures %s, with profiles that measure %s",
+                        name, own->title, inp_main_type(profile)->title);
+    bool warns = known && inp_main_type(profile) != own && !profile->has_mixed_types;
+    profile->columns = shared;
+    profile->has_mixed_types |= warns;
+    if (warns)
+        inp_profile_warn(profile, "%.600s and the profiles before it share only their %s", name,
+                         inp_main_type(profile)->title);
+    return true;
 }
 
 void inprof_profile_free(inprof_profile *profile) {
@@ -71,9 +109,10 @@ void inprof_profile_free(inprof_profile *profile) {
                            &profile->thread_keys, &profile->sites,     &profile->weights};
     for (size_t i = 0; i < INP_LENGTH(tables); i++)
         inp_table_free(tables[i]);
-    inp_buffer *buffers[] = {&profile->node_facts, &profile->processes, &profile->threads,
-                             &profile->totals,     &profile->events,    &profile->warnings,
-                             &profile->timers,     &profile->error};
+    inp_buffer *buffers[] = {&profile->node_facts,    &profile->processes, &profile->threads,
+                             &profile->totals,        &profile->events,    &profile->warnings,
+                             &profile->timers,        &profile->error,     &profile->sources,
+                             &profile->selection.text};
     for (size_t i = 0; i < INP_LENGTH(buffers); i++)
         inp_buffer_free(buffers[i]);
     free(profile);
@@ -176,6 +215,8 @@ static void count_event(inprof_profile *profile, inp_site site, const inp_weight
     inp_stats *stats = &profile->stats;
     uint64_t samples = (uint64_t)weight->values.of[INP_COLUMN_SAMPLES];
     uint64_t cpu = (uint64_t)weight->values.of[INP_COLUMN_CPU];
+    for (size_t i = 0; i < INP_COLUMN_COUNT; i++)
+        profile->total.of[i] = inp_sum(profile->total.of[i], weight->values.of[i]);
     INP_ITEMS(profile->threads, inp_profile_thread)[site.thread].seen = true;
     inp_count_up(&stats->cpu, cpu);
     if (weight->cause != INP_NOT_A_GAP) {
@@ -192,13 +233,16 @@ void inp_profile_add_event(inprof_profile *profile, int64_t time, inp_site site,
                            const inp_weight *weight) {
     bool added;
     inp_event event = {.time = time};
+    if (profile->failed) return;
+    count_event(profile, site, weight);
+    site.gap = (uint32_t)(weight->cause + 1);
+    if (profile->stacks_only) site.thread = site.tags = 0;
     event.site = intern(profile, &profile->sites, &site, sizeof site, &added);
     if (added) append(profile, &profile->totals, &(inp_values){0}, sizeof(inp_values));
     if (profile->failed) return;
     inp_values *total = INP_ITEMS(profile->totals, inp_values) + event.site;
     for (size_t i = 0; i < INP_COLUMN_COUNT; i++)
         total->of[i] = inp_sum(total->of[i], weight->values.of[i]);
-    count_event(profile, site, weight);
     if (profile->totals_only) return;
     event.weight = intern(profile, &profile->weights, weight, sizeof *weight, NULL);
     append(profile, &profile->events, &event, sizeof event);

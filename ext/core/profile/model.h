@@ -8,23 +8,11 @@
 
 #include "base/table.h"
 #include "inprof/profile.h"
+#include "profile/columns.h"
 #include "profile/stats.h"
 
 /* Of one stack, and of one map in a recording. A sample's tags are two such maps, merged. */
 enum { INP_PROFILE_MOST_FRAMES = 128 * 1024, INP_PROFILE_MOST_TAGS = 256 };
-
-typedef enum inp_column { INP_COLUMN_SAMPLES, INP_COLUMN_CPU, INP_COLUMN_COUNT } inp_column;
-
-typedef struct inp_column_type {
-    const char *name;
-    const char *unit;
-} inp_column_type;
-
-extern const inp_column_type inp_column_types[INP_COLUMN_COUNT];
-
-typedef struct inp_values {
-    int64_t of[INP_COLUMN_COUNT];
-} inp_values;
 
 /* Below, a uint32_t that stands for text is an index into `strings`. */
 typedef struct inp_function {
@@ -61,7 +49,10 @@ typedef struct inp_process {
     int64_t pid, parent_pid;
     int64_t start, end; /* microseconds since the Unix epoch */
     inp_counters counters;
-    bool counted; /* it lived within the range of time that was read */
+    inp_columns columns;
+    bool is_import; /* from another format: its events are sums, and have no times of their own */
+    bool left_out;  /* by an earlier range of time or filter */
+    bool counted;   /* it lived within the range of time that was read, and passed the filters */
 } inp_process;
 
 typedef struct inp_profile_thread {
@@ -79,7 +70,14 @@ typedef struct inp_site {
     uint32_t thread;
     uint32_t stack;
     uint32_t tags;
+    uint32_t gap; /* the cause plus one, or 0; inp_profile_add_event sets it */
 } inp_site;
+
+/* Some of a profile's sites. */
+typedef struct inp_site_list {
+    const uint32_t *indexes; /* NULL for the first `count` */
+    size_t count;
+} inp_site_list;
 
 #define INP_NOT_A_GAP (-1)
 
@@ -94,6 +92,16 @@ typedef struct inp_event {
     uint32_t site;
     uint32_t weight;
 } inp_event;
+
+/* How a profile was narrowed from a whole one. */
+typedef struct inp_selection {
+    inp_buffer text; /* the filters, in words; empty if there were none */
+    inp_values whole;
+    uint64_t whole_lost; /* a lost sample has no tags, so it may belong to any selection */
+    bool by_tags;
+    bool by_code;         /* `only` has said which code is of interest */
+    bool matched_nothing; /* the warnings tell why */
+} inp_selection;
 
 struct inprof_profile {
     inp_table strings;     /* 0 is "" */
@@ -113,20 +121,38 @@ struct inprof_profile {
     inp_buffer warnings; /* char *, owned */
     inp_buffer timers;   /* the text of stats.timer */
     inp_buffer error;    /* the text of stats.error */
+    inp_buffer sources;  /* inp_pair: a file's name and its text */
+    inp_selection selection;
     inp_stats stats;
+    inp_columns columns; /* those that all its processes have; the others hold nothing sound */
+    inp_values total;
     int64_t start; /* microseconds since the Unix epoch */
+    int64_t began; /* the same, whatever range of time was read */
     uint32_t deepest;
     uint32_t truncated_name;
     bool totals_only;
+    bool stacks_only; /* the totals are not kept apart by thread and tags either */
+    bool has_imports;
+    bool has_mixed_types;
     bool failed;
 };
 
 inprof_profile *inp_profile_new(bool totals_only);
 
+/* With the strings, tag sets, processes and threads of `original`, under the same indexes. */
+inprof_profile *inp_profile_new_like(const inprof_profile *original);
+
+/* Makes way for the samples of the file `name`. Fails, with INPROF_BAD_ARGUMENT, if they measure
+ * something else than those so far. */
+bool inp_profile_admit(inprof_profile *profile, inp_columns columns, const char *name,
+                       inprof_error *error);
+
 /* Repairs the text. */
 uint32_t inp_profile_string(inprof_profile *profile, inprof_text text);
 uint32_t inp_profile_function(inprof_profile *profile, inp_function function);
 uint32_t inp_profile_node(inprof_profile *profile, inp_node node);
+/* The stack of one frame that is not code. */
+uint32_t inp_profile_marker(inprof_profile *profile, const char *name);
 uint32_t inp_profile_command(inprof_profile *profile, const uint32_t *strings, size_t count);
 
 /* The set `base` with `changes` made in order; an empty value removes its key. Neither may have
@@ -158,6 +184,18 @@ static inline int64_t inp_sum(int64_t a, int64_t b) {
 
 static inline void inp_count_up(uint64_t *count, uint64_t more) {
     *count = (uint64_t)inp_sum((int64_t)*count, (int64_t)more);
+}
+
+static inline const inp_column_type *inp_main_type(const inprof_profile *profile) {
+    return &inp_column_types[inp_columns_main(profile->columns)];
+}
+
+static inline inp_site_list inp_all_sites(const inprof_profile *profile) {
+    return (inp_site_list){NULL, profile->sites.count};
+}
+
+static inline uint32_t inp_site_in(inp_site_list sites, size_t index) {
+    return sites.indexes ? sites.indexes[index] : (uint32_t)index;
 }
 
 static inline inprof_text inp_string_at(const inprof_profile *profile, uint32_t index) {

@@ -1,6 +1,6 @@
 #include "profile/stats.h"
 
-#include "base/buffer.h"
+#include "profile/model.h"
 
 const char *const inp_cause_names[INP_CAUSE_COUNT] = {
     [INP_CAUSE_NATIVE] = "native",     [INP_CAUSE_RING] = "ring",     [INP_CAUSE_NAMES] = "names",
@@ -14,6 +14,13 @@ static double seconds(uint64_t nanoseconds) {
 
 uint64_t inp_stats_lost(const inp_stats *stats, inp_cause cause) {
     return cause == INP_CAUSE_MAX_SIZE ? stats->counters.expired : stats->lost[cause];
+}
+
+uint64_t inp_stats_all_lost(const inp_stats *stats) {
+    uint64_t lost = 0;
+    for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++)
+        inp_count_up(&lost, inp_stats_lost(stats, cause));
+    return lost;
 }
 
 double inp_stats_rate(const inp_stats *stats) {

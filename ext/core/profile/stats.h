@@ -43,6 +43,7 @@ typedef struct inp_stats {
 } inp_stats;
 
 uint64_t inp_stats_lost(const inp_stats *stats, inp_cause cause);
+uint64_t inp_stats_all_lost(const inp_stats *stats);
 
 /* Samples for each second of sampled CPU time. */
 double inp_stats_rate(const inp_stats *stats);

@@ -4,11 +4,11 @@
 
 #include "base/error.h"
 #include "capture/plain_runtime.h"
-#include "format/save.h"
 #include "os/mapping.h"
 #include "os/process.h"
 #include "os/signal.h"
 #include "os/timer.h"
+#include "report/save.h"
 
 /* A disk that hangs must not keep the process from ending. */
 #define LONGEST_WAIT_AT_EXIT (10 * INP_SECOND)

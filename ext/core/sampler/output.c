@@ -14,9 +14,9 @@
 #include "base/text.h"
 #include "format/file_names.h"
 #include "format/load.h"
-#include "format/save.h"
 #include "os/file.h"
 #include "os/process.h"
+#include "report/save.h"
 
 /* Leaves room for the names that are added to a path. */
 enum { LONGEST_PATH = PATH_MAX - 128 };

@@ -1,0 +1,16 @@
+/* What a descriptor can show. Context: anywhere but a signal handler. */
+#ifndef INP_OS_TERMINAL_H
+#define INP_OS_TERMINAL_H
+
+#include <stdbool.h>
+
+/* All zero for a pipe or a file. */
+typedef struct inp_terminal {
+    unsigned width;
+    bool has_controls; /* it can redraw a line */
+    bool has_color;    /* and NO_COLOR is not set */
+} inp_terminal;
+
+inp_terminal inp_terminal_at(int fd);
+
+#endif

@@ -1,0 +1,194 @@
+#include "profile/diff.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* Of calling any noise real, among all the functions of one comparison. */
+#define FALSE_ALARM_CHANCE 0.05
+
+static int compare_starts(const void *left, const void *right) {
+    const inp_process *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+/* The time during which any process was sampled, so that a pause between runs does not count. */
+static bool find_seconds(const inprof_profile *profile, double *seconds) {
+    inp_buffer copy = {0};
+    if (!inp_buffer_append(&copy, profile->processes.data, profile->processes.size)) return false;
+    inp_process *processes = INP_ITEMS(copy, inp_process);
+    size_t count = INP_COUNT(copy, inp_process);
+    qsort(processes, count, sizeof *processes, compare_starts);
+    int64_t covered = 0, until = 0;
+    for (const inp_process *process = processes; process < processes + count; process++) {
+        if (!process->counted || process->end <= until) continue;
+        covered += process->end - (process->start > until ? process->start : until);
+        until = process->end;
+    }
+    *seconds = (double)covered / 1e6;
+    inp_buffer_free(&copy);
+    return true;
+}
+
+/* Two values of a tag in one profile, of which one ended before the other began, are two runs. */
+static void part_phases(inp_diff *diff) {
+    const inprof_profile *a = diff->sides[INP_BEFORE].profile, *b = diff->sides[INP_AFTER].profile;
+    if (!a->selection.by_tags || !b->selection.by_tags || a->began != b->began) return;
+    int64_t first[INP_SIDES], last[INP_SIDES];
+    size_t counts[INP_SIDES];
+    for (int i = 0; i < INP_SIDES; i++) {
+        const inp_buffer *events = &diff->sides[i].profile->events;
+        counts[i] = INP_COUNT(*events, inp_event);
+        if (counts[i] < 2) return;
+        first[i] = INP_ITEMS(*events, inp_event)[0].time;
+        last[i] = INP_ITEMS(*events, inp_event)[counts[i] - 1].time;
+    }
+    if (first[0] <= last[1] && first[1] <= last[0]) return;
+    for (int i = 0; i < INP_SIDES; i++)
+        diff->sides[i].extent =
+            (double)(last[i] - first[i]) / 1e6 * (double)counts[i] / (double)(counts[i] - 1);
+}
+
+static bool find_extents(inp_diff *diff) {
+    for (int i = 0; i < INP_SIDES; i++)
+        if (!find_seconds(diff->sides[i].profile, &diff->sides[i].extent)) return false;
+    part_phases(diff);
+    diff->by_share |= !(diff->sides[INP_BEFORE].extent > 0 && diff->sides[INP_AFTER].extent > 0);
+    for (int i = 0; diff->by_share && i < INP_SIDES; i++)
+        diff->sides[i].extent = (double)diff->sides[i].profile->total.of[diff->column];
+    return true;
+}
+
+void inp_diff_identity(const inprof_profile *profile, uint32_t function, inp_buffer *out) {
+    const inp_function *code = inp_function_at(profile, function);
+    inprof_text name = inp_string_at(profile, code->name),
+                file = inp_string_at(profile, code->file);
+    const char *slash = memrchr(file.data, '/', file.size);
+    if (slash) file = inp_text_from(file, (size_t)(slash - file.data) + 1);
+    inp_buffer_append(out, name.data, name.size);
+    inp_buffer_append(out, "", 1);
+    inp_buffer_append(out, file.data, file.size);
+}
+
+/* `row_of` gets each function's row, and `stand_in` the side's first function in that row. */
+static bool assign_rows(inp_diff *diff, const inprof_profile *profile, inp_table *identities,
+                        uint32_t *row_of, uint32_t *stand_in) {
+    inp_buffer identity = {0};
+    bool good = true, added;
+    for (uint32_t i = 0; good && i < profile->functions.count; i++) {
+        inp_buffer_clear(&identity);
+        inp_diff_identity(profile, i, &identity);
+        row_of[i] = inp_table_intern(identities, identity.data, identity.size, &added);
+        if (added) inp_buffer_append(&diff->rows, &(inp_diff_row){0}, sizeof(inp_diff_row));
+        good = !identity.failed && row_of[i] != INP_NO_INDEX && !diff->rows.failed;
+        if (!good) break;
+        inp_diff_row *row = INP_ITEMS(diff->rows, inp_diff_row) + row_of[i];
+        if (row->profile != profile) row->function = i;
+        row->profile = profile;
+        stand_in[i] = row->function;
+    }
+    inp_buffer_free(&identity);
+    return good;
+}
+
+static bool add_side(inp_diff *diff, int side, inp_table *identities) {
+    const inprof_profile *profile = diff->sides[side].profile;
+    uint32_t *row_of = calloc(profile->functions.count, sizeof *row_of);
+    uint32_t *stand_in = calloc(profile->functions.count, sizeof *stand_in);
+    inp_ranking ranking = {.profile = profile, .column = diff->column, .stand_in = stand_in};
+    bool good = row_of && stand_in && assign_rows(diff, profile, identities, row_of, stand_in) &&
+                inp_ranking_make(&ranking, inp_all_sites(profile));
+    for (size_t i = 0; good && i < INP_COUNT(ranking.rows, inp_row); i++) {
+        const inp_row *found = INP_ITEMS(ranking.rows, inp_row) + i;
+        inp_diff_row *row = INP_ITEMS(diff->rows, inp_diff_row) + row_of[found->function];
+        row->self[side] = found->self;
+        row->total[side] = found->total;
+    }
+    inp_ranking_free(&ranking);
+    free(row_of);
+    free(stand_in);
+    return good;
+}
+
+/* What one sample stands for. Samples in the kernel weigh more, and so are the noisier. */
+static double weight_of(const inp_diff *diff, int side, inp_cost amount) {
+    const inp_values *total = &diff->sides[side].profile->total;
+    int64_t samples = total->of[INP_COLUMN_SAMPLES];
+    double usual = samples ? (double)total->of[diff->column] / (double)samples : 1;
+    double own = amount.samples ? (double)amount.value / (double)amount.samples : 0;
+    return own > usual ? own : usual;
+}
+
+/* The G-test of two Poisson counts against one rate. */
+static inp_change judge(const inp_diff *diff, const inp_cost *amounts) {
+    inp_change change;
+    double counts[INP_SIDES], exposures[INP_SIDES], statistic = 0;
+    for (int i = 0; i < INP_SIDES; i++) {
+        double weight = weight_of(diff, i, amounts[i]);
+        change.rates[i] = (double)amounts[i].value / diff->sides[i].extent;
+        counts[i] = (double)amounts[i].value / weight;
+        exposures[i] = diff->sides[i].extent / weight;
+    }
+    double common_rate = (counts[0] + counts[1]) / (exposures[0] + exposures[1]);
+    for (int i = 0; i < INP_SIDES; i++)
+        if (counts[i] > 0)
+            statistic += 2 * counts[i] * log(counts[i] / (common_rate * exposures[i]));
+    change.is_real = statistic > diff->threshold;
+    return change;
+}
+
+static int compare_rows(const void *left, const void *right) {
+    const inp_diff_row *a = left, *b = right;
+    double order = inp_change_size(&b->self_change) - inp_change_size(&a->self_change);
+    if (order == 0) order = inp_change_size(&b->total_change) - inp_change_size(&a->total_change);
+    if (order != 0) return order < 0 ? -1 : 1;
+    return inp_text_compare(
+        inp_string_at(a->profile, inp_function_at(a->profile, a->function)->name),
+        inp_string_at(b->profile, inp_function_at(b->profile, b->function)->name));
+}
+
+static void judge_rows(inp_diff *diff) {
+    inp_diff_row *rows = INP_ITEMS(diff->rows, inp_diff_row);
+    size_t count = 0;
+    for (size_t i = 0; i < INP_COUNT(diff->rows, inp_diff_row); i++)
+        if (rows[i].total[INP_BEFORE].value || rows[i].total[INP_AFTER].value)
+            rows[count++] = rows[i];
+    diff->rows.size = count * sizeof *rows;
+    /* By Chernoff's bound, noise exceeds g with a chance of at most 2 exp(-g / 2), and each
+     * function is tested twice. */
+    diff->threshold = 2 * log(4 * (double)count / FALSE_ALARM_CHANCE);
+    for (size_t i = 0; i < count; i++) {
+        rows[i].self_change = judge(diff, rows[i].self);
+        rows[i].total_change = judge(diff, rows[i].total);
+    }
+    qsort(rows, count, sizeof *rows, compare_rows);
+}
+
+bool inp_diff_make(inp_diff *diff, inprof_error *error) {
+    const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
+    inp_columns shared = inp_columns_shared(before->profile->columns, after->profile->columns);
+    if (!shared)
+        return inp_fail(error, INPROF_BAD_ARGUMENT,
+                        "cannot compare %.300s, which measures %s, with %.300s, which measures %s",
+                        before->name, inp_main_type(before->profile)->title, after->name,
+                        inp_main_type(after->profile)->title);
+    diff->column = inp_columns_main(shared);
+    /* Counts alone say nothing of the rate at which they were taken. */
+    diff->by_share |= diff->column == INP_COLUMN_SAMPLES;
+    for (int i = 0; i < INP_SIDES; i++)
+        if (diff->sides[i].profile->total.of[diff->column] == 0)
+            return inp_fail(error, INPROF_BAD_ARGUMENT, "cannot compare: %.300s has no samples",
+                            diff->sides[i].name);
+    inp_table identities = {0};
+    bool good = find_extents(diff) && add_side(diff, INP_BEFORE, &identities) &&
+                add_side(diff, INP_AFTER, &identities);
+    inp_table_free(&identities);
+    if (good) judge_rows(diff);
+    return good || inp_fail_memory(error);
+}
+
+void inp_diff_free(inp_diff *diff) {
+    inp_buffer_free(&diff->rows);
+}

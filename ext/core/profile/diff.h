@@ -1,0 +1,50 @@
+/* Compares two profiles function by function: see "diff" in docs/reports.md for the method.
+ * Context: anywhere but a signal handler. */
+#ifndef INP_PROFILE_DIFF_H
+#define INP_PROFILE_DIFF_H
+
+#include "profile/ranking.h"
+
+enum { INP_BEFORE, INP_AFTER, INP_SIDES };
+
+typedef struct inp_diff_side {
+    const inprof_profile *profile;
+    const char *name;
+    double extent; /* what its amounts are divided by: seconds, or its total if `by_share` */
+} inp_diff_side;
+
+typedef struct inp_change {
+    double rates[INP_SIDES];
+    bool is_real; /* more than sampling noise */
+} inp_change;
+
+typedef struct inp_diff_row {
+    const inprof_profile *profile; /* the later one that has the function */
+    uint32_t function;
+    inp_cost self[INP_SIDES], total[INP_SIDES];
+    inp_change self_change, total_change;
+} inp_diff_row;
+
+/* Set each side's `profile` and `name`, and `by_share` if it is asked for. Zero the rest. */
+typedef struct inp_diff {
+    inp_diff_side sides[INP_SIDES];
+    bool by_share; /* also set if a side has no duration */
+    inp_column column;
+    double threshold; /* that the G statistic of a real change exceeds */
+    inp_buffer rows;  /* inp_diff_row, the greatest change in self first */
+} inp_diff;
+
+/* Fails if a side is empty, or if they measure different things. Free it either way. */
+bool inp_diff_make(inp_diff *diff, inprof_error *error);
+void inp_diff_free(inp_diff *diff);
+
+/* Appends what a function is known by on both sides: its name and its file's last part. Lines
+ * move, and so do the directories of releases. */
+void inp_diff_identity(const inprof_profile *profile, uint32_t function, inp_buffer *out);
+
+static inline double inp_change_size(const inp_change *change) {
+    double size = change->rates[INP_AFTER] - change->rates[INP_BEFORE];
+    return size < 0 ? -size : size;
+}
+
+#endif

@@ -1,0 +1,97 @@
+#include "profile/groups.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "profile/labels.h"
+
+enum { MOST_LIST_BYTES = 500, MOST_ITEM_BYTES = 100 };
+
+static int compare_groups(const void *left, const void *right) {
+    const inp_group *a = left, *b = right;
+    if (a->total != b->total) return a->total > b->total ? -1 : 1;
+    return inp_text_compare(a->value, b->value);
+}
+
+static void deal_sites(const inprof_profile *profile, const uint32_t *group_of,
+                       inp_groups *groups) {
+    for (uint32_t site = 0; site < profile->sites.count; site++)
+        groups->list[group_of[site]].sites.count++;
+    const uint32_t *next = groups->sites;
+    for (uint32_t i = 0; i < groups->count; i++) {
+        inp_group *group = &groups->list[i];
+        size_t count = group->sites.count;
+        *group = (inp_group){.value = inp_table_key(&groups->values, i), .sites = {next, 0}};
+        groups->has_key |= group->value.size > 0;
+        next += count;
+    }
+    inp_column column = inp_columns_main(profile->columns);
+    for (uint32_t site = 0; site < profile->sites.count; site++) {
+        inp_group *group = &groups->list[group_of[site]];
+        groups->sites[(size_t)(group->sites.indexes - groups->sites) + group->sites.count++] = site;
+        group->total = inp_sum(group->total, inp_total_at(profile, site)->of[column]);
+    }
+}
+
+bool inp_groups_make(const inprof_profile *profile, inprof_text key, inp_groups *groups) {
+    *groups = (inp_groups){.sites = calloc(profile->sites.count + 1, sizeof(uint32_t))};
+    uint32_t *group_of = calloc(profile->sites.count + 1, sizeof *group_of);
+    bool good = groups->sites && group_of;
+    for (uint32_t site = 0; good && site < profile->sites.count; site++) {
+        inp_labels labels = inp_labels_of(profile, site);
+        inprof_text value = inp_labels_find(&labels, key);
+        group_of[site] = inp_table_intern(&groups->values, value.data, value.size, NULL);
+        good = group_of[site] != INP_NO_INDEX;
+    }
+    if (good) groups->list = calloc(groups->values.count + 1, sizeof *groups->list);
+    if (groups->list) {
+        groups->count = groups->values.count;
+        deal_sites(profile, group_of, groups);
+        qsort(groups->list, groups->count, sizeof *groups->list, compare_groups);
+    }
+    free(group_of);
+    return groups->list != NULL;
+}
+
+void inp_groups_free(inp_groups *groups) {
+    inp_table_free(&groups->values);
+    free(groups->list);
+    free(groups->sites);
+}
+
+bool inp_list_item(inp_buffer *out, size_t begin, inprof_text item, size_t left) {
+    if (out->size - begin > MOST_LIST_BYTES) {
+        inp_buffer_printf(out, " and %zu more", left);
+        return false;
+    }
+    bool is_long = item.size > MOST_ITEM_BYTES;
+    inp_buffer_printf(out, "%s%.*s%s", out->size > begin ? ", " : "",
+                      is_long ? MOST_ITEM_BYTES : (int)item.size, item.data, is_long ? "..." : "");
+    return true;
+}
+
+void inp_list_keys(const inprof_profile *profile, inp_buffer *out) {
+    inp_table keys = {0};
+    for (uint32_t site = 0; site < profile->sites.count; site++) {
+        inp_labels labels = inp_labels_of(profile, site);
+        for (inprof_tag label; inp_labels_next(&labels, &label);)
+            if (inp_table_intern(&keys, label.key.data, label.key.size, NULL) == INP_NO_INDEX)
+                out->failed = true;
+    }
+    inp_buffer_printf(out, keys.count ? "the keys are: " : "this profile has no tags");
+    size_t begin = out->size;
+    for (uint32_t i = 0; i < keys.count; i++)
+        if (!inp_list_item(out, begin, inp_table_key(&keys, i), keys.count - i)) break;
+    inp_table_free(&keys);
+}
+
+void inp_list_values(const inp_groups *groups, inp_buffer *out) {
+    size_t left = 0;
+    for (size_t i = 0; i < groups->count; i++)
+        left += groups->list[i].value.size > 0;
+    inp_buffer_printf(out, "the values are: ");
+    size_t begin = out->size;
+    for (size_t i = 0; i < groups->count; i++)
+        if (groups->list[i].value.size && !inp_list_item(out, begin, groups->list[i].value, left--))
+            break;
+}

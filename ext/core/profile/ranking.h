@@ -1,0 +1,42 @@
+/* Self and total amounts for each function or line. A ranking can be made again and again, each
+ * time at a cost that follows the stacks of its sites alone. Context: anywhere but a signal
+ * handler; one thread at a time for each ranking. */
+#ifndef INP_PROFILE_RANKING_H
+#define INP_PROFILE_RANKING_H
+
+#include "profile/model.h"
+
+typedef struct inp_cost {
+    int64_t value;
+    int64_t samples;
+} inp_cost;
+
+typedef struct inp_row {
+    uint32_t function;
+    uint32_t line; /* 0 unless `by_line` */
+    inp_cost self;
+    inp_cost total; /* recursion counts once */
+} inp_row;
+
+/* Set the fields above `rows`, and zero the rest. */
+typedef struct inp_ranking {
+    const inprof_profile *profile;
+    inp_column column;
+    bool by_line;
+    bool skips_fileless;      /* a function without a file gives its time to its caller */
+    const uint32_t *stand_in; /* unless NULL, for each function the one that it counts as */
+
+    inp_buffer rows; /* inp_row, by self and then by total */
+    inp_table keys;
+    struct inp_ranked_node *nodes;
+    struct inp_ranking_key *key_states;
+} inp_ranking;
+
+/* Replaces the rows. False if memory ran out. */
+bool inp_ranking_make(inp_ranking *ranking, inp_site_list sites);
+void inp_ranking_free(inp_ranking *ranking);
+
+/* By name, file and line, so that ties fall the same way in whatever order files were read. */
+int inp_compare_functions(const inprof_profile *profile, uint32_t left, uint32_t right);
+
+#endif

@@ -1,0 +1,117 @@
+/* Rates, and the line between noise and change. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "profile/diff.h"
+#include "support/profiles.h"
+
+/* Frees both. */
+static char *diff_of(inprof_profile *before, inprof_profile *after, const char *options) {
+    const made_pairs *given = made_split(options);
+    char *text = inprof_profile_diff(before, after, given->options, given->count, NULL);
+    assert_non_null(text);
+    inprof_profile_free(before);
+    inprof_profile_free(after);
+    return text;
+}
+
+static void runs_of_different_lengths_and_releases_compare_fairly(void **state) {
+    (void)state;
+    const made_stack before[] = {
+        {"f@/v1/a.py:1", .count = 200}, {"g@/v1/a.py:5", .count = 200}, {0}};
+    const made_stack after[] = {
+        {"f@/v2/a.py:3", .count = 630}, {"g@/v2/a.py:7", .count = 1200}, {0}};
+    char *text = diff_of(made_profile(10000, before), made_profile(30000, after), NULL);
+    assert_contains(text, "in all, 400.0 ms before and 610.0 ms after.\n\n"
+                          "Real changes in self time\n"
+                          "   before     after     change  function\n"
+                          " 200.0 ms  400.0 ms  +200.0 ms  g  /v2/a.py:7\n\n"
+                          "Within sampling noise\n"
+                          "   before     after     change  function\n"
+                          " 200.0 ms  210.0 ms   +10.0 ms  f  /v2/a.py:3\n");
+    free(text);
+    text = diff_of(made_profile(10000, before), made_profile(30000, after), "shares");
+    assert_contains(text, "    50.0%     34.4%     -15.6%  f");
+    free(text);
+}
+
+static void two_values_of_a_tag_share_their_time_unless_they_took_turns(void **state) {
+    (void)state;
+    const made_stack mixed[] = {{"f", 100, .tags = "v=a"}, {"f", 300, .tags = "v=b"}, {0}};
+    const made_stack in_turn[] = {
+        {"f", 100, "v=a", .to = 1000}, {"f", 300, "v=b", .from = 1000}, {0}};
+    for (int i = 0; i < 2; i++) {
+        inprof_profile *whole = made_profile(4000, i ? in_turn : mixed);
+        char *text =
+            diff_of(made_filter(whole, "v=a", NULL), made_filter(whole, "v=b", NULL), NULL);
+        assert_contains(text, i ? "No function changed" : " 250.0 ms  750.0 ms  +500.0 ms  f");
+        free(text);
+        inprof_profile_free(whole);
+    }
+}
+
+enum { FUNCTIONS = 40 };
+
+/* Function N takes 1/N of what the first does, which `boost` multiplies. */
+static inprof_profile *draw(uint64_t *seed, int seconds, double boost) {
+    static char names[FUNCTIONS][16];
+    made_stack stacks[FUNCTIONS + 1] = {0};
+    for (int i = 0; i < FUNCTIONS; i++) {
+        snprintf(names[i], sizeof *names, "f%d", i);
+        stacks[i].frames = names[i];
+        for (int tick = 0; tick < 1000 * seconds; tick++) {
+            *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+            stacks[i].count +=
+                (double)(*seed >> 40) / (1 << 24) < (i ? 0.05 : 0.05 * boost) / (i + 1);
+        }
+    }
+    return made_profile(1000 * seconds, stacks);
+}
+
+static int count_alarms(int trials, double boost) {
+    uint64_t seed = 1;
+    int alarms = 0;
+    for (int trial = 0; trial < trials; trial++) {
+        inprof_profile *before = draw(&seed, 2, 1), *after = draw(&seed, 6, boost);
+        inp_diff diff = {.sides = {{.profile = before}, {.profile = after}}};
+        assert_true(inp_diff_make(&diff, NULL));
+        bool any = false;
+        for (size_t i = 0; i < INP_COUNT(diff.rows, inp_diff_row); i++)
+            any |= INP_ITEMS(diff.rows, inp_diff_row)[i].self_change.is_real;
+        alarms += any;
+        inp_diff_free(&diff);
+        inprof_profile_free(before);
+        inprof_profile_free(after);
+    }
+    return alarms;
+}
+
+static void noise_is_seldom_called_real_and_a_doubling_nearly_always(void **state) {
+    (void)state;
+    assert_in_range(count_alarms(100, 1), 0, 2);
+    assert_in_range(count_alarms(20, 2), 19, 20);
+}
+
+static void what_cannot_be_compared_is_refused(void **state) {
+    (void)state;
+    inprof_profile *some = made_profile(1000, (made_stack[]){{"f", .count = 1}, {0}});
+    inprof_profile *other = made_profile(1000, (made_stack[]){{0}});
+    inprof_error error;
+    assert_null(inprof_profile_diff(some, other, NULL, 0, &error));
+    assert_string_equal(error.message, "cannot compare: after has no samples");
+    other->columns = INP_COLUMN_BIT(INP_COLUMN_ALLOC_SPACE);
+    assert_null(inprof_profile_diff(some, other, NULL, 0, &error));
+    assert_contains(error.message, "measures CPU time, with after, which measures allocated bytes");
+    inprof_profile_free(some);
+    inprof_profile_free(other);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(runs_of_different_lengths_and_releases_compare_fairly),
+        cmocka_unit_test(two_values_of_a_tag_share_their_time_unless_they_took_turns),
+        cmocka_unit_test(noise_is_seldom_called_real_and_a_doubling_nearly_always),
+        cmocka_unit_test(what_cannot_be_compared_is_refused),
+    };
+    return cmocka_run_group_tests_name("diff", tests, NULL, NULL);
+}
