@@ -39,7 +39,7 @@ int main(int argc, char **argv) {
     if (inprof_start(options, 1, NULL, &error) && run_job("small", 500000, &error) &&
         run_job("large", 2000000, &error) && inprof_stop(&profile, &error) &&
         (argc < 2 || inprof_profile_save(profile, argv[1], &error)))
-        report = inprof_profile_report(profile, "job", &error);
+        report = inprof_profile_report(profile, &(inprof_option){"by", "job"}, 1, &error);
     inprof_profile_free(profile);
     if (!report) {
         fprintf(stderr, "%s\n", error.message);

@@ -50,7 +50,7 @@ static void assert_runs(const char *arguments, int status, const char *out, cons
 static void help_and_version_go_to_stdout(void **state) {
     (void)state;
     assert_runs("--version", 0, "inprof " INPROF_VERSION "\n", NULL);
-    assert_runs("--help", 0, "inprof export PROFILE... -o FILE", NULL);
+    assert_runs("--help", 0, "inprof export PROFILE... [FILTERS] -o FILE", NULL);
     assert_runs("report missing --help", 0, "  --by KEY ", NULL);
     assert_runs("export -h", 0, ".folded", NULL);
 }
@@ -64,7 +64,14 @@ static void a_wrong_call_exits_with_2(void **state) {
     assert_runs("report a --by", 2, NULL, "--by needs a value");
     assert_runs("report a --by=x --by y", 2, NULL, "--by is given twice");
     assert_runs("export a", 2, NULL, "-o FILE is needed");
-    assert_runs("export missing -o a.svg", 2, NULL, "must end in");
+    assert_runs("export missing -o a.png", 2, NULL, "must end in");
+    assert_runs("report missing --tag route", 2, NULL, "--tag must be KEY=VALUE");
+    assert_runs("report missing --depth 1 --depth 2", 2, NULL, "--depth is given twice");
+    assert_runs("annotate missing --since soon", 2, NULL, "since must be");
+    assert_runs("annotate missing -n many", 2, NULL, "limit must be");
+    assert_runs("diff missing", 2, NULL, "two PROFILEs are needed");
+    assert_runs("diff missing --by route", 2, NULL, "--by must be KEY=A,B");
+    assert_runs("diff a b -o c.svg", 2, NULL, "must end in .html");
 }
 
 static void a_failure_exits_with_1(void **state) {
@@ -87,6 +94,21 @@ static void report_takes_flags_anywhere_and_warns_on_stderr(void **state) {
     assert_runs("report shop cut.inprof", 0, "<module>", "inprof: warning: cut.inprof is cut");
 }
 
+static void every_view_takes_filters(void **state) {
+    (void)state;
+    rec_write_shop("shop");
+    assert_runs("report shop --tag env=test --tag=env= --depth 1", 0, "15.0 ms  <module>", NULL);
+    assert_runs("report shop --tag thread_name=main", 0, "(ring 2, max_size 1)", NULL);
+    assert_runs("annotate shop --since 2ms --until 4ms", 0, "(30.0% of 100.0 ms)", NULL);
+    assert_runs("diff shop --by env=prod,test --hide total", 0, "After      env=test", NULL);
+    assert_runs("export shop --only walk --until 3ms -o out.folded", 0, NULL, NULL);
+    assert_holds("out.folded", "walk;walk 1\n(other code) 1\n");
+    assert_runs("export shop --tag env=x -o no.folded", 1, NULL, "the values are: prod, test");
+    assert_int_equal(access("no.folded", F_OK), -1);
+    assert_runs("report shop --only x", 1, NULL, "inprof: only: no code");
+    assert_runs("report shop --hide x", 0, "total", "inprof: warning: hide: no code");
+}
+
 static void export_merges_and_may_replace_its_input(void **state) {
     (void)state;
     rec_write_plain("a.inprof", "a", 1);
@@ -102,6 +124,7 @@ int main(void) {
         rec_test(a_wrong_call_exits_with_2),
         rec_test(a_failure_exits_with_1),
         rec_test(report_takes_flags_anywhere_and_warns_on_stderr),
+        rec_test(every_view_takes_filters),
         rec_test(export_merges_and_may_replace_its_input),
     };
     return cmocka_run_group_tests_name("cli", tests, NULL, NULL);

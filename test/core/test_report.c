@@ -6,7 +6,7 @@
 
 static char *report_of(const char *path, const char *by, inprof_error *error) {
     inprof_profile *profile = rec_load(path);
-    char *report = inprof_profile_report(profile, by, error);
+    char *report = inprof_profile_report(profile, &(inprof_option){"by", by}, 1, error);
     inprof_profile_free(profile);
     return report;
 }
@@ -52,8 +52,8 @@ static void time_is_split_by_a_tag(void **state) {
 
 static void time_is_split_by_process_and_thread(void **state) {
     (void)state;
-    static const char *const cases[][2] = {{"pid", "\n100.0%  100.0 ms  42\n"},
-                                           {"thread_id", "\n 15.0%   15.0 ms  43\n"},
+    static const char *const cases[][2] = {{"pid", "\n100.0%  100.0 ms  42  python3 app.py\n"},
+                                           {"thread_id", "\n 15.0%   15.0 ms  43  worker\n"},
                                            {"thread_name", "\n 50.0%   50.0 ms  main\n"}};
     rec_write_shop("shop");
     for (size_t i = 0; i < INP_LENGTH(cases); i++) {

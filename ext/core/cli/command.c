@@ -7,7 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "format/load.h"
+#include "cli/input.h"
 
 /* Not an exit status: the arguments are sound, and the command is to run. */
 enum { PARSED = -1 };
@@ -15,6 +15,12 @@ enum { PARSED = -1 };
 int inp_cli_fail(const inprof_error *error) {
     fprintf(stderr, "inprof: %s\n", error->message);
     return INP_EXIT_FAILURE;
+}
+
+int inp_cli_fail_memory(void) {
+    inprof_error error;
+    inp_fail_memory(&error);
+    return inp_cli_fail(&error);
 }
 
 int inp_cli_print(const char *text) {
@@ -41,22 +47,12 @@ int inp_cli_wrong_call(const inp_command *command, const char *format, ...) {
     return INP_EXIT_WRONG_CALL;
 }
 
-inprof_profile *inp_cli_load(const inp_call *call, bool totals_only, inprof_error *error) {
-    const inp_load_options options = {.totals_only = totals_only};
-    inprof_profile *profile = inp_load(call->operands, call->operand_count, &options, error);
-    for (size_t i = 0; profile && inprof_profile_warning(profile, i); i++)
-        fprintf(stderr, "inprof: warning: %s\n", inprof_profile_warning(profile, i));
-    return profile;
-}
-
 static int print_help(const inp_command *command) {
     inp_buffer help = {0};
-    inprof_error error;
-    inp_fail_memory(&error);
-    int status = inp_buffer_printf(&help, "usage: inprof %s %s\n\n%s.\n\n%s", command->name,
-                                   command->usage, command->summary, command->details)
-                     ? inp_cli_print(help.data)
-                     : inp_cli_fail(&error);
+    inp_buffer_printf(&help, "usage: inprof %s %s\n\n%s.\n\n%s%s", command->name, command->usage,
+                      command->summary, command->details,
+                      command->takes_filters ? inp_input_help : "");
+    int status = help.failed ? inp_cli_fail_memory() : inp_cli_print(help.data);
     inp_buffer_free(&help);
     return status;
 }
@@ -78,32 +74,42 @@ static bool matches(const inp_flag *flag, const char *argument, const char **val
     return true;
 }
 
+static const inp_flag *find_flag(const inp_flag *flags, const char *argument, const char **value) {
+    for (size_t i = 0; i < INP_MOST_FLAGS && flags[i].name; i++)
+        if (matches(&flags[i], argument, value)) return &flags[i];
+    return NULL;
+}
+
+static bool has_filter(const inp_call *call, const inp_flag *flag) {
+    for (size_t i = 0; i < call->filter_count; i++)
+        if (call->filters[i].name == flag->name + 2) return true;
+    return false;
+}
+
 static int parse_flag(inp_call *call, int argc, char **argv, int *at) {
     const inp_command *command = call->command;
     const char *argument = argv[*at], *value;
     if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0) return print_help(command);
-    for (size_t i = 0; i < INP_MOST_FLAGS && command->flags[i].name; i++) {
-        const inp_flag *flag = &command->flags[i];
-        if (!matches(flag, argument, &value)) continue;
-        if (!value && flag->is_switch) value = "true";
-        if (!value && *at + 1 < argc) value = argv[++*at];
-        if (!value || !*value) return inp_cli_wrong_call(command, "%s needs a value", flag->name);
-        if (call->values[i]) return inp_cli_wrong_call(command, "%s is given twice", flag->name);
-        call->values[i] = value;
-        return PARSED;
-    }
-    return inp_cli_wrong_call(command, "unknown option '%s'", argument);
+    const inp_flag *own = find_flag(command->flags, argument, &value), *flag = own;
+    if (!own && command->takes_filters) flag = find_flag(inp_filter_flags, argument, &value);
+    if (!flag) return inp_cli_wrong_call(command, "unknown option '%s'", argument);
+    if (!value && flag->is_switch) value = "true";
+    if (!value && *at + 1 < argc) value = argv[++*at];
+    if (!value || !*value) return inp_cli_wrong_call(command, "%s needs a value", flag->name);
+    if (own ? call->values[own - command->flags] != NULL : !flag->repeats && has_filter(call, flag))
+        return inp_cli_wrong_call(command, "%s is given twice", flag->name);
+    if (own)
+        call->values[own - command->flags] = value;
+    else
+        call->filters[call->filter_count++] = (inprof_option){flag->name + 2, value};
+    return PARSED;
 }
 
 int inp_cli_run(const inp_command *command, int argc, char **argv) {
     inp_call call = {.command = command};
     call.operands = (const char **)calloc((size_t)argc + 1, sizeof *call.operands);
-    if (!call.operands) {
-        inprof_error error;
-        inp_fail_memory(&error);
-        return inp_cli_fail(&error);
-    }
-    int status = PARSED;
+    call.filters = calloc((size_t)argc + 1, sizeof *call.filters);
+    int status = call.operands && call.filters ? PARSED : inp_cli_fail_memory();
     bool flags_ended = false;
     for (int at = 0; at < argc && status == PARSED; at++) {
         if (flags_ended || argv[at][0] != '-' || !argv[at][1])
@@ -116,5 +122,6 @@ int inp_cli_run(const inp_command *command, int argc, char **argv) {
     }
     if (status == PARSED) status = command->run(&call);
     free((void *)call.operands);
+    free(call.filters);
     return status;
 }

@@ -13,6 +13,7 @@ typedef struct inp_flag {
     const char *name;   /* "--output" */
     const char *letter; /* "-o", or NULL */
     bool is_switch;     /* it needs no value: --name gives "true", and --no-name "false" */
+    bool repeats;       /* only a filter may */
 } inp_flag;
 
 typedef struct inp_command inp_command;
@@ -22,6 +23,8 @@ typedef struct inp_call {
     const char *values[INP_MOST_FLAGS]; /* in the order of the flags; NULL if not given */
     const char **operands;              /* with a NULL after them */
     size_t operand_count;
+    inprof_option *filters; /* as they were given, without their dashes */
+    size_t filter_count;
 } inp_call;
 
 struct inp_command {
@@ -31,23 +34,23 @@ struct inp_command {
     const char *details;
     inp_flag flags[INP_MOST_FLAGS];
     bool takes_command; /* flags end at the first operand */
+    bool takes_filters;
     int (*run)(const inp_call *call);
 };
 
-extern const inp_command inp_run_command, inp_report_command, inp_export_command;
+extern const inp_command inp_run_command, inp_report_command, inp_annotate_command,
+    inp_diff_command, inp_export_command;
 
 /* Parses the arguments after the command's name, and runs it or prints its help. This and the
- * next three return an exit status. */
+ * next four return an exit status. */
 int inp_cli_run(const inp_command *command, int argc, char **argv);
 
 int inp_cli_print(const char *text);
 int inp_cli_fail(const inprof_error *error);
+int inp_cli_fail_memory(void);
 
 /* `command` may be NULL. */
 int inp_cli_wrong_call(const inp_command *command, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-
-/* Reads the operands, and prints the warnings. */
-inprof_profile *inp_cli_load(const inp_call *call, bool totals_only, inprof_error *error);
 
 #endif

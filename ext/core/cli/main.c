@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "base/error.h"
 #include "cli/command.h"
 
 static const inp_command *const commands[] = {&inp_run_command, &inp_report_command,
+                                              &inp_annotate_command, &inp_diff_command,
                                               &inp_export_command};
 
 static int print_help(void) {
@@ -14,12 +14,11 @@ static int print_help(void) {
     for (size_t i = 0; i < INP_LENGTH(commands); i++)
         inp_buffer_printf(&help, "  inprof %s %s\n      %s\n", commands[i]->name,
                           commands[i]->usage, commands[i]->summary);
-    inp_buffer_printf(&help, "\nA PROFILE is a recording, or a directory of them. Several are "
-                             "merged.\n`inprof COMMAND --help` says more, and `inprof --version` "
-                             "gives the version.\n");
-    inprof_error error;
-    inp_fail_memory(&error);
-    int status = help.failed ? inp_cli_fail(&error) : inp_cli_print(help.data);
+    inp_buffer_printf(&help,
+                      "\nA PROFILE is a recording, a directory, a pprof file or folded text.\n"
+                      "`inprof COMMAND --help` says more, and `inprof --version` "
+                      "gives the version.\n");
+    int status = help.failed ? inp_cli_fail_memory() : inp_cli_print(help.data);
     inp_buffer_free(&help);
     return status;
 }

@@ -7,11 +7,11 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/run_summary.h"
-#include "format/save.h"
 #include "os/child.h"
 #include "os/process.h"
 #include "os/timer.h"
 #include "profile/model.h"
+#include "report/save.h"
 #include "sampler/environment.h"
 
 /* Each flag from OUTPUT on is the sampler's option of that name, with `-` for `_`. */

@@ -34,9 +34,8 @@ static void put_shell_word(inp_buffer *out, const char *path) {
 static void say_what_next(const char *output) {
     inprof_text name = inp_text_of(output);
     const char *reader = "inprof report";
-    if (inp_text_ends_with(name, ".pb.gz") || inp_text_ends_with(name, ".pprof"))
-        reader = "go tool pprof -top";
-    if (inp_text_ends_with(name, ".folded")) reader = "flamegraph.pl";
+    if (inp_text_ends_with(name, ".html") || inp_text_ends_with(name, ".svg")) reader = "xdg-open";
+    if (inp_text_ends_with(name, ".speedscope.json")) reader = "speedscope";
     inp_buffer word = {0};
     put_shell_word(&word, output);
     if (!word.failed) inp_say("next: %s %s", reader, word.data);

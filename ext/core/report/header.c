@@ -8,23 +8,8 @@ static void put_counted(inp_buffer *out, const char *before, uint64_t count, con
     inp_buffer_printf(out, "%s%s %s", before, inp_cell_count(count).text, count == 1 ? one : many);
 }
 
-static void put_samples(const inp_stats *stats, inp_buffer *out) {
-    inp_buffer_printf(out, "Samples    %s", inp_cell_count(stats->samples).text);
-    if (stats->sampled_cpu)
-        inp_buffer_printf(out, " at %s Hz",
-                          inp_cell_count((uint64_t)(inp_stats_rate(stats) + 0.5)).text);
-    if (stats->timer) {
-        inp_buffer_printf(out, " (%s Hz asked, timer ", inp_cell_count(stats->requested_rate).text);
-        inp_put_text(out, inp_text_of(stats->timer));
-        inp_buffer_printf(out, ")");
-    }
-    inp_buffer_printf(out, "\n");
-}
-
 void inp_view_losses(const inp_stats *stats, inp_buffer *out) {
-    uint64_t lost = 0;
-    for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++)
-        inp_count_up(&lost, inp_stats_lost(stats, cause));
+    uint64_t lost = inp_stats_all_lost(stats);
     if (lost == 0) {
         inp_buffer_printf(out, "none");
         return;
@@ -41,31 +26,117 @@ void inp_view_losses(const inp_stats *stats, inp_buffer *out) {
     inp_buffer_printf(out, ")");
 }
 
-void inp_view_header(const inprof_profile *profile, inp_buffer *out) {
-    const inp_stats *stats = &profile->stats;
-    inp_buffer_printf(out, "Duration   %s\n", inp_cell_time(stats->duration).text);
-    inp_buffer_printf(out, "CPU time   %s", inp_cell_time(stats->cpu).text);
-    put_counted(out, " in ", stats->processes, "process", "processes");
-    put_counted(out, ", ", stats->threads, "thread\n", "threads\n");
-    put_samples(stats, out);
-    inp_buffer_printf(out, "Lost       ");
-    inp_view_losses(stats, out);
-    inp_buffer_printf(out, "\n");
-    if (stats->counters.missed) {
-        put_counted(out, "Missed     ", stats->counters.missed, "process", "processes");
-        inp_buffer_printf(out, " that could not be sampled\n");
+typedef struct header {
+    inp_sheet *sheet;
+    const inprof_profile *profile;
+    inp_buffer text; /* of the line that is being made */
+} header;
+
+static void end_line(header *self, const char *label, inp_ink ink) {
+    inp_sheet *sheet = self->sheet;
+    sheet->out.failed |= self->text.failed;
+    if (self->text.size == 0) return;
+    inp_sheet_ink(sheet, INP_FAINT);
+    inp_buffer_printf(&sheet->out, "%-11s", label);
+    inp_sheet_ink(sheet, ink);
+    inp_sheet_paragraph(sheet, inp_buffer_text(&self->text));
+    inp_buffer_clear(&self->text);
+}
+
+static void put_totals(header *self) {
+    static const char *const labels[INP_COLUMN_COUNT] = {[INP_COLUMN_CPU] = "CPU time",
+                                                         [INP_COLUMN_WALL] = "Wall time",
+                                                         [INP_COLUMN_ALLOC_OBJECTS] = "Objects",
+                                                         [INP_COLUMN_ALLOC_SPACE] = "Allocated"};
+    const inprof_profile *profile = self->profile;
+    for (inp_column column = INP_COLUMN_CPU; column < INP_COLUMN_COUNT; column++) {
+        if (!inp_columns_have(profile->columns, column)) continue;
+        inp_buffer_printf(&self->text, "%s",
+                          inp_cell_amount(column, profile->total.of[column]).text);
+        if (column == INP_COLUMN_CPU && !profile->has_imports) {
+            put_counted(&self->text, " in ", profile->stats.processes, "process", "processes");
+            put_counted(&self->text, ", ", profile->stats.threads, "thread", "threads");
+        }
+        end_line(self, labels[column], INP_PLAIN);
     }
-    if (stats->truncated) {
-        put_counted(out, "Truncated  ", stats->truncated, "stack", "stacks");
-        inp_buffer_printf(out, " deeper than max_depth\n");
-    }
+}
+
+static void put_samples(header *self) {
+    const inp_stats *stats = &self->profile->stats;
+    if (!inp_columns_have(self->profile->columns, INP_COLUMN_SAMPLES)) return;
+    inp_buffer_printf(&self->text, "%s", inp_cell_count(stats->samples).text);
+    if (stats->sampled_cpu)
+        inp_buffer_printf(&self->text, " at %s Hz",
+                          inp_cell_count((uint64_t)(inp_stats_rate(stats) + 0.5)).text);
+    if (stats->timer)
+        inp_buffer_printf(&self->text, " (%s Hz asked, timer %s)",
+                          inp_cell_count(stats->requested_rate).text, stats->timer);
+    end_line(self, "Samples", INP_PLAIN);
+}
+
+static void put_losses(header *self) {
+    const inprof_profile *profile = self->profile;
+    uint64_t lost = inp_stats_all_lost(&profile->stats), whole = profile->selection.whole_lost;
+    if (lost || !profile->has_imports) inp_view_losses(&profile->stats, &self->text);
+    if (whole > lost)
+        inp_buffer_printf(&self->text, "%s%s in the whole profile",
+                          self->text.size ? " here, " : "", inp_cell_count(whole).text);
+    end_line(self, "Lost", lost || whole ? INP_YELLOW : INP_PLAIN);
+}
+
+static void put_selection(header *self) {
+    const inp_selection *selection = &self->profile->selection;
+    inp_column column = inp_columns_main(self->profile->columns);
+    int64_t kept = self->profile->total.of[column], whole = selection->whole.of[column];
+    inp_buffer_append(&self->text, selection->text.data, selection->text.size);
+    if (kept < whole)
+        inp_buffer_printf(&self->text, " (%s of %s)",
+                          inp_cell_share((uint64_t)kept, (uint64_t)whole).text,
+                          inp_cell_amount(column, whole).text);
+    end_line(self, "Filter", INP_PLAIN);
+}
+
+static void put_troubles(header *self) {
+    const inp_stats *stats = &self->profile->stats;
+    if (stats->counters.missed)
+        put_counted(&self->text, "", stats->counters.missed, "process that could not be sampled",
+                    "processes that could not be sampled");
+    end_line(self, "Missed", INP_YELLOW);
+    if (stats->truncated)
+        put_counted(&self->text, "", stats->truncated, "stack deeper than max_depth",
+                    "stacks deeper than max_depth");
+    end_line(self, "Truncated", INP_YELLOW);
     if (stats->counters.tags_dropped || stats->counters.tags_cut)
-        inp_buffer_printf(out, "Tags       %s dropped, %s cut\n",
+        inp_buffer_printf(&self->text, "%s dropped, %s cut",
                           inp_cell_count(stats->counters.tags_dropped).text,
                           inp_cell_count(stats->counters.tags_cut).text);
-    if (stats->error) {
-        inp_buffer_printf(out, "Error      sampling ended early: ");
-        inp_put_text(out, inp_text_of(stats->error));
-        inp_buffer_printf(out, "\n");
-    }
+    end_line(self, "Tags", INP_YELLOW);
+    if (stats->error) inp_buffer_printf(&self->text, "sampling ended early: %s", stats->error);
+    end_line(self, "Error", INP_RED);
+}
+
+void inp_view_header(inp_sheet *sheet, const inprof_profile *profile) {
+    header self = {sheet, .profile = profile};
+    if (profile->stats.duration || !profile->has_imports)
+        inp_buffer_printf(&self.text, "%s", inp_cell_time(profile->stats.duration).text);
+    end_line(&self, "Duration", INP_PLAIN);
+    put_totals(&self);
+    put_samples(&self);
+    put_losses(&self);
+    put_selection(&self);
+    put_troubles(&self);
+    inp_buffer_free(&self.text);
+    inp_sheet_end_line(sheet);
+}
+
+bool inp_view_opening(inp_sheet *sheet, const inprof_profile *profile) {
+    inp_view_header(sheet, profile);
+    if (profile->sites.count > 0) return true;
+    bool is_filtered = profile->selection.matched_nothing;
+    inp_sheet_paragraph(sheet,
+                        inp_text_of(is_filtered ? "The filter matches nothing:"
+                                                : "The profile is empty: it has no samples."));
+    for (size_t i = 0; is_filtered && inprof_profile_warning(profile, i); i++)
+        inp_sheet_paragraph(sheet, inp_text_of(inprof_profile_warning(profile, i)));
+    return false;
 }

@@ -1,19 +1,180 @@
+/* `inprof report`: picks the view, and shows it for the whole profile or for each value of a key.
+ */
+#include <inttypes.h>
+
 #include "base/error.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "profile/groups.h"
+#include "profile/labels.h"
+#include "report/cells.h"
 #include "report/views.h"
 
-char *inprof_profile_report(const inprof_profile *profile, const char *by, inprof_error *error) {
-    inp_buffer out = {0};
-    bool good = true;
-    inp_view_header(profile, &out);
-    inp_buffer_printf(&out, "\n");
-    if (profile->sites.count == 0)
-        inp_buffer_printf(&out, "The profile is empty: it has no samples.\n");
-    else if (by)
-        good = inp_view_by_label(profile, by, &out, error);
+enum { USUAL_VALUES = 20 };
+
+typedef struct report {
+    inp_sheet sheet;
+    const inprof_profile *profile;
+    inp_ranking ranking;
+    inp_call_tree tree;
+    inp_groups groups;
+} report;
+
+static void put_view(report *self, inp_site_list sites) {
+    inp_sheet *sheet = &self->sheet;
+    if (sheet->out.failed) return;
+    if (!(sheet->tree ? inp_call_tree_build(&self->tree, sites)
+                      : inp_ranking_make(&self->ranking, sites)))
+        sheet->out.failed = true;
+    else if (sheet->tree)
+        (sheet->json ? inp_json_tree : inp_view_tree)(sheet, &self->tree);
+    else if (sheet->json)
+        inp_json_ranking(sheet, &self->ranking);
     else
-        inp_view_functions(profile, &out);
-    if (good && inp_buffer_append(&out, "", 1)) return out.data;
-    if (good) inp_fail_memory(error);
-    inp_buffer_free(&out);
-    return NULL;
+        (sheet->by ? inp_view_hottest : inp_view_ranking)(sheet, &self->ranking);
+}
+
+static bool find_groups(report *self, inprof_error *error) {
+    inp_sheet *sheet = &self->sheet;
+    const char *asked = sheet->by;
+    bool good = inp_groups_make(self->profile, inp_text_of(asked), &self->groups);
+    if (good && !self->groups.has_key) {
+        if (strcmp(asked, "process") == 0) sheet->by = "pid";
+        if (strcmp(asked, "thread") == 0) sheet->by = "thread_name";
+    }
+    if (sheet->by != asked) {
+        inp_groups_free(&self->groups);
+        good = inp_groups_make(self->profile, inp_text_of(sheet->by), &self->groups);
+    }
+    if (!good) return inp_fail_memory(error);
+    if (self->groups.has_key || self->profile->sites.count == 0) return true;
+    inp_buffer keys = {0};
+    inp_list_keys(self->profile, &keys);
+    inp_fail(error, INPROF_BAD_ARGUMENT, "no sample has the key '%.200s'; %s", asked,
+             keys.failed ? "" : keys.data);
+    inp_buffer_free(&keys);
+    return false;
+}
+
+/* A number says little, so the command or the thread's name goes beside it. */
+static void explain_value(const report *self, const inp_group *group, inp_buffer *out) {
+    const inprof_profile *profile = self->profile;
+    const inp_profile_thread *thread =
+        inp_thread_at(profile, inp_site_at(profile, inp_site_in(group->sites, 0))->thread);
+    size_t count = strcmp(self->sheet.by, "thread_id") == 0;
+    const uint32_t *words = &thread->name;
+    if (strcmp(self->sheet.by, "pid") == 0)
+        words = inp_command_at(profile, inp_process_at(profile, thread->process)->command, &count);
+    for (size_t i = 0; i < count; i++) {
+        inprof_text word = inp_string_at(profile, words[i]);
+        inp_buffer_printf(out, i ? " " : "  ");
+        inp_buffer_append(out, word.data, word.size);
+    }
+}
+
+static void put_value(report *self, const inp_group *group) {
+    enum { MOST_EXPLANATION = 100 };
+    inp_sheet *sheet = &self->sheet;
+    inp_column column = self->ranking.column;
+    inp_sheet_ink(sheet, INP_STRONG);
+    inp_sheet_amount(sheet, column, group->total, self->profile->total.of[column]);
+    inp_sheet_tail(sheet, group->value.size ? group->value : inp_text_of("(none)"),
+                   inp_sheet_room(sheet));
+    inp_buffer explanation = {0};
+    explain_value(self, group, &explanation);
+    inp_sheet_ink(sheet, INP_FAINT);
+    inp_sheet_head(sheet, inp_buffer_text(&explanation),
+                   sheet->width ? inp_sheet_room(sheet) : MOST_EXPLANATION);
+    inp_buffer_free(&explanation);
+    inp_sheet_end_line(sheet);
+}
+
+static void put_groups(report *self) {
+    inp_sheet *sheet = &self->sheet;
+    const inp_groups *groups = &self->groups;
+    size_t shown = inp_sheet_rows(sheet, groups->count, USUAL_VALUES);
+    int64_t rest = 0;
+    for (size_t i = 0; i < shown; i++) {
+        if (sheet->tree && i > 0) inp_sheet_end_line(sheet);
+        put_value(self, &groups->list[i]);
+        put_view(self, groups->list[i].sites);
+    }
+    for (size_t i = shown; i < groups->count; i++)
+        rest = inp_sum(rest, groups->list[i].total);
+    if (shown == groups->count) return;
+    inp_sheet_amount(sheet, self->ranking.column, rest,
+                     self->profile->total.of[self->ranking.column]);
+    inp_buffer_printf(&sheet->out, "(%s more)\n", inp_cell_count(groups->count - shown).text);
+}
+
+static void put_headings(report *self) {
+    inp_sheet *sheet = &self->sheet;
+    inp_buffer text = {0};
+    inp_sheet_ink(sheet, INP_FAINT);
+    inp_sheet_heading(sheet, sheet->tree ? "total" : inp_main_type(self->profile)->title);
+    if (sheet->tree)
+        inp_buffer_printf(&text, "  self  calls; [N] is N frames in one");
+    else
+        inp_buffer_printf(&text, "%s, and its hottest %s by self time", sheet->by,
+                          sheet->lines ? "lines" : "functions");
+    inp_sheet_head(sheet, inp_buffer_text(&text), inp_sheet_room(sheet));
+    inp_sheet_end_line(sheet);
+    inp_buffer_free(&text);
+}
+
+static void put_text(report *self) {
+    if (!inp_view_opening(&self->sheet, self->profile)) return;
+    if (self->sheet.by || self->sheet.tree) put_headings(self);
+    if (self->sheet.by)
+        put_groups(self);
+    else
+        put_view(self, inp_all_sites(self->profile));
+}
+
+static void put_json_groups(report *self) {
+    inp_buffer *out = &self->sheet.out, key = {0};
+    out->failed |= !inp_buffer_append_repaired(&key, inp_text_of(self->sheet.by));
+    inp_buffer_printf(out, "\"by\": ");
+    inp_json_text(out, inp_buffer_text(&key));
+    inp_buffer_free(&key);
+    inp_buffer_printf(out, ", \"groups\": [");
+    for (size_t i = 0; i < inp_sheet_rows(&self->sheet, self->groups.count, 0); i++) {
+        const inp_group *group = &self->groups.list[i];
+        inp_buffer_printf(out, "%s\n{\"value\": %s", i ? "," : "", group->value.size ? "" : "null");
+        if (group->value.size) inp_json_text(out, group->value);
+        inp_buffer_printf(out, ", \"total\": %" PRId64 ", ", group->total);
+        put_view(self, group->sites);
+        inp_buffer_printf(out, "}");
+    }
+    inp_buffer_printf(out, "]");
+}
+
+static void put_json(report *self) {
+    inp_buffer *out = &self->sheet.out;
+    inp_buffer_printf(out, "{");
+    inp_json_profile(out, self->profile, self->ranking.column);
+    inp_buffer_printf(out, ",\n");
+    if (self->sheet.by)
+        put_json_groups(self);
+    else
+        put_view(self, inp_all_sites(self->profile));
+    inp_buffer_printf(out, "}\n");
+}
+
+char *inprof_profile_report(const inprof_profile *profile, const inprof_option *options,
+                            size_t count, inprof_error *error) {
+    report self = {.profile = profile};
+    if (!inp_sheet_open(&self.sheet, options, count, "by, tree, lines, json, limit, width, color",
+                        error))
+        return NULL;
+    self.ranking =
+        (inp_ranking){profile, inp_columns_main(profile->columns), .by_line = self.sheet.lines};
+    self.tree = (inp_call_tree){profile, self.sheet.lines, .folds_recursion = true,
+                                .folds_libraries = !profile->selection.by_code};
+    bool good = !self.sheet.by || find_groups(&self, error);
+    if (good) (self.sheet.json ? put_json : put_text)(&self);
+    inp_ranking_free(&self.ranking);
+    inp_call_tree_free(&self.tree);
+    inp_groups_free(&self.groups);
+    return inp_sheet_close(&self.sheet, good, error);
 }

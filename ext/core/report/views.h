@@ -1,20 +1,38 @@
-/* The parts of `inprof report`. Each appends lines to `out`, and sets its `failed` if memory ran
- * out. Context: anywhere but a signal handler. */
+/* The parts of `inprof report`, some of which other views use too.
+ * Context: anywhere but a signal handler. */
 #ifndef INP_REPORT_VIEWS_H
 #define INP_REPORT_VIEWS_H
 
-#include "profile/model.h"
+#include "profile/call_tree.h"
+#include "profile/ranking.h"
+#include "report/sheet.h"
 
-void inp_view_header(const inprof_profile *profile, inp_buffer *out);
+/* header.c. The second returns false, having said why, if there are no samples to show. */
+void inp_view_header(inp_sheet *sheet, const inprof_profile *profile);
+bool inp_view_opening(inp_sheet *sheet, const inprof_profile *profile);
 
 /* "none", or their number and causes, with no end of line. */
 void inp_view_losses(const inp_stats *stats, inp_buffer *out);
 
-/* These two need a profile that is not empty. */
-void inp_view_functions(const inprof_profile *profile, inp_buffer *out);
+/* functions.c. The second is the few hottest, indented, under the line of a tag's value. */
+void inp_view_ranking(inp_sheet *sheet, const inp_ranking *ranking);
+void inp_view_hottest(inp_sheet *sheet, const inp_ranking *ranking);
+inp_mention inp_mention_of_row(const inp_ranking *ranking, const inp_row *row);
 
-/* Fails if no sample has the key. */
-bool inp_view_by_label(const inprof_profile *profile, const char *key, inp_buffer *out,
-                       inprof_error *error);
+/* tree.c */
+void inp_view_tree(inp_sheet *sheet, const inp_call_tree *tree);
+inp_mention inp_mention_of_branch(const inp_call_tree *tree, const inp_branch *branch);
+
+/* The least total of a branch that is among the `count` heaviest. */
+int64_t inp_tree_cutoff(inp_sheet *sheet, const inp_call_tree *tree, size_t count);
+
+/* json.c. Each appends members of an object, with no comma before or after them. */
+void inp_json_profile(inp_buffer *out, const inprof_profile *profile, inp_column column);
+void inp_json_mention(inp_buffer *out, inp_mention mention);
+void inp_json_ranking(inp_sheet *sheet, const inp_ranking *ranking);
+void inp_json_tree(inp_sheet *sheet, const inp_call_tree *tree);
+
+/* An object, under the names of inprof_profile_stats. */
+void inp_json_stats(inp_buffer *out, const inprof_profile *profile);
 
 #endif

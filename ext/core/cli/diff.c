@@ -1,0 +1,104 @@
+#include "profile/diff.h"
+
+#include "base/text.h"
+#include "cli/view.h"
+#include "profile/labels.h"
+#include "report/save.h"
+
+enum { BY, OUTPUT };
+
+typedef struct sides {
+    inprof_profile *profiles[INP_SIDES];
+    inp_buffer names[INP_SIDES];
+} sides;
+
+static int load_two(const inp_call *call, sides *both) {
+    if (call->operand_count != INP_SIDES)
+        return inp_cli_wrong_call(call->command, "two PROFILEs are needed, or --by KEY=A,B");
+    inp_detail detail = call->values[OUTPUT] ? INP_DETAIL_SAMPLES : INP_DETAIL_STACKS;
+    int status = INP_EXIT_SUCCESS;
+    for (int i = 0; i < INP_SIDES && status == INP_EXIT_SUCCESS; i++) {
+        inp_buffer_append_repaired(&both->names[i], inp_text_of(call->operands[i]));
+        status = inp_input_load(call, call->operands + i, 1, detail, &both->profiles[i]);
+    }
+    return status;
+}
+
+/* A value may have a comma of its own, so the one that leaves two values that exist wins. */
+static void split_values(const inprof_profile *profile, inprof_text key, const char *list,
+                         inprof_tag *tags) {
+    for (const char *comma = strchr(list, ','); comma; comma = strchr(comma + 1, ',')) {
+        tags[INP_BEFORE] = (inprof_tag){key, {list, (size_t)(comma - list)}};
+        tags[INP_AFTER] = (inprof_tag){key, inp_text_of(comma + 1)};
+        if (inp_label_occurs(profile, tags[INP_BEFORE]) &&
+            inp_label_occurs(profile, tags[INP_AFTER]))
+            return;
+    }
+}
+
+static int load_values(const inp_call *call, sides *both) {
+    const char *by = call->values[BY], *equals = strchr(by, '=');
+    if (!equals || !strchr(equals, ','))
+        return inp_cli_wrong_call(call->command, "--by must be KEY=A,B, not '%s'", by);
+    inprof_profile *whole;
+    int status =
+        inp_input_load(call, call->operands, call->operand_count, INP_DETAIL_SAMPLES, &whole);
+    if (!whole) return status;
+    inprof_tag tags[INP_SIDES] = {0};
+    split_values(whole, (inprof_text){by, (size_t)(equals - by)}, equals + 1, tags);
+    for (int i = 0; i < INP_SIDES && status == INP_EXIT_SUCCESS; i++) {
+        inp_buffer_append_repaired(&both->names[i], (inprof_text){by, (size_t)(equals - by) + 1});
+        inp_buffer_append_repaired(&both->names[i], tags[i].value);
+        status = inp_input_narrow(&(inp_filter){&tags[i], .tag_count = 1}, whole, whole,
+                                  &both->profiles[i]);
+    }
+    inprof_profile_free(whole);
+    return status;
+}
+
+static int compare(sides *both, inp_view_options *options) {
+    for (int i = 0; i < INP_SIDES; i++) {
+        if (!inp_buffer_append(&both->names[i], "", 1)) return inp_cli_fail_memory();
+        options->list[options->count++] =
+            (inprof_option){i == INP_BEFORE ? "before" : "after", both->names[i].data};
+    }
+    inprof_error error;
+    return inp_view_print(inprof_profile_diff(both->profiles[INP_BEFORE], both->profiles[INP_AFTER],
+                                              options->list, options->count, &error),
+                          &error);
+}
+
+static int run(const inp_call *call) {
+    inprof_error error;
+    if (call->values[OUTPUT] && !inp_save_check_diff_suffix(call->values[OUTPUT], &error))
+        return inp_cli_wrong_call(call->command, "%s", error.message);
+    inp_view_options options;
+    sides both = {0};
+    int status = inp_view_options_read(call, OUTPUT, &options);
+    if (status == INP_EXIT_SUCCESS)
+        status = (call->values[BY] ? load_values : load_two)(call, &both);
+    if (status == INP_EXIT_SUCCESS) status = compare(&both, &options);
+    for (int i = 0; i < INP_SIDES; i++) {
+        inprof_profile_free(both.profiles[i]);
+        inp_buffer_free(&both.names[i]);
+    }
+    return status;
+}
+
+const inp_command inp_diff_command = {
+    .name = "diff",
+    .usage = "BEFORE AFTER [FILTERS] [-o FILE.html]",
+    .summary = "Compare two profiles, and set real changes apart from sampling noise",
+    .details = "  --by KEY=A,B         compare two values of a tag, in PROFILE...\n"
+               "  --shares             compare shares of the total, not time for each second\n"
+               "  --json               for programs, with every row\n"
+               "  -n, --limit N        show N rows, or all for 0\n"
+               "  -o, --output FILE    also write a page, whose name ends in .html\n",
+    .flags = {[BY] = {.name = "--by"},
+              [OUTPUT] = {"--output", .letter = "-o"},
+              {"--shares", .is_switch = true},
+              {"--json", .is_switch = true},
+              {"--limit", .letter = "-n"}},
+    .takes_filters = true,
+    .run = run,
+};

@@ -1,0 +1,125 @@
+#include "cli/input.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "format/load.h"
+
+const inp_flag inp_filter_flags[] = {{"--tag", .repeats = true},
+                                     {"--only", .repeats = true},
+                                     {"--hide", .repeats = true},
+                                     {.name = "--depth"},
+                                     {.name = "--since"},
+                                     {.name = "--until"},
+                                     {0}};
+
+const char inp_input_help[] =
+    "\nFILTERS, which apply in this order:\n"
+    "  --tag KEY=VALUE      again for one key means `or`, and for another `and`\n"
+    "  --only PATH|MODULE   keep these frames, and give them the time of what they call\n"
+    "  --hide PATH|MODULE   drop these frames, and give their time to their callers\n"
+    "  --depth N            keep N frames, from the program's own first\n"
+    "  --since, --until T   an ISO 8601 time, or an offset from the start such as 30s\n"
+    "\nA PROFILE is a recording, a directory, a pprof file or folded text.\n";
+
+typedef struct request {
+    const char *const *paths;
+    size_t count;
+    inp_load_options options;
+    inp_filter filter;
+} request;
+
+static void say_warnings(const inprof_profile *profile, const char *prefix) {
+    for (size_t i = 0; inprof_profile_warning(profile, i); i++)
+        fprintf(stderr, "inprof: %s%s\n", prefix, inprof_profile_warning(profile, i));
+}
+
+int inp_input_narrow(const inp_filter *filter, const inprof_profile *whole,
+                     const inprof_profile *source, inprof_profile **profile) {
+    inprof_error error;
+    *profile = inp_filter_apply(filter, whole, source, &error);
+    if (!*profile) return inp_cli_fail(&error);
+    bool is_empty = (*profile)->selection.matched_nothing;
+    say_warnings(*profile, is_empty ? "" : "warning: ");
+    if (!is_empty) return INP_EXIT_SUCCESS;
+    inprof_profile_free(*profile);
+    *profile = NULL;
+    return INP_EXIT_FAILURE;
+}
+
+static bool can_be_read_twice(const request *self) {
+    struct stat status;
+    for (size_t i = 0; i < self->count; i++)
+        if (stat(self->paths[i], &status) == 0 && !S_ISREG(status.st_mode) &&
+            !S_ISDIR(status.st_mode))
+            return false;
+    return true;
+}
+
+/* A range of time is known only when the start is. Reading twice saves holding every sample. */
+static int load(request *self, inprof_profile **profile) {
+    const inp_filter *filter = &self->filter;
+    bool has_times = inp_filter_has_times(filter), twice = has_times && can_be_read_twice(self);
+    inp_load_options first = self->options;
+    if (has_times) first = (inp_load_options){.totals_only = twice, .stacks_only = twice};
+    inprof_error error;
+    inprof_profile *whole = inp_load(self->paths, self->count, &first, &error), *source = whole;
+    if (!whole) return inp_cli_fail(&error);
+    say_warnings(whole, "warning: ");
+    if (filter->tag_count + filter->option_count == 0) {
+        *profile = whole;
+        return INP_EXIT_SUCCESS;
+    }
+    if (twice)
+        source = inp_filter_range(filter, whole, &self->options.since, &self->options.until, &error)
+                     ? inp_load(self->paths, self->count, &self->options, &error)
+                     : NULL;
+    int status = source ? inp_input_narrow(filter, whole, source, profile) : inp_cli_fail(&error);
+    if (source != whole) inprof_profile_free(source);
+    inprof_profile_free(whole);
+    return status;
+}
+
+static bool read_filter(const inp_call *call, inprof_tag *tags, inprof_option *options,
+                        inp_filter *filter, inprof_error *error) {
+    *filter = (inp_filter){.tags = tags, .options = options};
+    for (const inprof_option *given = call->filters; given < call->filters + call->filter_count;
+         given++) {
+        const char *equals = strchr(given->value, '=');
+        if (strcmp(given->name, "tag") != 0)
+            options[filter->option_count++] = *given;
+        else if (equals)
+            tags[filter->tag_count++] = (inprof_tag){
+                {given->value, (size_t)(equals - given->value)}, inp_text_of(equals + 1)};
+        else
+            return inp_fail(error, INPROF_BAD_ARGUMENT, "--tag must be KEY=VALUE, not '%.200s'",
+                            given->value);
+    }
+    return inp_filter_read(filter, error);
+}
+
+int inp_input_load(const inp_call *call, const char *const *paths, size_t count, inp_detail detail,
+                   inprof_profile **profile) {
+    *profile = NULL;
+    if (count == 0) return inp_cli_wrong_call(call->command, "a PROFILE is needed");
+    request self = {paths, .count = count};
+    inprof_tag *tags = calloc(call->filter_count + 1, sizeof *tags);
+    inprof_option *options = calloc(call->filter_count + 1, sizeof *options);
+    inprof_error error;
+    int status;
+    if (!tags || !options) {
+        status = inp_cli_fail_memory();
+    } else if (!read_filter(call, tags, options, &self.filter, &error)) {
+        status = inp_cli_wrong_call(call->command, "%s", error.message);
+    } else {
+        self.options.totals_only = detail < INP_DETAIL_SAMPLES;
+        self.options.stacks_only = detail == INP_DETAIL_STACKS && self.filter.tag_count == 0;
+        status = load(&self, profile);
+    }
+    free(tags);
+    free(options);
+    return status;
+}

@@ -1,0 +1,23 @@
+/* The profiles that a call names, through the filters that it gives.
+ * Context: anywhere but a signal handler. */
+#ifndef INP_CLI_INPUT_H
+#define INP_CLI_INPUT_H
+
+#include "cli/command.h"
+#include "profile/filter.h"
+
+/* How much of the samples a command needs. Each costs less memory than the next. */
+typedef enum inp_detail { INP_DETAIL_STACKS, INP_DETAIL_LABELS, INP_DETAIL_SAMPLES } inp_detail;
+
+extern const inp_flag inp_filter_flags[];
+extern const char inp_input_help[];
+
+/* Each of these says what went wrong, and returns an exit status. */
+int inp_input_load(const inp_call *call, const char *const *paths, size_t count, inp_detail detail,
+                   inprof_profile **profile);
+
+/* As inp_filter_apply, but a filter that matches nothing is a failure. */
+int inp_input_narrow(const inp_filter *filter, const inprof_profile *whole,
+                     const inprof_profile *source, inprof_profile **profile);
+
+#endif

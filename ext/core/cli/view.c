@@ -1,0 +1,45 @@
+#include "cli/view.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "os/terminal.h"
+#include "report/sheet.h"
+
+int inp_view_options_read(const inp_call *call, size_t first, inp_view_options *options) {
+    inp_terminal terminal = inp_terminal_at(STDOUT_FILENO);
+    snprintf(options->width, sizeof options->width, "%u", terminal.width);
+    options->count = 0;
+    options->list[options->count++] = (inprof_option){"width", options->width};
+    options->list[options->count++] =
+        (inprof_option){"color", terminal.has_color ? "true" : "false"};
+    for (size_t i = first; i < INP_MOST_FLAGS; i++)
+        if (call->values[i])
+            options->list[options->count++] =
+                (inprof_option){call->command->flags[i].name + 2, call->values[i]};
+    inp_sheet trial;
+    inprof_error error;
+    return inp_sheet_open(&trial, options->list, options->count, NULL, &error)
+               ? INP_EXIT_SUCCESS
+               : inp_cli_wrong_call(call->command, "%s", error.message);
+}
+
+int inp_view_print(char *text, const inprof_error *error) {
+    int status = text ? inp_cli_print(text) : inp_cli_fail(error);
+    free(text);
+    return status;
+}
+
+int inp_view_run(const inp_call *call, inp_detail detail, inp_view *view) {
+    inp_view_options options;
+    inprof_profile *profile = NULL;
+    inprof_error error;
+    int status = inp_view_options_read(call, 0, &options);
+    if (status == INP_EXIT_SUCCESS)
+        status = inp_input_load(call, call->operands, call->operand_count, detail, &profile);
+    if (profile)
+        status = inp_view_print(view(profile, options.list, options.count, &error), &error);
+    inprof_profile_free(profile);
+    return status;
+}
