@@ -17,6 +17,10 @@ PyObject *inp_raise_unsupported(const char *cause);
 PyObject *inp_to_str(inprof_text text);
 PyObject *inp_to_dict(const inprof_tag *tags, size_t count);
 
+/* From a flat tuple of names and values, as bytes or None, which they point into. PyMem_Free them.
+ */
+inprof_option *inp_options_of(PyObject *flat, size_t *count);
+
 /* Steals `value`, which may be NULL. */
 bool inp_dict_put(PyObject *dict, const char *key, PyObject *value);
 

@@ -44,19 +44,11 @@ static PyObject *begin(PyObject *module, PyObject *arguments) {
     PyObject *flat, *mapping, *result = NULL;
     int is_run;
     if (!PyArg_ParseTuple(arguments, "O!Op", &PyTuple_Type, &flat, &mapping, &is_run)) return NULL;
-    size_t count = (size_t)PyTuple_GET_SIZE(flat) / 2;
+    size_t count;
     inprof_tags *tags = mapping == Py_None ? NULL : inp_tags_from(mapping, NULL, NULL);
-    char **strings = mapping == Py_None || tags ? strings_of(flat) : NULL;
-    inprof_option *options = strings ? PyMem_Calloc(count + 1, sizeof *options) : NULL;
-    if (options) {
-        for (size_t i = 0; i < count; i++)
-            options[i] = (inprof_option){strings[2 * i], strings[2 * i + 1]};
-        result = begin_with(options, count, tags, is_run);
-    } else if (strings) {
-        PyErr_NoMemory();
-    }
+    inprof_option *options = mapping == Py_None || tags ? inp_options_of(flat, &count) : NULL;
+    if (options) result = begin_with(options, count, tags, is_run);
     PyMem_Free(options);
-    PyMem_Free(strings);
     inprof_tags_release(tags);
     return result;
 }

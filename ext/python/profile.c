@@ -46,17 +46,83 @@ static PyObject *profile_save(PyObject *self, PyObject *path) {
     return saved ? Py_NewRef(Py_None) : inp_raise(&error);
 }
 
-static PyObject *profile_report(PyObject *self, PyObject *arguments) {
-    const char *by;
-    if (!PyArg_ParseTuple(arguments, "z:report", &by)) return NULL;
+typedef struct query {
+    const char *kind;
+    const inprof_profile *profile, *other;
+    inprof_option *options;
+    size_t count;
     inprof_error error;
+} query;
+
+static char *render(query *self) {
+    if (strcmp(self->kind, "diff") == 0)
+        return inprof_profile_diff(self->profile, self->other, self->options, self->count,
+                                   &self->error);
+    return (strcmp(self->kind, "annotate") == 0 ? inprof_profile_annotate : inprof_profile_report)(
+        self->profile, self->options, self->count, &self->error);
+}
+
+static PyObject *profile_render(PyObject *self, PyObject *arguments) {
+    query asked = {.profile = profile_in(self)};
+    PyObject *flat, *other = self;
+    if (!PyArg_ParseTuple(arguments, "sO!|O!", &asked.kind, &PyTuple_Type, &flat, &profile_type,
+                          &other))
+        return NULL;
+    asked.other = profile_in(other);
+    asked.options = inp_options_of(flat, &asked.count);
+    if (!asked.options) return NULL;
     PyThreadState *state = PyEval_SaveThread();
-    char *report = inprof_profile_report(profile_in(self), by, &error);
+    char *rendered = render(&asked);
     PyEval_RestoreThread(state);
-    if (!report) return inp_raise(&error);
-    PyObject *text = inp_to_str((inprof_text){report, strlen(report)});
-    free(report);
+    PyMem_Free(asked.options);
+    if (!rendered) return inp_raise(&asked.error);
+    PyObject *text = inp_to_str((inprof_text){rendered, strlen(rendered)});
+    free(rendered);
     return text;
+}
+
+static bool text_of(PyObject *bytes, inprof_text *text) {
+    *text = (inprof_text){PyBytes_AsString(bytes), 0};
+    if (text->data) text->size = (size_t)PyBytes_GET_SIZE(bytes);
+    return text->data != NULL;
+}
+
+static PyObject *profile_filter(PyObject *self, PyObject *arguments) {
+    PyObject *flat_tags, *flat_options;
+    if (!PyArg_ParseTuple(arguments, "O!O!", &PyTuple_Type, &flat_tags, &PyTuple_Type,
+                          &flat_options))
+        return NULL;
+    size_t count, tag_count = (size_t)PyTuple_GET_SIZE(flat_tags) / 2;
+    inprof_tag *tags = PyMem_Calloc(tag_count + 1, sizeof *tags);
+    if (!tags) return PyErr_NoMemory();
+    bool good = true;
+    for (size_t i = 0; good && i < 2 * tag_count; i++)
+        good =
+            text_of(PyTuple_GET_ITEM(flat_tags, i), i % 2 ? &tags[i / 2].value : &tags[i / 2].key);
+    inprof_option *options = good ? inp_options_of(flat_options, &count) : NULL;
+    PyObject *result = NULL;
+    if (options) {
+        inprof_error error;
+        PyThreadState *state = PyEval_SaveThread();
+        inprof_profile *narrowed =
+            inprof_profile_filter(profile_in(self), tags, tag_count, options, count, &error);
+        PyEval_RestoreThread(state);
+        result = narrowed ? inp_profile_wrap(narrowed) : inp_raise(&error);
+    }
+    PyMem_Free(options);
+    PyMem_Free(tags);
+    return result;
+}
+
+static PyObject *profile_give_source(PyObject *self, PyObject *arguments) {
+    PyObject *name, *content;
+    inprof_text file, text;
+    inprof_error error;
+    if (!PyArg_ParseTuple(arguments, "OO", &name, &content) || !text_of(name, &file) ||
+        !text_of(content, &text))
+        return NULL;
+    return inprof_profile_give_source(profile_in(self), file, text, &error) ? Py_NewRef(Py_None)
+                                                                            : inp_raise(&error);
 }
 
 static PyObject *profile_stats(PyObject *self, PyObject *unused) {
@@ -156,7 +222,9 @@ static PyObject *samples_next(PyObject *object) {
 }
 
 static PyMethodDef profile_methods[] = {{"save", profile_save, METH_O, NULL},
-                                        {"report", profile_report, METH_VARARGS, NULL},
+                                        {"render", profile_render, METH_VARARGS, NULL},
+                                        {"filter", profile_filter, METH_VARARGS, NULL},
+                                        {"give_source", profile_give_source, METH_VARARGS, NULL},
                                         {"stats", profile_stats, METH_NOARGS, NULL},
                                         {"warning", profile_warning, METH_O, NULL},
                                         {"samples", profile_samples, METH_NOARGS, NULL},

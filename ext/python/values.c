@@ -70,3 +70,17 @@ void inp_add_stat(const inprof_stat *stat, void *context) {
     }
     if (!group || !inp_dict_put(group, stat->name, value_of(stat))) Py_CLEAR(*stats);
 }
+
+inprof_option *inp_options_of(PyObject *flat, size_t *count) {
+    *count = (size_t)PyTuple_GET_SIZE(flat) / 2;
+    inprof_option *options = PyMem_Calloc(*count + 1, sizeof *options);
+    if (!options) PyErr_NoMemory();
+    for (size_t i = 0; options && i < 2 * *count; i++) {
+        PyObject *item = PyTuple_GET_ITEM(flat, i);
+        const char **field = i % 2 ? &options[i / 2].value : &options[i / 2].name;
+        if (item == Py_None || (*field = PyBytes_AsString(item))) continue;
+        PyMem_Free(options);
+        return NULL;
+    }
+    return options;
+}

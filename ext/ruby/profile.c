@@ -48,42 +48,83 @@ static inprof_profile *profile_in(VALUE self) {
 }
 
 typedef struct call {
-    const inprof_profile *profile;
-    const char *argument;
+    const inprof_profile *profile, *other;
+    char **strings; /* what is asked for, then each name and its value */
+    inprof_option *options;
+    size_t count;
+    inprof_tag *tags; /* the first of the pairs */
+    size_t tag_count;
+    inprof_profile **narrowed;
     inprof_error error;
 } call;
 
 static void *save_without_gvl(void *data) {
     call *self = data;
-    return inprof_profile_save(self->profile, self->argument, &self->error) ? self : NULL;
+    return inprof_profile_save(self->profile, self->strings[0], &self->error) ? self : NULL;
 }
 
-static void *report_without_gvl(void *data) {
+static void *render_without_gvl(void *data) {
     call *self = data;
-    return inprof_profile_report(self->profile, self->argument, &self->error);
+    if (strcmp(self->strings[0], "diff") == 0)
+        return inprof_profile_diff(self->profile, self->other, self->options, self->count,
+                                   &self->error);
+    return (strcmp(self->strings[0], "annotate") == 0
+                ? inprof_profile_annotate
+                : inprof_profile_report)(self->profile, self->options, self->count, &self->error);
 }
 
-static void *call_without_gvl(VALUE self, VALUE argument, void *(*function)(void *)) {
-    VALUE owner;
-    call work = {.profile = profile_in(self),
-                 .argument = inp_c_strings(rb_ary_new_from_args(1, argument), &owner)[0]};
-    void *result = rb_thread_call_without_gvl(function, &work, NULL, NULL);
-    rb_free_tmp_buffer(&owner);
+static void *filter_without_gvl(void *data) {
+    call *self = data;
+    for (size_t i = 0; i < self->tag_count; i++) {
+        const inprof_option *pair = &self->options[i];
+        self->tags[i] =
+            (inprof_tag){{pair->name, strlen(pair->name)}, {pair->value, strlen(pair->value)}};
+    }
+    *self->narrowed = inprof_profile_filter(self->profile, self->tags, self->tag_count,
+                                            self->options + self->tag_count,
+                                            self->count - self->tag_count, &self->error);
+    return *self->narrowed;
+}
+
+static void *call_without_gvl(VALUE self, VALUE strings, call *work, void *(*function)(void *)) {
+    VALUE owners[3];
+    work->profile = profile_in(self);
+    work->strings = inp_c_strings(strings, &owners[0]);
+    work->count = (size_t)RARRAY_LEN(strings) / 2;
+    work->options =
+        rb_alloc_tmp_buffer(&owners[1], (long)((work->count + 1) * sizeof(inprof_option)));
+    work->tags =
+        rb_alloc_tmp_buffer(&owners[2], (long)((work->tag_count + 1) * sizeof(inprof_tag)));
+    for (size_t i = 0; i < work->count; i++)
+        work->options[i] = (inprof_option){work->strings[2 * i + 1], work->strings[2 * i + 2]};
+    void *result = rb_thread_call_without_gvl(function, work, NULL, NULL);
+    for (size_t i = 0; i < sizeof owners / sizeof *owners; i++)
+        rb_free_tmp_buffer(&owners[i]);
     RB_GC_GUARD(self);
-    if (!result) inp_raise(&work.error);
+    if (!result) inp_raise(&work->error);
     return result;
 }
 
 static VALUE write_file(VALUE self, VALUE path) {
-    call_without_gvl(self, rb_get_path(path), save_without_gvl);
+    call_without_gvl(self, rb_ary_new_from_args(1, rb_get_path(path)), &(call){0},
+                     save_without_gvl);
     return Qnil;
 }
 
-static VALUE report_text(VALUE self, VALUE by) {
-    char *report = call_without_gvl(self, by, report_without_gvl);
-    VALUE text = rb_utf8_str_new_cstr(report);
-    free(report);
+static VALUE render(VALUE self, VALUE strings, VALUE other) {
+    char *rendered =
+        call_without_gvl(self, strings, &(call){.other = profile_in(other)}, render_without_gvl);
+    VALUE text = rb_utf8_str_new_cstr(rendered);
+    free(rendered);
+    RB_GC_GUARD(other);
     return text;
+}
+
+static VALUE narrow(VALUE self, VALUE strings, VALUE tag_count) {
+    call work = {.tag_count = NUM2SIZET(tag_count)};
+    VALUE narrowed = inp_profile_object(&work.narrowed);
+    inp_profile_tell_collector(call_without_gvl(self, strings, &work, filter_without_gvl));
+    return narrowed;
 }
 
 static VALUE stats(VALUE self) {
@@ -144,7 +185,8 @@ void inp_profile_define(VALUE module) {
     rb_undef_alloc_func(profile_class);
     rb_define_method(profile_class, "save", write_file, 1);
     rb_define_method(profile_class, "stats", stats, 0);
-    rb_define_private_method(profile_class, "report_text", report_text, 1);
+    rb_define_private_method(profile_class, "render", render, 2);
+    rb_define_private_method(profile_class, "narrow", narrow, 2);
     rb_define_private_method(profile_class, "warnings", warnings, 0);
     rb_define_private_method(profile_class, "each_sample", each_sample, 2);
 }

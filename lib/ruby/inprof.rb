@@ -50,14 +50,12 @@ module Inprof
       profile
     end
 
-    # Reads recordings, and directories of them, into one profile. A file that is cut short or damaged
+    # Reads recordings, directories, pprof files and folded text into one profile. A damaged file
     # gives what can be read, and a warning.
     def load(*paths)
       raise ArgumentError, "load needs the path of at least one recording or directory" if paths.empty?
 
-      profile = Native.load(paths.map { |path| File.path(path) })
-      profile.__send__(:warnings).each { |message| warn "inprof: #{message}" }
-      profile
+      Native.load(paths.map { |path| File.path(path) }).__send__(:with_warnings)
     end
 
     private

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 
-from . import _native
+from . import _native, _options
 
 TYPE_CHECKING = False  # Importing typing would double the time that `import inprof` takes.
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Mapping, Sequence
+    from datetime import datetime, timedelta
 
     from ._native import Path, Sample, Stats
+
+    Moment = str | float | timedelta | datetime
 
 
 class Profile:
@@ -45,29 +48,91 @@ class Profile:
         """Yield every sample, in order of time."""
         yield from self._filled.samples()
 
-    def report(self, by: str | None = None) -> str:
+    def filter(
+        self,
+        tags: Mapping[str, object] | None = None,
+        *,
+        only: Path | Sequence[Path] | None = None,
+        hide: Path | Sequence[Path] | None = None,
+        depth: int | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+    ) -> Profile:
+        """Give a narrower profile. What matches nothing gives a RuntimeWarning.
+
+        A tag's value may be a list, of which any will do. `only` and `hide` take paths and modules.
+        """
+        options: list[tuple[str, object]] = [
+            *(("only", place) for place in _options.each(only)),
+            *(("hide", place) for place in _options.each(hide)),
+            ("depth", depth),
+            ("since", _options.moment(since)),
+            ("until", _options.moment(until)),
+        ]
+        given = _options.flatten(option for option in options if option[1] is not None)
+        return _with_warnings(self._filled.filter(_options.flatten_tags(tags or {}), given))
+
+    def report(
+        self,
+        by: str | None = None,
+        *,
+        tree: bool = False,
+        lines: bool = False,
+        json: bool = False,
+        limit: int | None = None,
+    ) -> str:
         """Give the hottest functions as text, or with `by`, the share of each value of that tag."""
-        if isinstance(by, str):  # Repaired, as the key was.
-            by = by.encode(errors="surrogateescape").decode(errors="replace")
-        return self._filled.report(by)
+        key = None if by is None else _options.repaired(by)
+        return self._filled.render(
+            "report", _flags(by=key, tree=tree, lines=lines, json=json, limit=limit)
+        )
+
+    def annotate(self, *, limit: int | None = None) -> str:
+        """Give the hot lines amid their source, hottest function first."""
+        return self._filled.render("annotate", _flags(limit=limit))
+
+    def diff(
+        self,
+        after: Profile,
+        output: Path | None = None,
+        *,
+        shares: bool = False,
+        json: bool = False,
+        limit: int | None = None,
+    ) -> str:
+        """Say what has changed from this profile to `after`. `output` is a page to write too."""
+        if not isinstance(after, Profile):
+            raise TypeError(f"after must be a Profile, not {type(after).__name__}")
+        flags = _flags(output=output, shares=shares, json=json, limit=limit)
+        return self._filled.render("diff", flags, after._filled)
 
     def save(self, path: Path) -> None:
-        """Write the format that the suffix names: .inprof, .pb.gz, .pprof or .folded."""
+        """Write the format that the suffix names, such as .html, .inprof or .pb.gz."""
         self._filled.save(path)
 
 
+def _flags(**flags: object) -> tuple[bytes | None, ...]:
+    return _options.flatten(
+        (name, str(value).lower() if isinstance(value, bool) else value)
+        for name, value in flags.items()
+    )
+
+
+def _with_warnings(data: _native.Data) -> Profile:
+    index = 0
+    while (message := data.warning(index)) is not None:
+        import warnings  # it is slow to import, and seldom needed
+
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+        index += 1
+    return Profile(data)
+
+
 def load(*paths: Path) -> Profile:
-    """Read recordings, and directories of them, into one profile.
+    """Read recordings, directories, pprof files and folded text into one profile.
 
     A file that is cut short or damaged gives what can be read, and a RuntimeWarning.
     """
     if not paths:
         raise _native.UsageError("load needs the path of at least one recording or directory")
-    data = _native.load(*map(os.fsencode, paths))
-    index = 0
-    while (message := data.warning(index)) is not None:
-        import warnings  # it is slow to import, and seldom needed
-
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
-        index += 1
-    return Profile(data)
+    return _with_warnings(_native.load(*map(os.fsencode, paths)))

@@ -7,6 +7,7 @@ import atexit
 import os
 
 from . import _children, _native, _threads
+from ._options import flatten
 from ._profile import Profile
 
 TYPE_CHECKING = False
@@ -17,22 +18,6 @@ if TYPE_CHECKING:
 
 _attaching = _thread.RLock()
 _is_exiting = False
-
-
-def _encode(name: str, value: object) -> bytes:
-    if not isinstance(value, (str, bytes, os.PathLike)):
-        # The sampler judges every value as text, but could mistake the repr of these for one.
-        if allowed := {"output": "a path", "tags": "a mapping"}.get(name):
-            raise _native.UsageError(f"{name} must be {allowed}, not {type(value).__name__}")
-        is_number = isinstance(value, int) and not isinstance(value, bool)
-        value = f"{value:d}" if is_number else repr(value)
-    try:
-        text = os.fsencode(value)
-    except UnicodeEncodeError:
-        raise _native.UsageError(f"{name} must be valid text, not {value!a}") from None
-    if b"\0" in text:
-        raise _native.UsageError(f"{name} must not hold a NUL character")
-    return text
 
 
 def _attach() -> None:
@@ -55,11 +40,9 @@ def _begin(options: dict[str, object], *, is_run: bool) -> object:
     if _is_exiting:
         raise _native.Error("the interpreter is exiting: start inprof earlier")
     tags = options.pop("tags") if hasattr(options.get("tags"), "items") else None
-    flat: list[bytes | None] = []
-    for name, value in options.items():
-        flat += _encode("an option's name", name), None if value is None else _encode(name, value)
+    flat = flatten(options.items())
     _attach()
-    handle = _native.begin(tuple(flat), tags, is_run)
+    handle = _native.begin(flat, tags, is_run)
     _settle_in()
     return handle
 

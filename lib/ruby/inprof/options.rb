@@ -20,7 +20,37 @@ module Inprof
         end
       end
 
+      def encode_tags(tags)
+        tags.flat_map do |key, values|
+          raise ArgumentError, "the tag #{key.inspect} needs at least one value" if values == []
+
+          listed(values).flat_map { |value| [repaired(key), repaired(value)] }
+        end
+      end
+
+      def encode_filters(filters)
+        filters.compact.flat_map { |name, values| listed(values).flat_map { [name.to_s, filter_text(_1)] } }
+      end
+
+      # A tag's key or value, as the profile has it.
+      def repaired(value)
+        text = value.to_s
+        text = text.b.force_encoding(Encoding::UTF_8) if text.encoding == Encoding::BINARY
+        text = text.encode(Encoding::UTF_8, invalid: :replace, undef: :replace) if text.encoding != Encoding::UTF_8
+        text.scrub { |bytes| "\uFFFD" * bytes.bytesize }
+      end
+
       private
+
+      def listed(values) = values.is_a?(Array) ? values : [values]
+
+      def filter_text(value)
+        case value
+        when Time then value.strftime("%FT%T.%6N%:z")
+        when Float then format("%.6f", value)
+        else value.to_s
+        end
+      end
 
       def refuse_stackprof(name, value)
         advice = FROM_STACKPROF[name]

@@ -16,10 +16,31 @@ module Inprof
     end
 
     # The hottest functions as text or, with +by+, the share of each value of that tag.
-    def report(by: nil) = report_text(by&.to_s)
+    def report(by: nil, tree: false, lines: false, json: false, limit: nil)
+      render(["report", *Options.encode(by: by && Options.repaired(by), tree:, lines:, json:, limit:)], self)
+    end
+
+    # The hot lines amid their source, hottest function first.
+    def annotate(limit: nil) = render(["annotate", *Options.encode(limit:)], self)
+
+    # What has changed from this profile to +after+. +output+ is a page to write too.
+    def diff(after, output: nil, shares: false, json: false, limit: nil)
+      render(["diff", *Options.encode(output:, shares:, json:, limit:)], after)
+    end
+
+    # A narrower profile. A tag's value may be an Array, of which any will do. +only+ and +hide+ take
+    # paths and modules. What matches nothing gives a warning.
+    def filter(tags: nil, **filters)
+      pairs = Options.encode_tags(tags.to_h)
+      narrow(["filter", *pairs, *Options.encode_filters(filters)], pairs.size / 2).__send__(:with_warnings)
+    end
 
     def inspect
       format("#<Inprof::Profile of %<samples>d samples, %<cpu>.3f s of CPU>", stats.slice(:samples, :cpu))
     end
+
+    private
+
+    def with_warnings = tap { warnings.each { |message| warn "inprof: #{message}" } }
   end
 end
