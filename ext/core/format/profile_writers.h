@@ -11,6 +11,7 @@ typedef bool inp_profile_writer(const inprof_profile *profile, inp_output_file *
 
 inp_profile_writer inp_write_recording; /* needs single samples */
 inp_profile_writer inp_write_pprof;
+inp_profile_writer inp_write_speedscope;
 inp_profile_writer inp_write_folded;
 
 #endif

@@ -16,6 +16,7 @@ static const format formats[] = {
     {INP_RECORDING_SUFFIX, inp_write_recording, .needs_samples = true},
     {".pb.gz", inp_write_pprof, .gzip = true},
     {".pprof", inp_write_pprof, .gzip = true},
+    {".speedscope.json", inp_write_speedscope, .gzip = false},
     {".folded", inp_write_folded, .gzip = false},
 };
 
