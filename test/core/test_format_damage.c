@@ -191,9 +191,9 @@ static void assert_refused(inprof_text bytes, const char *why) {
 
 static void what_cannot_be_understood_is_refused(void **state) {
     (void)state;
-    assert_refused(REC_BYTES("print(1)\n"), "x.inprof is not an inprof recording");
+    assert_refused(REC_BYTES("print(1)\n"), "x.inprof is not a profile");
     assert_refused(REC_BYTES("a program that holds " INP_BLOCK_MAGIC " as a constant, and more"),
-                   "x.inprof is not an inprof recording");
+                   "x.inprof is not a profile");
     inp_buffer bytes = {0};
     inp_process_info process = rec_process("a", 1);
     process.mode = inp_text_of("wall");

@@ -58,10 +58,10 @@ static void a_directory_gives_its_recordings_once(void **state) {
 static void one_bad_file_does_not_cost_the_others(void **state) {
     (void)state;
     rec_write_file("bad.inprof", REC_BYTES("text"));
-    assert_fails(PATHS("."), "bad.inprof is not an inprof recording");
+    assert_fails(PATHS("."), "bad.inprof is not a profile");
     rec_write_plain("good.inprof", "a", 2);
-    assert_loads(PATHS("."), 2, 0, "bad.inprof is not an inprof recording");
-    assert_fails(PATHS("good.inprof", "bad.inprof"), "bad.inprof is not an inprof recording");
+    assert_loads(PATHS("."), 2, 0, "bad.inprof is not a profile");
+    assert_fails(PATHS("good.inprof", "bad.inprof"), "bad.inprof is not a profile");
     assert_int_equal(unlink("bad.inprof"), 0);
     assert_int_equal(mkfifo("fifo.inprof", 0600), 0);
     assert_loads(PATHS("."), 2, 0, "fifo.inprof is not a regular file");
@@ -92,6 +92,7 @@ static void the_newest_parts_stand_for_their_file(void **state) {
     assert_loads(PATHS("./out.pb.gz"), 1, 0, "had not finished");
     assert_loads(PATHS("out.pb.gz.parts-b"), 2, 0, NULL);
     assert_int_equal(unlink("out.pb.gz.parts-a/1-a.0.inprof"), 0);
+    assert_int_equal(unlink("out.pb.gz"), 0);
     assert_loads(PATHS("."), 2, 0, "out.pb.gz.parts-b, whose process had not finished");
 }
 

@@ -124,8 +124,10 @@ static void it_holds_totals_leaf_first_with_labels(void **state) {
         " env=test pid=42 thread_id=43 thread_name=worker \n"
         "1 5000000 walk@app.py:10:11 (truncated)@app.py:10:11 <module>@app.py:10:11"
         " pid=42 thread_id=43 thread_name=worker \n"
-        "1 35000000 (native thread)@:0:0 env=prod pid=42 thread_id=0 thread_name=(other threads) \n"
-        "2 20000000 (lost)@:0:0 env=prod pid=42 thread_id=42 thread_name=main \n");
+        "1 5000000 (native thread)@:0:0 env=prod pid=42 thread_id=0 thread_name=(other threads) \n"
+        "2 20000000 (lost)@:0:0 env=prod pid=42 thread_id=42 thread_name=main \n"
+        "0 30000000 (native thread)@:0:0 env=prod pid=42 thread_id=0 thread_name=(other threads) "
+        "\n");
     inp_buffer_free(&decoded);
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/progress.h"
 #include "format/load.h"
 
 const inp_flag inp_filter_flags[] = {{"--tag", .repeats = true},
@@ -30,6 +31,7 @@ typedef struct request {
     size_t count;
     inp_load_options options;
     inp_filter filter;
+    inp_progress bar;
 } request;
 
 static void say_warnings(const inprof_profile *profile, const char *prefix) {
@@ -59,6 +61,14 @@ static bool can_be_read_twice(const request *self) {
     return true;
 }
 
+static inprof_profile *load_with_bar(request *self, inp_load_options options, inprof_error *error) {
+    options.progress = inp_progress_show;
+    options.progress_context = &self->bar;
+    inprof_profile *profile = inp_load(self->paths, self->count, &options, error);
+    inp_progress_erase(&self->bar);
+    return profile;
+}
+
 /* A range of time is known only when the start is. Reading twice saves holding every sample. */
 static int load(request *self, inprof_profile **profile) {
     const inp_filter *filter = &self->filter;
@@ -66,7 +76,7 @@ static int load(request *self, inprof_profile **profile) {
     inp_load_options first = self->options;
     if (has_times) first = (inp_load_options){.totals_only = twice, .stacks_only = twice};
     inprof_error error;
-    inprof_profile *whole = inp_load(self->paths, self->count, &first, &error), *source = whole;
+    inprof_profile *whole = load_with_bar(self, first, &error), *source = whole;
     if (!whole) return inp_cli_fail(&error);
     say_warnings(whole, "warning: ");
     if (filter->tag_count + filter->option_count == 0) {
@@ -75,7 +85,7 @@ static int load(request *self, inprof_profile **profile) {
     }
     if (twice)
         source = inp_filter_range(filter, whole, &self->options.since, &self->options.until, &error)
-                     ? inp_load(self->paths, self->count, &self->options, &error)
+                     ? load_with_bar(self, self->options, &error)
                      : NULL;
     int status = source ? inp_input_narrow(filter, whole, source, profile) : inp_cli_fail(&error);
     if (source != whole) inprof_profile_free(source);
@@ -105,7 +115,7 @@ int inp_input_load(const inp_call *call, const char *const *paths, size_t count,
                    inprof_profile **profile) {
     *profile = NULL;
     if (count == 0) return inp_cli_wrong_call(call->command, "a PROFILE is needed");
-    request self = {paths, .count = count};
+    request self = {paths, .count = count, .bar = inp_progress_begin()};
     inprof_tag *tags = calloc(call->filter_count + 1, sizeof *tags);
     inprof_option *options = calloc(call->filter_count + 1, sizeof *options);
     inprof_error error;

@@ -1,13 +1,11 @@
 #include "format/block_reader.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "format/chunk_writer.h"
 
-enum { READ_SIZE = 64 * 1024, MOST_BODY_SIZE = 64 * 1024 * 1024 };
+enum { MOST_BODY_SIZE = 64 * 1024 * 1024 };
 enum { VERSION_AT = 8, SIZE_AT = 9, CHECKSUM_AT = 14, UINT32_MARKER = 0xce, MOST_FIXINT = 0x7f };
 
 static size_t available(const inp_block_reader *reader) {
@@ -22,20 +20,11 @@ static void advance(inp_block_reader *reader, size_t size) {
 /* The window grows with the bytes that arrive, never with a size that a head merely claims. */
 static bool fill(inp_block_reader *reader, size_t wanted) {
     inp_buffer *window = &reader->window;
-    while (available(reader) < wanted && reader->left && !reader->failure) {
+    while (available(reader) < wanted && reader->stream) {
         if (reader->at) memmove(window->data, window->data + reader->at, available(reader));
         window->size -= reader->at;
         reader->at = 0;
-        size_t size = reader->left < READ_SIZE ? (size_t)reader->left : READ_SIZE;
-        char *room = inp_buffer_extend(window, size);
-        if (!room) {
-            reader->failure = ENOMEM;
-            break;
-        }
-        ssize_t got = read(reader->fd, room, size);
-        window->size -= size - (got > 0 ? (size_t)got : 0);
-        if (got < 0 && errno != EINTR) reader->failure = errno;
-        if (got >= 0) reader->left = got ? reader->left - (uint64_t)got : 0;
+        if (!inp_stream_read(reader->stream, window)) reader->stream = NULL;
     }
     return available(reader) >= wanted;
 }
@@ -85,7 +74,7 @@ static bool resynchronise(inp_block_reader *reader, uint64_t limit) {
         advance(reader, 1);
     }
     advance(reader, available(reader));
-    reader->left = 0;
+    reader->stream = NULL;
     return false;
 }
 
@@ -106,9 +95,7 @@ inp_block_status inp_blocks_next(inp_block_reader *reader, inp_block *block) {
         if (status == INP_BLOCK_FOREIGN || (status == INP_BLOCK_CUT && goes_on))
             status = INP_BLOCK_DAMAGED;
     }
-    if (!reader->failure) return status;
-    errno = reader->failure;
-    return INP_BLOCK_FAILED;
+    return status;
 }
 
 void inp_blocks_free(inp_block_reader *reader) {

@@ -3,7 +3,7 @@
 #ifndef INP_FORMAT_BLOCK_READER_H
 #define INP_FORMAT_BLOCK_READER_H
 
-#include "base/buffer.h"
+#include "format/stream.h"
 
 typedef enum inp_block_status {
     INP_BLOCK_WHOLE,
@@ -11,8 +11,7 @@ typedef enum inp_block_status {
     INP_BLOCK_CUT,     /* the stream ends inside a block */
     INP_BLOCK_DAMAGED, /* this and the next are skipped, up to the next whole block */
     INP_BLOCK_NEWER,
-    INP_BLOCK_FOREIGN, /* the stream is no recording at all */
-    INP_BLOCK_FAILED   /* errno says why */
+    INP_BLOCK_FOREIGN /* the stream is no recording at all */
 } inp_block_status;
 
 typedef struct inp_block {
@@ -22,23 +21,21 @@ typedef struct inp_block {
 } inp_block;
 
 typedef struct inp_block_reader {
-    int fd;
-    uint64_t left; /* bytes that may still be read from `fd` */
+    inp_stream *stream; /* NULL once nothing more is to be read */
     inp_buffer window;
     size_t at;       /* in the window */
     uint64_t offset; /* of that place in the stream */
     uint64_t wasted; /* bytes whose checksum was wrong */
-    int failure;     /* an errno */
 } inp_block_reader;
 
-/* Reads at most `limit` bytes, and never seeks. The descriptor stays the caller's. */
-static inline inp_block_reader inp_blocks_of_file(int fd, uint64_t limit) {
-    return (inp_block_reader){.fd = fd, .left = limit};
+/* The stream stays the caller's, who checks it for a fault afterwards. */
+static inline inp_block_reader inp_blocks_of_stream(inp_stream *stream) {
+    return (inp_block_reader){.stream = stream};
 }
 
 /* Takes the buffer over, and leaves it empty. */
 static inline inp_block_reader inp_blocks_of_buffer(inp_buffer *buffer) {
-    inp_block_reader reader = {.fd = -1, .window = *buffer};
+    inp_block_reader reader = {.window = *buffer};
     *buffer = (inp_buffer){0};
     return reader;
 }

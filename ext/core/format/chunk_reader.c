@@ -1,6 +1,7 @@
 #include "format/chunk_reader.h"
 
 #include "base/text.h"
+#include "format/import.h"
 
 /* So that microseconds can be turned into nanoseconds. */
 #define MOST_MICROSECONDS (INT64_MAX / 1000)
@@ -97,6 +98,27 @@ static bool integer_field(const msgpack_object *map, const char *key, int64_t mo
     return !value || inp_unpack_integer(value, 0, most, out);
 }
 
+static bool read_types(inp_chunk_reader *chunk, const msgpack_object *map) {
+    inp_process *process = &chunk->process;
+    process->is_import = inp_text_is(inp_string_at(chunk->profile, process->mode), INP_IMPORT_MODE);
+    if (!process->is_import) return true;
+    const msgpack_object *array = inp_unpack_field(map, "types");
+    const msgpack_object *names = array ? inp_unpack_row(array, 1) : NULL;
+    if (!names || array->via.array.size > INP_MOST_CHUNK_TYPES) return false;
+    chunk->type_count = array->via.array.size;
+    process->columns = 0;
+    for (uint32_t i = 0; i < chunk->type_count; i++) {
+        inprof_text name;
+        if (!inp_unpack_text(&names[i], &name)) return false;
+        inp_column column = 0;
+        while (column < INP_COLUMN_COUNT && !inp_text_is(name, inp_column_types[column].name))
+            column++;
+        chunk->types[i] = column;
+        if (column < INP_COLUMN_COUNT) process->columns |= INP_COLUMN_BIT(column);
+    }
+    return process->columns != 0;
+}
+
 bool inp_chunk_read_process(inp_chunk_reader *chunk, const msgpack_object *map) {
     inp_process *process = &chunk->process;
     *process = (inp_process){.columns = INP_CPU_COLUMNS};
@@ -106,7 +128,7 @@ bool inp_chunk_read_process(inp_chunk_reader *chunk, const msgpack_object *map) 
     const msgpack_object *rate = inp_unpack_field(map, "rate");
     return string_field(chunk, map, "id", &process->id) && process->id &&
            string_field(chunk, map, "mode", &process->mode) && process->mode &&
-           string_field(chunk, map, "parent_id", &process->parent_id) &&
+           read_types(chunk, map) && string_field(chunk, map, "parent_id", &process->parent_id) &&
            string_field(chunk, map, "runtime", &process->runtime) &&
            string_field(chunk, map, "timer", &process->timer) &&
            integer_field(map, "pid", INT64_MAX, &process->pid) &&
@@ -167,7 +189,9 @@ static bool read_thread(inp_chunk_reader *chunk, const msgpack_object *value) {
 static bool read_sample(inp_chunk_reader *chunk, const msgpack_object *items) {
     event_row row = {.weight = {.values.of[INP_COLUMN_SAMPLES] = 1, .cause = INP_NOT_A_GAP}};
     int64_t step, last = chunk->sample_time;
-    if (!inp_unpack_integer(&items[0], -last, MOST_MICROSECONDS - last, &step)) return false;
+    if (chunk->process.is_import ||
+        !inp_unpack_integer(&items[0], -last, MOST_MICROSECONDS - last, &step))
+        return false;
     row.time = chunk->sample_time = last + step;
     return get_number(&items[1], ROW_COUNT(chunk, THREADS, thread_row), &row.site.thread) &&
            get_number(&items[2], ROW_COUNT(chunk, STACKS, stack_row), &row.site.stack) &&
@@ -189,7 +213,8 @@ static bool read_gap(inp_chunk_reader *chunk, const msgpack_object *value) {
     event_row row = {0};
     int64_t *amounts = row.weight.values.of;
     inprof_text cause;
-    if (!items || !inp_unpack_integer(&items[0], 0, MOST_MICROSECONDS, &row.time) ||
+    if (!items || chunk->process.is_import ||
+        !inp_unpack_integer(&items[0], 0, MOST_MICROSECONDS, &row.time) ||
         !get_number(&items[1], ROW_COUNT(chunk, THREADS, thread_row), &row.site.thread) ||
         !inp_unpack_text(&items[2], &cause) ||
         !inp_unpack_integer(&items[3], 0, INT64_MAX, &amounts[INP_COLUMN_SAMPLES]) ||
@@ -200,6 +225,21 @@ static bool read_gap(inp_chunk_reader *chunk, const msgpack_object *value) {
     return add_row(chunk, INP_READ_GAPS, &row, sizeof row);
 }
 
+static bool read_sum(inp_chunk_reader *chunk, const msgpack_object *value) {
+    const msgpack_object *items = inp_unpack_row(value, 3 + chunk->type_count);
+    if (!items || !chunk->process.is_import) return false;
+    event_row row = {.time = chunk->process.start, .weight.cause = INP_NOT_A_GAP};
+    for (uint32_t i = 0; i < chunk->type_count; i++)
+        if (chunk->types[i] < INP_COLUMN_COUNT &&
+            !inp_unpack_integer(&items[3 + i], 0, INT64_MAX,
+                                &row.weight.values.of[chunk->types[i]]))
+            return false;
+    return get_number(&items[0], ROW_COUNT(chunk, THREADS, thread_row), &row.site.thread) &&
+           get_number(&items[1], ROW_COUNT(chunk, STACKS, stack_row), &row.site.stack) &&
+           get_number(&items[2], ROW_COUNT(chunk, TAGS, uint32_t), &row.site.tags) &&
+           add_row(chunk, INP_READ_SUMS, &row, sizeof row);
+}
+
 /* In the order in which they may refer to each other. */
 static const struct section {
     const char *key;
@@ -208,7 +248,7 @@ static const struct section {
 } sections[INP_READ_SECTIONS] = {
     {"functions", 1, read_function}, {"stacks", 3, read_stack},   {"tags", 1, read_tags},
     {"threads", 1, read_thread},     {"samples", 5, read_sample}, {"gaps", 1, read_gap},
-    {"renames", 1, read_rename},
+    {"sums", 1, read_sum},           {"renames", 1, read_rename},
 };
 
 static bool read_section(inp_chunk_reader *chunk, const struct section *section,
@@ -254,7 +294,7 @@ const char *inp_chunk_read_block(inp_chunk_reader *chunk, const msgpack_object *
             chunk->rows[begun].size = sizes[begun];
         return sections[i].key;
     }
-    if (!process.start) process.start = chunk->block_time;
+    if (!process.start && !process.is_import) process.start = chunk->block_time;
     if (chunk->block_time > process.end) process.end = chunk->block_time;
     chunk->process = process;
     chunk->has_blocks = true;
@@ -296,10 +336,11 @@ static void resolve(inp_chunk_reader *chunk, int64_t since, int64_t until) {
     inprof_profile *profile = chunk->profile;
     inp_profile_thread other = {.other = true};
     other.process = inp_profile_add_process(profile, &chunk->process);
-    other.name = inp_profile_string(profile, inp_text_of("(other threads)"));
+    if (!chunk->process.is_import)
+        other.name = inp_profile_string(profile, inp_text_of("(other threads)"));
     uint32_t others = inp_profile_add_thread(profile, &other);
     resolve_tables(chunk, other.process);
-    for (size_t section = INP_READ_SAMPLES; section <= INP_READ_GAPS; section++) {
+    for (size_t section = INP_READ_SAMPLES; section <= INP_READ_SUMS; section++) {
         for (size_t i = 0; i < INP_COUNT(chunk->rows[section], event_row); i++) {
             const event_row *row = INP_ITEMS(chunk->rows[section], event_row) + i;
             if (row->time < since || row->time > until) continue;

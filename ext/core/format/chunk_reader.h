@@ -13,15 +13,20 @@ enum {
     INP_READ_THREADS,
     INP_READ_SAMPLES,
     INP_READ_GAPS,
+    INP_READ_SUMS,
     INP_READ_RENAMES,
     INP_READ_SECTIONS
 };
+
+enum { INP_MOST_CHUNK_TYPES = 64 };
 
 /* Set `profile`, and zero the rest. */
 typedef struct inp_chunk_reader {
     inprof_profile *profile;
     inp_process process;
     inp_buffer rows[INP_READ_SECTIONS];
+    inp_column types[INP_MOST_CHUNK_TYPES]; /* of an import; INP_COLUMN_COUNT for an unknown one */
+    uint32_t type_count;
     int64_t sample_time;
     int64_t block_time;
     bool has_blocks;

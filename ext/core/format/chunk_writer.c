@@ -10,9 +10,9 @@
 /* The first bounds the memory of the process that writes, the second that of the reader. */
 enum { MOST_TABLE_BYTES = 768 * 1024, MOST_CHUNK_BYTES = 4 * 1024 * 1024 };
 
-enum { FUNCTIONS, STACKS, TAGS, THREADS, SAMPLES, GAPS, RENAMES, SECTION_COUNT };
-static const char *const section_names[SECTION_COUNT] = {"functions", "stacks", "tags",   "threads",
-                                                         "samples",   "gaps",   "renames"};
+enum { FUNCTIONS, STACKS, TAGS, THREADS, SAMPLES, GAPS, SUMS, RENAMES, SECTION_COUNT };
+static const char *const section_names[SECTION_COUNT] = {"functions", "stacks", "tags", "threads",
+                                                         "samples",   "gaps",   "sums", "renames"};
 
 /* The packed items of one of the next block's arrays. */
 typedef struct section {
@@ -71,7 +71,7 @@ static void pack_tags(msgpack_packer *packer, const inprof_tag *tags, size_t cou
 
 void inp_pack_process(const inp_process_info *process, inp_buffer *out) {
     msgpack_packer packer = packer_for(out);
-    msgpack_pack_map(&packer, 11);
+    msgpack_pack_map(&packer, process->types ? 12 : 11);
     pack_text_field(&packer, "id", process->id);
     pack_text_field(&packer, "parent_id", process->parent_id);
     pack_integer_field(&packer, "pid", process->pid);
@@ -87,6 +87,12 @@ void inp_pack_process(const inp_process_info *process, inp_buffer *out) {
         pack_text(&packer, process->command[i]);
     pack_text(&packer, inp_text_of("tags"));
     pack_tags(&packer, process->tags, process->tag_count);
+    if (!process->types) return;
+    pack_text(&packer, inp_text_of("types"));
+    msgpack_pack_array(&packer, (size_t)__builtin_popcount(process->types));
+    for (inp_column column = 0; column < INP_COLUMN_COUNT; column++)
+        if (inp_columns_have(process->types, column))
+            pack_text(&packer, inp_text_of(inp_column_types[column].name));
 }
 
 inp_chunk_writer *inp_chunk_writer_new(inprof_text packed_process) {
@@ -218,6 +224,17 @@ void inp_chunk_gap(inp_chunk_writer *writer, int64_t time, uint32_t thread, inp_
     pack_text(&packer, inp_text_of(inp_cause_names[cause]));
     msgpack_pack_uint64(&packer, count);
     msgpack_pack_uint64(&packer, cpu);
+}
+
+void inp_chunk_sum(inp_chunk_writer *writer, uint32_t thread, uint32_t stack, uint32_t tags,
+                   inp_columns types, const inp_values *values) {
+    msgpack_packer packer = add_items(writer, SUMS, 1);
+    msgpack_pack_array(&packer, 3 + (size_t)__builtin_popcount(types));
+    msgpack_pack_uint32(&packer, thread);
+    msgpack_pack_uint32(&packer, stack);
+    msgpack_pack_uint32(&packer, tags);
+    for (inp_column column = 0; column < INP_COLUMN_COUNT; column++)
+        if (inp_columns_have(types, column)) msgpack_pack_int64(&packer, values->of[column]);
 }
 
 void inp_chunk_counters(inp_chunk_writer *writer, const inp_counters *counters) {

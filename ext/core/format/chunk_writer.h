@@ -4,6 +4,7 @@
 #define INP_FORMAT_CHUNK_WRITER_H
 
 #include "base/buffer.h"
+#include "profile/columns.h"
 #include "profile/stats.h"
 
 #define INP_FORMAT_VERSION 1
@@ -28,6 +29,7 @@ typedef struct inp_process_info {
     uint32_t rate;
     const inprof_tag *tags;
     size_t tag_count;
+    inp_columns types; /* of an import's sums; otherwise none */
 } inp_process_info;
 
 /* Appends the `process` map, which opens every chunk. */
@@ -61,6 +63,10 @@ void inp_chunk_sample(inp_chunk_writer *writer, int64_t time, uint32_t thread, u
                       uint32_t tags, uint64_t cpu);
 void inp_chunk_gap(inp_chunk_writer *writer, int64_t time, uint32_t thread, inp_cause cause,
                    uint64_t count, uint64_t cpu);
+
+/* For an import alone. `types` are those of its process. */
+void inp_chunk_sum(inp_chunk_writer *writer, uint32_t thread, uint32_t stack, uint32_t tags,
+                   inp_columns types, const inp_values *values);
 
 /* These go into the next block. */
 void inp_chunk_counters(inp_chunk_writer *writer, const inp_counters *counters);

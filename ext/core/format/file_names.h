@@ -4,6 +4,8 @@
 
 #define INP_RECORDING_SUFFIX ".inprof"
 #define INP_LIVE_SUFFIX ".live"
+#define INP_FOLDED_SUFFIX ".folded"
+#define INP_GZIP_SUFFIX ".gz"
 
 /* Takes the stem, which ends in the process's id, and the segment's number. */
 #define INP_SEGMENT_NAME "%s.%u" INP_RECORDING_SUFFIX

@@ -83,9 +83,12 @@ bool inp_write_folded(const inprof_profile *profile, inp_output_file *file) {
     if (merged && merge_by_name(profile, &names, merged))
         counts = calloc(names.count, sizeof *counts);
     bool good = counts != NULL;
+    inp_column column = inp_columns_have(profile->columns, INP_COLUMN_SAMPLES)
+                            ? INP_COLUMN_SAMPLES
+                            : inp_columns_main(profile->columns);
     for (uint32_t i = 0; good && i < profile->sites.count; i++) {
         int64_t *count = &counts[merged[inp_site_at(profile, i)->stack]];
-        *count = inp_sum(*count, inp_total_at(profile, i)->of[INP_COLUMN_SAMPLES]);
+        *count = inp_sum(*count, inp_total_at(profile, i)->of[column]);
     }
     good = good && write_lines(profile, &names, counts, file);
     inp_table_free(&names);

@@ -9,15 +9,19 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "format/file_names.h"
+#include "format/import.h"
 #include "format/live_reader.h"
-#include "format/recording_reader.h"
+#include "format/profile_readers.h"
 #include "format/sources.h"
 
 #define WHOLE_FILE UINT64_MAX
 
 typedef struct loader {
     inp_reading reading;
+    const inp_sources *sources;
+    const inp_load_options *options;
     inprof_error *error;
+    uint64_t bytes_done;
     size_t read, skipped; /* files */
     inprof_error first_skipped;
 } loader;
@@ -35,21 +39,33 @@ static int open_file(const char *path, bool named) {
     return -1;
 }
 
-/* One bad file in a directory does not cost the others. Returns whether to go on. */
+/* One bad file in a directory does not cost the others. But of files that cannot be merged, none is
+ * the bad one. Returns whether to go on. */
 static bool meet_failure(loader *load, bool named, const inprof_error *failure) {
-    if (named || failure->kind == INPROF_NO_MEMORY)
+    if (named || failure->kind == INPROF_NO_MEMORY || failure->kind == INPROF_BAD_ARGUMENT)
         return inp_fail(load->error, failure->kind, "%s", failure->message);
     if (load->skipped++ == 0) load->first_skipped = *failure;
     inp_profile_warn(load->reading.profile, "%s", failure->message);
     return true;
 }
 
-static bool read_blocks(loader *load, inp_block_reader *blocks, const char *path, bool named) {
+static bool read_rest(loader *load, inp_live_rest *rest, const char *path) {
     inprof_error failure;
-    bool good = inp_read_recording(&load->reading, blocks, path, &failure);
-    inp_blocks_free(blocks);
+    inp_block_reader blocks = inp_blocks_of_buffer(&rest->blocks);
+    bool good = inp_read_recording(&load->reading, &blocks, path, &failure);
+    inp_blocks_free(&blocks);
     load->read += good;
-    return good || meet_failure(load, named, &failure);
+    return good || meet_failure(load, false, &failure);
+}
+
+static void count_bytes(size_t size, void *context) {
+    loader *load = context;
+    const inp_load_options *options = load->options;
+    uint64_t total = load->sources->has_pipe ? 0 : load->sources->bytes;
+    load->bytes_done += size;
+    /* A recording may have grown since it was listed. */
+    if (total && total < load->bytes_done) total = load->bytes_done;
+    if (options->progress) options->progress(load->bytes_done, total, options->progress_context);
 }
 
 static bool read_file(loader *load, const char *path, bool named, uint64_t limit) {
@@ -60,17 +76,13 @@ static bool read_file(loader *load, const char *path, bool named, uint64_t limit
         inp_fail_errno(&failure, "cannot read %s", path);
         return meet_failure(load, named, &failure);
     }
-    size_t read_before = load->read;
-    inp_block_reader blocks = inp_blocks_of_file(fd, limit);
-    bool good = read_blocks(load, &blocks, path, named);
+    inp_stream *stream = inp_stream_open(fd, limit, count_bytes, load);
+    bool good = stream ? limit == 0 || inp_read_any(&load->reading, stream, path, &failure)
+                       : inp_fail_memory(&failure);
+    inp_stream_close(stream);
     close(fd);
-    if (load->read == read_before || blocks.offset > 0 || limit == 0) return good;
-
-    /* An empty file has no content to tell it by. */
-    if (!inp_text_ends_with(inp_text_of(path), INP_RECORDING_SUFFIX))
-        return inp_fail(load->error, INPROF_BAD_FILE, "%s is empty, not an inprof recording", path);
-    inp_profile_warn(load->reading.profile, "%s is cut short at byte 0: it is empty", path);
-    return true;
+    load->read += good;
+    return good || meet_failure(load, named, &failure);
 }
 
 /* Returns whether to go on. Without a live file, the rest is an empty one past every segment. */
@@ -126,10 +138,7 @@ static bool read_segments(loader *load, const inp_source *sources, size_t count,
             good = read_file(load, source->path, source->named, limit_of(&rest, source->segment));
     }
     if (good && listed) good = read_unlisted(load, stem, next, &rest);
-    if (good && wants_rest && rest.blocks.size) {
-        inp_block_reader blocks = inp_blocks_of_buffer(&rest.blocks);
-        good = read_blocks(load, &blocks, live_path, false);
-    }
+    if (good && wants_rest && rest.blocks.size) good = read_rest(load, &rest, live_path);
     inp_buffer_free(&rest.blocks);
     return good;
 }
@@ -146,14 +155,15 @@ static bool read_unfinished(loader *load, const inp_source *sources, size_t coun
 }
 
 static bool read_sources(const inp_reading *reading, const inp_sources *sources,
-                         inprof_error *error) {
-    loader load = {.reading = *reading, .error = error};
+                         const inp_load_options *options, inprof_error *error) {
+    loader load = {.reading = *reading, .sources = sources, .options = options, .error = error};
     const inp_source *list = INP_ITEMS(sources->list, inp_source);
     size_t count = INP_COUNT(sources->list, inp_source);
     for (size_t at = 0, end; at < count; at = end) {
         bool plain = list[at].live == INP_NO_INDEX;
         for (end = at + 1; !plain && end < count && list[end].live == list[at].live;)
             end++;
+        load.reading.passed_over = list[at].may_be_export ? &sources->process_ids : NULL;
         if (!(plain ? read_file(&load, list[at].path, list[at].named, WHOLE_FILE)
                     : read_unfinished(&load, list + at, end - at)))
             return false;
@@ -184,9 +194,10 @@ static bool add_descendants(const inprof_profile *everyone, inp_table *family) {
 /* A grandchild's file may come before its parent's, so the family takes a pass of its own. */
 static bool find_family(const inp_sources *sources, const char *root, inp_table *family,
                         inprof_error *error) {
-    inp_reading reading = {.profile = inp_profile_new(true), .processes_only = true};
+    inp_reading reading = {
+        .profile = inp_profile_new(true), .recordings_only = true, .processes_only = true};
     if (!reading.profile) return inp_fail_memory(error);
-    bool good = read_sources(&reading, sources, error);
+    bool good = read_sources(&reading, sources, &(inp_load_options){0}, error);
     if (good &&
         !(add_member(family, inp_text_of(root), NULL) && add_descendants(reading.profile, family)))
         good = inp_fail_memory(error);
@@ -196,18 +207,21 @@ static bool find_family(const inp_sources *sources, const char *root, inp_table 
 
 static bool load_into(inprof_profile *profile, const char *const *paths, size_t count,
                       const inp_load_options *options, inprof_error *error) {
-    inp_sources sources = {.profile = profile};
+    inp_sources sources = {.profile = profile, .recordings_only = options->family != NULL};
     inp_table family = {0};
     const inp_reading reading = {.profile = profile,
                                  .since = options->since,
                                  .until = options->until ? options->until : INT64_MAX,
-                                 .family = options->family ? &family : NULL};
+                                 .family = options->family ? &family : NULL,
+                                 .recordings_only = sources.recordings_only};
     bool good = count > 0 || inp_fail(error, INPROF_BAD_ARGUMENT, "no profile was named");
     for (size_t i = 0; good && i < count; i++)
         good = inp_sources_add(&sources, paths[i], error);
     inp_sources_sort(&sources);
     good = good && (!options->family || find_family(&sources, options->family, &family, error)) &&
-           read_sources(&reading, &sources, error) &&
+           read_sources(&reading, &sources, options, error);
+    if (good) inp_import_align_times(profile);
+    good = good &&
            (inp_profile_finish(profile, options->since, options->until) || inp_fail_memory(error));
     inp_table_free(&family);
     inp_sources_free(&sources);

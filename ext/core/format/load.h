@@ -5,14 +5,20 @@
 
 #include "inprof/profile.h"
 
+/* Bytes of the files, as they are stored. `total` is 0 if it is not known, as of a pipe. */
+typedef void inp_load_progress(uint64_t done, uint64_t total, void *context);
+
 /* A zeroed one reads everything. */
 typedef struct inp_load_options {
     int64_t since;    /* microseconds since the Unix epoch: drop what is earlier */
     int64_t until;    /* drop what is later, unless 0 */
     bool totals_only; /* keep no single samples: enough for a report or pprof, in little memory */
     bool stacks_only; /* with that, keep no totals for each thread and tag set either */
-    /* Unless NULL, read only the process with this id and its descendants. */
+    /* Unless NULL, read only the process with this id and its descendants, from plain
+     * recordings alone. */
     const char *family;
+    inp_load_progress *progress; /* unless NULL, called after each read */
+    void *progress_context;
 } inp_load_options;
 
 inprof_profile *inp_load(const char *const *paths, size_t count, const inp_load_options *options,

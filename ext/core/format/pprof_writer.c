@@ -3,37 +3,11 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "format/pprof_fields.h"
 #include "format/profile_writers.h"
+#include "format/protobuf.h"
 #include "profile/labels.h"
 
-enum { VARINT = 0, DELIMITED = 2 };
-
-enum {
-    PROFILE_SAMPLE_TYPE = 1,
-    PROFILE_SAMPLE = 2,
-    PROFILE_MAPPING = 3,
-    PROFILE_LOCATION = 4,
-    PROFILE_FUNCTION = 5,
-    PROFILE_STRING = 6,
-    PROFILE_TIME = 9,
-    PROFILE_DURATION = 10,
-    PROFILE_PERIOD_TYPE = 11,
-    PROFILE_PERIOD = 12,
-    PROFILE_COMMENT = 13
-};
-enum { TYPE_NAME = 1, TYPE_UNIT = 2 };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_LABEL = 3 };
-enum { LABEL_KEY = 1, LABEL_TEXT = 2 };
-enum {
-    MAPPING_ID = 1,
-    MAPPING_FILE = 5,
-    MAPPING_HAS_NAMES = 7,
-    MAPPING_HAS_FILES = 8,
-    MAPPING_HAS_LINES = 9
-};
-enum { LOCATION_ID = 1, LOCATION_MAPPING = 2, LOCATION_LINE = 4 };
-enum { LINE_FUNCTION = 1, LINE_NUMBER = 2 };
-enum { FUNCTION_ID = 1, FUNCTION_NAME = 2, FUNCTION_FILE = 4, FUNCTION_START_LINE = 5 };
 enum { THE_MAPPING = 1 };
 
 typedef struct location {
@@ -63,12 +37,12 @@ static void put_varint(inp_buffer *out, uint64_t value) {
 
 static void put_number(inp_buffer *out, unsigned field, uint64_t value) {
     if (value == 0) return;
-    put_varint(out, field << 3 | VARINT);
+    put_varint(out, field << 3 | INP_WIRE_VARINT);
     put_varint(out, value);
 }
 
 static void put_bytes(inp_buffer *out, unsigned field, inprof_text bytes) {
-    put_varint(out, field << 3 | DELIMITED);
+    put_varint(out, field << 3 | INP_WIRE_DELIMITED);
     put_varint(out, bytes.size);
     inp_buffer_append(out, bytes.data, bytes.size);
 }
@@ -187,6 +161,18 @@ static void end_comment(pprof *out) {
     inp_buffer_clear(&out->inner);
 }
 
+/* In nanoseconds. 0 if the profile measures no time, or a part of it was sampled at no known rate.
+ */
+static uint64_t period_of(const inprof_profile *profile) {
+    inp_column column = inp_columns_main(profile->columns);
+    if (column != INP_COLUMN_CPU && column != INP_COLUMN_WALL) return 0;
+    for (uint32_t i = 0; i < profile->process_ids.count; i++) {
+        const inp_process *process = inp_process_at(profile, i);
+        if (process->counted && !process->rate) return 0;
+    }
+    return profile->stats.requested_rate ? 1000000000 / profile->stats.requested_rate : 0;
+}
+
 static void write_summary(pprof *out) {
     const inp_stats *stats = &out->profile->stats;
     for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++)
@@ -199,8 +185,7 @@ static void write_summary(pprof *out) {
     end_comment(out);
     put_number(&out->top, PROFILE_TIME, (uint64_t)out->profile->start * 1000);
     put_number(&out->top, PROFILE_DURATION, stats->duration);
-    if (stats->requested_rate)
-        put_number(&out->top, PROFILE_PERIOD, 1000000000 / stats->requested_rate);
+    put_number(&out->top, PROFILE_PERIOD, period_of(out->profile));
     write_type(out, PROFILE_PERIOD_TYPE, inp_columns_main(out->profile->columns));
 }
 

@@ -1,6 +1,5 @@
 #include "format/recording_reader.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -8,8 +7,7 @@
 #include "base/text.h"
 #include "format/chunk_reader.h"
 #include "format/chunk_writer.h"
-
-enum { MOST_WARNINGS = 10 }; /* about damage, for each file */
+#include "format/input_limits.h"
 
 typedef enum chunk_state { BEFORE_CHUNKS, IN_CHUNK, SKIPPING } chunk_state;
 
@@ -28,7 +26,7 @@ static void end_chunk(recording *file) {
 
 static void skip_damage(recording *file, const inp_block *block, const char *what) {
     end_chunk(file);
-    if (file->damages++ < MOST_WARNINGS)
+    if (file->damages++ < INP_MOST_DAMAGE_WARNINGS)
         inp_profile_warn(file->reading->profile,
                          "%s is damaged at byte %" PRIu64 " (%s): skipped the rest of that chunk",
                          file->name, block->offset, what);
@@ -51,12 +49,15 @@ static bool open_chunk(recording *file, const inp_block *block, const msgpack_ob
     inprof_text id = inp_string_at(reading->profile, file->chunk.process.id);
     if (reading->family && inp_table_find(reading->family, id.data, id.size) == INP_NO_INDEX)
         return true;
+    if (reading->passed_over &&
+        inp_table_find(reading->passed_over, id.data, id.size) != INP_NO_INDEX)
+        return true;
     if (reading->processes_only) {
         inp_profile_add_process(reading->profile, &file->chunk.process);
         return true;
     }
     inprof_text mode = inp_string_at(reading->profile, file->chunk.process.mode);
-    if (!inp_text_is(mode, "cpu"))
+    if (!inp_text_is(mode, "cpu") && !file->chunk.process.is_import)
         return inp_fail(error, INPROF_BAD_FILE,
                         "%s was recorded in mode '%.*s', which inprof " INPROF_VERSION
                         " does not know: upgrade inprof to read it",
@@ -132,10 +133,7 @@ static bool read_blocks(recording *file, inp_block_reader *blocks, inprof_error 
             if (!meet_newer(file, &block, error)) return false;
             break;
         case INP_BLOCK_FOREIGN:
-            return inp_fail(error, INPROF_BAD_FILE, "%s is not an inprof recording", file->name);
-        case INP_BLOCK_FAILED:
-            if (errno == ENOMEM) return inp_fail_memory(error);
-            return inp_fail_errno(error, "cannot read %s", file->name);
+            return inp_fail(error, INPROF_BAD_FILE, INP_NOT_A_PROFILE, file->name);
         }
     }
     return true;
@@ -147,9 +145,9 @@ bool inp_read_recording(const inp_reading *reading, inp_block_reader *blocks, co
     recording file = {.reading = reading, .name = name, .chunk.profile = profile};
     bool good = read_blocks(&file, blocks, error);
     end_chunk(&file);
-    if (file.damages > MOST_WARNINGS)
+    if (file.damages > INP_MOST_DAMAGE_WARNINGS)
         inp_profile_warn(profile, "%s is damaged in %" PRIu64 " more places", name,
-                         file.damages - MOST_WARNINGS);
+                         file.damages - INP_MOST_DAMAGE_WARNINGS);
     if (file.chunk.met_unknown_cause)
         inp_profile_warn(profile, "%s has losses of an unknown cause: counted them under `%s`",
                          name, inp_cause_names[INP_CAUSE_STACK]);

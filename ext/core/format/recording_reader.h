@@ -6,11 +6,16 @@
 #include "format/block_reader.h"
 #include "profile/model.h"
 
+/* Takes the name of a file. */
+#define INP_NOT_A_PROFILE "%s is not a profile: inprof reads its recordings, pprof and folded text"
+
 typedef struct inp_reading {
     inprof_profile *profile;
-    int64_t since, until;    /* both are included */
-    const inp_table *family; /* unless NULL, the ids of the only processes to read */
-    bool processes_only;     /* a first pass, to learn who descends from whom */
+    int64_t since, until;         /* both are included */
+    const inp_table *family;      /* unless NULL, the ids of the only processes to read */
+    const inp_table *passed_over; /* unless NULL, the ids of processes not to read */
+    bool recordings_only;
+    bool processes_only; /* a first pass, to learn who descends from whom */
 } inp_reading;
 
 /* `name` is for messages. Fails if this is no recording, or one that this release cannot read. */

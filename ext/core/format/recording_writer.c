@@ -46,7 +46,8 @@ static inp_chunk_writer *new_writer(rewriter *out) {
                              .mode = inp_string_at(profile, process->mode),
                              .timer = inp_string_at(profile, process->timer),
                              .rate = process->rate,
-                             .tags = out->tags};
+                             .tags = out->tags,
+                             .types = process->is_import ? process->columns : 0};
     const inp_pair *pairs = inp_pairs_at(profile, process->tags, &info.tag_count);
     for (size_t i = 0; i < info.tag_count; i++)
         out->tags[i] = tag_of(profile, pairs[i].key, pairs[i].value);
@@ -126,7 +127,10 @@ static void write_event(rewriter *out, const inp_event *event) {
     const inp_weight *weight = inp_weight_at(out->profile, event->weight);
     uint32_t thread = number_thread(out, site->thread);
     uint64_t cpu = (uint64_t)weight->values.of[INP_COLUMN_CPU] / 1000;
-    if (weight->cause == INP_NOT_A_GAP)
+    if (out->process->is_import)
+        inp_chunk_sum(out->writer, thread, number_stack(out, site->stack),
+                      number_tags(out, site->tags), out->process->columns, &weight->values);
+    else if (weight->cause == INP_NOT_A_GAP)
         inp_chunk_sample(out->writer, event->time, thread, number_stack(out, site->stack),
                          number_tags(out, site->tags), cpu);
     else

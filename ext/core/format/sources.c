@@ -35,9 +35,24 @@ static bool is_user_name(const char *name) {
     return strncmp(name, INP_USER_PREFIX, strlen(INP_USER_PREFIX)) == 0;
 }
 
-static bool is_wanted_name(const char *name) {
+static bool is_recording_name(const char *name) {
     return has_suffix(name, INP_RECORDING_SUFFIX) || has_suffix(name, INP_LIVE_SUFFIX) ||
-           is_parts_name(name) || is_user_name(name);
+           has_suffix(name, INP_RECORDING_SUFFIX INP_GZIP_SUFFIX);
+}
+
+static bool is_foreign_name(const char *name) {
+    static const char *const suffixes[] = {".pb", ".pprof", INP_FOLDED_SUFFIX, ".collapsed"};
+    inprof_text stem = inp_text_of(name);
+    while (inp_text_ends_with(stem, INP_GZIP_SUFFIX))
+        stem.size -= strlen(INP_GZIP_SUFFIX);
+    for (size_t i = 0; i < INP_LENGTH(suffixes); i++)
+        if (inp_text_ends_with(stem, suffixes[i])) return true;
+    return false;
+}
+
+static bool is_wanted_name(const char *name) {
+    return is_recording_name(name) || is_foreign_name(name) || is_parts_name(name) ||
+           is_user_name(name);
 }
 
 /* Appends the paths of the entries that `wanted` accepts, sorted. Sets errno on failure. */
@@ -116,6 +131,17 @@ static void find_live_file(inp_sources *sources, const char *path, const struct 
     }
 }
 
+/* Notes the id in PID-ID.N.inprof or PID-ID.live. False if the file has another name. */
+static bool note_process_id(inp_sources *sources, const char *path, size_t stem_size) {
+    enum { ID_SIZE = 16 };
+    if (stem_size <= ID_SIZE) return false;
+    const char *id = path + stem_size - ID_SIZE;
+    if (id[-1] != '-' || strspn(id, "0123456789abcdef") != ID_SIZE) return false;
+    if (inp_table_intern(&sources->process_ids, id, ID_SIZE, NULL) == INP_NO_INDEX)
+        sources->profile->failed = true;
+    return true;
+}
+
 static void add_file(inp_sources *sources, const char *path, const struct stat *status,
                      bool named) {
     bool added;
@@ -123,15 +149,31 @@ static void add_file(inp_sources *sources, const char *path, const struct stat *
     if (!added) return;
     inp_source source = {.argument = sources->argument, .named = named, .live = INP_NO_INDEX};
     find_live_file(sources, path, status, &source);
+    source.may_be_export = !named && !note_process_id(sources, path, source.stem_size) &&
+                           source.live == INP_NO_INDEX && !has_suffix(path, INP_GZIP_SUFFIX);
+    sources->has_pipe |= !S_ISREG(status->st_mode);
+    if (!source.is_live) sources->bytes += (uint64_t)status->st_size;
     source.path = strdup(path);
     if (source.path && inp_buffer_append(&sources->list, &source, sizeof source)) return;
     free(source.path);
     sources->profile->failed = true;
 }
 
-/* Whether the entry is a file of a recording. */
-static bool add_entry(inp_sources *sources, const char *path) {
-    if (!has_suffix(path, INP_RECORDING_SUFFIX) && !has_suffix(path, INP_LIVE_SUFFIX)) return false;
+/* `gzip -k` leaves both. */
+static bool is_gzipped_copy(inp_sources *sources, const char *path) {
+    if (!has_suffix(path, INP_GZIP_SUFFIX)) return false;
+    char *plain = strndup(path, strlen(path) - strlen(INP_GZIP_SUFFIX));
+    if (!plain) sources->profile->failed = true;
+    bool is_copy = plain && access(plain, F_OK) == 0;
+    free(plain);
+    return is_copy;
+}
+
+/* Whether the entry is a file of the kind that `wanted` accepts. */
+static bool add_entry(inp_sources *sources, const char *path, bool (*wanted)(const char *)) {
+    if (!wanted(path) || is_gzipped_copy(sources, path) ||
+        (sources->recordings_only && has_suffix(path, INP_GZIP_SUFFIX)))
+        return false;
     struct stat status;
     if (stat(path, &status) != 0) {
         if (errno != ENOENT)
@@ -158,7 +200,7 @@ static bool add_subdirectory(inp_sources *sources, const char *directory) {
         inp_profile_warn(sources->profile, "cannot read %s: %s", directory, strerror(errno));
     }
     for (size_t i = 0; i < INP_COUNT(paths, char *); i++)
-        found |= add_entry(sources, INP_ITEMS(paths, char *)[i]);
+        found |= add_entry(sources, INP_ITEMS(paths, char *)[i], is_recording_name);
     free_names(&paths);
     return found;
 }
@@ -168,6 +210,22 @@ static bool add_parts(inp_sources *sources, const char *directory) {
     bool found = add_subdirectory(sources, directory);
     if (sources->list.size > known)
         inp_profile_warn(sources->profile, "read %s, whose process had not finished sampling",
+                         directory);
+    return found;
+}
+
+/* Beside recordings, files of other formats are most likely exports of them. */
+static bool add_foreign(inp_sources *sources, const char *directory, const inp_buffer *paths,
+                        bool has_recordings) {
+    bool found = false;
+    for (size_t i = 0; i < INP_COUNT(*paths, char *); i++) {
+        const char *path = INP_ITEMS(*paths, char *)[i];
+        found |= has_recordings ? is_foreign_name(path) : add_entry(sources, path, is_foreign_name);
+    }
+    if (found && has_recordings)
+        inp_profile_warn(sources->profile,
+                         "%s holds recordings, so its pprof and folded files were taken for "
+                         "exports and left out: name them to read them",
                          directory);
     return found;
 }
@@ -185,12 +243,16 @@ static bool add_directory(inp_sources *sources, const char *directory, inprof_er
         else if (is_user_name(strrchr(path, '/') + 1) && is_directory(path, &status))
             found |= add_subdirectory(sources, path);
         else
-            found |= add_entry(sources, path);
+            found |= add_entry(sources, path, is_recording_name);
     }
+    if (listed && !sources->recordings_only)
+        found |= add_foreign(sources, directory, &paths, found);
     free_names(&paths);
     if (!listed || found) return listed;
-    return inp_fail(error, INPROF_BAD_FILE,
-                    "%s holds no recordings (files named *" INP_RECORDING_SUFFIX ")", directory);
+    return inp_fail(
+        error, INPROF_BAD_FILE, "%s holds no recordings (files named *" INP_RECORDING_SUFFIX ")%s",
+        directory,
+        sources->recordings_only ? "" : ", and no *.pb.gz, *.pprof, *.pb, *.folded or *.collapsed");
 }
 
 static bool is_older(struct timespec a, struct timespec b) {
@@ -267,6 +329,7 @@ void inp_sources_free(inp_sources *sources) {
     inp_buffer_free(&sources->list);
     inp_table_free(&sources->files);
     inp_table_free(&sources->live_files);
+    inp_table_free(&sources->process_ids);
     free(sources->listed);
     free_names(&sources->parts);
 }

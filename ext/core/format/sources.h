@@ -7,20 +7,25 @@
 
 typedef struct inp_source {
     char *path;
-    size_t argument;  /* which of the caller's paths led to it */
-    bool named;       /* by the caller, and not just found in a directory */
-    bool is_live;     /* the live file itself */
-    uint32_t live;    /* equal for a live file and its segments; INP_NO_INDEX without one */
-    uint32_t segment; /* this and the next hold only with a live file */
-    size_t stem_size; /* of `path` */
+    size_t argument;    /* which of the caller's paths led to it */
+    bool named;         /* by the caller, and not just found in a directory */
+    bool may_be_export; /* found in a directory, under a name that no sampler gives */
+    bool is_live;       /* the live file itself */
+    uint32_t live;      /* equal for a live file and its segments; INP_NO_INDEX without one */
+    uint32_t segment;   /* this and the next hold only with a live file */
+    size_t stem_size;   /* of `path` */
 } inp_source;
 
-/* Set `profile`, which gets the warnings, and zero the rest. */
+/* Set `profile`, which gets the warnings, and `recordings_only`, and zero the rest. */
 typedef struct inp_sources {
     inprof_profile *profile;
-    inp_buffer list; /* inp_source; no file is in it twice */
+    bool recordings_only; /* directories yield no gzipped files, and none of other formats */
+    inp_buffer list;      /* inp_source; no file is in it twice */
     inp_table files;
     inp_table live_files;
+    inp_table process_ids; /* those in the names of the files that samplers wrote */
+    uint64_t bytes;        /* of the files, live ones apart */
+    bool has_pipe;
     size_t argument;
     /* The parts directories beside the last path: a shell's `*` names many in one directory. */
     char *listed;

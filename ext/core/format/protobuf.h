@@ -1,0 +1,25 @@
+/* Walks the fields of a protocol buffer that nobody vouches for. Context: any. */
+#ifndef INP_FORMAT_PROTOBUF_H
+#define INP_FORMAT_PROTOBUF_H
+
+#include "inprof/common.h"
+
+enum { INP_WIRE_VARINT = 0, INP_WIRE_FIXED64 = 1, INP_WIRE_DELIMITED = 2, INP_WIRE_FIXED32 = 5 };
+
+typedef struct inp_field {
+    uint64_t tag;
+    unsigned wire;
+    uint64_t number; /* 0 unless it is a varint */
+    /* Of a varint, its own bytes: so a repeated number reads alike, packed or not. */
+    inprof_text bytes;
+} inp_field;
+
+/* Each takes one item off the front. False if none is there whole, and then nothing is taken. */
+bool inp_take_varint(inprof_text *bytes, uint64_t *number);
+bool inp_take_field(inprof_text *message, inp_field *field);
+
+/* Puts the varints with tags below `count` into `numbers`, by tag, and 0 for those that are absent.
+ * False if the message is malformed. */
+bool inp_read_numbers(inprof_text message, uint64_t *numbers, size_t count);
+
+#endif
