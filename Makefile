@@ -23,6 +23,10 @@ $(BUILD)/%.o: %.c ext/core/cflags
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# It embeds these files through the assembler, which link-time optimisation cannot follow.
+$(BUILD)/ext/core/report/page_assets.o: $(wildcard ext/core/report/page/*)
+$(BUILD)/ext/core/report/page_assets.o: override CFLAGS += -fno-lto
+
 $(BUILD)/libinprof.a: $(CORE)
 	rm -f $@ && $(AR) rcs $@ $^
 

@@ -12,7 +12,8 @@ Gem::Specification.new do |spec|
 
   spec.files = Dir.glob(
     %w[LICENSE README.md docs/*.md examples/*.rb exe/* ext/core/{cflags,ldflags} ext/{core,ruby}/**/*.{c,h}
-       include/**/*.h lib/boot/**/*.{py,rb} lib/ruby/**/*.rb sig/**/*.rbs],
+       ext/core/report/page/*.{css,html,js} include/**/*.h lib/boot/**/*.{py,rb} lib/ruby/**/*.rb
+       sig/**/*.rbs],
     base: __dir__
   )
   spec.require_paths = ["lib/ruby"]

@@ -74,7 +74,7 @@ def rules_for(part, source, command, interpreter = nil)
     OBJECTS += #{objects.join(" ")}
     #{directory}/%.o: #{source}/%.c
     \t@mkdir -p $(@D)
-    \t#{command} -MMD -MP -c -o $@ $<
+    \t#{command} $(LAST_FLAGS) -MMD -MP -c -o $@ $<
   RULES
 end
 
@@ -113,6 +113,10 @@ makefile = <<~MAKEFILE
   #{rules_for("ruby", source, [compile, *ruby_flags].join(" "), "#{RUBY_VERSION} #{RUBY_REVISION}")}
   native.so: $(OBJECTS) Makefile
   \t#{compiler} #{flags("CFLAGS", "LDFLAGS")} #{shared_flags("ldflags")} -shared -o $@ $(OBJECTS) #{msgpack} -lz -lm
+
+  # It embeds these files through the assembler, which link-time optimisation cannot follow.
+  $(filter %/page_assets.o,$(OBJECTS)): $(wildcard #{source}/ext/core/report/page/*)
+  %/page_assets.o: LAST_FLAGS = -fno-lto
 
   # By renaming, so that a program which is starting just then finds a whole library.
   install: native.so

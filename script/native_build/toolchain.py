@@ -16,6 +16,9 @@ from pathlib import Path
 
 from setuptools.errors import CompileError, LinkError
 
+# Sources that take in a directory's files through the assembler, which the compiler does not see.
+EMBEDDED = {"ext/core/report/page_assets.c": "ext/core/report/page"}
+
 
 def from_environment(*names: str) -> list[str]:
     return [word for name in names for word in shlex.split(os.environ.get(name, ""))]
@@ -51,6 +54,10 @@ def _compile(source: str) -> Path:
     command += ["-Iinclude", "-Iext/core", *from_environment("CPPFLAGS", "CFLAGS")]
     if os.environ.get("WERROR") == "1":
         command.append("-Werror")
+    embedded = []
+    if source in EMBEDDED:
+        embedded = list(Path(EMBEDDED[source]).iterdir())
+        command.append("-fno-lto")
     interpreter = ""
     if source.startswith("ext/python/"):
         # NDEBUG, or the assertions in Python's inline functions would run in the signal handler.
@@ -60,15 +67,15 @@ def _compile(source: str) -> Path:
     # Objects are filed under what made them, so all interpreters share one build of the core.
     recipe = hashlib.sha256(repr((command, interpreter)).encode()).hexdigest()[:12]
     target = Path("build/objects", recipe, source).with_suffix(".o")
-    if not _is_current(target):
+    if not _is_current(target, embedded):
         _make_object(command, source, target)
     return target
 
 
-def _is_current(target: Path) -> bool:
+def _is_current(target: Path, embedded: list[Path]) -> bool:
     try:
         rule = target.with_suffix(".d").read_text(encoding="utf-8")
-        inputs = rule.partition(":")[2].replace("\\\n", " ").split()
+        inputs = [*rule.partition(":")[2].replace("\\\n", " ").split(), *embedded]
         return all(os.stat(path).st_mtime < target.stat().st_mtime for path in inputs)
     except FileNotFoundError:
         return False

@@ -69,7 +69,8 @@ static void a_link_is_followed_and_the_umask_honoured(void **state) {
 /* SIGXFSZ would end this program. */
 static void a_failed_save_leaves_the_old_file_and_nothing_else(void **state) {
     (void)state;
-    static const char *const paths[] = {"out.inprof", "out.pb.gz", "out.folded"};
+    static const char *const paths[] = {"out.inprof", "out.pb.gz", "out.folded", "out.html",
+                                        "out.svg"};
     inprof_profile *profile = load_shop();
     struct rlimit usual;
     assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
@@ -92,7 +93,8 @@ static void a_failed_save_leaves_the_old_file_and_nothing_else(void **state) {
 static void a_bad_target_is_named_with_its_cause(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {"out.html", "out.html: the name must end in .inprof, .pb.gz, .pprof or .folded"},
+        {"out.txt", "out.txt: the name must end in .inprof, .pb.gz, .pprof, .html, .svg, "
+                    ".speedscope.json or .folded"},
         {"no/out.pprof", "no/out.pprof: No such file or directory"},
         {"fifo.pprof", "fifo.pprof: it is not a regular file"},
         {"loop.pprof", "loop.pprof: Too many levels"},

@@ -1,0 +1,78 @@
+// Tells real changes from sampling noise, by the test of profile/diff.c. It is made again here
+// because the filters and the boxes of the graph are the reader's to choose.
+import { Costs } from "./costs.js";
+import { amountText, shareText } from "./format.js";
+import { sumOf } from "./selection.js";
+
+const SAMPLES = 0;
+
+export class Changes {
+  constructor(profile, selection, kept) {
+    this.profile = profile;
+    const ofSide = (amounts, side) =>
+      amounts.map((amount, site) => (site < profile.sides[0].sites === (side === 0) ? amount : 0));
+    this.sides = profile.sides.map(({ extent }, side) => {
+      const values = ofSide(profile.sites.values.at(-1), side);
+      const samples = ofSide(profile.sites.values[SAMPLES], side);
+      return {
+        extent,
+        usualWeight: sumOf(samples) ? sumOf(values) / sumOf(samples) : 1,
+        values: new Costs(profile, selection.filtered(values), kept),
+        samples: new Costs(profile, selection.filtered(samples), kept),
+      };
+    });
+  }
+
+  /** The G-test of two Poisson counts against one rate. `amountIn` picks a figure from Costs. */
+  judge(amountIn) {
+    const [before, after] = this.sides.map(({ extent, usualWeight, values, samples }) => {
+      const value = amountIn(values);
+      const taken = amountIn(samples);
+      const weight = Math.max(usualWeight, taken ? value / taken : 0);
+      return { rate: value / extent, count: value / weight, exposure: extent / weight };
+    });
+    const common = (before.count + after.count) / (before.exposure + after.exposure);
+    const term = ({ count, exposure }) =>
+      count && 2 * count * Math.log(count / (common * exposure));
+    return {
+      before: before.rate,
+      after: after.rate,
+      size: after.rate - before.rate,
+      isReal: term(before) + term(after) > this.profile.diff.threshold,
+    };
+  }
+
+  /** `measure` is "self" or "total". */
+  ofFunction(fn, measure) {
+    return this.judge((costs) => costs[measure][fn]);
+  }
+
+  ofSites(sites) {
+    return this.judge(({ amounts }) => sites.reduce((sum, site) => sum + amounts[site], 0));
+  }
+
+  ofAll() {
+    return this.judge(({ amounts }) => sumOf(amounts));
+  }
+
+  rateText(rate) {
+    const { diff, columns } = this.profile;
+    return diff.byShare ? shareText(rate, 1) : amountText(rate, columns.at(-1));
+  }
+
+  sizeText({ size }) {
+    return `${size < 0 ? "−" : "+"}${this.rateText(Math.abs(size))}`;
+  }
+}
+
+/** The class that colours a change. */
+export function toneOf({ isReal, size }) {
+  if (!isReal) return "faint";
+  return size > 0 ? "more" : "less";
+}
+
+export function verdictOf({ isReal, before, after, size }) {
+  if (!isReal) return "within sampling noise";
+  if (before === 0 || after === 0) return before === 0 ? "new" : "gone";
+  return `${shareText(Math.abs(size), before)} ${size > 0 ? "more" : "less"}`;
+}

@@ -1,0 +1,95 @@
+// Applies the range of time and the filters, to give the amount of each site that is shown.
+import { valuesBySet } from "./profile.js";
+
+const BY_NONE = -1;
+const BY_SEVERAL = -2;
+
+export function sumOf(amounts) {
+  let sum = 0;
+  for (let i = 0; i < amounts.length; i++) sum += amounts[i];
+  return sum;
+}
+
+/** For each label set, the id of the key whose filter rejects it. */
+function findRejections(profile, filters) {
+  const rejectedBy = new Int32Array(profile.setCount).fill(BY_NONE);
+  for (const [name, wanted] of filters) {
+    const key = profile.keys.get(name);
+    const isWanted = key.values.map((value) => wanted.has(value));
+    valuesBySet(profile, key).forEach((value, set) => {
+      if (!isWanted[value]) rejectedBy[set] = rejectedBy[set] === BY_NONE ? key.id : BY_SEVERAL;
+    });
+  }
+  return rejectedBy;
+}
+
+function amountsInRange({ sites, timeline }, { column, range }) {
+  if (!range) return sites.values[column];
+  const amounts = new Float64Array(sites.count);
+  for (let cell = timeline.first[range[0]]; cell < timeline.first[range[1]]; cell++) {
+    amounts[timeline.site[cell]] += timeline.values[column][cell];
+  }
+  return amounts;
+}
+
+/** The sides of a diff are drawn as rates, so that the longer run does not look the wider. */
+function asRates({ sides }, amounts, widths) {
+  const [before, after] = { both: [0.5, 0.5], before: [1, 0], after: [0, 1] }[widths];
+  return amounts.map((amount, site) =>
+    site < sides[0].sites
+      ? (amount * before) / sides[0].extent
+      : (amount * after) / sides[1].extent,
+  );
+}
+
+export class SampleSelection {
+  constructor(profile, state) {
+    this.profile = profile;
+    this.column = state.column;
+    this.rejectedBy = findRejections(profile, state.filters);
+    let amounts = amountsInRange(profile, state);
+    if (profile.diff) amounts = asRates(profile, amounts, state.widths);
+    this.setAmounts = new Float64Array(profile.setCount);
+    for (let site = 0; site < amounts.length; site++) {
+      this.setAmounts[profile.sites.set[site]] += amounts[site];
+    }
+    this.amounts = state.filters.size ? this.filtered(amounts) : amounts;
+    this.total = sumOf(this.amounts);
+    this.whole = sumOf(profile.sites.values[state.column]);
+  }
+
+  has(site) {
+    return this.rejectedBy[this.profile.sites.set[site]] === BY_NONE;
+  }
+
+  filtered(amounts) {
+    return amounts.map((amount, site) => (this.has(site) ? amount : 0));
+  }
+
+  /** The amount of each value of `key`, under every filter but its own, so that all stay in view. */
+  amountsByValue(key) {
+    const { rejectedBy, setAmounts } = this;
+    const amounts = new Float64Array(key.values.length);
+    valuesBySet(this.profile, key).forEach((value, set) => {
+      const isIn = rejectedBy[set] === BY_NONE || rejectedBy[set] === key.id;
+      if (isIn) amounts[value] += setAmounts[set];
+    });
+    return amounts;
+  }
+
+  /** For each bucket of time: everything, what the filters keep, and what of that is matched. */
+  amountsByBucket(isMatchedSite) {
+    const { count, first, site, values } = this.profile.timeline;
+    const [all, kept, matched] = [0, 1, 2].map(() => new Float64Array(count));
+    for (let bucket = 0; bucket < count; bucket++) {
+      for (let cell = first[bucket]; cell < first[bucket + 1]; cell++) {
+        const amount = values[this.column][cell];
+        all[bucket] += amount;
+        if (!this.has(site[cell])) continue;
+        kept[bucket] += amount;
+        if (isMatchedSite?.[site[cell]]) matched[bucket] += amount;
+      }
+    }
+    return { all, kept, matched };
+  }
+}
