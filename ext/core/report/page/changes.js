@@ -2,13 +2,20 @@
 // because the filters and the boxes of the graph are the reader's to choose.
 import { Costs } from "./costs.js";
 import { amountText, shareText } from "./format.js";
-import { sumOf } from "./selection.js";
+import { sumBySet, sumOf } from "./selection.js";
 
 const SAMPLES = 0;
 
 export class Changes {
   constructor(profile, selection, kept) {
     this.profile = profile;
+    this.selection = selection;
+    this.setAmounts = new Map(); // for each Costs, its amounts by label set before any filter
+    const costsOf = (amounts) => {
+      const costs = new Costs(profile, selection.filtered(amounts), kept);
+      this.setAmounts.set(costs, sumBySet(profile, amounts));
+      return costs;
+    };
     const ofSide = (amounts, side) =>
       amounts.map((amount, site) => (site < profile.sides[0].sites === (side === 0) ? amount : 0));
     this.sides = profile.sides.map(({ extent }, side) => {
@@ -17,8 +24,8 @@ export class Changes {
       return {
         extent,
         usualWeight: sumOf(samples) ? sumOf(values) / sumOf(samples) : 1,
-        values: new Costs(profile, selection.filtered(values), kept),
-        samples: new Costs(profile, selection.filtered(samples), kept),
+        values: costsOf(values),
+        samples: costsOf(samples),
       };
     });
   }
@@ -49,6 +56,14 @@ export class Changes {
 
   ofSites(sites) {
     return this.judge(({ amounts }) => sites.reduce((sum, site) => sum + amounts[site], 0));
+  }
+
+  /** Gives a function from the index of one of the key's values to its change. */
+  ofValues(key) {
+    const byValue = new Map();
+    for (const [costs, amounts] of this.setAmounts)
+      byValue.set(costs, this.selection.amountsByValue(key, amounts));
+    return (value) => this.judge((costs) => byValue.get(costs)[value]);
   }
 
   ofAll() {

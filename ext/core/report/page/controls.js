@@ -92,7 +92,7 @@ export class Controls {
     column.append(
       ...profile.columns.map(({ title }, value) => element("option", { value }, title)),
     );
-    column.hidden = Boolean(profile.diff) || profile.columns.length < 2;
+    column.hidden = profile.columns.filter(({ name }) => name !== "samples").length < 2;
     column.addEventListener("change", () => update({ column: Number(column.value) }));
     widths.hidden = !profile.diff;
     widths.addEventListener("change", () => update({ widths: widths.value }));

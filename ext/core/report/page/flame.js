@@ -2,10 +2,13 @@
 import { byId, clamp, onKeys } from "./dom.js";
 import { FlamePainter, ROW_HEIGHT } from "./flame_painter.js";
 import { hideTip, showTip } from "./flame_tip.js";
+import { counted } from "./format.js";
 
 const ZOOM_MILLISECONDS = 160;
 const DRAG_PIXELS = 4;
 const GREATEST_ZOOM = 1e9;
+const TRUNK_SHARE = 0.8;
+const ROWS_BELOW_TRUNK = 6;
 
 const spanOf = (box) => ({ from: box.start, to: box.start + box.value });
 
@@ -18,6 +21,10 @@ export class Flame {
     this.listenToKeys();
     this.pane.addEventListener("scroll", () => this.paint());
     this.pane.addEventListener("blur", hideTip);
+    byId("to-top").addEventListener("click", () => {
+      this.pane.scrollTop = 0;
+      this.pane.focus();
+    });
     new ResizeObserver(() => this.view && this.showSpan(this.span)).observe(this.pane);
   }
 
@@ -29,7 +36,7 @@ export class Flame {
         (by) => old?.state[by] === view.state[by],
       );
       this.zoomed = isAlike ? view.tree.counterpartOf(this.zoomed) : view.tree.root;
-      if (!isAlike) this.pane.scrollTop = 0;
+      if (!isAlike || view.kept !== old.kept) this.pane.scrollTop = 0;
       cancelAnimationFrame(this.animation);
       this.span = spanOf(this.zoomed);
       this.cursor = null;
@@ -40,6 +47,37 @@ export class Flame {
       this.cursor = null;
     this.showSpan(this.span);
     this.onZoom(this.zoomName());
+    const { matches, state } = view;
+    if (matches && matches !== old?.matches) this.reveal((fn) => matches.functions[fn]);
+    else if (old && state.chosen !== old.state.chosen && !this.cursor)
+      this.reveal((fn) => fn === state.chosen);
+    else if (view.tree !== old?.tree && this.pane.scrollTop === 0) this.passTrunk();
+  }
+
+  /** Scrolls to the widest box of the functions that are wanted, unless it is in view. */
+  reveal(isWanted) {
+    const found = this.painter.boxes.filter((box) => box.kind === "function" && isWanted(box.key));
+    if (found.length === 0) return;
+    const top = found.reduce((a, b) => (b.value > a.value ? b : a)).depth * ROW_HEIGHT;
+    const { scrollTop, clientHeight } = this.pane;
+    if (top < scrollTop || top + ROW_HEIGHT > scrollTop + clientHeight)
+      this.scrollToRow(top / ROW_HEIGHT);
+  }
+
+  /** A framework's calls can fill the pane before the graph first branches. */
+  passTrunk() {
+    const { tree, state } = this.view;
+    if (state.inverted) return;
+    let box = this.zoomed;
+    while (tree.childrenOf(box)[0]?.value > TRUNK_SHARE * box.value) box = box.children[0];
+    if ((box.depth + ROWS_BELOW_TRUNK) * ROW_HEIGHT > this.pane.clientHeight)
+      this.scrollToRow(box.depth);
+  }
+
+  scrollToRow(depth) {
+    const rowsAbove = Math.floor(this.pane.clientHeight / ROW_HEIGHT / 4);
+    this.pane.scrollTop = (depth - rowsAbove) * ROW_HEIGHT;
+    this.paint();
   }
 
   /** What the graph is zoomed to, or "" if it is not. */
@@ -60,7 +98,11 @@ export class Flame {
   }
 
   paint() {
-    this.painter.paint(this.canvas, this.pane.clientHeight, this.pane.scrollTop, this);
+    const { clientHeight, scrollTop } = this.pane;
+    this.painter.paint(this.canvas, clientHeight, scrollTop, this);
+    const rowsAbove = Math.round(scrollTop / ROW_HEIGHT);
+    byId("to-top").hidden = rowsAbove === 0;
+    byId("to-top").textContent = `↑ ${counted(rowsAbove, "row")}`;
   }
 
   zoomTo(box) {

@@ -1,4 +1,5 @@
 // The panel of tags, processes and threads: each value's share, to filter or group by.
+import { toneOf, verdictOf } from "./changes.js";
 import { byId, element, onKeys, refill } from "./dom.js";
 import { amountText, countText, shareText, valueText } from "./format.js";
 import { sumOf } from "./selection.js";
@@ -37,7 +38,7 @@ class KeySection {
     this.finder.hidden = count <= 2 * USUAL_VALUES;
     this.list = element("div");
     const name = element("b", { title: valueText(key.name) }, this.title);
-    const heading = element("h2", {}, name, element("span.faint"), this.groupButton);
+    const heading = element("h2", {}, name, this.groupButton);
     this.root = element("section", { "aria-label": this.title }, heading, this.finder, this.list);
   }
 
@@ -51,6 +52,7 @@ class KeySection {
     const amounts = view.selection.amountsByValue(key);
     this.amounts = amounts;
     this.total = sumOf(amounts);
+    this.changeOf = view.changes?.ofValues(key);
     this.ranked = [...key.values.keys()]
       .filter((value) => amounts[value] > 0 || this.wanted.has(key.values[value]))
       .sort((a, b) => amounts[b] - amounts[a]);
@@ -82,11 +84,12 @@ class KeySection {
   }
 
   valueButton(index) {
-    const { profile, state } = this.view;
+    const { profile, state, changes } = this.view;
     const value = this.key.values[index];
     const share = shareText(this.amounts[index], this.total);
-    const amount = profile.diff
-      ? share
+    const change = this.changeOf?.(index);
+    const amount = change
+      ? verdictOf(change)
       : amountText(this.amounts[index], profile.columns[state.column]);
     return element(
       "button.value",
@@ -98,7 +101,9 @@ class KeySection {
         onclick: (event) => this.pick(value, event.shiftKey || event.ctrlKey || event.metaKey),
       },
       element(value ? "span" : "span.faint", {}, valueText(value)),
-      element("span.faint", {}, share),
+      change
+        ? element(`span.${toneOf(change)}`, {}, changes.sizeText(change))
+        : element("span.faint", {}, share),
     );
   }
 

@@ -2,7 +2,7 @@
 
 // Each has a hue, how far modules spread around it, and a saturation.
 const ORIGINS = {
-  own: { title: "my code", hue: 32, spread: 22, saturation: 90 },
+  own: { title: "my code", hue: 29, spread: 16, saturation: 90 },
   package: { title: "packages", hue: 212, spread: 76, saturation: 62 },
   runtime: { title: "standard library", hue: 218, spread: 16, saturation: 18 },
   builtin: { title: "built in", hue: 130, spread: 30, saturation: 32 },
@@ -29,7 +29,8 @@ export class Palette {
 
   /** A greater `strength` stands further from the paper. */
   shade(hue, saturation, strength = 0) {
-    if (this.isDark) return `hsl(${hue} ${saturation * 0.72}% ${32 + strength}%)`;
+    if (this.isDark)
+      return `hsl(${hue - 4} ${saturation * 0.76}% ${30 + strength + saturation / 20}%)`;
     return `hsl(${hue} ${saturation}% ${79 - strength - saturation / 18}%)`;
   }
 
@@ -49,7 +50,7 @@ export class Palette {
   ofChange({ isReal, before, after, size }) {
     if (!isReal) return this.shade(218, 10, -6);
     const degree = Math.abs(size) / Math.max(before, after);
-    return this.shade(size > 0 ? 3 : 212, 62 + 30 * degree, 13 * degree - 6);
+    return this.shade(size > 0 ? 3 : 212, 45 + 50 * degree, 17 * degree - 9);
   }
 
   /** Pairs of a colour and its meaning. */

@@ -10,6 +10,12 @@ export function sumOf(amounts) {
   return sum;
 }
 
+export function sumBySet({ setCount, sites }, amounts) {
+  const sums = new Float64Array(setCount);
+  for (let site = 0; site < amounts.length; site++) sums[sites.set[site]] += amounts[site];
+  return sums;
+}
+
 /** For each label set, the id of the key whose filter rejects it. */
 function findRejections(profile, filters) {
   const rejectedBy = new Int32Array(profile.setCount).fill(BY_NONE);
@@ -49,10 +55,7 @@ export class SampleSelection {
     this.rejectedBy = findRejections(profile, state.filters);
     let amounts = amountsInRange(profile, state);
     if (profile.diff) amounts = asRates(profile, amounts, state.widths);
-    this.setAmounts = new Float64Array(profile.setCount);
-    for (let site = 0; site < amounts.length; site++) {
-      this.setAmounts[profile.sites.set[site]] += amounts[site];
-    }
+    this.setAmounts = sumBySet(profile, amounts);
     this.amounts = state.filters.size ? this.filtered(amounts) : amounts;
     this.total = sumOf(this.amounts);
     this.whole = sumOf(profile.sites.values[state.column]);
@@ -67,8 +70,8 @@ export class SampleSelection {
   }
 
   /** The amount of each value of `key`, under every filter but its own, so that all stay in view. */
-  amountsByValue(key) {
-    const { rejectedBy, setAmounts } = this;
+  amountsByValue(key, setAmounts = this.setAmounts) {
+    const { rejectedBy } = this;
     const amounts = new Float64Array(key.values.length);
     valuesBySet(this.profile, key).forEach((value, set) => {
       const isIn = rejectedBy[set] === BY_NONE || rejectedBy[set] === key.id;
