@@ -103,7 +103,11 @@ inprof_profile *inp_filter_apply(const inp_filter *filter, const inprof_profile 
 inprof_profile *inprof_profile_filter(const inprof_profile *profile, const inprof_tag *tags,
                                       size_t tag_count, const inprof_option *options,
                                       size_t option_count, inprof_error *error) {
-    inp_filter filter = {tags, tag_count, options, .option_count = option_count};
+    /* C leaves even NULL + 0 undefined. */
+    static const inprof_tag no_tags[1];
+    static const inprof_option no_options[1];
+    inp_filter filter = {tags ? tags : no_tags, tag_count, options ? options : no_options,
+                         .option_count = option_count};
     if (!inp_filter_read(&filter, error)) return NULL;
     if (profile->totals_only && inp_filter_has_times(&filter)) {
         inp_fail(error, INPROF_BAD_STATE, "this profile holds totals, and no single samples");
