@@ -5,7 +5,7 @@
 
 #include "format/live.h"
 #include "format/load.h"
-#include "support/recordings.h"
+#include "support/foreign.h"
 
 #define PATHS(...) (const char *[]){__VA_ARGS__}, INP_LENGTH(((const char *[]){__VA_ARGS__}))
 
@@ -173,6 +173,81 @@ static void a_family_is_a_process_and_its_descendants(void **state) {
     inprof_profile_free(profile);
 }
 
+static void write_gzipped(const char *from, const char *to) {
+    inp_buffer plain = rec_read_file(from), packed = {0};
+    foreign_gzip(inp_buffer_text(&plain), &packed);
+    inp_buffer_free(&plain);
+    rec_move_to_file(to, &packed);
+}
+
+static void a_directory_gives_other_formats_unless_it_has_recordings(void **state) {
+    (void)state;
+    rec_write_file("a.txt", REC_BYTES("a;b 1\n"));
+    write_gzipped("a.txt", "a.collapsed.gz");
+    rec_write_file("b.folded", REC_BYTES("a;b 2\n"));
+    write_gzipped("b.folded", "b.folded.gz");
+    assert_loads(PATHS("."), 3, 0, NULL);
+    foreign_write_message("c.pb", foreign_pprof);
+    assert_loads(PATHS("."), 9, 0, "share only their samples");
+    rec_write_plain("d", "d", 16);
+    write_gzipped("d", "d.inprof.gz");
+    assert_loads(PATHS("."), 16, 0, "taken for exports and left out");
+}
+
+static void an_export_beside_its_segments_counts_once(void **state) {
+    (void)state;
+    rec_write_plain("42-0123456789abcdef.0.inprof", "0123456789abcdef", 1);
+    rec_write_plain("other", "b", 2);
+    inprof_profile *profile = inprof_load(PATHS(".", "other"), NULL);
+    assert_true(inprof_profile_save(profile, "all.inprof", NULL));
+    inprof_profile_free(profile);
+    assert_loads(PATHS("."), 3, 0, NULL);
+    assert_loads(PATHS("all.inprof"), 3, 0, NULL);
+}
+
+static void time_and_allocations_are_never_merged(void **state) {
+    (void)state;
+    foreign_write_message("cpu.pb", foreign_pprof);
+    foreign_write_message("heap.pb", "1{1:1 2:2} 2{2:9} 6'' 6'alloc_space' 6'bytes'");
+    assert_fails(PATHS("."), "heap.pb, which measures allocated bytes");
+}
+
+static void a_family_is_read_from_recordings_alone(void **state) {
+    (void)state;
+    const inp_load_options options = {.family = "root"};
+    rec_write_file("a.folded", REC_BYTES("a;b 1\n"));
+    assert_null(inp_load(PATHS("."), &options, NULL));
+    rec_write_file("b.inprof", REC_BYTES("a;b 2\n"));
+    rec_write_plain("c.inprof", "root", 4);
+    write_gzipped("c.inprof", "d.inprof.gz");
+    inprof_profile *profile = inp_load(PATHS("."), &options, NULL);
+    assert_int_equal(profile->stats.samples, 4);
+    inprof_profile_free(profile);
+}
+
+static void every_format_is_read_from_a_pipe(void **state) {
+    (void)state;
+    rec_write_plain("recording", "a", 6);
+    rec_write_file("folded", REC_BYTES("a;b 6\n"));
+    foreign_write_message("pprof", foreign_pprof);
+    const char *const files[] = {"recording", "folded", "pprof"};
+    for (size_t i = 0; i < 2 * INP_LENGTH(files); i++) {
+        inp_buffer plain = rec_read_file(files[i / 2]), packed = {0}, path = {0};
+        foreign_gzip(inp_buffer_text(&plain), &packed);
+        const inp_buffer *bytes = i % 2 ? &packed : &plain;
+        int ends[2];
+        assert_int_equal(pipe(ends), 0);
+        assert_int_equal(write(ends[1], bytes->data, bytes->size), bytes->size);
+        close(ends[1]);
+        inp_buffer_printf(&path, "/dev/fd/%d", ends[0]);
+        assert_loads(PATHS(path.data), 6, 0, NULL);
+        close(ends[0]);
+        inp_buffer_free(&plain);
+        inp_buffer_free(&packed);
+        inp_buffer_free(&path);
+    }
+}
+
 int main(void) {
     alarm(60); /* a FIFO that hangs the reader fails the run */
     const struct CMUnitTest tests[] = {
@@ -184,6 +259,11 @@ int main(void) {
         rec_test(a_live_file_needs_no_segment),
         rec_test(a_bad_live_file_does_not_cost_its_segments),
         rec_test(a_family_is_a_process_and_its_descendants),
+        rec_test(a_directory_gives_other_formats_unless_it_has_recordings),
+        rec_test(an_export_beside_its_segments_counts_once),
+        rec_test(time_and_allocations_are_never_merged),
+        rec_test(a_family_is_read_from_recordings_alone),
+        rec_test(every_format_is_read_from_a_pipe),
     };
     return cmocka_run_group_tests_name("load", tests, NULL, NULL);
 }
