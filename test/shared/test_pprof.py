@@ -1,9 +1,10 @@
-"""`go tool pprof` reads what inprof writes, and finds the same figures."""
+"""`go tool pprof` reads what inprof writes, inprof reads what Go writes, and they agree."""
 
 import re
 import shutil
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -25,8 +26,8 @@ def samples(workload, tmp_path):
 
 @pytest.fixture
 def pprof(tmp_path):
-    def run(*flags):
-        command = ["go", "tool", "pprof", "-unit=ns", *flags, tmp_path / "out.pb.gz"]
+    def run(*flags, file="out.pb.gz"):
+        command = ["go", "tool", "pprof", "-unit=ns", *flags, tmp_path / file]
         result = subprocess.run(command, capture_output=True, text=True, check=True)
         assert result.stderr == ""
         return result.stdout
@@ -68,3 +69,58 @@ def test_tags(samples, pprof):
     for value in "/cart", "/search", "eu":
         assert shown[value] == cpu(s for s in samples if value in s.tags.values())
     assert shown["searcher"] == cpu(s for s in samples if s.thread_name == "searcher")
+
+
+@pytest.fixture(scope="module")
+def from_go(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("go")
+    program = Path(__file__).with_name("go") / "profiles.go"
+    subprocess.run(["go", "run", program], cwd=directory, check=True, timeout=300)
+    return directory
+
+
+def table_of_pprof(top):
+    rows = re.findall(r"^ *(\d+)\w* +\S+% +\S+% +(\d+)\w* +\S+% +(.+)", top, re.MULTILINE)
+    return {
+        re.sub(r" \((partial-)?inline\)$", "", name): (int(own), int(total))
+        for own, total, name in rows
+    }
+
+
+def table_of(profile, kind):
+    own, total = Counter(), Counter()
+    for sample in profile.samples():
+        own[sample.stack[-1].name] += sample.values[kind]
+        total.update({frame.name: sample.values[kind] for frame in sample.stack})
+    return {name: (own[name], total[name]) for name in total}
+
+
+@pytest.mark.parametrize("route", [None, "/cart"])
+@pytest.mark.parametrize("kind", ["samples", "cpu"])
+def test_cpu_profile_of_go(from_go, pprof, kind, route):
+    profile = inprof.load(from_go / "cpu.pb.gz")
+    flags = ["-top", "-nodefraction=0", f"-sample_index={kind}"]
+    if route:
+        profile = profile.filter(tags={"route": route})
+        flags.append(f"-tagfocus=route={route}")
+    expected = table_of_pprof(pprof(*flags, file=from_go / "cpu.pb.gz"))
+    assert "main.work" in expected
+    assert table_of(profile, kind) == expected
+
+    profile.save(from_go / "again.pb.gz")
+    assert table_of_pprof(pprof(*flags, file=from_go / "again.pb.gz")) == expected
+
+
+@pytest.mark.parametrize("kind", ["alloc_objects", "alloc_space"])
+def test_heap_profile_of_go(from_go, pprof, kind):
+    with pytest.warns(Warning, match="left out: inuse_objects/count, inuse_space/bytes"):
+        profile = inprof.load(from_go / "heap.pb.gz")
+    flags = ["-top", "-nodefraction=0", "-unit=B", f"-sample_index={kind}"]
+    expected = table_of_pprof(pprof(*flags, file=from_go / "heap.pb.gz"))
+    assert "main.work" in expected
+    assert table_of(profile, kind) == expected
+
+
+def test_cpu_and_heap_do_not_merge(from_go):
+    with pytest.raises(ValueError, match="measures allocated bytes"):
+        inprof.load(from_go / "cpu.pb.gz", from_go / "heap.pb.gz")
