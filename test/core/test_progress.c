@@ -41,7 +41,8 @@ static inp_buffer on_terminal(const char *kind, unsigned short width, int (*work
         setenv("TERM", kind, 1);
         unsetenv("COLUMNS");
         close(lines[1]);
-        _exit(dup2(lines[0], STDIN_FILENO) < 0 || dup2(terminal, STDERR_FILENO) < 0 || work());
+        _exit(lines[0] < 0 || terminal < 0 || dup2(lines[0], STDIN_FILENO) < 0 ||
+              dup2(terminal, STDERR_FILENO) < 0 || work());
     }
     close(terminal);
     while (poll(&(struct pollfd){screen, .events = POLLIN}, 1, 20) == 0)

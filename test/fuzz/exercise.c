@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "report/save.h"
-
 #define REQUIRE(condition) ((condition) ? (void)0 : give_up(#condition, __LINE__))
 #define OPTIONS(...)                                                                               \
     (const inprof_option[]){__VA_ARGS__}, INP_LENGTH(((const inprof_option[]){__VA_ARGS__}))
@@ -90,7 +88,6 @@ static void save(const inprof_profile *profile) {
                    {"out.speedscope.json", false}, {"out.svg", false},  {"out.html", false}};
     for (size_t i = 0; i < INP_LENGTH(outputs); i++) {
         const char *path = scratch_path(outputs[i].name);
-        if (!inp_save_check_suffix(path, NULL)) continue;
         REQUIRE(inprof_profile_save(profile, path, NULL));
         if (!outputs[i].keeps_totals) continue;
         inprof_profile *again = inprof_load(&path, 1, NULL);

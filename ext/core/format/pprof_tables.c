@@ -38,7 +38,8 @@ bool inp_pprof_begins(inprof_text head) {
         }
         if (field.tag != PROFILE_STRING) continue;
         if (strings == 0 && field.bytes.size) return false;
-        if ((strings == 0 || field.bytes.size) && ++strings > 3) return true;
+        strings += strings == 0 || field.bytes.size > 0;
+        if (strings > 3) return true;
     }
     return false;
 }

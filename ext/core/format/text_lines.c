@@ -8,14 +8,18 @@
 enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATE_MASK = 0xfc00 };
 enum { REPLACEMENT = 0xfffd };
 
+static bool is_ascii_text(char byte) {
+    return (byte >= ' ' && byte <= '~') || byte == '\t' || byte == '\n' || byte == '\r';
+}
+
 inp_encoding inp_encoding_of(inprof_text head) {
     if (inp_text_starts_with(head, "\xff\xfe")) return INP_UTF16_LITTLE;
     if (inp_text_starts_with(head, "\xfe\xff")) return INP_UTF16_BIG;
     /* Separators and counts are ASCII in every language, and half of each is a zero. */
     size_t little = 0, big = 0, units = head.size / 2;
     for (size_t i = 0; i < units; i++) {
-        little += head.data[2 * i] && !head.data[2 * i + 1];
-        big += !head.data[2 * i] && head.data[2 * i + 1];
+        little += is_ascii_text(head.data[2 * i]) && !head.data[2 * i + 1];
+        big += !head.data[2 * i] && is_ascii_text(head.data[2 * i + 1]);
     }
     if (little > units / 8 && little > 4 * big) return INP_UTF16_LITTLE;
     return big > units / 8 && big > 4 * little ? INP_UTF16_BIG : INP_BYTES;
