@@ -33,3 +33,10 @@ __all__ = [
     "stop",
     "tag",
 ]
+
+
+def load_ipython_extension(shell: object) -> None:
+    """Give a notebook `%%inprof`. `%load_ext inprof` calls this."""
+    from . import _notebook
+
+    _notebook.register(shell)

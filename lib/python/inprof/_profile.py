@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from . import _native, _options
 
@@ -10,6 +11,7 @@ TYPE_CHECKING = False  # Importing typing would double the time that `import inp
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
     from datetime import datetime, timedelta
+    from typing import Any
 
     from ._native import Path, Sample, Stats
 
@@ -29,6 +31,14 @@ class Profile:
             return "<inprof.Profile, not filled in>"
         stats = self.stats
         return f"<inprof.Profile of {stats['samples']} samples, {stats['cpu']:.3f} s of CPU>"
+
+    def _repr_pretty_(self, printer: Any, _is_cycle: bool) -> None:
+        printer.text(repr(self) if self._data is None else self.report())
+
+    def _repr_html_(self) -> str | None:
+        from . import _notebook
+
+        return None if self._data is None else _notebook.page_of(self)
 
     @property
     def _filled(self) -> _native.Data:
@@ -109,6 +119,16 @@ class Profile:
     def save(self, path: Path) -> None:
         """Write the format that the suffix names, such as .html, .inprof or .pb.gz."""
         self._filled.save(path)
+
+
+def with_sources(data: _native.Data) -> _native.Data:
+    """Add the source that only this process has, such as that of a notebook's cells."""
+    cache = getattr(sys.modules.get("linecache"), "cache", {})
+    for file, entry in list(cache.items()):
+        if len(entry) == 4 and entry[1] is None:  # It has no time of modification.
+            text = "\n".join(str(line).rstrip("\r\n") for line in entry[2]) + "\n"
+            data.give_source(_options.repaired(file), text.encode(errors="replace"))
+    return data
 
 
 def _flags(**flags: object) -> tuple[bytes | None, ...]:

@@ -8,7 +8,7 @@ import os
 
 from . import _children, _native, _threads
 from ._options import flatten
-from ._profile import Profile
+from ._profile import Profile, with_sources
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,7 +49,8 @@ def _begin(options: dict[str, object], *, is_run: bool) -> object:
 
 def _end(handle: object) -> _native.Data | None:
     try:
-        return _native.end(handle)
+        data = _native.end(handle)
+        return None if data is None else with_sources(data)
     finally:
         _update_children()
 
@@ -80,7 +81,7 @@ def stop() -> Profile | None:
 
 def snapshot() -> Profile:
     """Give the profile so far, and go on sampling."""
-    return Profile(_native.snapshot())
+    return Profile(with_sources(_native.snapshot()))
 
 
 class run:  # it is used as a function is
