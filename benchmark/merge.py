@@ -16,6 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import msgpack
+
 from run import row
 
 INPROF = str(Path(sys.executable).with_name("inprof"))

@@ -54,7 +54,8 @@ static void describe(const inp_filter *filter, const inprof_profile *whole,
         inp_buffer_append_repaired(text, tag->value);
     }
     for (size_t i = 0; i < filter->option_count; i++) {
-        if (strcmp(filter->options[i].name, "depth") == 0 && filter->depth > whole->deepest) continue;
+        if (strcmp(filter->options[i].name, "depth") == 0 && filter->depth > whole->deepest)
+            continue;
         inp_buffer_printf(text, "%s%s ", text->size ? ", " : "", filter->options[i].name);
         inp_buffer_append_repaired(text, inp_text_of(filter->options[i].value));
     }
