@@ -224,7 +224,7 @@ def test_names_and_tags_stay_text(page, show, tmp_path):
         page.locator("#function-rows .name").get_by_text(shown).click()
         expect(page.locator("#source b")).to_contain_text(shown)
         press(page, "0")
-    assert page.evaluate("[window.injected, document.scripts.length]") == [None, 4]
+    assert page.evaluate("[window.injected, document.scripts.length]") == [None, 3]
 
 
 def test_a_script_after_the_head_cannot_run(browser, profile, tmp_path):
@@ -233,7 +233,7 @@ def test_a_script_after_the_head_cannot_run(browser, profile, tmp_path):
     (tmp_path / "page.html").write_text(text.replace("</body>", "<script>ran = 1</script></body>"))
     with browser.new_page() as page:
         page.goto((tmp_path / "page.html").as_uri())
-        assert page.evaluate("[window.ran, document.scripts.length]") == [None, 5]
+        assert page.evaluate("[window.ran, document.scripts.length]") == [None, 4]
 
 
 def test_a_diff_has_the_verdicts_of_the_command(page, profile, tmp_path):

@@ -3,7 +3,8 @@
  * length. In order:
  *
  *   frames       function, line
- *   nodes        how many levels it lies above a callee of the node before, frame
+ *   nodes        in runs, each node of which calls the next: how many levels to go up from the
+ *                node before to find the caller, and a list of: frame
  *   label sets   a list of: key, value
  *   sites        node less that of the site before, label set, a value for each column
  *   buckets      a list of: site, a value for each column */
@@ -91,10 +92,16 @@ static void put_stacks(inp_buffer *out, const inp_page_tables *tables) {
         put_number(out, frames[i].line);
     }
     const inp_page_node *nodes = INP_ITEMS(tables->nodes, inp_page_node);
-    put_number(out, INP_COUNT(tables->nodes, inp_page_node));
-    for (size_t i = 0; i < INP_COUNT(tables->nodes, inp_page_node); i++) {
+    size_t count = INP_COUNT(tables->nodes, inp_page_node);
+    put_number(out, count);
+    for (size_t i = 0; i < count;) {
+        size_t end = i + 1;
+        while (end < count && nodes[end].depth > nodes[end - 1].depth)
+            end++;
         put_number(out, (i ? nodes[i - 1].depth : 0) + 1 - nodes[i].depth);
-        put_number(out, nodes[i].frame);
+        put_number(out, end - i);
+        for (; i < end; i++)
+            put_number(out, nodes[i].frame);
     }
 }
 

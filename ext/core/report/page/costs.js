@@ -10,51 +10,76 @@ export function keptFunctions(profile, ownOnly) {
   );
 }
 
+/** For each site, the last node of its stack that is kept, or the root. */
+function findOwners({ caller, fn }, leaves, kept) {
+  const owners = leaves.slice();
+  for (let site = 0; site < owners.length; site++) {
+    while (owners[site] > 0 && !kept[fn[owners[site]]]) owners[site] = caller[owners[site]];
+  }
+  return owners;
+}
+
+/** For each site, the sum of the amounts before it. */
+function runningSums(amounts) {
+  const sums = new Float64Array(amounts.length + 1);
+  for (let site = 0; site < amounts.length; site++) sums[site + 1] = sums[site] + amounts[site];
+  return sums;
+}
+
 export class Costs {
   constructor(profile, amounts, kept) {
-    const { count, caller, end, fn } = profile.nodes;
     this.nodes = profile.nodes;
-    this.kept = kept;
-    this.nodeTotals = new Float64Array(count);
+    this.amounts = amounts;
+    this.sums = runningSums(amounts);
+    this.owners = findOwners(profile.nodes, profile.sites.node, kept);
     this.self = new Float64Array(kept.length);
     this.total = new Float64Array(kept.length);
-    this.amounts = amounts;
-    this.owners = profile.sites.node.map((leaf) => {
-      let node = leaf;
-      while (node > 0 && !kept[fn[node]]) node = caller[node];
-      return node;
-    });
-    const { nodeTotals, self, total, owners } = this;
+    this.addSelves(profile.otherCode);
+    this.addTotals(kept);
+    this.total[profile.otherCode] = this.self[profile.otherCode];
+  }
+
+  /** Sites are in order of node, so those beneath one node lie together. */
+  totalOf(node) {
+    const { firstSite, end } = this.nodes;
+    return this.sums[firstSite[end[node]]] - this.sums[firstSite[node]];
+  }
+
+  addSelves(otherCode) {
+    const { self, owners, amounts } = this;
+    const { fn } = this.nodes;
     for (let site = 0; site < amounts.length; site++) {
-      nodeTotals[owners[site]] += amounts[site];
-      self[owners[site] ? fn[owners[site]] : profile.otherCode] += amounts[site];
+      self[owners[site] ? fn[owners[site]] : otherCode] += amounts[site];
     }
-    total[profile.otherCode] = self[profile.otherCode];
-    for (let node = count - 1; node > 0; node--) nodeTotals[caller[node]] += nodeTotals[node];
-    // A call from within the same function has been counted with the outer one.
+  }
+
+  /** A call from within the same function is counted with the outer one. */
+  addTotals(kept) {
+    const { count, end, fn } = this.nodes;
     const countedUntil = new Int32Array(kept.length);
     for (let node = 1; node < count; node++) {
       if (node < countedUntil[fn[node]] || !kept[fn[node]]) continue;
       countedUntil[fn[node]] = end[node];
-      total[fn[node]] += nodeTotals[node];
+      this.total[fn[node]] += this.totalOf(node);
     }
   }
 
   /** A Map from each line of a function that has any cost to its self and total. */
   linesOf(wanted) {
-    const { count, end, fn, line } = this.nodes;
+    const { end, fn, line } = this.nodes;
     const lines = new Map();
-    for (let node = 1; node < count; node++) {
-      if (fn[node] !== wanted || this.nodeTotals[node] === 0) continue;
+    for (let node = fn.indexOf(wanted); node > 0; node = fn.indexOf(wanted, node + 1)) {
+      if (this.totalOf(node) === 0) continue;
       if (!lines.has(line[node])) lines.set(line[node], { self: 0, total: 0, countedUntil: 0 });
       const cost = lines.get(line[node]);
       if (node < cost.countedUntil) continue;
       cost.countedUntil = end[node];
-      cost.total += this.nodeTotals[node];
+      cost.total += this.totalOf(node);
     }
     this.owners.forEach((node, site) => {
       const amount = this.amounts[site];
-      if (amount && fn[node] === wanted) lines.get(line[node]).self += amount;
+      if (amount && fn[node] === wanted && lines.has(line[node]))
+        lines.get(line[node]).self += amount;
     });
     return lines;
   }

@@ -25,7 +25,7 @@ export class Flame {
       this.pane.scrollTop = 0;
       this.pane.focus();
     });
-    new ResizeObserver(() => this.view && this.showSpan(this.span)).observe(this.pane);
+    new ResizeObserver(() => this.fitPane()).observe(this.pane);
   }
 
   show(view) {
@@ -86,6 +86,12 @@ export class Flame {
     if (this.zoomed !== tree.root) return tree.nameOf(this.zoomed);
     const times = tree.root.value / (this.span.to - this.span.from);
     return times > 1.001 ? `${times.toFixed(1)} times` : "";
+  }
+
+  fitPane() {
+    const { clientWidth, clientHeight } = this.pane;
+    const fits = clientWidth === this.painter.width && clientHeight === this.canvas.clientHeight;
+    if (!fits) this.showSpan(this.span);
   }
 
   showSpan(span) {
@@ -218,7 +224,8 @@ export class Flame {
     const top = box.depth * ROW_HEIGHT;
     pane.scrollTop = clamp(pane.scrollTop, top + 2 * ROW_HEIGHT - pane.clientHeight, top);
     const corner = pane.getBoundingClientRect();
-    const x = corner.left + (box === this.zoomed ? 0 : this.painter.edgesOf(box)[0]);
+    // At the box's right end, where it hides the fewest callees.
+    const x = corner.left + (box === this.zoomed ? pane.clientWidth : this.painter.edgesOf(box)[1]);
     showTip(this.view, box, x, corner.top + top - pane.scrollTop + ROW_HEIGHT / 4);
   }
 }

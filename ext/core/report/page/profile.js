@@ -33,16 +33,18 @@ function readNodes(reader) {
   const fn = new Int32Array(count);
   const line = new Uint32Array(count);
   fn[0] = -1;
-  for (let node = 1; node < count; node++) {
+  for (let node = 1; node < count; ) {
     let above = node - 1;
     for (let levels = reader.next(); levels > 0; levels--) {
       end[above] = node;
       above = caller[above];
     }
-    const frame = reader.next();
-    caller[node] = above;
-    fn[node] = frameFunctions[frame];
-    line[node] = frameLines[frame];
+    for (const last = node + reader.next(); node < last; above = node++) {
+      const frame = reader.next();
+      caller[node] = above;
+      fn[node] = frameFunctions[frame];
+      line[node] = frameLines[frame];
+    }
   }
   return { count, caller, end, fn, line };
 }
@@ -83,6 +85,16 @@ function readSites(reader, columns) {
   return { count, node, set, values };
 }
 
+/** For each node, and for one past the last, the first site that is not of an earlier node. */
+function findFirstSites(nodeCount, siteNodes) {
+  const first = new Int32Array(nodeCount + 1);
+  for (let node = 0, site = 0; node <= nodeCount; node++) {
+    while (site < siteNodes.length && siteNodes[site] < node) site++;
+    first[node] = site;
+  }
+  return first;
+}
+
 /** A cell is a site's amount within one bucket of time. `first` has each bucket's first cell. */
 function readTimeline(reader, columns, time) {
   const count = reader.next();
@@ -112,6 +124,7 @@ export function readProfile() {
   const nodes = readNodes(reader);
   const { setCount, keys } = readLabels(reader, texts);
   const sites = readSites(reader, columns);
+  nodes.firstSite = findFirstSites(nodes.count, sites.node);
   const timeline = readTimeline(reader, columns, time);
   const otherCode = functions.push(["(other code)", "", "", 0, "marker"]) - 1;
   const described = functions.map(describeFunction);
