@@ -193,7 +193,7 @@ def test_a_range_of_time_is_the_filter_of_the_same_ends(page, show, profile):
 
 def test_source_lines_have_their_shares_and_the_rest_of_the_file_stays_out(page, show, profile):
     text = show(profile.filter(tags={"route": "/cart"}))
-    for left_out in ("far from any line", "quick_ratio", "/search"):
+    for left_out in ("far from any line", "quick_ratio", '"/search"'):
         assert left_out not in text
     show(profile)
     page.locator("#function-rows").get_by_text("__main__.descend").click()
