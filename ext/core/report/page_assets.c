@@ -5,8 +5,10 @@
 
 #define FILE_OF_PAGE(name) ".incbin \"report/page/" name "\"\n"
 #define EMBED(symbol, files)                                                                       \
-    __asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection");                  \
-    extern const char symbol[] __attribute__((visibility("hidden")))
+    __asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection")
+
+__attribute__((visibility("hidden"))) extern const char inp_page_html[], inp_page_css[],
+    inp_page_js[];
 
 // clang-format off
 EMBED(inp_page_html, FILE_OF_PAGE("page.html"));
