@@ -104,7 +104,7 @@ def main() -> None:
         by_route = [*report, "--by=route", *large]
         compare("--by, beside pprof -tags", by_route, [pprof, "-tags", *exports], ("1x", "1x"))
         compare("the pprof files themselves", report + exports, [pprof, "-top", *exports], ("", ""))
-        compare("beside a tenth of the samples", report + large, report + small, ("12x", "level"))
+        compare("beside a tenth of the samples", report + large, report + small, ("12x", ""))
 
 
 if __name__ == "__main__":

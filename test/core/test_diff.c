@@ -92,6 +92,22 @@ static void noise_is_seldom_called_real_and_a_doubling_nearly_always(void **stat
     assert_in_range(count_alarms(20, 2), 19, 20);
 }
 
+static void amounts_without_counts_are_not_taken_for_counts(void **state) {
+    (void)state;
+    inprof_profile *sides[] = {
+        made_profile(1000, (made_stack[]){{"f", .count = 20}, {"g", .count = 1}, {0}}),
+        made_profile(1000, (made_stack[]){{"f", .count = 25}, {"g", .count = 1}, {0}})};
+    for (size_t i = 0; i < INP_LENGTH(sides); i++) {
+        sides[i]->columns = INP_COLUMN_BIT(INP_COLUMN_CPU);
+        sides[i]->total.of[INP_COLUMN_SAMPLES] = 0;
+        for (size_t site = 0; site < sides[i]->sites.count; site++)
+            INP_ITEMS(sides[i]->totals, inp_values)[site].of[INP_COLUMN_SAMPLES] = 0;
+    }
+    char *text = diff_of(sides[0], sides[1], NULL);
+    assert_contains(text, "No function changed");
+    free(text);
+}
+
 static void what_cannot_be_compared_is_refused(void **state) {
     (void)state;
     inprof_profile *some = made_profile(1000, (made_stack[]){{"f", .count = 1}, {0}});
@@ -111,6 +127,7 @@ int main(void) {
         cmocka_unit_test(runs_of_different_lengths_and_releases_compare_fairly),
         cmocka_unit_test(two_values_of_a_tag_share_their_time_unless_they_took_turns),
         cmocka_unit_test(noise_is_seldom_called_real_and_a_doubling_nearly_always),
+        cmocka_unit_test(amounts_without_counts_are_not_taken_for_counts),
         cmocka_unit_test(what_cannot_be_compared_is_refused),
     };
     return cmocka_run_group_tests_name("diff", tests, NULL, NULL);

@@ -93,8 +93,20 @@ static bool assign_rows(inp_diff *diff, const inprof_profile *profile, inp_table
     return good;
 }
 
+/* In a profile without counts, the lightest stack is taken for one sample. */
+static double usual_weight(const inprof_profile *profile, inp_column column) {
+    int64_t least = profile->total.of[column], samples = profile->total.of[INP_COLUMN_SAMPLES];
+    if (samples) return (double)least / (double)samples;
+    for (uint32_t site = 0; site < profile->sites.count; site++) {
+        int64_t amount = inp_total_at(profile, site)->of[column];
+        if (amount > 0 && amount < least) least = amount;
+    }
+    return (double)least;
+}
+
 static bool add_side(inp_diff *diff, int side, inp_table *identities) {
     const inprof_profile *profile = diff->sides[side].profile;
+    diff->sides[side].weight = usual_weight(profile, diff->column);
     uint32_t *row_of = calloc(profile->functions.count, sizeof *row_of);
     uint32_t *stand_in = calloc(profile->functions.count, sizeof *stand_in);
     inp_ranking ranking = {.profile = profile, .column = diff->column, .stand_in = stand_in};
@@ -114,9 +126,7 @@ static bool add_side(inp_diff *diff, int side, inp_table *identities) {
 
 /* What one sample stands for. Samples in the kernel weigh more, and so are the noisier. */
 static double weight_of(const inp_diff *diff, int side, inp_cost amount) {
-    const inp_values *total = &diff->sides[side].profile->total;
-    int64_t samples = total->of[INP_COLUMN_SAMPLES];
-    double usual = samples ? (double)total->of[diff->column] / (double)samples : 1;
+    double usual = diff->sides[side].weight;
     double own = amount.samples ? (double)amount.value / (double)amount.samples : 0;
     return own > usual ? own : usual;
 }

@@ -11,6 +11,7 @@ typedef struct inp_diff_side {
     const inprof_profile *profile;
     const char *name;
     double extent; /* what its amounts are divided by: seconds, or its total if `by_share` */
+    double weight; /* what one of its samples usually stands for */
 } inp_diff_side;
 
 typedef struct inp_change {

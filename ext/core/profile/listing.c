@@ -37,6 +37,7 @@ static void split_lines(inp_listing *listing, inprof_text text) {
 static const char *read_file(const char *path, int64_t began, inp_listing *listing,
                              inp_buffer *content) {
     struct stat status;
+    if (*path == '<') return "does not exist: the interpreter had this code in memory";
     if (stat(path, &status) != 0) return errno == EACCES ? "cannot be read" : "is missing";
     if (!S_ISREG(status.st_mode)) return "is not a regular file";
     if (status.st_size > MOST_BYTES) return "is larger than 16 MiB";

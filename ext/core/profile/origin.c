@@ -35,6 +35,9 @@ inp_origin inp_origin_of(const inprof_profile *profile, uint32_t function) {
         return inp_text_starts_with(name, "(") && inp_text_ends_with(name, ")")
                    ? INP_ORIGIN_MARKER
                    : INP_ORIGIN_BUILTIN;
+    /* Only under `python -c` is that not some library's making. */
+    if (inp_text_is(file, "<string>") && !inp_text_starts_with(name, "__main__."))
+        return INP_ORIGIN_RUNTIME;
     if (after_place(file, package_places, INP_LENGTH(package_places)).data)
         return INP_ORIGIN_PACKAGE;
     if (after_place(file, runtime_places, INP_LENGTH(runtime_places)).data ||

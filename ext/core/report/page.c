@@ -54,6 +54,8 @@ static void put_side(page *self, uint32_t side) {
         inp_json_text(out, inp_buffer_text(&name));
         inp_buffer_printf(out, ",\"extent\":");
         inp_json_real(out, self->diff->sides[side].extent);
+        inp_buffer_printf(out, ",\"usualWeight\":");
+        inp_json_real(out, self->diff->sides[side].weight);
         inp_buffer_free(&name);
     }
     inp_buffer_printf(out, "}");

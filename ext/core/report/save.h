@@ -8,7 +8,8 @@
 /* Fails with INPROF_BAD_ARGUMENT, listing the suffixes, if the path has none of them. */
 bool inp_save_check_suffix(const char *path, inprof_error *error);
 
-/* Whether the path's format holds single samples, and so cannot be made from totals. */
+/* Whether the path's format needs the times of single samples, and so cannot be made from totals.
+ */
 bool inp_save_needs_samples(const char *path);
 
 /* The same for a comparison, which can only be a page. */

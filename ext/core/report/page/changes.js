@@ -18,12 +18,12 @@ export class Changes {
     };
     const ofSide = (amounts, side) =>
       amounts.map((amount, site) => (site < profile.sides[0].sites === (side === 0) ? amount : 0));
-    this.sides = profile.sides.map(({ extent }, side) => {
+    this.sides = profile.sides.map(({ extent, usualWeight }, side) => {
       const values = ofSide(profile.sites.values.at(-1), side);
       const samples = ofSide(profile.sites.values[SAMPLES], side);
       return {
         extent,
-        usualWeight: sumOf(samples) ? sumOf(values) / sumOf(samples) : 1,
+        usualWeight,
         values: costsOf(values),
         samples: costsOf(samples),
       };
