@@ -50,6 +50,50 @@ static void two_values_of_a_tag_share_their_time_unless_they_took_turns(void **s
     }
 }
 
+/* A process for each letter, of one second and with that as its tag `v`. A space is a pause. */
+static inprof_profile *runs(const char *letters) {
+    inp_buffer bytes = {0};
+    for (int64_t i = 0; letters[i]; i++) {
+        if (letters[i] == ' ') continue;
+        inp_process_info process = rec_process((char[]){(char)('a' + i), 0}, i);
+        process.start += i * 1000000;
+        inp_chunk_writer *writer = rec_writer(process);
+        uint32_t stack = rec_stack(writer, "f"),
+                 tag = rec_tag(writer, "v", (char[]){letters[i], 0});
+        for (int64_t sample = 0; sample < 100; sample++)
+            inp_chunk_sample(writer, process.start + sample * 10000, 0, stack, tag, 10000);
+        assert_true(inp_chunk_end_block(writer, process.start + 1000000, &bytes));
+        inp_chunk_writer_free(writer);
+    }
+    rec_move_to_file("runs", &bytes);
+    return rec_load("runs");
+}
+
+static void assert_diff_says(inprof_profile *before, inprof_profile *after, const char *part) {
+    char *text = diff_of(before, after, NULL);
+    assert_contains(text, part);
+    free(text);
+}
+
+static void pauses_do_not_count_and_processes_without_the_tag_do(void **state) {
+    (void)state;
+    inprof_profile *rare = runs("xooo"), *common = runs("xxxx"), *paused = runs("1  121");
+    assert_diff_says(made_filter(rare, "v=x", NULL), made_filter(common, "v=x", "depth=9"),
+                     "250.0 ms before and 1.00 s after");
+    assert_diff_says(made_filter(paused, "v=1", NULL), made_filter(paused, "v=2", NULL),
+                     "1.00 s before and 1.00 s after");
+    inprof_profile *second = made_filter(paused, "v=2", NULL);
+    assert_int_equal(second->start, REC_START);
+    for (int i = 0; i < 2; i++) {
+        const char *path = i ? "out.pb.gz" : "out.folded";
+        assert_true(inprof_profile_save(paused, path, NULL));
+        assert_diff_says(rec_load("runs"), rec_load(path), "No function changed");
+    }
+    inprof_profile *all[] = {rare, common, paused, second};
+    for (size_t i = 0; i < INP_LENGTH(all); i++)
+        inprof_profile_free(all[i]);
+}
+
 enum { FUNCTIONS = 40 };
 
 /* Function N takes 1/N of what the first does, which `boost` multiplies. */
@@ -126,6 +170,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_of_different_lengths_and_releases_compare_fairly),
         cmocka_unit_test(two_values_of_a_tag_share_their_time_unless_they_took_turns),
+        rec_test(pauses_do_not_count_and_processes_without_the_tag_do),
         cmocka_unit_test(noise_is_seldom_called_real_and_a_doubling_nearly_always),
         cmocka_unit_test(amounts_without_counts_are_not_taken_for_counts),
         cmocka_unit_test(what_cannot_be_compared_is_refused),

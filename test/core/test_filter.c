@@ -109,6 +109,14 @@ static void depth_counts_from_the_programs_own_first_frame(void **state) {
     assert_stacks(spawned, NULL, "depth=1", "shop.cart.total 1");
 }
 
+static void a_command_in_a_virtual_environment_is_not_the_programs_own(void **state) {
+    (void)state;
+    const made_stack served[] = {
+        {"__main__.<module>@/srv/shop/.venv/bin/serve;" DJANGO ";" CART, .count = 1}, {0}};
+    assert_stacks(served, NULL, "depth=1", "shop.cart.total 1");
+    assert_stacks(served, NULL, "only=/srv/shop", "shop.cart.total 1");
+}
+
 static void adjoining_ranges_of_time_share_no_sample(void **state) {
     (void)state;
     const made_stack phases[] = {{"a", 5, .to = 500}, {"b", 5, .from = 500}, {0}};
@@ -181,6 +189,7 @@ int main(void) {
         rec_test(ruby_modules_end_at_their_own_separators),
         rec_test(a_path_may_be_relative_to_the_working_directory),
         rec_test(depth_counts_from_the_programs_own_first_frame),
+        rec_test(a_command_in_a_virtual_environment_is_not_the_programs_own),
         rec_test(adjoining_ranges_of_time_share_no_sample),
         rec_test(losses_stay_in_sight),
         rec_test(a_bad_filter_names_its_fault),

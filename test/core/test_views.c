@@ -51,6 +51,15 @@ static void the_tree_folds_libraries_and_recursion(void **state) {
                 "                          (3 more)\n");
 }
 
+static void json_keeps_to_its_limit_among_ties(void **state) {
+    (void)state;
+    char *text = render(inprof_profile_report, (made_stack[]){{"a;b;c", .count = 1}, {0}},
+                        "tree,json,limit=2");
+    assert_contains(text, "\"name\": \"b\"");
+    assert_null(strstr(text, "\"name\": \"c\""));
+    free(text);
+}
+
 static void a_line_counts_once_under_recursion(void **state) {
     (void)state;
     char *text = render(inprof_profile_report, calls, "lines");
@@ -162,6 +171,7 @@ static void every_view_fits_its_width_and_keeps_the_ends_of_names(void **state) 
 int main(void) {
     const struct CMUnitTest tests[] = {
         rec_test(the_tree_folds_libraries_and_recursion),
+        rec_test(json_keeps_to_its_limit_among_ties),
         rec_test(a_line_counts_once_under_recursion),
         rec_test(source_is_annotated_however_it_was_saved),
         rec_test(a_missing_or_changed_source_is_named_as_such),

@@ -1,5 +1,6 @@
 #include "profile/diff.h"
 
+#include "base/error.h"
 #include "base/text.h"
 #include "cli/view.h"
 #include "profile/labels.h"
@@ -20,6 +21,9 @@ static int load_two(const inp_call *call, sides *both) {
     for (int i = 0; i < INP_SIDES && status == INP_EXIT_SUCCESS; i++) {
         inp_buffer_append_repaired(&both->names[i], inp_text_of(call->operands[i]));
         status = inp_input_load(call, call->operands + i, 1, detail, &both->profiles[i]);
+        inprof_error side;
+        inp_fail(&side, INPROF_BAD_FILE, "nothing to compare in %s", call->operands[i]);
+        if (status == INP_EXIT_FAILURE) inp_cli_fail(&side);
     }
     return status;
 }

@@ -184,7 +184,9 @@ static void write_summary(pprof *out) {
     if (stats->error) inp_buffer_printf(&out->inner, "Sampling ended early: %s", stats->error);
     end_comment(out);
     put_number(&out->top, PROFILE_TIME, (uint64_t)out->profile->start * 1000);
-    put_number(&out->top, PROFILE_DURATION, stats->duration);
+    int64_t covered = inp_profile_time_covered(out->profile, 0, INT64_MAX, false);
+    out->failed |= covered < 0;
+    put_number(&out->top, PROFILE_DURATION, (uint64_t)covered * 1000);
     put_number(&out->top, PROFILE_PERIOD, period_of(out->profile));
     write_type(out, PROFILE_PERIOD_TYPE, inp_columns_main(out->profile->columns));
 }

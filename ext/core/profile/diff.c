@@ -9,59 +9,55 @@
 /* Of calling any noise real, among all the functions of one comparison. */
 #define FALSE_ALARM_CHANCE 0.05
 
-static int compare_starts(const void *left, const void *right) {
-    const inp_process *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
+typedef struct span {
+    int64_t from, last, to; /* a sample stands for some time past its own */
+} span;
+
+static span span_of_samples(const inprof_profile *profile) {
+    const inp_event *events = INP_ITEMS(profile->events, inp_event);
+    int64_t count = (int64_t)INP_COUNT(profile->events, inp_event);
+    if (count < 2) return (span){0, INT64_MAX, INT64_MAX};
+    int64_t first = events[0].time, last = events[count - 1].time;
+    return (span){first, last, last + (last - first) / (count - 1)};
 }
 
-/* The time during which any process was sampled, so that a pause between runs does not count. */
-static bool find_seconds(const inprof_profile *profile, double *seconds) {
-    inp_buffer copy = {0};
-    if (!inp_buffer_append(&copy, profile->processes.data, profile->processes.size)) return false;
-    inp_process *processes = INP_ITEMS(copy, inp_process);
-    size_t count = INP_COUNT(copy, inp_process);
-    qsort(processes, count, sizeof *processes, compare_starts);
-    int64_t covered = 0, until = 0;
-    for (const inp_process *process = processes; process < processes + count; process++) {
-        if (!process->counted || process->end <= until) continue;
-        covered += process->end - (process->start > until ? process->start : until);
-        until = process->end;
-    }
-    *seconds = (double)covered / 1e6;
-    inp_buffer_free(&copy);
-    return true;
+static bool share_a_process(const inprof_profile *a, const inprof_profile *b) {
+    for (uint32_t i = 0; i < a->process_ids.count; i++)
+        if (inp_process_at(a, i)->counted && inp_process_at(b, i)->counted) return true;
+    return false;
 }
 
-/* Two values of a tag in one profile, of which one ended before the other began, are two runs. */
-static void part_phases(inp_diff *diff) {
-    const inprof_profile *a = diff->sides[INP_BEFORE].profile, *b = diff->sides[INP_AFTER].profile;
-    if (!a->selection.by_tags || !b->selection.by_tags || a->began != b->began) return;
-    int64_t first[INP_SIDES], last[INP_SIDES];
-    size_t counts[INP_SIDES];
-    for (int i = 0; i < INP_SIDES; i++) {
-        const inp_buffer *events = &diff->sides[i].profile->events;
-        counts[i] = INP_COUNT(*events, inp_event);
-        if (counts[i] < 2) return;
-        first[i] = INP_ITEMS(*events, inp_event)[0].time;
-        last[i] = INP_ITEMS(*events, inp_event)[counts[i] - 1].time;
-    }
-    if (first[0] <= last[1] && first[1] <= last[0]) return;
-    for (int i = 0; i < INP_SIDES; i++)
-        diff->sides[i].extent =
-            (double)(last[i] - first[i]) / 1e6 * (double)counts[i] / (double)(counts[i] - 1);
-}
-
+/* Two values of a tag in one profile share its time, unless each had processes of its own, or one
+ * ended before the other began. */
 static bool find_extents(inp_diff *diff) {
-    for (int i = 0; i < INP_SIDES; i++)
-        if (!find_seconds(diff->sides[i].profile, &diff->sides[i].extent)) return false;
-    part_phases(diff);
+    const inprof_profile *a = diff->sides[INP_BEFORE].profile, *b = diff->sides[INP_AFTER].profile;
+    bool are_values = a->selection.by_tags && b->selection.by_tags && a->began == b->began &&
+                      a->process_ids.count == b->process_ids.count;
+    bool are_apart = are_values && !share_a_process(a, b);
+    const span spans[] = {span_of_samples(a), span_of_samples(b)};
+    bool took_turns = are_values && !are_apart &&
+                      (spans[0].last < spans[1].from || spans[1].last < spans[0].from);
+    for (int i = 0; i < INP_SIDES; i++) {
+        span own = took_turns ? spans[i] : (span){0, INT64_MAX, INT64_MAX};
+        diff->sides[i].extent =
+            (double)inp_profile_time_covered(diff->sides[i].profile, own.from, own.to, are_apart) /
+            1e6;
+        if (diff->sides[i].extent < 0) return false;
+    }
     diff->by_share |= !(diff->sides[INP_BEFORE].extent > 0 && diff->sides[INP_AFTER].extent > 0);
     for (int i = 0; diff->by_share && i < INP_SIDES; i++)
         diff->sides[i].extent = (double)diff->sides[i].profile->total.of[diff->column];
     return true;
 }
 
-void inp_diff_identity(const inprof_profile *profile, uint32_t function, inp_buffer *out) {
+static bool has_files(const inprof_profile *profile) {
+    for (uint32_t i = 0; i < profile->functions.count; i++)
+        if (inp_function_at(profile, i)->file) return true;
+    return false;
+}
+
+void inp_diff_identity(const inp_diff *diff, const inprof_profile *profile, uint32_t function,
+                       inp_buffer *out) {
     const inp_function *code = inp_function_at(profile, function);
     inprof_text name = inp_string_at(profile, code->name),
                 file = inp_string_at(profile, code->file);
@@ -69,7 +65,7 @@ void inp_diff_identity(const inprof_profile *profile, uint32_t function, inp_buf
     if (slash) file = inp_text_from(file, (size_t)(slash - file.data) + 1);
     inp_buffer_append(out, name.data, name.size);
     inp_buffer_append(out, "", 1);
-    inp_buffer_append(out, file.data, file.size);
+    if (diff->by_file) inp_buffer_append(out, file.data, file.size);
 }
 
 /* `row_of` gets each function's row, and `stand_in` the side's first function in that row. */
@@ -79,7 +75,7 @@ static bool assign_rows(inp_diff *diff, const inprof_profile *profile, inp_table
     bool good = true, added;
     for (uint32_t i = 0; good && i < profile->functions.count; i++) {
         inp_buffer_clear(&identity);
-        inp_diff_identity(profile, i, &identity);
+        inp_diff_identity(diff, profile, i, &identity);
         row_of[i] = inp_table_intern(identities, identity.data, identity.size, &added);
         if (added) inp_buffer_append(&diff->rows, &(inp_diff_row){0}, sizeof(inp_diff_row));
         good = !identity.failed && row_of[i] != INP_NO_INDEX && !diff->rows.failed;
@@ -191,6 +187,7 @@ bool inp_diff_make(inp_diff *diff, inprof_error *error) {
         if (diff->sides[i].profile->total.of[diff->column] == 0)
             return inp_fail(error, INPROF_BAD_ARGUMENT, "cannot compare: %.300s has no samples",
                             diff->sides[i].name);
+    diff->by_file = has_files(before->profile) && has_files(after->profile);
     inp_table identities = {0};
     bool good = find_extents(diff) && add_side(diff, INP_BEFORE, &identities) &&
                 add_side(diff, INP_AFTER, &identities);

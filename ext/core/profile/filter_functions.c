@@ -58,7 +58,10 @@ static match match_function(const pattern *self, const inprof_profile *profile, 
     inprof_text file = inp_string_at(profile, function->file);
     size_t size = matched_size(self, file);
     if (size == 0) return NO_MATCH;
-    return size <= file.size - inp_origin_short_file(file).size ? LIBRARY_BENEATH : MATCH;
+    size_t within_library = inp_origin_short_file(file).size;
+    if (within_library == file.size && inp_origin_of(profile, index) == INP_ORIGIN_PACKAGE)
+        within_library = 1;
+    return size <= file.size - within_library ? LIBRARY_BENEATH : MATCH;
 }
 
 static pattern pattern_of(const char *text, const char *here) {

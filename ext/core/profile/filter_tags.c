@@ -24,9 +24,12 @@ static bool has_tags(const inp_filter *filter, const inprof_profile *source, uin
     return true;
 }
 
-static void say_missing(const inprof_profile *source, const inprof_tag *tag, inprof_profile *into) {
+static void say_missing(const inp_filter *filter, const inprof_profile *source,
+                        const inprof_tag *tag, inprof_profile *into) {
     inp_groups groups;
     inp_buffer text = {0};
+    if (source->totals_only && inp_filter_has_times(filter))
+        inp_buffer_printf(&text, "in that range of time, ");
     if (!inp_groups_make(source, tag->key, &groups)) {
         text.failed = true;
     } else if (groups.has_key) {
@@ -54,7 +57,7 @@ void inp_filter_sites(const inp_filter *filter, const inprof_profile *source, in
     if (source->sites.count == 0) return;
     for (const inprof_tag *tag = filter->tags; tag < filter->tags + filter->tag_count; tag++) {
         if (inp_label_occurs(source, *tag)) continue;
-        say_missing(source, tag, into);
+        say_missing(filter, source, tag, into);
         all_occur = false;
     }
     if (!any && all_occur)

@@ -36,14 +36,16 @@ static void clip_processes(inprof_profile *profile, int64_t since, int64_t until
         inp_process *process = &processes[i];
         if (process->start && (!profile->began || process->start < profile->began))
             profile->began = process->start;
-        process->counted |= !process->left_out && !profile->selection.by_tags &&
-                            process->start <= until && process->end >= since;
+        process->left_out |= !process->counted && (process->start > until || process->end < since);
+        process->counted |= !process->left_out && !profile->selection.by_tags;
         any |= process->counted;
         process->start = clip(process->start, since, until);
         process->end = clip(process->end, since, until);
     }
     /* An idle process writes no blocks, yet a slice of it has a timer and a rate. */
-    if (!any && count) processes[0].counted = true;
+    if (any || count == 0) return;
+    processes[0].counted = true;
+    processes[0].left_out = false;
 }
 
 static void note_timer(inprof_profile *profile, inp_table *timers, uint32_t timer) {
@@ -60,13 +62,15 @@ static void sum_processes(inprof_profile *profile) {
     inp_stats *stats = &profile->stats;
     inp_table timers = {0};
     int64_t end = 0;
+    size_t lived = 0;
     for (uint32_t i = 0; i < profile->process_ids.count; i++) {
         const inp_process *process = inp_process_at(profile, i);
-        if (!process->counted) continue;
-        if (stats->processes++ == 0 || process->start < profile->start)
-            profile->start = process->start;
+        if (process->left_out) continue;
+        if (lived++ == 0 || process->start < profile->start) profile->start = process->start;
         if (process->end > end) end = process->end;
         profile->has_imports |= process->is_import;
+        if (!process->counted) continue;
+        stats->processes++;
         if (process->rate > stats->requested_rate) stats->requested_rate = process->rate;
         inp_count_up(&stats->counters.overhead, process->counters.overhead);
         inp_count_up(&stats->counters.tags_dropped, process->counters.tags_dropped);
@@ -96,6 +100,30 @@ bool inp_profile_finish(inprof_profile *profile, int64_t since, int64_t until) {
     if (!inp_columns_have(profile->columns, INP_COLUMN_CPU))
         profile->stats.cpu = profile->stats.sampled_cpu = 0;
     return !profile->failed && !profile->timers.failed && !profile->error.failed;
+}
+
+static int compare_starts(const void *left, const void *right) {
+    const inp_process *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+int64_t inp_profile_time_covered(const inprof_profile *profile, int64_t from, int64_t to,
+                                 bool counted_alone) {
+    inp_buffer copy = {0};
+    if (!inp_buffer_append(&copy, profile->processes.data, profile->processes.size)) return -1;
+    inp_process *processes = INP_ITEMS(copy, inp_process);
+    size_t count = INP_COUNT(copy, inp_process);
+    qsort(processes, count, sizeof *processes, compare_starts);
+    int64_t covered = 0;
+    for (const inp_process *process = processes; process < processes + count; process++) {
+        if (counted_alone ? !process->counted : process->left_out) continue;
+        int64_t start = clip(process->start, from, to), end = clip(process->end, from, to);
+        if (end <= start) continue;
+        covered += end - start;
+        from = end;
+    }
+    inp_buffer_free(&copy);
+    return covered;
 }
 
 void inprof_profile_stats(const inprof_profile *profile, inprof_stat_visitor *visit,

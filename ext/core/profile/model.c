@@ -75,10 +75,8 @@ inprof_profile *inp_profile_new_like(const inprof_profile *original) {
         return NULL;
     }
     inp_process *processes = INP_ITEMS(profile->processes, inp_process);
-    for (size_t i = 0; i < INP_COUNT(profile->processes, inp_process); i++) {
-        processes[i].left_out = !processes[i].counted;
+    for (size_t i = 0; i < INP_COUNT(profile->processes, inp_process); i++)
         processes[i].counted = false;
-    }
     return profile;
 }
 

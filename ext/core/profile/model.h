@@ -51,8 +51,8 @@ typedef struct inp_process {
     inp_counters counters;
     inp_columns columns;
     bool is_import; /* from another format: its events are sums, and have no times of their own */
-    bool left_out;  /* by an earlier range of time or filter */
-    bool counted;   /* it lived within the range of time that was read, and passed the filters */
+    bool left_out;  /* it did not live within the range of time that was read */
+    bool counted;   /* it did, and under a filter by tags it has a sample */
 } inp_process;
 
 typedef struct inp_profile_thread {
@@ -173,6 +173,11 @@ void inp_profile_warn(inprof_profile *profile, const char *format, ...)
 /* Orders the events and completes `stats`, for the range of time that was read. An `until` of 0
  * is no limit. False if memory ran out, now or earlier. */
 bool inp_profile_finish(inprof_profile *profile, int64_t since, int64_t until);
+
+/* The microseconds between two times during which any process was sampled, so that a pause between
+ * runs does not count. Negative if memory ran out. */
+int64_t inp_profile_time_covered(const inprof_profile *profile, int64_t from, int64_t to,
+                                 bool counted_alone);
 
 /* For a finished profile that has a process, and that no other thread has yet. */
 void inp_profile_add_missed(inprof_profile *profile, uint64_t count);

@@ -27,6 +27,22 @@ static bool starts_with_any(inprof_text text, const char *const *prefixes, size_
     return false;
 }
 
+/* Such as `.venv/bin/gunicorn`, beside the packages in `.venv/lib`. */
+static bool is_installed_command(const inprof_profile *profile, inprof_text file) {
+    const char *slash = memrchr(file.data, '/', file.size);
+    inprof_text home = {file.data, slash ? (size_t)(slash - file.data) : 0};
+    if (!inp_text_ends_with(home, "/bin")) return false;
+    home.size -= strlen("bin");
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        inprof_text other = inp_string_at(profile, inp_function_at(profile, i)->file);
+        if (other.size > home.size && memcmp(other.data, home.data, home.size) == 0 &&
+            inp_text_starts_with(inp_text_from(other, home.size), "lib") &&
+            after_place(other, package_places, INP_LENGTH(package_places)).data)
+            return true;
+    }
+    return false;
+}
+
 inp_origin inp_origin_of(const inprof_profile *profile, uint32_t function) {
     const inp_function *code = inp_function_at(profile, function);
     inprof_text name = inp_string_at(profile, code->name),
@@ -38,7 +54,8 @@ inp_origin inp_origin_of(const inprof_profile *profile, uint32_t function) {
     /* Only under `python -c` is that not some library's making. */
     if (inp_text_is(file, "<string>") && !inp_text_starts_with(name, "__main__."))
         return INP_ORIGIN_RUNTIME;
-    if (after_place(file, package_places, INP_LENGTH(package_places)).data)
+    if (after_place(file, package_places, INP_LENGTH(package_places)).data ||
+        is_installed_command(profile, file))
         return INP_ORIGIN_PACKAGE;
     if (after_place(file, runtime_places, INP_LENGTH(runtime_places)).data ||
         starts_with_any(file, runtime_prefixes, INP_LENGTH(runtime_prefixes)))

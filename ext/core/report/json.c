@@ -70,11 +70,11 @@ void inp_json_ranking(inp_sheet *sheet, const inp_ranking *ranking) {
 void inp_json_tree(inp_sheet *sheet, const inp_call_tree *tree) {
     inp_buffer *out = &sheet->out;
     size_t count = INP_COUNT(tree->branches, inp_branch);
-    int64_t cutoff = inp_tree_cutoff(sheet, tree, inp_sheet_rows(sheet, count, 0));
+    inp_tree_cut cut = inp_tree_cut_to(sheet, tree, inp_sheet_rows(sheet, count, 0));
     inp_buffer_printf(out, "\"tree\": [");
     for (size_t i = 1; i < count; i++) {
         const inp_branch *branch = INP_ITEMS(tree->branches, inp_branch) + i;
-        if (branch->total < cutoff) continue;
+        if (!inp_tree_cut_keeps(&cut, branch)) continue;
         inp_buffer_printf(out, "%s\n{", i > 1 ? "," : "");
         inp_json_mention(out, inp_mention_of_branch(tree, branch));
         inp_buffer_printf(out,

@@ -146,7 +146,8 @@ bool inp_write_diff_page(const inp_diff *diff, inp_output_file *file) {
     page self = {
         .tables = {{diff->sides[INP_BEFORE].profile, diff->sides[INP_AFTER].profile},
                    .side_count = INP_SIDES,
-                   .columns = INP_COLUMN_BIT(INP_COLUMN_SAMPLES) | INP_COLUMN_BIT(diff->column)},
+                   .columns = INP_COLUMN_BIT(INP_COLUMN_SAMPLES) | INP_COLUMN_BIT(diff->column),
+                   .diff = diff},
         .diff = diff};
     return write_page(&self, file);
 }

@@ -31,6 +31,7 @@ typedef struct inp_page_tables {
     const inprof_profile *profiles[INP_SIDES];
     uint32_t side_count;
     inp_columns columns;
+    const inp_diff *diff; /* if there are two sides */
 
     inp_table identities; /* numbered as `functions` */
     inp_buffer functions; /* inp_page_function, of the later side that has it */

@@ -19,8 +19,8 @@ static uint32_t show_function(collector *self, uint32_t function) {
     if (self->shown[function]) return self->shown[function] - 1;
     inp_page_tables *tables = self->tables;
     inp_buffer_clear(&self->scratch);
-    if (tables->side_count > 1)
-        inp_diff_identity(self->profile, function, &self->scratch);
+    if (tables->diff)
+        inp_diff_identity(tables->diff, self->profile, function, &self->scratch);
     else
         inp_buffer_append(&self->scratch, &function, sizeof function);
     if (self->scratch.failed) return INP_NO_INDEX;

@@ -50,7 +50,8 @@ static bool find_groups(report *self, inprof_error *error) {
     if (self->groups.has_key || self->profile->sites.count == 0) return true;
     inp_buffer keys = {0};
     inp_list_keys(self->profile, &keys);
-    inp_fail(error, INPROF_BAD_ARGUMENT, "no sample has the key '%.200s'; %s", asked,
+    inp_fail(error, INPROF_BAD_ARGUMENT, "no sample%s has the key '%.200s'; %s",
+             self->profile->selection.text.size ? " that passes the filters" : "", asked,
              keys.failed ? "" : keys.data);
     inp_buffer_free(&keys);
     return false;

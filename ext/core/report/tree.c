@@ -26,30 +26,35 @@ static int compare_totals(const void *left, const void *right) {
     return (a < b) - (a > b);
 }
 
-int64_t inp_tree_cutoff(inp_sheet *sheet, const inp_call_tree *tree, size_t count) {
+inp_tree_cut inp_tree_cut_to(inp_sheet *sheet, const inp_call_tree *tree, size_t count) {
     size_t all = INP_COUNT(tree->branches, inp_branch);
-    if (count + 1 >= all) return 0;
+    if (count + 1 >= all) return (inp_tree_cut){0, all};
+    inp_tree_cut cut = {INT64_MAX, 0};
     int64_t *totals = calloc(all, sizeof *totals);
     sheet->out.failed |= !totals;
-    if (!totals) return 0;
+    if (!totals) return cut;
     for (size_t i = 0; i < all; i++)
         totals[i] = INP_ITEMS(tree->branches, inp_branch)[i].total;
     qsort(totals, all, sizeof *totals, compare_totals);
-    int64_t cutoff = totals[count];
+    cut.least = totals[count];
+    for (size_t i = 1; i <= count; i++)
+        cut.ties_left += totals[i] == cut.least;
     free(totals);
-    return cutoff;
+    return cut;
 }
 
-/* Ties are taken in order, so whatever is shown has its caller shown. Returns how many, with the
- * root. */
-static size_t choose(const inp_call_tree *tree, size_t most, int64_t cutoff, shown *rows) {
+bool inp_tree_cut_keeps(inp_tree_cut *cut, const inp_branch *branch) {
+    if (branch->total != cut->least || cut->ties_left == 0) return branch->total > cut->least;
+    cut->ties_left--;
+    return true;
+}
+
+/* Returns how many, with the root. */
+static size_t choose(const inp_call_tree *tree, inp_tree_cut cut, shown *rows) {
     const inp_branch *branches = INP_ITEMS(tree->branches, inp_branch);
-    size_t all = INP_COUNT(tree->branches, inp_branch), ties = most, count = 1;
-    for (size_t i = 1; i < all; i++)
-        ties -= branches[i].total > cutoff;
-    for (uint32_t i = 1; i < all; i++) {
-        if (branches[i].total < cutoff || (branches[i].total == cutoff && ties == 0)) continue;
-        ties -= branches[i].total == cutoff;
+    size_t count = 1;
+    for (uint32_t i = 1; i < INP_COUNT(tree->branches, inp_branch); i++) {
+        if (!inp_tree_cut_keeps(&cut, &branches[i])) continue;
         uint32_t caller = (uint32_t)count - 1;
         while (rows[caller].branch != branches[i].caller)
             caller = rows[caller].caller;
@@ -88,7 +93,7 @@ void inp_view_tree(inp_sheet *sheet, const inp_call_tree *tree) {
     size_t most = inp_sheet_rows(sheet, all, sheet->by ? USUAL_ROWS_FOR_EACH_VALUE : USUAL_ROWS);
     shown *rows = calloc(most + 1, sizeof *rows);
     sheet->out.failed |= !rows;
-    size_t count = rows ? choose(tree, most, inp_tree_cutoff(sheet, tree, most), rows) : 0;
+    size_t count = rows ? choose(tree, inp_tree_cut_to(sheet, tree, most), rows) : 0;
     inp_column column = inp_columns_main(tree->profile->columns);
     int64_t whole = tree->profile->total.of[column];
     inp_buffer guides = {0};

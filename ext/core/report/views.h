@@ -23,8 +23,14 @@ inp_mention inp_mention_of_row(const inp_ranking *ranking, const inp_row *row);
 void inp_view_tree(inp_sheet *sheet, const inp_call_tree *tree);
 inp_mention inp_mention_of_branch(const inp_call_tree *tree, const inp_branch *branch);
 
-/* The least total of a branch that is among the `count` heaviest. */
-int64_t inp_tree_cutoff(inp_sheet *sheet, const inp_call_tree *tree, size_t count);
+/* Picks the `count` heaviest branches, if it is asked about each but the root in turn. Ties are
+ * taken in order, so whatever is kept has its caller kept. */
+typedef struct inp_tree_cut {
+    int64_t least;
+    size_t ties_left;
+} inp_tree_cut;
+inp_tree_cut inp_tree_cut_to(inp_sheet *sheet, const inp_call_tree *tree, size_t count);
+bool inp_tree_cut_keeps(inp_tree_cut *cut, const inp_branch *branch);
 
 /* json.c. Each appends members of an object, with no comma before or after them. */
 void inp_json_profile(inp_buffer *out, const inprof_profile *profile, inp_column column);
