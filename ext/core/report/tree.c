@@ -50,10 +50,10 @@ bool inp_tree_cut_keeps(inp_tree_cut *cut, const inp_branch *branch) {
 }
 
 /* Returns how many, with the root. */
-static size_t choose(const inp_call_tree *tree, inp_tree_cut cut, shown *rows) {
+static size_t choose(const inp_call_tree *tree, inp_tree_cut cut, shown *rows, size_t most) {
     const inp_branch *branches = INP_ITEMS(tree->branches, inp_branch);
     size_t count = 1;
-    for (uint32_t i = 1; i < INP_COUNT(tree->branches, inp_branch); i++) {
+    for (uint32_t i = 1; i < INP_COUNT(tree->branches, inp_branch) && count <= most; i++) {
         if (!inp_tree_cut_keeps(&cut, &branches[i])) continue;
         uint32_t caller = (uint32_t)count - 1;
         while (rows[caller].branch != branches[i].caller)
@@ -93,7 +93,7 @@ void inp_view_tree(inp_sheet *sheet, const inp_call_tree *tree) {
     size_t most = inp_sheet_rows(sheet, all, sheet->by ? USUAL_ROWS_FOR_EACH_VALUE : USUAL_ROWS);
     shown *rows = calloc(most + 1, sizeof *rows);
     sheet->out.failed |= !rows;
-    size_t count = rows ? choose(tree, inp_tree_cut_to(sheet, tree, most), rows) : 0;
+    size_t count = rows ? choose(tree, inp_tree_cut_to(sheet, tree, most), rows, most) : 0;
     inp_column column = inp_columns_main(tree->profile->columns);
     int64_t whole = tree->profile->total.of[column];
     inp_buffer guides = {0};

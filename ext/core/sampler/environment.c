@@ -93,7 +93,7 @@ static void change(variable *self, inp_buffer *entry, inprof_variable_setter *se
 /* Takes out of RUBYOPT what an ancestor has put there. Returns whether there was any. */
 static bool disinherit_ruby(inprof_variable_setter *set, void *context) {
     const char *now = getenv("RUBYOPT"), *at = find_entry(now, RUBY_REQUIRE, ' ');
-    if (!at) return false;
+    if (!now || !at) return false;
     const char *begin = at, *word = at > now ? memrchr(now, ' ', (size_t)(at - now) - 1) : NULL;
     word = word ? word + 1 : now;
     if (strncmp(word, "-I", 2) == 0 &&
