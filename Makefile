@@ -9,7 +9,7 @@ CFLAGS ?= -O2 -g
 MSGPACK := $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
 FLAGS := $(shell cat ext/core/cflags) -Iinclude -Iext/core $(shell pkg-config --cflags $(MSGPACK)) \
 	$(if $(WERROR),-Werror) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
-LIBS := $(shell cat ext/core/ldflags) $(shell pkg-config --libs $(MSGPACK) zlib) -lm
+LIBS := $(shell cat ext/core/ldflags) $(shell pkg-config --libs $(MSGPACK) zlib) -lm -ldl
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 CORE := $(call objects,$(sort $(shell find ext/core -name '*.c')))

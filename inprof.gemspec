@@ -7,7 +7,7 @@ Gem::Specification.new do |spec|
   spec.authors = ["The inprof authors"]
   spec.license = "MIT"
   spec.required_ruby_version = ">= 3.1"
-  spec.requirements = ["Linux", "a C compiler and make", "msgpack-c", "zlib"]
+  spec.requirements = ["Linux", "a C compiler and make", "msgpack-c", "zlib", "libunwind", "libdw"]
   spec.metadata["rubygems_mfa_required"] = "true"
 
   spec.files = Dir.glob(

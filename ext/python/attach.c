@@ -70,11 +70,12 @@ static bool choose_layout(void) {
 
 static bool describe_interpreter(void) {
     static char name[64];
-    static const inprof_runtime runtime = {
+    static inprof_runtime runtime = {
         .name = name, .capture = inp_python_capture, .follows_exec = true};
     const char *version = Py_GetVersion();
     snprintf(name, sizeof name, "cpython %.*s%s", (int)strcspn(version, " "), version,
              FREE_THREADED ? "t" : "");
+    runtime.interpreter = (uintptr_t)PyEval_EvalCode;
     inprof_runtime_set(&runtime);
 #if PY_VERSION_HEX >= 0x030d0000
     inp_python.is_finalizing = Py_IsFinalizing;

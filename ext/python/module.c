@@ -18,6 +18,12 @@ static char **strings_of(PyObject *tuple) {
     return strings;
 }
 
+static PyObject *has_native_frames(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    return PyBool_FromLong(inprof_has_native_frames());
+}
+
 static PyObject *attach(PyObject *module, PyObject *hooks) {
     (void)module;
     PyObject *before_thread, *after_id_change;
@@ -146,6 +152,7 @@ static int fill_module(PyObject *module) {
 }
 
 static PyMethodDef functions[] = {
+    {"has_native_frames", has_native_frames, METH_NOARGS, NULL},
     {"attach", attach, METH_VARARGS, NULL},
     {"begin", begin, METH_VARARGS, NULL},
     {"end", end, METH_O, NULL},

@@ -26,7 +26,9 @@ PACKAGES = {
   "make" => %w[make make make],
   "Ruby's headers" => %w[ruby-dev ruby-devel ruby-dev],
   "msgpack-c" => [debian_msgpack_package, "msgpack-devel", "msgpack-c-dev"],
-  "zlib" => %w[zlib1g-dev zlib-devel zlib-dev]
+  "zlib" => %w[zlib1g-dev zlib-devel zlib-dev],
+  "libunwind" => %w[libunwind-dev libunwind-devel libunwind-dev],
+  "libdw" => %w[libdw-dev elfutils-devel elfutils-dev]
 }.freeze
 
 def flags(*names) = names.filter_map { ENV.fetch(_1, nil) }.join(" ")
@@ -93,7 +95,10 @@ missing = {
   "make" => on_path?(ENV.fetch("MAKE", "make")),
   "Ruby's headers" => File.exist?("#{CONFIG["rubyhdrdir"]}/ruby.h"),
   "msgpack-c" => msgpack,
-  "zlib" => builds?(compiler, "zlib.h", "!zlibVersion()", "-lz")
+  "zlib" => builds?(compiler, "zlib.h", "!zlibVersion()", "-lz"),
+  # These two are loaded when they are first needed, so only their headers count here.
+  "libunwind" => builds?(compiler, "libunwind.h", "UNW_INFO_FORMAT_IP_OFFSET"),
+  "libdw" => builds?(compiler, "elfutils/libdwfl.h")
 }.reject { |_, found| found }.keys
 refuse(missing) if missing.any?
 
@@ -112,7 +117,7 @@ makefile = <<~MAKEFILE
   #{rules_for("core", source, compile)}
   #{rules_for("ruby", source, [compile, *ruby_flags].join(" "), "#{RUBY_VERSION} #{RUBY_REVISION}")}
   native.so: $(OBJECTS) Makefile
-  \t#{compiler} #{flags("CFLAGS", "LDFLAGS")} #{shared_flags("ldflags")} -shared -o $@ $(OBJECTS) #{msgpack} -lz -lm
+  \t#{compiler} #{flags("CFLAGS", "LDFLAGS")} #{shared_flags("ldflags")} -shared -o $@ $(OBJECTS) #{msgpack} -lz -lm -ldl
 
   # It embeds these files through the assembler, which link-time optimisation cannot follow.
   $(filter %/page_assets.o,$(OBJECTS)): $(wildcard #{source}/ext/core/report/page/*)

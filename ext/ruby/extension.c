@@ -19,6 +19,8 @@ void inp_prepare_runtime(bool has_jit) {
             inprof_module_range((uintptr_t)ruby_version, &inp_ruby.libruby);
             inprof_module_range((uintptr_t)qsort, &inp_ruby.libc);
         }
+        runtime.interpreter = (uintptr_t)rb_funcallv;
+        inp_frames_check_layout();
         inprof_runtime_set(&runtime);
         inprof_fault_guard_install();
     }

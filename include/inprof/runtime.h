@@ -27,6 +27,8 @@ typedef struct inprof_runtime {
     bool announces_forks;
 
     bool follows_exec; /* it calls inprof_environment_update */
+
+    uintptr_t interpreter; /* an address in its code: native frames in that file are folded away */
 } inprof_runtime;
 
 /* ---- Inside `capture`: all of these are async-signal-safe ---- */
@@ -65,6 +67,16 @@ INPROF_API void inprof_capture_marker(inprof_capture *capture, inprof_marker *ma
 
 INPROF_API void inprof_capture_frame(inprof_capture *capture, inprof_name name, uint32_t line);
 INPROF_API void inprof_capture_forget_frames(inprof_capture *capture);
+
+/* With native frames on, one of these two says where the interpreter's lie among them. The first:
+ * the frames so far run within the native frame that has this address on its stack. The second: the
+ * next frame is a method that is written in C, as this function. */
+INPROF_API bool inprof_capture_is_native(const inprof_capture *capture);
+INPROF_API void inprof_capture_entry(inprof_capture *capture, uintptr_t stack_address);
+INPROF_API void inprof_capture_callee(inprof_capture *capture, uintptr_t function);
+
+/* Whether a loaded file has code there. Only known while native frames are on. */
+INPROF_API bool inprof_is_in_file(uintptr_t address);
 
 /* `tags` may be NULL, and need only live until this returns. */
 INPROF_API void inprof_capture_tags(inprof_capture *capture, inprof_tags *tags);
@@ -187,6 +199,9 @@ INPROF_API void inprof_runtime_set(const inprof_runtime *runtime);
  */
 INPROF_API bool inprof_runtime_probe(bool (*check)(const inprof_sample *sample, void *context),
                                      void *context);
+
+/* Whether sampling is on, with native frames. */
+INPROF_API bool inprof_has_native_frames(void);
 
 /* `thread_id` is the kernel's, or 0 for the calling thread. */
 INPROF_API void inprof_thread_name(int64_t thread_id, inprof_text name);

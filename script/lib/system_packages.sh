@@ -15,6 +15,8 @@ want_core_libraries() {
     want_header stdio.h gcc libc6-dev
     want_header msgpack.h libmsgpack-c-dev
     want_header zlib.h zlib1g-dev
+    want_header libunwind.h libunwind-dev
+    want_header elfutils/libdwfl.h libdw-dev
 }
 
 want_core_test_tools() {

@@ -45,6 +45,12 @@ MSGPACK = Prerequisite(
     "msgpack-c",
     {"apt-get": _debian_msgpack_package(), "dnf": "msgpack-devel", "apk": "msgpack-c-dev"},
 )
+LIBUNWIND = Prerequisite(
+    "libunwind", {"apt-get": "libunwind-dev", "dnf": "libunwind-devel", "apk": "libunwind-dev"}
+)
+LIBDW = Prerequisite(
+    "libdw", {"apt-get": "libdw-dev", "dnf": "elfutils-devel", "apk": "elfutils-dev"}
+)
 ZLIB = Prerequisite("zlib", {"apt-get": "zlib1g-dev", "dnf": "zlib-devel", "apk": "zlib-dev"})
 
 
@@ -55,7 +61,7 @@ def library_flags() -> list[str]:
         raise PlatformError("inprof runs on Linux only")
     if not _builds("linux/perf_event.h", "0", []):
         raise PlatformError(
-            f"{_advice([COMPILER], also=[PYTHON_HEADERS, MSGPACK, ZLIB])}\n"
+            f"{_advice([COMPILER], also=[PYTHON_HEADERS, MSGPACK, ZLIB, LIBUNWIND, LIBDW])}\n"
             f"`{' '.join(toolchain.compiler())}` could not build a program; CC names another."
         )
 
@@ -63,9 +69,14 @@ def library_flags() -> list[str]:
     msgpack = _find_library("msgpack.h", "!msgpack_version()", ["-lmsgpack-c", "-lmsgpackc"])
     zlib = _find_library("zlib.h", "!zlibVersion()", ["-lz"])
     found = [(PYTHON_HEADERS, python), (MSGPACK, msgpack), (ZLIB, zlib)]
+    # These two are loaded when they are first needed, so only their headers count here.
+    found += (
+        (LIBUNWIND, _builds("libunwind.h", "UNW_INFO_FORMAT_IP_OFFSET", [])),
+        (LIBDW, _builds("elfutils/libdwfl.h", "0", [])),
+    )
     if missing := [prerequisite for prerequisite, present in found if not present]:
         raise PlatformError(_advice(missing, also=[]))
-    return [*msgpack, *zlib, "-lm"]
+    return [*msgpack, *zlib, "-lm", "-ldl"]
 
 
 def _find_library(header: str, call: str, spellings: list[str]) -> list[str]:

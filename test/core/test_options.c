@@ -52,7 +52,7 @@ static void bad_values_are_told_what_is_allowed(void **state) {
         {"mode", "cpu", {"wall", ""}},
         {"rate", "1 to 10000", {"0", "10001", "-1", "1.5", "", " 5", "4294967297"}},
         {"tags", "KEY=VALUE", {"a", "a=1,b", "pid=1"}},
-        {"native", "false", {"true", "maybe"}},
+        {"native", "true", {"2", "maybe"}},
         {"subprocesses", "true or false", {"2", ""}},
         {"max_depth", "3 to 65535", {"2", "65536"}},
         {"timer", "itimer", {"fast", ""}},

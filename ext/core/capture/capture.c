@@ -1,5 +1,6 @@
 #include "capture/capture.h"
 
+#include "capture/stack_copy.h"
 #include "capture/tag_set.h"
 #include "os/capture/system.h"
 
@@ -76,7 +77,7 @@ void inprof_capture_frame(inprof_capture *capture, inprof_name name, uint32_t li
 }
 
 void inprof_capture_forget_frames(inprof_capture *capture) {
-    capture->depth = 0;
+    capture->depth = capture->anchor_count = 0;
 }
 
 static void reverse(inp_frame *frames, size_t from, size_t to) {
@@ -87,10 +88,20 @@ static void reverse(inp_frame *frames, size_t from, size_t to) {
     }
 }
 
+static void keep_anchors_within(inprof_capture *capture, size_t frames) {
+    uint32_t kept = 0;
+    while (kept < capture->anchor_count && capture->anchors[kept].frames < frames)
+        kept++;
+    if (kept < capture->anchor_count && !capture->anchors[kept].is_function)
+        capture->anchors[kept++].frames = INP_ALL_FRAMES;
+    capture->anchor_count = kept;
+}
+
 uint32_t inp_capture_finish(inprof_capture *capture) {
     static inprof_marker marker = INPROF_MARKER("(truncated)");
     if (capture->depth <= capture->max_depth) return (uint32_t)capture->depth;
     size_t half = leaf_half(capture), oldest = next_slot_past_limit(capture);
+    keep_anchors_within(capture, half);
     reverse(capture->frames, half, oldest);
     reverse(capture->frames, oldest, capture->max_depth);
     reverse(capture->frames, half, capture->max_depth);

@@ -12,11 +12,14 @@ struct inprof_capture {
     struct inp_thread *thread;
     inp_name_log *names;
     inprof_name oldest_name;
+    const void *context; /* of the signal, or NULL */
     uintptr_t pc;
     inprof_range stack;
     char *scratch;
-    inp_frame *frames; /* room for `max_depth` */
+    inp_frame *frames; /* room for `max_depth`, and a ticket */
     uint32_t max_depth;
+    struct inp_anchor *anchors; /* NULL unless the stack is to be copied */
+    uint32_t anchor_count;
 
     size_t depth; /* frames handed over, kept or not */
     inp_name_ref tags;

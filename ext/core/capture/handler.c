@@ -54,11 +54,12 @@ static inp_ring *ring_of(inp_sampler *sampler, inp_thread *thread) {
     return thread->ring;
 }
 
-static void put(inp_sampler *sampler, inp_thread *thread, const inp_record *record,
+static bool put(inp_sampler *sampler, inp_thread *thread, const inp_record *record,
                 bool truncated) {
     inp_ring *ring = ring_of(sampler, thread);
     uint64_t count = record->repeats + 1U;
-    if (inp_ring_put(ring, record, thread->frames)) {
+    bool fits = inp_ring_put(ring, record, thread->frames);
+    if (fits) {
         inp_tally_add(record->loss ? &sampler->gaps[record->loss] : &sampler->samples, count,
                       record->cpu);
         if (truncated && !record->loss) sampler->truncated += count;
@@ -70,10 +71,28 @@ static void put(inp_sampler *sampler, inp_thread *thread, const inp_record *reco
     if (sampler->pace > slowest || inp_ring_used(ring) > ring->circle.capacity / 4 ||
         inp_name_log_is_filling(&sampler->names))
         inp_sampler_request(sampler, INP_REQUEST_PASS);
+    return fits;
+}
+
+/* Without room for its copy, a sample still has the interpreter's frames. */
+static void put_with_copy(const inprof_capture *capture, inp_record *record, bool truncated) {
+    inp_sampler *sampler = capture->sampler;
+    inp_copy_ring *ring = capture->thread->copies;
+    uint64_t position, end;
+    bool has_copy =
+        record->depth < UINT16_MAX && inp_stack_copy_take(ring, capture, &position, &end);
+    if (record->depth < UINT16_MAX)
+        capture->frames[record->depth++] =
+            has_copy ? (inp_frame){ring->number, (uint32_t)position} : (inp_frame){INP_NO_COPY, 0};
+    /* A library that has just been loaded may be gone by the next pass. */
+    bool is_urgent = !has_copy || end - inp_copy_ring_floor(ring) > ring->capacity / 8 ||
+                     inp_stack_copy_at(ring, position)->loads > sampler->known_loads;
+    if (put(sampler, capture->thread, record, truncated) && has_copy) ring->head = end;
+    if (is_urgent || sampler->pace > INP_PACE_QUICK) inp_sampler_request(sampler, INP_REQUEST_PASS);
 }
 
 /* Makes `pile` samples of what the capture has been given. */
-static void commit(inprof_capture *capture, inp_pile pile, bool whole) {
+static void commit(inprof_capture *capture, inp_pile pile, bool whole, bool copies_stack) {
     enum { MOST_RECORDS = 256 };
     inp_thread *thread = capture->thread;
     uint32_t depth = whole ? inp_capture_finish(capture) : 0;
@@ -95,7 +114,10 @@ static void commit(inprof_capture *capture, inp_pile pile, bool whole) {
         uint64_t share = count == pile.count ? cpu : cpu / pile.count * count;
         record.repeats = (uint8_t)(count - 1);
         record.cpu = share < UINT32_MAX ? (uint32_t)share : UINT32_MAX;
-        put(capture->sampler, thread, &record, capture->depth > depth);
+        if (copies_stack && !record.loss)
+            put_with_copy(capture, &record, capture->depth > depth);
+        else
+            put(capture->sampler, thread, &record, capture->depth > depth);
         record.time += (int64_t)share;
         pile.count -= count;
         cpu -= share;
@@ -129,10 +151,10 @@ bool inprof_capture_is_holding(const inprof_capture *capture, unsigned pile) {
 }
 
 void inprof_capture_release(inprof_capture *capture, unsigned pile, bool whole) {
-    commit(capture, capture->thread->piles[pile], whole);
+    commit(capture, capture->thread->piles[pile], whole, false);
     capture->thread->piles[pile] = (inp_pile){0};
     note_piles(capture->thread);
-    capture->depth = capture->tags = 0;
+    capture->depth = capture->anchor_count = capture->tags = 0;
     capture->out_of_names = false;
 }
 
@@ -160,12 +182,14 @@ static void take_sample(inp_sampler *sampler, inp_thread *thread, const void *co
                         uint64_t weight) {
     inprof_capture capture;
     inp_capture_begin(&capture, sampler, thread);
+    capture.context = context;
+    capture.anchors = thread->copies ? thread->copies->anchors : NULL;
     capture.pc = inp_context_pc(context);
     capture.stack = readable_stack(thread, context);
     bool whole = sampler->runtime->capture(&capture);
     thread->rest = capture.depth > DEPTH_THAT_NEEDS_REST ? capture.depth * REST_PER_FRAME : 0;
     if (!capture.pile) {
-        commit(&capture, (inp_pile){1, weight, inp_wall_time()}, whole);
+        commit(&capture, (inp_pile){1, weight, inp_wall_time()}, whole, thread->copies != NULL);
         return;
     }
     inp_pile *pile = &thread->piles[capture.pile - 1];

@@ -29,6 +29,7 @@ typedef struct inp_sampler {
     const inprof_runtime *runtime;
     inp_timer_plan plan;
     uint32_t max_depth;
+    size_t copy_capacity; /* of each thread's ring of stacks; 0 without native frames */
     inp_thread_table *threads;
     inp_name_log names;
     inp_ring shared_rings[INP_SHARED_RINGS];
@@ -46,6 +47,7 @@ typedef struct inp_sampler {
 
     /* Between the handlers and the drain thread, which sleeps on `requests`. */
     atomic_bool awaits_names; /* the recording has provisional names that it could still correct */
+    _Atomic uint64_t known_loads; /* the loader's count, as of the last pass */
     _Atomic inp_pace pace;
     _Atomic uint32_t requests;
 } inp_sampler;

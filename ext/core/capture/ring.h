@@ -32,6 +32,12 @@ typedef struct inp_frame {
     uint32_t line;
 } inp_frame;
 
+/* A function that is no inp_name_ref is for the native unwinder to explain. In a ring, only the
+ * last frame can be one: a ticket, with the seat and the position of a copy of the stack. */
+static inline bool inp_frame_is_native(inp_frame frame) {
+    return frame.function != 0 && frame.function <= INP_NAME_REF_BITS;
+}
+
 /* `depth` frames follow it, leaf first. */
 typedef struct inp_record {
     int64_t time; /* microseconds since the Unix epoch */

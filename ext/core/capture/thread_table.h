@@ -5,6 +5,7 @@
 #define INP_CAPTURE_THREAD_TABLE_H
 
 #include "capture/ring.h"
+#include "capture/stack_copy.h"
 #include "os/capture/timer_signal.h"
 
 #define INP_MAX_THREADS 32768
@@ -24,6 +25,7 @@ typedef struct inp_thread {
     char *scratch;
     inp_frame *frames;
     void *runtime_memory;
+    inp_copy_ring *copies; /* NULL without native frames */
 
     /* Set by any thread. `name_version` is odd while `name` changes. */
     _Atomic uint32_t name_version;

@@ -111,6 +111,7 @@ static void complete_output(job *self, bool has_ended) {
         say_nothing_ran(&missed);
     } else if (profile) {
         inp_profile_add_missed(profile, missed.count);
+        inp_output_say_warnings(profile);
         if (is_directory || inp_output_complete(output, profile))
             inp_run_summarize(profile, self->output, &missed, self->child.cpu);
     } else {
@@ -162,6 +163,7 @@ const inp_command inp_run_command = {
                "  -d, --duration TIME    sample for this long; the command then goes on\n"
                "  -r, --rate HZ          samples for each second of a thread's CPU time (100)\n"
                "  --tags KEY=VALUE,...   tags for every sample\n"
+               "  --native               frames of C, C++, Rust and Numba too\n"
                "  --no-subprocesses      leave out what the interpreters themselves start\n"
                "  --max-depth FRAMES     a deeper stack keeps both ends (1024)\n"
                "  --max-size BYTES       of one process's recording (1GiB)\n"

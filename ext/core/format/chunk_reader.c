@@ -11,6 +11,9 @@
 typedef struct function_row {
     inp_function function;
     uint32_t index;
+    uint32_t module; /* among the symbols, if the row has an address to look up */
+    int64_t start, address;
+    inp_frame_span frames;
 } function_row;
 
 typedef struct stack_row {
@@ -145,9 +148,37 @@ static bool get_function(inp_chunk_reader *chunk, const msgpack_object *items, i
            get_number(&items[2], UINT32_MAX, &out->first_line);
 }
 
+/* A row of these is only its number among the symbols. */
+static bool read_module(inp_chunk_reader *chunk, const msgpack_object *value) {
+    const msgpack_object *items = inp_unpack_row(value, 4);
+    inp_module_info info = {0};
+    if (!items || !inp_unpack_text(&items[0], &info.path) ||
+        !inp_unpack_text(&items[1], &info.build_id) ||
+        !inp_unpack_integer(&items[2], INT64_MIN, INT64_MAX, &info.modified) ||
+        items[3].type != MSGPACK_OBJECT_BIN)
+        return false;
+    info.image = (inprof_text){items[3].via.bin.ptr, items[3].via.bin.size};
+    uint32_t number = inp_symbols_add_module(chunk->symbols, &info);
+    return add_row(chunk, INP_READ_MODULES, &number, sizeof number);
+}
+
+static bool get_address(inp_chunk_reader *chunk, const msgpack_object *items, function_row *row) {
+    uint32_t module;
+    if (!get_number(&items[4], ROW_COUNT(chunk, MODULES, uint32_t), &module) || module == 0 ||
+        !inp_unpack_integer(&items[5], 0, INT64_MAX, &row->start) ||
+        !inp_unpack_integer(&items[6], 0, INT64_MAX, &row->address))
+        return false;
+    module = ROWS(chunk, MODULES, uint32_t)[module - 1];
+    row->function.module = inp_symbols_module_in_profile(chunk->symbols, module);
+    row->module = row->address ? module : 0;
+    return true;
+}
+
 static bool read_function(inp_chunk_reader *chunk, const msgpack_object *value) {
+    const msgpack_object *native = inp_unpack_row(value, 7);
     function_row row = {0};
     return get_function(chunk, inp_unpack_row(value, 3), &row.function) &&
+           (!native || get_address(chunk, native, &row)) &&
            add_row(chunk, INP_READ_FUNCTIONS, &row, sizeof row);
 }
 
@@ -246,9 +277,9 @@ static const struct section {
     uint32_t width; /* items of the array for each row */
     bool (*read)(inp_chunk_reader *chunk, const msgpack_object *items);
 } sections[INP_READ_SECTIONS] = {
-    {"functions", 1, read_function}, {"stacks", 3, read_stack},   {"tags", 1, read_tags},
-    {"threads", 1, read_thread},     {"samples", 5, read_sample}, {"gaps", 1, read_gap},
-    {"sums", 1, read_sum},           {"renames", 1, read_rename},
+    {"modules", 1, read_module}, {"functions", 1, read_function}, {"stacks", 3, read_stack},
+    {"tags", 1, read_tags},      {"threads", 1, read_thread},     {"samples", 5, read_sample},
+    {"gaps", 1, read_gap},       {"sums", 1, read_sum},           {"renames", 1, read_rename},
 };
 
 static bool read_section(inp_chunk_reader *chunk, const struct section *section,
@@ -301,19 +332,54 @@ const char *inp_chunk_read_block(inp_chunk_reader *chunk, const msgpack_object *
     return NULL;
 }
 
+static void resolve_function(inp_chunk_reader *chunk, function_row *row) {
+    if (!row->module) {
+        row->index = inp_profile_function(chunk->profile, row->function);
+        return;
+    }
+    /* Looking it up adds strings, which moves the others. */
+    inp_buffer copy = {0};
+    inprof_text name = inp_string_at(chunk->profile, row->function.name);
+    inprof_text file = inp_string_at(chunk->profile, row->function.file);
+    if (inp_buffer_append(&copy, name.data, name.size) &&
+        inp_buffer_append(&copy, file.data, file.size))
+        row->frames = inp_symbols_resolve(
+            chunk->symbols, &(inp_native_function){{copy.data, name.size},
+                                                   {copy.data + name.size, file.size},
+                                                   .module = row->module,
+                                                   .start = (uint64_t)row->start,
+                                                   .address = (uint64_t)row->address});
+    chunk->profile->failed |= copy.failed;
+    inp_buffer_free(&copy);
+}
+
+/* One native address stands for a function and for all that are inlined there. */
+static uint32_t resolve_frame(inp_chunk_reader *chunk, uint32_t caller, const function_row *row,
+                              uint32_t line) {
+    if (!row->module) return inp_profile_node(chunk->profile, (inp_node){caller, row->index, line});
+    for (uint32_t i = 0; i < row->frames.count; i++) {
+        inp_node node = INP_ITEMS(chunk->symbols->frames, inp_node)[row->frames.first + i];
+        node.caller = caller;
+        if (INP_ITEMS(chunk->profile->node_facts, inp_node_facts)[caller].depth <
+            INP_PROFILE_MOST_FRAMES)
+            caller = inp_profile_node(chunk->profile, node);
+        if (chunk->profile->failed) return 0;
+    }
+    return caller;
+}
+
 static void resolve_tables(inp_chunk_reader *chunk, uint32_t process) {
     function_row *functions = ROWS(chunk, FUNCTIONS, function_row);
     const function_row *renames = ROWS(chunk, RENAMES, function_row);
     for (size_t i = 0; i < ROW_COUNT(chunk, RENAMES, function_row); i++)
         functions[renames[i].index - 1].function = renames[i].function;
     for (size_t i = 0; i < ROW_COUNT(chunk, FUNCTIONS, function_row); i++)
-        functions[i].index = inp_profile_function(chunk->profile, functions[i].function);
+        resolve_function(chunk, &functions[i]);
     stack_row *stacks = ROWS(chunk, STACKS, stack_row);
     for (size_t i = 0; i < ROW_COUNT(chunk, STACKS, stack_row); i++) {
         inp_node node = stacks[i].node;
-        node.caller = node.caller ? stacks[node.caller - 1].index : INP_NODE_ROOT;
-        node.function = functions[node.function - 1].index;
-        stacks[i].index = inp_profile_node(chunk->profile, node);
+        uint32_t caller = node.caller ? stacks[node.caller - 1].index : INP_NODE_ROOT;
+        stacks[i].index = resolve_frame(chunk, caller, &functions[node.function - 1], node.line);
     }
     thread_row *threads = ROWS(chunk, THREADS, thread_row);
     for (size_t i = 0; i < ROW_COUNT(chunk, THREADS, thread_row); i++) {
@@ -326,6 +392,7 @@ static inp_site resolve_site(const inp_chunk_reader *chunk, const event_row *row
     inp_site own = row->site, site = {others, INP_NODE_NATIVE, .tags = chunk->process.tags};
     if (own.thread) site.thread = ROWS(chunk, THREADS, thread_row)[own.thread - 1].index;
     if (own.stack) site.stack = ROWS(chunk, STACKS, stack_row)[own.stack - 1].index;
+    if (site.stack == INP_NODE_ROOT) site.stack = INP_NODE_NATIVE;
     if (own.tags) site.tags = ROWS(chunk, TAGS, uint32_t)[own.tags - 1];
     if (row->weight.cause != INP_NOT_A_GAP && row->weight.cause != INP_CAUSE_NATIVE)
         site.stack = INP_NODE_LOST;

@@ -4,9 +4,10 @@
 #define INP_FORMAT_CHUNK_READER_H
 
 #include "format/unpack.h"
-#include "profile/model.h"
+#include "symbols/symbols.h"
 
 enum {
+    INP_READ_MODULES,
     INP_READ_FUNCTIONS,
     INP_READ_STACKS,
     INP_READ_TAGS,
@@ -20,9 +21,10 @@ enum {
 
 enum { INP_MOST_CHUNK_TYPES = 64 };
 
-/* Set `profile`, and zero the rest. */
+/* Set `profile` and `symbols`, and zero the rest. */
 typedef struct inp_chunk_reader {
     inprof_profile *profile;
+    inp_symbols *symbols;
     inp_process process;
     inp_buffer rows[INP_READ_SECTIONS];
     inp_column types[INP_MOST_CHUNK_TYPES]; /* of an import; INP_COLUMN_COUNT for an unknown one */

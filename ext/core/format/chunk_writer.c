@@ -10,9 +10,9 @@
 /* The first bounds the memory of the process that writes, the second that of the reader. */
 enum { MOST_TABLE_BYTES = 768 * 1024, MOST_CHUNK_BYTES = 4 * 1024 * 1024 };
 
-enum { FUNCTIONS, STACKS, TAGS, THREADS, SAMPLES, GAPS, SUMS, RENAMES, SECTION_COUNT };
-static const char *const section_names[SECTION_COUNT] = {"functions", "stacks", "tags", "threads",
-                                                         "samples",   "gaps",   "sums", "renames"};
+enum { MODULES, FUNCTIONS, STACKS, TAGS, THREADS, SAMPLES, GAPS, SUMS, RENAMES, SECTION_COUNT };
+static const char *const section_names[SECTION_COUNT] = {
+    "modules", "functions", "stacks", "tags", "threads", "samples", "gaps", "sums", "renames"};
 
 /* The packed items of one of the next block's arrays. */
 typedef struct section {
@@ -29,6 +29,7 @@ struct inp_chunk_writer {
     inp_buffer row;
     int64_t last_time;
     size_t written;
+    size_t image_bytes; /* they do not fill a chunk, since the next would have to repeat them */
     bool failed;
 };
 
@@ -158,6 +159,36 @@ uint32_t inp_chunk_function(inp_chunk_writer *writer, inprof_text name, inprof_t
     return end_row(writer, FUNCTIONS);
 }
 
+uint32_t inp_chunk_module(inp_chunk_writer *writer, const inp_module_info *module) {
+    enum { MOST_IMAGE_BYTES = 16 << 20 }; /* in one chunk */
+    bool added;
+    uint32_t index =
+        inp_table_intern(&writer->tables[MODULES], &module->key, sizeof module->key, &added);
+    if (index == INP_NO_INDEX) writer->failed = true;
+    if (!added) return index + 1;
+    size_t size =
+        writer->image_bytes + module->image.size <= MOST_IMAGE_BYTES ? module->image.size : 0;
+    writer->image_bytes += size;
+    msgpack_packer packer = add_items(writer, MODULES, 1);
+    msgpack_pack_array(&packer, 4);
+    pack_text(&packer, module->path);
+    pack_text(&packer, module->build_id);
+    msgpack_pack_int64(&packer, module->modified);
+    msgpack_pack_bin(&packer, size);
+    msgpack_pack_bin_body(&packer, module->image.data, size);
+    return index + 1;
+}
+
+uint32_t inp_chunk_native_function(inp_chunk_writer *writer, const inp_native_function *function) {
+    msgpack_packer packer = begin_row(writer);
+    pack_function(&packer, 7, function->name, function->file, function->first_line);
+    msgpack_pack_uint32(&packer, 0);
+    msgpack_pack_uint32(&packer, function->module);
+    msgpack_pack_uint64(&packer, function->start);
+    msgpack_pack_uint64(&packer, function->address);
+    return end_row(writer, FUNCTIONS);
+}
+
 uint32_t inp_chunk_provisional_function(inp_chunk_writer *writer, inprof_text name,
                                         inprof_text file, uint32_t first_line, uint32_t key) {
     msgpack_packer packer = begin_row(writer);
@@ -278,7 +309,7 @@ bool inp_chunk_is_full(const inp_chunk_writer *writer) {
     for (size_t i = 0; i < INP_LENGTH(writer->tables); i++)
         table_bytes += inp_table_bytes(&writer->tables[i]);
     return table_bytes > MOST_TABLE_BYTES ||
-           writer->written + pending_bytes(writer) > MOST_CHUNK_BYTES;
+           writer->written + pending_bytes(writer) > MOST_CHUNK_BYTES + writer->image_bytes;
 }
 
 static void clear_pending(inp_chunk_writer *writer) {
@@ -348,6 +379,6 @@ void inp_chunk_restart(inp_chunk_writer *writer) {
         inp_table_clear(&writer->tables[i]);
     clear_pending(writer);
     writer->last_time = 0;
-    writer->written = 0;
+    writer->written = writer->image_bytes = 0;
     writer->failed = false;
 }

@@ -51,6 +51,25 @@ uint32_t inp_chunk_tags(inp_chunk_writer *writer, const inprof_tag *tags, size_t
 uint32_t inp_chunk_thread(inp_chunk_writer *writer, uint64_t serial, int64_t thread_id,
                           inprof_text name);
 
+/* A file of machine code, or a JIT's object. */
+typedef struct inp_module_info {
+    inprof_text path;     /* empty for a JIT's */
+    inprof_text build_id; /* in hex, or empty */
+    int64_t modified;     /* the file's time in microseconds, if it has no id */
+    inprof_text image;    /* a JIT's */
+    uint64_t key;         /* what a writer knows it by */
+} inp_module_info;
+
+typedef struct inp_native_function {
+    inprof_text name, file; /* to serve if nothing better is found */
+    uint32_t first_line;
+    uint32_t module;
+    uint64_t start, address; /* as in the module's own headers; 0 if it has its name already */
+} inp_native_function;
+
+uint32_t inp_chunk_module(inp_chunk_writer *writer, const inp_module_info *module);
+uint32_t inp_chunk_native_function(inp_chunk_writer *writer, const inp_native_function *function);
+
 /* A function that stays apart from others that look the same, by `key`, so that it can be renamed.
  */
 uint32_t inp_chunk_provisional_function(inp_chunk_writer *writer, inprof_text name,

@@ -209,7 +209,9 @@ static bool load_into(inprof_profile *profile, const char *const *paths, size_t 
                       const inp_load_options *options, inprof_error *error) {
     inp_sources sources = {.profile = profile, .recordings_only = options->family != NULL};
     inp_table family = {0};
+    inp_symbols symbols = {.profile = profile};
     const inp_reading reading = {.profile = profile,
+                                 .symbols = &symbols,
                                  .since = options->since,
                                  .until = options->until ? options->until : INT64_MAX,
                                  .family = options->family ? &family : NULL,
@@ -225,6 +227,7 @@ static bool load_into(inprof_profile *profile, const char *const *paths, size_t 
            (inp_profile_finish(profile, options->since, options->until) || inp_fail_memory(error));
     inp_table_free(&family);
     inp_sources_free(&sources);
+    inp_symbols_free(&symbols);
     return good;
 }
 

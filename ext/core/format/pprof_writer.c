@@ -8,7 +8,9 @@
 #include "format/protobuf.h"
 #include "profile/labels.h"
 
-enum { THE_MAPPING = 1 };
+/* Those of the modules follow. Processes load a module at different addresses, so each gets a
+ * stretch of its own here. */
+enum { PROGRAM_MAPPING = 1, MODULE_ADDRESS_BITS = 32 };
 
 typedef struct location {
     uint32_t function;
@@ -19,7 +21,7 @@ typedef struct location {
 typedef struct pprof {
     const inprof_profile *profile;
     inp_output_file *file;
-    inp_table strings, locations, functions;
+    inp_table strings, locations, functions, modules;
     uint32_t *node_locations;       /* 0 until known */
     inp_buffer top, message, inner; /* the three levels of nesting */
     bool failed;
@@ -113,7 +115,25 @@ static void write_sample(pprof *out, uint32_t site) {
     end_message(out, PROFILE_SAMPLE);
 }
 
-/* Without a mapping that claims to be symbolised, pprof looks for a binary and warns. */
+/* Unless a mapping claims to be symbolised, pprof looks for its binary and warns. */
+static void end_mapping(pprof *out) {
+    put_number(&out->message, MAPPING_HAS_NAMES, true);
+    put_number(&out->message, MAPPING_HAS_FILES, true);
+    put_number(&out->message, MAPPING_HAS_LINES, true);
+    end_message(out, PROFILE_MAPPING);
+}
+
+static void write_module(pprof *out, uint32_t index) {
+    const inp_profile_module *module =
+        inp_module_at(out->profile, INP_ITEMS(out->modules.keys, uint32_t)[index]);
+    put_number(&out->message, MAPPING_ID, PROGRAM_MAPPING + 1 + index);
+    put_number(&out->message, MAPPING_START, (uint64_t)(index + 1) << MODULE_ADDRESS_BITS);
+    put_number(&out->message, MAPPING_LIMIT, ((uint64_t)(index + 2) << MODULE_ADDRESS_BITS) - 1);
+    put_string(out, &out->message, MAPPING_FILE, inp_string_at(out->profile, module->path));
+    put_string(out, &out->message, MAPPING_BUILD_ID, inp_string_at(out->profile, module->build_id));
+    end_mapping(out);
+}
+
 static void write_mapping(pprof *out) {
     const inprof_profile *profile = out->profile;
     inprof_text program = {0};
@@ -123,18 +143,22 @@ static void write_mapping(pprof *out) {
             inp_command_at(profile, inp_process_at(profile, i)->command, &count);
         if (count) program = inp_string_at(profile, command[0]);
     }
-    put_number(&out->message, MAPPING_ID, THE_MAPPING);
+    put_number(&out->message, MAPPING_ID, PROGRAM_MAPPING);
     put_string(out, &out->message, MAPPING_FILE, program.size ? program : inp_text_of("(unknown)"));
-    put_number(&out->message, MAPPING_HAS_NAMES, true);
-    put_number(&out->message, MAPPING_HAS_FILES, true);
-    put_number(&out->message, MAPPING_HAS_LINES, true);
-    end_message(out, PROFILE_MAPPING);
+    end_mapping(out);
 }
 
 static void write_location(pprof *out, uint32_t index) {
     const location *place = INP_ITEMS(out->locations.keys, location) + index;
     put_number(&out->message, LOCATION_ID, index + 1);
-    put_number(&out->message, LOCATION_MAPPING, THE_MAPPING);
+    const inp_function *function = inp_function_at(out->profile, place->function);
+    uint64_t module = function->module
+                          ? index_in(out, &out->modules, &function->module, sizeof(uint32_t)) + 1U
+                          : 0;
+    put_number(&out->message, LOCATION_MAPPING, PROGRAM_MAPPING + module);
+    if (function->address)
+        put_number(&out->message, LOCATION_ADDRESS,
+                   module << MODULE_ADDRESS_BITS | function->address);
     put_number(&out->inner, LINE_FUNCTION,
                index_in(out, &out->functions, &place->function, sizeof place->function) + 1);
     put_number(&out->inner, LINE_NUMBER, place->line);
@@ -201,6 +225,8 @@ static void write_profile(pprof *out) {
     write_mapping(out);
     for (uint32_t i = 0; i < out->locations.count; i++)
         write_location(out, i);
+    for (uint32_t i = 0; i < out->modules.count; i++)
+        write_module(out, i);
     for (uint32_t i = 0; i < out->functions.count; i++)
         write_function(out, i);
     write_summary(out);
@@ -215,6 +241,7 @@ bool inp_write_pprof(const inprof_profile *profile, inp_output_file *file) {
                  .file = file,
                  .locations.key_size = sizeof(location),
                  .functions.key_size = sizeof(uint32_t),
+                 .modules.key_size = sizeof(uint32_t),
                  .node_locations = calloc(profile->nodes.count, sizeof(uint32_t))};
     if (!out.node_locations) return false;
     write_profile(&out);
@@ -222,6 +249,7 @@ bool inp_write_pprof(const inprof_profile *profile, inp_output_file *file) {
     inp_table_free(&out.strings);
     inp_table_free(&out.locations);
     inp_table_free(&out.functions);
+    inp_table_free(&out.modules);
     inp_buffer_free(&out.top);
     inp_buffer_free(&out.message);
     inp_buffer_free(&out.inner);

@@ -142,7 +142,11 @@ static bool read_blocks(recording *file, inp_block_reader *blocks, inprof_error 
 bool inp_read_recording(const inp_reading *reading, inp_block_reader *blocks, const char *name,
                         inprof_error *error) {
     inprof_profile *profile = reading->profile;
-    recording file = {.reading = reading, .name = name, .chunk.profile = profile};
+    inp_symbols own = {.profile = profile};
+    recording file = {
+        .reading = reading,
+        .name = name,
+        .chunk = {.profile = profile, .symbols = reading->symbols ? reading->symbols : &own}};
     bool good = read_blocks(&file, blocks, error);
     end_chunk(&file);
     if (file.damages > INP_MOST_DAMAGE_WARNINGS)
@@ -152,5 +156,6 @@ bool inp_read_recording(const inp_reading *reading, inp_block_reader *blocks, co
         inp_profile_warn(profile, "%s has losses of an unknown cause: counted them under `%s`",
                          name, inp_cause_names[INP_CAUSE_STACK]);
     inp_chunk_reader_free(&file.chunk);
+    inp_symbols_free(&own);
     return profile->failed ? inp_fail_memory(error) : good;
 }

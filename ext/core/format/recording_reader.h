@@ -4,13 +4,14 @@
 #define INP_FORMAT_RECORDING_READER_H
 
 #include "format/block_reader.h"
-#include "profile/model.h"
+#include "symbols/symbols.h"
 
 /* Takes the name of a file. */
 #define INP_NOT_A_PROFILE "%s is not a profile: inprof reads its recordings, pprof and folded text"
 
 typedef struct inp_reading {
     inprof_profile *profile;
+    inp_symbols *symbols;         /* NULL to have them looked up for each file anew */
     int64_t since, until;         /* both are included */
     const inp_table *family;      /* unless NULL, the ids of the only processes to read */
     const inp_table *passed_over; /* unless NULL, the ids of processes not to read */

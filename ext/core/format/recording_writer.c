@@ -67,6 +67,21 @@ static inp_chunk_writer *new_writer(rewriter *out) {
     return writer;
 }
 
+static uint32_t number_function(rewriter *out, const inp_function *function) {
+    const inprof_profile *profile = out->profile;
+    inprof_text name = inp_string_at(profile, function->name),
+                file = inp_string_at(profile, function->file);
+    if (!function->module) return inp_chunk_function(out->writer, name, file, function->first_line);
+    const inp_profile_module *module = inp_module_at(profile, function->module);
+    const inp_module_info info = {inp_string_at(profile, module->path),
+                                  inp_string_at(profile, module->build_id), module->modified,
+                                  .key = function->module};
+    return inp_chunk_native_function(out->writer,
+                                     &(inp_native_function){name, file, function->first_line,
+                                                            inp_chunk_module(out->writer, &info),
+                                                            function->address, function->address});
+}
+
 static uint32_t number_stack(rewriter *out, uint32_t stack) {
     const inprof_profile *profile = out->profile;
     if (stack == INP_NODE_NATIVE) return 0;
@@ -78,10 +93,7 @@ static uint32_t number_stack(rewriter *out, uint32_t stack) {
     while (missing > 0) {
         stack = out->path[--missing];
         const inp_node *node = inp_node_at(profile, stack);
-        const inp_function *function = inp_function_at(profile, node->function);
-        uint32_t called =
-            inp_chunk_function(out->writer, inp_string_at(profile, function->name),
-                               inp_string_at(profile, function->file), function->first_line);
+        uint32_t called = number_function(out, inp_function_at(profile, node->function));
         number = inp_chunk_stack(out->writer, number, called, node->line);
         out->nodes[stack] = (numbering){out->chunk, number};
     }

@@ -31,6 +31,7 @@ void inp_transcriber_free(inp_transcriber *transcriber) {
     inp_buffer_free(&transcriber->blocks);
     inp_buffer_free(&transcriber->numbers);
     inp_buffer_free(&transcriber->frames);
+    inp_buffer_free(&transcriber->woven);
     inp_buffer_free(&transcriber->last_stack);
     inp_buffer_free(&transcriber->text);
     inp_buffer_free(&transcriber->awaited);
@@ -41,6 +42,10 @@ static void forget_refs(inp_transcriber *transcriber) {
     inp_table_clear(&transcriber->known);
     inp_buffer_clear(&transcriber->numbers);
     inp_buffer_clear(&transcriber->last_stack);
+}
+
+void inp_transcriber_forget_places(inp_transcriber *transcriber) {
+    forget_refs(transcriber);
 }
 
 static void restart_chunk(inp_transcriber *transcriber) {
@@ -109,6 +114,9 @@ bool inp_transcribe_renames(inp_transcriber *transcriber) {
 static uint32_t add_to_chunk(inp_transcriber *transcriber, inp_name_ref ref, name_kind kind,
                              const inp_record *record) {
     name found;
+    if (kind == FUNCTION && inp_frame_is_native((inp_frame){.function = ref}))
+        return transcriber->weaver.weave ? transcriber->weaver.write_place(ref, transcriber->writer)
+                                         : 0;
     if (!read_name(transcriber, ref, &found)) return 0;
     if (kind == FUNCTION) return add_function(transcriber, ref, &found);
     if (kind == THREAD)
@@ -132,19 +140,20 @@ static uint32_t number_of(inp_transcriber *transcriber, inp_name_ref ref, name_k
 /* False if a name has expired. */
 static bool number_stack(inp_transcriber *transcriber, const inp_record *record, uint32_t *stack) {
     const inp_frame *frames = INP_ITEMS(transcriber->frames, inp_frame);
+    size_t depth = INP_COUNT(transcriber->frames, inp_frame);
     const numbered_frame *last = INP_ITEMS(transcriber->last_stack, numbered_frame);
     size_t last_depth = INP_COUNT(transcriber->last_stack, numbered_frame), same = 0;
-    while (same < last_depth && same < record->depth &&
-           memcmp(&last[same].frame, &frames[record->depth - 1 - same], sizeof *frames) == 0)
+    while (same < last_depth && same < depth &&
+           memcmp(&last[same].frame, &frames[depth - 1 - same], sizeof *frames) == 0)
         same++;
     *stack = same ? last[same - 1].stack : 0;
     transcriber->last_stack.size = same * sizeof *last;
 
-    for (size_t i = record->depth - same; i-- > 0;) {
+    for (size_t i = depth - same; i-- > 0;) {
         uint32_t function = number_of(transcriber, frames[i].function, FUNCTION, record);
         if (!function) return false;
         *stack = inp_chunk_stack(transcriber->writer, *stack, function, frames[i].line);
-        if (INP_COUNT(transcriber->last_stack, numbered_frame) == record->depth - 1 - i)
+        if (INP_COUNT(transcriber->last_stack, numbered_frame) == depth - 1 - i)
             inp_buffer_append(&transcriber->last_stack, &(numbered_frame){frames[i], *stack},
                               sizeof *last);
     }
@@ -186,6 +195,22 @@ static void transcribe_record(inp_transcriber *transcriber, const inp_record *re
     add_amount(&transcriber->content.samples, amount);
 }
 
+static void redeem_ticket(inp_transcriber *transcriber) {
+    inp_buffer plain = transcriber->frames;
+    const inp_frame *frames = INP_ITEMS(plain, inp_frame);
+    size_t count = INP_COUNT(plain, inp_frame);
+    if (count == 0 || !inp_frame_is_native(frames[count - 1])) return;
+    count--;
+    transcriber->frames.size = count * sizeof *frames;
+    if (!transcriber->weaver.weave) return;
+    inp_buffer_clear(&transcriber->woven);
+    transcriber->weaver.weave(transcriber->weaver.context, frames[count], frames, count,
+                              &transcriber->woven);
+    if (transcriber->woven.failed) return;
+    transcriber->frames = transcriber->woven;
+    transcriber->woven = plain;
+}
+
 void inp_transcribe_ring(inp_transcriber *transcriber, inp_circle ring, uint64_t from,
                          uint64_t to) {
     if (to - from > ring.capacity) return;
@@ -201,6 +226,7 @@ void inp_transcribe_ring(inp_transcriber *transcriber, inp_circle ring, uint64_t
             inp_circle_read(ring, at + sizeof record, transcriber->frames.data, frames_size);
         else
             record.loss = INP_CAUSE_NAMES;
+        redeem_ticket(transcriber);
 
         if (inp_chunk_is_full(transcriber->writer) &&
             (!inp_transcribe_renames(transcriber) ||

@@ -14,15 +14,25 @@ typedef struct inp_transcribed {
     inp_amount nameless;              /* samples that turned into gaps, as a name had expired */
 } inp_transcribed;
 
+/* What adds native frames. Without one, a sample has the interpreter's alone. */
+typedef struct inp_weaver {
+    void (*weave)(void *context, inp_frame ticket, const inp_frame *frames, size_t count,
+                  inp_buffer *out);
+    uint32_t (*write_place)(uint32_t place, inp_chunk_writer *writer);
+    void *context;
+} inp_weaver;
+
 typedef struct inp_transcriber {
+    inp_weaver weaver;
     inp_chunk_writer *writer;
     inp_buffer blocks;
     inp_transcribed content;
 
     inp_name_log names;
-    inp_table known;       /* name refs that the chunk has */
-    inp_buffer numbers;    /* uint32_t: the chunk's number for each of them */
-    inp_buffer frames;     /* of the record in hand */
+    inp_table known;    /* name refs that the chunk has */
+    inp_buffer numbers; /* uint32_t: the chunk's number for each of them */
+    inp_buffer frames;  /* of the record in hand */
+    inp_buffer woven;
     inp_buffer last_stack; /* of the one before, which it mostly repeats */
     inp_buffer text;
     inp_buffer awaited; /* the chunk's functions whose names are still provisional */
@@ -48,6 +58,9 @@ bool inp_transcribe_renames(inp_transcriber *transcriber);
 
 /* Completes `blocks`. False if memory ran out at any point: restart then. */
 bool inp_transcriber_end_block(inp_transcriber *transcriber, int64_t time);
+
+/* Call when the weaver has numbered its places anew. */
+void inp_transcriber_forget_places(inp_transcriber *transcriber);
 
 /* Empties `blocks` and `content`. With `restart`, the next block opens a new chunk. */
 void inp_transcriber_clear(inp_transcriber *transcriber, bool restart);

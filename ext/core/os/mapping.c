@@ -29,6 +29,7 @@ typedef struct mapping {
     inprof_range range;
     unsigned long long inode; /* 0 for anonymous memory */
     bool is_main_stack;
+    bool is_anonymous_code;
 } mapping;
 
 static bool next_mapping(FILE *maps, mapping *out) {
@@ -37,12 +38,15 @@ static bool next_mapping(FILE *maps, mapping *out) {
     char *at;
     out->range.start = strtoull(line, &at, 16);
     out->range.end = strtoull(at + 1, &at, 16);
+    bool is_code = strnlen(at, 4) == 4 && at[3] == 'x';
     for (int skipped = 0; skipped < 3 && at; skipped++) /* permissions, offset, device */
         at = strchr(at + 1, ' ');
     out->inode = at ? strtoull(at, NULL, 10) : 0;
     out->is_main_stack = out->inode == 0 && strstr(line, "[stack]");
-    while (!strchr(line, '\n') && fgets(line, sizeof line, maps))
-        continue;
+    out->is_anonymous_code =
+        is_code && (out->inode == 0 || strstr(line, "/memfd:") || strstr(line, "/dev/zero"));
+    while (!strchr(line, '\n'))
+        if (!fgets(line, sizeof line, maps)) return false;
     return true;
 }
 
@@ -71,6 +75,14 @@ inprof_range inp_mapping_of_stack(uintptr_t handle) {
     }
     fclose(maps);
     return stack;
+}
+
+void inp_mapping_list_anonymous_code(inp_buffer *ranges) {
+    FILE *maps = fopen("/proc/self/maps", "re");
+    if (!maps) return;
+    for (mapping each; next_mapping(maps, &each);)
+        if (each.is_anonymous_code) inp_buffer_append(ranges, &each.range, sizeof each.range);
+    fclose(maps);
 }
 
 bool inprof_module_range(uintptr_t address, inprof_range *range) {

@@ -2,6 +2,7 @@
 #ifndef INP_OS_MAPPING_H
 #define INP_OS_MAPPING_H
 
+#include "base/buffer.h"
 #include "inprof/runtime.h"
 
 /* Zeroed memory that costs nothing until it is touched, and that a forked child does not get. It
@@ -18,5 +19,8 @@ void inp_unmap(void *memory, size_t size);
 /* The stack of the thread whose pthread_self() is `handle`, which is never followed, or the one
  * that the process began with. Empty if it cannot be had. */
 inprof_range inp_mapping_of_stack(uintptr_t handle);
+
+/* Appends an inprof_range for each mapping of code that is no ordinary file's. */
+void inp_mapping_list_anonymous_code(inp_buffer *ranges);
 
 #endif

@@ -76,7 +76,12 @@ inprof_range inp_thread_own_stack(void) {
         pthread_attr_getstack(&attributes, &start, &size);
         pthread_attr_destroy(&attributes);
     }
-    return (inprof_range){(uintptr_t)start, (uintptr_t)start + size};
+    /* Under `ulimit -s unlimited` the main thread's is said to reach down to the heap. The kernel
+     * maps nothing else within this much of its end. */
+    const size_t reserved = (size_t)128 << 20;
+    uintptr_t end = (uintptr_t)start + size;
+    if (size > reserved && inp_thread_id() == getpid()) size = reserved;
+    return (inprof_range){end - size, end};
 }
 
 bool inp_thread_spawn(pthread_t *thread, void *(*run)(void *), void *argument) {

@@ -57,6 +57,7 @@ static match match_function(const pattern *self, const inprof_profile *profile, 
     if (is_in_module(inp_string_at(profile, function->name), self->word)) return MATCH;
     inprof_text file = inp_string_at(profile, function->file);
     size_t size = matched_size(self, file);
+    if (size == 0) size = matched_size(self, file = inp_module_path_of(profile, function));
     if (size == 0) return NO_MATCH;
     size_t within_library = inp_origin_short_file(file).size;
     if (within_library == file.size && inp_origin_of(profile, index) == INP_ORIGIN_PACKAGE)

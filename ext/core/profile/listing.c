@@ -24,6 +24,7 @@ static void append_line(inp_listing *listing, inprof_text line) {
 }
 
 static void split_lines(inp_listing *listing, inprof_text text) {
+    if (!text.data) return;
     if (inp_text_starts_with(text, "\xef\xbb\xbf")) text = inp_text_from(text, 3);
     for (size_t at = 0, end; at < text.size; at = end + 1) {
         for (end = at; end < text.size && text.data[end] != '\n' && text.data[end] != '\r';)
@@ -33,6 +34,13 @@ static void split_lines(inp_listing *listing, inprof_text text) {
     }
 }
 
+static bool is_library(const char *path) {
+    inp_buffer head = {0};
+    bool is = inp_file_read(path, 4, &head) && strcmp(head.data, "\177ELF") == 0;
+    inp_buffer_free(&head);
+    return is;
+}
+
 /* Gives the problem, if any. A profile can name any path, so this opens regular files alone. */
 static const char *read_file(const char *path, int64_t began, inp_listing *listing,
                              inp_buffer *content) {
@@ -40,6 +48,8 @@ static const char *read_file(const char *path, int64_t began, inp_listing *listi
     if (*path == '<') return "does not exist: the interpreter had this code in memory";
     if (stat(path, &status) != 0) return errno == EACCES ? "cannot be read" : "is missing";
     if (!S_ISREG(status.st_mode)) return "is not a regular file";
+    if (status.st_size > 0 && is_library(path))
+        return "is not known: the library has no debug information";
     if (status.st_size > MOST_BYTES) return "is larger than 16 MiB";
     if (status.st_size > 0 && !inp_file_read(path, MOST_BYTES, content)) return "cannot be read";
     if (content->size && memchr(content->data, '\0', content->size)) return "is not text";
@@ -59,6 +69,9 @@ bool inp_listing_read(const inprof_profile *profile, uint32_t file, inp_listing 
     inprof_text name = inp_string_at(profile, file);
     if (at > 0)
         split_lines(listing, inp_string_at(profile, given[at - 1].value));
+    else if (inp_text_is(name, INP_FILE_OF_LINELESS_KERNEL))
+        listing->problem = "is not known: Numba compiled this before native frames were on. Start "
+                           "inprof before the first call, or use `inprof run --native`";
     else if (inp_buffer_printf(&path, "%.*s", (int)name.size, name.data))
         listing->problem = read_file(path.data, profile->began, listing, &content);
     bool good = !path.failed && !content.failed && !listing->text.failed && !listing->ends.failed;

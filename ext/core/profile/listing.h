@@ -5,6 +5,8 @@
 
 #include "profile/model.h"
 
+#define INP_FILE_OF_LINELESS_KERNEL "<compiled by Numba>"
+
 typedef struct inp_listing {
     inp_buffer text;     /* valid UTF-8, without the ends of lines */
     inp_buffer ends;     /* size_t: where each line ends */

@@ -38,6 +38,7 @@ inprof_profile *inp_profile_new(bool totals_only) {
     if (!profile) return NULL;
     profile->totals_only = totals_only;
     profile->functions.key_size = sizeof(inp_function);
+    profile->modules.key_size = sizeof(inp_profile_module);
     profile->nodes.key_size = sizeof(inp_node);
     profile->process_ids.key_size = sizeof(uint32_t);
     profile->thread_keys.key_size = sizeof(thread_key);
@@ -67,6 +68,7 @@ inprof_profile *inp_profile_new_like(const inprof_profile *original) {
     append(profile, &profile->threads, original->threads.data, original->threads.size);
     append(profile, &profile->sources, original->sources.data, original->sources.size);
     if (profile->failed || !inp_table_copy(&profile->strings, &original->strings) ||
+        !inp_table_copy(&profile->modules, &original->modules) ||
         !inp_table_copy(&profile->tag_sets, &original->tag_sets) ||
         !inp_table_copy(&profile->commands, &original->commands) ||
         !inp_table_copy(&profile->process_ids, &original->process_ids) ||
@@ -104,7 +106,8 @@ void inprof_profile_free(inprof_profile *profile) {
         free(INP_ITEMS(profile->warnings, char *)[i]);
     inp_table *tables[] = {&profile->strings,     &profile->functions, &profile->nodes,
                            &profile->tag_sets,    &profile->commands,  &profile->process_ids,
-                           &profile->thread_keys, &profile->sites,     &profile->weights};
+                           &profile->thread_keys, &profile->sites,     &profile->weights,
+                           &profile->modules};
     for (size_t i = 0; i < INP_LENGTH(tables); i++)
         inp_table_free(tables[i]);
     inp_buffer *buffers[] = {&profile->node_facts,    &profile->processes, &profile->threads,
@@ -134,6 +137,11 @@ uint32_t inp_profile_string(inprof_profile *profile, inprof_text text) {
 
 uint32_t inp_profile_function(inprof_profile *profile, inp_function function) {
     return intern(profile, &profile->functions, &function, sizeof function, NULL);
+}
+
+uint32_t inp_profile_add_module(inprof_profile *profile, inp_profile_module module) {
+    uint32_t index = intern(profile, &profile->modules, &module, sizeof module, NULL);
+    return profile->failed ? 0 : index + 1;
 }
 
 uint32_t inp_profile_node(inprof_profile *profile, inp_node node) {

@@ -19,7 +19,14 @@ typedef struct inp_function {
     uint32_t name;
     uint32_t file;
     uint32_t first_line;
+    uint32_t module;  /* counts from 1; 0 unless it is native code from a file */
+    uint32_t address; /* within that, while it has no name of its own; otherwise 0 */
 } inp_function;
+
+typedef struct inp_profile_module {
+    uint32_t path, build_id;
+    int64_t modified;
+} inp_profile_module;
 
 /* The stack `caller`, which has a lower index, with one more frame at its leaf. */
 typedef struct inp_node {
@@ -106,6 +113,7 @@ typedef struct inp_selection {
 struct inprof_profile {
     inp_table strings;     /* 0 is "" */
     inp_table functions;   /* inp_function */
+    inp_table modules;     /* inp_profile_module */
     inp_table nodes;       /* inp_node */
     inp_buffer node_facts; /* one for each node */
     inp_table tag_sets;    /* runs of inp_pair, in order of their keys' text; 0 is empty */
@@ -139,7 +147,8 @@ struct inprof_profile {
 
 inprof_profile *inp_profile_new(bool totals_only);
 
-/* With the strings, tag sets, processes and threads of `original`, under the same indexes. */
+/* With the strings, modules, tag sets, processes and threads of `original`, under the same indexes.
+ */
 inprof_profile *inp_profile_new_like(const inprof_profile *original);
 
 /* Makes way for the samples of the file `name`. Fails, with INPROF_BAD_ARGUMENT, if they measure
@@ -150,6 +159,7 @@ bool inp_profile_admit(inprof_profile *profile, inp_columns columns, const char 
 /* Repairs the text. */
 uint32_t inp_profile_string(inprof_profile *profile, inprof_text text);
 uint32_t inp_profile_function(inprof_profile *profile, inp_function function);
+uint32_t inp_profile_add_module(inprof_profile *profile, inp_profile_module module);
 uint32_t inp_profile_node(inprof_profile *profile, inp_node node);
 /* The stack of one frame that is not code. */
 uint32_t inp_profile_marker(inprof_profile *profile, const char *name);
@@ -209,6 +219,18 @@ static inline inprof_text inp_string_at(const inprof_profile *profile, uint32_t 
 
 static inline const inp_function *inp_function_at(const inprof_profile *profile, uint32_t index) {
     return INP_ITEMS(profile->functions.keys, inp_function) + index;
+}
+
+static inline const inp_profile_module *inp_module_at(const inprof_profile *profile,
+                                                      uint32_t number) {
+    return INP_ITEMS(profile->modules.keys, inp_profile_module) + number - 1;
+}
+
+/* Empty unless the function is native code from a file. */
+static inline inprof_text inp_module_path_of(const inprof_profile *profile,
+                                             const inp_function *function) {
+    return inp_string_at(profile,
+                         function->module ? inp_module_at(profile, function->module)->path : 0);
 }
 
 static inline const inp_node *inp_node_at(const inprof_profile *profile, uint32_t index) {

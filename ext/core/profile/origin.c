@@ -7,8 +7,9 @@ static const char *const package_places[] = {"/site-packages/", "/dist-packages/
                                              "/pkg/mod/",       "/.cargo/registry/"};
 static const char *const runtime_places[] = {"/lib/python3", "/lib64/python3", "/lib/ruby/",
                                              "/usr/share/ruby", "/usr/local/go/src/"};
-static const char *const runtime_prefixes[] = {
-    "<frozen ", "<internal:", "/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", "/usr/include/"};
+static const char *const runtime_prefixes[] = {"<frozen ",      "<internal:", "/usr/lib/",
+                                               "/usr/lib64/",   "/lib/",      "/lib64/",
+                                               "/usr/include/", "/rustc/",    "linux-vdso.so"};
 
 /* What follows the last of the places in `file`. Its data is NULL if there is none. */
 static inprof_text after_place(inprof_text file, const char *const *places, size_t count) {
@@ -43,6 +44,15 @@ static bool is_installed_command(const inprof_profile *profile, inprof_text file
     return false;
 }
 
+static inp_origin origin_of_file(inprof_text file) {
+    if (after_place(file, package_places, INP_LENGTH(package_places)).data)
+        return INP_ORIGIN_PACKAGE;
+    if (after_place(file, runtime_places, INP_LENGTH(runtime_places)).data ||
+        starts_with_any(file, runtime_prefixes, INP_LENGTH(runtime_prefixes)))
+        return INP_ORIGIN_RUNTIME;
+    return INP_ORIGIN_OWN;
+}
+
 inp_origin inp_origin_of(const inprof_profile *profile, uint32_t function) {
     const inp_function *code = inp_function_at(profile, function);
     inprof_text name = inp_string_at(profile, code->name),
@@ -54,13 +64,10 @@ inp_origin inp_origin_of(const inprof_profile *profile, uint32_t function) {
     /* Only under `python -c` is that not some library's making. */
     if (inp_text_is(file, "<string>") && !inp_text_starts_with(name, "__main__."))
         return INP_ORIGIN_RUNTIME;
-    if (after_place(file, package_places, INP_LENGTH(package_places)).data ||
-        is_installed_command(profile, file))
-        return INP_ORIGIN_PACKAGE;
-    if (after_place(file, runtime_places, INP_LENGTH(runtime_places)).data ||
-        starts_with_any(file, runtime_prefixes, INP_LENGTH(runtime_prefixes)))
-        return INP_ORIGIN_RUNTIME;
-    return INP_ORIGIN_OWN;
+    if (is_installed_command(profile, file)) return INP_ORIGIN_PACKAGE;
+    /* A library's source is wherever it was built, so its place of installation tells more. */
+    inp_origin installed = origin_of_file(inp_module_path_of(profile, code));
+    return installed == INP_ORIGIN_OWN ? origin_of_file(file) : installed;
 }
 
 inprof_text inp_origin_short_file(inprof_text file) {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "capture/plain_runtime.h"
+#include "native/unwinder.h"
 #include "os/mapping.h"
 #include "os/process.h"
 #include "os/signal.h"
@@ -56,6 +57,7 @@ static bool complete_output(const inp_output *output, uint64_t root, bool owns_o
         bool totals_only = !profile && !inp_save_needs_samples(output->file);
         loaded = inp_output_load(output, root, 0, totals_only, error);
         if (!loaded) return false;
+        inp_output_say_warnings(loaded);
     }
     if (saves && inp_output_complete(output, loaded) && output->kind == INP_OUTPUT_NONE)
         inp_say("wrote %s", output->file);
@@ -97,7 +99,8 @@ bool inp_control_open(inp_family *family, const inp_birth *birth, inprof_error *
     const inp_options *options = &family->options;
     family->runtime = runtime;
     inp_remember_stderr();
-    if (!inp_lifecycle_prepare(options->signal, error) ||
+    if ((options->native && !inp_unwinder_prepare(runtime->interpreter, error)) ||
+        !inp_lifecycle_prepare(options->signal, error) ||
         !inp_timer_choose(options->timer, options->rate, options->signal, &family->plan, error))
         return false;
     family->has_stopped = inp_map_for_children(sizeof(atomic_bool));
@@ -180,6 +183,13 @@ bool inprof_stop(inprof_profile **profile, inprof_error *error) {
 
 bool inprof_running(void) {
     return inp_active_sampler != NULL;
+}
+
+bool inprof_has_native_frames(void) {
+    const inp_sampler *sampler = inp_sampler_borrow();
+    bool has = sampler && sampler->copy_capacity > 0;
+    inp_sampler_return();
+    return has;
 }
 
 inprof_profile *inprof_snapshot(int64_t since, inprof_error *error) {

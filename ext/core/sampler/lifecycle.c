@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "native/unwinder.h"
 #include "os/process.h"
 #include "os/signal.h"
 #include "os/thread.h"
@@ -45,6 +46,7 @@ static bool child_will_exec(void) {
 }
 
 static void before_fork(void) {
+    if (forking.intent != INPROF_FORK_TO_EXEC) inp_unwinder_before_fork();
     inp_timer_before_fork();
     forking.has_blocked_signal = inp_current_session != NULL;
     if (!forking.has_blocked_signal) return;
@@ -56,6 +58,7 @@ static void before_fork(void) {
 
 static void after_fork_in_parent(void) {
     inp_timer_after_fork(false);
+    inp_unwinder_after_fork(false);
     if (forking.has_blocked_signal) inp_signal_restore(&forking.mask);
 }
 
@@ -70,6 +73,9 @@ static void inherit(const inp_session *parent, bool succeeds) {
     inp_current_session = inp_session_open(&parent->family, &birth, &error);
     if (inp_current_session) {
         inp_invitation_sign(parent->family.id, inp_session_as_host(inp_current_session));
+        if (parent->family.options.native && inp_unwinder_is_torn())
+            inp_say("process %d has no native frames: it was forked while they were being read",
+                    getpid());
     } else if (!inp_family_has_stopped(&parent->family)) {
         inp_say("process %d is not sampled: %s", getpid(), error.message);
         inp_family_note_missed(&parent->family, error.message);
@@ -82,6 +88,7 @@ static void after_fork_in_child(void) {
     int host_errno = errno;
     pthread_mutex_init(&inp_control_lock, NULL);
     inp_timer_after_fork(true);
+    inp_unwinder_after_fork(true);
     inp_threads_forget_in_child();
     parks = 0;
     const inp_session *parent = atomic_exchange(&inp_current_session, NULL);

@@ -87,6 +87,11 @@ static bool set_off(inp_options *options, const char *text) {
     return is_false(text);
 }
 
+static bool set_native(inp_options *options, const char *text) {
+    options->native = is_true(text);
+    return options->native || is_false(text);
+}
+
 static bool set_subprocesses(inp_options *options, const char *text) {
     options->subprocesses = is_true(text);
     return options->subprocesses || is_false(text);
@@ -130,7 +135,7 @@ static const struct option {
     {"mode", set_mode, "cpu, the only mode of this release"},
     {"rate", set_rate, "a whole number from 1 to 10000"},
     {"tags", set_tags, "KEY=VALUE pairs between commas, with no reserved key such as pid"},
-    {"native", set_off, "false, since this release has no native frames"},
+    {"native", set_native, "true or false"},
     {"subprocesses", set_subprocesses, "true or false"},
     {"max_depth", set_max_depth, "a whole number from 3 to 65535"},
     {"timer", set_timer, "auto, perf, thread or itimer"},
@@ -157,7 +162,8 @@ void inp_options_list(const inp_options *options,
                    {"max_depth", options->max_depth},
                    {"max_size", options->max_size},
                    {"signal", (uint64_t)options->signal},
-                   {"subprocesses", options->subprocesses}};
+                   {"subprocesses", options->subprocesses},
+                   {"native", options->native}};
     for (size_t i = 0; i < INP_LENGTH(numbers); i++) {
         char text[24];
         snprintf(text, sizeof text, "%llu", (unsigned long long)numbers[i].value);

@@ -16,6 +16,7 @@ typedef struct inp_options {
     inp_timer_kind timer;
     int signal;
     bool subprocesses;
+    bool native;
 } inp_options;
 
 extern const inp_options inp_default_options;

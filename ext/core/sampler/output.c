@@ -16,6 +16,7 @@
 #include "format/load.h"
 #include "os/file.h"
 #include "os/process.h"
+#include "profile/model.h"
 #include "report/save.h"
 
 /* Leaves room for the names that are added to a path. */
@@ -146,6 +147,11 @@ inprof_profile *inp_output_load(const inp_output *output, uint64_t family, int64
     snprintf(id, sizeof id, "%016" PRIx64, family);
     inp_load_options options = {.since = since, .totals_only = totals_only, .family = id};
     return inp_load(&(const char *){output->directory}, 1, &options, error);
+}
+
+void inp_output_say_warnings(const inprof_profile *profile) {
+    for (size_t i = 0; profile->modules.count && inprof_profile_warning(profile, i); i++)
+        inp_say("warning: %s", inprof_profile_warning(profile, i));
 }
 
 void inp_output_say_failure(const inp_output *output, const inprof_error *error) {

@@ -54,6 +54,9 @@ inprof_profile *inp_output_load(const inp_output *output, uint64_t family, int64
 /* Saves `profile` as the file and discards the directory, or else says why it cannot. */
 bool inp_output_complete(const inp_output *output, const inprof_profile *profile);
 
+/* Those about native frames, which nobody else would get to see. */
+void inp_output_say_warnings(const inprof_profile *profile);
+
 /* One line on stderr, for an output that could not be completed. */
 void inp_output_say_failure(const inp_output *output, const inprof_error *error);
 

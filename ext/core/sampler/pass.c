@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "native/unwinder.h"
 #include "os/process.h"
 #include "os/signal.h"
 #include "sampler/last_thread.h"
@@ -12,10 +13,13 @@ enum { CHORE_SHARE = 400 };
 #define AUDIT_INTERVAL (200 * INP_MILLISECOND)
 #define COUNTERS_INTERVAL (2 * INP_SECOND)
 
-/* When a chore that began at `cpu_before` on this thread's clock may run again. */
-static uint64_t next_turn(uint64_t cpu_before, uint64_t least, uint64_t most) {
+/* Who asks for native frames wants those of native threads, which only an audit finds. */
+enum { NATIVE_AUDITS_PER_AUDIT = 8 };
+
+/* How long a chore that began at `cpu_before` on this thread's clock has to rest. */
+static uint64_t rest_after(uint64_t cpu_before, uint64_t least, uint64_t most) {
     uint64_t wait = (inp_thread_cpu(0) - cpu_before) * CHORE_SHARE;
-    return inp_monotonic_time() + (wait < least ? least : wait > most ? most : wait);
+    return wait < least ? least : wait > most ? most : wait;
 }
 
 static bool was_stopped_from_above(const inp_session *session) {
@@ -55,7 +59,9 @@ static bool audit_if_due(inp_session *session, bool everything, bool is_last) {
     inp_threads_audit(&session->threads, &audit);
     record_gaps(&session->recording.transcriber, &audit.gaps);
     inp_buffer_free(&audit.gaps);
-    session->next_audit = next_turn(cpu_before, AUDIT_INTERVAL, 5 * INP_SECOND);
+    uint64_t rest = rest_after(cpu_before, AUDIT_INTERVAL, 5 * INP_SECOND);
+    if (session->family.options.native) rest /= NATIVE_AUDITS_PER_AUDIT;
+    session->next_audit = inp_monotonic_time() + rest;
     return true;
 }
 
@@ -66,7 +72,8 @@ static void salvage_if_due(inp_session *session, bool is_last) {
     uint64_t cpu_before = inp_thread_cpu(0);
     inp_family_tend(&session->family);
     session->next_salvage =
-        next_turn(cpu_before, INP_SECOND / 2, inp_has_forked ? 2 * INP_SECOND : 60 * INP_SECOND);
+        inp_monotonic_time() +
+        rest_after(cpu_before, INP_SECOND / 2, inp_has_forked ? 2 * INP_SECOND : 60 * INP_SECOND);
 }
 
 static void add_counters_if_due(inp_session *session, bool everything) {
@@ -89,11 +96,16 @@ static void add_counters_if_due(inp_session *session, bool everything) {
 static inp_pace flush(inp_session *session, bool everything) {
     inp_recording *recording = &session->recording;
     inp_pace pace = INP_PACE_IDLE;
+    bool is_native = session->family.options.native;
+    if (is_native && inp_unwinder_begin_pass())
+        inp_transcriber_forget_places(&recording->transcriber);
     inp_recording_begin(recording);
     for (inp_seat *seat = session->threads.seats.all; seat; seat = seat->next)
         if (inp_recording_take_own_ring(recording, &seat->thread.own_ring)) pace = INP_PACE_QUICK;
+    if (is_native) session->sampler.known_loads = inp_unwinder_loads();
+    /* Copies of stacks die with the process, as a thread's own ring does. */
     if (pace == INP_PACE_IDLE && inp_chunk_has_news(recording->transcriber.writer))
-        pace = INP_PACE_SLOW;
+        pace = is_native ? INP_PACE_QUICK : INP_PACE_SLOW;
     add_counters_if_due(session, everything);
     /* A stop above removes the directory, which is no fault. */
     if (!inp_recording_commit(recording, &session->sampler) && !session->has_told_of_disk &&
@@ -118,10 +130,13 @@ static inp_pace pass(void *context) {
     salvage_if_due(session, is_last);
     if (is_last) {
         inp_recording_close(&session->recording);
+        if (session->family.options.native) inp_native_frames_free(&session->native_frames);
         session->ended = inp_monotonic_time();
         session->phase = INP_ENDED;
     }
-    return pace == INP_PACE_IDLE && host_worked ? INP_PACE_SLOW : pace;
+    if (pace != INP_PACE_IDLE) return pace;
+    if (session->family.options.native) return host_worked ? INP_PACE_QUICK : INP_PACE_SLOW;
+    return host_worked ? INP_PACE_SLOW : INP_PACE_IDLE;
 }
 
 static void enter(void *context, bool has_own_descriptors) {

@@ -9,16 +9,33 @@
 /* One mapping holds the seat, its scratch space, its frames, its ring and the runtime's memory, in
  * the order in which they come into use. An idle thread touches the first page alone. */
 static size_t ring_offset(const inp_seats *seats) {
-    return sizeof(inp_seat) + INP_SCRATCH_SIZE + seats->sampler->max_depth * sizeof(inp_frame);
+    return sizeof(inp_seat) + INP_SCRATCH_SIZE +
+           (seats->sampler->max_depth + 1) * sizeof(inp_frame);
 }
 
 static size_t seat_size(const inp_seats *seats) {
     return ring_offset(seats) + seats->ring_capacity + seats->sampler->runtime->thread_memory;
 }
 
+static size_t copies_size(const inp_seats *seats) {
+    return sizeof(inp_copy_ring) + seats->sampler->copy_capacity;
+}
+
+static bool add_copy_ring(inp_seats *seats, inp_seat *seat) {
+    inp_copy_ring *ring = seat->thread.copies = inp_map(-1, copies_size(seats));
+    if (!ring) return false;
+    ring->capacity = seats->sampler->copy_capacity;
+    ring->number = seats->all ? seats->all->thread.copies->number + 1 : 1;
+    return true;
+}
+
 static inp_seat *new_seat(inp_seats *seats) {
     inp_seat *seat = inp_map(-1, seat_size(seats));
     if (!seat) return NULL;
+    if (seats->sampler->copy_capacity && !add_copy_ring(seats, seat)) {
+        inp_unmap(seat, seat_size(seats));
+        return NULL;
+    }
     seat->thread.scratch = (char *)(seat + 1);
     seat->thread.frames = (inp_frame *)(void *)(seat->thread.scratch + INP_SCRATCH_SIZE);
     seat->thread.own_ring = (inp_ring){&seat->own_ring_state,
@@ -175,6 +192,7 @@ uint64_t inp_seat_take_shortfall(inp_seats *seats, const inp_seat *seat) {
 void inp_seats_free(inp_seats *seats) {
     for (inp_seat *seat = seats->all, *next; seat; seat = next) {
         next = seat->next;
+        inp_unmap(seat->thread.copies, copies_size(seats));
         inp_unmap(seat, seat_size(seats));
     }
     seats->all = seats->free = NULL;

@@ -88,6 +88,12 @@ static bool open_recording(inp_session *session, const inp_birth *birth, inprof_
 
 static bool begin_sampling(inp_session *session, const inp_thread_identity *self,
                            inprof_error *error) {
+    if (session->family.options.native) {
+        session->sampler.copy_capacity =
+            inp_native_ring_capacity(inp_timer_top_rate(&session->family.plan));
+        session->native_frames.seats = &session->threads.seats;
+        session->recording.transcriber.weaver = inp_native_frames_weaver(&session->native_frames);
+    }
     inp_drain_init(&session->drain, &session->sampler, inp_pass_work(session));
     if (inp_threads_open(&session->threads, &session->sampler, ring_capacity(&session->family),
                          self, error) &&

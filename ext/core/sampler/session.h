@@ -5,6 +5,7 @@
 
 #include "sampler/drain.h"
 #include "sampler/invitation.h"
+#include "sampler/native_frames.h"
 #include "sampler/recording.h"
 #include "sampler/threads.h"
 
@@ -25,6 +26,7 @@ typedef struct inp_session {
     inp_sampler sampler;
     inp_threads threads;
     inp_recording recording;
+    inp_native_frames native_frames;
     inp_drain drain;
 
     _Atomic inp_phase phase;

@@ -49,6 +49,7 @@ typedef struct walk {
     uintptr_t chunk_end;
     uintptr_t ceiling; /* the next frame in the chunk ends here or lower */
     uintptr_t exc_info;
+    uintptr_t entry;  /* before 3.12, the record of the entry that the next frames run in */
     uintptr_t cframe; /* the innermost, until the chain has been checked against it */
     size_t steps;
     size_t copied;
@@ -302,6 +303,15 @@ static bool find_top_frame(walk *w, uintptr_t *frame) {
     return inp_word_at(w->exc_info, layout->exc_info_previous) != 0;
 }
 
+/* From 3.12 an entry is itself a frame on the C stack. */
+static void note_entry(walk *w, uintptr_t frame) {
+    const inp_layout *layout = &inp_python.layout;
+    if (!inprof_capture_is_native(w->capture)) return;
+    inprof_capture_entry(w->capture, layout->frame_is_entry ? w->entry : frame);
+    if (layout->frame_is_entry && !read_cframe(w, w->entry, layout->cframe_previous, &w->entry))
+        w->entry = 0;
+}
+
 static bool follow_chain(walk *w) {
     const inp_layout *layout = &inp_python.layout;
     uintptr_t base =
@@ -309,6 +319,7 @@ static bool follow_chain(walk *w) {
     uintptr_t frame;
     bool is_empty = true;
     if (!find_top_frame(w, &frame)) return false;
+    w->entry = w->cframe;
     while (frame && frame != base) {
         place where = locate(w, frame);
         if (where == NOWHERE || w->steps++ >= MOST_FRAMES) return false;
@@ -323,6 +334,7 @@ static bool follow_chain(walk *w) {
                        inp_byte_at(head, layout->frame_is_entry);
         }
         if (is_entry && !agrees_with_cframe(w, previous)) return false;
+        if (is_entry) note_entry(w, frame);
         frame = previous;
     }
     return agrees_with_cframe(w, 0) &&

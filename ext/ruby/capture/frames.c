@@ -6,12 +6,49 @@
 inp_unnamed_frames inp_unnamed;
 inprof_name_cache inp_frame_cache;
 
+enum { METHOD_ENTRY = 6, INSTRUCTIONS = 7 };
+
+static VALUE kind_of(VALUE internal_object) {
+    enum { KIND_BITS = 15 };
+    return RBASIC(internal_object)->flags >> RUBY_FL_USHIFT & KIND_BITS;
+}
+
 /* Ruby aborts if it is asked about anything else, and so would the collector. */
 static bool is_frame(VALUE object) {
-    enum { KIND_BITS = 15, METHOD_ENTRY = 6, INSTRUCTIONS = 7 };
     if (RB_SPECIAL_CONST_P(object) || RB_BUILTIN_TYPE(object) != RUBY_T_IMEMO) return false;
-    VALUE kind = RBASIC(object)->flags >> RUBY_FL_USHIFT & KIND_BITS;
-    return kind == METHOD_ENTRY || kind == INSTRUCTIONS;
+    return kind_of(object) == METHOD_ENTRY || kind_of(object) == INSTRUCTIONS;
+}
+
+/* The first words of Ruby's private method entry and definition, from 3.1 to 4.0. */
+typedef struct method_definition {
+    unsigned type : 4;
+    uintptr_t function; /* if it is written in C */
+} method_definition;
+
+typedef struct method_entry {
+    VALUE flags, owner;
+    const method_definition *definition;
+} method_entry;
+
+static bool knows_functions;
+
+/* 0 unless the frame is a method that is written in C. */
+static uintptr_t function_of(VALUE frame) {
+    enum { WRITTEN_IN_C = 1 };
+    const method_definition *definition =
+        kind_of(frame) == METHOD_ENTRY ? ((const method_entry *)frame)->definition : NULL;
+    return definition && definition->type == WRITTEN_IN_C ? definition->function : 0;
+}
+
+void inp_frames_check_layout(void) {
+    const uintptr_t here = (uintptr_t)inp_frames_check_layout, near = 16 << 20;
+    VALUE top;
+    method_definition copy;
+    knows_functions = rb_profile_frames(0, 1, &top, NULL) == 1 && is_frame(top) &&
+                      kind_of(top) == METHOD_ENTRY &&
+                      inprof_guarded_read(&copy, (uintptr_t)((const method_entry *)top)->definition,
+                                          sizeof copy) &&
+                      function_of(top) - here + near < 2 * near;
 }
 
 bool inp_frames_top_is_c_method(void) {
@@ -69,8 +106,11 @@ static bool queue(VALUE frame, inprof_name name) {
 bool inp_frames_add(inprof_capture *capture, const inp_frame_buffer *buffer) {
     static inprof_marker truncation = INPROF_MARKER("(truncated)");
     inprof_name oldest = inprof_capture_oldest_name(capture);
+    bool tells_functions = knows_functions && inprof_capture_is_native(capture);
     for (int i = 0; i < buffer->count; i++) {
         VALUE frame = buffer->frames[i];
+        if (tells_functions && function_of(frame))
+            inprof_capture_callee(capture, function_of(frame));
         inprof_cached known;
         if (!inprof_cache_find(&inp_frame_cache, frame, 0, &known) || known.name < oldest) {
             known = (inprof_cached){.name = define_provisional(capture, frame)};

@@ -44,4 +44,8 @@ static inline bool inp_frames_are_unnamed(void) {
     return inp_unnamed.head != inp_unnamed.tail;
 }
 
+/* Not for the handler. Call from within a method that this extension defines, to learn whether this
+ * Ruby keeps a method's function where we look for it. */
+void inp_frames_check_layout(void);
+
 #endif

@@ -60,8 +60,8 @@ static bool can_walk(inprof_capture *capture) {
     if (!inprof_fault_guard_is_intact()) return false;
     if (!inp_ruby.has_early_jit) return true;
     uintptr_t pc = inprof_capture_pc(capture);
-    bool is_outside_jit =
-        holds(inp_ruby.libruby, pc) || holds(inp_ruby.libc, pc) || !ruby_thread_has_gvl_p();
+    bool is_outside_jit = holds(inp_ruby.libruby, pc) || holds(inp_ruby.libc, pc) ||
+                          inprof_is_in_file(pc) || !ruby_thread_has_gvl_p();
     return is_outside_jit && inprof_capture_guarded(capture, is_in_c_method);
 }
 

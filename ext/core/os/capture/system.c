@@ -76,6 +76,21 @@ uintptr_t inp_context_sp(const void *context) {
     return (uintptr_t)((const ucontext_t *)context)->uc_mcontext.STACK_POINTER;
 }
 
+void inp_context_registers(const void *context, uintptr_t registers[INP_REGISTER_COUNT]) {
+    const mcontext_t *saved = &((const ucontext_t *)context)->uc_mcontext;
+#if defined(__x86_64__)
+    static const unsigned char order[INP_REGISTER_COUNT] = {
+        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    for (size_t i = 0; i < INP_REGISTER_COUNT; i++)
+        registers[i] = (uintptr_t)saved->gregs[order[i]];
+#else
+    memcpy(registers, saved->regs, sizeof saved->regs);
+    registers[INP_REGISTER_SP] = saved->sp;
+    registers[INP_REGISTER_PC] = saved->pc;
+#endif
+}
+
 /* The kernel reads the mask before it rejects the operation, so the error tells whether the
  * address can be read. */
 static bool page_is_readable(uintptr_t page) {
@@ -84,22 +99,29 @@ static bool page_is_readable(uintptr_t page) {
 
 /* For sandboxes that forbid process_vm_readv. It is second best, because another thread could unmap
  * a page between the probe and the copy. */
-static bool probe_and_copy(void *to, uintptr_t from, size_t size) {
-    enum { SMALLEST_PAGE = 4096 };
-    if (from + size < from) return false;
-    for (uintptr_t page = from - from % SMALLEST_PAGE; page < from + size; page += SMALLEST_PAGE)
-        if (!page_is_readable(page)) return false;
+static size_t probe_and_copy(void *to, uintptr_t from, size_t size) {
+    if (from + size < from) return 0;
+    uintptr_t end = from - from % INP_SMALLEST_PAGE;
+    while (end < from + size && page_is_readable(end))
+        end += INP_SMALLEST_PAGE;
+    if (end <= from) return 0;
+    if (end - from < size) size = end - from;
     memcpy(to, (const void *)from, size);
-    return true;
+    return size;
 }
 
-bool inp_read_own_memory(void *to, uintptr_t from, size_t size) {
+size_t inp_read_own_pages(void *to, uintptr_t from, size_t size) {
     static atomic_bool forbidden;
     if (!forbidden) {
         struct iovec local = {to, size}, remote = {(void *)from, size};
         long copied = syscall(SYS_process_vm_readv, inp_thread_id(), &local, 1, &remote, 1, 0);
-        if (copied >= 0 || errno == EFAULT || errno == ENOMEM) return copied == (long)size;
+        if (copied >= 0 || errno == EFAULT || errno == ENOMEM)
+            return copied > 0 ? (size_t)copied : 0;
         forbidden = true;
     }
     return probe_and_copy(to, from, size);
+}
+
+bool inp_read_own_memory(void *to, uintptr_t from, size_t size) {
+    return inp_read_own_pages(to, from, size) == size;
 }

@@ -34,6 +34,19 @@ void inp_wake_waiters(_Atomic uint32_t *word);
 uintptr_t inp_context_pc(const void *context);
 uintptr_t inp_context_sp(const void *context);
 
+/* Numbered as DWARF numbers them. */
+#if defined(__x86_64__)
+enum { INP_REGISTER_SP = 7, INP_REGISTER_PC = 16, INP_REGISTER_COUNT = 17 };
+#else
+enum { INP_REGISTER_SP = 31, INP_REGISTER_PC = 32, INP_REGISTER_COUNT = 33 };
+#endif
+void inp_context_registers(const void *context, uintptr_t registers[INP_REGISTER_COUNT]);
+
+#define INP_SMALLEST_PAGE 4096
+
+/* Neither can fault. The second stops at the first page that cannot be read, and returns how much
+ * it has copied. */
 bool inp_read_own_memory(void *to, uintptr_t from, size_t size);
+size_t inp_read_own_pages(void *to, uintptr_t from, size_t size);
 
 #endif

@@ -1,0 +1,93 @@
+/* Finds the caller of a JIT's code that has no unwind tables. A guess counts only if it leads to
+ * known code, just after a call. */
+#include <string.h>
+
+#include "native/walk.h"
+
+#ifdef __x86_64__
+
+enum { WORD = 8, RBP = 6, LONGEST_CALL = 7, MOST_WORDS_TO_SCAN = 256 };
+
+/* The length of the `call` with opcode ff whose next byte is `mode`, or 0. */
+static size_t indirect_call_length(const unsigned char *mode) {
+    unsigned kind = mode[0] >> 6, base = mode[0] & 7;
+    if ((mode[0] >> 3 & 7) != 2) return 0;
+    if (kind == 3) return 2;
+    size_t length = base == 4 ? 3 : 2;
+    if (kind == 1) return length + 1;
+    return kind == 2 || base == 5 ? length + 4 : length;
+}
+
+static bool follows_call(uintptr_t address) {
+    unsigned char before[LONGEST_CALL];
+    if (!inp_read_own_memory(before, address - sizeof before, sizeof before)) return false;
+    for (size_t length = 2; length <= sizeof before; length++) {
+        const unsigned char *call = before + sizeof before - length;
+        if ((*call == 0xe8 && length == 5) ||
+            (*call == 0xff && indirect_call_length(call + 1) == length))
+            return true;
+    }
+    return false;
+}
+
+static bool returns_through(inp_walk *walk, uintptr_t slot, uintptr_t slot_of_rbp) {
+    uintptr_t address, rbp = walk->registers[RBP];
+    if (!inp_walk_read_stack(walk, slot, &address) ||
+        (slot_of_rbp && !inp_walk_read_stack(walk, slot_of_rbp, &rbp)) ||
+        inp_place_for(walk->places, address - 1, walk->era, false) == INP_NOWHERE ||
+        !follows_call(address))
+        return false;
+    walk->registers[INP_REGISTER_PC] = address;
+    walk->registers[INP_REGISTER_SP] = slot + WORD;
+    walk->registers[RBP] = rbp;
+    return true;
+}
+
+/* LLVM begins a function with pushes, perhaps a frame pointer, and one subtraction. */
+static bool follow_prologue(inp_walk *walk) {
+    unsigned char code[40] = {0};
+    size_t done = walk->place.pc - walk->place.code.start, pushed = 0, pushed_before_rbp = SIZE_MAX;
+    if (done > sizeof code - WORD) done = sizeof code - WORD;
+    if (!inp_read_own_memory(code, walk->place.code.start, done)) return false;
+    uintptr_t sp = walk->registers[INP_REGISTER_SP], rbp = walk->registers[RBP];
+    if (memcmp(code, "\x55\x48\x89\xe5", 4) == 0) return returns_through(walk, rbp + WORD, rbp);
+    const unsigned char *at = code;
+    for (; (at[*at == 0x41] & 0xf8) == 0x50; at += *at == 0x41 ? 2 : 1, pushed += WORD)
+        if (*at == 0x55) pushed_before_rbp = pushed;
+    uint32_t room = 0;
+    if (memcmp(at, "\x48\x83\xec", 3) == 0) room = at[3];
+    if (memcmp(at, "\x48\x81\xec", 3) == 0) memcpy(&room, at + 3, sizeof room);
+    uintptr_t slot = sp + room + pushed;
+    return returns_through(walk, slot,
+                           pushed_before_rbp == SIZE_MAX ? 0 : slot - pushed_before_rbp - WORD);
+}
+
+/* An interpreter's own JIT keeps small frames, and the interpreter has called it. */
+static bool scan_for_interpreter(inp_walk *walk) {
+    uintptr_t sp = walk->registers[INP_REGISTER_SP], rbp = walk->registers[RBP], word;
+    for (uintptr_t slot = sp;
+         slot < sp + (size_t)MOST_WORDS_TO_SCAN * WORD && inp_walk_read_stack(walk, slot, &word);
+         slot += WORD) {
+        bool is_in_chain = slot == rbp + WORD;
+        const inp_module *module = inp_loaded_file_at(&walk->places->files, word, walk->era);
+        if (module && module->role == INP_MODULE_PLUMBING &&
+            returns_through(walk, slot, is_in_chain ? rbp : 0))
+            return true;
+        if (is_in_chain) return returns_through(walk, slot, rbp);
+    }
+    return false;
+}
+
+bool inp_walk_guess_caller(inp_walk *walk) {
+    if (!walk->place.module) return scan_for_interpreter(walk);
+    return walk->place.code.symbol && follow_prologue(walk);
+}
+
+#else
+
+bool inp_walk_guess_caller(inp_walk *walk) {
+    (void)walk;
+    return false;
+}
+
+#endif

@@ -1,0 +1,159 @@
+#include "native/loaded_files.h"
+
+#include <stdlib.h>
+
+#include "capture/stack_copy.h"
+#include "native/loader.h"
+
+enum {
+    MOST_MODULES = 16384,
+    PASSES_TO_REMEMBER = 3,
+    /* A file that was in place at this many scans, and missing at none, is not the one that some
+     * thread keeps loading. */
+    SURVIVALS_FOR_TRUST = 16
+};
+
+/* A file's time at its address. */
+typedef struct stay {
+    inp_module *module;
+    uint64_t from, until; /* counts of loads */
+    uintptr_t reach;      /* the highest end of this one's code and of those before it */
+    unsigned ended_in;    /* that pass, plus one; 0 while it lasts */
+} stay;
+
+static inp_module *module_for(inp_loaded_files *files, const inp_module *seen) {
+    inp_buffer key = {0};
+    inp_buffer_append(&key, &seen->bias, sizeof seen->bias);
+    inp_buffer_append(&key, seen->signature, seen->signature_size);
+    inp_buffer_printf(&key, "%s", seen->path);
+    uint32_t index = key.failed ? INP_NO_INDEX : inp_table_find(&files->keys, key.data, key.size);
+    if (index == INP_NO_INDEX && !key.failed && files->keys.count < MOST_MODULES) {
+        inp_module *module = inp_loader_complete(seen, files->plumbing);
+        if (module &&
+            inp_buffer_append(&files->modules, (const void *)&module, sizeof(inp_module *)))
+            index = inp_table_intern(&files->keys, key.data, key.size, NULL);
+        if (index == INP_NO_INDEX && module) free(module->path);
+        if (index == INP_NO_INDEX) free(module);
+        files->modules.size = files->keys.count * sizeof(inp_module *);
+    }
+    inp_buffer_free(&key);
+    return index == INP_NO_INDEX ? NULL : INP_ITEMS(files->modules, inp_module *)[index];
+}
+
+/* How many stays begin at or below the address. */
+static size_t count_below(const inp_loaded_files *files, size_t count, uintptr_t address) {
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (INP_ITEMS(files->stays, stay)[middle].module->code.start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static stay *lasting_stay(const inp_loaded_files *files, size_t count, const inp_module *module) {
+    for (size_t i = count_below(files, count, module->code.start); i-- > 0;) {
+        stay *each = INP_ITEMS(files->stays, stay) + i;
+        if (each->module->code.start != module->code.start) break;
+        if (each->module == module && !each->ended_in) return each;
+    }
+    return NULL;
+}
+
+static bool is_trusted(const inp_loaded_files *files, inp_module *module) {
+    return inp_range_holds(module->code, files->pinned) ||
+           (!module->was_unloaded && ++module->survivals > SURVIVALS_FOR_TRUST);
+}
+
+/* The list is in order of loading, so only its last few can be new, and none before an old one. */
+static void take_list(inp_loaded_files *files, const inp_file_list *list) {
+    size_t count = INP_COUNT(list->files, inp_module), known = INP_COUNT(files->stays, stay);
+    bool none_unloaded = list->unloads == files->unloads, is_old = none_unloaded;
+    for (size_t later = 0; later < count; later++) {
+        inp_module *module =
+            module_for(files, INP_ITEMS(list->files, inp_module) + count - 1 - later);
+        if (!module) continue;
+        stay *lasting = lasting_stay(files, known, module);
+        is_old =
+            is_old || later >= list->loads - files->loads || (lasting && is_trusted(files, module));
+        if (lasting && is_old) {
+            lasting->until = list->loads;
+            continue;
+        }
+        if (lasting) lasting->ended_in = files->passes + 1;
+        uint64_t from = none_unloaded || files->loads == 0 ? files->loads + 1 : list->loads - later;
+        inp_buffer_append(&files->stays, &(stay){module, from, .until = list->loads}, sizeof(stay));
+    }
+    files->stays.failed = false;
+}
+
+static int compare_stays(const void *left, const void *right) {
+    uintptr_t a = ((const stay *)left)->module->code.start,
+              b = ((const stay *)right)->module->code.start;
+    return (a > b) - (a < b);
+}
+
+static void tidy_stays(inp_loaded_files *files) {
+    stay *stays = INP_ITEMS(files->stays, stay);
+    size_t kept = 0;
+    for (size_t i = 0; i < INP_COUNT(files->stays, stay); i++) {
+        if (!stays[i].ended_in && stays[i].until != files->loads) {
+            stays[i].ended_in = files->passes + 1;
+            stays[i].module->was_unloaded = true;
+        }
+        if (!stays[i].ended_in || files->passes < stays[i].ended_in + PASSES_TO_REMEMBER)
+            stays[kept++] = stays[i];
+    }
+    files->stays.size = kept * sizeof *stays;
+    if (kept) qsort(stays, kept, sizeof *stays, compare_stays);
+    uintptr_t reach = 0;
+    for (size_t i = 0; i < kept; i++) {
+        if (stays[i].module->code.end > reach) reach = stays[i].module->code.end;
+        stays[i].reach = reach;
+    }
+}
+
+static void tell_handlers(const inp_loaded_files *files) {
+    size_t count = inp_file_code.count = 0;
+    for (size_t i = 0; i < INP_COUNT(files->stays, stay) && count < INP_MOST_FILES; i++) {
+        const stay *each = INP_ITEMS(files->stays, stay) + i;
+        if (each->ended_in) continue;
+        inp_file_code.starts[count] = each->module->code.start;
+        inp_file_code.ends[count++] = each->module->code.end;
+    }
+    inp_file_code.count = count;
+}
+
+void inp_loaded_files_update(inp_loaded_files *files) {
+    const volatile uint64_t *counter = inp_load_counter;
+    if (counter && *counter == files->loads) return;
+    inp_file_list list;
+    if (inp_loader_list(files->loads, &list)) {
+        take_list(files, &list);
+        files->loads = list.loads;
+        files->unloads = list.unloads;
+        tidy_stays(files);
+        tell_handlers(files);
+    }
+    inp_file_list_free(&list);
+}
+
+void inp_loaded_files_begin_pass(inp_loaded_files *files) {
+    uint64_t loads = files->era_of_pass.most, unloads = files->unloads;
+    files->passes++;
+    inp_loaded_files_update(files);
+    files->era_of_pass =
+        (inp_era){loads && files->unloads != unloads ? loads : files->loads, files->loads};
+}
+
+inp_module *inp_loaded_file_at(const inp_loaded_files *files, uintptr_t address, inp_era era) {
+    for (size_t i = count_below(files, INP_COUNT(files->stays, stay), address); i-- > 0;) {
+        const stay *each = INP_ITEMS(files->stays, stay) + i;
+        if (each->reach <= address) break;
+        if (address < each->module->code.end && each->from <= era.least && era.most <= each->until)
+            return each->module;
+    }
+    return NULL;
+}

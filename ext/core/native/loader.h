@@ -1,0 +1,23 @@
+/* What the dynamic loader knows. Context: under the lock of native/unwinder.h. */
+#ifndef INP_NATIVE_LOADER_H
+#define INP_NATIVE_LOADER_H
+
+#include "native/module.h"
+
+typedef struct inp_file_list {
+    inp_buffer files; /* inp_module, as far as memory tells, in order of loading */
+    uint64_t loads, unloads;
+} inp_file_list;
+
+/* Begins the search for inp_load_counter, which each listing narrows. It calls the loader. */
+void inp_loader_find_counter(void);
+
+/* False if the count of loads is still `known_loads`, or memory ran out. Free the list either way.
+ */
+bool inp_loader_list(uint64_t known_loads, inp_file_list *list);
+void inp_file_list_free(inp_file_list *list);
+
+/* A module of its own, with its true path and its role. NULL if memory ran out. */
+inp_module *inp_loader_complete(const inp_module *listed, const uintptr_t plumbing[2]);
+
+#endif

@@ -1,0 +1,190 @@
+#include "symbols/symbols.h"
+
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "base/text.h"
+#include "profile/listing.h"
+#include "symbols/binary.h"
+#include "symbols/demangle.h"
+
+enum { MOST_WARNINGS = 10, MOST_MODULES_OPEN = 200 };
+
+typedef struct module {
+    uint32_t in_profile; /* 0 for a JIT's object */
+    inp_buffer image;
+    inp_binary *binary; /* NULL until an address is asked for */
+    bool has_warned;
+} module;
+
+static module *module_at(const inp_symbols *symbols, uint32_t number) {
+    return INP_ITEMS(symbols->modules, module) + number - 1;
+}
+
+uint32_t inp_symbols_add_module(inp_symbols *symbols, const inp_module_info *info) {
+    inprof_profile *profile = symbols->profile;
+    module added = {0};
+    if (info->path.size)
+        added.in_profile = inp_profile_add_module(
+            profile,
+            (inp_profile_module){inp_profile_string(profile, info->path),
+                                 inp_profile_string(profile, info->build_id), info->modified});
+    const Bytef *image = (const Bytef *)info->image.data;
+    const uint64_t key[] = {added.in_profile, info->image.size, crc32_z(0, image, info->image.size),
+                            adler32_z(1, image, info->image.size)};
+    bool is_new;
+    uint32_t index = inp_table_intern(&symbols->module_keys, key, sizeof key, &is_new);
+    if (is_new) inp_buffer_append(&added.image, image, info->image.size);
+    if (is_new &&
+        (added.image.failed || !inp_buffer_append(&symbols->modules, &added, sizeof added))) {
+        inp_buffer_free(&added.image);
+        index = INP_NO_INDEX;
+    }
+    profile->failed |= index == INP_NO_INDEX;
+    return index + 1;
+}
+
+uint32_t inp_symbols_module_in_profile(const inp_symbols *symbols, uint32_t number) {
+    return module_at(symbols, number)->in_profile;
+}
+
+static void close_all(inp_symbols *symbols) {
+    for (size_t i = 0; i < INP_COUNT(symbols->modules, module); i++) {
+        module *each = INP_ITEMS(symbols->modules, module) + i;
+        if (each->binary) inp_binary_close(each->binary);
+        free(each->binary);
+        each->binary = NULL;
+    }
+    symbols->open_count = 0;
+}
+
+static inp_binary *binary_of(inp_symbols *symbols, module *self) {
+    const inprof_profile *profile = symbols->profile;
+    if (self->binary) return self->binary;
+    if (symbols->open_count == MOST_MODULES_OPEN) close_all(symbols); /* each holds descriptors */
+    symbols->open_count++;
+    self->binary = calloc(1, sizeof *self->binary);
+    const char *failure = inp_libdw_load();
+    if (failure && symbols->warnings++ == 0)
+        inp_profile_warn(symbols->profile,
+                         "native frames have no names without libdw (libdw1 on Debian): %s",
+                         failure);
+    if (!self->binary || failure) return self->binary;
+    inp_module_info info = {.image = inp_buffer_text(&self->image)};
+    if (self->in_profile) {
+        const inp_profile_module *file = inp_module_at(profile, self->in_profile);
+        info =
+            (inp_module_info){inp_string_at(profile, file->path),
+                              inp_string_at(profile, file->build_id), .modified = file->modified};
+    }
+    inp_binary_open(self->binary, &info);
+    return self->binary;
+}
+
+static void warn_once(inp_symbols *symbols, module *self) {
+    const inp_binary *binary = self->binary;
+    if (!binary->problem || self->has_warned) return;
+    self->has_warned = true;
+    if (symbols->warnings++ < MOST_WARNINGS)
+        inp_profile_warn(symbols->profile, "%.800s %s",
+                         self->in_profile ? binary->path : "a JIT's object", binary->problem);
+}
+
+static uint32_t file_of(inprof_profile *profile, const inp_source_frame *frame) {
+    inp_buffer path = {0};
+    bool is_relative =
+        frame->directory && *frame->directory == '/' && *frame->file != '/' && *frame->file != '<';
+    profile->failed |= !inp_buffer_printf(&path, "%s%s%s", is_relative ? frame->directory : "",
+                                          is_relative ? "/" : "", frame->file);
+    uint32_t file = inp_profile_string(profile, inp_buffer_text(&path));
+    inp_buffer_free(&path);
+    return file;
+}
+
+static void put_jit_name(const inp_source_frame *frame, inp_buffer *name) {
+    if (frame->name)
+        inp_buffer_printf(name, "%s", frame->name);
+    else if (!inp_demangle_numba(frame->symbol, name))
+        inp_demangle(frame->symbol, name);
+}
+
+/* Numba's own routines and wrappers never have lines, and nobody need be told why. */
+static bool is_users_kernel(const inp_source_frame *frame, inprof_text name) {
+    return frame->symbol && strncmp(frame->symbol, "_ZN", 3) == 0 &&
+           !inp_text_starts_with(name, "numba.") && !inp_text_ends_with(name, "(wrapper)");
+}
+
+static void add_frame(inp_symbols *symbols, const module *home, const inp_native_function *recorded,
+                      const inp_source_frame *frame) {
+    inprof_profile *profile = symbols->profile;
+    inp_function function = {.module = home->in_profile};
+    inp_buffer name = {0};
+    if (!frame->symbol && !frame->name) {
+        inp_buffer_append(&name, recorded->name.data, recorded->name.size);
+        function.address = home->in_profile ? (uint32_t)recorded->start : 0;
+    } else if (home->in_profile) {
+        inp_demangle(frame->symbol ? frame->symbol : frame->name, &name);
+    } else {
+        put_jit_name(frame, &name);
+    }
+    profile->failed |= name.failed;
+    function.name = inp_profile_string(profile, inp_buffer_text(&name));
+    if (frame->file)
+        function.file = file_of(profile, frame);
+    else if (!home->in_profile && is_users_kernel(frame, inp_buffer_text(&name)))
+        function.file = inp_profile_string(profile, inp_text_of(INP_FILE_OF_LINELESS_KERNEL));
+    else
+        function.file = inp_profile_string(profile, recorded->file);
+    function.first_line = frame->file ? frame->first_line : 0;
+    const inp_node node = {.function = inp_profile_function(profile, function),
+                           .line = frame->line};
+    profile->failed |= !inp_buffer_append(&symbols->frames, &node, sizeof node);
+    inp_buffer_free(&name);
+}
+
+static void look_up(inp_symbols *symbols, const inp_native_function *function) {
+    module *home = module_at(symbols, function->module);
+    inp_binary *binary = binary_of(symbols, home);
+    char *recorded = strndup(function->name.size ? function->name.data : "", function->name.size);
+    inp_source_frame frames[INP_MOST_INLINED] = {0};
+    symbols->profile->failed |= !binary || !recorded;
+    if (binary && recorded &&
+        (function->address < binary->stubs.start || function->address >= binary->stubs.end)) {
+        size_t count = inp_binary_frames_at(binary, function->address, frames);
+        /* A static function of C++ has its namespace in its symbol alone. */
+        const char *symbol =
+            home->in_profile ? inp_binary_symbol_at(binary, function->address) : recorded;
+        if (symbol && (home->in_profile || !frames->name)) frames->symbol = symbol;
+        for (size_t i = 0; i == 0 || i < count; i++)
+            add_frame(symbols, home, function, &frames[i]);
+        warn_once(symbols, home);
+    }
+    free(recorded);
+}
+
+inp_frame_span inp_symbols_resolve(inp_symbols *symbols, const inp_native_function *function) {
+    const uint64_t key[] = {function->module, function->address};
+    bool added;
+    uint32_t index = inp_table_intern(&symbols->addresses, key, sizeof key, &added);
+    if (added) {
+        look_up(symbols, function);
+        inp_buffer_append(&symbols->ends,
+                          &(uint32_t){(uint32_t)INP_COUNT(symbols->frames, inp_node)},
+                          sizeof(uint32_t));
+    }
+    symbols->profile->failed |= index == INP_NO_INDEX || symbols->ends.failed;
+    if (symbols->profile->failed) return (inp_frame_span){0};
+    const uint32_t *ends = INP_ITEMS(symbols->ends, uint32_t), first = index ? ends[index - 1] : 0;
+    return (inp_frame_span){first, ends[index] - first};
+}
+
+void inp_symbols_free(inp_symbols *symbols) {
+    close_all(symbols);
+    for (size_t i = 0; i < INP_COUNT(symbols->modules, module); i++)
+        inp_buffer_free(&INP_ITEMS(symbols->modules, module)[i].image);
+    inp_table_free(&symbols->module_keys);
+    inp_table_free(&symbols->addresses);
+    inp_buffer_free(&symbols->modules);
+    inp_buffer_free(&symbols->ends);
+    inp_buffer_free(&symbols->frames);
+}

@@ -1,0 +1,13 @@
+"""Compiles the programs in extensions/ as a release would be compiled."""
+
+import subprocess
+from pathlib import Path
+
+EXTENSIONS = Path(__file__).parent / "extensions"
+
+
+def build(source, output, *flags):
+    compiler = "c++" if source.endswith(".cpp") else "cc"
+    usual = ["-O2", "-fomit-frame-pointer", "-shared", "-fPIC", "-pthread", "-Wl,--build-id"]
+    subprocess.run([compiler, *usual, "-o", output, EXTENSIONS / source, *flags], check=True)
+    return output

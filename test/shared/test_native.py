@@ -1,0 +1,70 @@
+"""Native frames lie in their true places between the interpreter's."""
+
+import collections
+import re
+import subprocess
+import sysconfig
+
+import pytest
+
+import inprof
+from building import EXTENSIONS, build
+
+pytestmark = [pytest.mark.exact, pytest.mark.untimed]
+
+CHAINS = {
+    "python": "outer chain_call relay inner chain_spin grind stir",
+    "ruby": "outer call chain_call relay outer inner spin chain_spin grind stir",
+}
+
+
+@pytest.fixture(autouse=True)
+def _extension(interpreter, tmp_path):
+    headers = [sysconfig.get_path("include")]
+    if interpreter.language == "ruby":
+        query = 'puts RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir")'
+        headers = subprocess.check_output([*interpreter.command, "-e", query], text=True).split()
+    flags = [f"-I{directory}" for directory in headers]
+    build(f"chain_{interpreter.language}.c", tmp_path / "chain.so", "-g", *flags)
+
+
+def chains(directory):
+    """Counts the stacks from `outer` on, less what the C library or a JIT does at their leaf."""
+    counts = collections.Counter()
+    for sample in inprof.load(directory / "profiles").samples():
+        stack = list(sample.stack)
+        names = [re.split("[.#]", frame.name)[-1] for frame in stack]
+        if "outer" in names or "grind" in names:
+            ours = [i for i, f in enumerate(stack) if "chain" in (f.name + f.file).lower()]
+            last = max([*ours, names.index("grind") + 1 if "grind" in names else 0])
+            first = names.index("outer") if "outer" in names else 0
+            assert "(unknown native frames)" not in names[:first]
+            counts[" ".join(names[first : last + 1])] += 1
+    return counts
+
+
+def test_every_frame_is_there_in_order(workload, interpreter, tmp_path):
+    workload("native_chain", 2, 2_000_000)
+    counts, whole = chains(tmp_path), CHAINS[interpreter.language]
+    in_order = sum(count for chain, count in counts.items() if whole.startswith(chain))
+    print(f"{in_order} of {counts.total()} in order, {counts[whole]} at the leaf")
+    assert in_order >= 0.999 * counts.total(), counts
+    assert counts[whole] > 0.97 * counts.total() > 400, counts
+
+    profile = inprof.load(tmp_path / "profiles")
+    leaf = next(s.stack[-1] for s in profile.samples() if s.stack[-1].name == "stir")
+    lines = (EXTENSIONS / "grind.h").read_text().splitlines()
+    assert leaf.file == str(EXTENSIONS / "grind.h")
+    assert "i++" in lines[leaf.line - 1] or "the inlined line" in lines[leaf.line - 1]
+
+
+def test_quick_calls_and_returns_put_no_frame_out_of_place(workload, interpreter, tmp_path):
+    workload("native_chain", 1.5, 10)
+    counts, whole = chains(tmp_path), CHAINS[interpreter.language]
+    allowed = [whole]
+    if re.match(r"ruby 3\.[12]\..*JIT", interpreter.description):
+        allowed.append("outer call outer inner spin")  # a sample that is held has no native frames
+    out_of_order = {c: n for c, n in counts.items() if not any(a.startswith(c) for a in allowed)}
+    print(f"{sum(out_of_order.values())} of {counts.total()} out of order: {out_of_order}")
+    assert len(counts) > 4
+    assert sum(out_of_order.values()) <= 0.001 * counts.total()
