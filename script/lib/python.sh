@@ -28,6 +28,7 @@ find_python() {
         if system_python_is_recent; then echo python3; else find_python 3.13; fi
         return
         ;;
+    numba) specs=("python=3.13" numba) ;;
     *t) specs=("python=${name%t}" python-freethreading) ;;
     3.11 | 3.12) specs=("python=$name") ;;
     *) specs=("python=$name" "python_abi $name.* *_cp${name/./}") ;; # Not the free-threaded build.
@@ -39,7 +40,9 @@ find_python() {
 build_python() {
     local environment=build/python/$1 python list
     python=$(find_python "$1") || fail "Python $1 could not be had from conda-forge"
-    make_venv "$environment" "$python"
+    local sharing=()
+    [[ $1 != numba ]] || sharing=(--system-site-packages)
+    make_venv "$environment" "$python" "${sharing[@]}"
     for list in build "${@:2}"; do install_requirements "$environment" "$list"; done
     unless_done "$environment/.inprof" "$(build_inputs | sha256sum)" install_inprof "$environment"
 }

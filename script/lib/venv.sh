@@ -8,11 +8,11 @@ want_python3() {
     fi
 }
 
-# make_venv DIRECTORY PYTHON: starts afresh if the interpreter changed or the checkout moved.
+# make_venv DIRECTORY PYTHON [FLAG...]: starts afresh if the interpreter changed or the checkout moved.
 make_venv() {
     local identity
     identity=$("$2" -c 'import sys; print(sys.base_prefix, sys.version)') &&
-        unless_done "$1/.made" "$PWD $identity" "$2" -m venv --clear "$1"
+        unless_done "$1/.made" "$PWD $identity" "$2" -m venv --clear "${@:3}" "$1"
 }
 
 # install_requirements DIRECTORY NAME: installs script/requirements/NAME.txt.

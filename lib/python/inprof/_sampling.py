@@ -5,6 +5,7 @@ from __future__ import annotations
 import _thread
 import atexit
 import os
+import sys
 
 from . import _children, _native, _threads
 from ._options import flatten
@@ -31,8 +32,17 @@ def _update_children() -> None:
         _children.update()
 
 
+def _update_numba() -> None:
+    is_wanted = _native.has_native_frames()
+    if is_wanted or f"{__package__}._numba_watch" in sys.modules:
+        from . import _numba_watch
+
+        _numba_watch.update(is_wanted=is_wanted)
+
+
 def _settle_in() -> None:
     _threads.name_all()
+    _update_numba()
     _update_children()
 
 
@@ -52,6 +62,7 @@ def _end(handle: object) -> _native.Data | None:
         data = _native.end(handle)
         return None if data is None else with_sources(data)
     finally:
+        _update_numba()
         _update_children()
 
 

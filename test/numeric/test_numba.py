@@ -1,0 +1,87 @@
+"""Numba's functions have their names, and their lines at no cost to the code."""
+
+import collections
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+import inprof
+
+pytestmark = pytest.mark.untimed
+
+HERE = Path(__file__).parent
+KERNELS = HERE / "kernels.py"
+RUN = [sys.executable, "-m", "inprof", "run", "--native", "-r", "1000", "-o", "profiles/"]
+
+
+def marks(samples, function):
+    """The time under each line of the function, by the word in that line's comment."""
+    lines, seconds = KERNELS.read_text().splitlines(), collections.Counter()
+    for sample in samples:
+        frames = [f for f in sample.stack if f.name == f"__main__.{function}" and f.line]
+        if frames:
+            assert frames[-1].file == str(KERNELS)
+            mark = [*lines[frames[-1].line - 1].split("# "), ""][1].strip()
+            seconds[mark] += sample.values["cpu"] / 1e9
+    return seconds
+
+
+@pytest.mark.parametrize("when", ["first", "imported", "never"])
+def test_lines_have_their_shares_on_two_threads(launch, tmp_path, when):
+    launch([*RUN * (when == "never"), sys.executable, KERNELS, when])
+    profile = inprof.load(tmp_path / "profiles")
+    tagged = profile.filter({"part": "kernel"})
+    assert tagged.stats["threads"] == 2
+    seconds = marks(tagged.samples(), "kernel")
+    shares = [100 * seconds[mark] / tagged.stats["cpu"] for mark in ("ten", "thirty", "sixty")]
+    print(shares)
+    assert shares == pytest.approx([10, 30, 60], abs=2)
+    assert marks(tagged.samples(), "step")["helper"] > 0.7 * tagged.stats["cpu"]
+    assert "x = step(x)  # sixty" in tagged.annotate()
+
+    in_parallel = [s for s in profile.samples() if marks([s], "spread")["parallel"]]
+    assert len({sample.thread_id for sample in in_parallel}) >= min(2, len(os.sched_getaffinity(0)))
+    tagged.save(tmp_path / "page.html")
+    assert "# sixty" in (tmp_path / "page.html").read_text()
+
+
+def test_what_was_compiled_before_has_names_and_says_how_to_get_lines(launch, tmp_path):
+    launch([sys.executable, KERNELS, "compiled"])
+    tagged = inprof.load(tmp_path / "profiles").filter({"part": "kernel"})
+    stacks = collections.Counter(tuple(frame.name for frame in s.stack) for s in tagged.samples())
+    whole = [
+        n for s, n in stacks.items() if s[-2:] == ("__main__.kernel (wrapper)", "__main__.kernel")
+    ]
+    assert sum(whole) > 0.99 * stacks.total()
+    assert not any("(unknown native frames)" in stack for stack, n in stacks.items() if n > 5)
+    assert "Start inprof before the first call" in tagged.annotate()
+
+
+def test_every_kind_of_function_compiles_to_the_same_code(launch):
+    plain = launch([sys.executable, HERE / "kinds.py"])
+    sampled = launch([*RUN, sys.executable, HERE / "kinds.py"])
+    assert sampled.stdout == plain.stdout
+    assert [line for line in sampled.stderr.splitlines() if not line.startswith("inprof: ")] == []
+
+
+def test_the_users_cache_is_neither_used_nor_changed(launch, tmp_path):
+    (tmp_path / "cached.py").write_text(
+        "import numba\n@numba.njit(cache=True)\ndef work(n):\n    x = 0.0\n"
+        "    for _ in range(n): x = x / 1.5 + 1\n    return x\n"
+        "work(50_000_000)\nprint(len(work.stats.cache_hits))\n"
+    )
+
+    def hits(*prefix):
+        return int(launch([*prefix, sys.executable, "cached.py"]).stdout)
+
+    def cache():
+        return {path: path.read_bytes() for path in tmp_path.glob("__pycache__/*.nb?")}
+
+    assert hits() == 0
+    theirs = cache()
+    assert hits(*RUN) == 0
+    assert hits() == 1
+    assert "cached.py:5" in inprof.load(tmp_path / "profiles").report(lines=True)
+    assert cache() == theirs != {}
