@@ -180,12 +180,24 @@ static void a_full_ring(void **state) {
     assert_loss_is_shown(stop_sampling(), "ring", cpu);
 }
 
-static void *work_with_signals_blocked(void *unused) {
+static void block_all_signals(void) {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
+}
+
+static void *work_with_signals_blocked(void *unused) {
     inprof_thread_announce();
+    block_all_signals();
     fake_work("deaf", 0.2);
+    (void)unused;
+    return NULL;
+}
+
+static void *begin_with_signals_blocked(void *unused) {
+    block_all_signals();
+    inprof_thread_announce();
+    fake_work("heard", 0.2);
     (void)unused;
     return NULL;
 }
@@ -194,6 +206,12 @@ static void a_blocked_signal(void **state) {
     start_sampling(state, "rate=1000");
     run_threads(1, work_with_signals_blocked);
     assert_loss_is_shown(stop_sampling(), "signal", 200000000);
+}
+
+static void announcing_lifts_a_block_of_all_signals(void **state) {
+    start_sampling(state, "rate=1000");
+    run_threads(1, begin_with_signals_blocked);
+    assert_near(total_in(stop_sampling(), "heard").cpu, 200000000, 0.25);
 }
 
 int main(void) {
@@ -208,6 +226,7 @@ int main(void) {
         SAMPLING_TEST(a_disk_that_stays_full),
         SAMPLING_TEST(a_full_ring),
         SAMPLING_TEST(a_blocked_signal),
+        SAMPLING_TEST(announcing_lifts_a_block_of_all_signals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
