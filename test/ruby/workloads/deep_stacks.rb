@@ -66,11 +66,19 @@ def wander(graph, turns)
   graph.at_0_plain while (turns -= 1) >= 0
 end
 
-# By time, or under a JIT nearly all samples would fall on the upsets.
+# By time, or under a JIT nearly all samples would fall on the upsets. Returns how often it went down.
 def wander_for(graph, seconds)
   deadline = thread_time + seconds
-  wander(graph, 20) while thread_time < deadline
+  descents = 0
+  while thread_time < deadline
+    wander(graph, 20)
+    descents += 20
+  end
+  descents
 end
+
+# A JIT spends long on compiling the shallow methods, so samples alone do not fill the depths.
+LEAST_DESCENTS = 3000
 
 def main(samples, how)
   graph = how == "step" ? build(2, 5) : build(50, 200)
@@ -83,9 +91,9 @@ def main(samples, how)
     Inprof.start("profiles/", rate: 10_000)
     yield
   end
-  turn = 0
-  while Inprof.stats[:samples] < samples || turn.between?(1, 5)
-    how == "step" ? wander(graph, 3) : wander_for(graph, 0.01)
+  turn = descents = 0
+  while Inprof.stats[:samples] < samples || (turn.positive? && descents < LEAST_DESCENTS)
+    how == "step" ? wander(graph, 3) : descents += wander_for(graph, 0.01)
     how == "step" ? ESCAPE.call(1) : upset(turn += 1)
   end
   Helpers.end_stepping if how == "step"
