@@ -44,7 +44,7 @@ def chains(directory):
 
 
 def test_every_frame_is_there_in_order(workload, interpreter, tmp_path):
-    workload("native_chain", 2, 2_000_000)
+    workload("native_chain", 4, 20_000_000)  # The next test is about calls and returns.
     counts, whole = chains(tmp_path), CHAINS[interpreter.language]
     in_order = sum(count for chain, count in counts.items() if whole.startswith(chain))
     print(f"{in_order} of {counts.total()} in order, {counts[whole]} at the leaf")

@@ -17,7 +17,9 @@ def turns
   (1 + (100_000 / TURNS)).times { outer } while thread_time < finish
 end
 
+# So that a JIT has compiled them.
 1000.times { Chain.call { Chain.spin(1) } }
+12.times { outer }
 Inprof.start("profiles/", rate: 2000, native: true)
 turns
 Fiber.new { turns }.resume
