@@ -116,7 +116,8 @@ static void tidy_stays(inp_loaded_files *files) {
 }
 
 static void tell_handlers(const inp_loaded_files *files) {
-    size_t count = inp_file_code.count = 0;
+    size_t count = 0;
+    inp_file_code.count = 0;
     for (size_t i = 0; i < INP_COUNT(files->stays, stay) && count < INP_MOST_FILES; i++) {
         const stay *each = INP_ITEMS(files->stays, stay) + i;
         if (each->ended_in) continue;
