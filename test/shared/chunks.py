@@ -35,9 +35,14 @@ class Chunk:
         return collections.Counter(zip(flat[2::5], flat[3::5], strict=True))
 
     def empty_samples_of_interpreter_threads(self):
-        pairs = list(zip(self.flat_samples[1::5], self.flat_samples[2::5], strict=True))
-        with_frames = {thread for thread, stack in pairs if stack}
-        return sum(not stack and thread in with_frames for thread, stack in pairs)
+        """Counts those at a thread's `ends`, and those `amid` its others."""
+        marks, counts = collections.defaultdict(list), collections.Counter()
+        for thread, stack in zip(self.flat_samples[1::5], self.flat_samples[2::5], strict=True):
+            marks[thread].append("x" if stack else " ")
+        for line in map("".join, marks.values()):
+            if middle := line.strip():
+                counts.update(amid=middle.count(" "), ends=len(line) - len(middle))
+        return counts
 
     def lost(self):
         return sum(gap[3] for gap in self.gaps)

@@ -100,10 +100,11 @@ def check_graph(directory):
             counts["whole" if places[stack] else "broken"] += count
             depths.add(places[stack] and places[stack][0])
         counts["lost"] += chunk.lost()
-        counts["empty"] += chunk.empty_samples_of_interpreter_threads()
+        counts.update(chunk.empty_samples_of_interpreter_threads())
     print(dict(counts))
     assert not examples, examples[:5]
-    assert counts["empty"] <= 3, "only the start and the exit run no code of the interpreter's"
+    assert counts["amid"] == 0, "only the start and the exit run no code of the interpreter's"
+    assert counts["ends"] <= 20, "which take well under 2 ms"
     return counts, depths
 
 
