@@ -67,3 +67,15 @@ void inp_buffer_free(inp_buffer *buffer) {
     free(buffer->data);
     *buffer = (inp_buffer){0};
 }
+
+void *inp_buffer_last_up_to(const inp_buffer *items, size_t item_size, uint64_t key) {
+    size_t low = 0;
+    for (size_t high = items->size / item_size; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (*(const uint64_t *)(void *)(items->data + middle * item_size) <= key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? items->data + (low - 1) * item_size : NULL;
+}

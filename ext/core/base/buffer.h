@@ -33,6 +33,10 @@ bool inp_buffer_append_repaired(inp_buffer *buffer, inprof_text text);
 void inp_buffer_clear(inp_buffer *buffer);
 void inp_buffer_free(inp_buffer *buffer);
 
+/* The items begin with a uint64_t, and are in its order. Gives the last in which that is at most
+ * `key`, or NULL. */
+void *inp_buffer_last_up_to(const inp_buffer *items, size_t item_size, uint64_t key);
+
 static inline inprof_text inp_buffer_text(const inp_buffer *buffer) {
     return (inprof_text){buffer->data, buffer->size};
 }

@@ -89,16 +89,7 @@ static void add_functions(const object *self, Elf64_Shdr table) {
 }
 
 static inp_code *last_code_from(const inp_module *module, uintptr_t pc) {
-    inp_code *codes = INP_ITEMS(module->functions, inp_code);
-    size_t low = 0;
-    for (size_t high = INP_COUNT(module->functions, inp_code); low < high;) {
-        size_t middle = (low + high) / 2;
-        if (codes[middle].start <= pc)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &codes[low - 1] : NULL;
+    return inp_buffer_last_up_to(&module->functions, sizeof(inp_code), pc);
 }
 
 /* Each FDE has a relocation that points to its function, which saves parsing the table. */

@@ -60,16 +60,8 @@ void inp_perf_map_update(inp_perf_map *map) {
 }
 
 uint32_t inp_perf_map_name_at(const inp_perf_map *map, uintptr_t address) {
-    const entry *entries = INP_ITEMS(map->entries, entry);
-    size_t low = 0;
-    for (size_t high = INP_COUNT(map->entries, entry); low < high;) {
-        size_t middle = (low + high) / 2;
-        if (entries[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && address < entries[low - 1].end ? entries[low - 1].name : INP_NO_INDEX;
+    const entry *found = inp_buffer_last_up_to(&map->entries, sizeof(entry), address);
+    return found && address < found->end ? found->name : INP_NO_INDEX;
 }
 
 void inp_perf_map_free(inp_perf_map *map) {

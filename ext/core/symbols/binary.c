@@ -207,15 +207,7 @@ void inp_binary_close(inp_binary *binary) {
 }
 
 const char *inp_binary_symbol_at(const inp_binary *binary, uint64_t address) {
-    const symbol *symbols = INP_ITEMS(binary->symbols, symbol);
-    size_t low = 0;
     address += binary->symbol_bias;
-    for (size_t high = INP_COUNT(binary->symbols, symbol); low < high;) {
-        size_t middle = (low + high) / 2;
-        if (symbols[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && address < symbols[low - 1].end ? symbols[low - 1].name : NULL;
+    const symbol *found = inp_buffer_last_up_to(&binary->symbols, sizeof(symbol), address);
+    return found && address < found->end ? found->name : NULL;
 }
