@@ -215,10 +215,11 @@ static PyObject *samples_next(PyObject *object) {
     const inprof_sample *sample = inprof_cursor_next(self->cursor);
     if (!sample) return NULL;
     return record_of(sample_type,
-                     Py_BuildValue("NNNdLLN", stack_of(self, sample),
+                     Py_BuildValue("NNNdLLNz", stack_of(self, sample),
                                    inp_to_dict(sample->tags, sample->tag_count), values_of(sample),
                                    (double)sample->time / 1e9, (long long)sample->pid,
-                                   (long long)sample->thread_id, inp_to_str(sample->thread_name)));
+                                   (long long)sample->thread_id, inp_to_str(sample->thread_name),
+                                   sample->thread_state));
 }
 
 static PyMethodDef profile_methods[] = {{"save", profile_save, METH_O, NULL},
@@ -253,11 +254,12 @@ static PyStructSequence_Field frame_fields[] = {{"name", "module, class and func
 static PyStructSequence_Field sample_fields[] = {
     {"stack", "frames, root first"},
     {"tags", "the process's and the block's"},
-    {"values", "by sample type: `samples` is a count, `cpu` is nanoseconds"},
+    {"values", "by sample type: counts, nanoseconds or bytes"},
     {"time", "seconds since the Unix epoch"},
     {"pid", NULL},
     {"thread_id", "the kernel's"},
     {"thread_name", NULL},
+    {"thread_state", "running, waiting or lock; None outside wall mode"},
     {0}};
 
 bool inp_profile_add(PyObject *module) {

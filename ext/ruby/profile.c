@@ -175,7 +175,9 @@ static VALUE each_sample(VALUE self, VALUE sample_class, VALUE frame_class) {
         rb_yield(rb_struct_new(sample_class, stack_of(sample, frame_class, stacks),
                                inp_to_hash(sample->tags, sample->tag_count), values_of(sample),
                                DBL2NUM((double)sample->time / 1e9), LL2NUM(sample->pid),
-                               LL2NUM(sample->thread_id), interned(sample->thread_name)));
+                               LL2NUM(sample->thread_id), interned(sample->thread_name),
+                               sample->thread_state ? rb_interned_str_cstr(sample->thread_state)
+                                                    : Qnil));
     RB_GC_GUARD(owner);
     return self;
 }

@@ -36,6 +36,7 @@ typedef struct inprof_sample {
     int64_t pid;
     int64_t thread_id;
     inprof_text thread_name;
+    const char *thread_state; /* "running", "waiting" or "lock"; NULL outside wall mode */
 } inprof_sample;
 
 /* Reads and merges recordings, pprof files, folded text and directories. */

@@ -10,6 +10,8 @@
 extern "C" {
 #endif
 
+typedef enum inprof_mode { INPROF_MODE_CPU, INPROF_MODE_WALL, INPROF_MODE_ALLOC } inprof_mode;
+
 /* One sample in the making. */
 typedef struct inprof_capture inprof_capture;
 

@@ -196,9 +196,9 @@ static void what_cannot_be_understood_is_refused(void **state) {
                    "x.inprof is not a profile");
     inp_buffer bytes = {0};
     inp_process_info process = rec_process("a", 1);
-    process.mode = inp_text_of("wall");
+    process.mode = inp_text_of("heat");
     rec_plain(process, "main", 1, &bytes);
-    assert_refused(inp_buffer_text(&bytes), "x.inprof was recorded in mode 'wall'");
+    assert_refused(inp_buffer_text(&bytes), "x.inprof was recorded in mode 'heat'");
     bytes.data[INP_BLOCK_MAGIC_SIZE] = 2;
     assert_refused(inp_buffer_text(&bytes), "x.inprof has format version 2");
     inp_buffer_free(&bytes);

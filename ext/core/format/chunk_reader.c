@@ -1,59 +1,8 @@
 #include "format/chunk_reader.h"
 
 #include "base/text.h"
+#include "format/chunk_rows.h"
 #include "format/import.h"
-
-/* So that microseconds can be turned into nanoseconds. */
-#define MOST_MICROSECONDS (INT64_MAX / 1000)
-
-/* Rows refer to each other by the chunk's own numbers. `index` is the profile's number, which is
- * found when the chunk ends. A row of the tags is only that. */
-typedef struct function_row {
-    inp_function function;
-    uint32_t index;
-    uint32_t module; /* among the symbols, if the row has an address to look up */
-    int64_t start, address;
-    inp_frame_span frames;
-} function_row;
-
-typedef struct stack_row {
-    inp_node node;
-    uint32_t depth;
-    uint32_t index;
-} stack_row;
-
-typedef struct thread_row {
-    inp_profile_thread thread;
-    uint32_t index;
-} thread_row;
-
-typedef struct event_row {
-    int64_t time;
-    inp_site site;
-    inp_weight weight;
-} event_row;
-
-#define ROWS(chunk, section, type) INP_ITEMS((chunk)->rows[INP_READ_##section], type)
-#define ROW_COUNT(chunk, section, type) INP_COUNT((chunk)->rows[INP_READ_##section], type)
-
-static bool add_row(inp_chunk_reader *chunk, int section, const void *row, size_t size) {
-    if (!inp_buffer_append(&chunk->rows[section], row, size)) chunk->profile->failed = true;
-    return !chunk->profile->failed;
-}
-
-static bool get_number(const msgpack_object *value, size_t most, uint32_t *out) {
-    int64_t number;
-    if (!inp_unpack_integer(value, 0, most < UINT32_MAX ? (int64_t)most : UINT32_MAX, &number))
-        return false;
-    *out = (uint32_t)number;
-    return true;
-}
-
-static bool get_nanoseconds(const msgpack_object *microseconds, int64_t *out) {
-    if (!inp_unpack_integer(microseconds, 0, MOST_MICROSECONDS, out)) return false;
-    *out *= 1000;
-    return true;
-}
 
 static bool get_string(inp_chunk_reader *chunk, const msgpack_object *value, uint32_t *out) {
     inprof_text text;
@@ -103,8 +52,11 @@ static bool integer_field(const msgpack_object *map, const char *key, int64_t mo
 
 static bool read_types(inp_chunk_reader *chunk, const msgpack_object *map) {
     inp_process *process = &chunk->process;
-    process->is_import = inp_text_is(inp_string_at(chunk->profile, process->mode), INP_IMPORT_MODE);
-    if (!process->is_import) return true;
+    inprof_text mode = inp_string_at(chunk->profile, process->mode);
+    process->is_import = inp_text_is(mode, INP_IMPORT_MODE);
+    chunk->mode = INPROF_MODE_CPU;
+    chunk->knows_mode = process->is_import || inp_mode_parse(mode, &chunk->mode);
+    if (!process->is_import && chunk->mode == INPROF_MODE_CPU) return true;
     const msgpack_object *array = inp_unpack_field(map, "types");
     const msgpack_object *names = array ? inp_unpack_row(array, 1) : NULL;
     if (!names || array->via.array.size > INP_MOST_CHUNK_TYPES) return false;
@@ -119,6 +71,9 @@ static bool read_types(inp_chunk_reader *chunk, const msgpack_object *map) {
         chunk->types[i] = column;
         if (column < INP_COLUMN_COUNT) process->columns |= INP_COLUMN_BIT(column);
     }
+    if (chunk->mode == INPROF_MODE_WALL) process->columns = INP_WALL_COLUMNS;
+    if (chunk->mode == INPROF_MODE_ALLOC)
+        process->columns = (process->columns & INP_ALLOC_COLUMNS) | INP_OBJECT_COLUMNS;
     return process->columns != 0;
 }
 
@@ -134,6 +89,7 @@ bool inp_chunk_read_process(inp_chunk_reader *chunk, const msgpack_object *map) 
            read_types(chunk, map) && string_field(chunk, map, "parent_id", &process->parent_id) &&
            string_field(chunk, map, "runtime", &process->runtime) &&
            string_field(chunk, map, "timer", &process->timer) &&
+           string_field(chunk, map, "caveat", &process->caveat) &&
            integer_field(map, "pid", INT64_MAX, &process->pid) &&
            integer_field(map, "parent_pid", INT64_MAX, &process->parent_pid) &&
            integer_field(map, "start", MOST_MICROSECONDS, &process->start) &&
@@ -217,69 +173,18 @@ static bool read_thread(inp_chunk_reader *chunk, const msgpack_object *value) {
            add_row(chunk, INP_READ_THREADS, &row, sizeof row);
 }
 
-static bool read_sample(inp_chunk_reader *chunk, const msgpack_object *items) {
-    event_row row = {.weight = {.values.of[INP_COLUMN_SAMPLES] = 1, .cause = INP_NOT_A_GAP}};
-    int64_t step, last = chunk->sample_time;
-    if (chunk->process.is_import ||
-        !inp_unpack_integer(&items[0], -last, MOST_MICROSECONDS - last, &step))
-        return false;
-    row.time = chunk->sample_time = last + step;
-    return get_number(&items[1], ROW_COUNT(chunk, THREADS, thread_row), &row.site.thread) &&
-           get_number(&items[2], ROW_COUNT(chunk, STACKS, stack_row), &row.site.stack) &&
-           get_number(&items[3], ROW_COUNT(chunk, TAGS, uint32_t), &row.site.tags) &&
-           get_nanoseconds(&items[4], &row.weight.values.of[INP_COLUMN_CPU]) &&
-           add_row(chunk, INP_READ_SAMPLES, &row, sizeof row);
-}
-
-/* `max_size` is a counter and never a gap, so it is as unknown as a later release's cause. */
-static inp_cause cause_named(inp_chunk_reader *chunk, inprof_text name) {
-    for (inp_cause cause = 0; cause < INP_CAUSE_COUNT; cause++)
-        if (cause != INP_CAUSE_MAX_SIZE && inp_text_is(name, inp_cause_names[cause])) return cause;
-    chunk->met_unknown_cause = true;
-    return INP_CAUSE_STACK;
-}
-
-static bool read_gap(inp_chunk_reader *chunk, const msgpack_object *value) {
-    const msgpack_object *items = inp_unpack_row(value, 5);
-    event_row row = {0};
-    int64_t *amounts = row.weight.values.of;
-    inprof_text cause;
-    if (!items || chunk->process.is_import ||
-        !inp_unpack_integer(&items[0], 0, MOST_MICROSECONDS, &row.time) ||
-        !get_number(&items[1], ROW_COUNT(chunk, THREADS, thread_row), &row.site.thread) ||
-        !inp_unpack_text(&items[2], &cause) ||
-        !inp_unpack_integer(&items[3], 0, INT64_MAX, &amounts[INP_COLUMN_SAMPLES]) ||
-        !get_nanoseconds(&items[4], &amounts[INP_COLUMN_CPU]))
-        return false;
-    row.weight.cause = cause_named(chunk, cause);
-    if (row.weight.cause == INP_CAUSE_NATIVE) amounts[INP_COLUMN_SAMPLES] = 0;
-    return add_row(chunk, INP_READ_GAPS, &row, sizeof row);
-}
-
-static bool read_sum(inp_chunk_reader *chunk, const msgpack_object *value) {
-    const msgpack_object *items = inp_unpack_row(value, 3 + chunk->type_count);
-    if (!items || !chunk->process.is_import) return false;
-    event_row row = {.time = chunk->process.start, .weight.cause = INP_NOT_A_GAP};
-    for (uint32_t i = 0; i < chunk->type_count; i++)
-        if (chunk->types[i] < INP_COLUMN_COUNT &&
-            !inp_unpack_integer(&items[3 + i], 0, INT64_MAX,
-                                &row.weight.values.of[chunk->types[i]]))
-            return false;
-    return get_number(&items[0], ROW_COUNT(chunk, THREADS, thread_row), &row.site.thread) &&
-           get_number(&items[1], ROW_COUNT(chunk, STACKS, stack_row), &row.site.stack) &&
-           get_number(&items[2], ROW_COUNT(chunk, TAGS, uint32_t), &row.site.tags) &&
-           add_row(chunk, INP_READ_SUMS, &row, sizeof row);
-}
-
 /* In the order in which they may refer to each other. */
 static const struct section {
     const char *key;
     uint32_t width; /* items of the array for each row */
-    bool (*read)(inp_chunk_reader *chunk, const msgpack_object *items);
+    inp_row_reader *read;
 } sections[INP_READ_SECTIONS] = {
-    {"modules", 1, read_module}, {"functions", 1, read_function}, {"stacks", 3, read_stack},
-    {"tags", 1, read_tags},      {"threads", 1, read_thread},     {"samples", 5, read_sample},
-    {"gaps", 1, read_gap},       {"sums", 1, read_sum},           {"renames", 1, read_rename},
+    {"modules", 1, read_module}, {"functions", 1, read_function},
+    {"stacks", 3, read_stack},   {"tags", 1, read_tags},
+    {"threads", 1, read_thread}, {"samples", 5, inp_read_sample},
+    {"spans", 7, inp_read_span}, {"allocations", 6, inp_read_allocation},
+    {"waits", 1, inp_read_wait}, {"gaps", 1, inp_read_gap},
+    {"sums", 1, inp_read_sum},   {"renames", 1, read_rename},
 };
 
 static bool read_section(inp_chunk_reader *chunk, const struct section *section,
@@ -389,7 +294,8 @@ static void resolve_tables(inp_chunk_reader *chunk, uint32_t process) {
 }
 
 static inp_site resolve_site(const inp_chunk_reader *chunk, const event_row *row, uint32_t others) {
-    inp_site own = row->site, site = {others, INP_NODE_NATIVE, .tags = chunk->process.tags};
+    inp_site own = row->site,
+             site = {others, INP_NODE_NATIVE, .tags = chunk->process.tags, .state = own.state};
     if (own.thread) site.thread = ROWS(chunk, THREADS, thread_row)[own.thread - 1].index;
     if (own.stack) site.stack = ROWS(chunk, STACKS, stack_row)[own.stack - 1].index;
     if (site.stack == INP_NODE_ROOT) site.stack = INP_NODE_NATIVE;
@@ -407,12 +313,13 @@ static void resolve(inp_chunk_reader *chunk, int64_t since, int64_t until) {
         other.name = inp_profile_string(profile, inp_text_of("(other threads)"));
     uint32_t others = inp_profile_add_thread(profile, &other);
     resolve_tables(chunk, other.process);
+    inp_read_end_waits(chunk);
     for (size_t section = INP_READ_SAMPLES; section <= INP_READ_SUMS; section++) {
         for (size_t i = 0; i < INP_COUNT(chunk->rows[section], event_row); i++) {
             const event_row *row = INP_ITEMS(chunk->rows[section], event_row) + i;
-            if (row->time < since || row->time > until) continue;
-            inp_profile_add_event(profile, row->time, resolve_site(chunk, row, others),
-                                  &row->weight);
+            if (section == INP_READ_WAITS && row->site.state == INP_STATE_NONE) continue;
+            inp_profile_add_event_within(profile, row->time, resolve_site(chunk, row, others),
+                                         &row->weight, since, until);
         }
     }
 }
@@ -421,7 +328,7 @@ void inp_chunk_read_end(inp_chunk_reader *chunk, int64_t since, int64_t until) {
     if (chunk->has_blocks) resolve(chunk, since, until);
     for (size_t i = 0; i < INP_READ_SECTIONS; i++)
         inp_buffer_clear(&chunk->rows[i]);
-    chunk->sample_time = 0;
+    memset(chunk->last_times, 0, sizeof chunk->last_times);
     chunk->has_blocks = false;
 }
 

@@ -13,6 +13,9 @@ enum {
     INP_READ_TAGS,
     INP_READ_THREADS,
     INP_READ_SAMPLES,
+    INP_READ_SPANS,
+    INP_READ_ALLOCATIONS,
+    INP_READ_WAITS,
     INP_READ_GAPS,
     INP_READ_SUMS,
     INP_READ_RENAMES,
@@ -29,7 +32,9 @@ typedef struct inp_chunk_reader {
     inp_buffer rows[INP_READ_SECTIONS];
     inp_column types[INP_MOST_CHUNK_TYPES]; /* of an import; INP_COLUMN_COUNT for an unknown one */
     uint32_t type_count;
-    int64_t sample_time;
+    inprof_mode mode;
+    bool knows_mode;
+    int64_t last_times[INP_READ_SECTIONS];
     int64_t block_time;
     bool has_blocks;
     bool met_unknown_cause;

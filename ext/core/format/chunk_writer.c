@@ -10,25 +10,28 @@
 /* The first bounds the memory of the process that writes, the second that of the reader. */
 enum { MOST_TABLE_BYTES = 768 * 1024, MOST_CHUNK_BYTES = 4 * 1024 * 1024 };
 
-enum { MODULES, FUNCTIONS, STACKS, TAGS, THREADS, SAMPLES, GAPS, SUMS, RENAMES, SECTION_COUNT };
+enum { MODULES, FUNCTIONS, STACKS, TAGS, THREADS, TABLE_COUNT };
+enum { SAMPLES = TABLE_COUNT, SPANS, ALLOCATIONS, WAITS, GAPS, SUMS, RENAMES, SECTION_COUNT };
 static const char *const section_names[SECTION_COUNT] = {
-    "modules", "functions", "stacks", "tags", "threads", "samples", "gaps", "sums", "renames"};
+    "modules", "functions",   "stacks", "tags", "threads", "samples",
+    "spans",   "allocations", "waits",  "gaps", "sums",    "renames"};
 
 /* The packed items of one of the next block's arrays. */
 typedef struct section {
     inp_buffer bytes;
     uint32_t items;
+    int64_t last_time;
 } section;
 
 struct inp_chunk_writer {
     inp_buffer process;
-    inp_table tables[SAMPLES]; /* of the sections before SAMPLES */
+    inp_table tables[TABLE_COUNT];
     section sections[SECTION_COUNT];
     inp_buffer counters;
     inp_buffer error;
     inp_buffer row;
-    int64_t last_time;
     size_t written;
+    size_t discounted_bytes;
     size_t image_bytes; /* they do not fill a chunk, since the next would have to repeat them */
     bool failed;
 };
@@ -72,7 +75,8 @@ static void pack_tags(msgpack_packer *packer, const inprof_tag *tags, size_t cou
 
 void inp_pack_process(const inp_process_info *process, inp_buffer *out) {
     msgpack_packer packer = packer_for(out);
-    msgpack_pack_map(&packer, process->types ? 12 : 11);
+    msgpack_pack_map(&packer, 11U + (process->types != 0) + (process->caveat.size > 0));
+    if (process->caveat.size) pack_text_field(&packer, "caveat", process->caveat);
     pack_text_field(&packer, "id", process->id);
     pack_text_field(&packer, "parent_id", process->parent_id);
     pack_integer_field(&packer, "pid", process->pid);
@@ -235,35 +239,100 @@ uint32_t inp_chunk_stack(inp_chunk_writer *writer, uint32_t caller, uint32_t fun
     return index + 1;
 }
 
+static void pack_site(msgpack_packer *packer, inp_chunk_site site) {
+    msgpack_pack_uint32(packer, site.thread);
+    msgpack_pack_uint32(packer, site.stack);
+    msgpack_pack_uint32(packer, site.tags);
+}
+
+static msgpack_packer begin_sample(inp_chunk_writer *writer, int which, uint32_t amounts,
+                                   int64_t time, inp_chunk_site site) {
+    msgpack_packer packer = add_items(writer, which, 4 + amounts);
+    msgpack_pack_int64(&packer, time - writer->sections[which].last_time);
+    writer->sections[which].last_time = time;
+    pack_site(&packer, site);
+    return packer;
+}
+
 void inp_chunk_sample(inp_chunk_writer *writer, int64_t time, uint32_t thread, uint32_t stack,
                       uint32_t tags, uint64_t cpu) {
-    msgpack_packer packer = add_items(writer, SAMPLES, 5);
-    msgpack_pack_int64(&packer, time - writer->last_time);
-    msgpack_pack_uint32(&packer, thread);
-    msgpack_pack_uint32(&packer, stack);
-    msgpack_pack_uint32(&packer, tags);
+    msgpack_packer packer =
+        begin_sample(writer, SAMPLES, 1, time, (inp_chunk_site){thread, stack, .tags = tags});
     msgpack_pack_uint64(&packer, cpu);
-    writer->last_time = time;
+}
+
+static void pack_allocated(msgpack_packer *packer, const inp_values *values) {
+    msgpack_pack_int64(packer, values->of[INP_COLUMN_ALLOC_OBJECTS]);
+    msgpack_pack_int64(packer, values->of[INP_COLUMN_ALLOC_SPACE]);
+}
+
+void inp_chunk_amounts(inp_chunk_writer *writer, int64_t time, inp_chunk_site site,
+                       const inp_values *values) {
+    int64_t cpu = values->of[INP_COLUMN_CPU] / 1000;
+    int64_t length = values->of[inp_state_column(site.state)] / 1000;
+    if (site.state == INP_STATE_NONE) {
+        msgpack_packer packer = begin_sample(writer, ALLOCATIONS, 2, time, site);
+        pack_allocated(&packer, values);
+    } else if (site.state == INP_STATE_RUNNING && length == cpu) {
+        inp_chunk_sample(writer, time, site.thread, site.stack, site.tags, (uint64_t)cpu);
+    } else {
+        msgpack_packer packer = begin_sample(writer, SPANS, 3, time, site);
+        msgpack_pack_uint32(&packer, site.state);
+        msgpack_pack_int64(&packer, length);
+        msgpack_pack_int64(&packer,
+                           inp_state_lasts(site.state) ? values->of[INP_COLUMN_SAMPLES] : cpu);
+    }
+}
+
+void inp_chunk_open_wait(inp_chunk_writer *writer, int64_t since, inp_chunk_site site) {
+    msgpack_packer packer = add_items(writer, WAITS, 1);
+    msgpack_pack_array(&packer, 5);
+    pack_site(&packer, site);
+    msgpack_pack_uint32(&packer, site.state);
+    msgpack_pack_int64(&packer, since);
+}
+
+void inp_chunk_withdraw_wait(inp_chunk_writer *writer, uint32_t thread) {
+    msgpack_packer packer = add_items(writer, WAITS, 1);
+    msgpack_pack_array(&packer, 1);
+    msgpack_pack_uint32(&packer, thread);
+}
+
+static msgpack_packer begin_gap(inp_chunk_writer *writer, size_t items, int64_t time,
+                                uint32_t thread, inp_cause cause) {
+    msgpack_packer packer = add_items(writer, GAPS, 1);
+    msgpack_pack_array(&packer, items);
+    msgpack_pack_int64(&packer, time);
+    msgpack_pack_uint32(&packer, thread);
+    pack_text(&packer, inp_text_of(inp_cause_names[cause]));
+    return packer;
 }
 
 void inp_chunk_gap(inp_chunk_writer *writer, int64_t time, uint32_t thread, inp_cause cause,
                    uint64_t count, uint64_t cpu) {
-    msgpack_packer packer = add_items(writer, GAPS, 1);
-    msgpack_pack_array(&packer, 5);
-    msgpack_pack_int64(&packer, time);
-    msgpack_pack_uint32(&packer, thread);
-    pack_text(&packer, inp_text_of(inp_cause_names[cause]));
+    msgpack_packer packer = begin_gap(writer, 5, time, thread, cause);
     msgpack_pack_uint64(&packer, count);
     msgpack_pack_uint64(&packer, cpu);
+}
+
+void inp_chunk_lost_amounts(inp_chunk_writer *writer, int64_t time, inp_chunk_site site,
+                            inp_cause cause, const inp_values *values) {
+    msgpack_packer packer = begin_gap(writer, 7, time, site.thread, cause);
+    msgpack_pack_int64(&packer, values->of[INP_COLUMN_SAMPLES]);
+    msgpack_pack_int64(&packer, values->of[INP_COLUMN_CPU] / 1000);
+    if (site.state == INP_STATE_NONE) {
+        pack_allocated(&packer, values);
+        return;
+    }
+    msgpack_pack_uint32(&packer, site.state);
+    msgpack_pack_int64(&packer, values->of[inp_state_column(site.state)] / 1000);
 }
 
 void inp_chunk_sum(inp_chunk_writer *writer, uint32_t thread, uint32_t stack, uint32_t tags,
                    inp_columns types, const inp_values *values) {
     msgpack_packer packer = add_items(writer, SUMS, 1);
     msgpack_pack_array(&packer, 3 + (size_t)__builtin_popcount(types));
-    msgpack_pack_uint32(&packer, thread);
-    msgpack_pack_uint32(&packer, stack);
-    msgpack_pack_uint32(&packer, tags);
+    pack_site(&packer, (inp_chunk_site){thread, stack, .tags = tags});
     for (inp_column column = 0; column < INP_COLUMN_COUNT; column++)
         if (inp_columns_have(types, column)) msgpack_pack_int64(&packer, values->of[column]);
 }
@@ -304,12 +373,21 @@ bool inp_chunk_has_news(const inp_chunk_writer *writer) {
     return pending_bytes(writer) > 0 || writer->failed;
 }
 
-bool inp_chunk_is_full(const inp_chunk_writer *writer) {
-    size_t table_bytes = 0;
+static size_t table_bytes(const inp_chunk_writer *writer) {
+    size_t bytes = 0;
     for (size_t i = 0; i < INP_LENGTH(writer->tables); i++)
-        table_bytes += inp_table_bytes(&writer->tables[i]);
-    return table_bytes > MOST_TABLE_BYTES ||
-           writer->written + pending_bytes(writer) > MOST_CHUNK_BYTES + writer->image_bytes;
+        bytes += inp_table_bytes(&writer->tables[i]);
+    return bytes;
+}
+
+void inp_chunk_discount_tables(inp_chunk_writer *writer) {
+    writer->discounted_bytes = table_bytes(writer);
+}
+
+bool inp_chunk_is_full(const inp_chunk_writer *writer) {
+    return table_bytes(writer) > MOST_TABLE_BYTES + 2 * writer->discounted_bytes ||
+           writer->written + pending_bytes(writer) >
+               MOST_CHUNK_BYTES + writer->image_bytes + writer->discounted_bytes;
 }
 
 static void clear_pending(inp_chunk_writer *writer) {
@@ -378,7 +456,8 @@ void inp_chunk_restart(inp_chunk_writer *writer) {
     for (size_t i = 0; i < INP_LENGTH(writer->tables); i++)
         inp_table_clear(&writer->tables[i]);
     clear_pending(writer);
-    writer->last_time = 0;
-    writer->written = writer->image_bytes = 0;
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        writer->sections[i].last_time = 0;
+    writer->written = writer->image_bytes = writer->discounted_bytes = 0;
     writer->failed = false;
 }

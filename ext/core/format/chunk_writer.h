@@ -4,7 +4,7 @@
 #define INP_FORMAT_CHUNK_WRITER_H
 
 #include "base/buffer.h"
-#include "profile/columns.h"
+#include "profile/modes.h"
 #include "profile/stats.h"
 
 #define INP_FORMAT_VERSION 1
@@ -26,10 +26,11 @@ typedef struct inp_process_info {
     inprof_text runtime;
     inprof_text mode;
     inprof_text timer;
+    inprof_text caveat;
     uint32_t rate;
     const inprof_tag *tags;
     size_t tag_count;
-    inp_columns types; /* of an import's sums; otherwise none */
+    inp_columns types; /* none in CPU mode */
 } inp_process_info;
 
 /* Appends the `process` map, which opens every chunk. */
@@ -82,6 +83,25 @@ void inp_chunk_sample(inp_chunk_writer *writer, int64_t time, uint32_t thread, u
                       uint32_t tags, uint64_t cpu);
 void inp_chunk_gap(inp_chunk_writer *writer, int64_t time, uint32_t thread, inp_cause cause,
                    uint64_t count, uint64_t cpu);
+
+/* What a row says of where a sample was taken, in the chunk's numbers. */
+typedef struct inp_chunk_site {
+    uint32_t thread, stack, tags;
+    inp_state state;
+} inp_chunk_site;
+
+/* A sample of wall mode, which has a state, or of alloc mode. The second is a gap of either. */
+void inp_chunk_amounts(inp_chunk_writer *writer, int64_t time, inp_chunk_site site,
+                       const inp_values *values);
+void inp_chunk_lost_amounts(inp_chunk_writer *writer, int64_t time, inp_chunk_site site,
+                            inp_cause cause, const inp_values *values);
+
+/* A thread's wait that lasts as long as the chunk, unless the second call withdraws it. */
+void inp_chunk_open_wait(inp_chunk_writer *writer, int64_t since, inp_chunk_site site);
+void inp_chunk_withdraw_wait(inp_chunk_writer *writer, uint32_t thread);
+
+/* What the tables hold now does not fill the chunk, since the next would have to repeat it. */
+void inp_chunk_discount_tables(inp_chunk_writer *writer);
 
 /* For an import alone. `types` are those of its process. */
 void inp_chunk_sum(inp_chunk_writer *writer, uint32_t thread, uint32_t stack, uint32_t tags,

@@ -4,11 +4,13 @@ const inp_column_type inp_column_types[INP_COLUMN_COUNT] = {
     [INP_COLUMN_SAMPLES] = {"samples", "count", "samples"},
     [INP_COLUMN_CPU] = {"cpu", "nanoseconds", "CPU time"},
     [INP_COLUMN_WALL] = {"wall", "nanoseconds", "wall time"},
+    [INP_COLUMN_AWAIT] = {"await", "nanoseconds", "await time"},
     [INP_COLUMN_ALLOC_OBJECTS] = {"alloc_objects", "count", "allocations"},
     [INP_COLUMN_ALLOC_SPACE] = {"alloc_space", "bytes", "allocated bytes"},
 };
 
 inp_column inp_columns_main(inp_columns columns) {
+    if (inp_columns_have(columns, INP_COLUMN_WALL)) return INP_COLUMN_WALL;
     inp_column column = INP_COLUMN_COUNT - 1;
     while (column > INP_COLUMN_SAMPLES && !inp_columns_have(columns, column))
         column--;

@@ -8,6 +8,7 @@ typedef enum inp_column {
     INP_COLUMN_SAMPLES,
     INP_COLUMN_CPU,
     INP_COLUMN_WALL,
+    INP_COLUMN_AWAIT,
     INP_COLUMN_ALLOC_OBJECTS,
     INP_COLUMN_ALLOC_SPACE,
     INP_COLUMN_COUNT
@@ -30,6 +31,12 @@ typedef uint32_t inp_columns;
 
 #define INP_COLUMN_BIT(column) ((inp_columns)1 << (column))
 #define INP_CPU_COLUMNS (INP_COLUMN_BIT(INP_COLUMN_SAMPLES) | INP_COLUMN_BIT(INP_COLUMN_CPU))
+
+#define INP_WALL_COLUMNS                                                                           \
+    (INP_CPU_COLUMNS | INP_COLUMN_BIT(INP_COLUMN_WALL) | INP_COLUMN_BIT(INP_COLUMN_AWAIT))
+#define INP_OBJECT_COLUMNS                                                                         \
+    (INP_COLUMN_BIT(INP_COLUMN_SAMPLES) | INP_COLUMN_BIT(INP_COLUMN_ALLOC_OBJECTS))
+#define INP_ALLOC_COLUMNS (INP_OBJECT_COLUMNS | INP_COLUMN_BIT(INP_COLUMN_ALLOC_SPACE))
 
 static inline bool inp_columns_have(inp_columns columns, inp_column column) {
     return (columns & INP_COLUMN_BIT(column)) != 0;

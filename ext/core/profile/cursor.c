@@ -56,6 +56,7 @@ const inprof_sample *inprof_cursor_next(inprof_cursor *cursor) {
     sample->pid = inp_process_at(profile, thread->process)->pid;
     sample->thread_id = thread->id;
     sample->thread_name = inp_string_at(profile, thread->name);
+    sample->thread_state = site->state ? inp_state_labels[site->state] : NULL;
     if (site->stack != sample->stack_id) fill_frames(cursor, site->stack);
     const inp_pair *pairs = inp_pairs_at(profile, site->tags, &sample->tag_count);
     for (size_t i = 0; i < sample->tag_count; i++)

@@ -18,10 +18,15 @@ typedef struct copier {
 static void copy_event(copier *self, int64_t time, uint32_t index, const inp_weight *weight) {
     if (!self->is_kept[index]) return;
     inp_site site = *inp_site_at(self->source, index);
-    if (INP_ITEMS(self->source->node_facts, inp_node_facts)[site.stack].truncated)
-        inp_count_up(&self->truncated, (uint64_t)weight->values.of[INP_COLUMN_SAMPLES]);
+    bool is_truncated = INP_ITEMS(self->source->node_facts, inp_node_facts)[site.stack].truncated;
+    uint64_t before = self->into->stats.samples;
     site.stack = self->stacks[site.stack];
-    inp_profile_add_event(self->into, time, site, weight);
+    if (self->source->totals_only)
+        inp_profile_add_event(self->into, time, site, weight);
+    else
+        inp_profile_add_event_within(self->into, time, site, weight, self->since,
+                                     self->until ? self->until : INT64_MAX);
+    if (is_truncated) inp_count_up(&self->truncated, self->into->stats.samples - before);
 }
 
 static void copy_events(copier *self) {
@@ -32,8 +37,7 @@ static void copy_events(copier *self) {
             &(inp_weight){*inp_total_at(source, i), (int64_t)inp_site_at(source, i)->gap - 1});
     for (size_t i = 0; i < INP_COUNT(source->events, inp_event); i++) {
         const inp_event *event = INP_ITEMS(source->events, inp_event) + i;
-        if (event->time >= self->since && (!self->until || event->time <= self->until))
-            copy_event(self, event->time, event->site, inp_weight_at(source, event->weight));
+        copy_event(self, event->time, event->site, inp_weight_at(source, event->weight));
     }
 }
 

@@ -58,6 +58,18 @@ static void note_timer(inprof_profile *profile, inp_table *timers, uint32_t time
                       name.data);
 }
 
+static void keep_first(const inprof_profile *profile, uint32_t string, inp_buffer *kept) {
+    inprof_text text = inp_string_at(profile, string);
+    if (string && !kept->data) inp_buffer_printf(kept, "%.*s", (int)text.size, text.data);
+}
+
+static const char *mode_of(inp_columns columns) {
+    inp_column main = inp_columns_main(columns);
+    return inp_mode_names[main >= INP_COLUMN_ALLOC_OBJECTS ? INPROF_MODE_ALLOC
+                          : main >= INP_COLUMN_WALL        ? INPROF_MODE_WALL
+                                                           : INPROF_MODE_CPU];
+}
+
 static void sum_processes(inprof_profile *profile) {
     inp_stats *stats = &profile->stats;
     inp_table timers = {0};
@@ -78,15 +90,14 @@ static void sum_processes(inprof_profile *profile) {
         inp_count_up(&stats->counters.expired, process->counters.expired);
         inp_count_up(&stats->counters.missed, process->counters.missed);
         note_timer(profile, &timers, process->timer);
-        if (process->error && !profile->error.data) {
-            inprof_text error = inp_string_at(profile, process->error);
-            inp_buffer_printf(&profile->error, "%.*s", (int)error.size, error.data);
-        }
+        keep_first(profile, process->error, &profile->error);
+        keep_first(profile, process->caveat, &profile->caveat);
     }
     inp_table_free(&timers);
     stats->duration = end > profile->start ? (uint64_t)(end - profile->start) * 1000 : 0;
     stats->timer = profile->timers.data;
     stats->error = profile->error.data;
+    stats->caveat = profile->caveat.data;
 }
 
 bool inp_profile_finish(inprof_profile *profile, int64_t since, int64_t until) {
@@ -98,8 +109,11 @@ bool inp_profile_finish(inprof_profile *profile, int64_t since, int64_t until) {
     sum_processes(profile);
     if (!profile->columns) profile->columns = INP_CPU_COLUMNS;
     if (!inp_columns_have(profile->columns, INP_COLUMN_CPU))
-        profile->stats.cpu = profile->stats.sampled_cpu = 0;
-    return !profile->failed && !profile->timers.failed && !profile->error.failed;
+        profile->stats.cpu = profile->stats.sampled_time = 0;
+    if (!inp_columns_have(profile->columns, INP_COLUMN_WALL)) profile->stats.wall = 0;
+    profile->stats.mode = mode_of(profile->columns);
+    return !profile->failed && !profile->timers.failed && !profile->error.failed &&
+           !profile->caveat.failed;
 }
 
 static int compare_starts(const void *left, const void *right) {

@@ -5,8 +5,9 @@
 
 #include "base/text.h"
 
-enum { PID, THREAD_ID, THREAD_NAME, RESERVED_COUNT };
-static const char *const reserved_keys[RESERVED_COUNT] = {"pid", "thread_id", "thread_name"};
+enum { PID, THREAD_ID, THREAD_NAME, THREAD_STATE, RESERVED_COUNT };
+static const char *const reserved_keys[RESERVED_COUNT] = {"pid", "thread_id", "thread_name",
+                                                          "thread_state"};
 
 /* The sampler refuses these keys, but anyone can write a recording. */
 static bool is_allowed(inprof_text key) {
@@ -18,6 +19,7 @@ static bool is_allowed(inprof_text key) {
 static inprof_text reserved_value(inp_labels *labels, size_t which) {
     const inprof_profile *profile = labels->profile;
     const inp_profile_thread *thread = inp_thread_at(profile, labels->site->thread);
+    if (which == THREAD_STATE) return inp_text_of(inp_state_labels[labels->site->state]);
     if (which == THREAD_NAME) return inp_string_at(profile, thread->name);
     const inp_process *process = inp_process_at(profile, thread->process);
     int64_t number = which == PID ? process->pid : thread->id;

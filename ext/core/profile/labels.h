@@ -1,4 +1,4 @@
-/* A site's labels: its tags, then `pid`, `thread_id` and `thread_name`.
+/* A site's labels: its tags, then `pid`, `thread_id`, `thread_name` and `thread_state`.
  * Context: anywhere but a signal handler. */
 #ifndef INP_PROFILE_LABELS_H
 #define INP_PROFILE_LABELS_H

@@ -110,10 +110,10 @@ void inprof_profile_free(inprof_profile *profile) {
                            &profile->modules};
     for (size_t i = 0; i < INP_LENGTH(tables); i++)
         inp_table_free(tables[i]);
-    inp_buffer *buffers[] = {&profile->node_facts,    &profile->processes, &profile->threads,
-                             &profile->totals,        &profile->events,    &profile->warnings,
-                             &profile->timers,        &profile->error,     &profile->sources,
-                             &profile->selection.text};
+    inp_buffer *buffers[] = {&profile->node_facts,     &profile->processes, &profile->threads,
+                             &profile->totals,         &profile->events,    &profile->warnings,
+                             &profile->timers,         &profile->error,     &profile->sources,
+                             &profile->selection.text, &profile->caveat};
     for (size_t i = 0; i < INP_LENGTH(buffers); i++)
         inp_buffer_free(buffers[i]);
     free(profile);
@@ -225,12 +225,15 @@ static void count_event(inprof_profile *profile, inp_site site, const inp_weight
         profile->total.of[i] = inp_sum(profile->total.of[i], weight->values.of[i]);
     INP_ITEMS(profile->threads, inp_profile_thread)[site.thread].seen = true;
     inp_count_up(&stats->cpu, cpu);
+    inp_count_up(&stats->wall, (uint64_t)weight->values.of[INP_COLUMN_WALL]);
     if (weight->cause != INP_NOT_A_GAP) {
         inp_count_up(&stats->lost[weight->cause], samples);
         return;
     }
     inp_count_up(&stats->samples, samples);
-    inp_count_up(&stats->sampled_cpu, cpu);
+    inp_count_up(&stats->sampled_time, cpu);
+    if (inp_state_lasts(site.state))
+        inp_count_up(&stats->sampled_time, (uint64_t)weight->values.of[INP_COLUMN_WALL]);
     if (INP_ITEMS(profile->node_facts, inp_node_facts)[site.stack].truncated)
         inp_count_up(&stats->truncated, samples);
 }
@@ -241,7 +244,7 @@ void inp_profile_add_event(inprof_profile *profile, int64_t time, inp_site site,
     inp_event event = {.time = time};
     if (profile->failed) return;
     count_event(profile, site, weight);
-    site.gap = (uint32_t)(weight->cause + 1);
+    site.gap = (uint16_t)(weight->cause + 1);
     if (profile->stacks_only) site.thread = site.tags = 0;
     event.site = intern(profile, &profile->sites, &site, sizeof site, &added);
     if (added) append(profile, &profile->totals, &(inp_values){0}, sizeof(inp_values));
@@ -252,6 +255,23 @@ void inp_profile_add_event(inprof_profile *profile, int64_t time, inp_site site,
     if (profile->totals_only) return;
     event.weight = intern(profile, &profile->weights, weight, sizeof *weight, NULL);
     append(profile, &profile->events, &event, sizeof event);
+}
+
+void inp_profile_add_event_within(inprof_profile *profile, int64_t time, inp_site site,
+                                  const inp_weight *weight, int64_t since, int64_t until) {
+    inp_column column = inp_state_column(site.state);
+    int64_t length = inp_state_lasts(site.state) ? weight->values.of[column] / 1000 : 0;
+    int64_t start = time > since ? time : since, end = inp_sum(time, length);
+    if (end > until) end = until;
+    if (end < start || (end == start && length > 0)) return;
+    inp_weight part = *weight;
+    if (end - start < length) {
+        int64_t *samples = &part.values.of[INP_COLUMN_SAMPLES];
+        double share = (double)(end - start) / (double)length * (double)*samples;
+        if (share < (double)*samples) *samples = (int64_t)(share + 0.5);
+        part.values.of[column] = (end - start) * 1000;
+    }
+    inp_profile_add_event(profile, start, site, &part);
 }
 
 void inp_profile_warn(inprof_profile *profile, const char *format, ...) {

@@ -8,7 +8,7 @@
 
 #include "base/table.h"
 #include "inprof/profile.h"
-#include "profile/columns.h"
+#include "profile/modes.h"
 #include "profile/stats.h"
 
 /* Of one stack, and of one map in a recording. A sample's tags are two such maps, merged. */
@@ -49,7 +49,7 @@ typedef struct inp_pair {
 } inp_pair;
 
 typedef struct inp_process {
-    uint32_t id, parent_id, runtime, mode, timer, error;
+    uint32_t id, parent_id, runtime, mode, timer, error, caveat;
     uint32_t command; /* in `commands` */
     uint32_t tags;    /* in `tag_sets` */
     uint32_t rate;
@@ -77,7 +77,8 @@ typedef struct inp_site {
     uint32_t thread;
     uint32_t stack;
     uint32_t tags;
-    uint32_t gap; /* the cause plus one, or 0; inp_profile_add_event sets it */
+    uint16_t gap;   /* the cause plus one, or 0; inp_profile_add_event sets it */
+    uint16_t state; /* an inp_state */
 } inp_site;
 
 /* Some of a profile's sites. */
@@ -129,6 +130,7 @@ struct inprof_profile {
     inp_buffer warnings; /* char *, owned */
     inp_buffer timers;   /* the text of stats.timer */
     inp_buffer error;    /* the text of stats.error */
+    inp_buffer caveat;   /* the text of stats.caveat */
     inp_buffer sources;  /* inp_pair: a file's name and its text */
     inp_selection selection;
     inp_stats stats;
@@ -176,6 +178,10 @@ uint32_t inp_profile_add_thread(inprof_profile *profile, const inp_profile_threa
 
 void inp_profile_add_event(inprof_profile *profile, int64_t time, inp_site site,
                            const inp_weight *weight);
+
+/* The same, for the part of it that lies from `since` to `until`, if any does. */
+void inp_profile_add_event_within(inprof_profile *profile, int64_t time, inp_site site,
+                                  const inp_weight *weight, int64_t since, int64_t until);
 
 void inp_profile_warn(inprof_profile *profile, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -24,7 +24,7 @@ uint64_t inp_stats_all_lost(const inp_stats *stats) {
 }
 
 double inp_stats_rate(const inp_stats *stats) {
-    return stats->sampled_cpu ? (double)stats->samples / seconds(stats->sampled_cpu) : 0;
+    return stats->sampled_time ? (double)stats->samples / seconds(stats->sampled_time) : 0;
 }
 
 void inp_stats_visit(const inp_stats *stats, inprof_stat_visitor *visit, void *context) {
@@ -43,6 +43,9 @@ void inp_stats_visit(const inp_stats *stats, inprof_stat_visitor *visit, void *c
         {.name = "tags_dropped", .count = stats->counters.tags_dropped},
         {.name = "tags_cut", .count = stats->counters.tags_cut},
         {.name = "error", .type = INPROF_STAT_TEXT, .text = stats->error},
+        {.name = "mode", .type = INPROF_STAT_TEXT, .text = stats->mode},
+        {.name = "wall", .type = INPROF_STAT_REAL, .real = seconds(stats->wall)},
+        {.name = "caveat", .type = INPROF_STAT_TEXT, .text = stats->caveat},
     };
     for (size_t i = 0; i < INP_LENGTH(figures); i++)
         visit(&figures[i], context);

@@ -31,21 +31,24 @@ typedef struct inp_stats {
     uint64_t samples;
     uint64_t lost[INP_CAUSE_COUNT]; /* samples; INP_CAUSE_MAX_SIZE is in `counters` instead */
     uint64_t truncated;             /* samples whose stack was deeper than max_depth */
-    uint64_t sampled_cpu;           /* nanoseconds that `samples` stand for */
-    uint64_t cpu;                   /* the same, plus the time that has no stack */
+    uint64_t sampled_time;          /* nanoseconds, of CPU and of waits, that `samples` stand for */
+    uint64_t cpu;                   /* nanoseconds, the time that has no stack included */
+    uint64_t wall;                  /* the same, of all threads together */
     uint64_t duration;              /* nanoseconds */
     uint64_t threads;               /* that have a sample or a gap */
     uint64_t processes;
     uint32_t requested_rate;
     inp_counters counters;
-    const char *timer; /* NULL if nothing was sampled */
-    const char *error; /* why sampling ended early, or NULL */
+    const char *mode;   /* NULL if nothing was sampled */
+    const char *timer;  /* the same */
+    const char *caveat; /* what the mode cannot tell here, or NULL */
+    const char *error;  /* why sampling ended early, or NULL */
 } inp_stats;
 
 uint64_t inp_stats_lost(const inp_stats *stats, inp_cause cause);
 uint64_t inp_stats_all_lost(const inp_stats *stats);
 
-/* Samples for each second of sampled CPU time. */
+/* Samples for each second of the time that they stand for. */
 double inp_stats_rate(const inp_stats *stats);
 
 void inp_stats_visit(const inp_stats *stats, inprof_stat_visitor *visit, void *context);

@@ -65,7 +65,7 @@ static void put_samples(header *self) {
     const inp_stats *stats = &self->profile->stats;
     if (!inp_columns_have(self->profile->columns, INP_COLUMN_SAMPLES)) return;
     inp_buffer_printf(&self->text, "%s", inp_cell_count(stats->samples).text);
-    if (stats->sampled_cpu)
+    if (stats->sampled_time)
         inp_buffer_printf(&self->text, " at %s Hz",
                           inp_cell_count((uint64_t)(inp_stats_rate(stats) + 0.5)).text);
     if (stats->timer)

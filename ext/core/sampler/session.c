@@ -189,7 +189,7 @@ void inp_session_stats(inp_session *session, inp_stats *stats) {
     *stats =
         (inp_stats){.samples = sampler->samples.count - expired,
                     .truncated = sampler->truncated,
-                    .sampled_cpu = sampler->samples.cpu * INP_MICROSECOND,
+                    .sampled_time = sampler->samples.cpu * INP_MICROSECOND,
                     .duration = (ended ? ended : inp_monotonic_time()) - session->started,
                     .threads = sampler->threads_seen,
                     .processes = 1,
@@ -201,12 +201,12 @@ void inp_session_stats(inp_session *session, inp_stats *stats) {
                                  .missed = session->missed},
                     .timer = inp_timer_names[sampler->plan.kind],
                     .error = session->has_error ? session->error.message : NULL};
-    stats->cpu = stats->sampled_cpu;
+    stats->cpu = stats->sampled_time;
     for (inp_cause cause = 0; cause < INP_CAUSE_COUNT; cause++) {
         stats->lost[cause] = sampler->gaps[cause].count;
         stats->cpu += sampler->gaps[cause].cpu * INP_MICROSECOND;
     }
     if (expired) /* so that the rate stays true */
-        stats->sampled_cpu = (uint64_t)((double)stats->sampled_cpu * (double)stats->samples /
-                                        (double)(stats->samples + expired));
+        stats->sampled_time = (uint64_t)((double)stats->sampled_time * (double)stats->samples /
+                                         (double)(stats->samples + expired));
 }

@@ -8,7 +8,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 class Options(TypedDict, total=False):
-    mode: Literal["cpu"] | None
+    mode: Literal["cpu", "wall", "alloc"] | None
+    alloc_interval: int | None
     rate: int | None
     tags: Mapping[str, object] | None
     native: bool | None
@@ -34,6 +35,9 @@ class Stats(TypedDict):
     truncated: int
     tags_dropped: int
     tags_cut: int
+    mode: str | None
+    wall: float
+    caveat: str | None
     error: str | None
 
 class Error(Exception): ...
@@ -64,6 +68,8 @@ class Sample(tuple[tuple[Frame, ...], dict[str, str], dict[str, int], float, int
     def thread_id(self) -> int: ...
     @property
     def thread_name(self) -> str: ...
+    @property
+    def thread_state(self) -> Literal["running", "waiting", "lock"] | None: ...
 
 @final
 class Scope:
