@@ -12,6 +12,11 @@ extern "C" {
 
 typedef enum inprof_mode { INPROF_MODE_CPU, INPROF_MODE_WALL, INPROF_MODE_ALLOC } inprof_mode;
 
+typedef struct inprof_range {
+    uintptr_t start;
+    uintptr_t end;
+} inprof_range;
+
 /* One sample in the making. */
 typedef struct inprof_capture inprof_capture;
 
@@ -31,6 +36,23 @@ typedef struct inprof_runtime {
     bool follows_exec; /* it calls inprof_environment_update */
 
     uintptr_t interpreter; /* an address in its code: native frames in that file are folded away */
+
+    bool reuses_threads; /* a native thread with a new token is running another of the runtime's */
+
+    /* Wall mode. As `capture`, but on the sampler's own thread, for one that is blocked. That may
+     * wake at any moment, so no read may fault; what was read is then thrown away. */
+    bool (*capture_blocked)(inprof_capture *capture);
+
+    /* How to tell that a blocked thread waits for the interpreter's lock: either it waits on a
+     * condition whose mutex lies in this range, or this call says so. The call must be quick. */
+    inprof_range lock;
+    bool (*is_queued)(uintptr_t token);
+
+    const char *wall_caveat; /* what wall mode cannot tell in this runtime, or NULL */
+
+    /* Alloc mode. As `capture`, but from within inprof_allocation. */
+    bool (*capture_allocation)(inprof_capture *capture);
+    bool tells_sizes;
 } inprof_runtime;
 
 /* ---- Inside `capture`: all of these are async-signal-safe ---- */
@@ -80,13 +102,8 @@ INPROF_API void inprof_capture_callee(inprof_capture *capture, uintptr_t functio
 /* Whether a loaded file has code there. Only known while native frames are on. */
 INPROF_API bool inprof_is_in_file(uintptr_t address);
 
-/* `tags` may be NULL, and need only live until this returns. */
+/* `tags` may be NULL, and need only live until this returns. A blocked thread's need not. */
 INPROF_API void inprof_capture_tags(inprof_capture *capture, inprof_tags *tags);
-
-typedef struct inprof_range {
-    uintptr_t start;
-    uintptr_t end;
-} inprof_range;
 
 /* The interrupted instruction. */
 INPROF_API uintptr_t inprof_capture_pc(const inprof_capture *capture);
@@ -117,6 +134,53 @@ INPROF_API void *inprof_capture_memory(const inprof_capture *capture);
 INPROF_API void inprof_capture_hold(inprof_capture *capture, unsigned pile);
 INPROF_API bool inprof_capture_is_holding(const inprof_capture *capture, unsigned pile);
 INPROF_API void inprof_capture_release(inprof_capture *capture, unsigned pile, bool whole);
+
+/* ---- Inside `capture_blocked` ---- */
+
+/* Whether the thread has not run since the capture began, so that all that was read is true. */
+INPROF_API bool inprof_capture_is_still(const inprof_capture *capture);
+
+/* Whether it is asleep in a call, and not held up by a page fault or the like. */
+INPROF_API bool inprof_capture_is_asleep(const inprof_capture *capture);
+
+INPROF_API int64_t inprof_capture_thread_id(const inprof_capture *capture);
+
+/* The runtime's thread has ended, and the native one is only kept for later: it has no sample. */
+INPROF_API void inprof_capture_dismiss(inprof_capture *capture);
+
+/* ---- Allocations and tasks: anywhere but a signal handler ---- */
+
+/* That of the sampling which is on, or else INPROF_MODE_CPU. */
+INPROF_API inprof_mode inprof_current_mode(void);
+
+/* Counts down to the next allocation that is sampled. It begins zeroed, and is for one thread at a
+ * time. An allocation takes off its size and a fixed cost, so both counts and bytes come out true.
+ */
+typedef struct inprof_gauge {
+    int64_t left;
+    int64_t rest;
+    uint64_t random;
+    uint64_t session;
+} inprof_gauge;
+#define INPROF_ALLOCATION_COST 512
+INPROF_API void inprof_gauge_run_out(inprof_gauge *gauge, bool is_object, size_t size);
+
+static inline void inprof_allocation(inprof_gauge *gauge, bool is_object, size_t size) {
+    gauge->left -= INPROF_ALLOCATION_COST + (int64_t)size;
+    if (gauge->left < 0) inprof_gauge_run_out(gauge, is_object, size);
+}
+
+/* The time for which a task has been suspended. */
+typedef struct inprof_await {
+    uint64_t since; /* by inprof_clock; it counts from the start of the sampling at the earliest */
+    int64_t thread_id; /* that of its loop, or 0 for the calling thread */
+    size_t others;     /* tasks that are suspended too: with many, short waits are sampled less */
+    bool may_wait;     /* for the sampler's thread, if there is no room */
+    void (*capture)(inprof_capture *capture, void *task); /* hands over its frames and tags */
+    void *task;
+} inprof_await;
+INPROF_API uint64_t inprof_clock(void);
+INPROF_API void inprof_await_record(const inprof_await *await);
 
 /* ---- Completing samples: anywhere but a signal handler ---- */
 
@@ -209,8 +273,8 @@ INPROF_API bool inprof_has_native_frames(void);
 INPROF_API void inprof_thread_name(int64_t thread_id, inprof_text name);
 
 /* Says which of the runtime's threads a native one is running, until sampling stops; a forked child
- * inherits it. Under a token that differs in more than its lowest bit, the calling thread counts as
- * a new thread. False if the sampler has no such thread. */
+ * inherits it. If the runtime reuses threads, a token that differs in more than its lowest bit
+ * makes the calling thread count as a new one. False if the sampler has no such thread. */
 INPROF_API bool inprof_thread_bind(int64_t thread_id, uintptr_t token);
 
 /* Visits the token of each thread that is bound. It takes no lock, so a collector may call it. */
@@ -218,6 +282,19 @@ INPROF_API void inprof_thread_tokens(void (*visit)(uintptr_t token));
 
 /* The span of the loaded file that `address` lies in. Does not call the loader. */
 INPROF_API bool inprof_module_range(uintptr_t address, inprof_range *range);
+
+/* A thread-local word of a loaded file, which has no symbol. */
+typedef struct inprof_thread_local {
+    unsigned long module;
+    unsigned long offset;
+} inprof_thread_local;
+
+/* Looks among those of the file that `address` lies in. False unless just one of the calling
+ * thread's `fits`. The second gives the calling thread's own, and may allocate. */
+INPROF_API bool inprof_thread_local_find(uintptr_t address,
+                                         bool (*fits)(uintptr_t word, void *context), void *context,
+                                         inprof_thread_local *found);
+INPROF_API void *inprof_thread_local_address(inprof_thread_local variable);
 
 /* Ends the sampler's own thread for a moment, around a call that minds other threads. The wait is
  * bounded. Call the second if the first returned true, in a forked child too. */

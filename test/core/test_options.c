@@ -49,7 +49,8 @@ static void bad_values_are_told_what_is_allowed(void **state) {
         const char *name, *allowed, *values[9];
     } cases[] = {
         {"output", "a file or a directory", {""}},
-        {"mode", "cpu", {"wall", ""}},
+        {"mode", "cpu, wall or alloc", {"heap", ""}},
+        {"alloc_interval", "from 1 to", {"0", "1KiB"}},
         {"rate", "1 to 10000", {"0", "10001", "-1", "1.5", "", " 5", "4294967297"}},
         {"tags", "KEY=VALUE", {"a", "a=1,b", "pid=1"}},
         {"native", "true", {"2", "maybe"}},

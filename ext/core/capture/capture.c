@@ -20,6 +20,22 @@ inprof_range inprof_capture_stack(const inprof_capture *capture) {
     return capture->stack;
 }
 
+bool inprof_capture_is_still(const inprof_capture *capture) {
+    return inp_thread_cpu(capture->afar->id) == capture->afar->clock;
+}
+
+bool inprof_capture_is_asleep(const inprof_capture *capture) {
+    return capture->afar->is_asleep;
+}
+
+int64_t inprof_capture_thread_id(const inprof_capture *capture) {
+    return capture->afar->id;
+}
+
+void inprof_capture_dismiss(inprof_capture *capture) {
+    capture->afar->is_dismissed = true;
+}
+
 bool inprof_guarded_read(void *to, uintptr_t from, size_t size) {
     return inp_read_own_memory(to, from, size);
 }
@@ -52,9 +68,20 @@ void inprof_capture_marker(inprof_capture *capture, inprof_marker *marker) {
     inprof_capture_frame(capture, keep_fresh(capture, &marker->name, marker->text), 0);
 }
 
+static void copy_tags(inp_afar *afar, uintptr_t tags) {
+    uint32_t size = 0;
+    bool is_copied = tags &&
+                     inp_read_own_memory(&size, tags + offsetof(inprof_tags, size), sizeof size) &&
+                     size <= INP_LARGEST_TAG_SET &&
+                     inp_read_own_memory(afar->tags, tags + offsetof(inprof_tags, bytes), size);
+    afar->tags_size = is_copied ? size : 0;
+}
+
 void inprof_capture_tags(inprof_capture *capture, inprof_tags *tags) {
     capture->tags = 0;
-    if (tags && tags->size > 0)
+    if (capture->afar)
+        copy_tags(capture->afar, (uintptr_t)tags);
+    else if (tags && tags->size > 0)
         capture->tags = inp_name_ref_of(
             keep_fresh(capture, &tags->name, (inprof_text){tags->bytes, tags->size}));
 }

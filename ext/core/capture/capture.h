@@ -3,20 +3,34 @@
 #ifndef INP_CAPTURE_CAPTURE_H
 #define INP_CAPTURE_CAPTURE_H
 
+#include <sys/types.h>
+
 #include "capture/ring.h"
 
 #define INP_SCRATCH_SIZE (INPROF_MAX_NAME_SIZE + INPROF_MAX_FILE_SIZE)
 
+/* Of a capture that the drain thread takes of a blocked thread. */
+typedef struct inp_afar {
+    pid_t id;
+    uint64_t clock; /* the thread's, when the capture began */
+    void *memory;   /* for the runtime */
+    char *tags;     /* room for a copy of the largest set */
+    size_t tags_size;
+    bool is_asleep;
+    bool is_dismissed;
+} inp_afar;
+
 struct inprof_capture {
     struct inp_sampler *sampler; /* both NULL in a probe */
     struct inp_thread *thread;
+    inp_afar *afar; /* NULL on the thread itself */
     inp_name_log *names;
     inprof_name oldest_name;
     const void *context; /* of the signal, or NULL */
     uintptr_t pc;
     inprof_range stack;
     char *scratch;
-    inp_frame *frames; /* room for `max_depth`, and a ticket */
+    inp_frame *frames; /* room for `max_depth`, a ticket and an inp_extra */
     uint32_t max_depth;
     struct inp_anchor *anchors; /* NULL unless the stack is to be copied */
     uint32_t anchor_count;

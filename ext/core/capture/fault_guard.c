@@ -75,7 +75,7 @@ static void dismiss(struct guard *guard) {
 
 bool inprof_capture_guarded(inprof_capture *capture, bool (*call)(inprof_capture *capture)) {
     sigjmp_buf escape;
-    pid_t self = capture->thread ? capture->thread->id : inp_thread_id();
+    pid_t self = capture->thread && !capture->afar ? capture->thread->id : inp_thread_id();
     struct guard *guard = swap_guard(self, 0, self);
     if (!guard) return false;
     guard->escape = &escape;

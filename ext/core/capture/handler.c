@@ -54,18 +54,30 @@ static inp_ring *ring_of(inp_sampler *sampler, inp_thread *thread) {
     return thread->ring;
 }
 
-static bool put(inp_sampler *sampler, inp_thread *thread, const inp_record *record,
-                bool truncated) {
+static bool put_in_ring(inp_ring *ring, inp_record record, inp_frame *frames,
+                        const inp_extra *extra) {
+    if (extra) {
+        memcpy(frames + record.depth, extra, sizeof *extra);
+        record.depth += INP_EXTRA_FRAMES;
+        record.loss |= INP_HAS_EXTRA;
+    }
+    return inp_ring_put(ring, &record, frames);
+}
+
+static bool put(const inprof_capture *capture, const inp_record *record, const inp_extra *extra) {
+    inp_sampler *sampler = capture->sampler;
+    inp_thread *thread = capture->thread;
     inp_ring *ring = ring_of(sampler, thread);
-    uint64_t count = record->repeats + 1U;
-    bool fits = inp_ring_put(ring, record, thread->frames);
+    uint64_t count = inp_record_count(record, extra);
+    bool fits = put_in_ring(ring, *record, thread->frames, extra);
     if (fits) {
         inp_tally_add(record->loss ? &sampler->gaps[record->loss] : &sampler->samples, count,
                       record->cpu);
-        if (truncated && !record->loss) sampler->truncated += count;
+        if (capture->depth > capture->max_depth && !record->loss) sampler->truncated += count;
         inp_sampler_see_thread(sampler, thread);
     } else {
         inp_sampler_add_loose_gap(sampler, INP_CAUSE_RING, count, record->cpu);
+        if (extra) inp_extra_tally_add(&sampler->overflow, extra);
     }
     inp_pace slowest = ring == &thread->own_ring ? INP_PACE_QUICK : INP_PACE_SLOW;
     if (sampler->pace > slowest || inp_ring_used(ring) > ring->circle.capacity / 4 ||
@@ -75,7 +87,8 @@ static bool put(inp_sampler *sampler, inp_thread *thread, const inp_record *reco
 }
 
 /* Without room for its copy, a sample still has the interpreter's frames. */
-static void put_with_copy(const inprof_capture *capture, inp_record *record, bool truncated) {
+static void put_with_copy(const inprof_capture *capture, inp_record *record,
+                          const inp_extra *extra) {
     inp_sampler *sampler = capture->sampler;
     inp_copy_ring *ring = capture->thread->copies;
     uint64_t position, end;
@@ -87,16 +100,14 @@ static void put_with_copy(const inprof_capture *capture, inp_record *record, boo
     /* A library that has just been loaded may be gone by the next pass. */
     bool is_urgent = !has_copy || end - inp_copy_ring_floor(ring) > ring->capacity / 8 ||
                      inp_stack_copy_at(ring, position)->loads > sampler->known_loads;
-    if (put(sampler, capture->thread, record, truncated) && has_copy) ring->head = end;
+    if (put(capture, record, extra) && has_copy) ring->head = end;
     if (is_urgent || sampler->pace > INP_PACE_QUICK) inp_sampler_request(sampler, INP_REQUEST_PASS);
 }
 
-/* Makes `pile` samples of what the capture has been given. */
-static void commit(inprof_capture *capture, inp_pile pile, bool whole, bool copies_stack) {
-    enum { MOST_RECORDS = 256 };
+static inp_record record_of(inprof_capture *capture, int64_t time, bool whole) {
     inp_thread *thread = capture->thread;
     uint32_t depth = whole ? inp_capture_finish(capture) : 0;
-    inp_record record = {.time = pile.time,
+    inp_record record = {.time = time,
                          .thread_serial = thread->serial,
                          .thread_id = thread->id,
                          .thread_name = thread_name(thread, capture)};
@@ -108,6 +119,29 @@ static void commit(inprof_capture *capture, inp_pile pile, bool whole, bool copi
         record.tags = capture->tags;
         record.depth = (uint16_t)depth;
     }
+    return record;
+}
+
+void inp_capture_commit(inprof_capture *capture, const inp_thread *of, int64_t time,
+                        const inp_extra *extra, bool whole) {
+    inp_record record = record_of(capture, time, whole);
+    if (of != capture->thread) {
+        record.thread_serial = of->serial;
+        record.thread_id = of->id;
+        record.thread_name = 0;
+    }
+    put(capture, &record, extra);
+}
+
+/* Makes `pile` samples of what the capture has been given. */
+static void commit(inprof_capture *capture, inp_pile pile, bool whole, bool copies_stack) {
+    enum { MOST_RECORDS = 256 };
+    inp_record record = record_of(capture, pile.time, whole);
+    inp_extra queued = {.state = INP_STATE_RUNNING};
+    if (pile.count > 0 && capture->thread->queued) {
+        queued.amount = atomic_exchange(&capture->thread->queued, 0) / INP_MICROSECOND;
+        capture->sampler->queued += queued.amount;
+    }
     uint64_t cpu = (pile.cpu + INP_MICROSECOND / 2) / INP_MICROSECOND;
     for (int records = 0; pile.count > 0 && records < MOST_RECORDS; records++) {
         uint64_t count = pile.count <= UINT8_MAX ? pile.count : UINT8_MAX + 1;
@@ -115,9 +149,10 @@ static void commit(inprof_capture *capture, inp_pile pile, bool whole, bool copi
         record.repeats = (uint8_t)(count - 1);
         record.cpu = share < UINT32_MAX ? (uint32_t)share : UINT32_MAX;
         if (copies_stack && !record.loss)
-            put_with_copy(capture, &record, capture->depth > depth);
+            put_with_copy(capture, &record, queued.amount ? &queued : NULL);
         else
-            put(capture->sampler, thread, &record, capture->depth > depth);
+            put(capture, &record, queued.amount ? &queued : NULL);
+        queued.amount = 0;
         record.time += (int64_t)share;
         pile.count -= count;
         cpu -= share;
@@ -139,7 +174,7 @@ uintptr_t inprof_capture_token(const inprof_capture *capture) {
 }
 
 void *inprof_capture_memory(const inprof_capture *capture) {
-    return capture->thread->runtime_memory;
+    return capture->afar ? capture->afar->memory : capture->thread->runtime_memory;
 }
 
 void inprof_capture_hold(inprof_capture *capture, unsigned pile) {
@@ -205,7 +240,7 @@ static void handle(inp_sampler *sampler, const siginfo_t *info, const void *cont
     if (weight == 0) return;
     thread->weighed += weight;
     thread->carried += weight;
-    if (thread->carried < thread->rest) return;
+    if (thread->carried < thread->rest || thread->is_busy) return;
     take_sample(sampler, thread, context, thread->carried);
     thread->carried = 0;
 }
@@ -213,7 +248,8 @@ static void handle(inp_sampler *sampler, const siginfo_t *info, const void *cont
 void inp_handle_signal(int signal, siginfo_t *info, void *context) {
     int host_errno = errno;
     inp_sampler *sampler = inp_sampler_borrow();
-    if (sampler && signal == sampler->plan.signal) handle(sampler, info, context);
+    if (sampler && signal == sampler->plan.signal && sampler->plan.kind != INP_TIMER_NONE)
+        handle(sampler, info, context);
     inp_sampler_return();
     errno = host_errno;
 }

@@ -14,6 +14,12 @@ typedef struct inp_tally {
     _Atomic uint64_t cpu; /* microseconds */
 } inp_tally;
 
+/* What lost samples of wall or alloc mode stood for, beyond their CPU time. */
+typedef struct inp_extra_tally {
+    _Atomic uint64_t amounts[INP_STATE_COUNT];
+    _Atomic uint64_t objects;
+} inp_extra_tally;
+
 /* How long the drain thread means to sleep, which decides whether a sample must wake it. */
 typedef enum inp_pace {
     INP_PACE_QUICK, /* briefly enough for samples that would die with the process */
@@ -27,6 +33,9 @@ enum { INP_REQUEST_PASS = 1, INP_REQUEST_LEAVE = 2 };
 typedef struct inp_sampler {
     /* Fixed while sampling. */
     const inprof_runtime *runtime;
+    inprof_mode mode;
+    uint32_t alloc_interval;
+    uint64_t started; /* on the monotonic clock */
     inp_timer_plan plan;
     uint32_t max_depth;
     size_t copy_capacity; /* of each thread's ring of stacks; 0 without native frames */
@@ -38,10 +47,13 @@ typedef struct inp_sampler {
 
     /* The handlers'. */
     _Atomic uint32_t shared_rings_taken;
+    inp_extra_tally overflow; /* for the drain thread to take */
 
     /* Totals for inprof_stats. */
     inp_tally samples;
     inp_tally gaps[INP_CAUSE_COUNT];
+    _Atomic uint64_t waited; /* microseconds, of all threads; and likewise */
+    _Atomic uint64_t queued;
     _Atomic uint64_t truncated;
     _Atomic uint64_t threads_seen;
 
@@ -71,6 +83,11 @@ static inline void inp_sampler_return(void) {
 
 void inp_capture_begin(inprof_capture *capture, inp_sampler *sampler, inp_thread *thread);
 
+/* Makes a sample, with no CPU time, of what the capture has been given. It is of the thread `of`.
+ */
+void inp_capture_commit(inprof_capture *capture, const inp_thread *of, int64_t time,
+                        const inp_extra *extra, bool whole);
+
 /* Counts the thread's held samples as lost. Its handler must not be able to add to them. */
 void inp_sampler_drop_held(inp_sampler *sampler, inp_thread *thread);
 
@@ -79,6 +96,11 @@ void inp_handle_signal(int signal, siginfo_t *info, void *context);
 static inline void inp_tally_add(inp_tally *tally, uint64_t count, uint64_t cpu) {
     tally->count += count;
     tally->cpu += cpu;
+}
+
+static inline void inp_extra_tally_add(inp_extra_tally *tally, const inp_extra *extra) {
+    tally->amounts[extra->state] += extra->amount;
+    tally->objects += extra->objects;
 }
 
 /* Counts a gap that will reach the recording without a thread or a time of its own. */

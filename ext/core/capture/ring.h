@@ -8,6 +8,7 @@
 
 #include "capture/circle.h"
 #include "capture/name_log.h"
+#include "profile/modes.h"
 
 /* One writer and one reader, neither of which ever waits.
  *
@@ -50,6 +51,22 @@ typedef struct inp_record {
     uint8_t loss;    /* 0 for a sample; otherwise the inp_cause of a loss */
     uint8_t repeats; /* further samples like it, which share `cpu` and follow one another */
 } inp_record;
+
+/* In wall and alloc mode. With this bit in `loss`, the last two frames are an inp_extra. */
+#define INP_HAS_EXTRA 0x80
+
+typedef struct inp_extra {
+    uint64_t amount; /* microseconds of wall time beyond `cpu`, or of await time; or else bytes */
+    uint32_t objects;
+    uint32_t state; /* an inp_state; none for an allocation */
+} inp_extra;
+
+enum { INP_EXTRA_FRAMES = sizeof(inp_extra) / sizeof(inp_frame) };
+
+/* An await is no sample of a thread. */
+static inline uint64_t inp_record_count(const inp_record *record, const inp_extra *extra) {
+    return extra && extra->state == INP_STATE_AWAIT ? 0 : record->repeats + 1U;
+}
 
 static inline size_t inp_record_size(size_t depth) {
     return sizeof(inp_record) + depth * sizeof(inp_frame);

@@ -26,6 +26,9 @@ typedef struct inp_tag_sizes {
     uint16_t value;
 } inp_tag_sizes;
 
+#define INP_LARGEST_TAG_SET                                                                        \
+    (INP_MAX_TAG_ENTRIES * (sizeof(inp_tag_sizes) + (size_t)2 * INPROF_MAX_TAG_SIZE))
+
 /* Splits `bytes`, which may come from a damaged file, and returns the number of entries. */
 static inline size_t inp_tag_entries(inprof_text bytes, inprof_tag out[INP_MAX_TAG_ENTRIES]) {
     size_t count = 0;

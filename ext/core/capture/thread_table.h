@@ -31,6 +31,7 @@ typedef struct inp_thread {
     _Atomic uint32_t name_version;
     _Atomic char name[INP_THREAD_NAME_SIZE];
     _Atomic uintptr_t token;
+    _Atomic uint64_t queued; /* time in the queue for a core, for its next sample to carry */
     _Atomic uintptr_t stack_start;
     _Atomic uintptr_t stack_end; /* stored last; 0 while unknown */
 
@@ -42,8 +43,9 @@ typedef struct inp_thread {
     inp_ring *ring; /* a ring of the live file, or `own_ring`; chosen at the first sample */
     inprof_name logged_name;
     uint32_t logged_name_version;
-    uint64_t rest;    /* CPU time that is to pass before the next stack is read */
-    uint64_t carried; /* what has passed of it */
+    uint64_t rest;       /* CPU time that is to pass before the next stack is read */
+    uint64_t carried;    /* what has passed of it */
+    atomic_bool is_busy; /* the thread is taking a sample by a plain call */
 
     /* Written by the handler, for the drain thread. */
     _Atomic uint64_t weighed;  /* the CPU time of all its samples and losses */

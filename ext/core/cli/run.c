@@ -161,7 +161,9 @@ const inp_command inp_run_command = {
     .summary = "Profile every Python and Ruby process that a command runs",
     .details = "  -o, --output OUTPUT    a file, whose suffix picks the format, or a directory\n"
                "  -d, --duration TIME    sample for this long; the command then goes on\n"
-               "  -r, --rate HZ          samples for each second of a thread's CPU time (100)\n"
+               "  --mode MODE            cpu; wall, which adds waits; or alloc, for allocations\n"
+               "  -r, --rate HZ          samples for each second of a thread's time (100)\n"
+               "  --alloc-interval N     allocations for each sample of alloc mode (1024)\n"
                "  --tags KEY=VALUE,...   tags for every sample\n"
                "  --native               frames of C, C++, Rust and Numba too\n"
                "  --no-subprocesses      leave out what the interpreters themselves start\n"
@@ -175,6 +177,7 @@ const inp_command inp_run_command = {
               [OUTPUT] = {"--output", .letter = "-o"},
               {"--rate", .letter = "-r"},
               {.name = "--mode"},
+              {.name = "--alloc-interval"},
               {.name = "--tags"},
               {"--native", .is_switch = true},
               {"--subprocesses", .is_switch = true},

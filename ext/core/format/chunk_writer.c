@@ -33,6 +33,7 @@ struct inp_chunk_writer {
     size_t written;
     size_t discounted_bytes;
     size_t image_bytes; /* they do not fill a chunk, since the next would have to repeat them */
+    bool is_touched;
     bool failed;
 };
 
@@ -369,8 +370,12 @@ static size_t pending_bytes(const inp_chunk_writer *writer) {
     return bytes;
 }
 
+void inp_chunk_touch(inp_chunk_writer *writer) {
+    writer->is_touched = true;
+}
+
 bool inp_chunk_has_news(const inp_chunk_writer *writer) {
-    return pending_bytes(writer) > 0 || writer->failed;
+    return pending_bytes(writer) > 0 || writer->is_touched || writer->failed;
 }
 
 static size_t table_bytes(const inp_chunk_writer *writer) {
@@ -391,6 +396,7 @@ bool inp_chunk_is_full(const inp_chunk_writer *writer) {
 }
 
 static void clear_pending(inp_chunk_writer *writer) {
+    writer->is_touched = false;
     for (size_t i = 0; i < SECTION_COUNT; i++) {
         inp_buffer_clear(&writer->sections[i].bytes);
         writer->sections[i].items = 0;

@@ -107,6 +107,9 @@ void inp_chunk_discount_tables(inp_chunk_writer *writer);
 void inp_chunk_sum(inp_chunk_writer *writer, uint32_t thread, uint32_t stack, uint32_t tags,
                    inp_columns types, const inp_values *values);
 
+/* Makes the next block worth writing for its time alone. */
+void inp_chunk_touch(inp_chunk_writer *writer);
+
 /* These go into the next block. */
 void inp_chunk_counters(inp_chunk_writer *writer, const inp_counters *counters);
 void inp_chunk_error(inp_chunk_writer *writer, inprof_text message);

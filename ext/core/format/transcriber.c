@@ -52,6 +52,7 @@ static void restart_chunk(inp_transcriber *transcriber) {
     inp_chunk_restart(transcriber->writer);
     inp_buffer_clear(&transcriber->awaited);
     transcriber->records_past_full = 0;
+    transcriber->restarts++;
     forget_refs(transcriber);
 }
 
@@ -110,6 +111,11 @@ bool inp_transcribe_renames(inp_transcriber *transcriber) {
     return kept > 0;
 }
 
+uint32_t inp_transcribe_tags(inp_transcriber *transcriber, inprof_text tag_set) {
+    inprof_tag tags[INP_MAX_TAG_ENTRIES];
+    return inp_chunk_tags(transcriber->writer, tags, inp_tag_entries(tag_set, tags));
+}
+
 /* 0 if the name has expired. */
 static uint32_t add_to_chunk(inp_transcriber *transcriber, inp_name_ref ref, name_kind kind,
                              const inp_record *record) {
@@ -122,8 +128,7 @@ static uint32_t add_to_chunk(inp_transcriber *transcriber, inp_name_ref ref, nam
     if (kind == THREAD)
         return inp_chunk_thread(transcriber->writer, record->thread_serial, record->thread_id,
                                 found.text);
-    inprof_tag tags[INP_MAX_TAG_ENTRIES];
-    return inp_chunk_tags(transcriber->writer, tags, inp_tag_entries(found.text, tags));
+    return inp_transcribe_tags(transcriber, found.text);
 }
 
 static uint32_t number_of(inp_transcriber *transcriber, inp_name_ref ref, name_kind kind,
@@ -137,10 +142,8 @@ static uint32_t number_of(inp_transcriber *transcriber, inp_name_ref ref, name_k
     return number;
 }
 
-/* False if a name has expired. */
-static bool number_stack(inp_transcriber *transcriber, const inp_record *record, uint32_t *stack) {
-    const inp_frame *frames = INP_ITEMS(transcriber->frames, inp_frame);
-    size_t depth = INP_COUNT(transcriber->frames, inp_frame);
+bool inp_transcribe_stack(inp_transcriber *transcriber, const inp_frame *frames, size_t depth,
+                          uint32_t *stack) {
     const numbered_frame *last = INP_ITEMS(transcriber->last_stack, numbered_frame);
     size_t last_depth = INP_COUNT(transcriber->last_stack, numbered_frame), same = 0;
     while (same < last_depth && same < depth &&
@@ -150,7 +153,7 @@ static bool number_stack(inp_transcriber *transcriber, const inp_record *record,
     transcriber->last_stack.size = same * sizeof *last;
 
     for (size_t i = depth - same; i-- > 0;) {
-        uint32_t function = number_of(transcriber, frames[i].function, FUNCTION, record);
+        uint32_t function = number_of(transcriber, frames[i].function, FUNCTION, NULL);
         if (!function) return false;
         *stack = inp_chunk_stack(transcriber->writer, *stack, function, frames[i].line);
         if (INP_COUNT(transcriber->last_stack, numbered_frame) == depth - 1 - i)
@@ -171,28 +174,108 @@ void inp_transcribe_gap(inp_transcriber *transcriber, int64_t time, uint32_t thr
     add_amount(&transcriber->content.gaps[cause], amount);
 }
 
-static void transcribe_record(inp_transcriber *transcriber, const inp_record *record) {
-    inp_amount amount = {record->repeats + 1U, record->cpu};
+static void write_extra(inp_chunk_writer *writer, int64_t time, inp_chunk_site site, inp_cause loss,
+                        inp_amount amount, const inp_extra *extra) {
+    inp_values values = {.of = {[INP_COLUMN_SAMPLES] = (int64_t)amount.count,
+                                [INP_COLUMN_CPU] = (int64_t)(amount.cpu * INP_MICROSECOND),
+                                [INP_COLUMN_ALLOC_OBJECTS] = extra->objects}};
+    site.state = (inp_state)extra->state;
+    if (site.state == INP_STATE_NONE)
+        values.of[INP_COLUMN_ALLOC_SPACE] = (int64_t)extra->amount;
+    else
+        values.of[inp_state_column(site.state)] =
+            (int64_t)((amount.cpu + extra->amount) * INP_MICROSECOND);
+    if (loss)
+        inp_chunk_lost_amounts(writer, time, site, loss, &values);
+    else
+        inp_chunk_amounts(writer, time, site, &values);
+}
+
+void inp_transcribe_extra(inp_transcriber *transcriber, int64_t time, inp_chunk_site site,
+                          inp_cause loss, inp_amount amount, const inp_extra *extra) {
+    inp_transcribed *content = &transcriber->content;
+    write_extra(transcriber->writer, time, site, loss, amount, extra);
+    add_amount(loss ? &content->gaps[loss] : &content->samples, amount);
+    inp_extra_tally_add(&content->extras, extra);
+}
+
+void inp_transcribe_lost_extras(inp_transcriber *transcriber, int64_t time, inp_cause cause,
+                                inp_extra_tally *tally) {
+    for (inp_state state = 0; state < INP_STATE_COUNT; state++) {
+        inp_extra extra = {atomic_exchange(&tally->amounts[state], 0), .state = state};
+        if (state == INP_STATE_NONE) {
+            uint64_t objects = tally->objects;
+            extra.objects = objects < UINT32_MAX ? (uint32_t)objects : UINT32_MAX;
+            tally->objects -= extra.objects;
+        }
+        if (extra.amount || extra.objects)
+            inp_transcribe_extra(transcriber, time, (inp_chunk_site){0}, cause, (inp_amount){0},
+                                 &extra);
+    }
+}
+
+static bool number_site(inp_transcriber *transcriber, const inp_record *record,
+                        inp_chunk_site *site) {
+    site->tags = record->tags ? number_of(transcriber, record->tags, TAGS, record) : 0;
+    return (site->tags || !record->tags) &&
+           inp_transcribe_stack(transcriber, INP_ITEMS(transcriber->frames, inp_frame),
+                                INP_COUNT(transcriber->frames, inp_frame), &site->stack);
+}
+
+/* Samples that were held together follow one another. The first has the `extra`, if any. */
+static void write_samples(inp_transcriber *transcriber, int64_t time, inp_chunk_site site,
+                          inp_amount amount, const inp_extra *extra) {
+    for (uint64_t i = 0; i < amount.count; i++) {
+        uint64_t from = amount.cpu * i / amount.count, to = amount.cpu * (i + 1) / amount.count;
+        if (i == 0 && extra)
+            write_extra(transcriber->writer, time, site, 0, (inp_amount){1, to}, extra);
+        else
+            inp_chunk_sample(transcriber->writer, time + (int64_t)from, site.thread, site.stack,
+                             site.tags, to - from);
+    }
+    add_amount(&transcriber->content.samples, amount);
+}
+
+/* `extra` is NULL if it has none. */
+static void transcribe_record(inp_transcriber *transcriber, const inp_record *record,
+                              const inp_extra *extra) {
+    inp_amount amount = {inp_record_count(record, extra), record->cpu};
     uint32_t thread = number_of(transcriber, record->thread_name, THREAD, record);
     if (!thread)
         thread = inp_chunk_thread(transcriber->writer, record->thread_serial, record->thread_id,
                                   (inprof_text){0});
-    if (record->loss) {
-        inp_transcribe_gap(transcriber, record->time, thread, record->loss, amount);
-        return;
-    }
-    uint32_t stack, tags = record->tags ? number_of(transcriber, record->tags, TAGS, record) : 0;
-    if ((record->tags && !tags) || !number_stack(transcriber, record, &stack)) {
-        inp_transcribe_gap(transcriber, record->time, thread, INP_CAUSE_NAMES, amount);
+    inp_chunk_site site = {.thread = thread};
+    inp_cause loss = record->loss;
+    if (!loss && !number_site(transcriber, record, &site)) {
+        loss = INP_CAUSE_NAMES;
         add_amount(&transcriber->content.nameless, amount);
-        return;
     }
-    for (uint64_t i = 0; i < amount.count; i++) {
-        uint64_t from = amount.cpu * i / amount.count, to = amount.cpu * (i + 1) / amount.count;
-        inp_chunk_sample(transcriber->writer, record->time + (int64_t)from, thread, stack, tags,
-                         to - from);
+    if (extra && (loss || amount.count <= 1))
+        inp_transcribe_extra(transcriber, record->time, site, loss, amount, extra);
+    else if (loss)
+        inp_transcribe_gap(transcriber, record->time, thread, loss, amount);
+    else
+        write_samples(transcriber, record->time, site, amount, extra);
+}
+
+/* False if it makes no sense. */
+static bool take_extra(inp_transcriber *transcriber, inp_extra *extra) {
+    inp_buffer *frames = &transcriber->frames;
+    if (frames->size < sizeof *extra) return false;
+    frames->size -= sizeof *extra;
+    memcpy(extra, frames->data + frames->size, sizeof *extra);
+    return extra->state < INP_STATE_COUNT && extra->amount < INT64_MAX / 2 / INP_MICROSECOND;
+}
+
+void inp_transcriber_make_room(inp_transcriber *transcriber, int64_t time) {
+    if (inp_chunk_is_full(transcriber->writer) &&
+        (!inp_transcribe_renames(transcriber) ||
+         ++transcriber->records_past_full > MOST_RECORDS_PAST_FULL)) {
+        if (transcriber->before_restart) transcriber->before_restart(transcriber->restart_context);
+        inp_transcriber_end_block(transcriber, time);
+        restart_chunk(transcriber);
     }
-    add_amount(&transcriber->content.samples, amount);
+    if (transcriber->known.count > MOST_KNOWN_REFS) forget_refs(transcriber);
 }
 
 static void redeem_ticket(inp_transcriber *transcriber) {
@@ -217,6 +300,8 @@ void inp_transcribe_ring(inp_transcriber *transcriber, inp_circle ring, uint64_t
     inp_record record;
     for (uint64_t at = from; to - at >= sizeof record; at += inp_record_size(record.depth)) {
         inp_circle_read(ring, at, &record, sizeof record);
+        bool has_extra = record.loss & INP_HAS_EXTRA;
+        record.loss &= INP_HAS_EXTRA - 1;
         if (inp_record_size(record.depth) > to - at || record.loss >= INP_CAUSE_MAX_SIZE ||
             record.time < 0 || record.time > INT64_MAX / 2)
             return;
@@ -226,16 +311,11 @@ void inp_transcribe_ring(inp_transcriber *transcriber, inp_circle ring, uint64_t
             inp_circle_read(ring, at + sizeof record, transcriber->frames.data, frames_size);
         else
             record.loss = INP_CAUSE_NAMES;
+        inp_extra extra;
+        if (has_extra && !take_extra(transcriber, &extra)) continue;
         redeem_ticket(transcriber);
-
-        if (inp_chunk_is_full(transcriber->writer) &&
-            (!inp_transcribe_renames(transcriber) ||
-             ++transcriber->records_past_full > MOST_RECORDS_PAST_FULL)) {
-            inp_transcriber_end_block(transcriber, record.time);
-            restart_chunk(transcriber);
-        }
-        if (transcriber->known.count > MOST_KNOWN_REFS) forget_refs(transcriber);
-        transcribe_record(transcriber, &record);
+        inp_transcriber_make_room(transcriber, record.time);
+        transcribe_record(transcriber, &record, has_extra ? &extra : NULL);
     }
 }
 

@@ -12,6 +12,7 @@ typedef struct inp_transcribed {
     inp_amount samples;
     inp_amount gaps[INP_CAUSE_COUNT]; /* but for the loose ones */
     inp_amount nameless;              /* samples that turned into gaps, as a name had expired */
+    inp_extra_tally extras;
 } inp_transcribed;
 
 /* What adds native frames. Without one, a sample has the interpreter's alone. */
@@ -24,6 +25,11 @@ typedef struct inp_weaver {
 
 typedef struct inp_transcriber {
     inp_weaver weaver;
+    /* Whoever holds numbers of the chunk is called before a full one ends, to use them up. */
+    void (*before_restart)(void *context);
+    void *restart_context;
+    uint64_t restarts;
+
     inp_chunk_writer *writer;
     inp_buffer blocks;
     inp_transcribed content;
@@ -45,6 +51,22 @@ void inp_transcriber_free(inp_transcriber *transcriber);
 
 /* Takes the records between two positions, and stops at one that makes no sense. */
 void inp_transcribe_ring(inp_transcriber *transcriber, inp_circle ring, uint64_t from, uint64_t to);
+
+/* Ends the chunk if it is full. */
+void inp_transcriber_make_room(inp_transcriber *transcriber, int64_t time);
+
+/* Numbers a stack that has been in no ring, leaf first. False if a name has expired. */
+bool inp_transcribe_stack(inp_transcriber *transcriber, const inp_frame *frames, size_t depth,
+                          uint32_t *stack);
+uint32_t inp_transcribe_tags(inp_transcriber *transcriber, inprof_text tag_set);
+
+/* A sample of wall or alloc mode, or with a cause other than 0 a loss. */
+void inp_transcribe_extra(inp_transcriber *transcriber, int64_t time, inp_chunk_site site,
+                          inp_cause loss, inp_amount amount, const inp_extra *extra);
+
+/* Writes what the tally holds as losses of no thread, and empties it. */
+void inp_transcribe_lost_extras(inp_transcriber *transcriber, int64_t time, inp_cause cause,
+                                inp_extra_tally *tally);
 
 void inp_transcribe_gap(inp_transcriber *transcriber, int64_t time, uint32_t thread,
                         inp_cause cause, inp_amount amount);

@@ -9,6 +9,14 @@
 /* Keeps no state, so a forked child does not repeat its parent. */
 uint64_t inp_random(void);
 
+/* From 0 to `bound` less one, and far cheaper. The state begins as any number. */
+static inline uint64_t inp_random_below(uint64_t *state, uint64_t bound) {
+    uint64_t mixed = *state += UINT64_C(0x9e3779b97f4a7c15);
+    mixed = (mixed ^ mixed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
+    return (mixed ^ mixed >> 31) % bound;
+}
+
 /* Appends the start of the command line, each argument followed by a NUL. */
 void inp_process_command(inp_buffer *arguments);
 

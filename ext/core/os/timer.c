@@ -12,7 +12,8 @@
 #include "os/signal.h"
 #include "os/thread.h"
 
-const char *const inp_timer_names[INP_TIMER_KIND_COUNT] = {"auto", "perf", "thread", "itimer"};
+const char *const inp_timer_names[INP_TIMER_KIND_COUNT] = {"auto", "perf", "thread", "itimer",
+                                                           "none"};
 
 /* The kernel's own struct sigevent: C libraries differ in what they call its thread id. */
 typedef struct thread_sigevent {
@@ -82,6 +83,7 @@ static bool try_itimer(int signal, inprof_error *error) {
 bool inp_timer_choose(inp_timer_kind kind, uint32_t rate, int signal, inp_timer_plan *plan,
                       inprof_error *error) {
     *plan = (inp_timer_plan){kind, signal, INP_SECOND / rate, scheduler_tick()};
+    if (kind == INP_TIMER_NONE) return true;
     if (kind == INP_TIMER_PERF) return try_perf(signal, error);
     if (kind == INP_TIMER_THREAD) return try_thread_timer(signal, error);
     if (kind == INP_TIMER_ITIMER) return try_itimer(signal, error);
@@ -105,7 +107,7 @@ bool inp_timer_create(inp_timer *timer, const inp_timer_plan *plan, pid_t thread
                          .perf = plan->kind == INP_TIMER_PERF ? INP_PERF_WANTED : INP_PERF_OFF,
                          .weighed_to = inp_thread_cpu(thread)};
     timer->paid_to = timer->weighed_to;
-    if (plan->kind == INP_TIMER_ITIMER) return true;
+    if (plan->kind == INP_TIMER_ITIMER || plan->kind == INP_TIMER_NONE) return true;
     timer->kernel_timer = create_kernel_timer(thread, plan->signal);
     return timer->kernel_timer >= 0;
 }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "capture/plain_runtime.h"
 #include "native/unwinder.h"
+#include "os/blocked.h"
 #include "os/mapping.h"
 #include "os/process.h"
 #include "os/signal.h"
@@ -95,17 +96,46 @@ bool inp_control_finish(bool at_exit, inprof_profile **profile, inprof_error *er
     return true;
 }
 
+static const char *wall_caveat(const inp_family *family) {
+    bool tells_lock = inp_condition_waits_can_be_seen() || !runtime->lock.end;
+    if (runtime->wall_caveat) return runtime->wall_caveat;
+    if (!tells_lock)
+        return "this C library or sandbox does not show what a thread waits for, so `lock` is "
+               "counted as `waiting`";
+    if (family->plan.kind == INP_TIMER_ITIMER)
+        return "under itimer, a sleeping thread gets the signal if a busy one blocks it";
+    return family->options.native ? "threads that wait have no native frames" : NULL;
+}
+
+static bool choose_mode(inp_family *family, inprof_error *error) {
+    inp_options *options = &family->options;
+    bool allocates = options->mode == INPROF_MODE_ALLOC;
+    if (allocates && !runtime->capture_allocation)
+        return inp_fail(error, INPROF_UNSUPPORTED,
+                        "mode=alloc needs an interpreter, whose allocator it hooks: choose cpu or "
+                        "wall");
+    if (!inp_timer_choose(allocates ? INP_TIMER_NONE : options->timer, options->rate,
+                          options->signal, &family->plan, error))
+        return false;
+    family->caveat = options->mode == INPROF_MODE_WALL ? wall_caveat(family)
+                     : allocates && options->native    ? "allocations have no native frames"
+                                                       : NULL;
+    options->native &= !allocates;
+    return true;
+}
+
 bool inp_control_open(inp_family *family, const inp_birth *birth, inprof_error *error) {
     const inp_options *options = &family->options;
     family->runtime = runtime;
     inp_remember_stderr();
-    if ((options->native && !inp_unwinder_prepare(runtime->interpreter, error)) ||
-        !inp_lifecycle_prepare(options->signal, error) ||
-        !inp_timer_choose(options->timer, options->rate, options->signal, &family->plan, error))
+    if (!choose_mode(family, error) ||
+        (options->native && !inp_unwinder_prepare(runtime->interpreter, error)) ||
+        !inp_lifecycle_prepare(options->signal, error))
         return false;
     family->has_stopped = inp_map_for_children(sizeof(atomic_bool));
     if (!family->has_stopped) return inp_fail_memory(error);
-    if (inp_signal_claim(family->plan.signal, inp_handle_signal, error))
+    if (family->plan.kind == INP_TIMER_NONE ||
+        inp_signal_claim(family->plan.signal, inp_handle_signal, error))
         inp_current_session = inp_session_open(family, birth, error);
     if (!inp_current_session) inp_unmap(family->has_stopped, sizeof(atomic_bool));
     return inp_current_session != NULL;

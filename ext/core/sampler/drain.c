@@ -51,8 +51,9 @@ static void *run(void *argument) {
         if ((requests & INP_REQUEST_PASS) || inp_monotonic_time() >= drain->next_pass) pass(drain);
         if (drain->work.is_over(drain->work.context)) drain->state = ASKED_TO_LEAVE;
         if (atomic_compare_exchange_strong(&drain->state, &(int){ASKED_TO_LEAVE}, GONE)) break;
-        uint64_t now = inp_monotonic_time();
-        if (now < drain->next_pass) inp_wait_on(&sampler->requests, 0, drain->next_pass - now);
+        uint64_t next = drain->work.watch(drain->work.context), now = inp_monotonic_time();
+        if (next > drain->next_pass) next = drain->next_pass;
+        if (now < next) inp_wait_on(&sampler->requests, 0, next - now);
     }
     drain->work.leave(drain->work.context);
     drain->cpu_of_earlier_threads = inp_drain_cpu_now(drain);

@@ -10,8 +10,9 @@
 
 typedef struct inp_drain_work {
     void (*enter)(void *context, bool has_own_descriptors);
-    inp_pace (*pass)(void *context); /* says how soon the next is wanted */
-    bool (*is_over)(void *context);  /* the host has no thread left, and all is written */
+    inp_pace (*pass)(void *context);  /* says how soon the next is wanted */
+    uint64_t (*watch)(void *context); /* between passes; says by when it is wanted again */
+    bool (*is_over)(void *context);   /* the host has no thread left, and all is written */
     void (*leave)(void *context);
     void *context;
 } inp_drain_work;

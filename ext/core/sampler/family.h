@@ -18,6 +18,7 @@ typedef struct inp_family {
     inp_output output;
     inp_timer_plan plan;
     const inprof_runtime *runtime;
+    const char *caveat;       /* what the mode cannot tell here, or NULL; it lasts for ever */
     atomic_bool *has_stopped; /* shared with forked relatives */
     bool has_tree;
     bool was_joined; /* through exec, by this process or one that it was forked from */

@@ -16,6 +16,7 @@
 static const char variable_prefix[] = "INPROF_";
 
 const inp_options inp_default_options = {.rate = 100,
+                                         .alloc_interval = 1024,
                                          .max_depth = 1024,
                                          .max_size = (uint64_t)1 << 30,
                                          .signal = SIGPROF,
@@ -48,8 +49,11 @@ static bool set_output(inp_options *options, const char *text) {
 }
 
 static bool set_mode(inp_options *options, const char *text) {
-    (void)options;
-    return strcmp(text, "cpu") == 0;
+    return inp_mode_parse(inp_text_of(text), &options->mode);
+}
+
+static bool set_alloc_interval(inp_options *options, const char *text) {
+    return parse_range(text, 1, 100000000, &options->alloc_interval);
 }
 
 static bool set_rate(inp_options *options, const char *text) {
@@ -102,7 +106,7 @@ static bool set_max_depth(inp_options *options, const char *text) {
 }
 
 static bool set_timer(inp_options *options, const char *text) {
-    for (options->timer = 0; options->timer < INP_TIMER_KIND_COUNT; options->timer++)
+    for (options->timer = 0; options->timer < INP_TIMER_NONE; options->timer++)
         if (strcmp(text, inp_timer_names[options->timer]) == 0) return true;
     return false;
 }
@@ -132,7 +136,7 @@ static const struct option {
     const char *allowed;
 } table[] = {
     {"output", set_output, "the path of a file or a directory"},
-    {"mode", set_mode, "cpu, the only mode of this release"},
+    {"mode", set_mode, "cpu, wall or alloc"},
     {"rate", set_rate, "a whole number from 1 to 10000"},
     {"tags", set_tags, "KEY=VALUE pairs between commas, with no reserved key such as pid"},
     {"native", set_native, "true or false"},
@@ -141,6 +145,7 @@ static const struct option {
     {"timer", set_timer, "auto, perf, thread or itimer"},
     {"signal", set_signal, inp_signal_choices},
     {"max_size", set_max_size, "a number of bytes, from 64 KiB, such as 1048576, 200MiB or 1GiB"},
+    {"alloc_interval", set_alloc_interval, "a whole number of allocations, from 1 to 100000000"},
     {"standby", set_off, "false, since this release cannot stand by"},
 };
 
@@ -159,6 +164,7 @@ void inp_options_list(const inp_options *options,
         const char *name;
         uint64_t value;
     } numbers[] = {{"rate", options->rate},
+                   {"alloc_interval", options->alloc_interval},
                    {"max_depth", options->max_depth},
                    {"max_size", options->max_size},
                    {"signal", (uint64_t)options->signal},
@@ -169,6 +175,7 @@ void inp_options_list(const inp_options *options,
         snprintf(text, sizeof text, "%llu", (unsigned long long)numbers[i].value);
         visit(numbers[i].name, text, context);
     }
+    visit("mode", inp_mode_names[options->mode], context);
     visit("timer", inp_timer_names[options->timer], context);
 }
 

@@ -5,12 +5,15 @@
 
 #include "inprof.h"
 #include "os/capture/timer_signal.h"
+#include "profile/modes.h"
 
 typedef struct inp_options {
     const char *output;   /* borrowed; NULL if there is none */
     bool output_is_given; /* and not taken from the environment */
     inprof_tags *tags;    /* a reference, or NULL */
+    inprof_mode mode;
     uint32_t rate;
+    uint32_t alloc_interval;
     uint32_t max_depth;
     uint64_t max_size;
     inp_timer_kind timer;

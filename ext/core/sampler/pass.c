@@ -106,6 +106,12 @@ static inp_pace flush(inp_session *session, bool everything) {
     /* Copies of stacks die with the process, as a thread's own ring does. */
     if (pace == INP_PACE_IDLE && inp_chunk_has_news(recording->transcriber.writer))
         pace = is_native ? INP_PACE_QUICK : INP_PACE_SLOW;
+    if (session->watch.seats) {
+        /* So do waits. One that goes on needs only the time of each block. */
+        bool has_news = inp_chunk_has_news(recording->transcriber.writer);
+        has_news |= inp_watch_announce(&session->watch, session->phase != INP_SAMPLING);
+        pace = has_news ? INP_PACE_QUICK : INP_PACE_SLOW;
+    }
     add_counters_if_due(session, everything);
     /* A stop above removes the directory, which is no fault. */
     if (!inp_recording_commit(recording, &session->sampler) && !session->has_told_of_disk &&
@@ -129,6 +135,7 @@ static inp_pace pass(void *context) {
     inp_pace pace = flush(session, everything);
     salvage_if_due(session, is_last);
     if (is_last) {
+        inp_watch_close(&session->watch);
         inp_recording_close(&session->recording);
         if (session->family.options.native) inp_native_frames_free(&session->native_frames);
         session->ended = inp_monotonic_time();
@@ -139,8 +146,19 @@ static inp_pace pass(void *context) {
     return host_worked ? INP_PACE_SLOW : INP_PACE_IDLE;
 }
 
+static uint64_t watch(void *context) {
+    inp_session *session = context;
+    bool is_watching = session->watch.seats && session->phase == INP_SAMPLING;
+    return is_watching ? inp_watch_round(&session->watch) : UINT64_MAX;
+}
+
 static void enter(void *context, bool has_own_descriptors) {
-    inp_segments_hold(&((inp_session *)context)->recording.segments, has_own_descriptors);
+    inp_session *session = context;
+    inp_segments_hold(&session->recording.segments, has_own_descriptors);
+    if (session->watch.seats) { /* a fault that is blocked would pass the guard by, and kill */
+        inp_signal_unblock(SIGSEGV);
+        inp_signal_unblock(SIGBUS);
+    }
 }
 
 static bool is_over(void *context) {
@@ -152,5 +170,5 @@ static void leave(void *context) {
 }
 
 inp_drain_work inp_pass_work(inp_session *session) {
-    return (inp_drain_work){enter, pass, is_over, leave, session};
+    return (inp_drain_work){enter, pass, watch, is_over, leave, session};
 }

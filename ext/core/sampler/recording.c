@@ -96,7 +96,11 @@ static void turn_samples_into_gaps(inp_sampler *sampler, inp_amount amount, inp_
 }
 
 /* The live file has room for these counts even when the disk has none. */
-static void count_unwritten(const inp_transcribed *content, inp_sampler *sampler) {
+static void count_unwritten(inp_recording *recording, inp_sampler *sampler) {
+    const inp_transcribed *content = &recording->transcriber.content;
+    for (inp_state state = 0; state < INP_STATE_COUNT; state++)
+        recording->unwritten.amounts[state] += content->extras.amounts[state];
+    recording->unwritten.objects += content->extras.objects;
     turn_samples_into_gaps(sampler, content->samples, INP_CAUSE_DISK);
     inp_tally_add(&sampler->loose_gaps[INP_CAUSE_DISK], content->samples.count,
                   content->samples.cpu);
@@ -111,6 +115,8 @@ bool inp_recording_commit(inp_recording *recording, inp_sampler *sampler) {
     int64_t time = inp_wall_time();
     sampler->awaits_names = true; /* first, so that a name settled meanwhile asks for a pass */
     sampler->awaits_names = inp_transcribe_renames(transcriber);
+    inp_transcribe_lost_extras(transcriber, time, INP_CAUSE_RING, &sampler->overflow);
+    inp_transcribe_lost_extras(transcriber, time, INP_CAUSE_DISK, &recording->unwritten);
     inp_amount loose[INP_LIVE_CAUSES];
     memcpy(loose, recording->next.loose_gaps, sizeof loose);
     inp_transcribe_loose_gaps(transcriber, time, live->loose_gaps, loose);
@@ -125,7 +131,7 @@ bool inp_recording_commit(inp_recording *recording, inp_sampler *sampler) {
     if (written)
         memcpy(recording->next.loose_gaps, loose, sizeof loose);
     else
-        count_unwritten(&transcriber->content, sampler);
+        count_unwritten(recording, sampler);
     recording->is_behind = !written;
     publish(recording, time);
 

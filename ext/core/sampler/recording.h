@@ -19,6 +19,7 @@ typedef struct inp_recording {
     inp_checkpoint next;
     uint64_t names_head;
 
+    inp_extra_tally unwritten;
     bool is_behind; /* a write failed, and none has told of that loss since */
 } inp_recording;
 

@@ -10,7 +10,7 @@
  * the order in which they come into use. An idle thread touches the first page alone. */
 static size_t ring_offset(const inp_seats *seats) {
     return sizeof(inp_seat) + INP_SCRATCH_SIZE +
-           (seats->sampler->max_depth + 1) * sizeof(inp_frame);
+           (seats->sampler->max_depth + 1 + INP_EXTRA_FRAMES) * sizeof(inp_frame);
 }
 
 static size_t seat_size(const inp_seats *seats) {
@@ -50,7 +50,7 @@ static void add_to_free(inp_seats *seats, inp_seat *seat) {
     inp_timer_destroy(&seat->thread.timer);
     inp_sampler_drop_held(seats->sampler, &seat->thread);
     seat->thread.token = 0;
-    seat->is_taken = false;
+    seat->occupant = 0;
     seat->next_free = seats->free;
     seats->free = seat;
 }
@@ -67,10 +67,11 @@ inp_seat *inp_seat_take(inp_seats *seats, pid_t id, const char *name, inprof_ran
     thread->serial = ++seats->last_serial;
     thread->rest = thread->carried = 0;
     thread->handle = 0;
+    thread->queued = 0;
     thread->has_been_seen = false;
     inp_seat_set_name(seat, inp_text_of(name));
     inp_seat_set_stack(seat, stack);
-    seat->is_taken = true;
+    seat->occupant = id;
     seat->is_known_to_runtime = false;
     seat->clock = clock;
     seat->weighed = thread->weighed;
@@ -106,8 +107,8 @@ void inp_seat_bind(inp_seats *seats, inp_seat *seat, uintptr_t token) {
     inp_thread *thread = &seat->thread;
     seat->is_known_to_runtime = true;
     /* With no token, the handler holds nothing more. */
-    if (thread->id == inp_thread_id() && (thread->token ^ token) > 1 &&
-        atomic_exchange(&thread->token, 0)) {
+    if (seats->sampler->runtime->reuses_threads && thread->id == inp_thread_id() &&
+        (thread->token ^ token) > 1 && atomic_exchange(&thread->token, 0)) {
         inp_sampler_drop_held(seats->sampler, thread);
         thread->serial = ++seats->last_serial;
         thread->name_version += 2;

@@ -3,7 +3,7 @@
 #ifndef INP_SAMPLER_SEATS_H
 #define INP_SAMPLER_SEATS_H
 
-#include "capture/handler.h"
+#include "sampler/watched.h"
 
 /* It goes to the next new thread when its own has ended. */
 typedef struct inp_seat {
@@ -11,7 +11,7 @@ typedef struct inp_seat {
     inp_thread thread;
     struct inp_seat *next; /* in the list of all */
     struct inp_seat *next_free;
-    bool is_taken;
+    _Atomic pid_t occupant; /* 0 while it is free; the drain thread reads it without the lock */
     bool has_timer;
     bool is_known_to_runtime;
 
@@ -22,6 +22,8 @@ typedef struct inp_seat {
     bool was_silent;   /* since the look before */
     uint64_t spent;    /* since it was seated */
     int64_t shortfall; /* the part of that for which no sample or gap stands */
+
+    inp_watched watched; /* the drain thread's own */
 } inp_seat;
 
 typedef struct inp_seats {

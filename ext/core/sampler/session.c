@@ -28,10 +28,23 @@ static hex_id hex(uint64_t id) {
 /* A fifth of a second of stacks 120 deep, and never fewer than four of the deepest. */
 static size_t ring_capacity(const inp_family *family) {
     size_t wanted = inp_timer_top_rate(&family->plan) / 5 * inp_record_size(120);
-    size_t capacity = 64 << 10;
+    /* Awaits and allocations come in bursts. */
+    static const size_t least[INP_MODE_COUNT] = {64 << 10, 128 << 10, 512 << 10};
+    size_t capacity = least[family->options.mode];
     while (capacity < wanted || capacity < 4 * inp_record_size(family->options.max_depth))
         capacity *= 2;
     return capacity;
+}
+
+static uint32_t rate_of(const inp_family *family) {
+    return family->options.mode == INPROF_MODE_ALLOC ? 0 : family->options.rate;
+}
+
+/* None in CPU mode. */
+static inp_columns types_of(const inp_family *family) {
+    if (family->options.mode == INPROF_MODE_ALLOC)
+        return family->runtime->tells_sizes ? INP_ALLOC_COLUMNS : INP_OBJECT_COLUMNS;
+    return family->options.mode == INPROF_MODE_WALL ? INP_WALL_COLUMNS : 0;
 }
 
 static bool pack_process(const inp_session *session, const inp_birth *birth, inp_buffer *out) {
@@ -54,9 +67,11 @@ static bool pack_process(const inp_session *session, const inp_birth *birth, inp
                                 .command = INP_ITEMS(arguments, inprof_text),
                                 .command_count = INP_COUNT(arguments, inprof_text),
                                 .runtime = inp_text_of(family->runtime->name),
-                                .mode = inp_text_of("cpu"),
+                                .mode = inp_text_of(inp_mode_names[family->options.mode]),
+                                .caveat = inp_text_of(family->caveat ? family->caveat : ""),
+                                .types = types_of(family),
                                 .timer = inp_text_of(inp_timer_names[family->plan.kind]),
-                                .rate = family->options.rate,
+                                .rate = rate_of(family),
                                 .tags = tags,
                                 .tag_count = inprof_tags_list(family->options.tags, tags)};
     inp_pack_process(&process, out);
@@ -97,9 +112,14 @@ static bool begin_sampling(inp_session *session, const inp_thread_identity *self
     inp_drain_init(&session->drain, &session->sampler, inp_pass_work(session));
     if (inp_threads_open(&session->threads, &session->sampler, ring_capacity(&session->family),
                          self, error) &&
+        (session->sampler.mode != INPROF_MODE_WALL ||
+         inp_watch_open(&session->watch, &session->threads.seats,
+                        &session->recording.transcriber) ||
+         inp_fail_memory(error)) &&
         (inp_drain_run(&session->drain) ||
          inp_fail_errno(error, "cannot start a thread (raise `ulimit -u`)")))
         return true;
+    inp_watch_close(&session->watch);
     inp_threads_close(&session->threads);
     inp_segments_remove_all(&session->recording.segments);
     inp_recording_close(&session->recording);
@@ -120,12 +140,16 @@ inp_session *inp_session_open(const inp_family *family, const inp_birth *birth,
     session->id = birth->parent_id ? inp_random() : family->id;
     session->pid = getpid();
     session->pid_is_foreign = birth->pid_is_foreign;
-    session->started = inp_monotonic_time();
+    session->sampler.started = inp_monotonic_time();
     session->tags_dropped_before = inp_tags_dropped;
     session->tags_cut_before = inp_tags_cut;
     session->sampler.runtime = family->runtime;
     session->sampler.plan = family->plan;
-    session->sampler.max_depth = family->options.max_depth;
+    session->sampler.mode = family->options.mode;
+    session->sampler.alloc_interval = family->options.alloc_interval;
+    uint32_t deepest = UINT16_MAX - (types_of(family) ? 1 + INP_EXTRA_FRAMES : 0);
+    session->sampler.max_depth =
+        family->options.max_depth < deepest ? family->options.max_depth : deepest;
     if (open_recording(session, birth, error) && begin_sampling(session, birth->thread, error))
         return session;
     free(session);
@@ -152,6 +176,7 @@ void inp_session_fail(inp_session *session, const inprof_error *reason) {
 }
 
 void inp_session_lose_signal(inp_session *session) {
+    if (session->sampler.plan.kind == INP_TIMER_NONE) return;
     inprof_error reason;
     inp_fail(&reason, INPROF_BAD_STATE,
              "the program set its own action for %s. Give inprof another with the option `signal`",
@@ -189,23 +214,27 @@ void inp_session_stats(inp_session *session, inp_stats *stats) {
     *stats =
         (inp_stats){.samples = sampler->samples.count - expired,
                     .truncated = sampler->truncated,
-                    .sampled_time = sampler->samples.cpu * INP_MICROSECOND,
-                    .duration = (ended ? ended : inp_monotonic_time()) - session->started,
+                    .sampled_time = (sampler->samples.cpu + sampler->waited) * INP_MICROSECOND,
+                    .cpu = sampler->samples.cpu * INP_MICROSECOND,
+                    .duration = (ended ? ended : inp_monotonic_time()) - sampler->started,
                     .threads = sampler->threads_seen,
                     .processes = 1,
-                    .requested_rate = session->family.options.rate,
+                    .requested_rate = rate_of(&session->family),
                     .counters = {.overhead = session->drain.cpu + session->threads.seats.arming_cpu,
                                  .tags_dropped = inp_tags_dropped - session->tags_dropped_before,
                                  .tags_cut = inp_tags_cut - session->tags_cut_before,
                                  .expired = expired,
                                  .missed = session->missed},
+                    .mode = inp_mode_names[sampler->mode],
                     .timer = inp_timer_names[sampler->plan.kind],
+                    .caveat = session->family.caveat,
                     .error = session->has_error ? session->error.message : NULL};
-    stats->cpu = stats->sampled_time;
     for (inp_cause cause = 0; cause < INP_CAUSE_COUNT; cause++) {
         stats->lost[cause] = sampler->gaps[cause].count;
         stats->cpu += sampler->gaps[cause].cpu * INP_MICROSECOND;
     }
+    if (sampler->mode == INPROF_MODE_WALL)
+        stats->wall = stats->cpu + (sampler->waited + sampler->queued) * INP_MICROSECOND;
     if (expired) /* so that the rate stays true */
         stats->sampled_time = (uint64_t)((double)stats->sampled_time * (double)stats->samples /
                                          (double)(stats->samples + expired));

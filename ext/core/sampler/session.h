@@ -8,6 +8,7 @@
 #include "sampler/native_frames.h"
 #include "sampler/recording.h"
 #include "sampler/threads.h"
+#include "sampler/watch.h"
 
 typedef enum inp_phase {
     INP_SAMPLING,
@@ -27,12 +28,12 @@ typedef struct inp_session {
     inp_threads threads;
     inp_recording recording;
     inp_native_frames native_frames;
+    inp_watch watch;
     inp_drain drain;
 
     _Atomic inp_phase phase;
     atomic_bool wants_everything; /* the next pass is to leave nothing for later */
-    uint64_t started;             /* on the monotonic clock */
-    _Atomic uint64_t ended;
+    _Atomic uint64_t ended;       /* on the monotonic clock */
     uint64_t tags_dropped_before;
     uint64_t tags_cut_before;
     _Atomic uint64_t missed; /* by the owner's last count */

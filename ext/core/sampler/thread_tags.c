@@ -1,7 +1,24 @@
 /* Tags for C programs, where the task is the thread. */
+#include "capture/handler.h"
 #include "capture/plain_runtime.h"
 
+/* The same as under the key, where the drain thread can read it. Its address is the thread's token.
+ */
+static _Thread_local inprof_tags *volatile shown;
+static _Thread_local uint64_t shown_since; /* the start of the sampling that knows of it */
+
+static void show(inprof_tags *tags) {
+    shown = tags;
+    const inp_sampler *sampler = inp_sampler_borrow();
+    bool is_wanted = sampler && sampler->mode == INPROF_MODE_WALL &&
+                     sampler->runtime == &inp_plain_runtime && sampler->started != shown_since;
+    if (is_wanted) shown_since = sampler->started;
+    inp_sampler_return();
+    if (is_wanted) inprof_thread_bind(0, (uintptr_t)&shown);
+}
+
 static void release_at_thread_exit(void *tags) {
+    shown = NULL;
     inprof_tags_release(tags);
 }
 
@@ -18,6 +35,7 @@ static bool key_exists(void) {
 
 static bool replace(inprof_tags *current, inprof_tags *next) {
     bool replaced = pthread_setspecific(inp_thread_tags_key, next) == 0;
+    if (replaced) show(next);
     inprof_tags_release(replaced ? current : next);
     return replaced;
 }

@@ -30,6 +30,7 @@ static uint64_t samples_in(const inp_sampler *sampler, inp_cause cause, uint64_t
 }
 
 static void add_loose_gap(inp_sampler *sampler, inp_cause cause, uint64_t cpu) {
+    if (sampler->plan.kind == INP_TIMER_NONE) return;
     inp_sampler_add_loose_gap(sampler, cause, samples_in(sampler, cause, cpu),
                               cpu / INP_MICROSECOND);
 }
@@ -85,7 +86,8 @@ void inprof_thread_announce(void) {
     inp_thread_identity self;
     describe_self(&self);
     pthread_mutex_lock(&lock);
-    int signal = armed && seat_self(&self) ? armed->seats.sampler->plan.signal : 0;
+    const inp_timer_plan *plan = armed && seat_self(&self) ? &armed->seats.sampler->plan : NULL;
+    int signal = plan && plan->kind != INP_TIMER_NONE ? plan->signal : 0;
     pthread_mutex_unlock(&lock);
     if (signal) inp_signal_exempt_from_blanket(signal);
     errno = host_errno;
@@ -129,6 +131,7 @@ void inprof_thread_tokens(void (*visit)(uintptr_t token)) {
 }
 
 static void report_gap(inp_sampler *sampler, inp_seat *seat, uint64_t cpu, inp_audit *audit) {
+    if (sampler->plan.kind == INP_TIMER_NONE) return;
     inp_cause cause = inp_seat_gap_cause(seat);
     inp_thread_gap gap = {.serial = seat->thread.serial,
                           .id = seat->thread.id,
@@ -188,11 +191,11 @@ static void find_stack(inp_seat *seat, uint32_t serial, uintptr_t handle) {
 
 static void audit_seat(inp_seats *seats, inp_seat *seat, inp_audit *audit) {
     pthread_mutex_lock(&lock);
-    if (seat->is_taken && !inp_seat_read_clock(seats, seat)) inp_seat_vacate(seats, seat);
-    uint64_t cpu = seat->is_taken ? inp_seat_take_unsampled(seats, seat, audit->is_last) : 0;
+    if (seat->occupant && !inp_seat_read_clock(seats, seat)) inp_seat_vacate(seats, seat);
+    uint64_t cpu = seat->occupant ? inp_seat_take_unsampled(seats, seat, audit->is_last) : 0;
     if (cpu) report_gap(seats->sampler, seat, cpu, audit);
     const inp_thread *thread = &seat->thread;
-    bool wants_stack = seat->is_taken && thread->handle != 0 && thread->stack_end == 0;
+    bool wants_stack = seat->occupant && thread->handle != 0 && thread->stack_end == 0;
     uintptr_t handle = thread->id == getpid() ? INP_MAIN_STACK : thread->handle;
     uint32_t serial = thread->serial;
     pthread_mutex_unlock(&lock);

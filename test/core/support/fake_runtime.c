@@ -33,7 +33,11 @@ static bool capture_stack(inprof_capture *capture) {
     return !self.refuses;
 }
 
-const inprof_runtime fake_runtime = {.name = "fake", .capture = capture_stack};
+const inprof_runtime fake_runtime = {.name = "fake",
+                                     .capture = capture_stack,
+                                     .reuses_threads = true,
+                                     .capture_allocation = capture_stack,
+                                     .tells_sizes = true};
 
 void fake_call(fake_function *function, uint32_t line) {
     self.frames[self.depth].function = function;

@@ -13,6 +13,7 @@ typedef enum inp_timer_kind {
     INP_TIMER_PERF,
     INP_TIMER_THREAD,
     INP_TIMER_ITIMER,
+    INP_TIMER_NONE, /* in alloc mode */
     INP_TIMER_KIND_COUNT
 } inp_timer_kind;
 

@@ -1,0 +1,32 @@
+/* Wall mode: the drain thread looks at every thread, `rate` times a second. Time on the CPU is the
+ * timers' business, and this accounts for the rest. Context: the drain thread. */
+#ifndef INP_SAMPLER_WATCH_H
+#define INP_SAMPLER_WATCH_H
+
+#include "sampler/seats.h"
+
+typedef struct inp_watch {
+    inp_seats *seats; /* NULL outside wall mode */
+    inp_transcriber *transcriber;
+    char *room;
+    uint64_t random;
+    uint64_t restarts; /* of the chunk, as of the last round */
+    bool knows_chunk;  /* a whole round has gone into it */
+
+    /* The last round, and the next, on the monotonic clock. */
+    uint64_t last, next;
+    uint64_t step; /* between the last two */
+    int64_t time;  /* of the last, in microseconds since the Unix epoch */
+} inp_watch;
+
+/* False if memory ran out. */
+bool inp_watch_open(inp_watch *watch, inp_seats *seats, inp_transcriber *transcriber);
+void inp_watch_close(inp_watch *watch);
+
+/* Does a round if one is due, and returns when the next is. */
+uint64_t inp_watch_round(inp_watch *watch);
+
+/* Before a commit: has the block cover the waits that go on. Returns whether any is new. */
+bool inp_watch_announce(inp_watch *watch, bool is_last);
+
+#endif
