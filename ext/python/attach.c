@@ -11,8 +11,13 @@
 #define FREE_THREADED false
 #endif
 
-/* It begins with _Py_DebugOffsets, from 3.13. */
-extern const char python_runtime[] __asm__("_PyRuntime") __attribute__((visibility("default")));
+static char runtime_name[64];
+static inprof_runtime runtime = {.name = runtime_name,
+                                 .capture = inp_python_capture,
+                                 .follows_exec = true,
+                                 .capture_blocked = inp_python_capture_blocked,
+                                 .capture_allocation = inp_python_capture,
+                                 .tells_sizes = true};
 
 static destructor next_code_dealloc;
 static void *(*next_arena_alloc)(void *context, size_t size);
@@ -20,6 +25,7 @@ static PyObject *modules, *greenlet_name;
 
 static void code_dealloc(PyObject *code) {
     inprof_cache_forget(&inp_code_cache, (uintptr_t)code);
+    inprof_cache_forget(&inp_blocked_code_cache, (uintptr_t)code);
     next_code_dealloc(code);
 }
 
@@ -41,6 +47,8 @@ static void *arena_alloc(void *context, size_t size) {
         inprof_thread_announce();
         const PyThreadState *state = PyGILState_GetThisThreadState();
         bool is_first_frame = state && !state->datastack_chunk && size < (size_t)256 << 10;
+        if (is_first_frame && inprof_current_mode() == INPROF_MODE_WALL)
+            inprof_thread_bind(0, (uintptr_t)state);
         if (is_first_frame && state->interp == PyInterpreterState_Main()) look_for_greenlet();
     }
     return next_arena_alloc(context, size);
@@ -61,7 +69,7 @@ static bool choose_layout(void) {
     int minor = (int)(Py_Version >> 16 & 0xff);
     if (!inp_layout_for(minor, FREE_THREADED, &inp_python.layout))
         return inp_raise_unsupported("its version is not known");
-    const char *field = inp_layout_disagreement(&inp_python.layout, python_runtime);
+    const char *field = inp_layout_disagreement(&inp_python.layout, inp_python_runtime);
     if (!field) return true;
     char cause[128];
     snprintf(cause, sizeof cause, "its layout differs from the one expected, at %s", field);
@@ -69,12 +77,9 @@ static bool choose_layout(void) {
 }
 
 static bool describe_interpreter(void) {
-    static char name[64];
-    static inprof_runtime runtime = {
-        .name = name, .capture = inp_python_capture, .follows_exec = true};
     const char *version = Py_GetVersion();
-    snprintf(name, sizeof name, "cpython %.*s%s", (int)strcspn(version, " "), version,
-             FREE_THREADED ? "t" : "");
+    snprintf(runtime_name, sizeof runtime_name, "cpython %.*s%s", (int)strcspn(version, " "),
+             version, FREE_THREADED ? "t" : "");
     runtime.interpreter = (uintptr_t)PyEval_EvalCode;
     inprof_runtime_set(&runtime);
 #if PY_VERSION_HEX >= 0x030d0000
@@ -98,6 +103,22 @@ static bool attach_once(void) {
     return true;
 }
 
+static bool has_gil(void) {
+    PyObject *getter = FREE_THREADED ? PySys_GetObject("_is_gil_enabled") : NULL;
+    PyObject *answer = getter ? PyObject_CallNoArgs(getter) : NULL;
+    bool has = !FREE_THREADED || answer == Py_True;
+    Py_XDECREF(answer);
+    PyErr_Clear();
+    return has;
+}
+
+static void look_for_gil(void) {
+    if (runtime.lock.end || inprof_running() || !has_gil()) return;
+    runtime.lock = inp_blocked_find_lock();
+    runtime.wall_caveat =
+        runtime.lock.end ? NULL : "the GIL was not found, so `lock` is counted as `waiting`";
+}
+
 /* The package's lock keeps two threads from being in here at once. */
 bool inp_attach(void) {
     static bool is_attached;
@@ -105,5 +126,6 @@ bool inp_attach(void) {
     if (!is_attached) return false;
     inp_thread_state_note();
     look_for_greenlet();
+    look_for_gil();
     return true;
 }

@@ -47,6 +47,34 @@ bool inp_following_add(PyObject *module);
 /* attach.c: readies the interpreter to be sampled, and checks that its stack can be read. */
 bool inp_attach(void);
 
+/* It begins with _Py_DebugOffsets, from 3.13. */
+extern const char inp_python_runtime[] __asm__("_PyRuntime") __attribute__((visibility("default")));
+
+/* 0 if it cannot be read. */
+static inline uintptr_t inp_follow(uintptr_t base, size_t offset) {
+    uintptr_t word = 0;
+    return base && inprof_guarded_read(&word, base + offset, sizeof word) ? word : 0;
+}
+
+/* blocked.c. The range is empty if the calling thread holds no GIL. */
+void inp_blocked_bind_all(void);
+inprof_range inp_blocked_find_lock(void);
+
+/* collector.c, allocations.c and tasks.c: each turns its hooks on or off. */
+bool inp_collector_follow(bool is_wanted);
+void inp_allocations_follow(bool is_wanted);
+bool inp_tasks_follow(bool is_wanted);
+
+/* tasks.c. The first records the waits so far of the tasks that are suspended. */
+void inp_tasks_flush(void);
+PyObject *inp_tasks_adopt(PyObject *module, PyObject *arguments);
+PyObject *inp_tasks_note_step(PyObject *module, PyObject *is_under_way);
+
+/* await_chain.c */
+bool inp_await_chain_prepare(void);
+bool inp_is_suspended(PyObject *coroutine);
+void inp_await_chain_capture(inprof_capture *capture, PyObject *coroutine);
+
 /* self_check.c */
 bool inp_self_check(void);
 

@@ -24,6 +24,21 @@ static PyObject *has_native_frames(PyObject *module, PyObject *unused) {
     return PyBool_FromLong(inprof_has_native_frames());
 }
 
+/* Puts in the hooks that the sampling now needs, and takes out the others. */
+static bool update_hooks(void) {
+    inprof_mode mode = inprof_current_mode();
+    if (mode == INPROF_MODE_WALL) inp_blocked_bind_all();
+    inp_allocations_follow(mode == INPROF_MODE_ALLOC);
+    return inp_tasks_follow(mode == INPROF_MODE_WALL) && inp_collector_follow(inprof_running());
+}
+
+/* Returns whether tasks are followed. */
+static PyObject *follow_mode(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    return update_hooks() ? PyBool_FromLong(inprof_current_mode() == INPROF_MODE_WALL) : NULL;
+}
+
 static PyObject *attach(PyObject *module, PyObject *hooks) {
     (void)module;
     PyObject *before_thread, *after_id_change;
@@ -66,6 +81,7 @@ static PyObject *end(PyObject *module, PyObject *capsule) {
     if (capsule != Py_None && (!run || PyCapsule_SetName(capsule, "spent") != 0)) return NULL;
     inprof_profile *profile;
     inprof_error error;
+    inp_tasks_flush();
     PyThreadState *state = PyEval_SaveThread();
     bool ended = run ? inprof_run_end(run, &profile, &error) : inprof_stop(&profile, &error);
     PyEval_RestoreThread(state);
@@ -76,6 +92,7 @@ static PyObject *snapshot(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
     inprof_error error;
+    inp_tasks_flush();
     PyThreadState *state = PyEval_SaveThread();
     inprof_profile *profile = inprof_snapshot(0, &error);
     PyEval_RestoreThread(state);
@@ -140,9 +157,10 @@ static void complete_output(void) {
 static PyObject *before_exit(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
+    inp_tasks_flush();
     inprof_before_teardown();
     if (Py_AtExit(complete_output) != 0) complete_output();
-    Py_RETURN_NONE;
+    return update_hooks() ? Py_NewRef(Py_None) : NULL;
 }
 
 static int fill_module(PyObject *module) {
@@ -153,6 +171,9 @@ static int fill_module(PyObject *module) {
 
 static PyMethodDef functions[] = {
     {"has_native_frames", has_native_frames, METH_NOARGS, NULL},
+    {"follow_mode", follow_mode, METH_NOARGS, NULL},
+    {"adopt_task", inp_tasks_adopt, METH_VARARGS, NULL},
+    {"note_step", inp_tasks_note_step, METH_O, NULL},
     {"attach", attach, METH_VARARGS, NULL},
     {"begin", begin, METH_VARARGS, NULL},
     {"end", end, METH_O, NULL},

@@ -18,6 +18,9 @@
     ROW(thread_context,            224,   208,   208,   208,   208,   232) \
     ROW(thread_chunk,              296,   232,   232,   232,   232,   256) \
     ROW(thread_top,                304,   240,   240,   240,   240,   264) \
+    ROW(thread_next,                 8,     8,     8,     8,     8,     8) \
+    ROW(thread_native_id,          160,   144,   160,   160,   160,   184) \
+    ROW(generator_frame,            80,    72,    72,    72,    88,    72) \
     ROW(exc_info_previous,           8,     8,     8,     8,     8,     8) \
     ROW(exc_info_to_frame,          32,    32,    32,    32,    32,    32) \
     ROW(chunk_size,                  8,     8,     8,     8,     8,     8) \

@@ -21,49 +21,45 @@ static const struct {
 
 enum { KNOWN_DEPTH = sizeof known_frames / sizeof *known_frames };
 
-/* 0 if it cannot be read. */
-static uintptr_t follow(uintptr_t base, size_t offset) {
-    uintptr_t word = 0;
-    return base && inprof_guarded_read(&word, base + offset, sizeof word) ? word : 0;
-}
-
 static bool has_type_named(uintptr_t object, const char *start) {
     const inp_layout *layout = &inp_python.layout;
     char name[4];
-    return inprof_guarded_read(name, follow(follow(object, layout->object_type), layout->type_name),
-                               sizeof name) &&
+    return inprof_guarded_read(
+               name, inp_follow(inp_follow(object, layout->object_type), layout->type_name),
+               sizeof name) &&
            memcmp(name, start, sizeof name) == 0;
 }
 
 static bool code_checks_out(uintptr_t found, const PyCodeObject *code) {
     const inp_layout *layout = &inp_python.layout;
     return found == (uintptr_t)code &&
-           follow(found, layout->object_type) == (uintptr_t)&PyCode_Type &&
-           has_type_named(follow(found, layout->code_name), "str") &&
-           has_type_named(follow(found, layout->code_file), "str") &&
-           has_type_named(follow(found, layout->code_lines), "bytes");
+           inp_follow(found, layout->object_type) == (uintptr_t)&PyCode_Type &&
+           has_type_named(inp_follow(found, layout->code_name), "str") &&
+           has_type_named(inp_follow(found, layout->code_file), "str") &&
+           has_type_named(inp_follow(found, layout->code_lines), "bytes");
 }
 
 /* The field that is wrong, of those which the walker follows without a guard, or NULL. */
 static const char *first_bad_field(void) {
     const inp_layout *layout = &inp_python.layout;
     uintptr_t state = (uintptr_t)PyThreadState_Get();
-    uintptr_t frame = layout->thread_cframe
-                          ? follow(follow(state, layout->thread_cframe), layout->cframe_frame)
-                          : follow(state, layout->thread_frame);
-    if (follow(frame, layout->frame_globals) != (uintptr_t)PyEval_GetGlobals())
+    uintptr_t frame = layout->thread_cframe ? inp_follow(inp_follow(state, layout->thread_cframe),
+                                                         layout->cframe_frame)
+                                            : inp_follow(state, layout->thread_frame);
+    if (inp_follow(frame, layout->frame_globals) != (uintptr_t)PyEval_GetGlobals())
         return "the current frame";
-    if (follow(state, layout->thread_exc_info) + layout->exc_info_to_frame != frame)
+    if (inp_follow(state, layout->thread_exc_info) + layout->exc_info_to_frame != frame)
         return "the running generator";
     PyCodeObject *code = PyFrame_GetCode(PyEval_GetFrame());
-    bool is_good = code_checks_out(follow(frame, layout->frame_code) & ~(uintptr_t)3, code);
+    bool is_good = code_checks_out(inp_follow(frame, layout->frame_code) & ~(uintptr_t)3, code);
     Py_DECREF(code);
     if (!is_good) return "the code object";
-    uintptr_t chunk = follow(state, layout->thread_chunk);
-    if (follow(state, layout->thread_top) - chunk - 1 >= follow(chunk, layout->chunk_size))
+    uintptr_t chunk = inp_follow(state, layout->thread_chunk);
+    if (inp_follow(state, layout->thread_top) - chunk - 1 >= inp_follow(chunk, layout->chunk_size))
         return "the data stack";
-    uintptr_t variables = follow(follow(state, layout->thread_context), layout->context_variables);
-    return has_type_named(follow(variables, layout->hamt_root), "hamt") ? NULL : "the context";
+    uintptr_t variables =
+        inp_follow(inp_follow(state, layout->thread_context), layout->context_variables);
+    return has_type_named(inp_follow(variables, layout->hamt_root), "hamt") ? NULL : "the context";
 }
 
 static bool text_is(inprof_text text, const char *expected) {

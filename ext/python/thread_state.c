@@ -5,53 +5,22 @@
  * handler reads that variable by its address. */
 #include "binding.h"
 
-#include <link.h>
-
 #include "capture/interpreter.h"
 
 static void *get_state(void) {
     return PyGILState_GetThisThreadState();
 }
 
-/* The argument and the function by which compiled code finds a thread-local. */
-typedef struct tls_index {
-    unsigned long module;
-    unsigned long offset;
-} tls_index;
-extern void *__tls_get_addr(tls_index *index); // NOLINT(*-reserved-identifier,cert-dcl*)
+static inprof_thread_local state_variable;
 
-static tls_index state_variable;
-
-static bool holds_interpreter(const struct dl_phdr_info *module, size_t *tls_size) {
-    bool holds = false;
-    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum;
-         part++) {
-        uintptr_t start = module->dlpi_addr + part->p_vaddr;
-        /* A string of its own, since a function or a type may be seen through the executable. */
-        holds |= part->p_type == PT_LOAD && (uintptr_t)PyCode_Type.tp_name - start < part->p_memsz;
-        if (part->p_type == PT_TLS) *tls_size = part->p_memsz;
-    }
-    return holds;
-}
-
-/* With the thread state detached, the one thread-local that still points to it is the right one. */
-static int find_variable(struct dl_phdr_info *module, size_t size, void *state) {
-    (void)size;
-    size_t tls_size = 0;
-    if (!holds_interpreter(module, &tls_size) || tls_size == 0) return 0;
-    uintptr_t block = (uintptr_t)__tls_get_addr(&(tls_index){module->dlpi_tls_modid, 0});
-    int found = 0;
-    for (size_t at = 0; at + sizeof(void *) <= tls_size; at += sizeof(void *)) {
-        if (inp_word_at(block, at) != (uintptr_t)state) continue;
-        state_variable = (tls_index){module->dlpi_tls_modid, at};
-        found++;
-    }
-    return found ? found : -1;
+static bool is_state(uintptr_t word, void *state) {
+    return word == (uintptr_t)state;
 }
 
 static void *offset_from_handle(void *unused) {
     (void)unused;
-    return (void *)((uintptr_t)__tls_get_addr(&state_variable) - (uintptr_t)pthread_self());
+    return (void *)((uintptr_t)inprof_thread_local_address(state_variable) -
+                    (uintptr_t)pthread_self());
 }
 
 /* The offset is the same on every thread, unless libpython was loaded by dlopen. */
@@ -67,8 +36,11 @@ bool inp_thread_state_locate(void) {
         inp_python.get_state = get_state;
         return true;
     }
+    /* With the state detached, the one thread-local that still points to it is the right one. The
+     * file is known by a string, since a function or a type may be seen through the executable. */
     PyThreadState *state = PyEval_SaveThread();
-    bool found = dl_iterate_phdr(find_variable, state) == 1;
+    bool found =
+        inprof_thread_local_find((uintptr_t)PyCode_Type.tp_name, is_state, state, &state_variable);
     inp_python.state_offset = found ? constant_offset() : 0;
     PyEval_RestoreThread(state);
     if (!found ||
@@ -80,5 +52,5 @@ bool inp_thread_state_locate(void) {
 void inp_thread_state_note(void) {
     if (!inp_python.get_state && !inp_python.state_offset &&
         !pthread_getspecific(inp_python.state_key))
-        pthread_setspecific(inp_python.state_key, __tls_get_addr(&state_variable));
+        pthread_setspecific(inp_python.state_key, inprof_thread_local_address(state_variable));
 }

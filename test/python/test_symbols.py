@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[2]
 SAFE = {
     "clock_gettime",
     "fcntl",
+    "getpid",
     "memchr",
     "memcmp",
     "memcpy",

@@ -62,7 +62,9 @@ class Graph:
         self.lines = ["", *self.source.read_text().split("\n")]
 
     def is_transparent(self, node):
-        """Ruby has frames for its C methods, its built-in ones, and the collector."""
+        """The collector has a frame, and so have Ruby's C methods and its built-in ones."""
+        if node.name == "(garbage collection)":
+            return True
         return self.source.suffix == ".rb" and (not node.file or node.file.startswith("<internal:"))
 
     def step(self, place, node, nodes):

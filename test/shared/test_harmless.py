@@ -11,7 +11,7 @@ each_timer = pytest.mark.parametrize("timer", ["auto", "thread", "itimer"])
 
 @each_timer
 def test_no_sleep_in_c_is_interrupted(workload, timer):
-    result = json.loads(workload("short_sleeps", timer).stdout)
+    result = json.loads(workload("short_sleeps", timer, 5000, 5000).stdout)
     assert result["samples"] > 30
     assert result["interrupted"] == 0
 

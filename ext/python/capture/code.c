@@ -5,7 +5,7 @@
 
 enum { WORD = sizeof(uintptr_t), LARGEST_CODE_HEAD = 256, MOST_GLOBALS_SEARCHED = 1024 };
 
-inprof_name_cache inp_code_cache;
+inprof_name_cache inp_code_cache, inp_blocked_code_cache;
 _Atomic uint64_t inp_line_cache[1 << INP_LINE_SLOT_BITS];
 
 bool inp_code_measure(uintptr_t code, inp_code_facts *facts) {
@@ -76,45 +76,51 @@ static size_t copy_module(uintptr_t globals, char *out, size_t capacity, char *r
     return 0;
 }
 
-inprof_name inp_code_define(inprof_capture *capture, uintptr_t code, uintptr_t globals) {
+static size_t copy_text(const inp_copies *from, uintptr_t text, char *out, size_t capacity) {
+    return from ? inp_text_copy_guarded(text, out, capacity) : inp_text_copy(text, out, capacity);
+}
+
+inprof_name inp_code_define(inprof_capture *capture, inp_copies *from, uintptr_t code,
+                            uintptr_t globals) {
     const inp_layout *layout = &inp_python.layout;
     char *name = inprof_capture_scratch(capture), *file = name + INPROF_MAX_NAME_SIZE;
     size_t name_size = copy_module(globals, name, INPROF_MAX_NAME_SIZE / 2, file);
-    name_size += inp_text_copy(inp_word_at(code, layout->code_name), name + name_size,
-                               INPROF_MAX_NAME_SIZE - name_size);
+    name_size += copy_text(from, inp_word_in(from, code, layout->code_name), name + name_size,
+                           INPROF_MAX_NAME_SIZE - name_size);
     size_t file_size =
-        inp_text_copy(inp_word_at(code, layout->code_file), file, INPROF_MAX_FILE_SIZE);
-    int32_t first_line = inp_int_at(code, layout->code_first_line);
+        copy_text(from, inp_word_in(from, code, layout->code_file), file, INPROF_MAX_FILE_SIZE);
+    int32_t first_line = inp_int_in(from, code, layout->code_first_line);
     return inprof_capture_define(capture, (inprof_text){name, name_size},
                                  (inprof_text){file, file_size},
                                  first_line > 0 ? (uint32_t)first_line : 0);
 }
 
 /* Six bits a byte, least first, with the sign in the lowest bit of all. */
-static int64_t signed_varint(const uint8_t *at, const uint8_t *end) {
+static int64_t signed_varint(inp_copies *from, uintptr_t at, uintptr_t end) {
     int64_t value = 0;
     for (unsigned shift = 0; at < end && shift < 36; shift += 6) {
-        value |= (int64_t)(*at & 63) << shift;
-        if (!(*at++ & 64)) break;
+        uint8_t byte = inp_byte_in(from, at++, 0);
+        value |= (int64_t)(byte & 63) << shift;
+        if (!(byte & 64)) break;
     }
     return value & 1 ? -(value >> 1) : value >> 1;
 }
 
 /* An entry of the location table begins with the only one of its bytes that has the top bit set.
  * That byte holds its form, and how many code units it covers. */
-uint32_t inp_code_decode_line(uintptr_t code, uint32_t unit) {
+uint32_t inp_code_decode_line(inp_copies *from, uintptr_t code, uint32_t unit) {
     enum { SAME_LINE = 10, TWO_LINES_ON = 12, NO_COLUMNS = 13, LONG = 14, NO_LOCATION = 15 };
     const inp_layout *layout = &inp_python.layout;
-    uintptr_t table = inp_word_at(code, layout->code_lines);
-    const uint8_t *at = (const uint8_t *)table + layout->bytes_data;
-    const uint8_t *end = at + inp_word_at(table, layout->object_size);
-    int64_t line = inp_int_at(code, layout->code_first_line);
-    for (uint32_t covered = 0; at < end; at++) {
-        if (!(*at & 0x80)) continue;
-        unsigned form = *at >> 3 & 15;
-        if (form == NO_COLUMNS || form == LONG) line += signed_varint(at + 1, end);
+    uintptr_t table = inp_word_in(from, code, layout->code_lines), at = table + layout->bytes_data;
+    uintptr_t end = at + inp_word_in(from, table, layout->object_size);
+    int64_t line = inp_int_in(from, code, layout->code_first_line);
+    for (uint32_t covered = 0; at < end && !(from && from->has_failed); at++) {
+        uint8_t head = inp_byte_in(from, at, 0);
+        if (!(head & 0x80)) continue;
+        unsigned form = head >> 3 & 15;
+        if (form == NO_COLUMNS || form == LONG) line += signed_varint(from, at + 1, end);
         if (form >= SAME_LINE && form <= TWO_LINES_ON) line += form - SAME_LINE;
-        covered += (*at & 7U) + 1;
+        covered += (head & 7U) + 1;
         if (covered > unit) return form != NO_LOCATION && line > 0 ? (uint32_t)line : 0;
     }
     return 0;

@@ -8,10 +8,11 @@ enum { BITS_PER_LEVEL = 5, MOST_LEVELS = 8, MOST_COLLISIONS = 256, WORD = sizeof
 
 /* The types are not exported. They are hamt_array_node, hamt_bitmap_node and hamt_collision_node.
  */
-static char kind_of(uintptr_t node) {
+static char kind_of(inp_copies *from, uintptr_t node) {
     const inp_layout *layout = &inp_python.layout;
-    uintptr_t name = inp_word_at(inp_word_at(node, layout->object_type), layout->type_name);
-    return (char)inp_byte_at(name, sizeof "hamt_" - 1);
+    uintptr_t name =
+        inp_word_in(from, inp_word_in(from, node, layout->object_type), layout->type_name);
+    return (char)inp_byte_in(from, name, sizeof "hamt_" - 1);
 }
 
 /* Bitmap and collision nodes both have a 32-bit field, and then pairs of key and value. */
@@ -19,11 +20,11 @@ static uintptr_t pair_at(uintptr_t node, size_t index) {
     return node + inp_python.layout.hamt_bitmap + WORD + index * 2 * WORD;
 }
 
-static uintptr_t find_among_collisions(uintptr_t node) {
-    size_t count = inp_word_at(node, inp_python.layout.object_size) / 2;
+static uintptr_t find_among_collisions(inp_copies *from, uintptr_t node) {
+    size_t count = inp_word_in(from, node, inp_python.layout.object_size) / 2;
     for (size_t i = 0; i < count && i < MOST_COLLISIONS; i++)
-        if (inp_word_at(pair_at(node, i), 0) == inp_python.tags_variable)
-            return inp_word_at(pair_at(node, i), WORD);
+        if (inp_word_in(from, pair_at(node, i), 0) == inp_python.tags_variable)
+            return inp_word_in(from, pair_at(node, i), WORD);
     return 0;
 }
 
@@ -35,39 +36,38 @@ static size_t count_bits(uint32_t bits) {
     return count;
 }
 
-static uintptr_t find(uintptr_t node) {
+static uintptr_t find(inp_copies *from, uintptr_t node) {
     const inp_layout *layout = &inp_python.layout;
     uint32_t hash = (uint32_t)inp_python.tags_variable_hash;
     for (int level = 0; node && level < MOST_LEVELS; level++, hash >>= BITS_PER_LEVEL) {
         uint32_t digit = hash & ((1U << BITS_PER_LEVEL) - 1);
-        char kind = kind_of(node);
-        if (kind == 'c') return find_among_collisions(node);
+        char kind = kind_of(from, node);
+        if (kind == 'c') return find_among_collisions(from, node);
         if (kind == 'a') {
-            node = inp_word_at(node, layout->hamt_array_children + (size_t)digit * WORD);
+            node = inp_word_in(from, node, layout->hamt_array_children + (size_t)digit * WORD);
             continue;
         }
-        uint32_t bitmap = (uint32_t)inp_int_at(node, layout->hamt_bitmap);
+        uint32_t bitmap = (uint32_t)inp_int_in(from, node, layout->hamt_bitmap);
         if (!(bitmap >> digit & 1)) return 0;
         uintptr_t pair = pair_at(node, count_bits(bitmap & ((1U << digit) - 1)));
-        uintptr_t key = inp_word_at(pair, 0);
-        node = inp_word_at(pair, WORD);
+        uintptr_t key = inp_word_in(from, pair, 0);
+        node = inp_word_in(from, pair, WORD);
         if (key) return key == inp_python.tags_variable ? node : 0;
     }
     return 0;
 }
 
-bool inp_context_tags(uintptr_t thread_state, inprof_tags **tags) {
+bool inp_context_tags(inp_copies *from, uintptr_t context, inprof_tags **tags) {
     const inp_layout *layout = &inp_python.layout;
     *tags = NULL;
-    uintptr_t context = inp_word_at(thread_state, layout->thread_context);
     if (!context) return true;
-    uintptr_t variables = inp_word_at(context, layout->context_variables);
-    uintptr_t root = variables ? inp_word_at(variables, layout->hamt_root) : 0;
+    uintptr_t variables = inp_word_in(from, context, layout->context_variables);
+    uintptr_t root = variables ? inp_word_in(from, variables, layout->hamt_root) : 0;
     if (!root) return false;
-    uintptr_t value = find(root);
+    uintptr_t value = find(from, root);
     if (!value) return true;
-    uintptr_t type = inp_word_at(value, layout->object_type);
+    uintptr_t type = inp_word_in(from, value, layout->object_type);
     if (type == inp_python.tags_types[0] || type == inp_python.tags_types[1])
-        *tags = (inprof_tags *)inp_word_at(value, inp_python.tags_offset);
+        *tags = (inprof_tags *)inp_word_in(from, value, inp_python.tags_offset);
     return true;
 }

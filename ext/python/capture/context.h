@@ -1,10 +1,10 @@
-/* Looks the tags up in a thread's contextvars.Context. Context: the signal handler. */
+/* Looks the tags up in a contextvars.Context. Context: as in capture/copies.h. */
 #ifndef INP_PYTHON_CAPTURE_CONTEXT_H
 #define INP_PYTHON_CAPTURE_CONTEXT_H
 
-#include "inprof/runtime.h"
+#include "capture/copies.h"
 
-/* `*tags` is NULL if there are none. False if the context is half built. */
-bool inp_context_tags(uintptr_t thread_state, inprof_tags **tags);
+/* `*tags` is NULL if there are none. False if the context, which may be 0, is half built. */
+bool inp_context_tags(inp_copies *from, uintptr_t context, inprof_tags **tags);
 
 #endif

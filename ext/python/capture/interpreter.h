@@ -6,9 +6,8 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <string.h>
 
-#include "inprof/runtime.h"
+#include "capture/copies.h"
 #include "layout.h"
 
 typedef struct inp_interpreter {
@@ -36,27 +35,17 @@ typedef struct inp_interpreter {
     /* greenlet's code, once it is in use. The end is stored last. */
     _Atomic uintptr_t greenlet_start;
     _Atomic uintptr_t greenlet_end;
+
+    /* The state of the thread that is collecting garbage, or 0, and its frame when it began. */
+    _Atomic uintptr_t collector;
+    _Atomic uintptr_t collector_frame;
 } inp_interpreter;
 
 extern inp_interpreter inp_python;
 
 bool inp_python_capture(inprof_capture *capture);
 
-/* Plain reads, for addresses that are known to be good. */
-static inline uintptr_t inp_word_at(uintptr_t base, size_t offset) {
-    uintptr_t word;
-    memcpy(&word, (const char *)base + offset, sizeof word);
-    return word;
-}
-
-static inline int32_t inp_int_at(uintptr_t base, size_t offset) {
-    int32_t number;
-    memcpy(&number, (const char *)base + offset, sizeof number);
-    return number;
-}
-
-static inline uint8_t inp_byte_at(uintptr_t base, size_t offset) {
-    return ((const uint8_t *)base)[offset];
-}
+/* The drain thread. A thread's token is its state. */
+bool inp_python_capture_blocked(inprof_capture *capture);
 
 #endif

@@ -38,6 +38,7 @@ typedef enum start {
 
 typedef struct walk {
     inprof_capture *capture;
+    inp_copies *from;
     uintptr_t state;
     inprof_name oldest_name;
     inprof_range c_stack;
@@ -51,6 +52,7 @@ typedef struct walk {
     uintptr_t exc_info;
     uintptr_t entry;  /* before 3.12, the record of the entry that the next frames run in */
     uintptr_t cframe; /* the innermost, until the chain has been checked against it */
+    uintptr_t collector_frame; /* the one that set off a collection under way, or 0 */
     size_t steps;
     size_t copied;
     bool has_started_frame;
@@ -60,39 +62,39 @@ typedef struct walk {
     char copy[LARGEST_FRAME_HEAD];
 } walk;
 
-static uintptr_t older_chunk(uintptr_t chunk) {
-    return inp_word_at(chunk, 0);
+static uintptr_t older_chunk(const walk *w, uintptr_t chunk) {
+    return inp_word_in(w->from, chunk, 0);
 }
 
 /* The first word of the oldest chunk is never used. */
-static uintptr_t bottom_of(uintptr_t chunk) {
-    return chunk + inp_python.layout.chunk_data + (older_chunk(chunk) ? 0 : WORD);
+static uintptr_t bottom_of(const walk *w, uintptr_t chunk) {
+    return chunk + inp_python.layout.chunk_data + (older_chunk(w, chunk) ? 0 : WORD);
 }
 
-static uintptr_t top_of_older(uintptr_t chunk) {
+static uintptr_t top_of_older(const walk *w, uintptr_t chunk) {
     const inp_layout *layout = &inp_python.layout;
-    return chunk + layout->chunk_data + inp_word_at(chunk, layout->chunk_top) * WORD;
+    return chunk + layout->chunk_data + inp_word_in(w->from, chunk, layout->chunk_top) * WORD;
 }
 
 static void enter_chunk(walk *w, uintptr_t chunk, uintptr_t top) {
     w->chunk = chunk;
-    w->chunk_start = bottom_of(chunk);
-    w->chunk_end = chunk + inp_word_at(chunk, inp_python.layout.chunk_size);
+    w->chunk_start = bottom_of(w, chunk);
+    w->chunk_end = chunk + inp_word_in(w->from, chunk, inp_python.layout.chunk_size);
     /* While a chunk is pushed or popped, the thread's top still lies in another. */
     w->ceiling = top >= w->chunk_start && top <= w->chunk_end ? top : w->chunk_end;
 }
 
 static bool is_in_older_chunk(walk *w, uintptr_t frame) {
     bool skips_frames = w->ceiling != w->chunk_start;
-    for (uintptr_t chunk = w->chunk ? older_chunk(w->chunk) : 0; chunk && w->steps++ < MOST_FRAMES;
-         chunk = older_chunk(chunk)) {
-        uintptr_t top = top_of_older(chunk);
+    for (uintptr_t chunk = w->chunk ? older_chunk(w, w->chunk) : 0;
+         chunk && w->steps++ < MOST_FRAMES; chunk = older_chunk(w, chunk)) {
+        uintptr_t top = top_of_older(w, chunk);
         if (frame >= chunk && frame < top) {
             enter_chunk(w, chunk, top);
             if (skips_frames && w->must_touch) w->ceiling = w->chunk_start;
             return true;
         }
-        skips_frames |= top > bottom_of(chunk);
+        skips_frames |= top > bottom_of(w, chunk);
     }
     return false;
 }
@@ -102,7 +104,7 @@ static bool is_running_generator(walk *w, uintptr_t frame, size_t most_skipped) 
     const inp_layout *layout = &inp_python.layout;
     uintptr_t item = w->exc_info;
     for (size_t skipped = 0; item && skipped <= most_skipped; skipped++) {
-        uintptr_t outer = inp_word_at(item, layout->exc_info_previous);
+        uintptr_t outer = inp_word_in(w->from, item, layout->exc_info_previous);
         if (item + layout->exc_info_to_frame == frame) {
             w->exc_info = outer;
             return true;
@@ -139,7 +141,7 @@ static bool read_cframe(const walk *w, uintptr_t cframe, size_t offset, uintptr_
     if (cframe != w->state + inp_python.layout.thread_root_cframe &&
         !is_on_c_stack(w, cframe, offset + WORD))
         return inprof_guarded_read(word, cframe + offset, WORD);
-    *word = inp_word_at(cframe, offset);
+    *word = inp_word_in(w->from, cframe, offset);
     return true;
 }
 
@@ -161,48 +163,52 @@ static bool unit_within(uintptr_t instruction, uintptr_t bytecode, uint32_t leng
     return *unit >= -1 && *unit <= length;
 }
 
-static bool find_unit(uintptr_t head, uintptr_t code, const inp_code_facts *facts, int64_t *unit) {
+static bool find_unit(const walk *w, uintptr_t head, uintptr_t code, const inp_code_facts *facts,
+                      int64_t *unit) {
     const inp_layout *layout = &inp_python.layout;
-    uintptr_t instruction = inp_word_at(head, layout->frame_instruction);
+    uintptr_t instruction = inp_word_in(w->from, head, layout->frame_instruction);
     if (unit_within(instruction, code + layout->code_instructions, facts->length, unit))
         return true;
     if (!layout->code_copies) return false;
 
     /* Without the GIL, each thread runs its own copy of the bytecode. */
-    uintptr_t copies = inp_word_at(code, layout->code_copies);
-    size_t index = (uint32_t)inp_int_at(head, layout->frame_copy_index);
-    if (!copies || index >= inp_word_at(copies, 0) ||
-        !unit_within(instruction, inp_word_at(copies, layout->copies_entries + index * WORD),
+    uintptr_t copies = inp_word_in(w->from, code, layout->code_copies);
+    size_t index = (uint32_t)inp_int_in(w->from, head, layout->frame_copy_index);
+    if (!copies || index >= inp_word_in(w->from, copies, 0) ||
+        !unit_within(instruction,
+                     inp_word_in(w->from, copies, layout->copies_entries + index * WORD),
                      facts->length, unit))
         *unit = facts->length; /* it is moving to another copy just now: no line */
     return true;
 }
 
 static bool is_cached(const walk *w, uintptr_t code, uintptr_t globals, inp_code_facts *facts) {
-    return inp_code_cache_find(code, globals, facts) && facts->name >= w->oldest_name;
+    return inp_code_cache_find(w->from, code, globals, facts) && facts->name >= w->oldest_name;
 }
 
-static bool is_complete(uintptr_t head, const inp_code_facts *facts, int64_t unit) {
+static bool is_complete(const walk *w, uintptr_t head, const inp_code_facts *facts, int64_t unit) {
     return unit >= facts->first_started ||
-           inp_byte_at(head, inp_python.layout.frame_owner) == OWNED_BY_GENERATOR;
+           inp_byte_in(w->from, head, inp_python.layout.frame_owner) == OWNED_BY_GENERATOR;
 }
 
-static uintptr_t code_of(uintptr_t head) {
-    return inp_word_at(head, inp_python.layout.frame_code) & ~(uintptr_t)REFERENCE_TAG_BITS;
+static uintptr_t code_of(const walk *w, uintptr_t head) {
+    return inp_word_in(w->from, head, inp_python.layout.frame_code) &
+           ~(uintptr_t)REFERENCE_TAG_BITS;
 }
 
 /* The globals of an incomplete frame may never be set, as in the one that CPython puts below
  * __init__. Its code is kept under none. */
 static bool learn(walk *w, uintptr_t head, inp_code_facts *facts, int64_t *unit) {
-    uintptr_t code = code_of(head), globals = inp_word_at(head, inp_python.layout.frame_globals);
-    if (is_cached(w, code, globals, facts)) return find_unit(head, code, facts, unit);
-    if (is_cached(w, code, 0, facts) && find_unit(head, code, facts, unit) &&
-        !is_complete(head, facts, *unit))
+    uintptr_t code = code_of(w, head),
+              globals = inp_word_in(w->from, head, inp_python.layout.frame_globals);
+    if (is_cached(w, code, globals, facts)) return find_unit(w, head, code, facts, unit);
+    if (is_cached(w, code, 0, facts) && find_unit(w, head, code, facts, unit) &&
+        !is_complete(w, head, facts, *unit))
         return true;
-    if (!inp_code_measure(code, facts) || !find_unit(head, code, facts, unit)) return false;
-    if (!is_complete(head, facts, *unit)) globals = 0;
-    if (w->may_define) facts->name = inp_code_define(w->capture, code, globals);
-    if (facts->name) inp_code_cache_add(code, globals, facts);
+    if (!inp_code_measure(code, facts) || !find_unit(w, head, code, facts, unit)) return false;
+    if (!is_complete(w, head, facts, *unit)) globals = 0;
+    if (w->may_define) facts->name = inp_code_define(w->capture, w->from, code, globals);
+    if (facts->name) inp_code_cache_add(w->from, code, globals, facts);
     w->lacks_names |= !facts->name;
     return true;
 }
@@ -212,8 +218,8 @@ static bool only_callee_is_above(const walk *w, uintptr_t end) {
     inp_code_facts facts;
     int64_t unit;
     return end + inp_python.layout.frame_locals <= w->ceiling &&
-           inp_code_measure(code_of(end), &facts) && end + facts.frame_size == w->ceiling &&
-           find_unit(end, code_of(end), &facts, &unit) && unit < facts.first_started;
+           inp_code_measure(code_of(w, end), &facts) && end + facts.frame_size == w->ceiling &&
+           find_unit(w, end, code_of(w, end), &facts, &unit) && unit < facts.first_started;
 }
 
 static bool fits_data_stack(walk *w, uintptr_t frame, uint32_t size, bool is_being_pushed) {
@@ -235,18 +241,19 @@ static bool visit(walk *w, uintptr_t frame, uintptr_t head, place where) {
     if (where == DATA_STACK &&
         !fits_data_stack(w, frame, facts.frame_size, unit <= facts.first_started))
         return false;
-    if (!is_complete(head, &facts, unit)) return true;
+    if (!is_complete(w, head, &facts, unit)) return true;
     bool has_line = facts.name && unit >= 0;
-    inprof_capture_frame(w->capture, facts.name,
-                         has_line ? inp_code_line(code_of(head), facts.name, (uint32_t)unit) : 0);
+    inprof_capture_frame(
+        w->capture, facts.name,
+        has_line ? inp_code_line(w->from, code_of(w, head), facts.name, (uint32_t)unit) : 0);
     return true;
 }
 
 static bool is_at_bottom(walk *w) {
     if (!w->chunk) return true;
     if (w->ceiling != w->chunk_start) return false;
-    for (uintptr_t chunk = older_chunk(w->chunk); chunk; chunk = older_chunk(chunk))
-        if (top_of_older(chunk) > bottom_of(chunk) || w->steps++ >= MOST_FRAMES) return false;
+    for (uintptr_t chunk = older_chunk(w, w->chunk); chunk; chunk = older_chunk(w, chunk))
+        if (top_of_older(w, chunk) > bottom_of(w, chunk) || w->steps++ >= MOST_FRAMES) return false;
     return true;
 }
 
@@ -258,7 +265,7 @@ static bool has_only_unlinked_root_left(walk *w, bool is_empty) {
     uintptr_t root = w->chunk_start;
     if (!((is_empty && w->start == CURRENT) || w->has_started_call) ||
         root + inp_python.layout.frame_locals > w->ceiling ||
-        !inp_code_measure(code_of(root), &facts) || root + facts.frame_size != w->ceiling)
+        !inp_code_measure(code_of(w, root), &facts) || root + facts.frame_size != w->ceiling)
         return false;
     w->ceiling = root;
     return is_at_bottom(w);
@@ -289,18 +296,18 @@ static bool has_just_yielded(walk *w, uintptr_t frame) {
 static bool find_top_frame(walk *w, uintptr_t *frame) {
     const inp_layout *layout = &inp_python.layout;
     if (layout->thread_cframe) {
-        w->cframe = inp_word_at(w->state, layout->thread_cframe);
+        w->cframe = inp_word_in(w->from, w->state, layout->thread_cframe);
         if (w->start == CALLER && !read_cframe(w, w->cframe, layout->cframe_previous, &w->cframe))
             return false;
         if (!read_cframe(w, w->cframe, layout->cframe_frame, frame)) return false;
     } else {
-        *frame = inp_word_at(w->state, layout->thread_frame);
+        *frame = inp_word_in(w->from, w->state, layout->thread_frame);
     }
     if (w->start != CONSUMING_GENERATOR && w->start != CONSUMING_CALL) return true;
     if (!has_just_yielded(w, *frame)) return false;
     if (w->start == CONSUMING_CALL) return (*frame = last_frame_in_chunk(w)) != 0;
     *frame = w->exc_info + layout->exc_info_to_frame;
-    return inp_word_at(w->exc_info, layout->exc_info_previous) != 0;
+    return inp_word_in(w->from, w->exc_info, layout->exc_info_previous) != 0;
 }
 
 /* From 3.12 an entry is itself a frame on the C stack. */
@@ -312,10 +319,15 @@ static void note_entry(walk *w, uintptr_t frame) {
         w->entry = 0;
 }
 
+static void mark_collection(inprof_capture *capture) {
+    static inprof_marker marker = INPROF_MARKER("(garbage collection)");
+    inprof_capture_marker(capture, &marker);
+}
+
 static bool follow_chain(walk *w) {
     const inp_layout *layout = &inp_python.layout;
     uintptr_t base =
-        layout->thread_base_frame ? inp_word_at(w->state, layout->thread_base_frame) : 0;
+        layout->thread_base_frame ? inp_word_in(w->from, w->state, layout->thread_base_frame) : 0;
     uintptr_t frame;
     bool is_empty = true;
     if (!find_top_frame(w, &frame)) return false;
@@ -323,15 +335,16 @@ static bool follow_chain(walk *w) {
     while (frame && frame != base) {
         place where = locate(w, frame);
         if (where == NOWHERE || w->steps++ >= MOST_FRAMES) return false;
-        uintptr_t head = where == ELSEWHERE ? (uintptr_t)w->copy : frame;
-        uintptr_t previous = inp_word_at(head, layout->frame_previous);
-        bool is_entry = inp_byte_at(head, layout->frame_owner) >= FIRST_MARKER_OWNER;
+        if (frame == w->collector_frame) mark_collection(w->capture);
+        uintptr_t head = where == ELSEWHERE && !w->from ? (uintptr_t)w->copy : frame;
+        uintptr_t previous = inp_word_in(w->from, head, layout->frame_previous);
+        bool is_entry = inp_byte_in(w->from, head, layout->frame_owner) >= FIRST_MARKER_OWNER;
         if (!is_entry) {
             if (!visit(w, frame, head, where)) return false;
             is_empty = false;
             /* throw() links a delegating generator without an entry, and leaves its flag set. */
             is_entry = layout->frame_is_entry && where != ELSEWHERE &&
-                       inp_byte_at(head, layout->frame_is_entry);
+                       inp_byte_in(w->from, head, layout->frame_is_entry);
         }
         if (is_entry && !agrees_with_cframe(w, previous)) return false;
         if (is_entry) note_entry(w, frame);
@@ -343,29 +356,39 @@ static bool follow_chain(walk *w) {
 
 typedef enum outcome { BROKEN, UNNAMED, WHOLE } outcome;
 
-static outcome walk_once(inprof_capture *capture, uintptr_t state, start from, bool may_define) {
+static outcome walk_once(inprof_capture *capture, inp_copies *from, uintptr_t state, start at,
+                         bool may_define) {
     const inp_layout *layout = &inp_python.layout;
     walk w = {.capture = capture,
+              .from = from,
               .state = state,
               .oldest_name = inprof_capture_oldest_name(capture),
               .c_stack = inprof_capture_stack(capture),
-              .start = from,
+              .start = at,
               .may_define = may_define,
-              .exc_info = inp_word_at(state, layout->thread_exc_info),
-              .must_touch = from != CURRENT};
-    uintptr_t chunk = inp_word_at(state, layout->thread_chunk);
-    if (chunk) enter_chunk(&w, chunk, inp_word_at(state, layout->thread_top));
+              .exc_info = inp_word_in(from, state, layout->thread_exc_info),
+              .collector_frame = inp_python.collector == state ? inp_python.collector_frame : 0,
+              .must_touch = at != CURRENT};
+    uintptr_t chunk = inp_word_in(from, state, layout->thread_chunk);
+    if (chunk) enter_chunk(&w, chunk, inp_word_in(from, state, layout->thread_top));
     inprof_capture_forget_frames(capture);
     return !follow_chain(&w) ? BROKEN : w.lacks_names ? UNNAMED : WHOLE;
 }
 
-bool inp_walk(inprof_capture *capture, uintptr_t thread_state) {
-    for (start from = CURRENT; from <= CONSUMING_CALL; from++) {
-        if (from == CALLER && !inp_python.layout.thread_cframe) continue;
-        outcome first = walk_once(capture, thread_state, from, false);
+bool inp_walk(inprof_capture *capture, inp_copies *from, uintptr_t thread_state) {
+    for (start at = CURRENT; at <= CONSUMING_CALL; at++) {
+        if (at == CALLER && !inp_python.layout.thread_cframe) continue;
+        outcome first = walk_once(capture, from, thread_state, at, false);
         /* Only a whole chain proves that its code objects are alive, and so may be remembered. */
         if (first != BROKEN)
-            return first == WHOLE || walk_once(capture, thread_state, from, true) != BROKEN;
+            return first == WHOLE || walk_once(capture, from, thread_state, at, true) != BROKEN;
     }
     return false;
+}
+
+void inp_walk_suspended(inprof_capture *capture, uintptr_t generator) {
+    uintptr_t frame = generator + inp_python.layout.generator_frame;
+    walk w = {
+        .capture = capture, .oldest_name = inprof_capture_oldest_name(capture), .may_define = true};
+    visit(&w, frame, frame, GENERATOR);
 }

@@ -40,7 +40,17 @@ def _update_numba() -> None:
         _numba_watch.update(is_wanted=is_wanted)
 
 
+def _follow_mode() -> None:
+    with _attaching:
+        follows_tasks = _native.follow_mode()
+    if follows_tasks and "asyncio" in sys.modules:
+        from . import _tasks
+
+        _tasks.adopt_older()
+
+
 def _settle_in() -> None:
+    _follow_mode()
     _threads.name_all()
     _update_numba()
     _update_children()
@@ -62,6 +72,7 @@ def _end(handle: object) -> _native.Data | None:
         data = _native.end(handle)
         return None if data is None else with_sources(data)
     finally:
+        _follow_mode()
         _update_numba()
         _update_children()
 

@@ -40,6 +40,10 @@ static void check_thread(void) {
     FIELD(thread_context, PyThreadState, context);
     FIELD(thread_chunk, PyThreadState, datastack_chunk);
     FIELD(thread_top, PyThreadState, datastack_top);
+    FIELD(thread_next, PyThreadState, next);
+    FIELD(thread_native_id, PyThreadState, native_thread_id);
+    FIELD(generator_frame, PyGenObject, gi_iframe);
+    _Static_assert(offsetof(PyGenObject, gi_iframe) == offsetof(PyCoroObject, cr_iframe), "alike");
     FIELD(exc_info_previous, _PyErr_StackItem, previous_item);
     EXPECT(exc_info_to_frame,
            offsetof(PyGenObject, gi_iframe) - offsetof(PyGenObject, gi_exc_state));

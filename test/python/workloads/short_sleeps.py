@@ -1,4 +1,4 @@
-"""TIMER: C code sleeps 20,000 times beside a busy thread. Prints how many sleeps were cut short."""
+"""TIMER RATE SLEEPS: C code sleeps on four threads beside a busy one. Prints the EINTRs."""
 
 import json
 import sys
@@ -18,14 +18,14 @@ def stay_busy():
         helpers.burn_in_kernel(5000)
 
 
-inprof.start(timer=sys.argv[1], rate=5000)
+inprof.start(timer=sys.argv[1], rate=sys.argv[2])
 busy = threading.Thread(target=stay_busy)
 busy.start()
 interrupted = 0
 with ThreadPoolExecutor(4) as pool:
     # On a busy machine, one round may meet few of the kernel's ticks.
     for _ in range(10):
-        interrupted += sum(pool.map(helpers.count_interrupted_sleeps, [5000] * 4))
+        interrupted += sum(pool.map(helpers.count_interrupted_sleeps, [int(sys.argv[3])] * 4))
         if inprof.stats()["samples"] > 30:
             break
 done.set()

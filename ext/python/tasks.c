@@ -1,0 +1,183 @@
+/* Wall mode: times each suspension of a tagged task. Every event loop drives a task by sending or
+ * throwing into its outermost coroutine, so those calls are hooked. When a wait ends, the chain of
+ * coroutines is still as it was throughout. The hooks stay in, and cost little while they are off.
+ */
+#include "suspended.h"
+
+#include "capture/context.h"
+#include "capture/interpreter.h"
+
+static atomic_bool is_on;
+static inp_suspended suspended;
+
+/* That of the step under way. A coroutine that is driven within the same context is no task. */
+static _Thread_local const PyObject *stepping_context;
+
+#ifdef Py_GIL_DISABLED
+static PyMutex lock;
+#define LOCK() PyMutex_Lock(&lock)
+#define UNLOCK() PyMutex_Unlock(&lock)
+#else
+#define LOCK() ((void)0)
+#define UNLOCK() ((void)0)
+#endif
+
+static bool is_main_interpreter(void) {
+    return PyInterpreterState_Get() == PyInterpreterState_Main();
+}
+
+static void capture_task(inprof_capture *capture, void *task) {
+    const inp_suspension *entry = task;
+    inp_await_chain_capture(capture, entry->coroutine);
+    inprof_capture_tags(capture, entry->tags);
+}
+
+static void record(inp_suspension *entry, bool may_wait) {
+    if (inp_is_suspended(entry->coroutine))
+        inprof_await_record(&(inprof_await){entry->since, entry->thread_id, suspended.count,
+                                            may_wait, capture_task, entry});
+}
+
+static void end_suspension(PyObject *coroutine, bool counts) {
+    inp_suspension entry;
+    if (suspended.count == 0) return;
+    LOCK();
+    bool is_known = inp_suspended_take(&suspended, coroutine, &entry);
+    UNLOCK();
+    if (!is_known) return;
+    if (counts) record(&entry, false);
+    inprof_tags_release(entry.tags);
+}
+
+static void begin_suspension(PyObject *coroutine, const PyObject *context, int64_t thread_id) {
+    inprof_tags *tags;
+    if (!inp_context_tags(NULL, (uintptr_t)context, &tags) || !tags) return;
+    inp_suspension entry = {coroutine, inprof_tags_retain(tags), inprof_clock(), thread_id};
+    LOCK();
+    bool is_added = is_on && inp_suspended_add(&suspended, entry);
+    UNLOCK();
+    if (!is_added) inprof_tags_release(tags);
+}
+
+typedef struct step {
+    const PyThreadState *state; /* NULL unless it is a task's */
+    const PyObject *outer_context;
+} step;
+
+static step begin_step(PyObject *coroutine) {
+    if (!is_on || !is_main_interpreter()) return (step){0};
+    step self = {PyThreadState_Get(), stepping_context};
+    bool is_task = self.state->context != self.outer_context;
+    end_suspension(coroutine, is_task);
+    if (!is_task) return (step){0};
+    stepping_context = self.state->context;
+    return self;
+}
+
+static void end_step(step self, PyObject *coroutine, bool has_yielded) {
+    if (!self.state) return;
+    stepping_context = self.outer_context;
+    if (has_yielded)
+        begin_suspension(coroutine, self.state->context, (int64_t)self.state->native_thread_id);
+}
+
+static sendfunc next_slot;
+static PyCFunction next_send;
+static PyObject *(*next_throw)(PyObject *, PyObject *const *, Py_ssize_t);
+static destructor next_dealloc;
+
+static PySendResult send_by_slot(PyObject *coroutine, PyObject *value, PyObject **result) {
+    if (!is_on) return next_slot(coroutine, value, result);
+    step self = begin_step(coroutine);
+    PySendResult outcome = next_slot(coroutine, value, result);
+    end_step(self, coroutine, outcome == PYGEN_NEXT);
+    return outcome;
+}
+
+static PyObject *send_by_method(PyObject *coroutine, PyObject *value) {
+    step self = begin_step(coroutine);
+    PyObject *result = next_send(coroutine, value);
+    end_step(self, coroutine, result != NULL);
+    return result;
+}
+
+static PyObject *throw_by_method(PyObject *coroutine, PyObject *const *arguments,
+                                 Py_ssize_t count) {
+    step self = begin_step(coroutine);
+    PyObject *result = next_throw(coroutine, arguments, count);
+    end_step(self, coroutine, result != NULL);
+    return result;
+}
+
+static void dealloc(PyObject *coroutine) {
+    if (suspended.count > 0 && is_main_interpreter()) end_suspension(coroutine, false);
+    next_dealloc(coroutine);
+}
+
+/* The parent's tasks do not run here. */
+static void forget_in_child(void) {
+    memset((void *)&suspended, 0, sizeof suspended);
+#ifdef Py_GIL_DISABLED
+    lock = (PyMutex){0};
+#endif
+}
+
+/* NULL unless the method is as expected. */
+static PyMethodDef *method_named(const char *name, int flags) {
+    PyMethodDef *method = PyCoro_Type.tp_methods;
+    while (method->ml_name && strcmp(method->ml_name, name) != 0)
+        method++;
+    return method->ml_name && method->ml_flags == flags ? method : NULL;
+}
+
+static void install_hooks(void) {
+    PyMethodDef *send = method_named("send", METH_O), *throw = method_named("throw", METH_FASTCALL);
+    if (next_dealloc || !send || !throw) return;
+    pthread_atfork(NULL, NULL, forget_in_child);
+    next_dealloc = PyCoro_Type.tp_dealloc;
+    next_slot = PyCoro_Type.tp_as_async->am_send;
+    next_send = send->ml_meth;
+    next_throw =
+        (PyObject * (*)(PyObject *, PyObject *const *, Py_ssize_t))(void (*)(void)) throw->ml_meth;
+    PyCoro_Type.tp_dealloc = dealloc;
+    PyCoro_Type.tp_as_async->am_send = send_by_slot;
+    send->ml_meth = send_by_method;
+    throw->ml_meth = INP_METHOD(throw_by_method);
+}
+
+bool inp_tasks_follow(bool is_wanted) {
+    if (is_wanted && !inp_await_chain_prepare()) return false;
+    if (is_wanted) install_hooks();
+    LOCK();
+    is_on = is_wanted && next_dealloc;
+    if (!is_on) inp_suspended_clear(&suspended);
+    UNLOCK();
+    return true;
+}
+
+void inp_tasks_flush(void) {
+    LOCK();
+    for (size_t i = 0; i < suspended.capacity; i++) {
+        inp_suspension *entry = &suspended.slots[i];
+        if (!entry->coroutine) continue;
+        record(entry, true);
+        entry->since = inprof_clock();
+    }
+    UNLOCK();
+}
+
+PyObject *inp_tasks_adopt(PyObject *module, PyObject *arguments) {
+    (void)module;
+    PyObject *coroutine, *context;
+    long long thread_id;
+    if (!PyArg_ParseTuple(arguments, "OO!L", &coroutine, &PyContext_Type, &context, &thread_id))
+        return NULL;
+    if (is_on && inp_is_suspended(coroutine)) begin_suspension(coroutine, context, thread_id);
+    Py_RETURN_NONE;
+}
+
+PyObject *inp_tasks_note_step(PyObject *module, PyObject *is_under_way) {
+    (void)module;
+    stepping_context = is_under_way == Py_True ? PyThreadState_Get()->context : NULL;
+    Py_RETURN_NONE;
+}

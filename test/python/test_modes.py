@@ -1,0 +1,207 @@
+"""Suspended tasks, the collector's frame and the allocator's hook."""
+
+import asyncio
+import collections
+import gc
+import sys
+import threading
+import time
+import tracemalloc
+
+import pytest
+
+import inprof
+
+
+def totals(profile, kind, key=lambda sample: sample.tags.get("route")):
+    seconds = collections.Counter()
+    for sample in profile.samples():
+        if sample.values[kind]:
+            seconds[key(sample)] += sample.values[kind] / 1e9
+    return seconds
+
+
+def chain(sample):
+    return tuple(frame.name.rpartition(".")[2] for frame in sample.stack)
+
+
+async def query(seconds):
+    await asyncio.sleep(seconds)
+
+
+async def rows(seconds):
+    await query(seconds)
+    yield
+
+
+async def cart(seconds):
+    await query(seconds)
+
+
+async def search(seconds):
+    async for _ in rows(seconds):
+        pass
+
+
+async def login(seconds):
+    try:
+        async with asyncio.timeout(seconds):
+            await query(60)
+    except TimeoutError:
+        pass
+
+
+@pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
+def test_three_routes_await_in_their_own_chains(loop):
+    truth = collections.Counter()
+
+    async def serve(route, seconds):
+        with inprof.tag(route=route.__name__):
+            for _ in range(50):
+                start = time.monotonic()
+                await route(seconds)
+                truth[route.__name__] += time.monotonic() - start
+
+    async def main():
+        routes = (cart, 0.012), (search, 0.006), (login, 0.002)
+        await asyncio.gather(*(serve(*route) for route in routes for _ in range(8)))
+
+    with inprof.run(mode="wall", rate=200) as profile:
+        pytest.importorskip(loop).run(main())
+    seen = totals(profile, "await")
+    errors = {k: 100 * (seen[k] / seen.total() - truth[k] / truth.total()) for k in truth}
+    print(errors, seen.total() / truth.total())
+    assert max(map(abs, errors.values())) < 3
+    assert seen.total() == pytest.approx(truth.total(), rel=0.06)
+    assert set(totals(profile, "await", lambda s: (s.tags["route"], *chain(s)))) == {
+        ("cart", "serve", "cart", "query", "sleep"),
+        ("search", "serve", "search", "rows", "query", "sleep"),
+        ("login", "serve", "login", "query", "sleep"),
+    }
+    own = totals(profile, "wall", lambda sample: sample.thread_id)[threading.get_native_id()]
+    assert own == pytest.approx(profile.stats["duration"], abs=0.1)
+
+
+def test_tasks_count_from_the_start_to_the_stop_and_no_longer():
+    async def main():
+        with inprof.tag(route="older"):
+            older = asyncio.create_task(cart(60))
+        await asyncio.sleep(0.2)
+        with inprof.run(mode="wall") as profile, inprof.tag(route="own"):
+            time.sleep(0.2)
+            start = time.monotonic()
+            await cart(0.1)
+            awaited = time.monotonic() - start
+            so_far = inprof.snapshot()
+            time.sleep(0.1)
+        older.cancel()
+        return profile, so_far, awaited
+
+    profile, so_far, awaited = asyncio.run(main())
+    for each in profile, so_far:
+        expected = {"older": each.stats["duration"], "own": awaited}
+        assert totals(each, "await") == pytest.approx(expected, abs=0.07)
+
+
+def test_the_waits_of_many_tasks_are_thinned_out_and_add_up():
+    waited = []
+
+    async def client():
+        for _ in range(10):
+            start = time.monotonic()
+            await query(0.05)
+            waited.append(time.monotonic() - start)
+
+    async def main():
+        with inprof.tag(route="crowd"):
+            await asyncio.gather(*(client() for _ in range(3000)))
+
+    with inprof.run(mode="wall") as profile:
+        asyncio.run(main())
+    waits = [s.values["await"] / 1e9 for s in profile.samples() if chain(s)[0] == "client"]
+    assert len(waits) < len(waited) * 0.8
+    assert sum(waits) == pytest.approx(sum(waited), rel=0.1)
+
+
+def test_a_block_inside_wall_sampling_gets_its_slice_of_a_wait():
+    done = threading.Event()
+    sleeper = threading.Thread(target=inprof.tag(route="asleep")(done.wait))
+    with inprof.run(mode="wall"):
+        sleeper.start()
+        time.sleep(0.3)
+        with inprof.run() as inner:
+            time.sleep(0.2)
+        done.set()
+        sleeper.join()
+    assert totals(inner, "wall")["asleep"] == pytest.approx(inner.stats["duration"], abs=0.02)
+
+
+class Slow:
+    def __del__(self):
+        end = time.thread_time() + 0.1
+        while time.thread_time() < end:
+            sum(range(1000))
+
+
+def test_collection_has_a_frame_under_the_code_that_set_it_off():
+    def tidy():
+        start = time.thread_time()
+        while time.thread_time() < start + 0.4:
+            cycle = Slow()
+            cycle.itself = cycle
+            del cycle
+            for _ in range(3):
+                gc.collect()
+        return time.thread_time() - start
+
+    def bystander():
+        while not done.is_set():
+            pass
+
+    heap, done, callbacks = [[] for _ in range(200_000)], threading.Event(), gc.callbacks[:]
+    other = threading.Thread(target=bystander)
+    with inprof.run(rate=1000) as profile:
+        other.start()
+        truth = tidy()
+        done.set()
+        other.join()
+    del heap
+    marker = "(garbage collection)"
+    seen = totals(profile, "cpu", chain)
+    ends = {stack[stack.index(marker) - 1 :] for stack in seen if marker in stack}
+    assert {("tidy", marker), ("tidy", marker, "__del__")} <= ends
+    assert not any("bystander" in stack and marker in stack for stack in seen)
+    assert sum(seen[s] for s in seen if marker in s) == pytest.approx(truth, rel=0.15)
+    assert gc.callbacks == callbacks
+
+
+def test_a_collection_at_the_recursion_limit_raises_nothing(monkeypatch):
+    def dive():
+        try:
+            dive()
+        except RecursionError:
+            [[] for _ in range(5000)]
+
+    unraisable = []
+    monkeypatch.setattr(sys, "unraisablehook", unraisable.append)
+    with inprof.run():
+        dive()
+    assert unraisable == []
+
+
+@pytest.mark.parametrize("order", ["+t +i -t -i +i", "+i +t -i +i", "+i +t -i -t +i", "+t +i"])
+def test_the_allocator_is_shared_with_tracemalloc(order):
+    steps = {
+        "+t": tracemalloc.start,
+        "-t": tracemalloc.stop,
+        "+i": lambda: inprof.start(mode="alloc", alloc_interval=1),
+        "-i": inprof.stop,
+    }
+    for step in order.split():
+        steps[step]()
+    with inprof.tag(route="counted"):
+        for _ in [None] * 100:
+            object()
+    profile = inprof.stop()
+    tracemalloc.stop()
+    assert 100 <= round(totals(profile, "alloc_objects")["counted"] * 1e9) <= 110

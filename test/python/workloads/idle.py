@@ -1,0 +1,38 @@
+"""THREADS SECONDS [kill|off]: threads wait in `idle`, in wall mode. Prints figures as JSON."""
+
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from pathlib import Path
+
+import inprof
+
+count, seconds, how = int(sys.argv[1]), float(sys.argv[2]), sys.argv[3:]
+never = threading.Event()
+
+
+def idle():
+    with inprof.tag(role="idle"):
+        never.wait()
+
+
+def figures():
+    status = Path("/proc/self/status").read_text()
+    size = sum(path.stat().st_size for path in Path("profiles").glob("*.inprof"))
+    memory = int(status.split("VmRSS:")[1].split()[0]) << 10
+    return {"cpu": time.process_time(), "size": size, "memory": memory}
+
+
+for _ in range(count):
+    threading.Thread(target=idle, daemon=True).start()
+if how != ["off"]:
+    inprof.start("profiles/", mode="wall", rate=int(os.environ.get("RATE", "100")))
+time.sleep(0.5)
+before = figures()
+time.sleep(seconds)
+print(json.dumps([before, figures(), inprof.stats()]), flush=True)
+if how == ["kill"]:
+    os.kill(os.getpid(), signal.SIGKILL)
