@@ -3,6 +3,7 @@
 #define INP_RUBY_BINDING_H
 
 #include <ruby.h>
+#include <stdatomic.h>
 
 #include "inprof/runtime.h"
 
@@ -16,8 +17,17 @@ inprof_stat_visitor inp_add_stat; /* its context is a Hash */
 /* An Array of Strings, of any encoding, as C strings. Each lives as long as `*owner`. */
 char **inp_c_strings(VALUE strings, VALUE *owner);
 
-/* extension.c: before each start. */
+/* extension.c: the first before each start, the second after each start and stop. */
 void inp_prepare_runtime(bool has_jit);
+void inp_follow_mode(void);
+
+/* blocked.c and gvl.c: the first two fill in the runtime's wall mode. */
+void inp_blocked_prepare(inprof_runtime *runtime);
+bool inp_gvl_describe(inprof_runtime *runtime);
+void inp_gvl_follow(void);
+
+/* allocations.c */
+void inp_allocations_follow(bool is_wanted);
 
 /* following.c */
 void inp_following_define(VALUE native);
@@ -40,9 +50,11 @@ void inp_fiber_forget_predecessor(VALUE fiber);
 void inp_threads_define(VALUE native);
 void inp_thread_note_fiber(VALUE holder);
 VALUE inp_thread_last_fiber(void);
+bool inp_threads_are_shared(void);
 
 /* naming.c */
 void inp_naming_define(void);
+extern atomic_bool inp_is_naming;
 
 /* Completes this thread's held samples, and settles every provisional name. */
 void inp_catch_up(void);

@@ -9,8 +9,12 @@
 
 void inp_prepare_runtime(bool has_jit) {
     static char name[32];
-    static inprof_runtime runtime = {
-        .name = name, .capture = inp_ruby_capture, .announces_forks = true, .follows_exec = true};
+    static inprof_runtime runtime = {.name = name,
+                                     .capture = inp_ruby_capture,
+                                     .announces_forks = true,
+                                     .follows_exec = true,
+                                     .reuses_threads = true,
+                                     .capture_allocation = inp_ruby_capture_allocation};
     if (!*name) {
         snprintf(name, sizeof name, "ruby %s", ruby_version);
         runtime.thread_memory = inp_ruby_thread_memory;
@@ -21,10 +25,17 @@ void inp_prepare_runtime(bool has_jit) {
         }
         runtime.interpreter = (uintptr_t)rb_funcallv;
         inp_frames_check_layout();
+        inp_blocked_prepare(&runtime);
         inprof_runtime_set(&runtime);
         inprof_fault_guard_install();
     }
     inp_unnamed.is_closed = false;
+}
+
+void inp_follow_mode(void) {
+    inprof_mode mode = inprof_current_mode();
+    if (mode == INPROF_MODE_WALL) inp_gvl_follow();
+    inp_allocations_follow(mode == INPROF_MODE_ALLOC);
 }
 
 /* Takes the options as a flat Array of names and values. For a block, it adds what `finish` takes
@@ -48,6 +59,7 @@ static VALUE begin(VALUE native, VALUE flat, VALUE hash, VALUE runs, VALUE has_j
     rb_free_tmp_buffer(&strings_owner);
     if (!begun) inp_raise(&error);
     if (run) rb_ary_push(runs, ULL2NUM((uintptr_t)run));
+    inp_follow_mode();
     inp_update_environment();
     return Qnil;
 }
@@ -93,7 +105,10 @@ static VALUE read_profile(bool (*read)(reading *), reading *work) {
     /* A pending trap must not run first: if it raised, sampling would be left half stopped. */
     rb_thread_call_without_gvl2(call_reader, work, NULL, NULL);
     if (!work->was_called) call_reader(work);
-    if (read == read_finished) inp_update_environment();
+    if (read == read_finished) {
+        inp_follow_mode();
+        inp_update_environment();
+    }
     if (!work->succeeded) inp_raise(&work->error);
     if (*work->profile) inp_profile_tell_collector(*work->profile);
     RB_GC_GUARD(profile);

@@ -28,6 +28,7 @@ static VALUE join(VALUE native, VALUE has_jit) {
     inprof_error error;
     inp_prepare_runtime(RTEST(has_jit));
     if (!inprof_join(&error)) inp_raise(&error);
+    inp_follow_mode();
     inp_update_environment();
     return Qnil;
 }

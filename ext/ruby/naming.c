@@ -11,7 +11,7 @@
 #include "capture/job.h"
 #include "capture/sample.h"
 
-static atomic_bool is_naming;
+atomic_bool inp_is_naming;
 static VALUE major_count_key;
 
 typedef struct text {
@@ -80,13 +80,13 @@ static VALUE settle_all(VALUE unused) {
 }
 
 static VALUE end_naming(VALUE unused) {
-    is_naming = false;
+    inp_is_naming = false;
     return unused;
 }
 
 void inp_catch_up(void) {
     inprof_held_samples_complete(inp_ruby_complete);
-    if (!atomic_exchange(&is_naming, true)) rb_ensure(settle_all, Qnil, end_naming, Qnil);
+    if (!atomic_exchange(&inp_is_naming, true)) rb_ensure(settle_all, Qnil, end_naming, Qnil);
 }
 
 static void run_job(void *unused) {
@@ -147,7 +147,7 @@ static const rb_data_type_t keeper_type = {.wrap_struct_name = "inprof frames",
 /* The threads that were at work on these are gone. */
 static void reset_in_child(void) {
     inp_ruby.readers = 0;
-    is_naming = false;
+    inp_is_naming = false;
     for (; inp_unnamed.tail != inp_unnamed.head; inp_unnamed.tail++)
         inp_unnamed.slots[inp_unnamed.tail % INP_MOST_FRAMES].frame = 0;
 }

@@ -20,6 +20,10 @@ static bool has_own_native_thread(VALUE thread) {
     return thread == main_thread || (!threads_are_shared && rb_thread_main() == main_thread);
 }
 
+bool inp_threads_are_shared(void) {
+    return threads_are_shared;
+}
+
 static bool is_prepared(VALUE thread) {
     return !NIL_P(rb_attr_get(thread, last_fiber_id));
 }

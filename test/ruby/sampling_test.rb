@@ -72,7 +72,7 @@ class SamplingTest < InprofTest
   def test_bad_options
     {
       { rate: 0 } => /10,?000/, { rate: 1.5 } => /rate/, { rat: 1 } => /rat.*rate/m, { timer: :sundial } => /perf/,
-      { mode: :wall } => /cpu/, { output: 7 } => /output/, { output: "a.txt" } => /pb\.gz/, { tags: [] } => /tags/,
+      { mode: :heap } => /cpu/, { output: 7 } => /output/, { output: "a.txt" } => /pb\.gz/, { tags: [] } => /tags/,
       { output: "a\0" } => /nul/i, { signal: "KILL" } => /SIGPROF/, { tags: { pid: 1 } } => /pid/
     }.each do |options, message|
       assert_refused(ArgumentError, message) { Inprof.start(**options) }

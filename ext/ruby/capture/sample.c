@@ -127,6 +127,31 @@ bool inp_ruby_capture(inprof_capture *capture) {
     return whole;
 }
 
+static bool read_fiber_and_walk(inprof_capture *capture) {
+    thread_memory *memory = inprof_capture_memory(capture);
+    memory->fiber = inprof_capture_token(capture) & INP_HAS_FIBER ? rb_fiber_current() : Qnil;
+    return walk(capture);
+}
+
+static bool add_stack_and_tags(inprof_capture *capture) {
+    const thread_memory *memory = inprof_capture_memory(capture);
+    return inp_frames_add(capture, &memory->buffer) && add_tags(capture, memory->fiber);
+}
+
+/* Only frames that are known to have been real may go to the collector. */
+bool inp_ruby_read_blocked(inprof_capture *capture) {
+    return inprof_capture_guarded(capture, read_fiber_and_walk) &&
+           inprof_capture_is_still(capture) && add_stack_and_tags(capture);
+}
+
+bool inp_ruby_capture_allocation(inprof_capture *capture) {
+    if (!inprof_capture_token(capture) || !inprof_capture_guarded(capture, identify)) return true;
+    bool whole = inprof_fault_guard_is_intact() && inprof_capture_guarded(capture, walk) &&
+                 add_stack_and_tags(capture);
+    if (inp_frames_are_unnamed()) inp_job_request(capture);
+    return whole;
+}
+
 static void complete(inprof_capture *capture) {
     thread_memory *memory = inprof_capture_memory(capture);
     if (!identify(capture)) return;

@@ -28,6 +28,12 @@ extern const size_t inp_ruby_thread_memory;
 /* The signal handler. */
 bool inp_ruby_capture(inprof_capture *capture);
 
+/* From the hook for new objects. */
+bool inp_ruby_capture_allocation(inprof_capture *capture);
+
+/* The drain thread, as a reader, with the blocked thread's execution context. */
+bool inp_ruby_read_blocked(inprof_capture *capture);
+
 /* For inprof_held_samples_complete, with the GVL. */
 void inp_ruby_complete(inprof_capture *capture);
 

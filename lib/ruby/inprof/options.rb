@@ -57,8 +57,7 @@ module Inprof
         raise ArgumentError, "#{name}: is stackprof's option: #{advice}" if advice
         return unless name == :mode && value.to_s == "object"
 
-        raise ArgumentError, "mode: :object is stackprof's: inprof's name for it is mode: :alloc, " \
-                             "but this release has mode: :cpu alone"
+        raise ArgumentError, "mode: :object is stackprof's: use mode: :alloc, and alloc_interval: for interval:"
       end
 
       def text_of(name, value)

@@ -1,12 +1,12 @@
 # frozen_string_literal: true
 
-# TIMER: C code sleeps 20,000 times beside a busy thread. Prints how many sleeps were cut short.
+# TIMER RATE SLEEPS: C code sleeps on four threads beside a busy one. Prints the EINTRs.
 
 require "json"
 require_relative "support"
 
 done = false
-Inprof.start(timer: ARGV[0], rate: 5000)
+Inprof.start(timer: ARGV[0], rate: ARGV[1])
 busy = Thread.new do
   until done
     burn(0.005)
@@ -16,7 +16,7 @@ end
 interrupted = 0
 # On a busy machine, one round may meet few of the kernel's ticks.
 10.times do
-  interrupted += Array.new(4) { Thread.new { Helpers.count_interrupted_sleeps(5000) } }.sum(&:value)
+  interrupted += Array.new(4) { Thread.new { Helpers.count_interrupted_sleeps(ARGV[2].to_i) } }.sum(&:value)
   break if Inprof.stats[:samples] > 30
 end
 done = true

@@ -1,0 +1,76 @@
+/* Wall mode: takes a sample of a blocked thread. Ruby's calls for the stack and the fiber look at
+ * the caller's execution context, which is a thread-local. So for their length, the drain thread
+ * puts the blocked thread's there. They only read, and do so under the fault guard. */
+#include "binding.h"
+
+#include "capture/sample.h"
+
+enum { WORD = sizeof(uintptr_t), WORDS_SEARCHED = 16 };
+
+static inprof_thread_local current_context;
+static size_t context_index; /* among the words of a thread's private struct */
+
+static uintptr_t *words_of(VALUE thread) {
+    return RTYPEDDATA_DATA(thread);
+}
+
+/* It is the one that the thread points to, and that points back. */
+static bool is_context(uintptr_t word, void *thread) {
+    const uintptr_t *fields = thread;
+    uintptr_t copy[WORDS_SEARCHED];
+    size_t index = 0, back = 0;
+    while (index < WORDS_SEARCHED && fields[index] != word)
+        index++;
+    if (index == WORDS_SEARCHED || word == (uintptr_t)thread ||
+        !inprof_guarded_read(copy, word, sizeof copy))
+        return false;
+    while (back < WORDS_SEARCHED && copy[back] != (uintptr_t)thread)
+        back++;
+    /* It begins with its stack, the size of that in words, and the current frame. */
+    if (back == WORDS_SEARCHED || copy[2] <= copy[0] || copy[2] - copy[0] > copy[1] * WORD)
+        return false;
+    context_index = index;
+    return true;
+}
+
+/* A thread that has ended has given its stack back. */
+static bool borrow_context(inprof_capture *capture) {
+    VALUE thread = inprof_capture_token(capture) & ~INP_HAS_FIBER;
+    const uintptr_t *context = thread ? (const uintptr_t *)words_of(thread)[context_index] : NULL;
+    if (!context || !context[0]) return false;
+    *(const void **)inprof_thread_local_address(current_context) = context;
+    return true;
+}
+
+static bool capture_blocked(inprof_capture *capture) {
+    if (!inprof_capture_token(capture)) return true;
+    if (!inprof_fault_guard_is_intact() ||
+        (inp_ruby.has_early_jit && !inprof_capture_is_asleep(capture)))
+        return false;
+    const void **slot = (const void **)inprof_thread_local_address(current_context);
+    inp_ruby.readers++;
+    bool whole = !rb_during_gc();
+    if (whole && inprof_capture_guarded(capture, borrow_context))
+        whole = inp_ruby_read_blocked(capture);
+    else if (whole)
+        inprof_capture_dismiss(capture);
+    inp_ruby.readers--;
+    *slot = NULL;
+    return whole;
+}
+
+void inp_blocked_prepare(inprof_runtime *runtime) {
+    if (!inprof_thread_local_find(runtime->interpreter, is_context, words_of(rb_thread_current()),
+                                  &current_context)) {
+        runtime->wall_caveat =
+            "this Ruby's threads cannot be read while they are blocked, so waits "
+            "are shown as (native thread)";
+        return;
+    }
+    runtime->capture_blocked = capture_blocked;
+    if (!inp_gvl_describe(runtime))
+        runtime->wall_caveat = "the GVL was not found, so `lock` is counted as `waiting`";
+    if (inp_threads_are_shared())
+        runtime->wall_caveat =
+            "under RUBY_MN_THREADS=1, the waits of all threads but the main one are not seen";
+}
