@@ -54,7 +54,8 @@ INPROF_API bool inprof_profile_save(const inprof_profile *profile, const char *p
                                     inprof_error *error);
 
 /* A new profile of the samples that have the tags, of which an empty value means "without this
- * key". The options are `only`, `hide`, `depth`, `since` and `until`, as the command has them. */
+ * key". The options are `only`, `hide`, `depth`, `since`, `until` and `type`, as the command has
+ * them. */
 INPROF_API inprof_profile *inprof_profile_filter(const inprof_profile *profile,
                                                  const inprof_tag *tags, size_t tag_count,
                                                  const inprof_option *options, size_t option_count,

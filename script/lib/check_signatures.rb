@@ -53,7 +53,7 @@ Dir.mktmpdir do |directory|
 
   profile = Inprof.load("#{directory}/second.inprof")
   profile.report(by: :route)
-  profile.filter(tags: { route: "/cart" }, only: [Integer, __dir__], depth: 3, since: 0).annotate(limit: 1)
+  profile.filter(tags: { route: "/cart" }, only: [Integer, __dir__], depth: 3, since: 0, type: :cpu).annotate(limit: 1)
   profile.diff(profile, shares: true)
   profile.stats
   profile.inspect

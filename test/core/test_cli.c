@@ -3,7 +3,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "support/recordings.h"
+#include "cli/run_summary.h"
+#include "os/process.h"
+#include "support/mode_recordings.h"
 
 static void move_descriptor(int from, int to) {
     assert_true(from >= 0 && dup2(from, to) == to && close(from) == 0);
@@ -118,6 +120,38 @@ static void export_merges_and_may_replace_its_input(void **state) {
     assert_holds("out.folded", "main 3\n");
 }
 
+static void a_type_is_chosen_along_with_other_filters(void **state) {
+    (void)state;
+    rec_write_wall("w.inprof");
+    assert_runs("report w.inprof --type await --since 501ms", 0, "100.0%  400.0 ms  fetch", NULL);
+    assert_runs("report w.inprof", 0, "lock 200.0 ms (14.3%)", NULL);
+    assert_runs("diff w.inprof --by route=/cart,/search --type cpu", 0, "Figures are CPU time",
+                NULL);
+    assert_runs("export w.inprof --type bytes -o x.svg", 1, NULL,
+                "its types are: samples, cpu, wall, await");
+}
+
+static void summarize(const char *path) {
+    inprof_profile *profile = rec_load(path);
+    int err = redirect(STDERR_FILENO, "stderr", O_WRONLY);
+    inp_remember_stderr();
+    inp_run_summarize(profile, path, &(inp_missed){0}, 500 * REC_MS);
+    move_descriptor(err, STDERR_FILENO);
+    inprof_profile_free(profile);
+}
+
+static void the_summary_of_a_run_fits_its_mode(void **state) {
+    (void)state;
+    rec_write_wall("w");
+    summarize("w");
+    assert_holds("stderr", "120 samples, 1.40 s of wall time and 250.0 ms of CPU in 1 process\n");
+    assert_holds("stderr", "lock 200.0 ms (14.3%); tasks were suspended for 800.0 ms\n");
+    rec_write_alloc("a", INP_ALLOC_COLUMNS);
+    summarize("a");
+    assert_holds("stderr", "2 samples, 1,110 objects and 3.0 MiB allocated in 1 process\n");
+    assert_holds("stderr", "caveat: free lists hide some objects\ninprof: next:");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         rec_test(help_and_version_go_to_stdout),
@@ -126,6 +160,8 @@ int main(void) {
         rec_test(report_takes_flags_anywhere_and_warns_on_stderr),
         rec_test(every_view_takes_filters),
         rec_test(export_merges_and_may_replace_its_input),
+        rec_test(a_type_is_chosen_along_with_other_filters),
+        rec_test(the_summary_of_a_run_fits_its_mode),
     };
     return cmocka_run_group_tests_name("cli", tests, NULL, NULL);
 }

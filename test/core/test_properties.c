@@ -38,7 +38,9 @@ static void add_some_sample(inp_import *import, uint64_t *seed) {
     for (inp_column i = 0; i < INP_COLUMN_COUNT; i++)
         if (inp_columns_have(import->process.columns, i))
             values.of[i] = 1 + seeded_below(seed, 1U << 30);
-    inp_import_add(import, thread, stack, inp_profile_tag_set(profile, 0, &tag, 1), &values);
+    inp_import_add(import, thread,
+                   (inp_site){.stack = stack, .tags = inp_profile_tag_set(profile, 0, &tag, 1)},
+                   &values);
 }
 
 /* Every third is a recording, and the others are sums of one or another set of columns. */

@@ -1,5 +1,6 @@
 /* Writes small, sound inputs into a directory for each target, beneath the working directory. */
 #include "../core/support/foreign.h"
+#include "../core/support/mode_recordings.h"
 #include "format/live.h"
 
 enum { PART = 4096 };
@@ -7,6 +8,8 @@ enum { PART = 4096 };
 static void write_recordings(void) {
     inp_buffer bytes = {0}, marks = {0};
     rec_write_shop("recording/shop");
+    rec_write_wall("recording/wall");
+    rec_write_alloc("recording/alloc", INP_ALLOC_COLUMNS);
     rec_random(1, 3, &bytes, &marks);
     rec_move_to_file("recording/random", &bytes);
     inp_buffer_free(&marks);
@@ -78,5 +81,8 @@ int main(void) {
                           "1{1:1 2:2} 2{1:1 2:9} 4{1:1 3:7} 6'' 6'alloc_space' 6'kb'");
     convert("recording/shop", "seed.pb.gz", "pprof/shop");
     convert("pprof/foreign", "seed.inprof", "recording/import");
+    convert("recording/wall", "seed.pb.gz", "pprof/wall");
+    convert("recording/alloc", "seed.pb.gz", "pprof/alloc");
+    convert("pprof/wall", "seed.inprof", "recording/wall_import");
     return 0;
 }

@@ -26,6 +26,12 @@ class ViewsTest < InprofTest
     assert_equal all.drop(5), profile.filter(since: middle, until: 60.5).samples.to_a
   end
 
+  def test_a_type_is_chosen_among_those_that_the_profile_has
+    assert_equal "samples", JSON.parse(profile.filter(type: :samples).report(json: true))["type"]
+    assert_match(/its types are: samples, cpu\z/, assert_raises(ArgumentError) { profile.filter(type: :wall) }.message)
+    assert_nil profile.samples.first.thread_state
+  end
+
   def test_a_filter_that_matches_nothing_warns_and_a_bad_one_raises
     assert_output("", /no sample has route=x; the values are/) { profile.filter(tags: { route: "x" }) }
     assert_raises(ArgumentError) { profile.filter(depth: 0) }

@@ -9,13 +9,10 @@
 #include "cli/progress.h"
 #include "format/load.h"
 
-const inp_flag inp_filter_flags[] = {{"--tag", .repeats = true},
-                                     {"--only", .repeats = true},
-                                     {"--hide", .repeats = true},
-                                     {.name = "--depth"},
-                                     {.name = "--since"},
-                                     {.name = "--until"},
-                                     {0}};
+const inp_flag inp_filter_flags[] = {{"--tag", .repeats = true},  {"--only", .repeats = true},
+                                     {"--hide", .repeats = true}, {.name = "--depth"},
+                                     {.name = "--since"},         {.name = "--until"},
+                                     {.name = "--type"},          {0}};
 
 const char inp_input_help[] =
     "\nFILTERS, which apply in this order:\n"
@@ -24,6 +21,7 @@ const char inp_input_help[] =
     "  --hide PATH|MODULE   drop these frames, and give their time to their callers\n"
     "  --depth N            keep N frames, from the program's own first\n"
     "  --since, --until T   an ISO 8601 time, or an offset from the start such as 30s\n"
+    "  --type TYPE          show cpu, wall, await, alloc_objects, alloc_space or samples\n"
     "\nA PROFILE is a recording, a directory, a pprof file or folded text.\n";
 
 typedef struct request {

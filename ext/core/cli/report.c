@@ -11,11 +11,12 @@ const inp_command inp_report_command = {
     .name = "report",
     .usage = "PROFILE... [FILTERS] [--by KEY] [--tree] [--lines] [--json]",
     .summary = "Print where the time went",
-    .details = "  --by KEY             split it by a tag, or by pid, thread_id or thread_name\n"
-               "  --tree               as a tree of calls, with libraries folded\n"
-               "  --lines              for each line, not each function\n"
-               "  --json               for programs, with every row\n"
-               "  -n, --limit N        show N rows, or all for 0\n",
+    .details =
+        "  --by KEY             split it by a tag, pid, thread_id, thread_name or thread_state\n"
+        "  --tree               as a tree of calls, with libraries folded\n"
+        "  --lines              for each line, not each function\n"
+        "  --json               for programs, with every row\n"
+        "  -n, --limit N        show N rows, or all for 0\n",
     .flags = {[BY] = {.name = "--by"},
               {"--tree", .is_switch = true},
               {"--lines", .is_switch = true},

@@ -42,15 +42,50 @@ static void say_what_next(const char *output) {
     inp_buffer_free(&word);
 }
 
+static void put_amount(const inprof_profile *profile, inp_buffer *out) {
+    inp_column main = inp_columns_main(profile->columns);
+    inp_cell amount = inp_cell_amount(main, profile->total.of[main]);
+    inp_cell cpu = inp_cell_time(profile->stats.cpu);
+    if (main == INP_COLUMN_WALL)
+        inp_buffer_printf(out, "%s of wall time and %s of CPU", amount.text, cpu.text);
+    else if (main == INP_COLUMN_ALLOC_SPACE)
+        inp_buffer_printf(
+            out, "%s objects and %s allocated",
+            inp_cell_count((uint64_t)profile->total.of[INP_COLUMN_ALLOC_OBJECTS]).text,
+            amount.text);
+    else if (main == INP_COLUMN_ALLOC_OBJECTS)
+        inp_buffer_printf(out, "%s objects allocated", amount.text);
+    else
+        inp_buffer_printf(out, "%s of CPU", cpu.text);
+}
+
+static void say_states(const inprof_profile *profile) {
+    if (!inp_has_states(profile)) return;
+    inp_split split = inp_split_of(profile, inp_all_sites(profile));
+    inp_buffer text = {0};
+    inp_view_states(&split, &text);
+    if (split.values.of[INP_COLUMN_AWAIT])
+        inp_buffer_printf(
+            &text, "; tasks were suspended for %s",
+            inp_cell_amount(INP_COLUMN_AWAIT, split.values.of[INP_COLUMN_AWAIT]).text);
+    if (!text.failed) inp_say("%s", text.data);
+    inp_buffer_free(&text);
+}
+
 void inp_run_summarize(const inprof_profile *profile, const char *output, const inp_missed *missed,
                        uint64_t command_cpu) {
     const inp_stats *stats = &profile->stats;
-    inp_say("wrote %s: %s sample%s, %s of CPU in %s process%s", output,
+    inp_buffer amount = {0};
+    put_amount(profile, &amount);
+    inp_say("wrote %s: %s sample%s, %s in %s process%s", output,
             inp_cell_count(stats->samples).text, stats->samples == 1 ? "" : "s",
-            inp_cell_time(stats->cpu).text, inp_cell_count(stats->processes).text,
+            amount.failed ? "" : amount.data, inp_cell_count(stats->processes).text,
             stats->processes == 1 ? "" : "es");
+    inp_buffer_free(&amount);
+    say_states(profile);
     say_losses(stats);
+    if (stats->caveat) inp_say("caveat: %s", stats->caveat);
     inp_missed_say(missed);
-    say_unseen_time(stats, command_cpu);
+    if (inp_columns_have(profile->columns, INP_COLUMN_CPU)) say_unseen_time(stats, command_cpu);
     say_what_next(output);
 }

@@ -91,17 +91,22 @@ bool inp_read_wait(inp_chunk_reader *chunk, const msgpack_object *value) {
 }
 
 void inp_read_end_waits(inp_chunk_reader *chunk) {
+    /* By the profile's numbers, since a thread that is renamed has two of the chunk's. */
+    inp_table threads = {.key_size = sizeof(uint32_t)};
     for (size_t i = ROW_COUNT(chunk, WAITS, event_row); i-- > 0;) {
         event_row *row = &ROWS(chunk, WAITS, event_row)[i];
-        thread_row *thread = &ROWS(chunk, THREADS, thread_row)[row->site.thread - 1];
+        uint32_t thread = ROWS(chunk, THREADS, thread_row)[row->site.thread - 1].index;
+        bool is_latest = false;
+        if (inp_table_intern(&threads, &thread, sizeof thread, &is_latest) == INP_NO_INDEX)
+            chunk->profile->failed = true;
         int64_t length = chunk->process.end - row->time, *amounts = row->weight.values.of;
-        if (thread->has_had_its_wait || length <= 0) row->site.state = INP_STATE_NONE;
-        thread->has_had_its_wait = true;
+        if (!is_latest || length <= 0) row->site.state = INP_STATE_NONE;
         if (row->site.state == INP_STATE_NONE) continue;
         uint32_t rate = chunk->process.rate < 1000000 ? chunk->process.rate : 1000000;
         amounts[INP_COLUMN_SAMPLES] = (int64_t)((double)length / 1e6 * rate + 0.5);
         amounts[inp_state_column(row->site.state)] = length * 1000;
     }
+    inp_table_free(&threads);
 }
 
 /* `max_size` is a counter and never a gap, so it is as unknown as a later release's cause. */
@@ -144,5 +149,8 @@ bool inp_read_sum(inp_chunk_reader *chunk, const msgpack_object *value) {
     for (uint32_t i = 0; i < chunk->type_count; i++)
         if (chunk->types[i] < INP_COLUMN_COUNT && !get_count(&items[3 + i], &row, chunk->types[i]))
             return false;
+    if (inp_unpack_row(value, 4 + chunk->type_count) &&
+        !get_state(&items[3 + chunk->type_count], &row.site))
+        return false;
     return get_site(chunk, items, &row.site) && add_row(chunk, INP_READ_SUMS, &row, sizeof row);
 }

@@ -27,7 +27,6 @@ typedef struct stack_row {
 typedef struct thread_row {
     inp_profile_thread thread;
     uint32_t index;
-    bool has_had_its_wait;
 } thread_row;
 
 typedef struct event_row {

@@ -329,13 +329,15 @@ void inp_chunk_lost_amounts(inp_chunk_writer *writer, int64_t time, inp_chunk_si
     msgpack_pack_int64(&packer, values->of[inp_state_column(site.state)] / 1000);
 }
 
-void inp_chunk_sum(inp_chunk_writer *writer, uint32_t thread, uint32_t stack, uint32_t tags,
-                   inp_columns types, const inp_values *values) {
+void inp_chunk_sum(inp_chunk_writer *writer, inp_chunk_site site, inp_columns types,
+                   const inp_values *values) {
     msgpack_packer packer = add_items(writer, SUMS, 1);
-    msgpack_pack_array(&packer, 3 + (size_t)__builtin_popcount(types));
-    pack_site(&packer, (inp_chunk_site){thread, stack, .tags = tags});
+    msgpack_pack_array(&packer,
+                       3 + (size_t)__builtin_popcount(types) + (site.state != INP_STATE_NONE));
+    pack_site(&packer, site);
     for (inp_column column = 0; column < INP_COLUMN_COUNT; column++)
         if (inp_columns_have(types, column)) msgpack_pack_int64(&packer, values->of[column]);
+    if (site.state != INP_STATE_NONE) msgpack_pack_uint32(&packer, site.state);
 }
 
 void inp_chunk_counters(inp_chunk_writer *writer, const inp_counters *counters) {

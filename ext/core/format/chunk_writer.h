@@ -104,8 +104,8 @@ void inp_chunk_withdraw_wait(inp_chunk_writer *writer, uint32_t thread);
 void inp_chunk_discount_tables(inp_chunk_writer *writer);
 
 /* For an import alone. `types` are those of its process. */
-void inp_chunk_sum(inp_chunk_writer *writer, uint32_t thread, uint32_t stack, uint32_t tags,
-                   inp_columns types, const inp_values *values);
+void inp_chunk_sum(inp_chunk_writer *writer, inp_chunk_site site, inp_columns types,
+                   const inp_values *values);
 
 /* Makes the next block worth writing for its time alone. */
 void inp_chunk_touch(inp_chunk_writer *writer);

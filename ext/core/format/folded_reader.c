@@ -67,7 +67,8 @@ static bool add_line(folded *file, inp_folded_line *line, inprof_error *error) {
         stack = push_frame(file, stack, frame);
     }
     const inp_values values = {.of[INP_COLUMN_SAMPLES] = line->count};
-    uint32_t index = inp_import_add(import, (inp_import_thread){0}, stack, 0, &values);
+    uint32_t index =
+        inp_import_add(import, (inp_import_thread){0}, (inp_site){.stack = stack}, &values);
     if (index == INP_COUNT(file->fractions, double))
         import->profile->failed |=
             !inp_buffer_append(&file->fractions, &(double){0}, sizeof(double));

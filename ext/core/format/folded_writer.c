@@ -83,10 +83,13 @@ bool inp_write_folded(const inprof_profile *profile, inp_output_file *file) {
     if (merged && merge_by_name(profile, &names, merged))
         counts = calloc(names.count, sizeof *counts);
     bool good = counts != NULL;
-    inp_column column = inp_columns_have(profile->columns, INP_COLUMN_SAMPLES)
-                            ? INP_COLUMN_SAMPLES
-                            : inp_columns_main(profile->columns);
+    /* In the other modes samples weigh too differently for their number to mean much. */
+    inp_column column =
+        inp_is_plain_cpu(profile) && inp_columns_have(profile->columns, INP_COLUMN_SAMPLES)
+            ? INP_COLUMN_SAMPLES
+            : inp_shown_column(profile);
     for (uint32_t i = 0; good && i < profile->sites.count; i++) {
+        if (!inp_site_shows(profile, i, inp_shown_column(profile))) continue;
         int64_t *count = &counts[merged[inp_site_at(profile, i)->stack]];
         *count = inp_sum(*count, inp_total_at(profile, i)->of[column]);
     }

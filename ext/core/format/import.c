@@ -32,12 +32,11 @@ void inp_import_free(inp_import *import) {
     inp_buffer_free(&import->sums);
 }
 
-uint32_t inp_import_add(inp_import *import, inp_import_thread thread, uint32_t stack, uint32_t tags,
+uint32_t inp_import_add(inp_import *import, inp_import_thread thread, inp_site site,
                         const inp_values *values) {
     inprof_profile *profile = import->profile;
-    if (stack == INP_NODE_ROOT) stack = inp_profile_marker(profile, INP_NO_STACK_NAME);
-    const inp_site site = {inp_table_intern(&import->threads, &thread, sizeof thread, NULL), stack,
-                           .tags = tags};
+    if (site.stack == INP_NODE_ROOT) site.stack = inp_profile_marker(profile, INP_NO_STACK_NAME);
+    site.thread = inp_table_intern(&import->threads, &thread, sizeof thread, NULL);
     bool added;
     uint32_t index = inp_table_intern(&import->sites, &site, sizeof site, &added);
     if (added) inp_buffer_append(&import->sums, &(inp_values){0}, sizeof(inp_values));

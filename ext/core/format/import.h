@@ -33,8 +33,9 @@ typedef struct inp_import {
 inp_import inp_import_begin(inprof_profile *profile, const char *name);
 void inp_import_free(inp_import *import);
 
-/* Returns the index in `sums` that the values went to. None of them may be negative. */
-uint32_t inp_import_add(inp_import *import, inp_import_thread thread, uint32_t stack, uint32_t tags,
+/* Returns the index in `sums` that the values went to. None of them may be negative. The
+ * `thread` of `site` is not read. */
+uint32_t inp_import_add(inp_import *import, inp_import_thread thread, inp_site site,
                         const inp_values *values);
 
 /* Warns, the first few times. `unit` is what `place` counts, such as "line". */

@@ -14,6 +14,7 @@
 typedef struct sample {
     inp_values values;
     inp_import_thread thread;
+    inp_state state;
     size_t value_count, location_count, tag_count;
     bool is_negative;
 } sample;
@@ -81,9 +82,21 @@ static uint32_t value_of_label(reader *self, const uint64_t *label, const char *
     return inp_profile_string(self->file.import->profile, inp_text_of(text));
 }
 
+static bool read_state(inprof_profile *profile, inp_pair *label, inp_state *state) {
+    for (inp_state known = INP_STATE_RUNNING; known < INP_STATE_AWAIT; known++) {
+        if (!inp_text_is(inp_string_at(profile, label->value), inp_state_labels[known])) continue;
+        *state = known;
+        return true;
+    }
+    label->key = inp_profile_string(profile, inp_text_of("thread_state_text"));
+    return false;
+}
+
 /* Returns whether the label was one of those that tell the thread. Otherwise it is a tag. */
-static bool read_thread_label(inprof_profile *profile, inp_pair *label, inp_import_thread *thread) {
+static bool read_thread_label(inprof_profile *profile, inp_pair *label, sample *out) {
+    inp_import_thread *thread = &out->thread;
     inprof_text key = inp_string_at(profile, label->key);
+    if (inp_text_is(key, "thread_state")) return read_state(profile, label, &out->state);
     if (inp_text_is(key, "thread_name")) {
         thread->name = label->value;
         return true;
@@ -104,8 +117,7 @@ static bool read_label(reader *self, inprof_text bytes, sample *out) {
     if (out->tag_count > INP_PROFILE_MOST_TAGS) return true;
     inp_pair label = {.key = inp_pprof_string(&self->file, numbers[LABEL_KEY], bytes.data)};
     label.value = value_of_label(self, numbers, bytes.data);
-    if (!label.key || !label.value ||
-        read_thread_label(self->file.import->profile, &label, &out->thread))
+    if (!label.key || !label.value || read_thread_label(self->file.import->profile, &label, out))
         return true;
     if (out->tag_count < INP_PROFILE_MOST_TAGS) self->tags[out->tag_count] = label;
     out->tag_count++;
@@ -129,6 +141,19 @@ static bool refuse_sample(const reader *self, const char *place, int most, const
                     self->file.import->name, most, things, place - self->file.message.data);
 }
 
+/* A task's await has the label of a thread's wait, and pprof adds up samples that look alike. */
+static void add_values(inp_import *import, const sample *parsed, inp_site site) {
+    inp_values own = parsed->values;
+    if (site.state == INP_STATE_WAITING && own.of[INP_COLUMN_AWAIT]) {
+        inp_site task = site;
+        task.state = INP_STATE_AWAIT;
+        inp_import_add(import, parsed->thread, task,
+                       &(inp_values){.of[INP_COLUMN_AWAIT] = own.of[INP_COLUMN_AWAIT]});
+        own.of[INP_COLUMN_AWAIT] = 0;
+    }
+    inp_import_add(import, parsed->thread, site, &own);
+}
+
 static bool add_sample(reader *self, const sample *parsed, const char *place, inprof_error *error) {
     inp_import *import = self->file.import;
     if (self->locations.failed) return inp_fail_memory(error);
@@ -146,7 +171,8 @@ static bool add_sample(reader *self, const sample *parsed, const char *place, in
         return refuse_sample(self, place, INP_MOST_FRAMES_PER_BYTE, "frames for each byte", error);
     self->frames_left -= depth;
     uint32_t tags = inp_profile_tag_set(import->profile, 0, self->tags, parsed->tag_count);
-    inp_import_add(import, parsed->thread, stack, tags, &parsed->values);
+    add_values(import, parsed,
+               (inp_site){.stack = stack, .tags = tags, .state = (uint16_t)parsed->state});
     return true;
 }
 

@@ -42,6 +42,7 @@ static const struct {
     {"samples sample cpu_samples wall_samples cpu wall", COUNT, INP_COLUMN_SAMPLES},
     {"cpu cpu_time process_cpu", TIME, INP_COLUMN_CPU},
     {"wall wall_time wallclock wall_clock", TIME, INP_COLUMN_WALL},
+    {"await", TIME, INP_COLUMN_AWAIT},
     {"alloc_objects alloc_samples allocations", COUNT, INP_COLUMN_ALLOC_OBJECTS},
     {"alloc_space alloc_size alloc_bytes", SIZE, INP_COLUMN_ALLOC_SPACE},
 };
@@ -107,7 +108,7 @@ static inp_columns map_types(const inp_pprof *file, inp_pprof_types *types) {
         prefers_allocations |= inp_columns_have(ALLOCATION_COLUMNS, meaning.column) &&
                                inp_text_equal(type.name, inp_pprof_text(file, file->default_type));
     }
-    if (!(found & TIME_COLUMNS)) return found;
+    if (!(found & (TIME_COLUMNS | INP_COLUMN_BIT(INP_COLUMN_AWAIT)))) return found;
     return found & (prefers_allocations ? ALLOCATION_COLUMNS : ~ALLOCATION_COLUMNS);
 }
 

@@ -207,6 +207,12 @@ static void write_summary(pprof *out) {
     end_comment(out);
     if (stats->error) inp_buffer_printf(&out->inner, "Sampling ended early: %s", stats->error);
     end_comment(out);
+    if (stats->caveat) inp_buffer_printf(&out->inner, "Caveat: %s", stats->caveat);
+    end_comment(out);
+    /* Without this, pprof shows the last type. */
+    if (!inp_is_plain_cpu(out->profile))
+        put_string(out, &out->top, PROFILE_DEFAULT_TYPE,
+                   inp_text_of(inp_shown_type(out->profile)->name));
     put_number(&out->top, PROFILE_TIME, (uint64_t)out->profile->start * 1000);
     int64_t covered = inp_profile_time_covered(out->profile, 0, INT64_MAX, false);
     out->failed |= covered < 0;

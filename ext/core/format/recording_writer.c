@@ -154,8 +154,10 @@ static void write_event(rewriter *out, const inp_event *event) {
     uint32_t thread = number_thread(out, site->thread);
     uint64_t cpu = (uint64_t)weight->values.of[INP_COLUMN_CPU] / 1000;
     if (out->process->is_import)
-        inp_chunk_sum(out->writer, thread, number_stack(out, site->stack),
-                      number_tags(out, site->tags), out->process->columns, &weight->values);
+        inp_chunk_sum(out->writer,
+                      (inp_chunk_site){thread, number_stack(out, site->stack),
+                                       number_tags(out, site->tags), site->state},
+                      out->process->columns, &weight->values);
     else if (out->process->columns != INP_CPU_COLUMNS)
         write_amounts(out, event->time, site, weight);
     else if (weight->cause == INP_NOT_A_GAP)

@@ -61,7 +61,7 @@ static void put_profile(speedscope *self, inprof_text name, inp_site_list sites)
     if (self->out.failed) return;
     const inp_branch *branches = INP_ITEMS(self->tree.branches, inp_branch);
     size_t count = INP_COUNT(self->tree.branches, inp_branch);
-    const char *unit = inp_main_type(self->profile)->unit;
+    const char *unit = inp_shown_type(self->profile)->unit;
     inp_buffer_printf(&self->out, "{\"type\":\"sampled\",\"name\":");
     inp_json_text(&self->out, name);
     inp_buffer_printf(&self->out,
@@ -104,7 +104,7 @@ static void put_threads(speedscope *self) {
     thread_total *threads = calloc(count + 2, sizeof *threads);
     self->out.failed |= !threads;
     if (!threads) return;
-    inp_column column = inp_columns_main(profile->columns);
+    inp_column column = inp_shown_column(profile);
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         uint32_t thread = inp_site_at(profile, site)->thread;
         threads[thread] = (thread_total){

@@ -1,4 +1,4 @@
-/* Stacks merged into a tree of calls, in the main column. Like a ranking, it can be built again.
+/* Stacks merged into a tree of calls, in the shown column. Like a ranking, it can be built again.
  * Context: anywhere but a signal handler; one thread at a time for each tree. */
 #ifndef INP_PROFILE_CALL_TREE_H
 #define INP_PROFILE_CALL_TREE_H

@@ -18,7 +18,7 @@ inp_column inp_columns_main(inp_columns columns) {
 }
 
 static bool are_allocations(inp_columns columns) {
-    return inp_columns_main(columns) >= INP_COLUMN_ALLOC_OBJECTS;
+    return inp_column_is_allocation(inp_columns_main(columns));
 }
 
 inp_columns inp_columns_shared(inp_columns a, inp_columns b) {

@@ -42,7 +42,11 @@ static inline bool inp_columns_have(inp_columns columns, inp_column column) {
     return (columns & INP_COLUMN_BIT(column)) != 0;
 }
 
-/* The one that views show. */
+static inline bool inp_column_is_allocation(inp_column column) {
+    return column >= INP_COLUMN_ALLOC_OBJECTS;
+}
+
+/* The one that views show, unless another is asked for. */
 inp_column inp_columns_main(inp_columns columns);
 
 /* Those in which two profiles can be added or compared: none, if they measure different things. */

@@ -17,8 +17,8 @@ static span span_of_samples(const inprof_profile *profile) {
     const inp_event *events = INP_ITEMS(profile->events, inp_event);
     int64_t count = (int64_t)INP_COUNT(profile->events, inp_event);
     if (count < 2) return (span){0, INT64_MAX, INT64_MAX};
-    int64_t first = events[0].time, last = events[count - 1].time;
-    return (span){first, last, last + (last - first) / (count - 1)};
+    int64_t first = events[0].time, last = inp_profile_last_time(profile);
+    return (span){first, last, inp_sum(last, (last - first) / (count - 1))};
 }
 
 static bool share_a_process(const inprof_profile *a, const inprof_profile *b) {
@@ -89,15 +89,22 @@ static bool assign_rows(inp_diff *diff, const inprof_profile *profile, inp_table
     return good;
 }
 
-/* In a profile without counts, the lightest stack is taken for one sample. */
+/* In a profile without counts, the lightest stack is taken for one sample. So is the lightest
+ * sample of allocations, whose mean a single large one can raise without limit. */
 static double usual_weight(const inprof_profile *profile, inp_column column) {
-    int64_t least = profile->total.of[column], samples = profile->total.of[INP_COLUMN_SAMPLES];
-    if (samples) return (double)least / (double)samples;
+    double total = (double)profile->total.of[column], least = total, samples = 0;
     for (uint32_t site = 0; site < profile->sites.count; site++) {
-        int64_t amount = inp_total_at(profile, site)->of[column];
-        if (amount > 0 && amount < least) least = amount;
+        if (!inp_site_shows(profile, site, column)) continue;
+        const int64_t *amounts = inp_total_at(profile, site)->of;
+        double count = (double)amounts[INP_COLUMN_SAMPLES];
+        double each = (double)amounts[column] / (count > 0 ? count : 1);
+        if (each > 0 && each < least) least = each;
+        samples += count;
     }
-    return (double)least;
+    /* Awaits have no counts, and are known no better than the threads' own time. */
+    if (column == INP_COLUMN_AWAIT && profile->stats.requested_rate)
+        return 1e9 / profile->stats.requested_rate;
+    return samples > 0 && !inp_column_is_allocation(column) ? total / samples : least;
 }
 
 static bool add_side(inp_diff *diff, int side, inp_table *identities) {
@@ -120,11 +127,18 @@ static bool add_side(inp_diff *diff, int side, inp_table *identities) {
     return good;
 }
 
-/* What one sample stands for. Samples in the kernel weigh more, and so are the noisier. */
-static double weight_of(const inp_diff *diff, int side, inp_cost amount) {
-    double usual = diff->sides[side].weight;
-    double own = amount.samples ? (double)amount.value / (double)amount.samples : 0;
-    return own > usual ? own : usual;
+/* What one sample stands for. Samples in the kernel weigh more, and so are the noisier. Those of
+ * allocations differ by orders of magnitude, so the heavy ones decide, on whichever side they fell:
+ * a side that happened to get none cannot tell how heavy they are. */
+static double weight_of(const inp_diff *diff, int side, const inp_cost *amounts) {
+    double weight = diff->sides[side].weight;
+    if (!inp_column_is_allocation(diff->column))
+        return amounts[side].samples
+                   ? fmax(weight, (double)amounts[side].value / (double)amounts[side].samples)
+                   : weight;
+    for (int i = 0; i < INP_SIDES; i++)
+        if (amounts[i].value) weight = fmax(weight, amounts[i].squares / (double)amounts[i].value);
+    return weight;
 }
 
 /* The G-test of two Poisson counts against one rate. */
@@ -132,7 +146,7 @@ static inp_change judge(const inp_diff *diff, const inp_cost *amounts) {
     inp_change change;
     double counts[INP_SIDES], exposures[INP_SIDES], statistic = 0;
     for (int i = 0; i < INP_SIDES; i++) {
-        double weight = weight_of(diff, i, amounts[i]);
+        double weight = weight_of(diff, i, amounts);
         change.rates[i] = (double)amounts[i].value / diff->sides[i].extent;
         counts[i] = (double)amounts[i].value / weight;
         exposures[i] = diff->sides[i].extent / weight;
@@ -172,21 +186,31 @@ static void judge_rows(inp_diff *diff) {
     qsort(rows, count, sizeof *rows, compare_rows);
 }
 
+/* A type that was asked of either side holds for both. */
+static bool choose_column(inp_diff *diff, inprof_error *error) {
+    const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
+    const inp_selection *a = &before->profile->selection, *b = &after->profile->selection;
+    inp_columns shared = inp_columns_shared(before->profile->columns, after->profile->columns);
+    diff->column = a->by_type ? a->type : b->by_type ? b->type : inp_columns_main(shared);
+    if (inp_columns_have(shared, diff->column) && !(b->by_type && b->type != diff->column))
+        return true;
+    return inp_fail(error, INPROF_BAD_ARGUMENT,
+                    "cannot compare %.300s, which measures %s, with %.300s, which measures %s",
+                    before->name, inp_shown_type(before->profile)->title, after->name,
+                    inp_shown_type(after->profile)->title);
+}
+
 bool inp_diff_make(inp_diff *diff, inprof_error *error) {
     const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
-    inp_columns shared = inp_columns_shared(before->profile->columns, after->profile->columns);
-    if (!shared)
-        return inp_fail(error, INPROF_BAD_ARGUMENT,
-                        "cannot compare %.300s, which measures %s, with %.300s, which measures %s",
-                        before->name, inp_main_type(before->profile)->title, after->name,
-                        inp_main_type(after->profile)->title);
-    diff->column = inp_columns_main(shared);
+    if (!choose_column(diff, error)) return false;
     /* Counts alone say nothing of the rate at which they were taken. */
     diff->by_share |= diff->column == INP_COLUMN_SAMPLES;
     for (int i = 0; i < INP_SIDES; i++)
         if (diff->sides[i].profile->total.of[diff->column] == 0)
-            return inp_fail(error, INPROF_BAD_ARGUMENT, "cannot compare: %.300s has no samples",
-                            diff->sides[i].name);
+            return inp_fail(
+                error, INPROF_BAD_ARGUMENT, "cannot compare: %.300s has no %s", diff->sides[i].name,
+                diff->sides[i].profile->stats.samples ? inp_column_types[diff->column].title
+                                                      : "samples");
     diff->by_file = has_files(before->profile) && has_files(after->profile);
     inp_table identities = {0};
     bool good = find_extents(diff) && add_side(diff, INP_BEFORE, &identities) &&

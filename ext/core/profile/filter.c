@@ -89,11 +89,15 @@ static void narrow(const inp_filter *filter, const inprof_profile *whole, copier
 inprof_profile *inp_filter_apply(const inp_filter *filter, const inprof_profile *whole,
                                  const inprof_profile *source, inprof_error *error) {
     copier self = {.source = source};
-    if (!inp_filter_range(filter, whole, &self.since, &self.until, error)) return NULL;
+    inp_selection selection = {0};
+    if (!inp_filter_range(filter, whole, &self.since, &self.until, error) ||
+        !inp_filter_type(filter, whole, &selection, error))
+        return NULL;
     inprof_profile *into = self.into = inp_profile_new_like(source);
     self.is_kept = calloc(source->sites.count + 1, sizeof *self.is_kept);
     self.stacks = calloc(source->nodes.count, sizeof *self.stacks);
     bool good = into && self.is_kept && self.stacks;
+    if (good) into->selection = selection;
     if (good) narrow(filter, whole, &self);
     free(self.is_kept);
     free(self.stacks);

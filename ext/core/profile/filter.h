@@ -20,6 +20,7 @@ typedef struct inp_filter {
 
     uint32_t depth; /* 0 for any */
     inp_moment since, until;
+    const char *type; /* or NULL */
 } inp_filter;
 
 bool inp_filter_read(inp_filter *filter, inprof_error *error);
@@ -31,6 +32,10 @@ static inline bool inp_filter_has_times(const inp_filter *filter) {
 /* As inp_load_options takes them. Fails if the samples of `whole` have no times. */
 bool inp_filter_range(const inp_filter *filter, const inprof_profile *whole, int64_t *since,
                       int64_t *until, inprof_error *error);
+
+/* Sets which type the selection shows. Fails if `whole` has not the one asked for. */
+bool inp_filter_type(const inp_filter *filter, const inprof_profile *whole,
+                     inp_selection *selection, inprof_error *error);
 
 /* `source` is `whole`, or else what was loaded of the filter's range of time. */
 inprof_profile *inp_filter_apply(const inp_filter *filter, const inprof_profile *whole,

@@ -18,19 +18,45 @@ static bool read_moment(const inprof_option *option, inp_moment *moment, inprof_
     return true;
 }
 
+static bool find_type(const char *name, inp_columns among, inp_column *found, inprof_error *error) {
+    inp_buffer names = {0};
+    for (*found = 0; *found < INP_COLUMN_COUNT; ++*found) {
+        if (!inp_columns_have(among, *found)) continue;
+        if (strcmp(name, inp_column_types[*found].name) == 0) break;
+        inp_buffer_printf(&names, "%s%s", names.size ? ", " : "", inp_column_types[*found].name);
+    }
+    bool good =
+        *found < INP_COLUMN_COUNT ||
+        inp_fail(error, INPROF_BAD_ARGUMENT, "this profile has no type '%.200s'; its types are: %s",
+                 name, names.data ? names.data : "");
+    inp_buffer_free(&names);
+    return good;
+}
+
+bool inp_filter_type(const inp_filter *filter, const inprof_profile *whole,
+                     inp_selection *selection, inprof_error *error) {
+    selection->by_type = whole->selection.by_type || filter->type;
+    selection->type = whole->selection.type;
+    return !filter->type || find_type(filter->type, whole->columns, &selection->type, error);
+}
+
 static bool read_option(inp_filter *filter, const inprof_option *option, inprof_error *error) {
     const char *name = option->name, *value = option->value;
     if (strcmp(name, "since") == 0) return read_moment(option, &filter->since, error);
     if (strcmp(name, "until") == 0) return read_moment(option, &filter->until, error);
+    if (strcmp(name, "type") == 0) {
+        filter->type = value;
+        return true;
+    }
     if (strcmp(name, "depth") == 0)
         return (inp_parse_count(value, &filter->depth) && filter->depth > 0) ||
                inp_fail(error, INPROF_BAD_ARGUMENT,
                         "depth must be a number of frames, 1 or more, not '%.200s'", value);
     if (strcmp(name, "only") == 0 || strcmp(name, "hide") == 0)
         return *value || inp_fail(error, INPROF_BAD_ARGUMENT, "%s needs a path or a module", name);
-    return inp_fail(error, INPROF_BAD_ARGUMENT,
-                    "no filter is called '%.200s'; they are only, hide, depth, since and until",
-                    name);
+    return inp_fail(
+        error, INPROF_BAD_ARGUMENT,
+        "no filter is called '%.200s'; they are only, hide, depth, since, until and type", name);
 }
 
 bool inp_filter_read(inp_filter *filter, inprof_error *error) {

@@ -140,6 +140,16 @@ int64_t inp_profile_time_covered(const inprof_profile *profile, int64_t from, in
     return covered;
 }
 
+int64_t inp_profile_last_time(const inprof_profile *profile) {
+    int64_t last = 0;
+    for (size_t i = 0; i < INP_COUNT(profile->events, inp_event); i++) {
+        const inp_event *event = INP_ITEMS(profile->events, inp_event) + i;
+        int64_t end = inp_sum(event->time, inp_event_length(profile, event));
+        if (end > last) last = end;
+    }
+    return last;
+}
+
 void inprof_profile_stats(const inprof_profile *profile, inprof_stat_visitor *visit,
                           void *context) {
     inp_stats_visit(&profile->stats, visit, context);

@@ -10,6 +10,7 @@ enum { MOST_LIST_BYTES = 500, MOST_ITEM_BYTES = 100 };
 static int compare_groups(const void *left, const void *right) {
     const inp_group *a = left, *b = right;
     if (a->total != b->total) return a->total > b->total ? -1 : 1;
+    if (a->shows != b->shows) return a->shows ? -1 : 1;
     return inp_text_compare(a->value, b->value);
 }
 
@@ -25,11 +26,14 @@ static void deal_sites(const inprof_profile *profile, const uint32_t *group_of,
         groups->has_key |= group->value.size > 0;
         next += count;
     }
-    inp_column column = inp_columns_main(profile->columns);
+    inp_column column = inp_shown_column(profile);
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         inp_group *group = &groups->list[group_of[site]];
         groups->sites[(size_t)(group->sites.indexes - groups->sites) + group->sites.count++] = site;
         group->total = inp_sum(group->total, inp_total_at(profile, site)->of[column]);
+        if (group->shows || !inp_site_shows(profile, site, column)) continue;
+        group->shows = true;
+        groups->shown++;
     }
 }
 

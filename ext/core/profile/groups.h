@@ -7,13 +7,15 @@
 
 typedef struct inp_group {
     inprof_text value; /* empty for the samples without the key */
-    int64_t total;     /* of the main column */
+    int64_t total;     /* of the shown column */
     inp_site_list sites;
+    bool shows; /* any of them does, in that column */
 } inp_group;
 
 typedef struct inp_groups {
     inp_group *list; /* heaviest first */
     size_t count;
+    size_t shown; /* those that show, which come first */
     bool has_key;
     inp_table values;
     uint32_t *sites;

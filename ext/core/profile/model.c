@@ -257,19 +257,24 @@ void inp_profile_add_event(inprof_profile *profile, int64_t time, inp_site site,
     append(profile, &profile->events, &event, sizeof event);
 }
 
+/* Rounded from the span's start, so that the parts in adjoining ranges add up to the whole. */
+static int64_t share_of(int64_t samples, int64_t elapsed, int64_t length) {
+    double share = (double)elapsed / (double)length * (double)samples + 0.5;
+    return share < (double)samples ? (int64_t)share : samples;
+}
+
 void inp_profile_add_event_within(inprof_profile *profile, int64_t time, inp_site site,
                                   const inp_weight *weight, int64_t since, int64_t until) {
-    inp_column column = inp_state_column(site.state);
-    int64_t length = inp_state_lasts(site.state) ? weight->values.of[column] / 1000 : 0;
+    int64_t length = inp_length_of(site.state, &weight->values);
     int64_t start = time > since ? time : since, end = inp_sum(time, length);
-    if (end > until) end = until;
-    if (end < start || (end == start && length > 0)) return;
+    if (end > until) end = until + 1; /* the range has the whole of its last microsecond */
+    if (start > until || end < start || (end == start && length > 0)) return;
     inp_weight part = *weight;
     if (end - start < length) {
         int64_t *samples = &part.values.of[INP_COLUMN_SAMPLES];
-        double share = (double)(end - start) / (double)length * (double)*samples;
-        if (share < (double)*samples) *samples = (int64_t)(share + 0.5);
-        part.values.of[column] = (end - start) * 1000;
+        *samples =
+            share_of(*samples, end - time, length) - share_of(*samples, start - time, length);
+        part.values.of[inp_state_column(site.state)] = (end - start) * 1000;
     }
     inp_profile_add_event(profile, start, site, &part);
 }

@@ -106,6 +106,8 @@ typedef struct inp_selection {
     inp_buffer text; /* the filters, in words; empty if there were none */
     inp_values whole;
     uint64_t whole_lost; /* a lost sample has no tags, so it may belong to any selection */
+    inp_column type;     /* to show, if `by_type` */
+    bool by_type;
     bool by_tags;
     bool by_code;         /* `only` has said which code is of interest */
     bool matched_nothing; /* the warnings tell why */
@@ -195,6 +197,9 @@ bool inp_profile_finish(inprof_profile *profile, int64_t since, int64_t until);
 int64_t inp_profile_time_covered(const inprof_profile *profile, int64_t from, int64_t to,
                                  bool counted_alone);
 
+/* When the event that ends last does so. 0 if there is none. */
+int64_t inp_profile_last_time(const inprof_profile *profile);
+
 /* For a finished profile that has a process, and that no other thread has yet. */
 void inp_profile_add_missed(inprof_profile *profile, uint64_t count);
 
@@ -209,6 +214,20 @@ static inline void inp_count_up(uint64_t *count, uint64_t more) {
 
 static inline const inp_column_type *inp_main_type(const inprof_profile *profile) {
     return &inp_column_types[inp_columns_main(profile->columns)];
+}
+
+static inline inp_column inp_shown_column(const inprof_profile *profile) {
+    const inp_selection *selection = &profile->selection;
+    return selection->by_type ? selection->type : inp_columns_main(profile->columns);
+}
+
+static inline const inp_column_type *inp_shown_type(const inprof_profile *profile) {
+    return &inp_column_types[inp_shown_column(profile)];
+}
+
+/* It has no more than counts and CPU time, and no type was asked for. */
+static inline bool inp_is_plain_cpu(const inprof_profile *profile) {
+    return !profile->selection.by_type && !(profile->columns & ~INP_CPU_COLUMNS);
 }
 
 static inline inp_site_list inp_all_sites(const inprof_profile *profile) {
@@ -251,8 +270,20 @@ static inline const inp_values *inp_total_at(const inprof_profile *profile, uint
     return INP_ITEMS(profile->totals, inp_values) + site;
 }
 
+/* Whether a view of `column` has a place for the site. A wait has none in one of CPU time. */
+static inline bool inp_site_shows(const inprof_profile *profile, uint32_t site, inp_column column) {
+    return inp_total_at(profile, site)->of[column] > 0 ||
+           (!(profile->columns & ~INP_CPU_COLUMNS) && !inp_site_at(profile, site)->state);
+}
+
 static inline const inp_weight *inp_weight_at(const inprof_profile *profile, uint32_t index) {
     return INP_ITEMS(profile->weights.keys, inp_weight) + index;
+}
+
+/* In microseconds. 0 for an instant. */
+static inline int64_t inp_event_length(const inprof_profile *profile, const inp_event *event) {
+    return inp_length_of(inp_site_at(profile, event->site)->state,
+                         &inp_weight_at(profile, event->weight)->values);
 }
 
 static inline const inp_process *inp_process_at(const inprof_profile *profile, uint32_t index) {

@@ -23,12 +23,17 @@ typedef struct key {
 } key;
 
 static void add(inp_cost *sum, inp_cost more) {
-    *sum = (inp_cost){inp_sum(sum->value, more.value), inp_sum(sum->samples, more.samples)};
+    *sum = (inp_cost){inp_sum(sum->value, more.value), inp_sum(sum->samples, more.samples),
+                      sum->squares + more.squares};
 }
 
 static bool prepare(inp_ranking *ranking) {
     const inprof_profile *profile = ranking->profile;
     ranking->keys.key_size = sizeof(key);
+    if (ranking->has_splits) {
+        ranking->node_splits = calloc(profile->nodes.count, sizeof *ranking->node_splits);
+        if (!ranking->node_splits) return false;
+    }
     ranking->nodes = calloc(profile->nodes.count, sizeof *ranking->nodes);
     for (uint32_t i = 1; ranking->nodes && i < profile->nodes.count; i++) {
         const inp_node *node = inp_node_at(profile, i);
@@ -49,7 +54,11 @@ static void link_site(inp_ranking *ranking, uint32_t site) {
     const inp_values *values = inp_total_at(ranking->profile, site);
     ranked_node *nodes = ranking->nodes;
     uint32_t at = inp_site_at(ranking->profile, site)->stack;
-    add(&nodes[at].amount, (inp_cost){values->of[ranking->column], values->of[INP_COLUMN_SAMPLES]});
+    int64_t value = values->of[ranking->column], samples = values->of[INP_COLUMN_SAMPLES];
+    if (!inp_site_shows(ranking->profile, site, ranking->column)) return;
+    add(&nodes[at].amount,
+        (inp_cost){value, samples, samples ? (double)value * (double)value / (double)samples : 0});
+    if (ranking->has_splits) inp_split_add_site(&ranking->node_splits[at], ranking->profile, site);
     while (at != INP_NODE_ROOT && !nodes[at].is_linked) {
         uint32_t caller = inp_node_at(ranking->profile, at)->caller;
         nodes[at].is_linked = true;
@@ -64,24 +73,42 @@ static inp_row *row_of(const inp_ranking *ranking, uint32_t node) {
            1;
 }
 
+static inp_row_splits *splits_of(const inp_ranking *ranking, uint32_t node) {
+    return INP_ITEMS(ranking->splits, inp_row_splits) + row_of(ranking, node)->splits;
+}
+
 static bool enter(inp_ranking *ranking, uint32_t node) {
     key_state *state = &ranking->key_states[ranking->nodes[node].key];
     if (!state->row) {
         const key *own = INP_ITEMS(ranking->keys.keys, key) + ranking->nodes[node].key;
-        const inp_row row = {.function = own->function, .line = own->line};
+        const inp_row row = {.function = own->function,
+                             .line = own->line,
+                             .splits = (uint32_t)INP_COUNT(ranking->rows, inp_row)};
+        if (ranking->has_splits &&
+            !inp_buffer_append(&ranking->splits, &(inp_row_splits){0}, sizeof(inp_row_splits)))
+            return false;
         if (!inp_buffer_append(&ranking->rows, &row, sizeof row)) return false;
         state->row = (uint32_t)INP_COUNT(ranking->rows, inp_row);
     }
     state->open_calls++;
     add(&row_of(ranking, node)->self, ranking->nodes[node].amount);
+    if (ranking->has_splits)
+        inp_split_add(&splits_of(ranking, node)->self, &ranking->node_splits[node]);
     return true;
 }
 
 static void leave(inp_ranking *ranking, uint32_t node) {
     ranked_node *left = &ranking->nodes[node];
-    if (--ranking->key_states[left->key].open_calls == 0)
-        add(&row_of(ranking, node)->total, left->amount);
-    add(&ranking->nodes[inp_node_at(ranking->profile, node)->caller].amount, left->amount);
+    uint32_t caller = inp_node_at(ranking->profile, node)->caller;
+    bool is_outermost = --ranking->key_states[left->key].open_calls == 0;
+    if (is_outermost) add(&row_of(ranking, node)->total, left->amount);
+    add(&ranking->nodes[caller].amount, left->amount);
+    if (ranking->has_splits) {
+        inp_split *own = &ranking->node_splits[node];
+        if (is_outermost) inp_split_add(&splits_of(ranking, node)->total, own);
+        inp_split_add(&ranking->node_splits[caller], own);
+        *own = (inp_split){0};
+    }
     *left = (ranked_node){.key = left->key};
 }
 
@@ -117,6 +144,7 @@ static int compare_rows(const void *left, const void *right, void *profile) {
 bool inp_ranking_make(inp_ranking *ranking, inp_site_list sites) {
     if (!ranking->nodes && !prepare(ranking)) return false;
     inp_buffer_clear(&ranking->rows);
+    inp_buffer_clear(&ranking->splits);
     for (size_t i = 0; i < sites.count; i++)
         link_site(ranking, inp_site_in(sites, i));
     if (!walk(ranking)) return false;
@@ -133,6 +161,8 @@ bool inp_ranking_make(inp_ranking *ranking, inp_site_list sites) {
 void inp_ranking_free(inp_ranking *ranking) {
     inp_buffer_free(&ranking->rows);
     inp_table_free(&ranking->keys);
+    inp_buffer_free(&ranking->splits);
+    free(ranking->node_splits);
     free(ranking->nodes);
     free(ranking->key_states);
 }

@@ -156,7 +156,7 @@ static void put_functions(annotator *self) {
 
 char *inprof_profile_annotate(const inprof_profile *profile, const inprof_option *options,
                               size_t count, inprof_error *error) {
-    inp_column column = inp_columns_main(profile->columns);
+    inp_column column = inp_shown_column(profile);
     annotator self = {.profile = profile,
                       .functions = {profile, column, .skips_fileless = true},
                       .lines = {profile, column, .by_line = true, .skips_fileless = true},

@@ -4,6 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#define SECOND INT64_C(1000000000)
+
+enum { MOST_SECONDS = 10000 };
+
 inp_cell inp_cell_count(uint64_t count) {
     char digits[24];
     int size = snprintf(digits, sizeof digits, "%" PRIu64, count);
@@ -50,8 +54,19 @@ inp_cell inp_cell_bytes(uint64_t bytes) {
     return cell;
 }
 
+static inp_cell hours_of(int64_t nanoseconds) {
+    inp_cell cell;
+    int64_t tenths = (nanoseconds / SECOND + 180) / 360;
+    snprintf(cell.text, sizeof cell.text, "%" PRId64 ".%" PRId64 " h", tenths / 10, tenths % 10);
+    return cell;
+}
+
 inp_cell inp_cell_amount(inp_column column, int64_t amount) {
     const char *unit = inp_column_types[column].unit;
+    /* The waits of many threads soon come to more seconds than a column has room for. */
+    if ((column == INP_COLUMN_WALL || column == INP_COLUMN_AWAIT) &&
+        amount >= MOST_SECONDS * SECOND)
+        return hours_of(amount);
     if (strcmp(unit, "nanoseconds") == 0) return inp_cell_time((uint64_t)amount);
     return strcmp(unit, "bytes") == 0 ? inp_cell_bytes((uint64_t)amount)
                                       : inp_cell_count((uint64_t)amount);

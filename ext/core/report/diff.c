@@ -118,10 +118,12 @@ static void put_text(inp_sheet *sheet, const inp_diff *diff) {
         inp_view_header(sheet, diff->sides[i].profile);
     }
     put_method(sheet, diff);
-    size_t real =
-        put_section(sheet, diff, &(section){"Real changes in self time", false, true, USUAL_ROWS});
-    real +=
-        put_section(sheet, diff, &(section){"Real changes in total time", true, true, USUAL_ROWS});
+    static const char *const titles[][2] = {
+        {"Real changes in self time", "Real changes in total time"},
+        {"Real changes in self allocations", "Real changes in total allocations"}};
+    const char *const *title = titles[inp_column_is_allocation(diff->column)];
+    size_t real = put_section(sheet, diff, &(section){title[0], false, true, USUAL_ROWS});
+    real += put_section(sheet, diff, &(section){title[1], true, true, USUAL_ROWS});
     if (real == 0)
         inp_sheet_paragraph(sheet, inp_text_of("No function changed by more than sampling noise."));
     put_section(sheet, diff, &(section){"Within sampling noise", false, false, NOISE_ROWS});

@@ -31,11 +31,13 @@ void inp_view_ranking(inp_sheet *sheet, const inp_ranking *ranking) {
     inp_sheet_ink(sheet, INP_FAINT);
     inp_sheet_heading(sheet, "self");
     inp_sheet_heading(sheet, "total");
+    inp_view_parts_heading(sheet, false);
     inp_buffer_printf(&sheet->out, ranking->by_line ? "function and line" : "function");
     inp_sheet_end_line(sheet);
     for (size_t i = 0; i < shown; i++) {
         put_amount(sheet, ranking, rows[i].self.value);
         put_amount(sheet, ranking, rows[i].total.value);
+        if (sheet->parts) inp_view_parts(sheet, &inp_splits_of(ranking, &rows[i])->total);
         inp_sheet_mention(sheet, inp_mention_of_row(ranking, &rows[i]), widths);
     }
     if (shown == count) return;
@@ -44,6 +46,7 @@ void inp_view_ranking(inp_sheet *sheet, const inp_ranking *ranking) {
         rest = inp_sum(rest, rows[i].self.value);
     put_amount(sheet, ranking, rest);
     inp_sheet_heading(sheet, "");
+    inp_view_parts_heading(sheet, true);
     inp_buffer_printf(&sheet->out, "(%s more)\n", inp_cell_count(count - shown).text);
 }
 
@@ -55,8 +58,12 @@ void inp_view_hottest(inp_sheet *sheet, const inp_ranking *ranking) {
         shown++;
     inp_mention_widths widths = measure(sheet, ranking, shown);
     for (size_t i = 0; i < shown; i++) {
-        inp_sheet_heading(sheet, "");
+        if (!sheet->parts) inp_sheet_heading(sheet, "");
         put_amount(sheet, ranking, rows[i].self.value);
+        if (sheet->parts) {
+            inp_view_parts(sheet, &inp_splits_of(ranking, &rows[i])->self);
+            inp_buffer_printf(&sheet->out, "  ");
+        }
         inp_sheet_mention(sheet, inp_mention_of_row(ranking, &rows[i]), widths);
     }
 }

@@ -43,22 +43,30 @@ static void end_line(header *self, const char *label, inp_ink ink) {
     inp_buffer_clear(&self->text);
 }
 
-static void put_totals(header *self) {
-    static const char *const labels[INP_COLUMN_COUNT] = {[INP_COLUMN_CPU] = "CPU time",
-                                                         [INP_COLUMN_WALL] = "Wall time",
-                                                         [INP_COLUMN_ALLOC_OBJECTS] = "Objects",
-                                                         [INP_COLUMN_ALLOC_SPACE] = "Allocated"};
+static void put_total(header *self, inp_column column, const char *label) {
     const inprof_profile *profile = self->profile;
-    for (inp_column column = INP_COLUMN_CPU; column < INP_COLUMN_COUNT; column++) {
-        if (!inp_columns_have(profile->columns, column)) continue;
-        inp_buffer_printf(&self->text, "%s",
-                          inp_cell_amount(column, profile->total.of[column]).text);
-        if (column == INP_COLUMN_CPU && !profile->has_imports) {
-            put_counted(&self->text, " in ", profile->stats.processes, "process", "processes");
-            put_counted(&self->text, ", ", profile->stats.threads, "thread", "threads");
-        }
-        end_line(self, labels[column], INP_PLAIN);
+    if (!inp_columns_have(profile->columns, column)) return;
+    inp_buffer_printf(&self->text, "%s", inp_cell_amount(column, profile->total.of[column]).text);
+    if (column == inp_columns_main(profile->columns) && !profile->has_imports) {
+        put_counted(&self->text, " in ", profile->stats.processes, "process", "processes");
+        put_counted(&self->text, ", ", profile->stats.threads, "thread", "threads");
     }
+    if (column == INP_COLUMN_AWAIT) inp_buffer_printf(&self->text, " in suspended tasks");
+    end_line(self, label, INP_PLAIN);
+}
+
+static void put_totals(header *self) {
+    const inprof_profile *profile = self->profile;
+    put_total(self, INP_COLUMN_WALL, "Wall time");
+    if (profile->total.of[INP_COLUMN_WALL] && inp_has_states(profile)) {
+        inp_split split = inp_split_of(profile, inp_all_sites(profile));
+        inp_view_states(&split, &self->text);
+        end_line(self, "States", INP_PLAIN);
+    }
+    put_total(self, INP_COLUMN_CPU, "CPU time");
+    if (profile->total.of[INP_COLUMN_AWAIT]) put_total(self, INP_COLUMN_AWAIT, "Await time");
+    put_total(self, INP_COLUMN_ALLOC_OBJECTS, "Objects");
+    put_total(self, INP_COLUMN_ALLOC_SPACE, "Allocated");
 }
 
 static void put_samples(header *self) {
@@ -68,7 +76,7 @@ static void put_samples(header *self) {
     if (stats->sampled_time)
         inp_buffer_printf(&self->text, " at %s Hz",
                           inp_cell_count((uint64_t)(inp_stats_rate(stats) + 0.5)).text);
-    if (stats->timer)
+    if (stats->timer && !inp_column_is_allocation(inp_columns_main(self->profile->columns)))
         inp_buffer_printf(&self->text, " (%s Hz asked, timer %s)",
                           inp_cell_count(stats->requested_rate).text, stats->timer);
     end_line(self, "Samples", INP_PLAIN);
@@ -86,7 +94,7 @@ static void put_losses(header *self) {
 
 static void put_selection(header *self) {
     const inp_selection *selection = &self->profile->selection;
-    inp_column column = inp_columns_main(self->profile->columns);
+    inp_column column = inp_shown_column(self->profile);
     int64_t kept = self->profile->total.of[column], whole = selection->whole.of[column];
     inp_buffer_append(&self->text, selection->text.data, selection->text.size);
     if (kept < whole)
@@ -111,6 +119,8 @@ static void put_troubles(header *self) {
                           inp_cell_count(stats->counters.tags_dropped).text,
                           inp_cell_count(stats->counters.tags_cut).text);
     end_line(self, "Tags", INP_YELLOW);
+    if (stats->caveat) inp_buffer_printf(&self->text, "%s", stats->caveat);
+    end_line(self, "Caveat", INP_YELLOW);
     if (stats->error) inp_buffer_printf(&self->text, "sampling ended early: %s", stats->error);
     end_line(self, "Error", INP_RED);
 }
@@ -129,13 +139,26 @@ void inp_view_header(inp_sheet *sheet, const inprof_profile *profile) {
     inp_sheet_end_line(sheet);
 }
 
+void inp_view_emptiness(const inprof_profile *profile, inp_buffer *out) {
+    if (profile->selection.matched_nothing)
+        inp_buffer_printf(out, "The filter matches nothing.");
+    else if (profile->sites.count == 0)
+        inp_buffer_printf(out, "The profile is empty: it has no samples.");
+    else
+        inp_buffer_printf(out, "The profile has no %s.", inp_shown_type(profile)->title);
+}
+
 bool inp_view_opening(inp_sheet *sheet, const inprof_profile *profile) {
     inp_view_header(sheet, profile);
-    if (profile->sites.count > 0) return true;
+    for (uint32_t site = 0; site < profile->sites.count; site++)
+        if (inp_site_shows(profile, site, inp_shown_column(profile))) return true;
     bool is_filtered = profile->selection.matched_nothing;
-    inp_sheet_paragraph(sheet,
-                        inp_text_of(is_filtered ? "The filter matches nothing:"
-                                                : "The profile is empty: it has no samples."));
+    inp_buffer why = {0};
+    inp_view_emptiness(profile, &why);
+    sheet->out.failed |= why.failed;
+    if (is_filtered && !why.failed) why.data[why.size - 1] = ':'; /* the warnings follow */
+    inp_sheet_paragraph(sheet, inp_buffer_text(&why));
+    inp_buffer_free(&why);
     for (size_t i = 0; is_filtered && inprof_profile_warning(profile, i); i++)
         inp_sheet_paragraph(sheet, inp_text_of(inprof_profile_warning(profile, i)));
     return false;

@@ -59,9 +59,15 @@ void inp_json_ranking(inp_sheet *sheet, const inp_ranking *ranking) {
         const inp_row *row = INP_ITEMS(ranking->rows, inp_row) + i;
         inp_buffer_printf(out, "%s\n{", i ? "," : "");
         inp_json_mention(out, inp_mention_of_row(ranking, row));
-        inp_buffer_printf(
-            out, ", \"self\": %" PRId64 ", \"total\": %" PRId64 ", \"samples\": %" PRId64 "}",
-            row->self.value, row->total.value, row->self.samples);
+        inp_buffer_printf(out,
+                          ", \"self\": %" PRId64 ", \"total\": %" PRId64 ", \"samples\": %" PRId64,
+                          row->self.value, row->total.value, row->self.samples);
+        if (ranking->has_splits) {
+            inp_json_split(out, "self_values", ranking->profile,
+                           &inp_splits_of(ranking, row)->self);
+            inp_json_split(out, "values", ranking->profile, &inp_splits_of(ranking, row)->total);
+        }
+        inp_buffer_printf(out, "}");
     }
     inp_buffer_printf(out, "]");
 }

@@ -6,12 +6,22 @@
 
 #include "profile/model.h"
 
+/* The columns that say what a row's amount is made of. */
+typedef enum inp_parts {
+    INP_PARTS_NONE,
+    INP_PARTS_TIMES,
+    INP_PARTS_SHARES,
+    INP_PARTS_OBJECTS,
+    INP_PARTS_BYTES
+} inp_parts;
+
 typedef struct inp_sheet {
     inp_buffer out;
     const char *by, *output, *before, *after; /* borrowed, or NULL */
     bool lines, tree, json, shares, color;
     uint32_t limit; /* of rows; 0 for the view's own */
     uint32_t width; /* 0 for any */
+    inp_parts parts;
 } inp_sheet;
 
 /* `allowed` lists the view's options, with ", " between them. NULL is for names known to be sound.

@@ -85,16 +85,19 @@ static void put_header(drawing *self) {
         rest = inp_text_from(rest, (size_t)(end - rest.data) + 1);
     }
     inp_buffer_free(&sheet.out);
-    if (self->whole == 0)
-        put_line(self, inp_text_of(self->profile->selection.matched_nothing
-                                       ? "The filter matches nothing."
-                                       : "The profile is empty: it has no samples."));
+    if (self->whole == 0) {
+        inp_buffer why = {0};
+        inp_view_emptiness(self->profile, &why);
+        self->body.failed |= why.failed;
+        put_line(self, inp_buffer_text(&why));
+        inp_buffer_free(&why);
+    }
     self->bottom = self->top += HEADER_LINE;
 }
 
 static void put_tooltip(drawing *self, const inp_branch *branch, inprof_text name) {
     inp_buffer *out = &self->body;
-    inp_column column = inp_columns_main(self->profile->columns);
+    inp_column column = inp_shown_column(self->profile);
     inp_buffer_printf(out, "<title>");
     put_tail(out, name, LONGEST_NAME);
     inp_buffer_printf(out, "\ntotal %s (%s), self %s (%s)",
@@ -179,7 +182,7 @@ static void put_legend(drawing *self) {
 }
 
 bool inp_write_svg(const inprof_profile *profile, inp_output_file *file) {
-    drawing self = {profile, .whole = profile->total.of[inp_columns_main(profile->columns)]};
+    drawing self = {profile, .whole = profile->total.of[inp_shown_column(profile)]};
     put_header(&self);
     bool good = self.whole == 0 || put_graph(&self);
     put_legend(&self);
@@ -191,7 +194,7 @@ bool inp_write_svg(const inprof_profile *profile, inp_output_file *file) {
                       "\" viewBox=\"0 0 %d %" PRIu32 "\">\n<title>Flame graph of %s</title>\n%s"
                       "<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/>\n",
                       WIDTH / 10, self.bottom, WIDTH / 10, self.bottom,
-                      inp_main_type(profile)->title, style);
+                      inp_shown_type(profile)->title, style);
     good = good && !head.failed && !self.body.failed;
     if (good && inp_output_file_write(file, inp_buffer_text(&head)))
         inp_output_file_write(file, inp_buffer_text(&self.body));

@@ -94,7 +94,7 @@ void inp_view_tree(inp_sheet *sheet, const inp_call_tree *tree) {
     shown *rows = calloc(most + 1, sizeof *rows);
     sheet->out.failed |= !rows;
     size_t count = rows ? choose(tree, inp_tree_cut_to(sheet, tree, most), rows, most) : 0;
-    inp_column column = inp_columns_main(tree->profile->columns);
+    inp_column column = inp_shown_column(tree->profile);
     int64_t whole = tree->profile->total.of[column];
     inp_buffer guides = {0};
     for (size_t i = 1; i < count; i++) {

@@ -11,6 +11,9 @@
 void inp_view_header(inp_sheet *sheet, const inprof_profile *profile);
 bool inp_view_opening(inp_sheet *sheet, const inprof_profile *profile);
 
+/* For a profile of which nothing shows: appends why, as a sentence. */
+void inp_view_emptiness(const inprof_profile *profile, inp_buffer *out);
+
 /* "none", or their number and causes, with no end of line. */
 void inp_view_losses(const inp_stats *stats, inp_buffer *out);
 
@@ -18,6 +21,16 @@ void inp_view_losses(const inp_stats *stats, inp_buffer *out);
 void inp_view_ranking(inp_sheet *sheet, const inp_ranking *ranking);
 void inp_view_hottest(inp_sheet *sheet, const inp_ranking *ranking);
 inp_mention inp_mention_of_row(const inp_ranking *ranking, const inp_row *row);
+
+/* parts.c. The second and third write the columns that the sheet's `parts` names, if any. */
+inp_parts inp_parts_for(const inp_sheet *sheet, const inprof_profile *profile);
+void inp_view_parts_heading(inp_sheet *sheet, bool is_blank);
+void inp_view_parts(inp_sheet *sheet, const inp_split *split);
+/* The states in words, with no end of line. */
+void inp_view_states(const inp_split *split, inp_buffer *out);
+/* A comma, and a member of an object. */
+void inp_json_split(inp_buffer *out, const char *key, const inprof_profile *profile,
+                    const inp_split *split);
 
 /* tree.c */
 void inp_view_tree(inp_sheet *sheet, const inp_call_tree *tree);

@@ -30,7 +30,10 @@ class Profile:
         if self._data is None:
             return "<inprof.Profile, not filled in>"
         stats = self.stats
-        return f"<inprof.Profile of {stats['samples']} samples, {stats['cpu']:.3f} s of CPU>"
+        amount = {"alloc": "of allocations", "wall": f"{stats['wall']:.3f} s of wall time"}.get(
+            str(stats["mode"]), f"{stats['cpu']:.3f} s of CPU"
+        )
+        return f"<inprof.Profile of {stats['samples']} samples, {amount}>"
 
     def _repr_pretty_(self, printer: Any, _is_cycle: bool) -> None:
         printer.text(repr(self) if self._data is None else self.report())
@@ -67,10 +70,12 @@ class Profile:
         depth: int | None = None,
         since: Moment | None = None,
         until: Moment | None = None,
+        type: str | None = None,
     ) -> Profile:
         """Give a narrower profile. What matches nothing gives a RuntimeWarning.
 
         A tag's value may be a list, of which any will do. `only` and `hide` take paths and modules.
+        `type` is the sample type that views show, such as "cpu", "await" or "alloc_objects".
         """
         options: list[tuple[str, object]] = [
             *(("only", place) for place in _options.each(only)),
@@ -78,6 +83,7 @@ class Profile:
             ("depth", depth),
             ("since", _options.moment(since)),
             ("until", _options.moment(until)),
+            ("type", type),
         ]
         given = _options.flatten(option for option in options if option[1] is not None)
         return _with_warnings(self._filled.filter(_options.flatten_tags(tags or {}), given))

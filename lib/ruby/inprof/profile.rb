@@ -5,7 +5,7 @@ module Inprof
   Frame = Struct.new(:name, :file, :line)
 
   # One thread at one instant. The stack is root first, and the time is in seconds since the epoch.
-  Sample = Struct.new(:stack, :tags, :values, :time, :pid, :thread_id, :thread_name) # rubocop:disable Lint/StructNewOverride
+  Sample = Struct.new(:stack, :tags, :values, :time, :pid, :thread_id, :thread_name, :thread_state) # rubocop:disable Lint/StructNewOverride
 
   # Samples that have been taken. Get one from Inprof.run, stop, snapshot or load.
   # The extension defines +save+ and +stats+.
@@ -29,14 +29,16 @@ module Inprof
     end
 
     # A narrower profile. A tag's value may be an Array, of which any will do. +only+ and +hide+ take
-    # paths and modules. What matches nothing gives a warning.
+    # paths and modules, and +type+ is the sample type that views show. What matches nothing gives a warning.
     def filter(tags: nil, **filters)
       pairs = Options.encode_tags(tags.to_h)
       narrow(["filter", *pairs, *Options.encode_filters(filters)], pairs.size / 2).__send__(:with_warnings)
     end
 
     def inspect
-      format("#<Inprof::Profile of %<samples>d samples, %<cpu>.3f s of CPU>", stats.slice(:samples, :cpu))
+      amounts = { "alloc" => "of allocations", "wall" => "%<wall>.3f s of wall time" }
+      amount = amounts.fetch(stats[:mode].to_s, "%<cpu>.3f s of CPU")
+      format("#<Inprof::Profile of %<samples>d samples, #{amount}>", stats)
     end
 
     private
