@@ -47,3 +47,14 @@ def page(browser):
     yield page
     context.close()
     assert not faults
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    def open_page(profile):
+        profile.save(tmp_path / "page.html")
+        page.emulate_media(reduced_motion="reduce")
+        page.goto((tmp_path / "page.html").as_uri())
+        return (tmp_path / "page.html").read_text()
+
+    return open_page

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 
 import pytest
+from panes import cells, pick, press, table, values
 from playwright.sync_api import expect
 from shop_profile import AWKWARD, cpu, cpu_by_path, names, record, share
 
@@ -19,49 +20,12 @@ def profile(tmp_path_factory):
     return record(tmp_path_factory.mktemp("shop"))
 
 
-@pytest.fixture
-def show(page, tmp_path):
-    def open_page(profile):
-        profile.save(tmp_path / "page.html")
-        page.emulate_media(reduced_motion="reduce")
-        page.goto((tmp_path / "page.html").as_uri())
-        return (tmp_path / "page.html").read_text()
-
-    return open_page
-
-
-def cells(page, rows, parts):
-    return page.locator(rows).evaluate_all(
-        "(rows, parts) => rows.map((row) => [...row.querySelectorAll(parts)].map((part) =>"
-        " part.textContent))",
-        parts,
-    )
-
-
-def table(page):
-    rows = cells(page, "#function-rows tr", ".share, .name")
-    return {name: (own, total) for own, total, name in rows}
-
-
 def expected_table(profile):
     own, total, whole = Counter(), Counter(), cpu(profile)
     for sample in profile.samples():
         own[names(sample)[-1]] += sample.values["cpu"]
         total.update(dict.fromkeys(names(sample), sample.values["cpu"]))
     return {name: (share(own[name], whole), share(total[name], whole)) for name in total}
-
-
-def values(page, key):
-    return dict(cells(page, f"#labels [aria-label='{key}'] .value", "span"))
-
-
-def pick(page, key, value, **options):
-    page.locator(f"#labels [aria-label='{key}']").get_by_text(value, exact=True).click(**options)
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
 
 
 def tip(page):

@@ -84,6 +84,8 @@ static void put_facts(page *self) {
     inp_buffer *out = &self->out;
     inp_buffer_printf(out, "{");
     put_columns(out, tables->columns);
+    inp_column shown = self->diff ? self->diff->column : inp_shown_column(tables->profiles[0]);
+    inp_buffer_printf(out, ",\"shown\":\"%s\"", inp_column_types[shown].name);
     if (self->diff) {
         inp_buffer_printf(out, ",\"diff\":{\"byShare\":%s,\"threshold\":",
                           self->diff->by_share ? "true" : "false");

@@ -12,13 +12,15 @@ __attribute__((visibility("hidden"))) extern const char inp_page_html[], inp_pag
 
 // clang-format off
 EMBED(inp_page_html, FILE_OF_PAGE("page.html"));
-EMBED(inp_page_css, FILE_OF_PAGE("theme.css") FILE_OF_PAGE("page.css") FILE_OF_PAGE("panes.css"));
+EMBED(inp_page_css, FILE_OF_PAGE("theme.css") FILE_OF_PAGE("page.css") FILE_OF_PAGE("panes.css")
+      FILE_OF_PAGE("states.css"));
 EMBED(inp_page_js,
       FILE_OF_PAGE("dom.js")
       FILE_OF_PAGE("format.js")
       FILE_OF_PAGE("profile.js")
       FILE_OF_PAGE("state.js")
       FILE_OF_PAGE("selection.js")
+      FILE_OF_PAGE("thread_states.js")
       FILE_OF_PAGE("costs.js")
       FILE_OF_PAGE("changes.js")
       FILE_OF_PAGE("call_tree.js")
@@ -30,6 +32,7 @@ EMBED(inp_page_js,
       FILE_OF_PAGE("controls.js")
       FILE_OF_PAGE("labels.js")
       FILE_OF_PAGE("strip.js")
+      FILE_OF_PAGE("lanes.js")
       FILE_OF_PAGE("table.js")
       FILE_OF_PAGE("source.js")
       FILE_OF_PAGE("main.js"));

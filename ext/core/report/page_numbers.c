@@ -7,7 +7,10 @@
  *                node before to find the caller, and a list of: frame
  *   label sets   a list of: key, value
  *   sites        node less that of the site before, label set, a value for each column
- *   buckets      a list of: site, a value for each column */
+ *   buckets      a list of: site, a value for each column
+ *   spans        site, start less that of the span before, length, a value for each column
+ *
+ * A wait that crosses buckets is a span, so its size does not grow with the time that it lasts. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,17 +42,26 @@ static uint32_t bucket_of(const inp_page_buckets *buckets, int64_t time) {
     return (uint32_t)((time - buckets->start) / buckets->width);
 }
 
-static uint64_t count_cells(const inprof_profile *profile, const inp_page_buckets *buckets,
-                            uint32_t *last_seen) {
+static bool is_span(const inprof_profile *profile, const inp_page_buckets *buckets,
+                    const inp_event *event) {
+    return (event->time - buckets->start) % buckets->width + inp_event_length(profile, event) >
+           buckets->width;
+}
+
+static void count_cells(const inprof_profile *profile, inp_page_buckets *buckets,
+                        uint32_t *last_seen) {
     memset(last_seen, 0xff, profile->sites.count * sizeof *last_seen);
     const inp_event *events = INP_ITEMS(profile->events, inp_event);
-    uint64_t cells = 0;
+    buckets->cells = buckets->spans = 0;
     for (size_t i = 0; i < INP_COUNT(profile->events, inp_event); i++) {
+        if (is_span(profile, buckets, &events[i])) {
+            buckets->spans++;
+            continue;
+        }
         uint32_t bucket = bucket_of(buckets, events[i].time);
-        cells += last_seen[events[i].site] != bucket;
+        buckets->cells += last_seen[events[i].site] != bucket;
         last_seen[events[i].site] = bucket;
     }
-    return cells;
 }
 
 /* 1, 2, 5, 10, 20... so that the ends of a range are round numbers. */
@@ -69,7 +81,8 @@ bool inp_page_buckets_choose(const inprof_profile *profile, inp_page_buckets *bu
     if (!last_seen) return false;
     buckets->start = events[0].time < profile->start ? events[0].time : profile->start;
     buckets->end = inp_sum(profile->start, (int64_t)(profile->stats.duration / 1000));
-    if (buckets->end < events[count - 1].time) buckets->end = events[count - 1].time;
+    int64_t last = inp_profile_last_time(profile);
+    if (buckets->end < last) buckets->end = last;
     int64_t span = buckets->end - buckets->start;
     uint32_t rate = profile->stats.requested_rate ? profile->stats.requested_rate : USUAL_RATE;
     for (buckets->width = 1000;; buckets->width = next_width(buckets->width)) {
@@ -77,8 +90,9 @@ bool inp_page_buckets_choose(const inprof_profile *profile, inp_page_buckets *bu
             buckets->width < PERIODS_IN_A_BUCKET * 1000000 / rate)
             continue;
         buckets->count = (uint32_t)(span / buckets->width) + 1;
-        buckets->cells = count_cells(profile, buckets, last_seen);
-        if (buckets->cells <= USUAL_CELLS || buckets->count <= FEWEST_BUCKETS) break;
+        count_cells(profile, buckets, last_seen);
+        if (buckets->cells + buckets->spans <= USUAL_CELLS || buckets->count <= FEWEST_BUCKETS)
+            break;
     }
     free(last_seen);
     return true;
@@ -124,8 +138,12 @@ static void put_sites(inp_buffer *out, const inp_page_tables *tables) {
     for (size_t i = 0; i < INP_COUNT(tables->sites, inp_page_site); i++) {
         put_number(out, sites[i].node - (i ? sites[i - 1].node : 0));
         put_number(out, sites[i].labels);
+        const inprof_profile *profile = tables->profiles[sites[i].side];
+        /* Samples of something else must not count towards a comparison's noise. */
+        bool counts =
+            !tables->diff || inp_site_shows(profile, sites[i].index, tables->diff->column);
         put_values(out, tables->columns,
-                   inp_total_at(tables->profiles[sites[i].side], sites[i].index));
+                   counts ? inp_total_at(profile, sites[i].index) : &(inp_values){0});
     }
 }
 
@@ -145,6 +163,7 @@ static void put_cells(inp_buffer *out, const inp_page_tables *tables,
     for (uint32_t bucket = 0; bucket < buckets->count; bucket++) {
         size_t count = 0;
         for (; event < end && bucket_of(buckets, event->time) == bucket; event++) {
+            if (is_span(profile, buckets, event)) continue;
             cell *into = &cells[event->site];
             if (!into->is_touched) touched[count++] = event->site;
             into->is_touched = true;
@@ -162,6 +181,22 @@ static void put_cells(inp_buffer *out, const inp_page_tables *tables,
     }
 }
 
+static void put_spans(inp_buffer *out, const inp_page_tables *tables,
+                      const inp_page_buckets *buckets, const cell *cells) {
+    const inprof_profile *profile = tables->profiles[0];
+    int64_t previous = buckets->start;
+    put_number(out, buckets->spans);
+    for (size_t i = 0; i < INP_COUNT(profile->events, inp_event); i++) {
+        const inp_event *event = INP_ITEMS(profile->events, inp_event) + i;
+        if (!is_span(profile, buckets, event)) continue;
+        put_number(out, cells[event->site].position);
+        put_number(out, (uint64_t)(event->time - previous));
+        put_number(out, (uint64_t)inp_event_length(profile, event));
+        put_values(out, tables->columns, &inp_weight_at(profile, event->weight)->values);
+        previous = event->time;
+    }
+}
+
 void inp_page_put_numbers(inp_buffer *out, const inp_page_tables *tables,
                           const inp_page_buckets *buckets) {
     put_stacks(out, tables);
@@ -171,10 +206,12 @@ void inp_page_put_numbers(inp_buffer *out, const inp_page_tables *tables,
     if (buckets->count == 0) return;
     cell *cells = calloc(tables->profiles[0]->sites.count, sizeof *cells);
     uint32_t *touched = calloc(tables->profiles[0]->sites.count, sizeof *touched);
-    if (cells && touched)
+    if (cells && touched) {
         put_cells(out, tables, buckets, cells, touched);
-    else
+        put_spans(out, tables, buckets, cells);
+    } else {
         out->failed = true;
+    }
     free(cells);
     free(touched);
 }

@@ -51,6 +51,7 @@ typedef struct inp_page_buckets {
     int64_t start, end, width;
     uint32_t count; /* 0 if there are no times */
     uint64_t cells; /* pairs of a bucket and a site that has samples in it */
+    uint64_t spans; /* waits that reach into a second bucket, and so are in no cell */
 } inp_page_buckets;
 
 /* page_numbers.c. The bulk of the data, as text that is far quicker to read than JSON. */

@@ -18,24 +18,30 @@ export class Changes {
     };
     const ofSide = (amounts, side) =>
       amounts.map((amount, site) => (site < profile.sides[0].sites === (side === 0) ? amount : 0));
+    this.isOfAllocations = profile.columns.at(-1).name.startsWith("alloc_");
     this.sides = profile.sides.map(({ extent, usualWeight }, side) => {
       const values = ofSide(profile.sites.values.at(-1), side);
       const samples = ofSide(profile.sites.values[SAMPLES], side);
+      const squared = (value, site) => samples[site] && value ** 2 / samples[site];
       return {
         extent,
         usualWeight,
         values: costsOf(values),
         samples: costsOf(samples),
+        squares: this.isOfAllocations && costsOf(values.map(squared)),
       };
     });
   }
 
   /** The G-test of two Poisson counts against one rate. `amountIn` picks a figure from Costs. */
   judge(amountIn) {
+    const heaviness = ({ values, squares }) =>
+      amountIn(values) && amountIn(squares) / amountIn(values);
+    const heaviest = this.isOfAllocations ? Math.max(...this.sides.map(heaviness)) : 0;
     const [before, after] = this.sides.map(({ extent, usualWeight, values, samples }) => {
       const value = amountIn(values);
       const taken = amountIn(samples);
-      const weight = Math.max(usualWeight, taken ? value / taken : 0);
+      const weight = Math.max(usualWeight, heaviest, taken ? value / taken : 0);
       return { rate: value / extent, count: value / weight, exposure: extent / weight };
     });
     const common = (before.count + after.count) / (before.exposure + after.exposure);

@@ -3,6 +3,7 @@ import { toneOf, verdictOf } from "./changes.js";
 import { byId, clamp, element, onKeys, refill, swatch } from "./dom.js";
 import { amountText, counted, offsetText, shareText, valueText } from "./format.js";
 import { UNFILTERED, withFilter } from "./state.js";
+import { STATES } from "./thread_states.js";
 
 const isTyping = ({ target }) => target.matches("input, select");
 const onClick = (id, action) => byId(id).addEventListener("click", action);
@@ -92,7 +93,8 @@ export class Controls {
     column.append(
       ...profile.columns.map(({ title }, value) => element("option", { value }, title)),
     );
-    column.hidden = profile.columns.filter(({ name }) => name !== "samples").length < 2;
+    const measures = profile.columns.filter(({ name }) => name !== "samples");
+    column.hidden = measures.length < 2 && profile.usualColumn === profile.columns.length - 1;
     column.addEventListener("change", () => update({ column: Number(column.value) }));
     widths.hidden = !profile.diff;
     widths.addEventListener("change", () => update({ widths: widths.value }));
@@ -119,6 +121,12 @@ export class Controls {
     refill(byId("shown"), view.changes ? this.changeWords() : this.amountWords());
     const entry = ([colour, meaning]) => element("span", {}, swatch(colour), meaning);
     refill(byId("legend"), palette.legend().map(entry));
+    const states = view.split?.texts(view.split.all) ?? [];
+    byId("states").hidden = !view.split;
+    refill(
+      byId("states"),
+      states.map((text, state) => entry([palette[STATES[state]], text])),
+    );
   }
 
   matchedText() {

@@ -3,7 +3,7 @@ import { byId, element } from "./dom.js";
 import { visible } from "./format.js";
 
 const LABEL_COLUMNS = 11;
-const TROUBLES = ["Lost", "Missed", "Truncated", "Tags", "Error"];
+const TROUBLES = ["Lost", "Missed", "Truncated", "Tags", "Caveat", "Error"];
 
 function headerFact(line) {
   const label = line.slice(0, LABEL_COLUMNS).trim();

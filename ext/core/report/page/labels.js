@@ -4,12 +4,14 @@ import { byId, element, onKeys, refill } from "./dom.js";
 import { amountText, countText, shareText, valueText } from "./format.js";
 import { sumOf } from "./selection.js";
 import { withFilter } from "./state.js";
+import { stateBar } from "./thread_states.js";
 
 const USUAL_VALUES = 7;
 const MORE_VALUES = 50;
 const USUAL_KEYS = 40;
 // These come after the tags, in this order.
 const RESERVED_TITLES = new Map([
+  ["thread_state", "State"],
   ["pid", "Process"],
   ["thread_name", "Thread"],
   ["thread_id", "Thread id"],
@@ -53,6 +55,7 @@ class KeySection {
     this.amounts = amounts;
     this.total = sumOf(amounts);
     this.changeOf = view.changes?.ofValues(key);
+    this.statesOf = view.split?.ofValues(key);
     this.ranked = [...key.values.keys()]
       .filter((value) => amounts[value] > 0 || this.wanted.has(key.values[value]))
       .sort((a, b) => amounts[b] - amounts[a]);
@@ -84,19 +87,21 @@ class KeySection {
   }
 
   valueButton(index) {
-    const { profile, state, changes } = this.view;
+    const { profile, state, changes, split } = this.view;
     const value = this.key.values[index];
     const share = shareText(this.amounts[index], this.total);
     const change = this.changeOf?.(index);
     const amount = change
       ? verdictOf(change)
       : amountText(this.amounts[index], profile.columns[state.column]);
+    const states = this.statesOf?.(index);
     return element(
-      "button.value",
+      states ? "button.value.split" : "button.value",
       {
         "data-id": index,
         "aria-pressed": this.wanted.has(value),
-        title: `${valueText(value)}: ${amount}`,
+        title: [`${valueText(value)}: ${amount}`, ...(split?.texts(states) ?? [])].join("\n"),
+        "--states": states ? stateBar(states) : "",
         "--share": share,
         onclick: (event) => this.pick(value, event.shiftKey || event.ctrlKey || event.metaKey),
       },

@@ -7,6 +7,7 @@ import { byId } from "./dom.js";
 import { Flame } from "./flame.js";
 import { showEmptiness, showHeader, showTitle } from "./header.js";
 import { LabelPanel } from "./labels.js";
+import { Lanes } from "./lanes.js";
 import { Palette } from "./palette.js";
 import { readProfile } from "./profile.js";
 import { SampleSelection } from "./selection.js";
@@ -14,6 +15,7 @@ import { SourcePane } from "./source.js";
 import { keepInAddress, stateFromAddress } from "./state.js";
 import { Strip } from "./strip.js";
 import { FunctionTable } from "./table.js";
+import { findStates, StateSplit } from "./thread_states.js";
 
 /** Keeps each part of `old` that `state` leaves as it was, so that a pane can tell what is new. */
 function deriveView(profile, state, old) {
@@ -23,6 +25,9 @@ function deriveView(profile, state, old) {
     view.selection = new SampleSelection(profile, state);
   if (changed("ownOnly")) view.kept = keptFunctions(profile, state.ownOnly);
   const { selection, kept } = view;
+  if (selection !== old.selection)
+    view.split =
+      state.column === profile.states?.column ? new StateSplit(profile, selection) : null;
   if (selection !== old.selection || kept !== old.kept) {
     view.costs = new Costs(profile, selection.amounts, kept);
     view.changes = profile.diff && new Changes(profile, selection, kept);
@@ -44,6 +49,7 @@ class Page {
     this.controls = new Controls(profile, update, () => this.flame.zoomOut());
     this.labels = new LabelPanel(profile, update);
     this.strip = profile.timeline && new Strip(profile, update);
+    this.lanes = this.strip && profile.states && new Lanes(profile, update, this.strip);
     this.flame = new Flame(update, (zoomName) => this.controls.showChips(zoomName));
     this.table = new FunctionTable(profile, update);
     this.source = new SourcePane(update);
@@ -73,7 +79,8 @@ class Page {
   show(state) {
     this.view = deriveView(this.profile, state, this.view);
     const { view, profile } = this;
-    for (const pane of [this.controls, this.labels, this.table, this.strip, this.flame]) {
+    const { controls, labels, table, strip, lanes, flame } = this;
+    for (const pane of [controls, labels, table, strip, lanes, flame]) {
       pane?.show(view);
     }
     const { ranked } = this.table;
@@ -86,6 +93,7 @@ document.addEventListener("DOMContentLoaded", () => {
   setUpTheme(() => page?.repaint());
   setUpHelp();
   const profile = readProfile();
+  profile.states = findStates(profile);
   showHeader(profile);
   if (profile.sites.count === 0) showEmptiness(profile);
   else page = new Page(profile);

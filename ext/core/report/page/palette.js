@@ -1,4 +1,5 @@
 // Colours. A hue says whose code a function is, or in a diff which way it changed.
+import { STATES } from "./thread_states.js";
 
 // Each has a hue, how far modules spread around it, and a saturation.
 const ORIGINS = {
@@ -22,7 +23,8 @@ export class Palette {
     this.profile = profile;
     this.isDark = document.documentElement.dataset.theme === "dark";
     const style = getComputedStyle(document.documentElement);
-    for (const name of THEME_COLOURS) this[name] = style.getPropertyValue(`--${name}`).trim();
+    for (const name of [...THEME_COLOURS, ...STATES])
+      this[name] = style.getPropertyValue(`--${name}`).trim();
     this.match = this.shade(285, 85, 2);
     this.known = [];
   }

@@ -95,6 +95,21 @@ function findFirstSites(nodeCount, siteNodes) {
   return first;
 }
 
+/** A span is a wait that crosses buckets. Its times are microseconds, from the timeline's start. */
+function readSpans(reader, columns) {
+  const count = reader.next();
+  const site = new Int32Array(count);
+  const [start, length] = [new Float64Array(count), new Float64Array(count)];
+  const values = columns.map(() => new Float64Array(count));
+  for (let span = 0; span < count; span++) {
+    site[span] = reader.next();
+    start[span] = (span && start[span - 1]) + reader.next();
+    length[span] = reader.next();
+    for (const column of values) column[span] = reader.next();
+  }
+  return { count, site, start, length, values };
+}
+
 /** A cell is a site's amount within one bucket of time. `first` has each bucket's first cell. */
 function readTimeline(reader, columns, time) {
   const count = reader.next();
@@ -109,7 +124,7 @@ function readTimeline(reader, columns, time) {
       for (let i = 0; i < values.length; i++) values[i][cell] = reader.next();
     }
   }
-  return { ...time, count, first, site, values };
+  return { ...time, count, first, site, values, spans: readSpans(reader, columns) };
 }
 
 function describeFunction([name, installation, file, line, origin]) {
@@ -119,7 +134,9 @@ function describeFunction([name, installation, file, line, origin]) {
 }
 
 export function readProfile() {
-  const { columns, sides, diff, time, texts, functions } = JSON.parse(byId("facts").textContent);
+  const { columns, shown, sides, diff, time, texts, functions } = JSON.parse(
+    byId("facts").textContent,
+  );
   const reader = new NumberReader(byId("numbers").textContent);
   const nodes = readNodes(reader);
   const { setCount, keys } = readLabels(reader, texts);
@@ -132,8 +149,31 @@ export function readProfile() {
   return {
     ...{ columns, sides, diff, nodes, setCount, keys, sites, timeline, otherCode, origins },
     functions: described,
+    usualColumn: columns.findIndex(({ name }) => name === shown),
     hasFiles: described.some((fn) => fn.path),
   };
+}
+
+/** Calls `visit(site, bucket, amount)` for a range of buckets, with each span spread over its time. */
+export function visitTimeline(timeline, column, [from, to], visit) {
+  const { first, site, values, spans, width } = timeline;
+  for (let bucket = from; bucket < to; bucket++) {
+    for (let cell = first[bucket]; cell < first[bucket + 1]; cell++) {
+      visit(site[cell], bucket, values[column][cell]);
+    }
+  }
+  for (let span = 0; span < spans.count; span++) {
+    const [start, end] = [spans.start[span], spans.start[span] + spans.length[span]];
+    const density = spans.values[column][span] / spans.length[span];
+    const last = density ? Math.min(Math.ceil(end / width), to) : 0;
+    for (let bucket = Math.max(Math.floor(start / width), from); bucket < last; bucket++) {
+      const overlap = Math.min(end, (bucket + 1) * width) - Math.max(start, bucket * width);
+      // Whole numbers add up exactly, which the running sums of Costs rely on.
+      const before = Math.max(bucket * width - start, 0);
+      const amount = Math.round(density * (before + overlap)) - Math.round(density * before);
+      visit(spans.site[span], bucket, amount);
+    }
+  }
 }
 
 /** For each label set, the index of its value of `key`. */

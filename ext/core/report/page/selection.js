@@ -1,5 +1,5 @@
 // Applies the range of time and the filters, to give the amount of each site that is shown.
-import { valuesBySet } from "./profile.js";
+import { valuesBySet, visitTimeline } from "./profile.js";
 
 const BY_NONE = -1;
 const BY_SEVERAL = -2;
@@ -32,9 +32,9 @@ function findRejections(profile, filters) {
 function amountsInRange({ sites, timeline }, { column, range }) {
   if (!range) return sites.values[column];
   const amounts = new Float64Array(sites.count);
-  for (let cell = timeline.first[range[0]]; cell < timeline.first[range[1]]; cell++) {
-    amounts[timeline.site[cell]] += timeline.values[column][cell];
-  }
+  visitTimeline(timeline, column, range, (site, _bucket, amount) => {
+    amounts[site] += amount;
+  });
   return amounts;
 }
 
@@ -65,34 +65,34 @@ export class SampleSelection {
     return this.rejectedBy[this.profile.sites.set[site]] === BY_NONE;
   }
 
+  /** Whether every filter keeps a label set, but perhaps that of `key`. */
+  hasBesides(set, key) {
+    return this.rejectedBy[set] === BY_NONE || this.rejectedBy[set] === key?.id;
+  }
+
   filtered(amounts) {
     return amounts.map((amount, site) => (this.has(site) ? amount : 0));
   }
 
   /** The amount of each value of `key`, under every filter but its own, so that all stay in view. */
   amountsByValue(key, setAmounts = this.setAmounts) {
-    const { rejectedBy } = this;
     const amounts = new Float64Array(key.values.length);
     valuesBySet(this.profile, key).forEach((value, set) => {
-      const isIn = rejectedBy[set] === BY_NONE || rejectedBy[set] === key.id;
-      if (isIn) amounts[value] += setAmounts[set];
+      if (this.hasBesides(set, key)) amounts[value] += setAmounts[set];
     });
     return amounts;
   }
 
   /** For each bucket of time: everything, what the filters keep, and what of that is matched. */
   amountsByBucket(isMatchedSite) {
-    const { count, first, site, values } = this.profile.timeline;
-    const [all, kept, matched] = [0, 1, 2].map(() => new Float64Array(count));
-    for (let bucket = 0; bucket < count; bucket++) {
-      for (let cell = first[bucket]; cell < first[bucket + 1]; cell++) {
-        const amount = values[this.column][cell];
-        all[bucket] += amount;
-        if (!this.has(site[cell])) continue;
-        kept[bucket] += amount;
-        if (isMatchedSite?.[site[cell]]) matched[bucket] += amount;
-      }
-    }
+    const { timeline } = this.profile;
+    const [all, kept, matched] = [0, 1, 2].map(() => new Float64Array(timeline.count));
+    visitTimeline(timeline, this.column, [0, timeline.count], (site, bucket, amount) => {
+      all[bucket] += amount;
+      if (!this.has(site)) return;
+      kept[bucket] += amount;
+      if (isMatchedSite?.[site]) matched[bucket] += amount;
+    });
     return { all, kept, matched };
   }
 }

@@ -5,7 +5,7 @@ export const UNFILTERED = { filters: new Map(), range: null, group: null, focus:
 export function usualState(profile) {
   return {
     ...UNFILTERED, // filters: a Set of values for each key; range: [first bucket, last + 1]
-    column: profile.columns.length - 1,
+    column: profile.usualColumn,
     widths: "both",
     inverted: false,
     ownOnly: false,

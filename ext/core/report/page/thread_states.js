@@ -1,0 +1,55 @@
+// Splits wall time into running, waiting, and waiting for the interpreter's lock.
+import { amountText, shareText } from "./format.js";
+import { valuesBySet } from "./profile.js";
+import { sumOf } from "./selection.js";
+
+export const STATES = ["running", "waiting", "lock"];
+
+/** Null unless the profile has states. `ofSet` has indexes into STATES, or -1. */
+export function findStates(profile) {
+  const key = profile.keys.get("thread_state");
+  const column = profile.columns.findIndex(({ name }) => name === "wall");
+  if (!key || column < 0 || profile.diff) return null;
+  const ofSet = valuesBySet(profile, key).map((value) => STATES.indexOf(key.values[value]));
+  return { column, ofSet };
+}
+
+export class StateSplit {
+  constructor({ states, columns }, selection) {
+    this.selection = selection;
+    this.column = columns[states.column];
+    this.bySet = STATES.map((_, state) =>
+      selection.setAmounts.map((amount, set) => (states.ofSet[set] === state ? amount : 0)),
+    );
+    this.all = STATES.map(() => 0);
+    const { sites } = selection.profile;
+    selection.amounts.forEach((amount, site) => {
+      const state = states.ofSet[sites.set[site]];
+      if (state >= 0) this.all[state] += amount;
+    });
+  }
+
+  /** Gives a function from the index of one of the key's values to its amount in each state. */
+  ofValues(key) {
+    const byState = this.bySet.map((amounts) => this.selection.amountsByValue(key, amounts));
+    return (value) => byState.map((amounts) => amounts[value]);
+  }
+
+  /** One for each state. */
+  texts(amounts) {
+    return STATES.map((name, state) => {
+      const share = shareText(amounts[state], sumOf(amounts));
+      return `${name} ${amountText(amounts[state], this.column)} (${share})`;
+    });
+  }
+}
+
+/** A CSS image, in which each state has its share of the width. */
+export function stateBar(amounts) {
+  let before = 0;
+  const stops = STATES.map((name, state) => {
+    before += amounts[state];
+    return `var(--${name}) 0 ${shareText(before, sumOf(amounts))}`;
+  });
+  return `linear-gradient(to right, ${stops.join(", ")})`;
+}
