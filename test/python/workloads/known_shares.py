@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 
-from support import burn, helpers
+from support import helpers
 
 import inprof
 
@@ -18,7 +18,11 @@ truth = {}
 
 
 def interpreted():
-    burn(SECONDS)
+    """Seldom reads the clock: that is a system call, where samples come at the tick's rate."""
+    end = time.thread_time() + SECONDS
+    while time.thread_time() < end:
+        for _ in range(200_000):
+            pass
 
 
 def without_lock():
