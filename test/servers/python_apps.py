@@ -12,7 +12,7 @@ import inprof
 BIN = Path(sys.executable).parent
 ENV = {"PYTHONPATH": Path(__file__).parent / "python", "INPROF_RATE": 1000}
 NAMES = ("heavy", "medium", "light")
-ROUNDS = 24  # of one request for each name, which takes 50 ms
+ROUNDS = 42  # of one request for each name, which takes 30 to 60 ms
 
 
 def cases(combinations, covering):

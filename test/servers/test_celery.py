@@ -18,7 +18,7 @@ STARTS = {
 }
 POOLS = {
     "prefork": [],
-    "recycled": ["--max-tasks-per-child=20"],
+    "recycled": [f"--max-tasks-per-child={ROUNDS * 5 // 6}"],  # It takes four children.
     "no-event-loop": [],
     "threads": ["--pool=threads"],
 }
