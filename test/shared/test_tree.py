@@ -64,7 +64,8 @@ def test_a_program_that_execs_itself_and_starts_again_keeps_one_profile(
 
 
 def test_children_can_be_left_out(workload, interpreter, tmp_path):
-    env = ENVIRONMENT | {"INPROF_SUBPROCESSES": "false"}
+    # One relay's work is judged alone, so a tenth of it must outweigh a few of the kernel's ticks.
+    env = ENVIRONMENT | {"INPROF_SUBPROCESSES": "false", "SECONDS_OF_WORK": "0.3"}
     result = workload("starts_then_relays", "spawn", *interpreter.command_for("relay"), env=env)
     check_work(inprof.load(tmp_path / "out.inprof"), result.stdout.splitlines()[0])
 

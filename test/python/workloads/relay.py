@@ -10,10 +10,12 @@ import subprocess
 import sys
 import time
 
+SECONDS = float(os.environ.get("SECONDS_OF_WORK", "0.1"))
+
 
 def work():
     start = time.thread_time()
-    while time.thread_time() < start + 0.1:
+    while time.thread_time() < start + SECONDS:
         for _ in range(20_000):
             pass
     return time.thread_time() - start

@@ -12,9 +12,10 @@ def litter = Array.new(1000) { "text" * 10 }
 
 def compress = Zlib.deflate(TEXT)
 
+# Long enough that a tenth of it outweighs a few of the kernel's ticks.
 def slowly_collect
   start = thread_time
-  10.times { GC.start }
+  25.times { GC.start }
   thread_time - start
 end
 

@@ -6,11 +6,13 @@
 
 require "shellwords"
 
+SECONDS = Float(ENV.fetch("SECONDS_OF_WORK", "0.1"))
+
 def thread_time = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
 
 def work
   start = thread_time
-  20_000.times { nil } while thread_time < start + 0.1
+  20_000.times { nil } while thread_time < start + SECONDS
   thread_time - start
 end
 
