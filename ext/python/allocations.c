@@ -17,6 +17,11 @@ static inline void *counted(void *block, bool is_object, size_t size) {
     return block;
 }
 
+/* Its old size is not known, and text that grows in place would count as a copy each time. */
+static inline void *counted_if_moved(void *block, const void *old, bool is_object, size_t size) {
+    return block == old ? block : counted(block, is_object, size);
+}
+
 static void *object_malloc(void *context, size_t size) {
     return counted(objects.malloc(context, size), true, size);
 }
@@ -26,7 +31,7 @@ static void *object_calloc(void *context, size_t count, size_t size) {
 }
 
 static void *object_realloc(void *context, void *block, size_t size) {
-    return counted(objects.realloc(context, block, size), !block, size);
+    return counted_if_moved(objects.realloc(context, block, size), block, !block, size);
 }
 
 static void *memory_malloc(void *context, size_t size) {
@@ -38,7 +43,7 @@ static void *memory_calloc(void *context, size_t count, size_t size) {
 }
 
 static void *memory_realloc(void *context, void *block, size_t size) {
-    return counted(memory.realloc(context, block, size), false, size);
+    return counted_if_moved(memory.realloc(context, block, size), block, false, size);
 }
 
 /* Another hook, such as tracemalloc's, may have been laid over ours, or have taken ours out. */

@@ -54,8 +54,10 @@ static PyObject *exit_at_once(const guard *self, PyObject *const *arguments, siz
                               PyObject *names) {
     int status;
     if (PyVectorcall_NARGS(count) + (names ? PyTuple_GET_SIZE(names) : 0) == 1 &&
-        is_c_int(arguments[0], &status))
+        is_c_int(arguments[0], &status)) {
+        inp_tasks_flush();
         inprof_before_exit(true);
+    }
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 
@@ -122,6 +124,14 @@ static PyObject *start_thread(const guard *self, PyObject *const *arguments, siz
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 
+/* It puts back the allocators that it found, without any hook that came after its own. */
+static PyObject *stop_tracemalloc(const guard *self, PyObject *const *arguments, size_t count,
+                                  PyObject *names) {
+    PyObject *result = PyObject_Vectorcall(self->original, arguments, count, names);
+    inp_allocations_follow(inprof_current_mode() == INPROF_MODE_ALLOC);
+    return result;
+}
+
 static guard guards[] = {
     {.module = "posix", .name = "fork", .call = with_one_thread, .since = 0x030c0000},
     {.module = "posix", .name = "forkpty", .call = with_one_thread, .since = 0x030c0000},
@@ -141,6 +151,7 @@ static guard guards[] = {
     {.module = "_posixsubprocess", .name = "fork_exec", .call = fork_and_exec},
     {.module = "_thread", .name = "start_new_thread", .call = start_thread},
     {.module = "_thread", .name = "start_joinable_thread", .call = start_thread},
+    {.module = "_tracemalloc", .name = "stop", .call = stop_tracemalloc},
     {.module = "_signal", .name = "signal", .call = set_signal},
 };
 

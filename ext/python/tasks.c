@@ -7,6 +7,9 @@
 #include "capture/context.h"
 #include "capture/interpreter.h"
 
+#define SECOND UINT64_C(1000000000)
+enum { SLOTS_PER_STEP = 8 };
+
 static atomic_bool is_on;
 static inp_suspended suspended;
 
@@ -32,10 +35,21 @@ static void capture_task(inprof_capture *capture, void *task) {
     inprof_capture_tags(capture, entry->tags);
 }
 
-static void record(inp_suspension *entry, bool may_wait) {
+static void record(inp_suspension *entry, uint64_t deadline) {
     if (inp_is_suspended(entry->coroutine))
         inprof_await_record(&(inprof_await){entry->since, entry->thread_id, suspended.count,
-                                            may_wait, capture_task, entry});
+                                            deadline, capture_task, entry});
+}
+
+/* Under the lock. Each step sees to a few slots, so that long waits are recorded as they go on. */
+static void record_some(uint64_t now) {
+    static size_t next;
+    for (int turn = 0; turn < SLOTS_PER_STEP; turn++) {
+        inp_suspension *entry = &suspended.slots[next++ % suspended.capacity];
+        if (!entry->coroutine || entry->since + SECOND > now) continue;
+        record(entry, 0);
+        entry->since = now;
+    }
 }
 
 static void end_suspension(PyObject *coroutine, bool counts) {
@@ -45,7 +59,7 @@ static void end_suspension(PyObject *coroutine, bool counts) {
     bool is_known = inp_suspended_take(&suspended, coroutine, &entry);
     UNLOCK();
     if (!is_known) return;
-    if (counts) record(&entry, false);
+    if (counts) record(&entry, 0);
     inprof_tags_release(entry.tags);
 }
 
@@ -55,6 +69,7 @@ static void begin_suspension(PyObject *coroutine, const PyObject *context, int64
     inp_suspension entry = {coroutine, inprof_tags_retain(tags), inprof_clock(), thread_id};
     LOCK();
     bool is_added = is_on && inp_suspended_add(&suspended, entry);
+    if (is_added) record_some(entry.since);
     UNLOCK();
     if (!is_added) inprof_tags_release(tags);
 }
@@ -82,9 +97,9 @@ static void end_step(step self, PyObject *coroutine, bool has_yielded) {
 }
 
 static sendfunc next_slot;
-static PyCFunction next_send;
+static PyCFunction next_send, next_close;
 static PyObject *(*next_throw)(PyObject *, PyObject *const *, Py_ssize_t);
-static destructor next_dealloc;
+static destructor next_finalize, next_dealloc;
 
 static PySendResult send_by_slot(PyObject *coroutine, PyObject *value, PyObject **result) {
     if (!is_on) return next_slot(coroutine, value, result);
@@ -109,8 +124,27 @@ static PyObject *throw_by_method(PyObject *coroutine, PyObject *const *arguments
     return result;
 }
 
+static bool may_be_known(void) {
+    return suspended.count > 0 && is_main_interpreter();
+}
+
+static PyObject *close_by_method(PyObject *coroutine, PyObject *unused) {
+    if (may_be_known()) end_suspension(coroutine, true);
+    return next_close(coroutine, unused);
+}
+
+static void finalize(PyObject *coroutine) {
+    if (may_be_known()) end_suspension(coroutine, true);
+    next_finalize(coroutine);
+}
+
+/* One that has been finalized before is not again. */
 static void dealloc(PyObject *coroutine) {
-    if (suspended.count > 0 && is_main_interpreter()) end_suspension(coroutine, false);
+    if (may_be_known() && PyObject_GC_IsFinalized(coroutine)) {
+        PyObject_GC_UnTrack(coroutine); /* a wait for the lock may let a collection in */
+        end_suspension(coroutine, false);
+        PyObject_GC_Track(coroutine);
+    }
     next_dealloc(coroutine);
 }
 
@@ -132,15 +166,20 @@ static PyMethodDef *method_named(const char *name, int flags) {
 
 static void install_hooks(void) {
     PyMethodDef *send = method_named("send", METH_O), *throw = method_named("throw", METH_FASTCALL);
-    if (next_dealloc || !send || !throw) return;
+    PyMethodDef *close = method_named("close", METH_NOARGS);
+    if (next_dealloc || !send || !throw || !close) return;
     pthread_atfork(NULL, NULL, forget_in_child);
     next_dealloc = PyCoro_Type.tp_dealloc;
     next_slot = PyCoro_Type.tp_as_async->am_send;
+    next_finalize = PyCoro_Type.tp_finalize;
+    next_close = close->ml_meth;
     next_send = send->ml_meth;
     next_throw =
         (PyObject * (*)(PyObject *, PyObject *const *, Py_ssize_t))(void (*)(void)) throw->ml_meth;
     PyCoro_Type.tp_dealloc = dealloc;
     PyCoro_Type.tp_as_async->am_send = send_by_slot;
+    PyCoro_Type.tp_finalize = finalize;
+    close->ml_meth = close_by_method;
     send->ml_meth = send_by_method;
     throw->ml_meth = INP_METHOD(throw_by_method);
 }
@@ -156,11 +195,13 @@ bool inp_tasks_follow(bool is_wanted) {
 }
 
 void inp_tasks_flush(void) {
+    if (!may_be_known()) return;
+    uint64_t deadline = inprof_clock() + SECOND / 2;
     LOCK();
     for (size_t i = 0; i < suspended.capacity; i++) {
         inp_suspension *entry = &suspended.slots[i];
         if (!entry->coroutine) continue;
-        record(entry, true);
+        record(entry, deadline);
         entry->since = inprof_clock();
     }
     UNLOCK();

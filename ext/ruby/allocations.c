@@ -1,6 +1,8 @@
 /* Alloc mode: counts new objects. Ruby does not tell their size. */
 #include "binding.h"
 
+#include <ruby/version.h>
+
 static inprof_gauge gauge; /* the hook is the main Ractor's alone */
 
 static void on_new_object(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE klass) {
@@ -8,8 +10,9 @@ static void on_new_object(rb_event_flag_t event, VALUE data, VALUE self, ID meth
     if (!inp_is_naming) inprof_allocation(&gauge, true, 0);
 }
 
-void inp_allocations_follow(bool is_wanted) {
-    static bool is_hooked;
+static bool is_hooked;
+
+static void set_hook(bool is_wanted) {
     if (is_wanted == is_hooked) return;
     is_hooked = is_wanted;
     gauge = (inprof_gauge){0};
@@ -17,4 +20,33 @@ void inp_allocations_follow(bool is_wanted) {
         rb_add_event_hook(on_new_object, RUBY_INTERNAL_EVENT_NEWOBJ, Qnil);
     else
         rb_remove_event_hook(on_new_object);
+}
+
+static void give_way_to_ractors(void) {
+    set_hook(false);
+    inprof_give_up("before 3.3, Ruby crashes if a Ractor begins while allocations are hooked");
+}
+
+static VALUE before_ractor(VALUE native) {
+    (void)native;
+    if (is_hooked) give_way_to_ractors();
+    return Qnil;
+}
+
+void inp_allocations_follow(bool is_wanted) {
+    if (is_wanted && RUBY_API_VERSION_CODE < 30300 &&
+        rb_funcall(rb_path2class("Ractor"), rb_intern("count"), 0) != INT2FIX(1))
+        give_way_to_ractors();
+    else
+        set_hook(is_wanted);
+}
+
+static VALUE counts_allocations(VALUE native) {
+    (void)native;
+    return is_hooked ? Qtrue : Qfalse;
+}
+
+void inp_allocations_define(VALUE native) {
+    rb_define_singleton_method(native, "counts_allocations?", counts_allocations, 0);
+    rb_define_singleton_method(native, "before_ractor", before_ractor, 0);
 }

@@ -27,6 +27,7 @@ bool inp_gvl_describe(inprof_runtime *runtime);
 void inp_gvl_follow(void);
 
 /* allocations.c */
+void inp_allocations_define(VALUE native);
 void inp_allocations_follow(bool is_wanted);
 
 /* following.c */

@@ -43,7 +43,10 @@ static bool borrow_context(inprof_capture *capture) {
 }
 
 static bool capture_blocked(inprof_capture *capture) {
-    if (!inprof_capture_token(capture)) return true;
+    if (!inprof_capture_token(capture)) { /* Ruby's timer thread would dilute every share */
+        if (inprof_capture_began_in(capture, inp_ruby.libruby)) inprof_capture_dismiss(capture);
+        return true;
+    }
     if (!inprof_fault_guard_is_intact() ||
         (inp_ruby.has_early_jit && !inprof_capture_is_asleep(capture)))
         return false;

@@ -19,10 +19,8 @@ void inp_prepare_runtime(bool has_jit) {
         snprintf(name, sizeof name, "ruby %s", ruby_version);
         runtime.thread_memory = inp_ruby_thread_memory;
         inp_ruby.has_early_jit = has_jit && RUBY_API_VERSION_CODE < 30300;
-        if (inp_ruby.has_early_jit) {
-            inprof_module_range((uintptr_t)ruby_version, &inp_ruby.libruby);
-            inprof_module_range((uintptr_t)qsort, &inp_ruby.libc);
-        }
+        inprof_module_range((uintptr_t)ruby_version, &inp_ruby.libruby);
+        if (inp_ruby.has_early_jit) inprof_module_range((uintptr_t)qsort, &inp_ruby.libc);
         runtime.interpreter = (uintptr_t)rb_funcallv;
         inp_frames_check_layout();
         inp_blocked_prepare(&runtime);
@@ -222,6 +220,7 @@ void Init_native(void) {
     inp_threads_define(native);
     inp_fibers_define(native);
     inp_following_define(native);
+    inp_allocations_define(native);
     inp_tags_define(module);
     inp_profile_define(module);
 

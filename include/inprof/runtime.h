@@ -145,7 +145,11 @@ INPROF_API bool inprof_capture_is_asleep(const inprof_capture *capture);
 
 INPROF_API int64_t inprof_capture_thread_id(const inprof_capture *capture);
 
-/* The runtime's thread has ended, and the native one is only kept for later: it has no sample. */
+/* Whether the function that the thread began with lies in that range. False if it cannot be told.
+ */
+INPROF_API bool inprof_capture_began_in(const inprof_capture *capture, inprof_range code);
+
+/* The thread is none of the program's, or is only kept for later: it has no sample. */
 INPROF_API void inprof_capture_dismiss(inprof_capture *capture);
 
 /* ---- Allocations and tasks: anywhere but a signal handler ---- */
@@ -175,7 +179,7 @@ typedef struct inprof_await {
     uint64_t since; /* by inprof_clock; it counts from the start of the sampling at the earliest */
     int64_t thread_id; /* that of its loop, or 0 for the calling thread */
     size_t others;     /* tasks that are suspended too: with many, short waits are sampled less */
-    bool may_wait;     /* for the sampler's thread, if there is no room */
+    uint64_t deadline; /* until which it may wait for room in the ring, or 0 */
     void (*capture)(inprof_capture *capture, void *task); /* hands over its frames and tags */
     void *task;
 } inprof_await;
@@ -314,6 +318,9 @@ INPROF_API void inprof_fork_intend(inprof_fork_intent intent);
 /* Call around exec: saves what has been sampled, and leaves no signal on its way. */
 INPROF_API void inprof_before_exec(void);
 INPROF_API void inprof_after_failed_exec(void);
+
+/* Ends the sampling in this process, and says why. */
+INPROF_API void inprof_give_up(const char *reason);
 
 /* The host is about to set its own action for `signal`. If that is ours, sampling ends. */
 INPROF_API void inprof_before_signal_change(int signal);

@@ -77,6 +77,7 @@ module Inprof
     def with_every_thread
       Guards.install
       yield
+      Guards.watch_ractors
       Thread.list.each { |thread| Native.introduce(thread) }
     end
 

@@ -136,6 +136,30 @@ def test_a_block_inside_wall_sampling_gets_its_slice_of_a_wait():
     assert totals(inner, "wall")["asleep"] == pytest.approx(inner.stats["duration"], abs=0.02)
 
 
+def test_a_wait_that_ends_by_close_counts():
+    class Never:
+        def __await__(self):
+            yield
+
+    async def wait():
+        await Never()
+
+    with inprof.run(mode="wall") as profile, inprof.tag(route="closed"):
+        coroutine = wait()
+        coroutine.send(None)
+        time.sleep(0.1)
+        coroutine.close()
+    assert 0.1 <= totals(profile, "await")["closed"] <= profile.stats["duration"]
+
+
+def test_text_that_grows_in_place_is_not_counted_as_copies():
+    with inprof.run(mode="alloc") as profile:
+        text = ""
+        for _ in range(100_000):
+            text += "0123456789"
+    assert totals(profile, "alloc_space").total() * 1e9 < 1000 * len(text)
+
+
 class Slow:
     def __del__(self):
         end = time.thread_time() + 0.1
@@ -189,7 +213,9 @@ def test_a_collection_at_the_recursion_limit_raises_nothing(monkeypatch):
     assert unraisable == []
 
 
-@pytest.mark.parametrize("order", ["+t +i -t -i +i", "+i +t -i +i", "+i +t -i -t +i", "+t +i"])
+@pytest.mark.parametrize(
+    "order", ["+t +i -t -i +i", "+i +t -i +i", "+i +t -i -t +i", "+t +i", "+t +i -t"]
+)
 def test_the_allocator_is_shared_with_tracemalloc(order):
     steps = {
         "+t": tracemalloc.start,

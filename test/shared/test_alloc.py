@@ -30,3 +30,17 @@ def test_each_site_has_its_true_count(workload, tmp_path):
     else:
         assert set(seen["many"]) == {"samples", "alloc_objects"}
     assert (profile.stats["mode"], profile.stats["timer"]) == ("alloc", "none")
+
+
+@pytest.mark.exact
+def test_a_ractor_does_not_crash(interpreter, launch):
+    if interpreter.language != "ruby":
+        pytest.skip("it is about Ruby")
+    program = """
+        Inprof.start(mode: :alloc)
+        ractor = Ractor.new { Array.new(5000) { Object.new }.size }
+        puts ractor.respond_to?(:value) ? ractor.value : ractor.take, Inprof.stop.stats[:error]
+    """
+    size, error = launch([*interpreter.command, "-rinprof", "-e", program]).stdout.splitlines()
+    assert size == "5000"
+    assert ("Ractor" in error) == interpreter.description.startswith(("ruby 3.1.", "ruby 3.2."))

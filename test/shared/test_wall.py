@@ -39,6 +39,7 @@ def test_shares_and_totals_follow_the_wall_clock(workload):
     assert seen.total() == pytest.approx(life, rel=0.04)
     assert states["compute", "running"] > 0.7 * seen["compute"]
     assert states["sleep", "waiting"] > 0.7 * seen["sleep"]
+    assert profile.stats["wall"] / profile.stats["duration"] < 4.5, "the interpreter's own thread"
     assert (profile.stats["mode"], profile.stats["caveat"]) == ("wall", None)
 
 
@@ -85,10 +86,10 @@ def test_no_sleep_in_c_is_interrupted(workload):
 
 
 def test_idle_threads_take_no_room_and_outlive_a_kill(workload, tmp_path):
-    printed = workload("idle", 50, 1, "kill", env={"RATE": "1000"}, status=-signal.SIGKILL).stdout
+    printed = workload("idle", 500, 1.5, "kill", status=-signal.SIGKILL).stdout
     before, after, stats = json.loads(printed)
-    assert stats["samples"] > 20_000
+    assert stats["wall"] / 501 == pytest.approx(stats["duration"], rel=0.1)
     assert after["size"] - before["size"] < stats["samples"] / 8
     profile = inprof.load(tmp_path / "profiles").filter(tags={"role": "idle"})
-    assert profile.stats["threads"] == 50
-    assert profile.stats["wall"] / 50 == pytest.approx(stats["duration"], abs=0.35)
+    assert profile.stats["threads"] == 500
+    assert profile.stats["wall"] / 500 == pytest.approx(stats["duration"], abs=0.35)

@@ -38,20 +38,24 @@ uint64_t inp_thread_queued_time(pid_t thread) {
  * record leads to the mutex. The descriptor also holds the list of robust mutexes, whose address
  * the kernel gives out. /proc/self/task/N/syscall would be plainer, but it is closed to a process
  * that has changed its user, and names no mutex. */
-enum { RECORD_ARGUMENT = 8, ARGUMENT_MUTEX = 16, FARTHEST_LINK = 256 };
+enum { RECORD_ARGUMENT = 8, ARGUMENT_MUTEX = 16, FARTHEST_LINK = 256, FARTHEST_START = 1280 };
 
-static intptr_t link_offset;             /* from the robust list */
-static _Atomic uintptr_t record_routine; /* tells such a record from others; 0 while unknown */
+static intptr_t link_offset, start_offset; /* from the robust list */
+static _Atomic uintptr_t record_routine;   /* tells such a record from others; 0 while unknown */
 
 static uintptr_t follow(uintptr_t base, intptr_t offset) {
     uintptr_t word;
     return base && inp_read_own_memory(&word, base + (uintptr_t)offset, sizeof word) ? word : 0;
 }
 
-static uintptr_t record_of(pid_t thread, intptr_t offset) {
+static uintptr_t robust_list_of(pid_t thread) {
     uintptr_t list = 0;
     size_t size;
-    return syscall(SYS_get_robust_list, thread, &list, &size) == 0 ? follow(list, offset) : 0;
+    return syscall(SYS_get_robust_list, thread, &list, &size) == 0 ? list : 0;
+}
+
+static uintptr_t record_of(pid_t thread, intptr_t offset) {
+    return follow(robust_list_of(thread), offset);
 }
 
 static uintptr_t mutex_in(uintptr_t record) {
@@ -61,6 +65,11 @@ static uintptr_t mutex_in(uintptr_t record) {
 uintptr_t inp_thread_condition_mutex(pid_t thread) {
     uintptr_t record = record_routine ? record_of(thread, link_offset) : 0;
     return record && follow(record, 0) == record_routine ? mutex_in(record) : 0;
+}
+
+bool inp_thread_began_in(pid_t thread, inprof_range code) {
+    uintptr_t routine = start_offset ? follow(robust_list_of(thread), start_offset) : 0;
+    return routine >= code.start && routine < code.end;
 }
 
 typedef struct trial {
@@ -96,6 +105,10 @@ static void find_link(void) {
         link_offset = offset;
         record_routine = follow(record, 0);
     }
+    uintptr_t words[FARTHEST_START / sizeof(uintptr_t)];
+    bool is_read = inp_read_own_memory(words, robust_list_of(self.thread), sizeof words);
+    for (size_t i = 0; is_read && i < INP_LENGTH(words); i++)
+        if (words[i] == (uintptr_t)wait_for_trial) start_offset = (intptr_t)(i * sizeof *words);
     pthread_mutex_lock(&self.mutex);
     self.is_over = true;
     pthread_cond_signal(&self.condition);

@@ -25,4 +25,7 @@ bool inp_condition_waits_can_be_seen(void);
 /* The mutex of the condition variable that a blocked thread waits on, or 0. */
 uintptr_t inp_thread_condition_mutex(pid_t thread);
 
+/* Whether the function that it was started with lies in that range. False if it cannot be told. */
+bool inp_thread_began_in(pid_t thread, inprof_range code);
+
 #endif

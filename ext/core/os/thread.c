@@ -112,6 +112,10 @@ bool inp_thread_isolate_descriptors(void) {
 #endif
 }
 
+void inp_thread_wake_punctually(void) {
+    prctl(PR_SET_TIMERSLACK, 1UL);
+}
+
 struct timespec inp_timespec(uint64_t time) {
     return (struct timespec){(time_t)(time / INP_SECOND), (long)(time % INP_SECOND)};
 }

@@ -28,6 +28,9 @@ bool inp_thread_spawn(pthread_t *thread, void *(*run)(void *), void *argument);
  * nor reuse, and which no fork copies. False on kernels before 5.9. */
 bool inp_thread_isolate_descriptors(void);
 
+/* Keeps the kernel from putting off the calling thread's timeouts to join them with others. */
+void inp_thread_wake_punctually(void);
+
 /* Times are nanoseconds. */
 struct timespec inp_timespec(uint64_t time);
 

@@ -35,6 +35,10 @@ static inp_state state_of(const inprof_runtime *runtime, const inp_thread *threa
     return wants_lock ? INP_STATE_LOCK : INP_STATE_WAITING;
 }
 
+bool inprof_capture_began_in(const inprof_capture *capture, inprof_range code) {
+    return inp_thread_began_in(capture->afar->id, code);
+}
+
 static bool number(inprof_capture *capture, inp_transcriber *transcriber, inp_chunk_site *site) {
     uint32_t depth = inp_capture_finish(capture);
     if (capture->out_of_names) {

@@ -118,7 +118,8 @@ void inprof_await_record(const inprof_await *await) {
         await->capture(&capture, await->task);
         inp_capture_commit(&capture, loop ? loop : capture.thread, start, &extra, true);
         capture.thread->is_busy = false;
-        if (await->may_wait) inp_wait_until(has_room, capture.thread, 100 * INP_MILLISECOND);
+        uint64_t now = await->deadline ? inp_monotonic_time() : 0;
+        if (now < await->deadline) inp_wait_until(has_room, capture.thread, await->deadline - now);
     }
     inp_sampler_return();
     errno = host_errno;

@@ -154,6 +154,15 @@ void inprof_after_failed_exec(void) {
     errno = host_errno;
 }
 
+void inprof_give_up(const char *reason) {
+    inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);
+    if (!session) return;
+    inprof_error error;
+    inp_fail(&error, INPROF_UNSUPPORTED, "%s", reason);
+    if (session->phase == INP_SAMPLING) inp_session_fail(session, &error);
+    pthread_mutex_unlock(&inp_control_lock);
+}
+
 void inprof_before_signal_change(int signal) {
     if (signal != sampling_signal) return;
     inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);

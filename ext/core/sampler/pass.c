@@ -155,10 +155,7 @@ static uint64_t watch(void *context) {
 static void enter(void *context, bool has_own_descriptors) {
     inp_session *session = context;
     inp_segments_hold(&session->recording.segments, has_own_descriptors);
-    if (session->watch.seats) { /* a fault that is blocked would pass the guard by, and kill */
-        inp_signal_unblock(SIGSEGV);
-        inp_signal_unblock(SIGBUS);
-    }
+    if (session->watch.seats) inp_watch_settle_thread();
 }
 
 static bool is_over(void *context) {

@@ -1,9 +1,10 @@
 #include "sampler/watch.h"
 
-#include "base/text.h"
 #include "os/blocked.h"
 #include "os/mapping.h"
 #include "os/process.h"
+#include "os/signal.h"
+#include "os/thread.h"
 #include "sampler/afar.h"
 
 /* Rounds are spaced out to take no more than this share of a core. */
@@ -11,6 +12,12 @@ enum { WATCH_SHARE = 4 };
 
 /* Of what is owed, the next wait that is found pays this part. */
 enum { REPAYMENT = 8 };
+
+/* For each so many threads, those that have been idle for long are passed over once more. */
+enum { THREADS_PER_STRIDE = 400, LOOKS_PER_STRIDE = 20 };
+
+/* Of a round that has had to wait for a core. */
+#define LATENESS (200 * INP_MICROSECOND)
 
 /* One thread, during one look. */
 typedef struct look {
@@ -111,9 +118,14 @@ static int64_t weigh(const look *self, uint64_t clock) {
     int64_t step = (int64_t)self->watch->step, off_cpu = step - (int64_t)(clock - books->clock);
     uint64_t queued = off_cpu > step / 50 ? inp_thread_queued_time(self->id) : 0;
     /* After a wait, it was most likely queued as it woke, and looks count that with the wait. */
-    if (queued > books->queued && !books->is_blocked) hand_on_queued(self, queued - books->queued);
+    int64_t handed_on =
+        queued > books->queued && !books->is_blocked ? (int64_t)(queued - books->queued) : 0;
+    if (handed_on) hand_on_queued(self, (uint64_t)handed_on);
     if (queued > books->queued) books->queued = queued;
     int64_t weight = step + books->owed / REPAYMENT;
+    /* A late look tends to come just as a thread blocks and frees a core, so it is no fair sample.
+     */
+    if (self->watch->is_late && weight > off_cpu - handed_on) weight = off_cpu - handed_on;
     books->owed += off_cpu;
     if (weight > books->owed + slack(self)) weight = books->owed + slack(self);
     return weight > 0 ? weight : 0;
@@ -147,12 +159,40 @@ static void look_afresh(const look *self, uint64_t clock, int64_t weight) {
     pay(self, site, (uint64_t)weight + take_back_queued(self), sight == INP_SEEN_BLOCKED);
 }
 
+static bool put_off(const inp_watch *watch, inp_watched *books) {
+    if (books->put_off.looks + 1 >= watch->stride ||
+        books->wait.looks < watch->stride * LOOKS_PER_STRIDE)
+        return false;
+    books->put_off.looks++;
+    books->put_off.length += watch->step;
+    return true;
+}
+
+/* A clock that has stood still vouches for those rounds. If it has moved, half were before that. */
+static void catch_up(const look *self, bool is_still) {
+    inp_watched *books = self->books;
+    inp_wait rounds = books->put_off;
+    books->put_off = (inp_wait){0};
+    if (rounds.looks == 0 || !inp_wait_is_open(&books->wait)) return;
+    if (!is_still) {
+        books->owed += (int64_t)(rounds.length /= 2);
+        rounds.looks /= 2;
+    }
+    rounds.site = books->wait.site;
+    rounds.end = books->wait.end + (int64_t)(rounds.length / INP_MICROSECOND);
+    self->sampler->waited += rounds.length / INP_MICROSECOND;
+    self->sampler->samples.count += rounds.looks;
+    inp_wait_extend(&books->wait, &rounds, self->watch->transcriber);
+}
+
 static void look_at(inp_watch *watch, inp_seat *seat) {
     inp_watched *books = &seat->watched;
+    if (put_off(watch, books)) return;
     uint32_t serial = seat->thread.serial;
     look self = {watch, watch->seats->sampler, &seat->thread, books, seat->occupant};
     uint64_t clock = self.id ? inp_thread_cpu(self.id) : 0;
     if (clock == 0) serial = 0;
+    catch_up(&self, serial == books->serial && clock == books->still_clock);
     if (serial != books->serial) {
         inp_wait_end(&books->wait, watch->transcriber);
         lose_unread(watch, books);
@@ -184,16 +224,19 @@ uint64_t inp_watch_round(inp_watch *watch) {
     uint64_t now = inp_monotonic_time();
     if (now < watch->next) return watch->next;
     uint64_t cpu_before = inp_thread_cpu(0);
+    watch->is_late = now > watch->next + LATENESS;
     watch->step = now - watch->last;
     watch->last = now;
     watch->time = inp_wall_time();
     follow_chunk(watch);
-    uint64_t restarts = watch->restarts;
+    uint64_t restarts = watch->restarts, threads = 0;
     /* A runtime keeps what its tokens lead to only for as long as the sampler is on offer. */
     for (inp_seat *seat = watch->seats->all; seat; seat = seat->next) {
         if (inp_sampler_borrow()) look_at(watch, seat);
         inp_sampler_return();
+        threads += seat->watched.serial != 0;
     }
+    watch->stride = 1 + threads / THREADS_PER_STRIDE;
     if (!watch->knows_chunk) inp_chunk_discount_tables(watch->transcriber->writer);
     watch->knows_chunk = restarts == watch->restarts;
     plan_round(watch, inp_thread_cpu(0) - cpu_before);
@@ -208,6 +251,13 @@ bool inp_watch_announce(inp_watch *watch, bool is_last) {
         has_news |= inp_wait_announce(&seat->watched.wait, watch->transcriber);
     }
     return has_news;
+}
+
+void inp_watch_settle_thread(void) {
+    /* A fault that is blocked would pass the runtime's guard by, and kill. */
+    inp_signal_unblock(SIGSEGV);
+    inp_signal_unblock(SIGBUS);
+    inp_thread_wake_punctually(); /* or its looks would fall in with the ends of others' sleeps */
 }
 
 bool inp_watch_open(inp_watch *watch, inp_seats *seats, inp_transcriber *transcriber) {

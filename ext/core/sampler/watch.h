@@ -10,7 +10,9 @@ typedef struct inp_watch {
     inp_transcriber *transcriber;
     char *room;
     uint64_t random;
+    uint64_t stride;   /* a thread that has long been idle is looked at once in so many rounds */
     uint64_t restarts; /* of the chunk, as of the last round */
+    bool is_late;      /* the round in hand is */
     bool knows_chunk;  /* a whole round has gone into it */
 
     /* The last round, and the next, on the monotonic clock. */
@@ -22,6 +24,9 @@ typedef struct inp_watch {
 /* False if memory ran out. */
 bool inp_watch_open(inp_watch *watch, inp_seats *seats, inp_transcriber *transcriber);
 void inp_watch_close(inp_watch *watch);
+
+/* Call on each new drain thread. */
+void inp_watch_settle_thread(void);
 
 /* Does a round if one is due, and returns when the next is. */
 uint64_t inp_watch_round(inp_watch *watch);

@@ -19,7 +19,8 @@ typedef struct inp_watched {
     uintptr_t token;
     uint32_t name_version;
     inp_wait wait;
-    inp_wait unread; /* looks that could not read its stack */
+    inp_wait unread;  /* looks that could not read its stack */
+    inp_wait put_off; /* rounds that the next look is to stand for too */
 } inp_watched;
 
 #endif

@@ -12,6 +12,13 @@ module Inprof
       end
     end
 
+    module Ractors
+      def new(...)
+        Native.before_ractor
+        super
+      end
+    end
+
     USER_CHANGES = {
       Process.singleton_class => %i[euid=],
       Process::UID.singleton_class => %i[change_privilege grant_privilege eid=],
@@ -88,6 +95,10 @@ module Inprof
         [*WRAPPED, *USER_CHANGES, *OTHER_ID_CHANGES].each { |owner, names| names.each { |name| wrap(owner, name) } }
         # Later than any at_exit block, in which minitest and Sinatra run the whole program.
         ObjectSpace.define_finalizer(@installed, method(:before_exit))
+      end
+
+      def watch_ractors
+        Ractor.singleton_class.prepend(Ractors) if RUBY_VERSION < "3.3" && Native.counts_allocations?
       end
 
       def exiting? = @exiting == true

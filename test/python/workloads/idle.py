@@ -29,7 +29,7 @@ def figures():
 for _ in range(count):
     threading.Thread(target=idle, daemon=True).start()
 if how != ["off"]:
-    inprof.start("profiles/", mode="wall", rate=int(os.environ.get("RATE", "100")))
+    inprof.start("profiles/", mode="wall")
 time.sleep(0.5)
 before = figures()
 time.sleep(seconds)

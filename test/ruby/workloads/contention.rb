@@ -5,13 +5,14 @@
 require "zlib"
 require_relative "support"
 
-DATA_TO_DEFLATE = Random.new(1).bytes(1 << 20)
+# Slow to deflate, and little comes out: the buffer for that grows under the GVL.
+DATA_TO_DEFLATE = Random.new(1).bytes(8000).unpack1("B*")
 
 def work(finish)
   Inprof.tag(work: ARGV[0]) do
     Thread.pass
     while monotonic_time < finish
-      ARGV[0] == "release" ? Zlib.deflate(DATA_TO_DEFLATE) : spin(1000)
+      ARGV[0] == "release" ? Zlib.deflate(DATA_TO_DEFLATE, 9) : spin(1000)
     end
   end
 end

@@ -15,7 +15,7 @@ end
 
 threads = Array.new(Integer(ARGV[0])) { Thread.new { idle } }
 Thread.pass until threads.all?(&:stop?)
-Inprof.start("profiles/", mode: :wall, rate: ENV.fetch("RATE", "100")) unless ARGV[2] == "off"
+Inprof.start("profiles/", mode: :wall) unless ARGV[2] == "off"
 sleep 0.5
 before = figures
 sleep Float(ARGV[1])

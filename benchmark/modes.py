@@ -1,0 +1,61 @@
+"""Measures wall mode on idle threads, and alloc mode beside an empty hook.
+
+    modes.py [RUBY]
+
+With the command of a Ruby that has inprof, it measures that.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from run import row
+
+HERE = Path(__file__).parent.resolve()
+LANGUAGE, SUFFIX = ("ruby", ".rb") if sys.argv[1:] else ("python", ".py")
+INTERPRETER = Path(sys.argv[1]).absolute() if sys.argv[1:] else sys.executable
+IDLE = HERE.parent / "test" / LANGUAGE / "workloads" / "idle"
+SECONDS = 3
+
+
+def output_of(program: Path, *arguments: object) -> str:
+    command = [INTERPRETER, program.with_suffix(SUFFIX), *map(str, arguments)]
+    with tempfile.TemporaryDirectory() as directory:
+        return subprocess.check_output(command, cwd=directory, text=True)
+
+
+def idle(*how: str) -> dict[str, float]:
+    before, after, stats = json.loads(output_of(IDLE, 1000, SECONDS, *how))
+    return {
+        "cpu": 100 * (after["cpu"] - before["cpu"]) / SECONDS,
+        "memory": after["memory"] / 2**20,
+        "size": (after["size"] - before["size"]) / SECONDS,
+        "rate": stats["rate"],
+    }
+
+
+def main() -> None:
+    print("| | inprof | floor | result | target |\n| --- | --- | --- | --- | --- |")
+    runs = [(idle(), idle("off")) for _ in range(3)]
+    for key, what, unit, target in [
+        ("cpu", "1,000 idle threads at 100 Hz: share of a core", "%", "15%"),
+        ("memory", "memory", "MiB", "+32 MiB"),
+        ("size", "growth of the recording", "bytes/s", ""),
+        ("rate", "rate achieved", "Hz", "100 Hz"),
+    ]:
+        row(what, [(ours[key], floor[key]) for ours, floor in runs], unit, target, is_ratio=False)
+
+    with tempfile.TemporaryDirectory() as directory:
+        library = Path(directory, "libhooks.so")
+        build = ["cc", "-O2", "-shared", "-fPIC", "-o", library, HERE / "empty_hooks.c"]
+        subprocess.run(build, check=True)
+        ways = "on", library, "off"
+        times = [[float(output_of(HERE / "allocating", way)) for way in ways] for _ in range(21)]
+    row("alloc mode, beside no profiler", [(on, off) for on, _, off in times], "s", "1.1x")
+    row("an empty hook, beside no profiler", [(hook, off) for _, hook, off in times], "s", "")
+
+
+if __name__ == "__main__":
+    main()
