@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/run_summary.h"
+#include "cli/sampling_flags.h"
 #include "os/child.h"
 #include "os/process.h"
 #include "os/timer.h"
@@ -14,7 +15,6 @@
 #include "report/save.h"
 #include "sampler/environment.h"
 
-/* Each flag from OUTPUT on is the sampler's option of that name, with `-` for `_`. */
 enum { DURATION, OUTPUT };
 
 typedef struct job {
@@ -24,21 +24,6 @@ typedef struct job {
     uint64_t duration; /* nanoseconds, or 0 */
     inp_child child;
 } job;
-
-static bool read_options(const inp_call *call, inp_options *options, inprof_error *error) {
-    char names[INP_MOST_FLAGS][32];
-    inprof_option given[INP_MOST_FLAGS];
-    size_t count = 0;
-    for (size_t i = OUTPUT; i < INP_MOST_FLAGS; i++) {
-        if (!call->values[i]) continue;
-        const char *flag = call->command->flags[i].name + 2;
-        for (size_t at = 0; at <= strlen(flag); at++)
-            names[count][at] = (char)(flag[at] == '-' ? '_' : flag[at]);
-        given[count] = (inprof_option){names[count], call->values[i]};
-        count++;
-    }
-    return inp_options_read(given, count, NULL, options, error);
-}
 
 static bool found_family(job *self, inprof_error *error) {
     inp_family *family = &self->family;
@@ -147,7 +132,7 @@ static int run(const inp_call *call) {
         return inp_cli_wrong_call(call->command,
                                   "--duration must be like 30, 1.5s or 10m, not '%s'", duration);
     inprof_error error;
-    if (!read_options(call, &self.family.options, &error))
+    if (!inp_sampling_flags_read(call, OUTPUT, &self.family.options, &error))
         return inp_cli_wrong_call(call->command, "%s", error.message);
     inp_remember_stderr();
     int status = supervise(&self, (char *const *)call->operands);
@@ -160,31 +145,13 @@ const inp_command inp_run_command = {
     .usage = "[OPTIONS] [-d SECONDS] [-o OUTPUT] -- COMMAND...",
     .summary = "Profile every Python and Ruby process that a command runs",
     .details = "  -o, --output OUTPUT    a file, whose suffix picks the format, or a directory\n"
-               "  -d, --duration TIME    sample for this long; the command then goes on\n"
-               "  --mode MODE            cpu; wall, which adds waits; or alloc, for allocations\n"
-               "  -r, --rate HZ          samples for each second of a thread's time (100)\n"
-               "  --alloc-interval N     allocations for each sample of alloc mode (1024)\n"
-               "  --tags KEY=VALUE,...   tags for every sample\n"
-               "  --native               frames of C, C++, Rust and Numba too\n"
-               "  --no-subprocesses      leave out what the interpreters themselves start\n"
-               "  --max-depth FRAMES     a deeper stack keeps both ends (1024)\n"
-               "  --max-size BYTES       of one process's recording (1GiB)\n"
-               "  --timer TIMER          auto, perf, thread or itimer\n"
-               "  --signal SIGNAL        for a program that owns SIGPROF\n\n"
+               "  -d, --duration TIME    sample for this long; the command then goes "
+               "on\n" INP_SAMPLING_DETAILS "\n"
                "An option that is not given comes from its INPROF_* variable, if that is set.\n"
                "The exit status is the command's.\n",
     .flags = {[DURATION] = {"--duration", .letter = "-d"},
               [OUTPUT] = {"--output", .letter = "-o"},
-              {"--rate", .letter = "-r"},
-              {.name = "--mode"},
-              {.name = "--alloc-interval"},
-              {.name = "--tags"},
-              {"--native", .is_switch = true},
-              {"--subprocesses", .is_switch = true},
-              {.name = "--max-depth"},
-              {.name = "--timer"},
-              {.name = "--signal"},
-              {.name = "--max-size"},
+              INP_SAMPLING_FLAGS,
               {"--standby", .is_switch = true}},
     .takes_command = true,
     .run = run,

@@ -1,0 +1,30 @@
+/* Samples a running process and its descendants, from outside. One that is sampling already is only
+ * read. Sampling that this began ends when this process does, however that comes.
+ * Context: anywhere but a signal handler; one thread at a time. */
+#ifndef INP_ATTACH_ATTACHMENT_H
+#define INP_ATTACH_ATTACHMENT_H
+
+#include <sys/types.h>
+
+#include "sampler/family.h"
+
+typedef struct inp_attachment inp_attachment;
+
+/* Fails within a second, with the cause and the way out. It may say things on stderr. */
+inp_attachment *inp_attachment_begin(pid_t pid, const inp_options *options, inprof_error *error);
+
+/* Call often: it finds new descendants when that is due. False once there is nothing left to
+ * sample. It says nothing. */
+bool inp_attachment_tend(inp_attachment *self);
+
+/* What has been sampled from `since` (microseconds since the Unix epoch, or 0) on. */
+inprof_profile *inp_attachment_read(inp_attachment *self, int64_t since, bool totals_only,
+                                    inprof_error *error);
+
+/* Ends the sampling, and counts the processes that could not be sampled. It can still be read. */
+void inp_attachment_stop(inp_attachment *self, inp_missed *missed);
+
+/* Stops, unless that has been done, and removes what was recorded. */
+void inp_attachment_free(inp_attachment *self);
+
+#endif

@@ -1,0 +1,19 @@
+#include "cli/sampling_flags.h"
+
+#include <string.h>
+
+bool inp_sampling_flags_read(const inp_call *call, size_t first, inp_options *options,
+                             inprof_error *error) {
+    char names[INP_MOST_FLAGS][32];
+    inprof_option given[INP_MOST_FLAGS];
+    size_t count = 0;
+    for (size_t i = first; i < INP_MOST_FLAGS; i++) {
+        if (!call->values[i]) continue;
+        const char *flag = call->command->flags[i].name + 2;
+        for (size_t at = 0; at <= strlen(flag); at++)
+            names[count][at] = (char)(flag[at] == '-' ? '_' : flag[at]);
+        given[count] = (inprof_option){names[count], call->values[i]};
+        count++;
+    }
+    return inp_options_read(given, count, NULL, options, error);
+}

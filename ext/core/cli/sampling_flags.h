@@ -1,0 +1,32 @@
+/* The sampler's options as flags. Context: anywhere but a signal handler. */
+#ifndef INP_CLI_SAMPLING_FLAGS_H
+#define INP_CLI_SAMPLING_FLAGS_H
+
+#include "cli/command.h"
+#include "sampler/options.h"
+
+#define INP_SAMPLING_FLAGS                                                                         \
+    {"--rate", .letter = "-r"}, {.name = "--mode"}, {.name = "--alloc-interval"},                  \
+        {.name = "--tags"}, {"--native", .is_switch = true},                                       \
+        {"--subprocesses", .is_switch = true}, {.name = "--max-depth"}, {.name = "--timer"},       \
+        {.name = "--signal"}, {                                                                    \
+        .name = "--max-size"                                                                       \
+    }
+
+#define INP_SAMPLING_DETAILS                                                                       \
+    "  --mode MODE            cpu; wall, which adds waits; or alloc, for allocations\n"            \
+    "  -r, --rate HZ          samples for each second of a thread's time (100)\n"                  \
+    "  --alloc-interval N     allocations for each sample of alloc mode (1024)\n"                  \
+    "  --tags KEY=VALUE,...   tags for every sample\n"                                             \
+    "  --native               frames of C, C++, Rust and Numba too\n"                              \
+    "  --no-subprocesses      leave out what the interpreters themselves start\n"                  \
+    "  --max-depth FRAMES     a deeper stack keeps both ends (1024)\n"                             \
+    "  --max-size BYTES       of one process's recording (1GiB)\n"                                 \
+    "  --timer TIMER          auto, perf, thread or itimer\n"                                      \
+    "  --signal SIGNAL        for a program that owns SIGPROF\n"
+
+/* Each of the command's flags from `first` on is the option of that name, with `-` for `_`. */
+bool inp_sampling_flags_read(const inp_call *call, size_t first, inp_options *options,
+                             inprof_error *error);
+
+#endif
