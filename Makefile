@@ -1,5 +1,5 @@
 # Builds the C library, the command, the C example and the core's tests, into $(BUILD).
-#   make                        libinprof.a, libinprof.so, inprof
+#   make                        libinprof.a, libinprof.so, inprof, and what that preloads
 #   make check SANITIZE=thread  the core's tests, plain or under the sanitizers named
 
 comma := ,
@@ -17,7 +17,10 @@ TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/core/test_*.c))
 TEST_SUPPORT := $(call objects,$(wildcard test/core/support/*.c))
 LINK = $(CC) $(FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-all: $(BUILD)/libinprof.a $(BUILD)/libinprof.so $(BUILD)/inprof
+FROZEN := $(call objects,ext/preload/frozen.c ext/python/layout.c \
+	$(wildcard ext/python/capture/*.c ext/python/vm/*.c))
+
+all: $(BUILD)/libinprof-preload.so $(BUILD)/libinprof-frozen.so $(BUILD)/libinprof.a $(BUILD)/libinprof.so $(BUILD)/inprof
 
 $(BUILD)/%.o: %.c ext/core/cflags
 	@mkdir -p $(@D)
@@ -32,6 +35,14 @@ $(BUILD)/libinprof.a: $(CORE)
 
 $(BUILD)/libinprof.so: $(CORE)
 	$(LINK) -shared
+
+$(BUILD)/ext/preload/%.o $(BUILD)/ext/python/%.o: FLAGS += -Iext/python
+
+$(BUILD)/libinprof-preload.so: $(BUILD)/ext/preload/preload.o
+	$(CC) $(FLAGS) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ -ldl
+
+$(BUILD)/libinprof-frozen.so: $(FROZEN) $(BUILD)/libinprof.a
+	$(LINK) -shared -Wl,--exclude-libs,ALL
 
 $(BUILD)/inprof: $(BUILD)/ext/command/main.o $(BUILD)/libinprof.a
 	$(LINK)

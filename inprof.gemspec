@@ -11,7 +11,8 @@ Gem::Specification.new do |spec|
   spec.metadata["rubygems_mfa_required"] = "true"
 
   spec.files = Dir.glob(
-    %w[LICENSE README.md docs/*.md examples/*.rb exe/* ext/core/{cflags,ldflags} ext/{core,ruby}/**/*.{c,h}
+    %w[LICENSE README.md docs/*.md examples/*.rb exe/* ext/core/{cflags,ldflags} ext/{core,preload,ruby}/**/*.{c,h}
+       ext/python/{layout.c,layout.h,offsets.h} ext/python/{capture,vm}/*.{c,h}
        ext/core/report/page/*.{css,html,js} include/**/*.h lib/boot/**/*.{py,rb} lib/ruby/**/*.rb
        sig/**/*.rbs],
     base: __dir__

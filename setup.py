@@ -13,6 +13,7 @@ sys.path.insert(0, str(Path(__file__).parent / "script"))
 from native_build import prerequisites, toolchain
 
 COMMAND_SOURCE = "ext/command/main.c"
+PRELOADED = ["build/preloaded/libinprof-preload.so", "build/preloaded/libinprof-frozen.so"]
 SHIMS = "python/sitecustomize.py", "ruby/rbconfig/sizeof.rb"
 
 
@@ -25,11 +26,26 @@ def version() -> str:
     return re.findall(r'#define INPROF_VERSION "(.+)"', header)[0]
 
 
+def build_preloaded(libraries: list[str]) -> None:
+    small = ["-shared", "-Wl,--gc-sections,-S"]
+    stub = toolchain.compile_all(["ext/preload/preload.c"])
+    toolchain.link(stub, Path(PRELOADED[0]), [*small, "-ldl"])
+    sources = ["ext/preload/frozen.c", "ext/python/layout.c"]
+    sources += find("*.c", "ext/core", "ext/python/capture", "ext/python/vm")
+    toolchain.link(toolchain.compile_all(sources), Path(PRELOADED[1]), [*small, *libraries])
+
+
 class BuildExtension(build_ext):
     def build_extension(self, ext: Extension) -> None:
         libraries = prerequisites.library_flags()
         objects = toolchain.compile_all(ext.sources)
         toolchain.link(objects, Path(self.get_ext_fullpath(ext.name)), ["-shared", *libraries])
+        build_preloaded(libraries)
+
+    def run(self) -> None:
+        super().run()
+        for library in PRELOADED:
+            self.copy_file(library, str(Path(self.get_ext_fullpath("inprof._native")).parent))
 
 
 class BuildPackage(build_py):
@@ -73,7 +89,10 @@ setup(
     ],
     scripts=[COMMAND_SOURCE],
     # The executable cannot tell where the package is, so it has a copy of its own.
-    data_files=[(f"share/inprof/boot/{Path(shim).parent}", [f"lib/boot/{shim}"]) for shim in SHIMS],
+    data_files=[
+        ("share/inprof", PRELOADED),
+        *((f"share/inprof/boot/{Path(shim).parent}", [f"lib/boot/{shim}"]) for shim in SHIMS),
+    ],
     cmdclass={
         "build_ext": BuildExtension,
         "build_py": BuildPackage,

@@ -41,15 +41,21 @@ def native_library(tmp_path_factory):
 
 
 @pytest.fixture
-def launch(tmp_path, native_library):
+def environment(native_library):
+    return {
+        **{name: value for name, value in os.environ.items() if not name.startswith("INPROF_")},
+        "PYTHONPATH": str(HERE / "python" / "workloads"),
+        "HELPERS": str(native_library),
+    }
+
+
+@pytest.fixture
+def launch(tmp_path, environment):
     """Runs a command in tmp_path, and checks its exit status."""
 
     def run(command, *arguments, env=(), status=0, timeout=120):
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("INPROF_")}
-        environment["PYTHONPATH"] = str(HERE / "python" / "workloads")
-        environment["HELPERS"] = str(native_library)
         result = subprocess.run(
-            [*command, *map(str, arguments)],
+            [str(word) for word in (*command, *arguments)],
             cwd=tmp_path,
             env=environment | dict(env),
             capture_output=True,

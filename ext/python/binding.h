@@ -5,7 +5,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-#include "inprof/runtime.h"
+#include "vm/vm.h"
 
 /* Fits any of CPython's calling conventions into a PyMethodDef. */
 #define INP_METHOD(function) ((PyCFunction)(void (*)(void))(function))
@@ -44,28 +44,8 @@ PyObject *inp_profile_wrap(inprof_profile *profile);
 /* following.c */
 bool inp_following_add(PyObject *module);
 
-/* attach.c: readies the interpreter to be sampled, and checks that its stack can be read. */
-bool inp_attach(void);
-
-/* It begins with _Py_DebugOffsets, from 3.13. */
-extern const char inp_python_runtime[] __asm__("_PyRuntime") __attribute__((visibility("default")));
-
-/* 0 if it cannot be read. */
-static inline uintptr_t inp_follow(uintptr_t base, size_t offset) {
-    uintptr_t word = 0;
-    return base && inprof_guarded_read(&word, base + offset, sizeof word) ? word : 0;
-}
-
-/* blocked.c. The range is empty if the calling thread holds no GIL. */
-void inp_blocked_bind_all(void);
-inprof_range inp_blocked_find_lock(void);
-
-/* collector.c, allocations.c and tasks.c: each turns its hooks on or off. */
-bool inp_collector_follow(bool is_wanted);
-void inp_allocations_follow(bool is_wanted);
+/* tasks.c. The second records the waits so far of the tasks that are suspended. */
 bool inp_tasks_follow(bool is_wanted);
-
-/* tasks.c. The first records the waits so far of the tasks that are suspended. */
 void inp_tasks_flush(void);
 PyObject *inp_tasks_adopt(PyObject *module, PyObject *arguments);
 PyObject *inp_tasks_note_step(PyObject *module, PyObject *is_under_way);
@@ -74,17 +54,5 @@ PyObject *inp_tasks_note_step(PyObject *module, PyObject *is_under_way);
 bool inp_await_chain_prepare(void);
 bool inp_is_suspended(PyObject *coroutine);
 void inp_await_chain_capture(inprof_capture *capture, PyObject *coroutine);
-
-/* self_check.c */
-bool inp_self_check(void);
-
-/* thread_state.c: both fill in capture/interpreter.h. The second runs on each new thread. */
-bool inp_thread_state_locate(void);
-void inp_thread_state_note(void);
-
-/* guards.c: wraps the built-in functions that fork, exec, exit, take a signal, change the user or
- * start a thread. */
-bool inp_guards_install(void);
-void inp_guards_set_hooks(PyObject *for_thread, PyObject *for_id_change);
 
 #endif

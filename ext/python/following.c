@@ -31,11 +31,19 @@ static PyObject *join(PyObject *module, PyObject *unused) {
     return inprof_join(&error) ? Py_NewRef(Py_None) : inp_raise(&error);
 }
 
+static PyObject *host_guest(PyObject *module, PyObject *invitation) {
+    (void)module;
+    inprof_error error;
+    const char *text = PyUnicode_AsUTF8(invitation);
+    return !text ? NULL : inprof_host_guest(text, &error) ? Py_NewRef(Py_None) : inp_raise(&error);
+}
+
 bool inp_following_add(PyObject *module) {
     static PyMethodDef functions[] = {{"set_shims", set_shims, METH_O, NULL},
                                       {"update_environment", update_environment, METH_O, NULL},
                                       {"is_invited", is_invited, METH_NOARGS, NULL},
                                       {"join", join, METH_NOARGS, NULL},
+                                      {"host_guest", host_guest, METH_O, NULL},
                                       {0}};
     return PyModule_AddFunctions(module, functions) == 0;
 }

@@ -1,6 +1,10 @@
 /* inprof._native: the core's calls, made without the GIL wherever they may wait. */
 #include "binding.h"
 
+#include <dlfcn.h>
+
+#include "vm/preload.h"
+
 static const char run_capsule[] = "inprof.run";
 
 /* The bytes of each item of a tuple, or NULL for None, and then a NULL. The caller frees it with
@@ -24,27 +28,41 @@ static PyObject *has_native_frames(PyObject *module, PyObject *unused) {
     return PyBool_FromLong(inprof_has_native_frames());
 }
 
-/* Puts in the hooks that the sampling now needs, and takes out the others. */
-static bool update_hooks(void) {
-    inprof_mode mode = inprof_current_mode();
-    if (mode == INPROF_MODE_WALL) inp_blocked_bind_all();
-    inp_allocations_follow(mode == INPROF_MODE_ALLOC);
-    return inp_tasks_follow(mode == INPROF_MODE_WALL) && inp_collector_follow(inprof_running());
-}
-
 /* Returns whether tasks are followed. */
 static PyObject *follow_mode(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
-    return update_hooks() ? PyBool_FromLong(inprof_current_mode() == INPROF_MODE_WALL) : NULL;
+    return inp_vm_follow_mode() ? PyBool_FromLong(inprof_current_mode() == INPROF_MODE_WALL) : NULL;
 }
 
+static bool ask_preloaded(inp_preload_request request) {
+    inp_preload_entry *entry = (inp_preload_entry *)dlsym(RTLD_DEFAULT, INP_PRELOAD_ENTRY_NAME);
+    return entry && entry(request);
+}
+
+static PyObject *is_preloaded(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    return PyBool_FromLong(ask_preloaded(INP_PRELOAD_IS_AT_WORK));
+}
+
+/* The package's lock keeps two threads from being in here at once. */
 static PyObject *attach(PyObject *module, PyObject *hooks) {
     (void)module;
-    PyObject *before_thread, *after_id_change;
-    if (!PyArg_ParseTuple(hooks, "OO", &before_thread, &after_id_change)) return NULL;
-    inp_guards_set_hooks(before_thread, after_id_change);
-    return inp_attach() ? Py_NewRef(Py_None) : NULL;
+    PyObject *thread, *id, *outside;
+    if (!PyArg_ParseTuple(hooks, "OOO", &thread, &id, &outside)) return NULL;
+    if (!inp_vm.before_thread)
+        inp_vm = (inp_vm_hooks){Py_NewRef(thread), Py_NewRef(id), Py_NewRef(outside),
+                                inp_tasks_follow, inp_tasks_flush};
+    if (!inp_vm_attach()) return PyErr_Occurred() ? NULL : inp_raise_unsupported(inp_vm_refusal);
+    ask_preloaded(INP_PRELOAD_GIVE_WAY);
+    Py_RETURN_NONE;
+}
+
+static PyObject *wants_threads(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    return PyBool_FromLong(inprof_wants_threads());
 }
 
 static PyObject *begin_with(const inprof_option *options, size_t count, const inprof_tags *tags,
@@ -160,7 +178,7 @@ static PyObject *before_exit(PyObject *module, PyObject *unused) {
     inp_tasks_flush();
     inprof_before_teardown();
     if (Py_AtExit(complete_output) != 0) complete_output();
-    return update_hooks() ? Py_NewRef(Py_None) : NULL;
+    return inp_vm_follow_mode() ? Py_NewRef(Py_None) : NULL;
 }
 
 static int fill_module(PyObject *module) {
@@ -174,6 +192,8 @@ static PyMethodDef functions[] = {
     {"follow_mode", follow_mode, METH_NOARGS, NULL},
     {"adopt_task", inp_tasks_adopt, METH_VARARGS, NULL},
     {"note_step", inp_tasks_note_step, METH_O, NULL},
+    {"is_preloaded", is_preloaded, METH_NOARGS, NULL},
+    {"wants_threads", wants_threads, METH_NOARGS, NULL},
     {"attach", attach, METH_VARARGS, NULL},
     {"begin", begin, METH_VARARGS, NULL},
     {"end", end, METH_O, NULL},

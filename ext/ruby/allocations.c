@@ -41,12 +41,12 @@ void inp_allocations_follow(bool is_wanted) {
         set_hook(is_wanted);
 }
 
-static VALUE counts_allocations(VALUE native) {
+static VALUE may_count_allocations(VALUE native) {
     (void)native;
-    return is_hooked ? Qtrue : Qfalse;
+    return is_hooked || (inprof_wants_threads() && !inprof_running()) ? Qtrue : Qfalse;
 }
 
 void inp_allocations_define(VALUE native) {
-    rb_define_singleton_method(native, "counts_allocations?", counts_allocations, 0);
+    rb_define_singleton_method(native, "may_count_allocations?", may_count_allocations, 0);
     rb_define_singleton_method(native, "before_ractor", before_ractor, 0);
 }

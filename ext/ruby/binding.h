@@ -52,9 +52,11 @@ void inp_threads_define(VALUE native);
 void inp_thread_note_fiber(VALUE holder);
 VALUE inp_thread_last_fiber(void);
 bool inp_threads_are_shared(void);
+bool inp_is_main_ractor(void);
 
 /* naming.c */
 void inp_naming_define(void);
+void inp_request_follow_up(void); /* on any thread: has a job call inp_follow_mode */
 extern atomic_bool inp_is_naming;
 
 /* Completes this thread's held samples, and settles every provisional name. */

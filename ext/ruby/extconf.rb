@@ -69,11 +69,11 @@ def path_to_root
 end
 
 # Objects are filed under what made them, so that several Rubies can share one build of the core.
-def rules_for(part, source, command, interpreter = nil)
+def rules_for(part, pattern, source, command, interpreter = nil)
   directory = "$(OBJECT_DIR)/#{Digest::SHA256.hexdigest("#{command} #{interpreter}")[0, 12]}"
-  objects = Dir.glob("ext/#{part}/**/*.c", base: ROOT).map { "#{directory}/#{_1.sub(/c\z/, "o")}" }
+  objects = Dir.glob("ext/#{pattern}.c", base: ROOT).map { "#{directory}/#{_1.sub(/c\z/, "o")}" }
   <<~RULES
-    OBJECTS += #{objects.join(" ")}
+    #{part} := #{objects.join(" ")}
     #{directory}/%.o: #{source}/%.c
     \t@mkdir -p $(@D)
     \t#{command} $(LAST_FLAGS) -MMD -MP -c -o $@ $<
@@ -114,25 +114,38 @@ makefile = <<~MAKEFILE
   OBJECT_DIR = objects
   #{"MAKEFLAGS += -j#{Etc.nprocessors}" if flags("MAKEFLAGS").empty?}
 
-  #{rules_for("core", source, compile)}
-  #{rules_for("ruby", source, [compile, *ruby_flags].join(" "), "#{RUBY_VERSION} #{RUBY_REVISION}")}
-  native.so: $(OBJECTS) Makefile
-  \t#{compiler} #{flags("CFLAGS", "LDFLAGS")} #{shared_flags("ldflags")} -shared -o $@ $(OBJECTS) #{msgpack} -lz -lm -ldl
+  LINK = #{compiler} #{flags("CFLAGS", "LDFLAGS")} #{shared_flags("ldflags")} -shared -o $@ $(filter %.o,$^)
+  LIBRARIES = native.so libinprof-preload.so libinprof-frozen.so
+  all: $(LIBRARIES)
+
+  #{rules_for("CORE", "core/**/*", source, compile)}
+  #{rules_for("RUBY", "ruby/**/*", source, [compile, *ruby_flags].join(" "), "#{RUBY_VERSION} #{RUBY_REVISION}")}
+  #{rules_for("PYTHON", "{preload/*,python/layout,python/{capture,vm}/*}", source, "#{compile} -I#{source}/ext/python")}
+  OBJECTS = $(CORE) $(RUBY) $(PYTHON)
+
+  native.so: $(CORE) $(RUBY) Makefile
+  \t$(LINK) #{msgpack} -lz -lm -ldl
+
+  # The command preloads these two into frozen Python programs. They need no Python to build.
+  libinprof-preload.so: $(filter %/preload.o,$(PYTHON)) Makefile
+  \t$(LINK) -ldl
+  libinprof-frozen.so: $(CORE) $(filter-out %/preload.o,$(PYTHON)) Makefile
+  \t$(LINK) -Wl,--gc-sections,-S #{msgpack} -lz -lm -ldl
 
   # It embeds these files through the assembler, which link-time optimisation cannot follow.
   $(filter %/page_assets.o,$(OBJECTS)): $(wildcard #{source}/ext/core/report/page/*)
   %/page_assets.o: LAST_FLAGS = -fno-lto
 
   # By renaming, so that a program which is starting just then finds a whole library.
-  install: native.so
+  install: $(LIBRARIES)
   \tmkdir -p "$(DESTDIR)$(sitearchdir)/inprof"
-  \tcp native.so "$(DESTDIR)$(sitearchdir)/inprof/native.new"
-  \tcd "$(DESTDIR)$(sitearchdir)/inprof" && mv native.new native.so
+  \tfor file in $^; do cp $$file "$(DESTDIR)$(sitearchdir)/inprof/$$file.new" || exit; done
+  \tcd "$(DESTDIR)$(sitearchdir)/inprof" && for file in $^; do mv $$file.new $$file; done
 
   clean:
-  \trm -rf objects native.so
+  \trm -rf objects $(LIBRARIES)
 
-  .PHONY: install clean
+  .PHONY: all install clean
   -include $(OBJECTS:.o=.d)
 MAKEFILE
 File.write("Makefile", makefile) unless File.exist?("Makefile") && File.read("Makefile") == makefile

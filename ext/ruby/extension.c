@@ -14,6 +14,7 @@ void inp_prepare_runtime(bool has_jit) {
                                      .announces_forks = true,
                                      .follows_exec = true,
                                      .reuses_threads = true,
+                                     .on_change = inp_request_follow_up,
                                      .capture_allocation = inp_ruby_capture_allocation};
     if (!*name) {
         snprintf(name, sizeof name, "ruby %s", ruby_version);
@@ -32,7 +33,7 @@ void inp_prepare_runtime(bool has_jit) {
 
 void inp_follow_mode(void) {
     inprof_mode mode = inprof_current_mode();
-    if (mode == INPROF_MODE_WALL) inp_gvl_follow();
+    if (mode == INPROF_MODE_WALL || (inprof_wants_threads() && !inprof_running())) inp_gvl_follow();
     inp_allocations_follow(mode == INPROF_MODE_ALLOC);
 }
 

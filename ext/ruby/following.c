@@ -41,7 +41,7 @@ static VALUE before_user_change(VALUE native, VALUE user) {
 
 static VALUE after_id_change(VALUE native) {
     (void)native;
-    if (inprof_running()) inp_update_environment();
+    if (inprof_wants_threads()) inp_update_environment();
     return Qnil;
 }
 

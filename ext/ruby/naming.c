@@ -89,9 +89,22 @@ void inp_catch_up(void) {
     if (!atomic_exchange(&inp_is_naming, true)) rb_ensure(settle_all, Qnil, end_naming, Qnil);
 }
 
+static atomic_bool has_changed;
+
 static void run_job(void *unused) {
     (void)unused;
     inp_catch_up();
+    if (has_changed && inp_is_main_ractor() && atomic_exchange(&has_changed, false))
+        inp_follow_mode();
+}
+
+void inp_request_follow_up(void) {
+    has_changed = true;
+#if INP_JOBS_ARE_PREREGISTERED
+    rb_postponed_job_trigger(inp_ruby_job.handle);
+#else
+    rb_postponed_job_register_one(0, run_job, NULL);
+#endif
 }
 
 #ifdef RUBY_INTERNAL_THREAD_EVENT_RESUMED

@@ -16,8 +16,12 @@ static VALUE main_thread;
 /* Thread's own, since those of a subclass may raise in a thread that is still being built. */
 static VALUE name_method, id_method;
 
+bool inp_is_main_ractor(void) {
+    return rb_thread_main() == main_thread;
+}
+
 static bool has_own_native_thread(VALUE thread) {
-    return thread == main_thread || (!threads_are_shared && rb_thread_main() == main_thread);
+    return thread == main_thread || (!threads_are_shared && inp_is_main_ractor());
 }
 
 bool inp_threads_are_shared(void) {
@@ -59,7 +63,7 @@ static void name_thread(VALUE thread, int64_t native_id) {
 /* For a thread that is older than the sampling, or has been renamed. */
 static VALUE introduce(VALUE native, VALUE thread) {
     (void)native;
-    if (!inprof_running()) return Qnil;
+    if (!inprof_wants_threads()) return Qnil;
     int64_t native_id = 0;
     if (thread != rb_thread_current()) {
         VALUE id = ask(thread, id_method);
@@ -84,7 +88,7 @@ static void prepare_current_thread(void) {
 static void on_begin(rb_event_flag_t event, VALUE data, VALUE thread, ID method, VALUE klass) {
     (void)event, (void)data, (void)method, (void)klass;
     prepare_current_thread();
-    if (inprof_running() && has_own_native_thread(thread)) name_thread(thread, 0);
+    if (inprof_wants_threads() && has_own_native_thread(thread)) name_thread(thread, 0);
 }
 
 static VALUE after_fork(VALUE native) {

@@ -53,6 +53,11 @@ typedef struct inprof_runtime {
     /* Alloc mode. As `capture`, but from within inprof_allocation. */
     bool (*capture_allocation)(inprof_capture *capture);
     bool tells_sizes;
+
+    /* `inprof attach` has begun or ended sampling. This is called on a thread of its own, which
+     * must run no code of the program's, since it has none of its descriptors. The runtime is to
+     * bring its hooks in step soon, and to call inprof_tidy. */
+    void (*on_change)(void);
 } inprof_runtime;
 
 /* ---- Inside `capture`: all of these are async-signal-safe ---- */
@@ -258,6 +263,21 @@ INPROF_API void inprof_environment_update(inprof_variable_setter *set, void *con
  * and if it is not asked, succeeds in doing nothing. */
 INPROF_API bool inprof_is_invited(void);
 INPROF_API bool inprof_join(inprof_error *error);
+
+/* ---- Sampling for `inprof attach`: anywhere but a signal handler ---- */
+
+/* Whether the process samples or stands by, so that its threads are to be announced, named and
+ * bound.
+ */
+INPROF_API bool inprof_wants_threads(void);
+
+/* Samples as the invitation says, for as long as whoever sent it lives and wants that. */
+INPROF_API bool inprof_host_guest(const char *invitation, inprof_error *error);
+
+/* Ends this process's sampling and standing by, and gives the signal up, for another copy of
+ * inprof.
+ */
+INPROF_API void inprof_withdraw(void);
 
 /* ---- The runtime's life: anywhere but a signal handler ---- */
 

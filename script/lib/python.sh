@@ -53,7 +53,7 @@ build_python_for_tests() {
 
 build_inputs() {
     echo "${CC:-} ${CPPFLAGS:-} ${CFLAGS:-} ${LDFLAGS:-} ${WERROR:-}"
-    find setup.py pyproject.toml script/native_build include ext/{command,core,python} lib/{boot,python} \
+    find setup.py pyproject.toml script/native_build include ext/{command,core,preload,python} lib/{boot,python} \
         \( -name __pycache__ -o -name '*.egg-info' -o -name '*.so' \) -prune -o -type f -print0 |
         sort -z | xargs -0 sha256sum
 }

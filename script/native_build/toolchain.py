@@ -19,6 +19,13 @@ from setuptools.errors import CompileError, LinkError
 # Sources that take in a directory's files through the assembler, which the compiler does not see.
 EMBEDDED = {"ext/core/report/page_assets.c": "ext/core/report/page"}
 
+WITHOUT_PYTHON_HEADERS = (
+    "ext/python/capture/",
+    "ext/python/vm/",
+    "ext/python/layout.c",
+    "ext/preload/",
+)
+
 
 def from_environment(*names: str) -> list[str]:
     return [word for name in names for word in shlex.split(os.environ.get(name, ""))]
@@ -41,8 +48,10 @@ def compile_all(sources: list[str]) -> list[Path]:
 def link(objects: list[Path], output: Path, flags: list[str]) -> None:
     output.parent.mkdir(parents=True, exist_ok=True)
     command = [*compiler(), *from_environment("CFLAGS", "LDFLAGS"), *_shared_flags("ldflags")]
-    if subprocess.call([*command, "-o", output, *objects, *flags]) != 0:
+    unfinished = output.with_suffix(f".{os.getpid()}.tmp")  # Builds may run side by side.
+    if subprocess.call([*command, "-o", unfinished, *objects, *flags]) != 0:
         raise LinkError(f"could not link {output}")
+    unfinished.replace(output)
 
 
 def _shared_flags(name: str) -> list[str]:
@@ -59,7 +68,9 @@ def _compile(source: str) -> Path:
         embedded = list(Path(EMBEDDED[source]).iterdir())
         command.append("-fno-lto")
     interpreter = ""
-    if source.startswith("ext/python/"):
+    if source.startswith(WITHOUT_PYTHON_HEADERS):
+        command.append("-Iext/python")
+    elif source.startswith("ext/python/"):
         # NDEBUG, or the assertions in Python's inline functions would run in the signal handler.
         command += ["-Iext/python", "-DNDEBUG", *python_flags()]
         interpreter = sys.version

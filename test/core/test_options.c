@@ -59,7 +59,7 @@ static void bad_values_are_told_what_is_allowed(void **state) {
         {"timer", "itimer", {"fast", ""}},
         {"signal", "SIGVTALRM", {"SIGKILL", "11", "0", "", "RTMIN+99", "RTMIN-1", "RTMIN+"}},
         {"max_size", "64 KiB", {"65535", "-1", "MiB", "1X", "99999999999T", "99999iB", "1.5G"}},
-        {"standby", "false", {"true"}},
+        {"standby", "true or false", {"maybe"}},
         {"speed", "the options are output, mode, rate", {"1"}},
         {"RATE", "unknown option 'RATE'", {"1"}},
     };

@@ -15,9 +15,11 @@ BINDING = Path(__file__).parents[2] / "ext" / "python"
 
 
 def compile_and_run(tmp_path, source):
-    includes = [f"-I{BINDING}", f"-I{sysconfig.get_path('include')}"]
+    includes = [f"-I{BINDING}", f"-I{BINDING.parent}/core", f"-I{sysconfig.get_path('include')}"]
     program = tmp_path / "program"
-    subprocess.run(["cc", *includes, "-o", program, source, BINDING / "layout.c"], check=True)
+    subprocess.run(
+        ["cc", "-Werror", *includes, "-o", program, source, BINDING / "layout.c"], check=True
+    )
     return subprocess.run([program], check=True, capture_output=True, text=True).stdout
 
 

@@ -11,6 +11,8 @@ import subprocess
 import time
 from dataclasses import dataclass, field
 
+from running import wait_until
+
 HOST = "127.0.0.1"
 PATIENCE = 60  # seconds; a busy machine may take that long to boot a framework
 
@@ -23,15 +25,6 @@ def free_port():
     with socket.socket() as probe:
         probe.bind((HOST, 0))
         return probe.getsockname()[1]
-
-
-def wait_until(condition, what, timeout=PATIENCE):
-    """Gives the first true value of condition()."""
-    deadline = time.monotonic() + timeout
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"timed out waiting for {what}"
-        time.sleep(0.02)
-    return value
 
 
 class Server:

@@ -1,37 +1,49 @@
 /* This process takes no samples. It founds a family, which the command's interpreters join, and
  * completes the output when the command ends. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/preloading.h"
+#include "cli/progress.h"
 #include "cli/run_summary.h"
 #include "cli/sampling_flags.h"
 #include "os/child.h"
+#include "os/file.h"
 #include "os/process.h"
 #include "os/timer.h"
 #include "profile/model.h"
 #include "report/save.h"
 #include "sampler/environment.h"
 
-enum { DURATION, OUTPUT };
+enum { DURATION, PRELOAD, OUTPUT };
+
+/* By then, a frozen program should have unpacked itself and begun. */
+#define PATIENCE (5 * INP_SECOND)
 
 typedef struct job {
     inp_family family;
     const char *output; /* as the user wrote it */
     inp_path default_output;
     uint64_t duration; /* nanoseconds, or 0 */
+    inp_program program;
     inp_child child;
+    bool has_warned;
 } job;
+
+static bool has_shims(inprof_error *error) {
+    return inp_environment_has_shims() ||
+           inp_fail(error, INPROF_UNSUPPORTED,
+                    "the files that start inprof in an interpreter are missing, or their path "
+                    "has a colon in it: install inprof again");
+}
 
 static bool found_family(job *self, inprof_error *error) {
     inp_family *family = &self->family;
     const inp_options *options = &family->options;
-    if (!inp_environment_has_shims())
-        return inp_fail(error, INPROF_UNSUPPORTED,
-                        "the files that start inprof in an interpreter are missing, or their path "
-                        "has a colon in it: install inprof again");
     self->default_output = inp_output_default_name();
     self->output = options->output ? options->output : self->default_output.text;
     if (!inp_timer_choose(options->timer, options->rate, options->signal, &family->plan, error) ||
@@ -58,17 +70,50 @@ static bool start_command(job *self, char *const *arguments, inprof_error *error
     return started;
 }
 
+static bool has_recording(const inp_output *output) {
+    DIR *files = opendir(output->directory);
+    bool has = false;
+    for (const struct dirent *entry; files && !has && (entry = readdir(files));)
+        has = entry->d_name[0] != '.';
+    if (files) closedir(files);
+    return has;
+}
+
+/* Nobody should wait to the end to learn that nothing was sampled. */
+static void warn_if_in_vain(job *self, uint64_t elapsed, inp_progress *bar) {
+    if (self->has_warned || has_recording(&self->family.output)) return;
+    inp_missed missed;
+    inp_family_count_missed(&self->family, &missed);
+    self->has_warned = missed.count > 0 || (self->program.is_frozen && elapsed > PATIENCE);
+    if (!self->has_warned) return;
+    inp_progress_erase(bar);
+    inp_say("nothing is being sampled so far: %s",
+            missed.count ? missed.first_reason : "no Python has begun in the command");
+}
+
 /* False if the duration ran out first. */
 static bool watch(job *self) {
     enum { CHORE_SHARE = 400 };
-    uint64_t now = inp_monotonic_time(), end = self->duration ? now + self->duration : UINT64_MAX;
-    for (uint64_t pause = INP_SECOND; now < end; now = inp_monotonic_time()) {
-        if (inp_child_wait(&self->child, pause < end - now ? pause : end - now)) return true;
-        uint64_t before = inp_thread_cpu(0);
-        inp_family_tend(&self->family);
-        pause = INP_SECOND + (inp_thread_cpu(0) - before) * CHORE_SHARE;
+    inp_progress bar = inp_progress_begin();
+    uint64_t start = inp_monotonic_time(), end = self->duration ? self->duration : UINT64_MAX;
+    uint64_t next_chore = INP_SECOND * 7 / 10;
+    bool has_ended = false;
+    for (uint64_t now = 0; now < end && !has_ended; now = inp_monotonic_time() - start) {
+        if (now >= next_chore) {
+            uint64_t before = inp_thread_cpu(0);
+            inp_family_tend(&self->family);
+            warn_if_in_vain(self, now, &bar);
+            next_chore = now + INP_SECOND + (inp_thread_cpu(0) - before) * CHORE_SHARE;
+        }
+        uint64_t until = next_chore < end ? next_chore : end;
+        if (self->duration && bar.is_wanted) {
+            inp_progress_show_time(&bar, now, end);
+            if (until > now + INP_SECOND / 4) until = now + INP_SECOND / 4;
+        }
+        has_ended = inp_child_wait(&self->child, until - now);
     }
-    return false;
+    inp_progress_erase(&bar);
+    return has_ended;
 }
 
 static void say_nothing_ran(const inp_missed *missed) {
@@ -124,18 +169,36 @@ static int supervise(job *self, char *const *arguments) {
     return inp_child_imitate_end(&self->child);
 }
 
+/* With nothing to write at the end, the command can have this very pid. */
+static int become(inp_family *family, char *const *arguments) {
+    snprintf(family->output.directory, sizeof family->output.directory, "/");
+    inp_environment_update(family, (inp_host){.id = family->id}, set_variable, NULL);
+    execvp(arguments[0], arguments);
+    inprof_error error;
+    inp_fail_errno(&error, "cannot run %s", arguments[0]);
+    return inp_cli_fail(&error);
+}
+
 static int run(const inp_call *call) {
     if (call->operand_count == 0) return inp_cli_wrong_call(call->command, "a COMMAND is needed");
     job self = {.family = {.id = inp_random(), .pid_namespace = inp_pid_namespace()}};
     const char *duration = call->values[DURATION];
-    if (duration && (!inp_parse_duration(duration, &self.duration) || self.duration == 0))
-        return inp_cli_wrong_call(call->command,
-                                  "--duration must be like 30, 1.5s or 10m, not '%s'", duration);
     inprof_error error;
-    if (!inp_sampling_flags_read(call, OUTPUT, &self.family.options, &error))
+    if (!inp_duration_flag_read(duration, &self.duration, &error) ||
+        !inp_sampling_flags_read(call, OUTPUT, &self.family.options, &error))
         return inp_cli_wrong_call(call->command, "%s", error.message);
     inp_remember_stderr();
-    int status = supervise(&self, (char *const *)call->operands);
+    char *const *arguments = (char *const *)call->operands;
+    int status;
+    if (self.family.options.standby && (duration || call->values[OUTPUT]))
+        status = inp_cli_wrong_call(call->command,
+                                    "--standby takes no -d or -o: give those to `inprof attach`");
+    else if (!has_shims(&error) ||
+             !inp_preload_for(arguments[0], call->values[PRELOAD], &self.program, &error))
+        status = inp_cli_fail(&error);
+    else
+        status = self.family.options.standby ? become(&self.family, arguments)
+                                             : supervise(&self, arguments);
     inprof_tags_release(self.family.options.tags);
     return status;
 }
@@ -146,10 +209,15 @@ const inp_command inp_run_command = {
     .summary = "Profile every Python and Ruby process that a command runs",
     .details = "  -o, --output OUTPUT    a file, whose suffix picks the format, or a directory\n"
                "  -d, --duration TIME    sample for this long; the command then goes "
-               "on\n" INP_SAMPLING_DETAILS "\n"
+               "on\n" INP_SAMPLING_DETAILS
+               "  --standby              take no samples until `inprof attach` asks\n"
+               "  --preload, --no-preload  whether to reach frozen and embedded Pythons, through\n"
+               "                         LD_PRELOAD; on unless COMMAND is Python or Ruby itself\n"
+               "\n"
                "An option that is not given comes from its INPROF_* variable, if that is set.\n"
                "The exit status is the command's.\n",
     .flags = {[DURATION] = {"--duration", .letter = "-d"},
+              [PRELOAD] = {"--preload", .is_switch = true},
               [OUTPUT] = {"--output", .letter = "-o"},
               INP_SAMPLING_FLAGS,
               {"--standby", .is_switch = true}},

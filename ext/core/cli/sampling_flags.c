@@ -1,6 +1,7 @@
 #include "cli/sampling_flags.h"
 
-#include <string.h>
+#include "base/error.h"
+#include "base/text.h"
 
 bool inp_sampling_flags_read(const inp_call *call, size_t first, inp_options *options,
                              inprof_error *error) {
@@ -16,4 +17,11 @@ bool inp_sampling_flags_read(const inp_call *call, size_t first, inp_options *op
         count++;
     }
     return inp_options_read(given, count, NULL, options, error);
+}
+
+bool inp_duration_flag_read(const char *text, uint64_t *nanoseconds, inprof_error *error) {
+    *nanoseconds = 0;
+    return !text || (inp_parse_duration(text, nanoseconds) && *nanoseconds > 0) ||
+           inp_fail(error, INPROF_BAD_ARGUMENT,
+                    "--duration must be like 30, 1.5s or 10m, not '%.200s'", text);
 }

@@ -29,4 +29,7 @@
 bool inp_sampling_flags_read(const inp_call *call, size_t first, inp_options *options,
                              inprof_error *error);
 
+/* `text` may be NULL, which gives 0. */
+bool inp_duration_flag_read(const char *text, uint64_t *nanoseconds, inprof_error *error);
+
 #endif

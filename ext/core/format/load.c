@@ -192,15 +192,18 @@ static bool add_descendants(const inprof_profile *everyone, inp_table *family) {
 }
 
 /* A grandchild's file may come before its parent's, so the family takes a pass of its own. */
-static bool find_family(const inp_sources *sources, const char *root, inp_table *family,
+static bool find_family(const inp_sources *sources, const char *roots, inp_table *family,
                         inprof_error *error) {
     inp_reading reading = {
         .profile = inp_profile_new(true), .recordings_only = true, .processes_only = true};
     if (!reading.profile) return inp_fail_memory(error);
     bool good = read_sources(&reading, sources, &(inp_load_options){0}, error);
-    if (good &&
-        !(add_member(family, inp_text_of(root), NULL) && add_descendants(reading.profile, family)))
-        good = inp_fail_memory(error);
+    for (const char *at = roots; good && *at; at += strspn(at, " ")) {
+        inprof_text id = {at, strcspn(at, " ")};
+        good = add_member(family, id, NULL) || inp_fail_memory(error);
+        at += id.size;
+    }
+    good = good && (add_descendants(reading.profile, family) || inp_fail_memory(error));
     inprof_profile_free(reading.profile);
     return good;
 }

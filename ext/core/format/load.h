@@ -14,8 +14,8 @@ typedef struct inp_load_options {
     int64_t until;    /* drop what is later, unless 0 */
     bool totals_only; /* keep no single samples: enough for a report or pprof, in little memory */
     bool stacks_only; /* with that, keep no totals for each thread and tag set either */
-    /* Unless NULL, read only the process with this id and its descendants, from plain
-     * recordings alone. */
+    /* Unless NULL, read only the processes with these ids, between spaces, and their descendants,
+     * from plain recordings alone. */
     const char *family;
     inp_load_progress *progress; /* unless NULL, called after each read */
     void *progress_context;

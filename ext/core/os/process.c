@@ -20,6 +20,7 @@
 
 static _Atomic dev_t stderr_device;
 static _Atomic ino_t stderr_inode;
+static atomic_bool is_debugging;
 
 uint64_t inp_random(void) {
     uint64_t bits;
@@ -85,6 +86,8 @@ void inp_remember_stderr(void) {
     fstat(STDERR_FILENO, &file);
     stderr_device = file.st_dev;
     stderr_inode = file.st_ino;
+    const char *level = getenv(INP_LOG_VARIABLE);
+    is_debugging = level && strcmp(level, "debug") == 0;
 }
 
 static bool is_stderr(int fd) {
@@ -135,4 +138,16 @@ void inp_say(const char *format, ...) {
     if (fd < 0) return;
     if (is_stderr(fd)) write_harmlessly(fd, line, size);
     close(fd);
+}
+
+void inp_debug(const char *format, ...) {
+    if (!is_debugging) return;
+    int cause = errno;
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    inp_say("[%d] %s", getpid(), message);
+    errno = cause;
 }

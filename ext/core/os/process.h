@@ -43,4 +43,9 @@ void inp_remember_stderr(void);
 /* One line on stderr, from any thread. */
 void inp_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+#define INP_LOG_VARIABLE "INPROF_LOG"
+
+/* The same, with the pid, if the variable said "debug" when stderr was last noted. */
+void inp_debug(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 #endif

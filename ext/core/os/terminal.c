@@ -18,3 +18,12 @@ inp_terminal inp_terminal_at(int fd) {
     bool has_controls = kind && *kind && strcmp(kind, "dumb") != 0;
     return (inp_terminal){width, has_controls, has_controls && !(no_color && *no_color)};
 }
+
+bool inp_locale_is_utf8(void) {
+    const char *const names[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const char *value = getenv(names[i]);
+        if (value && *value) return strcasestr(value, "UTF-8") || strcasestr(value, "UTF8");
+    }
+    return false;
+}

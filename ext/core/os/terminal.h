@@ -13,4 +13,7 @@ typedef struct inp_terminal {
 
 inp_terminal inp_terminal_at(int fd);
 
+/* By the environment, since setlocale would change the host's. */
+bool inp_locale_is_utf8(void);
+
 #endif

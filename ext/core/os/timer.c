@@ -89,7 +89,9 @@ bool inp_timer_choose(inp_timer_kind kind, uint32_t rate, int signal, inp_timer_
     if (kind == INP_TIMER_ITIMER) return try_itimer(signal, error);
 
     plan->kind = INP_TIMER_PERF;
-    if (plan->period < plan->tick && try_perf(signal, NULL)) return true;
+    inprof_error refusal = {.message = "the kernel's tick delivers the rate"};
+    if (plan->period < plan->tick && try_perf(signal, &refusal)) return true;
+    inp_debug("not using perf: %s", refusal.message);
     plan->kind = INP_TIMER_THREAD;
     if (try_thread_timer(signal, error)) return true;
     plan->kind = INP_TIMER_ITIMER;

@@ -1,5 +1,6 @@
 #include "sampler/control.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -11,6 +12,7 @@
 #include "os/signal.h"
 #include "os/timer.h"
 #include "report/save.h"
+#include "sampler/standby.h"
 
 /* A disk that hangs must not keep the process from ending. */
 #define LONGEST_WAIT_AT_EXIT (10 * INP_SECOND)
@@ -44,6 +46,8 @@ void inp_control_end_own_part(uint64_t timeout) {
         last_error = session->error;
         last_stats.error = last_error.message;
     }
+    inp_debug("sampling has ended, with %" PRIu64 " samples and %" PRIu64 " lost",
+              last_stats.samples, inp_stats_all_lost(&last_stats));
     if (!ended) return;
     inp_unmap(session->family.has_stopped, sizeof(atomic_bool));
     inp_session_free(session);
@@ -91,6 +95,8 @@ static bool finish(bool at_exit, inprof_profile **profile, bool unlocks, inprof_
 
 bool inp_control_finish(bool at_exit, inprof_profile **profile, inprof_error *error) {
     if (profile) *profile = NULL;
+    if (inp_current_session && inp_current_session->family.is_guest)
+        inp_control_end_own_part(LONGEST_WAIT_AT_EXIT);
     if (inp_current_session) return finish(at_exit, profile, true, error);
     pthread_mutex_unlock(&inp_control_lock);
     return true;
@@ -127,7 +133,6 @@ static bool choose_mode(inp_family *family, inprof_error *error) {
 bool inp_control_open(inp_family *family, const inp_birth *birth, inprof_error *error) {
     const inp_options *options = &family->options;
     family->runtime = runtime;
-    inp_remember_stderr();
     if (!choose_mode(family, error) ||
         (options->native && !inp_unwinder_prepare(runtime->interpreter, error)) ||
         !inp_lifecycle_prepare(options->signal, error))
@@ -170,6 +175,11 @@ static bool start(inp_family *family, inprof_error *error) {
     if (current && !current->is_inherited)
         return inp_fail(error, INPROF_BAD_STATE, "inprof is already started: stop it first");
     const inp_options *options = &family->options;
+    inp_remember_stderr();
+    if (options->standby) {
+        if (current && !current->family.is_guest) leave_inherited(current);
+        return inp_standby_begin(family, error);
+    }
     if (!inp_output_prepare(options->output, &family->output, error)) return false;
     if (current && current->owns_output &&
         inp_output_equals(&family->output, &current->family.output))
@@ -208,6 +218,7 @@ bool inprof_start(const inprof_option *options, size_t count, const inprof_tags 
 
 bool inprof_stop(inprof_profile **profile, inprof_error *error) {
     pthread_mutex_lock(&inp_control_lock);
+    inp_standby_end();
     return inp_control_finish(false, profile, error);
 }
 

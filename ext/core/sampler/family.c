@@ -12,6 +12,7 @@
 #include "format/file_names.h"
 #include "os/file.h"
 #include "os/process.h"
+#include "sampler/lease.h"
 #include "sampler/live_file.h"
 
 /* The shims in lib/boot add no more to a file of this size. */
@@ -58,6 +59,7 @@ bool inp_family_plant(inp_family *family, inprof_error *error) {
 
 bool inp_family_has_stopped(const inp_family *family) {
     if (family->has_stopped && *family->has_stopped) return true;
+    if (family->is_guest) return inp_lease_state(&family->output) != INP_LEASE_HELD;
     return family->was_joined && access(inp_family_tree(family).text, F_OK) != 0 && errno == ENOENT;
 }
 
@@ -88,7 +90,7 @@ void inp_family_note_missed(const inp_family *family, const char *reason) {
     close(fd);
 }
 
-/* A process that meets the shims of two installations writes its line twice. */
+/* A process may be missed twice, as by the shims of two installations. */
 void inp_family_count_missed(const inp_family *family, inp_missed *missed) {
     inp_buffer lines = {0};
     *missed = (inp_missed){0};
@@ -99,10 +101,11 @@ void inp_family_count_missed(const inp_family *family, inp_missed *missed) {
         if (!end) break;
         inprof_text line = {lines.data + at, (size_t)(end - lines.data) - at};
         const char *space = memchr(line.data, ' ', line.size);
-        if (space && !inp_text_equal(line, previous) && missed->count++ == 0)
+        inprof_text pid = {line.data, space ? (size_t)(space - line.data) : 0};
+        if (space && !inp_text_equal(pid, previous) && missed->count++ == 0)
             snprintf(missed->first_reason, sizeof missed->first_reason, "%.*s",
                      (int)(end - space - 1), space + 1);
-        previous = line;
+        previous = pid;
         at += line.size + 1;
     }
     inp_buffer_free(&lines);

@@ -21,6 +21,7 @@ typedef struct inp_family {
     const char *caveat;       /* what the mode cannot tell here, or NULL; it lasts for ever */
     atomic_bool *has_stopped; /* shared with forked relatives */
     bool has_tree;
+    bool is_guest;   /* of `inprof attach`, whose lease takes the place of a tree file */
     bool was_joined; /* through exec, by this process or one that it was forked from */
 } inp_family;
 

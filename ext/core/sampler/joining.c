@@ -6,18 +6,24 @@
 #include "os/process.h"
 #include "sampler/control.h"
 #include "sampler/environment.h"
+#include "sampler/standby.h"
 
 void inprof_environment_update(inprof_variable_setter *set, void *context) {
     inp_family family;
     inp_host host = {0};
     pthread_mutex_lock(&inp_control_lock);
     const inp_session *session = inp_current_session;
+    const inp_family *standby = inp_standby_family();
     bool invites = session && session->family.has_tree;
     if (invites) {
         family = session->family;
-        inprof_tags_retain(family.options.tags);
         host = inp_session_as_host(session);
+    } else if (standby && (standby->options.subprocesses || standby->was_joined)) {
+        invites = true;
+        family = *standby;
+        host = (inp_host){.id = family.id, .pid = getpid()};
     }
+    if (invites) inprof_tags_retain(family.options.tags);
     pthread_mutex_unlock(&inp_control_lock);
     inp_environment_update(invites ? &family : NULL, host, set, context);
     if (invites) inprof_tags_release(family.options.tags);
@@ -32,7 +38,8 @@ static bool is_invited(inp_family *family, inp_host *host) {
            (!current ||
             (current->is_inherited && !current->owns_output && current->family.id != family->id)) &&
            (family->options.subprocesses || host->pid == 0 || host->pid == getpid()) &&
-           !inp_family_has_stopped(family);
+           (family->options.standby ? !current && !inp_standby_family()
+                                    : !inp_family_has_stopped(family));
 }
 
 bool inprof_is_invited(void) {
@@ -46,8 +53,10 @@ bool inprof_is_invited(void) {
 }
 
 static bool join(inp_family *family, inp_host host, inprof_error *error) {
+    if (family->options.standby) return inp_standby_begin(family, error);
     bool is_foreign = family->pid_namespace != inp_pid_namespace();
     bool replaces_host = host.pid == getpid() && !is_foreign;
+    inp_remember_stderr();
     inp_control_end_own_part(UINT64_MAX);
     if (replaces_host) inp_live_salvage(family->output.directory, family->id, host.pid);
     return inp_control_open(family,

@@ -11,6 +11,8 @@
 #include "os/thread.h"
 #include "os/timer.h"
 #include "sampler/control.h"
+#include "sampler/guest.h"
+#include "sampler/standby.h"
 
 #define LONGEST_WAIT_TO_PARK (100 * INP_MILLISECOND)
 #define LONGEST_WAIT_TO_LEAVE (2 * INP_SECOND)
@@ -19,6 +21,7 @@ static _Thread_local struct {
     inprof_fork_intent intent;
     bool has_blocked_signal;
     sigset_t mask;
+    pid_t id;
     inp_thread_identity identity;
 } forking;
 
@@ -48,6 +51,7 @@ static bool child_will_exec(void) {
 static void before_fork(void) {
     if (forking.intent != INPROF_FORK_TO_EXEC) inp_unwinder_before_fork();
     inp_timer_before_fork();
+    forking.id = inp_thread_id();
     forking.has_blocked_signal = inp_current_session != NULL;
     if (!forking.has_blocked_signal) return;
     /* The kernel starts a fork over when a signal comes, so a slow one might never end. */
@@ -93,6 +97,8 @@ static void after_fork_in_child(void) {
     parks = 0;
     const inp_session *parent = atomic_exchange(&inp_current_session, NULL);
     bool succeeds = forking.intent == INPROF_FORK_TO_SUCCEED;
+    inp_guest_forget_in_child();
+    inp_standby_after_fork(forking.id, !child_will_exec());
     if (parent && parent->phase == INP_SAMPLING &&
         (parent->family.options.subprocesses || succeeds) && !child_will_exec() &&
         !inp_family_has_stopped(&parent->family))
@@ -111,10 +117,14 @@ void inprof_fork_intend(inprof_fork_intent intent) {
 }
 
 bool inprof_park(void) {
-    inp_session *session = inp_control_lock_session(0);
-    if (!session) return false;
+    /* The thread that stands by holds the lock for some milliseconds as it begins to sample. */
+    bool stands_by = inp_roster_is_open();
+    if (stands_by ? !inp_wait_until(try_lock, &inp_control_lock, LONGEST_WAIT_TO_PARK)
+                  : !inp_control_lock_session(0))
+        return false;
     parks++;
-    inp_drain_end(&session->drain, LONGEST_WAIT_TO_PARK);
+    inp_standby_park();
+    if (inp_current_session) inp_drain_end(&inp_current_session->drain, LONGEST_WAIT_TO_PARK);
     pthread_mutex_unlock(&inp_control_lock);
     return true;
 }
@@ -124,6 +134,7 @@ void inprof_unpark(void) {
     pthread_mutex_lock(&inp_control_lock);
     inp_session *session = inp_current_session;
     if (parks > 0) parks--;
+    if (parks == 0) inp_standby_unpark();
     if (parks == 0 && session && session->phase != INP_ENDED && !inp_drain_run(&session->drain)) {
         inprof_error reason;
         inp_fail_errno(&reason, "cannot start a thread");
@@ -173,7 +184,17 @@ void inprof_before_signal_change(int signal) {
     if (inp_signal_is_handled_by(signal, inp_handle_signal)) inp_signal_discard_pending(signal);
 }
 
+static void stop_standing_by(void) {
+    if (inp_roster_is_open() &&
+        inp_wait_until(try_lock, &inp_control_lock, LONGEST_WAIT_TO_LEAVE)) {
+        inp_standby_end();
+        pthread_mutex_unlock(&inp_control_lock);
+    }
+    inp_guest_stop_telling();
+}
+
 void inprof_before_teardown(void) {
+    stop_standing_by();
     inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);
     if (!session) return;
     session->is_torn_down = true;
@@ -182,6 +203,7 @@ void inprof_before_teardown(void) {
 }
 
 void inprof_before_exit(bool abruptly) {
+    if (!abruptly) stop_standing_by();
     inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);
     if (!session) return;
     if (abruptly && (!session->owns_output || (inp_has_forked && !session->is_torn_down))) {

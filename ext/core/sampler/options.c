@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "inprof/runtime.h"
+#include "os/process.h"
 #include "os/signal.h"
 #include "os/timer.h"
 
@@ -86,9 +87,9 @@ static bool set_tags(inp_options *options, const char *text) {
     return options->tags != NULL;
 }
 
-static bool set_off(inp_options *options, const char *text) {
-    (void)options;
-    return is_false(text);
+static bool set_standby(inp_options *options, const char *text) {
+    options->standby = is_true(text);
+    return options->standby || is_false(text);
 }
 
 static bool set_native(inp_options *options, const char *text) {
@@ -146,7 +147,7 @@ static const struct option {
     {"signal", set_signal, inp_signal_choices},
     {"max_size", set_max_size, "a number of bytes, from 64 KiB, such as 1048576, 200MiB or 1GiB"},
     {"alloc_interval", set_alloc_interval, "a whole number of allocations, from 1 to 100000000"},
-    {"standby", set_off, "false, since this release cannot stand by"},
+    {"standby", set_standby, "true or false"},
 };
 
 static const struct option *option_named(inprof_text name, bool any_case) {
@@ -169,7 +170,8 @@ void inp_options_list(const inp_options *options,
                    {"max_size", options->max_size},
                    {"signal", (uint64_t)options->signal},
                    {"subprocesses", options->subprocesses},
-                   {"native", options->native}};
+                   {"native", options->native},
+                   {"standby", options->standby}};
     for (size_t i = 0; i < INP_LENGTH(numbers); i++) {
         char text[24];
         snprintf(text, sizeof text, "%llu", (unsigned long long)numbers[i].value);
@@ -209,6 +211,11 @@ static bool apply_environment(inp_options *options, const bool *is_given, inprof
         const char *equals = strchr(*variable, '=');
         if (strncmp(*variable, variable_prefix, skipped) != 0 || !equals || !equals[1]) continue;
         inprof_text spelled = {*variable, (size_t)(equals - *variable)};
+        if (inp_text_is(spelled, INP_LOG_VARIABLE)) {
+            if (strcmp(equals + 1, "debug") == 0 || is_false(equals + 1)) continue;
+            return inp_fail(error, INPROF_BAD_ARGUMENT,
+                            INP_LOG_VARIABLE " must be debug or off, not '%.200s'", equals + 1);
+        }
         const struct option *option =
             option_named((inprof_text){spelled.data + skipped, spelled.size - skipped}, true);
         if (option && is_given[option - table]) continue;
@@ -233,6 +240,7 @@ static bool apply_all(const inprof_option *given, size_t count, const inprof_tag
         if (!options->tags) return inp_fail_memory(error);
         is_given[option_named(inp_text_of("tags"), false) - table] = true;
     }
+    options->standby_is_given = options->standby;
     options->output_is_given = options->output != NULL;
     return apply_environment(options, is_given, error);
 }

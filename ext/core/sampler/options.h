@@ -20,6 +20,8 @@ typedef struct inp_options {
     int signal;
     bool subprocesses;
     bool native;
+    bool standby;
+    bool standby_is_given;
 } inp_options;
 
 extern const inp_options inp_default_options;

@@ -167,6 +167,7 @@ bool inp_output_complete(const inp_output *output, const inprof_profile *profile
         inp_output_say_failure(output, &error);
         return false;
     }
+    inp_debug("wrote %s", output->file);
     inp_output_remove_parts(output);
     return true;
 }

@@ -6,7 +6,9 @@
 #include "native/unwinder.h"
 #include "os/process.h"
 #include "os/signal.h"
+#include "sampler/guest.h"
 #include "sampler/last_thread.h"
+#include "sampler/lease.h"
 
 /* Chores whose cost grows with the threads or the files take at most this share of a core. */
 enum { CHORE_SHARE = 400 };
@@ -123,6 +125,12 @@ static inp_pace flush(inp_session *session, bool everything) {
     return pace;
 }
 
+static void see_guest_off(const inp_session *session) {
+    if (inp_lease_state(&session->family.output) == INP_LEASE_ABANDONED)
+        inp_lease_clear_away(&session->family.output);
+    inp_guest_tell_runtime();
+}
+
 static inp_pace pass(void *context) {
     inp_session *session = context;
     if (session->phase == INP_ENDED) return INP_PACE_IDLE;
@@ -137,13 +145,14 @@ static inp_pace pass(void *context) {
     if (is_last) {
         inp_watch_close(&session->watch);
         inp_recording_close(&session->recording);
+        if (session->family.is_guest) see_guest_off(session);
         if (session->family.options.native) inp_native_frames_free(&session->native_frames);
         session->ended = inp_monotonic_time();
         session->phase = INP_ENDED;
     }
     if (pace != INP_PACE_IDLE) return pace;
     if (session->family.options.native) return host_worked ? INP_PACE_QUICK : INP_PACE_SLOW;
-    return host_worked ? INP_PACE_SLOW : INP_PACE_IDLE;
+    return host_worked || session->family.is_guest ? INP_PACE_SLOW : INP_PACE_IDLE;
 }
 
 static uint64_t watch(void *context) {

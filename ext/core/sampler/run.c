@@ -42,11 +42,15 @@ inprof_run *inprof_run_begin(const inprof_option *options, size_t count, const i
     run->pid = getpid();
     pthread_mutex_lock(&inp_control_lock);
     bool begun;
-    if (inprof_running()) {
+    if (inprof_running() && !inp_current_session->family.is_guest) {
         /* An output in the environment is that of the sampling which is on. */
         begun = plan_slice(run, parsed.output_is_given ? parsed.output : NULL, error);
         inprof_tags_release(parsed.tags);
+    } else if (parsed.standby && parsed.standby_is_given) {
+        begun = inp_fail(error, INPROF_BAD_ARGUMENT, "a block cannot stand by: use start for that");
+        inprof_tags_release(parsed.tags);
     } else {
+        parsed.standby = false;
         begun = inp_control_start(&parsed, error);
     }
     if (begun) run->family = inp_current_session->family.id;

@@ -150,8 +150,14 @@ inp_session *inp_session_open(const inp_family *family, const inp_birth *birth,
     uint32_t deepest = UINT16_MAX - (types_of(family) ? 1 + INP_EXTRA_FRAMES : 0);
     session->sampler.max_depth =
         family->options.max_depth < deepest ? family->options.max_depth : deepest;
-    if (open_recording(session, birth, error) && begin_sampling(session, birth->thread, error))
+    if (open_recording(session, birth, error) && begin_sampling(session, birth->thread, error)) {
+        if (!birth->thread) /* a fork's hook must not log */
+            inp_debug("sampling %s in mode %s at %u Hz, with timer %s on %s, into %s",
+                      family->runtime->name, inp_mode_names[family->options.mode], rate_of(family),
+                      inp_timer_names[family->plan.kind], inp_signal_name(family->plan.signal).text,
+                      family->output.directory);
         return session;
+    }
     free(session);
     return NULL;
 }

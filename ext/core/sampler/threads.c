@@ -24,6 +24,12 @@ static bool key_exists;
 static _Atomic uintptr_t generation;
 static uintptr_t last_generation;
 
+static _Atomic pid_t overlooked;
+
+void inp_threads_overlook(pid_t id) {
+    overlooked = id;
+}
+
 static uint64_t samples_in(const inp_sampler *sampler, inp_cause cause, uint64_t cpu) {
     uint64_t period = INP_SECOND / inp_timer_top_rate(&sampler->plan);
     return cause == INP_CAUSE_NATIVE ? 0 : (cpu + period - 1) / period;
@@ -80,6 +86,7 @@ static inp_seat *seat_self(const inp_thread_identity *self) {
 }
 
 void inprof_thread_announce(void) {
+    inp_roster_announce();
     uintptr_t current = generation;
     if (current == 0 || (uintptr_t)pthread_getspecific(announced_key) == current) return;
     int host_errno = errno;
@@ -105,6 +112,7 @@ static inp_seat *lock_seat(int64_t thread_id) {
 }
 
 void inprof_thread_name(int64_t thread_id, inprof_text name) {
+    inp_roster_name((pid_t)thread_id, name);
     inp_seat *seat = lock_seat(thread_id);
     if (!seat) return;
     inp_seat_set_name(seat, name);
@@ -113,8 +121,9 @@ void inprof_thread_name(int64_t thread_id, inprof_text name) {
 }
 
 bool inprof_thread_bind(int64_t thread_id, uintptr_t token) {
+    bool is_listed = inp_roster_bind((pid_t)thread_id, token);
     inp_seat *seat = lock_seat(thread_id);
-    if (!seat) return false;
+    if (!seat) return is_listed;
     inp_seat_bind(&armed->seats, seat, token);
     pthread_mutex_unlock(&lock);
     return true;
@@ -128,6 +137,7 @@ void inprof_thread_tokens(void (*visit)(uintptr_t token)) {
         if (token) visit(token);
     }
     inp_sampler_return();
+    inp_roster_tokens(visit);
 }
 
 static void report_gap(inp_sampler *sampler, inp_seat *seat, uint64_t cpu, inp_audit *audit) {
@@ -148,7 +158,7 @@ static void report_gap(inp_sampler *sampler, inp_seat *seat, uint64_t cpu, inp_a
 
 /* Under the lock. */
 static bool is_stranger(inp_threads *threads, pid_t id) {
-    if (armed != threads || inp_seat_of(&threads->seats, id)) return false;
+    if (armed != threads || id == overlooked || inp_seat_of(&threads->seats, id)) return false;
     for (size_t i = 0; i < INP_COUNT(threads->leaving, pid_t); i++)
         if (INP_ITEMS(threads->leaving, pid_t)[i] == id) return false;
     return true;
@@ -233,6 +243,16 @@ void inp_threads_audit(inp_threads *threads, inp_audit *audit) {
     pthread_mutex_unlock(&lock);
 }
 
+static void introduce(pid_t id, const inp_thread_identity *identity, void *context) {
+    inp_seats *seats = &((inp_threads *)context)->seats;
+    pthread_mutex_lock(&lock);
+    inp_seat *seat = inp_seat_of(seats, id);
+    if (seat) inp_seat_bind(seats, seat, identity->token);
+    if (seat && *identity->name) inp_seat_set_name(seat, inp_text_of(identity->name));
+    if (seat && identity->stack.end) inp_seat_set_stack(seat, identity->stack);
+    pthread_mutex_unlock(&lock);
+}
+
 bool inp_threads_open(inp_threads *threads, inp_sampler *sampler, size_t ring_capacity,
                       const inp_thread_identity *self, inprof_error *error) {
     *threads = (inp_threads){.seats = {.sampler = sampler, .ring_capacity = ring_capacity}};
@@ -246,14 +266,16 @@ bool inp_threads_open(inp_threads *threads, inp_sampler *sampler, size_t ring_ca
     armed = threads;
     generation = ++last_generation;
     inp_active_sampler = sampler;
-    inp_seat *own = seat_self(self && self->stack.end ? self : &described);
+    bool is_ours = inp_thread_id() == overlooked;
+    inp_seat *own = is_ours ? NULL : seat_self(self && self->stack.end ? self : &described);
     if (own && self) inp_seat_bind(&threads->seats, own, self->token);
     if (own && self && *self->name) inp_seat_set_name(own, inp_text_of(self->name));
-    bool has_timer = own && own->has_timer;
+    bool has_timer = is_ours || (own && own->has_timer);
     pthread_mutex_unlock(&lock);
     if (!has_timer) return inp_fail_errno(error, "cannot create a CPU timer (raise `ulimit -i`)");
 
     if (!self) seat_strangers(threads, NULL);
+    if (!self) inp_roster_visit(introduce, threads);
     inp_timer_run_shared(&sampler->plan, true);
     pthread_mutex_lock(&lock);
     threads->process_clock_at_start = inp_process_cpu() - threads->seats.explained;
@@ -306,6 +328,7 @@ void inp_threads_identify_self(inp_thread_identity *identity) {
 void inp_threads_forget_in_child(void) {
     pthread_mutex_init(&lock, NULL);
     inp_last_thread_forget_in_child();
+    overlooked = 0;
     armed = NULL;
     generation = 0;
     inp_active_sampler = NULL;

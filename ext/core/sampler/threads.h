@@ -5,6 +5,7 @@
 #define INP_SAMPLER_THREADS_H
 
 #include "base/buffer.h"
+#include "sampler/roster.h"
 #include "sampler/seats.h"
 
 typedef struct inp_threads {
@@ -12,13 +13,6 @@ typedef struct inp_threads {
     inp_buffer leaving; /* pid_t: threads that have said goodbye, but may still be listed */
     uint64_t process_clock_at_start;
 } inp_threads;
-
-/* What a forking thread takes with it into the child. */
-typedef struct inp_thread_identity {
-    char name[INP_THREAD_NAME_SIZE + 1];
-    inprof_range stack;
-    uintptr_t token;
-} inp_thread_identity;
 
 /* Arms every thread. `self`, unless NULL, says that the caller is a new child's only thread. */
 bool inp_threads_open(inp_threads *threads, inp_sampler *sampler, size_t ring_capacity,
@@ -46,6 +40,9 @@ typedef struct inp_audit {
 
 /* Arms new threads, forgets dead ones, and accounts for the CPU time that no signal stood for. */
 void inp_threads_audit(inp_threads *threads, inp_audit *audit);
+
+/* That thread is one of ours, and is never sampled. */
+void inp_threads_overlook(pid_t id);
 
 void inp_threads_identify_self(inp_thread_identity *identity);
 void inp_threads_forget_in_child(void);

@@ -60,7 +60,7 @@ static uintptr_t find(inp_copies *from, uintptr_t node) {
 bool inp_context_tags(inp_copies *from, uintptr_t context, inprof_tags **tags) {
     const inp_layout *layout = &inp_python.layout;
     *tags = NULL;
-    if (!context) return true;
+    if (!context || !inp_python.tags_variable) return true;
     uintptr_t variables = inp_word_in(from, context, layout->context_variables);
     uintptr_t root = variables ? inp_word_in(from, variables, layout->hamt_root) : 0;
     if (!root) return false;

@@ -23,14 +23,15 @@ finally:
             join()
     except Exception as error:
         reason = str(error).replace("\n", " ")
+        is_taken_care_of = "subinterpreter" in reason  # The main interpreter is sampled.
         if isinstance(error, ImportError) and reason.startswith("No module named"):
             reason = "inprof is not installed there"
+            is_taken_care_of = os.isatty(-0x696E70)  # It calls on the preloaded library, if any.
         line = "%d %s: %s\n" % (os.getpid(), sys.executable, reason)
         try:
             flags = os.O_WRONLY | os.O_APPEND | os.O_NOFOLLOW | os.O_NONBLOCK
             with os.fdopen(os.open(os.environ["_INPROF_TREE"], flags), "ab") as tree:
-                # The main interpreter of this process is sampled.
-                if "subinterpreter" not in reason and os.fstat(tree.fileno()).st_size < 1 << 20:
+                if not is_taken_care_of and os.fstat(tree.fileno()).st_size < 1 << 20:
                     tree.write(line.encode("utf-8", "replace"))
         except Exception:
             pass  # The sampling is over, or this user may not write there.

@@ -61,4 +61,9 @@ def update() -> None:
 
 def is_repeating_main() -> bool:
     """Whether multiprocessing is running the main module again, in a child."""
-    return getattr(_current_process(), "_inheriting", False)
+    # A frozen program is its own child, until it comes to freeze_support().
+    is_frozen_child = getattr(sys, "frozen", False) and any(
+        word == "--multiprocessing-fork" or word.startswith("from multiprocessing.")
+        for word in sys.argv[1:]
+    )
+    return is_frozen_child or getattr(_current_process(), "_inheriting", False)

@@ -23,7 +23,7 @@ _is_exiting = False
 
 def _attach() -> None:
     with _attaching:
-        _native.attach(_threads.follow_names, _update_children)
+        _native.attach(_threads.follow_names, _update_children, _after_outside_change)
         _threads.follow_names()
 
 
@@ -47,6 +47,11 @@ def _follow_mode() -> None:
         from . import _tasks
 
         _tasks.adopt_older()
+
+
+def _after_outside_change() -> None:
+    _follow_mode()
+    _update_numba()
 
 
 def _settle_in() -> None:
@@ -83,6 +88,14 @@ def join() -> None:
         _attach()
         _native.join()
         _settle_in()
+
+
+def host_guest(invitation: str) -> None:
+    """Sample for `inprof attach`, which has the interpreter call this."""
+    _attach()
+    _native.host_guest(invitation)
+    _threads.name_all()
+    _after_outside_change()
 
 
 def start(output: Path | None = None, **options: Unpack[Options]) -> None:
@@ -136,3 +149,9 @@ def _before_exit() -> None:
 atexit.register(_before_exit)
 # It is written in C. Python code would make each child copy many pages.
 os.register_at_fork(after_in_child=_attaching._at_fork_reinit)  # type: ignore[attr-defined]
+
+if _native.is_preloaded():  # That copy cannot see this one's tags.
+    try:  # noqa: SIM105 (contextlib takes long to import)
+        join()
+    except _native.Error:
+        pass

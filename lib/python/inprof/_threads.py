@@ -27,7 +27,7 @@ def _threading() -> Any:
 def _name(thread: threading.Thread) -> None:
     # A subclass may be half built, or may have redefined these.
     handle, native_id = getattr(thread, "_ident", None), getattr(thread, "_native_id", None)
-    if _native.running() and isinstance(handle, int) and isinstance(native_id, int):
+    if _native.wants_threads() and isinstance(handle, int) and isinstance(native_id, int):
         name = str(getattr(thread, "_name", ""))
         try:
             encoded = name.encode(errors="surrogateescape")

@@ -98,7 +98,7 @@ module Inprof
       end
 
       def watch_ractors
-        Ractor.singleton_class.prepend(Ractors) if RUBY_VERSION < "3.3" && Native.counts_allocations?
+        Ractor.singleton_class.prepend(Ractors) if RUBY_VERSION < "3.3" && Native.may_count_allocations?
       end
 
       def exiting? = @exiting == true

@@ -11,7 +11,21 @@
 #include <internal/pycore_interpframe_structs.h>
 #endif
 
+#include "attach/remote_layout.h"
 #include "layout.h"
+#include "vm/cpython.h"
+
+#define AFTER_HEAD(type, field) (offsetof(type, field) - sizeof(PyObject))
+_Static_assert(AFTER_HEAD(PyCFunctionObject, m_ml) == offsetof(inp_function_body, definition) &&
+                   AFTER_HEAD(PyCFunctionObject, m_module) == offsetof(inp_function_body, module) &&
+                   AFTER_HEAD(PyCFunctionObject, vectorcall) ==
+                       offsetof(inp_function_body, vectorcall) &&
+                   AFTER_HEAD(PyModuleDef, m_name) == INP_HEAD_TO_MODULE_NAME &&
+                   offsetof(PyTypeObject, tp_dealloc) - offsetof(PyTypeObject, tp_name) ==
+                       INP_NAME_TO_DEALLOC &&
+                   METH_NOARGS == 4 && METH_O == 8 && Py_file_input == 257 &&
+                   PYMEM_DOMAIN_MEM == 1 && PYMEM_DOMAIN_OBJ == 2,
+               "vm/cpython.h");
 
 static inp_layout unchecked;
 
@@ -133,6 +147,19 @@ static void check_debug_offsets(void) {
 #endif
 }
 
+static void check_remote_layout(void) {
+#if PY_VERSION_HEX >= 0x030e0000
+    const inp_remote_layout real = {PY_MINOR_VERSION,
+                                    offsetof(_Py_DebugOffsets, runtime_state.interpreters_head),
+                                    offsetof(_Py_DebugOffsets, interpreter_state.next),
+                                    offsetof(_Py_DebugOffsets, interpreter_state.threads_main),
+                                    offsetof(_Py_DebugOffsets, debugger_support)};
+    if (memcmp(&real, &inp_remote_layouts[PY_MINOR_VERSION - 14], sizeof real) != 0)
+        printf("the remote layout is %u, %u, %u, %u\n", real.interpreters, real.next_interpreter,
+               real.main_thread, real.debugger);
+#endif
+}
+
 int main(void) {
 #ifdef Py_GIL_DISABLED
     const bool free_threaded = true;
@@ -145,6 +172,7 @@ int main(void) {
     check_code();
     check_objects();
     check_debug_offsets();
+    check_remote_layout();
 #define EXPECT_ABSENT(name, ...) EXPECT(name, 0);
     INP_PYTHON_OFFSETS(EXPECT_ABSENT)
     return 0;

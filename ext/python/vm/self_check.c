@@ -1,14 +1,12 @@
 /* Before the first start, proves the table of offsets on the running interpreter: first with reads
  * that cannot fault, and then by walking a stack that is known. */
-#include "binding.h"
-
-#include "capture/interpreter.h"
+#include "vm/parts.h"
 
 /* It calls `probe` through a generator and a call from C, with tags among enough other context
  * variables to fill every kind of node that is in ordinary use. */
 static const char program[] = "def inner():\n"
                               "    for i in range(40): ContextVar('').set(i)\n"
-                              "    with tag(known='tag'):\n"
+                              "    with tag(known='tag') if tag else memoryview(b''):\n"
                               "        yield probe()\n"
                               "def outer():\n"
                               "    return next(inner())\n"
@@ -52,7 +50,7 @@ static const char *first_bad_field(void) {
         return "the running generator";
     PyCodeObject *code = PyFrame_GetCode(PyEval_GetFrame());
     bool is_good = code_checks_out(inp_follow(frame, layout->frame_code) & ~(uintptr_t)3, code);
-    Py_DECREF(code);
+    Py_DecRef((PyObject *)code);
     if (!is_good) return "the code object";
     uintptr_t chunk = inp_follow(state, layout->thread_chunk);
     if (inp_follow(state, layout->thread_top) - chunk - 1 >= inp_follow(chunk, layout->chunk_size))
@@ -68,8 +66,9 @@ static bool text_is(inprof_text text, const char *expected) {
 
 static bool is_known_sample(const inprof_sample *sample, void *unused) {
     (void)unused;
-    if (sample->frame_count < KNOWN_DEPTH || sample->tag_count != 1 ||
-        !text_is(sample->tags[0].value, "tag"))
+    if (sample->frame_count < KNOWN_DEPTH ||
+        (inp_python.tags_variable &&
+         (sample->tag_count != 1 || !text_is(sample->tags[0].value, "tag"))))
         return false;
     const inprof_frame *frames = sample->frames + sample->frame_count - KNOWN_DEPTH;
     for (size_t i = 0; i < KNOWN_DEPTH; i++)
@@ -83,24 +82,27 @@ static PyObject *probe(PyObject *self, PyObject *unused) {
     (void)self;
     (void)unused;
     if (!PyEval_GetFrame()) return PyErr_NoMemory();
-    char cause[128];
     const char *field = first_bad_field();
-    if (!field && inprof_runtime_probe(is_known_sample, NULL)) Py_RETURN_TRUE;
-    snprintf(cause, sizeof cause, "its layout does not check out, at %s",
-             field ? field : "a walk of a known stack");
-    return inp_raise_unsupported(cause);
+    if (!field && inprof_runtime_probe(is_known_sample, NULL)) return inp_keep(Py_None);
+    inp_vm_refuse("its layout does not check out, at ", field ? field : "a walk of a known stack");
+    return inp_keep(Py_None);
+}
+
+bool inp_vm_execute(const char *source, PyObject *globals) {
+    PyObject *code = globals ? Py_CompileString(source, "<inprof>", Py_file_input) : NULL;
+    PyObject *result = code ? PyEval_EvalCode(code, globals, globals) : NULL;
+    Py_DecRef(result);
+    Py_DecRef(code);
+    Py_DecRef(globals);
+    return result != NULL;
 }
 
 bool inp_self_check(void) {
     static PyMethodDef probe_definition = {"probe", probe, METH_NOARGS, NULL};
-    PyObject *globals = Py_BuildValue(
-        "{sssOsOsOsOsN}", "__name__", "check", "__builtins__", PyEval_GetBuiltins(), "Context",
-        &PyContext_Type, "ContextVar", &PyContextVar_Type, "tag",
-        (PyObject *)inp_python.tags_types[0], "probe", PyCFunction_New(&probe_definition, NULL));
-    PyObject *code = globals ? Py_CompileString(program, "<inprof>", Py_file_input) : NULL;
-    PyObject *result = code ? PyEval_EvalCode(code, globals, globals) : NULL;
-    Py_XDECREF(result);
-    Py_XDECREF(code);
-    Py_XDECREF(globals);
-    return result != NULL;
+    PyObject *tag = inp_python.tags_variable ? (PyObject *)inp_python.tags_types[0] : Py_None;
+    PyObject *globals =
+        Py_BuildValue("{sssOsOsOsOsN}", "__name__", "check", "__builtins__", PyEval_GetBuiltins(),
+                      "Context", &PyContext_Type, "ContextVar", &PyContextVar_Type, "tag", tag,
+                      "probe", PyCMethod_New(&probe_definition, NULL, NULL, NULL));
+    return inp_vm_execute(program, globals) && !*inp_vm_refusal;
 }

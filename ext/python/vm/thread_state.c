@@ -3,9 +3,7 @@
  * Up to 3.14, PyGILState_GetThisThreadState is a pthread_getspecific. From 3.15 it reads a C
  * thread-local, which in a shared libpython goes through the loader and may allocate. So the
  * handler reads that variable by its address. */
-#include "binding.h"
-
-#include "capture/interpreter.h"
+#include "vm/parts.h"
 
 static void *get_state(void) {
     return PyGILState_GetThisThreadState();
@@ -40,12 +38,13 @@ bool inp_thread_state_locate(void) {
      * file is known by a string, since a function or a type may be seen through the executable. */
     PyThreadState *state = PyEval_SaveThread();
     bool found =
-        inprof_thread_local_find((uintptr_t)PyCode_Type.tp_name, is_state, state, &state_variable);
+        inprof_thread_local_find(inp_word_at((uintptr_t)&PyCode_Type, inp_python.layout.type_name),
+                                 is_state, state, &state_variable);
     inp_python.state_offset = found ? constant_offset() : 0;
     PyEval_RestoreThread(state);
     if (!found ||
         (!inp_python.state_offset && pthread_key_create(&inp_python.state_key, NULL) != 0))
-        return inp_raise_unsupported("its threads' states cannot be found");
+        return inp_vm_refuse("its threads' states cannot be found", "");
     return true;
 }
 

@@ -1,9 +1,10 @@
 /* Tells the core of the calls that it must prepare for, for which CPython has no hook, or none at
  * the right moment. Each function object is changed in place, so every reference to it is covered,
  * it keeps its name and hash, and no frame is added to a traceback. */
-#include "binding.h"
+#include "vm/parts.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 typedef struct guard {
     PyMethodDef definition; /* first, so that a guarded function leads back here */
@@ -43,7 +44,7 @@ static PyObject *exec(const guard *self, PyObject *const *arguments, size_t coun
 
 /* A call that is going to refuse its arguments must not end the sampling. */
 static bool is_c_int(PyObject *object, int *number) {
-    if (!PyLong_Check(object)) return false;
+    if (!inp_is_a(object, &PyLong_Type)) return false;
     int overflow;
     long wide = PyLong_AsLongAndOverflow(object, &overflow);
     *number = (int)wide;
@@ -53,9 +54,9 @@ static bool is_c_int(PyObject *object, int *number) {
 static PyObject *exit_at_once(const guard *self, PyObject *const *arguments, size_t count,
                               PyObject *names) {
     int status;
-    if (PyVectorcall_NARGS(count) + (names ? PyTuple_GET_SIZE(names) : 0) == 1 &&
+    if (inp_argument_count(count) + (names ? (size_t)PyTuple_Size(names) : 0) == 1 &&
         is_c_int(arguments[0], &status)) {
-        inp_tasks_flush();
+        if (inp_vm.flush_tasks) inp_vm.flush_tasks();
         inprof_before_exit(true);
     }
     return PyObject_Vectorcall(self->original, arguments, count, names);
@@ -64,8 +65,8 @@ static PyObject *exit_at_once(const guard *self, PyObject *const *arguments, siz
 /* Celery's pool has a worker exit on every signal that seems to have its default action, and Python
  * knows nothing of ours. */
 static bool is_billiards(PyObject *action) {
-    PyObject *module = PyFunction_Check(action) ? PyFunction_GetModule(action) : NULL;
-    return module && PyUnicode_Check(module) &&
+    PyObject *module = inp_is_a(action, &PyFunction_Type) ? PyFunction_GetModule(action) : NULL;
+    return module && inp_is_a(module, &PyUnicode_Type) &&
            PyUnicode_CompareWithASCIIString(module, "billiard.common") == 0;
 }
 
@@ -75,52 +76,37 @@ static PyObject *set_signal(const guard *self, PyObject *const *arguments, size_
     /* Python refuses the call on any thread but its main one, which is the process's first unless
      * it is embedded. There, the drain thread notices a change instead. */
     if (PyThread_get_thread_native_id() == (unsigned long)getpid() &&
-        PyVectorcall_NARGS(count) == 2 && is_c_int(arguments[0], &signal) &&
-        (PyLong_Check(arguments[1]) || PyCallable_Check(arguments[1]))) {
-        if (signal == SIGPROF && inprof_running() && is_billiards(arguments[1])) Py_RETURN_NONE;
+        inp_argument_count(count) == 2 && is_c_int(arguments[0], &signal) &&
+        (inp_is_a(arguments[1], &PyLong_Type) || PyCallable_Check(arguments[1]))) {
+        if (signal == SIGPROF && inprof_running() && is_billiards(arguments[1]))
+            return inp_keep(Py_None);
         inprof_before_signal_change(signal);
     }
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 
-static PyObject *before_thread, *after_id_change;
-
-void inp_guards_set_hooks(PyObject *for_thread, PyObject *for_id_change) {
-    if (before_thread) return;
-    before_thread = Py_NewRef(for_thread);
-    after_id_change = Py_NewRef(for_id_change);
-}
-
-/* False if it was interrupted. Any other failure of ours is none of the caller's business. */
-static bool call_hook(PyObject *hook) {
-    if (!inprof_running() || PyInterpreterState_Get() != PyInterpreterState_Main()) return true;
-    PyObject *result = PyObject_CallNoArgs(hook);
-    if (!result && !PyErr_ExceptionMatches(PyExc_Exception)) return false;
-    Py_XDECREF(result);
-    PyErr_Clear();
-    return true;
-}
-
 static PyObject *set_id(const guard *self, PyObject *const *arguments, size_t count,
                         PyObject *names) {
     PyObject *result = PyObject_Vectorcall(self->original, arguments, count, names);
-    if (result && !call_hook(after_id_change)) Py_CLEAR(result);
-    return result;
+    if (!result || !inprof_wants_threads() || inp_vm_call_hook(inp_vm.after_id_change))
+        return result;
+    Py_DecRef(result);
+    return NULL;
 }
 
 /* The effective id is the only argument, or else the second. */
 static PyObject *set_user(const guard *self, PyObject *const *arguments, size_t count,
                           PyObject *names) {
-    Py_ssize_t given = PyVectorcall_NARGS(count);
+    size_t given = inp_argument_count(count);
     int overflow;
-    if (given > 0 && PyLong_Check(arguments[given > 1]))
-        inprof_before_user_change(PyLong_AsLongLongAndOverflow(arguments[given > 1], &overflow));
+    if (given > 0 && inp_is_a(arguments[given > 1], &PyLong_Type))
+        inprof_before_user_change(PyLong_AsLongAndOverflow(arguments[given > 1], &overflow));
     return set_id(self, arguments, count, names);
 }
 
 static PyObject *start_thread(const guard *self, PyObject *const *arguments, size_t count,
                               PyObject *names) {
-    if (!call_hook(before_thread)) return NULL;
+    if (inprof_wants_threads() && !inp_vm_call_hook(inp_vm.before_thread)) return NULL;
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 
@@ -157,17 +143,21 @@ static guard guards[] = {
 
 static PyObject *call_guarded(PyObject *function, PyObject *const *arguments, size_t count,
                               PyObject *names) {
-    const guard *self = (const guard *)((PyCFunctionObject *)function)->m_ml;
+    const guard *self = (const guard *)inp_body_of(function)->definition;
     return self->call(self, arguments, count, names);
 }
 
-static bool apply(guard *self, PyCFunctionObject *function) {
-    self->original = PyCFunction_NewEx(function->m_ml, function->m_self, function->m_module);
+/* The function may be guarded already, by a preloaded copy of this code. */
+static bool apply(guard *self, inp_function_body *function) {
+    static PyMethodDef blank = {.ml_name = "", .ml_flags = METH_O};
+    self->original = PyCMethod_New(&blank, function->self, function->module, NULL);
     if (!self->original) return false;
+    inp_body_of(self->original)->definition = function->definition;
+    inp_body_of(self->original)->vectorcall = function->vectorcall;
     /* With no known calling convention, no caller takes a short cut past `vectorcall`. */
-    self->definition = *function->m_ml;
+    self->definition = *function->definition;
     self->definition.ml_flags = 0;
-    function->m_ml = &self->definition;
+    function->definition = &self->definition;
     function->vectorcall = call_guarded;
     return true;
 }
@@ -175,13 +165,11 @@ static bool apply(guard *self, PyCFunctionObject *function) {
 bool inp_guards_install(void) {
     for (guard *self = guards; self < guards + sizeof guards / sizeof *guards; self++) {
         if (self->original || Py_Version < self->since) continue;
-        PyObject *module = PyImport_ImportModule(self->module);
-        PyObject *function = module ? PyObject_GetAttrString(module, self->name) : NULL;
-        bool failed = function ? PyCFunction_CheckExact(function) &&
-                                     !apply(self, (PyCFunctionObject *)function)
+        PyObject *function = inp_vm_attribute(self->module, self->name);
+        bool failed = function ? inp_type_of(function) == &PyCFunction_Type &&
+                                     !apply(self, inp_body_of(function))
                                : !PyErr_ExceptionMatches(PyExc_Exception);
-        Py_XDECREF(function);
-        Py_XDECREF(module);
+        Py_DecRef(function);
         if (failed) return false;
         PyErr_Clear(); /* this build lacks the function */
     }

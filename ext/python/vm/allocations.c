@@ -1,19 +1,20 @@
 /* Alloc mode: counts the blocks that the object and the memory allocators hand out. Those of the
  * first are objects. The raw allocator is left alone, since the others pass large blocks on to it.
  */
-#include "binding.h"
+#include "vm/parts.h"
 
-#ifdef Py_GIL_DISABLED
-static _Thread_local inprof_gauge gauge;
-#else
-static inprof_gauge gauge;
-#endif
+static inprof_gauge shared_gauge;
+static _Thread_local inprof_gauge own_gauge;
+
+static inline inprof_gauge *gauge(void) {
+    return __builtin_expect(inp_is_free_threaded, 0) ? &own_gauge : &shared_gauge;
+}
 
 static PyMemAllocatorEx objects, memory; /* the ones before ours */
 
 /* Interpreters with a GIL of their own share the gauge, which may then miscount but not fail. */
 static inline void *counted(void *block, bool is_object, size_t size) {
-    if (block) inprof_allocation(&gauge, is_object, size);
+    if (block) inprof_allocation(gauge(), is_object, size);
     return block;
 }
 
@@ -48,10 +49,10 @@ static void *memory_realloc(void *context, void *block, size_t size) {
 
 /* Another hook, such as tracemalloc's, may have been laid over ours, or have taken ours out. */
 static bool is_in_chain(PyMemAllocatorEx top) {
-    gauge = (inprof_gauge){.left = INT64_MAX};
+    *gauge() = (inprof_gauge){.left = INT64_MAX};
     top.free(top.ctx, top.malloc(top.ctx, 1));
-    bool was_counted = gauge.left != INT64_MAX;
-    gauge = (inprof_gauge){0};
+    bool was_counted = gauge()->left != INT64_MAX;
+    *gauge() = (inprof_gauge){0};
     return was_counted;
 }
 

@@ -1,7 +1,5 @@
 /* What wall mode has to know of the interpreter: each thread's state, and where the GIL lies. */
-#include "binding.h"
-
-#include "capture/interpreter.h"
+#include "vm/parts.h"
 
 enum { WORD = sizeof(uintptr_t), MOST_THREADS = 1 << 16 };
 
@@ -27,7 +25,7 @@ inprof_range inp_blocked_find_lock(void) {
     PyObject *getter = PySys_GetObject("getswitchinterval");
     PyObject *seconds = getter ? PyObject_CallNoArgs(getter) : NULL;
     double interval = seconds ? PyFloat_AsDouble(seconds) * 1e6 : 0;
-    Py_XDECREF(seconds);
+    Py_DecRef(seconds);
     PyErr_Clear();
     uintptr_t words[STRIDE + 2], state = (uintptr_t)PyThreadState_Get();
     for (uintptr_t at = (uintptr_t)inp_python_runtime;

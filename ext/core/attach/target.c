@@ -1,0 +1,162 @@
+#include "attach/target.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "attach/program.h"
+#include "base/text.h"
+#include "format/file_names.h"
+#include "os/file.h"
+
+static inp_path path_in(pid_t pid, const char *name) {
+    inp_path path;
+    snprintf(path.text, sizeof path.text, "/proc/%d/%.200s", pid, name);
+    return path;
+}
+
+inp_language inp_language_of(const char *path, int *major, int *minor) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    if (strncmp(name, "lib", 3) == 0) name += 3;
+    bool is_python = strncmp(name, "python", 6) == 0, is_ruby = strncmp(name, "ruby", 4) == 0;
+    if (!is_python && !is_ruby) return INP_OTHER_LANGUAGE;
+    name += is_python ? 6 : 4;
+    if (*name && !isdigit((unsigned char)*name) && strncmp(name, ".so", 3) != 0 &&
+        !(*name == '-' && isdigit((unsigned char)name[1])))
+        return INP_OTHER_LANGUAGE;
+    char *end;
+    long first = strtol(name + strcspn(name, "0123456789"), &end, 10);
+    if (*end == '.' && isdigit((unsigned char)end[1])) {
+        *major = (int)first;
+        *minor = (int)strtol(end + 1, NULL, 10);
+    }
+    return is_python ? INP_PYTHON : INP_RUBY;
+}
+
+/* Its parent, or -1 if it has ended. */
+static pid_t parent_of(pid_t pid) {
+    inp_buffer line = {0};
+    const char *at =
+        inp_file_read(path_in(pid, "stat").text, 128, &line) ? strrchr(line.data, ')') : NULL;
+    pid_t parent = at && strlen(at) > 4 && at[2] != 'Z' ? (pid_t)strtol(at + 4, NULL, 10) : -1;
+    inp_buffer_free(&line);
+    return parent;
+}
+
+bool inp_target_is_alive(pid_t pid) {
+    return parent_of(pid) >= 0;
+}
+
+/* Gives the real id, and the effective one. */
+static unsigned long read_ids(const char *status, const char *key, unsigned long *effective) {
+    char *end = strstr(status, key);
+    unsigned long real = end ? strtoul(end + strlen(key), &end, 10) : 0;
+    *effective = end ? strtoul(end, NULL, 10) : 0;
+    return real;
+}
+
+static bool read_status(inp_target *target) {
+    inp_buffer status = {0};
+    bool is_read = inp_file_read(path_in(target->pid, "status").text, 8192, &status);
+    if (is_read) {
+        unsigned long user, group, unused;
+        target->is_setuid = read_ids(status.data, "\nUid:", &user) != user;
+        target->is_setuid |= read_ids(status.data, "\nGid:", &group) != group;
+        target->user = (uid_t)user;
+        target->group = (gid_t)group;
+        const char *name = status.data + strspn(status.data, "Name:") + 1;
+        snprintf(target->name, sizeof target->name, "%.*s", (int)strcspn(name, "\n"), name);
+        is_read = read_ids(status.data, "\nTgid:", &unused) == (unsigned long)target->pid;
+    }
+    inp_buffer_free(&status);
+    return is_read;
+}
+
+static void note_mapping(inp_target *target, char *line, const char *executable) {
+    static const char deleted[] = " (deleted)";
+    char *end, *path = strchr(line, '/');
+    inprof_range range = {.start = strtoul(line, &end, 16)};
+    if (!path || *end != '-') return;
+    range.end = strtoul(end + 1, &end, 16);
+    bool is_executable = strcmp(path, executable) == 0;
+    if (inp_text_ends_with(inp_text_of(path), INP_LIVE_SUFFIX))
+        snprintf(target->recording.text, sizeof target->recording.text, "%s", path);
+    if (inp_text_ends_with(inp_text_of(path), deleted)) path[strlen(path) - strlen(deleted)] = '\0';
+    inp_language language = is_executable || strncmp(strrchr(path, '/'), "/lib", 4) == 0
+                                ? inp_language_of(path, &target->major, &target->minor)
+                                : INP_OTHER_LANGUAGE;
+    if (language) target->language = language;
+    if ((language || is_executable) && strncmp(end, " rw", 3) == 0 &&
+        target->data_count < INP_MOST_DATA_RANGES)
+        target->data[target->data_count++] = range;
+}
+
+static inp_path link_in(pid_t pid, const char *name) {
+    inp_path content = {""};
+    if (readlink(path_in(pid, name).text, content.text, sizeof content.text - 1) < 0)
+        *content.text = '\0';
+    return content;
+}
+
+/* Where no live file can be mapped, the drain thread still holds the newest segment open. */
+static void find_open_segment(inp_target *target) {
+    DIR *threads = opendir(path_in(target->pid, "task").text);
+    for (const struct dirent *entry; threads && (entry = readdir(threads));) {
+        char name[64];
+        inp_buffer comm = {0};
+        snprintf(name, sizeof name, "task/%.16s/comm", entry->d_name);
+        bool is_drain = inp_file_read(path_in(target->pid, name).text, 32, &comm) &&
+                        strcmp(comm.data, "inprof\n") == 0;
+        inp_buffer_free(&comm);
+        for (int fd = STDERR_FILENO + 1; is_drain && fd < 8; fd++) {
+            snprintf(name, sizeof name, "task/%.16s/fd/%d", entry->d_name, fd);
+            inp_path file = link_in(target->pid, name);
+            if (inp_text_ends_with(inp_text_of(file.text), INP_RECORDING_SUFFIX))
+                target->recording = file;
+        }
+    }
+    if (threads) closedir(threads);
+}
+
+bool inp_target_inspect(pid_t pid, inp_target *target) {
+    *target = (inp_target){.pid = pid};
+    if (!inp_target_is_alive(pid) || !read_status(target)) return false;
+    inp_buffer maps = {0};
+    inp_path executable = link_in(pid, "exe");
+    target->is_open = inp_file_read(path_in(pid, "maps").text, (size_t)64 << 20, &maps);
+    char *rest = target->is_open ? maps.data : NULL;
+    for (char *line; (line = strsep(&rest, "\n"));)
+        note_mapping(target, line, executable.text);
+    inp_buffer_free(&maps);
+    inp_program program;
+    inp_program_inspect(path_in(pid, "exe").text, &program);
+    target->is_static = program.is_static;
+    if (!*target->recording.text && target->is_open) find_open_segment(target);
+    return true;
+}
+
+static bool is_among(const inp_buffer *pids, pid_t pid) {
+    for (size_t i = 0; i < INP_COUNT(*pids, pid_t); i++)
+        if (INP_ITEMS(*pids, pid_t)[i] == pid) return true;
+    return false;
+}
+
+void inp_target_add_descendants(inp_buffer *pids) {
+    typedef struct link {
+        pid_t pid, parent;
+    } link;
+    inp_buffer links = {0};
+    DIR *processes = opendir("/proc");
+    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0 && pid != getpid() && !is_among(pids, pid))
+            inp_buffer_append(&links, &(link){pid, parent_of(pid)}, sizeof(link));
+    }
+    if (processes) closedir(processes);
+    for (size_t at = 0; at < INP_COUNT(*pids, pid_t); at++)
+        for (size_t i = 0; i < INP_COUNT(links, link); i++)
+            if (INP_ITEMS(links, link)[i].parent == INP_ITEMS(*pids, pid_t)[at])
+                inp_buffer_append(pids, &INP_ITEMS(links, link)[i].pid, sizeof(pid_t));
+    inp_buffer_free(&links);
+}

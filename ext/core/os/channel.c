@@ -1,0 +1,100 @@
+#include "os/channel.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "os/process.h"
+
+/* Less than a fork waits for the listening thread. */
+enum { LONGEST_SILENCE_MILLISECONDS = 50, BACKLOG = 16 };
+
+static socklen_t address_of(pid_t pid, struct sockaddr_un *address) {
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    int size = snprintf(address->sun_path + 1, sizeof address->sun_path - 1,
+                        "inprof/1/%" PRIu64 "/%d", inp_pid_namespace(), pid);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)size);
+}
+
+static int give_up(int fd) {
+    int cause = errno;
+    if (fd >= 0) close(fd);
+    errno = cause;
+    return -1;
+}
+
+int inp_channel_listen(void) {
+    struct sockaddr_un address;
+    socklen_t size = address_of(getpid(), &address);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    bool listens =
+        fd >= 0 && bind(fd, (struct sockaddr *)&address, size) == 0 && listen(fd, BACKLOG) == 0;
+    return listens ? fd : give_up(fd);
+}
+
+static struct ucred peer_of(int fd) {
+    struct ucred peer = {.uid = (uid_t)-1};
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    return peer;
+}
+
+/* No room is given for descriptors, so the kernel drops any that are sent along. */
+static bool receive(int fd, char *text, size_t capacity, int timeout) {
+    errno = ETIMEDOUT;
+    if (poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout) <= 0) return false;
+    errno = ECONNRESET;
+    ssize_t size = recv(fd, text, capacity, MSG_DONTWAIT);
+    if (size <= 0 || (size_t)size == capacity) return false;
+    text[size] = '\0';
+    return true;
+}
+
+int inp_channel_accept(int listener, char request[INP_LONGEST_REQUEST]) {
+    int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (fd < 0) {
+        if (errno != EINTR) poll(NULL, 0, LONGEST_SILENCE_MILLISECONDS); /* or it might spin */
+        return -1;
+    }
+    uid_t caller = peer_of(fd).uid;
+    if (caller != 0 && (caller != getuid() || caller != geteuid())) {
+        inp_channel_answer(fd, INP_ANSWER_REFUSED "it belongs to another user: use sudo");
+        return -1;
+    }
+    return receive(fd, request, INP_LONGEST_REQUEST, LONGEST_SILENCE_MILLISECONDS) ? fd
+                                                                                   : give_up(fd);
+}
+
+void inp_channel_answer(int caller, const char *answer) {
+    send(caller, answer, strlen(answer), MSG_DONTWAIT | MSG_NOSIGNAL);
+    close(caller);
+}
+
+static int call(pid_t pid) {
+    struct sockaddr_un address;
+    socklen_t size = address_of(pid, &address);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    return fd >= 0 && connect(fd, (struct sockaddr *)&address, size) == 0 ? fd : give_up(fd);
+}
+
+/* A child that is forked just now gets a copy of the descriptor, so closing alone says nothing. */
+void inp_channel_ring(void) {
+    int fd = call(getpid());
+    if (fd >= 0) shutdown(fd, SHUT_RDWR);
+    give_up(fd);
+}
+
+bool inp_channel_ask(pid_t pid, const char *request, char answer[INP_LONGEST_ANSWER], int timeout) {
+    int fd = call(pid);
+    if (fd < 0) return false;
+    errno = ECONNREFUSED; /* anyone could have taken the name */
+    bool is_answered = peer_of(fd).pid == pid &&
+                       (send(fd, request, strlen(request), MSG_NOSIGNAL) >= 0 || errno == EPIPE) &&
+                       receive(fd, answer, INP_LONGEST_ANSWER, timeout);
+    give_up(fd);
+    return is_answered;
+}

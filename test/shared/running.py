@@ -1,0 +1,42 @@
+"""Processes that go on while a test looks at them."""
+
+import os
+import re
+import time
+from pathlib import Path
+
+
+def wait_until(condition, what, timeout=60):
+    """Gives the first true value of condition()."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.01)
+    return value
+
+
+def is_armed(pid):
+    """Whether it has a timer, a perf event or a recording."""
+    maps = Path(f"/proc/{pid}/maps").read_text()
+    timers = Path(f"/proc/{pid}/timers")
+    has_timer = timers.exists() and "signal: 27/" in timers.read_text()
+    return "perf_event" in maps or ".live" in maps or has_timer
+
+
+def holdings(pid):
+    """Its threads of ours, its mappings, and its memory in MiB."""
+    names = []
+    for task in os.listdir(f"/proc/{pid}/task"):
+        try:
+            names.append(Path(f"/proc/{pid}/task/{task}/comm").read_text().strip())
+        except OSError:
+            continue
+    return (
+        sorted(name for name in names if name.startswith("inprof")),
+        Path(f"/proc/{pid}/maps").read_text().count("\n"),
+        int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024,
+    )
+
+
+def sites():
+    return set(Path("/tmp").glob("inprof-attach-*"))
