@@ -1,4 +1,4 @@
-"""off|on|LIBRARY: prints the CPU seconds of work that does little but allocate, for modes.py."""
+"""off|on|standby|LIBRARY: prints the CPU seconds of work that does little but allocate."""
 
 import ctypes
 import json
@@ -15,8 +15,8 @@ def work() -> None:
         row["label"] = f"{row['name']}: {row['id'] * 3}".split()
 
 
-if sys.argv[1] == "on":
-    inprof.start(mode="alloc")
+if sys.argv[1] in ("on", "standby"):
+    inprof.start(mode="alloc", standby=sys.argv[1] == "standby")
 elif sys.argv[1] != "off":
     ctypes.PyDLL(sys.argv[1]).hook()
 start = time.process_time()

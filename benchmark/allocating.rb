@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# off|on|LIBRARY: prints the CPU seconds of work that does little but allocate, for modes.py.
+# off|on|standby|LIBRARY: prints the CPU seconds of work that does little but allocate, for modes.py.
 
 require "fiddle"
 require "inprof"
@@ -12,8 +12,8 @@ def work = JSON.parse(ROWS).each { |row| row["label"] = "#{row["name"]}: #{row["
 
 def cpu_time = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID)
 
-if ARGV[0] == "on"
-  Inprof.start(mode: :alloc)
+if %w[on standby].include?(ARGV[0])
+  Inprof.start(mode: :alloc, standby: ARGV[0] == "standby")
 elsif ARGV[0] != "off"
   LIBRARY = Fiddle.dlopen(ARGV[0])
   Fiddle::Function.new(LIBRARY["hook"], [], :void, need_gvl: true).call

@@ -1,4 +1,4 @@
-"""Measures wall mode on idle threads, and alloc mode beside an empty hook.
+"""Measures wall mode on idle threads, alloc mode beside an empty hook, and standing by.
 
     modes.py [RUBY]
 
@@ -51,10 +51,15 @@ def main() -> None:
         library = Path(directory, "libhooks.so")
         build = ["cc", "-O2", "-shared", "-fPIC", "-o", library, HERE / "empty_hooks.c"]
         subprocess.run(build, check=True)
-        ways = "on", library, "off"
+        ways = "off", "on", library, "standby"
         times = [[float(output_of(HERE / "allocating", way)) for way in ways] for _ in range(21)]
-    row("alloc mode, beside no profiler", [(on, off) for on, _, off in times], "s", "1.1x")
-    row("an empty hook, beside no profiler", [(hook, off) for _, hook, off in times], "s", "")
+    rows = ("alloc mode", "1.1x"), ("an empty hook", ""), ("standing by", "1x")
+    for index, (what, target) in enumerate(rows, start=1):
+        row(f"{what}, beside no profiler", [(run[index], run[0]) for run in times], "s", target)
+    standing = [(idle("standby"), floor) for _, floor in runs]
+    for key, unit in ("cpu", "%"), ("memory", "MiB"):
+        pairs = [(ours[key], floor[key]) for ours, floor in standing]
+        row(f"standing by, with 1,000 idle threads: {key}", pairs, unit, "", is_ratio=False)
 
 
 if __name__ == "__main__":

@@ -98,13 +98,17 @@ static void run_job(void *unused) {
         inp_follow_mode();
 }
 
-void inp_request_follow_up(void) {
-    has_changed = true;
+static void request_job(void) {
 #if INP_JOBS_ARE_PREREGISTERED
     rb_postponed_job_trigger(inp_ruby_job.handle);
 #else
     rb_postponed_job_register_one(0, run_job, NULL);
 #endif
+}
+
+void inp_request_follow_up(void) {
+    has_changed = true;
+    request_job();
 }
 
 #ifdef RUBY_INTERNAL_THREAD_EVENT_RESUMED
@@ -113,6 +117,7 @@ void inp_request_follow_up(void) {
 static void on_resume(rb_event_flag_t event, const rb_internal_thread_event_data_t *data,
                       void *unused) {
     (void)event, (void)data, (void)unused;
+    if (has_changed) request_job(); /* the thread that was asked first may sleep for ever */
     inprof_held_samples_complete(inp_ruby_complete);
 }
 #endif

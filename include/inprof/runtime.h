@@ -56,7 +56,7 @@ typedef struct inprof_runtime {
 
     /* `inprof attach` has begun or ended sampling. This is called on a thread of its own, which
      * must run no code of the program's, since it has none of its descriptors. The runtime is to
-     * bring its hooks in step soon, and to call inprof_tidy. */
+     * bring its hooks in step. */
     void (*on_change)(void);
 } inprof_runtime;
 

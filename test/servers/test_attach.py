@@ -67,5 +67,5 @@ def test_no_request_fails_and_nothing_leaks(serve, tmp_path, start):
         assert mappings_now - mappings < TIMES / 4
         assert memory_now - memory < 8
     assert sampled == set(pids[1:])
-    assert sites() <= before
+    wait_until(lambda: sites() <= before, "the files' removal")
     assert "inprof:" not in server.log

@@ -103,7 +103,7 @@ def test_a_tree_that_stands_by_is_sampled_only_while_attached(host, attach):
         assert roles(profile) == each_role(process.pids)
     assert not any(map(is_armed, process.pids))
     wait_until(lambda: holdings(process.pid)[0] == ["inprof-standby"], "its other threads' end")
-    assert sites() <= before
+    wait_until(lambda: sites() <= before, "the files' removal")
     assert end(process) == "None"
 
 
@@ -265,7 +265,7 @@ def test_each_refusal_gives_the_cause_and_the_way_out(begin, launch, tmp_path):
     assert "static binary" in said(begin("./static").pid)
     assert "it is Python 3.9, and inprof supports" in said(begin("./python3.9").pid)
     assert "static binary" in refusal(launch([COMMAND, "run", "./static"], status=1))
-    assert sites() <= before
+    wait_until(lambda: sites() <= before, "the files' removal")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["python3.9", "static", "wait.c"]
 
 

@@ -1,4 +1,4 @@
-"""THREADS SECONDS [kill|off]: threads wait in `idle`, in wall mode. Prints figures as JSON."""
+"""THREADS SECONDS [kill|off|standby]: threads wait in `idle`, in wall mode. Prints figures as JSON."""
 
 import json
 import os
@@ -29,7 +29,7 @@ def figures():
 for _ in range(count):
     threading.Thread(target=idle, daemon=True).start()
 if how != ["off"]:
-    inprof.start("profiles/", mode="wall")
+    inprof.start("profiles/", mode="wall", standby=how == ["standby"])
 time.sleep(0.5)
 before = figures()
 time.sleep(seconds)

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# THREADS SECONDS [kill|off]: threads wait in `idle`, in wall mode. Prints figures as JSON.
+# THREADS SECONDS [kill|off|standby]: threads wait in `idle`, in wall mode. Prints figures as JSON.
 
 require "json"
 require_relative "support"
@@ -15,7 +15,7 @@ end
 
 threads = Array.new(Integer(ARGV[0])) { Thread.new { idle } }
 Thread.pass until threads.all?(&:stop?)
-Inprof.start("profiles/", mode: :wall) unless ARGV[2] == "off"
+Inprof.start("profiles/", mode: :wall, standby: ARGV[2] == "standby") unless ARGV[2] == "off"
 sleep 0.5
 before = figures
 sleep Float(ARGV[1])
