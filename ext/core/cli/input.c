@@ -93,7 +93,6 @@ static int load(request *self, inprof_profile **profile) {
 
 static bool read_filter(const inp_call *call, inprof_tag *tags, inprof_option *options,
                         inp_filter *filter, inprof_error *error) {
-    *filter = (inp_filter){.tags = tags, .options = options};
     for (const inprof_option *given = call->filters; given < call->filters + call->filter_count;
          given++) {
         const char *equals = strchr(given->value, '=');
@@ -109,25 +108,31 @@ static bool read_filter(const inp_call *call, inprof_tag *tags, inprof_option *o
     return inp_filter_read(filter, error);
 }
 
+int inp_input_filter_read(const inp_call *call, inp_filter *filter) {
+    inprof_tag *tags = calloc(call->filter_count + 1, sizeof *tags);
+    inprof_option *options = calloc(call->filter_count + 1, sizeof *options);
+    *filter = (inp_filter){.tags = tags, .options = options};
+    if (!tags || !options) return inp_cli_fail_memory();
+    inprof_error error;
+    return read_filter(call, tags, options, filter, &error)
+               ? INP_EXIT_SUCCESS
+               : inp_cli_wrong_call(call->command, "%s", error.message);
+}
+
+void inp_input_filter_free(inp_filter *filter) {
+    free((void *)filter->tags);
+    free((void *)filter->options);
+}
+
 int inp_input_load(const inp_call *call, const char *const *paths, size_t count, inp_detail detail,
                    inprof_profile **profile) {
     *profile = NULL;
     if (count == 0) return inp_cli_wrong_call(call->command, "a PROFILE is needed");
     request self = {paths, .count = count, .bar = inp_progress_begin()};
-    inprof_tag *tags = calloc(call->filter_count + 1, sizeof *tags);
-    inprof_option *options = calloc(call->filter_count + 1, sizeof *options);
-    inprof_error error;
-    int status;
-    if (!tags || !options) {
-        status = inp_cli_fail_memory();
-    } else if (!read_filter(call, tags, options, &self.filter, &error)) {
-        status = inp_cli_wrong_call(call->command, "%s", error.message);
-    } else {
-        self.options.totals_only = detail < INP_DETAIL_SAMPLES;
-        self.options.stacks_only = detail == INP_DETAIL_STACKS && self.filter.tag_count == 0;
-        status = load(&self, profile);
-    }
-    free(tags);
-    free(options);
+    int status = inp_input_filter_read(call, &self.filter);
+    self.options.totals_only = detail < INP_DETAIL_SAMPLES;
+    self.options.stacks_only = detail == INP_DETAIL_STACKS && self.filter.tag_count == 0;
+    if (status == INP_EXIT_SUCCESS) status = load(&self, profile);
+    inp_input_filter_free(&self.filter);
     return status;
 }

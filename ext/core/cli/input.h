@@ -12,7 +12,10 @@ typedef enum inp_detail { INP_DETAIL_STACKS, INP_DETAIL_LABELS, INP_DETAIL_SAMPL
 extern const inp_flag inp_filter_flags[];
 extern const char inp_input_help[];
 
-/* Each of these says what went wrong, and returns an exit status. */
+void inp_input_filter_free(inp_filter *filter);
+
+/* Each of these says what went wrong, and returns an exit status. Free the filter either way. */
+int inp_input_filter_read(const inp_call *call, inp_filter *filter);
 int inp_input_load(const inp_call *call, const char *const *paths, size_t count, inp_detail detail,
                    inprof_profile **profile);
 

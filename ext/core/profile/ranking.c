@@ -133,11 +133,14 @@ int inp_compare_functions(const inprof_profile *profile, uint32_t left, uint32_t
     return order ? order : (a->first_line > b->first_line) - (a->first_line < b->first_line);
 }
 
-static int compare_rows(const void *left, const void *right, void *profile) {
+static int compare_rows(const void *left, const void *right, void *context) {
+    const inp_ranking *ranking = context;
     const inp_row *a = left, *b = right;
+    if (ranking->by_total && a->total.value != b->total.value)
+        return a->total.value > b->total.value ? -1 : 1;
     if (a->self.value != b->self.value) return a->self.value > b->self.value ? -1 : 1;
     if (a->total.value != b->total.value) return a->total.value > b->total.value ? -1 : 1;
-    int order = inp_compare_functions(profile, a->function, b->function);
+    int order = inp_compare_functions(ranking->profile, a->function, b->function);
     return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
@@ -154,7 +157,7 @@ bool inp_ranking_make(inp_ranking *ranking, inp_site_list sites) {
         const key own = {rows[i].function, rows[i].line};
         ranking->key_states[inp_table_find(&ranking->keys, &own, sizeof own)].row = 0;
     }
-    if (count) qsort_r(rows, count, sizeof *rows, compare_rows, (void *)ranking->profile);
+    if (count) qsort_r(rows, count, sizeof *rows, compare_rows, ranking);
     return true;
 }
 

@@ -29,11 +29,12 @@ typedef struct inp_ranking {
     const inprof_profile *profile;
     inp_column column;
     bool by_line;
+    bool by_total;
     bool has_splits;
     bool skips_fileless;      /* a function without a file gives its time to its caller */
     const uint32_t *stand_in; /* unless NULL, for each function the one that it counts as */
 
-    inp_buffer rows;   /* inp_row, by self and then by total */
+    inp_buffer rows;   /* inp_row, by self and then by total, or the other way if `by_total` */
     inp_buffer splits; /* inp_row_splits, if `has_splits` */
     inp_split *node_splits;
     inp_table keys;

@@ -2,7 +2,7 @@
 #include "report/cells.h"
 #include "report/views.h"
 
-enum { USUAL_ROWS = 30, HOTTEST_ROWS = 5 };
+enum { USUAL_ROWS = 30 };
 
 inp_mention inp_mention_of_row(const inp_ranking *ranking, const inp_row *row) {
     uint32_t first_line = inp_function_at(ranking->profile, row->function)->first_line;
@@ -50,18 +50,23 @@ void inp_view_ranking(inp_sheet *sheet, const inp_ranking *ranking) {
     inp_buffer_printf(&sheet->out, "(%s more)\n", inp_cell_count(count - shown).text);
 }
 
-void inp_view_hottest(inp_sheet *sheet, const inp_ranking *ranking) {
+static int64_t ranked_amount(const inp_ranking *ranking, const inp_row *row) {
+    return ranking->by_total ? row->total.value : row->self.value;
+}
+
+void inp_view_hottest(inp_sheet *sheet, const inp_ranking *ranking, size_t most) {
     const inp_row *rows = INP_ITEMS(ranking->rows, inp_row);
     size_t shown = 0;
-    while (shown < HOTTEST_ROWS && shown < INP_COUNT(ranking->rows, inp_row) &&
-           rows[shown].self.value)
+    while (shown < most && shown < INP_COUNT(ranking->rows, inp_row) &&
+           ranked_amount(ranking, &rows[shown]))
         shown++;
     inp_mention_widths widths = measure(sheet, ranking, shown);
     for (size_t i = 0; i < shown; i++) {
         if (!sheet->parts) inp_sheet_heading(sheet, "");
-        put_amount(sheet, ranking, rows[i].self.value);
+        put_amount(sheet, ranking, ranked_amount(ranking, &rows[i]));
         if (sheet->parts) {
-            inp_view_parts(sheet, &inp_splits_of(ranking, &rows[i])->self);
+            const inp_row_splits *splits = inp_splits_of(ranking, &rows[i]);
+            inp_view_parts(sheet, ranking->by_total ? &splits->total : &splits->self);
             inp_buffer_printf(&sheet->out, "  ");
         }
         inp_sheet_mention(sheet, inp_mention_of_row(ranking, &rows[i]), widths);

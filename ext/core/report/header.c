@@ -148,8 +148,7 @@ void inp_view_emptiness(const inprof_profile *profile, inp_buffer *out) {
         inp_buffer_printf(out, "The profile has no %s.", inp_shown_type(profile)->title);
 }
 
-bool inp_view_opening(inp_sheet *sheet, const inprof_profile *profile) {
-    inp_view_header(sheet, profile);
+bool inp_view_has_samples(inp_sheet *sheet, const inprof_profile *profile) {
     for (uint32_t site = 0; site < profile->sites.count; site++)
         if (inp_site_shows(profile, site, inp_shown_column(profile))) return true;
     bool is_filtered = profile->selection.matched_nothing;
@@ -162,4 +161,9 @@ bool inp_view_opening(inp_sheet *sheet, const inprof_profile *profile) {
     for (size_t i = 0; is_filtered && inprof_profile_warning(profile, i); i++)
         inp_sheet_paragraph(sheet, inp_text_of(inprof_profile_warning(profile, i)));
     return false;
+}
+
+bool inp_view_opening(inp_sheet *sheet, const inprof_profile *profile) {
+    inp_view_header(sheet, profile);
+    return inp_view_has_samples(sheet, profile);
 }

@@ -10,7 +10,7 @@
 #include "report/cells.h"
 #include "report/views.h"
 
-enum { USUAL_VALUES = 20 };
+enum { USUAL_VALUES = 20, HOTTEST_ROWS = 5 };
 
 typedef struct report {
     inp_sheet sheet;
@@ -20,6 +20,13 @@ typedef struct report {
     inp_groups groups;
     inprof_profile tasks; /* borrows all that the profile has, and shows its await time */
 } report;
+
+/* Where room is short, the values come first, and share what is left. */
+static size_t rows_for_each_value(const report *self) {
+    size_t height = self->sheet.height, values = self->groups.shown;
+    if (!height) return HOTTEST_ROWS;
+    return values && height > values ? height / values - 1 : 0;
+}
 
 static void put_view(report *self, inp_site_list sites) {
     inp_sheet *sheet = &self->sheet;
@@ -31,8 +38,10 @@ static void put_view(report *self, inp_site_list sites) {
         (sheet->json ? inp_json_tree : inp_view_tree)(sheet, &self->tree);
     else if (sheet->json)
         inp_json_ranking(sheet, &self->ranking);
+    else if (sheet->by)
+        inp_view_hottest(sheet, &self->ranking, rows_for_each_value(self));
     else
-        (sheet->by ? inp_view_hottest : inp_view_ranking)(sheet, &self->ranking);
+        inp_view_ranking(sheet, &self->ranking);
 }
 
 static bool find_groups(report *self, inprof_error *error) {
@@ -125,8 +134,8 @@ static void put_headings(report *self) {
     if (sheet->tree)
         inp_buffer_printf(&text, "  self  calls; [N] is N frames in one");
     else
-        inp_buffer_printf(&text, "%s, and its hottest %s by self%s", sheet->by,
-                          sheet->lines ? "lines" : "functions",
+        inp_buffer_printf(&text, "%s, and its hottest %s by %s%s", sheet->by,
+                          sheet->lines ? "lines" : "functions", sheet->by_total ? "total" : "self",
                           inp_column_is_allocation(self->ranking.column) ? "" : " time");
     inp_sheet_head(sheet, inp_buffer_text(&text), inp_sheet_room(sheet));
     inp_sheet_end_line(sheet);
@@ -187,11 +196,21 @@ static bool turn_to(report *self, const inprof_profile *profile, inprof_error *e
     self->profile = profile;
     sheet->parts = inp_parts_for(sheet, profile);
     self->ranking = (inp_ranking){profile, inp_shown_column(profile), .by_line = sheet->lines,
+                                  .by_total = sheet->by_total,
                                   .has_splits = (profile->columns & ~INP_CPU_COLUMNS) != 0};
     self->tree = (inp_call_tree){profile, sheet->lines, .folds_recursion = true,
                                  .folds_libraries = !profile->selection.by_code};
     self->groups = (inp_groups){0};
     return !sheet->by || find_groups(self, error);
+}
+
+bool inp_view_table(inp_sheet *sheet, const inprof_profile *profile, inprof_error *error) {
+    report self = {.sheet = *sheet};
+    bool good = turn_to(&self, profile, error);
+    if (good) put_table(&self);
+    release(&self);
+    *sheet = self.sheet;
+    return good;
 }
 
 /* Awaits overlap the threads' time, so they get a table of their own. */

@@ -7,8 +7,13 @@
 #include "profile/ranking.h"
 #include "report/sheet.h"
 
-/* header.c. The second returns false, having said why, if there are no samples to show. */
+/* report.c. The table alone. Fails if no sample has the sheet's key. */
+bool inp_view_table(inp_sheet *sheet, const inprof_profile *profile, inprof_error *error);
+
+/* header.c. The second returns false, having said why, if there are no samples to show. The third
+ * does both. */
 void inp_view_header(inp_sheet *sheet, const inprof_profile *profile);
+bool inp_view_has_samples(inp_sheet *sheet, const inprof_profile *profile);
 bool inp_view_opening(inp_sheet *sheet, const inprof_profile *profile);
 
 /* For a profile of which nothing shows: appends why, as a sentence. */
@@ -19,7 +24,7 @@ void inp_view_losses(const inp_stats *stats, inp_buffer *out);
 
 /* functions.c. The second is the few hottest, indented, under the line of a tag's value. */
 void inp_view_ranking(inp_sheet *sheet, const inp_ranking *ranking);
-void inp_view_hottest(inp_sheet *sheet, const inp_ranking *ranking);
+void inp_view_hottest(inp_sheet *sheet, const inp_ranking *ranking, size_t most);
 inp_mention inp_mention_of_row(const inp_ranking *ranking, const inp_row *row);
 
 /* parts.c. The second and third write the columns that the sheet's `parts` names, if any. */
