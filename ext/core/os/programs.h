@@ -1,0 +1,17 @@
+/* Finding executables. Each of these appends a path to an empty buffer, or else returns false.
+ * Symbolic links are kept, since they tell a virtual environment from its base.
+ * Context: anywhere but a signal handler. */
+#ifndef INP_OS_PROGRAMS_H
+#define INP_OS_PROGRAMS_H
+
+#include "base/buffer.h"
+
+/* This process's own, if that has the symbol. */
+bool inp_program_own(const char *symbol, inp_buffer *path);
+
+/* In the directory of this process's own. */
+bool inp_program_beside(const char *name, inp_buffer *path);
+
+bool inp_program_on_path(const char *name, inp_buffer *path);
+
+#endif
