@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 #include <link.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -72,18 +70,4 @@ void inp_program_inspect(const char *path, inp_program *program) {
     program->is_privileged = !is_script && (((file.st_mode & S_ISUID) && file.st_uid != getuid()) ||
                                             ((file.st_mode & S_ISGID) && file.st_gid != getgid()));
     if (fd >= 0) close(fd);
-}
-
-inp_path inp_program_find(const char *command) {
-    inp_path path;
-    snprintf(path.text, sizeof path.text, "%s", command);
-    if (strchr(command, '/')) return path;
-    const char *list = getenv("PATH");
-    for (const char *at = list ? list : "/bin:/usr/bin";; at++) {
-        int size = (int)strcspn(at, ":");
-        snprintf(path.text, sizeof path.text, "%.*s/%s", size ? size : 1, size ? at : ".", command);
-        if (access(path.text, X_OK) == 0) return path;
-        at += size;
-        if (!*at) return (inp_path){""};
-    }
 }

@@ -3,7 +3,7 @@
 #ifndef INP_ATTACH_PROGRAM_H
 #define INP_ATTACH_PROGRAM_H
 
-#include "sampler/output.h"
+#include <stdbool.h>
 
 /* All false if it cannot be read. */
 typedef struct inp_program {
@@ -15,8 +15,5 @@ typedef struct inp_program {
 } inp_program;
 
 void inp_program_inspect(const char *path, inp_program *program);
-
-/* As execvp would. "" if there is none. */
-inp_path inp_program_find(const char *command);
 
 #endif

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/doctor_findings.h"
+#include "cli/preloading.h"
 #include "native/walk.h"
 #include "os/file.h"
 #include "os/permissions.h"
@@ -179,6 +180,15 @@ static void examine_ptrace(inp_findings *findings) {
     }
 }
 
+static void examine_preloading(inp_findings *findings) {
+    if (*inp_preloaded_library().text) {
+        inp_found(findings, INP_FINE, "frozen", "`run` reaches PyInstaller and embedded Pythons");
+        return;
+    }
+    inp_found(findings, INP_LIMITED, "frozen", "the library that `run` preloads is missing");
+    inp_found_remedy(findings, "install inprof again");
+}
+
 void inp_examine_system(inp_findings *findings) {
     examine_timers(findings);
     examine_native(findings);
@@ -188,6 +198,7 @@ void inp_examine_system(inp_findings *findings) {
                   "the files that start inprof in an interpreter are missing");
         inp_found_remedy(findings, "install inprof again, under a path without a colon");
     }
+    examine_preloading(findings);
     examine_standby(findings);
     examine_ptrace(findings);
 }

@@ -9,6 +9,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "os/process.h"
+#include "os/programs.h"
 
 #define LIBRARY "libinprof-preload.so"
 
@@ -61,7 +62,10 @@ bool inp_preload_for(const char *command, const char *choice, inp_program *progr
                      inprof_error *error) {
     static const char way_out[] = "If it only starts a Python or Ruby that has inprof, add "
                                   "--no-preload";
-    inp_program_inspect(inp_program_find(command).text, program);
+    inp_buffer path = {0};
+    bool is_found = !strchr(command, '/') && inp_program_on_path(command, &path);
+    inp_program_inspect(is_found ? path.data : command, program);
+    inp_buffer_free(&path);
     if (choice ? strcmp(choice, "true") != 0 : program->is_interpreter) return true;
     if (program->is_static)
         return inp_fail(error, INPROF_UNSUPPORTED,

@@ -4,6 +4,7 @@
 #define INP_CLI_PRELOADING_H
 
 #include "attach/program.h"
+#include "sampler/output.h"
 
 /* "" if it is missing. */
 inp_path inp_preloaded_library(void);

@@ -12,6 +12,7 @@ module Inprof
       end
     end
 
+    # Before 3.3, Ruby crashes if a Ractor begins while allocations are hooked.
     module Ractors
       def new(...)
         Native.before_ractor

@@ -1,4 +1,4 @@
-"""THREADS SECONDS [kill|off|standby]: threads wait in `idle`, in wall mode. Prints figures as JSON."""
+"""THREADS SECONDS [kill|off|standby]: threads wait in `idle`. Prints figures as JSON."""
 
 import json
 import os

@@ -11,9 +11,7 @@ DATA_TO_DEFLATE = Random.new(1).bytes(8000).unpack1("B*")
 def work(finish)
   Inprof.tag(work: ARGV[0]) do
     Thread.pass
-    while monotonic_time < finish
-      ARGV[0] == "release" ? Zlib.deflate(DATA_TO_DEFLATE, 9) : spin(1000)
-    end
+    ARGV[0] == "release" ? Zlib.deflate(DATA_TO_DEFLATE, 9) : spin(1000) while monotonic_time < finish
   end
 end
 
