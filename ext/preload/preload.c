@@ -23,6 +23,9 @@ enum { CALL_FOR_HELP = -0x696e70 };
 /* Not NULL in a program that is linked with CPython. */
 __attribute__((weak, visibility("default"))) const char *Py_GetVersion(void);
 
+// NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*)
+__attribute__((weak, visibility("default"))) extern char __libc_single_threaded;
+
 static int (*next_isatty)(int fd);
 static pid_t first_pid;
 
@@ -104,8 +107,8 @@ static int find_library(struct dl_phdr_info *module, size_t size, void *name) {
 /* In a forked child, the loader's lock may be held by a thread that is gone. */
 static void *open_python(void) {
     const char *name = NULL;
-    if (!Py_GetVersion && (getpid() != first_pid || !dl_iterate_phdr(find_library, (void *)&name)))
-        return NULL;
+    bool may_lock = getpid() == first_pid || (&__libc_single_threaded && __libc_single_threaded);
+    if (!Py_GetVersion && (!may_lock || !dl_iterate_phdr(find_library, (void *)&name))) return NULL;
     return dlopen(name, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
 }
 

@@ -157,6 +157,65 @@ def test_a_process_that_samples_already_is_only_read(host, attach):
     assert int(end(process)) > profile.stats["samples"]
 
 
+def test_a_second_attach_outlasts_the_first(host, begin, attach):
+    process = host("standby")
+    first = begin(COMMAND, "attach", process.pid, "-d", "0.7", "-o", "first.inprof")
+    wait_until(lambda: all(map(is_armed, process.pids)), "the sampling")
+    began = time.time()
+    times = [sample.time - began for sample in attach(process.pid, seconds=2).samples()]
+    assert first.wait(30) == 0
+    assert min(times) < 0.5
+    assert max(times) > 1.7
+
+
+@as_root
+def test_a_child_that_changes_its_user_keeps_its_samples(begin, tmp_path):
+    program = """if True:
+        import os, sys, inprof, support
+        inprof.start(standby=True)
+        print(flush=True)
+        sys.stdin.readline()
+        if os.fork() == 0:
+            os.setuid(65534)
+            support.burn(0.3)
+            os._exit(0)
+        os.wait()
+    """
+    process, before = begin(sys.executable, "-c", program), sites()
+    process.stdout.readline()
+    attacher = begin(COMMAND, "attach", process.pid, "-r", "1000", "-o", "out.inprof")
+    wait_until(lambda: is_armed(process.pid), "the sampling")
+    assert end(process) == ""
+    assert attacher.wait(30) == 0
+    assert inprof.load(tmp_path / "out.inprof").stats["cpu"] > 0.25
+    wait_until(lambda: sites() <= before, "the files' removal")
+
+
+@pytest.mark.once
+def test_standing_by_keeps_no_child_alive_and_outlasts_a_start_and_a_stop(python):
+    program = """
+        import os, threading, inprof
+
+        def fork():
+            go.wait()
+            if pid := os.fork():
+                print(os.waitpid(pid, 0)[1])
+
+        go = threading.Event()
+        older = threading.Thread(target=fork)
+        older.start()
+        inprof.start(standby=True)
+        go.set()
+        older.join()
+        inprof.start()
+        for _ in range(2):
+            inprof.stop()
+            tasks = [f"/proc/self/task/{task}/comm" for task in os.listdir("/proc/self/task")]
+            print(sum(open(task).read() == "inprof-standby\\n" for task in tasks))
+    """
+    assert python(program, timeout=20).stdout.split() == ["0", "1", "0"]
+
+
 @pytest.mark.exact
 def test_python_3_14_needs_no_preparation(begin, interpreter, attach, launch):
     if interpreter.language != "python" or sys.version_info < (3, 14):
@@ -188,9 +247,11 @@ def test_python_3_14_needs_no_preparation(begin, interpreter, attach, launch):
     asleep = begin(sys.executable, "-c", "print(flush=True); open(0).read()")
     asleep.stdout.readline()
     time.sleep(0.2)
-    said = launch([COMMAND, "attach", asleep.pid, "-d", "0.1"], status=1).stderr
-    assert "has not woken" in said
-    assert end(asleep) == ""
+    attacher = begin(COMMAND, "attach", asleep.pid)
+    time.sleep(2.5)
+    asleep.send_signal(signal.SIGINT)
+    assert asleep.wait(10) == -signal.SIGINT
+    assert "has not woken" in attacher.communicate(timeout=30)[1]
 
 
 def test_garbage_and_silence_do_no_harm(host, attach):

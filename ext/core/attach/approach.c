@@ -9,9 +9,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "os/capture/system.h"
 #include "os/channel.h"
 #include "os/file.h"
-#include "os/process.h"
 #include "sampler/invitation.h"
 #include "sampler/lease.h"
 
@@ -42,8 +42,9 @@ static inp_path script_in(const inp_path *top, pid_t pid) {
 static bool call_python(const inp_target *target, const inp_attach_site *site, const char *place,
                         const char *invitation, inp_remote_call *call, inprof_error *error) {
     inp_buffer script = {0};
-    int fd = open(script_in(&site->top.ours, target->pid).text,
-                  O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0400);
+    inp_path path = script_in(&site->top.ours, target->pid);
+    unlink(path.text);
+    int fd = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
     bool is_written = fd >= 0 &&
                       inp_buffer_printf(&script, SCRIPT, invitation, place, target->pid) &&
                       inp_file_write_at(fd, 0, inp_buffer_text(&script)) &&
@@ -62,6 +63,14 @@ bool inp_approach_withdraw(const inp_attach_site *site, const inp_remote_call *c
 static bool is_older(const inp_target *target, int major, int minor) {
     return target->major &&
            (target->major != major ? target->major < major : target->minor < minor);
+}
+
+static bool is_in_other_namespace(const inp_target *target, const char *kind) {
+    char path[64], own_path[64];
+    struct stat its, own;
+    snprintf(path, sizeof path, "/proc/%d/ns/%s", target->pid, kind);
+    snprintf(own_path, sizeof own_path, "/proc/self/ns/%s", kind);
+    return stat(path, &its) == 0 && stat(own_path, &own) == 0 && its.st_ino != own.st_ino;
 }
 
 /* For a process that does not stand by. True if PEP 768 is worth a try. */
@@ -84,7 +93,14 @@ static bool may_be_called(const inp_target *target, inprof_error *error) {
                         "it is %s %d.%d, and inprof supports Python from 3.11 and Ruby from 3.1. "
                         "Run the program on one of those",
                         language, target->major, target->minor);
-    if (target->language == INP_RUBY || is_older(target, 3, 14))
+    bool has_to_stand_by = target->language == INP_RUBY || is_older(target, 3, 14);
+    if (has_to_stand_by && is_in_other_namespace(target, "net"))
+        return inp_fail(
+            error, INPROF_BAD_STATE,
+            "it has a network namespace of its own. If it stands by, use `nsenter -n -t "
+            "%d inprof attach %d`",
+            target->pid, target->pid);
+    if (has_to_stand_by)
         return inp_fail(error, INPROF_BAD_STATE,
                         "it is not standing by, which %s has to. " STANDBY_ADVICE,
                         target->language == INP_RUBY ? "Ruby" : "Python before 3.14");
@@ -92,9 +108,6 @@ static bool may_be_called(const inp_target *target, inprof_error *error) {
 }
 
 static bool is_within_reach(const inp_target *target, inprof_error *error) {
-    char path[64];
-    struct stat namespace;
-    snprintf(path, sizeof path, "/proc/%d/ns/pid", target->pid);
     if (geteuid() != 0 && target->is_setuid)
         return inp_fail(error, INPROF_SYSTEM,
                         "it runs setuid or setgid, so only root may profile it. Use sudo");
@@ -102,7 +115,7 @@ static bool is_within_reach(const inp_target *target, inprof_error *error) {
         return inp_fail(error, INPROF_SYSTEM,
                         "it belongs to another user (uid %u). Run inprof as that user, or use sudo",
                         target->user);
-    if (stat(path, &namespace) == 0 && namespace.st_ino != inp_pid_namespace())
+    if (is_in_other_namespace(target, "pid"))
         return inp_fail(error, INPROF_UNSUPPORTED,
                         "it runs in another container. Run inprof inside that, as with `docker "
                         "exec`");

@@ -1,29 +1,38 @@
 #include "attach/attachment.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "attach/approach.h"
+#include "attach/readings.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "format/file_names.h"
 #include "format/load.h"
 #include "os/channel.h"
-#include "os/file.h"
 #include "os/process.h"
 #include "os/thread.h"
 #include "sampler/lease.h"
 
-enum { SEARCH_SHARE = 50, ID_LENGTH = 16 };
+enum { SEARCH_SHARE = 50 };
+
+/* If a signal is what wakes the main thread, CPython runs its handler inside our script, and drops
+ * what that raises. So no call is left pending for long. This is enough for a loop that wakes each
+ * second. */
+#define LONGEST_PENDING (1100 * INP_MILLISECOND)
 
 typedef struct member {
     pid_t pid;
     inp_way way;
     bool is_interpreter;
     inp_remote_call call;
+    uint64_t called_at;     /* 0 once the call has been withdrawn */
+    unsigned long switches; /* of its main thread, by then */
     char name[64];
     inprof_error refusal; /* if there is no way */
 } member;
@@ -32,8 +41,7 @@ struct inp_attachment {
     inp_family family;
     inp_attach_site site;
     inp_buffer members; /* the first is the one that was named */
-    inp_buffer paths;   /* char *, owned: the directories of those that sample by themselves */
-    inp_buffer ids;     /* of all that is to be read, between spaces */
+    inp_readings readings;
     int64_t start, end; /* microseconds since the Unix epoch; the second is 0 until the stop */
     uint64_t next_search;
 };
@@ -44,33 +52,37 @@ struct inp_attachment {
          (each) < INP_ITEMS((self)->members, member) + INP_COUNT((self)->members, member);         \
          (each)++)
 
-/* The file is named PID-ID and more. */
-static void note_recording(inp_attachment *self, const inp_target *target) {
-    const char *path = target->recording.text, *name = strrchr(path, '/'), *id = strchr(name, '-');
-    char root[32] = "", *directory = NULL;
-    if (access(path, F_OK) != 0) snprintf(root, sizeof root, "/proc/%d/root", target->pid);
-    if (!id || asprintf(&directory, "%s%.*s", root, (int)(name - path), path) < 0) return;
-    inp_buffer_printf(&self->ids, " %.*s", ID_LENGTH, id + 1);
-    if (!inp_buffer_append(&self->paths, (const void *)&directory, sizeof directory))
-        free(directory);
+/* Any may have begun or ended sampling of its own, or have exec'd. */
+static bool is_due(const inp_attachment *self, member *known, const inp_target *target) {
+    if (known->way != INP_WAY_CALLED) return target->is_open || known->way == INP_NO_WAY;
+    if (known->refusal.kind) return false;
+    if (!known->called_at) return target->switches != known->switches;
+    if (inp_monotonic_time() - known->called_at > LONGEST_PENDING &&
+        inp_approach_withdraw(&self->site, &known->call)) {
+        known->called_at = 0;
+        known->switches = target->switches;
+    }
+    return false;
 }
 
 static void approach(inp_attachment *self, member *known, bool is_first_search) {
     inp_target target;
-    if (!inp_target_inspect(known->pid, &target)) return;
+    if (!inp_target_inspect(known->pid, &target) || !is_due(self, known, &target)) return;
+    inp_way before = known->way;
+    known->called_at = inp_monotonic_time();
     known->way = inp_approach(&target, &self->site, &self->family,
                               is_first_search && known == INP_ITEMS(self->members, member),
                               &known->call, &known->refusal);
-    if (known->way != INP_NO_WAY) known->refusal = (inprof_error){0};
+    if (known->way != INP_NO_WAY) memset(&known->refusal, 0, sizeof known->refusal);
     known->is_interpreter = target.language != INP_OTHER_LANGUAGE;
     memcpy(known->name, target.name, sizeof known->name);
-    if (known->way == INP_WAY_READ) note_recording(self, &target);
-    inp_debug("process %d (%s): %s", known->pid, known->name,
-              (const char *const[]){known->refusal.message, "samples already", "stood by",
-                                    "was sent a script"}[known->way]);
+    if (known->way == INP_WAY_READ) inp_readings_note(&self->readings, &target);
+    if (is_first_search || known->way != before)
+        inp_debug("process %d (%s): %s", known->pid, known->name,
+                  (const char *const[]){known->refusal.message, "samples already", "stood by",
+                                        "was sent a script"}[known->way]);
 }
 
-/* One with no way in is tried again, since it may have been starting, or may exec. */
 static void search(inp_attachment *self, bool is_first) {
     uint64_t cpu_before = inp_thread_cpu(0);
     inp_buffer pids = {0};
@@ -85,7 +97,7 @@ static void search(inp_attachment *self, bool is_first) {
     inp_buffer_free(&pids);
     size_t kept = 0;
     FOR_EACH_MEMBER(each, self) {
-        if (each->way == INP_NO_WAY) approach(self, each, is_first);
+        approach(self, each, is_first);
         if (kept == 0 || each->way || each->is_interpreter || inp_target_is_alive(each->pid))
             INP_ITEMS(self->members, member)[kept++] = *each;
     }
@@ -94,22 +106,32 @@ static void search(inp_attachment *self, bool is_first) {
         inp_monotonic_time() + INP_SECOND / 2 + (inp_thread_cpu(0) - cpu_before) * SEARCH_SHARE;
 }
 
+/* Its user may have put anything there. */
+static bool read_reason(const char *path, char *text, size_t capacity) {
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, text, capacity - 1);
+    if (fd >= 0) close(fd);
+    if (size > 0) text[size] = '\0';
+    return size > 0;
+}
+
 /* Settles those that were sent a script, and returns whether none is left to hear from. */
 static bool hear_answers(void *argument) {
     inp_attachment *self = argument;
     bool has_heard_all = true;
     FOR_EACH_MEMBER(each, self) {
         inp_path path;
-        inp_buffer reason = {0};
-        if (each->way != INP_WAY_CALLED) continue;
-        if (inp_site_has_file(&self->site, each->pid, INP_RECORDING_SUFFIX, NULL))
+        char reason[512];
+        if (each->way != INP_WAY_CALLED || each->refusal.kind) continue;
+        inp_target target;
+        if (inp_target_inspect(each->pid, &target) &&
+            inp_site_holds(&self->site, target.recording.text))
             each->way = INP_WAY_STANDBY;
         else if (inp_site_has_file(&self->site, each->pid, INP_REFUSAL_SUFFIX, &path) &&
-                 inp_file_read(path.text, 512, &reason) && reason.size > 0)
-            inp_fail(&each->refusal, INPROF_UNSUPPORTED, "%s", reason.data);
+                 read_reason(path.text, reason, sizeof reason))
+            inp_fail(&each->refusal, INPROF_UNSUPPORTED, "%s", reason);
         else
             has_heard_all = false;
-        inp_buffer_free(&reason);
     }
     return has_heard_all;
 }
@@ -141,8 +163,7 @@ static bool begin(inp_attachment *self, pid_t pid, inprof_error *error) {
     if (!inp_target_inspect(pid, &target))
         return inp_fail(error, INPROF_BAD_ARGUMENT,
                         "there is no process %d. Find its pid with ps or pgrep", pid);
-    if (!inp_buffer_printf(&self->ids, "%016" PRIx64, self->family.id) ||
-        !inp_buffer_append(&self->members, &(member){.pid = pid}, sizeof(member)))
+    if (!inp_buffer_append(&self->members, &(member){.pid = pid}, sizeof(member)))
         return inp_fail_memory(error);
     search(self, true);
     inp_wait_until(hear_answers, self, 700 * INP_MILLISECOND);
@@ -173,37 +194,40 @@ inp_attachment *inp_attachment_begin(pid_t pid, const inp_options *options, inpr
 }
 
 bool inp_attachment_tend(inp_attachment *self) {
-    if (inp_monotonic_time() >= self->next_search) search(self, false);
     hear_answers(self);
+    if (inp_monotonic_time() >= self->next_search) search(self, false);
     FOR_EACH_MEMBER(each, self) {
-        if (!is_refused(each) && inp_target_is_alive(each->pid)) return true;
+        if ((each->is_interpreter || !is_refused(each)) && inp_target_is_alive(each->pid))
+            return true;
     }
     return false;
 }
 
 inprof_profile *inp_attachment_read(inp_attachment *self, int64_t since, bool totals_only,
                                     inprof_error *error) {
-    inp_buffer paths = {0};
+    inp_buffer paths = {0}, ids = {0};
     const char *top = self->site.top.ours.text;
     if (inp_site_has_file(&self->site, 0, INP_RECORDING_SUFFIX, NULL))
         inp_buffer_append(&paths, (const void *)&top, sizeof top);
-    for (size_t i = 0; i < INP_COUNT(self->paths, char *); i++)
-        if (access(INP_ITEMS(self->paths, char *)[i], F_OK) == 0)
-            inp_buffer_append(&paths, (const void *)&INP_ITEMS(self->paths, char *)[i], sizeof top);
+    inp_readings_list(&self->readings, &paths);
+    inp_buffer_printf(&ids, "%016" PRIx64 "%s", self->family.id,
+                      self->readings.ids.size ? self->readings.ids.data : "");
     const inp_load_options options = {.since = since > self->start ? since : self->start,
                                       .until = self->end,
                                       .totals_only = totals_only,
-                                      .family = self->ids.data};
+                                      .family = ids.data};
     inprof_profile *profile = NULL;
-    if (paths.size > 0)
+    if (paths.failed || ids.failed)
+        inp_fail_memory(error);
+    else if (paths.size > 0)
         profile =
             inp_load(INP_ITEMS(paths, const char *), INP_COUNT(paths, char *), &options, error);
     else
-        inp_fail(error, INPROF_BAD_FILE, "%s",
-                 self->paths.size ? "the process's own sampling has ended meanwhile, and has taken "
-                                    "its samples along: see its output"
-                                  : "nothing was sampled, since its main thread has not woken. "
-                                    "Give it work, or restart it with the option `standby`");
+        inp_fail(
+            error, INPROF_BAD_FILE,
+            "nothing was sampled, since its main thread has not woken. Give it work, or restart "
+            "it with the option `standby`");
+    inp_buffer_free(&ids);
     inp_buffer_free(&paths);
     return profile;
 }
@@ -230,7 +254,8 @@ void inp_attachment_stop(inp_attachment *self, inp_missed *missed) {
         char answer[INP_LONGEST_ANSWER];
         if (each->way == INP_WAY_STANDBY)
             inp_channel_ask(each->pid, INP_REQUEST_TO_TIDY, answer, 200);
-        if (each->way == INP_WAY_CALLED && inp_approach_withdraw(&self->site, &each->call))
+        if (each->way == INP_WAY_CALLED &&
+            (!each->called_at || inp_approach_withdraw(&self->site, &each->call)))
             inp_fail(&each->refusal, INPROF_UNSUPPORTED, "its main thread did not wake");
         if (is_refused(each) && each->is_interpreter && missed->count++ == 0)
             snprintf(missed->first_reason, sizeof missed->first_reason, "%d (%s): %.400s",
@@ -245,11 +270,8 @@ void inp_attachment_free(inp_attachment *self) {
     inp_missed missed;
     if (!self->end) inp_attachment_stop(self, &missed);
     inp_site_remove(&self->site);
-    for (size_t i = 0; i < INP_COUNT(self->paths, char *); i++)
-        free(INP_ITEMS(self->paths, char *)[i]);
-    inp_buffer_free(&self->paths);
+    inp_readings_free(&self->readings);
     inp_buffer_free(&self->members);
-    inp_buffer_free(&self->ids);
     inprof_tags_release(self->family.options.tags);
     free(self);
 }

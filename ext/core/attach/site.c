@@ -22,16 +22,23 @@ static bool make_in(inp_attach_site *site, pid_t pid, const char *base) {
     site->base = open(seen, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (site->base < 0) site->base = open(base, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (site->base < 0) return false;
+    /* The target may own the base, and could swap whatever is reached by a name in it. */
+    struct stat made;
+    site->own = mkdirat(site->base, name, 0700) == 0
+                    ? openat(site->base, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+                    : -1;
     inp_site_paths top;
-    snprintf(top.ours.text, PATH_MAX, "/proc/self/fd/%d/%s", site->base, name);
+    snprintf(top.ours.text, PATH_MAX, "/proc/self/fd/%d/.", site->own);
     snprintf(top.theirs.text, PATH_MAX, "%s/%s", base, name);
-    if (mkdir(top.ours.text, 0700) == 0 && (site->lease = inp_lease_take(top.ours.text)) >= 0 &&
-        chmod(top.ours.text, 0755) == 0) {
+    if (site->own >= 0 && fstat(site->own, &made) == 0 && made.st_uid == geteuid() &&
+        (made.st_mode & 077) == 0 && fchmod(site->own, 0755) == 0 &&
+        (site->lease = inp_lease_take(top.ours.text)) >= 0) {
         site->top = top;
         return true;
     }
     int cause = errno;
-    inp_directory_remove(top.ours.text);
+    unlinkat(site->base, name, AT_REMOVEDIR);
+    if (site->own >= 0) close(site->own);
     close(site->base);
     errno = cause;
     return false;
@@ -86,6 +93,8 @@ void inp_site_remove(inp_attach_site *site) {
         inp_directory_remove(places.gl_pathv[i]);
     globfree(&places);
     inp_directory_remove(site->top.ours.text);
+    unlinkat(site->base, strrchr(site->top.theirs.text, '/') + 1, AT_REMOVEDIR);
+    close(site->own);
     close(site->lease);
     close(site->base);
     *site = (inp_attach_site){0};

@@ -12,7 +12,7 @@ typedef struct inp_site_paths {
 
 typedef struct inp_attach_site {
     inp_site_paths top; /* "" until it is made */
-    int base;
+    int base, own;      /* the directory that it lies in, and itself */
     int lease;
 } inp_attach_site;
 

@@ -63,6 +63,8 @@ static bool read_status(inp_target *target) {
         unsigned long user, group, unused;
         target->is_setuid = read_ids(status.data, "\nUid:", &user) != user;
         target->is_setuid |= read_ids(status.data, "\nGid:", &group) != group;
+        target->switches = read_ids(status.data, "\nvoluntary_ctxt_switches:", &unused) +
+                           read_ids(status.data, "\nnonvoluntary_ctxt_switches:", &unused);
         target->user = (uid_t)user;
         target->group = (gid_t)group;
         const char *name = status.data + strspn(status.data, "Name:") + 1;

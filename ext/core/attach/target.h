@@ -16,6 +16,7 @@ typedef struct inp_target {
     gid_t group;
     bool is_setuid;
     char name[64];
+    unsigned long switches; /* of its main thread: they grow whenever that has run */
 
     /* The rest is from its mappings. */
     bool is_open; /* to this user */

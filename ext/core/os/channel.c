@@ -11,7 +11,6 @@
 
 #include "os/process.h"
 
-/* Less than a fork waits for the listening thread. */
 enum { LONGEST_SILENCE_MILLISECONDS = 50, BACKLOG = 16 };
 
 static socklen_t address_of(pid_t pid, struct sockaddr_un *address) {
@@ -43,15 +42,15 @@ static struct ucred peer_of(int fd) {
     return peer;
 }
 
-/* No room is given for descriptors, so the kernel drops any that are sent along. */
-static bool receive(int fd, char *text, size_t capacity, int timeout) {
+/* A new caller on `listener`, unless that is -1, ends the wait. No room is given for descriptors,
+ * so the kernel drops any that are sent along. */
+static bool receive(int fd, int listener, char *text, size_t capacity, int timeout) {
+    struct pollfd both[] = {{.fd = fd, .events = POLLIN}, {.fd = listener, .events = POLLIN}};
     errno = ETIMEDOUT;
-    if (poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout) <= 0) return false;
+    if (poll(both, 2, timeout) <= 0) return false;
     errno = ECONNRESET;
-    ssize_t size = recv(fd, text, capacity, MSG_DONTWAIT);
-    if (size <= 0 || (size_t)size == capacity) return false;
-    text[size] = '\0';
-    return true;
+    memset(text, 0, capacity);
+    return recv(fd, text, capacity, MSG_DONTWAIT) > 0 && text[capacity - 1] == '\0';
 }
 
 int inp_channel_accept(int listener, char request[INP_LONGEST_REQUEST]) {
@@ -65,8 +64,9 @@ int inp_channel_accept(int listener, char request[INP_LONGEST_REQUEST]) {
         inp_channel_answer(fd, INP_ANSWER_REFUSED "it belongs to another user: use sudo");
         return -1;
     }
-    return receive(fd, request, INP_LONGEST_REQUEST, LONGEST_SILENCE_MILLISECONDS) ? fd
-                                                                                   : give_up(fd);
+    return receive(fd, listener, request, INP_LONGEST_REQUEST, LONGEST_SILENCE_MILLISECONDS)
+               ? fd
+               : give_up(fd);
 }
 
 void inp_channel_answer(int caller, const char *answer) {
@@ -94,7 +94,7 @@ bool inp_channel_ask(pid_t pid, const char *request, char answer[INP_LONGEST_ANS
     errno = ECONNREFUSED; /* anyone could have taken the name */
     bool is_answered = peer_of(fd).pid == pid &&
                        (send(fd, request, strlen(request), MSG_NOSIGNAL) >= 0 || errno == EPIPE) &&
-                       receive(fd, answer, INP_LONGEST_ANSWER, timeout);
+                       receive(fd, -1, answer, INP_LONGEST_ANSWER, timeout);
     give_up(fd);
     return is_answered;
 }

@@ -218,8 +218,16 @@ bool inprof_start(const inprof_option *options, size_t count, const inprof_tags 
 
 bool inprof_stop(inprof_profile **profile, inprof_error *error) {
     pthread_mutex_lock(&inp_control_lock);
-    inp_standby_end();
-    return inp_control_finish(false, profile, error);
+    /* It undoes the program's last start, and nothing that came from outside. */
+    const inp_session *session = inp_current_session;
+    const inp_family *standby = inp_standby_family();
+    bool samples = session && !session->family.is_guest,
+         stands_by = standby && !standby->was_joined;
+    if (!samples && stands_by) inp_standby_end();
+    if (samples || stands_by) return inp_control_finish(false, profile, error);
+    pthread_mutex_unlock(&inp_control_lock);
+    if (profile) *profile = NULL;
+    return true;
 }
 
 bool inprof_running(void) {

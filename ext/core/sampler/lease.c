@@ -16,8 +16,7 @@ static inp_path lease_in(const char *top) {
     return path;
 }
 
-/* Empty unless it has the name of one, so that nothing else is ever removed. */
-static inp_path top_of(const inp_output *output) {
+inp_path inp_lease_top(const inp_output *output) {
     inp_path top;
     memcpy(top.text, output->directory, sizeof top.text);
     char *last = strrchr(top.text, '/');
@@ -39,7 +38,7 @@ void inp_lease_end(int lease) {
 }
 
 inp_lease inp_lease_state(const inp_output *output) {
-    inp_path top = top_of(output);
+    inp_path top = inp_lease_top(output);
     if (!*top.text) return INP_LEASE_ABANDONED;
     int fd = open(lease_in(top.text).text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0) return errno == EMFILE || errno == ENOMEM ? INP_LEASE_HELD : INP_LEASE_ABANDONED;
@@ -51,7 +50,7 @@ inp_lease inp_lease_state(const inp_output *output) {
 }
 
 void inp_lease_clear_away(const inp_output *output) {
-    inp_path top = top_of(output);
+    inp_path top = inp_lease_top(output);
     if (!*top.text) return;
     inp_directory_remove(output->directory);
     inp_directory_remove(top.text);

@@ -19,7 +19,9 @@ typedef enum inp_lease {
 int inp_lease_take(const char *top);
 void inp_lease_end(int lease);
 
-/* `output` is a user's directory. */
+/* `output` is a user's directory. The first is empty unless the one above has the name of a top, so
+ * that nothing else is ever removed. */
+inp_path inp_lease_top(const inp_output *output);
 inp_lease inp_lease_state(const inp_output *output);
 
 /* Removes as much of it all as this user may. */

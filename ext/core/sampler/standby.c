@@ -154,4 +154,5 @@ void inp_standby_after_fork(pid_t forking_thread, bool goes_on) {
     if (!pid) return;
     pid = goes_on && family.options.subprocesses ? getpid() : 0;
     if (!pid || !run_thread()) inp_roster_close();
+    inp_roster_announce(); /* it is the first thread now, whose end must be heard of */
 }

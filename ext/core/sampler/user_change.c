@@ -5,6 +5,7 @@
 
 #include "format/file_names.h"
 #include "sampler/control.h"
+#include "sampler/lease.h"
 
 #define LONGEST_WAIT (2 * INP_SECOND)
 
@@ -20,7 +21,12 @@ static void give_away(const char *path, uid_t user, const char *place) {
 static void hand_over(inp_session *session, uid_t user) {
     inp_segments *segments = &session->recording.segments;
     inp_path room;
-    const char *place = inp_output_admit(&session->family.output, user, &room) ? room.text : NULL;
+    inp_output output = session->family.output;
+    bool is_guest = session->family.is_guest;
+    if (is_guest) memcpy(output.directory, inp_lease_top(&output).text, PATH_MAX);
+    const char *place = inp_output_admit(&output, user, &room) ? room.text : NULL;
+    if (place && is_guest && chmod(place, 0700) == 0)
+        memcpy(session->family.output.directory, place, PATH_MAX);
     if (session->owns_output && session->family.has_tree)
         give_away(inp_family_tree(&session->family).text, user, place);
     inp_buffer path = {0};
