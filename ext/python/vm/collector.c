@@ -34,9 +34,9 @@ bool inp_collector_prepare(void) {
 }
 
 bool inp_collector_follow(bool is_wanted) {
-    ssize_t at = marker ? PyList_Size(callbacks) : 0;
-    while (at-- > 0 && PyList_GetItem(callbacks, at) != marker)
-        continue;
+    ssize_t at = marker ? PyList_Size(callbacks) - 1 : -1;
+    while (at >= 0 && PyList_GetItem(callbacks, at) != marker)
+        at--;
     if (is_wanted) return !marker || at >= 0 || PyList_Append(callbacks, marker) == 0;
     inp_python.collector = 0;
     return at < 0 || PySequence_DelItem(callbacks, at) == 0;

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-// NOLINTBEGIN(*-reserved-identifier,cert-dcl*)
+// NOLINTBEGIN(*-reserved-identifier,cert-dcl*,*-redundant-declaration)
 typedef struct _object PyObject;
 typedef struct _typeobject PyTypeObject;
 typedef struct _ts PyThreadState;
@@ -117,7 +117,7 @@ int (PyUnicode_CompareWithASCIIString)(PyObject *text, const char *other);
 PyObject *(PyUnicode_InternFromString)(const char *text);
 // clang-format on
 #pragma GCC visibility pop
-// NOLINTEND(*-reserved-identifier,cert-dcl*)
+// NOLINTEND(*-reserved-identifier,cert-dcl*,*-redundant-declaration)
 
 typedef PyObject *inp_vectorcall(PyObject *callable, PyObject *const *arguments, size_t count,
                                  PyObject *names);
