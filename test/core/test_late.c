@@ -8,7 +8,7 @@
 static inprof_marker now = INPROF_MARKER("now"), later = INPROF_MARKER("later");
 
 static void start_with(void **state, bool (*capture)(inprof_capture *capture)) {
-    static inprof_runtime runtime = {.name = "late"};
+    static inprof_runtime runtime = {.name = "late", .reuses_threads = true};
     runtime.capture = capture;
     inprof_runtime_set(&runtime);
     start_sampling(state, "rate=1000");
