@@ -3,6 +3,7 @@
 import functools
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import textwrap
@@ -21,6 +22,11 @@ def pytest_addoption(parser):
         metavar="COMMAND",
         help="run test/shared on this Ruby, such as 'build/ruby/3.4/bin/ruby --yjit'; repeatable",
     )
+
+
+def pytest_configure():
+    # A shell has its background jobs ignore Ctrl-C, and programs under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_generate_tests(metafunc):
