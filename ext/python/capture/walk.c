@@ -19,6 +19,7 @@ enum {
     LARGEST_FRAME_HEAD = 96,
     MOST_FRAMES = 1 << 22,
     MOST_COPIED_FRAMES = 4096,
+    OWNED_BY_THREAD = 0,
     OWNED_BY_GENERATOR = 1,
     FIRST_MARKER_OWNER = 3
 };
@@ -324,6 +325,36 @@ static void mark_collection(inprof_capture *capture) {
     inprof_capture_marker(capture, &marker);
 }
 
+/* Most frames are calls under way, of known code, further down the same chunk. For a run of those,
+ * this makes the checks of locate and visit from registers. It returns the first other frame. */
+static uintptr_t follow_plain_calls(walk *w, uintptr_t frame) {
+    const inp_layout layout = inp_python.layout;
+    const uintptr_t floor = w->chunk_start, collector_frame = w->collector_frame;
+    const inprof_name oldest_name = w->oldest_name;
+    uintptr_t ceiling = w->ceiling;
+    inp_code_facts facts;
+    int64_t unit;
+    while (frame % WORD == 0 && frame >= floor && frame < ceiling &&
+           frame + layout.frame_locals <= ceiling && frame != collector_frame &&
+           inp_byte_at(frame, layout.frame_owner) == OWNED_BY_THREAD &&
+           !(layout.frame_is_entry && inp_byte_at(frame, layout.frame_is_entry))) {
+        uintptr_t code = inp_word_at(frame, layout.frame_code) & ~(uintptr_t)REFERENCE_TAG_BITS;
+        if (!inp_code_cache_find(NULL, code, inp_word_at(frame, layout.frame_globals), &facts) ||
+            facts.name < oldest_name || frame + facts.frame_size > ceiling ||
+            !unit_within(inp_word_at(frame, layout.frame_instruction),
+                         code + layout.code_instructions, facts.length, &unit) ||
+            unit <= facts.first_started)
+            break;
+        inprof_capture_frame(w->capture, facts.name,
+                             inp_code_line(NULL, code, facts.name, (uint32_t)unit));
+        ceiling = frame;
+        frame = inp_word_at(frame, layout.frame_previous);
+    }
+    w->has_started_call |= ceiling != w->ceiling;
+    w->ceiling = ceiling;
+    return frame;
+}
+
 static bool follow_chain(walk *w) {
     const inp_layout *layout = &inp_python.layout;
     uintptr_t base =
@@ -349,6 +380,8 @@ static bool follow_chain(walk *w) {
         if (is_entry && !agrees_with_cframe(w, previous)) return false;
         if (is_entry) note_entry(w, frame);
         frame = previous;
+        if (!w->from && w->has_started_frame && !w->must_touch)
+            frame = follow_plain_calls(w, frame);
     }
     return agrees_with_cframe(w, 0) &&
            (is_at_bottom(w) || has_only_unlinked_root_left(w, is_empty));
