@@ -31,6 +31,7 @@ SAFE = {
     "siglongjmp",
     "strlen",
     "syscall",  # enters the kernel and sets errno, no more
+    "pthread_getcpuclockid",  # works on one field of the caller's handle, in glibc and musl
     "pthread_getspecific",  # neither locks nor allocates, in glibc and musl
     "sigsetjmp",  # only stores registers, since it is not asked to save the mask
     "__sigsetjmp",

@@ -233,8 +233,16 @@ static void take_sample(inp_sampler *sampler, inp_thread *thread, const void *co
     note_piles(thread);
 }
 
+/* A system call costs as much as 60 frames do, so none is made if the stack bears the guess out. */
+static inp_thread *interrupted_thread(inp_sampler *sampler, const void *context) {
+    inp_thread *guess = inp_thread_table_find(sampler->threads, inp_remembered_thread_id());
+    uintptr_t sp = inp_context_sp(context);
+    if (guess && sp < guess->stack_end && sp >= guess->stack_start) return guess;
+    return inp_thread_table_find(sampler->threads, inp_thread_id());
+}
+
 static void handle(inp_sampler *sampler, const siginfo_t *info, const void *context) {
-    inp_thread *thread = inp_thread_table_find(sampler->threads, inp_thread_id());
+    inp_thread *thread = interrupted_thread(sampler, context);
     if (!thread) return;
     uint64_t weight = inp_timer_weigh(&thread->timer, &sampler->plan, info);
     if (weight == 0) return;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -25,6 +26,11 @@ static uint64_t read_clock(clockid_t clock) {
 
 pid_t inp_thread_id(void) {
     return (pid_t)syscall(SYS_gettid);
+}
+
+pid_t inp_remembered_thread_id(void) {
+    clockid_t clock;
+    return pthread_getcpuclockid(pthread_self(), &clock) == 0 ? (pid_t)(~(unsigned)clock >> 3) : 0;
 }
 
 uint64_t inp_monotonic_time(void) {

@@ -14,6 +14,10 @@
 
 pid_t inp_thread_id(void);
 
+/* The C library's record of it, which takes no system call. A thread that was cloned behind the
+ * library's back has its parent's. */
+pid_t inp_remembered_thread_id(void);
+
 /* Nanoseconds. A thread's clock gives 0 once the thread is gone; id 0 is the calling thread. */
 uint64_t inp_monotonic_time(void);
 uint64_t inp_process_cpu(void);
