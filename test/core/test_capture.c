@@ -13,13 +13,14 @@ enum { CAPACITY = 4096, RECORDS = 20000 };
 
 static char bytes[CAPACITY];
 static inp_ring_state ring_state;
-static inp_ring ring = {&ring_state, {bytes, CAPACITY}};
+static inp_ring ring = {.state = &ring_state, .circle = {bytes, CAPACITY}};
 static inp_name_log_state log_state;
 static inp_name_log names;
 
 static int reset(void **state) {
     (void)state;
-    ring_state.head = ring_state.tail = 0;
+    ring_state.head = ring_state.tail = ring.lap = 0;
+    ring.rewinds = false;
     names = (inp_name_log){.state = &log_state, .circle = {bytes, CAPACITY}};
     inp_name_log_reset(&names);
     return 0;
@@ -53,19 +54,29 @@ static void a_ring_passes_whole_records_in_order(void **state) {
     pthread_t writer;
     pthread_create(&writer, NULL, fill_ring, NULL);
     for (uint32_t serial = 0; serial < RECORDS; serial++) {
-        while (inp_ring_used(&ring) == 0)
+        while (ring_state.head == ring_state.tail)
             sched_yield();
+        uint64_t at = inp_ring_first(&ring);
         inp_record record;
         inp_frame frames[32] = {{0}};
-        inp_circle_read(ring.circle, ring_state.tail, &record, sizeof record);
+        inp_circle_read(ring.circle, at, &record, sizeof record);
         assert_int_equal(record.cpu, serial);
-        inp_circle_read(ring.circle, ring_state.tail + sizeof record, frames,
-                        record.depth * sizeof *frames);
+        inp_circle_read(ring.circle, at + sizeof record, frames, record.depth * sizeof *frames);
         for (uint32_t i = 0; i < record.depth; i++)
             assert_true(frames[i].function == serial && frames[i].line == i);
-        ring_state.tail += inp_record_size(record.depth);
+        ring_state.tail = at + inp_record_size(record.depth);
     }
     pthread_join(writer, NULL);
+}
+
+static void a_ring_that_rewinds_does_so_only_when_empty(void **state) {
+    ring.rewinds = true;
+    a_ring_passes_whole_records_in_order(state);
+    assert_true(inp_ring_put(&ring, &(inp_record){0}, &(inp_frame){0}));
+    assert_int_equal(inp_circle_offset(ring.circle, inp_ring_first(&ring)), 0);
+    for (size_t i = 1; i < CAPACITY / sizeof(inp_record); i++)
+        assert_true(inp_ring_put(&ring, &(inp_record){0}, &(inp_frame){0}));
+    assert_false(inp_ring_put(&ring, &(inp_record){0}, &(inp_frame){0}));
 }
 
 /* A name's text follows from its line. */
@@ -224,6 +235,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_full_ring_refuses, reset),
         cmocka_unit_test_setup(a_ring_passes_whole_records_in_order, reset),
+        cmocka_unit_test_setup(a_ring_that_rewinds_does_so_only_when_empty, reset),
         cmocka_unit_test_setup(names_last_until_released, reset),
         cmocka_unit_test_setup(several_writers_never_spoil_a_name, reset),
         cmocka_unit_test_setup(a_stalled_writer_spoils_no_later_name, reset),

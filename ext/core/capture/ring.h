@@ -26,6 +26,11 @@ typedef struct inp_ring_state {
 typedef struct inp_ring {
     inp_ring_state *state;
     inp_circle circle;
+
+    /* A ring outside the live file begins a new lap whenever it is empty, so that most of its pages
+     * are never touched. Its records then begin at `lap`, which is stored before `head`. */
+    bool rewinds;
+    _Atomic uint64_t lap;
 } inp_ring;
 
 typedef struct inp_frame {
@@ -72,14 +77,26 @@ static inline size_t inp_record_size(size_t depth) {
     return sizeof(inp_record) + depth * sizeof(inp_frame);
 }
 
+/* Where the unread records begin. The reader must first have seen that `head` is not `tail`. */
+static inline uint64_t inp_ring_first(const inp_ring *ring) {
+    uint64_t tail = atomic_load_explicit(&ring->state->tail, memory_order_acquire);
+    uint64_t lap = atomic_load_explicit(&ring->lap, memory_order_relaxed);
+    return lap > tail ? lap : tail;
+}
+
 static inline size_t inp_ring_used(const inp_ring *ring) {
-    return (size_t)(atomic_load_explicit(&ring->state->head, memory_order_acquire) -
-                    atomic_load_explicit(&ring->state->tail, memory_order_acquire));
+    uint64_t head = atomic_load_explicit(&ring->state->head, memory_order_acquire);
+    return (size_t)(head - inp_ring_first(ring));
 }
 
 static inline bool inp_ring_put(inp_ring *ring, const inp_record *record, const inp_frame *frames) {
-    if (inp_record_size(record->depth) > ring->circle.capacity - inp_ring_used(ring)) return false;
+    size_t used = inp_ring_used(ring);
+    if (inp_record_size(record->depth) > ring->circle.capacity - used) return false;
     uint64_t at = atomic_load_explicit(&ring->state->head, memory_order_relaxed);
+    if (used == 0 && ring->rewinds) {
+        at += inp_circle_offset(ring->circle, -at);
+        atomic_store_explicit(&ring->lap, at, memory_order_relaxed);
+    }
     at = inp_circle_write(ring->circle, at, record, sizeof *record);
     at = inp_circle_write(ring->circle, at, frames, record->depth * sizeof *frames);
     atomic_store_explicit(&ring->state->head, at, memory_order_release);

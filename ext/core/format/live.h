@@ -58,7 +58,7 @@ static inline inp_name_log inp_live_names(inp_live_header *live) {
 
 static inline inp_ring inp_live_ring(inp_live_header *live, size_t index) {
     char *bytes = (char *)live + live->rings_offset + index * live->ring_capacity;
-    return (inp_ring){&live->rings[index], {bytes, live->ring_capacity}};
+    return (inp_ring){.state = &live->rings[index], .circle = {bytes, live->ring_capacity}};
 }
 
 static inline inprof_text inp_live_process(const inp_live_header *live) {

@@ -85,7 +85,7 @@ void inp_recording_begin(inp_recording *recording) {
 bool inp_recording_take_own_ring(inp_recording *recording, const inp_ring *ring) {
     uint64_t tail = ring->state->tail, head = ring->state->head;
     if (head == tail) return false;
-    inp_transcribe_ring(&recording->transcriber, ring->circle, tail, head);
+    inp_transcribe_ring(&recording->transcriber, ring->circle, inp_ring_first(ring), head);
     ring->state->tail = head;
     return true;
 }

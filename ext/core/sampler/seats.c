@@ -39,7 +39,8 @@ static inp_seat *new_seat(inp_seats *seats) {
     seat->thread.scratch = (char *)(seat + 1);
     seat->thread.frames = (inp_frame *)(void *)(seat->thread.scratch + INP_SCRATCH_SIZE);
     seat->thread.own_ring = (inp_ring){&seat->own_ring_state,
-                                       {(char *)seat + ring_offset(seats), seats->ring_capacity}};
+                                       {(char *)seat + ring_offset(seats), seats->ring_capacity},
+                                       .rewinds = true};
     seat->thread.runtime_memory = seat->thread.own_ring.circle.bytes + seats->ring_capacity;
     seat->next = seats->all;
     seats->all = seat;
