@@ -1,6 +1,7 @@
 # Builds the C library, the command, the C example and the core's tests, into $(BUILD).
 #   make                        libinprof.a, libinprof.so, inprof, and what that preloads
 #   make check SANITIZE=thread  the core's tests, plain or under the sanitizers named
+#   make instruments            what the benchmarks measure with
 
 comma := ,
 BUILD ?= build/c$(if $(SANITIZE),-$(subst $(comma),-,$(SANITIZE)))
@@ -57,12 +58,16 @@ $(BUILD)/test/core/libsupport.a: $(TEST_SUPPORT)
 $(TESTS): %: %.o $(BUILD)/test/core/libsupport.a $(BUILD)/libinprof.a
 	$(LINK) -lcmocka
 
+instruments: build/instruments.so
+build/instruments.so: $(call objects,$(wildcard benchmark/instruments/*.c)) $(BUILD)/libinprof.a
+	$(LINK) -shared -Wl,--exclude-libs,ALL
+
 check: $(TESTS)
 	@set -e; for test in $(TESTS); do $$test; done
 
 clean:
 	rm -rf build/c build/c-*
 
-.PHONY: all check clean
+.PHONY: all instruments check clean
 .SECONDARY:
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -24,7 +24,7 @@ end
 
 desc "Measure inprof beside stackprof and plain Ruby"
 task benchmark: :compile do
-  ruby "benchmark/run.rb", verbose: false
+  ruby "benchmark/ruby.rb", verbose: false
 end
 
 task default: :test

@@ -4,6 +4,7 @@
 # postponed job runs at once, and counts with the handler that asked for it.
 module Gaps
   DEPTH = 60
+  DEEPEST = 500
   SPIN = 400_000_000
   # Longer than any turn of the loop, and shorter than any signal.
   SHORTEST = 1500
@@ -18,8 +19,10 @@ module Gaps
   end
 
   class << self
-    # Spins under DEPTH frames, each of a different method.
-    def at_depth = level0
+    # Yields under that many frames, each of a different method.
+    def at_depth(depth, &) = send("level#{depth}", &)
+
+    def spin_deep = at_depth(DEPTH) { spin }
 
     # The nanoseconds of the gap at each tick of the kernel. A hypervisor's own ticks fall elsewhere.
     def on_ticks(gaps)
@@ -39,9 +42,11 @@ module Gaps
       end.sort[25]
     end
 
-    DEPTH.times do |level|
+    def level1 = yield
+
+    2.upto(DEEPEST) do |level|
       class_eval <<~RUBY, __FILE__, __LINE__ + 1
-        def level#{level} = #{level + 1 < DEPTH ? "level#{level + 1}" : "spin"} # def level0 = level1
+        def level#{level}(&) = level#{level - 1}(&) # def level2(&) = level1(&)
       RUBY
     end
 

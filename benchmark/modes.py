@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from run import row
+from support import heading, row
 
 HERE = Path(__file__).parent.resolve()
 LANGUAGE, SUFFIX = ("ruby", ".rb") if sys.argv[1:] else ("python", ".py")
@@ -37,7 +37,7 @@ def idle(*how: str) -> dict[str, float]:
 
 
 def main() -> None:
-    print("| | inprof | floor | result | target |\n| --- | --- | --- | --- | --- |")
+    heading("", "inprof", "floor", "result", "target")
     runs = [(idle(), idle("off")) for _ in range(3)]
     for key, what, unit, target in [
         ("cpu", "1,000 idle threads at 100 Hz: share of a core", "%", "15%"),

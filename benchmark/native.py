@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import inprof
-from run import RATE, at_depth, build_gaps, row
+from support import RATE, at_depth, heading, load_instruments, row
 
 KERNELS = """
 import numba, numpy as np
@@ -61,7 +61,7 @@ def pause(gaps: ctypes.CDLL, descend: Callable[..., float]) -> tuple[float, floa
         ours = spin()
     gaps.start_empty_handler(RATE)
     floor = spin()
-    gaps.stop_empty_handler()
+    gaps.stop_handler()
     return ours, floor
 
 
@@ -127,9 +127,9 @@ def beside_py_spy(directory: str) -> None:
 
 
 def main() -> None:
-    print("| | sampled | floor | result | target |\n| --- | --- | --- | --- | --- |")
+    heading("", "sampled", "floor", "result", "target")
     with tempfile.TemporaryDirectory() as directory:
-        gaps = build_gaps(directory)
+        gaps = load_instruments()
         row("pause, 60 frames deep", [pause(gaps, at_depth) for _ in range(9)], "µs", "2x")
         row("the same, each called by C", [pause(gaps, through_c) for _ in range(9)], "µs", "2x")
         drain(gaps)

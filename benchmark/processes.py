@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from run import row
+from support import heading, row
 
 HERE = Path(__file__).parent
 
@@ -27,7 +27,7 @@ def probe(what: str, mode: str) -> list[float]:
 
 
 def main() -> None:
-    print("| | inprof | floor | result | target |\n| --- | --- | --- | --- | --- |")
+    heading("", "inprof", "floor", "result", "target")
     forks = [(probe("fork", "on"), probe("fork", "off")) for _ in range(11)]
     for index, (what, target) in enumerate(
         [

@@ -1,53 +1,27 @@
-"""Measures inprof beside its floor, and prints the table of docs/performance.md.
-
-Each figure is the median of pairs that are run one after the other, with the quartiles after it.
-"""
+"""Measures the pause for a sample, and `tag`, each beside its floor."""
 
 import contextvars
 import ctypes
 import os
 import platform
-import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import inprof
-
-HERE = Path(__file__).parent
-CORE = HERE.parent / "ext" / "core"
-RATE = 1000
+from support import RATE, at_depth, heading, load_instruments, row
 
 
-def build_gaps(directory: str) -> ctypes.CDLL:
-    library = Path(directory, "libgaps.so")
-    sources = [HERE / "gaps.c", *CORE.glob("os/**/*.c"), *CORE.glob("base/*.c")]
-    flags = [*(CORE / "cflags").read_text().split(), f"-I{CORE}", f"-I{HERE.parent}/include"]
-    subprocess.run(["cc", "-O2", "-shared", *flags, "-o", library, *sources], check=True)
-    return ctypes.CDLL(str(library))
-
-
-def at_depth(depth: int, leaf: Callable[[], float]) -> float:
-    """Call `leaf` from under that many frames, each of a different function."""
-    source = "".join(f"def f{i}(): return f{i + 1}()\n" for i in range(depth))
-    scope = {"__name__": "deep", f"f{depth}": leaf}
-    exec(source, scope)
-    return float(eval("f0()", scope))
-
-
-def pause(gaps: ctypes.CDLL) -> tuple[float, float]:
+def pause(instruments: ctypes.CDLL, depth: int) -> tuple[float, float]:
     def spin() -> float:
-        return at_depth(60, lambda: gaps.median_gap(200)) / 1000
+        return at_depth(depth, lambda: instruments.median_gap(100)) / 1000
 
     with inprof.run(rate=RATE), inprof.tag(route="/cart", tenant="large"):
         ours = spin()
-    if not gaps.start_empty_handler(RATE):
+    if not instruments.start_empty_handler(RATE):
         sys.exit("cannot arm the empty handler")
     floor = spin()
-    gaps.stop_empty_handler()
+    instruments.stop_handler()
     return ours, floor
 
 
@@ -77,36 +51,16 @@ def tag_cost() -> tuple[float, float]:
     return nanoseconds(with_tag) - bare, nanoseconds(with_variable) - bare
 
 
-def memory() -> tuple[float, float]:
-    def mebibytes(*arguments: str) -> float:
-        command = [sys.executable, str(HERE / "ten_threads.py"), *arguments]
-        return int(subprocess.check_output(command)) / 1024
-
-    return mebibytes(str(RATE)), mebibytes()
-
-
-def row(
-    what: str, pairs: list[tuple[float, float]], unit: str, target: str, *, is_ratio: bool = True
-) -> None:
-    ours, floor = (statistics.median(side) for side in zip(*pairs, strict=True))
-    low, middle, high = statistics.quantiles(a / b if is_ratio else a - b for a, b in pairs)
-    result = f"{middle:.2f}x" if is_ratio else f"+{middle:.2f} {unit}"
-    cells = what, f"{ours:.4g} {unit}", f"{floor:.4g} {unit}", f"{result} ({low:.2f} to {high:.2f})"
-    print("|", " | ".join([*cells, target]), "|", flush=True)
-
-
 def main() -> None:
     print(f"Python {platform.python_version()}{sys.abiflags}, {os.cpu_count()} cores\n")
-    print("| | inprof | floor | result | target |\n| --- | --- | --- | --- | --- |")
-    with tempfile.TemporaryDirectory() as directory:
-        gaps = build_gaps(directory)
-    pauses = [pause(gaps) for _ in range(21)]
-    row("pause for one sample, beside an empty handler", pauses, "µs", "1.3x")
+    heading("", "inprof", "floor", "result", "target")
+    instruments = load_instruments()
+    for depth, target in (60, "1.2x"), (500, "2x"):
+        pauses = [pause(instruments, depth) for _ in range(21)]
+        row(f"pause at depth {depth}, beside an empty handler", pauses, "µs", target)
     with inprof.run():
         costs = [tag_cost() for _ in range(31)]
-    row("`with tag(...)`, beside `ContextVar` set and reset", costs, "ns", "3x")
-    sizes = [memory() for _ in range(3)]
-    row("peak memory, beside no profiler", sizes, "MiB", "+8 MiB", is_ratio=False)
+    row("`with tag(...)`, beside `ContextVar` set and reset", costs, "ns", "2.5x")
 
 
 if __name__ == "__main__":

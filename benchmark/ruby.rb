@@ -1,14 +1,15 @@
 # frozen_string_literal: true
 
-# Measures inprof beside stackprof and plain Ruby, and prints the table of docs/performance.md.
+# Measures inprof beside its floors, stackprof and plain Ruby.
 #
-#   run.rb [sample] [tag] [memory]
+#   ruby.rb [floor] [sample] [tag] [memory]
 #
 # Each figure is the median of pairs that are run one after the other, with the quartiles after it.
 
 require "etc"
 require "inprof"
 require_relative "gaps"
+require_relative "instruments"
 
 # Both profilers use ITIMER_PROF, which fires on the kernel's tick. No tick is faster than this, so
 # every tick brings a sample.
@@ -33,18 +34,39 @@ def row(what, pairs, unit, target, ratio: true)
   puts "| #{[what, ours, theirs, result, target].join(" | ")} |"
 end
 
+def pause_at(depth) = Gaps.at_depth(depth) { Instruments.median_gap(100) } / 1000.0
+
+def pause_under(handler, depth)
+  abort "cannot arm the handler" if Instruments.public_send(handler, RATE).zero?
+  pause_at(depth).tap { Instruments.stop_handler }
+end
+
+def floor_round(depth)
+  ours = nil
+  Inprof.run(rate: RATE) { ours = Inprof.tag(route: "/cart", tenant: "large") { pause_at(depth) } }
+  [ours, pause_under(:start_bare_ruby_handler, depth), pause_under(:start_empty_handler, depth)]
+end
+
+def measure_floor
+  { 60 => "1.2x", 500 => "2x" }.each do |depth, target|
+    rounds = Array.new(21) { floor_round(depth) }
+    row("pause at depth #{depth}, beside an empty handler", rounds.map { _1.values_at(0, 2) }, "µs", target)
+    row("`rb_profile_frames` alone, beside the same", rounds.map { _1.values_at(1, 2) }, "µs", "")
+  end
+end
+
 # Gives the microseconds that a sample costs the sampled thread, and those it costs inprof's own.
 def inprof_sample
   gaps = nil
   stats = Inprof.run(rate: RATE, timer: :itimer) do
-    gaps = Inprof.tag(route: "/cart", tenant: "large") { Gaps.at_depth }
+    gaps = Inprof.tag(route: "/cart", tenant: "large") { Gaps.spin_deep }
   end.stats
   [pause_in(gaps, stats[:samples]), stats[:overhead] * 1e6 / stats[:samples]]
 end
 
 def stackprof_sample
   gaps = nil
-  results = StackProf.run(mode: :cpu, raw: true, interval: 1_000_000 / RATE) { gaps = Gaps.at_depth }
+  results = StackProf.run(mode: :cpu, raw: true, interval: 1_000_000 / RATE) { gaps = Gaps.spin_deep }
   pause_in(gaps, results[:samples])
 end
 
@@ -58,7 +80,7 @@ end
 
 def sample_round
   ours, own_thread = inprof_sample
-  { ours:, own_thread:, theirs: stackprof_sample, tick: pause_in(Gaps.at_depth) }
+  { ours:, own_thread:, theirs: stackprof_sample, tick: pause_in(Gaps.spin_deep) }
 end
 
 def measure_sample
@@ -108,8 +130,8 @@ def measure_memory
   row("growth over 3 million tag values and 75,000 classes, beside no profiler", pairs, "MiB", "level", ratio: false)
 end
 
-parts = %w[sample tag memory]
-abort "usage: run.rb [#{parts.join("] [")}]" unless (ARGV - parts).empty?
+parts = %w[floor sample tag memory]
+abort "usage: ruby.rb [#{parts.join("] [")}]" unless (ARGV - parts).empty?
 $stdout.sync = true
 puts "#{RUBY_DESCRIPTION}, #{Etc.nprocessors} cores", ""
 puts "| | inprof | beside | result | target |", "| --- | --- | --- | --- | --- |"

@@ -28,6 +28,7 @@ find_python() {
         if system_python_is_recent; then echo python3; else find_python 3.13; fi
         return
         ;;
+    peers) specs=("python=3.13" "python_abi 3.13.* *_cp313") ;; # The newest that they all read.
     numba) specs=("python=3.13" numba) ;;
     *t) specs=("python=${name%t}" python-freethreading) ;;
     3.11 | 3.12) specs=("python=$name") ;;
