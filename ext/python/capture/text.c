@@ -2,7 +2,7 @@
 
 #include "capture/interpreter.h"
 
-enum { KIND_BITS = 7, COMPACT = 8, ASCII = 16, PIECE = 128 };
+enum { KIND_BITS = 7, COMPACT = 8, ASCII = 16, PIECE = 32 };
 
 typedef bool reader(void *to, uintptr_t from, size_t size);
 

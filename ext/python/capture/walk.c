@@ -24,6 +24,9 @@ enum {
     FIRST_MARKER_OWNER = 3
 };
 
+/* The handler may have little stack, and an inlined function's share would be held throughout. */
+#define OFF_THE_CALLERS_STACK __attribute__((noinline))
+
 typedef enum place { NOWHERE, DATA_STACK, GENERATOR, C_STACK, ELSEWHERE } place;
 
 /* Where a walk begins. Each is tried if those before it give no whole chain. */
@@ -43,8 +46,6 @@ typedef struct walk {
     uintptr_t state;
     inprof_name oldest_name;
     inprof_range c_stack;
-    start start;
-    bool may_define; /* an earlier walk has found the chain whole */
 
     uintptr_t chunk;
     uintptr_t chunk_start;
@@ -54,8 +55,10 @@ typedef struct walk {
     uintptr_t entry;  /* before 3.12, the record of the entry that the next frames run in */
     uintptr_t cframe; /* the innermost, until the chain has been checked against it */
     uintptr_t collector_frame; /* the one that set off a collection under way, or 0 */
-    size_t steps;
-    size_t copied;
+    uint32_t steps;
+    uint32_t copied;
+    start start;
+    bool may_define; /* an earlier walk has found the chain whole */
     bool has_started_frame;
     bool has_started_call; /* one on the data stack */
     bool must_touch;       /* the frames so far are being pushed, so their links may be stale */
@@ -276,17 +279,20 @@ static bool has_only_unlinked_root_left(walk *w, bool is_empty) {
 static uintptr_t last_frame_in_chunk(walk *w) {
     inp_code_facts facts;
     int64_t unit;
-    walk trial = *w; /* which names nothing: these frames are not yet known to be alive */
-    trial.may_define = false;
+    uintptr_t last = 0;
+    bool may_define = w->may_define;
+    w->may_define = false; /* these frames are not yet known to be alive */
     for (uintptr_t frame = w->chunk_start;
          frame + inp_python.layout.frame_locals <= w->ceiling && w->steps++ < MOST_FRAMES &&
-         learn(&trial, frame, &facts, &unit);
+         learn(w, frame, &facts, &unit);
          frame += facts.frame_size)
-        if (frame + facts.frame_size == w->ceiling) return frame;
-    return 0;
+        if (frame + facts.frame_size == w->ceiling) last = frame;
+    w->may_define = may_define;
+    w->lacks_names = false;
+    return last;
 }
 
-static bool has_just_yielded(walk *w, uintptr_t frame) {
+OFF_THE_CALLERS_STACK static bool has_just_yielded(walk *w, uintptr_t frame) {
     const inp_layout *layout = &inp_python.layout;
     walk trial = *w;
     return frame && locate(&trial, frame) == ELSEWHERE &&
@@ -327,7 +333,7 @@ static void mark_collection(inprof_capture *capture) {
 
 /* Most frames are calls under way, of known code, further down the same chunk. For a run of those,
  * this makes the checks of locate and visit from registers. It returns the first other frame. */
-static uintptr_t follow_plain_calls(walk *w, uintptr_t frame) {
+OFF_THE_CALLERS_STACK static uintptr_t follow_plain_calls(walk *w, uintptr_t frame) {
     const inp_layout layout = inp_python.layout;
     const uintptr_t floor = w->chunk_start, collector_frame = w->collector_frame;
     const inprof_name oldest_name = w->oldest_name;
