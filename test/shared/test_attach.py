@@ -244,6 +244,20 @@ def test_python_3_14_needs_no_preparation(begin, interpreter, attach, launch):
     assert "not installed there" in launch([COMMAND, "attach", without.pid], status=1).stderr
     assert end(without) == "[] []"
 
+    lingering = """if True:
+        import atexit, os, time
+        def linger():
+            for _ in range(150): time.sleep(0.01)
+            print(len(os.listdir("/proc/self/task")))
+        atexit.register(linger)
+    """
+    exiting = begin(sys.executable, "-c", f"{lingering.rstrip()}\n{program}")
+    exiting.stdout.readline()
+    attacher = begin(COMMAND, "attach", exiting.pid, "-o", "exiting.inprof")
+    wait_until(lambda: is_armed(exiting.pid), "the sampling")
+    assert end(exiting).endswith("\n1")
+    assert attacher.wait(30) == 0
+
     asleep = begin(sys.executable, "-c", "print(flush=True); open(0).read()")
     asleep.stdout.readline()
     time.sleep(0.2)

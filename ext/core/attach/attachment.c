@@ -30,6 +30,7 @@ typedef struct member {
     pid_t pid;
     inp_way way;
     bool is_interpreter;
+    bool is_gone; /* its pid may be a stranger's by now */
     inp_remote_call call;
     uint64_t called_at;     /* 0 once the call has been withdrawn */
     unsigned long switches; /* of its main thread, by then */
@@ -87,7 +88,8 @@ static void search(inp_attachment *self, bool is_first) {
     uint64_t cpu_before = inp_thread_cpu(0);
     inp_buffer pids = {0};
     FOR_EACH_MEMBER(each, self) {
-        if (inp_target_is_alive(each->pid)) inp_buffer_append(&pids, &each->pid, sizeof each->pid);
+        each->is_gone = each->is_gone || !inp_target_is_alive(each->pid);
+        if (!each->is_gone) inp_buffer_append(&pids, &each->pid, sizeof each->pid);
     }
     size_t known = INP_COUNT(pids, pid_t);
     if (self->family.options.subprocesses) inp_target_add_descendants(&pids);
@@ -97,8 +99,8 @@ static void search(inp_attachment *self, bool is_first) {
     inp_buffer_free(&pids);
     size_t kept = 0;
     FOR_EACH_MEMBER(each, self) {
-        approach(self, each, is_first);
-        if (kept == 0 || each->way || each->is_interpreter || inp_target_is_alive(each->pid))
+        if (!each->is_gone) approach(self, each, is_first);
+        if (kept == 0 || each->way || each->is_interpreter || !each->is_gone)
             INP_ITEMS(self->members, member)[kept++] = *each;
     }
     self->members.size = kept * sizeof(member);
@@ -197,7 +199,8 @@ bool inp_attachment_tend(inp_attachment *self) {
     hear_answers(self);
     if (inp_monotonic_time() >= self->next_search) search(self, false);
     FOR_EACH_MEMBER(each, self) {
-        if ((each->is_interpreter || !is_refused(each)) && inp_target_is_alive(each->pid))
+        if ((each->is_interpreter || !is_refused(each)) && !each->is_gone &&
+            inp_target_is_alive(each->pid))
             return true;
     }
     return false;

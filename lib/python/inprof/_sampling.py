@@ -61,9 +61,13 @@ def _settle_in() -> None:
     _update_children()
 
 
-def _begin(options: dict[str, object], *, is_run: bool) -> object:
+def _refuse_if_exiting() -> None:
     if _is_exiting:
         raise _native.Error("the interpreter is exiting: start inprof earlier")
+
+
+def _begin(options: dict[str, object], *, is_run: bool) -> object:
+    _refuse_if_exiting()
     tags = options.pop("tags") if hasattr(options.get("tags"), "items") else None
     flat = flatten(options.items())
     _attach()
@@ -92,6 +96,7 @@ def join() -> None:
 
 def host_guest(invitation: str) -> None:
     """Sample for `inprof attach`, which has the interpreter call this."""
+    _refuse_if_exiting()
     _attach()
     _native.host_guest(invitation)
     _threads.name_all()
