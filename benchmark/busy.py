@@ -1,6 +1,7 @@
 """busy.py RATE THREADS STACKS SECONDS...: keeps threads busy 60 frames deep, for footprint.py.
 
-After each stretch of SECONDS it prints a line of JSON. At rate 0 it does not even import inprof.
+After each stretch of SECONDS of CPU time it prints a line of JSON. At rate 0 it does not even
+import inprof.
 """
 
 import ctypes
@@ -19,7 +20,6 @@ RATE, THREADS, STACKS = map(int, sys.argv[1:4])
 BLOCK = bytes(50_000)
 handler_nanoseconds = ctypes.CDLL(None).handler_nanoseconds
 handler_nanoseconds.restype = ctypes.c_uint64
-is_over = False
 
 
 def branch(number: int) -> Callable[[], object]:
@@ -31,7 +31,7 @@ def branch(number: int) -> Callable[[], object]:
 
 
 def work() -> float:
-    while not is_over:
+    while threading.main_thread().is_alive():
         random.choice(branches)()
     return 0
 
@@ -54,8 +54,9 @@ if RATE:
 for _ in range(THREADS):
     threading.Thread(target=at_depth, args=(50, work)).start()
 for seconds in sys.argv[4:]:
-    time.sleep(float(seconds))
+    until = time.process_time() + float(seconds)
+    while time.process_time() < until:
+        time.sleep(0.1)
     report()
-is_over = True
 if RATE:
     inprof.stop()

@@ -36,19 +36,19 @@ def wake_ups() -> None:
 
 def memory(rate: int) -> None:
     def kibibytes(threads: int) -> tuple[float, float]:
-        return busy(rate, threads, 10, 3)[0]["memory"], busy(0, threads, 10, 0.5)[0]["memory"]
+        seconds = threads * (1.5 if rate == 100 else 0.6)  # enough for each to go round a ring
+        return busy(rate, threads, 10, seconds)[0]["memory"], busy(0, threads, 10, 1)[0]["memory"]
 
-    (few, few_plain), (many, many_plain) = kibibytes(10), kibibytes(30)
+    (few, few_plain), (many, many_plain) = kibibytes(10), kibibytes(20)
     sizes = f"{few / 1024:.1f} MiB", f"{few_plain / 1024:.1f} MiB"
     added = f"{(few - few_plain) / 1024:+.1f} MiB"
     cells(f"memory, with ten busy threads at {rate:,} Hz", *sizes, added, "4.6 MiB")
-    each = (many - many_plain - few + few_plain) / 20
+    each = (many - many_plain - few + few_plain) / 10
     cells("for each further thread", "", "", f"{each:+.0f} KiB", "64 KiB")
 
 
 def growth() -> None:
-    first, *later = busy(10_000, 2, 100, *[2] * 12)
-    last = next((each for each in later if each["samples"] - first["samples"] >= HOUR), later[-1])
+    first, last = busy(10_000, 2, 100, 4, 1.05 * HOUR / 10_000)
     sizes = (f"{each['memory'] / 1024:.1f} MiB" for each in (last, first))
     what = f"memory after {last['samples'] - first['samples']:,} more samples"
     cells(what, *sizes, f"{(last['memory'] - first['memory']) / 1024:+.2f} MiB", "level")
@@ -59,7 +59,7 @@ def scaling() -> None:
     signal = statistics.median(pause(instruments, 1)[1] for _ in range(3))
 
     def microseconds(threads: int, stacks: int) -> float:
-        before, after = busy(RATE, threads, stacks, 1.5, 1)
+        before, after = busy(RATE, threads, stacks, 3, 2)
         spent, samples = (after[key] - before[key] for key in ("cost", "samples"))
         return signal + spent / samples * 1e6
 

@@ -15,7 +15,7 @@ static void time_handler(int signal, siginfo_t *info, void *context) {
     uint64_t start = inp_monotonic_time();
     timed(signal, info, context);
     uint64_t took = inp_monotonic_time() - start;
-    if (took < PREEMPTED) spent += took;
+    spent += took < PREEMPTED ? took : PREEMPTED;
 }
 
 EXPORT uint64_t handler_nanoseconds(void) {

@@ -41,6 +41,8 @@ class Stack(NamedTuple):
 
 def landmarks(text: str) -> list[str]:
     """A Ruby block has the name of its method, and counts as one with it."""
+    if text.startswith("(garbage collection)"):
+        return ["take_turn"]  # stackprof gives these samples no stack
     found = LANDMARK.findall(text)
     return [name for i, name in enumerate(found) if name[-1].isdigit() or name not in found[:i]]
 

@@ -59,6 +59,10 @@ class Subject:
         self.samplers: list[subprocess.Popen[bytes]] = []
 
     def __enter__(self) -> Self:
+        with self.cleanup as on_failure:
+            self.pid = self.connect()
+            self.attach()
+            self.cleanup = on_failure.pop_all()
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -66,6 +70,7 @@ class Subject:
 
     def launch(self, command: list[str], **more: object) -> subprocess.Popen[bytes]:
         log = self.cleanup.enter_context((self.directory / "log").open("ab"))
+        command = ["setpriv", "--pdeathsig", "TERM", *command]
         process = subprocess.Popen(command, cwd=self.directory, stdout=log, stderr=log, **more)
         self.cleanup.enter_context(process)
         self.cleanup.callback(process.terminate)
@@ -86,6 +91,10 @@ class Subject:
     def mebibytes(self) -> float:
         pages = (int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in self.processes())
         return sum(pages) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+    def connect(self) -> int:
+        """Start the profiler inside, if there is one, and give the pid."""
+        raise NotImplementedError
 
     def turn(self) -> Turn:
         raise NotImplementedError
@@ -118,15 +127,17 @@ class Job(Subject):
 
     def __init__(self, tool: Tool, rate: int, host: subprocess.Popen[str]) -> None:
         super().__init__(tool, rate)
+        self.host = host
+
+    def connect(self) -> int:
         with socket.create_server(str(self.directory / "driver"), family=socket.AF_UNIX) as door:
             door.settimeout(PATIENCE / 4)
-            print(self.order, file=host.stdin, flush=True)
+            print(self.order, file=self.host.stdin, flush=True)
             connection = self.cleanup.enter_context(door.accept()[0])
-        peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-        self.pid = struct.unpack("3i", peer)[0]
         connection.settimeout(PATIENCE)
         self.line = self.cleanup.enter_context(connection.makefile("rwb"))
-        self.attach()
+        peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+        return int(struct.unpack("3i", peer)[0])
 
     def say(self, word: bytes) -> bytes:
         self.line.write(word)
@@ -158,8 +169,9 @@ class Server(Subject):
             )
         command = ["taskset", "-c", str(CORES[0]), str(tool.interpreter), *arguments.split()]
         self.launch([*command, str(last)], env=ENVIRONMENT | {"ORDER": self.order})
-        self.pid = self.ask("start")
-        self.attach()
+
+    def connect(self) -> int:
+        return self.ask("start")
 
     def ask(self, path: str) -> int:
         deadline = time.monotonic() + PATIENCE
