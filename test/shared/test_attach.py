@@ -256,7 +256,7 @@ def test_python_3_14_needs_no_preparation(begin, interpreter, attach, launch):
     attacher = begin(COMMAND, "attach", exiting.pid, "-o", "exiting.inprof")
     wait_until(lambda: is_armed(exiting.pid), "the sampling")
     assert end(exiting).endswith("\n1")
-    assert attacher.wait(30) == 0
+    assert "missed" not in attacher.communicate(timeout=30)[1]
 
     asleep = begin(sys.executable, "-c", "print(flush=True); open(0).read()")
     asleep.stdout.readline()

@@ -30,7 +30,8 @@ typedef struct member {
     pid_t pid;
     inp_way way;
     bool is_interpreter;
-    bool is_gone; /* its pid may be a stranger's by now */
+    bool was_reached; /* earlier, so that a refusal on its way out is no miss */
+    bool is_gone;     /* its pid may be a stranger's by now */
     inp_remote_call call;
     uint64_t called_at;     /* 0 once the call has been withdrawn */
     unsigned long switches; /* of its main thread, by then */
@@ -70,6 +71,7 @@ static void approach(inp_attachment *self, member *known, bool is_first_search) 
     inp_target target;
     if (!inp_target_inspect(known->pid, &target) || !is_due(self, known, &target)) return;
     inp_way before = known->way;
+    known->was_reached |= before == INP_WAY_STANDBY || before == INP_WAY_READ;
     known->called_at = inp_monotonic_time();
     known->way = inp_approach(&target, &self->site, &self->family,
                               is_first_search && known == INP_ITEMS(self->members, member),
@@ -260,7 +262,8 @@ void inp_attachment_stop(inp_attachment *self, inp_missed *missed) {
         if (each->way == INP_WAY_CALLED &&
             (!each->called_at || inp_approach_withdraw(&self->site, &each->call)))
             inp_fail(&each->refusal, INPROF_UNSUPPORTED, "its main thread did not wake");
-        if (is_refused(each) && each->is_interpreter && missed->count++ == 0)
+        bool has_left = each->was_reached && (each->is_gone || !inp_target_is_alive(each->pid));
+        if (is_refused(each) && each->is_interpreter && !has_left && missed->count++ == 0)
             snprintf(missed->first_reason, sizeof missed->first_reason, "%d (%s): %.400s",
                      each->pid, each->name, each->refusal.message);
     }
