@@ -11,7 +11,8 @@ static int by_size(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-/* Spins on the clock, and returns the median of the gaps in it, in nanoseconds. */
+/* Spins on the clock, and returns the median gap that a signal at 1,000 Hz makes, in nanoseconds.
+ * The shortest are left out, since they are ticks that took no sample. */
 __attribute__((visibility("default"))) uint64_t median_gap(uint64_t milliseconds) {
     static uint64_t gaps[1 << 16];
     size_t count = 0;
@@ -22,5 +23,5 @@ __attribute__((visibility("default"))) uint64_t median_gap(uint64_t milliseconds
         before = now;
     }
     qsort(gaps, count, sizeof *gaps, by_size);
-    return gaps[count / 2];
+    return gaps[count > milliseconds ? count - milliseconds / 2 : count / 2];
 }
