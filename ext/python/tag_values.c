@@ -33,7 +33,7 @@ static PyObject *loosely_encoded(PyObject *text) {
     return PyUnicode_AsEncodedString(text, "utf-8", "surrogatepass");
 }
 
-static bool text_of(gathered *all, PyObject *object, inprof_text *text) {
+static bool text_of_any(gathered *all, PyObject *object, inprof_text *text) {
     *text = (inprof_text){0};
     if (object == Py_None) return true;
     if (!PyUnicode_Check(object) && !PyBytes_Check(object)) {
@@ -49,6 +49,13 @@ static bool text_of(gathered *all, PyObject *object, inprof_text *text) {
         if (!keep(all, object)) return false;
     }
     *text = (inprof_text){PyBytes_AS_STRING(object), (size_t)PyBytes_GET_SIZE(object)};
+    return true;
+}
+
+static inline bool text_of(gathered *all, PyObject *object, inprof_text *text) {
+    if (!PyUnicode_CheckExact(object) || !PyUnicode_IS_COMPACT_ASCII(object))
+        return text_of_any(all, object, text);
+    *text = (inprof_text){PyUnicode_DATA(object), (size_t)PyUnicode_GET_LENGTH(object)};
     return true;
 }
 

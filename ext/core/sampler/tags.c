@@ -47,14 +47,14 @@ static inprof_tags *allocate(size_t size) {
     return tags;
 }
 
-static inprof_tags *seal(const draft *set) {
+static inline inprof_tags *seal(const inprof_tag *entries, size_t count) {
     size_t size = 0;
-    for (size_t i = 0; i < set->count; i++)
-        size += sizeof(inp_tag_sizes) + set->entries[i].key.size + set->entries[i].value.size;
+    for (size_t i = 0; i < count; i++)
+        size += sizeof(inp_tag_sizes) + entries[i].key.size + entries[i].value.size;
     inprof_tags *tags = allocate(size);
     if (!tags) return NULL;
     char *at = tags->bytes;
-    for (const inprof_tag *tag = set->entries; tag < set->entries + set->count; tag++) {
+    for (const inprof_tag *tag = entries; tag < entries + count; tag++) {
         inp_tag_sizes sizes = {(uint16_t)tag->key.size, (uint16_t)tag->value.size};
         at = append(at, &sizes, sizeof sizes);
         at = append(at, tag->key.data, tag->key.size);
@@ -111,15 +111,26 @@ static bool fill(draft *set, const inprof_tag *tags, size_t count, inp_buffer *c
     return true;
 }
 
+static inline bool is_plain(inprof_tag tag) {
+    return tag.key.size <= INPROF_MAX_TAG_SIZE && tag.value.size <= INPROF_MAX_TAG_SIZE &&
+           !is_reserved(tag.key) && !is_unusable(tag.key) && inp_text_is_ascii(tag.key) &&
+           inp_text_is_ascii(tag.value);
+}
+
+static inprof_tags *seal_or_fail(const inprof_tag *entries, size_t count, inprof_error *error) {
+    inprof_tags *tags = seal(entries, count);
+    if (!tags) inp_fail_memory(error);
+    return tags;
+}
+
 inprof_tags *inprof_tags_new(const inprof_tag *tags, size_t count, inprof_error *error) {
+    if (count == 1 && is_plain(*tags)) return seal_or_fail(tags, 1, error); /* the usual case */
     draft set;
     set.count = set.removals = 0;
     inp_buffer copies = {0};
-    inprof_tags *sealed = NULL;
-    if (fill(&set, tags, count, &copies, error)) {
-        sealed = seal(&set);
-        if (!sealed) inp_fail_memory(error);
-    }
+    inprof_tags *sealed = fill(&set, tags, count, &copies, error)
+                              ? seal_or_fail(set.entries, set.count, error)
+                              : NULL;
     if (!copies.data) return sealed;
     for (size_t i = 0; i < INP_COUNT(copies, char *); i++)
         free(INP_ITEMS(copies, char *)[i]);
@@ -154,7 +165,7 @@ inprof_tags *inp_tags_merge(const inprof_tags *outer, const inprof_tags *inner) 
         if (added[i].value.size == 0) put(&set, added[i]);
     for (size_t i = 0; i < count; i++)
         if (added[i].value.size > 0) put(&set, added[i]);
-    return seal(&set);
+    return seal(set.entries, set.count);
 }
 
 inprof_tags *inprof_tags_copy(const inprof_tags *block) {
