@@ -29,10 +29,16 @@ typedef struct inprof_cache_entry {
 /* A zeroed one is empty. */
 typedef struct inprof_name_cache {
     inprof_cache_entry sets[1 << INPROF_CACHE_SET_BITS][INPROF_CACHE_WAYS];
+    /* A bit for each set that may have an entry. Ruby sifts at every collection. */
+    _Atomic uint64_t in_use[(1 << INPROF_CACHE_SET_BITS) / 64];
 } inprof_name_cache;
 
+static inline size_t inprof_cache_index(uintptr_t function) {
+    return function * UINT64_C(0x9e3779b97f4a7c15) >> (64 - INPROF_CACHE_SET_BITS);
+}
+
 static inline inprof_cache_entry *inprof_cache_set(inprof_name_cache *cache, uintptr_t function) {
-    return cache->sets[function * UINT64_C(0x9e3779b97f4a7c15) >> (64 - INPROF_CACHE_SET_BITS)];
+    return cache->sets[inprof_cache_index(function)];
 }
 
 static inline bool inprof_cache_find(inprof_name_cache *cache, uintptr_t function,

@@ -6,6 +6,7 @@
 
 #include "capture/capture.h"
 #include "capture/thread_table.h"
+#include "inprof/name_cache.h"
 #include "support/sampling.h"
 #include "support/seeded.h"
 
@@ -231,6 +232,29 @@ static void a_guarded_read_survives_a_bad_address(void **state) {
     assert_false(inprof_guarded_read(&to, UINTPTR_MAX - 3, sizeof to));
 }
 
+static uintptr_t sifted;
+
+static bool keep_the_odd(uintptr_t function) {
+    sifted += function;
+    return function % 2;
+}
+
+static void a_sift_meets_every_entry_of_the_cache(void **state) {
+    (void)state;
+    static inprof_name_cache cache;
+    inprof_cached found;
+    for (int round = 0; round < 2; round++) {
+        for (uintptr_t function = 1; function <= 100; function++)
+            inprof_cache_add(&cache, function, 0, &(inprof_cached){.name = function});
+        inprof_cache_sift(&cache, keep_the_odd);
+        for (uintptr_t function = 1; function <= 100; function++)
+            assert_int_equal(inprof_cache_find(&cache, function, 0, &found), function % 2);
+        sifted = 0;
+        inprof_cache_sift(&cache, keep_the_odd);
+        assert_int_equal(sifted, 50 * 50);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_full_ring_refuses, reset),
@@ -241,6 +265,7 @@ int main(void) {
         cmocka_unit_test_setup(a_stalled_writer_spoils_no_later_name, reset),
         cmocka_unit_test(the_thread_table_agrees_with_a_list),
         cmocka_unit_test(truncation_keeps_both_ends_at_every_depth),
+        cmocka_unit_test(a_sift_meets_every_entry_of_the_cache),
         cmocka_unit_test(a_guarded_read_survives_a_bad_address),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
