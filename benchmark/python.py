@@ -17,6 +17,7 @@ def pause(instruments: ctypes.CDLL, depth: int) -> tuple[float, float]:
         return at_depth(depth, lambda: instruments.median_gap(100)) / 1000
 
     with inprof.run(rate=RATE), inprof.tag(route="/cart", tenant="large"):
+        spin()  # names are copied at first sight, and a deep stack soon touches all of its ring
         ours = spin()
     if not instruments.start_empty_handler(RATE):
         sys.exit("cannot arm the empty handler")

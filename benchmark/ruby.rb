@@ -43,7 +43,10 @@ end
 
 def floor_round(depth)
   ours = nil
-  Inprof.run(rate: RATE) { ours = Inprof.tag(route: "/cart", tenant: "large") { pause_at(depth) } }
+  Inprof.run(rate: RATE) do
+    pause_at(depth) # names are copied at first sight, and a deep stack soon touches all of its ring
+    ours = Inprof.tag(route: "/cart", tenant: "large") { pause_at(depth) }
+  end
   [ours, pause_under(:start_bare_ruby_handler, depth), pause_under(:start_empty_handler, depth)]
 end
 

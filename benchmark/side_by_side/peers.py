@@ -1,4 +1,4 @@
-"""Compares inprof with every peer. Usage: peers.py [WORD...], for the tools that have those words.
+"""Compares inprof with every peer. Usage: peers.py [WORD...], for the rows that have those words.
 
 A profiled process and an unprofiled twin take short turns on one core, so both meet the same noise.
 The profiler's own threads and processes have the other core. Those that sample from outside need
@@ -18,8 +18,7 @@ from . import findings
 from .subjects import CORES, Job, Server, Subject, Turn, host
 from .tools import PROGRAMS, TOOLS, Tool
 
-JOB_TURNS = 30
-SERVER_TURNS = 3
+TURNS = 30
 
 
 @dataclass
@@ -59,7 +58,7 @@ def plain(tool: Tool) -> Tool:
     return replace(tool, inside="none", program=None)
 
 
-def on_program(tool: Tool, rate: int, program: str, turns: int = JOB_TURNS) -> Contest:
+def on_program(tool: Tool, rate: int, program: str, turns: int = TURNS) -> Contest:
     with (
         host(tool, program) as parent,
         Job(plain(tool), rate, parent) as twin,
@@ -97,13 +96,13 @@ def cost(tool: Tool, rate: int) -> list[str]:
 
 def serving(tool: Tool, rate: int) -> list[str]:
     with Server(plain(tool), rate) as twin, Server(tool, rate) as subject:
-        result = [contest(subject, twin, SERVER_TURNS)]
-    slowdown, latency = (spread(added(result, what), "+.0f", "%") for what in ("wall", "p99"))
+        result = [contest(subject, twin, TURNS)]
+    slowdown, latency = (spread(added(result, what), "+.1f", "%") for what in ("wall", "p99"))
     return [slowdown, total_cpu(result), latency]
 
 
 def exactness(tool: Tool, rate: int) -> list[str]:
-    result = on_program(tool, rate, "truth", 2 * JOB_TURNS)
+    result = on_program(tool, rate, "truth", 2 * TURNS)
     taken = samples(result.stacks)
     in_routes = [stack for stack in result.stacks if stack.is_in_route()]
     broken = samples([stack for stack in result.stacks if not stack.is_whole()]) / taken
@@ -127,14 +126,15 @@ def main() -> None:
         sys.exit("this needs two cores")
     os.sched_setaffinity(0, CORES[1:])
     signal.signal(signal.SIGINT, signal.default_int_handler)  # or the peers might inherit SIG_IGN
-    words = sys.argv[1:]
-    chosen = [t for t in TOOLS if all(word in f"{t.language} {t.name}" for word in words)]
-    for tool in chosen:
+    for tool in TOOLS:
         if not tool.is_installed():
             print(f"{tool.name} could not be installed, and is left out.")
     for what, measure, rate, titles in TABLES:
-        print()
-        heading(what, *titles)
+        words = sys.argv[1:]
+        chosen = [t for t in TOOLS if all(w in f"{what} {t.language} {t.name}" for w in words)]
+        if chosen:
+            print()
+            heading(what, *titles)
         for tool in filter(Tool.is_installed, chosen):
             if measure is exactness and tool.inside == "empty":
                 continue

@@ -187,7 +187,12 @@ class Server(Subject):
     def turn(self) -> Turn:
         before = cpu_of(self.pid)
         command = ["wrk", "-t1", "-c2", "-d1s", "--latency", self.url]
-        said = subprocess.check_output(command, text=True)
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as load:
+            time.sleep(0.06)  # it then stops at a tenth of a second, which is its least
+            load.send_signal(signal.SIGINT)
+            said = load.communicate()[0]
+        if load.returncode:
+            raise subprocess.CalledProcessError(load.returncode, command)
         number, unit = re.findall(r"99% +([\d.]+)(\w+)", said)[0]
         p99 = float(number) * {"us": 1e-6, "ms": 1e-3, "s": 1}[unit]
         requests = int(re.findall(r"(\d+) requests in", said)[0])
