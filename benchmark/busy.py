@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from support import at_depth
+from measuring import at_depth
 
 RATE, THREADS, STACKS = map(int, sys.argv[1:4])
 BLOCK = bytes(50_000)

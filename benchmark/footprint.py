@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 
 import inprof
+from measuring import HERE, RATE, build_instruments, cells, heading, load_instruments, row
 from python import pause
-from support import HERE, RATE, build_instruments, cells, heading, load_instruments, row
 
 HOUR = 3600 * 100  # samples, at the default rate
 

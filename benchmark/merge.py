@@ -17,7 +17,7 @@ from pathlib import Path
 
 import msgpack
 
-from run import row
+from measuring import row
 
 INPROF = str(Path(sys.executable).with_name("inprof"))
 PROCESSES, STACKS, FUNCTIONS, ROUTES = 64, 5000, 2000, 8

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import inprof
-from support import RATE, at_depth, heading, load_instruments, row
+from measuring import RATE, at_depth, heading, load_instruments, row
 
 KERNELS = """
 import numba, numpy as np

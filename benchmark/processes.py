@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support import heading, row
+from measuring import heading, row
 
 HERE = Path(__file__).parent
 

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 
 import inprof
-from support import RATE, at_depth, heading, load_instruments, row
+from measuring import RATE, at_depth, heading, load_instruments, row
 
 
 def pause(instruments: ctypes.CDLL, depth: int) -> tuple[float, float]:

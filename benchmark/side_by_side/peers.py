@@ -12,7 +12,7 @@ import subprocess
 import sys
 from dataclasses import dataclass, field, replace
 
-from support import cells, heading, spread
+from measuring import cells, heading, spread
 
 from . import findings
 from .subjects import CORES, Job, Server, Subject, Turn, host

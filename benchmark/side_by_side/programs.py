@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import inprof
-from support import cells, heading
+from measuring import cells, heading
 
 from .subjects import CORES, ENVIRONMENT, Job, host
 from .tools import PROGRAMS, TOOLS, Tool

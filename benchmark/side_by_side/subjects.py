@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 from urllib.request import ProxyHandler, build_opener
 
-from support import build_instruments
+from measuring import build_instruments
 
 from . import receiver
 from .tools import Tool

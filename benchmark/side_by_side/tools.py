@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from support import HERE
+from measuring import HERE
 
 BUILD = HERE.parent / "build"
 PYTHON = Path(sys.executable)
