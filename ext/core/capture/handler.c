@@ -233,7 +233,7 @@ static void take_sample(inp_sampler *sampler, inp_thread *thread, const void *co
     note_piles(thread);
 }
 
-/* A system call costs as much as 60 frames do, so none is made if the stack bears the guess out. */
+/* A system call costs dozens of frames, so none is made if the stack bears the guess out. */
 static inp_thread *interrupted_thread(inp_sampler *sampler, const void *context) {
     inp_thread *guess = inp_thread_table_find(sampler->threads, inp_remembered_thread_id());
     uintptr_t sp = inp_context_sp(context);
