@@ -11,18 +11,23 @@ want_header() {
     ${CC:-cc} ${CPPFLAGS:-} -E - <<<"#include <$1>" &>/dev/null || wanted+=("${@:2}")
 }
 
+# want_library SONAME PACKAGE...
+want_library() { [[ $(PATH=$PATH:/sbin ldconfig -p) == *"$1 "* ]] || wanted+=("${@:2}"); }
+
 want_core_libraries() {
     want_header stdio.h gcc libc6-dev
     want_header msgpack.h libmsgpack-c-dev
     want_header zlib.h zlib1g-dev
     want_header libunwind.h libunwind-dev
     want_header elfutils/libdwfl.h libdw-dev
+    want_command curl curl # For libcurl, whose own package is named otherwise in each release.
 }
 
 want_core_test_tools() {
     want_command make make
     want_command pkg-config pkg-config
     want_header cmocka.h libcmocka-dev
+    want_header curl/curl.h libcurl4-openssl-dev
 }
 
 install_wanted() {

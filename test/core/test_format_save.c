@@ -1,5 +1,7 @@
 /* How a file is replaced, and the folded format. */
+#include <errno.h>
 #include <glob.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -92,12 +94,14 @@ static void a_failed_save_leaves_the_old_file_and_nothing_else(void **state) {
 
 static void a_bad_target_is_named_with_its_cause(void **state) {
     (void)state;
-    static const char *const cases[][2] = {
+    char loop[128];
+    snprintf(loop, sizeof loop, "loop.pprof: %s", strerror(ELOOP));
+    const char *const cases[][2] = {
         {"out.txt", "out.txt: the name must end in .inprof, .pb.gz, .pprof, .html, .svg, "
                     ".speedscope.json or .folded"},
         {"no/out.pprof", "no/out.pprof: No such file or directory"},
         {"fifo.pprof", "fifo.pprof: it is not a regular file"},
-        {"loop.pprof", "loop.pprof: Too many levels"},
+        {"loop.pprof", loop},
     };
     assert_int_equal(mkfifo("fifo.pprof", 0600), 0);
     assert_int_equal(symlink("loop.pprof", "loop.pprof"), 0);

@@ -1,4 +1,6 @@
 /* A C program's own frames, and the names of symbols. */
+#include <dlfcn.h>
+
 #include "inprof.h"
 #include "os/capture/system.h"
 #include "support/profiles.h"
@@ -16,8 +18,17 @@ static __attribute__((noinline)) void outermost(void) {
         innermost();
 }
 
+/* script/cross has no build of these for musl. With glibc they must be there. */
+static void skip_on_musl_without(const char *library) {
+#ifndef __GLIBC__
+    if (!dlopen(library, RTLD_NOW)) skip();
+#endif
+    (void)library;
+}
+
 static void a_c_program_has_its_stacks(void **state) {
     (void)state;
+    skip_on_musl_without("libunwind.so.8");
 #ifdef __SANITIZE_THREAD__
     skip(); /* it delivers signals late, with a context that no longer fits the stack */
 #endif
@@ -43,6 +54,7 @@ static void assert_demangles(const char *symbol, const char *name) {
 
 static void symbols_get_the_names_of_their_source(void **state) {
     (void)state;
+    skip_on_musl_without("libstdc++.so.6");
     static const char *const cases[][2] = {
         {"grind.constprop.0.cold", "grind"},
         {"memcpy@@GLIBC_2.14", "memcpy"},

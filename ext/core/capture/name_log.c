@@ -79,7 +79,8 @@ bool inp_name_log_find(const inp_name_log *log, inp_name_ref ref, inp_name_entry
     uint64_t floor = log->state->floor;
     uint64_t used = log->state->head - floor;
     uint64_t offset = (uint64_t)((ref - (uint32_t)(floor / UNIT)) & INP_NAME_REF_BITS) * UNIT;
-    if (used > log->circle.capacity || offset >= used) return false;
+    /* A damaged file may have any floor, and AArch64 faults on an atomic that is out of line. */
+    if (used > log->circle.capacity || offset >= used || floor % UNIT != 0) return false;
     inp_circle_read(log->circle, floor + offset, entry, offsetof(inp_name_entry, successor));
     entry->successor = *successor_of(log, floor + offset);
     *text_at = floor + offset + UNIT;

@@ -33,7 +33,9 @@ static size_t current_column(const inp_sheet *sheet) {
     size_t width = inp_width_of(line);
     for (size_t at = 0; at < line.size; at++)
         if (line.data[at] == '\x1b')
-            width -= (size_t)((const char *)rawmemchr(line.data + at, 'm') - line.data) - at + 1;
+            width -=
+                (size_t)((const char *)memchr(line.data + at, 'm', line.size - at) - line.data) -
+                at + 1;
     return width;
 }
 
