@@ -126,6 +126,18 @@ def test_children_that_come_later_are_sampled_and_ctrl_c_writes_the_profile(host
     assert not is_armed(late)
 
 
+def test_a_child_of_the_last_moment_is_disarmed_before_attach_returns(host, begin):
+    process = host("standby")
+    for _ in range(3):
+        attacher = begin(COMMAND, "attach", process.pid, "-o", "out.inprof")
+        wait_until(lambda: all(map(is_armed, process.pids)), "the sampling")
+        late = tell(process, "fork")
+        assert is_armed(late)
+        attacher.send_signal(signal.SIGINT)
+        assert attacher.wait(30) == 0
+        assert not is_armed(late)
+
+
 def test_a_killed_attach_leaves_no_timer_and_no_file(host, begin, attach):
     process, before = host("standby"), sites()
     attacher = begin(COMMAND, "attach", process.pid, "-r", "1000")

@@ -86,8 +86,7 @@ static void approach(inp_attachment *self, member *known, bool is_first_search) 
                                         "was sent a script"}[known->way]);
 }
 
-static void search(inp_attachment *self, bool is_first) {
-    uint64_t cpu_before = inp_thread_cpu(0);
+static void add_descendants(inp_attachment *self) {
     inp_buffer pids = {0};
     FOR_EACH_MEMBER(each, self) {
         each->is_gone = each->is_gone || !inp_target_is_alive(each->pid);
@@ -99,6 +98,11 @@ static void search(inp_attachment *self, bool is_first) {
         inp_buffer_append(&self->members, &(member){.pid = INP_ITEMS(pids, pid_t)[i]},
                           sizeof(member));
     inp_buffer_free(&pids);
+}
+
+static void search(inp_attachment *self, bool is_first) {
+    uint64_t cpu_before = inp_thread_cpu(0);
+    add_descendants(self);
     size_t kept = 0;
     FOR_EACH_MEMBER(each, self) {
         if (!each->is_gone) approach(self, each, is_first);
@@ -238,16 +242,30 @@ inprof_profile *inp_attachment_read(inp_attachment *self, int64_t since, bool to
 }
 
 /* A process that was killed leaves its live file, so those are known by their pids. */
+static bool samples_for_us(const inp_attachment *self, pid_t pid) {
+    inp_target target;
+    return inp_target_inspect(pid, &target) &&
+           (target.is_open ? inp_site_holds(&self->site, target.recording.text)
+                           : inp_site_has_file(&self->site, pid, INP_LIVE_SUFFIX, NULL));
+}
+
 static bool all_have_ended(void *argument) {
     const inp_attachment *self = argument;
     FOR_EACH_MEMBER(each, self) {
-        inp_target target;
-        if (each->way >= INP_WAY_STANDBY && inp_target_inspect(each->pid, &target) &&
-            (target.is_open ? inp_site_holds(&self->site, target.recording.text)
-                            : inp_site_has_file(&self->site, each->pid, INP_LIVE_SUFFIX, NULL)))
-            return false;
+        if (each->way >= INP_WAY_STANDBY && samples_for_us(self, each->pid)) return false;
     }
     return true;
+}
+
+/* Those forked since the last search have inherited the sampling. Once the lease has ended, no
+ * more can. */
+static void add_latest_forks(inp_attachment *self) {
+    size_t known = INP_COUNT(self->members, member);
+    add_descendants(self);
+    for (size_t i = known; i < INP_COUNT(self->members, member); i++) {
+        member *late = &INP_ITEMS(self->members, member)[i];
+        if (samples_for_us(self, late->pid)) late->way = INP_WAY_STANDBY;
+    }
 }
 
 void inp_attachment_stop(inp_attachment *self, inp_missed *missed) {
@@ -255,6 +273,7 @@ void inp_attachment_stop(inp_attachment *self, inp_missed *missed) {
     hear_answers(self);
     if (*self->site.top.ours.text) inp_lease_end(self->site.lease);
     self->end = inp_wall_time();
+    add_latest_forks(self);
     FOR_EACH_MEMBER(each, self) {
         char answer[INP_LONGEST_ANSWER];
         if (each->way == INP_WAY_STANDBY)
