@@ -2,7 +2,7 @@
  *
  *     make build/c/examples/embed && build/c/examples/embed embed.pb.gz
  *
- * C code has no frames in this release, so every stack is `(native thread)`. */
+ * With INPROF_NATIVE=1 it has its frames. Otherwise every stack is `(native thread)`. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -52,7 +52,7 @@ static PyObject *awaited_by(PyObject *object) {
     return wrapped && link_name(wrapped) ? wrapped : NULL;
 }
 
-void inp_await_chain_capture(inprof_capture *capture, PyObject *coroutine) {
+bool inp_await_chain_capture(inprof_capture *capture, PyObject *coroutine) {
     enum { MOST_LINKS = 1 << 16 };
     size_t count = 0, filled = 0;
     for (PyObject *link = coroutine; link && count < MOST_LINKS; link = awaited_by(link))
@@ -60,7 +60,9 @@ void inp_await_chain_capture(inprof_capture *capture, PyObject *coroutine) {
     PyObject **chain = (PyObject **)malloc(count * sizeof *chain + 1);
     for (PyObject *link = coroutine; chain && link && filled < count; link = awaited_by(link))
         chain[filled++] = link;
-    while (filled > 0)
-        inp_walk_suspended(capture, (uintptr_t)chain[--filled]);
+    bool whole = chain != NULL;
+    while (whole && filled > 0)
+        whole = inp_walk_suspended(capture, (uintptr_t)chain[--filled]);
     free((void *)chain);
+    return whole;
 }

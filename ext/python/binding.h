@@ -53,6 +53,6 @@ PyObject *inp_tasks_note_step(PyObject *module, PyObject *is_under_way);
 /* await_chain.c */
 bool inp_await_chain_prepare(void);
 bool inp_is_suspended(PyObject *coroutine);
-void inp_await_chain_capture(inprof_capture *capture, PyObject *coroutine);
+bool inp_await_chain_capture(inprof_capture *capture, PyObject *coroutine);
 
 #endif

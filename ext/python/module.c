@@ -7,6 +7,8 @@
 
 static const char run_capsule[] = "inprof.run";
 
+static const PyInterpreterState *owner; /* of the hooks: the first to start */
+
 /* The bytes of each item of a tuple, or NULL for None, and then a NULL. The caller frees it with
  * PyMem_Free. */
 static char **strings_of(PyObject *tuple) {
@@ -51,6 +53,12 @@ static PyObject *attach(PyObject *module, PyObject *hooks) {
     (void)module;
     PyObject *thread, *id, *outside;
     if (!PyArg_ParseTuple(hooks, "OOO", &thread, &id, &outside)) return NULL;
+    /* From 3.12 the state that the handler finds follows the thread into a sub-interpreter. */
+    if (!owner && PyGILState_GetThisThreadState() != PyThreadState_Get())
+        return inp_raise(&(inprof_error){
+            .message = "Python 3.11 hides the stack of a thread that has entered a sub-interpreter "
+                       "from another. Start inprof in the main interpreter, or use Python 3.12"});
+    if (!owner) owner = PyInterpreterState_Get();
     if (!inp_vm.before_thread)
         inp_vm = (inp_vm_hooks){Py_NewRef(thread), Py_NewRef(id), Py_NewRef(outside),
                                 inp_tasks_follow, inp_tasks_flush};
@@ -171,10 +179,13 @@ static void complete_output(void) {
     inprof_before_exit(false);
 }
 
-/* Exit hooks that run after this one may still wait for children, as multiprocessing's does. */
+/* Exit hooks that run after this one may still wait for children, as multiprocessing's does. A
+ * sub-interpreter that has only imported inprof runs it too, and ends nothing. */
 static PyObject *before_exit(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
+    const PyInterpreterState *ending = PyInterpreterState_Get();
+    if (ending != PyInterpreterState_Main() && ending != owner) Py_RETURN_NONE;
     inp_tasks_flush();
     inprof_before_teardown();
     if (Py_AtExit(complete_output) != 0) complete_output();

@@ -29,10 +29,11 @@ static bool is_main_interpreter(void) {
     return PyInterpreterState_Get() == PyInterpreterState_Main();
 }
 
-static void capture_task(inprof_capture *capture, void *task) {
+static bool capture_task(inprof_capture *capture, void *task) {
     const inp_suspension *entry = task;
-    inp_await_chain_capture(capture, entry->coroutine);
+    bool whole = inp_await_chain_capture(capture, entry->coroutine);
     inprof_capture_tags(capture, entry->tags);
+    return whole;
 }
 
 static void record(inp_suspension *entry, uint64_t deadline) {

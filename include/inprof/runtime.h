@@ -117,6 +117,9 @@ INPROF_API uintptr_t inprof_capture_pc(const inprof_capture *capture);
  * equals `start` while the top is unknown, and on a stack that is not the thread's own. */
 INPROF_API inprof_range inprof_capture_stack(const inprof_capture *capture);
 
+/* Whether an address is in the thread's stack, but below the stack pointer, where nothing lasts. */
+INPROF_API bool inprof_capture_is_below_stack(const inprof_capture *capture, uintptr_t address);
+
 /* Copies memory that may not be mapped. It takes microseconds: keep it off the usual path. */
 INPROF_API bool inprof_guarded_read(void *to, uintptr_t from, size_t size);
 
@@ -185,7 +188,8 @@ typedef struct inprof_await {
     int64_t thread_id; /* that of its loop, or 0 for the calling thread */
     size_t others;     /* tasks that are suspended too: with many, short waits are sampled less */
     uint64_t deadline; /* until which it may wait for room in the ring, or 0 */
-    void (*capture)(inprof_capture *capture, void *task); /* hands over its frames and tags */
+    /* Hands over its frames and tags. False if they are not whole, and the time is to be lost. */
+    bool (*capture)(inprof_capture *capture, void *task);
     void *task;
 } inprof_await;
 INPROF_API uint64_t inprof_clock(void);

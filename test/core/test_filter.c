@@ -135,9 +135,8 @@ static void losses_stay_in_sight(void **state) {
     inprof_profile *cart = made_filter(own, "route=/cart", NULL);
     char *report = inprof_profile_report(cart, NULL, 0, NULL);
     assert_contains(report, "CPU time   30.0 ms in 1 process, 1 thread\n");
-    assert_contains(
-        report,
-        " here, 3 in the whole profile\nFilter     only total, route=/cart (30.0% of 100.0 ms)\n");
+    assert_contains(report, " here, 3 samples in the whole profile\n"
+                            "Filter     only total, route=/cart (30.0% of 100.0 ms)\n");
     free(report);
     inprof_profile_free(cart);
     inprof_profile_free(own);

@@ -69,3 +69,21 @@ def test_destructors_that_run_as_the_first_frame_is_cleared_are_sampled(python, 
         print(sum(s.stack[0].name == "__main__.Slow.__del__" for s in profile.samples()))
     """).stdout
     assert int(printed) > 10
+
+
+def test_code_first_seen_while_its_globals_grow_has_its_module(python):
+    printed = python("""
+        import inprof, sys
+
+        full = {"__name__": "shop", "__builtins__": {}}
+        while len(full) < 5000 or sys.getsizeof(full.copy() | {"new": 1}) == sys.getsizeof(full):
+            full[f"name{len(full)}"] = 1
+        names = set()
+        while not names:  # Under the kernel's tick, few samples fall there.
+            with inprof.run(rate=5000) as profile:
+                for _ in range(3000):
+                    exec(compile("new = 1", "shop.py", "exec"), full.copy())
+            names = {f.name for s in profile.samples() for f in s.stack if f.file == "shop.py"}
+        print(*names)
+    """).stdout
+    assert printed == "shop.<module>\n"

@@ -2,6 +2,7 @@
 
 #include "capture/stack_copy.h"
 #include "capture/tag_set.h"
+#include "capture/thread_table.h"
 #include "os/capture/system.h"
 
 inprof_name inprof_capture_oldest_name(const inprof_capture *capture) {
@@ -18,6 +19,11 @@ uintptr_t inprof_capture_pc(const inprof_capture *capture) {
 
 inprof_range inprof_capture_stack(const inprof_capture *capture) {
     return capture->stack;
+}
+
+bool inprof_capture_is_below_stack(const inprof_capture *capture, uintptr_t address) {
+    return address < capture->stack.start && capture->stack.start != capture->stack.end &&
+           capture->thread && address >= capture->thread->stack_start;
 }
 
 bool inprof_capture_is_still(const inprof_capture *capture) {

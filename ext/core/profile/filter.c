@@ -68,6 +68,8 @@ static void describe(const inp_filter *filter, const inprof_profile *whole,
     selection->whole = earlier->text.size ? earlier->whole : whole->total;
     selection->whole_lost =
         earlier->text.size ? earlier->whole_lost : inp_stats_all_lost(&whole->stats);
+    selection->whole_lost_await =
+        earlier->text.size ? earlier->whole_lost_await : inp_stats_all_lost_await(&whole->stats);
 }
 
 static void narrow(const inp_filter *filter, const inprof_profile *whole, copier *self) {

@@ -228,6 +228,8 @@ static void count_event(inprof_profile *profile, inp_site site, const inp_weight
     inp_count_up(&stats->wall, (uint64_t)weight->values.of[INP_COLUMN_WALL]);
     if (weight->cause != INP_NOT_A_GAP) {
         inp_count_up(&stats->lost[weight->cause], samples);
+        inp_count_up(&stats->lost_await[weight->cause],
+                     (uint64_t)weight->values.of[INP_COLUMN_AWAIT]);
         return;
     }
     inp_count_up(&stats->samples, samples);

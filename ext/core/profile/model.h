@@ -105,8 +105,9 @@ typedef struct inp_event {
 typedef struct inp_selection {
     inp_buffer text; /* the filters, in words; empty if there were none */
     inp_values whole;
-    uint64_t whole_lost; /* a lost sample has no tags, so it may belong to any selection */
-    inp_column type;     /* to show, if `by_type` */
+    uint64_t whole_lost;       /* a lost sample has no tags, so it may belong to any selection */
+    uint64_t whole_lost_await; /* nanoseconds, likewise */
+    inp_column type;           /* to show, if `by_type` */
     bool by_type;
     bool by_tags;
     bool by_code;         /* `only` has said which code is of interest */

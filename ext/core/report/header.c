@@ -8,12 +8,7 @@ static void put_counted(inp_buffer *out, const char *before, uint64_t count, con
     inp_buffer_printf(out, "%s%s %s", before, inp_cell_count(count).text, count == 1 ? one : many);
 }
 
-void inp_view_losses(const inp_stats *stats, inp_buffer *out) {
-    uint64_t lost = inp_stats_all_lost(stats);
-    if (lost == 0) {
-        inp_buffer_printf(out, "none");
-        return;
-    }
+static void put_lost_samples(const inp_stats *stats, uint64_t lost, inp_buffer *out) {
     put_counted(out, "", lost, "sample", "samples");
     inp_buffer_printf(out, ", %s", inp_cell_share(lost, lost + stats->samples).text);
     const char *separator = " (";
@@ -24,6 +19,30 @@ void inp_view_losses(const inp_stats *stats, inp_buffer *out) {
         separator = ", ";
     }
     inp_buffer_printf(out, ")");
+}
+
+static void put_await_time(inp_buffer *out, uint64_t nanoseconds) {
+    int64_t amount = nanoseconds < INT64_MAX ? (int64_t)nanoseconds : INT64_MAX;
+    inp_buffer_printf(out, "%s of await time", inp_cell_amount(INP_COLUMN_AWAIT, amount).text);
+}
+
+static void put_lost_await(const inp_stats *stats, uint64_t lost, inp_buffer *out) {
+    put_await_time(out, lost);
+    const char *separator = " (";
+    for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++) {
+        if (stats->lost_await[cause] == 0) continue;
+        inp_buffer_printf(out, "%s%s", separator, inp_cause_names[cause]);
+        separator = ", ";
+    }
+    inp_buffer_printf(out, ")");
+}
+
+void inp_view_losses(const inp_stats *stats, inp_buffer *out) {
+    uint64_t samples = inp_stats_all_lost(stats), await = inp_stats_all_lost_await(stats);
+    if (!samples && !await) inp_buffer_printf(out, "none");
+    if (samples) put_lost_samples(stats, samples, out);
+    if (samples && await) inp_buffer_printf(out, ", and ");
+    if (await) put_lost_await(stats, await, out);
 }
 
 typedef struct header {
@@ -82,14 +101,24 @@ static void put_samples(header *self) {
     end_line(self, "Samples", INP_PLAIN);
 }
 
+static void put_whole_losses(const inp_selection *selection, inp_buffer *out) {
+    uint64_t samples = selection->whole_lost, await = selection->whole_lost_await;
+    if (out->size) inp_buffer_printf(out, " here, ");
+    if (samples) put_counted(out, "", samples, "sample", "samples");
+    if (samples && await) inp_buffer_printf(out, " and ");
+    if (await) put_await_time(out, await);
+    inp_buffer_printf(out, " in the whole profile");
+}
+
 static void put_losses(header *self) {
     const inprof_profile *profile = self->profile;
-    uint64_t lost = inp_stats_all_lost(&profile->stats), whole = profile->selection.whole_lost;
-    if (lost || !profile->has_imports) inp_view_losses(&profile->stats, &self->text);
-    if (whole > lost)
-        inp_buffer_printf(&self->text, "%s%s in the whole profile",
-                          self->text.size ? " here, " : "", inp_cell_count(whole).text);
-    end_line(self, "Lost", lost || whole ? INP_YELLOW : INP_PLAIN);
+    const inp_selection *selection = &profile->selection;
+    uint64_t samples = inp_stats_all_lost(&profile->stats);
+    uint64_t await = inp_stats_all_lost_await(&profile->stats);
+    bool has_more = selection->whole_lost > samples || selection->whole_lost_await > await;
+    if (samples || await || !profile->has_imports) inp_view_losses(&profile->stats, &self->text);
+    if (has_more) put_whole_losses(selection, &self->text);
+    end_line(self, "Lost", samples || await || has_more ? INP_YELLOW : INP_PLAIN);
 }
 
 static void put_selection(header *self) {

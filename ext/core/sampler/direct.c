@@ -115,8 +115,8 @@ void inprof_await_record(const inprof_await *await) {
         const inp_thread *loop =
             await->thread_id ? inp_thread_table_find(sampler->threads, (pid_t)await->thread_id)
                              : NULL;
-        await->capture(&capture, await->task);
-        inp_capture_commit(&capture, loop ? loop : capture.thread, start, &extra, true);
+        bool whole = await->capture(&capture, await->task);
+        inp_capture_commit(&capture, loop ? loop : capture.thread, start, &extra, whole);
         capture.thread->is_busy = false;
         uint64_t now = await->deadline ? inp_monotonic_time() : 0;
         if (now < await->deadline) inp_wait_until(has_room, capture.thread, await->deadline - now);

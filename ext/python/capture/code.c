@@ -64,16 +64,28 @@ static uintptr_t keys_of(uintptr_t dict) {
     return inprof_guarded_read(&keys, dict + inp_python.layout.dict_keys, sizeof keys) ? keys : 0;
 }
 
-/* Writes the module's name and a dot, or nothing. */
+/* A dict that grows gets its new table first, and counts the entries there once they are copied. */
+static bool is_growing(uintptr_t dict, uintptr_t keys, char *room) {
+    const inp_layout *layout = &inp_python.layout;
+    return inprof_guarded_read(room, keys + layout->keys_count, WORD) &&
+           inprof_guarded_read(room + WORD, dict + layout->object_size, WORD) &&
+           inp_word_at((uintptr_t)room, 0) == 0 && inp_word_at((uintptr_t)room, WORD) > 0;
+}
+
+#define UNKNOWN_SIZE SIZE_MAX
+
+/* Writes the module's name and a dot, or nothing. UNKNOWN_SIZE if that cannot be told just now. */
 static size_t copy_module(uintptr_t globals, char *out, size_t capacity, char *room) {
     for (int attempt = 0; globals && attempt < 3; attempt++) {
-        uintptr_t keys = keys_of(globals), module = find_name_in(keys, room);
+        uintptr_t keys = keys_of(globals);
+        if (is_growing(globals, keys, room)) continue;
+        uintptr_t module = find_name_in(keys, room);
         size_t size = module ? inp_text_copy_guarded(module, out, capacity - 1) : 0;
         if (keys_of(globals) != keys) continue;
         if (size > 0) out[size++] = '.';
         return size;
     }
-    return 0;
+    return globals ? UNKNOWN_SIZE : 0;
 }
 
 static size_t copy_text(const inp_copies *from, uintptr_t text, char *out, size_t capacity) {
@@ -85,6 +97,7 @@ inprof_name inp_code_define(inprof_capture *capture, inp_copies *from, uintptr_t
     const inp_layout *layout = &inp_python.layout;
     char *name = inprof_capture_scratch(capture), *file = name + INPROF_MAX_NAME_SIZE;
     size_t name_size = copy_module(globals, name, INPROF_MAX_NAME_SIZE / 2, file);
+    if (name_size == UNKNOWN_SIZE) return 0;
     name_size += copy_text(from, inp_word_in(from, code, layout->code_name), name + name_size,
                            INPROF_MAX_NAME_SIZE - name_size);
     size_t file_size =

@@ -43,7 +43,7 @@ bool inp_code_measure(uintptr_t code, inp_code_facts *facts);
 
 /* The rest need `code` to be that of a frame that is known to be running. */
 
-/* Such as `shop.cart.Cart.total`. 0 if the sampler has no room. */
+/* Such as `shop.cart.Cart.total`. 0 if the sampler has no room, or the globals are being moved. */
 inprof_name inp_code_define(inprof_capture *capture, inp_copies *from, uintptr_t code,
                             uintptr_t globals);
 

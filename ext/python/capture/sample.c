@@ -15,19 +15,32 @@ static uintptr_t thread_state(void) {
     return cell ? inp_word_at(cell, 0) : 0;
 }
 
-/* greenlet swaps the context and the frames one store after another, so while its code runs the
- * tags may be one greenlet's and the stack another's. That time belongs to neither. */
-static bool is_switching_greenlets(const inprof_capture *capture) {
-    uintptr_t pc = inprof_capture_pc(capture);
-    return pc < inp_python.greenlet_end && pc >= inp_python.greenlet_start;
+/* greenlet swaps the C stack, the context and the frames one after another, so meanwhile the tags
+ * may be one greenlet's and the stack another's. That time belongs to neither. */
+static void mark_greenlet_switch(inprof_capture *capture) {
+    static inprof_marker marker = INPROF_MARKER("(greenlet switch)");
+    inprof_capture_forget_frames(capture);
+    inprof_capture_marker(capture, &marker);
+}
+
+/* greenlet also calls libc and CPython in mid-switch. Once it has moved the stack pointer, the
+ * thread's cframe may lie below that. From 3.12 the walk knows the rest of the switch. */
+static bool is_switching_greenlets(const inprof_capture *capture, uintptr_t state) {
+    uintptr_t pc = inprof_capture_pc(capture), end = inp_python.greenlet_end;
+    if (pc < end && pc >= inp_python.greenlet_start) return true;
+    return end && inp_python.layout.thread_cframe &&
+           inprof_capture_is_below_stack(capture,
+                                         inp_word_at(state, inp_python.layout.thread_cframe));
 }
 
 static bool read_thread(inprof_capture *capture, inp_copies *from, uintptr_t state) {
     inprof_tags *tags;
     uintptr_t context = inp_word_in(from, state, inp_python.layout.thread_context);
-    if (!inp_context_tags(from, context, &tags) || !inp_walk(capture, from, state)) return false;
-    inprof_capture_tags(capture, tags);
-    return true;
+    if (!inp_context_tags(from, context, &tags)) return false;
+    inp_chain chain = inp_walk(capture, from, state);
+    if (chain == INP_CHAIN_WHOLE) inprof_capture_tags(capture, tags);
+    if (chain == INP_CHAIN_SWITCHED_OUT) mark_greenlet_switch(capture);
+    return chain != INP_CHAIN_BROKEN;
 }
 
 /* A native thread's state is freed when it leaves Python, and may have gone to another since. */
@@ -48,10 +61,7 @@ bool inp_python_capture_blocked(inprof_capture *capture) {
 bool inp_python_capture(inprof_capture *capture) {
     uintptr_t state = inp_python.is_finalizing() ? 0 : thread_state();
     if (!state) return true;
-    if (is_switching_greenlets(capture)) {
-        static inprof_marker marker = INPROF_MARKER("(greenlet switch)");
-        inprof_capture_marker(capture, &marker);
-        return true;
-    }
-    return read_thread(capture, NULL, state);
+    if (!is_switching_greenlets(capture, state)) return read_thread(capture, NULL, state);
+    mark_greenlet_switch(capture);
+    return true;
 }

@@ -1,24 +1,13 @@
-/* The signal may come between any two instructions, while links are stale or not yet written. So no
- * pointer is followed until it is known to lie in one of the places where frames live:
- *
- *   - the thread's data stack, a list of chunks in which calls lie one above the other;
- *   - a running generator, each of which is also on the thread's list of exception states;
- *   - the C stack, which holds a marker for each entry into the interpreter.
- *
- * Any other is read by a copy that cannot fault. A stale link may point to good memory too, so the
- * chain must also agree with the data stack: go down it without overlap, and end at its bottom. */
+/* Follows a thread's chain of frames. A stale link may point to good memory, so the chain must also
+ * agree with the data stack: go down it without overlap, and end at its bottom. */
 #include "capture/walk.h"
 
 #include "capture/code.h"
-#include "capture/interpreter.h"
+#include "capture/frame_places.h"
 
 enum {
-    WORD = sizeof(uintptr_t),
     CODE_UNIT = 2,
     REFERENCE_TAG_BITS = 3,
-    LARGEST_FRAME_HEAD = 96,
-    MOST_FRAMES = 1 << 22,
-    MOST_COPIED_FRAMES = 4096,
     OWNED_BY_THREAD = 0,
     OWNED_BY_GENERATOR = 1,
     FIRST_MARKER_OWNER = 3
@@ -27,138 +16,20 @@ enum {
 /* The handler may have little stack, and an inlined function's share would be held throughout. */
 #define OFF_THE_CALLERS_STACK __attribute__((noinline))
 
-typedef enum place { NOWHERE, DATA_STACK, GENERATOR, C_STACK, ELSEWHERE } place;
-
-/* Where a walk begins. Each is tried if those before it give no whole chain. */
-typedef enum start {
-    CURRENT,
-    /* An entry into the interpreter that is not filled in has run nothing yet. */
-    CALLER,
-    /* A generator that yields may be unlinked while it is still the current frame. It has returned
-     * to the innermost running generator, or else to the last frame on the data stack. */
-    CONSUMING_GENERATOR,
-    CONSUMING_CALL
-} start;
-
-typedef struct walk {
-    inprof_capture *capture;
-    inp_copies *from;
-    uintptr_t state;
-    inprof_name oldest_name;
-    inprof_range c_stack;
-
-    uintptr_t chunk;
-    uintptr_t chunk_start;
-    uintptr_t chunk_end;
-    uintptr_t ceiling; /* the next frame in the chunk ends here or lower */
-    uintptr_t exc_info;
-    uintptr_t entry;  /* before 3.12, the record of the entry that the next frames run in */
-    uintptr_t cframe; /* the innermost, until the chain has been checked against it */
-    uintptr_t collector_frame; /* the one that set off a collection under way, or 0 */
-    uint32_t steps;
-    uint32_t copied;
-    start start;
-    bool may_define; /* an earlier walk has found the chain whole */
-    bool has_started_frame;
-    bool has_started_call; /* one on the data stack */
-    bool must_touch;       /* the frames so far are being pushed, so their links may be stale */
-    bool lacks_names;
-    char copy[LARGEST_FRAME_HEAD];
-} walk;
-
-static uintptr_t older_chunk(const walk *w, uintptr_t chunk) {
-    return inp_word_in(w->from, chunk, 0);
-}
-
-/* The first word of the oldest chunk is never used. */
-static uintptr_t bottom_of(const walk *w, uintptr_t chunk) {
-    return chunk + inp_python.layout.chunk_data + (older_chunk(w, chunk) ? 0 : WORD);
-}
-
-static uintptr_t top_of_older(const walk *w, uintptr_t chunk) {
-    const inp_layout *layout = &inp_python.layout;
-    return chunk + layout->chunk_data + inp_word_in(w->from, chunk, layout->chunk_top) * WORD;
-}
-
-static void enter_chunk(walk *w, uintptr_t chunk, uintptr_t top) {
-    w->chunk = chunk;
-    w->chunk_start = bottom_of(w, chunk);
-    w->chunk_end = chunk + inp_word_in(w->from, chunk, inp_python.layout.chunk_size);
-    /* While a chunk is pushed or popped, the thread's top still lies in another. */
-    w->ceiling = top >= w->chunk_start && top <= w->chunk_end ? top : w->chunk_end;
-}
-
-static bool is_in_older_chunk(walk *w, uintptr_t frame) {
-    bool skips_frames = w->ceiling != w->chunk_start;
-    for (uintptr_t chunk = w->chunk ? older_chunk(w, w->chunk) : 0;
-         chunk && w->steps++ < MOST_FRAMES; chunk = older_chunk(w, chunk)) {
-        uintptr_t top = top_of_older(w, chunk);
-        if (frame >= chunk && frame < top) {
-            enter_chunk(w, chunk, top);
-            if (skips_frames && w->must_touch) w->ceiling = w->chunk_start;
-            return true;
-        }
-        skips_frames |= top > bottom_of(w, chunk);
-    }
-    return false;
-}
-
-/* Generators that are not CPython's own, such as Cython's, are on the list but have no frame. */
-static bool is_running_generator(walk *w, uintptr_t frame, size_t most_skipped) {
-    const inp_layout *layout = &inp_python.layout;
-    uintptr_t item = w->exc_info;
-    for (size_t skipped = 0; item && skipped <= most_skipped; skipped++) {
-        uintptr_t outer = inp_word_in(w->from, item, layout->exc_info_previous);
-        if (item + layout->exc_info_to_frame == frame) {
-            w->exc_info = outer;
-            return true;
-        }
-        item = outer;
-    }
-    return false;
-}
-
-static bool is_on_c_stack(const walk *w, uintptr_t address, size_t size) {
-    return address >= w->c_stack.start && address < w->c_stack.end &&
-           size <= w->c_stack.end - address;
-}
-
-static place locate(walk *w, uintptr_t frame) {
-    size_t head_size = inp_python.layout.frame_locals;
-    if (frame % WORD != 0) return NOWHERE;
-    if (frame < w->chunk || frame >= w->chunk_end) {
-        if (is_on_c_stack(w, frame, head_size)) return C_STACK;
-        if (is_running_generator(w, frame, 0)) return GENERATOR;
-        if (!is_in_older_chunk(w, frame)) {
-            if (is_running_generator(w, frame, 256)) return GENERATOR;
-            return w->copied++ < MOST_COPIED_FRAMES &&
-                           inprof_guarded_read(w->copy, frame, head_size)
-                       ? ELSEWHERE
-                       : NOWHERE;
-        }
-    }
-    return frame >= w->chunk_start && frame + head_size <= w->ceiling ? DATA_STACK : NOWHERE;
-}
-
-static bool read_cframe(const walk *w, uintptr_t cframe, size_t offset, uintptr_t *word) {
-    if (!cframe) return false;
-    if (cframe != w->state + inp_python.layout.thread_root_cframe &&
-        !is_on_c_stack(w, cframe, offset + WORD))
-        return inprof_guarded_read(word, cframe + offset, WORD);
-    *word = inp_word_in(w->from, cframe, offset);
-    return true;
-}
-
-/* Before 3.13 an entry into the interpreter publishes its record before filling it in. Whatever the
- * record held is believed only if the frame below the entry is the one that the outer record has.
- */
+/* Before 3.13 an entry into the interpreter publishes its record before filling it in, and greenlet
+ * overwrites it before it publishes another. Whatever the record held is believed only if the frame
+ * below the entry is the one that the outer record has. Any zero would pass for no frame, so that
+ * record must also be the thread's root, or a greenlet's, which points to it. */
 static bool agrees_with_cframe(walk *w, uintptr_t below_entry) {
     const inp_layout *layout = &inp_python.layout;
-    uintptr_t cframe = w->cframe, outer, outer_frame = 0;
+    uintptr_t cframe = w->cframe, root = w->state + layout->thread_root_cframe, outer, word;
     w->cframe = 0;
-    return !cframe || (read_cframe(w, cframe, layout->cframe_previous, &outer) &&
-                       (!outer || read_cframe(w, outer, layout->cframe_frame, &outer_frame)) &&
-                       outer_frame == below_entry);
+    if (!cframe) return true;
+    if (cframe == root) return !below_entry;
+    return read_cframe(w, cframe, layout->cframe_previous, &outer) &&
+           read_cframe(w, outer, layout->cframe_frame, &word) && word == below_entry &&
+           (below_entry || outer == root ||
+            (read_cframe(w, outer, layout->cframe_previous, &word) && word == root));
 }
 
 /* A frame that has not begun may point one unit before its code. */
@@ -240,6 +111,9 @@ static bool fits_data_stack(walk *w, uintptr_t frame, uint32_t size, bool is_bei
 static bool visit(walk *w, uintptr_t frame, uintptr_t head, place where) {
     inp_code_facts facts;
     int64_t unit;
+    /* A greenlet that has ended has no data stack, so the calls would be the next one's. */
+    if (!w->chunk && inp_byte_in(w->from, head, inp_python.layout.frame_owner) == OWNED_BY_THREAD)
+        return false;
     if (!learn(w, head, &facts, &unit)) return false;
     w->has_started_frame |= unit > facts.first_started;
     if (where == DATA_STACK &&
@@ -250,14 +124,6 @@ static bool visit(walk *w, uintptr_t frame, uintptr_t head, place where) {
     inprof_capture_frame(
         w->capture, facts.name,
         has_line ? inp_code_line(w->from, code_of(w, head), facts.name, (uint32_t)unit) : 0);
-    return true;
-}
-
-static bool is_at_bottom(walk *w) {
-    if (!w->chunk) return true;
-    if (w->ceiling != w->chunk_start) return false;
-    for (uintptr_t chunk = older_chunk(w, w->chunk); chunk; chunk = older_chunk(w, chunk))
-        if (top_of_older(w, chunk) > bottom_of(w, chunk) || w->steps++ >= MOST_FRAMES) return false;
     return true;
 }
 
@@ -361,39 +227,50 @@ OFF_THE_CALLERS_STACK static uintptr_t follow_plain_calls(walk *w, uintptr_t fra
     return frame;
 }
 
-static bool follow_chain(walk *w) {
+/* From 3.12 every chain ends in an entry, until greenlet unlinks those to switch away. */
+static bool is_switched_out(const walk *w, bool ends_in_entry) {
+    return !ends_in_entry && w->has_started_call && !inp_python.layout.frame_is_entry &&
+           inp_python.greenlet_end;
+}
+
+static inp_chain follow_chain(walk *w) {
     const inp_layout *layout = &inp_python.layout;
     uintptr_t base =
         layout->thread_base_frame ? inp_word_in(w->from, w->state, layout->thread_base_frame) : 0;
     uintptr_t frame;
-    bool is_empty = true;
-    if (!find_top_frame(w, &frame)) return false;
+    bool is_empty = true, ends_in_entry = false;
+    if (!find_top_frame(w, &frame)) return INP_CHAIN_BROKEN;
     w->entry = w->cframe;
     while (frame && frame != base) {
         place where = locate(w, frame);
-        if (where == NOWHERE || w->steps++ >= MOST_FRAMES) return false;
+        if (where == NOWHERE || w->steps++ >= MOST_FRAMES) return INP_CHAIN_BROKEN;
         if (frame == w->collector_frame) mark_collection(w->capture);
         uintptr_t head = where == ELSEWHERE && !w->from ? (uintptr_t)w->copy : frame;
         uintptr_t previous = inp_word_in(w->from, head, layout->frame_previous);
         bool is_entry = inp_byte_in(w->from, head, layout->frame_owner) >= FIRST_MARKER_OWNER;
         if (!is_entry) {
-            if (!visit(w, frame, head, where)) return false;
+            if (!visit(w, frame, head, where)) return INP_CHAIN_BROKEN;
             is_empty = false;
             /* throw() links a delegating generator without an entry, and leaves its flag set. */
             is_entry = layout->frame_is_entry && where != ELSEWHERE &&
                        inp_byte_in(w->from, head, layout->frame_is_entry);
         }
-        if (is_entry && !agrees_with_cframe(w, previous)) return false;
+        if (is_entry && !agrees_with_cframe(w, previous)) return INP_CHAIN_BROKEN;
         if (is_entry) note_entry(w, frame);
         frame = previous;
         if (!w->from && w->has_started_frame && !w->must_touch)
             frame = follow_plain_calls(w, frame);
+        ends_in_entry = is_entry && frame == previous;
     }
-    return agrees_with_cframe(w, 0) &&
-           (is_at_bottom(w) || has_only_unlinked_root_left(w, is_empty));
+    if (!is_at_bottom(w) && !has_only_unlinked_root_left(w, is_empty)) return INP_CHAIN_BROKEN;
+    if (is_switched_out(w, ends_in_entry)) return INP_CHAIN_SWITCHED_OUT;
+    return agrees_with_cframe(w, 0) ? INP_CHAIN_WHOLE : INP_CHAIN_BROKEN;
 }
 
-typedef enum outcome { BROKEN, UNNAMED, WHOLE } outcome;
+typedef struct outcome {
+    inp_chain chain;
+    bool lacks_names;
+} outcome;
 
 static outcome walk_once(inprof_capture *capture, inp_copies *from, uintptr_t state, start at,
                          bool may_define) {
@@ -411,23 +288,27 @@ static outcome walk_once(inprof_capture *capture, inp_copies *from, uintptr_t st
     uintptr_t chunk = inp_word_in(from, state, layout->thread_chunk);
     if (chunk) enter_chunk(&w, chunk, inp_word_in(from, state, layout->thread_top));
     inprof_capture_forget_frames(capture);
-    return !follow_chain(&w) ? BROKEN : w.lacks_names ? UNNAMED : WHOLE;
+    inp_chain chain = follow_chain(&w);
+    return (outcome){chain, w.lacks_names};
 }
 
-bool inp_walk(inprof_capture *capture, inp_copies *from, uintptr_t thread_state) {
+inp_chain inp_walk(inprof_capture *capture, inp_copies *from, uintptr_t thread_state) {
     for (start at = CURRENT; at <= CONSUMING_CALL; at++) {
         if (at == CALLER && !inp_python.layout.thread_cframe) continue;
         outcome first = walk_once(capture, from, thread_state, at, false);
+        if (first.chain == INP_CHAIN_BROKEN) continue;
+        if (first.chain != INP_CHAIN_WHOLE || !first.lacks_names) return first.chain;
         /* Only a whole chain proves that its code objects are alive, and so may be remembered. */
-        if (first != BROKEN)
-            return first == WHOLE || walk_once(capture, from, thread_state, at, true) != BROKEN;
+        outcome second = walk_once(capture, from, thread_state, at, true);
+        return second.lacks_names ? INP_CHAIN_BROKEN : second.chain;
     }
-    return false;
+    return INP_CHAIN_BROKEN;
 }
 
-void inp_walk_suspended(inprof_capture *capture, uintptr_t generator) {
+bool inp_walk_suspended(inprof_capture *capture, uintptr_t generator) {
     uintptr_t frame = generator + inp_python.layout.generator_frame;
     walk w = {
         .capture = capture, .oldest_name = inprof_capture_oldest_name(capture), .may_define = true};
     visit(&w, frame, frame, GENERATOR);
+    return !w.lacks_names;
 }

@@ -4,10 +4,16 @@
 
 #include "capture/copies.h"
 
-/* False if the frames do not add up to one whole stack. */
-bool inp_walk(inprof_capture *capture, inp_copies *from, uintptr_t thread_state);
+typedef enum inp_chain {
+    INP_CHAIN_BROKEN, /* the frames do not add up to one whole stack */
+    INP_CHAIN_WHOLE,
+    INP_CHAIN_SWITCHED_OUT /* they are those of a greenlet that the thread is leaving */
+} inp_chain;
 
-/* Hands over the one frame of a generator or a coroutine that cannot be resumed meanwhile. */
-void inp_walk_suspended(inprof_capture *capture, uintptr_t generator);
+inp_chain inp_walk(inprof_capture *capture, inp_copies *from, uintptr_t thread_state);
+
+/* Hands over the one frame of a generator or a coroutine that cannot be resumed meanwhile. False if
+ * it could not be named. */
+bool inp_walk_suspended(inprof_capture *capture, uintptr_t generator);
 
 #endif

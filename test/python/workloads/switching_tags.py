@@ -1,6 +1,6 @@
 """Switches tags every 20 microseconds. `spin_KEY` runs only inside `block_KEY`, under key=KEY.
 
-Usage: switching_tags.py SAMPLES threads|asyncio|uvloop|greenlet|gevent
+Usage: switching_tags.py SAMPLES threads|asyncio|uvloop|greenlet|slots|gevent
        switching_tags.py ROUNDS KIND step
 """
 
@@ -82,7 +82,7 @@ def prepare_uvloop():
     return prepare_tasks(uvloop.new_event_loop())
 
 
-def prepare_greenlets():
+def prepare_greenlets(wrap=lambda switch: switch):
     from greenlet import greenlet
 
     def chain(owners):
@@ -91,10 +91,24 @@ def prepare_greenlets():
         ring.append(me)
         if owners[1:]:
             greenlet(chain).switch(owners[1:])
-        work(owners[0], ring[(ring.index(me) + 1) % len(ring)].switch)
+        work(owners[0], wrap(ring[(ring.index(me) + 1) % len(ring)].switch))
 
     ring, owners = [], [blocks_of(i) for i in range(4)]
     return lambda: greenlet(chain).switch(owners)
+
+
+def prepare_slots():
+    """Without the GIL, greenlet lets go of another thread's slot method in mid-switch."""
+
+    class Switch:
+        def __init__(self, switch):
+            self.switch = switch
+
+        def __call__(self):
+            self.switch()
+
+    thread = threading.Thread(target=prepare_greenlets(Switch))
+    return lambda: (thread.start(), thread.join())
 
 
 def prepare_gevent():
@@ -109,6 +123,7 @@ PREPARE = {
     "asyncio": lambda: prepare_tasks(asyncio.new_event_loop()),
     "uvloop": prepare_uvloop,
     "greenlet": prepare_greenlets,
+    "slots": prepare_slots,
     "gevent": prepare_gevent,
 }
 
