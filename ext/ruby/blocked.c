@@ -63,7 +63,8 @@ static bool capture_blocked(inprof_capture *capture) {
 }
 
 void inp_blocked_prepare(inprof_runtime *runtime) {
-    if (!inprof_thread_local_find(runtime->interpreter, is_context, words_of(rb_thread_current()),
+    if (INP_RUBY_ASSERTS ||
+        !inprof_thread_local_find(runtime->interpreter, is_context, words_of(rb_thread_current()),
                                   &current_context)) {
         runtime->wall_caveat =
             "this Ruby's threads cannot be read while they are blocked, so waits "

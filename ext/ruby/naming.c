@@ -67,8 +67,14 @@ static void settle(VALUE frame, inprof_name provisional) {
     RB_GC_GUARD(file);
 }
 
+static bool has_paused_collector;
+
+/* Names are objects. Under GC.stress each would bring on a full collection, and with that more
+ * frames to name. So naming causes one collection at most, which leaves the cache as it is. */
 static VALUE settle_all(VALUE unused) {
-    while (inp_frames_are_unnamed()) {
+    for (size_t collections = rb_gc_count(); inp_frames_are_unnamed();) {
+        if (!has_paused_collector && rb_gc_count() != collections)
+            has_paused_collector = !RTEST(rb_gc_disable());
         size_t slot = inp_unnamed.tail % INP_MOST_FRAMES;
         VALUE frame = inp_unnamed.slots[slot].frame;
         if (!frame) break; /* its handler is still at work, and will ask again */
@@ -80,6 +86,8 @@ static VALUE settle_all(VALUE unused) {
 }
 
 static VALUE end_naming(VALUE unused) {
+    if (has_paused_collector) rb_gc_enable();
+    has_paused_collector = false;
     inp_is_naming = false;
     return unused;
 }
@@ -151,7 +159,7 @@ static void mark_all(void *unused) {
     static bool is_empty = true;
     size_t major = rb_gc_stat(major_count_key), head = inp_unnamed.head;
     if (is_empty && head == last_head) return;
-    is_empty = major != last_major || !inprof_running();
+    is_empty = (major != last_major && !inp_is_naming) || !inprof_running();
     inprof_cache_sift(&inp_frame_cache, is_empty ? drop_frame : mark_frame);
     last_major = major;
     last_head = head;

@@ -34,11 +34,12 @@ class Chunk:
         flat = self.flat_samples
         return collections.Counter(zip(flat[2::5], flat[3::5], strict=True))
 
-    def empty_samples_of_interpreter_threads(self):
-        """Counts those at a thread's `ends`, and those `amid` its others."""
+    def empty_samples_of_interpreter_threads(self, program):
+        """Counts those `amid` a thread's samples in the stacks of `program`, and at its `ends`."""
         marks, counts = collections.defaultdict(list), collections.Counter()
         for thread, stack in zip(self.flat_samples[1::5], self.flat_samples[2::5], strict=True):
-            marks[thread].append("x" if stack else " ")
+            if not stack or stack in program:
+                marks[thread].append("x" if stack else " ")
         for line in map("".join, marks.values()):
             if middle := line.strip():
                 counts.update(amid=middle.count(" "), ends=len(line) - len(middle))

@@ -4,6 +4,7 @@ import collections
 import os
 import platform
 import re
+import subprocess
 
 import pytest
 
@@ -18,9 +19,13 @@ CASES = {
     "python": {
         "how": ["timer", "faulthandler"],
         "tasks": ["threads-4", "asyncio-12", "uvloop-12", "greenlet-4", "gevent-12"],
-        "stepped_tasks": ["asyncio", "greenlet"],
+        "stepped_tasks": ["asyncio", "greenlet", "slots"],
     },
-    "ruby": {"how": ["hostile"], "tasks": ["fibers-12", "reused-12"], "stepped_tasks": ["fibers"]},
+    "ruby": {
+        "how": ["hostile", "late_jit"],
+        "tasks": ["fibers-12", "reused-12"],
+        "stepped_tasks": ["fibers"],
+    },
 }
 
 pytestmark = [pytest.mark.exact, pytest.mark.untimed]
@@ -32,6 +37,11 @@ def stepping(interpreter):
         pytest.skip("it needs the x86 trap flag")
     if re.match(r"ruby 3\.[12]\..*JIT", interpreter.description):
         pytest.skip("samples are held for a job there, and each of its steps would queue another")
+
+
+def can_enable_jit(interpreter):
+    probe = [*interpreter.command, "-e", "print RubyVM::YJIT.enable"]
+    return subprocess.run(probe, capture_output=True).stdout == b"true"
 
 
 def pytest_generate_tests(metafunc):
@@ -87,6 +97,15 @@ class Graph:
         return (depth + 1, node) if short(node) == f"at_{depth + 1}_{way}" else None
 
 
+def stacks_of_the_workload(nodes):
+    """Not those of the hooks that run before and after it, with no frame in between."""
+    stacks = set()
+    for stack, node in enumerate(nodes[1:], start=1):
+        if node.caller in stacks or re.search(r"(deep_stacks|graph)\.(py|rb)$", node.file):
+            stacks.add(stack)
+    return stacks
+
+
 def check_graph(directory):
     """Counts the samples that are whole, broken and lost, and gives the depths seen."""
     graph = Graph(directory)
@@ -102,7 +121,7 @@ def check_graph(directory):
             counts["whole" if places[stack] else "broken"] += count
             depths.add(places[stack] and places[stack][0])
         counts["lost"] += chunk.lost()
-        counts.update(chunk.empty_samples_of_interpreter_threads())
+        counts.update(chunk.empty_samples_of_interpreter_threads(stacks_of_the_workload(nodes)))
     print(dict(counts))
     assert not examples, examples[:5]
     assert counts["amid"] == 0, "only the start and the exit run no code of the interpreter's"
@@ -110,7 +129,9 @@ def check_graph(directory):
     return counts, depths
 
 
-def test_deep_changing_stacks_are_whole(workload, tmp_path, how):
+def test_deep_changing_stacks_are_whole(workload, interpreter, tmp_path, how):
+    if how == "late_jit" and not can_enable_jit(interpreter):
+        pytest.skip("it has no YJIT to enable, or a JIT is on already")
     samples = max(SAMPLES, 15_000)
     workload("deep_stacks", samples, how, timeout=TIMEOUT)
     counts, depths = check_graph(tmp_path)

@@ -65,10 +65,15 @@ static bool ends_in_placeholder(const inp_frame_buffer *buffer) {
            NIL_P(rb_profile_frame_method_name(buffer->frames[last]));
 }
 
-bool inp_frames_read(inp_frame_buffer *buffer) {
+bool inp_frames_read(inp_frame_buffer *buffer, bool is_native) {
     buffer->count = rb_profile_frames(0, INP_MOST_FRAMES, buffer->frames, buffer->lines);
     for (int i = 0; i < buffer->count; i++)
         if (!is_frame(buffer->frames[i])) return false;
+    /* Their definitions are read here, under the guard, so that inp_frames_add can rely on them. */
+    for (int i = 0; is_native && knows_functions && i < buffer->count; i++) {
+        volatile uintptr_t function = function_of(buffer->frames[i]);
+        (void)function;
+    }
     buffer->count -= ends_in_placeholder(buffer);
     return true;
 }

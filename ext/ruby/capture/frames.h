@@ -34,7 +34,7 @@ extern inp_unnamed_frames inp_unnamed;
 extern inprof_name_cache inp_frame_cache;
 
 /* Both may fault. */
-bool inp_frames_read(inp_frame_buffer *buffer);
+bool inp_frames_read(inp_frame_buffer *buffer, bool is_native);
 bool inp_frames_top_is_c_method(void);
 
 /* False if a frame could not be named. */

@@ -2,7 +2,8 @@
  *
  *   - during GC, which moves objects and protects their pages;
  *   - under a JIT before 3.3, unless the thread is inside a method written in C;
- *   - if the host has displaced the fault guard, since rb_profile_frames can fault.
+ *   - if the host has displaced the fault guard, since rb_profile_frames can fault;
+ *   - in a Ruby that is built with assertions.
  *
  * Such a sample is held, and gets the stack of the thread's next safe point. Its tags are still
  * those of its own instant, because held samples are completed before a fiber's tags change. */
@@ -38,7 +39,7 @@ static bool identify(inprof_capture *capture) {
 
 static bool walk(inprof_capture *capture) {
     thread_memory *memory = inprof_capture_memory(capture);
-    return inp_frames_read(&memory->buffer);
+    return inp_frames_read(&memory->buffer, inprof_capture_is_native(capture));
 }
 
 static bool is_in_c_method(inprof_capture *capture) {
@@ -57,7 +58,7 @@ static bool holds(inprof_range range, uintptr_t address) {
 }
 
 static bool can_walk(inprof_capture *capture) {
-    if (!inprof_fault_guard_is_intact()) return false;
+    if (INP_RUBY_ASSERTS || !inprof_fault_guard_is_intact()) return false;
     if (!inp_ruby.has_early_jit) return true;
     uintptr_t pc = inprof_capture_pc(capture);
     bool is_outside_jit = holds(inp_ruby.libruby, pc) || holds(inp_ruby.libc, pc) ||

@@ -12,6 +12,12 @@
  * allocate it. */
 #define INP_HAS_FIBER ((uintptr_t)1)
 
+/* A Ruby with assertions aborts where another would fault, and no guard can undo that.
+ * --enable-yjit=dev says so in Ruby's headers; extconf.rb looks at its compiler's flags. */
+#ifndef INP_RUBY_ASSERTS
+#define INP_RUBY_ASSERTS RUBY_DEBUG
+#endif
+
 typedef struct inp_ruby_state {
     /* Set before each start. Under a JIT before 3.3, a frame is published before it is filled. */
     bool has_early_jit;

@@ -3,7 +3,7 @@
 # Wanders up and down a call graph in which each line of a method has a callee of its own, and between
 # times does all that is known to upset a walk of Ruby's stack.
 #
-# Usage: deep_stacks.rb SAMPLES hostile|step
+# Usage: deep_stacks.rb SAMPLES hostile|late_jit|step
 #
 # `at_N_WAY` runs at depth N and was called in that way, by the line of its caller that ends `# WAY`.
 # A line that ends `# block` calls a block of its own method.
@@ -19,8 +19,11 @@ CALLS = {
   mapped: ["[1].map do # block", "NEXT # mapped", "end"],
   sorted: ["[1].sort_by do # block", "NEXT || 0 # sorted", "0", "end"],
   escaped: ["@kept = proc do # block", "NEXT # escaped", "end", "@kept.call # block"],
-  thrown: ["catch(:out) do # block", "NEXT # thrown", "throw :out", "end"]
-}.freeze
+  thrown: ["catch(:out) do # block", "NEXT # thrown", "throw :out", "end"],
+  # Not beside compaction, where these crash Ruby 3.1 even without inprof.
+  raised: (["begin # block", "NEXT # raised", "raise FAILURE", "rescue KeyError # block", "nil", "end # block"] if
+    ARGV[1] == "step")
+}.compact.freeze
 
 def method_source(depth, way, least, most)
   branches = CALLS.each_with_index.flat_map do |(callee, lines), index|
@@ -38,6 +41,8 @@ def build(least, most)
   load "./graph.rb"
   Graph.new.tap { |graph| %i[@way @coin].each { |name| graph.instance_variable_set(name, 0) } }
 end
+
+FAILURE = KeyError.new.tap { _1.set_backtrace([]) }
 
 pick = Random.new(1)
 COINS = (([true, false] * 50_000).shuffle(random: pick) + ([false] * 7)).freeze
@@ -89,6 +94,7 @@ def main(samples, how)
   else
     GC.auto_compact = true
     Inprof.start("profiles/", rate: 10_000)
+    RubyVM::YJIT.enable || abort("a JIT was on already") if how == "late_jit"
     yield
   end
   turn = descents = 0
