@@ -20,12 +20,14 @@ import numba  # noqa: E402
 start("imported")
 
 
+# fmt: off
+# A sample lands after a slow instruction, so the time of the last division may go to the caller.
 @numba.njit
 def step(x):
-    return (x * 0.999 + 1.0) / 1.001  # helper
+    for _ in range(10): x = (x * 0.999 + 1.0) / 1.001  # helper  # noqa: E701
+    return x
 
 
-# fmt: off
 @numba.njit(nogil=True)
 def kernel(turns):
     x = 0.0
@@ -51,8 +53,8 @@ kernel(1), spread(1)
 start("compiled")
 # Some 10,000 samples, so that 2 points are four standard deviations.
 tagged = inprof.tag(part="kernel")(kernel)
-other = threading.Thread(target=tagged, args=(80_000,))
+other = threading.Thread(target=tagged, args=(8000,))
 other.start()
-tagged(80_000)
+tagged(8000)
 other.join()
-spread(10_000)
+spread(1000)

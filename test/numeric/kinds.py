@@ -1,7 +1,4 @@
-"""Compiles each of Numba's kinds of function, and prints their results and their code's digest."""
-
-import hashlib
-import re
+"""Compiles each of Numba's kinds of function, and prints their results."""
 
 import numba
 import numpy as np
@@ -48,6 +45,24 @@ def doubled(x):
     return 2 * x
 
 
+@numba.guvectorize(["f8[:], f8[:]"], "(n)->()")
+def last(row, out):
+    out[0] = row[-1]
+
+
+@numba.vectorize(["f8(f8)"], forceobj=True)
+def digits(x):
+    return len(repr(x))
+
+
+@numba.njit(parallel=True)
+def squares(values):
+    total = 0.0
+    for i in numba.prange(len(values)):
+        total += doubled(values[i]) ** 2
+    return total
+
+
 @jitclass([("size", numba.int64)])
 class Box:
     def __init__(self, size):
@@ -55,9 +70,5 @@ class Box:
 
 
 values = np.arange(9.0)
-print(
-    windows(values), list(counted(3)), guarded(2), with_objects(4), doubled(values)[2], Box(3).size
-)
-assembly = windows.inspect_asm(windows.signatures[0])
-instructions = re.findall(r"^\t([a-z]\w*)", assembly, re.MULTILINE)
-print(len(instructions), hashlib.sha256(" ".join(instructions).encode()).hexdigest())
+results = [windows(values), list(counted(3)), guarded(2), with_objects(4), doubled(values)[2]]
+print("Results:", *results, Box(3).size, last(values), digits(values)[2], squares(values))

@@ -2,6 +2,7 @@
 
 import collections
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -47,6 +48,23 @@ def test_lines_have_their_shares_on_two_threads(launch, tmp_path, when):
     assert "# sixty" in (tmp_path / "page.html").read_text()
 
 
+# Whether LLVM inlines a body depends on the processor that it compiles for.
+@pytest.mark.parametrize("env", [{}, {"NUMBA_CPU_NAME": "generic"}], ids=["host", "generic"])
+def test_a_body_that_is_inlined_into_numbas_loop_keeps_its_lines(launch, tmp_path, env):
+    program = HERE / "loops.py"
+    launch([*RUN, sys.executable, program], env=env)
+    lines = program.read_text().splitlines()
+    stacks = [sample.stack for sample in inprof.load(tmp_path / "profiles").samples()]
+    whole = [stack[-3:] for stack in stacks if stack[-1].name == "__main__.settle"]
+    bare = [stack for stack in stacks if stack[-1].name.endswith("(wrapper)")]
+    bodies = collections.Counter(body.name.removeprefix("__main__.") for _, body, _ in whole)
+    assert bodies.keys() == {"prange", "eager", "lazy", "threaded", "general"}
+    assert min(bodies.values()) > 10 * max(1, len(bare))
+    for wrapper, body, _ in whole:
+        assert wrapper.name.endswith(" (wrapper)") and (wrapper.file, wrapper.line) == ("", 0)
+        assert lines[body.line - 1].endswith("# body")
+
+
 def test_what_was_compiled_before_has_names_and_says_how_to_get_lines(launch, tmp_path):
     launch([sys.executable, KERNELS, "compiled"])
     tagged = inprof.load(tmp_path / "profiles").filter({"part": "kernel"})
@@ -59,10 +77,22 @@ def test_what_was_compiled_before_has_names_and_says_how_to_get_lines(launch, tm
     assert "Start inprof before the first call" in tagged.annotate()
 
 
-def test_every_kind_of_function_compiles_to_the_same_code(launch):
-    plain = launch([sys.executable, HERE / "kinds.py"])
-    sampled = launch([*RUN, sys.executable, HERE / "kinds.py"])
-    assert sampled.stdout == plain.stdout
+def instructions(printed):
+    return re.findall(r"^\t([a-z]\w*)", printed, re.MULTILINE)
+
+
+# What LLVM inlines depends on the processor.
+@pytest.mark.parametrize("cpu", [{}, {"NUMBA_CPU_NAME": "generic"}], ids=["host", "generic"])
+def test_every_kind_of_function_compiles_to_the_same_code(launch, cpu):
+    # Object mode's code depends on the order of a set.
+    env = cpu | {"NUMBA_DUMP_ASSEMBLY": "1", "PYTHONHASHSEED": "0"}
+    plain = launch([sys.executable, HERE / "kinds.py"], env=env)
+    sampled = launch([*RUN, sys.executable, HERE / "kinds.py"], env=env)
+    assert "__ufunc__" in plain.stdout and "__gufunc__" in plain.stdout
+    assert "\t.loc\t" in sampled.stdout
+    assert len(instructions(plain.stdout)) > 1000
+    assert instructions(sampled.stdout) == instructions(plain.stdout)
+    assert sampled.stdout.split("\nResults:")[1] == plain.stdout.split("\nResults:")[1]
     assert [line for line in sampled.stderr.splitlines() if not line.startswith("inprof: ")] == []
 
 

@@ -129,7 +129,8 @@ static void add_frame(inp_symbols *symbols, const module *home, const inp_native
     }
     profile->failed |= name.failed;
     function.name = inp_profile_string(profile, inp_buffer_text(&name));
-    if (frame->file)
+    /* The scope that one of Numba's wrappers is given has neither a name nor a real file. */
+    if (frame->file && (home->in_profile || frame->name || frame->line))
         function.file = file_of(profile, frame);
     else if (!home->in_profile && is_users_kernel(frame, inp_buffer_text(&name)))
         function.file = inp_profile_string(profile, inp_text_of(INP_FILE_OF_LINELESS_KERNEL));

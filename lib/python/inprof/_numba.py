@@ -13,20 +13,12 @@ from typing import Any
 from ._native import has_native_frames
 
 
-class _Lines:
-    """Stands in for the debug builder of one function that is being lowered."""
+class _Metadata:
+    """The debug metadata of one module."""
 
-    # A parallel loop's body is compiled in the middle of the function that it came from.
-    enclosing: tuple[str, str, int] | None = None
-
-    def __init__(self, lowering: Any, identity: tuple[str, str, int]) -> None:
-        self._lowering = lowering
-        self._module = lowering.module
-        self._name, self._file, self._first_line = identity
-        self._outer = _Lines.enclosing
-        self._scope: Any = None
+    def __init__(self, module: Any) -> None:
+        self._module = module
         self._unit: Any = None
-        self._function: Any = None
 
     def _add(self, kind: str, *, is_distinct: bool = False, **fields: object) -> Any:
         return self._module.add_debug_info(kind, fields, is_distinct=is_distinct)
@@ -47,28 +39,50 @@ class _Lines:
         for name, value in ("Dwarf Version", 4), ("Debug Info Version", 3):
             self._module.add_named_metadata("llvm.module.flags", [number(2), name, number(value)])
 
-    def mark_subprogram(self, function: Any, **_details: object) -> None:
-        name = os.fsencode(self._file).decode("utf-8", "replace")  # LLVM takes no other text.
-        file = self._add("DIFile", filename=name, directory="")
+    def add_scope(self, function: Any, name: str, path: str, line: int) -> Any:
+        path = os.fsencode(path).decode("utf-8", "replace")  # LLVM takes no other text.
+        file = self._add("DIFile", filename=path, directory="")
         if not self._unit:
             self._add_unit(file)
-        self._scope = self._add(
+        scope = self._add(
             "DISubprogram",
             is_distinct=True,
-            name=self._name,
+            name=name,
             linkageName=function.name,  # A generator is several functions.
             scope=file,
             file=file,
-            line=self._first_line,
-            scopeLine=self._first_line,
+            line=line,
+            scopeLine=line,
             type=self._add("DISubroutineType", types=self._module.add_metadata([])),
             isDefinition=True,
             isOptimized=True,
             unit=self._unit,
         )
-        self._function = function
-        function.set_metadata("dbg", self._scope)
+        function.set_metadata("dbg", scope)
         function.attributes.add("uwtable")
+        return scope
+
+    def add_location(self, scope: Any, line: int) -> Any:
+        return self._add("DILocation", line=line, scope=scope)
+
+
+class _Lines:
+    """Stands in for the debug builder of one function that is being lowered."""
+
+    # A parallel loop's body is compiled in the middle of the function that it came from.
+    enclosing: tuple[str, str, int] | None = None
+
+    def __init__(self, lowering: Any, identity: tuple[str, str, int]) -> None:
+        self._lowering = lowering
+        self._metadata = _Metadata(lowering.module)
+        self._name, self._file, self._first_line = identity
+        self._outer = _Lines.enclosing
+        self._scope: Any = None
+        self._function: Any = None
+
+    def mark_subprogram(self, function: Any, **_details: object) -> None:
+        self._scope = self._metadata.add_scope(function, self._name, self._file, self._first_line)
+        self._function = function
         self.mark_location(self._lowering.builder, self._first_line)
         _Lines.enclosing = self._name, self._file, self._first_line
 
@@ -79,8 +93,8 @@ class _Lines:
         file = getattr(self._lowering.loc, "filename", None)
         is_known = line is not None and line > 0 and _absolute(file or "") == self._file
         if is_known or builder.debug_metadata is None:
-            builder.debug_metadata = self._add(
-                "DILocation", line=line if is_known else self._first_line, scope=self._scope
+            builder.debug_metadata = self._metadata.add_location(
+                self._scope, line if line and is_known else self._first_line
             )
 
     def mark_variable(self, *_arguments: object, **_details: object) -> None:
@@ -108,6 +122,28 @@ def _identify(lowering: Any) -> tuple[str, str, int] | None:
     return f"{description.modname}.{description.qualname}", file, place.line
 
 
+def _scope_loops(library: type[Any]) -> None:
+    """Numba wraps a loop around a ufunc or a parallel body, which LLVM may then inline there.
+
+    What is inlined keeps its lines only in a function that has a scope, if only a nameless one.
+    """
+    add_module = library.add_ir_module
+
+    @functools.wraps(add_module)
+    def add_with_scopes(self: Any, module: Any) -> object:
+        metadata = _Metadata(module)
+        for function in module.functions if has_native_frames() else ():
+            is_loop = function.name.startswith(("__ufunc__.", "__gufunc__.")) and function.blocks
+            if is_loop and "dbg" not in function.metadata:
+                nowhere = metadata.add_location(metadata.add_scope(function, "", "<loop>", 0), 0)
+                for block in function.blocks:
+                    for instruction in block.instructions:
+                        instruction.set_metadata("dbg", nowhere)
+        return add_module(self, module)
+
+    library.add_ir_module = add_with_scopes
+
+
 def _bypass(cache_file: type[Any], name: str) -> None:
     """Cached code has no lines, and code with lines must not replace it."""
     original = getattr(cache_file, name)
@@ -127,6 +163,7 @@ def patch() -> None:
         cache_file = sys.modules["numba.core.caching"].IndexDataCacheFile
         for name in "load", "save":
             _bypass(cache_file, name)
+        _scope_loops(sys.modules["numba.core.codegen"].CPUCodeLibrary)
     except (KeyError, AttributeError) as error:
         print(f"inprof: this Numba is not known, so it has no lines: {error!r}", file=sys.stderr)
         return
