@@ -1,5 +1,5 @@
 # Builds the C library, the command, the C example and the core's tests, into $(BUILD).
-#   make                        libinprof.a, libinprof.so, inprof, and what that preloads
+#   make                        libinprof.a, libinprof.so, inprof, what that preloads, and the uploader
 #   make check SANITIZE=thread  the core's tests, plain or under the sanitizers named
 #   make instruments            what the benchmarks measure with
 
@@ -10,7 +10,8 @@ CFLAGS ?= -O2 -g
 MSGPACK := $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
 FLAGS := $(shell cat ext/core/cflags) -Iinclude -Iext/core $(shell pkg-config --cflags $(MSGPACK)) \
 	$(if $(WERROR),-Werror) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
-LIBS := $(shell cat ext/core/ldflags) $(shell pkg-config --libs $(MSGPACK) zlib) -lm -ldl
+LIBRARIES ?= $(shell pkg-config --libs $(MSGPACK) zlib)
+LIBS := $(shell cat ext/core/ldflags) $(LIBRARIES) -lm -ldl
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 CORE := $(call objects,$(sort $(shell find ext/core -name '*.c')))
@@ -21,7 +22,8 @@ LINK = $(CC) $(FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 FROZEN := $(call objects,ext/preload/frozen.c ext/python/layout.c \
 	$(wildcard ext/python/capture/*.c ext/python/vm/*.c))
 
-all: $(BUILD)/libinprof-preload.so $(BUILD)/libinprof-frozen.so $(BUILD)/libinprof.a $(BUILD)/libinprof.so $(BUILD)/inprof
+all: $(BUILD)/libinprof-preload.so $(BUILD)/libinprof-frozen.so $(BUILD)/libinprof.a $(BUILD)/libinprof.so $(BUILD)/inprof \
+	$(BUILD)/inprof-uploader
 
 $(BUILD)/%.o: %.c ext/core/cflags
 	@mkdir -p $(@D)
@@ -49,6 +51,9 @@ $(BUILD)/inprof: $(BUILD)/ext/command/main.o $(BUILD)/libinprof.a
 	$(LINK)
 	mkdir -p $(BUILD)/../share/inprof && ln -sfn $(CURDIR)/lib/boot $(BUILD)/../share/inprof/boot
 
+$(BUILD)/inprof-uploader: $(BUILD)/ext/command/uploader.o $(BUILD)/libinprof.a
+	$(LINK)
+
 $(BUILD)/examples/%: $(BUILD)/examples/%.o $(BUILD)/libinprof.a
 	$(LINK)
 
@@ -62,12 +67,14 @@ instruments: build/instruments.so
 build/instruments.so: $(call objects,$(wildcard benchmark/instruments/*.c)) $(BUILD)/libinprof.a
 	$(LINK) -shared -Wl,--exclude-libs,ALL
 
+tests: $(TESTS)
+
 check: $(TESTS)
 	@set -e; for test in $(TESTS); do $$test; done
 
 clean:
 	rm -rf build/c build/c-*
 
-.PHONY: all instruments check clean
+.PHONY: all instruments tests check clean
 .SECONDARY:
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -53,7 +53,7 @@ typedef enum inprof_stat_type {
 } inprof_stat_type;
 
 typedef struct inprof_stat {
-    const char *group; /* "lost" for a cause of loss, otherwise NULL */
+    const char *group; /* "lost" for a cause of loss, "push" for a count of windows, or NULL */
     const char *name;
     inprof_stat_type type;
     uint64_t count;

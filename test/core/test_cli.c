@@ -62,7 +62,7 @@ static void a_wrong_call_exits_with_2(void **state) {
     assert_runs("", 2, NULL, "a command is needed");
     assert_runs("reprot", 2, NULL, "unknown command 'reprot'");
     assert_runs("report", 2, NULL, "a PROFILE is needed\nusage: inprof report ");
-    assert_runs("report a --byx=1", 2, NULL, "unknown option '--byx=1'");
+    assert_runs("report a --byx=1", 2, NULL, "unknown option '--byx'");
     assert_runs("report a --by", 2, NULL, "--by needs a value");
     assert_runs("report a --by=x --by y", 2, NULL, "--by is given twice");
     assert_runs("export a", 2, NULL, "-o FILE is needed");

@@ -76,9 +76,13 @@ static void a_pattern_as_long_as_the_interval_does_not_hide(void **state) {
         fake_call(&large, 1);
         inprof_allocation(&gauge, true, SIZE);
         fake_return(1);
+        /* A snapshot drains the ring, which this loop can fill before the drain thread wakes. */
+        if (round % 1000 == 0) inprof_profile_free(inprof_snapshot(0, NULL));
     }
+    inprof_profile *profile = stop_sampling();
+    assert_int_equal(figure(profile, "ring"), 0);
     int64_t objects[2] = {0}, bytes = 0;
-    FOR_EACH_SAMPLE(sample, stop_sampling()) {
+    FOR_EACH_SAMPLE(sample, profile) {
         objects[has_leaf(sample, "large")] += amount_of(sample, "alloc_objects");
         bytes += amount_of(sample, "alloc_space");
     }

@@ -3,6 +3,8 @@
 import asyncio
 import collections
 import gc
+import gzip
+import re
 import sys
 import threading
 import time
@@ -150,6 +152,38 @@ def test_a_wait_that_ends_by_close_counts():
         time.sleep(0.1)
         coroutine.close()
     assert 0.1 <= totals(profile, "await")["closed"] <= profile.stats["duration"]
+
+
+def test_a_wait_that_cannot_be_named_is_a_lost_stack(python, tmp_path):
+    python("""
+        import ctypes, inprof, time, types
+
+        module = {"__name__": "shop", "pause": types.coroutine(lambda: (yield))}
+        exec("async def wait(): await pause()", module)
+        # A dict that is growing counts no entries in its table for an instant. This one stays so.
+        table = ctypes.c_size_t.from_address(id(module) + object.__basicsize__ + 16).value
+        entries = ctypes.c_ssize_t.from_address(table + 24)
+        assert entries.value == len(module)
+        with inprof.run(mode="wall") as profile, inprof.tag(route="unnamed"):
+            coroutine = module["wait"]()
+            entries.value = 0
+            coroutine.send(None)
+            time.sleep(0.1)
+            coroutine.close()
+            entries.value = len(module)
+        profile.save("saved.inprof")
+        profile.save("saved.pb.gz")
+    """)
+    profile = inprof.load(tmp_path / "saved.inprof")
+    (wait,) = (s for s in profile.samples() if s.values["await"])
+    assert wait.stack[0].name == "(lost)" and wait.values["await"] >= 1e8
+    printed = profile.report()
+    awaited = re.search(r"^Await time (.+) in suspended tasks$", printed, re.MULTILINE)[1]
+    assert re.search(rf"^Lost .* {awaited} of await time \(stack\)$", printed, re.MULTILINE)
+    for route in (tagged := profile.filter({"route": "unnamed"}), tagged.filter(depth=1)):
+        assert f"{awaited} of await time in the whole profile" in " ".join(route.report().split())
+    exported = gzip.decompress((tmp_path / "saved.pb.gz").read_bytes())
+    assert b"Await time lost: stack %d ns" % wait.values["await"] in exported
 
 
 def test_text_that_grows_in_place_is_not_counted_as_copies():

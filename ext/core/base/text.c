@@ -1,5 +1,19 @@
 #include "base/text.h"
 
+inprof_text inp_text_trimmed(const char *start, const char *end) {
+    while (start < end && *start == ' ')
+        start++;
+    while (end > start && end[-1] == ' ')
+        end--;
+    return (inprof_text){start, (size_t)(end - start)};
+}
+
+uint64_t inp_text_fingerprint(uint64_t hash, inprof_text text) {
+    for (size_t i = 0; i < text.size; i++)
+        hash = (hash ^ (unsigned char)text.data[i]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
 bool inp_text_starts_with(inprof_text text, const char *prefix) {
     size_t size = strlen(prefix);
     return text.size >= size && memcmp(text.data, prefix, size) == 0;

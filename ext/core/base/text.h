@@ -37,6 +37,13 @@ static inline inprof_text inp_text_from(inprof_text text, size_t skipped) {
     return (inprof_text){text.data + skipped, text.size - skipped};
 }
 
+/* What lies between, without the spaces at its ends. */
+inprof_text inp_text_trimmed(const char *start, const char *end);
+
+/* FNV-1a, which goes on from `hash`. Files hold these, so it must not change. */
+#define INP_FINGERPRINT_SEED UINT64_C(0xcbf29ce484222325)
+uint64_t inp_text_fingerprint(uint64_t hash, inprof_text text);
+
 bool inp_text_starts_with(inprof_text text, const char *prefix);
 bool inp_text_ends_with(inprof_text text, const char *suffix);
 

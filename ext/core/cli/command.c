@@ -92,7 +92,9 @@ static int parse_flag(inp_call *call, int argc, char **argv, int *at) {
     if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0) return print_help(command);
     const inp_flag *own = find_flag(command->flags, argument, &value), *flag = own;
     if (!own && command->takes_filters) flag = find_flag(inp_filter_flags, argument, &value);
-    if (!flag) return inp_cli_wrong_call(command, "unknown option '%s'", argument);
+    if (!flag)
+        return inp_cli_wrong_call(command, "unknown option '%.*s'", (int)strcspn(argument, "="),
+                                  argument);
     if (!value && flag->is_switch) value = "true";
     if (!value && *at + 1 < argc) value = argv[++*at];
     if (!value || !*value) return inp_cli_wrong_call(command, "%s needs a value", flag->name);

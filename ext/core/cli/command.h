@@ -7,7 +7,7 @@
 #include "inprof/profile.h"
 
 enum { INP_EXIT_SUCCESS, INP_EXIT_FAILURE, INP_EXIT_WRONG_CALL };
-enum { INP_MOST_FLAGS = 16 };
+enum { INP_MOST_FLAGS = 24 };
 
 typedef struct inp_flag {
     const char *name;   /* "--output" */
@@ -39,7 +39,8 @@ struct inp_command {
 };
 
 extern const inp_command inp_run_command, inp_attach_command, inp_report_command,
-    inp_annotate_command, inp_diff_command, inp_export_command, inp_top_command, inp_doctor_command;
+    inp_annotate_command, inp_diff_command, inp_export_command, inp_top_command, inp_push_command,
+    inp_doctor_command;
 
 /* Parses the arguments after the command's name, and runs it or prints its help. This and the
  * next four return an exit status. */

@@ -5,8 +5,9 @@
 #include "cli/command.h"
 
 static const inp_command *const commands[] = {
-    &inp_run_command,  &inp_attach_command, &inp_report_command, &inp_annotate_command,
-    &inp_diff_command, &inp_export_command, &inp_top_command,    &inp_doctor_command};
+    &inp_run_command,      &inp_attach_command, &inp_report_command,
+    &inp_annotate_command, &inp_diff_command,   &inp_export_command,
+    &inp_top_command,      &inp_push_command,   &inp_doctor_command};
 
 static int print_help(void) {
     inp_buffer help = {0};

@@ -1,6 +1,5 @@
 #include "cli/preloading.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,23 +12,13 @@
 
 #define LIBRARY "libinprof-preload.so"
 
-/* Beside an extension, or in share/ beside the directory of the executable. */
 inp_path inp_preloaded_library(void) {
-    static const char anchor;
-    Dl_info own = {0};
-    dladdr(&anchor, &own);
-    const char *const homes[] = {own.dli_fname, "/proc/self/exe"};
-    const char *const places[] = {"", "/../share/inprof"};
-    inp_path found;
-    for (size_t i = 0; i < INP_LENGTH(homes) * INP_LENGTH(places); i++) {
-        char home[PATH_MAX], path[PATH_MAX + 64];
-        const char *file = homes[i / INP_LENGTH(places)];
-        if (!file || !strchr(file, '/') || !realpath(file, home)) continue;
-        *strrchr(home, '/') = '\0';
-        snprintf(path, sizeof path, "%s%s/" LIBRARY, home, places[i % INP_LENGTH(places)]);
-        if (realpath(path, found.text)) return found;
-    }
-    return (inp_path){""};
+    inp_path found = {""};
+    inp_buffer path = {0};
+    if (inp_program_companion(LIBRARY, &path))
+        snprintf(found.text, sizeof found.text, "%s", path.data);
+    inp_buffer_free(&path);
+    return found;
 }
 
 /* Last, since some of a program's own must come first. */

@@ -18,6 +18,7 @@
 #include "profile/model.h"
 #include "report/save.h"
 #include "sampler/environment.h"
+#include "sampler/pushing.h"
 
 enum { DURATION, PRELOAD, OUTPUT };
 
@@ -26,7 +27,7 @@ enum { DURATION, PRELOAD, OUTPUT };
 
 typedef struct job {
     inp_family family;
-    const char *output; /* as the user wrote it */
+    const char *output; /* as the user wrote it; NULL if it only pushes */
     inp_path default_output;
     uint64_t duration; /* nanoseconds, or 0 */
     inp_program program;
@@ -45,11 +46,13 @@ static bool found_family(job *self, inprof_error *error) {
     inp_family *family = &self->family;
     const inp_options *options = &family->options;
     self->default_output = inp_output_default_name();
-    self->output = options->output ? options->output : self->default_output.text;
+    self->output = options->output || options->destination.server ? options->output
+                                                                  : self->default_output.text;
     if (!inp_timer_choose(options->timer, options->rate, options->signal, &family->plan, error) ||
         !inp_output_prepare(self->output, &family->output, error))
         return false;
-    if (inp_family_plant(family, error)) return true;
+    if (inp_family_plant(family, error) && inp_pushing_begin(family, 0, error)) return true;
+    inp_family_uproot(family, false);
     inp_output_remove_parts(&family->output);
     return false;
 }
@@ -127,7 +130,15 @@ static void complete_output(job *self, bool has_ended) {
     bool is_directory = output->kind == INP_OUTPUT_DIRECTORY;
     inp_missed missed;
     inp_family_count_missed(&self->family, &missed);
-    inp_family_uproot(&self->family, has_ended && is_directory);
+    bool spares_survivors = has_ended && inp_family_outlives_founder(&self->family);
+    bool has_any = has_recording(output);
+    inp_family_uproot(&self->family, spares_survivors);
+    bool is_taken_over = inp_pushing_end(&self->family, spares_survivors, NULL);
+    if (!self->output) {
+        if (!is_taken_over) inp_output_remove_parts(output);
+        (has_any ? inp_missed_say : say_nothing_ran)(&missed);
+        return;
+    }
     if (!is_directory && rmdir(output->directory) == 0) {
         say_nothing_ran(&missed);
         return;
@@ -155,6 +166,7 @@ static int supervise(job *self, char *const *arguments) {
     if (!found_family(self, &error)) return inp_cli_fail(&error);
     if (!start_command(self, arguments, &error)) {
         inp_family_uproot(&self->family, false);
+        inp_pushing_end(&self->family, false, NULL);
         inp_output_remove_parts(&self->family.output);
         inp_child_release(&self->child);
         return inp_cli_fail(&error);
@@ -193,6 +205,8 @@ static int run(const inp_call *call) {
     if (self.family.options.standby && (duration || call->values[OUTPUT]))
         status = inp_cli_wrong_call(call->command,
                                     "--standby takes no -d or -o: give those to `inprof attach`");
+    else if (self.family.options.standby && self.family.options.destination.server)
+        status = inp_cli_wrong_call(call->command, INP_STANDBY_CANNOT_PUSH);
     else if (!has_shims(&error) ||
              !inp_preload_for(arguments[0], call->values[PRELOAD], &self.program, &error))
         status = inp_cli_fail(&error);
@@ -209,7 +223,7 @@ const inp_command inp_run_command = {
     .summary = "Profile every Python and Ruby process that a command runs",
     .details = "  -o, --output OUTPUT    a file, whose suffix picks the format, or a directory\n"
                "  -d, --duration TIME    sample for this long; the command then goes "
-               "on\n" INP_SAMPLING_DETAILS
+               "on\n" INP_SAMPLING_DETAILS INP_PUSH_DETAILS
                "  --standby              take no samples until `inprof attach` asks\n"
                "  --preload, --no-preload  whether to reach frozen and embedded Pythons, through\n"
                "                         LD_PRELOAD; on unless COMMAND is Python or Ruby itself\n"
@@ -220,6 +234,7 @@ const inp_command inp_run_command = {
               [PRELOAD] = {"--preload", .is_switch = true},
               [OUTPUT] = {"--output", .letter = "-o"},
               INP_SAMPLING_FLAGS,
+              INP_PUSH_FLAGS,
               {"--standby", .is_switch = true}},
     .takes_command = true,
     .run = run,

@@ -2,6 +2,23 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "os/process.h"
+
+/* They may lie in the command line itself, so they are copied first. */
+static bool hide_credentials(inp_destination *to) {
+    static inp_buffer copies[3];
+    const char *const flags[] = {"--server", "--auth", "--headers"};
+    const char **texts[] = {&to->server, &to->auth, &to->headers};
+    inp_destination_keep_secrets(to);
+    for (size_t i = 0; i < INP_LENGTH(flags); i++) {
+        if (!*texts[i]) continue;
+        inp_buffer_clear(&copies[i]);
+        if (!inp_buffer_printf(&copies[i], "%s", *texts[i])) return false;
+        *texts[i] = copies[i].data;
+        inp_process_mask_secrets(flags[i]);
+    }
+    return true;
+}
 
 bool inp_sampling_flags_read(const inp_call *call, size_t first, inp_options *options,
                              inprof_error *error) {
@@ -16,7 +33,8 @@ bool inp_sampling_flags_read(const inp_call *call, size_t first, inp_options *op
         given[count] = (inprof_option){names[count], call->values[i]};
         count++;
     }
-    return inp_options_read(given, count, NULL, options, error);
+    return inp_options_read(given, count, NULL, options, error) &&
+           (hide_credentials(&options->destination) || inp_fail_memory(error));
 }
 
 bool inp_duration_flag_read(const char *text, uint64_t *nanoseconds, inprof_error *error) {

@@ -25,7 +25,22 @@
     "  --timer TIMER          auto, perf, thread or itimer\n"                                      \
     "  --signal SIGNAL        for a program that owns SIGPROF\n"
 
-/* Each of the command's flags from `first` on is the option of that name, with `-` for `_`. */
+#define INP_PUSH_FLAGS                                                                             \
+    {.name = "--server"}, {.name = "--service"}, {.name = "--auth"}, {.name = "--tenant"},         \
+        {.name = "--headers"}, {                                                                   \
+        .name = "--labels"                                                                         \
+    }
+
+#define INP_PUSH_DETAILS                                                                           \
+    "  --server URL           a Pyroscope server to push to\n"                                     \
+    "  --service NAME         under which it shows the profiles\n"                                 \
+    "  --auth USER:PASSWORD   for basic auth; INPROF_AUTH keeps it out of a shell's history\n"     \
+    "  --tenant ID            for a server that has several\n"                                     \
+    "  --headers NAME=VALUE,...  further headers for each request\n"                               \
+    "  --labels LABEL,...     which of pid, thread_id and thread_name to push too\n"
+
+/* Each of the command's flags from `first` on is the option of that name, with `-` for `_`.
+ * Credentials are taken out of this process's command line. */
 bool inp_sampling_flags_read(const inp_call *call, size_t first, inp_options *options,
                              inprof_error *error);
 

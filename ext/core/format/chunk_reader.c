@@ -278,10 +278,13 @@ static void resolve_tables(inp_chunk_reader *chunk, uint32_t process) {
     const function_row *renames = ROWS(chunk, RENAMES, function_row);
     for (size_t i = 0; i < ROW_COUNT(chunk, RENAMES, function_row); i++)
         functions[renames[i].index - 1].function = renames[i].function;
-    for (size_t i = 0; i < ROW_COUNT(chunk, FUNCTIONS, function_row); i++)
-        resolve_function(chunk, &functions[i]);
+    if (chunk->rows[INP_READ_RENAMES].size) chunk->functions_resolved = chunk->stacks_resolved = 0;
+    inp_buffer_clear(&chunk->rows[INP_READ_RENAMES]);
+    while (chunk->functions_resolved < ROW_COUNT(chunk, FUNCTIONS, function_row))
+        resolve_function(chunk, &functions[chunk->functions_resolved++]);
     stack_row *stacks = ROWS(chunk, STACKS, stack_row);
-    for (size_t i = 0; i < ROW_COUNT(chunk, STACKS, stack_row); i++) {
+    while (chunk->stacks_resolved < ROW_COUNT(chunk, STACKS, stack_row)) {
+        size_t i = chunk->stacks_resolved++;
         inp_node node = stacks[i].node;
         uint32_t caller = node.caller ? stacks[node.caller - 1].index : INP_NODE_ROOT;
         stacks[i].index = resolve_frame(chunk, caller, &functions[node.function - 1], node.line);
@@ -305,6 +308,20 @@ static inp_site resolve_site(const inp_chunk_reader *chunk, const event_row *row
     return site;
 }
 
+/* Takes off a wait what has been added of it before. False if nothing is left. */
+static bool deduct_advance(inp_chunk_reader *chunk, event_row *row, bool goes_on) {
+    if (!row->site.thread || !inp_state_lasts(row->site.state) ||
+        row->site.state == INP_STATE_AWAIT)
+        return true;
+    int64_t *advance = &ROWS(chunk, THREADS, thread_row)[row->site.thread - 1].advance;
+    int64_t *length = &row->weight.values.of[INP_COLUMN_WALL];
+    int64_t known = *advance < *length ? *advance : *length;
+    *length -= known;
+    row->time = inp_sum(row->time, known / 1000);
+    *advance += goes_on ? *length : -known;
+    return *length > 0 || known == 0;
+}
+
 static void resolve(inp_chunk_reader *chunk, int64_t since, int64_t until) {
     inprof_profile *profile = chunk->profile;
     inp_profile_thread other = {.other = true};
@@ -316,16 +333,34 @@ static void resolve(inp_chunk_reader *chunk, int64_t since, int64_t until) {
     inp_read_end_waits(chunk);
     for (size_t section = INP_READ_SAMPLES; section <= INP_READ_SUMS; section++) {
         for (size_t i = 0; i < INP_COUNT(chunk->rows[section], event_row); i++) {
-            const event_row *row = INP_ITEMS(chunk->rows[section], event_row) + i;
-            if (section == INP_READ_WAITS && row->site.state == INP_STATE_NONE) continue;
-            inp_profile_add_event_within(profile, row->time, resolve_site(chunk, row, others),
-                                         &row->weight, since, until);
+            event_row row = INP_ITEMS(chunk->rows[section], event_row)[i];
+            if (section == INP_READ_WAITS && row.site.state == INP_STATE_NONE) continue;
+            if ((section == INP_READ_SPANS || section == INP_READ_WAITS) &&
+                !deduct_advance(chunk, &row, section == INP_READ_WAITS))
+                continue;
+            inp_profile_add_event_within(profile, row.time, resolve_site(chunk, &row, others),
+                                         &row.weight, since, until);
         }
     }
 }
 
+void inp_chunk_read_so_far(inp_chunk_reader *chunk, int64_t since) {
+    if (chunk->has_blocks) resolve(chunk, since, INT64_MAX);
+    event_row *waits = ROWS(chunk, WAITS, event_row);
+    size_t kept = 0;
+    for (size_t i = 0; i < ROW_COUNT(chunk, WAITS, event_row); i++)
+        if (waits[i].site.state != INP_STATE_NONE) waits[kept++] = waits[i];
+    for (size_t i = INP_READ_SAMPLES; i <= INP_READ_SUMS; i++)
+        chunk->rows[i].size = i == INP_READ_WAITS ? kept * sizeof *waits : 0;
+}
+
 void inp_chunk_read_end(inp_chunk_reader *chunk, int64_t since, int64_t until) {
     if (chunk->has_blocks) resolve(chunk, since, until);
+    inp_chunk_read_drop(chunk);
+}
+
+void inp_chunk_read_drop(inp_chunk_reader *chunk) {
+    chunk->functions_resolved = chunk->stacks_resolved = 0;
     for (size_t i = 0; i < INP_READ_SECTIONS; i++)
         inp_buffer_clear(&chunk->rows[i]);
     memset(chunk->last_times, 0, sizeof chunk->last_times);

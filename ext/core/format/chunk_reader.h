@@ -36,6 +36,7 @@ typedef struct inp_chunk_reader {
     bool knows_mode;
     int64_t last_times[INP_READ_SECTIONS];
     int64_t block_time;
+    size_t functions_resolved, stacks_resolved;
     bool has_blocks;
     bool met_unknown_cause;
 } inp_chunk_reader;
@@ -49,6 +50,11 @@ const char *inp_chunk_read_block(inp_chunk_reader *chunk, const msgpack_object *
 
 /* Adds the process, and the samples and gaps from `since` to `until`. */
 void inp_chunk_read_end(inp_chunk_reader *chunk, int64_t since, int64_t until);
+
+/* For a chunk that still grows. Adds what has come since the last such call, and keeps the tables.
+ * A wait that goes on is added piece by piece. The second call ends such a chunk. */
+void inp_chunk_read_so_far(inp_chunk_reader *chunk, int64_t since);
+void inp_chunk_read_drop(inp_chunk_reader *chunk);
 
 void inp_chunk_reader_free(inp_chunk_reader *chunk);
 

@@ -27,6 +27,7 @@ typedef struct stack_row {
 typedef struct thread_row {
     inp_profile_thread thread;
     uint32_t index;
+    int64_t advance; /* nanoseconds of its wait that were added before the wait had ended */
 } thread_row;
 
 typedef struct event_row {

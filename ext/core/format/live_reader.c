@@ -32,6 +32,7 @@ static bool read_header(int fd, inp_live_header *header, inprof_error *error) {
                         "a live file of version %u, which needs a newer inprof", header->version);
     if (!is_capacity(header->names_capacity) || !is_capacity(header->ring_capacity) ||
         header->names_offset > MOST_PART_SIZE ||
+        header->names_offset % sizeof(inp_name_entry) != 0 ||
         header->names_offset < sizeof *header + header->process_size ||
         header->rings_offset != header->names_offset + header->names_capacity ||
         inp_live_size(header) > (uint64_t)file.st_size)

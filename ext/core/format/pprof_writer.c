@@ -1,4 +1,6 @@
 /* Writes a profile's totals as the `Profile` message of pprof's profile.proto. */
+#include "format/pprof_writer.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -20,7 +22,8 @@ typedef struct location {
 /* Strings, locations and functions are numbered as they are used, so nothing unused is written. */
 typedef struct pprof {
     const inprof_profile *profile;
-    inp_output_file *file;
+    inp_output_file *file; /* or NULL, and then all stays in `top` */
+    inp_columns columns;
     inp_table strings, locations, functions, modules;
     uint32_t *node_locations;       /* 0 until known */
     inp_buffer top, message, inner; /* the three levels of nesting */
@@ -28,42 +31,15 @@ typedef struct pprof {
     bool write_failed;
 } pprof;
 
-static void put_varint(inp_buffer *out, uint64_t value) {
-    unsigned char bytes[10];
-    size_t size = 0;
-    for (; value >= 0x80; value >>= 7)
-        bytes[size++] = (unsigned char)(value | 0x80);
-    bytes[size++] = (unsigned char)value;
-    inp_buffer_append(out, bytes, size);
-}
-
-static void put_number(inp_buffer *out, unsigned field, uint64_t value) {
-    if (value == 0) return;
-    put_varint(out, field << 3 | INP_WIRE_VARINT);
-    put_varint(out, value);
-}
-
-static void put_bytes(inp_buffer *out, unsigned field, inprof_text bytes) {
-    put_varint(out, field << 3 | INP_WIRE_DELIMITED);
-    put_varint(out, bytes.size);
-    inp_buffer_append(out, bytes.data, bytes.size);
-}
-
-/* Moves `part` into `out`. */
-static void put_part(inp_buffer *out, unsigned field, inp_buffer *part) {
-    if (part->failed) out->failed = true;
-    put_bytes(out, field, inp_buffer_text(part));
-    inp_buffer_clear(part);
-}
-
 static void flush(pprof *out) {
     out->failed |= out->top.failed;
+    if (!out->file) return;
     out->write_failed = !inp_output_file_write(out->file, inp_buffer_text(&out->top));
     inp_buffer_clear(&out->top);
 }
 
 static void end_message(pprof *out, unsigned field) {
-    put_part(&out->top, field, &out->message);
+    inp_put_part(&out->top, field, &out->message);
     flush(out);
 }
 
@@ -74,12 +50,12 @@ static uint32_t index_in(pprof *out, inp_table *table, const void *key, size_t s
 }
 
 static void put_string(pprof *out, inp_buffer *message, unsigned field, inprof_text text) {
-    put_number(message, field, index_in(out, &out->strings, text.data, text.size));
+    inp_put_number(message, field, index_in(out, &out->strings, text.data, text.size));
 }
 
-static void write_type(pprof *out, unsigned field, inp_column column) {
-    put_string(out, &out->message, TYPE_NAME, inp_text_of(inp_column_types[column].name));
-    put_string(out, &out->message, TYPE_UNIT, inp_text_of(inp_column_types[column].unit));
+static void write_type(pprof *out, unsigned field, const inp_column_type *type) {
+    put_string(out, &out->message, TYPE_NAME, inp_text_of(type->name));
+    put_string(out, &out->message, TYPE_UNIT, inp_text_of(type->unit));
     end_message(out, field);
 }
 
@@ -92,43 +68,55 @@ static uint32_t location_id(pprof *out, uint32_t stack) {
     return out->node_locations[stack];
 }
 
-static void write_sample(pprof *out, uint32_t site) {
-    const inprof_profile *profile = out->profile;
-    for (uint32_t stack = inp_site_at(profile, site)->stack; stack != INP_NODE_ROOT;
-         stack = inp_node_at(profile, stack)->caller)
-        put_varint(&out->inner, location_id(out, stack));
-    put_part(&out->message, SAMPLE_LOCATIONS, &out->inner);
+static void begin_sample(pprof *out, uint32_t stack, const inp_values *values) {
+    for (; stack != INP_NODE_ROOT; stack = inp_node_at(out->profile, stack)->caller)
+        inp_put_varint(&out->inner, location_id(out, stack));
+    inp_put_part(&out->message, SAMPLE_LOCATIONS, &out->inner);
     for (inp_column i = 0; i < INP_COLUMN_COUNT; i++)
-        if (inp_columns_have(profile->columns, i))
-            put_varint(&out->inner, (uint64_t)inp_total_at(profile, site)->of[i]);
-    put_part(&out->message, SAMPLE_VALUES, &out->inner);
-    inp_labels labels = inp_labels_of(profile, site);
-    for (inprof_tag label; inp_labels_next(&labels, &label);) {
-        /* pprof gives such keys a meaning of its own. */
-        if (label.key.size >= strlen("pprof::") &&
-            memcmp(label.key.data, "pprof::", strlen("pprof::")) == 0)
-            continue;
-        put_string(out, &out->inner, LABEL_KEY, label.key);
-        put_string(out, &out->inner, LABEL_TEXT, label.value);
-        put_part(&out->message, SAMPLE_LABEL, &out->inner);
-    }
+        if (inp_columns_have(out->columns, i)) inp_put_varint(&out->inner, (uint64_t)values->of[i]);
+    inp_put_part(&out->message, SAMPLE_VALUES, &out->inner);
+}
+
+static void put_label(pprof *out, inprof_text key, inprof_text value) {
+    if (inp_text_starts_with(key, "pprof::")) return; /* pprof gives those a meaning of its own */
+    put_string(out, &out->inner, LABEL_KEY, key);
+    put_string(out, &out->inner, LABEL_TEXT, value);
+    inp_put_part(&out->message, SAMPLE_LABEL, &out->inner);
+}
+
+static void write_site(pprof *out, uint32_t site) {
+    begin_sample(out, inp_site_at(out->profile, site)->stack, inp_total_at(out->profile, site));
+    inp_labels labels = inp_labels_of(out->profile, site);
+    for (inprof_tag label; inp_labels_next(&labels, &label);)
+        put_label(out, label.key, label.value);
+    end_message(out, PROFILE_SAMPLE);
+}
+
+static void write_sample(pprof *out, const inp_pprof_sample *sample) {
+    begin_sample(out, sample->place.stack, sample->values);
+    size_t count;
+    const inp_pair *pairs = inp_pairs_at(out->profile, sample->place.labels, &count);
+    for (const inp_pair *pair = pairs; pair < pairs + count; pair++)
+        put_label(out, inp_string_at(out->profile, pair->key),
+                  inp_string_at(out->profile, pair->value));
     end_message(out, PROFILE_SAMPLE);
 }
 
 /* Unless a mapping claims to be symbolised, pprof looks for its binary and warns. */
 static void end_mapping(pprof *out) {
-    put_number(&out->message, MAPPING_HAS_NAMES, true);
-    put_number(&out->message, MAPPING_HAS_FILES, true);
-    put_number(&out->message, MAPPING_HAS_LINES, true);
+    inp_put_number(&out->message, MAPPING_HAS_NAMES, true);
+    inp_put_number(&out->message, MAPPING_HAS_FILES, true);
+    inp_put_number(&out->message, MAPPING_HAS_LINES, true);
     end_message(out, PROFILE_MAPPING);
 }
 
 static void write_module(pprof *out, uint32_t index) {
     const inp_profile_module *module =
         inp_module_at(out->profile, INP_ITEMS(out->modules.keys, uint32_t)[index]);
-    put_number(&out->message, MAPPING_ID, PROGRAM_MAPPING + 1 + index);
-    put_number(&out->message, MAPPING_START, (uint64_t)(index + 1) << MODULE_ADDRESS_BITS);
-    put_number(&out->message, MAPPING_LIMIT, ((uint64_t)(index + 2) << MODULE_ADDRESS_BITS) - 1);
+    inp_put_number(&out->message, MAPPING_ID, PROGRAM_MAPPING + 1 + index);
+    inp_put_number(&out->message, MAPPING_START, (uint64_t)(index + 1) << MODULE_ADDRESS_BITS);
+    inp_put_number(&out->message, MAPPING_LIMIT,
+                   ((uint64_t)(index + 2) << MODULE_ADDRESS_BITS) - 1);
     put_string(out, &out->message, MAPPING_FILE, inp_string_at(out->profile, module->path));
     put_string(out, &out->message, MAPPING_BUILD_ID, inp_string_at(out->profile, module->build_id));
     end_mapping(out);
@@ -143,26 +131,26 @@ static void write_mapping(pprof *out) {
             inp_command_at(profile, inp_process_at(profile, i)->command, &count);
         if (count) program = inp_string_at(profile, command[0]);
     }
-    put_number(&out->message, MAPPING_ID, PROGRAM_MAPPING);
+    inp_put_number(&out->message, MAPPING_ID, PROGRAM_MAPPING);
     put_string(out, &out->message, MAPPING_FILE, program.size ? program : inp_text_of("(unknown)"));
     end_mapping(out);
 }
 
 static void write_location(pprof *out, uint32_t index) {
     const location *place = INP_ITEMS(out->locations.keys, location) + index;
-    put_number(&out->message, LOCATION_ID, index + 1);
+    inp_put_number(&out->message, LOCATION_ID, index + 1);
     const inp_function *function = inp_function_at(out->profile, place->function);
     uint64_t module = function->module
                           ? index_in(out, &out->modules, &function->module, sizeof(uint32_t)) + 1U
                           : 0;
-    put_number(&out->message, LOCATION_MAPPING, PROGRAM_MAPPING + module);
+    inp_put_number(&out->message, LOCATION_MAPPING, PROGRAM_MAPPING + module);
     if (function->address)
-        put_number(&out->message, LOCATION_ADDRESS,
-                   module << MODULE_ADDRESS_BITS | function->address);
-    put_number(&out->inner, LINE_FUNCTION,
-               index_in(out, &out->functions, &place->function, sizeof place->function) + 1);
-    put_number(&out->inner, LINE_NUMBER, place->line);
-    put_part(&out->message, LOCATION_LINE, &out->inner);
+        inp_put_number(&out->message, LOCATION_ADDRESS,
+                       module << MODULE_ADDRESS_BITS | function->address);
+    inp_put_number(&out->inner, LINE_FUNCTION,
+                   index_in(out, &out->functions, &place->function, sizeof place->function) + 1);
+    inp_put_number(&out->inner, LINE_NUMBER, place->line);
+    inp_put_part(&out->message, LOCATION_LINE, &out->inner);
     end_message(out, PROFILE_LOCATION);
 }
 
@@ -170,10 +158,10 @@ static void write_location(pprof *out, uint32_t index) {
 static void write_function(pprof *out, uint32_t index) {
     const inp_function *function =
         inp_function_at(out->profile, INP_ITEMS(out->functions.keys, uint32_t)[index]);
-    put_number(&out->message, FUNCTION_ID, index + 1);
+    inp_put_number(&out->message, FUNCTION_ID, index + 1);
     put_string(out, &out->message, FUNCTION_NAME, inp_string_at(out->profile, function->name));
     put_string(out, &out->message, FUNCTION_FILE, inp_string_at(out->profile, function->file));
-    put_number(&out->message, FUNCTION_START_LINE, function->first_line);
+    inp_put_number(&out->message, FUNCTION_START_LINE, function->first_line);
     end_message(out, PROFILE_FUNCTION);
 }
 
@@ -197,7 +185,7 @@ static uint64_t period_of(const inprof_profile *profile) {
     return profile->stats.requested_rate ? 1000000000 / profile->stats.requested_rate : 0;
 }
 
-static void write_summary(pprof *out) {
+static void write_losses(pprof *out) {
     const inp_stats *stats = &out->profile->stats;
     for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++)
         if (inp_stats_lost(stats, cause))
@@ -205,6 +193,17 @@ static void write_summary(pprof *out) {
                               out->inner.size ? "," : "Samples lost:", inp_cause_names[cause],
                               inp_stats_lost(stats, cause));
     end_comment(out);
+    for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++)
+        if (stats->lost_await[cause])
+            inp_buffer_printf(&out->inner, "%s %s %" PRIu64 " ns",
+                              out->inner.size ? "," : "Await time lost:", inp_cause_names[cause],
+                              stats->lost_await[cause]);
+    end_comment(out);
+}
+
+static void write_summary(pprof *out) {
+    const inp_stats *stats = &out->profile->stats;
+    write_losses(out);
     if (stats->error) inp_buffer_printf(&out->inner, "Sampling ended early: %s", stats->error);
     end_comment(out);
     if (stats->caveat) inp_buffer_printf(&out->inner, "Caveat: %s", stats->caveat);
@@ -213,21 +212,27 @@ static void write_summary(pprof *out) {
     if (!inp_is_plain_cpu(out->profile))
         put_string(out, &out->top, PROFILE_DEFAULT_TYPE,
                    inp_text_of(inp_shown_type(out->profile)->name));
-    put_number(&out->top, PROFILE_TIME, (uint64_t)out->profile->start * 1000);
+    inp_put_number(&out->top, PROFILE_TIME, (uint64_t)out->profile->start * 1000);
     int64_t covered = inp_profile_time_covered(out->profile, 0, INT64_MAX, false);
     out->failed |= covered < 0;
-    put_number(&out->top, PROFILE_DURATION, (uint64_t)covered * 1000);
-    put_number(&out->top, PROFILE_PERIOD, period_of(out->profile));
-    write_type(out, PROFILE_PERIOD_TYPE, inp_columns_main(out->profile->columns));
+    inp_put_number(&out->top, PROFILE_DURATION, (uint64_t)covered * 1000);
+    inp_put_number(&out->top, PROFILE_PERIOD, period_of(out->profile));
+    write_type(out, PROFILE_PERIOD_TYPE, inp_main_type(out->profile));
 }
 
-static void write_profile(pprof *out) {
+static bool begin(pprof *out) {
+    out->locations.key_size = sizeof(location);
+    out->functions.key_size = out->modules.key_size = sizeof(uint32_t);
+    out->node_locations = calloc(out->profile->nodes.count, sizeof(uint32_t));
+    if (!out->node_locations) return false;
     index_in(out, &out->strings, "", 0);
     for (inp_column column = 0; column < INP_COLUMN_COUNT; column++)
-        if (inp_columns_have(out->profile->columns, column))
-            write_type(out, PROFILE_SAMPLE_TYPE, column);
-    for (uint32_t i = 0; i < out->profile->sites.count && !out->failed && !out->write_failed; i++)
-        write_sample(out, i);
+        if (inp_columns_have(out->columns, column))
+            write_type(out, PROFILE_SAMPLE_TYPE, &inp_column_types[column]);
+    return true;
+}
+
+static void write_tables(pprof *out) {
     write_mapping(out);
     for (uint32_t i = 0; i < out->locations.count; i++)
         write_location(out, i);
@@ -235,29 +240,48 @@ static void write_profile(pprof *out) {
         write_module(out, i);
     for (uint32_t i = 0; i < out->functions.count; i++)
         write_function(out, i);
-    write_summary(out);
+}
+
+/* Frees all but `top`. */
+static bool end(pprof *out) {
     for (uint32_t i = 0; i < out->strings.count; i++) {
-        put_bytes(&out->top, PROFILE_STRING, inp_table_key(&out->strings, i));
+        inp_put_bytes(&out->top, PROFILE_STRING, inp_table_key(&out->strings, i));
         flush(out);
     }
+    free(out->node_locations);
+    inp_table_free(&out->strings);
+    inp_table_free(&out->locations);
+    inp_table_free(&out->functions);
+    inp_table_free(&out->modules);
+    inp_buffer_free(&out->message);
+    inp_buffer_free(&out->inner);
+    return !out->failed;
 }
 
 bool inp_write_pprof(const inprof_profile *profile, inp_output_file *file) {
-    pprof out = {.profile = profile,
-                 .file = file,
-                 .locations.key_size = sizeof(location),
-                 .functions.key_size = sizeof(uint32_t),
-                 .modules.key_size = sizeof(uint32_t),
-                 .node_locations = calloc(profile->nodes.count, sizeof(uint32_t))};
-    if (!out.node_locations) return false;
-    write_profile(&out);
-    free(out.node_locations);
-    inp_table_free(&out.strings);
-    inp_table_free(&out.locations);
-    inp_table_free(&out.functions);
-    inp_table_free(&out.modules);
+    pprof out = {.profile = profile, .file = file, .columns = profile->columns};
+    if (!begin(&out)) return false;
+    for (uint32_t i = 0; i < profile->sites.count && !out.failed && !out.write_failed; i++)
+        write_site(&out, i);
+    write_tables(&out);
+    write_summary(&out);
+    bool good = end(&out);
     inp_buffer_free(&out.top);
-    inp_buffer_free(&out.message);
-    inp_buffer_free(&out.inner);
-    return !out.failed;
+    return good;
+}
+
+bool inp_write_pprof_excerpt(const inprof_profile *profile, const inp_pprof_excerpt *excerpt,
+                             size_t limit, inp_buffer *bytes) {
+    pprof out = {.profile = profile, .columns = excerpt->columns, .top = *bytes};
+    if (!begin(&out)) return false;
+    for (size_t i = 0; i < excerpt->count && !out.failed && out.top.size <= limit; i++)
+        write_sample(&out, &excerpt->samples[i]);
+    write_tables(&out);
+    inp_put_number(&out.top, PROFILE_TIME, (uint64_t)excerpt->time);
+    inp_put_number(&out.top, PROFILE_DURATION, (uint64_t)excerpt->duration);
+    inp_put_number(&out.top, PROFILE_PERIOD, excerpt->period);
+    write_type(&out, PROFILE_PERIOD_TYPE, excerpt->period_type);
+    bool good = end(&out);
+    *bytes = out.top;
+    return good;
 }

@@ -53,3 +53,30 @@ bool inp_read_numbers(inprof_text message, uint64_t *numbers, size_t count) {
         if (field.tag < count) numbers[field.tag] = field.number;
     return message.size == 0;
 }
+
+void inp_put_varint(inp_buffer *out, uint64_t value) {
+    unsigned char bytes[10];
+    size_t size = 0;
+    for (; value >= 0x80; value >>= 7)
+        bytes[size++] = (unsigned char)(value | 0x80);
+    bytes[size++] = (unsigned char)value;
+    inp_buffer_append(out, bytes, size);
+}
+
+void inp_put_number(inp_buffer *out, unsigned field, uint64_t value) {
+    if (value == 0) return;
+    inp_put_varint(out, field << 3 | INP_WIRE_VARINT);
+    inp_put_varint(out, value);
+}
+
+void inp_put_bytes(inp_buffer *out, unsigned field, inprof_text bytes) {
+    inp_put_varint(out, field << 3 | INP_WIRE_DELIMITED);
+    inp_put_varint(out, bytes.size);
+    inp_buffer_append(out, bytes.data, bytes.size);
+}
+
+void inp_put_part(inp_buffer *out, unsigned field, inp_buffer *part) {
+    if (part->failed) out->failed = true;
+    inp_put_bytes(out, field, inp_buffer_text(part));
+    inp_buffer_clear(part);
+}

@@ -4,10 +4,16 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "os/programs.h"
 
 bool inp_library_import(const char *file, const inp_import *imports, size_t count,
                         inprof_error *error) {
-    void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    inp_buffer name = {0}, bundled = {0};
+    if (inp_buffer_printf(&name, "needs-%s", file)) inp_program_companion(name.data, &bundled);
+    void *library =
+        dlopen(bundled.size ? bundled.data : file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    inp_buffer_free(&name);
+    inp_buffer_free(&bundled);
     if (!library) return inp_fail(error, INPROF_UNSUPPORTED, "%s", dlerror());
     for (const inp_import *import = imports; import < imports + count; import++) {
         void *function = dlsym(library, import->name);

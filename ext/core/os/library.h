@@ -10,7 +10,8 @@ typedef struct inp_import {
     void *pointer; /* to the function pointer that gets it */
 } inp_import;
 
-/* It stays loaded. */
+/* It stays loaded. A wheel that bundles it under another name has an empty library, `needs-FILE`,
+ * which leads there. */
 bool inp_library_import(const char *file, const inp_import *imports, size_t count,
                         inprof_error *error);
 

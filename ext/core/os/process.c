@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/secrets.h"
 #include "base/text.h"
 #include "os/capture/system.h"
 #include "os/file.h"
@@ -33,20 +34,51 @@ void inp_process_command(inp_buffer *arguments) {
     inp_file_read("/proc/self/cmdline", 2048, arguments);
 }
 
-uint64_t inp_process_status(unsigned field) {
-    enum { STATE = 3 };
-    inp_buffer line = {0};
-    const char *at = inp_file_read("/proc/self/stat", 4096, &line) ? strrchr(line.data, ')') : NULL;
+enum { STATE = 3, THREADS = 20, START_TIME = 22, ARGUMENTS_START = 48, ARGUMENTS_END = 49 };
+
+static uint64_t field_in(const inp_buffer *line, unsigned field) {
+    const char *at = line->size ? strrchr(line->data, ')') : NULL;
     for (unsigned passed = STATE - 1; at && passed < field; passed++)
         at = strchr(at + 1, ' ');
-    uint64_t value = 0;
-    if (at) value = field == STATE ? (uint64_t)at[1] : strtoull(at, NULL, 10);
+    return !at ? 0 : field == STATE ? (uint64_t)at[1] : strtoull(at, NULL, 10);
+}
+
+uint64_t inp_process_status(unsigned field) {
+    inp_buffer line = {0};
+    uint64_t value = inp_file_read("/proc/self/stat", 4096, &line) ? field_in(&line, field) : 0;
     inp_buffer_free(&line);
     return value;
 }
 
+uint64_t inp_process_birth(pid_t pid) {
+    char path[32];
+    inp_buffer line = {0};
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    uint64_t birth = inp_process_is_gone(pid) ? 0 : UINT64_MAX;
+    if (inp_file_read(path, 4096, &line) && line.size) {
+        bool is_zombie = field_in(&line, STATE) == 'Z' && field_in(&line, THREADS) <= 1;
+        birth = is_zombie ? 0 : field_in(&line, START_TIME) + 1;
+    }
+    inp_buffer_free(&line);
+    return birth;
+}
+
+void inp_process_mask_secrets(const char *flag) {
+    uintptr_t start = inp_process_status(ARGUMENTS_START), end = inp_process_status(ARGUMENTS_END);
+    bool is_value = false;
+    for (char *word = (char *)start; start && word < (char *)end;) {
+        size_t size = strnlen(word, end - (uintptr_t)word),
+               skipped = is_value ? 0 : strlen(flag) + 1;
+        bool is_flag = strncmp(word, flag, strlen(flag)) == 0;
+        if (size == 2 && memcmp(word, "--", 2) == 0) break;
+        if (is_value || (is_flag && size > skipped && word[skipped - 1] == '='))
+            inp_secrets_mask(word + skipped, size - skipped);
+        is_value = !is_value && is_flag && size == strlen(flag);
+        word += size + 1;
+    }
+}
+
 void inp_process_retitle(inprof_text title) {
-    enum { ARGUMENTS_START = 48, ARGUMENTS_END };
     uintptr_t start = inp_process_status(ARGUMENTS_START), end = inp_process_status(ARGUMENTS_END);
     if (!start || end <= start) return;
     memset((char *)start, 0, end - start);
@@ -95,6 +127,17 @@ static bool is_stderr(int fd) {
     return fstat(fd, &file) == 0 && file.st_dev == stderr_device && file.st_ino == stderr_inode;
 }
 
+bool inp_process_has_other_stderr(pid_t pid) {
+    char path[32];
+    struct stat file;
+    snprintf(path, sizeof path, "/proc/%d/fd/2", pid);
+    if (stat(path, &file) == 0) return file.st_dev != stderr_device || file.st_ino != stderr_inode;
+    /* One that is exiting has lost its working directory too. */
+    bool is_closed = errno == ENOENT;
+    snprintf(path, sizeof path, "/proc/%d/cwd", pid);
+    return is_closed && stat(path, &file) == 0;
+}
+
 /* For a thread with a descriptor table of its own. */
 static int borrow_stderr(void) {
     enum { PIDFD_OPEN = 434, PIDFD_GETFD = 438 };
@@ -105,8 +148,7 @@ static int borrow_stderr(void) {
     return open("/proc/self/fd/2", O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 
-/* A full pipe must not hold the host up, nor a closed one kill it. */
-static void write_harmlessly(int fd, const char *line, size_t size) {
+void inp_write_harmlessly(int fd, const char *line, size_t size) {
     struct pollfd writable = {.fd = fd, .events = POLLOUT};
     if (poll(&writable, 1, 100) <= 0 || writable.revents != POLLOUT) return;
     sigset_t previous, broken;
@@ -131,12 +173,12 @@ void inp_say(const char *format, ...) {
     line[size++] = '\n';
 
     if (is_stderr(STDERR_FILENO)) {
-        write_harmlessly(STDERR_FILENO, line, size);
+        inp_write_harmlessly(STDERR_FILENO, line, size);
         return;
     }
     int fd = borrow_stderr();
     if (fd < 0) return;
-    if (is_stderr(fd)) write_harmlessly(fd, line, size);
+    if (is_stderr(fd)) inp_write_harmlessly(fd, line, size);
     close(fd);
 }
 

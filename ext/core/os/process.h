@@ -31,6 +31,14 @@ void inp_process_let_go_of_descriptors(bool keeps_stderr);
  */
 uint64_t inp_process_status(unsigned field);
 
+/* Takes what base/secrets.h knows out of that flag's value in the command line, and so in `argv`.
+ */
+void inp_process_mask_secrets(const char *flag);
+
+/* A number that is larger for a younger process. 0 once it has ended, even if nobody has waited for
+ * it, and UINT64_MAX if /proc hides it. */
+uint64_t inp_process_birth(pid_t pid);
+
 bool inp_process_is_gone(pid_t pid);
 bool inp_process_has_children(void);
 
@@ -39,6 +47,12 @@ uint64_t inp_pid_namespace(void);
 
 /* Notes which file stderr is. inp_say writes to no other, whatever takes that descriptor later. */
 void inp_remember_stderr(void);
+
+/* Whether that process has closed the one that was noted, or has replaced it. */
+bool inp_process_has_other_stderr(pid_t pid);
+
+/* A full pipe does not hold the caller up, nor does a closed one kill it. */
+void inp_write_harmlessly(int fd, const char *line, size_t size);
 
 /* One line on stderr, from any thread. */
 void inp_say(const char *format, ...) __attribute__((format(printf, 1, 2)));

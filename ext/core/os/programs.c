@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <glob.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -42,6 +44,42 @@ bool inp_program_beside(const char *name, inp_buffer *path) {
     char own[PATH_MAX];
     const char *slash = realpath(OWN_LINK, own) ? strrchr(own, '/') : NULL;
     return slash && find_in((inprof_text){own, (size_t)(slash - own)}, name, path);
+}
+
+static bool find_resolved(const char *directory, const char *name, inp_buffer *path) {
+    char guess[2 * PATH_MAX], found[PATH_MAX];
+    snprintf(guess, sizeof guess, "%s/%s", directory, name);
+    return realpath(guess, found) && inp_buffer_printf(path, "%s", found);
+}
+
+static bool find_in_wheel(const char *bin, const char *name, inp_buffer *path) {
+    inp_buffer pattern = {0};
+    for (const char *at = bin; *at; at++)
+        inp_buffer_printf(&pattern, "%s%c", strchr("\\*?[", *at) ? "\\" : "", *at);
+    glob_t packages = {0};
+    if (inp_buffer_printf(&pattern, "/../lib*/python3*/*-packages/inprof"))
+        glob(pattern.data, 0, NULL, &packages);
+    bool is_found = false;
+    for (size_t i = 0; i < packages.gl_pathc && !is_found; i++)
+        is_found = find_resolved(packages.gl_pathv[i], name, path);
+    globfree(&packages);
+    inp_buffer_free(&pattern);
+    return is_found;
+}
+
+bool inp_program_companion(const char *name, inp_buffer *path) {
+    static const char anchor;
+    Dl_info own = {0}, program = {0};
+    dladdr(&anchor, &own);
+    dladdr((void *)getauxval(AT_PHDR), &program);
+    bool is_executable = own.dli_fbase == program.dli_fbase;
+    char home[PATH_MAX], share[PATH_MAX + 32];
+    if (!realpath(is_executable ? OWN_LINK : own.dli_fname, home)) return false;
+    *strrchr(home, '/') = '\0';
+    snprintf(share, sizeof share, "%s/../share/inprof", home);
+    /* The package's come before share/, since the libraries that a wheel bundles lie with them. */
+    return find_resolved(home, name, path) || (is_executable && find_in_wheel(home, name, path)) ||
+           find_resolved(share, name, path);
 }
 
 bool inp_program_on_path(const char *name, inp_buffer *path) {

@@ -12,6 +12,11 @@ bool inp_program_own(const char *symbol, inp_buffer *path);
 /* In the directory of this process's own. */
 bool inp_program_beside(const char *name, inp_buffer *path);
 
+/* A file of this installation: beside the library or executable that holds this code, in share/
+ * beside its directory, or in the Python package that came with the executable. This one resolves
+ * links. */
+bool inp_program_companion(const char *name, inp_buffer *path);
+
 bool inp_program_on_path(const char *name, inp_buffer *path);
 
 #endif

@@ -12,6 +12,7 @@
 #include "os/signal.h"
 #include "os/timer.h"
 #include "report/save.h"
+#include "sampler/pushing.h"
 #include "sampler/standby.h"
 
 /* A disk that hangs must not keep the process from ending. */
@@ -23,6 +24,8 @@ inp_session *_Atomic inp_current_session;
 static const inprof_runtime *_Atomic runtime = &inp_plain_runtime;
 static inp_stats last_stats;
 static inprof_error last_error;
+static bool last_pushed;
+static inp_push_tally last_tally;
 
 void inprof_runtime_set(const inprof_runtime *chosen) {
     runtime = chosen;
@@ -42,6 +45,7 @@ void inp_control_end_own_part(uint64_t timeout) {
     if (!session) return;
     bool ended = inp_session_end(session, timeout);
     inp_session_stats(session, &last_stats);
+    last_pushed = false;
     if (last_stats.error) {
         last_error = session->error;
         last_stats.error = last_error.message;
@@ -53,10 +57,11 @@ void inp_control_end_own_part(uint64_t timeout) {
     inp_session_free(session);
 }
 
-static bool complete_output(const inp_output *output, uint64_t root, bool owns_output, bool at_exit,
+static bool complete_output(const inp_family *family, uint64_t root, bool owns_output, bool at_exit,
                             inprof_profile **profile, inprof_error *error) {
-    bool saves = owns_output &&
-                 (output->kind == INP_OUTPUT_FILE || (output->kind == INP_OUTPUT_NONE && at_exit));
+    const inp_output *output = &family->output;
+    bool saves = owns_output && (output->kind == INP_OUTPUT_FILE ||
+                                 (output->kind == INP_OUTPUT_NONE && at_exit && !family->pushes));
     inprof_profile *loaded = NULL;
     if (saves || profile) {
         bool totals_only = !profile && !inp_save_needs_samples(output->file);
@@ -74,13 +79,23 @@ static bool complete_output(const inp_output *output, uint64_t root, bool owns_o
     return true;
 }
 
+static bool end_pushing(const inp_family *family, bool spares_survivors, bool is_locked) {
+    inp_push_tally tally;
+    bool is_taken_over = inp_pushing_end(family, spares_survivors, &tally);
+    if (!is_locked && pthread_mutex_trylock(&inp_control_lock) != 0) return is_taken_over;
+    last_pushed = true;
+    last_tally = tally;
+    if (!is_locked) pthread_mutex_unlock(&inp_control_lock);
+    return is_taken_over;
+}
+
 /* Under the lock. With `unlocks`, others need not wait while the recording is read. */
 static bool finish(bool at_exit, inprof_profile **profile, bool unlocks, inprof_error *error) {
     const inp_session *session = inp_current_session;
     inp_family family = session->family; /* its page and its tags go with the session */
     uint64_t root = root_of(session);
     bool owns_output = session->owns_output;
-    bool spares_children = at_exit && family.output.kind == INP_OUTPUT_DIRECTORY;
+    bool spares_children = at_exit && inp_family_outlives_founder(&family);
     if (owns_output && !spares_children) *family.has_stopped = true;
     inp_control_end_own_part(at_exit ? LONGEST_WAIT_AT_EXIT : UINT64_MAX);
     if (unlocks) pthread_mutex_unlock(&inp_control_lock);
@@ -89,8 +104,9 @@ static bool finish(bool at_exit, inprof_profile **profile, bool unlocks, inprof_
         inp_family_count_missed(&family, &missed);
         inp_missed_say(&missed);
         inp_family_uproot(&family, spares_children);
+        if (family.pushes && end_pushing(&family, spares_children, !unlocks)) return true;
     }
-    return complete_output(&family.output, root, owns_output, at_exit, profile, error);
+    return complete_output(&family, root, owns_output, at_exit, profile, error);
 }
 
 bool inp_control_finish(bool at_exit, inprof_profile **profile, inprof_error *error) {
@@ -155,7 +171,10 @@ static bool carry_on(inp_family *family, const inp_session *current, inprof_erro
     family->options = options;
     inp_birth birth = {.parent_id = current->id, .parent_pid = getppid(), .owns_output = true};
     inp_control_end_own_part(UINT64_MAX);
-    return inp_control_open(family, &birth, error);
+    /* Its destination may have changed. */
+    int64_t since = family->pushes ? inp_wall_time() : 0;
+    inp_pushing_end(family, false, NULL);
+    return inp_pushing_begin(family, since, error) && inp_control_open(family, &birth, error);
 }
 
 static void leave_inherited(const inp_session *current) {
@@ -177,6 +196,8 @@ static bool start(inp_family *family, inprof_error *error) {
     const inp_options *options = &family->options;
     inp_remember_stderr();
     if (options->standby) {
+        if (options->destination.server)
+            return inp_fail(error, INPROF_BAD_ARGUMENT, INP_STANDBY_CANNOT_PUSH);
         if (current && !current->family.is_guest) leave_inherited(current);
         return inp_standby_begin(family, error);
     }
@@ -186,8 +207,10 @@ static bool start(inp_family *family, inprof_error *error) {
         return carry_on(family, current, error);
     if (current) leave_inherited(current);
     if ((runtime->follows_exec && options->subprocesses && !inp_family_plant(family, error)) ||
+        !inp_pushing_begin(family, 0, error) ||
         !inp_control_open(family, &(inp_birth){.parent_pid = getppid(), .owns_output = true},
                           error)) {
+        inp_pushing_end(family, false, NULL);
         inp_family_uproot(family, false);
         inp_output_remove_parts(&family->output);
         return false;
@@ -266,6 +289,9 @@ void inprof_stats(inprof_stat_visitor *visit, void *context) {
         reason = session ? session->error : last_error;
         stats.error = reason.message;
     }
+    bool pushes = session ? session->family.pushes : last_pushed;
+    inp_push_tally tally = session && pushes ? inp_pushing_tally(&session->family) : last_tally;
     pthread_mutex_unlock(&inp_control_lock);
     inp_stats_visit(&stats, visit, context);
+    if (pushes) inp_push_tally_visit(&tally, visit, context);
 }

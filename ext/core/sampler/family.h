@@ -21,6 +21,7 @@ typedef struct inp_family {
     const char *caveat;       /* what the mode cannot tell here, or NULL; it lasts for ever */
     atomic_bool *has_stopped; /* shared with forked relatives */
     bool has_tree;
+    bool pushes;     /* it has an uploader */
     bool is_guest;   /* of `inprof attach`, whose lease takes the place of a tree file */
     bool was_joined; /* through exec, by this process or one that it was forked from */
 } inp_family;
@@ -30,6 +31,12 @@ bool inp_family_plant(inp_family *family, inprof_error *error);
 inp_path inp_family_tree(const inp_family *family);
 
 bool inp_family_has_stopped(const inp_family *family);
+
+/* Whether what its children record after the first process's end still goes somewhere. */
+static inline bool inp_family_outlives_founder(const inp_family *family) {
+    return family->output.kind == INP_OUTPUT_DIRECTORY ||
+           (family->output.kind == INP_OUTPUT_NONE && family->pushes);
+}
 
 /* Tells those that came through exec to stop. If `spares_survivors`, it leaves the tree file for as
  * long as this process has any children or relatives. */

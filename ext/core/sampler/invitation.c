@@ -33,6 +33,7 @@ void inp_invitation_write(const inp_family *family, inp_host host, inp_buffer *o
                       host.id, (unsigned)host.pid, host.owns_output, family->pid_namespace,
                       (unsigned)family->output.kind);
     if (family->is_guest) put_pair("guest", "1", out);
+    if (family->pushes) put_pair("pushes", "1", out);
     put_pair("directory", family->output.directory, out);
     put_pair("file", family->output.file, out);
     inp_options_list(&family->options, put_pair, out);
@@ -71,6 +72,7 @@ static bool read_pair(inprof_text key, inprof_text value, inp_family *family, in
     if (inp_text_is(key, "pid")) host->pid = (pid_t)number;
     if (inp_text_is(key, "owns")) host->owns_output = number != 0;
     if (inp_text_is(key, "guest")) family->is_guest = number != 0;
+    if (inp_text_is(key, "pushes")) family->pushes = number != 0;
     if (inp_text_is(key, "directory")) return read_path(value, family->output.directory);
     if (inp_text_is(key, "file")) return read_path(value, family->output.file);
     if (!inp_text_is(key, "kind")) return inp_options_take(&family->options, key.data, value.data);

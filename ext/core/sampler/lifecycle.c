@@ -207,7 +207,8 @@ void inprof_before_exit(bool abruptly) {
     inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);
     if (!session) return;
     if (abruptly && (!session->owns_output || (inp_has_forked && !session->is_torn_down))) {
-        if (session->owns_output && session->family.output.kind == INP_OUTPUT_NONE)
+        if (session->owns_output && session->family.output.kind == INP_OUTPUT_NONE &&
+            !session->family.pushes)
             inp_say("the recording is in %s", session->family.output.directory);
         inp_session_write_rest(session, LONGEST_WAIT_TO_LEAVE); /* the kernel frees it sooner */
         pthread_mutex_unlock(&inp_control_lock);

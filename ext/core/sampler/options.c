@@ -61,22 +61,15 @@ static bool set_rate(inp_options *options, const char *text) {
     return parse_range(text, 1, 10000, &options->rate);
 }
 
-static inprof_text trimmed(const char *start, const char *end) {
-    while (start < end && *start == ' ')
-        start++;
-    while (end > start && end[-1] == ' ')
-        end--;
-    return (inprof_text){start, (size_t)(end - start)};
-}
-
 static bool set_tags(inp_options *options, const char *text) {
     inp_buffer tags = {0};
     bool valid = true;
     for (const char *at = text; valid && *at;) {
         const char *end = strchrnul(at, ','), *equals = memchr(at, '=', (size_t)(end - at));
-        valid = equals && inp_buffer_append(
-                              &tags, &(inprof_tag){trimmed(at, equals), trimmed(equals + 1, end)},
-                              sizeof(inprof_tag));
+        valid = equals && inp_buffer_append(&tags,
+                                            &(inprof_tag){inp_text_trimmed(at, equals),
+                                                          inp_text_trimmed(equals + 1, end)},
+                                            sizeof(inprof_tag));
         at = *end ? end + 1 : end;
     }
     inprof_tags_release(options->tags);
@@ -131,6 +124,42 @@ static bool set_max_size(inp_options *options, const char *text) {
            number <= (uint64_t)INT64_MAX >> shift && options->max_size >= 64 << 10;
 }
 
+static bool set_server(inp_options *options, const char *text) {
+    options->destination.server = text;
+    return inp_url_parse(text, &(inp_url){0});
+}
+
+static bool is_name(const char *text) {
+    inprof_text name = inp_text_of(text);
+    return name.size > 0 && name.size <= 1024 && inp_text_is_valid(name) &&
+           inp_header_value_is_valid(name);
+}
+
+static bool set_service(inp_options *options, const char *text) {
+    options->destination.service = text;
+    return is_name(text);
+}
+
+static bool set_tenant(inp_options *options, const char *text) {
+    options->destination.tenant = text;
+    return is_name(text);
+}
+
+static bool set_auth(inp_options *options, const char *text) {
+    options->destination.auth = text;
+    return strchr(text, ':') != NULL;
+}
+
+static bool set_headers(inp_options *options, const char *text) {
+    options->destination.headers = text;
+    return inp_headers_are_valid(text);
+}
+
+static bool set_labels(inp_options *options, const char *text) {
+    options->destination.labels = text;
+    return inp_asked_labels_are_valid(text);
+}
+
 static const struct option {
     const char *name;
     bool (*set)(inp_options *options, const char *text);
@@ -148,6 +177,12 @@ static const struct option {
     {"max_size", set_max_size, "a number of bytes, from 64 KiB, such as 1048576, 200MiB or 1GiB"},
     {"alloc_interval", set_alloc_interval, "a whole number of allocations, from 1 to 100000000"},
     {"standby", set_standby, "true or false"},
+    {"server", set_server, "a URL such as https://HOST or http://HOST:PORT/PATH"},
+    {"service", set_service, "a name of up to 1024 bytes, without control characters"},
+    {"auth", set_auth, "USER:PASSWORD"},
+    {"tenant", set_tenant, "a name of up to 1024 bytes, without control characters"},
+    {"headers", set_headers, "NAME=VALUE pairs between commas, or NAME: VALUE lines"},
+    {"labels", set_labels, "some of pid, thread_id and thread_name, between commas"},
 };
 
 static const struct option *option_named(inprof_text name, bool any_case) {
@@ -183,8 +218,9 @@ void inp_options_list(const inp_options *options,
 
 bool inp_options_take(inp_options *options, const char *name, const char *value) {
     const struct option *option = option_named(inp_text_of(name), false);
-    return !option || option->set == set_output || option->set == set_tags ||
-           option->set(options, value);
+    bool is_listed = option && option->set != set_output && option->set != set_tags &&
+                     option < option_named(inp_text_of("server"), false);
+    return !is_listed || option->set(options, value);
 }
 
 static bool refuse_name(inprof_text name, inprof_error *error) {
@@ -200,8 +236,12 @@ static bool refuse_name(inprof_text name, inprof_error *error) {
 static bool apply(inp_options *options, const struct option *option, inprof_text spelled,
                   const char *text, inprof_error *error) {
     if (!option) return refuse_name(spelled, error);
-    return option->set(options, text) ||
-           inp_fail(error, INPROF_BAD_ARGUMENT, "%.*s must be %s, not '%.200s'", (int)spelled.size,
+    if (option->set(options, text)) return true;
+    if (option->set == set_server || option->set == set_auth || option->set == set_headers)
+        return inp_fail(error, INPROF_BAD_ARGUMENT,
+                        "%.*s must be %s (the value is not shown, as it may hold a credential)",
+                        (int)spelled.size, spelled.data, option->allowed);
+    return inp_fail(error, INPROF_BAD_ARGUMENT, "%.*s must be %s, not '%.200s'", (int)spelled.size,
                     spelled.data, option->allowed, text);
 }
 
@@ -224,6 +264,13 @@ static bool apply_environment(inp_options *options, const bool *is_given, inprof
     return true;
 }
 
+static bool check_together(const inp_options *options, inprof_error *error) {
+    return !options->destination.server || options->destination.service ||
+           inp_fail(
+               error, INPROF_BAD_ARGUMENT,
+               "a server needs a service too: the name under which Grafana shows the profiles");
+}
+
 static bool apply_all(const inprof_option *given, size_t count, const inprof_tags *tags,
                       inp_options *options, inprof_error *error) {
     bool is_given[INP_LENGTH(table)] = {false};
@@ -242,7 +289,7 @@ static bool apply_all(const inprof_option *given, size_t count, const inprof_tag
     }
     options->standby_is_given = options->standby;
     options->output_is_given = options->output != NULL;
-    return apply_environment(options, is_given, error);
+    return apply_environment(options, is_given, error) && check_together(options, error);
 }
 
 bool inp_options_read(const inprof_option *given, size_t count, const inprof_tags *tags,

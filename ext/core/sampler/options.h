@@ -6,6 +6,7 @@
 #include "inprof.h"
 #include "os/capture/timer_signal.h"
 #include "profile/modes.h"
+#include "push/destination.h"
 
 typedef struct inp_options {
     const char *output;   /* borrowed; NULL if there is none */
@@ -22,12 +23,13 @@ typedef struct inp_options {
     bool native;
     bool standby;
     bool standby_is_given;
+    inp_destination destination; /* borrowed, as the output is */
 } inp_options;
 
 extern const inp_options inp_default_options;
 
-/* For a process that is to sample alike: all but the output and the tags, as text. The second sets
- * one of those, and ignores a name that it does not know. */
+/* For a process that is to sample alike: all but the output, the tags and the destination, as text.
+ * The second sets one of those, and ignores a name that it does not know. */
 void inp_options_list(const inp_options *options,
                       void (*visit)(const char *name, const char *value, void *context),
                       void *context);

@@ -9,6 +9,7 @@
 #include "sampler/guest.h"
 #include "sampler/last_thread.h"
 #include "sampler/lease.h"
+#include "sampler/pushing.h"
 
 /* Chores whose cost grows with the threads or the files take at most this share of a core. */
 enum { CHORE_SHARE = 400 };
@@ -78,6 +79,17 @@ static void salvage_if_due(inp_session *session, bool is_last) {
         rest_after(cpu_before, INP_SECOND / 2, inp_has_forked ? 2 * INP_SECOND : 60 * INP_SECOND);
 }
 
+static void look_at_uploader_if_due(inp_session *session) {
+    uint64_t now = inp_monotonic_time();
+    if (!session->family.pushes || !session->owns_output || now < session->next_look_at_uploader)
+        return;
+    session->next_look_at_uploader = now + 10 * INP_SECOND;
+    if (inp_pushing_goes_on(&session->family)) return;
+    session->next_look_at_uploader = UINT64_MAX;
+    inp_say("pushing has ended: its process has been killed. The recording goes on in %s",
+            session->family.output.directory);
+}
+
 static void add_counters_if_due(inp_session *session, bool everything) {
     inp_chunk_writer *writer = session->recording.transcriber.writer;
     uint64_t now = inp_monotonic_time();
@@ -142,6 +154,7 @@ static inp_pace pass(void *context) {
     if (is_last) inp_threads_disarm(&session->threads);
     inp_pace pace = flush(session, everything);
     salvage_if_due(session, is_last);
+    look_at_uploader_if_due(session);
     if (is_last) {
         inp_watch_close(&session->watch);
         inp_recording_close(&session->recording);

@@ -10,18 +10,9 @@
 
 enum { SHARES = 8 };
 
-typedef struct path {
-    char text[PATH_MAX + 32];
-} path;
-
-static path path_of(const inp_segments *segments, uint32_t number) {
-    path result;
-    snprintf(result.text, sizeof result.text, INP_SEGMENT_NAME, segments->stem, number);
-    return result;
-}
-
 static int open_segment(const inp_segments *segments, uint32_t number, int flags) {
-    return open(path_of(segments, number).text, flags | O_WRONLY | O_NOFOLLOW | O_CLOEXEC, 0666);
+    return open(inp_segment_path_of(segments->stem, number).text,
+                flags | O_WRONLY | O_NOFOLLOW | O_CLOEXEC, 0666);
 }
 
 static void hold_or_close(inp_segments *segments, int fd) {
@@ -77,7 +68,7 @@ bool inp_segments_rotate(inp_segments *segments, bool is_reluctant) {
         return false;
     while (segments->oldest + 1 < segments->newest &&
            total_size(segments) + share > segments->max_size) {
-        unlink(path_of(segments, segments->oldest).text);
+        unlink(inp_segment_path_of(segments->stem, segments->oldest).text);
         segments->expired += segments->kept[segments->oldest++ % INP_MOST_SEGMENTS].samples;
     }
     return true;
@@ -91,5 +82,5 @@ void inp_segments_hold(inp_segments *segments, bool hold) {
 
 void inp_segments_remove_all(inp_segments *segments) {
     for (uint32_t number = segments->oldest; number <= segments->newest; number++)
-        unlink(path_of(segments, number).text);
+        unlink(inp_segment_path_of(segments->stem, number).text);
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "os/process.h"
 #include "os/signal.h"
@@ -50,6 +51,7 @@ static inp_columns types_of(const inp_family *family) {
 static bool pack_process(const inp_session *session, const inp_birth *birth, inp_buffer *out) {
     inp_buffer command = {0}, arguments = {0};
     inp_process_command(&command);
+    inp_secrets_mask(command.data, command.size);
     for (size_t at = 0; at < command.size;) {
         inprof_text argument = {command.data + at, strnlen(command.data + at, command.size - at)};
         inp_buffer_append(&arguments, &argument, sizeof argument);

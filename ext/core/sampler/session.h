@@ -50,6 +50,7 @@ typedef struct inp_session {
     uint64_t next_salvage;
     uint64_t next_counters;
     uint64_t host_cpu_at_audit;
+    uint64_t next_look_at_uploader;
     bool has_told_of_disk;
 } inp_session;
 

@@ -6,6 +6,7 @@
 #include "format/file_names.h"
 #include "sampler/control.h"
 #include "sampler/lease.h"
+#include "sampler/pushing.h"
 
 #define LONGEST_WAIT (2 * INP_SECOND)
 
@@ -29,6 +30,8 @@ static void hand_over(inp_session *session, uid_t user) {
         memcpy(session->family.output.directory, place, PATH_MAX);
     if (session->owns_output && session->family.has_tree)
         give_away(inp_family_tree(&session->family).text, user, place);
+    if (session->owns_output && session->family.pushes)
+        give_away(inp_pushing_fifo(&session->family).text, user, NULL);
     inp_buffer path = {0};
     for (uint32_t number = segments->oldest; number <= segments->newest; number++) {
         if (inp_buffer_printf(&path, INP_SEGMENT_NAME, segments->stem, number))

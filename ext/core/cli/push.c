@@ -1,0 +1,145 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/input.h"
+#include "cli/sampling_flags.h"
+#include "os/capture/system.h"
+#include "os/process.h"
+#include "os/thread.h"
+#include "push/follower.h"
+#include "push/replay.h"
+
+enum { FOLLOW, LEDGER, SERVER };
+
+#define TIME_TO_FINISH (2 * INP_SECOND)
+
+/* They are blocked, so that a window which is on its way is seen to its end. */
+static void pause_for(inp_sender *sender, uint64_t timeout) {
+    struct timespec wait = inp_timespec(timeout);
+    if (sigtimedwait(sender->context, NULL, &wait) > 0) inp_sender_hurry(sender, TIME_TO_FINISH);
+}
+
+static bool add_ledger_for(const char *path, inp_sender *sender, const inp_destination *destination,
+                           inprof_error *error) {
+    char directory[PATH_MAX] = ".";
+    struct stat status = {.st_mode = S_IFREG}; /* the parts of a missing file lie beside it */
+    stat(path, &status);
+    const char *slash = strrchr(path, '/');
+    if (S_ISDIR(status.st_mode))
+        snprintf(directory, sizeof directory, "%s", path);
+    else if (S_ISREG(status.st_mode) && slash && !inp_text_starts_with(inp_text_of(path), "/dev/"))
+        snprintf(directory, sizeof directory, "%.*s", (int)(slash - path) + 1, path);
+    inprof_error cause;
+    return inp_ledger_add_directory(&sender->ledger, directory, destination, &cause) ||
+           inp_fail(error, cause.kind, "%.900s. Name another place with --ledger", cause.message);
+}
+
+static bool open_sender(const inp_call *call, const inp_destination *destination,
+                        inp_sender *sender, inprof_error *error) {
+    if (!inp_sender_open(sender, destination, error)) return false;
+    if (call->values[LEDGER])
+        return inp_ledger_add_directory(&sender->ledger, call->values[LEDGER], destination, error);
+    for (size_t i = 0; i < call->operand_count; i++)
+        if (!add_ledger_for(call->operands[i], sender, destination, error)) return false;
+    return true;
+}
+
+static bool follow(const char *directory, inp_sender *sender, inprof_error *error) {
+    inp_follower follower = {sender, .census = {.directory = directory}};
+    bool good = true, is_last = false;
+    for (uint64_t next = inp_monotonic_time(); good && !is_last;) {
+        for (uint64_t now; (now = inp_monotonic_time()) < next && !sender->deadline;)
+            pause_for(sender, next - now);
+        next = inp_monotonic_time() + INP_WINDOW_MICROSECONDS * INP_MICROSECOND;
+        is_last = sender->deadline != 0;
+        good =
+            inp_follower_catch_up(&follower) || inp_fail_errno(error, "cannot read %s", directory);
+    }
+    inp_follower_free(&follower);
+    return good;
+}
+
+static bool replay(inprof_profile *profile, inp_sender *sender, inprof_error *error) {
+    inp_replay_omissions omitted = {0};
+    if (!inp_replay(profile, sender, &omitted, error)) return false;
+    if (omitted.samples)
+        inp_say("left out %" PRIu64 " samples that had been pushed before", omitted.samples);
+    if (omitted.processes)
+        inp_say("left out %" PRIu64 " processes that another inprof is pushing", omitted.processes);
+    return true;
+}
+
+/* Without a profile, it follows the directory. */
+static int push(const inp_call *call, const inp_destination *destination, inprof_profile *profile) {
+    sigset_t endings, mask;
+    sigemptyset(&endings);
+    const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < INP_LENGTH(signals); i++) {
+        struct sigaction action;
+        sigaction(signals[i], NULL, &action);
+        if (action.sa_handler != SIG_IGN) sigaddset(&endings, signals[i]);
+    }
+    pthread_sigmask(SIG_BLOCK, &endings, &mask);
+    void (*on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
+    inp_sender sender = {pause_for, &endings, .is_patient = !profile};
+    inprof_error error;
+    bool is_open = open_sender(call, destination, &sender, &error);
+    bool good = is_open && (profile ? replay(profile, &sender, &error)
+                                    : follow(call->operands[0], &sender, &error));
+    if (is_open) inp_sender_say_tally(&sender);
+    int status = !good                              ? inp_cli_fail(&error)
+                 : inp_sender_has_lost_any(&sender) ? INP_EXIT_FAILURE
+                                                    : INP_EXIT_SUCCESS;
+    inp_sender_close(&sender);
+    signal(SIGPIPE, on_broken_pipe);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return status;
+}
+
+static int run(const inp_call *call) {
+    inp_options options;
+    inprof_error error;
+    if (!inp_sampling_flags_read(call, SERVER, &options, &error))
+        return inp_cli_wrong_call(call->command, "%s", error.message);
+    inprof_tags_release(options.tags);
+    if (!options.destination.server)
+        return inp_cli_wrong_call(call->command, "--server URL is needed");
+    inp_remember_stderr();
+    if (call->values[FOLLOW] && strcmp(call->values[FOLLOW], "true") == 0) {
+        struct stat status;
+        if (call->operand_count != 1 || call->filter_count ||
+            stat(call->operands[0], &status) != 0 || !S_ISDIR(status.st_mode))
+            return inp_cli_wrong_call(call->command,
+                                      "--follow takes one directory that exists, and no filters");
+        return push(call, &options.destination, NULL);
+    }
+    inprof_profile *profile;
+    int status =
+        inp_input_load(call, call->operands, call->operand_count, INP_DETAIL_SAMPLES, &profile);
+    if (profile) status = push(call, &options.destination, profile);
+    inprof_profile_free(profile);
+    return status;
+}
+
+const inp_command inp_push_command = {
+    .name = "push",
+    .usage = "PROFILE... [FILTERS] [--follow] --server URL --service NAME",
+    .summary = "Send profiles to a Pyroscope server, and none of them twice",
+    .details = INP_PUSH_DETAILS
+    "  -f, --follow           go on sending what is recorded in one directory\n"
+    "  --ledger DIRECTORY     where to note what has been sent; beside the profiles\n"
+    "                         by default\n"
+    "\nAn option that is not given comes from its INPROF_* variable, if that is set.\n",
+    .flags = {[FOLLOW] = {"--follow", .letter = "-f", .is_switch = true},
+              [LEDGER] = {.name = "--ledger"},
+              INP_PUSH_FLAGS},
+    .takes_filters = true,
+    .run = run,
+};

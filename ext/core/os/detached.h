@@ -1,0 +1,16 @@
+/* A helper process that the host does not notice: it is not its child, so no SIGCHLD comes and no
+ * wait finds it. Context: anywhere but a signal handler; one thread at a time. */
+#ifndef INP_OS_DETACHED_H
+#define INP_OS_DETACHED_H
+
+#include "inprof/common.h"
+
+/* Returns a socket to its standard input, on which each call waits for at most 10 seconds, or -1.
+ * It shares the host's stderr. */
+int inp_detached_start(const char *program, inprof_error *error);
+
+/* For the helper, first of all. It leaves the host's session, lets go of the host's descriptors,
+ * gets /dev/null for standard output, and ignores the signals that stop a whole service. */
+void inp_detached_settle(void);
+
+#endif

@@ -1,0 +1,123 @@
+#include "push/follower.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "os/capture/system.h"
+#include "os/process.h"
+
+enum { LEAST_GROWTH = 2 << 20, MOST_WARNINGS = 20 };
+
+/* A window that is only a little late is not cut in two. */
+#define LONGEST_WINDOW (INP_WINDOW_MICROSECONDS * 3 / 2)
+#define REST_AFTER (3 * INP_WINDOW_MICROSECONDS)
+
+static void drop_profile(inp_follower *self) {
+    inp_followed *process;
+    INP_EACH_MEMBER (self->census, process)
+        inp_tail_rest(&process->tail);
+    inprof_profile *profile = self->symbols.profile;
+    inp_symbols_free(&self->symbols);
+    inprof_profile_free(profile);
+    self->symbols = (inp_symbols){0};
+    self->largest_size = 0;
+}
+
+static bool has_profile(inp_follower *self) {
+    const inprof_profile *old = self->symbols.profile;
+    if (old &&
+        (old->failed || (self->largest_size && inprof_profile_size(old) > self->largest_size)))
+        drop_profile(self);
+    if (!self->symbols.profile) self->symbols.profile = inp_profile_new(true);
+    return self->symbols.profile != NULL;
+}
+
+static void claim(inp_follower *self, inp_followed *process) {
+    char id[17];
+    snprintf(id, sizeof id, "%016" PRIx64, process->id);
+    process->is_claimed =
+        inp_ledger_claim(&self->sender->ledger, inp_text_of(id), &process->entry, &process->mark);
+    if (!process->is_claimed && errno != EAGAIN && !self->has_told_of_ledger) {
+        self->has_told_of_ledger = true;
+        inp_say("cannot note what has been pushed: %s", strerror(errno));
+    }
+    process->tail.since = process->mark >= self->since ? process->mark + 1 : self->since;
+    /* What is gone by now may have been pushed before. */
+    if (process->mark != INP_NEVER_PUSHED || self->since) process->tail.segment = process->oldest;
+}
+
+/* When the earliest block that is not yet taken was written, or 0. */
+static int64_t find_first(inp_follower *self) {
+    int64_t first = 0;
+    inp_followed *process;
+    INP_EACH_MEMBER (self->census, process) {
+        if (!process->is_claimed) claim(self, process);
+        if (!process->is_claimed || process->size) continue;
+        inp_tail *tail = &process->tail;
+        inp_tail_read(tail, &self->symbols, tail->since);
+        if (tail->next_time && (!first || tail->next_time < first)) first = tail->next_time;
+    }
+    return first;
+}
+
+static void tell_once(bool is_so, bool *has_told, const char *what, const inp_tail *tail) {
+    if (is_so && !*has_told) inp_say("warning: part of %s %s", tail->stem, what);
+    *has_told |= is_so;
+}
+
+static void take(inp_follower *self, inp_followed *process, inp_window *window) {
+    inp_tail *tail = &process->tail;
+    if (tail->next_time && inp_tail_read(tail, &self->symbols, window->end) &&
+        tail->last_time > process->mark) {
+        inp_window_mark(window, (inp_mark){process->entry, tail->last_time});
+        process->mark = tail->last_time;
+    }
+    if (!tail->next_time && tail->last_time < window->end - REST_AFTER) inp_tail_rest(tail);
+    tell_once(tail->has_missed_segment, &self->has_told_of_gap,
+              "was removed, as by max_size, before it could be pushed", tail);
+    tell_once(tail->has_met_damage, &self->has_told_of_damage,
+              "is damaged, or of a newer format, and is not pushed", tail);
+}
+
+static void push_window(inp_follower *self, int64_t start, int64_t end) {
+    inprof_profile *profile = self->symbols.profile;
+    inp_window window = {profile, start, .end = end};
+    inp_followed *process;
+    INP_EACH_MEMBER (self->census, process)
+        if (process->is_claimed) take(self, process, &window);
+    for (uint32_t site = 0; site < INP_COUNT(profile->totals, inp_values); site++)
+        inp_window_add(&window, site, inp_total_at(profile, site));
+    if (!self->largest_size) self->largest_size = 2 * inprof_profile_size(profile) + LEAST_GROWTH;
+    while (self->warnings_said < MOST_WARNINGS &&
+           inprof_profile_warning(profile, self->warnings_said))
+        inp_say("warning: %s", inprof_profile_warning(profile, self->warnings_said++));
+    inp_sender_send(self->sender, &window);
+    inp_window_free(&window);
+    inp_table_clear(&profile->sites);
+    inp_buffer_clear(&profile->totals);
+}
+
+bool inp_follower_catch_up(inp_follower *follower) {
+    inp_sender *sender = follower->sender;
+    bool gives_up = false;
+    for (int64_t now = inp_wall_time();;) {
+        if (!inp_census_update(&follower->census)) return false;
+        int64_t first = has_profile(follower) ? find_first(follower) : 0;
+        if (!first || first >= now) return true;
+        if (gives_up || inp_sender_is_out_of_time(sender)) {
+            sender->tally.windows[INP_FATE_UNSENT] +=
+                (uint64_t)((now - first) / INP_WINDOW_MICROSECONDS + 1);
+            return true;
+        }
+        push_window(follower, first,
+                    now - first < LONGEST_WINDOW ? now : first + INP_WINDOW_MICROSECONDS);
+        gives_up = sender->deadline && sender->is_futile;
+    }
+}
+
+void inp_follower_free(inp_follower *follower) {
+    drop_profile(follower);
+    inp_census_free(&follower->census);
+}

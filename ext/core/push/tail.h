@@ -1,0 +1,37 @@
+/* Reads one process's segments as they grow, so that each block is taken once.
+ * Context: anywhere but a signal handler; one thread at a time for each. */
+#ifndef INP_PUSH_TAIL_H
+#define INP_PUSH_TAIL_H
+
+#include "format/chunk_reader.h"
+
+/* Set `stem`, `segment`, `newest` and `since`, and zero the rest. */
+typedef struct inp_tail {
+    char *stem;
+    uint32_t segment, newest;
+    int64_t since; /* what is earlier has been pushed */
+
+    uint64_t offset;       /* of the next block */
+    uint64_t chunk_offset; /* of the block that opened its chunk */
+    int64_t next_time;     /* of the next block, if that has been seen; otherwise 0 */
+    int64_t last_time;     /* the latest of those that were taken */
+
+    /* The chunk's tables. Without them, it is read again from its beginning. */
+    inp_chunk_reader *chunk;
+    bool is_in_chunk;
+
+    bool has_missed_segment, has_met_damage;
+} inp_tail;
+
+/* Adds the blocks that were written before `until` to the symbols' profile, and sets `next_time`.
+ * Returns whether it took any. */
+bool inp_tail_read(inp_tail *tail, inp_symbols *symbols, int64_t until);
+
+/* Frees the tables, which belong to one profile. */
+void inp_tail_rest(inp_tail *tail);
+
+/* The id in the first block of the newest segment, or 0 if it has none. False if it is not there
+ * yet. */
+bool inp_tail_find_parent(const inp_tail *tail, uint64_t *parent);
+
+#endif

@@ -1,0 +1,250 @@
+#include "push/uploader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "format/file_names.h"
+#include "os/detached.h"
+#include "os/file.h"
+#include "os/process.h"
+#include "os/thread.h"
+#include "push/follower.h"
+#include "push/orders.h"
+#include "sampler/live_file.h"
+
+/* Of the processes that have ended, a temporary directory keeps no more than these. */
+enum { MOST_ENDED_KEPT = 256 };
+
+/* A child that has been told to stop writes its last block within this time. */
+#define STRAGGLING (350 * INP_MILLISECOND)
+
+typedef struct uploader {
+    inp_orders orders;
+    inp_sender sender;
+    inp_follower follower;
+    char fifo_path[PATH_MAX], tally_path[PATH_MAX];
+    int fifo, tally_file;
+    char order; /* that has come, or 0 */
+    uint64_t founder_birth;
+    bool founder_has_ended;
+    bool is_alone; /* the whole family has ended */
+    uint64_t next_look;
+    inp_push_tally published;
+} uploader;
+
+static void publish_tally(uploader *self) {
+    const inp_push_tally *tally = &self->sender.tally;
+    if (memcmp(tally, &self->published, sizeof *tally) == 0) return;
+    self->published = *tally;
+    inp_file_write_at(self->tally_file, 0, (inprof_text){(const char *)tally, sizeof *tally});
+}
+
+/* An older process can have the same pid, if the member is in another namespace. */
+static bool has_ended(const uploader *self, inp_followed *process) {
+    process->has_ended =
+        process->has_ended || inp_process_birth(process->pid) < self->founder_birth;
+    return process->has_ended;
+}
+
+static bool has_survivors(uploader *self) {
+    inp_census *census = &self->follower.census;
+    inp_followed *process;
+    INP_EACH_MEMBER (*census, process)
+        if (process->pid != self->orders.founder && !has_ended(self, process)) return true;
+    return false;
+}
+
+/* Whoever reads the host's stderr to its end must not have to wait for us. */
+static void let_go_of_stderr(void) {
+    struct stat file;
+    if (fstat(STDERR_FILENO, &file) == 0 && !S_ISREG(file.st_mode))
+        dup2(STDOUT_FILENO, STDERR_FILENO);
+}
+
+static bool has_living_members(void *context) {
+    uploader *self = context;
+    return has_survivors(self) ||
+           (inp_census_update(&self->follower.census) && has_survivors(self));
+}
+
+static void look_at_family(uploader *self) {
+    if (self->is_alone || self->order || inp_monotonic_time() < self->next_look) return;
+    self->next_look = inp_monotonic_time() + INP_SECOND;
+    uint64_t birth = self->founder_has_ended ? 0 : inp_process_birth(self->orders.founder);
+    self->founder_has_ended = birth != self->founder_birth && birth != UINT64_MAX;
+    if (!self->founder_has_ended) {
+        if (inp_process_has_other_stderr(self->orders.founder)) let_go_of_stderr();
+        return;
+    }
+    /* A daemon's parent may leave before the child has made its files. */
+    bool has_any = has_living_members(self) || (poll(NULL, 0, 200), has_living_members(self));
+    if (has_any) let_go_of_stderr();
+    self->is_alone = !has_any;
+    if (self->is_alone) inp_sender_hurry(&self->sender, INP_TIME_TO_FINISH);
+}
+
+static void pause_for(inp_sender *sender, uint64_t timeout) {
+    uploader *self = sender->context;
+    publish_tally(self);
+    struct timespec wait = inp_timespec(timeout < INP_SECOND ? timeout : INP_SECOND);
+    struct pollfd source = {.fd = self->order ? -1 : self->fifo, .events = POLLIN};
+    if (ppoll(&source, 1, &wait, NULL) > 0 && read(self->fifo, &self->order, 1) == 1)
+        inp_sender_hurry(sender, INP_TIME_TO_FINISH);
+    look_at_family(self);
+}
+
+/* A server that recycles its workers would otherwise fill the disk in months. */
+static void prune(uploader *self) {
+    inp_census *census = &self->follower.census;
+    inp_followed *process;
+    uint64_t size = 0, count = 0;
+    INP_EACH_MEMBER (*census, process) {
+        size += process->size;
+        count += process->size > 0;
+    }
+    INP_EACH_MEMBER (*census, process) {
+        if (!process->size || (size <= self->orders.max_size && count <= MOST_ENDED_KEPT)) continue;
+        inp_census_measure(process, true);
+        size -= process->size;
+        count--;
+    }
+}
+
+static bool has_live_file(const inp_followed *process) {
+    char path[PATH_MAX + 32];
+    snprintf(path, sizeof path, "%s" INP_LIVE_SUFFIX, process->tail.stem);
+    return access(path, F_OK) == 0;
+}
+
+/* Those whose files can grow no more, and have all been taken, are not looked at again. */
+static void retire_ended(uploader *self) {
+    inp_followed *process;
+    INP_EACH_MEMBER (self->follower.census, process) {
+        if (process->size || !process->is_claimed) continue;
+        /* Each of these was so before the last reading, or the process waits for the next. */
+        if (process->is_complete && !process->tail.next_time) {
+            process->size = inp_census_measure(process, false) + 1;
+            inp_tail_rest(&process->tail);
+        }
+        /* A pid of another namespace can look dead, but that process goes on writing. */
+        bool is_quiet = inp_wall_time() - process->tail.last_time > INP_WINDOW_MICROSECONDS;
+        process->is_complete = has_ended(self, process) && is_quiet && !has_live_file(process);
+    }
+}
+
+static void push_until_hurried(uploader *self) {
+    for (uint64_t next = inp_monotonic_time(); !self->sender.deadline;) {
+        next += INP_WINDOW_MICROSECONDS * INP_MICROSECOND;
+        uint64_t now = inp_monotonic_time();
+        if (next < now) next = now;
+        for (; now < next && !self->sender.deadline; now = inp_monotonic_time())
+            pause_for(&self->sender, next - now);
+        if (self->sender.deadline) return;
+        if (self->founder_has_ended)
+            inp_live_salvage(self->orders.directory, self->orders.family, 0);
+        if (!inp_follower_catch_up(&self->follower) && errno == ENOENT) {
+            inp_say("pushing has ended: %s has been removed", self->orders.directory);
+            inp_sender_hurry(&self->sender, 0);
+        }
+        futimens(self->fifo, NULL); /* or whatever clears out old files would take it */
+        retire_ended(self);
+        if (self->orders.is_temporary) prune(self);
+    }
+}
+
+static bool all_have_stopped(void *context) {
+    const uploader *self = context;
+    if (!inp_live_salvage(self->orders.directory, self->orders.family,
+                          self->founder_has_ended ? self->orders.founder : 0))
+        return true;
+    poll(NULL, 0, 20);
+    return false;
+}
+
+static void push_the_rest(uploader *self) {
+    inp_wait_until(all_have_stopped, self, self->order == INP_ORDER_FINISH ? STRAGGLING : 0);
+    inp_follower_catch_up(&self->follower);
+    publish_tally(self);
+}
+
+static void release_host(uploader *self) {
+    unlink(self->fifo_path);
+    if (!self->order) unlink(self->tally_path);
+    let_go_of_stderr();
+    close(self->fifo);
+    self->fifo = -1;
+}
+
+static void serve(uploader *self) {
+    push_until_hurried(self);
+    push_the_rest(self);
+    if (self->order == INP_ORDER_GO_ON_FOR_SURVIVORS && has_living_members(self)) {
+        release_host(self);
+        self->order = 0;
+        self->sender.deadline = 0;
+        self->founder_has_ended = true;
+        push_until_hurried(self);
+        push_the_rest(self);
+    }
+    if (inp_sender_has_lost_any(&self->sender)) inp_sender_say_tally(&self->sender);
+    if (self->orders.is_temporary && self->order != INP_ORDER_FINISH)
+        inp_directory_remove(self->orders.directory);
+    inp_ledger_close(&self->sender.ledger);
+    release_host(self);
+}
+
+static bool open_files(uploader *self, inprof_error *error) {
+    const inp_orders *orders = &self->orders;
+    snprintf(self->fifo_path, PATH_MAX, "%s/" INP_FIFO_NAME, orders->directory, orders->family);
+    snprintf(self->tally_path, PATH_MAX, "%s/" INP_TALLY_NAME, orders->directory, orders->family);
+    self->tally_file = open(self->tally_path, O_WRONLY | O_CREAT | O_EXCL, 0666);
+    if (self->tally_file >= 0 && mkfifo(self->fifo_path, 0600) == 0 &&
+        (self->fifo = open(self->fifo_path, O_RDWR | O_NONBLOCK | O_NOFOLLOW)) >= 0)
+        return true;
+    inp_fail_errno(error, "cannot make a FIFO in %s (choose an output on a local disk)",
+                   orders->directory);
+    unlink(self->tally_path);
+    return false;
+}
+
+static bool prepare(uploader *self, inprof_error *error) {
+    const inp_orders *orders = &self->orders;
+    self->founder_birth = inp_process_birth(orders->founder);
+    self->sender = (inp_sender){pause_for, self, .is_patient = true};
+    self->follower =
+        (inp_follower){&self->sender,
+                       {orders->directory, .family = orders->is_shared ? orders->family : 0},
+                       .since = orders->since};
+    return inp_sender_open(&self->sender, &orders->destination, error) &&
+           (!orders->ledger || inp_ledger_add_directory(&self->sender.ledger, orders->ledger,
+                                                        &orders->destination, error)) &&
+           open_files(self, error);
+}
+
+int inp_uploader_main(void) {
+    static uploader self;
+    static inp_buffer storage;
+    if (!inp_orders_receive(STDIN_FILENO, &self.orders, &storage)) {
+        fputs(INP_UPLOADER_PROGRAM " is started by inprof " INPROF_VERSION ". Use `inprof push`.\n",
+              stderr);
+        return 2;
+    }
+    inp_detached_settle();
+    inp_remember_stderr();
+    inprof_error error;
+    bool is_ready = prepare(&self, &error);
+    bool is_wanted = inp_orders_answer(STDIN_FILENO, is_ready ? NULL : &error);
+    dup2(STDOUT_FILENO, STDIN_FILENO);
+    if (chdir("/") != 0) errno = 0;
+    if (is_ready && is_wanted) serve(&self);
+    if (is_ready && !is_wanted) release_host(&self);
+    _exit(!is_ready); /* a resolver's thread may still be in use */
+}

@@ -1,0 +1,225 @@
+#include "push/window.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/text.h"
+#include "format/pprof_writer.h"
+#include "format/protobuf.h"
+
+/* The server's are 16,000 samples, 1,000 frames, and 2 MB for all that is under way at once. */
+enum { MOST_SAMPLES = 8000, MOST_FRAMES = 1000, MOST_BYTES = 800 << 10 };
+
+/* From push.proto and types.proto. */
+enum { REQUEST_SERIES = 1, SERIES_LABEL = 1, SERIES_SAMPLE = 2, SAMPLE_PROFILE = 1 };
+enum { LABEL_NAME = 1, LABEL_VALUE = 2 };
+
+/* The names and types that Grafana's panels expect. */
+static const struct kind {
+    const char *name;
+    inp_column first, last;
+    inp_column_type period;
+} kinds[] = {
+    {"process_cpu", INP_COLUMN_SAMPLES, INP_COLUMN_CPU, {"cpu", "nanoseconds", NULL}},
+    {"wall", INP_COLUMN_WALL, INP_COLUMN_AWAIT, {"wall", "nanoseconds", NULL}},
+    {"memory", INP_COLUMN_ALLOC_OBJECTS, INP_COLUMN_ALLOC_SPACE, {"space", "bytes", NULL}},
+};
+
+typedef struct encoding {
+    const inp_window *window;
+    const char *service;
+    const struct kind *kind;
+    inp_pprof_excerpt excerpt;
+    inp_buffer *requests;
+} encoding;
+
+static void add_up(inprof_profile *profile, inp_table *keys, inp_buffer *totals, const void *key,
+                   const inp_values *values) {
+    bool added;
+    uint32_t index = inp_table_intern(keys, key, keys->key_size, &added);
+    profile->failed |= index == INP_NO_INDEX ||
+                       (added && !inp_buffer_append(totals, &(inp_values){0}, sizeof *values));
+    if (profile->failed) return;
+    inp_values *total = INP_ITEMS(*totals, inp_values) + index;
+    for (size_t i = 0; i < INP_COLUMN_COUNT; i++)
+        total->of[i] = inp_sum(total->of[i], values->of[i]);
+}
+
+void inp_window_add(inp_window *window, uint32_t site, const inp_values *values) {
+    window->sites.key_size = sizeof site;
+    add_up(window->profile, &window->sites, &window->totals, &site, values);
+}
+
+void inp_window_mark(inp_window *window, inp_mark mark) {
+    if (!inp_buffer_append(&window->marks, &mark, sizeof mark)) window->profile->failed = true;
+}
+
+/* The server would cut off the leaf, where the time is spent. */
+static uint32_t shortened(inprof_profile *profile, uint32_t stack) {
+    if (INP_ITEMS(profile->node_facts, inp_node_facts)[stack].depth <= MOST_FRAMES) return stack;
+    enum { END = MOST_FRAMES / 2 };
+    inp_node leaf_end[END];
+    for (size_t i = 0; i < END - 1; i++, stack = inp_node_at(profile, stack)->caller)
+        leaf_end[i] = *inp_node_at(profile, stack);
+    leaf_end[END - 1] = (inp_node){
+        .function = inp_profile_function(profile, (inp_function){.name = profile->truncated_name})};
+    while (INP_ITEMS(profile->node_facts, inp_node_facts)[stack].depth > END)
+        stack = inp_node_at(profile, stack)->caller;
+    for (size_t i = END; i-- > 0 && !profile->failed;) {
+        leaf_end[i].caller = stack;
+        stack = inp_profile_node(profile, leaf_end[i]);
+    }
+    return stack;
+}
+
+static const inp_process *process_of(const inprof_profile *profile, uint32_t site) {
+    return inp_process_at(profile,
+                          inp_thread_at(profile, inp_site_at(profile, site)->thread)->process);
+}
+
+/* A count goes with CPU time, unless it is all that the process has. */
+static inp_values values_to_push(const inp_window *window, uint32_t index) {
+    const inp_process *process =
+        process_of(window->profile, INP_ITEMS(window->sites.keys, uint32_t)[index]);
+    inp_values values = INP_ITEMS(window->totals, inp_values)[index];
+    if (!values.of[INP_COLUMN_CPU] && process->columns != INP_COLUMN_BIT(INP_COLUMN_SAMPLES))
+        values.of[INP_COLUMN_SAMPLES] = 0;
+    return values;
+}
+
+/* Sites that differ only in labels which are left out become one sample. */
+static void gather(const inp_window *window, inp_series *series, inp_table *places,
+                   inp_buffer *totals) {
+    inprof_profile *profile = window->profile;
+    inp_table labelled = {.key_size = sizeof(inp_site)};
+    inp_buffer labels = {0};
+    for (uint32_t i = 0; i < window->sites.count && !profile->failed; i++) {
+        uint32_t site = INP_ITEMS(window->sites.keys, uint32_t)[i];
+        inp_site key = *inp_site_at(profile, site);
+        inp_pprof_place place = {.stack = shortened(profile, key.stack)};
+        key.stack = 0;
+        bool added;
+        uint32_t index = inp_table_intern(&labelled, &key, sizeof key, &added);
+        if (added)
+            inp_buffer_append(&labels, &(uint32_t){inp_series_of(series, profile, site)},
+                              sizeof(uint32_t));
+        if (!labels.data || index >= INP_COUNT(labels, uint32_t)) {
+            profile->failed = true;
+            break;
+        }
+        place.labels = INP_ITEMS(labels, uint32_t)[index];
+        inp_values values = values_to_push(window, i);
+        add_up(profile, places, totals, &place, &values);
+    }
+    inp_table_free(&labelled);
+    inp_buffer_free(&labels);
+}
+
+static void put_label(inp_buffer *series, const char *name, const char *value) {
+    inp_buffer label = {0};
+    inp_put_bytes(&label, LABEL_NAME, inp_text_of(name));
+    inp_put_bytes(&label, LABEL_VALUE, inp_text_of(value));
+    inp_put_part(series, SERIES_LABEL, &label);
+    inp_buffer_free(&label);
+}
+
+static bool gzip(inprof_text plain, inp_buffer *out) {
+    enum { GZIP_WINDOW = MAX_WBITS + 16, MEMORY = 8 };
+    z_stream stream = {.next_in = (const Bytef *)plain.data, .avail_in = (uInt)plain.size};
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MEMORY, Z_DEFAULT_STRATEGY) !=
+        Z_OK)
+        return false;
+    stream.avail_out = (uInt)deflateBound(&stream, plain.size);
+    stream.next_out = inp_buffer_extend(out, stream.avail_out);
+    bool done = stream.next_out && deflate(&stream, Z_FINISH) == Z_STREAM_END;
+    out->size = stream.total_out;
+    deflateEnd(&stream);
+    return done;
+}
+
+static void add_request(const encoding *self, inp_buffer *pprof) {
+    inp_buffer series = {0}, sample = {0}, request = {0}, packed = {0};
+    /* Or the server takes allocations for totals since the start, and keeps their differences. */
+    if (inp_column_is_allocation(self->kind->first)) put_label(&series, "__delta__", "false");
+    put_label(&series, "__name__", self->kind->name);
+    put_label(&series, "service_name", self->service);
+    inp_put_part(&sample, SAMPLE_PROFILE, pprof);
+    inp_put_part(&series, SERIES_SAMPLE, &sample);
+    inp_put_part(&request, REQUEST_SERIES, &series);
+    if (request.failed || !gzip(inp_buffer_text(&request), &packed) ||
+        !inp_buffer_append(self->requests, &packed, sizeof packed)) {
+        self->window->profile->failed = true;
+        inp_buffer_free(&packed);
+    }
+    inp_buffer_free(&series);
+    inp_buffer_free(&sample);
+    inp_buffer_free(&request);
+}
+
+/* The size of a part is known only once it is written. */
+static void split(encoding *self, size_t count) {
+    inp_pprof_excerpt *excerpt = &self->excerpt;
+    inp_buffer pprof = {0};
+    for (size_t tried = MOST_SAMPLES; count > 0 && !self->window->profile->failed;) {
+        excerpt->count = count < tried ? count : tried;
+        inp_buffer_clear(&pprof);
+        self->window->profile->failed |=
+            !inp_write_pprof_excerpt(self->window->profile, excerpt, MOST_BYTES, &pprof);
+        if (pprof.size > MOST_BYTES && excerpt->count > 1) {
+            tried = excerpt->count / 2;
+            continue;
+        }
+        if (pprof.size < MOST_BYTES / 2 && 2 * tried <= MOST_SAMPLES) tried *= 2;
+        add_request(self, &pprof);
+        excerpt->samples += excerpt->count;
+        count -= excerpt->count;
+        excerpt->time += 1000000; /* the server may take profiles of one millisecond for copies */
+    }
+    inp_buffer_free(&pprof);
+}
+
+static void encode_kind(encoding *self, const inp_table *places, const inp_buffer *totals) {
+    const inp_window *window = self->window;
+    uint32_t rate = process_of(window->profile, *INP_ITEMS(window->sites.keys, uint32_t))->rate;
+    self->excerpt = (inp_pprof_excerpt){
+        .period_type = &self->kind->period,
+        .period = rate && !inp_column_is_allocation(self->kind->first) ? 1000000000 / rate : 1,
+        .time = window->start * 1000,
+        .duration = (window->end - window->start) * 1000};
+    inp_buffer samples = {0};
+    for (uint32_t i = 0; i < places->count; i++) {
+        inp_pprof_sample sample = {INP_ITEMS(places->keys, inp_pprof_place)[i],
+                                   INP_ITEMS(*totals, inp_values) + i};
+        inp_columns columns = 0;
+        for (inp_column column = self->kind->first; column <= self->kind->last; column++)
+            if (sample.values->of[column]) columns |= INP_COLUMN_BIT(column);
+        if (columns) inp_buffer_append(&samples, &sample, sizeof sample);
+        self->excerpt.columns |= columns;
+    }
+    window->profile->failed |= samples.failed;
+    self->excerpt.samples = INP_ITEMS(samples, inp_pprof_sample);
+    split(self, INP_COUNT(samples, inp_pprof_sample));
+    inp_buffer_free(&samples);
+}
+
+bool inp_window_encode(const inp_window *window, const char *service, inp_series *series,
+                       inp_buffer *requests) {
+    inp_table places = {.key_size = sizeof(inp_pprof_place)};
+    inp_buffer totals = {0};
+    inp_series_set_time(series, window->start);
+    gather(window, series, &places, &totals);
+    encoding self = {window, service, .requests = requests};
+    for (size_t i = 0; i < INP_LENGTH(kinds) && places.count && !window->profile->failed; i++) {
+        self.kind = &kinds[i];
+        encode_kind(&self, &places, &totals);
+    }
+    inp_table_free(&places);
+    inp_buffer_free(&totals);
+    return !window->profile->failed;
+}
+
+void inp_window_free(inp_window *window) {
+    inp_table_free(&window->sites);
+    inp_buffer_free(&window->totals);
+    inp_buffer_free(&window->marks);
+}
