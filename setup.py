@@ -1,10 +1,12 @@
 """Builds the extension and the `inprof` executable. The metadata is in pyproject.toml."""
 
+import os
+import platform
 import re
 import sys
 from pathlib import Path
 
-from setuptools import Command, Extension, setup
+from setuptools import Command, Distribution, Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.command.build_py import build_py
 
@@ -13,7 +15,21 @@ sys.path.insert(0, str(Path(__file__).parent / "script"))
 from native_build import prerequisites, toolchain
 
 COMMAND_SOURCE = "ext/command/main.c"
-PRELOADED = ["build/preloaded/libinprof-preload.so", "build/preloaded/libinprof-frozen.so"]
+# They lie beside the extension, which finds them there.
+PRELOAD, FROZEN, UPLOADER = COMPANIONS = [
+    f"build/companions/{name}"
+    for name in ("libinprof-preload.so", "libinprof-frozen.so", "inprof-uploader")
+]
+# Elsewhere the package still installs, so that code with tags in it runs.
+HAS_SAMPLER = (
+    sys.platform == "linux"
+    and sys.implementation.name == "cpython"
+    and platform.machine() in ("x86_64", "aarch64")
+    and sys.maxsize > 2**32
+    and os.environ.get("WITHOUT_SAMPLER") != "1"
+)
+LOADED_LATER = "libcurl.so.4", "libdw.so.1", f"libunwind-{platform.machine()}.so.8"
+HOOK = {"pyinstaller40": ["hook-dirs = inprof._pyinstaller:hook_directories"]}
 SHIMS = "python/sitecustomize.py", "ruby/rbconfig/sizeof.rb"
 
 
@@ -26,13 +42,23 @@ def version() -> str:
     return re.findall(r'#define INPROF_VERSION "(.+)"', header)[0]
 
 
-def build_preloaded(libraries: list[str]) -> None:
-    small = ["-shared", "-Wl,--gc-sections,-S"]
+def build_companions(libraries: list[str]) -> None:
+    small = "-Wl,--gc-sections,-S"
     stub = toolchain.compile_all(["ext/preload/preload.c"])
-    toolchain.link(stub, Path(PRELOADED[0]), [*small, "-ldl"])
+    toolchain.link(stub, Path(PRELOAD), ["-shared", small, "-ldl"])
     sources = ["ext/preload/frozen.c", "ext/python/layout.c"]
     sources += find("*.c", "ext/core", "ext/python/capture", "ext/python/vm")
-    toolchain.link(toolchain.compile_all(sources), Path(PRELOADED[1]), [*small, *libraries])
+    toolchain.link(toolchain.compile_all(sources), Path(FROZEN), ["-shared", small, *libraries])
+    sources = ["ext/command/uploader.c", *find("*.c", "ext/core")]
+    toolchain.link(toolchain.compile_all(sources), Path(UPLOADER), [small, *libraries])
+
+
+def build_needs() -> list[str]:
+    """auditwheel bundles only what is linked, so an empty library is linked to each of these."""
+    needs = {name: f"build/companions/needs-{name}" for name in LOADED_LATER}
+    for name, path in needs.items():
+        toolchain.link([], Path(path), ["-shared", "-Wl,--no-as-needed", f"-l:{name}"])
+    return list(needs.values())
 
 
 class BuildExtension(build_ext):
@@ -40,17 +66,25 @@ class BuildExtension(build_ext):
         libraries = prerequisites.library_flags()
         objects = toolchain.compile_all(ext.sources)
         toolchain.link(objects, Path(self.get_ext_fullpath(ext.name)), ["-shared", *libraries])
-        build_preloaded(libraries)
+        build_companions(libraries)
 
     def run(self) -> None:
         super().run()
-        for library in PRELOADED:
-            self.copy_file(library, str(Path(self.get_ext_fullpath("inprof._native")).parent))
+        needs = build_needs() if os.environ.get("BUNDLE_LIBRARIES") == "1" else []
+        for companion in COMPANIONS + needs:
+            self.copy_file(companion, str(Path(self.get_ext_fullpath("inprof._native")).parent))
 
 
 class BuildPackage(build_py):
     def run(self) -> None:
         super().run()
+        if not HAS_SAMPLER:
+            stand_in = Path("lib/python/inprof/_unsupported.py").read_text(encoding="utf-8")
+            package = Path("lib/python" if self.editable_mode else self.build_lib, "inprof")
+            (package / "_native.py").write_text(
+                stand_in.replace("@VERSION@", version()), encoding="utf-8"
+            )
+            return
         self.copy_file("lib/python/inprof.pth", str(Path(self.build_lib, "inprof.pth")))
         for shim in SHIMS:
             target = Path(self.build_lib, "inprof/_boot", shim)
@@ -78,24 +112,40 @@ class BuildExecutable(Command):
         toolchain.link(objects, Path(self.build_dir, "inprof"), libraries)
 
 
-setup(
-    version=version(),
-    ext_modules=[
-        Extension(
-            "inprof._native",
-            sources=find("*.c", "ext/core", "ext/python"),
-            depends=find("*.h", "include", "ext/core", "ext/python"),
-        )
-    ],
-    scripts=[COMMAND_SOURCE],
-    # The executable cannot tell where the package is, so it has a copy of its own.
-    data_files=[
-        ("share/inprof", PRELOADED),
-        *((f"share/inprof/boot/{Path(shim).parent}", [f"lib/boot/{shim}"]) for shim in SHIMS),
-    ],
-    cmdclass={
-        "build_ext": BuildExtension,
-        "build_py": BuildPackage,
-        "build_scripts": BuildExecutable,
-    },
-)
+class PlatformBound(Distribution):
+    """Or a wheel without the sampler would install on Linux too."""
+
+    def has_ext_modules(self) -> bool:
+        return True
+
+
+if HAS_SAMPLER:
+    setup(
+        version=version(),
+        ext_modules=[
+            Extension(
+                "inprof._native",
+                sources=find("*.c", "ext/core", "ext/python"),
+                depends=find("*.h", "include", "ext/core", "ext/python"),
+            )
+        ],
+        scripts=[COMMAND_SOURCE],
+        entry_points=HOOK,
+        # The executable cannot tell where the package is, so it has a copy of its own.
+        data_files=[
+            ("share/inprof", COMPANIONS),
+            *((f"share/inprof/boot/{Path(shim).parent}", [f"lib/boot/{shim}"]) for shim in SHIMS),
+        ],
+        cmdclass={
+            "build_ext": BuildExtension,
+            "build_py": BuildPackage,
+            "build_scripts": BuildExecutable,
+        },
+    )
+else:
+    setup(
+        version=version(),
+        distclass=PlatformBound,
+        cmdclass={"build_py": BuildPackage},
+        entry_points={"console_scripts": ["inprof = inprof.__main__:main"], **HOOK},
+    )

@@ -80,7 +80,24 @@ def rules_for(part, pattern, source, command, interpreter = nil)
   RULES
 end
 
-abort "inprof runs on CRuby on Linux only" unless RUBY_ENGINE == "ruby" && RUBY_PLATFORM.include?("linux")
+def write_stand_in
+  version = File.read("#{ROOT}/include/inprof/common.h", encoding: "UTF-8")[/INPROF_VERSION (".+")/, 1]
+  File.write("native.rb", %(require "inprof/unsupported"\nInprof::VERSION = #{version}.freeze\n))
+  File.write("Makefile", <<~MAKEFILE)
+    sitearchdir = #{CONFIG["sitearchdir"]}
+    all:
+    clean:
+    install:
+    \t"#{RbConfig.ruby}" -run -e mkdir -- -p "$(DESTDIR)$(sitearchdir)/inprof"
+    \t"#{RbConfig.ruby}" -run -e cp -- native.rb "$(DESTDIR)$(sitearchdir)/inprof"
+  MAKEFILE
+end
+
+# Elsewhere the gem still installs, so that code with tags in it runs.
+unless RUBY_ENGINE == "ruby" && RUBY_PLATFORM.match?(/\A(x86_64|aarch64)-.*linux/) && flags("WITHOUT_SAMPLER") != "1"
+  write_stand_in
+  exit
+end
 
 # Conda's Ruby names a compiler that is seldom installed, and that does not see the system's libraries.
 compilers = flags("CC").empty? ? ["cc", CONFIG["CC"]] : [flags("CC")]
@@ -108,28 +125,35 @@ compile = "#{compiler} #{shared_flags("cflags")} -O2 -g -DINPROF_API= -I#{source
 # NDEBUG, or the assertions in Ruby's inline functions would run in the signal handler.
 ruby_flags = ["-DNDEBUG", "-I#{source}/ext/ruby",
               *CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir").map { "-isystem #{_1.shellescape}" }]
+if CONFIG.values_at("CPPFLAGS", "CFLAGS").join(" ").match?(/-D(RUBY_DEBUG|VM_CHECK_MODE)\b(?!=0)/)
+  ruby_flags << "-DINP_RUBY_ASSERTS=1"
+end
 
 makefile = <<~MAKEFILE
   sitearchdir = #{CONFIG["sitearchdir"]}
   OBJECT_DIR = objects
   #{"MAKEFLAGS += -j#{Etc.nprocessors}" if flags("MAKEFLAGS").empty?}
 
-  LINK = #{compiler} #{flags("CFLAGS", "LDFLAGS")} #{shared_flags("ldflags")} -shared -o $@ $(filter %.o,$^)
-  LIBRARIES = native.so libinprof-preload.so libinprof-frozen.so
-  all: $(LIBRARIES)
+  LINK = #{compiler} #{flags("CFLAGS", "LDFLAGS")} #{shared_flags("ldflags")} -o $@ $(filter %.o,$^)
+  PRODUCTS = native.so libinprof-preload.so libinprof-frozen.so inprof-uploader
+  all: $(PRODUCTS)
 
   #{rules_for("CORE", "core/**/*", source, compile)}
   #{rules_for("RUBY", "ruby/**/*", source, [compile, *ruby_flags].join(" "), "#{RUBY_VERSION} #{RUBY_REVISION}")}
   #{rules_for("PYTHON", "{preload/*,python/layout,python/{capture,vm}/*}", source, "#{compile} -I#{source}/ext/python")}
-  OBJECTS = $(CORE) $(RUBY) $(PYTHON)
+  #{rules_for("UPLOADER", "command/uploader", source, "#{compile} -DNDEBUG")}
+  OBJECTS = $(CORE) $(RUBY) $(PYTHON) $(UPLOADER)
 
   native.so: $(CORE) $(RUBY) Makefile
-  \t$(LINK) #{msgpack} -lz -lm -ldl
+  \t$(LINK) -shared #{msgpack} -lz -lm -ldl
 
   # The command preloads these two into frozen Python programs. They need no Python to build.
   libinprof-preload.so: $(filter %/preload.o,$(PYTHON)) Makefile
-  \t$(LINK) -ldl
+  \t$(LINK) -shared -ldl
   libinprof-frozen.so: $(CORE) $(filter-out %/preload.o,$(PYTHON)) Makefile
+  \t$(LINK) -shared -Wl,--gc-sections,-S #{msgpack} -lz -lm -ldl
+
+  inprof-uploader: $(CORE) $(UPLOADER) Makefile
   \t$(LINK) -Wl,--gc-sections,-S #{msgpack} -lz -lm -ldl
 
   # It embeds these files through the assembler, which link-time optimisation cannot follow.
@@ -137,13 +161,13 @@ makefile = <<~MAKEFILE
   %/page_assets.o: LAST_FLAGS = -fno-lto
 
   # By renaming, so that a program which is starting just then finds a whole library.
-  install: $(LIBRARIES)
+  install: $(PRODUCTS)
   \tmkdir -p "$(DESTDIR)$(sitearchdir)/inprof"
   \tfor file in $^; do cp $$file "$(DESTDIR)$(sitearchdir)/inprof/$$file.new" || exit; done
   \tcd "$(DESTDIR)$(sitearchdir)/inprof" && for file in $^; do mv $$file.new $$file; done
 
   clean:
-  \trm -rf objects $(LIBRARIES)
+  \trm -rf objects $(PRODUCTS)
 
   .PHONY: all install clean
   -include $(OBJECTS:.o=.d)

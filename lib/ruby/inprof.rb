@@ -4,7 +4,7 @@
 return if defined?(Inprof::Frame)
 
 require "inprof/native"
-require_relative "inprof/guards"
+require_relative "inprof/guards" unless defined?(Inprof::Native::REFUSAL)
 require_relative "inprof/options"
 require_relative "inprof/profile"
 require_relative "inprof/rails_watch"
@@ -21,6 +21,7 @@ module Inprof
   private_constant :Native
   Native.shims = File.expand_path("../boot", __dir__)
 
+  autoload :OTel, "#{__dir__}/inprof/otel"
   autoload :Rack, "#{__dir__}/inprof/rack"
   autoload :Sidekiq, "#{__dir__}/inprof/sidekiq"
 
@@ -61,6 +62,7 @@ module Inprof
     private
 
     def begin_sampling(options, runs = nil)
+      raise Error, Native::REFUSAL if defined?(Native::REFUSAL)
       raise Error, "start inprof in the main Ractor" unless Ractor.current == Ractor.main
       raise Error, "Ruby is exiting: start inprof earlier" if Guards.exiting?
 

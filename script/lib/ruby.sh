@@ -41,7 +41,7 @@ build_ruby() {
 
 ruby_build_inputs() {
     echo "${CC:-} ${CPPFLAGS:-} ${CFLAGS:-} ${LDFLAGS:-} ${WERROR:-}"
-    find script/lib/ruby.sh include ext/{core,preload,python,ruby} -type f -print0 | sort -z | xargs -0 sha256sum
+    find script/lib/ruby.sh include ext/{command,core,preload,python,ruby} -type f -print0 | sort -z | xargs -0 sha256sum
 }
 
 install_extension() {

@@ -57,8 +57,6 @@ ZLIB = Prerequisite("zlib", {"apt-get": "zlib1g-dev", "dnf": "zlib-devel", "apk"
 @functools.cache
 def library_flags() -> list[str]:
     """The -l flags to link with. Raises an error that names everything that is missing."""
-    if sys.platform != "linux":
-        raise PlatformError("inprof runs on Linux only")
     if not _builds("linux/perf_event.h", "0", []):
         raise PlatformError(
             f"{_advice([COMPILER], also=[PYTHON_HEADERS, MSGPACK, ZLIB, LIBUNWIND, LIBDW])}\n"

@@ -1,5 +1,6 @@
 """What a user gets from pip: a complete sdist, and plain words when something is missing."""
 
+import json
 import os
 import re
 import subprocess
@@ -126,3 +127,38 @@ def test_a_missing_compiler_is_named_with_its_install_command(sdist, tmp_path):
     output = build_wheel(sdist, tmp_path, succeeds=False, CC=str(tmp_path / "no-such-compiler"))
     assert "cannot be built without a C compiler." in output
     assert re.search(INSTALL_COMMAND + "gcc", output), output
+
+
+ELSEWHERE = """
+import asyncio, json, os, platform, signal, sys
+platform.machine()
+del os.register_at_fork, os.environb, os.fork, signal.SIGPIPE
+sys.platform = "win32"
+import inprof, inprof.asgi, inprof.gunicorn, inprof.wsgi
+
+@inprof.tag({"a": 1}, b=2)
+def app(environ, start_response):
+    with inprof.tag(c=3):
+        inprof.tag(d=4).open().close()
+        yield inprof.current_tags()
+
+assert list(inprof.wsgi.Middleware(app)({"REQUEST_METHOD": "GET"}, None)) == [{}]
+assert (inprof.running(), inprof.stop()) == (False, None)
+try:
+    inprof.start()
+except inprof.Error as error:
+    print(json.dumps([str(error), inprof.__version__, inprof.stats()]))
+"""
+
+
+def test_elsewhere_it_installs_without_a_compiler_and_start_says_why_not(sdist, tmp_path):
+    build_wheel(sdist, tmp_path, WITHOUT_SAMPLER="1", CC="false")
+    (wheel,) = tmp_path.glob("*-linux_*.whl")
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path, cwd=tmp_path)
+    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "bin/python"]
+    run(*pip, "install", "--no-index", wheel, cwd=tmp_path)
+    refusal, *rest = json.loads(run("bin/python", "-c", ELSEWHERE, cwd=tmp_path))
+    assert re.search("samples CPython on Linux.*win32.*tags do nothing", refusal)
+    real = "import inprof, json; print(json.dumps([inprof.__version__, inprof.stats()]))"
+    assert rest == json.loads(run(sys.executable, "-c", real, cwd=tmp_path))
+    assert "without its sampler" in run("bin/inprof", "--help", cwd=tmp_path, succeeds=False)

@@ -18,6 +18,25 @@ class InstallTest < Minitest::Test
     puts $LOADED_FEATURES.grep(/native.so/)
   RUBY
 
+  ELSEWHERE = <<~RUBY
+    require "inprof"
+    p [Inprof.tag({ a: 1 }, b: 2) { 7 }, Inprof.tag(a: 1).close, Inprof.current_tags, Inprof.running?, Inprof.stop,
+       Inprof.stats[:samples]]
+    puts Inprof::Rack.new(->(_) { [200, {}, []] }).call({ "REQUEST_METHOD" => "GET" }).first, Inprof::VERSION
+    begin
+      Inprof.run { raise "it ran" }
+    rescue Inprof::Error => e
+      puts e.message
+    end
+  RUBY
+
+  WITH_ASSERTIONS = <<~RUBY
+    require "inprof"
+    def burn = (1..10_000_000).each { _1 + 1 }
+    Inprof.run("cpu.inprof", rate: 1000) { burn }
+    Inprof.run("wall.inprof", mode: :wall) { sleep 0.3 }
+  RUBY
+
   def setup
     @home = File.realpath(Dir.mktmpdir)
     FileUtils.mkdir("#{@home}/bin")
@@ -58,6 +77,17 @@ class InstallTest < Minitest::Test
                  execute(*BUNDLE, "exec", "inprof", "run", "ruby", "-e", "p Inprof.running?"))
   end
 
+  def test_elsewhere_it_installs_without_a_compiler_and_start_says_why_not
+    execute(*GEM, "build", "inprof.gemspec", "--output", "#{@home}/inprof.gem", chdir: ROOT)
+    execute(*GEM, "install", "--norc", "--local", "-N", "inprof.gem",
+            env: { "WITHOUT_SAMPLER" => "1", "CC" => "false" })
+    *lines, refusal = execute("ruby", "-w", "-e", ELSEWHERE).lines(chomp: true)
+
+    assert_equal ["[7, nil, {}, false, nil, 0]", "200", SPEC.version.to_s], lines
+    assert_match(/samples CRuby on Linux.*tags do nothing/, refusal)
+    assert_includes execute("gems/bin/inprof", "--help", succeeds: false), "without its sampler"
+  end
+
   def test_missing_libraries_are_named_with_the_command_that_installs_them
     %w[msgpack.h zlib.h].each { File.write("#{@home}/#{_1}", "#error absent\n") }
     message = execute("ruby", "#{ROOT}/ext/ruby/extconf.rb", env: { "CPPFLAGS" => "-I#{@home}" }, succeeds: false)
@@ -70,6 +100,27 @@ class InstallTest < Minitest::Test
     message = execute("ruby", "#{ROOT}/ext/ruby/extconf.rb", env: { "CC" => "absent-cc" }, succeeds: false)
 
     assert_match(/absent-cc.*without a C compiler.*(install|add) gcc/m, message)
+  end
+
+  def test_a_ruby_with_assertions_is_known_by_its_flags
+    known = ["-DRUBY_DEBUG=1", "-DVM_CHECK_MODE", "-DRUBY_DEBUG=0", "-DRUBY_DEBUG_ENV"].map do |flag|
+      execute("ruby", "-e", "RbConfig::CONFIG['CPPFLAGS'] = ARGV[0]; load ARGV[1]", "--", flag,
+              "#{ROOT}/ext/ruby/extconf.rb")
+      File.read("#{@home}/Makefile").include?("-DINP_RUBY_ASSERTS=1")
+    end
+
+    assert_equal [true, true, false, false], known
+  end
+
+  def test_a_ruby_with_assertions_is_read_at_safe_points_alone
+    execute(*GEM, "build", "inprof.gemspec", "--output", "#{@home}/inprof.gem", chdir: ROOT)
+    execute(*GEM, "install", "--norc", "--local", "-N", "inprof.gem", env: { "CPPFLAGS" => "-DINP_RUBY_ASSERTS=1" })
+    execute("ruby", "-e", WITH_ASSERTIONS)
+    waits = execute("gems/bin/inprof", "report", "wall.inprof")
+
+    assert_includes execute("gems/bin/inprof", "report", "cpu.inprof"), "Object#burn"
+    assert_match(/^Caveat +this Ruby's threads cannot be read/, waits)
+    refute_includes waits, "Kernel#sleep"
   end
 
   private

@@ -1,6 +1,6 @@
 import os
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Literal, Self, TypeAlias, TypedDict, TypeVar, final
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Literal, NotRequired, Self, TypeAlias, TypedDict, TypeVar, final
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -19,6 +19,12 @@ class Options(TypedDict, total=False):
     signal: int | str | None
     max_size: int | str | None
     standby: bool | None
+    server: str | None
+    service: str | None
+    auth: str | tuple[str, str] | None
+    tenant: str | None
+    headers: Mapping[str, str] | str | None
+    labels: Sequence[str] | str | None
 
 class Stats(TypedDict):
     samples: int
@@ -39,6 +45,7 @@ class Stats(TypedDict):
     wall: float
     caveat: str | None
     error: str | None
+    push: NotRequired[dict[str, int]]
 
 class Error(Exception): ...
 class UsageError(Error, ValueError): ...

@@ -11,17 +11,49 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
 
+# The sampler judges every value as text, but could mistake the repr of another type for these.
+_ALLOWED = {
+    "output": "a path",
+    "tags": "a mapping",
+    "server": "a URL",
+    "service": "text",
+    "auth": "a pair of strings, or USER:PASSWORD",
+    "headers": "a mapping",
+}
+
+
+def _joined(name: str, value: object) -> object:
+    if name == "headers" and hasattr(value, "items"):
+        lines = [f"{key}: {text}" for key, text in value.items()]
+        if any("\n" in line for line in lines) or any(
+            set(f"{key}") & set(":=") for key, _ in value.items()
+        ):
+            raise _native.UsageError("headers must have plain names, and no line breaks")
+        return "".join(f"{line}\n" for line in lines)
+    if isinstance(value, (list, tuple)) and name == "labels":
+        return ",".join(map(str, value))
+    if (
+        isinstance(value, (list, tuple))
+        and name == "auth"
+        and len(value) == 2
+        and None not in value
+    ):
+        return f"{value[0]}:{value[1]}"
+    return value
+
+
 def _encode(name: str, value: object) -> bytes:
+    value = _joined(name, value)
     if not isinstance(value, (str, bytes, os.PathLike)):
-        # The sampler judges every value as text, but could mistake the repr of these for one.
-        if allowed := {"output": "a path", "tags": "a mapping"}.get(name):
+        if allowed := _ALLOWED.get(name):
             raise _native.UsageError(f"{name} must be {allowed}, not {type(value).__name__}")
         is_number = isinstance(value, int) and not isinstance(value, bool)
         value = f"{value:d}" if is_number else repr(value)
     try:
         text = os.fsencode(value)
     except UnicodeEncodeError:
-        raise _native.UsageError(f"{name} must be valid text, not {value!a}") from None
+        shown = "" if name in ("server", "auth", "headers") else f", not {value!a}"
+        raise _native.UsageError(f"{name} must be valid text{shown}") from None
     if b"\0" in text:
         raise _native.UsageError(f"{name} must not hold a NUL character")
     return text

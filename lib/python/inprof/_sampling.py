@@ -152,8 +152,9 @@ def _before_exit() -> None:
 
 
 atexit.register(_before_exit)
-# It is written in C. Python code would make each child copy many pages.
-os.register_at_fork(after_in_child=_attaching._at_fork_reinit)  # type: ignore[attr-defined]
+if sys.platform != "win32":
+    # It is written in C. Python code would make each child copy many pages.
+    os.register_at_fork(after_in_child=_attaching._at_fork_reinit)  # type: ignore[attr-defined]
 
 if _native.is_preloaded():  # That copy cannot see this one's tags.
     try:  # noqa: SIM105 (contextlib takes long to import)

@@ -1,7 +1,8 @@
 """A hook for gunicorn's configuration file: `from inprof.gunicorn import post_fork`.
 
 It samples each worker, with the options in the INPROF_* variables. Unless the output is a
-directory, the master merges the workers' recordings into one file when it exits.
+directory, or there is only a server to push to, the master merges the workers' recordings into one
+file when it exits.
 """
 
 from __future__ import annotations
@@ -22,6 +23,8 @@ _STAMP = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
 
 
 def _file_of(master: int) -> str | None:
+    if os.environ.get("INPROF_SERVER") and not os.environ.get("INPROF_OUTPUT"):
+        return None
     name = os.environ.get("INPROF_OUTPUT") or f"inprof-{_STAMP}-{master}.inprof"
     path = os.path.join(_HOME, name)
     return None if path.endswith("/") or os.path.isdir(path) else path

@@ -64,10 +64,23 @@ module Inprof
         return if value.nil?
         return path_of(value) if name == :output
 
-        case value
-        when String, Symbol, Integer, true, false then value.to_s
+        case [name, value]
+        in [_, String | Symbol | Integer | true | false] then value.to_s
+        in [:auth, [String => user, String => password]] then "#{user}:#{password}"
+        in [:labels, Array] then value.join(",")
+        in [:headers, Hash] then header_lines(value)
+        in [:server | :auth | :headers, _] then raise ArgumentError, "#{name}: cannot be this #{value.class}"
         else raise ArgumentError, "#{name}: cannot be #{value.inspect}"
         end
+      end
+
+      def header_lines(headers)
+        headers.map do |name, value|
+          raise ArgumentError, "headers: must have plain names, and no line breaks" if
+            name.to_s.match?(/[:=\n]/) || value.to_s.include?("\n")
+
+          "#{name}: #{value}\n"
+        end.join
       end
 
       def path_of(value)

@@ -7,5 +7,12 @@ hiddenimports = ["inprof._decorate"]  # The extension imports it.
 # inprof works with these if the program has them, and must not draw them into one that has not.
 excludedimports = ["IPython", "llvmlite", "numba"]
 
-_shims = os.path.join(os.path.dirname(os.path.dirname(__file__)), "_boot")
+_package = os.path.dirname(os.path.dirname(__file__))
+binaries = [
+    (os.path.join(_package, name), "inprof")
+    for name in os.listdir(_package)
+    if name == "inprof-uploader" or name.startswith("needs-")
+]
+
+_shims = os.path.join(_package, "_boot")
 datas = [(_shims, "inprof/_boot")] if os.path.isdir(_shims) else []
