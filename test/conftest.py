@@ -1,6 +1,8 @@
 """Runs programs under test. Those of test/shared run on this Python, or on each --ruby given."""
 
+import contextlib
 import functools
+import itertools
 import os
 import shlex
 import signal
@@ -10,6 +12,8 @@ import textwrap
 from pathlib import Path
 
 import pytest
+
+from receiver import Receiver
 
 HERE = Path(__file__).parent
 
@@ -117,3 +121,36 @@ def interpreter(request):
 def workload(interpreter, launch):
     """Runs the workload of that name, without its suffix, in the language under test."""
     return lambda name, *args, **options: launch(interpreter.command_for(name), *args, **options)
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as server:
+        yield server.listen()
+
+
+@pytest.fixture
+def host(interpreter, environment, tmp_path):
+    """Starts the workload `pushes` in a directory of its own."""
+    numbers = itertools.count()
+    with contextlib.ExitStack() as cleanup:
+
+        def start(server, *arguments, output="out/", **env):
+            directory = tmp_path / str(next(numbers))
+            (directory / "tmp").mkdir(parents=True)
+            options = {"SERVER": server.url, "SERVICE": "shop", "OUTPUT": output, "RATE": "1000"}
+            process = subprocess.Popen(
+                [*interpreter.command_for("pushes"), *map(str, arguments)],
+                cwd=directory,
+                env={k: v for k, v in environment.items() if not k.lower().endswith("_proxy")}
+                | {f"INPROF_{name}": value for name, value in options.items()}
+                | {"TMPDIR": str(directory / "tmp"), **env},
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+            )
+            cleanup.callback(process.kill)
+            process.directory, process.output = directory, directory / output
+            return process
+
+        yield start

@@ -2,30 +2,11 @@
 
 import gzip
 import threading
-from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from receiver import fields
+
 uploads: list[bytes] = []  # of pprof
-
-
-def varint(data: bytes, at: int) -> tuple[int, int]:
-    value = shift = 0
-    while True:
-        value |= (data[at] & 127) << shift
-        at, shift = at + 1, shift + 7
-        if data[at - 1] < 128:
-            return value, at
-
-
-def fields(message: bytes, number: int) -> Iterator[bytes]:
-    """Of a protobuf message that has no numeric fields."""
-    at = 0
-    while at < len(message):
-        key, at = varint(message, at)
-        size, at = varint(message, at)
-        if key >> 3 == number:
-            yield message[at : at + size]
-        at += size
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -33,8 +14,8 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if self.path.endswith("/Push"):
             request = gzip.decompress(body) if self.headers["Content-Encoding"] == "gzip" else body
-            samples = (sample for series in fields(request, 1) for sample in fields(series, 2))
-            uploads.extend(profile for sample in samples for profile in fields(sample, 1))
+            samples = (sample for series in fields(request)[1] for sample in fields(series)[2])
+            uploads.extend(profile for sample in samples for profile in fields(sample)[1])
         self.send_response(200)
         self.send_header("Content-Length", "0")
         self.end_headers()
