@@ -30,7 +30,7 @@ declared = (environment.class_decls.keys + environment.constant_decls.keys).sele
 compare("Inprof's constants", Inprof.constants, declared.map(&:name))
 functions = own_methods(builder.build_singleton(RBS::TypeName.parse("::Inprof")))
 compare("Inprof", Inprof.singleton_methods(false), functions)
-classes = Inprof.constants.map { Inprof.const_get(_1) }.grep(Class)
+classes = [Inprof, Inprof::OTel].flat_map { |owner| owner.constants.map { owner.const_get(_1) } }.grep(Class)
 classes.each do |owner|
   definition = builder.build_instance(RBS::TypeName.parse("::#{owner}"))
   compare(owner, owner.public_instance_methods(false), own_methods(definition))
