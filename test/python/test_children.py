@@ -67,7 +67,7 @@ def test_a_child_that_ignores_the_path_is_followed(python, how):
 def test_the_users_sitecustomize_and_path_are_as_they_were(python, launch, tmp_path, has_own):
     (tmp_path / "own").mkdir()
     if has_own:
-        (tmp_path / "own" / "sitecustomize.py").write_text("print('customized')")
+        (tmp_path / "own" / "sitecustomize.py").write_text("print('customized', flush=True)")
     code = "import sys; print(sys.path, sys.modules.get('sitecustomize'))"
     command, env = [sys.executable, "-c", code], {"PYTHONPATH": str(tmp_path / "own")}
     program = f"import inprof, subprocess\nwith inprof.run(): subprocess.run({command})"

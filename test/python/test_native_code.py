@@ -11,7 +11,7 @@ import sys
 import pytest
 
 import inprof
-from building import build
+from building import ALLOCATORS, build
 
 pytestmark = [pytest.mark.once, pytest.mark.untimed]
 
@@ -155,17 +155,20 @@ def test_libraries_that_take_turns_at_one_address_keep_their_names(
     assert counts[True] > least_named * counts.total()
 
 
-def test_turmoil_in_the_loader_exceptions_and_malloc_harms_nothing(sample, tmp_path):
+@pytest.mark.parametrize("allocator", ["", *ALLOCATORS])
+def test_turmoil_in_the_loader_exceptions_and_malloc_harms_nothing(sample, tmp_path, allocator):
     build("turmoil.cpp", tmp_path / "libturmoil.so", "-g")
     for name in "first", "other":
         build("plugin.c", tmp_path / f"lib{name}.so", f"-DNAME={name}")
     call = f"turmoil({int(SECONDS * 1000)}, b'./libfirst.so', b'./libother.so')"
-    sample(f"ctypes.CDLL('./libturmoil.so').{call}", timeout=SECONDS + 60)
+    program, env = f"ctypes.CDLL('./libturmoil.so').{call}", {"LD_PRELOAD": allocator}
+    assert sample(program, env=env, timeout=SECONDS + 60).stderr == ""
     profile = inprof.load(tmp_path / "profiles")
     report = profile.report(limit=0)
     print(profile.report(limit=3))
-    for name in "storm::Thrower<std::runtime_error>::fail ", " malloc ", "dlopen":
+    for name in "storm::Thrower<std::runtime_error>::fail ", "dlopen":
         assert name in report
+    assert allocator.partition(".")[0] in report if allocator else " malloc " in report
     assert sum(profile.stats["lost"].values()) < 0.01 * profile.stats["samples"]
 
 

@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 EXTENSIONS = Path(__file__).parent / "extensions"
+ALLOCATORS = "libjemalloc.so.2", "libtcmalloc_minimal.so.4"  # for LD_PRELOAD
 
 
 def build(source, output, *flags):

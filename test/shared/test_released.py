@@ -1,6 +1,7 @@
 """Every release reads what earlier ones wrote. The files in released/ are never made again."""
 
 import collections
+import json
 import tarfile
 from pathlib import Path
 
@@ -24,3 +25,17 @@ def test_version_1_with_the_live_file_of_a_killed_process(tmp_path):
         (9854, "/pay", "Inprof.tag"): 67_592_000,
     }
     assert "Cart#total" in {frame.name for sample in profile.samples() for frame in sample.stack}
+
+
+@pytest.mark.parametrize("name", ["wall", "alloc", "native.inprof", "import.inprof"])
+def test_version_1_in_every_other_mode(tmp_path, name):
+    """expected.json is what the release that wrote them read from them."""
+    with tarfile.open(Path(__file__).with_name("released") / "version-1-modes.tar.gz") as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
+            (tmp_path / member.name).parent.mkdir(exist_ok=True)
+            (tmp_path / member.name).write_bytes(archive.extractfile(member).read())
+    sums = collections.Counter()
+    for sample in inprof.load(tmp_path / name).samples():
+        for kind, value in sample.values.items():
+            sums[json.dumps([kind, sample.tags, sample.thread_state, sample.stack])] += value
+    assert dict(sums) == json.loads((tmp_path / "expected.json").read_text())[name]

@@ -11,18 +11,19 @@ import inprof
 
 
 def measure(workload, *arguments):
-    """Gives the true seconds and the profile's samples, for each kind of work, and the stats."""
+    """Gives the workload's own figures, the samples' weights by kind of work, and the stats."""
     with tempfile.TemporaryDirectory() as output:  # one that a user without privilege can reach
         os.chmod(output, 0o777)
         ended = workload("known_shares", *arguments, env={"INPROF_OUTPUT": output})
         result = json.loads(ended.stdout)
         truth, profile = result["truth"], inprof.load(output)
-    seen, counts = collections.Counter(), collections.Counter()
+    seen, weights = collections.Counter(), collections.defaultdict(list)
     for sample in profile.samples():
         names = {frame.name.replace("#", ".").rpartition(".")[2] for frame in sample.stack}
         for name in names & truth.keys():
             seen[name] += sample.values["cpu"] / 1e9
-            counts[name] += sample.values["samples"]
+            count = sample.values["samples"]
+            weights[name] += [sample.values["cpu"] / 1e9 / count] * count if count else []
 
     stats, total_truth = profile.stats, sum(truth.values())
     errors = {k: 100 * (seen[k] / seen.total() - truth[k] / total_truth) for k in truth}
@@ -30,21 +31,28 @@ def measure(workload, *arguments):
     print({k: round(v, 2) for k, v in errors.items()}, totals, stats["rate"], stats["lost"])
     assert max(map(abs, errors.values())) < 2, errors
     assert totals == pytest.approx((1, 1), abs=0.04)
-    return truth, counts, stats
+    return result, weights, stats
 
 
 @pytest.mark.exact
 def test_shares_and_rate_under_perf_without_privilege(workload):
-    truth, counts, stats = measure(workload, 1000, 1.2)
+    result, weights, stats = measure(workload, 1000, 3)
     if stats["timer"] != "perf":
         pytest.skip("this machine forbids perf events")
-    for kind in truth.keys() & {"interpreted", "with_lock", "without_lock"}:
-        print(kind, counts[kind] / truth[kind])
-        assert 950 <= counts[kind] / truth[kind] <= 1050
+    for kind in result["truth"].keys() & {"interpreted", "with_lock", "without_lock"}:
+        # Handing over the interpreter's lock is kernel time, where samples come by the tick.
+        seconds = result["truth"][kind]
+        in_user_code = sum(weight <= 0.001 for weight in weights[kind])
+        user_rate = in_user_code / (seconds - result["in_kernel"][kind])
+        whole_rate = len(weights[kind]) / seconds
+        print(kind, user_rate, whole_rate)
+        assert user_rate >= 950
+        assert whole_rate <= 1050
 
 
 def test_times_stay_true_where_perf_is_forbidden(workload):
     forbidden = ["perf_event_open", "process_vm_readv"]
-    truth, counts, stats = measure(workload, 1000, 4, *forbidden)
+    result, weights, stats = measure(workload, 1000, 4, *forbidden)
     assert (stats["timer"], stats["requested_rate"]) == ("thread", 1000)
-    assert stats["rate"] == pytest.approx(counts.total() / sum(truth.values()), rel=0.05)
+    count = sum(map(len, weights.values()))
+    assert stats["rate"] == pytest.approx(count / sum(result["truth"].values()), rel=0.05)

@@ -5,6 +5,7 @@ Usage: known_shares.py RATE SECONDS_EACH [FORBIDDEN_SYSTEM_CALL...]
 
 import json
 import os
+import resource
 import sys
 import threading
 import time
@@ -14,7 +15,7 @@ from support import helpers
 import inprof
 
 RATE, SECONDS = int(sys.argv[1]), float(sys.argv[2])
-truth = {}
+truth, in_kernel = {}, {}
 
 
 def interpreted():
@@ -42,10 +43,15 @@ def sleeper():
         time.sleep(0.05)
 
 
+def kernel_time():
+    return resource.getrusage(resource.RUSAGE_THREAD).ru_stime
+
+
 def measured(work):
-    start = time.thread_time()
+    kernel_start, start = kernel_time(), time.thread_time()
     work()
     truth[work.__name__] = truth.get(work.__name__, 0) + time.thread_time() - start
+    in_kernel[work.__name__] = in_kernel.get(work.__name__, 0) + kernel_time() - kernel_start
 
 
 def spawner():
@@ -80,4 +86,4 @@ for thread in threads + younger:
     thread.join()
 process = time.process_time() - start
 inprof.stop()
-print(json.dumps({"truth": truth, "process": process}))
+print(json.dumps({"truth": truth, "in_kernel": in_kernel, "process": process}))

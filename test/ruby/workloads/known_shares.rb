@@ -4,6 +4,7 @@
 #
 # Usage: known_shares.rb RATE SECONDS_EACH [FORBIDDEN_SYSTEM_CALL...]
 
+require "etc"
 require "json"
 require "zlib"
 require_relative "support"
@@ -12,6 +13,7 @@ SECONDS = Float(ARGV[1])
 NUMBERS = Array.new(200_000) { rand(1 << 30) }.freeze
 TEXT = Random.bytes(400_000).unpack1("H*").freeze
 TRUTH = {} # rubocop:disable Style/MutableConstant
+IN_KERNEL = {} # rubocop:disable Style/MutableConstant
 
 def for_a_while
   finish = thread_time + SECONDS
@@ -33,10 +35,14 @@ def sleeper
   sleep 0.05 until TRUTH.size == 3
 end
 
+def kernel_time = File.read("/proc/thread-self/stat").rpartition(")").last.split[12].to_f / Etc.sysconf(Etc::SC_CLK_TCK)
+
 def measured(name)
+  kernel_start = kernel_time
   start = thread_time
   send(name)
   TRUTH[name] = thread_time - start
+  IN_KERNEL[name] = kernel_time - kernel_start
 end
 
 JSON.generate([]) # before the right to load it goes
@@ -55,4 +61,4 @@ measured(:with_lock)
 threads.each(&:join)
 process = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID) - start
 Inprof.stop
-puts JSON.generate({ truth: TRUTH, process: })
+puts JSON.generate({ truth: TRUTH, in_kernel: IN_KERNEL, process: })

@@ -10,11 +10,10 @@
 static const struct {
     const char *name;
     unsigned number;
-} calls[] = {{"perf_event_open", SYS_perf_event_open},
-             {"process_vm_readv", SYS_process_vm_readv},
-             {"timer_create", SYS_timer_create},
-             {"fallocate", SYS_fallocate},
-             {"close_range", SYS_close_range}};
+} calls[] = {{"perf_event_open", SYS_perf_event_open}, {"process_vm_readv", SYS_process_vm_readv},
+             {"timer_create", SYS_timer_create},       {"fallocate", SYS_fallocate},
+             {"close_range", SYS_close_range},         {"get_robust_list", SYS_get_robust_list},
+             {"pidfd_open", SYS_pidfd_open},           {"getrandom", SYS_getrandom}};
 
 /* It binds the calling thread and those that it starts later. Returns 0 on success. */
 int forbid(const char *name) {
