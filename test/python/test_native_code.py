@@ -248,6 +248,15 @@ def test_a_jits_code_has_the_name_that_it_publishes(sample, tmp_path, is_publish
     assert ends["__main__.<module>", "count down" if is_published else "(jit)"] > len(stacks) / 2
 
 
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="it has machine code")
+def test_a_jit_that_is_writing_to_its_code_has_its_callers(sample, tmp_path):
+    build("small_jit.c", tmp_path / "libjit.so")
+    sample("ctypes.CDLL('./libjit.so').enter_jit(1_000_000_000)")
+    stacks = [names(one.stack) for one in inprof.load(tmp_path / "profiles").samples()]
+    ends = collections.Counter(" ".join(stack[-5:]) for stack in stacks if "grind" in stack)
+    assert ends.keys() == {"enter_jit (jit) (jit) compile grind"}, ends
+
+
 def test_the_command_passes_it_on_to_every_child(launch, tmp_path):
     build("plugin.c", tmp_path / "libplugin.so")
     child = [sys.executable, "-c", PRELUDE + "spin(ctypes.CDLL('./libplugin.so'), 0.2)"]

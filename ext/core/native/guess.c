@@ -1,5 +1,5 @@
 /* Finds the caller of a JIT's code that has no unwind tables. A guess counts only if it leads to
- * known code, just after a call. */
+ * just after a call, and to known code unless a frame pointer has shown the way. */
 #include <string.h>
 
 #include "native/walk.h"
@@ -18,7 +18,7 @@ static size_t indirect_call_length(const unsigned char *mode) {
     return kind == 2 || base == 5 ? length + 4 : length;
 }
 
-static bool follows_call(uintptr_t address) {
+bool inp_walk_follows_call(uintptr_t address) {
     unsigned char before[LONGEST_CALL];
     if (!inp_read_own_memory(before, address - sizeof before, sizeof before)) return false;
     for (size_t length = 2; length <= sizeof before; length++) {
@@ -30,12 +30,13 @@ static bool follows_call(uintptr_t address) {
     return false;
 }
 
-static bool returns_through(inp_walk *walk, uintptr_t slot, uintptr_t slot_of_rbp) {
+static bool returns_through(inp_walk *walk, uintptr_t slot, uintptr_t slot_of_rbp,
+                            bool is_in_chain) {
     uintptr_t address, rbp = walk->registers[RBP];
     if (!inp_walk_read_stack(walk, slot, &address) ||
         (slot_of_rbp && !inp_walk_read_stack(walk, slot_of_rbp, &rbp)) ||
-        inp_place_for(walk->places, address - 1, walk->era, false) == INP_NOWHERE ||
-        !follows_call(address))
+        inp_place_for(walk->places, address - 1, walk->era, is_in_chain) == INP_NOWHERE ||
+        !inp_walk_follows_call(address))
         return false;
     walk->registers[INP_REGISTER_PC] = address;
     walk->registers[INP_REGISTER_SP] = slot + WORD;
@@ -50,7 +51,8 @@ static bool follow_prologue(inp_walk *walk) {
     if (done > sizeof code - WORD) done = sizeof code - WORD;
     if (!inp_read_own_memory(code, walk->place.code.start, done)) return false;
     uintptr_t sp = walk->registers[INP_REGISTER_SP], rbp = walk->registers[RBP];
-    if (memcmp(code, "\x55\x48\x89\xe5", 4) == 0) return returns_through(walk, rbp + WORD, rbp);
+    if (memcmp(code, "\x55\x48\x89\xe5", 4) == 0)
+        return returns_through(walk, rbp + WORD, rbp, true);
     const unsigned char *at = code;
     for (; (at[*at == 0x41] & 0xf8) == 0x50; at += *at == 0x41 ? 2 : 1, pushed += WORD)
         if (*at == 0x55) pushed_before_rbp = pushed;
@@ -58,8 +60,8 @@ static bool follow_prologue(inp_walk *walk) {
     if (memcmp(at, "\x48\x83\xec", 3) == 0) room = at[3];
     if (memcmp(at, "\x48\x81\xec", 3) == 0) memcpy(&room, at + 3, sizeof room);
     uintptr_t slot = sp + room + pushed;
-    return returns_through(walk, slot,
-                           pushed_before_rbp == SIZE_MAX ? 0 : slot - pushed_before_rbp - WORD);
+    return returns_through(
+        walk, slot, pushed_before_rbp == SIZE_MAX ? 0 : slot - pushed_before_rbp - WORD, false);
 }
 
 /* An interpreter's own JIT keeps small frames, and the interpreter has called it. */
@@ -68,12 +70,10 @@ static bool scan_for_interpreter(inp_walk *walk) {
     for (uintptr_t slot = sp;
          slot < sp + (size_t)MOST_WORDS_TO_SCAN * WORD && inp_walk_read_stack(walk, slot, &word);
          slot += WORD) {
-        bool is_in_chain = slot == rbp + WORD;
+        if (slot == rbp + WORD) return returns_through(walk, slot, rbp, true);
         const inp_module *module = inp_loaded_file_at(&walk->places->files, word, walk->era);
-        if (module && module->role == INP_MODULE_PLUMBING &&
-            returns_through(walk, slot, is_in_chain ? rbp : 0))
+        if (module && module->role == INP_MODULE_PLUMBING && returns_through(walk, slot, 0, false))
             return true;
-        if (is_in_chain) return returns_through(walk, slot, rbp);
     }
     return false;
 }
@@ -84,6 +84,11 @@ bool inp_walk_guess_caller(inp_walk *walk) {
 }
 
 #else
+
+bool inp_walk_follows_call(uintptr_t address) {
+    (void)address;
+    return false;
+}
 
 bool inp_walk_guess_caller(inp_walk *walk) {
     (void)walk;

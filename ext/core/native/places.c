@@ -44,7 +44,7 @@ static bool has_made_way(inp_places *places, inp_module *module, uintptr_t pc, i
     return false;
 }
 
-uint32_t inp_place_for(inp_places *places, uintptr_t pc, inp_era era, bool is_running) {
+uint32_t inp_place_for(inp_places *places, uintptr_t pc, inp_era era, bool is_code) {
     inp_module *module = inp_loaded_file_at(&places->files, pc, era);
     if (!module || has_made_way(places, module, pc, era))
         module = inp_jit_object_at(&places->jit, pc);
@@ -58,8 +58,8 @@ uint32_t inp_place_for(inp_places *places, uintptr_t pc, inp_era era, bool is_ru
     uint32_t name = inp_perf_map_name_at(&places->perf_map, pc);
     if (name != INP_NO_INDEX) return number(places, NULL, name);
     bool knows_all_files = era.least == places->files.loads;
-    return (is_running && knows_all_files) || is_anonymous_code(places, pc) ? INP_PLACE_JIT
-                                                                            : INP_NOWHERE;
+    return (is_code && knows_all_files) || is_anonymous_code(places, pc) ? INP_PLACE_JIT
+                                                                         : INP_NOWHERE;
 }
 
 const inp_place *inp_place_at(const inp_places *places, uint32_t number) {

@@ -151,15 +151,24 @@ static outcome step_by_guess(stepper *self, uintptr_t *pc, uintptr_t *sp) {
     return STEPPED;
 }
 
+/* A return address may belong to the next line, or to the next function. A JIT's page is not
+ * executable while the JIT writes to it, so there only the call shows that it is code. */
+static uint32_t place_of_call(inp_walk *walk, uintptr_t return_address) {
+    uint32_t place = inp_place_for(walk->places, return_address - 1, walk->era, false);
+    if (place != INP_NOWHERE || !inp_walk_follows_call(return_address)) return place;
+    return inp_place_for(walk->places, return_address - 1, walk->era, true);
+}
+
 bool inp_walk_stack(inp_walk *walk, inp_buffer *frames) {
     if (!has_space()) return false;
     stepper self = {.walk = walk};
     memcpy(walk->registers, walk->copy->registers, sizeof walk->registers);
     uintptr_t pc = walk->registers[INP_REGISTER_PC], sp = walk->registers[INP_REGISTER_SP];
     for (size_t depth = 0; depth < MOST_FRAMES; depth++) {
-        /* A return address may belong to the next line, or to the next function. */
         inp_native_frame frame = {
-            .place = inp_place_for(walk->places, pc - (depth > 0), walk->era, depth == 0)};
+            .place =
+                depth ? place_of_call(walk, pc) : inp_place_for(walk->places, pc, walk->era, true),
+        };
         if (frame.place == INP_NOWHERE) return false;
         walk->place_number = frame.place;
         walk->place = *inp_place_at(walk->places, frame.place);

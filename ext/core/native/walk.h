@@ -36,6 +36,9 @@ static inline bool inp_walk_read_stack(const inp_walk *walk, uintptr_t address, 
     return true;
 }
 
+/* guess.c: whether the instruction before an address is a call. */
+bool inp_walk_follows_call(uintptr_t address);
+
 /* guess.c: for a JIT's code without unwind tables. It turns the registers into the caller's. */
 bool inp_walk_guess_caller(inp_walk *walk);
 
