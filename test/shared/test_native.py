@@ -68,3 +68,17 @@ def test_quick_calls_and_returns_put_no_frame_out_of_place(workload, interpreter
     print(f"{sum(out_of_order.values())} of {counts.total()} out of order: {out_of_order}")
     assert len(counts) > 4
     assert sum(out_of_order.values()) <= 0.001 * counts.total()
+
+
+@pytest.mark.parametrize("depth", [100, 300])  # With 300, a sample has no room for all C methods.
+def test_an_extension_that_unwinding_does_not_reach_is_marked(
+    workload, interpreter, tmp_path, depth
+):
+    if interpreter.language != "ruby":
+        pytest.skip("test_native_code.py has Python's")
+    room = {f"RUBY_FIBER_{stack}_STACK_SIZE": str(4 << 20) for stack in ("VM", "MACHINE")}
+    workload("deep_native_chain", depth, env=room)
+    deep = [chain for chain in chains(tmp_path) if "grind" in chain]
+    assert {chain.count("(unknown native frames)") for chain in deep} == {1}
+    if depth == 100:
+        assert all(c.startswith("outer call (unknown native frames) outer down") for c in deep)

@@ -125,20 +125,34 @@ static const inp_anchor *find_owner(const inp_weave *weave, const run *each,
     return owner;
 }
 
+/* Where the walk has stopped short, the first method of an extension that it did not reach. If
+ * there was no room for all anchors, any method past the last may be one. */
+static void mark_unreached(inp_weave *weave, const inp_anchor *anchor, const inp_anchor *end) {
+    while (anchor < end && !module_of_anchor(weave, anchor))
+        anchor++;
+    if (anchor == end && weave->walk->copy->anchor_count < INP_MOST_ANCHORS) return;
+    put_interpreted(weave, anchor < end ? anchor->frames : end[-1].frames + 1);
+    put_place(weave, INP_PLACE_UNKNOWN);
+}
+
 /* Each method that is written in C has told its function, which begins a run. */
 static void weave_by_function(inp_weave *weave, const inp_anchor *next, const inp_anchor *end) {
+    bool stops_at_unknown = weave->native_count == 0;
     for (run each = {0}; find_run(weave, each.to, &each);) {
         const inp_anchor *owner = find_owner(weave, &each, &next, end);
         if (each.from > 0 && owner == end) continue;
         if (each.from > 0) put_interpreted(weave, owner->frames);
         for (size_t i = each.from; i < each.to; i++)
             if (is_in_run(weave, i)) put_native(weave, i, i + 1);
-        if (each.to == weave->native_count && !weave->is_whole &&
+        stops_at_unknown =
+            each.to == weave->native_count && !weave->is_whole &&
             place_of(weave, each.to - 1)->module &&
-            (owner == end || owner->address != place_of(weave, each.to - 1)->code.start))
-            put_place(weave, INP_PLACE_UNKNOWN);
+            (owner == end || owner->address != place_of(weave, each.to - 1)->code.start);
     }
-    if (weave->native_count == 0) put_place(weave, INP_PLACE_UNKNOWN);
+    if (stops_at_unknown)
+        put_place(weave, INP_PLACE_UNKNOWN);
+    else if (!weave->is_whole)
+        mark_unreached(weave, next, end);
     put_interpreted(weave, SIZE_MAX);
 }
 

@@ -1,0 +1,15 @@
+# frozen_string_literal: true
+
+# Ruby calls C calls so much Ruby that no copy of the stack reaches back to that C.
+# Usage: deep_native_chain.rb DEPTH
+
+require_relative "support"
+require "./chain"
+
+def down(depth) = depth.zero? ? Chain.spin(20_000_000) : [0].sort_by { down(depth - 1) }
+
+def outer = Chain.call { down(Integer(ARGV[0])) }
+
+Inprof.start("profiles/", rate: 1000, native: true, max_depth: 2000)
+finish = thread_time + 0.3
+Fiber.new { outer while thread_time < finish }.resume # Less of its stack is copied.
