@@ -20,6 +20,7 @@ end
 # So that a JIT has compiled them.
 1000.times { Chain.call { Chain.spin(1) } }
 12.times { outer }
+GC.disable # Samples in a collection are held, and those have no native frames.
 Inprof.start("profiles/", rate: 2000, native: true)
 turns
 Fiber.new { turns }.resume
