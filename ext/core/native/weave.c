@@ -125,13 +125,16 @@ static const inp_anchor *find_owner(const inp_weave *weave, const run *each,
     return owner;
 }
 
-/* Where the walk has stopped short, the first method of an extension that it did not reach. If
- * there was no room for all anchors, any method past the last may be one. */
+/* Where the walk has stopped short, the methods of extensions that it has not shown. If there was
+ * no room for all anchors, any method past the last may be one. */
 static void mark_unreached(inp_weave *weave, const inp_anchor *anchor, const inp_anchor *end) {
-    while (anchor < end && !module_of_anchor(weave, anchor))
-        anchor++;
-    if (anchor == end && weave->walk->copy->anchor_count < INP_MOST_ANCHORS) return;
-    put_interpreted(weave, anchor < end ? anchor->frames : end[-1].frames + 1);
+    for (; anchor < end; anchor++) {
+        if (!module_of_anchor(weave, anchor)) continue;
+        put_interpreted(weave, anchor->frames);
+        put_place(weave, INP_PLACE_UNKNOWN);
+    }
+    if (weave->walk->copy->anchor_count < INP_MOST_ANCHORS) return;
+    put_interpreted(weave, end[-1].frames + 1);
     put_place(weave, INP_PLACE_UNKNOWN);
 }
 

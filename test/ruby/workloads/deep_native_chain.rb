@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# Ruby calls C calls so much Ruby that no copy of the stack reaches back to that C.
+# Two calls through C, and then so much Ruby that no copy of the stack reaches back to them.
 # Usage: deep_native_chain.rb DEPTH
 
 require_relative "support"
@@ -8,7 +8,7 @@ require "./chain"
 
 def down(depth) = depth.zero? ? Chain.spin(20_000_000) : [0].sort_by { down(depth - 1) }
 
-def outer = Chain.call { down(Integer(ARGV[0])) }
+def outer = Chain.call { Chain.call { down(Integer(ARGV[0])) } }
 
 Inprof.start("profiles/", rate: 1000, native: true, max_depth: 2000)
 finish = thread_time + 0.3
