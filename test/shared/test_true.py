@@ -14,7 +14,7 @@ def measure(workload, *arguments):
     """Gives the workload's own figures, the samples' weights by kind of work, and the stats."""
     with tempfile.TemporaryDirectory() as output:  # one that a user without privilege can reach
         os.chmod(output, 0o777)
-        ended = workload("known_shares", *arguments, env={"INPROF_OUTPUT": output})
+        ended = workload("known_shares", *arguments, env={"INPROF_OUTPUT": output}, timeout=300)
         result = json.loads(ended.stdout)
         truth, profile = result["truth"], inprof.load(output)
     seen, weights = collections.Counter(), collections.defaultdict(list)
@@ -50,9 +50,12 @@ def test_shares_and_rate_under_perf_without_privilege(workload):
         assert whole_rate <= 1050
 
 
-def test_times_stay_true_where_perf_is_forbidden(workload):
+def test_times_stay_true_where_perf_is_forbidden(workload, interpreter):
     forbidden = ["perf_event_open", "process_vm_readv"]
-    result, weights, stats = measure(workload, 1000, 4, *forbidden)
+    # Python's has threads much shorter than a tick, which get too few samples on crowded cores.
+    # That takes up over half of the tolerance, and leaves little for noise.
+    seconds = 32 if interpreter.language == "python" else 4
+    result, weights, stats = measure(workload, 1000, seconds, *forbidden)
     assert (stats["timer"], stats["requested_rate"]) == ("thread", 1000)
     count = sum(map(len, weights.values()))
     assert stats["rate"] == pytest.approx(count / sum(result["truth"].values()), rel=0.05)
