@@ -75,9 +75,9 @@ def test_keys_sort_group_pause_and_help(terminal, serve, tmp_path):
     assert shares(screen, 0) == sorted(shares(screen, 0), reverse=True)
 
     terminal.press("s")
-    screen = terminal.wait_for("by function, total")
+    # Until a sample falls outside `burn`, it ties with its callers and stays first.
+    screen = terminal.wait_for(r"by function, total[\s\S]*function\n.*__main__\.(<module>|serve)")
     assert shares(screen, 1) == sorted(shares(screen, 1), reverse=True)
-    assert re.search(r"function\n.*__main__\.(<module>|serve)", screen)
 
     terminal.press("s")
     for title, row in [
