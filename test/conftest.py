@@ -33,6 +33,17 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_terminal_summary(terminalreporter, config):
+    """script/test repeats these at its end, where a log that has been cut short still has them."""
+    path = os.environ.get("FAILURES_FILE")
+    if path and not hasattr(config, "workerinput"):
+        with open(path, "a", errors="backslashreplace") as file:
+            for outcome in "failed", "error":
+                for report in terminalreporter.getreports(outcome):
+                    cause = getattr(report.longrepr, "reprcrash", report.longrepr)
+                    print(f"{report.nodeid}\n{str(cause)[:1000]}", file=file)
+
+
 def pytest_generate_tests(metafunc):
     rubies = metafunc.config.getoption("--ruby")
     if rubies and "interpreter" in metafunc.fixturenames:

@@ -32,12 +32,16 @@ unless_done() {
 }
 
 outcomes=()
+causes=()
 failures=0
 
-# step NAME COMMAND...: notes the outcome and goes on, so that one run shows every failure.
+# step NAME COMMAND...: notes the outcome and goes on, so that one run shows every failure. What
+# COMMAND writes to $FAILURES_FILE is shown at the end.
 step() {
-    local name=$1 started=$SECONDS outcome=ok status
+    local name=$1 started=$SECONDS outcome=ok status FAILURES_FILE
     shift
+    FAILURES_FILE=$(mktemp)
+    export FAILURES_FILE
     say "$name"
     # Not `if "$@"`, which would switch off `set -e` inside COMMAND.
     set +e
@@ -50,13 +54,15 @@ step() {
     if ((status != 0)); then
         outcome=FAILED
         failures=$((failures + 1))
+        [[ ! -s $FAILURES_FILE ]] || causes+=("" "In $name:" "$(<"$FAILURES_FILE")")
     fi
+    rm -f "$FAILURES_FILE"
     outcomes+=("$(printf '%-8s %s (%d s)' "$outcome" "$name" $((SECONDS - started)))")
 }
 
 skip_step() { outcomes+=("SKIPPED  $*"); }
 
 finish_steps() {
-    printf '%s\n' "" "${outcomes[@]}"
+    printf '%s\n' "${causes[@]}" "" "${outcomes[@]}"
     ((failures == 0))
 }
