@@ -140,8 +140,11 @@ static bool drop_frame(uintptr_t frame) {
     return false;
 }
 
+/* The collecting fiber is pinned too. Its held samples would take a move for a switch. */
 static void mark_thread(uintptr_t token) {
     rb_gc_mark(token & ~INP_HAS_FIBER);
+    if (ruby_native_thread_p() && token == (rb_thread_current() | INP_HAS_FIBER))
+        rb_gc_mark(rb_fiber_current());
 }
 
 static void mark_all(void *unused) {

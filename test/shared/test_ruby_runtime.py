@@ -55,6 +55,16 @@ def test_collection_has_a_frame_and_the_tags_of_its_thread(workload, interpreter
     assert stacks["litter", True] == stacks["collect", True] == 0
 
 
+@pytest.mark.untimed
+def test_a_compaction_that_moves_its_own_fiber_keeps_its_stack(workload, tmp_path):
+    workload("compacting")
+    stacks = collections.Counter()
+    for sample in inprof.load(tmp_path / "profiles").samples():
+        stacks[tuple(names(sample)[-2:])] += sample.values["samples"]
+    assert stacks["GC.compact", "(garbage collection)"] > 20
+    assert stacks["(garbage collection)",] == 0
+
+
 @pytest.mark.parametrize(("others", "shares"), [("ractors", False), ("threads", True)])
 def test_threads_that_share_native_ones_are_never_mistaken(
     workload, interpreter, tmp_path, others, shares
