@@ -8,7 +8,6 @@
 # `at_N_WAY` runs at depth N and was called in that way, by the line of its caller that ends `# WAY`.
 # A line that ends `# block` calls a block of its own method.
 
-require "zlib"
 require_relative "support"
 
 CALLS = {
@@ -105,8 +104,13 @@ def main(samples, how)
   Helpers.end_stepping if how == "step"
 end
 
-TEXT = pick.bytes(30_000)
 main(Integer(ARGV[0]), ARGV[1]) do
-  # Its stack is read without the GVL, while the other thread collects and compacts.
-  Thread.new { loop { Zlib.deflate(TEXT) && sleep(0.001) } }
+  # Its stack is read without the GVL, while the other thread collects and compacts. Zlib would not
+  # do: before 3.4 it touches its output without the GVL, which crashes Ruby beside a compaction.
+  Thread.new do
+    loop do
+      Helpers.burn_in_user_code(500)
+      sleep(0.001)
+    end
+  end
 end
