@@ -54,8 +54,8 @@ def record(python, tmp_path):
     """Runs the lines under sampling, and gives the profile."""
 
     def run(lines, options=""):
-        head = f"import inprof\nfrom support import burn\ninprof.start('a.inprof', {options})\n"
-        python(head + lines)
+        head = "import inprof\nfrom sampled import burn_until_sampled\n"
+        python(f"{head}inprof.start('a.inprof', {options})\n{lines}")
         return inprof.load(tmp_path / "a.inprof")
 
     return run
@@ -85,7 +85,7 @@ def test_it_sends_what_the_process_itself_could_not(
 
 
 def test_a_kill_amid_a_request_does_not_lead_to_a_second(record, spawn, push, receiver):
-    record("burn(0.1)")
+    record("burn_until_sampled()")
     receiver.answer = lambda _: "hang"
     first = spawn(COMMAND, "push", "a.inprof", "--server", receiver.url, "--service", "shop")
     wait_until(lambda: receiver.requests, "its request")
@@ -159,7 +159,7 @@ def test_labels_are_made_valid(record, push, receiver):
     tags = {"http.route": "/é", "http_route": "b", "__name__": "c", "9 lives": "d", "é": "e"}
     tags |= {"service_name": "f", "span_id": "no hex", "trace_id": "a" * 32}
     many = {f"key{number:02}": "x" for number in range(32)}
-    profile = record(f"for tags in {tags}, {many}:\n with inprof.tag(tags): burn(0.1)")
+    profile = record(f"for tags in {tags}, {many}:\n with inprof.tag(tags): burn_until_sampled()")
     assert "over 27 tags" in push("a.inprof")
     assert receiver.totals("")[None] == recorded(profile, "")[None]
     expected = {"http_route": "/é", "http_route_2": "b", "_name__": "c", "_9_lives": "d", "_": "e"}
@@ -195,7 +195,7 @@ def test_tags_that_multiply_are_capped_too(record, push, receiver):
 
 
 def test_it_gives_up_on_a_server_that_never_answers(record, push):
-    record("burn(0.1)")
+    record("burn_until_sampled()")
     with Receiver() as nobody:
         errors = push("a.inprof", server=nobody, status=1)
     assert errors.count("cannot push to") == 1 and "1 unsent" in errors
@@ -204,7 +204,8 @@ def test_it_gives_up_on_a_server_that_never_answers(record, push):
 @pytest.mark.parametrize("launcher", [[COMMAND], [sys.executable, "-m", "inprof"]])
 def test_run_pushes_and_hides_its_credentials(spawn, receiver, tmp_path, launcher):
     url = receiver.url.replace("//", "//user:pa%2Fssword@")
-    program = "import os, time, support\nsupport.burn(0.2)\nopen('ready', 'w')\n"
+    program = "import os, time, sampled, support\nsupport.burn(0.2)\n"
+    program += "sampled.burn_until_sampled(1)\nopen('ready', 'w')\n"
     program += "while os.path.exists('ready'): time.sleep(0.01)"
     flags = "--server", url, "--service=shop", "--headers=X-Key=s3cret"
     run = spawn(*launcher, "run", *flags, "--", sys.executable, "-c", program)
@@ -221,7 +222,7 @@ def test_run_pushes_and_hides_its_credentials(spawn, receiver, tmp_path, launche
 
 def test_the_keywords_take_pairs_mappings_and_lists(record, receiver):
     options = "service='shop', auth=('a', 'b:c'), headers={'X-Key': 'a, b=c'}, labels=['pid']"
-    record("burn(0.1)", f"server={receiver.url + '/prefix/'!r}, {options}")
+    record("burn_until_sampled()", f"server={receiver.url + '/prefix/'!r}, {options}")
     (request,) = receiver.requests
     assert request.path == "/prefix/push.v1.PusherService/Push"
     assert (request.headers["Authorization"], request.headers["X-Key"]) == (

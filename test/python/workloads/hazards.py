@@ -104,7 +104,13 @@ def starts_in_a_subinterpreter():
     burn(0.3)
     first = inprof.stop()
     inprof.start()
-    later = threading.Thread(target=inprof.tag(after="yes")(burn_until_sampled), name="later")
+
+    @inprof.tag(after="yes")
+    def work():
+        burn(0.05)  # In wall mode, looks at the main thread count as samples too.
+        burn_until_sampled()
+
+    later = threading.Thread(target=work, name="later")
     later.start()
     later.join()
     return {"status": status, "first": first and first.stats["cpu"]}
