@@ -117,7 +117,7 @@ def test_run_has_a_program_stand_by_under_its_own_pid(host, attach):
 def test_children_that_come_later_are_sampled_and_ctrl_c_writes_the_profile(host, begin, tmp_path):
     process = host("standby")
     attacher = begin(COMMAND, "attach", process.pid, "-r", "500", "-o", "out.inprof")
-    wait_until(lambda: is_armed(process.pid), "the sampling")
+    wait_until(lambda: all(map(is_armed, process.pids)), "the sampling")
     late = tell(process, "fork")
     time.sleep(0.7)
     attacher.send_signal(signal.SIGINT)
@@ -187,6 +187,7 @@ def test_a_child_that_changes_its_user_keeps_its_samples(begin, tmp_path):
         inprof.start(standby=True)
         print(flush=True)
         sys.stdin.readline()
+        inprof.stats()  # It waits for the sampling to have begun in full.
         if os.fork() == 0:
             os.setuid(65534)
             support.burn(0.3)
