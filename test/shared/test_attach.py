@@ -276,8 +276,10 @@ def test_python_3_14_needs_no_preparation(begin, interpreter, attach, launch):
     time.sleep(0.2)
     attacher = begin(COMMAND, "attach", asleep.pid)
     time.sleep(2.5)
+    attacher.send_signal(signal.SIGSTOP)  # Or it might ask again as the process wakes to exit.
     asleep.send_signal(signal.SIGINT)
     assert asleep.wait(10) == -signal.SIGINT
+    attacher.send_signal(signal.SIGCONT)
     assert "has not woken" in attacher.communicate(timeout=30)[1]
 
 
