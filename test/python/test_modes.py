@@ -240,6 +240,7 @@ def test_a_collection_at_the_recursion_limit_raises_nothing(monkeypatch):
         except RecursionError:
             [[] for _ in range(5000)]
 
+    gc.collect()  # pytest leaves generators behind, whose finalizers would fail there too.
     unraisable = []
     monkeypatch.setattr(sys, "unraisablehook", unraisable.append)
     with inprof.run():
