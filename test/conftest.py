@@ -33,6 +33,12 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def cause_of(report):
+    crash = getattr(report.longrepr, "reprcrash", None)
+    text = f"{crash.path}:{crash.lineno}: {crash.message}" if crash else str(report.longrepr)
+    return text if len(text) < 1500 else f"{text[:1000]}\n...\n{text[-500:]}"
+
+
 def pytest_terminal_summary(terminalreporter, config):
     """script/test repeats these at its end, where a log that has been cut short still has them."""
     path = os.environ.get("FAILURES_FILE")
@@ -40,8 +46,7 @@ def pytest_terminal_summary(terminalreporter, config):
         with open(path, "a", errors="backslashreplace") as file:
             for outcome in "failed", "error":
                 for report in terminalreporter.getreports(outcome):
-                    cause = getattr(report.longrepr, "reprcrash", report.longrepr)
-                    print(f"{report.nodeid}\n{str(cause)[:1000]}", file=file)
+                    print(report.nodeid, cause_of(report), sep="\n", file=file)
 
 
 def pytest_generate_tests(metafunc):
