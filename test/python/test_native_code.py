@@ -207,6 +207,15 @@ def test_native_threads_and_forked_children_have_their_stacks(sample, tmp_path):
     assert min(pids.values()) > 50
 
 
+def test_a_native_thread_that_is_found_before_it_names_itself_gets_its_name(sample, tmp_path):
+    sample(
+        "threading.Thread(target=helpers.burn_on_late_native_thread, args=[1_000_000]).start()",
+        "burn(0.3)",
+    )
+    profile = inprof.load(tmp_path / "profiles").filter(tags={"thread_name": "native-worker"})
+    assert profile.stats["cpu"] > 0.3
+
+
 def test_a_stack_too_deep_to_copy_keeps_the_interpreters_frames(sample, tmp_path):
     build("plugin.c", tmp_path / "libplugin.so")
     sample(

@@ -75,6 +75,7 @@ inp_seat *inp_seat_take(inp_seats *seats, pid_t id, const char *name, inprof_ran
     seat->occupant = id;
     seat->is_known_to_runtime = false;
     seat->clock = clock;
+    seat->named_at = 0; /* it may have run since `name` was read */
     seat->weighed = thread->weighed;
     seat->unweighed = seat->shortfall = 0;
     seat->spent = 0;

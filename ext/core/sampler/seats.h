@@ -14,6 +14,7 @@ typedef struct inp_seat {
     _Atomic pid_t occupant; /* 0 while it is free; the drain thread reads it without the lock */
     bool has_timer;
     bool is_known_to_runtime;
+    uint64_t named_at; /* its clock, when its name was last taken from the system */
 
     /* As of the last look at its clock, in nanoseconds. */
     uint64_t clock;
@@ -56,6 +57,12 @@ void inp_seat_set_stack(inp_seat *seat, inprof_range stack);
 
 /* Brings the books up to the thread's clock. False if the thread is dead. */
 bool inp_seat_read_clock(inp_seats *seats, inp_seat *seat);
+
+/* A new thread has its creator's name until it takes its own, which is among its first acts. */
+static inline bool inp_seat_may_have_new_name(const inp_seat *seat) {
+    return seat->occupant && !seat->is_known_to_runtime && seat->named_at < INP_MILLISECOND &&
+           seat->clock > seat->named_at;
+}
 
 /* CPU time for which no signal will come, and which the caller is now to count as a gap. */
 uint64_t inp_seat_take_unsampled(inp_seats *seats, inp_seat *seat, bool is_last_look);

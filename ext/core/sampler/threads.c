@@ -1,6 +1,7 @@
 #include "sampler/threads.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -199,6 +200,19 @@ static void find_stack(inp_seat *seat, uint32_t serial, uintptr_t handle) {
     pthread_mutex_unlock(&lock);
 }
 
+/* As with the stack, the seat may change hands while the name is read. */
+static void renew_name(inp_seat *seat, uint32_t serial, pid_t id) {
+    char name[INP_THREAD_NAME_SIZE], old[INP_THREAD_NAME_SIZE] = "";
+    inp_thread_system_name(id, name, sizeof name);
+    pthread_mutex_lock(&lock);
+    if (seat->thread.serial == serial && inp_seat_may_have_new_name(seat)) {
+        inp_thread_copy_name(&seat->thread, old);
+        if (*name && strcmp(name, old) != 0) inp_seat_set_name(seat, inp_text_of(name));
+        seat->named_at = seat->clock;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 static void audit_seat(inp_seats *seats, inp_seat *seat, inp_audit *audit) {
     pthread_mutex_lock(&lock);
     if (seat->occupant && !inp_seat_read_clock(seats, seat)) inp_seat_vacate(seats, seat);
@@ -208,7 +222,9 @@ static void audit_seat(inp_seats *seats, inp_seat *seat, inp_audit *audit) {
     bool wants_stack = seat->occupant && thread->handle != 0 && thread->stack_end == 0;
     uintptr_t handle = thread->id == getpid() ? INP_MAIN_STACK : thread->handle;
     uint32_t serial = thread->serial;
+    pid_t id_to_name = inp_seat_may_have_new_name(seat) ? thread->id : 0;
     pthread_mutex_unlock(&lock);
+    if (id_to_name) renew_name(seat, serial, id_to_name);
     if (wants_stack) find_stack(seat, serial, handle);
 }
 

@@ -53,3 +53,16 @@ long burn_on_native_thread(long microseconds, int blocks_signals) {
     pthread_join(thread, NULL);
     return work.taken;
 }
+
+static void *run_job_later(void *argument) {
+    usleep(500000);
+    return run_job(argument);
+}
+
+/* The thread has its creator's name for half a second. */
+void burn_on_late_native_thread(long microseconds) {
+    job work = {.microseconds = microseconds};
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run_job_later, &work) != 0) abort();
+    pthread_join(thread, NULL);
+}
