@@ -78,7 +78,8 @@ def test_it_sends_what_the_process_itself_could_not(
 ):
     receiver.answer = lambda _: status
     env = {"INPROF_OUTPUT": output, "INPROF_SERVER": receiver.url, "INPROF_SERVICE": "shop"}
-    launch(WORKLOAD, 0.5, env=env)
+    # At the default rate, the tick may miss every one of its short bursts.
+    launch(WORKLOAD, 0.5, env=env | {"INPROF_RATE": "1000"})
     receiver.answer = lambda _: 200
     assert f"pushed {int(status != 200)} window" in push(output)
     assert receiver.totals("route") == recorded(inprof.load(tmp_path / output), "route")
@@ -115,7 +116,7 @@ def test_follow_takes_up_where_it_left_off(spawn, push, receiver, tmp_path):
 
 
 def test_follow_is_not_held_up_by_a_clock_that_was_set_back(launch, spawn, receiver, tmp_path):
-    launch(WORKLOAD, 0.3, env={"INPROF_OUTPUT": "out/"})
+    launch(WORKLOAD, 0.3, env={"INPROF_OUTPUT": "out/", "INPROF_RATE": "1000"})
     (segment,) = tmp_path.glob("out/*.inprof")
     bodies = [
         msgpack.packb({**block[-1], "time": block[-1]["time"] + 10**9})
