@@ -10,7 +10,6 @@ import pytest
 
 import inprof
 
-pytestmark = pytest.mark.untimed
 
 HERE = Path(__file__).parent
 KERNELS = HERE / "kernels.py"

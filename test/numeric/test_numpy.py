@@ -7,7 +7,6 @@ import pytest
 
 import inprof
 
-pytestmark = pytest.mark.untimed
 
 
 def test_sort_and_matmul_show_their_functions(python, tmp_path):

@@ -13,7 +13,7 @@ import pytest
 import inprof
 from building import ALLOCATORS, build
 
-pytestmark = [pytest.mark.once, pytest.mark.untimed]
+pytestmark = pytest.mark.once
 
 SECONDS = float(os.environ.get("SECONDS_OF_TURMOIL", "3"))
 PRELUDE = """

@@ -17,7 +17,7 @@ import inprof
 from receiver import AWAIT, TYPES, Receiver, recorded
 from running import wait_until
 
-pytestmark = [pytest.mark.once, pytest.mark.untimed]
+pytestmark = pytest.mark.once
 
 COMMAND = Path(sys.executable).with_name("inprof")
 WORKLOAD = [sys.executable, Path(__file__).parent / "workloads" / "pushes.py"]

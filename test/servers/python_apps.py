@@ -20,7 +20,7 @@ def cases(combinations, covering):
     combinations = list(combinations)
     assert set(covering) <= set(combinations)
     return [
-        pytest.param(*case, marks=() if case in covering else pytest.mark.matrix)
+        pytest.param(*case, marks=() if case in covering else pytest.mark.release)
         for case in combinations
     ]
 

@@ -31,7 +31,7 @@ MODES = {
 
 def matrix(modes, by_default):
     return [
-        pytest.param(start, mode, marks=() if (start, mode) in by_default else pytest.mark.matrix)
+        pytest.param(start, mode, marks=() if (start, mode) in by_default else pytest.mark.release)
         for start in STARTS
         for mode in modes
         if (start, mode) != ("hook", "threads")  # Worker hooks need workers.

@@ -16,7 +16,7 @@ START = 'require "inprof"\nInprof.start("out.inprof", rate: 1000)'
     "options",
     [
         pytest.param({"launcher": RUN}, id="run"),
-        pytest.param({"config": START, "workers": 2}, id="config", marks=pytest.mark.matrix),
+        pytest.param({"config": START, "workers": 2}, id="config", marks=pytest.mark.release),
     ],
 )
 def test_routes_are_exact_when_inprof_is_loaded_before_rails(serve, tmp_path, options):

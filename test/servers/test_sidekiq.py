@@ -19,7 +19,7 @@ EACH = 50
     ("launcher", "output"),
     [
         pytest.param((RUBY, "-S"), "jobs.inprof", id="hook"),
-        pytest.param(RUN, "out.inprof", id="run", marks=pytest.mark.matrix),
+        pytest.param(RUN, "out.inprof", id="run", marks=pytest.mark.release),
     ],
 )
 def test_tasks_are_exact(serve, redis, tmp_path, launcher, output):

@@ -10,7 +10,6 @@ import inprof
 
 
 @pytest.mark.exact
-@pytest.mark.untimed
 def test_each_site_has_its_true_count(workload, tmp_path):
     truth = json.loads(workload("allocations").stdout)
     profile, seen = inprof.load(tmp_path / "profiles"), collections.defaultdict(collections.Counter)

@@ -28,7 +28,7 @@ CASES = {
     },
 }
 
-pytestmark = [pytest.mark.exact, pytest.mark.untimed]
+pytestmark = pytest.mark.exact
 
 
 @pytest.fixture

@@ -58,7 +58,6 @@ def check_all_time_is_shown(result):
     assert stats["cpu"] + stats["overhead"] == pytest.approx(result["cpu"], rel=0.15)
 
 
-@pytest.mark.untimed
 def test_starts_and_stops_amid_busy_threads_leave_nothing(run):
     result = run("starts_and_stops", 10_000 if IS_LONG else 300, output="", timeout=900)
     assert result["samples"] > 0 and result["errors"] == ""
@@ -66,7 +65,6 @@ def test_starts_and_stops_amid_busy_threads_leave_nothing(run):
 
 
 @pytest.mark.once
-@pytest.mark.untimed
 def test_exits_without_a_stop_keep_their_status(workload):
     ways = [("end", 0), ("exit", 3), ("c_exit", 5), ("thread_exit", 6), ("_exit", 4)]
 
@@ -80,7 +78,6 @@ def test_exits_without_a_stop_keep_their_status(workload):
 
 
 @pytest.mark.parametrize("patched", [[], ["gevent"]], ids=["plain", "gevent"])
-@pytest.mark.untimed
 def test_thousands_of_short_threads_keep_their_own_tags(run, interpreter, patched):
     if patched and interpreter.language != "python":
         pytest.skip("it is about Python")
@@ -109,7 +106,6 @@ def test_subinterpreters_run_and_keep_their_time(run, mode):
 
 @each_mode
 @pytest.mark.usefixtures("python_alone")
-@pytest.mark.untimed
 def test_sampling_that_a_subinterpreter_starts_ends_with_it(run, mode):
     pytest.importorskip("_testcapi")
     result = run("starts_in_a_subinterpreter", rate="1000", **MODES[mode])
@@ -143,7 +139,6 @@ def test_threads_past_a_low_limit_keep_their_time(run, limit):
     [("NOFILE", 3), ("NOFILE", 8), ("MEMLOCK", 0), ("SIGPENDING", 0), ("NPROC", 1)],
     ids=str,
 )
-@pytest.mark.untimed
 def test_under_a_low_limit_start_samples_or_says_why_not(run, limit):
     result = run("starts_limited", *limit, rate="1000")
     if "refusal" in result:
@@ -153,7 +148,6 @@ def test_under_a_low_limit_start_samples_or_says_why_not(run, limit):
 
 
 @pytest.mark.once
-@pytest.mark.untimed
 def test_an_unlimited_stack_is_no_obstacle(launch, interpreter, tmp_path):
     if resource.getrlimit(resource.RLIMIT_STACK)[1] != resource.RLIM_INFINITY:
         pytest.skip("the hard limit is finite")
@@ -191,14 +185,12 @@ def test_a_sample_never_enters_the_allocator(run, tmp_path, mode):
 
 @pytest.mark.once
 @pytest.mark.parametrize("allocator", ALLOCATORS)
-@pytest.mark.untimed
 def test_forks_amid_threads_do_not_hang_under_another_allocator(run, allocator):
     result = run("forks_amid_allocations", env={"LD_PRELOAD": allocator}, native="true")
     assert result["errors"] == "" and result["statuses"] == [7] * 100
 
 
 @pytest.mark.once
-@pytest.mark.untimed
 def test_a_fork_that_outlasts_the_period_ends(run):
     assert run("large_forks")["errors"] == ""
 
@@ -212,7 +204,6 @@ def test_errno_is_kept(run, mode):
 
 @pytest.mark.once
 @each_mode
-@pytest.mark.untimed
 def test_a_timeout_that_a_signal_would_reset_runs_out(run, mode):
     assert run("calls_c", "count_tries_of_a_timeout", 200, **MODES[mode])["result"] == 1
 
@@ -238,7 +229,6 @@ def test_assembly_that_cannot_be_unwound_keeps_the_interpreters_frames(run):
 @pytest.mark.once
 @pytest.mark.parametrize("order", ["before", "after"])
 @pytest.mark.usefixtures("python_alone")
-@pytest.mark.untimed
 def test_a_real_crash_reaches_faulthandler_and_keeps_the_samples(workload, tmp_path, order):
     env = {"INPROF_OUTPUT": "out/", "INPROF_NATIVE": "true"}
     ended = workload("hazards", "crashes", order, env=env, status=-signal.SIGSEGV)
@@ -261,21 +251,18 @@ def test_hundreds_of_deep_threads_still_advance_at_the_highest_rate(run, mode):
 
 
 @pytest.mark.once
-@pytest.mark.untimed
 def test_the_hosts_handlers_never_run_on_our_thread(run):
     blocked = int(re.search(r"SigBlk:\s+(\w+)", run("own_thread_mask")["status"])[1], 16)
     hosts = signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGCHLD, signal.SIGALRM
     assert all(blocked >> number - 1 & 1 for number in hosts)
 
 
-@pytest.mark.untimed
 def test_ceaseless_collection_ends_and_runs_its_finalizers(run):
     assert run("collects_always", rate="5000", timeout=60)["unfinalized"] < 10
 
 
 @pytest.mark.once
 @pytest.mark.usefixtures("python_alone")
-@pytest.mark.untimed
 def test_the_extension_needs_no_static_thread_local_storage():
     flags = subprocess.check_output(["readelf", "--dynamic", inprof._native.__file__], text=True)
     assert "BIND_NOW" in flags and "STATIC_TLS" not in flags

@@ -10,7 +10,7 @@ import pytest
 import inprof
 from building import EXTENSIONS, build
 
-pytestmark = [pytest.mark.exact, pytest.mark.untimed]
+pytestmark = pytest.mark.exact
 
 CHAINS = {
     "python": "outer chain_call relay inner chain_spin grind stir",

@@ -15,7 +15,7 @@ from pushing import check_totals, finish, tell_enough
 from receiver import Receiver, Tunnel, make_tls, recorded, uploader_of
 from running import wait_until
 
-pytestmark = [pytest.mark.once, pytest.mark.untimed]
+pytestmark = pytest.mark.once
 
 PASSWORD, TOKEN = "pa55-w0rd/x", "t0ken-of-ours"
 BASIC = base64.b64encode(f"user:{PASSWORD}".encode()).decode()

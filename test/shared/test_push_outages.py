@@ -15,7 +15,7 @@ from pushing import check_totals, finish, tell_enough
 from receiver import CPU, TYPES, Push, Receiver, uploader_of
 from running import wait_until
 
-pytestmark = [pytest.mark.once, pytest.mark.untimed]
+pytestmark = pytest.mark.once
 
 
 def peak_memory(pid):

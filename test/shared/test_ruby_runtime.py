@@ -55,7 +55,6 @@ def test_collection_has_a_frame_and_the_tags_of_its_thread(workload, interpreter
     assert stacks["litter", True] == stacks["collect", True] == 0
 
 
-@pytest.mark.untimed
 def test_a_compaction_that_moves_its_own_fiber_keeps_its_stack(workload, tmp_path):
     workload("compacting")
     stacks = collections.Counter()

@@ -44,7 +44,6 @@ def test_shares_and_totals_follow_the_wall_clock(workload):
 
 
 @pytest.mark.exact
-@pytest.mark.untimed
 def test_threads_that_wake_while_they_are_read_give_no_spliced_stack(workload, tmp_path):
     workload("naps", SAMPLES, timeout=120 + SAMPLES / 500)
     profile, checked, seen = inprof.load(tmp_path / "profiles"), 0, {}
