@@ -168,6 +168,16 @@ static void a_killed_child_is_salvaged_with_nothing_twice(void **state) {
     assert_int_equal(count_files("out/*.live"), 0);
 }
 
+static void a_killed_child_is_salvaged_before_it_is_reaped(void **state) {
+    start_sampling(state, "rate=1000 output=out/");
+    if (count_files("out/*.live") == 0) skip(); /* this file system cannot hold one */
+    pid_t child = spawn(work_and_die);
+    assert_int_equal(waitid(P_PID, (id_t)child, &(siginfo_t){0}, WEXITED | WNOWAIT), 0);
+    assert_int_equal(samples_of(stop_sampling(), child), *childs_samples);
+    assert_int_equal(count_files("out/*.live"), 0);
+    assert_int_equal(status_of(child), SIGKILL);
+}
+
 static bool fork_into_a_namespace(void) {
     *childs_samples = unshare(CLONE_NEWPID) == 0;
     return *childs_samples == 0 || status_of(spawn(work_and_fork)) == 0;
@@ -229,6 +239,7 @@ int main(void) {
         SAMPLING_TEST(a_child_that_is_stopped_says_nothing),
         UNDER_EACH_TIMER(a_childs_start_takes_over),
         SAMPLING_TEST(a_killed_child_is_salvaged_with_nothing_twice),
+        SAMPLING_TEST(a_killed_child_is_salvaged_before_it_is_reaped),
         SAMPLING_TEST(a_child_in_a_namespace_salvages_no_living_process),
         SAMPLING_TEST(sigkill_loses_nothing_with_a_live_file),
         SAMPLING_TEST(sigkill_loses_at_most_100_ms_without_one),

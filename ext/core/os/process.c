@@ -50,11 +50,15 @@ uint64_t inp_process_status(unsigned field) {
     return value;
 }
 
+static bool is_gone(pid_t pid) {
+    return pid > 0 && kill(pid, 0) != 0 && errno == ESRCH;
+}
+
 uint64_t inp_process_birth(pid_t pid) {
     char path[32];
     inp_buffer line = {0};
     snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    uint64_t birth = inp_process_is_gone(pid) ? 0 : UINT64_MAX;
+    uint64_t birth = is_gone(pid) ? 0 : UINT64_MAX;
     if (inp_file_read(path, 4096, &line) && line.size) {
         bool is_zombie = field_in(&line, STATE) == 'Z' && field_in(&line, THREADS) <= 1;
         birth = is_zombie ? 0 : field_in(&line, START_TIME) + 1;
@@ -99,8 +103,8 @@ void inp_process_let_go_of_descriptors(bool keeps_stderr) {
     close(nothing);
 }
 
-bool inp_process_is_gone(pid_t pid) {
-    return pid > 0 && kill(pid, 0) != 0 && errno == ESRCH;
+bool inp_process_has_ended(pid_t pid) {
+    return is_gone(pid) || inp_process_birth(pid) == 0;
 }
 
 bool inp_process_has_children(void) {

@@ -39,7 +39,9 @@ void inp_process_mask_secrets(const char *flag);
  * it, and UINT64_MAX if /proc hides it. */
 uint64_t inp_process_birth(pid_t pid);
 
-bool inp_process_is_gone(pid_t pid);
+/* Even if nobody has waited for it. */
+bool inp_process_has_ended(pid_t pid);
+
 bool inp_process_has_children(void);
 
 /* Equal for processes that know each other by the same pids. */

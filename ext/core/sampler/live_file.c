@@ -91,7 +91,8 @@ static bool is_abandoned(int fd, salvage *work) {
     inp_live_header header;
     if (pread(fd, &header, sizeof header, 0) != sizeof header || header.family != work->family)
         return false;
-    bool is_dead = (header.pid && header.pid == work->replaced) || inp_process_is_gone(header.pid);
+    bool is_dead =
+        (header.pid && header.pid == work->replaced) || inp_process_has_ended(header.pid);
     work->met_the_living |= !is_dead;
     struct stat file;
     /* The lock and the link count keep two relatives from both doing the work. */
