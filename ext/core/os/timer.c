@@ -114,21 +114,26 @@ bool inp_timer_create(inp_timer *timer, const inp_timer_plan *plan, pid_t thread
     return timer->kernel_timer >= 0;
 }
 
-void inp_timer_start(inp_timer *timer, const inp_timer_plan *plan, pid_t thread) {
-    if (timer->kernel_timer < 0) return;
+struct itimerspec inp_timer_schedule(const inp_timer *timer, const inp_timer_plan *plan) {
     /* Beside perf it fires on every tick. Alone, it begins on a random tick of the first period. */
     uint64_t first = 1, interval = INP_MICROSECOND;
     if (plan->kind == INP_TIMER_THREAD) {
         first += timer->random % plan->period / plan->tick * plan->tick;
         interval = plan->period < plan->tick ? interval : plan->period;
-    } else if (thread == inp_thread_id()) {
+    }
+    return (struct itimerspec){.it_value = inp_timespec(first),
+                               .it_interval = inp_timespec(interval)};
+}
+
+void inp_timer_start(inp_timer *timer, const inp_timer_plan *plan, pid_t thread) {
+    if (timer->kernel_timer < 0) return;
+    if (plan->kind == INP_TIMER_PERF && thread == inp_thread_id()) {
         sigset_t mask;
         inp_signal_block(plan->signal, &mask);
         inp_timer_begin_perf(timer, plan);
         inp_signal_restore(&mask);
     }
-    struct itimerspec times = {.it_value = inp_timespec(first),
-                               .it_interval = inp_timespec(interval)};
+    struct itimerspec times = inp_timer_schedule(timer, plan);
     syscall(SYS_timer_settime, timer->kernel_timer, 0, &times, NULL);
 }
 

@@ -2,6 +2,8 @@
 #ifndef INP_OS_TIMER_H
 #define INP_OS_TIMER_H
 
+#include <time.h>
+
 #include "os/capture/timer_signal.h"
 
 extern const char *const inp_timer_names[INP_TIMER_KIND_COUNT];
@@ -16,6 +18,9 @@ uint32_t inp_timer_top_rate(const inp_timer_plan *plan);
 /* Arming takes two steps, between which the handler must become able to find `timer`. */
 bool inp_timer_create(inp_timer *timer, const inp_timer_plan *plan, pid_t thread);
 void inp_timer_start(inp_timer *timer, const inp_timer_plan *plan, pid_t thread);
+
+/* What the second step sets the kernel's timer to, on the thread's CPU clock. */
+struct itimerspec inp_timer_schedule(const inp_timer *timer, const inp_timer_plan *plan);
 
 /* No handler may be using `timer`. */
 void inp_timer_destroy(inp_timer *timer);

@@ -7,30 +7,13 @@
 #include <sys/types.h>
 
 #include "inprof/common.h"
-
-#define INP_MICROSECOND UINT64_C(1000)
-#define INP_MILLISECOND UINT64_C(1000000)
-#define INP_SECOND UINT64_C(1000000000)
+#include "os/capture/clock.h"
 
 pid_t inp_thread_id(void);
 
 /* The C library's record of it, which takes no system call. A thread that was cloned behind the
  * library's back has its parent's. */
 pid_t inp_remembered_thread_id(void);
-
-/* Nanoseconds. A thread's clock gives 0 once the thread is gone; id 0 is the calling thread. */
-uint64_t inp_monotonic_time(void);
-uint64_t inp_process_cpu(void);
-uint64_t inp_thread_cpu(pid_t thread);
-
-/* The part of it spent in the kernel, as the scheduler's tick counts it. */
-uint64_t inp_thread_system_cpu(pid_t thread);
-
-/* Microseconds since the Unix epoch. */
-int64_t inp_wall_time(void);
-
-/* The clock of inp_thread_cpu, for a timer. */
-clockid_t inp_thread_clock(pid_t thread);
 
 void inp_wake_waiters(_Atomic uint32_t *word);
 
