@@ -79,7 +79,7 @@ static void the_hosts_signal_is_left_to_it(void **state) {
     assert_non_null(strstr(error.message, "SIGUSR1 already has a handler"));
 
     start_sampling(state, "signal=SIGUSR2 rate=1000");
-    fake_work("before", 0.05);
+    fake_work_sampled("before", 3);
     inprof_before_signal_change(SIGUSR2);
     signal(SIGUSR2, SIG_DFL);
     assert_false(inprof_running());
@@ -89,14 +89,14 @@ static void the_hosts_signal_is_left_to_it(void **state) {
 
 static void snapshots_and_runs_give_slices(void **state) {
     start_sampling(state, "rate=1000");
-    fake_work("before", 0.05);
+    fake_work_sampled("before", 3);
     inprof_profile *early = keep_profile(inprof_snapshot(0, NULL)), *slice;
     inprof_run *run = inprof_run_begin(&(inprof_option){"output", "slice.inprof"}, 1, NULL, NULL);
-    fake_work("inside", 0.05);
+    fake_work_sampled("inside", 3);
     assert_true(inprof_run_end(run, &slice, NULL));
     keep_profile(slice);
     assert_true(inprof_running());
-    fake_work("after", 0.05);
+    fake_work_sampled("after", 3);
     inprof_profile *whole = stop_sampling();
 
     uint64_t before = total_in(whole, "before").count, inside = total_in(whole, "inside").count;
@@ -111,7 +111,7 @@ static void a_run_stops_what_it_started(void **state) {
     (void)state;
     inprof_profile *profile;
     inprof_run *run = inprof_run_begin(NULL, 0, NULL, NULL);
-    fake_work("inside", 0.05);
+    fake_work_sampled("inside", 3);
     assert_true(inprof_run_end(run, &profile, NULL));
     assert_false(inprof_running());
     assert_true(total_in(keep_profile(profile), "inside").count > 0);
@@ -119,15 +119,14 @@ static void a_run_stops_what_it_started(void **state) {
 
 static void max_size_drops_the_oldest_and_counts_it(void **state) {
     start_sampling(state, "rate=1000 max_size=64KiB output=out/");
-    fake_work("oldest", 0.03);
-    for (int turn = 0; turn < 400; turn++) {
+    fake_work_sampled("oldest", 3);
+    for (int turn = 0; figure(NULL, "max_size") <= 40; turn++) {
         char name[INPROF_MAX_NAME_SIZE];
         snprintf(name, sizeof name, "%01000d", turn);
-        fake_work(name, 0.001);
+        fake_work_sampled(name, 1);
         if (turn % 8 == 0) keep_profile(inprof_snapshot(0, NULL));
-        if (figure(NULL, "max_size") > 40) break;
     }
-    fake_work("newest", 0.03);
+    fake_work_sampled("newest", 3);
     inprof_profile *profile = stop_sampling();
     assert_true(figure(profile, "max_size") > 0);
     assert_int_equal(figure(profile, "max_size"), figure(NULL, "max_size"));
@@ -148,10 +147,10 @@ static void assert_loss_is_shown(const inprof_profile *profile, const char *caus
 static void a_disk_that_fills_for_a_while(void **state) {
     start_sampling(state, "rate=1000");
     limit_file_size(1);
-    uint64_t cpu = fake_work("unwritten", 0.1);
+    uint64_t cpu = fake_work_weighed("unwritten", 0.1);
     inprof_profile_free(inprof_snapshot(0, NULL));
     limit_file_size(RLIM_INFINITY);
-    cpu += fake_work("written", 0.1);
+    cpu += fake_work_weighed("written", 0.1);
     inprof_profile *profile = stop_sampling();
     assert_loss_is_shown(profile, "disk", cpu);
     assert_int_equal(total_in(profile, "unwritten").count, 0);
@@ -162,7 +161,7 @@ static void a_disk_that_stays_full(void **state) {
     start_sampling(state, "rate=1000 output=out/");
     if (count_files("out/*.live") == 0) skip(); /* this file system cannot hold one */
     limit_file_size(1);
-    uint64_t cpu = fake_work("unwritten", 0.2);
+    uint64_t cpu = fake_work_weighed("unwritten", 0.2);
     inprof_stop(NULL, NULL);
     limit_file_size(RLIM_INFINITY);
     assert_loss_is_shown(load_recording("out"), "disk", cpu);
@@ -171,10 +170,12 @@ static void a_disk_that_stays_full(void **state) {
 static void a_full_ring(void **state) {
     static fake_function function = {.name = "deep"};
     start_sampling(state, "rate=250 max_depth=2048");
-    assert_true(inprof_park());
+    assert_true(park_drain());
     for (int i = 0; i < 2000; i++)
         fake_call(&function, 1);
-    uint64_t cpu = fake_burn(0.25);
+    uint64_t cpu = fake_burn_weighed(0.2);
+    while (figure(NULL, "ring") == 0)
+        cpu += fake_burn_weighed(0);
     fake_return(2000);
     inprof_unpark();
     assert_loss_is_shown(stop_sampling(), "ring", cpu);
@@ -194,10 +195,13 @@ static void *work_with_signals_blocked(void *unused) {
     return NULL;
 }
 
+static _Atomic uint64_t heard;
+
 static void *begin_with_signals_blocked(void *unused) {
     block_all_signals();
     inprof_thread_announce();
-    fake_work("heard", 0.2);
+    fake_settle();
+    heard = fake_work_weighed("heard", 0.08);
     (void)unused;
     return NULL;
 }
@@ -211,7 +215,7 @@ static void a_blocked_signal(void **state) {
 static void announcing_lifts_a_block_of_all_signals(void **state) {
     start_sampling(state, "rate=1000");
     run_threads(1, begin_with_signals_blocked);
-    assert_near(total_in(stop_sampling(), "heard").cpu, 200000000, 0.25);
+    assert_near(total_in(stop_sampling(), "heard").cpu, heard, 0.25);
 }
 
 int main(void) {

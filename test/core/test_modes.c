@@ -1,6 +1,7 @@
 /* Wall mode in a program without an interpreter, and the scaling of allocations. */
 #include <poll.h>
-#include <stdatomic.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 
 #include "capture/plain_runtime.h"
@@ -12,44 +13,71 @@ static int64_t amount_of(const inprof_sample *sample, const char *type) {
     return 0;
 }
 
-static void sleep_under(const char *value, int milliseconds) {
+static sem_t may_wake;
+
+static void wait_under(const char *value, void (*wait)(void)) {
     inprof_tags *tags =
         inprof_tags_new(&(inprof_tag){inp_text_of("job"), inp_text_of(value)}, 1, NULL);
     inprof_tags_push(tags);
-    poll(NULL, 0, milliseconds);
+    wait();
     inprof_tags_pop(tags);
     inprof_tags_release(tags);
 }
 
-static _Atomic uint64_t slept;
-
-/* The other thread's tags are long and never repeat, so that they fill segment after segment. */
-static void *sleep_or_churn(void *number) {
-    uint64_t start = inprof_clock();
-    if (*(size_t *)number == 0) {
-        sleep_under("long", 1500);
-        slept = inprof_clock() - start;
-    }
-    for (int turn = 0; !slept; turn++) {
-        char value[1000];
-        snprintf(value, sizeof value, "%0900d", turn);
-        sleep_under(value, 2);
-    }
-    return NULL;
+static void nap(void) {
+    poll(NULL, 0, 2);
 }
 
-static void a_long_wait_runs_through_many_segments(void **state) {
-    inprof_runtime_set(&inp_plain_runtime);
-    start_sampling(state, "mode=wall rate=500 max_size=1MiB output=parts/");
-    run_threads(2, sleep_or_churn);
-    inprof_profile *profile = stop_sampling();
-    inprof_runtime_set(&fake_runtime);
-    int64_t wall = 0;
+static void sleep_until_woken(void) {
+    while (sem_wait(&may_wake) != 0)
+        continue;
+}
+
+static void *sleep_long(void *unused) {
+    wait_under("long", sleep_until_woken);
+    return unused;
+}
+
+static uint64_t length_of_long_wait(const inprof_profile *profile) {
+    uint64_t wall = 0;
     FOR_EACH_SAMPLE(sample, profile) {
         if (inp_text_is(tag_of(sample, "job"), "long")) wall += amount_of(sample, "wall");
     }
+    return wall;
+}
+
+/* These tags are long and never repeat, so that they fill segment after segment. */
+static void churn(void) {
+    for (int turn = 0; turn < 600 || count_files("parts/*.inprof") < 2; turn++) {
+        char value[1000];
+        snprintf(value, sizeof value, "%0900d", turn);
+        wait_under(value, nap);
+    }
+}
+
+/* The watcher may be late at either end, so the wait is held between the time for which it has
+ * surely been seen and the time for which it can have been. */
+static void a_long_wait_runs_through_many_segments(void **state) {
+    pthread_t sleeper;
+    sem_init(&may_wake, 0, 0);
+    inprof_runtime_set(&inp_plain_runtime);
+    uint64_t start = inprof_clock();
+    start_sampling(state, "mode=wall rate=500 max_size=1MiB output=parts/");
+    pthread_create(&sleeper, NULL, sleep_long, NULL);
+    while (length_of_long_wait(keep_profile(inprof_snapshot(0, NULL))) == 0)
+        nap();
+    uint64_t seen_from = inprof_clock();
+    churn();
+    uint64_t least = inprof_clock() - seen_from;
+    for (uint64_t enough = figure(NULL, "samples") + 10; figure(NULL, "samples") < enough;)
+        nap();
+    sem_post(&may_wake);
+    pthread_join(sleeper, NULL);
+    inprof_profile *profile = stop_sampling();
+    uint64_t most = inprof_clock() - start;
+    inprof_runtime_set(&fake_runtime);
     assert_true(count_files("parts/*.inprof") > 1);
-    assert_near(wall, slept, 0.05);
+    assert_in_range(length_of_long_wait(profile), least - least / 25, most + most / 25);
 }
 
 static void alloc_mode_needs_an_interpreter(void **state) {
@@ -62,9 +90,9 @@ static void alloc_mode_needs_an_interpreter(void **state) {
     assert_non_null(strstr(error.message, "needs an interpreter"));
 }
 
-/* A fixed gap would give every sample to one site. */
+/* A fixed gap would give every sample to one site. The bounds are five standard deviations. */
 static void a_pattern_as_long_as_the_interval_does_not_hide(void **state) {
-    enum { ROUNDS = 10000, SIZE = 3 * INPROF_ALLOCATION_COST };
+    enum { ROUNDS = 20000, SIZE = 3 * INPROF_ALLOCATION_COST };
     static fake_function small = {.name = "small"}, large = {.name = "large"};
     inprof_gauge gauge = {0};
     start_sampling(state, "mode=alloc alloc_interval=8");

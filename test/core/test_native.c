@@ -2,8 +2,8 @@
 #include <dlfcn.h>
 
 #include "inprof.h"
-#include "os/capture/system.h"
 #include "support/profiles.h"
+#include "support/sampling.h"
 #include "symbols/demangle.h"
 
 static volatile unsigned sink;
@@ -14,7 +14,7 @@ static __attribute__((noinline)) void innermost(void) {
 }
 
 static __attribute__((noinline)) void outermost(void) {
-    for (uint64_t end = inp_thread_cpu(0) + 200 * INP_MILLISECOND; inp_thread_cpu(0) < end;)
+    while (figure(NULL, "samples") < 30)
         innermost();
 }
 

@@ -12,12 +12,12 @@
 
 #include "support/sampling.h"
 
-static _Atomic uint64_t *childs_samples;
+static _Atomic uint64_t *childs_samples, *childrens_cpu;
 
 /* Parked as the bindings do it, and because TSan cannot follow the fork of a threaded process. */
 static pid_t spawn(bool (*run)(void)) {
     fflush(NULL);
-    bool parked = inprof_park();
+    bool parked = park_drain();
     pid_t child = fork();
     if (parked) inprof_unpark();
     if (child != 0) return child;
@@ -34,8 +34,19 @@ static int status_of(pid_t child) {
 }
 
 static bool work(void) {
-    fake_work("child", 0.06);
+    if (!inprof_running()) return false;
+    fake_work_sampled("child", 5);
     return true;
+}
+
+static bool work_weighed(void) {
+    fake_settle();
+    *childrens_cpu += fake_work_weighed("child", 0.06);
+    return true;
+}
+
+static bool work_weighed_and_fork(void) {
+    return work_weighed() && status_of(spawn(work_weighed)) == 0;
 }
 
 static bool work_and_fork(void) {
@@ -44,13 +55,15 @@ static bool work_and_fork(void) {
 
 static void each_process_records_its_own_samples_once(void **state) {
     start_sampling(state, "rate=1000 output=out/");
-    uint64_t cpu = fake_work("parent", 0.1);
-    assert_int_equal(status_of(spawn(work_and_fork)), 0);
+    *childrens_cpu = 0;
+    fake_settle();
+    uint64_t cpu = fake_work_weighed("parent", 0.06);
+    assert_int_equal(status_of(spawn(work_weighed_and_fork)), 0);
     inprof_profile *profile = stop_sampling();
     assert_int_equal(figure(profile, "processes"), 3);
     assert_int_equal(count_files("out/*"), 3);
     assert_near(total_in(profile, "parent").cpu, cpu, 0.3);
-    assert_near(total_in(profile, "child").cpu, 120000000, 0.3);
+    assert_near(total_in(profile, "child").cpu, *childrens_cpu, 0.3);
     FOR_EACH_SAMPLE(sample, profile) {
         if (has_leaf(sample, "parent")) assert_int_equal(sample->pid, getpid());
         if (has_leaf(sample, "child")) assert_int_not_equal(sample->pid, getpid());
@@ -58,7 +71,9 @@ static void each_process_records_its_own_samples_once(void **state) {
 }
 
 static bool work_unsampled(void) {
-    return !inprof_running() && work();
+    uint64_t before = fake_samples();
+    fake_work("child", 0.03);
+    return !inprof_running() && fake_samples() == before;
 }
 
 static void children_can_be_left_out(void **state) {
@@ -68,21 +83,19 @@ static void children_can_be_left_out(void **state) {
 }
 
 static bool work_until_stopped(void) {
-    bool was_running = inprof_running();
-    work();
-    *childs_samples = 1;
-    for (int turn = 0; turn < 500 && inprof_running(); turn++)
-        fake_work("child", 0.01);
-    return was_running && !inprof_running();
+    bool was_running = work();
+    while (inprof_running()) {
+        fake_work("child", 0.001);
+        usleep(4000);
+    }
+    return was_running;
 }
 
 static void stop_reaches_children(void **state) {
     start_sampling(state, "rate=1000 output=tree.inprof");
-    *childs_samples = 0;
     pid_t child = spawn(work_until_stopped);
-    while (*childs_samples == 0)
-        usleep(1000);
-    usleep(100000); /* without a live file, samples take this long to show */
+    while (total_in(keep_profile(inprof_snapshot(0, NULL)), "child").count == 0)
+        usleep(10000);
     assert_true(inprof_stop(NULL, NULL));
     assert_int_equal(status_of(child), 0);
     assert_true(total_in(load_recording("tree.inprof"), "child").count > 0);
@@ -90,10 +103,11 @@ static void stop_reaches_children(void **state) {
 }
 
 static bool stay_parked_over_the_stop(void) {
-    bool parked = inprof_park();
+    bool parked = park_drain();
     *childs_samples = 1;
     while (*childs_samples == 1)
-        work();
+        usleep(1000);
+    fake_work_sampled("child", 5);
     return parked;
 }
 
@@ -120,7 +134,7 @@ static void a_child_that_is_stopped_says_nothing(void **state) {
 static bool take_over(void) {
     work();
     if (!try_start("rate=1000 output=own.inprof", NULL)) return false;
-    fake_work("own", 0.05);
+    fake_work_sampled("own", 5);
     return inprof_stop(NULL, NULL);
 }
 
@@ -203,15 +217,24 @@ static void sigkill_loses_nothing_with_a_live_file(void **state) {
     assert_int_equal(figure(load_recording("out"), "samples"), *childs_samples);
 }
 
+static uint64_t samples_on_disk(void) {
+    inprof_profile *profile = inprof_load(&(const char *){"out"}, 1, NULL);
+    uint64_t count = profile ? figure(profile, "samples") : 0;
+    inprof_profile_free(profile);
+    return count;
+}
+
 static bool start_without_room_and_die(void) {
     limit_file_size(1 << 20);
     if (!try_start("rate=1000 output=out/", NULL)) return false;
     work_and_count();
-    usleep(100000);
+    while (samples_on_disk() < *childs_samples)
+        usleep(10000);
     return kill(getpid(), SIGKILL);
 }
 
-static void sigkill_loses_at_most_100_ms_without_one(void **state) {
+/* test_drain.c shows how soon. */
+static void without_one_samples_reach_the_disk_unasked(void **state) {
     (void)state;
     assert_int_equal(status_of(spawn(start_without_room_and_die)), SIGKILL);
     assert_int_equal(count_files("out/*.live"), 0);
@@ -231,7 +254,8 @@ static void exit_completes_the_output(void **state) {
 }
 
 int main(void) {
-    childs_samples = mmap(NULL, 8, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    childs_samples = mmap(NULL, 16, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    childrens_cpu = childs_samples + 1;
     const struct CMUnitTest tests[] = {
         UNDER_EACH_TIMER(each_process_records_its_own_samples_once),
         SAMPLING_TEST(children_can_be_left_out),
@@ -242,7 +266,7 @@ int main(void) {
         SAMPLING_TEST(a_killed_child_is_salvaged_before_it_is_reaped),
         SAMPLING_TEST(a_child_in_a_namespace_salvages_no_living_process),
         SAMPLING_TEST(sigkill_loses_nothing_with_a_live_file),
-        SAMPLING_TEST(sigkill_loses_at_most_100_ms_without_one),
+        SAMPLING_TEST(without_one_samples_reach_the_disk_unasked),
         SAMPLING_TEST(exit_completes_the_output),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

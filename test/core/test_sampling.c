@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+#include "os/capture/clock.h"
 #include "support/sampling.h"
 
 static const char *const names[] = {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"};
@@ -14,12 +15,14 @@ static void *switch_jobs(void *number) {
     fake_function root = {.name = names[*(size_t *)number]};
     inprof_thread_name(0, inp_text_of(root.name));
     fake_call(&root, 1);
-    for (uint64_t turn = 0, cpu = 0; cpu < 100000000; turn++) {
+    for (uint64_t turn = 0, sampled = 0; turn < 3000 || sampled < 10; turn++) {
         uint32_t depth = (uint32_t)(1 + turn % 40);
         fake_tag("job", jobs[turn % 3].name);
         for (uint32_t line = 1; line <= depth; line++)
             fake_call(&jobs[turn % 3], line);
-        cpu += fake_burn(20e-6);
+        uint64_t before = fake_samples();
+        fake_spin(20e-6);
+        sampled += fake_samples() - before;
         fake_return(depth);
     }
     fake_tag(NULL, NULL);
@@ -42,25 +45,31 @@ static void stacks_tags_and_threads_match(void **state) {
         }
         checked++;
     }
-    assert_in_range(checked, 20, 10000);
+    assert_in_range(checked, 40, 10000);
     assert_int_equal(figure(profile, "samples"), figure(NULL, "samples"));
     assert_int_equal(count_files("*"), 0);
 }
 
+static _Atomic uint64_t spent_in_all;
+
 static void *work_by_number(void *number) {
     size_t i = *(size_t *)number;
     inprof_thread_announce();
-    spent[i] = fake_work(names[i], 0.3 * (double)(i + 1));
+    uint64_t start = inp_thread_cpu(0);
+    fake_settle();
+    spent[i] = fake_work_weighed(names[i], 0.12 * (double)(i + 1));
+    spent_in_all += inp_thread_cpu(0) - start;
     return NULL;
 }
 
 static void totals_agree_with_thread_clocks(void **state) {
     start_sampling(state, "rate=1000");
+    spent_in_all = 0;
     run_threads(2, work_by_number);
     inprof_profile *profile = stop_sampling();
     assert_near(total_in(profile, "a").cpu, spent[0], 0.15);
     assert_near(total_in(profile, "b").cpu, spent[1], 0.15);
-    assert_near(total_in(profile, NULL).cpu, spent[0] + spent[1], 0.1);
+    assert_near(total_in(profile, NULL).cpu, spent_in_all, 0.1);
 }
 
 static void a_deep_stack_keeps_both_ends(void **state) {
@@ -68,7 +77,7 @@ static void a_deep_stack_keeps_both_ends(void **state) {
     start_sampling(state, "rate=1000 max_depth=9");
     for (uint32_t line = 1; line <= 100; line++)
         fake_call(&function, line);
-    fake_work("leaf", 0.1);
+    fake_work_sampled("leaf", 5);
     fake_return(100);
     inprof_profile *profile = stop_sampling();
     FOR_EACH_SAMPLE(sample, profile) {
@@ -85,8 +94,9 @@ static void a_deep_stack_keeps_both_ends(void **state) {
 
 static void a_refused_stack_counts_as_lost(void **state) {
     start_sampling(state, "rate=1000");
+    fake_settle();
     fake_refuse(true);
-    uint64_t cpu = fake_work("hidden", 0.2);
+    uint64_t cpu = fake_work_weighed("hidden", 0.08);
     fake_refuse(false);
     inprof_profile *profile = stop_sampling();
     assert_int_equal(total_in(profile, "hidden").count, 0);
@@ -95,7 +105,7 @@ static void a_refused_stack_counts_as_lost(void **state) {
     assert_int_equal(figure(profile, "stack"), figure(NULL, "stack"));
 }
 
-enum { FRESH_DEPTH = 24, FILE_SIZE = 3000, FRESH_SAMPLES = 200 };
+enum { FRESH_DEPTH = 48, FILE_SIZE = 3000, FRESH_SAMPLES = 100 };
 
 static void spell_file(uint32_t serial, char file[FILE_SIZE + 1]) {
     memset(file, (int)('a' + serial % 26), FILE_SIZE);
@@ -116,7 +126,7 @@ static void *run_fresh_code(void *unused) {
             functions[i] = (fake_function){.name = name, .file = file};
             fake_call(&functions[i], serial);
         }
-        fake_burn(500e-6);
+        fake_spin(500e-6);
         fake_return(FRESH_DEPTH);
     }
     fake_tag(NULL, NULL);
@@ -124,7 +134,7 @@ static void *run_fresh_code(void *unused) {
     return NULL;
 }
 
-/* 200 samples of 72 KB go round the log of 2 MiB seven times. */
+/* 100 samples of 144 KB go round the log of 2 MiB seven times. */
 static void endless_new_names_are_never_wrong(void **state) {
     start_sampling(state, "rate=1000");
     run_threads(3, run_fresh_code);
@@ -151,7 +161,7 @@ static pthread_barrier_t barrier;
 static void *work_beside_the_others(void *number) {
     inprof_thread_announce();
     pthread_barrier_wait(&barrier);
-    fake_work(names[*(size_t *)number], 0.06);
+    fake_work_sampled(names[*(size_t *)number], 2);
     return NULL;
 }
 
@@ -173,12 +183,22 @@ static void *live_briefly(void *number) {
     return NULL;
 }
 
-/* Those that no signal reaches must show as lost, once there are too many for chance. */
+static void *live_until_sampled(void *number) {
+    const char *name = names[*(size_t *)number];
+    inprof_thread_name(0, inp_text_of(name));
+    fake_work_sampled(name, 1);
+    return NULL;
+}
+
+/* Those that no signal reaches must show as lost, once there are too many for chance. With 630 of
+ * them and a tick of 4 ms, that is less than a quarter. */
 static void threads_come_and_go(void **state) {
     start_sampling(state, "rate=1000");
     spent[0] = 0;
-    for (int round = 0; round < 300; round++)
+    for (int round = 0; round < 210; round++) {
         run_threads(3, live_briefly);
+        if (round % 50 == 49) run_threads(3, live_until_sampled);
+    }
     inprof_profile *profile = stop_sampling();
     size_t checked = 0;
     FOR_EACH_SAMPLE(sample, profile) {
@@ -192,7 +212,8 @@ static void threads_come_and_go(void **state) {
 
 static void *work_unannounced(void *unused) {
     (void)unused;
-    spent[0] = fake_work("a", 0.5);
+    fake_work_weighed("a", 0.3);
+    spent[0] = inp_thread_cpu(0);
     return NULL;
 }
 
@@ -207,7 +228,7 @@ static void a_thread_that_says_nothing_is_found(void **state) {
 static void errno_is_kept(void **state) {
     start_sampling(state, "rate=5000");
     errno = EXDEV;
-    fake_work("a", 0.05);
+    fake_work_sampled("a", 5);
     int after = errno;
     assert_int_equal(after, EXDEV);
     assert_true(total_in(stop_sampling(), "a").count > 0);

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -15,10 +17,12 @@ static _Thread_local struct {
     _Atomic size_t depth;
     inprof_tags *_Atomic tags;
     atomic_bool refuses;
+    _Atomic uint64_t samples;
 } self;
 
 static bool capture_stack(inprof_capture *capture) {
     errno = EDOM; /* as a real walker's guarded reads may */
+    fake_count_sample();
     for (size_t i = self.depth; i-- > 0;) {
         fake_function *function = self.frames[i].function;
         inprof_name name = function->defined;
@@ -84,6 +88,64 @@ uint64_t fake_burn(double seconds) {
         spent = read_clock(CLOCK_THREAD_CPUTIME_ID) - start;
     }
     return spent;
+}
+
+void fake_spin(double seconds) {
+    spin((uint64_t)(seconds * 1e9));
+}
+
+uint64_t fake_samples(void) {
+    return self.samples;
+}
+
+void fake_count_sample(void) {
+    self.samples++;
+}
+
+static void spin_until_sample(uint64_t number) {
+    while (self.samples < number)
+        continue;
+}
+
+void fake_await_samples(uint64_t count) {
+    spin_until_sample(self.samples + count);
+}
+
+/* Under perf, only a tick that finds the thread in the kernel looks at its clock. */
+static void await_sample_in_kernel(void) {
+    static char bytes[1 << 16];
+    for (uint64_t before = self.samples; self.samples == before;)
+        syscall(SYS_getrandom, bytes, sizeof bytes, 0);
+}
+
+void fake_settle(void) {
+    fake_function function = {.name = "settling"};
+    fake_call(&function, 1);
+    await_sample_in_kernel();
+    fake_return(1);
+}
+
+uint64_t fake_burn_weighed(double seconds) {
+    uint64_t start = read_clock(CLOCK_THREAD_CPUTIME_ID), before = self.samples;
+    fake_burn(seconds);
+    spin_until_sample(before + 10);
+    await_sample_in_kernel();
+    return read_clock(CLOCK_THREAD_CPUTIME_ID) - start;
+}
+
+uint64_t fake_work_weighed(const char *name, double seconds) {
+    fake_function function = {.name = name};
+    fake_call(&function, 1);
+    uint64_t spent = fake_burn_weighed(seconds);
+    fake_return(1);
+    return spent;
+}
+
+void fake_work_sampled(const char *name, uint64_t count) {
+    fake_function function = {.name = name};
+    fake_call(&function, 1);
+    fake_await_samples(count);
+    fake_return(1);
 }
 
 uint64_t fake_work(const char *name, double seconds) {

@@ -27,7 +27,27 @@ void fake_refuse(bool refuses);
 /* Spins for so much of the thread's CPU time, and returns the nanoseconds that it really took. */
 uint64_t fake_burn(double seconds);
 
+/* Spins for so long by the wall clock. */
+void fake_spin(double seconds);
+
+/* How often the thread has been sampled. A test's own runtime counts with the second. */
+uint64_t fake_samples(void);
+void fake_count_sample(void);
+
+/* Spins until the thread has been sampled so many more times. */
+void fake_await_samples(uint64_t count);
+
+/* Returns just after a sample that brings the thread's weights up to its clock: exactly under the
+ * tick's timers, and to within two ticks under perf. Its leaf is "settling". */
+void fake_settle(void);
+
+/* Burns for at least so long and for more than ten samples, and ends as fake_settle does. So what
+ * it returns is what its samples weigh, however crowded the cores, if it begins settled. */
+uint64_t fake_burn_weighed(double seconds);
+
 /* The same, inside a function of that name. */
 uint64_t fake_work(const char *name, double seconds);
+uint64_t fake_work_weighed(const char *name, double seconds);
+void fake_work_sampled(const char *name, uint64_t count);
 
 #endif

@@ -10,6 +10,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "sampler/control.h"
+
 static char home[PATH_MAX], directory[PATH_MAX];
 static inp_buffer kept;
 static inprof_cursor *cursor;
@@ -59,6 +61,15 @@ void start_sampling(void **state, const char *options) {
     if (try_start(all, &error)) return;
     if (strstr(error.message, "cannot open a perf event")) skip();
     fail_msg("%s", error.message);
+}
+
+bool park_drain(void) {
+    while (inprof_park()) {
+        bool is_gone = inp_current_session->drain.state == 0;
+        if (is_gone) return true;
+        inprof_unpark();
+    }
+    return false;
 }
 
 inprof_profile *keep_profile(inprof_profile *profile) {

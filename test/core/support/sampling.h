@@ -32,6 +32,10 @@ bool try_start(const char *options, inprof_error *error);
 /* Adds the test's own options, if `state` has any. Skips the test where perf is forbidden. */
 void start_sampling(void **state, const char *options);
 
+/* As inprof_park, which gives up on a drain thread that gets no core. This waits until it is gone.
+ */
+bool park_drain(void);
+
 /* These fail the test on an error or a warning. The profiles last until the test ends. */
 inprof_profile *stop_sampling(void);
 inprof_profile *load_recording(const char *path);
