@@ -9,7 +9,9 @@ CFLAGS ?= -O2 -g
 
 MSGPACK := $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
 FLAGS := $(shell cat ext/core/cflags) -Iinclude -Iext/core $(shell pkg-config --cflags $(MSGPACK)) \
-	$(if $(WERROR),-Werror) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+	$(CPPFLAGS)
+# In the order that the packages' builds use, so that ccache shares their objects.
+override CFLAGS += $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all) $(if $(WERROR),-Werror)
 LIBRARIES ?= $(shell pkg-config --libs $(MSGPACK) zlib)
 LIBS := $(shell cat ext/core/ldflags) $(LIBRARIES) -lm -ldl
 
@@ -27,7 +29,7 @@ all: $(BUILD)/libinprof-preload.so $(BUILD)/libinprof-frozen.so $(BUILD)/libinpr
 
 $(BUILD)/%.o: %.c ext/core/cflags
 	@mkdir -p $(@D)
-	$(CC) $(FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(FLAGS) $(CFLAGS) -MMD -MP -MT $@ -MF $(@:.o=.d) -c -o $@ $<
 
 # It embeds these files through the assembler, which link-time optimisation cannot follow.
 $(BUILD)/ext/core/report/page_assets.o: $(wildcard ext/core/report/page/*)

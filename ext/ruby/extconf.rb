@@ -68,15 +68,17 @@ def path_to_root
   "source"
 end
 
-# Objects are filed under what made them, so that several Rubies can share one build of the core.
+# Objects are filed under what made them, so that several Rubies can share one build of the core. The
+# compiler runs in the project's root, as in the other builds, so that ccache sees one command.
 def rules_for(part, pattern, source, command, interpreter = nil)
   directory = "$(OBJECT_DIR)/#{Digest::SHA256.hexdigest("#{command} #{interpreter}")[0, 12]}"
   objects = Dir.glob("ext/#{pattern}.c", base: ROOT).map { "#{directory}/#{_1.sub(/c\z/, "o")}" }
   <<~RULES
     #{part} := #{objects.join(" ")}
-    #{directory}/%.o: #{source}/%.c
+    #{directory}/%.o: %.c
     \t@mkdir -p $(@D)
-    \t#{command} $(LAST_FLAGS) -MMD -MP -c -o $@ $<
+    \tcd -P #{source} && #{command} $(LAST_FLAGS) -MMD -MP -MT $@ -MF "$$OLDPWD/$(@:.o=.d)" \\
+    \t\t-c -o "$$OLDPWD/$@" $*.c
   RULES
 end
 
@@ -120,10 +122,10 @@ missing = {
 refuse(missing) if missing.any?
 
 source = path_to_root
-compile = "#{compiler} #{shared_flags("cflags")} -O2 -g -DINPROF_API= -I#{source}/include -I#{source}/ext/core " \
+compile = "#{compiler} #{shared_flags("cflags")} -O2 -g -DINPROF_API= -Iinclude -Iext/core " \
           "#{flags("CPPFLAGS", "CFLAGS")} #{"-Werror" if flags("WERROR") == "1"}"
 # NDEBUG, or the assertions in Ruby's inline functions would run in the signal handler.
-ruby_flags = ["-DNDEBUG", "-I#{source}/ext/ruby",
+ruby_flags = ["-DNDEBUG", "-Iext/ruby",
               *CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir").map { "-isystem #{_1.shellescape}" }]
 if CONFIG.values_at("CPPFLAGS", "CFLAGS").join(" ").match?(/-D(RUBY_DEBUG|VM_CHECK_MODE)\b(?!=0)/)
   ruby_flags << "-DINP_RUBY_ASSERTS=1"
@@ -132,6 +134,8 @@ end
 makefile = <<~MAKEFILE
   sitearchdir = #{CONFIG["sitearchdir"]}
   OBJECT_DIR = objects
+  vpath %.c #{source}
+  vpath %.h #{source}
   #{"MAKEFLAGS += -j#{Etc.nprocessors}" if flags("MAKEFLAGS").empty?}
 
   LINK = #{compiler} #{flags("CFLAGS", "LDFLAGS")} #{shared_flags("ldflags")} -o $@ $(filter %.o,$^)
@@ -140,7 +144,7 @@ makefile = <<~MAKEFILE
 
   #{rules_for("CORE", "core/**/*", source, compile)}
   #{rules_for("RUBY", "ruby/**/*", source, [compile, *ruby_flags].join(" "), "#{RUBY_VERSION} #{RUBY_REVISION}")}
-  #{rules_for("PYTHON", "{preload/*,python/layout,python/{capture,vm}/*}", source, "#{compile} -I#{source}/ext/python")}
+  #{rules_for("PYTHON", "{preload/*,python/layout,python/{capture,vm}/*}", source, "#{compile} -Iext/python")}
   #{rules_for("UPLOADER", "command/uploader", source, "#{compile} -DNDEBUG")}
   OBJECTS = $(CORE) $(RUBY) $(PYTHON) $(UPLOADER)
 

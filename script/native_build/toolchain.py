@@ -85,8 +85,8 @@ def _compile(source: str) -> Path:
 
 def _is_current(target: Path, embedded: list[Path]) -> bool:
     try:
-        rule = target.with_suffix(".d").read_text(encoding="utf-8")
-        inputs = [*rule.partition(":")[2].replace("\\\n", " ").split(), *embedded]
+        rules = target.with_suffix(".d").read_text(encoding="utf-8").replace("\\\n", " ")
+        inputs = [*rules.partition("\n")[0].partition(":")[2].split(), *embedded]
         return all(os.stat(path).st_mtime < target.stat().st_mtime for path in inputs)
     except FileNotFoundError:
         return False
@@ -96,7 +96,8 @@ def _make_object(command: list[str], source: str, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     target.unlink(missing_ok=True)
     unfinished = target.with_suffix(f".{os.getpid()}.tmp")
-    outputs = ["-MMD", "-MF", target.with_suffix(".d"), "-o", unfinished]
+    # The flags are those of the Makefile and the gem, so that ccache shares the objects.
+    outputs = ["-MMD", "-MP", "-MT", target, "-MF", target.with_suffix(".d"), "-o", unfinished]
     started = time.time()
     if subprocess.call([*command, *outputs, "-c", source]) != 0:
         raise CompileError(f"could not compile {source}")

@@ -72,12 +72,11 @@ def test_the_sdist_holds_every_source(sdist):
 
 def test_the_installed_package_and_command_work_outside_the_checkout(venv, tmp_path):
     program = """
-import inprof, time
+import inprof
 
 def spin():
-    deadline = time.thread_time() + 0.2
-    while time.thread_time() < deadline:
-        sum(range(1000))
+    while inprof.stats()["samples"] < 10:
+        sum(range(99999))
 
 inprof.start(output="spin.inprof")
 spin()

@@ -9,12 +9,14 @@ require "tmpdir"
 class InstallTest < Minitest::Test
   ROOT = File.expand_path("../..", __dir__)
   SPEC = Gem::Specification.load("#{ROOT}/inprof.gemspec")
-  TOOLS = %w[apk apt-get as basename cc cp dnf env git git-upload-pack ld make mkdir mv rm sed sh uname].freeze
+  TOOLS = %w[apk apt-get as basename cc ccache cp dnf env git git-upload-pack ld make mkdir mv rm sed sh uname].freeze
   GEM = [RbConfig.ruby, "-rrubygems/gem_runner", "-e", "Gem::GemRunner.new.run(ARGV)", "--"].freeze
   BUNDLE = [RbConfig.ruby, Gem.bin_path("bundler", "bundle")].freeze
   PROGRAM = <<~RUBY
     require "inprof"
-    Inprof.run("cpu.inprof", rate: 1000) { Inprof.tag(route: "/cart") { 3_000_000.times.sum } }
+    Inprof.run("cpu.inprof", rate: 1000) do
+      Inprof.tag(route: "/cart") { 99_999.times.sum while Inprof.stats[:samples] < 20 }
+    end
     puts $LOADED_FEATURES.grep(/native.so/)
   RUBY
 
@@ -32,7 +34,7 @@ class InstallTest < Minitest::Test
 
   WITH_ASSERTIONS = <<~RUBY
     require "inprof"
-    def burn = (1..10_000_000).each { _1 + 1 }
+    def burn = ((1..99_999).each { _1 + 1 } while Inprof.stats[:samples] < 20)
     Inprof.run("cpu.inprof", rate: 1000) { burn }
     Inprof.run("wall.inprof", mode: :wall) { sleep 0.3 }
   RUBY
@@ -134,9 +136,10 @@ class InstallTest < Minitest::Test
     [%w[init], %w[add .], %w[commit --message Sources]].each { execute(*git, *_1, chdir: repository) }
   end
 
-  # Without optimisation, the build takes half the time.
+  # With the compiler and the flags of script/test, ccache has all the objects already.
   def execute(*command, env: {}, chdir: @home, succeeds: true)
-    variables = { "HOME" => @home, "PATH" => "#{@home}/bin", "GEM_HOME" => "#{@home}/gems", "CFLAGS" => "-O0 -g0" }
+    variables = { "HOME" => @home, "PATH" => "#{@home}/bin", "GEM_HOME" => "#{@home}/gems",
+                  **ENV.slice("CC", "CCACHE_DIR", "CCACHE_NOHASHDIR", "WERROR") }
     output, status = Open3.capture2e(variables.merge(env), *command, chdir:, unsetenv_others: true)
     assert_equal succeeds, status.success?, output
     output
