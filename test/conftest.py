@@ -26,6 +26,37 @@ def pytest_addoption(parser):
         metavar="COMMAND",
         help="run test/shared on this Ruby, such as 'build/ruby/3.4/bin/ruby --yjit'; repeatable",
     )
+    parser.addoption(
+        "--exact-or",
+        metavar="FILES",
+        help="run only the tests that are marked `exact` or are in these files",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if files := config.getoption("--exact-or"):
+        paths = {Path(file).resolve() for file in files.split()}
+        items[:] = [i for i in items if i.get_closest_marker("exact") or i.path in paths]
+
+
+def refuse_skip(report):
+    """In CI, a test that did not run must not pass for one that did."""
+    if report.skipped and os.environ.get("CI") == "true":
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        if reason not in (HERE / "skips.txt").read_text().splitlines():
+            report.outcome = "failed"
+            report.longrepr = f"skipped for a reason that is not in test/skips.txt: {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return refuse_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return refuse_skip((yield))
 
 
 def pytest_configure():

@@ -13,6 +13,12 @@ fail() {
 
 has() { command -v "$1" >/dev/null; }
 
+temporary=()
+remove_at_exit() {
+    temporary+=("$1")
+    trap 'rm -rf "${temporary[@]}"' EXIT
+}
+
 # Prints the comment at the top of the running script.
 usage() { sed -n '2,/^$/s/^# \?//p' "script/${0##*/}"; }
 
@@ -31,38 +37,22 @@ unless_done() {
     ) 9>"build/locks/${stamp//\//-}"
 }
 
-outcomes=()
-causes=()
-failures=0
+# Outside the checkout, so that a fresh clone gains from it too. All in it is filed by content.
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/inprof
 
-# step NAME COMMAND...: notes the outcome and goes on, so that one run shows every failure. What
-# COMMAND writes to $FAILURES_FILE is shown at the end.
-step() {
-    local name=$1 started=$SECONDS outcome=ok status FAILURES_FILE
-    shift
-    FAILURES_FILE=$(mktemp)
-    export FAILURES_FILE
-    say "$name"
-    # Not `if "$@"`, which would switch off `set -e` inside COMMAND.
-    set +e
+# Has every build from here on, and those that the tests make, share its objects with the others.
+share_objects() {
+    export CCACHE_DIR=${CCACHE_DIR:-$CACHE/ccache} CCACHE_NOHASHDIR=1
+    [[ ${CC:-} == ccache* ]] || export CC="ccache ${CC:-cc}"
+}
+
+# one_build_at_a_time COMMAND...: two at once would compile the same files, and use the same folders.
+one_build_at_a_time() {
+    mkdir -p build/locks
     (
-        set -e
-        "$@"
-    )
-    status=$?
-    set -e
-    if ((status != 0)); then
-        outcome=FAILED
-        failures=$((failures + 1))
-        [[ ! -s $FAILURES_FILE ]] || causes+=("" "In $name:" "$(<"$FAILURES_FILE")")
-    fi
-    rm -f "$FAILURES_FILE"
-    outcomes+=("$(printf '%-8s %s (%d s)' "$outcome" "$name" $((SECONDS - started)))")
+        flock 8
+        "$@" 8>&-
+    ) 8>build/locks/compiler
 }
 
-skip_step() { outcomes+=("SKIPPED  $*"); }
-
-finish_steps() {
-    printf '%s\n' "${causes[@]}" "" "${outcomes[@]}"
-    ((failures == 0))
-}
+source script/lib/steps.sh

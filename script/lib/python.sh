@@ -1,8 +1,10 @@
-# The environments build/python/NAME, each with inprof installed. NAME is one of PYTHONS.
+# The environments build/python/NAME, each with inprof installed. NAME is one of PYTHONS, or
+# `asan` for the system's Python with an inprof that is built with ASan and UBSan.
 
 source script/lib/system_packages.sh
 source script/lib/venv.sh
 source script/lib/conda.sh
+source script/lib/sanitizers.sh
 
 PYTHONS=(system 3.11 3.12 3.13 3.14 3.14t 3.15)
 
@@ -24,7 +26,7 @@ python_headers() { "$1" -c 'import sysconfig; print(sysconfig.get_path("include"
 find_python() {
     local name=$1 specs
     case $name in
-    system)
+    system | asan)
         if system_python_is_recent; then echo python3; else find_python 3.13; fi
         return
         ;;
@@ -43,6 +45,7 @@ build_python() {
     python=$(find_python "$1") || fail "Python $1 could not be had from conda-forge"
     local sharing=()
     [[ $1 != numba ]] || sharing=(--system-site-packages)
+    [[ $1 != asan ]] || local -x CFLAGS="${CFLAGS:-} $ASAN_FLAGS"
     make_venv "$environment" "$python" "${sharing[@]}"
     for list in build "${@:2}"; do install_requirements "$environment" "$list"; done
     unless_done "$environment/.inprof" "$(build_inputs | sha256sum)" install_inprof "$environment"
@@ -65,7 +68,8 @@ install_inprof() {
     local staging=$1/staging
     rm -rf "$staging" && mkdir "$staging" || return
     printf '[build]\nbuild_base=%s\n[egg_info]\negg_base=%s\n' "$staging" "$staging" >"$staging/cfg"
-    DIST_EXTRA_CONFIG=$staging/cfg pip_install "$1" --no-build-isolation --no-index --force-reinstall .
+    DIST_EXTRA_CONFIG=$staging/cfg one_build_at_a_time \
+        pip_install "$1" --no-build-isolation --no-index --force-reinstall .
 }
 
 # in_python NAME COMMAND...
@@ -78,6 +82,7 @@ in_python() {
 run_python_program() {
     want_python_build_tools
     install_wanted
+    share_objects
     build_python system
     in_python system python "$@"
 }

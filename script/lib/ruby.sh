@@ -1,8 +1,10 @@
-# The environments build/ruby/NAME, each with a bin/ruby that finds inprof. NAME is one of RUBIES.
+# The environments build/ruby/NAME, each with a bin/ruby that finds inprof. NAME is one of RUBIES,
+# or `asan` for Ruby 3.4 with an inprof that is built with ASan and UBSan.
 
 source script/lib/system_packages.sh
 source script/lib/venv.sh
 source script/lib/conda.sh
+source script/lib/sanitizers.sh
 
 RUBIES=(3.1 3.2 3.3 3.4 4.0)
 
@@ -23,7 +25,9 @@ ruby_config() { "$1" -e 'puts RbConfig::CONFIG.fetch(ARGV[0])' "$2"; }
 
 # Prints the interpreter for NAME, fetching it if need be. Returns non-zero if it cannot be had.
 find_ruby() {
-    if [[ $1 == 3.1 ]] && has ruby && ruby -e 'exit RUBY_VERSION.start_with?("3.1.")'; then
+    if [[ $1 == asan ]]; then
+        find_ruby 3.4
+    elif [[ $1 == 3.1 ]] && has ruby && ruby -e 'exit RUBY_VERSION.start_with?("3.1.")'; then
         ruby -e 'puts RbConfig.ruby'
     else
         conda_environment "ruby-$1" "ruby=$1" && echo "$PWD/build/conda/ruby-$1/bin/ruby"
@@ -34,6 +38,7 @@ find_ruby() {
 build_ruby() {
     local environment=build/ruby/$1 ruby
     ruby=$(find_ruby "$1") || fail "Ruby $1 could not be had from conda-forge"
+    [[ $1 != asan ]] || local -x CFLAGS="${CFLAGS:-} $ASAN_FLAGS"
     mkdir -p "$environment"/{bin,make}
     unless_done "$environment/.inprof" "$PWD $ruby $(ruby_build_inputs | sha256sum)" \
         install_extension "$environment" "$ruby"
@@ -47,7 +52,7 @@ ruby_build_inputs() {
 install_extension() {
     say "Building inprof into $1"
     (cd "$1/make" && "$2" ../../../../ext/ruby/extconf.rb) &&
-        flock build/locks/ruby-objects make --silent --directory "$1/make" install \
+        one_build_at_a_time make --silent --directory "$1/make" install \
             OBJECT_DIR=../../../objects sitearchdir=../lib >&2 &&
         write_launcher "$1" ruby "$2" &&
         write_launcher "$1" inprof "$2" "$PWD/exe/inprof"
@@ -78,6 +83,7 @@ jits_of() {
 run_ruby_program() {
     want_ruby_build_tools
     install_wanted
+    share_objects
     build_ruby 3.1
     build/ruby/3.1/bin/ruby "$@"
 }

@@ -16,6 +16,7 @@ want_library() { [[ $(PATH=$PATH:/sbin ldconfig -p) == *"$1 "* ]] || wanted+=("$
 
 want_core_libraries() {
     want_header stdio.h gcc libc6-dev
+    want_command ccache ccache
     want_header msgpack.h libmsgpack-c-dev
     want_header zlib.h zlib1g-dev
     want_header libunwind.h libunwind-dev

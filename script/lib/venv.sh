@@ -23,9 +23,11 @@ install_requirements() {
 
 install_list() {
     say "Installing $2 into $1"
-    pip_install "$1" --prefer-binary --requirement "$2"
+    # Most modules are never imported, so compiling them all would be wasted.
+    pip_install "$1" --prefer-binary --no-compile --requirement "$2"
 }
 
+# Two runs of pip must not change one environment at once.
 pip_install() {
-    "$1/bin/python" -m pip install --quiet --disable-pip-version-check "${@:2}" >&2
+    flock --close "$1" "$1/bin/python" -m pip install --quiet --disable-pip-version-check "${@:2}" >&2
 }

@@ -17,13 +17,13 @@ WHEELS = sorted(DIST.glob("*.whl"))
 CLEAN = {"PATH": "/usr/bin:/bin"}
 
 PROGRAM = """
-import ctypes, inprof, sys, time
+import ctypes, inprof, sys
 libc, text = ctypes.CDLL(None), b"a" * 99999
 
 def spin():
-    deadline = time.thread_time() + 0.3
-    while time.thread_time() < deadline:
-        libc.strverscmp(text, text + b"b")
+    while inprof.stats()["samples"] < 200:
+        for _ in range(100):
+            libc.strverscmp(text, text + b"b")
 
 with inprof.run(rate=1000, native=True, server=sys.argv[1], service="shop") as profile:
     with inprof.tag(route="/cart"):
@@ -115,6 +115,7 @@ def test_a_wheel_needs_no_system_package(wheel, tmp_path):
     }
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("source", ["sdist", "git"])
 def test_an_install_from_source(source, tmp_path):
     install(f"git+file://{CHECKOUT}" if source == "git" else next(DIST.glob("*.tar.gz")), tmp_path)
@@ -122,12 +123,14 @@ def test_an_install_from_source(source, tmp_path):
 
 
 def test_the_gem(tmp_path):
-    env = CLEAN | {"GEM_HOME": str(tmp_path), "CFLAGS": "-O0 -g0"}
+    # With the compiler and the flags of script/test, ccache has all the objects already.
+    shared = {"CC", "CCACHE_DIR", "CCACHE_NOHASHDIR", "WERROR"} & os.environ.keys()
+    env = CLEAN | {"GEM_HOME": str(tmp_path)} | {name: os.environ[name] for name in shared}
     run("gem", "install", "--local", "--no-document", *DIST.glob("*.gem"), cwd=tmp_path, env=env)
     program = """
         require "inprof"
         Inprof.start("a.inprof", server: ARGV[0], service: "a")
-        Inprof.tag(route: "/cart") { 9_000_000.times.sum }
+        Inprof.tag(route: "/cart") { 99_999.times.sum while Inprof.stats[:samples] < 10 }
     """
     with Receiver().listen() as server:
         run("ruby", "-e", program, server.url, cwd=tmp_path, env=env)

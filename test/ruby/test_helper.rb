@@ -12,6 +12,7 @@ require_relative "workloads/support"
 # Each test runs in an empty directory, and leaves nothing sampling.
 class InprofTest < Minitest::Test
   LIBRARIES = %w[inprof inprof/native].map { |name| $LOAD_PATH.resolve_feature_path(name).last }
+  SKIPS = File.expand_path("../skips.txt", __dir__)
   RUBY = [
     RbConfig.ruby, "-w", "--disable-gems", *RUBY_DESCRIPTION[/\+([YZ]JIT)/, 1]&.then { |jit| "--#{jit.downcase}" },
     "-I", File.dirname(LIBRARIES.first), "-I", File.dirname(LIBRARIES.last, 2),
@@ -21,6 +22,12 @@ class InprofTest < Minitest::Test
   def setup
     @home = Dir.pwd
     Dir.chdir(@directory = Dir.mktmpdir)
+  end
+
+  # In CI, a test that did not run must not pass for one that did.
+  def skip(reason)
+    allowed = File.readlines(SKIPS, chomp: true).include?(reason)
+    ENV["CI"] == "true" && !allowed ? flunk("skipped for a reason that is not in test/skips.txt: #{reason}") : super
   end
 
   def teardown
