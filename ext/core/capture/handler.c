@@ -104,7 +104,9 @@ static void put_with_copy(const inprof_capture *capture, inp_record *record,
     if (is_urgent || sampler->pace > INP_PACE_QUICK) inp_sampler_request(sampler, INP_REQUEST_PASS);
 }
 
-static inp_record record_of(inprof_capture *capture, int64_t time, bool whole) {
+/* The handler may have little stack, and this would add a frame to its deepest calls. */
+__attribute__((always_inline)) static inline inp_record record_of(inprof_capture *capture,
+                                                                  int64_t time, bool whole) {
     inp_thread *thread = capture->thread;
     uint32_t depth = whole ? inp_capture_finish(capture) : 0;
     inp_record record = {.time = time,

@@ -16,6 +16,9 @@ enum {
 /* The handler may have little stack, and an inlined function's share would be held throughout. */
 #define OFF_THE_CALLERS_STACK __attribute__((noinline))
 
+/* On the way to the deepest calls, a frame of its own would take more than that share. */
+#define IN_THE_CALLERS_FRAME __attribute__((always_inline)) inline
+
 /* Before 3.13 an entry into the interpreter publishes its record before filling it in, and greenlet
  * overwrites it before it publishes another. Whatever the record held is believed only if the frame
  * below the entry is the one that the outer record has. Any zero would pass for no frame, so that
@@ -73,7 +76,8 @@ static uintptr_t code_of(const walk *w, uintptr_t head) {
 
 /* The globals of an incomplete frame may never be set, as in the one that CPython puts below
  * __init__. Its code is kept under none. */
-static bool learn(walk *w, uintptr_t head, inp_code_facts *facts, int64_t *unit) {
+static IN_THE_CALLERS_FRAME bool learn(walk *w, uintptr_t head, inp_code_facts *facts,
+                                       int64_t *unit) {
     uintptr_t code = code_of(w, head),
               globals = inp_word_in(w->from, head, inp_python.layout.frame_globals);
     if (is_cached(w, code, globals, facts)) return find_unit(w, head, code, facts, unit);
@@ -108,7 +112,7 @@ static bool fits_data_stack(walk *w, uintptr_t frame, uint32_t size, bool is_bei
     return true;
 }
 
-static bool visit(walk *w, uintptr_t frame, uintptr_t head, place where) {
+static IN_THE_CALLERS_FRAME bool visit(walk *w, uintptr_t frame, uintptr_t head, place where) {
     inp_code_facts facts;
     int64_t unit;
     /* A greenlet that has ended has no data stack, so the calls would be the next one's. */
@@ -158,12 +162,12 @@ static uintptr_t last_frame_in_chunk(walk *w) {
     return last;
 }
 
-OFF_THE_CALLERS_STACK static bool has_just_yielded(walk *w, uintptr_t frame) {
+/* Locating a frame that is elsewhere does not move the walk on. Any other ends it. */
+static bool has_just_yielded(walk *w, uintptr_t frame) {
     const inp_layout *layout = &inp_python.layout;
-    walk trial = *w;
-    return frame && locate(&trial, frame) == ELSEWHERE &&
-           inp_byte_at((uintptr_t)trial.copy, layout->frame_owner) == OWNED_BY_GENERATOR &&
-           !inp_word_at((uintptr_t)trial.copy, layout->frame_previous);
+    return frame && locate(w, frame) == ELSEWHERE &&
+           inp_byte_at((uintptr_t)w->copy, layout->frame_owner) == OWNED_BY_GENERATOR &&
+           !inp_word_at((uintptr_t)w->copy, layout->frame_previous);
 }
 
 static bool find_top_frame(walk *w, uintptr_t *frame) {
