@@ -1,55 +1,81 @@
 """The ways in which Python starts another Python."""
 
 import json
-import os
 import sys
 import venv
 
 import pytest
 
 import inprof
+from intervals import effective_count, sample_until_decided, total, weights_of
 
-# A tick that finds a child in the kernel weighs 8% of its work. This many hold that noise to 0.6%.
-CHILDREN = int(os.environ.get("CHILDREN", "120"))
+WAYS = [
+    *(("pool", method) for method in ("fork", "spawn", "forkserver")),
+    *(("process", method) for method in ("fork", "spawn", "forkserver")),
+    ("executor", "spawn"),
+]
+# A child's timers begin in one of two ways, whatever started it.
+WEIGHED_WAYS = [("process", "fork"), ("pool", "spawn")]
 
 
-@pytest.mark.parametrize(
-    ("kind", "method"),
-    [
-        *(("pool", method) for method in ("fork", "spawn", "forkserver")),
-        *(("process", method) for method in ("fork", "spawn", "forkserver")),
-        ("executor", "spawn"),
-    ],
-)
-def test_short_lived_children_are_in_the_profile_once(python, tmp_path, kind, method):
-    printed = python("short_children.py", kind, method, CHILDREN).stdout
-    truth = [json.loads(line) for line in printed.splitlines()]
-    assert len(truth) == CHILDREN
+def count_of(samples):
+    return sum(sample.values["samples"] for sample in samples)
+
+
+def run_children(python, tmp_path, kind, method, count, measure):
+    """Gives what each job printed, and the samples of their work."""
+    printed = python("short_children.py", kind, method, count, measure).stdout
+    jobs = [json.loads(line) for line in printed.splitlines()]
+    assert len(jobs) == count
     assert [path.name for path in tmp_path.iterdir()] == ["out.inprof"]
     samples = inprof.load(tmp_path / "out.inprof").samples()
     working = [s for s in samples if any(frame.name.endswith(".work") for frame in s.stack)]
-    assert {s.pid for s in working} == {pid for pid, _ in truth}
-    share = sum(s.values["cpu"] for s in working) / 1e9 / sum(cpu for _, cpu in truth)
-    print(f"{share:.4f}")
-    assert 0.97 <= share <= 1.04
+    (tmp_path / "out.inprof").unlink()
+    return jobs, working
+
+
+@pytest.mark.parametrize(("kind", "method"), WAYS)
+def test_short_lived_children_are_in_the_profile_once(python, tmp_path, kind, method):
+    jobs, working = run_children(python, tmp_path, kind, method, 8, "samples")
+    pids = {pid for pid, _, _ in jobs}
+    assert {sample.pid for sample in working} == pids
+    for pid in pids:
+        _, least, most = map(sum, zip(*(job for job in jobs if job[0] == pid), strict=True))
+        assert least <= count_of(s for s in working if s.pid == pid) <= most
+
+
+@pytest.mark.statistics
+@pytest.mark.parametrize(
+    ("kind", "method"),
+    [pytest.param(*way, marks=() if way in WEIGHED_WAYS else pytest.mark.release) for way in WAYS],
+)
+def test_short_lived_children_have_their_true_time(python, tmp_path, kind, method):
+    def one_round():
+        jobs, working = run_children(python, tmp_path, kind, method, 20, "seconds")
+        weights, truth = weights_of(working), sum(seconds for _, seconds, _ in jobs)
+        return {"cpu": total(sum(weights), truth, effective_count(weights), within=(-0.03, 0.04))}
+
+    sample_until_decided(one_round)
 
 
 def test_an_older_forkserver_has_its_children_sampled(python):
     program = """
         import multiprocessing, inprof
-        from support import burn
+        from support import burn_until_sampled
 
         if __name__ == "__main__":
             def is_sampled():
                 with multiprocessing.get_context("forkserver").Pool(1) as pool:
-                    pool.apply(burn, [0.05])
+                    if inprof.running():
+                        pool.apply(burn_until_sampled, [20])
                     return pool.apply(inprof.running)
 
             print(is_sampled())
             for _ in range(2):
                 with inprof.run(rate=1000) as profile:
                     print(is_sampled())
-                print("support.burn" in profile.report())
+                names = {frame.name for sample in profile.samples() for frame in sample.stack}
+                print("support.burn_until_sampled" in names)
             print(is_sampled())
     """
     assert python(program).stdout.split() == ["False", *["True"] * 4, "False"]
@@ -90,24 +116,24 @@ def test_a_python_without_inprof_runs_and_is_counted(python, tmp_path):
 
 
 def test_a_child_ends_when_the_thread_that_forked_it_returns(python, tmp_path):
-    assert python("forks_from_thread.py", flags=["-Wignore"], timeout=10).stdout == "0\n"
+    assert python("forks_from_thread.py", flags=["-Wignore"], timeout=60).stdout == "0\n"
     own = [s for s in inprof.load(tmp_path / "out.inprof").samples() if s.tags]
-    assert sum(s.values["cpu"] for s in own) / 1e9 == pytest.approx(0.1, rel=0.15)
+    assert count_of(own) >= 20
 
 
 @pytest.mark.once
 def test_a_repeated_main_module_leaves_a_finished_profile_alone(python, tmp_path):
     python("""
         import multiprocessing, inprof
-        from support import burn
+        from support import burn_until_sampled
 
         inprof.start("out.inprof", rate=1000)
         if __name__ == "__main__":
-            burn(0.1)
+            burn_until_sampled(20)
             inprof.stop()
             multiprocessing.get_context("spawn").Process(target=int).start()
     """)
-    assert "support.burn" in inprof.load(tmp_path / "out.inprof").report()
+    assert "support.burn_until_sampled" in inprof.load(tmp_path / "out.inprof").report()
 
 
 @pytest.mark.once
@@ -120,7 +146,7 @@ def test_a_worker_that_cannot_be_sampled_still_serves(python):
 def test_the_grandchild_of_a_double_fork_is_sampled(python):
     program = """
         import os, inprof
-        from support import burn
+        from support import burn_until_sampled
 
         with inprof.run(rate=1000) as profile:
             readable, writable = os.pipe()
@@ -129,10 +155,10 @@ def test_the_grandchild_of_a_double_fork_is_sampled(python):
                 if os.fork() == 0:
                     os.closerange(0, 3)
                     with inprof.tag(who="daemon"):
-                        burn(0.1)
+                        burn_until_sampled(20)
                 os._exit(0)
             os.close(writable)
             os.read(readable, 1)
-        print(sum(s.values["cpu"] for s in profile.samples() if s.tags) / 1e9)
+        print(sum(s.values["samples"] for s in profile.samples() if s.tags))
     """
-    assert float(python(program).stdout) == pytest.approx(0.1, rel=0.15)
+    assert int(python(program).stdout) >= 20

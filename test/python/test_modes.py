@@ -4,6 +4,7 @@ import asyncio
 import collections
 import gc
 import gzip
+import math
 import re
 import sys
 import threading
@@ -13,6 +14,8 @@ import tracemalloc
 import pytest
 
 import inprof
+from intervals import effective_count, sample_until_decided, share, total, weights_of
+from running import wait_until
 
 
 def totals(profile, kind, key=lambda sample: sample.tags.get("route")):
@@ -21,6 +24,10 @@ def totals(profile, kind, key=lambda sample: sample.tags.get("route")):
         if sample.values[kind]:
             seconds[key(sample)] += sample.values[kind] / 1e9
     return seconds
+
+
+def count_of(profile, kind):
+    return effective_count(weights_of(profile.samples(), kind))
 
 
 def chain(sample):
@@ -53,13 +60,13 @@ async def login(seconds):
         pass
 
 
-@pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
-def test_three_routes_await_in_their_own_chains(loop):
+def serve_three_routes(loop, turns, rate):
+    """Gives the seconds for which each route waited, and the profile."""
     truth = collections.Counter()
 
     async def serve(route, seconds):
         with inprof.tag(route=route.__name__):
-            for _ in range(50):
+            for _ in range(turns):
                 start = time.monotonic()
                 await route(seconds)
                 truth[route.__name__] += time.monotonic() - start
@@ -68,31 +75,53 @@ def test_three_routes_await_in_their_own_chains(loop):
         routes = (cart, 0.012), (search, 0.006), (login, 0.002)
         await asyncio.gather(*(serve(*route) for route in routes for _ in range(8)))
 
-    with inprof.run(mode="wall", rate=200) as profile:
+    with inprof.run(mode="wall", rate=rate) as profile:
         pytest.importorskip(loop).run(main())
-    seen = totals(profile, "await")
-    errors = {k: 100 * (seen[k] / seen.total() - truth[k] / truth.total()) for k in truth}
-    print(errors, seen.total() / truth.total())
-    assert max(map(abs, errors.values())) < 3
-    assert seen.total() == pytest.approx(truth.total(), rel=0.06)
+    return truth, profile
+
+
+@pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
+def test_three_routes_await_in_their_own_chains(loop):
+    _, profile = serve_three_routes(loop, 10, rate=1000)  # A wait of a period is always recorded.
     assert set(totals(profile, "await", lambda s: (s.tags["route"], *chain(s)))) == {
         ("cart", "serve", "cart", "query", "sleep"),
         ("search", "serve", "search", "rows", "query", "sleep"),
         ("login", "serve", "login", "query", "sleep"),
     }
-    own = totals(profile, "wall", lambda sample: sample.thread_id)[threading.get_native_id()]
-    assert own == pytest.approx(profile.stats["duration"], abs=0.1)
+
+
+@pytest.mark.statistics
+@pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
+def test_three_routes_have_their_true_shares(loop):
+    def one_round():
+        truth, profile = serve_three_routes(loop, 25, rate=200)
+        seen, count = totals(profile, "await"), count_of(profile, "await")
+        own = profile.filter(tags={"thread_id": threading.get_native_id()})
+        return {
+            **{
+                k: share(seen[k] / seen.total(), truth[k] / truth.total(), count, 0.03)
+                for k in truth
+            },
+            "all routes": total(seen.total(), truth.total(), count, within=0.06),
+            "loop": total(
+                own.stats["wall"], profile.stats["duration"], count_of(own, "wall"), 0.15
+            ),
+        }
+
+    sample_until_decided(one_round)
 
 
 def test_tasks_count_from_the_start_to_the_stop_and_no_longer():
     async def main():
         with inprof.tag(route="older"):
-            older = asyncio.create_task(cart(60))
-        await asyncio.sleep(0.2)
+            older = asyncio.create_task(cart(600))
+        await asyncio.sleep(0.1)
+        loop = asyncio.get_running_loop()
         with inprof.run(mode="wall") as profile, inprof.tag(route="own"):
-            time.sleep(0.2)
-            start = time.monotonic()
-            await cart(0.1)
+            time.sleep(0.1)
+            start, answer = time.monotonic(), loop.create_future()
+            loop.call_soon(lambda: answer.set_result(time.sleep(0.1)))
+            await answer
             awaited = time.monotonic() - start
             so_far = inprof.snapshot()
             time.sleep(0.1)
@@ -100,42 +129,55 @@ def test_tasks_count_from_the_start_to_the_stop_and_no_longer():
         return profile, so_far, awaited
 
     profile, so_far, awaited = asyncio.run(main())
-    for each in profile, so_far:
-        expected = {"older": each.stats["duration"], "own": awaited}
-        assert totals(each, "await") == pytest.approx(expected, abs=0.07)
+    period = 0.01  # What is left of a long wait may be rounded to none, or to one.
+    for each, slept in (so_far, 0.2), (profile, 0.3):
+        seen = totals(each, "await")
+        assert seen.keys() == {"older", "own"}
+        assert slept - period <= seen["older"] <= each.stats["duration"] + period
+        assert 0.1 <= seen["own"] <= awaited
 
 
+@pytest.mark.statistics
 def test_the_waits_of_many_tasks_are_thinned_out_and_add_up():
-    waited = []
-
-    async def client():
+    async def client(waited):
         for _ in range(10):
             start = time.monotonic()
             await query(0.05)
             waited.append(time.monotonic() - start)
 
-    async def main():
+    async def main(waited):
         with inprof.tag(route="crowd"):
-            await asyncio.gather(*(client() for _ in range(3000)))
+            await asyncio.gather(*(client(waited) for _ in range(3000)))
 
-    with inprof.run(mode="wall") as profile:
-        asyncio.run(main())
-    waits = [s.values["await"] / 1e9 for s in profile.samples() if chain(s)[0] == "client"]
-    assert len(waits) < len(waited) * 0.8
-    assert sum(waits) == pytest.approx(sum(waited), rel=0.1)
+    def one_round():
+        with inprof.run(mode="wall") as profile:
+            asyncio.run(main(waited := []))
+        waits = [s.values["await"] / 1e9 for s in profile.samples() if chain(s)[0] == "client"]
+        return {
+            "recorded": share(len(waits) / len(waited), 0, len(waited), within=(-math.inf, 0.8)),
+            "await": total(sum(waits), sum(waited), effective_count(waits), within=0.1),
+        }
+
+    sample_until_decided(one_round)
 
 
+@pytest.mark.statistics
 def test_a_block_inside_wall_sampling_gets_its_slice_of_a_wait():
-    done = threading.Event()
-    sleeper = threading.Thread(target=inprof.tag(route="asleep")(done.wait))
-    with inprof.run(mode="wall"):
-        sleeper.start()
-        time.sleep(0.3)
+    def one_round():
         with inprof.run() as inner:
             time.sleep(0.2)
+        asleep = inner.filter({"route": "asleep"})
+        seen, count = totals(inner, "wall")["asleep"], count_of(asleep, "wall")
+        return {"slice": total(seen, inner.stats["duration"], count, within=0.1)}
+
+    done = threading.Event()
+    sleeper = threading.Thread(target=inprof.tag(route="asleep")(done.wait), daemon=True)
+    with inprof.run(mode="wall", rate=1000):
+        sleeper.start()
+        wait_until(lambda: totals(inprof.snapshot(), "wall")["asleep"] > 0.1, "its wait to begin")
+        sample_until_decided(one_round)
         done.set()
         sleeper.join()
-    assert totals(inner, "wall")["asleep"] == pytest.approx(inner.stats["duration"], abs=0.02)
 
 
 def test_a_wait_that_ends_by_close_counts():
@@ -194,43 +236,64 @@ def test_text_that_grows_in_place_is_not_counted_as_copies():
     assert totals(profile, "alloc_space").total() * 1e9 < 1000 * len(text)
 
 
+COLLECTION = "(garbage collection)"
+
+
 class Slow:
     def __del__(self):
-        end = time.thread_time() + 0.1
+        end = time.thread_time() + 0.05
         while time.thread_time() < end:
             sum(range(1000))
 
 
-def test_collection_has_a_frame_under_the_code_that_set_it_off():
+def collect_beside_a_bystander():
+    """Gives the CPU seconds that collecting took, and the profile."""
+
     def tidy():
         start = time.thread_time()
-        while time.thread_time() < start + 0.4:
-            cycle = Slow()
-            cycle.itself = cycle
-            del cycle
-            for _ in range(3):
-                gc.collect()
+        cycle = Slow()
+        cycle.itself = cycle
+        del cycle
+        for _ in range(3):
+            gc.collect()
         return time.thread_time() - start
 
     def bystander():
         while not done.is_set():
             pass
 
-    heap, done, callbacks = [[] for _ in range(200_000)], threading.Event(), gc.callbacks[:]
+    _heap, done = [[] for _ in range(200_000)], threading.Event()
     other = threading.Thread(target=bystander)
     with inprof.run(rate=1000) as profile:
         other.start()
         truth = tidy()
         done.set()
         other.join()
-    del heap
-    marker = "(garbage collection)"
-    seen = totals(profile, "cpu", chain)
-    ends = {stack[stack.index(marker) - 1 :] for stack in seen if marker in stack}
-    assert {("tidy", marker), ("tidy", marker, "__del__")} <= ends
-    assert not any("bystander" in stack and marker in stack for stack in seen)
-    assert sum(seen[s] for s in seen if marker in s) == pytest.approx(truth, rel=0.15)
+    return truth, profile
+
+
+def test_collection_has_a_frame_under_the_code_that_set_it_off():
+    callbacks, seen = gc.callbacks[:], set()
+
+    def has_seen_all():
+        seen.update(totals(collect_beside_a_bystander()[1], "cpu", chain))
+        ends = {stack[stack.index(COLLECTION) - 1 :] for stack in seen if COLLECTION in stack}
+        wanted = {("tidy", COLLECTION), ("tidy", COLLECTION, "__del__")}
+        return wanted <= ends and any("bystander" in stack for stack in seen)
+
+    wait_until(has_seen_all, "samples of the collector, the finalizer and the bystander")
+    assert not any("bystander" in stack and COLLECTION in stack for stack in seen)
     assert gc.callbacks == callbacks
+
+
+@pytest.mark.statistics
+def test_collection_has_its_true_time():
+    def one_round():
+        truth, profile = collect_beside_a_bystander()
+        weights = weights_of(s for s in profile.samples() if COLLECTION in chain(s))
+        return {"collection": total(sum(weights), truth, effective_count(weights), within=0.15)}
+
+    sample_until_decided(one_round)
 
 
 def test_a_collection_at_the_recursion_limit_raises_nothing(monkeypatch):
@@ -260,6 +323,7 @@ def test_the_allocator_is_shared_with_tracemalloc(order):
     }
     for step in order.split():
         steps[step]()
+    gc.collect(0)  # Or else one might begin under the tag, and run finalizers that allocate.
     with inprof.tag(route="counted"):
         for _ in [None] * 100:
             object()

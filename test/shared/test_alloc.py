@@ -3,32 +3,42 @@
 import collections
 import json
 import re
+import shutil
 
 import pytest
 
 import inprof
+from intervals import sample_until_decided, total
 
 
 @pytest.mark.exact
 def test_each_site_has_its_true_count(workload, tmp_path):
-    truth = json.loads(workload("allocations").stdout)
-    profile, seen = inprof.load(tmp_path / "profiles"), collections.defaultdict(collections.Counter)
-    for sample in profile.samples():
-        for frame in sample.stack:
-            if (site := re.split("[.#]", frame.name)[-1]) in truth["objects"]:
+    """No timer is used, so a busy machine makes no difference."""
+
+    def one_round():
+        truth = json.loads(workload("allocations").stdout)
+        profile = inprof.load(tmp_path / "profiles")
+        shutil.rmtree(tmp_path / "profiles")
+        sites, seen = {}, collections.defaultdict(collections.Counter)
+        for sample in profile.samples():
+            if id(sample.stack) not in sites:
+                names = {re.split("[.#]", frame.name)[-1] for frame in sample.stack}
+                sites[id(sample.stack)] = names & truth["objects"].keys(), sample.stack
+            for site in sites[id(sample.stack)][0]:
                 assert sample.tags == {"phase": "large" if site == "large" else "small"}
                 seen[site].update(sample.values)
-    counts = {site: values["alloc_objects"] for site, values in seen.items()}
-    print({site: round(counts[site] / true, 4) for site, true in truth["objects"].items()})
-    # A sample that finds its ring full, on a busy machine, keeps its amounts but has no site.
-    kept = profile.stats["samples"] / (profile.stats["samples"] + profile.stats["lost"]["ring"])
-    assert kept > 0.99
-    assert counts == pytest.approx(truth["objects"], rel=0.05)
-    if "large" in truth:
-        assert seen["large"]["alloc_space"] == pytest.approx(truth["large"], rel=0.02)
-    else:
-        assert set(seen["many"]) == {"samples", "alloc_objects"}
-    assert (profile.stats["mode"], profile.stats["timer"]) == ("alloc", "none")
+        assert profile.stats["lost"]["ring"] == 0
+        if "large" in truth:  # Every large block is sampled.
+            assert seen["large"]["alloc_space"] == pytest.approx(truth["large"], rel=0.02)
+        else:
+            assert set(seen["many"]) == {"samples", "alloc_objects"}
+        assert (profile.stats["mode"], profile.stats["timer"]) == ("alloc", "none")
+        return {
+            site: total(seen[site]["alloc_objects"], true, seen[site]["samples"], within=0.05)
+            for site, true in truth["objects"].items()
+        }
+
+    sample_until_decided(one_round, max_rounds=4)
 
 
 @pytest.mark.exact

@@ -9,7 +9,8 @@ import sys
 
 import inprof
 
-ROUNDS = 4000
+BATCHES, BATCH = 24, 250
+ROUNDS = BATCHES * BATCH
 
 
 def many():
@@ -32,14 +33,16 @@ def large():
 
 
 inprof.start("profiles/", mode="alloc", alloc_interval=32)
-with inprof.tag(phase="small"):
-    for _ in itertools.repeat(None, ROUNDS):
-        many()
-        some()
-        few()
-with inprof.tag(phase="large"):
-    for _ in itertools.repeat(None, ROUNDS):
-        large()
+for _ in range(BATCHES):
+    with inprof.tag(phase="small"):
+        for _ in itertools.repeat(None, BATCH):
+            many()
+            some()
+            few()
+    with inprof.tag(phase="large"):
+        for _ in itertools.repeat(None, BATCH):
+            large()
+    inprof.snapshot()  # It empties the ring, which holds a batch however busy the machine is.
 inprof.stop()
 objects = {"many": 154 * ROUNDS, "some": 77 * ROUNDS, "few": 25 * ROUNDS, "large": ROUNDS}
 print(json.dumps({"objects": objects, "large": sys.getsizeof(bytes(20_000)) * ROUNDS}))

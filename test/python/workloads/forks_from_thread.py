@@ -3,7 +3,7 @@
 import os
 import threading
 
-from support import burn
+from support import burn_until_sampled
 
 import inprof
 
@@ -13,7 +13,7 @@ def fork():
         print(os.waitpid(child, 0)[1])
     else:
         with inprof.tag(who="child"):
-            burn(0.1)
+            burn_until_sampled(20)
 
 
 inprof.start("out.inprof", rate=1000)

@@ -1,6 +1,7 @@
 """Does five kinds of work at once, and prints the CPU seconds of each by its threads' own clocks.
 
 Usage: known_shares.py RATE SECONDS_EACH [FORBIDDEN_SYSTEM_CALL...]
+With SHORT_THREADS=0, there are no threads shorter than a tick.
 """
 
 import json
@@ -15,6 +16,7 @@ from support import helpers
 import inprof
 
 RATE, SECONDS = int(sys.argv[1]), float(sys.argv[2])
+SHORT_SECONDS = 0 if os.environ.get("SHORT_THREADS") == "0" else SECONDS / 4
 truth, in_kernel = {}, {}
 
 
@@ -39,7 +41,7 @@ def short_thread():
 
 
 def sleeper():
-    while truth.get("short_thread", 0) < SECONDS / 4:
+    while "without_lock" not in truth:
         time.sleep(0.05)
 
 
@@ -55,7 +57,7 @@ def measured(work):
 
 
 def spawner():
-    while truth.get("short_thread", 0) < SECONDS / 4:
+    while truth.get("short_thread", 0) < SHORT_SECONDS:
         thread = threading.Thread(target=measured, args=(short_thread,))
         thread.start()
         thread.join()

@@ -1,6 +1,6 @@
 """Two threads compute, sleep, wait on a queue and block in a socket, by turns and at random.
 
-Prints the wall seconds of each kind, and of the threads' whole lives.
+Usage: waits.py SAMPLES. Prints the wall seconds of each kind, and of the threads' whole lives.
 """
 
 import collections
@@ -9,12 +9,13 @@ import os
 import queue
 import random
 import socket
+import sys
 import threading
 import time
 
 import inprof
 
-SECONDS = 2
+SAMPLES = int(sys.argv[1])
 items = queue.SimpleQueue()
 near, far = socket.socketpair()
 requests = queue.SimpleQueue()
@@ -50,7 +51,7 @@ def serve():
 
 def work(seed):
     pick, truth, born = random.Random(seed), collections.Counter(), time.monotonic()
-    while time.monotonic() < born + SECONDS:
+    while inprof.stats()["samples"] < SAMPLES:
         for kind, most in (compute, 0.002), (sleep, 0.012), (take, 0.006), (receive, 0.003):
             seconds = pick.uniform(0, most)
             with inprof.tag(kind=kind.__name__):

@@ -18,14 +18,17 @@ def few = make(25)
 
 objects = Hash.new(0)
 Inprof.start("profiles/", mode: :alloc, alloc_interval: 32)
-Inprof.tag(phase: "small") do
-  4000.times do
-    %i[many some few].each do |site|
-      before = GC.stat(:total_allocated_objects)
-      send(site)
-      objects[site] += GC.stat(:total_allocated_objects) - before
+24.times do
+  Inprof.tag(phase: "small") do
+    250.times do
+      %i[many some few].each do |site|
+        before = GC.stat(:total_allocated_objects)
+        send(site)
+        objects[site] += GC.stat(:total_allocated_objects) - before
+      end
     end
   end
+  Inprof.snapshot # It empties the ring, which holds a batch however busy the machine is.
 end
 Inprof.stop
 puts JSON.generate(objects:)

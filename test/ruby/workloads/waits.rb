@@ -2,12 +2,14 @@
 
 # Two threads compute, sleep, wait on a queue and block in a socket, by turns and at random. Prints
 # the wall seconds of each kind, and of the threads' whole lives.
+#
+# Usage: waits.rb SAMPLES
 
 require "json"
 require "socket"
 require_relative "support"
 
-SECONDS = 2
+SAMPLES = Integer(ARGV[0])
 ITEMS = Queue.new
 REQUESTS = Queue.new
 NEAR, FAR = UNIXSocket.pair
@@ -36,7 +38,7 @@ def work(seed)
   pick = Random.new(seed)
   truth = Hash.new(0)
   born = monotonic_time
-  while monotonic_time < born + SECONDS
+  while Inprof.stats[:samples] < SAMPLES
     { compute: 0.002, sleep: 0.012, take: 0.006, receive: 0.003 }.each do |kind, most|
       seconds = pick.rand(most)
       Inprof.tag(kind:) do
