@@ -14,7 +14,7 @@ class Terminal:
         environment.pop("TMUX", None)
         self.environment = environment
         # Unlike bash, dash leaves the terminal's modes as a program has left them.
-        shell = ["timeout", "--foreground", "-sHUP", "90", "env", "PS1=$ ", "dash", "-i"]
+        shell = ["timeout", "--foreground", "-sHUP", "300", "env", "PS1=$ ", "dash", "-i"]
         self.tmux("new-session", "-d", "-x", width, "-y", height, *shell)
         self.tmux("set", "status", "off")
         self.resize(width, height)
@@ -24,7 +24,7 @@ class Terminal:
         # A socket's path must be short, so it is a relative one.
         command = ["tmux", "-u", "-f", os.devnull, "-S", "tmux", *map(str, arguments)]
         return subprocess.check_output(
-            command, cwd=self.directory, env=self.environment, encoding="utf-8", timeout=10
+            command, cwd=self.directory, env=self.environment, encoding="utf-8", timeout=60
         )
 
     def close(self):
@@ -45,12 +45,12 @@ class Terminal:
     def text(self, *flags):
         return self.tmux("capture-pane", "-p", *flags)
 
-    def wait_for(self, pattern):
-        """Gives the screen, once it matches."""
-        end = time.monotonic() + 10
-        while not re.search(pattern, screen := self.text(), re.MULTILINE):
-            assert time.monotonic() < end, f"no {pattern!r} in:\n{screen}"
-            time.sleep(0.02)
+    def wait_for(self, pattern, holds=lambda screen: True):
+        """Gives the screen, once it matches and `holds`. Any one look may find it half drawn."""
+        end = time.monotonic() + 60
+        while not (re.search(pattern, screen := self.text(), re.MULTILINE) and holds(screen)):
+            assert time.monotonic() < end, f"no {pattern!r}, or not as expected, in:\n{screen}"
+            time.sleep(0.03)
         return screen
 
     def state(self):

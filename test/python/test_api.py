@@ -13,7 +13,7 @@ def test_start_and_stop_leave_no_file(python, tmp_path):
     (tmp_path / "tmp").mkdir()
     program = """
         import inprof
-        from support import burn
+        from sampled import burn_until_sampled
         assert inprof.stop() is None and not inprof.running() and inprof.stats()["samples"] == 0
         for _ in range(2):
             assert inprof.start(rate=1000) is None and inprof.running()
@@ -21,9 +21,9 @@ def test_start_and_stop_leave_no_file(python, tmp_path):
                 inprof.start()
             except inprof.Error as error:
                 print(error)
-            burn(0.03)
+            burn_until_sampled()
             early = inprof.snapshot()
-            burn(0.03)
+            burn_until_sampled()
             stats = inprof.stop().stats
             assert 0 < early.stats["samples"] < stats["samples"] == inprof.stats()["samples"]
             assert stats.keys() == inprof.stats().keys()
@@ -42,10 +42,10 @@ def test_snapshot_needs_sampling():
 def test_run_is_filled_in_when_its_block_ends_by_any_means(python):
     result = python("""
         import inprof
-        from support import burn
+        from sampled import burn_until_sampled
         try:
             with inprof.run(rate=1000) as profile:
-                burn(0.03)
+                burn_until_sampled()
                 profile.report()
         except inprof.Error as error:
             print(error)
@@ -57,11 +57,11 @@ def test_run_is_filled_in_when_its_block_ends_by_any_means(python):
 def test_run_inside_sampling_gives_a_slice(python):
     python("""
         import inprof
-        from support import burn
+        from sampled import burn_until_sampled
 
         def work(name):
             with inprof.tag(work=name):
-                burn(0.03)
+                burn_until_sampled()
 
         def names(profile):
             return "".join(sorted({s.tags.get("work", "") for s in profile.samples()}))
@@ -84,7 +84,7 @@ def test_run_inside_sampling_gives_a_slice(python):
 def test_threads_have_their_names(python):
     python("""
         import threading, inprof
-        from support import burn
+        from sampled import burn_until_seen
         go, ids = threading.Event(), {}
 
         def work(name, rename=False):
@@ -93,7 +93,7 @@ def test_threads_have_their_names(python):
                 threading.current_thread().name = name
             ids[name] = threading.get_native_id()
             with inprof.tag(name=name):
-                burn(0.03)
+                burn_until_seen(lambda sample: sample.tags.get("name") == name)
 
         def begin(name, *arguments):
             thread = threading.Thread(target=work, name=name, args=arguments)

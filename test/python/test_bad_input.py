@@ -39,11 +39,11 @@ def test_text_that_is_not_utf8_is_repaired(python, tmp_path):
     python(
         r"""
         import threading, inprof
-        from support import burn
+        from sampled import burn_until_seen
 
         def work():
             with inprof.tag({b"k\xff": b"v\xc3", "lone": "\ud800", "nul": "a\0b"}):
-                burn(0.05)
+                burn_until_seen(lambda sample: "lone" in sample.tags)
 
         work.__code__ = work.__code__.replace(co_qualname="bad\ud800", co_filename="f\udcff.py")
         with inprof.run(b"out\xff.inprof", rate=1000, tags={"process": "\udcfe"}) as profile:

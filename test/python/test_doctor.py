@@ -4,10 +4,11 @@ import os
 import re
 import shutil
 import sys
-import time
 from pathlib import Path
 
 import pytest
+
+from running import wait_until
 
 pytestmark = pytest.mark.once
 
@@ -50,6 +51,11 @@ def test_a_sound_machine(doctor, tmp_path):
     assert [path.name for path in tmp_path.rglob("*")] == ["temporary"]
 
 
+# On crowded cores the tick may miss the whole of the doctor's own short test.
+needs_the_tick = pytest.mark.statistics
+
+
+@needs_the_tick
 def test_a_sandbox_has_limits_and_each_has_its_remedy(doctor):
     text = doctor(forbidden="perf_event_open fallocate close_range process_vm_readv")
     if "ticks at 1,000 Hz" not in text:
@@ -60,6 +66,7 @@ def test_a_sandbox_has_limits_and_each_has_its_remedy(doctor):
     assert re.search(SAMPLED.format("python") + "thread", text)
 
 
+@needs_the_tick
 def test_the_last_resort_is_a_warning(doctor):
     text = doctor(forbidden="perf_event_open timer_create")
     assert re.search(r"warn +timer +100 Hz: itimer.*\n +fix: cannot create a CPU timer", text)
@@ -89,9 +96,8 @@ def test_interpreters_that_cannot_be_profiled(doctor, tmp_path):
 
 
 def test_an_interpreter_that_hangs_is_ended(doctor, tmp_path):
-    script(tmp_path / "ruby", f"{shutil.which('sleep')} 30 & echo $! > sleeper; wait")
-    start = time.monotonic()
+    """The sleep outlasts both time limits, so neither the doctor nor this test waits it out."""
+    script(tmp_path / "ruby", f"{shutil.which('sleep')} 200 & echo $! > sleeper; wait")
     assert "does not run: no answer in 4 s" in doctor(env={"PATH": str(tmp_path)})
-    assert time.monotonic() - start < 20
     sleeper = int((tmp_path / "sleeper").read_text())
-    assert not os.path.exists(f"/proc/{sleeper}/cwd")
+    wait_until(lambda: not os.path.exists(f"/proc/{sleeper}/cwd"), "the child to be gone")

@@ -1,8 +1,10 @@
 """Stripped, damaged and changing libraries. SECONDS_OF_TURMOIL=600 is a long run."""
 
 import collections
+import math
 import os
 import re
+import shutil
 import signal
 import struct
 import subprocess
@@ -12,15 +14,26 @@ import pytest
 
 import inprof
 from building import ALLOCATORS, build
+from intervals import sample_until_decided, share
 
 pytestmark = pytest.mark.once
 
 SECONDS = float(os.environ.get("SECONDS_OF_TURMOIL", "3"))
 PRELUDE = """
 import _ctypes, ctypes, os, sys, threading, time, inprof
+from sampled import burn_until_sampled
 from support import burn, helpers
 
-def spin(library, seconds):
+def until_sampled(count):
+    wanted = inprof.stats()["samples"] + count
+    while inprof.stats()["samples"] < wanted:
+        yield
+
+def spin(library, samples=60):
+    for _ in until_sampled(samples):
+        library.enter(1_000_000)
+
+def spin_for(library, seconds):
     end = time.thread_time() + seconds
     while time.thread_time() < end:
         library.enter(500_000)
@@ -45,7 +58,7 @@ def plugin(sample, tmp_path):
     def run(*flags, prepare=""):
         library = build("plugin.c", tmp_path / "libplugin.so", *flags)
         subprocess.run(prepare, shell=True, cwd=tmp_path, check=True)
-        sample("spin(ctypes.CDLL('./libplugin.so'), 0.2)")
+        sample("spin(ctypes.CDLL('./libplugin.so'))")
         return library
 
     return run
@@ -130,39 +143,69 @@ def test_a_harmed_library_gives_a_warning_and_no_wrong_name(
     )
 
 
+@pytest.fixture
+def take_turns(sample, tmp_path):
+    """Loads two libraries in turn, and counts the samples that have a name of theirs, or none."""
+    for name in "first", "other":
+        build("plugin.c", tmp_path / f"lib{name}.so", f"-DNAME={name}")
+
+    def run(rounds, work):
+        shutil.rmtree(tmp_path / "profiles", ignore_errors=True)
+        printed = sample(
+            f"for turn, name in enumerate(['first', 'other'] * {rounds}):",
+            "    library = ctypes.CDLL(f'./lib{name}.so')",
+            "    print(ctypes.cast(library.enter, ctypes.c_void_p).value)",
+            f"    with inprof.tag(library=name): {work}",
+            "    _ctypes.dlclose(library._handle)",
+        ).stdout
+        assert len(set(printed.split())) <= 3
+        counts = collections.Counter()
+        for one in inprof.load(tmp_path / "profiles").samples():
+            if one.tags:
+                seen = {"first", "other"}.intersection(names(one.stack))
+                assert seen <= {one.tags["library"]}
+                assert one.stack[0].name == "__main__.<module>"
+                counts[seen.pop() if seen else None] += 1
+        return counts
+
+    return run
+
+
+def test_libraries_that_take_turns_at_one_address_never_get_each_others_names(take_turns):
+    """A snapshot has the library seen before it goes. The other turns race with the sampler."""
+    counts = take_turns(100, "spin(library, 2), turn % 25 or inprof.snapshot()")
+    assert counts["first"] > 0 and counts["other"] > 0
+
+
+@pytest.mark.statistics
 @pytest.mark.parametrize(("seconds", "least_named"), [(0.05, 0.9), (0.002, 0.1)])
 def test_libraries_that_take_turns_at_one_address_keep_their_names(
-    sample, tmp_path, seconds, least_named
+    take_turns, seconds, least_named
 ):
-    for name in "first", "other":
-        build("plugin.c", tmp_path / f"lib{name}.so", f"-DNAME={name}")
-    printed = sample(
-        f"for name in ['first', 'other'] * {int(0.5 / seconds)}:",
-        "    library = ctypes.CDLL(f'./lib{name}.so')",
-        "    print(ctypes.cast(library.enter, ctypes.c_void_p).value)",
-        f"    with inprof.tag(library=name): spin(library, {seconds})",
-        "    _ctypes.dlclose(library._handle)",
-    ).stdout
-    assert len(set(printed.split())) <= 3
-    counts = collections.Counter()
-    for one in inprof.load(tmp_path / "profiles").samples():
-        if one.tags:
-            seen = {"first", "other"}.intersection(names(one.stack))
-            assert seen <= {one.tags["library"]}
-            assert one.stack[0].name == "__main__.<module>"
-            counts[bool(seen)] += 1
-    print(counts)
-    assert counts[True] > least_named * counts.total()
+    def one_round():
+        counts = take_turns(int(0.5 / seconds), f"spin_for(library, {seconds})")
+        named = 1 - counts[None] / counts.total()
+        return {"named": share(named, least_named, counts.total(), within=(0, math.inf))}
+
+    sample_until_decided(one_round, max_rounds=10)
 
 
+@pytest.fixture(scope="module")
+def turmoil(tmp_path_factory):
+    return build("turmoil.cpp", tmp_path_factory.mktemp("turmoil") / "libturmoil.so", "-g")
+
+
+@pytest.mark.parametrize("seconds", [0.5, pytest.param(SECONDS, marks=pytest.mark.release)])
 @pytest.mark.parametrize("allocator", ["", *ALLOCATORS])
-def test_turmoil_in_the_loader_exceptions_and_malloc_harms_nothing(sample, tmp_path, allocator):
-    build("turmoil.cpp", tmp_path / "libturmoil.so", "-g")
+def test_turmoil_in_the_loader_exceptions_and_malloc_harms_nothing(
+    sample, tmp_path, turmoil, allocator, seconds
+):
+    shutil.copy(turmoil, tmp_path)
     for name in "first", "other":
         build("plugin.c", tmp_path / f"lib{name}.so", f"-DNAME={name}")
-    call = f"turmoil({int(SECONDS * 1000)}, b'./libfirst.so', b'./libother.so')"
-    program, env = f"ctypes.CDLL('./libturmoil.so').{call}", {"LD_PRELOAD": allocator}
-    assert sample(program, env=env, timeout=SECONDS + 60).stderr == ""
+    call = f"turmoil({int(seconds * 1000)}, b'./libfirst.so', b'./libother.so')"
+    program = f"for _ in until_sampled(1500): ctypes.CDLL('./libturmoil.so').{call}"
+    assert sample(program, env={"LD_PRELOAD": allocator}, timeout=seconds + 120).stderr == ""
     profile = inprof.load(tmp_path / "profiles")
     report = profile.report(limit=0)
     print(profile.report(limit=3))
@@ -172,8 +215,8 @@ def test_turmoil_in_the_loader_exceptions_and_malloc_harms_nothing(sample, tmp_p
     assert sum(profile.stats["lost"].values()) < 0.01 * profile.stats["samples"]
 
 
-def test_the_host_sees_neither_libunwinds_symbols_nor_its_pipe(python, tmp_path):
-    build("turmoil.cpp", tmp_path / "libturmoil.so")
+def test_the_host_sees_neither_libunwinds_symbols_nor_its_pipe(python, tmp_path, turmoil):
+    shutil.copy(turmoil, tmp_path)
     program = f"""{PRELUDE}
 def state():
     with open("/proc/self/maps") as maps:
@@ -182,21 +225,28 @@ def state():
     return "libunwind" in text, "libdw." in text, is_global, len(os.listdir("/proc/self/fd"))
 
 before = state()
-with inprof.run(): burn(0.05)
+with inprof.run(): burn_until_sampled()
 assert state() == before == (False, False, False, before[3])
 inprof.start(native=True)
-burn(0.3)
+burn_until_sampled(300)
 assert ctypes.CDLL("./libturmoil.so").throw_and_catch() == 42
-assert state() == (True, False, False, before[3]), state()
+deadline = time.monotonic() + 60
+while state() != (True, False, False, before[3]):  # A look at /proc holds a file for a moment.
+    assert time.monotonic() < deadline, state()
+    burn_until_sampled()
 """
     python(program)
 
 
 def test_native_threads_and_forked_children_have_their_stacks(sample, tmp_path):
     sample(
-        "burn(0.05)",
+        "def is_unwound(one):",
+        "    is_own = one.pid == os.getpid() and one.thread_name == 'native-worker'",
+        "    return is_own and any(frame.name == 'run_job' for frame in one.stack[1:4])",
+        "burn_until_sampled()",
         "if child := os.fork(): os.wait()",
-        "helpers.burn_on_native_thread(600_000, 0)",
+        "while sum(map(is_unwound, inprof.snapshot().samples())) <= 50:",
+        "    helpers.burn_on_native_thread(300_000, 0)",
     )
     pids = collections.Counter(
         one.pid
@@ -220,7 +270,7 @@ def test_a_stack_too_deep_to_copy_keeps_the_interpreters_frames(sample, tmp_path
     build("plugin.c", tmp_path / "libplugin.so")
     sample(
         "sys.setrecursionlimit(5000)",
-        "def down(n): return sorted([0], key=lambda _: down(n - 1)) if n else spin(library, 0.2)",
+        "def down(n): return sorted([0], key=lambda _: down(n - 1)) if n else spin(library)",
         "library = ctypes.CDLL('./libplugin.so')",
         "down(300)",
     )
@@ -232,10 +282,19 @@ def test_a_stack_too_deep_to_copy_keeps_the_interpreters_frames(sample, tmp_path
 
 
 def test_a_killed_process_keeps_its_samples(sample, tmp_path):
-    sample("burn(0.3)", "os.kill(os.getpid(), 9)", status=-signal.SIGKILL)
-    samples = inprof.load(tmp_path / "profiles").samples()
-    cpu = sum(one.values["cpu"] for one in samples if "support.burn" in names(one.stack))
-    assert cpu / 1e9 == pytest.approx(0.3, rel=0.1)
+    """The span begins and ends just after a sample, so their weights must add up to it."""
+    clock = sample(
+        "burn_until_sampled()",
+        "began = time.thread_time()",
+        "with inprof.tag(span=1): burn_until_sampled(300)",
+        "print(time.thread_time() - began, flush=True)",
+        "os.kill(os.getpid(), 9)",
+        status=-signal.SIGKILL,
+    ).stdout
+    samples = inprof.load(tmp_path / "profiles").filter({"span": 1}).samples()
+    burning = [one.values for one in samples if "sampled.burn_until_sampled" in names(one.stack)]
+    assert sum(values["samples"] for values in burning) >= 300
+    assert sum(values["cpu"] for values in burning) / 1e9 == pytest.approx(float(clock), rel=0.1)
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="it has machine code")
@@ -249,7 +308,8 @@ def test_a_jits_code_has_the_name_that_it_publishes(sample, tmp_path, is_publish
         "path = f'/tmp/perf-{os.getpid()}.map'",
         "with open(path, 'w') as out:",
         f"    out.write(f'{{address:x}} 6 count down\\n' * {is_published})",
-        "for _ in range(200): ctypes.CFUNCTYPE(None, ctypes.c_long)(address)(2_000_000)",
+        "count_down = ctypes.CFUNCTYPE(None, ctypes.c_long)(address)",
+        "for _ in until_sampled(100): count_down(2_000_000)",
         "inprof.stop(), os.unlink(path)",
     )
     stacks = [names(one.stack) for one in inprof.load(tmp_path / "profiles").samples()]
@@ -260,7 +320,7 @@ def test_a_jits_code_has_the_name_that_it_publishes(sample, tmp_path, is_publish
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="it has machine code")
 def test_a_jit_that_is_writing_to_its_code_has_its_callers(sample, tmp_path):
     build("small_jit.c", tmp_path / "libjit.so")
-    sample("ctypes.CDLL('./libjit.so').enter_jit(1_000_000_000)")
+    sample("for _ in until_sampled(200): ctypes.CDLL('./libjit.so').enter_jit(500_000_000)")
     stacks = [names(one.stack) for one in inprof.load(tmp_path / "profiles").samples()]
     ends = collections.Counter(" ".join(stack[-5:]) for stack in stacks if "grind" in stack)
     assert ends.keys() == {"enter_jit (jit) (jit) compile grind"}, ends
@@ -268,7 +328,7 @@ def test_a_jit_that_is_writing_to_its_code_has_its_callers(sample, tmp_path):
 
 def test_the_command_passes_it_on_to_every_child(launch, tmp_path):
     build("plugin.c", tmp_path / "libplugin.so")
-    child = [sys.executable, "-c", PRELUDE + "spin(ctypes.CDLL('./libplugin.so'), 0.2)"]
+    child = [sys.executable, "-c", PRELUDE + "spin(ctypes.CDLL('./libplugin.so'))"]
     launch([sys.executable, "-m", "inprof", "run", "--native", "-o", "out.inprof", "env", *child])
     (tmp_path / "libplugin.so").unlink()  # A finished file has its names.
     assert " grind " in inprof.load(tmp_path / "out.inprof").report()
@@ -277,14 +337,17 @@ def test_the_command_passes_it_on_to_every_child(launch, tmp_path):
 def test_a_coroutine_on_the_heap_is_not_taken_for_an_unlimited_stack(launch, tmp_path):
     build("plugin.c", tmp_path / "libplugin.so")
     program = PRELUDE + "inprof.start('profiles/', rate=1000, native=True)\n"
-    program += "ctypes.CDLL('./libplugin.so').enter_on_the_heap(100_000_000)"
+    program += (
+        "for _ in until_sampled(50): ctypes.CDLL('./libplugin.so').enter_on_the_heap(100_000_000)"
+    )
     launch(["sh", "-c", 'ulimit -s unlimited && exec "$@"', "sh", sys.executable, "-c", program])
     assert " grind " in inprof.load(tmp_path / "profiles").report()
 
 
 def test_a_truncated_stack_has_no_native_frame_above_its_root(python, tmp_path):
     python(f"""{PRELUDE}
-def down(n): return ctypes.CFUNCTYPE(None, ctypes.c_int)(down)(n - 1) if n else burn(0.2)
+def down(n):
+    return ctypes.CFUNCTYPE(None, ctypes.c_int)(down)(n - 1) if n else burn_until_sampled(50)
 with inprof.run('profiles/', rate=1000, native=True, max_depth=16): down(20)
 """)
     stacks = [names(one.stack) for one in inprof.load(tmp_path / "profiles").samples()]

@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -68,8 +67,10 @@ RUBIES = [
 MOST_STACK = 2048
 
 
-def run(*command, cwd=ROOT):
-    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+def run(*command, cwd=ROOT, env=()):
+    result = subprocess.run(
+        command, cwd=cwd, env=os.environ | dict(env), capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 
@@ -90,8 +91,9 @@ def compile_capture(directory, part, *include_flags):
         flags.append("-mno-outline-atomics")
     sources = sorted(ROOT.glob(f"ext/{part}/**/capture/*.c"))
     objects = [directory / f"{i}-{source.stem}.o" for i, source in enumerate(sources)]
+    # A compiler's cache would not give back the call graph.
     for source, target in zip(sources, objects, strict=True):
-        run("gcc", *flags, "-c", source, "-o", target)
+        run("gcc", *flags, "-c", source, "-o", target, env={"CCACHE_DISABLE": "1"})
     return objects
 
 
@@ -111,20 +113,12 @@ def capture_objects(ruby, core_objects, tmp_path_factory):
         query = 'puts RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir")'
         part, headers = "ruby", run(ruby, "-e", query).splitlines()
     else:
-        part, headers = "python", [sysconfig.get_path("include")]
+        part, headers = "python", []  # Its capture/ needs none, so the version makes no difference.
     flags = [f"-isystem{directory}" for directory in headers]
     return core_objects + compile_capture(tmp_path_factory.mktemp(part), part, *flags)
 
 
-@pytest.fixture(scope="module")
-def c_build(tmp_path_factory):
-    build = tmp_path_factory.mktemp("c")
-    run(
-        "make", "-j2", f"BUILD={build}", "CFLAGS=", build / "libinprof.so", build / "examples/embed"
-    )
-    return build
-
-
+@pytest.mark.once
 def test_the_handler_calls_only_what_is_async_signal_safe(ruby, capture_objects):
     defined = symbols("--defined-only", "--extern-only", *capture_objects)
     assert "inp_handle_signal" in defined
@@ -132,6 +126,7 @@ def test_the_handler_calls_only_what_is_async_signal_safe(ruby, capture_objects)
     assert symbols("--undefined-only", *capture_objects) - defined - safe == set()
 
 
+@pytest.mark.once
 def test_the_handler_needs_little_stack(capture_objects):
     graph = "".join(path.with_suffix(".ci").read_text() for path in capture_objects)
     frames = re.findall(r'title: "([^"]+)" label: "[^"]*\\n(\d+) bytes \(([^)]+)\)', graph)
@@ -162,11 +157,25 @@ def test_the_extension_exports_its_entry_point_alone(ruby):
         assert exports(inprof._native.__file__) == {"PyInit__native"}
 
 
-@pytest.mark.once
-def test_the_library_exports_what_the_headers_declare(c_build):
+def declared():
     headers = "".join(path.read_text() for path in ROOT.glob("include/**/*.h"))
-    declared = set(re.findall(r"^INPROF_API [^(;]*?(\w+)\(", headers, re.MULTILINE))
-    assert exports(c_build / "libinprof.so") == declared
+    return set(re.findall(r"^INPROF_API [^(;]*?(\w+)\(", headers, re.MULTILINE))
+
+
+@pytest.mark.once
+def test_the_core_defines_what_the_headers_declare_and_marks_nothing_else_for_export():
+    defined = symbols("--defined-only", inprof._native.__file__)
+    assert "inprof_start" in declared() and declared() - defined == set()
+    marked = re.compile(r"INPROF_API|visibility\W+(?!hidden)\w")
+    files = ROOT.glob("ext/core/**/*.[ch]")
+    assert [path for path in files if marked.search(path.read_text())] == []
+
+
+@pytest.mark.once
+@pytest.mark.release
+def test_the_library_exports_what_the_headers_declare(tmp_path):
+    run("make", "-j2", f"BUILD={tmp_path}", "CFLAGS=", tmp_path / "libinprof.so")
+    assert exports(tmp_path / "libinprof.so") == declared()
 
 
 @pytest.mark.once
@@ -177,7 +186,12 @@ def test_the_core_includes_no_interpreter():
 
 
 @pytest.mark.once
-def test_the_c_example_shows_its_two_jobs(c_build, tmp_path):
-    report = run(c_build / "examples/embed", "embed.pb.gz", cwd=tmp_path)
+def test_the_c_example_shows_its_two_jobs(tmp_path):
+    """It links to the core that script/test builds for the C tests, under the same lock."""
+    (ROOT / "build/locks").mkdir(parents=True, exist_ok=True)
+    example = "build/tests/examples/embed"
+    flags = f"CPPFLAGS={os.environ.get('CPPFLAGS', '')} -DINPROF_API="
+    run("flock", "build/locks/compiler", "make", "BUILD=build/tests", flags, example)
+    report = run(ROOT / example, "embed.pb.gz", cwd=tmp_path)
     assert re.findall(r"\b(?:large|small)\b", report)[:2] == ["large", "small"]
     assert [path.name for path in tmp_path.iterdir()] == ["embed.pb.gz"]

@@ -99,11 +99,11 @@ def test_excess_is_dropped_or_cut_and_counted(python):
 def test_a_block_opened_before_start_beats_the_process(python):
     python("""
         import inprof
-        from support import burn
+        from sampled import burn_until_sampled
         with inprof.tag(a="block", b=None):
             with inprof.run(rate=1000, tags=dict.fromkeys("abc", "process")) as profile:
-                burn(0.05)
-        tags = [s.tags for s in profile.samples() if s.stack[-1].name == "support.burn"]
+                burn_until_sampled(10)
+        tags = [s.tags for s in profile.samples() if "burn_until" in s.stack[-1].name]
         assert tags and all(t == {"a": "block", "c": "process"} for t in tags), tags
     """)
 

@@ -1,5 +1,6 @@
 """`inprof top`, in a real terminal and in a pipe, on programs that are running."""
 
+import ast
 import os
 import re
 import resource
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from running import wait_until
 from terminal import Terminal
 
 pytestmark = pytest.mark.once
@@ -54,34 +56,45 @@ def terminal(tmp_path):
 @pytest.fixture
 def top(launch):
     def run(*arguments, **options):
-        return launch([INPROF, "top"], *arguments, timeout=20, **options)
+        return launch([INPROF, "top"], *arguments, **options)
 
     return run
 
 
-def shares(screen, column):
-    """Those of a table of functions: 0 for self, and 1 for total."""
+def lines_of_burn():
+    """As alternatives in a pattern."""
+    module = ast.parse((WORKLOADS / "support.py").read_text())
+    (loop,) = (node.body[-1] for node in module.body if getattr(node, "name", "") == "burn")
+    return "|".join(map(str, range(loop.lineno, loop.end_lineno + 1)))
+
+
+def is_sorted(screen, column):
+    """Of a table of functions: 0 for self, and 1 for total."""
     rows = [re.findall(r"([\d.]+)%", line) for line in screen.splitlines() if ".py:" in line]
-    return [float(row[column]) for row in rows]
+    shares = [float(row[column]) for row in rows if len(row) > column]
+    return len(shares) == len(rows) and shares == sorted(shares, reverse=True)
 
 
-def test_keys_sort_group_pause_and_help(terminal, serve, tmp_path):
+def test_keys_sort_group_pause_and_help(terminal, top, serve, tmp_path):
     (tmp_path / "out").mkdir()
     terminal.enter(f"{TOP} out")
     terminal.wait_for("Waiting for samples")
     serve(output="out/", rate="1000")
-    screen = terminal.wait_for(r"(?s)function\n[^\n]*support\.burn.*__main__\.search")
+    screen = terminal.wait_for(
+        r"(?s)function\n[^\n]*support\.burn.*__main__\.search", lambda s: is_sorted(s, 0)
+    )
     assert re.search(r"Samples +\d+ at [\d,]+ Hz \(1,000 Hz asked", screen) and "Lost" in screen
-    assert shares(screen, 0) == sorted(shares(screen, 0), reverse=True)
 
     terminal.press("s")
     # Until a sample falls outside `burn`, it ties with its callers and stays first.
-    screen = terminal.wait_for(r"by function, total[\s\S]*function\n.*__main__\.(<module>|serve)")
-    assert shares(screen, 1) == sorted(shares(screen, 1), reverse=True)
+    terminal.wait_for(
+        r"by function, total[\s\S]*function\n.*__main__\.(<module>|serve)",
+        lambda s: is_sorted(s, 1),
+    )
 
     terminal.press("s")
     for title, row in [
-        ("line", r"support\.burn .*support\.py:1[3-5]"),
+        ("line", rf"support\.burn .*support\.py:({lines_of_burn()})\b"),
         ("route", r"/cart\n.*support\.burn"),
         ("user", "caf\u00e9\u65e5"),
         ("process", r"\d+  .*python"),
@@ -95,8 +108,13 @@ def test_keys_sort_group_pause_and_help(terminal, serve, tmp_path):
     terminal.wait_for("sort by self or by total")
     terminal.press("h", "p")
     paused = terminal.wait_for(rf"^PAUSED[\s\S]*{KEYS}.*go on")
-    time.sleep(0.3)
-    assert terminal.text() == paused
+    # Another top sees the recording go on for three intervals. Then this one draws itself again.
+    watch = "out", "-n", 4, "--interval", "100ms"
+    wait_until(lambda: len(set(re.findall("CPU time.*", top(*watch).stdout))) > 1, "more samples")
+    terminal.press("h")
+    terminal.wait_for("sort by self or by total")
+    terminal.press("h")
+    terminal.wait_for("^PAUSED", lambda screen: screen == paused)
     terminal.press("p")
     terminal.wait_for(rf"\Aout [\s\S]*^(?!{re.search('CPU time.*', paused)[0]})CPU time")
 
@@ -113,9 +131,13 @@ def test_it_follows_the_size_and_keeps_text_as_text(terminal, serve):
     terminal.press("g")
     for width, height in (44, 9), (140, 40):
         terminal.resize(width, height)
-        screen = terminal.wait_for(rf"\Aout  by function.*\n(.*\n){{{height - 2}}}q quit")
-        assert "Hz" in screen and "lost" in screen.lower() and "support.burn" in screen
-        assert max(map(len, screen.splitlines())) < width
+        terminal.wait_for(
+            rf"\Aout  by function.*\n(.*\n){{{height - 2}}}q quit",
+            lambda screen, width=width: (
+                all(word in screen.lower() for word in ("hz", "lost", "support.burn"))
+                and max(map(len, screen.splitlines())) < width
+            ),
+        )
     terminal.resize(3, 2)
     terminal.wait_for(r"\Aou\n")
     terminal.resize(100, 30)
@@ -168,6 +190,7 @@ def test_a_dumb_terminal_gets_snapshots(terminal, tmp_path):
 
 def test_a_pipe_gets_plain_snapshots(top, serve):
     serve(output="out/", mode="alloc", alloc_interval="16")
+    wait_until(lambda: "__main__.cart" in top("out", "-n", 1).stdout, "samples")
     text = top("out", "-n", 3, "--interval", "50ms", "--by", "user", env={"LC_ALL": "C"}).stdout
     assert text.count("out  by user, self") == 3 and "Allocated" in text and "owned" in text
     assert re.fullmatch(r"[ -~\n]*", text)
@@ -193,7 +216,7 @@ def test_what_max_size_removed_is_no_loss_in_a_later_window(top, python):
 
 def test_it_ends_when_its_reader_does(launch, tmp_path):
     (tmp_path / "out").mkdir()
-    result = launch(["sh", "-c", f"{TOP} out | head -1"], timeout=20)
+    result = launch(["sh", "-c", f"{TOP} out | head -1"])
     assert result.stdout.startswith("out  by function") and result.stderr == ""
 
 
@@ -216,12 +239,13 @@ def test_a_process_is_shown_until_it_ends(terminal, serve):
     terminal.enter(f"{TOP} {process.pid} --rate 200 --by route")
     assert "200 Hz asked" in terminal.wait_for(rf"pid {process.pid} [\s\S]*/cart\n.*support\.burn")
     process.stdin.close()
-    assert process.wait(10) == 0
+    assert process.wait(60) == 0
     terminal.wait_for(r"^ENDED[\s\S]*/cart")
 
 
 def test_a_process_that_is_sampling_is_only_read(top, serve):
     process = serve(output="out/", rate="200")
+    wait_until(lambda: "support.burn" in top("out", "-n", 1).stdout, "samples")
     text = top(process.pid, "-n", 2, "--interval", "200ms", "--rate", 50).stdout
     assert text.count(f"pid {process.pid}  by") == 2
     assert "support.burn" in text and "200 Hz asked" in text

@@ -1,5 +1,6 @@
 """Filters and views from Python, and the command on a terminal."""
 
+import bisect
 import contextlib
 import datetime
 import fcntl
@@ -11,11 +12,13 @@ import struct
 import subprocess
 import sys
 import termios
+import warnings
 from pathlib import Path
 
 import pytest
 
 import inprof
+from intervals import assert_share, effective_count, weights_of
 
 pytestmark = pytest.mark.once
 
@@ -33,17 +36,29 @@ def cpu(samples):
     return sum(sample.values["cpu"] for sample in samples)
 
 
+def offset_after(profile, count):
+    """The milliseconds that hold so many samples. Any fixed span may have none."""
+
+    def count_until(milliseconds):
+        with warnings.catch_warnings(action="ignore"):
+            return len(list(profile.filter(until=f"{milliseconds}ms").samples()))
+
+    return bisect.bisect_left(range(120_000), count, lo=1, key=count_until)
+
+
 def test_a_filter_keeps_what_a_loop_over_the_samples_would(profile):
     samples = list(profile.samples())
     both = profile.filter(tags={"route": ["/cart", "/search"], "pid": samples[0].pid})
     assert list(both.samples()) == [sample for sample in samples if "route" in sample.tags]
     assert cpu(profile.filter({"route": None}).samples()) == cpu(samples) - cpu(both.samples())
 
-    middle = round((samples[50].time + samples[51].time) / 2, 6)
+    cut = max(range(1, len(samples)), key=lambda i: samples[i].time - samples[i - 1].time)
+    middle = round((samples[cut - 1].time + samples[cut].time) / 2, 6)
     for moment in middle, datetime.datetime.fromtimestamp(middle, datetime.UTC):
-        assert list(profile.filter(since=moment).samples()) == samples[51:]
-    offset = datetime.timedelta(milliseconds=50)
-    early, late = profile.filter(until=offset), profile.filter(since="50ms")
+        assert list(profile.filter(since=moment).samples()) == samples[cut:]
+    milliseconds = offset_after(profile, len(samples) // 2)
+    early = profile.filter(until=datetime.timedelta(milliseconds=milliseconds))
+    late = profile.filter(since=f"{milliseconds}ms")
     assert [*early.samples(), *late.samples()] == samples
 
     own = profile.filter(only=Path("routes.py"), hide=["threading"], depth=2)
@@ -81,22 +96,25 @@ def test_json_agrees_with_the_samples(profile):
 def test_annotate_and_diff_find_the_known_change(python, tmp_path):
     python("""
         import inprof
-        from support import burn
 
         def steady():
-            burn(0.002)
+            for _ in range(60_000): pass
 
-        def changed(seconds):
-            burn(seconds)  # this is the line
+        def changed(turns):
+            for _ in range(turns): pass  # this is the line
 
         with inprof.run("out.inprof", rate=2000):
-            for version, seconds in [("old", 0.001), ("new", 0.004)] * 100:
-                with inprof.tag(version=version):
-                    steady(), changed(seconds)
+            while inprof.stats()["samples"] < 1800:
+                for version, turns in [("old", 30_000), ("new", 120_000)] * 10:
+                    with inprof.tag(version=version):
+                        steady(), changed(turns)
     """)
     profile = inprof.load(tmp_path / "out.inprof").filter(only=tmp_path)
-    (share,) = re.findall(r"([\d.]+)% +\S+ +9 +burn\(seconds\)  # this is", profile.annotate())
-    assert float(share) == pytest.approx(100 * 5 / 9, abs=4)
+    samples = list(profile.samples())
+    share = cpu(sample for sample in samples if sample.stack[-1].line == 8) / cpu(samples)
+    (shown,) = re.findall(r"([\d.]+)% +\S+ +8 +for _ in .*# this is", profile.annotate())
+    assert float(shown) == pytest.approx(100 * share, abs=0.1)
+    assert_share(share, 5 / 9, effective_count(weights_of(samples)), bias=0.02)
     assert "the source file" not in profile.annotate()
     old, new = (profile.filter({"version": version}) for version in ("old", "new"))
     functions = json.loads(old.diff(new, json=True))["functions"]
@@ -106,10 +124,10 @@ def test_annotate_and_diff_find_the_known_change(python, tmp_path):
 def test_odd_text_stays_text(python, tmp_path):
     python(f"""
         import inprof
-        from support import burn
+        from sampled import burn_until_sampled
 
         def work():
-            burn(0.05)
+            burn_until_sampled()
 
         work.__code__ = work.__code__.replace(co_qualname={ODD!r}, co_filename={ODD!r})
         with inprof.run("out.inprof", rate=1000), inprof.tag({{{ODD!r}: {ODD!r}}}):
@@ -152,8 +170,11 @@ def test_a_terminal_gets_colour_and_its_width_and_a_pipe_neither(profile, tmp_pa
 
 
 def test_a_range_of_time_is_the_same_from_a_file_a_pipe_and_the_package(profile, tmp_path):
-    expected = profile.filter({"region": "eu"}, since="20ms", until="80ms").report()
-    flags, file = ["--tag=region=eu", "--since=20ms", "--until=80ms"], tmp_path / "out.inprof"
+    count = len(list(profile.samples()))
+    since, until = (f"{offset_after(profile, count // part)}ms" for part in (8, 2))
+    expected = profile.filter({"region": "eu"}, since=since, until=until).report()
+    flags = ["--tag=region=eu", f"--since={since}", f"--until={until}"]
+    file = tmp_path / "out.inprof"
     for path in file, "/dev/stdin":
         printed = subprocess.check_output(
             [COMMAND, "report", path, *flags], input=file.read_bytes()

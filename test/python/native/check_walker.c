@@ -188,9 +188,10 @@ static void make_calls_that_have_not_run(fake_frame *from, const fake_frame *to)
 }
 
 static void make_innermost_entry(fake_thread *thread, fake_frame *victim, fake_record record) {
-    for (fake_frame *frame = thread->frames; frame <= victim; frame++)
+    for (fake_frame *frame = thread->frames; frame <= victim; frame++) {
         frame->is_entry = frame == victim;
-    victim->record = record;
+        if (frame == victim) frame->record = record;
+    }
 }
 
 static bool harm_entry(fake_thread *thread, int depth, damage kind) {

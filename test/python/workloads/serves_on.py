@@ -31,6 +31,6 @@ def serve():
 inprof.start(**dict(option.split("=") for option in sys.argv[1:]))
 serve()
 print("ready", flush=True)
-end = time.monotonic() + 60
+end = time.monotonic() + 300
 while time.monotonic() < end and not select.select([sys.stdin], [], [], 0)[0]:
     serve()
