@@ -1,18 +1,17 @@
 """Drives the apps of python/, and judges their profiles against the accounts that they give."""
 
-import collections
 import sys
 from pathlib import Path
 
 import pytest
-from support import check_routes, load
+from support import RATE, check_tags, check_workers, load
 
 import inprof
 
 BIN = Path(sys.executable).parent
-ENV = {"PYTHONPATH": Path(__file__).parent / "python", "INPROF_RATE": 1000}
+ENV = {"PYTHONPATH": Path(__file__).parent / "python", "INPROF_RATE": RATE}
 NAMES = ("heavy", "medium", "light")
-ROUNDS = 42  # of one request for each name, which takes 30 to 60 ms
+ROUNDS = 24  # of one request for each name, which takes 20 ms and so 100 samples
 
 
 def cases(combinations, covering):
@@ -33,19 +32,23 @@ def send(server, rounds=ROUNDS):
     return "".join(body for _, body in result.bodies)
 
 
+def marks_for(pattern="/{}/<int:id>"):
+    return {f"work.{name}": pattern.format(name) for name in NAMES}
+
+
+def parse(accounts, pattern="/{}/<int:id>"):
+    lines = map(str.split, accounts.splitlines())
+    return [(pattern.format(name), int(pid), float(seconds)) for name, pid, seconds in lines]
+
+
 def check(output, accounts, pattern="/{}/<int:id>", key="route"):
     """Gives the samples of the work."""
-    truth, pids = collections.Counter(), set()
-    for name, pid, seconds in map(str.split, accounts.splitlines()):
-        truth[pattern.format(name)] += float(seconds)
-        pids.add(int(pid))
-    marks = {f"work.{name}": pattern.format(name) for name in NAMES}
-    profile = inprof.load(output)
-    samples = check_routes(profile, marks, truth, key)
-    assert {sample.pid for sample in samples} == pids
+    marks, everything = marks_for(pattern), list(inprof.load(output).samples())
+    samples = check_tags(everything, marks, key)
+    check_workers(samples, parse(accounts, pattern))
     if key == "route":
         assert {sample.tags.get("method") for sample in samples} == {"GET"}
-    for sample in profile.samples():
+    for sample in everything:
         if any(frame.name.endswith("_app.view") for frame in sample.stack):
-            assert sample.tags.get(key) in truth
+            assert sample.tags.get(key) in marks.values()
     return samples

@@ -1,16 +1,16 @@
 """What the tests of Ruby's servers share. Their applications are in ruby/."""
 
-import collections
 import os
 from pathlib import Path
 
-from support import HOST, check_routes, load
+from support import HOST, RATE, check_tags, check_workers, load
 
 APPS = Path(__file__).parent / "ruby"
 # RUBY_BIN points the tests at another Ruby, and so at other versions of the gems.
 BIN = Path(os.environ.get("RUBY_BIN", Path(__file__).parents[2] / "build/ruby/3.1/bin")).absolute()
 RUBY = BIN / "ruby"
-RUN = (BIN / "inprof", "run", "--rate", "1000", "-o", "out.inprof", "--")
+RUN = (BIN / "inprof", "run", "--rate", RATE, "-o", "out.inprof", "--")
+START = f'require "inprof"\nInprof.start("out.inprof", rate: {RATE})\n'
 SINATRA_ROUTES = {name: f"/{name}/:id" for name in ("heavy", "medium", "light")}
 
 
@@ -32,21 +32,19 @@ class Traffic:
 
     def __init__(self, routes):
         self.routes = routes
-        self.by_route = collections.Counter()
-        self.by_pid = collections.Counter()
+        self.marks = {f"Work.{name}": route for name, route in routes.items()}
+        self.accounts = []
 
-    def send(self, server, each=50):
+    def send(self, server, each=24):
         paths = [f"/{name}/{number}" for name in self.routes for number in range(each)]
         result = load(server.port, paths, clients=8)
         assert result.failures == []
         for path, body in result.bodies:
             pid, seconds = body.split()
-            self.by_route[self.routes[path.split("/")[1]]] += float(seconds)
-            self.by_pid[int(pid)] += float(seconds)
+            self.accounts.append((self.routes[path.split("/")[1]], int(pid), float(seconds)))
         return self
 
     def check(self, profile):
-        marks = {f"Work.{name}": route for name, route in self.routes.items()}
-        judged = check_routes(profile, marks, self.by_route)
+        judged = check_tags(profile.samples(), self.marks)
+        check_workers(judged, self.accounts)
         assert {sample.tags["method"] for sample in judged} == {"GET"}
-        assert {sample.pid for sample in judged} == set(self.by_pid)

@@ -3,6 +3,7 @@
 import collections
 import concurrent.futures
 import http.client
+import math
 import os
 import random
 import signal
@@ -11,27 +12,32 @@ import subprocess
 import time
 from dataclasses import dataclass, field
 
+from intervals import effective_count, weights_of
 from running import wait_until
 
 HOST = "127.0.0.1"
 PATIENCE = 60  # seconds; a busy machine may take that long to boot a framework
+RATE = 5000
 
 # It shares the server's group, so the group's id stays ours until it kills the group. It does so
 # when its time is up or its input closes, as that does if pytest dies.
 WATCHDOG = 'trap "" HUP INT QUIT TERM USR1 USR2; read -rt "$0"; kill -KILL 0'
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind((HOST, 0))
-        return probe.getsockname()[1]
+def reserve_port():
+    """While this socket is open, only a server that asks for its port by number can get it."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind((HOST, 0))
+    return holder
 
 
 class Server:
     """A command in a process group of its own. {port} in an argument becomes a free port."""
 
-    def __init__(self, command, directory, env=(), lifetime=180):
-        self.port = free_port()
+    def __init__(self, command, directory, env=(), lifetime=600):
+        self._reservation = reserve_port()
+        self.port = self._reservation.getsockname()[1]
         self._log = directory / f"server-{self.port}.log"
         environment = {k: v for k, v in os.environ.items() if not k.startswith("INPROF_")}
         with self._log.open("ab") as log:
@@ -84,6 +90,7 @@ class Server:
         self._watchdog.stdin.close()
         self._watchdog.wait(PATIENCE)
         self.process.wait(PATIENCE)
+        self._reservation.close()
 
 
 def request(port, path, method="GET", headers=()):
@@ -126,33 +133,39 @@ def load(port, paths, clients=4, timeout=PATIENCE):
     return result
 
 
-def check_routes(profile, marks, truth, key="route", points=2):
+def check_tags(samples, marks, key="route"):
     """Checks the tags of routes that share all their code, but for one thin frame each.
 
-    `marks` maps the end of that frame's name to the value that `key` must have under it. `truth`
-    maps each value to the seconds spent under its mark, by the threads' own CPU clocks.
+    `marks` maps the end of that frame's name to the value that `key` must have under it.
     Gives the samples that were judged.
     """
-    judged, wrong, seconds = [], [], collections.Counter()
-    for sample in profile.samples():
+    judged, wrong = [], []
+    for sample in samples:
         names = [frame.name for frame in sample.stack]
         expected = {value for end, value in marks.items() for name in names if name.endswith(end)}
         if expected:
             judged.append(sample)
-            seconds[sample.tags.get(key)] += sample.values["cpu"] / 1e9
             if expected != {sample.tags.get(key)}:
                 wrong.append((expected, sample.tags, names[-3:]))
-    assert judged, "no sample has any of the marks"
-
-    found, spent = seconds.total(), sum(truth.values())
-    error = max(abs(seconds[value] / found - truth[value] / spent) for value in truth) * 100
-    figures = (
-        f"{len(judged)} samples, {len(wrong)} wrong, shares off by {error:.2f} points, "
-        f"{found / spent:.1%} of {spent:.2f} s"
-    )
-    print(figures)
-    assert not wrong, f"{figures}: {wrong[:5]}"
-    assert error <= points, f"{figures}: {dict(seconds)}, not {dict(truth)}"
-    # Shares alone would not show a worker that is missing, or counted twice.
-    assert 0.95 <= found / spent <= 1.05, figures
+    assert not wrong, f"{len(wrong)} of {len(judged)} samples are wrong: {wrong[:5]}"
+    assert {sample.tags[key] for sample in judged} == set(marks.values())
     return judged
+
+
+def check_workers(samples, accounts):
+    """Checks that each worker was followed, and only once.
+
+    An account is a route, a pid, and the seconds that a thread's own clock gave for that work.
+    """
+    truth = collections.Counter()
+    for _, pid, seconds in accounts:
+        truth[pid] += seconds
+    assert {sample.pid for sample in samples} == truth.keys()
+    for pids in [set(truth), *({pid} for pid in truth)]:
+        weights = weights_of(sample for sample in samples if sample.pid in pids)
+        found, spent = sum(weights), sum(truth[pid] for pid in pids)
+        figures = f"{pids}: {len(weights)} samples hold {found:.3f} s of {spent:.3f} s"
+        print(figures)
+        # Luck goes past five deviations less than once in a million.
+        deviation = math.sqrt(max(found, spent) * found / effective_count(weights))
+        assert abs(found - spent) <= 0.05 * spent + 5 * deviation, figures

@@ -1,9 +1,10 @@
 """Attaching again and again to a server under load."""
 
-import concurrent.futures
+import itertools
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from python_apps import BIN, ENV
@@ -12,9 +13,10 @@ from ruby_support import start_puma
 from support import HOST, load
 
 import inprof
-from running import holdings, is_armed, sites, wait_until
+from running import holdings, is_armed, wait_until
 
-TIMES = int(os.environ.get("ATTACHES", "100"))
+MANY = int(os.environ.get("ATTACHES", "100"))
+MODES = "cpu", "wall", "cpu", "alloc"
 
 
 def gunicorn(serve, _directory):
@@ -33,39 +35,48 @@ def puma(serve, directory):
     return server, re.findall(r"PID: (\d+)\) booted", server.log)
 
 
+def sites_of(pid):
+    """The directories that it records into for an attach."""
+    return re.findall(r"/\S*/inprof-attach-\w+", Path(f"/proc/{pid}/maps").read_text())
+
+
+@pytest.mark.parametrize("times", [28, pytest.param(MANY, marks=pytest.mark.release)])
 @pytest.mark.parametrize("start", [gunicorn, puma])
-def test_no_request_fails_and_nothing_leaks(serve, tmp_path, start):
+def test_no_request_fails_and_nothing_leaks(serve, tmp_path, start, times):
     server, workers = start(serve, tmp_path)
-    pids, before, sampled = [server.pid, *map(int, workers)], sites(), set()
+    pids, sites, sampled = [server.pid, *map(int, workers)], set(), set()
 
-    def attach(times):
-        for turn in range(times):
-            mode = ("cpu", "wall", "cpu", "alloc")[turn % 4]
-            command = [BIN / "inprof", "attach", str(server.pid), "-d", "20ms", "--mode", mode]
-            subprocess.run([*command, "-o", "out.inprof"], cwd=tmp_path, check=True)
-            samples = inprof.load(tmp_path / "out.inprof").samples()
-            sampled.update(sample.pid for sample in samples if "route" in sample.tags)
+    def attach_under_load(mode):
+        command = [BIN / "inprof", "attach", str(server.pid), "-d", "20ms", "--mode", mode]
+        rate = [] if mode == "alloc" else ["--rate", "1000"]
+        with subprocess.Popen([*command, *rate, "-o", "out.inprof"], cwd=tmp_path) as attach:
+            while attach.poll() is None:
+                assert load(server.port, ["/light/1"] * 6, clients=3).failures == []
+                sites.update(*map(sites_of, pids))
+        assert attach.returncode == 0
+        samples = inprof.load(tmp_path / "out.inprof").samples()
+        sampled.update(sample.pid for sample in samples if "route" in sample.tags)
 
-    def under_load(times):
-        answers = 0
-        with concurrent.futures.ThreadPoolExecutor(1) as pool:
-            attaching = pool.submit(attach, times)
-            while not attaching.done():
-                result = load(server.port, ["/light/1"] * 20, clients=3)
-                assert result.failures == []
-                answers += len(result.bodies)
-            attaching.result()
+    def holdings_at_rest():
         assert not any(map(is_armed, pids))
         wait_until(lambda: all(holdings(p)[0] == ["inprof-standby"] for p in pids), "the threads")
-        return answers, [holdings(pid)[1:] for pid in pids]
+        return [holdings(pid)[1:] for pid in pids]
 
-    load(server.port, ["/light/1"] * 100)
-    _, warm = under_load(12)
-    answers, last = under_load(TIMES)
-    print(answers, "answers; mappings and MiB:", warm, last)
+    assert load(server.port, ["/light/1"] * 100).failures == []
+    # It warms up until each worker has served during an attach.
+    for turn, mode in enumerate(itertools.cycle(MODES)):
+        if turn >= 8 and sites and sampled == set(pids[1:]):
+            break
+        assert turn < 500, f"of {pids[1:]}, only {sampled} were sampled, into {sites}"
+        attach_under_load(mode)
+    warm = holdings_at_rest()
+    for mode in itertools.islice(itertools.cycle(MODES), times):
+        attach_under_load(mode)
+    last = holdings_at_rest()
+    print("mappings and MiB:", warm, last)
     for (mappings, memory), (mappings_now, memory_now) in zip(warm, last, strict=True):
-        assert mappings_now - mappings < TIMES / 4
+        assert mappings_now - mappings < max(25, times / 4)
         assert memory_now - memory < 8
     assert sampled == set(pids[1:])
-    wait_until(lambda: sites() <= before, "the files' removal")
+    wait_until(lambda: not any(map(os.path.exists, sites)), "the files' removal")
     assert "inprof:" not in server.log

@@ -41,7 +41,7 @@ KINDS = ["sync", "gthread", "gevent", "uvicorn"]
 class Gunicorn:
     def __init__(self, serve, directory, start, worker, *arguments, workers=2):
         configuration, output, self._name = STARTS[start]
-        self._directory, self._worker = directory, worker
+        self._directory, self._worker, self._workers = directory, worker, workers
         (directory / "gunicorn.conf.py").write_text(f"{configuration}\n{READY}\n")
         runner = [BIN / "inprof", "run", "-o", self._name, "--"] if start.startswith("run") else []
         self.server = serve(
@@ -59,18 +59,21 @@ class Gunicorn:
     def pids(self, after="Ready"):
         return [int(pid) for pid in re.findall(rf"{after} \(?(\d+)", self.server.log)]
 
+    def ready_workers(self):
+        return {pid for pid in self.pids() if os.path.exists(f"/proc/{pid}")}
+
     def hang_up(self):
         """Replaces the workers, and waits until the old ones have gone."""
         old = self.pids()[-2:]
         count = len(self.pids())
         os.kill(self.pids(after=r"Listening at: \S+")[0], signal.SIGHUP)
         self.server.wait_for_log("Ready", count + 2)
-        self.server.wait_until(
-            lambda: not any(os.path.exists(f"/proc/{pid}") for pid in old), "the workers' end"
-        )
+        self.server.wait_until(lambda: self.ready_workers().isdisjoint(old), "the workers' end")
 
     def stop(self):
         """Gives the profile's path. No part of it may be left elsewhere."""
+        # A worker that is still booting may miss the signal.
+        self.server.wait_until(lambda: len(self.ready_workers()) >= self._workers, "its workers")
         assert self.server.stop() == 0
         assert "Traceback" not in self.server.log
         ours = {"gunicorn.conf.py", "__pycache__", f"server-{self.server.port}.log"}

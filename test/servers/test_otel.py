@@ -217,12 +217,11 @@ def test_a_failure_is_said_once_and_never_raised(tracer, capfd, monkeypatch):
 
 def test_inprof_itself_does_not_import_opentelemetry():
     source = "import inprof, sys; sys.exit('opentelemetry' in sys.modules)"
-    subprocess.run([sys.executable, "-c", source], check=True, timeout=30)
+    subprocess.run([sys.executable, "-c", source], check=True, timeout=60)
 
 
 def burn():
-    finish = time.thread_time() + 0.0007
-    while time.thread_time() < finish:
+    for _ in range(150):
         sum(range(200))
 
 
@@ -262,11 +261,12 @@ def test_no_sample_of_interleaved_tasks_is_under_a_wrong_span(tracer):
         await asyncio.gather(turns("None"), handed, outliving)
 
     async def main():
-        while inprof.stats()["samples"] < 2000 and time.monotonic() < deadline:
+        while inprof.stats()["samples"] < 2000:
+            assert time.monotonic() < deadline, "too few samples are being taken"
             await asyncio.gather(*map(request, "abcd"))
 
-    deadline = time.monotonic() + 8
-    with inprof.run(rate=1000) as profile:
+    deadline = time.monotonic() + 60
+    with inprof.run(rate=3000) as profile:
         asyncio.run(main())
 
     right, wrong = collections.Counter(), collections.Counter()

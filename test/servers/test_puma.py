@@ -4,13 +4,13 @@ import os
 import signal
 
 import pytest
-from ruby_support import RUN, SINATRA_ROUTES, Traffic, start_puma, wait_for_boot
+from ruby_support import RUN, SINATRA_ROUTES, START, Traffic, start_puma, wait_for_boot
+from support import RATE
 
 import inprof
 
-START = 'require "inprof"\nInprof.start("out.inprof", rate: 1000)\n'
-HOOK = 'require "inprof"\non_worker_boot { Inprof.start("profiles/", rate: 1000) }\n'
-AUTO = {"INPROF_OUTPUT": "out.inprof", "INPROF_RATE": "1000"}
+HOOK = f'require "inprof"\non_worker_boot {{ Inprof.start("profiles/", rate: {RATE}) }}\n'
+AUTO = {"INPROF_OUTPUT": "out.inprof", "INPROF_RATE": RATE}
 
 # Each has its lines of configuration, and its options for start_puma.
 STARTS = {
@@ -67,17 +67,18 @@ def test_routes_are_exact(puma):
 
 @pytest.mark.parametrize(("start", "mode"), matrix(["threads", "preload"], {("config", "preload")}))
 def test_a_hot_restart_carries_on_in_the_same_profile(puma):
-    traffic = Traffic(SINATRA_ROUTES).send(puma, each=25)
+    traffic = Traffic(SINATRA_ROUTES).send(puma, each=12)
     os.kill(puma.master, signal.SIGUSR2)
     wait_for_boot(puma, puma.workers, times=2)
-    traffic.send(puma, each=25)
+    traffic.send(puma, each=12)
     traffic.check(finish(puma))
 
 
 @pytest.mark.parametrize(("start", "mode"), matrix(["lone_worker"], {("config", "lone_worker")}))
 def test_a_killed_worker_keeps_all_but_its_last_100_ms(puma):
-    traffic = Traffic(SINATRA_ROUTES).send(puma, each=10)
-    [(victim, spent)] = traffic.by_pid.items()
+    traffic = Traffic(SINATRA_ROUTES).send(puma)
+    [victim] = {pid for _, pid, _ in traffic.accounts}
+    spent = sum(seconds for *_, seconds in traffic.accounts)
     os.kill(victim, signal.SIGKILL)
     puma.wait_for_log(") booted in", puma.workers + 1)
 

@@ -53,7 +53,7 @@ class Pyroscope:
         return +sums
 
 
-@pytest.fixture(params=["stand-in", pytest.param("real", marks=needs_real)])
+@pytest.fixture(params=["stand-in", pytest.param("real", marks=[needs_real, pytest.mark.release])])
 def store(request):
     if request.param == "real":
         yield Pyroscope()
@@ -129,6 +129,7 @@ asyncio.run(main())
 """
 
 
+@pytest.mark.release
 @needs_real
 @pytest.mark.parametrize(
     ("mode", "types"),
@@ -145,6 +146,7 @@ def test_each_mode_has_its_types_and_a_span_leads_to_its_samples(launch, tmp_pat
     assert not {"span_id", "trace_id", "pid", "thread_id"} & set(names)
 
 
+@pytest.mark.release
 @needs_real
 def test_a_window_past_the_limits_is_taken_whole(launch, tmp_path):
     store = Pyroscope()

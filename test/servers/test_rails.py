@@ -3,13 +3,12 @@
 import json
 
 import pytest
-from ruby_support import RUN, Traffic, start_puma
+from ruby_support import RUN, START, Traffic, start_puma
 from support import request
 
 import inprof
 
 ROUTES = {"heavy": "pages#heavy", "medium": "live#medium", "light": "admin/users#light"}
-START = 'require "inprof"\nInprof.start("out.inprof", rate: 1000)'
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,17 @@
 """Sidekiq's jobs, from a real Redis, are tagged by their classes."""
 
-import collections
 import os
 import re
 import subprocess
 
 import pytest
 from ruby_support import APPS, RUBY, RUN
-from support import PATIENCE, check_routes
+from support import PATIENCE, check_tags, check_workers
 
 import inprof
 
 MARKS = {"Work.heavy": "Heavy", "Work.medium": "Medium", "Work.light": "Mail::Light"}
-EACH = 50
+EACH = 24
 
 
 @pytest.mark.parametrize(
@@ -29,10 +28,9 @@ def test_tasks_are_exact(serve, redis, tmp_path, launcher, output):
     server.wait_for_log("done: ", EACH * len(MARKS))
     assert server.stop() == 0
 
-    truth = collections.Counter()
-    for task, seconds in re.findall(r"done: (\S+) \d+ (\S+)", server.log):
-        truth[task] += float(seconds)
-    judged = check_routes(inprof.load(tmp_path / output), MARKS, truth, key="task")
+    judged = check_tags(inprof.load(tmp_path / output).samples(), MARKS, key="task")
+    done = re.findall(r"done: (\S+) (\d+) (\S+)", server.log)
+    check_workers(judged, [(task, int(pid), float(seconds)) for task, pid, seconds in done])
     tenants = {(sample.tags["task"], sample.tags.get("tenant")) for sample in judged}
     assert tenants == {("Heavy", "acme"), ("Medium", None), ("Mail::Light", None)}
     assert server.log.count("inprof: the tags: callable failed") == 1

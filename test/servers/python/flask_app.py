@@ -31,6 +31,12 @@ def killed(seconds):
     os.kill(os.getpid(), signal.SIGKILL)
 
 
+@app.get("/snapshot")
+def snapshot():
+    inprof.snapshot().save("snapshot.inprof")
+    return ""
+
+
 @app.get("/source")
 def source():
     return flask.send_file(__file__)

@@ -36,7 +36,7 @@ Sidekiq.configure_server do |config|
   # It raises for Mail::Light, which has no argument.
   tags = ->(job) { { tenant: job["args"].fetch(0) } unless job["wrapped"] }
   config.server_middleware { |chain| chain.prepend Inprof::Sidekiq, tags: }
-  config.on(:startup) { Inprof.start("jobs.inprof", rate: 1000) unless Inprof.running? }
+  config.on(:startup) { Inprof.start("jobs.inprof", rate: 5000) unless Inprof.running? }
 end
 
 if $PROGRAM_NAME == __FILE__

@@ -18,6 +18,8 @@ class Shop < Sinatra::Base
   get("/medium/:id") { stream { |out| out << Work.medium } }
   get("/light/:id") { Work.light }
 
+  get("/snapshot") { Inprof.snapshot.save("snapshot.inprof").then { "" } }
+
   get("/users/me") { pass }
   get("/users/:id") { tags }
   delete("/users/:id") { tags }
