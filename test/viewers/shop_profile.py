@@ -26,7 +26,7 @@ SECRET = "far from any line that runs"
 def spin(seconds):
     until = time.thread_time() + seconds
     while time.thread_time() < until:
-        sum(range(300))
+        sum(range(50_000))
 
 
 def descend(depth, seconds):
@@ -40,20 +40,31 @@ def cart(seconds):
 def search(seconds):
     until = time.thread_time() + seconds
     while time.thread_time() < until:
-        difflib.SequenceMatcher(None, "kettel" * 30, "steel kettle" * 15).quick_ratio()
+        for _ in range(20):
+            difflib.SequenceMatcher(None, "kettel" * 30, "steel kettle" * 15).quick_ratio()
+
+
+def is_sampled(text):
+    samples = inprof.snapshot().samples()
+    return any(text in s.tags and s.stack[-1].name.endswith("spin") for s in samples)
 
 
 def awkward(text):
     code = cart.__code__.replace(co_name=text, co_qualname=text, co_filename=text)
-    with inprof.tag({text: text}):
-        type(cart)(code, globals())(0.03)
+    while True:
+        with inprof.tag({text: text}):
+            type(cart)(code, globals())(0.03)
+        if is_sampled(text):
+            break
 
 
 def main(output, cart_seconds, search_seconds, *texts):
     with inprof.run(output, rate=1000):
+        # Each ends at its own point on the clock, so that their overruns do not add up.
+        began = time.thread_time()
         for user in range(40):
             with inprof.tag(route="/cart", user=f"u{user}", tenant="ab"[user % 2]):
-                cart(float(cart_seconds) / 40)
+                cart(began + float(cart_seconds) * (user + 1) / 40 - time.thread_time())
         with inprof.tag(route="/search", tenant="a"):
             search(float(search_seconds))
         for text in texts:
@@ -65,7 +76,10 @@ main(*sys.argv[1:])
 
 
 def record(directory, cart=0.3, search=0.2, texts=()):
-    """Writes shop.py and shop.inprof into `directory`."""
+    """Writes shop.py and shop.inprof into `directory`.
+
+    It seldom reads its CPU clock, since the kernel's tick may miss a thread that does.
+    """
     (directory / "shop.py").write_text(PROGRAM)
     command = [sys.executable, directory / "shop.py", "shop.inprof", str(cart), str(search), *texts]
     subprocess.run(command, cwd=directory, check=True, timeout=60)

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 
 import pytest
+from mode_profiles import write
 from panes import cells, pick, press, table, values
 from playwright.sync_api import expect
 from shop_profile import AWKWARD, cpu, cpu_by_path, names, record, share
@@ -51,7 +52,7 @@ def test_tags_filter_with_or_within_a_key_and_and_across_keys(page, show, profil
     pick(page, "tenant", "a")
     tenant = profile.filter(tags={"tenant": "a"})
     assert table(page) == expected_table(tenant)
-    searches = cpu(tenant, lambda sample: sample.tags["route"] == "/search")
+    searches = cpu(tenant, lambda sample: sample.tags.get("route") == "/search")
     assert values(page, "route")["/search"] == share(searches, cpu(tenant))
     others = cpu(profile, lambda sample: sample.tags.get("tenant") == "b")
     assert values(page, "tenant")["b"] == share(others, cpu(profile))
@@ -70,8 +71,9 @@ def test_a_key_with_many_values_shows_few_and_finds_the_rest(page, show, profile
     show(profile)
     users = {sample.tags.get("user", "(none)") for sample in profile.samples()}
     assert len(values(page, "user")) < 10 < len(users)
-    page.get_by_label("Find a value of user").fill("u39")
-    assert set(values(page, "user")) == {"u39"}
+    hidden = max(users - values(page, "user").keys())
+    page.get_by_label("Find a value of user").fill(hidden)
+    assert set(values(page, "user")) == {user for user in users if hidden in user}
     page.get_by_label("Find a value of user").fill("")
     page.locator("[aria-label=user]").get_by_text(re.compile(r"\d+ more")).click()
     assert set(values(page, "user")) == users
@@ -147,12 +149,15 @@ def test_a_range_of_time_is_the_filter_of_the_same_ends(page, show, profile):
         source_position={"x": width * 0.3, "y": 10},
         target_position={"x": width * 0.8, "y": 10},
     )
+    starts = []
     for _ in range(2):
         since, until = re.findall(r"([\d.]+) s", page.locator("#chips").text_content())
         assert 0 < float(since) < float(until) < profile.stats["duration"]
         assert table(page) == expected_table(profile.filter(since=f"{since}s", until=f"{until}s"))
+        starts.append(float(since))
         press(page, "r", "ArrowLeft", "Shift+ArrowLeft")
-    assert f"{since} s" not in page.locator("#chips").text_content()
+    starts.append(float(re.search(r"([\d.]+) s", page.locator("#chips").text_content())[1]))
+    assert starts[0] > starts[1] > starts[2]
 
 
 def test_source_lines_have_their_shares_and_the_rest_of_the_file_stays_out(page, show, profile):
@@ -170,7 +175,7 @@ def test_source_lines_have_their_shares_and_the_rest_of_the_file_stays_out(page,
 
 
 def test_a_changed_or_missing_file_is_noted(page, show, tmp_path):
-    profile = record(tmp_path, 0.05, 0)
+    profile = record(tmp_path, 0.1, 0)
     (tmp_path / "shop.py").write_text("pass\n")
     show(profile)
     expect(page.locator("#source")).to_contain_text("The source file has changed")
@@ -210,10 +215,11 @@ def test_a_diff_has_the_verdicts_of_the_command(page, profile, tmp_path):
             cells[0].textContent, cells[1].textContent,
             !cells[2].matches(".faint"), !cells[3].matches(".faint")])"""
     )
+    sides = expected_table(profile), expected_table(after)
     assert sorted(shown) == sorted(
         [
             row["name"],
-            *(share(row["self"][side], 1) for side in ("before", "after")),
+            *(side.get(row["name"], ["0.0%"])[0] for side in sides),
             *(row[measure]["real"] for measure in ("self", "total")),
         ]
         for row in rows
@@ -246,8 +252,6 @@ def test_folded_text_has_counts_alone(page, show, tmp_path):
         expect(page.locator(absent)).to_be_hidden()
 
 
-def test_an_empty_profile_says_so(page, show):
-    with inprof.run(rate=1) as empty:
-        pass
-    show(empty)
+def test_an_empty_profile_says_so(page, show, tmp_path):
+    show(write(tmp_path / "empty.inprof", "wall", 1, []))
     expect(page.locator("#empty")).to_have_text("The profile is empty: it has no samples.")

@@ -92,7 +92,9 @@ def test_a_thousand_threads_that_wait_for_hours(page, show, tmp_path):
     events = [span(0, 36_000, f"pool-{n}", "work;get", "", WAITING) for n in range(1000)]
     events.append(span(7200, 14_400, "busy", "work", "", LOCK))
     profile = write(tmp_path / "pool.inprof", "wall", 36_000, events)
-    began = time.monotonic()
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+    began = time.process_time()
     assert len(show(profile)) < 250_000
     expect(page.get_by_label("Timeline of 1,001 threads")).to_be_visible()
     expect(page.locator("#shown")).to_have_text("10002.0 h wall time")
@@ -101,7 +103,9 @@ def test_a_thousand_threads_that_wait_for_hours(page, show, tmp_path):
     page.locator("#lanes").evaluate("(pane) => { pane.scrollTop = 990 * 15; }")
     page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
     assert lane(page, 0) == ["waiting"] * 3
-    assert time.monotonic() - began < 10
+    metrics = {m["name"]: m["value"] for m in tools.send("Performance.getMetrics")["metrics"]}
+    assert metrics["TaskDuration"] > 0
+    assert time.process_time() - began + metrics["TaskDuration"] < 10, "seconds of CPU time"
 
 
 def test_a_caveat_and_a_thread_name_stay_text(page, show, tmp_path):

@@ -2,15 +2,11 @@
 
 import json
 import re
-import shutil
 import subprocess
 
-import pytest
 from mode_profiles import alloc, wall
 
 import inprof
-
-pytestmark = pytest.mark.skipif(not shutil.which("go"), reason="needs Go")
 
 
 def pprof(profile, directory, *flags):
