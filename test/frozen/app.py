@@ -12,7 +12,7 @@ BEGAN = time.time()
 def leaf(seconds):
     end = time.thread_time() + seconds
     while time.thread_time() < end:
-        sum(range(2000))  # the hot line
+        sum(range(100_000))  # the hot line
 
 
 def at_once():

@@ -1,7 +1,8 @@
 """Programs that real PyInstaller builds, with other Pythons than the command's own."""
 
 import collections
-import concurrent.futures
+import fcntl
+import os
 import shutil
 import subprocess
 import sys
@@ -15,28 +16,43 @@ HERE = Path(__file__).parent
 BUILD = HERE.parents[1] / "build"
 COMMAND = Path(sys.executable).with_name("inprof")
 VERSIONS = "3.12", "3.14"
+# The programs never import these. Leaving them out halves the time of a build.
+UNUSED = "_hashlib bz2 csv ctypes decimal email lzma ssl statistics tarfile tracemalloc xmlrpc"
+QUICKLY = [f"--exclude-module={name}" for name in UNUSED.split()]
 HOT_LINE = (HERE / "app.py").read_text().split("\n").index(
-    "        sum(range(2000))  # the hot line"
+    "        sum(range(100_000))  # the hot line"
 ) + 1
 
 
 @pytest.fixture(scope="session")
 def frozen(tmp_path_factory):
-    """The executables, by version and kind."""
+    """Gives an executable, which is built at its first use, once for all of xdist's workers."""
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
 
-    def freeze(version):
-        place, built = tmp_path_factory.mktemp(version), {}
-        kinds = [("onedir", "app"), ("onefile", "app")]
-        for kind, name in kinds + [("onedir", "bundling_app")] * (version == VERSIONS[0]):
-            command = [BUILD / f"python/{version}/bin/python", "-m", "PyInstaller", f"--{kind}"]
-            options = ["--log-level=ERROR", f"--distpath={kind}", HERE / f"{name}.py"]
-            subprocess.run([*command, *options], cwd=place, check=True)
-            path = place / kind / name
-            built[version, kind if name == "app" else name] = path / name if path.is_dir() else path
-        return built
+    def freeze(version, kind, name="app"):
+        place = shared / f"frozen-{version}-{kind}-{name}"
+        place.mkdir(exist_ok=True)
+        with (place / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (place / "built").exists():
+                command = [BUILD / f"python/{version}/bin/python", "-m", "PyInstaller", f"--{kind}"]
+                subprocess.run(
+                    [*command, *QUICKLY, "--log-level=ERROR", HERE / f"{name}.py"],
+                    cwd=place,
+                    env=os.environ
+                    | {
+                        "PYINSTALLER_CONFIG_DIR": str(place),
+                        "PYINSTALLER_ZLIB_COMPRESSION_LEVEL": "1",
+                    },
+                    check=True,
+                )
+                (place / "built").touch()
+        path = place / "dist" / name
+        return path / name if kind == "onedir" else path
 
-    with concurrent.futures.ThreadPoolExecutor(2) as pool:
-        return {key: path for built in pool.map(freeze, VERSIONS) for key, path in built.items()}
+    return freeze
 
 
 def outcome(*command, cwd):
@@ -48,10 +64,17 @@ def at_work(profile):
     return [s for s in profile.samples() if any(f.name.endswith(".leaf") for f in s.stack)]
 
 
-@pytest.mark.parametrize("kind", ["onedir", "onefile"])
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize(
+    ("version", "kind"),
+    [
+        ("3.12", "onefile"),
+        ("3.14", "onedir"),
+        pytest.param("3.12", "onedir", marks=pytest.mark.release),
+        pytest.param("3.14", "onefile", marks=pytest.mark.release),
+    ],
+)
 def test_a_program_without_inprof_is_sampled_whole(frozen, tmp_path, version, kind):
-    program = frozen[version, kind], "a b"
+    program = frozen(version, kind), "a b"
     plain = outcome(*program, cwd=tmp_path)
     assert plain[:2] == (3, "out: ['a b'] in\n")
     assert outcome(COMMAND, "run", "-r1000", "-o", "out.inprof", *program, cwd=tmp_path) == plain
@@ -81,10 +104,10 @@ def test_a_program_without_inprof_is_sampled_whole(frozen, tmp_path, version, ki
 
 def test_the_gem_reaches_one_through_a_shell_and_in_wall_mode(frozen, tmp_path):
     command = [BUILD / "ruby/3.1/bin/inprof", "run", "--mode=wall", "-r1000", "-o", "out.inprof"]
-    status, *_ = outcome(*command, "sh", "-c", f"{frozen['3.14', 'onedir']}; exit $?", cwd=tmp_path)
+    status, *_ = outcome(*command, "sh", "-c", f"{frozen('3.14', 'onedir')}; exit $?", cwd=tmp_path)
     assert status == 3
     waiting = inprof.load(tmp_path / "out.inprof").filter(tags={"thread_state": "waiting"})
-    assert "__main__.main" in waiting.report()
+    assert any(frame.name == "__main__.main" for s in waiting.samples() for frame in s.stack)
 
 
 def test_an_installation_with_a_space_in_its_path(frozen, tmp_path):
@@ -92,13 +115,13 @@ def test_an_installation_with_a_space_in_its_path(frozen, tmp_path):
     shutil.copytree(COMMAND.parents[1] / "share/inprof", home / "share/inprof")
     (home / "bin").mkdir()
     command = shutil.copy(COMMAND, home / "bin")
-    outcome(command, "run", "-o", "out.inprof", frozen["3.12", "onefile"], cwd=tmp_path)
+    outcome(command, "run", "-r1000", "-o", "out.inprof", frozen("3.12", "onefile"), cwd=tmp_path)
     assert at_work(inprof.load(tmp_path / "out.inprof"))
 
 
 @pytest.mark.parametrize("how", ["by itself", "under run"])
 def test_a_program_that_bundles_inprof(frozen, launch, tmp_path, how):
-    program = frozen["3.12", "bundling_app"]
+    program = frozen("3.12", "onedir", "bundling_app")
     if how == "by itself":
         assert launch([program], env={"OWN_OUTPUT": "out.inprof"}).stderr == ""
     else:
@@ -111,7 +134,7 @@ def test_a_program_that_bundles_inprof(frozen, launch, tmp_path, how):
 
 
 def test_an_unsupported_version_is_refused_before_it_runs(frozen, launch, tmp_path):
-    binary = frozen["3.12", "onefile"].read_bytes()
+    binary = frozen("3.12", "onefile").read_bytes()
     version = binary.rindex(b"MEI\x0c\x0b\x0a\x0b\x0e") + 20
     old = tmp_path / "old"
     old.write_bytes(binary[:version] + (309).to_bytes(4, "big") + binary[version + 4 :])
@@ -123,9 +146,11 @@ def test_an_unsupported_version_is_refused_before_it_runs(frozen, launch, tmp_pa
 def test_a_program_that_embeds_python(launch, tmp_path, version):
     home = (BUILD / f"conda/python-{version}").resolve()
     launch(["cc", "-o", "embedding", HERE / "embedding.c", "-ldl"])
-    source = "def leaf():\n    sum(range(20_000_000))\nleaf()\nprint('done')"
+    source = "def leaf():\n    sum(range(10_000_000))\nleaf()\nprint('done')"
     program = ["./embedding", home / f"lib/libpython{version}.so.1.0", source]
-    ended = launch([COMMAND, "run", "-o", "out.inprof", *program], env={"PYTHONHOME": str(home)})
+    ended = launch(
+        [COMMAND, "run", "-r1000", "-o", "out.inprof", *program], env={"PYTHONHOME": str(home)}
+    )
     assert ended.stdout == "done\n"
     profile = inprof.load(tmp_path / "out.inprof")
     assert at_work(profile)
