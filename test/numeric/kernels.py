@@ -1,6 +1,6 @@
 """A kernel whose lines cost 1:3:6, on two threads, and a parallel one.
 
-Usage: kernels.py WHEN, which is when sampling starts: first, imported, compiled or never.
+Usage: kernels.py WHEN SAMPLES. WHEN is when sampling starts: first, imported, compiled or never.
 """
 
 import sys
@@ -11,7 +11,7 @@ import inprof
 
 def start(moment):
     if sys.argv[1] == moment:
-        inprof.start("profiles/", rate=1000, native=True)
+        inprof.start("profiles/", rate=4000, native=True)
 
 
 start("first")
@@ -51,10 +51,19 @@ def spread(turns):
 
 kernel(1), spread(1)
 start("compiled")
-# Some 10,000 samples, so that 2 points are four standard deviations.
-tagged = inprof.tag(part="kernel")(kernel)
-other = threading.Thread(target=tagged, args=(8000,))
+
+
+def work():
+    while True:
+        with inprof.tag(part="kernel"):
+            kernel(200)
+        if inprof.stats()["samples"] >= wanted:
+            break
+
+
+wanted = inprof.stats()["samples"] + int(sys.argv[2])
+other = threading.Thread(target=work)
 other.start()
-tagged(8000)
+work()
 other.join()
-spread(1000)
+spread(400)

@@ -3,17 +3,23 @@
 import collections
 import os
 import re
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
 import inprof
-
+from intervals import effective_count, sample_until_decided, share, weights_of
 
 HERE = Path(__file__).parent
 KERNELS = HERE / "kernels.py"
 RUN = [sys.executable, "-m", "inprof", "run", "--native", "-r", "1000", "-o", "profiles/"]
+# What LLVM inlines depends on the processor that it compiles for.
+PROCESSORS = [
+    pytest.param({}, id="host"),
+    pytest.param({"NUMBA_CPU_NAME": "generic"}, id="generic", marks=pytest.mark.release),
+]
 
 
 def marks(samples, function):
@@ -28,16 +34,33 @@ def marks(samples, function):
     return seconds
 
 
-@pytest.mark.parametrize("when", ["first", "imported", "never"])
-def test_lines_have_their_shares_on_two_threads(launch, tmp_path, when):
-    launch([*RUN * (when == "never"), sys.executable, KERNELS, when])
+@pytest.mark.statistics
+def test_lines_have_their_shares_on_two_threads(launch, tmp_path):
+    def one_round():
+        shutil.rmtree(tmp_path / "profiles", ignore_errors=True)
+        launch([sys.executable, KERNELS, "first", 10_000])
+        tagged = inprof.load(tmp_path / "profiles").filter({"part": "kernel"})
+        seconds = marks(tagged.samples(), "kernel")
+        count = effective_count(weights_of(tagged.samples()))
+        return {
+            mark: share(seconds[mark] / tagged.stats["cpu"], expected, count, within=0.02)
+            for mark, expected in {"ten": 0.1, "thirty": 0.3, "sixty": 0.6}.items()
+        }
+
+    sample_until_decided(one_round, max_rounds=10)
+
+
+# By default, the test of shares starts first, and that of inlined bodies is under `inprof run`.
+@pytest.mark.parametrize(
+    "when", ["imported", *(pytest.param(w, marks=pytest.mark.release) for w in ("first", "never"))]
+)
+def test_each_line_is_seen_on_two_threads_and_in_parallel(launch, tmp_path, when):
+    launch([*RUN * (when == "never"), sys.executable, KERNELS, when, 1000])
     profile = inprof.load(tmp_path / "profiles")
     tagged = profile.filter({"part": "kernel"})
     assert tagged.stats["threads"] == 2
     seconds = marks(tagged.samples(), "kernel")
-    shares = [100 * seconds[mark] / tagged.stats["cpu"] for mark in ("ten", "thirty", "sixty")]
-    print(shares)
-    assert shares == pytest.approx([10, 30, 60], abs=2)
+    assert 0 < seconds["ten"] < seconds["thirty"] < seconds["sixty"]
     assert marks(tagged.samples(), "step")["helper"] > 0.7 * tagged.stats["cpu"]
     assert "x = step(x)  # sixty" in tagged.annotate()
 
@@ -47,8 +70,7 @@ def test_lines_have_their_shares_on_two_threads(launch, tmp_path, when):
     assert "# sixty" in (tmp_path / "page.html").read_text()
 
 
-# Whether LLVM inlines a body depends on the processor that it compiles for.
-@pytest.mark.parametrize("env", [{}, {"NUMBA_CPU_NAME": "generic"}], ids=["host", "generic"])
+@pytest.mark.parametrize("env", PROCESSORS)
 def test_a_body_that_is_inlined_into_numbas_loop_keeps_its_lines(launch, tmp_path, env):
     program = HERE / "loops.py"
     launch([*RUN, sys.executable, program], env=env)
@@ -65,7 +87,7 @@ def test_a_body_that_is_inlined_into_numbas_loop_keeps_its_lines(launch, tmp_pat
 
 
 def test_what_was_compiled_before_has_names_and_says_how_to_get_lines(launch, tmp_path):
-    launch([sys.executable, KERNELS, "compiled"])
+    launch([sys.executable, KERNELS, "compiled", 3000])
     tagged = inprof.load(tmp_path / "profiles").filter({"part": "kernel"})
     stacks = collections.Counter(tuple(frame.name for frame in s.stack) for s in tagged.samples())
     whole = [
@@ -80,8 +102,7 @@ def instructions(printed):
     return re.findall(r"^\t([a-z]\w*)", printed, re.MULTILINE)
 
 
-# What LLVM inlines depends on the processor.
-@pytest.mark.parametrize("cpu", [{}, {"NUMBA_CPU_NAME": "generic"}], ids=["host", "generic"])
+@pytest.mark.parametrize("cpu", PROCESSORS)
 def test_every_kind_of_function_compiles_to_the_same_code(launch, cpu):
     # Object mode's code depends on the order of a set.
     env = cpu | {"NUMBA_DUMP_ASSEMBLY": "1", "PYTHONHASHSEED": "0"}
