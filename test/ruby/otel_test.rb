@@ -132,10 +132,11 @@ class OTelTest < InprofTest
   def test_no_sample_of_interleaved_fibers_is_under_a_wrong_span
     right, wrong = check(<<~'RUBY').split.map(&:to_i)
       names = %w[a b c].flat_map { [_1, "#{_1}_inner"] } << "none"
-      names.each { |name| eval "def burn_in_#{name} = (burn(0.0007); Fiber.yield)" }
-      profile = Inprof.run(rate: 1000) do
-        deadline = monotonic_time + 10
-        while Inprof.stats[:samples] < 500 && monotonic_time < deadline
+      names.each { |name| eval "def burn_in_#{name} = (spin(10_000); Fiber.yield)" }
+      profile = Inprof.run(rate: 3000) do
+        deadline = monotonic_time + 60
+        while Inprof.stats[:samples] < 500
+          raise "too few samples are being taken" if monotonic_time > deadline
           fibers = %w[a b c].map do |name|
             TRACER.in_span("creator") do
               Fiber.new do

@@ -54,7 +54,7 @@ class SamplingTest < InprofTest
 
   def test_run_leaves_alone_a_sampling_that_began_meanwhile
     assert_nil(Inprof.run { Inprof.stop && Inprof.start(rate: 2000) })
-    Inprof.tag(phase: "after") { burn(0.1) }
+    work("after")
     assert_equal ["after"], phases(Inprof.stop)
   end
 

@@ -42,18 +42,24 @@ class ThreadsTest < InprofTest
       require "zlib"
       def plain = 20_000.times { nil }
       noise = Random.bytes(60_000)
-      truth = 0
-      profile = Inprof.run(rate: 1000) do
-        collector = Thread.new { loop { GC.start || Thread.pass } }
-        while truth < 0.4
-          Zlib.deflate(noise)
-          before = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
-          plain
-          truth += Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) - before
+      truth, weights = 0, []
+      # The tolerance is four and a half deviations once the samples tell as much as 500 equal ones.
+      until weights.any? && weights.sum**2 / weights.sum { _1**2 } >= 500
+        abort "too few samples are being taken" if truth > 20
+        profile = Inprof.run(rate: 4000) do
+          collector = Thread.new { loop { GC.start || Thread.pass } }
+          finish = truth + 0.05
+          while truth < finish
+            Zlib.deflate(noise)
+            before = thread_time
+            plain
+            truth += thread_time - before
+          end
+          collector.kill.join
         end
-        collector.kill.join
+        weights += profile.samples.select { |s| s.stack.any? { _1.name == "Object#plain" } }.map { _1.values[:cpu] / 1e9 }
       end
-      p profile.samples.select { |s| s.stack.any? { _1.name == "Object#plain" } }.sum { _1.values[:cpu] } / 1e9 / truth
+      p weights.sum / truth
     RUBY
   end
 
