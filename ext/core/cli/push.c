@@ -14,16 +14,23 @@
 #include "os/process.h"
 #include "os/thread.h"
 #include "push/follower.h"
+#include "push/http.h"
 #include "push/replay.h"
 
 enum { FOLLOW, LEDGER, SERVER };
 
 #define TIME_TO_FINISH (2 * INP_SECOND)
 
-/* They are blocked, so that a window which is on its way is seen to its end. */
-static void pause_for(inp_sender *sender, uint64_t timeout) {
+typedef struct pusher {
+    inp_sender sender;
+    sigset_t endings; /* blocked, so that a window which is on its way is seen to its end */
+} pusher;
+
+static void pause_for(void *context, uint64_t timeout) {
+    pusher *self = context;
     struct timespec wait = inp_timespec(timeout);
-    if (sigtimedwait(sender->context, NULL, &wait) > 0) inp_sender_hurry(sender, TIME_TO_FINISH);
+    if (sigtimedwait(&self->endings, NULL, &wait) > 0)
+        inp_sender_hurry(&self->sender, self->sender.timing.finish);
 }
 
 static bool add_ledger_for(const char *path, inp_sender *sender, const inp_destination *destination,
@@ -43,7 +50,9 @@ static bool add_ledger_for(const char *path, inp_sender *sender, const inp_desti
 
 static bool open_sender(const inp_call *call, const inp_destination *destination,
                         inp_sender *sender, inprof_error *error) {
-    if (!inp_sender_open(sender, destination, error)) return false;
+    if (!inp_http_open(destination, sender->timing.answer, &sender->transport, error) ||
+        !inp_sender_open(sender, destination, error))
+        return false;
     if (call->values[LEDGER])
         return inp_ledger_add_directory(&sender->ledger, call->values[LEDGER], destination, error);
     for (size_t i = 0; i < call->operand_count; i++)
@@ -54,10 +63,9 @@ static bool open_sender(const inp_call *call, const inp_destination *destination
 static bool follow(const char *directory, inp_sender *sender, inprof_error *error) {
     inp_follower follower = {sender, .census = {.directory = directory}};
     bool good = true, is_last = false;
-    for (uint64_t next = inp_monotonic_time(); good && !is_last;) {
-        for (uint64_t now; (now = inp_monotonic_time()) < next && !sender->deadline;)
-            pause_for(sender, next - now);
-        next = inp_monotonic_time() + INP_WINDOW_MICROSECONDS * INP_MICROSECOND;
+    for (uint64_t next = inp_push_now(&sender->clock); good && !is_last;) {
+        inp_sender_wait(sender, next);
+        next = inp_push_now(&sender->clock) + sender->timing.window;
         is_last = sender->deadline != 0;
         good =
             inp_follower_catch_up(&follower) || inp_fail_errno(error, "cannot read %s", directory);
@@ -78,26 +86,28 @@ static bool replay(inprof_profile *profile, inp_sender *sender, inprof_error *er
 
 /* Without a profile, it follows the directory. */
 static int push(const inp_call *call, const inp_destination *destination, inprof_profile *profile) {
-    sigset_t endings, mask;
-    sigemptyset(&endings);
+    pusher self = {.sender = {inp_push_system_clock(pause_for, &self),
+                              inp_push_timing_read(TIME_TO_FINISH), .is_patient = !profile}};
+    inp_sender *sender = &self.sender;
+    sigset_t mask;
+    sigemptyset(&self.endings);
     const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < INP_LENGTH(signals); i++) {
         struct sigaction action;
         sigaction(signals[i], NULL, &action);
-        if (action.sa_handler != SIG_IGN) sigaddset(&endings, signals[i]);
+        if (action.sa_handler != SIG_IGN) sigaddset(&self.endings, signals[i]);
     }
-    pthread_sigmask(SIG_BLOCK, &endings, &mask);
+    pthread_sigmask(SIG_BLOCK, &self.endings, &mask);
     void (*on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
-    inp_sender sender = {pause_for, &endings, .is_patient = !profile};
     inprof_error error;
-    bool is_open = open_sender(call, destination, &sender, &error);
-    bool good = is_open && (profile ? replay(profile, &sender, &error)
-                                    : follow(call->operands[0], &sender, &error));
-    if (is_open) inp_sender_say_tally(&sender);
-    int status = !good                              ? inp_cli_fail(&error)
-                 : inp_sender_has_lost_any(&sender) ? INP_EXIT_FAILURE
-                                                    : INP_EXIT_SUCCESS;
-    inp_sender_close(&sender);
+    bool is_open = open_sender(call, destination, sender, &error);
+    bool good = is_open && (profile ? replay(profile, sender, &error)
+                                    : follow(call->operands[0], sender, &error));
+    if (is_open) inp_sender_say_tally(sender);
+    int status = !good                             ? inp_cli_fail(&error)
+                 : inp_sender_has_lost_any(sender) ? INP_EXIT_FAILURE
+                                                   : INP_EXIT_SUCCESS;
+    inp_sender_close(sender);
     signal(SIGPIPE, on_broken_pipe);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     return status;

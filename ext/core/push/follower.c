@@ -5,14 +5,10 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "os/capture/system.h"
 #include "os/process.h"
 
 enum { LEAST_GROWTH = 2 << 20, MOST_WARNINGS = 20 };
-
-/* A window that is only a little late is not cut in two. */
-#define LONGEST_WINDOW (INP_WINDOW_MICROSECONDS * 3 / 2)
-#define REST_AFTER (3 * INP_WINDOW_MICROSECONDS)
+enum { WINDOWS_BEFORE_REST = 3 };
 
 static void drop_profile(inp_follower *self) {
     inp_followed *process;
@@ -43,6 +39,7 @@ static void claim(inp_follower *self, inp_followed *process) {
         self->has_told_of_ledger = true;
         inp_say("cannot note what has been pushed: %s", strerror(errno));
     }
+    process->tail.clock = &self->sender->clock;
     process->tail.since = process->mark >= self->since ? process->mark + 1 : self->since;
     /* What is gone by now may have been pushed before. */
     if (process->mark != INP_NEVER_PUSHED || self->since) process->tail.segment = process->oldest;
@@ -74,7 +71,8 @@ static void take(inp_follower *self, inp_followed *process, inp_window *window) 
         inp_window_mark(window, (inp_mark){process->entry, tail->last_time});
         process->mark = tail->last_time;
     }
-    if (!tail->next_time && tail->last_time < window->end - REST_AFTER) inp_tail_rest(tail);
+    int64_t rest_after = WINDOWS_BEFORE_REST * inp_window_length(&self->sender->timing);
+    if (!tail->next_time && tail->last_time < window->end - rest_after) inp_tail_rest(tail);
     tell_once(tail->has_missed_segment, &self->has_told_of_gap,
               "was removed, as by max_size, before it could be pushed", tail);
     tell_once(tail->has_met_damage, &self->has_told_of_damage,
@@ -101,18 +99,18 @@ static void push_window(inp_follower *self, int64_t start, int64_t end) {
 
 bool inp_follower_catch_up(inp_follower *follower) {
     inp_sender *sender = follower->sender;
+    int64_t length = inp_window_length(&sender->timing);
     bool gives_up = false;
-    for (int64_t now = inp_wall_time();;) {
+    for (int64_t now = inp_push_wall_time(&sender->clock);;) {
         if (!inp_census_update(&follower->census)) return false;
         int64_t first = has_profile(follower) ? find_first(follower) : 0;
         if (!first || first >= now) return true;
         if (gives_up || inp_sender_is_out_of_time(sender)) {
-            sender->tally.windows[INP_FATE_UNSENT] +=
-                (uint64_t)((now - first) / INP_WINDOW_MICROSECONDS + 1);
+            sender->tally.windows[INP_FATE_UNSENT] += (uint64_t)((now - first) / length + 1);
             return true;
         }
-        push_window(follower, first,
-                    now - first < LONGEST_WINDOW ? now : first + INP_WINDOW_MICROSECONDS);
+        /* A window that is only a little late is not cut in two. */
+        push_window(follower, first, now - first < length * 3 / 2 ? now : first + length);
         gives_up = sender->deadline && sender->is_futile;
     }
 }

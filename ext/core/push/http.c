@@ -9,24 +9,25 @@
 #include "base/error.h"
 #include "base/secrets.h"
 #include "base/text.h"
+#include "os/capture/system.h"
 #include "push/libcurl.h"
 
 #define ENDPOINT "/push.v1.PusherService/Push"
 
-enum { CONNECT_MILLISECONDS = 5000, ANSWER_MILLISECONDS = 10000, LOOK_MILLISECONDS = 100 };
+enum { CONNECT_MILLISECONDS = 5000, LOOK_MILLISECONDS = 100 };
 
 typedef struct transfer {
     void *handle;
     inp_post *post; /* NULL while it is idle */
-    const inp_http_hooks *hooks;
+    const inp_post_hooks *hooks;
     size_t taken, answered; /* bytes of the body, and of the message */
     char failure[INP_CURL_ERROR_SIZE];
 } transfer;
 
-struct inp_http {
+typedef struct inp_http {
     void *multi, *headers;
     transfer transfers[INP_MOST_POSTS];
-};
+} inp_http;
 
 static void put_base64(inp_buffer *out, inprof_text text) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -139,7 +140,7 @@ static size_t take_answer(const char *from, size_t size, size_t count, void *con
     return size * count;
 }
 
-static bool prepare(transfer *self, const char *url, void *headers) {
+static bool prepare(transfer *self, const char *url, void *headers, uint64_t timeout) {
     void *handle = self->handle = inp_curl.easy_init();
     if (!handle || inp_curl.easy_setopt(handle, INP_CURLOPT_URL, url) != 0) return false;
     inp_curl.easy_setopt(handle, INP_CURLOPT_POST, 1L);
@@ -147,7 +148,7 @@ static bool prepare(transfer *self, const char *url, void *headers) {
     inp_curl.easy_setopt(handle, INP_CURLOPT_HTTPHEADER, headers);
     inp_curl.easy_setopt(handle, INP_CURLOPT_NOSIGNAL, 1L);
     inp_curl.easy_setopt(handle, INP_CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_MILLISECONDS);
-    inp_curl.easy_setopt(handle, INP_CURLOPT_TIMEOUT_MS, (long)ANSWER_MILLISECONDS);
+    inp_curl.easy_setopt(handle, INP_CURLOPT_TIMEOUT_MS, (long)(timeout / INP_MILLISECOND));
     inp_curl.easy_setopt(handle, INP_CURLOPT_ERRORBUFFER, self->failure);
     inp_curl.easy_setopt(handle, INP_CURLOPT_READFUNCTION, give_body);
     inp_curl.easy_setopt(handle, INP_CURLOPT_READDATA, self);
@@ -164,25 +165,8 @@ static void honour_upper_case_proxy(void) {
     if (proxy && !getenv("REQUEST_METHOD")) setenv("http_proxy", proxy, 0);
 }
 
-inp_http *inp_http_open(const inp_destination *destination, inprof_error *error) {
-    if (!inp_libcurl_load(error)) return NULL;
-    honour_upper_case_proxy();
-    keep_proxies_secret();
-    inp_destination_keep_secrets(destination);
-    inp_http *http = calloc(1, sizeof *http);
-    inp_buffer url = {0};
-    bool good = http && (http->multi = inp_curl.multi_init()) && list_headers(http, destination) &&
-                inp_destination_address(destination, &url) && inp_buffer_printf(&url, ENDPOINT);
-    for (size_t i = 0; good && i < INP_MOST_POSTS; i++)
-        good = prepare(&http->transfers[i], url.data, http->headers);
-    inp_buffer_free(&url);
-    if (good) return http;
-    inp_http_close(http);
-    inp_fail_memory(error);
-    return NULL;
-}
-
-void inp_http_close(inp_http *http) {
+static void close_all(void *context) {
+    inp_http *http = context;
     if (!http) return;
     for (size_t i = 0; i < INP_MOST_POSTS; i++)
         if (http->transfers[i].handle) inp_curl.easy_cleanup(http->transfers[i].handle);
@@ -223,7 +207,8 @@ static size_t collect(inp_http *http) {
     return ended;
 }
 
-void inp_http_post(inp_http *http, inp_post *posts, size_t count, const inp_http_hooks *hooks) {
+static void post_all(void *context, inp_post *posts, size_t count, const inp_post_hooks *hooks) {
+    inp_http *http = context;
     size_t running = 0;
     for (size_t i = 0; i < INP_MOST_POSTS; i++) /* those that were given up on */
         inp_curl.multi_remove_handle(http->multi, http->transfers[i].handle);
@@ -245,4 +230,24 @@ void inp_http_post(inp_http *http, inp_post *posts, size_t count, const inp_http
     /* They are left where they are for now, since taking one out would wait for the resolver. */
     for (size_t i = 0; i < count; i++)
         if (http->transfers[i].post) conclude(&http->transfers[i], -1, "time ran out");
+}
+
+bool inp_http_open(const inp_destination *destination, uint64_t timeout, inp_transport *transport,
+                   inprof_error *error) {
+    if (!inp_libcurl_load(error)) return false;
+    honour_upper_case_proxy();
+    keep_proxies_secret();
+    inp_destination_keep_secrets(destination);
+    inp_http *http = calloc(1, sizeof *http);
+    inp_buffer url = {0};
+    bool good = http && (http->multi = inp_curl.multi_init()) && list_headers(http, destination) &&
+                inp_destination_address(destination, &url) && inp_buffer_printf(&url, ENDPOINT);
+    for (size_t i = 0; good && i < INP_MOST_POSTS; i++)
+        good = prepare(&http->transfers[i], url.data, http->headers, timeout);
+    inp_buffer_free(&url);
+    if (good)
+        *transport = (inp_transport){post_all, close_all, http};
+    else
+        close_all(http);
+    return good || inp_fail_memory(error);
 }

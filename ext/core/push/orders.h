@@ -5,8 +5,8 @@
 
 #include <sys/types.h>
 
-#include "os/capture/system.h"
 #include "push/destination.h"
+#include "push/timing.h"
 
 #define INP_UPLOADER_PROGRAM "inprof-uploader"
 
@@ -18,6 +18,7 @@ typedef struct inp_orders {
     inp_destination destination;
     const char *directory;
     const char *ledger; /* a directory, or NULL */
+    inp_push_timing timing;
     uint64_t family;
     uint64_t max_size;
     int64_t since;

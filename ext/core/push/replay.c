@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "os/capture/system.h"
 
 typedef struct progress {
     inp_mark mark;
@@ -16,6 +15,7 @@ typedef struct replay {
     inprof_profile *profile;
     inp_sender *sender;
     inp_replay_omissions *omitted;
+    int64_t window_length;
     progress *processes;
     uint32_t process_count;
     size_t next;     /* event */
@@ -70,7 +70,7 @@ static void fill(replay *self, inp_window *window) {
 }
 
 static void push_window(replay *self, int64_t start) {
-    inp_window window = {self->profile, start, .end = inp_sum(start, INP_WINDOW_MICROSECONDS)};
+    inp_window window = {self->profile, start, .end = inp_sum(start, self->window_length)};
     fill(self, &window);
     for (uint32_t i = 0; i < self->process_count; i++) {
         progress *process = &self->processes[i];
@@ -78,8 +78,8 @@ static void push_window(replay *self, int64_t start) {
         process->is_in_window = false;
     }
     if (start == 0) { /* its file told no time */
-        window.start = inp_wall_time();
-        window.end = window.start + INP_WINDOW_MICROSECONDS;
+        window.start = inp_push_wall_time(&self->sender->clock);
+        window.end = window.start + self->window_length;
     }
     if (window.sites.count && self->has_given_up) {
         self->sender->tally.windows[INP_FATE_UNSENT]++;
@@ -105,14 +105,17 @@ static bool claim_all(replay *self, inprof_error *error) {
 
 bool inp_replay(inprof_profile *profile, inp_sender *sender, inp_replay_omissions *omitted,
                 inprof_error *error) {
-    replay self = {profile, sender, omitted,
+    replay self = {profile,
+                   sender,
+                   omitted,
+                   inp_window_length(&sender->timing),
                    .processes = calloc((size_t)profile->process_ids.count + 1, sizeof(progress)),
                    .process_count = profile->process_ids.count};
     if (!self.processes) return inp_fail_memory(error);
     bool good = claim_all(&self, error);
     size_t count = INP_COUNT(profile->events, inp_event);
     for (int64_t start = 0; good && (self.next < count || self.open.size);) {
-        start = self.open.size ? start + INP_WINDOW_MICROSECONDS : event_at(&self, self.next)->time;
+        start = self.open.size ? start + self.window_length : event_at(&self, self.next)->time;
         push_window(&self, start);
         good = !profile->failed || inp_fail_memory(error);
     }

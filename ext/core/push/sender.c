@@ -5,12 +5,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "os/capture/system.h"
 #include "os/process.h"
 
 enum { TRIES = 10, TRIES_OF_A_STRANGER = 5, TRIES_IN_A_HURRY = 2 };
-enum { LONGEST_BACKOFF = 16, LONGEST_RETRY_AFTER = 60 }; /* seconds */
-#define OLDEST_MICROSECONDS INT64_C(3600000000)          /* that the server takes */
+enum { LONGEST_BACKOFF = 16 };                  /* steps */
+enum { LONGEST_RETRY_AFTER = 60 };              /* seconds */
+#define OLDEST_MICROSECONDS INT64_C(3600000000) /* that the server takes */
 
 typedef struct delivery {
     inp_sender *sender;
@@ -28,25 +28,35 @@ bool inp_sender_open(inp_sender *sender, const inp_destination *destination, inp
     sender->service = destination->service;
     sender->series.asked_for = destination->labels;
     sender->told.key_size = sizeof(long);
-    sender->http = inp_http_open(destination, error);
-    return sender->http &&
-           (inp_destination_address(destination, &sender->address) || inp_fail_memory(error));
+    return inp_destination_address(destination, &sender->address) || inp_fail_memory(error);
 }
 
 void inp_sender_close(inp_sender *sender) {
-    if (!inp_sender_is_out_of_time(sender)) inp_http_close(sender->http); /* or it might wait */
+    /* Closing might wait. */
+    if (sender->transport.close && !inp_sender_is_out_of_time(sender))
+        sender->transport.close(sender->transport.context);
     inp_ledger_close(&sender->ledger);
     inp_series_free(&sender->series);
     inp_table_free(&sender->told);
     inp_buffer_free(&sender->address);
 }
 
+static void pause_until(inp_sender *sender, uint64_t end, bool heeds_hurry) {
+    const inp_push_clock *clock = &sender->clock;
+    for (uint64_t now; (now = inp_push_now(clock)) < end && !(heeds_hurry && sender->deadline);)
+        clock->pause(clock->context, end - now);
+}
+
+void inp_sender_wait(inp_sender *sender, uint64_t end) {
+    pause_until(sender, end, true);
+}
+
 void inp_sender_hurry(inp_sender *sender, uint64_t time) {
-    if (!sender->deadline) sender->deadline = inp_monotonic_time() + time;
+    if (!sender->deadline) sender->deadline = inp_push_now(&sender->clock) + time;
 }
 
 bool inp_sender_is_out_of_time(const inp_sender *sender) {
-    return sender->deadline && inp_monotonic_time() >= sender->deadline;
+    return sender->deadline && inp_push_now(&sender->clock) >= sender->deadline;
 }
 
 static bool is_news(inp_sender *sender, long kind) {
@@ -87,7 +97,7 @@ static bool before_body(void *context) {
 
 static bool is_out_of_time(void *context) {
     inp_sender *sender = ((delivery *)context)->sender;
-    sender->pause(sender, 0);
+    sender->clock.pause(sender->clock.context, 0);
     return inp_sender_is_out_of_time(sender);
 }
 
@@ -145,8 +155,9 @@ static bool try_some(delivery *self) {
     inp_buffer *tried = self->requests + self->unsettled - count;
     for (size_t i = 0; i < count; i++)
         posts[i].body = inp_buffer_text(&tried[i]);
-    inp_http_post(self->sender->http, posts, count,
-                  &(inp_http_hooks){before_body, is_out_of_time, self});
+    const inp_transport *transport = &self->sender->transport;
+    transport->post(transport->context, posts, count,
+                    &(inp_post_hooks){before_body, is_out_of_time, self});
     size_t kept = 0;
     bool is_fault = false;
     self->retry_after = 0;
@@ -167,24 +178,24 @@ static bool may_try_again(delivery *self) {
     const inp_sender *sender = self->sender;
     self->tries++;
     if (sender->deadline) return ++self->hurried_tries < TRIES_IN_A_HURRY;
-    if (sender->is_patient) return inp_wall_time() - self->window->start < OLDEST_MICROSECONDS;
+    if (sender->is_patient)
+        return inp_push_wall_time(&sender->clock) - self->window->start < OLDEST_MICROSECONDS;
     return self->tries < (sender->has_been_answered ? TRIES : TRIES_OF_A_STRANGER);
 }
 
 /* At random, so that a fleet does not come back all at once. */
 static void back_off(const delivery *self) {
     inp_sender *sender = self->sender;
-    uint64_t wait = INP_SECOND;
-    for (unsigned i = 1; i < sender->failures && wait < LONGEST_BACKOFF * INP_SECOND; i++)
+    uint64_t step = inp_push_step(&sender->timing), wait = step;
+    for (unsigned i = 1; i < sender->failures && wait < LONGEST_BACKOFF * step; i++)
         wait *= 2;
     wait = wait * 7 / 8 + inp_random() % (wait / 4);
     int64_t asked =
         self->retry_after < LONGEST_RETRY_AFTER ? self->retry_after : LONGEST_RETRY_AFTER;
     if (wait < (uint64_t)asked * INP_SECOND) wait = (uint64_t)asked * INP_SECOND;
     bool was_hurried = sender->deadline != 0;
-    uint64_t now = inp_monotonic_time(), end = now + (was_hurried ? INP_SECOND / 4 : wait);
-    for (; now < end && (was_hurried || !sender->deadline); now = inp_monotonic_time())
-        sender->pause(sender, end - now);
+    uint64_t end = inp_push_now(&sender->clock) + (was_hurried ? step / 4 : wait);
+    pause_until(sender, end, !was_hurried);
 }
 
 static void deliver(delivery *self) {

@@ -3,21 +3,19 @@
 #ifndef INP_PUSH_SENDER_H
 #define INP_PUSH_SENDER_H
 
-#include "push/http.h"
+#include "push/clock.h"
 #include "push/ledger.h"
 #include "push/tally.h"
+#include "push/timing.h"
+#include "push/transport.h"
 #include "push/window.h"
 
-typedef struct inp_sender inp_sender;
-
-/* Waits for up to `timeout` nanoseconds, and may hurry the sender meanwhile. */
-typedef void inp_sender_pause(inp_sender *sender, uint64_t timeout);
-
-struct inp_sender {
+typedef struct inp_sender {
     /* The caller sets these, and zeroes the rest. */
-    inp_sender_pause *pause;
-    void *context;
-    bool is_patient; /* it tries for as long as the server would take the window */
+    inp_push_clock clock;
+    inp_push_timing timing;
+    inp_transport transport; /* which is closed with the sender */
+    bool is_patient;         /* it tries for as long as the server would take the window */
 
     inp_ledger ledger; /* the caller adds its directories */
     inp_push_tally tally;
@@ -26,18 +24,20 @@ struct inp_sender {
 
     const char *service;
     inp_buffer address;
-    inp_http *http;
     inp_series series;
     inp_table told; /* the kinds of failure that have been said */
     bool has_been_answered;
     unsigned failures; /* in a row */
-};
+} inp_sender;
 
 /* Borrows `destination`'s text. Close it either way. */
 bool inp_sender_open(inp_sender *sender, const inp_destination *destination, inprof_error *error);
 void inp_sender_close(inp_sender *sender);
 
 void inp_sender_send(inp_sender *sender, const inp_window *window);
+
+/* Until that time on the monotonic clock, or until it has been hurried. */
+void inp_sender_wait(inp_sender *sender, uint64_t end);
 
 /* Leaves it this many nanoseconds, unless it has been hurried before. */
 void inp_sender_hurry(inp_sender *sender, uint64_t time);

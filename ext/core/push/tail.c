@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "format/block_reader.h"
 #include "format/file_names.h"
-#include "os/capture/system.h"
 
 enum { LONG_AGO = 2000000 }; /* microseconds */
 
@@ -54,9 +53,9 @@ static inp_block_status next(reading *self) {
 }
 
 /* A block from the future is due at once, since the clock has been set back. */
-static int64_t time_of(const reading *self) {
+static int64_t time_of(const inp_tail *tail, const reading *self) {
     const msgpack_object *value = inp_unpack_field(&self->body.data, "time");
-    int64_t time, now = inp_wall_time();
+    int64_t time, now = inp_push_wall_time(tail->clock);
     return value && inp_unpack_integer(value, 1, now, &time) ? time : now - LONG_AGO;
 }
 
@@ -92,7 +91,7 @@ static bool take_blocks(inp_tail *tail, reading *self, int64_t until) {
         inp_block_status status = next(self);
         if (status == INP_BLOCK_END || status == INP_BLOCK_CUT) return has_taken;
         if (status == INP_BLOCK_WHOLE) {
-            int64_t time = time_of(self);
+            int64_t time = time_of(tail, self);
             if (time >= until) {
                 tail->next_time = time;
                 return has_taken;

@@ -4,9 +4,11 @@
 #define INP_PUSH_TAIL_H
 
 #include "format/chunk_reader.h"
+#include "push/clock.h"
 
-/* Set `stem`, `segment`, `newest` and `since`, and zero the rest. */
+/* Set `clock`, `stem`, `segment`, `newest` and `since`, and zero the rest. */
 typedef struct inp_tail {
+    const inp_push_clock *clock;
     char *stem;
     uint32_t segment, newest;
     int64_t since; /* what is earlier has been pushed */

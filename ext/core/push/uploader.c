@@ -17,6 +17,7 @@
 #include "os/process.h"
 #include "os/thread.h"
 #include "push/follower.h"
+#include "push/http.h"
 #include "push/orders.h"
 #include "sampler/live_file.h"
 
@@ -75,29 +76,41 @@ static bool has_living_members(void *context) {
            (inp_census_update(&self->follower.census) && has_survivors(self));
 }
 
+/* A daemon's parent may leave before the child has made its files. */
+static bool wait_for_living_member(uploader *self) {
+    enum { LOOK_MILLISECONDS = 200 };
+    for (uint64_t waited = 0; !has_living_members(self);
+         waited += LOOK_MILLISECONDS * INP_MILLISECOND) {
+        if (waited >= self->sender.timing.finish / 8) return false;
+        poll(NULL, 0, LOOK_MILLISECONDS);
+    }
+    return true;
+}
+
 static void look_at_family(uploader *self) {
-    if (self->is_alone || self->order || inp_monotonic_time() < self->next_look) return;
-    self->next_look = inp_monotonic_time() + INP_SECOND;
+    const inp_push_timing *timing = &self->sender.timing;
+    uint64_t now = inp_push_now(&self->sender.clock);
+    if (self->is_alone || self->order || now < self->next_look) return;
+    self->next_look = now + inp_push_step(timing);
     uint64_t birth = self->founder_has_ended ? 0 : inp_process_birth(self->orders.founder);
     self->founder_has_ended = birth != self->founder_birth && birth != UINT64_MAX;
     if (!self->founder_has_ended) {
         if (inp_process_has_other_stderr(self->orders.founder)) let_go_of_stderr();
         return;
     }
-    /* A daemon's parent may leave before the child has made its files. */
-    bool has_any = has_living_members(self) || (poll(NULL, 0, 200), has_living_members(self));
+    bool has_any = wait_for_living_member(self);
     if (has_any) let_go_of_stderr();
     self->is_alone = !has_any;
-    if (self->is_alone) inp_sender_hurry(&self->sender, INP_TIME_TO_FINISH);
+    if (self->is_alone) inp_sender_hurry(&self->sender, timing->finish);
 }
 
-static void pause_for(inp_sender *sender, uint64_t timeout) {
-    uploader *self = sender->context;
+static void pause_for(void *context, uint64_t timeout) {
+    uploader *self = context;
     publish_tally(self);
     struct timespec wait = inp_timespec(timeout < INP_SECOND ? timeout : INP_SECOND);
     struct pollfd source = {.fd = self->order ? -1 : self->fifo, .events = POLLIN};
     if (ppoll(&source, 1, &wait, NULL) > 0 && read(self->fifo, &self->order, 1) == 1)
-        inp_sender_hurry(sender, INP_TIME_TO_FINISH);
+        inp_sender_hurry(&self->sender, self->sender.timing.finish);
     look_at_family(self);
 }
 
@@ -135,18 +148,18 @@ static void retire_ended(uploader *self) {
             inp_tail_rest(&process->tail);
         }
         /* A pid of another namespace can look dead, but that process goes on writing. */
-        bool is_quiet = inp_wall_time() - process->tail.last_time > INP_WINDOW_MICROSECONDS;
+        int64_t silence = inp_push_wall_time(&self->sender.clock) - process->tail.last_time;
+        bool is_quiet = silence > inp_window_length(&self->sender.timing);
         process->is_complete = has_ended(self, process) && is_quiet && !has_live_file(process);
     }
 }
 
 static void push_until_hurried(uploader *self) {
-    for (uint64_t next = inp_monotonic_time(); !self->sender.deadline;) {
-        next += INP_WINDOW_MICROSECONDS * INP_MICROSECOND;
-        uint64_t now = inp_monotonic_time();
+    for (uint64_t next = inp_push_now(&self->sender.clock); !self->sender.deadline;) {
+        next += self->sender.timing.window;
+        uint64_t now = inp_push_now(&self->sender.clock);
         if (next < now) next = now;
-        for (; now < next && !self->sender.deadline; now = inp_monotonic_time())
-            pause_for(&self->sender, next - now);
+        inp_sender_wait(&self->sender, next);
         if (self->sender.deadline) return;
         if (self->founder_has_ended)
             inp_live_salvage(self->orders.directory, self->orders.family, 0);
@@ -218,12 +231,15 @@ static bool open_files(uploader *self, inprof_error *error) {
 static bool prepare(uploader *self, inprof_error *error) {
     const inp_orders *orders = &self->orders;
     self->founder_birth = inp_process_birth(orders->founder);
-    self->sender = (inp_sender){pause_for, self, .is_patient = true};
+    self->sender =
+        (inp_sender){inp_push_system_clock(pause_for, self), orders->timing, .is_patient = true};
     self->follower =
         (inp_follower){&self->sender,
                        {orders->directory, .family = orders->is_shared ? orders->family : 0},
                        .since = orders->since};
-    return inp_sender_open(&self->sender, &orders->destination, error) &&
+    return inp_http_open(&orders->destination, orders->timing.answer, &self->sender.transport,
+                         error) &&
+           inp_sender_open(&self->sender, &orders->destination, error) &&
            (!orders->ledger || inp_ledger_add_directory(&self->sender.ledger, orders->ledger,
                                                         &orders->destination, error)) &&
            open_files(self, error);

@@ -5,8 +5,6 @@
 
 #include "push/series.h"
 
-#define INP_WINDOW_MICROSECONDS INT64_C(10000000)
-
 /* How far a window takes one process, by its place in the ledger. */
 typedef struct inp_mark {
     uint32_t entry;

@@ -83,7 +83,7 @@ static void look_at_uploader_if_due(inp_session *session) {
     uint64_t now = inp_monotonic_time();
     if (!session->family.pushes || !session->owns_output || now < session->next_look_at_uploader)
         return;
-    session->next_look_at_uploader = now + 10 * INP_SECOND;
+    session->next_look_at_uploader = now + inp_pushing_window();
     if (inp_pushing_goes_on(&session->family)) return;
     session->next_look_at_uploader = UINT64_MAX;
     inp_say("pushing has ended: its process has been killed. The recording goes on in %s",

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -16,7 +17,11 @@
 #include "os/programs.h"
 #include "push/orders.h"
 
-#define LONGEST_WAIT (INP_TIME_TO_FINISH + 200 * INP_MILLISECOND)
+/* The host waits this much longer than the uploader may take. */
+#define MARGIN (200 * INP_MILLISECOND)
+
+/* It is kept for the drain thread, which must not read the environment. */
+static _Atomic uint64_t window = INP_USUAL_WINDOW;
 
 inp_path inp_pushing_fifo(const inp_family *family) {
     inp_path path;
@@ -53,12 +58,14 @@ bool inp_pushing_begin(inp_family *family, int64_t since, inprof_error *error) {
     const inp_orders orders = {.destination = family->options.destination,
                                .directory = output->directory,
                                .ledger = output->kind == INP_OUTPUT_NONE ? NULL : ledger.text,
+                               .timing = inp_push_timing_read(INP_TIME_TO_FINISH),
                                .family = family->id,
                                .max_size = family->options.max_size,
                                .since = since,
                                .founder = getpid(),
                                .is_shared = output->kind == INP_OUTPUT_DIRECTORY,
                                .is_temporary = output->kind == INP_OUTPUT_NONE};
+    window = orders.timing.window;
     inp_buffer program = {0};
     family->pushes = inp_program_companion(INP_UPLOADER_PROGRAM, &program) ||
                              inp_program_on_path(INP_UPLOADER_PROGRAM, &program)
@@ -73,6 +80,10 @@ static int open_fifo(const inp_family *family) {
     return open(inp_pushing_fifo(family).text, O_WRONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
 }
 
+uint64_t inp_pushing_window(void) {
+    return window;
+}
+
 bool inp_pushing_goes_on(const inp_family *family) {
     int fifo = open_fifo(family);
     if (fifo >= 0) close(fifo);
@@ -81,7 +92,8 @@ bool inp_pushing_goes_on(const inp_family *family) {
 
 /* A FIFO without a reader shows an error. */
 static bool wait_for_release(int fifo) {
-    uint64_t now = inp_monotonic_time(), end = now + LONGEST_WAIT;
+    uint64_t now = inp_monotonic_time();
+    uint64_t end = now + inp_push_timing_read(INP_TIME_TO_FINISH).finish + MARGIN;
     for (; now < end; now = inp_monotonic_time())
         if (poll(&(struct pollfd){.fd = fifo}, 1, (int)((end - now) / INP_MILLISECOND) + 1) > 0)
             return true;

@@ -19,6 +19,9 @@ bool inp_pushing_end(const inp_family *family, bool spares_survivors, inp_push_t
 inp_push_tally inp_pushing_tally(const inp_family *family);
 void inp_push_tally_visit(const inp_push_tally *tally, inprof_stat_visitor *visit, void *context);
 
+/* Its length in nanoseconds. */
+uint64_t inp_pushing_window(void);
+
 /* False if the uploader has been killed. */
 bool inp_pushing_goes_on(const inp_family *family);
 
