@@ -100,13 +100,14 @@ static void push_window(inp_follower *self, int64_t start, int64_t end) {
 bool inp_follower_catch_up(inp_follower *follower) {
     inp_sender *sender = follower->sender;
     int64_t length = inp_window_length(&sender->timing);
-    bool gives_up = false;
+    bool is_last = sender->deadline != 0, gives_up = false;
     for (int64_t now = inp_push_wall_time(&sender->clock);;) {
         if (!inp_census_update(&follower->census)) return false;
         int64_t first = has_profile(follower) ? find_first(follower) : 0;
         if (!first || first >= now) return true;
         if (gives_up || inp_sender_is_out_of_time(sender)) {
-            sender->tally.windows[INP_FATE_UNSENT] += (uint64_t)((now - first) / length + 1);
+            if (is_last)
+                sender->tally.windows[INP_FATE_UNSENT] += (uint64_t)((now - first) / length + 1);
             return true;
         }
         /* A window that is only a little late is not cut in two. */

@@ -19,8 +19,8 @@ typedef struct inp_follower {
     bool has_told_of_ledger, has_told_of_gap, has_told_of_damage;
 } inp_follower;
 
-/* Pushes all that is written so far. Once the sender is in a hurry, it counts what is left as
- * unsent. False, with errno set, if the directory cannot be read. */
+/* Pushes all that is written so far. A call that finds the sender in a hurry is taken for the last,
+ * and counts what is left as unsent. False, with errno set, if the directory cannot be read. */
 bool inp_follower_catch_up(inp_follower *follower);
 
 void inp_follower_free(inp_follower *follower);

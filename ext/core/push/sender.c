@@ -195,6 +195,7 @@ static void back_off(const delivery *self) {
     if (wait < (uint64_t)asked * INP_SECOND) wait = (uint64_t)asked * INP_SECOND;
     bool was_hurried = sender->deadline != 0;
     uint64_t end = inp_push_now(&sender->clock) + (was_hurried ? step / 4 : wait);
+    if (was_hurried && end > sender->deadline) end = sender->deadline;
     pause_until(sender, end, !was_hurried);
 }
 
