@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import os
 import signal
 import struct
@@ -14,18 +15,20 @@ import msgpack
 import pytest
 
 import inprof
-from receiver import AWAIT, TYPES, Receiver, recorded
+from pushing import PATIENT, SHORT, SHORT_WINDOW, timing
+from receiver import AWAIT, SAMPLES, TYPES, Receiver, recorded
 from running import wait_until
 
 pytestmark = pytest.mark.once
 
 COMMAND = Path(sys.executable).with_name("inprof")
 WORKLOAD = [sys.executable, Path(__file__).parent / "workloads" / "pushes.py"]
+TAKES_TURNS = [sys.executable, Path(__file__).parent / "workloads" / "takes_turns.py"]
 
 
 @pytest.fixture
 def environment(environment):
-    return {k: v for k, v in environment.items() if not k.lower().endswith("_proxy")}
+    return {k: v for k, v in environment.items() if not k.lower().endswith("_proxy")} | PATIENT
 
 
 @pytest.fixture
@@ -41,8 +44,10 @@ def push(launch, receiver):
 def spawn(tmp_path, environment):
     with contextlib.ExitStack() as cleanup:
 
-        def start(*command, env=()):
-            process = subprocess.Popen(command, cwd=tmp_path, env=environment | dict(env))
+        def start(*command, env=(), **options):
+            process = subprocess.Popen(
+                command, cwd=tmp_path, env=environment | dict(env), **options
+            )
             cleanup.callback(process.kill)
             return process
 
@@ -62,7 +67,7 @@ def record(python, tmp_path):
 
 
 def test_nothing_is_pushed_twice_however_it_is_named(launch, push, receiver, tmp_path):
-    launch(WORKLOAD, 0.5, "forks", env={"INPROF_OUTPUT": "out/", "INPROF_RATE": "1000"})
+    launch(WORKLOAD, 2, "forks", env={"INPROF_OUTPUT": "out/", "INPROF_RATE": "1000"})
     assert push("out") == f"inprof: pushed 1 window to {receiver.url}\n"
     launch([COMMAND, "export", "out", "-o", "out/merged.inprof"])
     for again in ("out", "out/merged.inprof", next(tmp_path.glob("out/*.0.inprof"))):
@@ -78,8 +83,7 @@ def test_it_sends_what_the_process_itself_could_not(
 ):
     receiver.answer = lambda _: status
     env = {"INPROF_OUTPUT": output, "INPROF_SERVER": receiver.url, "INPROF_SERVICE": "shop"}
-    # At the default rate, the tick may miss every one of its short bursts.
-    launch(WORKLOAD, 0.5, env=env | {"INPROF_RATE": "1000"})
+    launch(WORKLOAD, 1, env=env | {"INPROF_RATE": "1000"})
     receiver.answer = lambda _: 200
     assert f"pushed {int(status != 200)} window" in push(output)
     assert receiver.totals("route") == recorded(inprof.load(tmp_path / output), "route")
@@ -97,26 +101,58 @@ def test_a_kill_amid_a_request_does_not_lead_to_a_second(record, spawn, push, re
     assert len(receiver.requests) == 1
 
 
-def test_follow_takes_up_where_it_left_off(spawn, push, receiver, tmp_path):
+def test_a_request_that_is_not_answered_in_time_is_not_sent_again(record, push, receiver):
+    record("burn_until_sampled()")
+    receiver.answer = lambda _: "hang"
+    errors = push("a.inprof", env=timing(answer=0.5), status=1)
+    assert "did not answer" in errors and "1 uncertain" in errors
+    assert "had been pushed before" in push("a.inprof")
+    assert len(wait_until(lambda: receiver.requests, "its request")) == 1
+
+
+def wait_for_turn(receiver, turn):
+    wait_until(lambda: f"{turn}-end" in receiver.totals("route"), "the turn's last window")
+
+
+def test_follow_takes_up_where_it_left_off(spawn, receiver, tmp_path):
     (tmp_path / "out").mkdir()
-    host = spawn(*WORKLOAD, "60", "forks", env={"INPROF_OUTPUT": "out/", "INPROF_RATE": "1000"})
-    wait_until(lambda: len([*tmp_path.glob("out/*.inprof")]) > 3, "its children")
-    for turn in range(3):
-        if turn == 2:
-            (tmp_path / "enough").touch()
+    env = {"INPROF_OUTPUT": "out/", "INPROF_RATE": "1000"}
+    host = spawn(*TAKES_TURNS, env=env, stdin=subprocess.PIPE, text=True)
+    flags = "--server", receiver.url, "--service", "a"
+    for turn in "abc":
+        print(turn, file=host.stdin, flush=True)
+        if turn == "c":
+            host.stdin.close()
             assert host.wait(60) == 0
-        before = len(receiver.pushes)
-        follower = spawn(COMMAND, "push", "-f", "out", "--server", receiver.url, "--service", "a")
-        wait_until(lambda before=before: len(receiver.pushes) > before, "a window")
+        follower = spawn(COMMAND, "push", "-f", "out", *flags, env=SHORT)
+        wait_for_turn(receiver, turn)
         follower.send_signal(signal.SIGTERM)
         assert follower.wait(60) == 0
     pushed, whole = receiver.totals("route"), recorded(inprof.load(tmp_path / "out"), "route")
     assert not pushed - whole
-    assert whole.total() - pushed.total() <= 2e6  # A sample may come while a block is written.
+    # A sample that comes while a follower's last block is written is taken for pushed.
+    assert (whole - pushed).keys() <= {None, "a-end", "b-end"}
+    assert {"a", "b", "c", "a-child", "b-child", "c-child"} <= pushed.keys()
+
+
+def test_segments_come_and_go(spawn, receiver, tmp_path):
+    env = {"INPROF_OUTPUT": "out/", "INPROF_RATE": "1000", "INPROF_MAX_SIZE": "64KiB"}
+    env |= {"INPROF_SERVER": receiver.url, "INPROF_SERVICE": "shop", **SHORT}
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    host = spawn(*TAKES_TURNS, "bulky", env=env, **pipes)
+    for turn in "abcde":
+        print(turn, file=host.stdin, flush=True)
+        wait_for_turn(receiver, turn)
+    assert host.communicate(timeout=60)[1] == ""
+    assert not [*tmp_path.glob("out/*.0.inprof")]
+    assert sum(file.stat().st_size for file in tmp_path.glob("out/*.inprof")) <= 66 << 10
+    stats = inprof.load(tmp_path / "out").stats
+    pushed = receiver.totals("", SAMPLES)[None]
+    assert pushed == stats["samples"] + sum(stats["lost"].values()) > stats["samples"]
 
 
 def test_follow_is_not_held_up_by_a_clock_that_was_set_back(launch, spawn, receiver, tmp_path):
-    launch(WORKLOAD, 0.3, env={"INPROF_OUTPUT": "out/", "INPROF_RATE": "1000"})
+    launch(WORKLOAD, 3, env={"INPROF_OUTPUT": "out/", "INPROF_RATE": "1000"})
     (segment,) = tmp_path.glob("out/*.inprof")
     bodies = [
         msgpack.packb({**block[-1], "time": block[-1]["time"] + 10**9})
@@ -130,19 +166,25 @@ def test_follow_is_not_held_up_by_a_clock_that_was_set_back(launch, spawn, recei
     )
     spawn(COMMAND, "push", "-f", "out", "--server", receiver.url, "--service", "a")
     whole = recorded(inprof.load(segment), "route")
-    wait_until(lambda: receiver.totals("route") == whole, "every block", timeout=30)
+    wait_until(lambda: receiver.totals("route") == whole, "every block")
 
 
-def test_a_long_recording_is_cut_into_windows(record, push, receiver):
-    profile = record(
-        "import asyncio\nwith inprof.tag(a=1): asyncio.run(asyncio.sleep(11))", "mode='wall'"
-    )
-    push("a.inprof")
+@pytest.mark.parametrize("window", [SHORT_WINDOW, pytest.param(10, marks=pytest.mark.release)])
+def test_a_long_recording_is_cut_into_windows(record, push, receiver, window):
+    program = f"import asyncio\nwith inprof.tag(a=1): asyncio.run(asyncio.sleep({2 * window + 1}))"
+    profile = record(program, "mode='wall'")
+    push("a.inprof", env=SHORT if window == SHORT_WINDOW else {})
     for name in ("cpu", "wall", "await"):
         assert receiver.totals("", TYPES[name]) == recorded(profile, "", name) != {}
-    first, second = (p for p in receiver.pushes if p.labels["__name__"] == "wall")
-    assert second.time - first.time == pytest.approx(10)
-    assert 9.5 < sum(row.values[AWAIT] for row in first.rows) / 1e9 <= 10
+    awaits = {
+        push.time: sum(row.values.get(AWAIT, 0) for row in push.rows) / 1e9
+        for push in receiver.pushes
+        if push.labels["__name__"] == "wall"
+    }
+    assert max(awaits.values()) == pytest.approx(window)
+    starts = [start for start in awaits if awaits[start]]
+    gaps = [later - earlier for earlier, later in itertools.pairwise(starts)]
+    assert gaps and gaps == pytest.approx([window] * len(gaps), abs=1e-5)
 
 
 def test_a_large_window_is_split_and_a_deep_stack_keeps_both_ends(push, receiver, tmp_path):
@@ -198,7 +240,7 @@ def test_tags_that_multiply_are_capped_too(record, push, receiver):
 def test_it_gives_up_on_a_server_that_never_answers(record, push):
     record("burn_until_sampled()")
     with Receiver() as nobody:
-        errors = push("a.inprof", server=nobody, status=1)
+        errors = push("a.inprof", server=nobody, env=SHORT, status=1)
     assert errors.count("cannot push to") == 1 and "1 unsent" in errors
 
 

@@ -4,6 +4,7 @@ import collections
 import contextlib
 import gzip
 import json
+import os
 import re
 import socket
 import ssl
@@ -20,6 +21,7 @@ WALL = "wall:wall:nanoseconds:wall:nanoseconds"
 AWAIT = "wall:await:nanoseconds:wall:nanoseconds"
 OBJECTS = "memory:alloc_objects:count:space:bytes"
 SPACE = "memory:alloc_space:bytes:space:bytes"
+SAMPLES = "process_cpu:samples:count:cpu:nanoseconds"
 TYPES = {"cpu": CPU, "wall": WALL, "await": AWAIT, "alloc_objects": OBJECTS, "alloc_space": SPACE}
 
 Request = collections.namedtuple("Request", "time path headers body answer")
@@ -145,6 +147,7 @@ class Receiver(contextlib.AbstractContextManager):
         self.requests, self.pushes, self.is_over = [], [], threading.Event()
         self._server = ThreadingHTTPServer((HOST, 0), Handler, bind_and_activate=False)
         self._server.receiver, self._server.handle_error = self, lambda *_: None
+        self._server.allow_reuse_address = False  # or two that do not listen yet may share a port
         self._server.server_bind()
         self._tls, self._is_listening = tls, False
         self.url = f"{'https' if tls else 'http'}://{HOST}:{self._server.server_port}"
@@ -221,11 +224,17 @@ def recorded(profile, key, type="cpu"):
 
 
 def uploader_of(directory):
-    """The pid of the process that holds the FIFO in that directory, or None."""
-    for link in Path("/proc").glob("[0-9]*/comm"):
+    """The pid of the process that holds the tally in that directory, or None."""
+    for pid in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError):
-            if link.read_text() == "inprof-uploader\n":
-                files = [fd.readlink() for fd in (link.parent / "fd").iterdir()]
-                if any(directory in f.parents and f.name.endswith(".uploader") for f in files):
-                    return int(link.parent.name)
+            if Path(f"/proc/{pid}/comm").read_bytes() == b"inprof-uploader\n" and any(
+                directory in file.parents and ".tally" in file.name for file in open_files(pid)
+            ):
+                return int(pid)
     return None
+
+
+def open_files(pid):
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # It has been closed meanwhile.
+            yield link.readlink()

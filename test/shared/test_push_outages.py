@@ -1,86 +1,88 @@
-"""Whatever the server does, the host is not held up, and no window arrives twice."""
+"""Whatever the server does, the host is not held up, and no window arrives twice.
 
-import concurrent.futures
-import itertools
+These run real processes, with short windows. test/core/test_push_outages.c has the long outages and
+the exact times.
+"""
+
+import collections
 import os
-import re
 import signal
-import time
-from pathlib import Path
+import struct
 
 import pytest
 
 import inprof
-from pushing import check_totals, finish, tell_enough
-from receiver import CPU, TYPES, Push, Receiver, uploader_of
+from pushing import (
+    PATIENT,
+    SHORT,
+    UNTIL_TOLD,
+    check_totals,
+    end_daemon,
+    finish,
+    tell_enough,
+    timing,
+    wait_for_rounds,
+)
+from receiver import WALL, Push, Receiver, uploader_of
 from running import wait_until
 
 pytestmark = pytest.mark.once
 
 
-def peak_memory(pid):
-    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+@pytest.fixture
+def environment(environment):
+    return environment | PATIENT | SHORT
 
 
-def outage(host, answer, minute=60):
-    """The server answers so, or refuses connections, for that long."""
-    with Receiver(lambda _: answer) as server:
-        process = host(server.listen() if answer else server, 140, INPROF_RATE="100")
-        uploader = wait_until(lambda: uploader_of(process.directory), "the uploader")
-        time.sleep(15)
-        memory = peak_memory(uploader)
-        time.sleep(minute - 15)
-        growth = peak_memory(uploader) - memory
-        server.answer = lambda _: 200
-        if not answer:
-            server.listen()
-        wait_until(lambda: len(server.pushes) >= minute / 10, "the backlog")
-        report = tell_enough(process)
+def answering(*first):
+    """A server that gives these answers, and then takes everything."""
+    answers = iter(first)
+    return Receiver(lambda _: next(answers, 200))
+
+
+def retries_of(process):
+    """As the uploader has published them: see push/tally.h."""
+    tally = b"".join(file.read_bytes() for file in process.output.glob(".*.tally"))
+    return struct.unpack("5Q", tally)[-1] if tally else 0
+
+
+def see_backlog_arrive(server, process):
+    """Gives the number of retries."""
+    wait_until(lambda: len(server.pushes) >= 4, "the backlog")
+    report = tell_enough(process)
     check_totals(server, process)
-    times = [request.time for request in server.requests if request.answer != 200]
-    gaps = [later - earlier for earlier, later in itertools.pairwise(times)]
-    starts = [push.time for push in server.pushes]
-    print(
-        answer,
-        f"memory +{growth:.2f} MiB of {memory:.1f};",
-        [f"{gap:.1f}" for gap in gaps],
-        report["longest"],
-    )
-    assert growth < 1
-    assert report["longest"]["nap"] < 1
     assert report["errors"].count("\n") == 1
-    assert all(9 < later - earlier < 16 for earlier, later in itertools.pairwise(starts[:6]))
-    assert 3 <= report["stats"]["push"]["retries"] <= 8
-    return gaps
+    return report["stats"]["push"]["retries"]
 
 
-def connections_are_refused(host):
-    outage(host, None)
+def test_connections_are_refused(host):
+    with Receiver() as server:
+        process = host(server, UNTIL_TOLD)
+        wait_until(lambda: retries_of(process) >= 5, "five retries")
+        server.listen()
+        assert see_backlog_arrive(server, process) >= 5
 
 
-def the_rate_is_limited(host):
-    assert min(outage(host, (429, "slow down", {"Retry-After": 5}))) >= 5
+@pytest.mark.parametrize("status", [500, 503])
+def test_the_server_fails(host, status):
+    with answering(*[status] * 6) as server:
+        assert see_backlog_arrive(server, host(server.listen(), UNTIL_TOLD)) == 6
+    assert len({request.body for request in server.requests[:7]}) == 1
 
 
-def the_server_is_unavailable(host):
-    gaps = outage(host, 503)
-    assert all(0.8 * 2**turn < gap < 1.2 * 2**turn + 0.5 for turn, gap in enumerate(gaps[:5]))
+def test_the_rate_is_limited(host):
+    with answering((429, "slow down", {"Retry-After": 1})) as server:
+        assert see_backlog_arrive(server, host(server.listen(), UNTIL_TOLD)) == 1
+    assert server.requests[1].time - server.requests[0].time >= 1
 
 
-def the_server_fails(host):
-    outage(host, 500)
-
-
-def no_answer_comes(host):
-    answers = iter([200, "close", "hang"])
-    with Receiver(lambda _: next(answers, 200)) as server:
-        process = host(server.listen(), 140, "forks")
-        wait_until(lambda: len(server.requests) == 4, "four windows")
+def test_no_answer_comes(host):
+    with answering(200, "close", "close") as server:
+        process = host(server.listen(), UNTIL_TOLD, "forks")
+        wait_until(lambda: len(server.requests) >= 4, "four windows")
         report = tell_enough(process)
-    print("no answer", report["longest"])
     assert report["stats"]["push"]["uncertain"] == 2
     assert report["stats"]["push"]["retries"] == 0
-    assert max(report["longest"].values()) < 1
     assert report["errors"].count("did not answer") == 1
     assert "2 uncertain" in report["errors"]
     # Children were forked all the while, and yet every sample has gone out just once.
@@ -88,19 +90,30 @@ def no_answer_comes(host):
     check_totals(server, process)
 
 
-def survivors_go_on_after_a_hang(host):
-    answers = iter(["hang"])
-    with Receiver(lambda _: next(answers, 200)) as server:
-        process = host(server.listen(), 3, "outlived", output="")
-        finish(process)
+def test_the_host_works_forks_and_exits_while_a_request_hangs(host):
+    with answering("hang") as server:
+        process = host(server.listen(), UNTIL_TOLD, "forks", output="", **timing(finish=0.2))
+        wait_until(lambda: server.requests, "a request")
+        wait_for_rounds(process, 3)
+        errors = tell_enough(process)["errors"]
+    assert len(server.requests) == 1
+    assert "did not answer (time ran out)" in errors and "1 uncertain" in errors
+
+
+def test_survivors_go_on_after_a_hang(host):
+    with answering("hang") as server:
+        process = host(server.listen(), UNTIL_TOLD, "outlived", output="", **timing(finish=0.2))
+        wait_until(lambda: server.requests, "a request")
+        tell_enough(process)
         wait_until(lambda: "daemon-a" in server.totals("route"), "the survivor's window")
-        wait_until(lambda: not any((process.directory / "tmp").iterdir()), "no file")
+        end_daemon(process)
+    assert not any((process.directory / "tmp").iterdir())
 
 
-def the_server_refuses(host):
+def test_the_server_refuses(host):
     with Receiver(lambda _: (400, "the label is not to our \x1b[1m liking", {})) as server:
-        process = host(server.listen(), 140)
-        wait_until(lambda: len(server.requests) == 2, "two windows")
+        process = host(server.listen(), UNTIL_TOLD)
+        wait_until(lambda: len(server.requests) >= 2, "two windows")
         errors = tell_enough(process)["errors"]
     assert len(server.requests) == len({request.body for request in server.requests})
     assert errors.count("not to our") == 1
@@ -109,83 +122,47 @@ def the_server_refuses(host):
     assert f"pushed 0 windows to {server.url}; {len(server.requests)} refused" in errors
 
 
-def waits_go_on_over_windows(host):
-    with Receiver() as server:
-        process = host(server.listen(), 140, INPROF_MODE="wall", INPROF_RATE="100")
-        wait_until(lambda: len(server.pushes) == 6, "three windows")
-        tell_enough(process)
-    check_totals(server, process)
-    profile = inprof.load(process.output)
-    assert server.totals("", TYPES["wall"])[None] / 1e9 == pytest.approx(
-        profile.stats["wall"], rel=1e-3
-    )
-    walls = [push for push in server.pushes if push.labels["__name__"] == "wall"]
-    for push in walls[:3]:  # of two threads, of which one sleeps throughout
-        assert sum(row.values[TYPES["wall"]] for row in push.rows) / 1e9 == pytest.approx(20, abs=2)
-        assert {row.labels["thread_state"] for row in push.rows} >= {"running", "waiting"}
+def test_waits_go_on_over_windows(host, receiver):
+    process = host(receiver, UNTIL_TOLD, INPROF_MODE="wall", INPROF_LABELS="thread_id")
+
+    def is_of_sleeper(row):
+        is_other = row.labels.get("thread_id") not in (None, str(process.pid))
+        return is_other and row.labels.get("thread_state") == "waiting"
+
+    wait_until(lambda: sum(any(map(is_of_sleeper, p.rows)) for p in receiver.pushes) >= 3, "waits")
+    tell_enough(process)
+    check_totals(receiver, process)
+    walls = collections.Counter()
+    for sample in inprof.load(process.output).samples():
+        walls[str(sample.thread_id)] += sample.values["wall"]
+    for thread in {row.labels["thread_id"] for row in receiver.rows if is_of_sleeper(row)}:
+        assert receiver.totals("thread_id", WALL)[thread] == pytest.approx(walls[thread], rel=1e-3)
+    assert {row.labels.get("thread_state") for row in receiver.rows} >= {"running", "waiting"}
 
 
-def segments_come_and_go(host):
-    with Receiver() as server:
-        process = host(server.listen(), 140, INPROF_MAX_SIZE="64KiB", INPROF_RATE="3000")
-        first = wait_until(lambda: [*process.output.glob("*.0.inprof")], "a segment")[0]
-        wait_until(lambda: not first.exists(), "its removal", timeout=120)
-        assert sum(file.stat().st_size for file in process.output.glob("*.inprof")) <= 66 << 10
-        assert tell_enough(process)["errors"] == ""
-    stats = inprof.load(process.output).stats
-    pushed = server.totals("", CPU.replace("cpu:nanoseconds", "samples:count", 1))[None]
-    assert pushed == stats["samples"] + sum(stats["lost"].values()) > stats["samples"]
+def test_ended_workers_do_not_pile_up(host, receiver):
+    process = host(receiver, UNTIL_TOLD, "forks", output="", INPROF_MAX_SIZE="64KiB")
+
+    def files_of_children():
+        files = process.directory.glob("tmp/*/*.inprof")
+        return [file for file in files if not file.name.startswith(f"{process.pid}-")]
+
+    first = wait_until(files_of_children, "a child")[0]
+    wait_until(lambda: not first.exists(), "its removal")
+    assert tell_enough(process)["errors"] == ""
 
 
-def ended_workers_pile_up(host):
-    with Receiver() as server:
-        process = host(server.listen(), 140, "forks", output="", INPROF_MAX_SIZE="64KiB")
-        first = wait_until(
-            lambda: [
-                f
-                for f in process.directory.rglob("*.inprof")
-                if not f.name.startswith(f"{process.pid}-")
-            ],
-            "a child",
-        )[0]
-        wait_until(lambda: not first.exists(), "its removal")
-        assert tell_enough(process)["errors"] == ""
+def test_the_uploader_is_killed(host, receiver):
+    process = host(receiver, UNTIL_TOLD)
+    wait_for_rounds(process, 1)
+    os.kill(uploader_of(process.directory), signal.SIGKILL)
+    assert "pushing has ended" in process.stderr.readline()
+    assert "has been killed" in tell_enough(process)["errors"]
 
 
-def the_uploader_is_killed(host):
-    with Receiver() as server:
-        process = host(server.listen(), 12)
-        wait_until(lambda: [*process.output.glob("*.inprof")], "the start")
-        os.kill(uploader_of(process.directory), signal.SIGKILL)
-        assert "pushing has ended" in finish(process)["errors"]
-
-
-def test_over_a_minute(host):
-    """They mostly wait, so they run side by side."""
-    scenarios = [
-        *(
-            connections_are_refused,
-            the_rate_is_limited,
-            the_server_is_unavailable,
-            the_server_fails,
-        ),
-        *(
-            no_answer_comes,
-            survivors_go_on_after_a_hang,
-            the_server_refuses,
-            the_uploader_is_killed,
-        ),
-        *(waits_go_on_over_windows, segments_come_and_go, ended_workers_pile_up),
-    ]
-    with concurrent.futures.ThreadPoolExecutor(len(scenarios)) as pool:
-        for outcome in [pool.submit(scenario, host) for scenario in scenarios]:
-            outcome.result()
-
-
-@pytest.mark.parametrize("answer", [None, "hang", 503])
-def test_a_dead_server_delays_the_exit_by_under_two_seconds(host, answer):
+@pytest.mark.parametrize("answer", [None, 503])
+def test_a_dead_server_is_tried_twice_at_the_exit(host, answer):
     with Receiver(lambda _: answer) as server:
-        report = finish(host(server.listen() if answer else server, 0.3, output=""))
-    print(f"the exit took {report['exit']:.2f} s")
-    assert report["exit"] < 2
-    assert ("1 uncertain" if answer == "hang" else "1 unsent") in report["errors"]
+        process = host(server.listen() if answer else server, 1, output="", **timing(window=10))
+        assert "1 unsent" in finish(process)["errors"]
+    assert len(server.requests) == (2 if answer else 0)
