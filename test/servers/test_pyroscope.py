@@ -18,7 +18,9 @@ from ruby_support import SINATRA_ROUTES, Traffic, start_puma
 from support import HOST
 
 import inprof
+from pushing import PATIENT, timing
 from receiver import CPU, TYPES, Receiver, recorded
+from running import wait_until
 
 REAL = os.environ.get("PYROSCOPE_URL")
 needs_real = pytest.mark.skipif(not REAL, reason="PYROSCOPE_URL names no Pyroscope server")
@@ -54,7 +56,10 @@ class Pyroscope:
 
 
 @pytest.fixture(params=["stand-in", pytest.param("real", marks=[needs_real, pytest.mark.release])])
-def store(request):
+def store(request, monkeypatch):
+    window = {} if request.param == "real" else timing(window=1)
+    for name, value in (PATIENT | window).items():
+        monkeypatch.setenv(name, value)
     if request.param == "real":
         yield Pyroscope()
         return
@@ -74,9 +79,8 @@ def compare(store, output, keys=("route", "method"), types=("cpu",)):
             assert error <= 0.001
 
 
-def linger(store):
-    """Past the end of a window, where that is worth the time."""
-    time.sleep(10 if isinstance(store, Pyroscope) else 0)
+def wait_for_window(store):
+    wait_until(lambda: store.totals("route"), "a window")
 
 
 @pytest.mark.parametrize(
@@ -94,7 +98,7 @@ def test_gunicorn_with_four_workers(serve, store, tmp_path, configuration):
     flags = f"--bind={HOST}:{{port}}", "--workers=4", "--no-control-socket", "flask_app:app"
     server = serve(python_apps.BIN / "gunicorn", *flags, env=python_apps.ENV | env)
     python_apps.send(server.wait_for_log("Ready", 4), rounds=15)
-    linger(store)
+    wait_for_window(store)
     python_apps.send(server, rounds=15)
     assert server.stop() == 0
     compare(store, tmp_path / "out")
@@ -106,7 +110,7 @@ def test_puma(serve, store, tmp_path):
     start = f'require "inprof"\nInprof.start("out.inprof", {options})\n'
     server = start_puma(serve, tmp_path, "sinatra.ru", start, workers=2)
     Traffic(SINATRA_ROUTES).send(server, each=15)
-    linger(store)
+    wait_for_window(store)
     Traffic(SINATRA_ROUTES).send(server, each=15)
     server.stop()
     compare(store, tmp_path / "out.inprof")
