@@ -6,9 +6,13 @@ import textwrap
 
 import pytest
 
+from applicable import only_where
+
 pytestmark = pytest.mark.exact
 
-with_cframes = pytest.mark.skipif(sys.version_info >= (3, 13), reason="it has no cframe")
+pytest_plugins = ["applicable"]
+
+with_cframes = only_where(lambda *_, **__: sys.version_info < (3, 13))
 
 
 @pytest.fixture
@@ -19,7 +23,7 @@ def seconds_by_leaf(python):
         prelude = """
             import collections, ctypes, json, sys, greenlet, inprof
             from ctypes import addressof, c_size_t, c_void_p
-            from support import helpers
+            from support import helpers, storm
             ctypes.pythonapi.PyThreadState_Get.restype = c_void_p
             state, is_3_11 = ctypes.pythonapi.PyThreadState_Get(), sys.version_info < (3, 12)
             cframe, datastack_chunk = c_void_p(state + 56), c_void_p(state + [232, 296][is_3_11])
@@ -27,7 +31,9 @@ def seconds_by_leaf(python):
             def inner():
         """
         ending = """
-            with inprof.run(rate=1000) as profile:
+            with inprof.run(timer="thread", max_depth=65535) as profile, storm(100_000):
+                while not inprof.stats()["samples"]:  # The first weighs a whole period.
+                    pass
                 inner()
             seconds = collections.Counter()
             for sample in profile.samples():
@@ -51,15 +57,15 @@ def test_leftovers_that_name_a_frame_do_not_cut_the_stack(seconds_by_leaf, bytes
     seconds = seconds_by_leaf(f"""
         zeros = (c_void_p * 3)()
         leftovers = (c_void_p * 3)(*[0] * is_3_11, outermost_frame, addressof(zeros))
-        helpers.burn_with_record_replaced(cframe, leftovers, c_size_t({bytes_below}), 300_000)
+        helpers.burn_with_record_replaced(cframe, leftovers, c_size_t({bytes_below}), 50_000)
     """)
-    assert seconds.get(leaf, 0) > 0.27, seconds
+    assert seconds.get(leaf, 0) > 0.045, seconds
 
 
 @with_cframes
 def test_a_greenlet_that_has_ended_is_not_given_the_frames_of_the_next(seconds_by_leaf):
-    seconds = seconds_by_leaf("helpers.burn_with_pointer_cleared(datastack_chunk, 300_000)")
-    assert seconds.get("(native thread)", 0) > 0.27, seconds
+    seconds = seconds_by_leaf("helpers.burn_with_pointer_cleared(datastack_chunk, 50_000)")
+    assert seconds.get("(native thread)", 0) > 0.045, seconds
 
 
 def test_the_copy_of_a_stack_is_not_charged_to_a_part_of_it(python):

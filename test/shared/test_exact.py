@@ -4,22 +4,32 @@ import collections
 import os
 import platform
 import re
-import subprocess
+import sysconfig
 
 import pytest
 
+from applicable import has_jit, is_before_3_3, only_where
 from chunks import read_chunks
+from intervals import assert_share
+
+pytest_plugins = ["applicable"]
 
 SAMPLES = int(os.environ.get("SAMPLES", "10000"))
 STEPS = 100_000
 TIMEOUT = 120 + SAMPLES / 500
+HAS_GIL = not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 # The cases of each language. With a kind of task comes how many of them the workload runs.
 CASES = {
     "python": {
-        "how": ["timer", "faulthandler"],
-        "tasks": ["threads-4", "asyncio-12", "uvloop-12", "greenlet-4", "gevent-12"],
-        "stepped_tasks": ["asyncio", "greenlet", "slots"],
+        "how": ["faulthandler"],
+        # gevent does not support free threading, and only there is a slot's switch different.
+        "tasks": ["threads-4", "asyncio-12", "uvloop-12", "greenlet-4", *["gevent-12"] * HAS_GIL],
+        "stepped_tasks": [
+            "asyncio",
+            "greenlet",
+            pytest.param("slots", marks=[pytest.mark.release] * HAS_GIL),
+        ],
     },
     "ruby": {
         "how": ["hostile", "late_jit"],
@@ -31,17 +41,10 @@ CASES = {
 pytestmark = pytest.mark.exact
 
 
-@pytest.fixture
-def stepping(interpreter):
-    if platform.machine() != "x86_64":
-        pytest.skip("it needs the x86 trap flag")
-    if re.match(r"ruby 3\.[12]\..*JIT", interpreter.description):
-        pytest.skip("samples are held for a job there, and each of its steps would queue another")
-
-
-def can_enable_jit(interpreter):
-    probe = [*interpreter.command, "-e", "print RubyVM::YJIT.enable"]
-    return subprocess.run(probe, capture_output=True).stdout == b"true"
+def can_step(ruby, **_):
+    """It needs the x86 trap flag. Under a JIT before 3.3 samples are held for a job, and each of
+    that job's steps would queue another."""
+    return platform.machine() == "x86_64" and not (is_before_3_3(ruby) and has_jit(ruby))
 
 
 def pytest_generate_tests(metafunc):
@@ -51,7 +54,7 @@ def pytest_generate_tests(metafunc):
 
 
 def short(node):
-    return re.split("[.#]", node.name)[-1]
+    return node.name.rpartition(".")[2].rpartition("#")[2]
 
 
 class Graph:
@@ -63,25 +66,26 @@ class Graph:
         "_before_exit",
         "_shutdown",
         "<main>",
-        "block (2 levels) in <main>",
+        "block in <main>",
         "before_exit",
     )
 
     def __init__(self, directory):
-        (self.source,) = directory.glob("graph.*")
-        self.lines = ["", *self.source.read_text().split("\n")]
+        (source,) = directory.glob("graph.*")
+        self.file = source.name
+        self.lines = ["", *source.read_text().split("\n")]
 
     def is_transparent(self, node):
         """The collector has a frame, and so have Ruby's C methods and its built-in ones."""
         if node.name == "(garbage collection)":
             return True
-        return self.source.suffix == ".rb" and (not node.file or node.file.startswith("<internal:"))
+        return self.file == "graph.rb" and (not node.file or node.file.startswith("<internal:"))
 
     def step(self, place, node, nodes):
         """The place that `node` leads to, or None if no such call exists."""
         depth, last = place
         caller = nodes[node.caller]
-        if not node.file.endswith(self.source.name):
+        if not node.file.endswith(self.file):
             if depth == -1:
                 return place if caller or short(node) in self.ROOTS or not node.file else None
             return place if self.is_transparent(node) else None
@@ -99,17 +103,18 @@ class Graph:
 
 def stacks_of_the_workload(nodes):
     """Not those of the hooks that run before and after it, with no frame in between."""
+    files = tuple(name + suffix for name in ("deep_stacks", "graph") for suffix in (".py", ".rb"))
     stacks = set()
     for stack, node in enumerate(nodes[1:], start=1):
-        if node.caller in stacks or re.search(r"(deep_stacks|graph)\.(py|rb)$", node.file):
+        if node.caller in stacks or node.file.endswith(files):
             stacks.add(stack)
     return stacks
 
 
 def check_graph(directory):
-    """Counts the samples that are whole, broken and lost, and gives the depths seen."""
+    """Counts the samples that are whole, broken and lost, and those at each depth and way."""
     graph = Graph(directory)
-    counts, depths, examples = collections.Counter(), set(), []
+    counts, leaves, examples = collections.Counter(), collections.Counter(), []
     for chunk in read_chunks(directory / "profiles"):
         nodes, places = chunk.nodes(), [Graph.OUTSIDE]
         for node in nodes[1:]:
@@ -119,33 +124,49 @@ def check_graph(directory):
                 examples.append((above, nodes[node.caller], node))
         for (stack, _), count in chunk.samples().items():
             counts["whole" if places[stack] else "broken"] += count
-            depths.add(places[stack] and places[stack][0])
+            if places[stack] and places[stack] != Graph.OUTSIDE:
+                depth, last = places[stack]
+                leaves[depth, last.name.rpartition("_")[2]] += count
         counts["lost"] += chunk.lost()
         counts.update(chunk.empty_samples_of_interpreter_threads(stacks_of_the_workload(nodes)))
     print(dict(counts))
     assert not examples, examples[:5]
     assert counts["amid"] == 0, "only the start and the exit run no code of the interpreter's"
-    assert counts["ends"] <= 20, "which take well under 2 ms"
-    return counts, depths
+    assert counts["ends"] <= 20, "which have few samples"
+    return counts, leaves
 
 
-def test_deep_changing_stacks_are_whole(workload, interpreter, tmp_path, how):
-    if how == "late_jit" and not can_enable_jit(interpreter):
-        pytest.skip("it has no YJIT to enable, or a JIT is on already")
+def check_deep_stacks(workload, directory, how):
     samples = max(SAMPLES, 15_000)
     workload("deep_stacks", samples, how, timeout=TIMEOUT)
-    counts, depths = check_graph(tmp_path)
+    counts, leaves = check_graph(directory)
+    depths = collections.Counter(depth for depth, _ in leaves.elements())
+    print("the fewest at a depth:", min(depths[depth] for depth in range(50, 150)))
     assert counts["whole"] >= samples
-    assert counts["lost"] < 0.002 * counts["whole"]
-    assert depths >= set(range(50, 150))
+    assert_share(counts["lost"] / counts["whole"], 0, counts["whole"], bias=0.002)
+    assert depths.keys() >= set(range(50, 150))
 
 
-@pytest.mark.usefixtures("stepping")
+@only_where(lambda ruby, how: how != "late_jit" or not (is_before_3_3(ruby) or has_jit(ruby)))
+def test_deep_changing_stacks_are_whole(workload, tmp_path, how):
+    """The storm waits for the drain thread, and leaves the start and the exit a sample a second."""
+    check_deep_stacks(workload, tmp_path, how)
+
+
+@pytest.mark.release
+@pytest.mark.statistics
+def test_the_rings_keep_up_with_deep_stacks_under_a_real_timer(workload, tmp_path):
+    check_deep_stacks(workload, tmp_path, "timer")
+
+
+@only_where(can_step)
 def test_stacks_are_whole_after_every_instruction(workload, tmp_path):
     workload("deep_stacks", STEPS, "step")
-    counts, depths = check_graph(tmp_path)
+    counts, leaves = check_graph(tmp_path)
+    ways = re.findall(r"def at_1_(\w+)", "\n".join(Graph(tmp_path).lines))
     assert counts["whole"] >= STEPS
-    assert depths >= set(range(6))
+    assert {depth for depth, _ in leaves} == set(range(6))
+    assert {way for _, way in leaves} == set(ways)
 
 
 def check_tags(directory, kind):
@@ -176,17 +197,16 @@ def check_tags(directory, kind):
 
 def test_tags_switched_every_20_microseconds_are_never_wrong(workload, tmp_path, tasks):
     kind, owners = tasks.split("-")
-    if kind == "gevent":
-        pytest.importorskip("gevent", reason="it does not support free threading")
     workload("switching_tags", SAMPLES, kind, timeout=TIMEOUT)
     counts, keys = check_tags(tmp_path, kind)
     assert counts["spin"] > SAMPLES / 3
     assert len(keys) == 2 * int(owners)
 
 
-@pytest.mark.usefixtures("stepping")
+@only_where(can_step)
 def test_tags_are_right_after_every_instruction(workload, tmp_path, stepped_tasks):
-    workload("switching_tags", 8, stepped_tasks, "step")
+    """Three rounds take a fiber once through its block, and four take each of four tasks."""
+    workload("switching_tags", 3 if stepped_tasks == "fibers" else 4, stepped_tasks, "step")
     _, keys = check_tags(tmp_path, stepped_tasks)
     assert len(keys) >= 4
 

@@ -1,6 +1,7 @@
 """Native frames lie in their true places between the interpreter's."""
 
 import collections
+import functools
 import re
 import subprocess
 import sysconfig
@@ -8,8 +9,10 @@ import sysconfig
 import pytest
 
 import inprof
+from applicable import only_where
 from building import EXTENSIONS, build
 
+pytest_plugins = ["applicable"]
 pytestmark = pytest.mark.exact
 
 CHAINS = {
@@ -18,40 +21,49 @@ CHAINS = {
 }
 
 
+@pytest.fixture(scope="session")
+def extension_for(tmp_path_factory):
+    @functools.cache
+    def compiled(language, program):
+        headers = [sysconfig.get_path("include")]
+        if language == "ruby":
+            query = 'puts RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir")'
+            headers = subprocess.check_output([program, "-e", query], text=True).split()
+        flags = [f"-I{directory}" for directory in headers]
+        output = tmp_path_factory.mktemp("chain") / "chain.so"
+        return build(f"chain_{language}.c", output, "-g", *flags)
+
+    return compiled
+
+
 @pytest.fixture(autouse=True)
-def _extension(interpreter, tmp_path):
-    headers = [sysconfig.get_path("include")]
-    if interpreter.language == "ruby":
-        query = 'puts RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir")'
-        headers = subprocess.check_output([*interpreter.command, "-e", query], text=True).split()
-    flags = [f"-I{directory}" for directory in headers]
-    build(f"chain_{interpreter.language}.c", tmp_path / "chain.so", "-g", *flags)
+def _extension(extension_for, interpreter, tmp_path):
+    (tmp_path / "chain.so").symlink_to(extension_for(interpreter.language, interpreter.command[0]))
 
 
-def chains(directory):
+def chains(profile):
     """Counts the stacks from `outer` on, less what the C library or a JIT does at their leaf."""
     counts = collections.Counter()
-    for sample in inprof.load(directory / "profiles").samples():
-        stack = list(sample.stack)
+    for stack, count in collections.Counter(s.stack for s in profile.samples()).items():
         names = [re.split("[.#]", frame.name)[-1] for frame in stack]
         if "outer" in names or "grind" in names:
             ours = [i for i, f in enumerate(stack) if "chain" in (f.name + f.file).lower()]
             last = max([*ours, names.index("grind") + 1 if "grind" in names else 0])
             first = names.index("outer") if "outer" in names else 0
             assert "(unknown native frames)" not in names[:first]
-            counts[" ".join(names[first : last + 1])] += 1
+            counts[" ".join(names[first : last + 1])] += count
     return counts
 
 
 def test_every_frame_is_there_in_order(workload, interpreter, tmp_path):
-    workload("native_chain", 4, 20_000_000)  # The next test is about calls and returns.
-    counts, whole = chains(tmp_path), CHAINS[interpreter.language]
+    workload("native_chain", 8000, 20_000_000)  # The next test is about calls and returns.
+    profile = inprof.load(tmp_path / "profiles")
+    counts, whole = chains(profile), CHAINS[interpreter.language]
     in_order = sum(count for chain, count in counts.items() if whole.startswith(chain))
     print(f"{in_order} of {counts.total()} in order, {counts[whole]} at the leaf")
     assert in_order >= 0.999 * counts.total(), counts
     assert counts[whole] > 0.97 * counts.total() > 400, counts
 
-    profile = inprof.load(tmp_path / "profiles")
     leaf = next(s.stack[-1] for s in profile.samples() if s.stack[-1].name == "stir")
     lines = (EXTENSIONS / "grind.h").read_text().splitlines()
     assert leaf.file == str(EXTENSIONS / "grind.h")
@@ -59,8 +71,8 @@ def test_every_frame_is_there_in_order(workload, interpreter, tmp_path):
 
 
 def test_quick_calls_and_returns_put_no_frame_out_of_place(workload, interpreter, tmp_path):
-    workload("native_chain", 1.5, 10)
-    counts, whole = chains(tmp_path), CHAINS[interpreter.language]
+    workload("native_chain", 6000, 10)
+    counts, whole = chains(inprof.load(tmp_path / "profiles")), CHAINS[interpreter.language]
     allowed = [whole]
     if re.match(r"ruby 3\.[12]\..*JIT", interpreter.description):
         allowed.append("outer call outer inner spin")  # a sample that is held has no native frames
@@ -70,15 +82,12 @@ def test_quick_calls_and_returns_put_no_frame_out_of_place(workload, interpreter
     assert sum(out_of_order.values()) <= 0.001 * counts.total()
 
 
+@only_where(lambda ruby, **_: ruby)  # test_native_code.py has Python's.
 @pytest.mark.parametrize("depth", [100, 300])  # With 300, a sample has no room for all C methods.
-def test_an_extension_that_unwinding_does_not_reach_is_marked(
-    workload, interpreter, tmp_path, depth
-):
-    if interpreter.language != "ruby":
-        pytest.skip("test_native_code.py has Python's")
+def test_an_extension_that_unwinding_does_not_reach_is_marked(workload, tmp_path, depth):
     room = {f"RUBY_FIBER_{stack}_STACK_SIZE": str(4 << 20) for stack in ("VM", "MACHINE")}
     workload("deep_native_chain", depth, env=room)
-    deep = [chain for chain in chains(tmp_path) if "grind" in chain]
+    deep = [chain for chain in chains(inprof.load(tmp_path / "profiles")) if "grind" in chain]
     assert {chain.count("(unknown native frames)") for chain in deep} == {2 if depth == 100 else 1}
     if depth == 100:
         assert all(chain.startswith("outer call (unknown native frames) " * 2) for chain in deep)

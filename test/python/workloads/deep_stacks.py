@@ -6,14 +6,18 @@ Usage: deep_stacks.py SAMPLES timer|faulthandler|step
 So a stack is whole only if it counts up from 0, and each line agrees with the next name.
 """
 
+import contextlib
 import faulthandler
 import functools
+import gc
 import itertools
 import random
+import re
 import sys
+import types
 from pathlib import Path
 
-from support import helpers
+from support import FORCED, helpers, storm
 
 import inprof
 
@@ -46,7 +50,7 @@ def function(depth, way, least, most):
         head, tail = ["if True:", " yield"], ["yield"]
     else:
         head, tail = ["if True:", " pass"], ["raise KeyError"] if way == "raising" else []
-    # Below `least` it always goes one deeper. Above, it does so once on average.
+    # Below `least` it always goes one deeper. Above, it does so until a coin says no.
     body = [" for _ in (1,):" if depth < least else " while next(coins):", "  way = next(ways)"]
     for index, (callee, call) in enumerate(CALLS.items()):
         line = call.format(f=f"at_{depth + 1}_{callee}")
@@ -57,47 +61,82 @@ def function(depth, way, least, most):
     return [f"def {name}(x=0):", *(f" {line}" for line in lines), KINDS.get(way, "").format(f=name)]
 
 
-def build(least, most):
-    lines = [
-        line
-        for depth in range(most + 1)
-        for way in CALLS
-        for line in function(depth, way, least, most)
+def moved(code, depths, lines):
+    """The code as it would be compiled that many depths and lines further on."""
+
+    def rename(name):
+        return re.sub(r"(?<=^at_)\d+", lambda depth: str(int(depth[0]) + depths), name)
+
+    constants = [
+        moved(c, depths, lines) if type(c) is types.CodeType else c for c in code.co_consts
     ]
-    source = "\n".join(lines)
-    Path("graph.py").write_text(source)
-    pick = random.Random(1)
+    return code.replace(
+        co_name=rename(code.co_name),
+        co_qualname=rename(code.co_qualname),
+        co_names=tuple(map(rename, code.co_names)),
+        co_consts=tuple(constants),
+        co_firstlineno=code.co_firstlineno + lines,
+    )
+
+
+def build(least, most, coins, ways):
     scope = {
         "__name__": "graph",
         "partial": functools.partial,
-        "coins": itertools.cycle([*pick.sample([0, 1] * 50_000, 100_000), *[0] * 7]),
-        "ways": itertools.cycle(pick.choices(range(len(CALLS)), k=100_003)),
+        "coins": itertools.cycle(coins),
+        "ways": itertools.cycle(ways),
     }
-    exec(compile(source, "graph.py", "exec"), scope)
+    lines = []
+    for depth in range(most + 1):
+        level = [line for way in CALLS for line in function(depth, way, least, most)]
+        if depth in (0, least, most):  # The levels between differ in their names alone.
+            code, compiled_at = compile("\n".join(level), "graph.py", "exec"), depth
+        exec(moved(code, depth - compiled_at, len(lines)), scope)
+        lines += level
+    Path("graph.py").write_text("\n".join(lines))
     return scope["at_0_plain"]
 
 
-def wander(root, samples):
+def build_deep():
+    """Every descent goes to the bottom by fits and starts, so that no depth is seldom seen."""
+    pick, coins = random.Random(1), []
+    for way in [1, 0] * 40:
+        coins += pick.sample([way] * 200 + [1 - way] * 50, 250)
+    return build(50, 200, coins, pick.choices(range(len(CALLS)), k=20_011))
+
+
+def wander(root, descents):
+    for _ in range(descents):
+        root()
+
+
+def step_through(samples):
+    """A descent makes five calls, so three of them take every way."""
+    root = build(2, 5, [1, 1, 1, 0, 0, 0], range(len(CALLS)))
+    wander(root, 60)  # so that some instructions are specialised, and some not yet
+    gc.disable()  # A collection can take millions of steps.
+    begin, end = helpers.begin_stepping, helpers.end_stepping
+    inprof.start("profiles/", **FORCED)
+    descents = 3
     while inprof.stats()["samples"] < samples:
-        for _ in range(5):
-            root()
+        begin()
+        wander(root, descents)
+        end()
+        descents = 1
 
 
 def main(samples, how):
     sys.setrecursionlimit(5000)
+    if how == "step":
+        step_through(samples)
+        return
     if how == "faulthandler":
         faulthandler.enable()
-    root = build(2, 5) if how == "step" else build(50, 200)
-    if how == "step":
-        for _ in range(60):  # so that some instructions are specialised, and some not yet
-            root()
-        inprof.start("profiles/", timer="thread", max_depth=65535)
-        helpers.begin_stepping()
-    else:
-        inprof.start("profiles/", rate=5000)
-    wander(root, samples)
-    if how == "step":
-        helpers.end_stepping()
+    root = build_deep()
+    inprof.start("profiles/", **{"rate": 5000} if how == "timer" else FORCED)
+    with contextlib.nullcontext() if how == "timer" else storm():
+        while inprof.stats()["samples"] < samples:
+            wander(root, 5)
 
 
 main(int(sys.argv[1]), sys.argv[2])

@@ -1,15 +1,16 @@
-"""Python calls C calls Python calls C. Usage: native_chain.py SECONDS TURNS"""
+"""Python calls C calls Python calls C. Usage: native_chain.py SAMPLES TURNS"""
 
 import sys
 import threading
-import time
+
+from support import FORCED, storm
 
 import inprof
 
 sys.path.insert(0, "")
 import chain
 
-SECONDS, TURNS = float(sys.argv[1]) / 3, int(sys.argv[2])
+SAMPLES, TURNS = int(sys.argv[1]) / 3, int(sys.argv[2])
 
 
 def inner():
@@ -21,13 +22,14 @@ def outer():
 
 
 def turns():
-    end = time.thread_time() + SECONDS
-    while time.thread_time() < end:
-        for _ in range(1 + 100_000 // TURNS):
-            yield outer()
+    wanted = inprof.stats()["samples"] + SAMPLES
+    with storm():
+        while inprof.stats()["samples"] < wanted:
+            for _ in range(1 + 100_000 // TURNS):
+                yield outer()
 
 
-inprof.start("profiles/", rate=2000, native=True)
+inprof.start("profiles/", native=True, **FORCED)
 list(turns())
 sorted(turns(), key=id)
 thread = threading.Thread(target=list, args=(turns(),))

@@ -5,17 +5,21 @@ Usage: switching_tags.py SAMPLES threads|asyncio|uvloop|greenlet|slots|gevent
 """
 
 import asyncio
+import contextlib
+import gc
 import itertools
 import sys
 import threading
 import time
 
-from support import helpers
+from support import FORCED, helpers, storm
 
 import inprof
 
 COUNT, KIND, IS_STEPPING = int(sys.argv[1]), sys.argv[2], len(sys.argv) > 3
 WARM_ROUNDS, rounds = 30, itertools.count()
+LEAST_ROUNDS = 10  # of each thread or task, so that none goes unseen
+TASKS = 4 if IS_STEPPING else 12
 
 TEMPLATE = """
 def spin_{key}():
@@ -35,14 +39,17 @@ def blocks_of(owner, is_async=False):
     words = {"async_": "async " * is_async, "await_": "await " * is_async}
     keys = [f"{owner}a", f"{owner}b"]
     exec("".join(TEMPLATE.format(key=key, **words) for key in keys), scope)
-    return [scope[f"block_{key}"] for key in keys] * (1 if IS_STEPPING else 20)
+    blocks = [scope[f"block_{key}"] for key in keys]
+    return blocks[:1] if IS_STEPPING else blocks * 20
 
 
-def is_done():
+def is_done(own_round):
     if not IS_STEPPING:
-        return inprof.stats()["samples"] >= COUNT
+        return own_round > LEAST_ROUNDS and inprof.stats()["samples"] >= COUNT
     this_round = next(rounds)
     if this_round == WARM_ROUNDS:
+        gc.disable()  # A collection can take millions of steps.
+        helpers.end_stepping()  # so that ctypes has nothing left to prepare
         helpers.begin_stepping()
     if this_round == WARM_ROUNDS + COUNT:
         helpers.end_stepping()
@@ -50,13 +57,15 @@ def is_done():
 
 
 def work(blocks, switch):
-    while not is_done():
+    own_round = 0
+    while not is_done(own_round := own_round + 1):
         for block in blocks:
             block(switch)
 
 
 async def work_async(blocks):
-    while not is_done():
+    own_round = 0
+    while not is_done(own_round := own_round + 1):
         for block in blocks:
             await block(lambda: asyncio.sleep(0))
 
@@ -68,7 +77,7 @@ def prepare_threads():
 
 
 def prepare_tasks(loop):
-    owners = [blocks_of(i, is_async=True) for i in range(12)]
+    owners = [blocks_of(i, is_async=True) for i in range(TASKS)]
 
     async def gather():
         await asyncio.gather(*map(work_async, owners))
@@ -114,7 +123,7 @@ def prepare_slots():
 def prepare_gevent():
     import gevent
 
-    owners = [blocks_of(i) for i in range(12)]
+    owners = [blocks_of(i) for i in range(TASKS)]
     return lambda: gevent.joinall([gevent.spawn(work, b, gevent.sleep) for b in owners])
 
 
@@ -127,8 +136,9 @@ PREPARE = {
     "gevent": prepare_gevent,
 }
 
-inprof.start(
-    "profiles/", **{"timer": "thread", "max_depth": 65535} if IS_STEPPING else {"rate": 10000}
-)
+# A storm would miss the first moments of a thread that has waited for the GIL.
+IS_STORMY = not IS_STEPPING and KIND not in ("threads", "slots")
+inprof.start("profiles/", **FORCED if IS_STORMY or IS_STEPPING else {"rate": 10000})
 run = PREPARE[KIND]()  # after the start, so greenlet is imported behind the sampler's back
-run()
+with storm() if IS_STORMY else contextlib.nullcontext():
+    run()

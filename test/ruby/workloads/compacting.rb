@@ -8,7 +8,9 @@ def compact = GC.compact
 
 GC.disable # Any other collection might come where a thread has no frame yet.
 Inprof.start("profiles/", rate: 1000)
-60.times do
+(1..).each do |turn|
+  break if turn > 60 && Inprof.stats[:samples] >= 100
+
   litter = Array.new(5000) { Object.new }
   Thread.new { litter.clear && compact }.join
 end

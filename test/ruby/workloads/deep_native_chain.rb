@@ -6,10 +6,9 @@
 require_relative "support"
 require "./chain"
 
-def down(depth) = depth.zero? ? Chain.spin(20_000_000) : [0].sort_by { down(depth - 1) }
+def down(depth) = depth.zero? ? Chain.spin(5_000_000) : [0].sort_by { down(depth - 1) }
 
 def outer = Chain.call { Chain.call { down(Integer(ARGV[0])) } }
 
-Inprof.start("profiles/", rate: 1000, native: true, max_depth: 2000)
-finish = thread_time + 0.3
-Fiber.new { outer while thread_time < finish }.resume # Less of its stack is copied.
+Inprof.start("profiles/", native: true, **FORCED)
+Fiber.new { storm(100_000) { outer until Inprof.stats[:samples] >= 300 } }.resume # Less of its stack is copied.

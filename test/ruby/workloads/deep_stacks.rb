@@ -3,7 +3,7 @@
 # Wanders up and down a call graph in which each line of a method has a callee of its own, and between
 # times does all that is known to upset a walk of Ruby's stack.
 #
-# Usage: deep_stacks.rb SAMPLES hostile|late_jit|step
+# Usage: deep_stacks.rb SAMPLES timer|hostile|late_jit|step
 #
 # `at_N_WAY` runs at depth N and was called in that way, by the line of its caller that ends `# WAY`.
 # A line that ends `# block` calls a block of its own method.
@@ -24,18 +24,22 @@ CALLS = {
     ARGV[1] == "step")
 }.compact.freeze
 
-def method_source(depth, way, least, most)
-  branches = CALLS.each_with_index.flat_map do |(callee, lines), index|
-    ["when #{index}", *lines.map { |line| line.sub("NEXT", "at_#{depth + 1}_#{callee}") }]
+def method_source(depth, way, callees, least, most)
+  branches = callees.each_with_index.flat_map do |callee, index|
+    ["when #{index}", *CALLS[callee].map { |line| line.sub("NEXT", "at_#{depth + 1}_#{callee}") }]
   end
-  body = ["case WAYS[@way = (@way + 1) % WAYS.size]", *branches, "end"]
-  # Below `least` it always goes one deeper. Above, it does so once on average.
+  body = ["case WAYS[@way = (@way + 1) % WAYS.size] % #{callees.size}", *branches, "end"]
+  # Below `least` it always goes one deeper. Above, it does so until a coin says no.
   body = ["while COINS[@coin = (@coin + 1) % COINS.size]", *body, "end"] if depth >= least
   ["def at_#{depth}_#{way}", *(body if depth < most), "end"]
 end
 
-def build(least, most)
-  methods = (0..most).flat_map { |depth| CALLS.keys.flat_map { |way| method_source(depth, way, least, most) } }
+# Each depth has `width` of the ways.
+def build(least, most, width = CALLS.size)
+  ways = [[:plain], *Array.new(most + 1) { |depth| CALLS.keys & CALLS.keys.sample(width, random: Random.new(depth)) }]
+  methods = (0..most).flat_map do |depth|
+    ways[depth].flat_map { |way| method_source(depth, way, ways[depth + 1], least, most) }
+  end
   File.write("graph.rb", ["class Graph", *methods, "end"].join("\n"))
   load "./graph.rb"
   Graph.new.tap { |graph| %i[@way @coin].each { |name| graph.instance_variable_set(name, 0) } }
@@ -44,8 +48,13 @@ end
 FAILURE = KeyError.new.tap { _1.set_backtrace([]) }
 
 pick = Random.new(1)
-COINS = (([true, false] * 50_000).shuffle(random: pick) + ([false] * 7)).freeze
-WAYS = Array.new(100_003) { pick.rand(CALLS.size) }.freeze
+if ARGV[1] == "step" # A descent makes five calls, so a lap of three takes every way.
+  COINS = [false, true, true, true, false, false].freeze
+  WAYS = Array(0...CALLS.size).freeze
+else # Every descent goes to the bottom by fits and starts, so that no depth is seldom seen.
+  COINS = ([true, false] * 40).flat_map { |way| (([way] * 200) + ([!way] * 50)).shuffle(random: pick) }.freeze
+  WAYS = Array.new(20_011) { pick.rand(CALLS.size) }.freeze
+end
 
 # Procs that escape from nested blocks outside any method make rb_profile_frames fault.
 ESCAPE = lambda do |count|
@@ -70,47 +79,71 @@ def wander(graph, turns)
   graph.at_0_plain while (turns -= 1) >= 0
 end
 
-# By time, or under a JIT nearly all samples would fall on the upsets. Returns how often it went down.
-def wander_for(graph, seconds)
-  deadline = thread_time + seconds
-  descents = 0
-  while thread_time < deadline
-    wander(graph, 20)
-    descents += 20
-  end
-  descents
+def lap(graph)
+  wander(graph, 3)
+  ESCAPE.call(1)
 end
 
-# A JIT spends long on compiling the shallow methods, so samples alone do not fill the depths.
-LEAST_DESCENTS = 3000
-
-def main(samples, how)
-  graph = how == "step" ? build(2, 5) : build(50, 200)
-  if how == "step"
-    wander(graph, 100) # so that a JIT has compiled some of it
-    Inprof.start("profiles/", timer: :thread, max_depth: 65_535)
+# A JIT's compiler and a collection each take millions of steps, so neither may run meanwhile.
+def step_through(samples)
+  graph = build(2, 5)
+  laps = 300
+  Inprof.start("profiles/", **FORCED)
+  lap(graph) while (laps -= 1) >= 0
+  GC.start
+  GC.disable
+  Helpers.end_stepping # so that Fiddle has nothing left to prepare
+  until Inprof.stats[:samples] >= samples
     Helpers.begin_stepping
-  else
-    GC.auto_compact = true
-    Inprof.start("profiles/", rate: 10_000)
-    RubyVM::YJIT.enable || abort("a JIT was on already") if how == "late_jit"
-    yield
+    lap(graph)
+    Helpers.end_stepping
   end
-  turn = descents = 0
-  while Inprof.stats[:samples] < samples || (turn.positive? && descents < LEAST_DESCENTS)
-    how == "step" ? wander(graph, 3) : descents += wander_for(graph, 0.01)
-    how == "step" ? ESCAPE.call(1) : upset(turn += 1)
-  end
-  Helpers.end_stepping if how == "step"
 end
 
-main(Integer(ARGV[0]), ARGV[1]) do
-  # Its stack is read without the GVL, while the other thread collects and compacts. Zlib would not
-  # do: before 3.4 it touches its output without the GVL, which crashes Ruby beside a compaction.
-  Thread.new do
-    loop do
-      Helpers.burn_in_user_code(500)
-      sleep(0.001)
-    end
+LEAST_TURNS = 22 # so that each upset comes, and each overflow twice
+
+# By samples, or under a JIT nearly all would fall on the upsets.
+def wander_and_upset(graph, samples)
+  (1..).each do |turn|
+    break if turn > LEAST_TURNS && Inprof.stats[:samples] >= samples
+
+    wanted = Inprof.stats[:samples] + 500
+    wander(graph, 5) until Inprof.stats[:samples] >= wanted
+    upset(turn)
   end
 end
+
+def jit? = ARGV[1] == "late_jit" || RUBY_DESCRIPTION.include?("JIT")
+
+# YJIT's time to compile grows faster than the code, and is tens of seconds for all the ways.
+def build_deep = build(50, 200, jit? ? 2 : CALLS.size)
+
+def sampled(pause = 20_000, &) = ARGV[1] == "timer" ? yield : storm(pause, &)
+
+def wander_sampled(graph, samples)
+  # A JIT spends long on compiling the shallow methods, so those samples do not fill the depths.
+  sampled(200_000) { wander(graph, 150) } if jit?
+  sampled { wander_and_upset(graph, samples) }
+end
+
+# Its stack is read without the GVL, while the other thread collects and compacts. Zlib would not
+# do: before 3.4 it touches its output without the GVL, which crashes Ruby beside a compaction.
+def burn_beside(done)
+  sampled { Helpers.burn_in_user_code(500) || sleep(0.001) until done.closed? }
+end
+
+def main(samples, how, &)
+  return step_through(samples) if how == "step"
+
+  graph = build_deep
+  GC.auto_compact = true
+  Inprof.start("profiles/", **(how == "timer" ? { rate: 10_000 } : FORCED))
+  RubyVM::YJIT.enable || abort("a JIT was on already") if how == "late_jit"
+  done = Queue.new
+  other = Thread.new(done, &)
+  wander_sampled(graph, samples)
+  done.close
+  other.join
+end
+
+main(Integer(ARGV[0]), ARGV[1]) { |done| burn_beside(done) }

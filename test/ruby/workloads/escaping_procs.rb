@@ -6,8 +6,10 @@
 
 require_relative "support"
 
-Inprof.start("profiles/", rate: 10_000)
+Inprof.start("profiles/", **FORCED)
+Helpers.begin_storm(20_000)
 until Inprof.stats[:samples] >= Integer(ARGV[0])
   1000.times { |a| [a].each { |b| [b].each { |c| proc { a + b + c }.call } } }
 end
+Helpers.end_storm
 Fiddle::Pointer.new(8)[0] if ARGV[1]

@@ -1,27 +1,25 @@
 # frozen_string_literal: true
 
-# Ruby calls C calls Ruby calls C. Usage: native_chain.rb SECONDS TURNS
+# Ruby calls C calls Ruby calls C. Usage: native_chain.rb SAMPLES TURNS
 
 require_relative "support"
 require "./chain"
 
-SECONDS = Float(ARGV[0]) / 3
+SAMPLES = Integer(ARGV[0]) / 3
 TURNS = Integer(ARGV[1])
 
-def inner = Chain.spin(TURNS)
+def inner(turns) = Chain.spin(turns)
 
-def outer = Chain.call { inner }
+def outer(turns) = Chain.call { inner(turns) }
 
 def turns
-  finish = thread_time + SECONDS
-  (1 + (100_000 / TURNS)).times { outer } while thread_time < finish
+  wanted = Inprof.stats[:samples] + SAMPLES
+  storm { (1 + (100_000 / TURNS)).times { outer(TURNS) } until Inprof.stats[:samples] >= wanted }
 end
 
-# So that a JIT has compiled them.
-1000.times { Chain.call { Chain.spin(1) } }
-12.times { outer }
+1000.times { outer(1) } # so that a JIT has compiled them
 GC.disable # Samples in a collection are held, and those have no native frames.
-Inprof.start("profiles/", rate: 2000, native: true)
+Inprof.start("profiles/", native: true, **FORCED)
 turns
 Fiber.new { turns }.resume
 Thread.new { turns }.join

@@ -15,10 +15,12 @@ def run_once(number)
 end
 
 GC.auto_compact = true
-Inprof.start("profiles/", rate: 10_000)
+Inprof.start("profiles/", **FORCED)
 addresses = []
-until Inprof.stats[:samples] >= Integer(ARGV[0])
+Helpers.begin_storm(30_000)
+until Inprof.stats[:samples] >= Integer(ARGV[0]) && addresses.size - addresses.uniq.size >= 100
   250.times { addresses << run_once(addresses.size) }
   (addresses.size % 1000).zero? ? GC.compact : GC.start
 end
+Helpers.end_storm
 puts "#{addresses.size} #{addresses.uniq.size}"

@@ -14,7 +14,8 @@ module Helpers
     exec_shell_from_c: [%i[voidp], :void],
     take_sigprof_from_c: [[], :void],
     forbid: [%i[voidp], :int],
-    burn_on_smallest_stack: [%i[long], :void],
+    begin_burning_on_smallest_stack: [[], :void],
+    end_burning_on_smallest_stack: [[], :void],
     burn_on_smallest_alternate_stack: [%i[long], :int],
     burn_in_a_handler: [%i[long], :void],
     burn_in_assembly: [%i[long], :void],
@@ -64,4 +65,15 @@ end
 
 def forbid(calls)
   calls.each { |call| raise "cannot forbid #{call}" unless Helpers.forbid(call).zero? }
+end
+
+# For a storm or for stepping: large rings, and hardly a sample but those that they force.
+FORCED = { timer: :thread, rate: 1, max_depth: 65_535 }.freeze
+
+# Samples this thread after each pause of at most that length.
+def storm(nanoseconds = 20_000)
+  Helpers.begin_storm(nanoseconds)
+  yield
+ensure
+  Helpers.end_storm
 end

@@ -12,6 +12,7 @@ require_relative "support"
 
 COUNT = Integer(ARGV[0])
 STEPPING = ARGV.size > 2
+LEAST_ROUNDS = 30 # of each thread, so that none goes unseen
 
 # A module of generated methods.
 module Tagged
@@ -46,16 +47,24 @@ end
 
 def interleave(owners)
   fibers = fibers_of(owners)
-  until done?
-    60.times { fibers.each(&:resume) }
+  (1..).each do |round|
+    break if round > LEAST_ROUNDS && done?
+
+    resume(fibers, 60)
     Thread.pass
   end
 end
 
+def resume(fibers, rounds) = rounds.times { fibers.each(&:resume) }
+
+# A JIT's compiler and a collection each take millions of steps, so neither may run meanwhile.
 def step_through(fibers)
-  200.times { fibers.each(&:resume) }
+  100.times { resume(fibers, 6) }
+  GC.start
+  GC.disable
+  Helpers.end_stepping # so that Fiddle has nothing left to prepare
   Helpers.begin_stepping
-  COUNT.times { fibers.each(&:resume) }
+  resume(fibers, COUNT)
   Helpers.end_stepping
 end
 
@@ -70,9 +79,9 @@ def follow_one_another
   end
 end
 
-Inprof.start("profiles/", **(STEPPING ? { timer: :thread, max_depth: 65_535 } : { rate: 10_000 }))
+Inprof.start("profiles/", **(STEPPING ? FORCED : { rate: 10_000 }))
 if STEPPING
-  step_through(fibers_of(Tagged::KEYS.first(3)))
+  step_through(fibers_of(Tagged::KEYS.first(2)))
 elsif ARGV[1] == "fibers"
   Tagged::KEYS.each_slice(3).map { |owners| Thread.new { interleave(owners) } }.each(&:join)
 else
