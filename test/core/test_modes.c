@@ -4,6 +4,7 @@
 #include <semaphore.h>
 #include <stdio.h>
 
+#include "capture/handler.h"
 #include "capture/plain_runtime.h"
 #include "support/sampling.h"
 
@@ -24,8 +25,18 @@ static void wait_under(const char *value, void (*wait)(void)) {
     inprof_tags_release(tags);
 }
 
+/* A segment covers a wait up to its own end, and the next look covers it since the last look. So a
+ * time for which the watcher was held up can count twice. */
+static uint64_t held_up;
+
 static void nap(void) {
+    static uint64_t waited, changed_at;
     poll(NULL, 0, 2);
+    if (inp_active_sampler->waited == waited) return;
+    waited = inp_active_sampler->waited;
+    uint64_t now = inprof_clock();
+    if (changed_at && now - changed_at > 10 * INP_MILLISECOND) held_up += now - changed_at;
+    changed_at = now;
 }
 
 static void sleep_until_woken(void) {
@@ -77,7 +88,7 @@ static void a_long_wait_runs_through_many_segments(void **state) {
     uint64_t most = inprof_clock() - start;
     inprof_runtime_set(&fake_runtime);
     assert_true(count_files("parts/*.inprof") > 1);
-    assert_in_range(length_of_long_wait(profile), least - least / 25, most + most / 25);
+    assert_in_range(length_of_long_wait(profile), least - least / 25, most + most / 25 + held_up);
 }
 
 static void alloc_mode_needs_an_interpreter(void **state) {
