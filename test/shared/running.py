@@ -1,5 +1,6 @@
 """Processes that go on while a test looks at them."""
 
+import contextlib
 import os
 import re
 import time
@@ -38,5 +39,24 @@ def holdings(pid):
     )
 
 
-def sites():
-    return set(Path("/tmp").glob("inprof-attach-*"))
+def is_asleep(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("S")
+
+
+def address_of(pid):
+    """Where it listens while it stands by."""
+    return f"\0inprof/1/{os.stat('/proc/self/ns/pid').st_ino}/{pid}"
+
+
+def is_listening(pid):
+    name = address_of(pid).replace("\0", "@")
+    return bool(re.search(f" 00010000 .* {name}\n", Path("/proc/net/unix").read_text("latin-1")))
+
+
+def site_of(pid):
+    """The directory into which that `inprof attach` has processes record, if it has made one."""
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(OSError):
+            if (path := link.readlink()).name.startswith("inprof-attach-"):
+                return path
+    return None

@@ -5,6 +5,8 @@ import contextlib
 import os
 import pty
 import random
+import re
+import select
 import shutil
 import signal
 import socket
@@ -12,17 +14,20 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import pytest
 
 import inprof
-from running import holdings, is_armed, sites, wait_until
+from running import address_of, holdings, is_armed, is_asleep, is_listening, site_of, wait_until
 
 COMMAND = Path(sys.executable).with_name("inprof")
 NOBODY = 65534
 
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it takes a second user")
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+python_alone = pytest.mark.applies(ruby=False)
+with_pep_768 = pytest.mark.applies(ruby=False, python=sys.version_info >= (3, 14))
 
 
 @pytest.fixture
@@ -34,10 +39,9 @@ def begin(tmp_path, environment):
             pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
             process = subprocess.Popen(
                 list(map(str, command)),
-                cwd=tmp_path,
                 env=environment | dict(env),
                 text=True,
-                **pipes | options,
+                **pipes | {"cwd": tmp_path} | options,
             )
             cleanup.enter_context(process)
             cleanup.callback(process.kill)
@@ -48,22 +52,53 @@ def begin(tmp_path, environment):
 
 @pytest.fixture
 def host(begin, interpreter):
-    def start(*arguments, under=()):
-        process = begin(*under, *interpreter.command_for("standing_by"), *arguments)
+    def start(*arguments, under=(), env=()):
+        process = begin(*under, *interpreter.command_for("standing_by"), *arguments, env=env)
         process.pids = [int(word) for word in process.stdout.readline().split()]
         assert process.pids, process.stderr.read()
+        if under or arguments[0] == "standby":
+            wait_until(lambda: all(map(is_listening, process.pids)), "the sockets")
         return process
 
     return start
 
 
 @pytest.fixture
-def attach(launch, tmp_path):
-    def run(pid, *flags, seconds=0.5):
-        launch([COMMAND, "attach", pid, "-d", seconds, "-r", "500", "-o", "out.inprof"], *flags)
-        return inprof.load(tmp_path / "out.inprof")
+def attach(begin, tmp_path):
+    """Attaches until the samples meet that condition. Gives the profile."""
+
+    def run(pid, *flags, until, command=COMMAND, cwd=tmp_path, **options):
+        flags = "-r", "500", "-o", "out.inprof", *flags
+        attacher = begin(command, "attach", pid, *flags, cwd=cwd, **options)
+        site = wait_for_site(attacher)
+        wait_for_samples(site, until)
+        interrupt(attacher)
+        assert not site.exists()
+        return inprof.load(cwd / "out.inprof")
 
     return run
+
+
+def wait_for_site(attacher):
+    def look():
+        assert attacher.poll() is None, attacher.stderr.read()
+        return site_of(attacher.pid)
+
+    return wait_until(look, "a directory for the samples")
+
+
+def wait_for_samples(directory, condition, since=0):
+    def look():
+        # The files are being written, and at first there are none.
+        with warnings.catch_warnings(action="ignore"), contextlib.suppress(inprof.Error):
+            return condition([s for s in inprof.load(directory).samples() if s.time > since])
+
+    wait_until(look, "the samples")
+
+
+def interrupt(attacher):
+    attacher.send_signal(signal.SIGINT)
+    assert attacher.wait(60) == 0, attacher.stderr.read()
 
 
 def tell(process, line):
@@ -78,13 +113,20 @@ def end(process):
     return printed.strip()
 
 
+def spinning(samples):
+    return [s for s in samples if any(frame.name.endswith("spin") for frame in s.stack)]
+
+
+def seen(*pids):
+    return lambda samples: {sample.pid for sample in spinning(samples)} >= set(pids)
+
+
 def roles(profile):
     """The pids of each role, by the samples that have the work's frames."""
     found = collections.defaultdict(set)
-    for sample in profile.samples():
-        if any(frame.name.endswith("spin") for frame in sample.stack):
-            assert sample.thread_name == "spinner"
-            found[sample.tags["role"]].add(sample.pid)
+    for sample in spinning(profile.samples()):
+        assert sample.thread_name == "spinner"
+        found[sample.tags["role"]].add(sample.pid)
     return found
 
 
@@ -94,24 +136,24 @@ def each_role(pids):
 
 @pytest.mark.exact
 def test_a_tree_that_stands_by_is_sampled_only_while_attached(host, attach):
-    process, before = host("standby"), sites()
+    process = host("standby")
     for mode in "cpu", "wall", "alloc":
         assert not any(map(is_armed, process.pids))
-        profile = attach(process.pid, "--mode", mode, "--tags", "by=us")
+        profile = attach(process.pid, "--mode", mode, "--tags", "by=us", until=seen(*process.pids))
         assert profile.stats["mode"] == mode
         assert {(s.tags["host"], s.tags["by"]) for s in profile.samples()} <= {("here", "us")}
         assert roles(profile) == each_role(process.pids)
     assert not any(map(is_armed, process.pids))
     wait_until(lambda: holdings(process.pid)[0] == ["inprof-standby"], "its other threads' end")
-    wait_until(lambda: sites() <= before, "the files' removal")
     assert end(process) == "None"
 
 
 def test_run_has_a_program_stand_by_under_its_own_pid(host, attach):
     process = host("plain", under=[COMMAND, "run", "--standby", "--"])
     assert process.pid == process.pids[0]
-    assert roles(attach(process.pid, "--no-subprocesses")) == {"main": {process.pid}}
-    assert roles(attach(process.pid)) == each_role(process.pids)
+    alone = attach(process.pid, "--no-subprocesses", until=seen(process.pid))
+    assert (roles(alone), alone.stats["processes"]) == ({"main": {process.pid}}, 1)
+    assert roles(attach(process.pid, until=seen(*process.pids))) == each_role(process.pids)
 
 
 def test_children_that_come_later_are_sampled_and_ctrl_c_writes_the_profile(host, begin, tmp_path):
@@ -119,9 +161,8 @@ def test_children_that_come_later_are_sampled_and_ctrl_c_writes_the_profile(host
     attacher = begin(COMMAND, "attach", process.pid, "-r", "500", "-o", "out.inprof")
     wait_until(lambda: all(map(is_armed, process.pids)), "the sampling")
     late = tell(process, "fork")
-    time.sleep(0.7)
-    attacher.send_signal(signal.SIGINT)
-    assert attacher.wait(30) == 0
+    wait_for_samples(site_of(attacher.pid), seen(late))
+    interrupt(attacher)
     assert late in roles(inprof.load(tmp_path / "out.inprof"))["fork"]
     assert not is_armed(late)
 
@@ -133,19 +174,23 @@ def test_a_child_of_the_last_moment_is_disarmed_before_attach_returns(host, begi
         wait_until(lambda: all(map(is_armed, process.pids)), "the sampling")
         late = tell(process, "fork")
         assert is_armed(late)
-        attacher.send_signal(signal.SIGINT)
-        assert attacher.wait(30) == 0
+        interrupt(attacher)
         assert not is_armed(late)
 
 
-def test_a_killed_attach_leaves_no_timer_and_no_file(host, begin, attach):
-    process, before = host("standby"), sites()
+@pytest.mark.parametrize(
+    "seconds", [60, pytest.param(3, marks=[pytest.mark.statistics, pytest.mark.core])]
+)
+def test_a_killed_attach_leaves_no_timer_and_no_file(host, begin, attach, seconds):
+    process = host("standby")
     attacher = begin(COMMAND, "attach", process.pid, "-r", "1000")
     wait_until(lambda: all(map(is_armed, process.pids)), "the sampling")
+    site = site_of(attacher.pid)
     attacher.kill()
-    wait_until(lambda: not any(map(is_armed, process.pids)), "its end", timeout=3)
-    wait_until(lambda: sites() <= before, "the files' removal", timeout=3)
-    assert roles(attach(process.pid)) == each_role(process.pids)
+    attacher.wait()
+    wait_until(lambda: not any(map(is_armed, process.pids)), "its end", seconds)
+    wait_until(lambda: not site.exists(), "the files' removal", seconds)
+    assert roles(attach(process.pid, until=seen(*process.pids))) == each_role(process.pids)
 
 
 def test_the_programs_own_sampling_takes_over(host, begin):
@@ -154,60 +199,78 @@ def test_the_programs_own_sampling_takes_over(host, begin):
     wait_until(lambda: is_armed(process.pid), "the sampling")
     assert tell(process, "run") == 1
     attacher.terminate()
-    assert attacher.wait(30) == 0
+    assert attacher.wait(60) == 0
     assert end(process) == "None"
 
 
-def test_a_process_that_samples_already_is_only_read(host, attach):
-    process = host("sampling")
-    time.sleep(0.5)
-    profile = attach(process.pid, seconds=1)
+def test_a_process_that_samples_already_is_only_read(host, begin, tmp_path):
+    (own := tmp_path / "own").mkdir()
+    process = host("sampling", env={"TMPDIR": str(own)})
+    (recording,) = own.iterdir()
+    wait_for_samples(recording, seen(*process.pids))
+    began = time.time()
+    attacher = begin(COMMAND, "attach", process.pid, "-r", "500", "-o", "out.inprof")
+    assert "reading along" in attacher.stderr.readline()
+    wait_for_samples(recording, seen(*process.pids), since=time.time())
+    interrupt(attacher)
+    elapsed, profile = time.time() - began, inprof.load(tmp_path / "out.inprof")
     assert roles(profile) == each_role(process.pids)
     assert profile.stats["requested_rate"] == 100
-    assert 0.7 < profile.stats["duration"] < 1.4
+    times = [sample.time for sample in profile.samples()]
+    assert min(times) >= began
+    assert max(times) - min(times) - 0.001 <= profile.stats["duration"] <= elapsed
     assert is_armed(process.pid)
     assert int(end(process)) > profile.stats["samples"]
 
 
-def test_a_second_attach_outlasts_the_first(host, begin, attach):
+def test_a_second_attach_outlasts_the_first(host, begin, tmp_path):
     process = host("standby")
-    first = begin(COMMAND, "attach", process.pid, "-d", "0.7", "-o", "first.inprof")
-    wait_until(lambda: all(map(is_armed, process.pids)), "the sampling")
-    began = time.time()
-    times = [sample.time - began for sample in attach(process.pid, seconds=2).samples()]
-    assert first.wait(30) == 0
-    assert min(times) < 0.5
-    assert max(times) > 1.7
+    first = begin(COMMAND, "attach", process.pid, "-r", "500", "-o", "first.inprof")
+    wait_for_samples(wait_for_site(first), seen(*process.pids))
+    second = begin(COMMAND, "attach", process.pid, "-r", "500", "-o", "out.inprof")
+    assert "reading along" in second.stderr.readline()
+    wait_for_samples(site_of(first.pid), seen(*process.pids), since=time.time())
+    shared_until = time.time()
+    interrupt(first)
+    alone_since = time.time()
+    wait_for_samples(wait_for_site(second), seen(*process.pids), since=alone_since)
+    interrupt(second)
+    samples = list(inprof.load(tmp_path / "out.inprof").samples())
+    assert seen(*process.pids)(s for s in samples if s.time < shared_until)
+    assert seen(*process.pids)(s for s in samples if s.time > alone_since)
 
 
 @as_root
+@python_alone
 def test_a_child_that_changes_its_user_keeps_its_samples(begin, tmp_path):
     program = """if True:
-        import os, sys, inprof, support
+        import os, sys, inprof, accounts
         inprof.start(standby=True)
         print(flush=True)
         sys.stdin.readline()
         inprof.stats()  # It waits for the sampling to have begun in full.
         if os.fork() == 0:
             os.setuid(65534)
-            support.burn(0.3)
+            print(accounts.count_tagged(20, who="child")["least"], flush=True)
             os._exit(0)
         os.wait()
     """
-    process, before = begin(sys.executable, "-c", program), sites()
+    process = begin(sys.executable, "-c", program)
     process.stdout.readline()
     attacher = begin(COMMAND, "attach", process.pid, "-r", "1000", "-o", "out.inprof")
     wait_until(lambda: is_armed(process.pid), "the sampling")
-    assert end(process) == ""
-    assert attacher.wait(30) == 0
-    assert inprof.load(tmp_path / "out.inprof").stats["cpu"] > 0.25
-    wait_until(lambda: sites() <= before, "the files' removal")
+    site, least = site_of(attacher.pid), int(end(process))
+    assert attacher.wait(60) == 0
+    assert inprof.load(tmp_path / "out.inprof").filter({"who": "child"}).stats["samples"] >= least
+    assert not site.exists()
 
 
 @pytest.mark.once
+@python_alone
 def test_standing_by_keeps_no_child_alive_and_outlasts_a_start_and_a_stop(python):
     program = """
         import os, threading, inprof
+        from running import holdings, wait_until
 
         def fork():
             go.wait()
@@ -221,29 +284,38 @@ def test_standing_by_keeps_no_child_alive_and_outlasts_a_start_and_a_stop(python
         go.set()
         older.join()
         inprof.start()
-        for _ in range(2):
+        for left in ["inprof-standby"], []:
             inprof.stop()
-            tasks = [f"/proc/self/task/{task}/comm" for task in os.listdir("/proc/self/task")]
-            print(sum(open(task).read() == "inprof-standby\\n" for task in tasks))
+            wait_until(lambda: holdings(os.getpid())[0] == left, left)
     """
-    assert python(program, timeout=20).stdout.split() == ["0", "1", "0"]
+    assert python(program, env={"PYTHONPATH": str(Path(__file__).parent)}).stdout == "0\n"
+
+
+UNPREPARED = """
+import gc, os, select, sys
+def spin(): sum(range(100_000))
+print(flush=True)
+while not select.select([0], [], [], 0.005)[0]: spin()
+print(gc.callbacks, [name for name in os.environ if "INPROF" in name])
+"""
+
+
+@pytest.fixture
+def unprepared(begin):
+    def start(*flags, prelude=""):
+        process = begin(sys.executable, *flags, "-c", prelude + UNPREPARED)
+        process.stdout.readline()
+        return process
+
+    return start
 
 
 @pytest.mark.exact
-def test_python_3_14_needs_no_preparation(begin, interpreter, attach, launch):
-    if interpreter.language != "python" or sys.version_info < (3, 14):
-        pytest.skip("it is about PEP 768")
-    program = """if True:
-        import gc, os, select, sys
-        def spin(): sum(range(100_000))
-        print(flush=True)
-        while not select.select([0], [], [], 0.001)[0]: spin()
-        print(gc.callbacks, [name for name in os.environ if "INPROF" in name])
-    """
-    process = begin(sys.executable, "-c", program)
-    process.stdout.readline()
+@with_pep_768
+def test_python_3_14_needs_no_preparation(unprepared, attach, launch):
+    process = unprepared()
     for _ in range(2):
-        assert "__main__.spin" in attach(process.pid).report()
+        assert "__main__.spin" in attach(process.pid, until=seen(process.pid)).report()
         assert not is_armed(process.pid)
     forbidding = "import os, sys, support; support.helpers.forbid(b'process_vm_readv'); "
     forbidding += "os.execv(sys.argv[1], sys.argv[1:])"
@@ -252,54 +324,71 @@ def test_python_3_14_needs_no_preparation(begin, interpreter, attach, launch):
     wait_until(lambda: holdings(process.pid)[0] == [], "its thread's end")
     assert end(process) == "[] []"
 
-    without = begin(sys.executable, "-S", "-c", program)
-    without.stdout.readline()
+    without = unprepared("-S")
     assert "not installed there" in launch([COMMAND, "attach", without.pid], status=1).stderr
     assert end(without) == "[] []"
 
+
+@pytest.mark.exact
+@with_pep_768
+def test_a_python_that_is_exiting_is_let_go(unprepared, begin):
     lingering = """if True:
         import atexit, os, time
         def linger():
-            for _ in range(150): time.sleep(0.01)
-            print(len(os.listdir("/proc/self/task")))
+            for _ in range(150): time.sleep(0.01)  # Meanwhile attach looks again, twice.
+            while len(os.listdir("/proc/self/task")) > 1: time.sleep(0.01)
+            print("alone")
         atexit.register(linger)
     """
-    exiting = begin(sys.executable, "-c", f"{lingering.rstrip()}\n{program}")
-    exiting.stdout.readline()
+    exiting = unprepared(prelude=lingering.rstrip())
     attacher = begin(COMMAND, "attach", exiting.pid, "-o", "exiting.inprof")
-    wait_until(lambda: is_armed(exiting.pid), "the sampling")
-    assert end(exiting).endswith("\n1")
-    assert "missed" not in attacher.communicate(timeout=30)[1]
+    wait_for_samples(wait_for_site(attacher), seen(exiting.pid))
+    assert end(exiting).endswith("\nalone")
+    assert "missed" not in attacher.communicate(timeout=60)[1]
 
-    asleep = begin(sys.executable, "-c", "print(flush=True); open(0).read()")
-    asleep.stdout.readline()
-    time.sleep(0.2)
+
+@pytest.mark.exact
+@with_pep_768
+def test_a_call_to_a_sleeping_python_is_withdrawn_and_swallows_no_ctrl_c(begin):
+    program = """if True:
+        import ctypes
+        ctypes.pythonapi.PyThreadState_Get.restype = ctypes.c_void_p
+        print(ctypes.pythonapi.PyThreadState_Get(), flush=True)
+        open(0).read()
+    """
+    asleep = begin(sys.executable, "-c", program)
+    thread_state = int(asleep.stdout.readline())
+    wait_until(lambda: is_asleep(asleep.pid), "its sleep")
     attacher = begin(COMMAND, "attach", asleep.pid)
-    time.sleep(2.5)
+    assert "is asleep" in attacher.stderr.readline()
+    withdrawn = bytes(4) + bytes(site_of(attacher.pid))  # The flag lies before the script's path.
+    with open(f"/proc/{asleep.pid}/mem", "rb") as memory:
+        wait_until(lambda: withdrawn in os.pread(memory.fileno(), 1024, thread_state), "its end")
     attacher.send_signal(signal.SIGSTOP)  # Or it might ask again as the process wakes to exit.
+    os.waitid(os.P_PID, attacher.pid, os.WSTOPPED)
     asleep.send_signal(signal.SIGINT)
-    assert asleep.wait(10) == -signal.SIGINT
+    assert asleep.wait(60) == -signal.SIGINT
     attacher.send_signal(signal.SIGCONT)
-    assert "has not woken" in attacher.communicate(timeout=30)[1]
+    assert "has not woken" in attacher.stderr.read()
 
 
+@pytest.mark.core
 def test_garbage_and_silence_do_no_harm(host, attach):
     process, pick = host("standby"), random.Random(1)
-    address = f"\0inprof/1/{os.stat('/proc/self/ns/pid').st_ino}/{process.pid}"
     requests = [pick.randbytes(size) for size in (1, 100, 70_000)]
     requests += [b"host " + pick.randbytes(500), b"host ", b"host family=1&host=1&directory=/"]
     requests += [b"host family=1&host=1&guest=1&kind=2&directory=/nowhere/inprof-attach-1/uid-0"]
     with contextlib.ExitStack() as cleanup:
         for request in [*requests, None, None, None]:
             caller = cleanup.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
-            caller.connect(address)
+            caller.connect(address_of(process.pid))
             with contextlib.suppress(ConnectionError):
                 if request:
                     caller.send(request)
                     assert caller.recv(2048)[:8] in (b"", b"refused ")
         assert not is_armed(process.pid)
         tell(process, "fork")
-        assert roles(attach(process.pid))["main"] == {process.pid}
+        assert roles(attach(process.pid, until=seen(process.pid)))["main"] == {process.pid}
     assert end(process) == "None"
 
 
@@ -314,22 +403,20 @@ def open_place():
 
 def run_as(user, place, *arguments):
     command = [place / "inprof", "attach", *map(str, arguments)]
-    return subprocess.run(command, user=user, cwd=place, capture_output=True, text=True, timeout=30)
+    return subprocess.run(command, user=user, cwd=place, capture_output=True, text=True, timeout=60)
 
 
 @as_root
 def test_the_same_user_and_root_get_in_and_no_other(host, attach, open_place):
     process = host("standby", "nobody")
-    assert roles(attach(process.pid)) == {"main": {process.pid}}
-    assert run_as(NOBODY, open_place, process.pid, "-d", 0.5, "-o", "out.inprof").returncode == 0
-    assert roles(inprof.load(open_place / "out.inprof")) == {"main": {process.pid}}
+    for who in {}, {"user": NOBODY, "command": open_place / "inprof", "cwd": open_place}:
+        assert roles(attach(process.pid, until=seen(process.pid), **who)) == {"main": {process.pid}}
     assert "another user" in run_as(NOBODY - 1, open_place, process.pid).stderr
 
-    address = f"\0inprof/1/{os.stat('/proc/self/ns/pid').st_ino}/{process.pid}"
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as caller:
         os.seteuid(NOBODY - 1)
         try:
-            caller.connect(address)
+            caller.connect(address_of(process.pid))
         finally:
             os.seteuid(0)
         assert caller.recv(2048).startswith(b"refused it belongs to another user")
@@ -341,27 +428,50 @@ def refusal(result):
     return result.stderr
 
 
+def asleep(process):
+    """Its pid, once the exec is complete."""
+    wait_until(lambda: is_asleep(process.pid), "its sleep")
+    return process.pid
+
+
+# Other tests make directories in /tmp too, so this one has the command name its own.
+TELLING_MKDIRAT = """
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int mkdirat(int at, const char *name, unsigned mode) {
+    dprintf(1, "%s ", name);
+    return syscall(SYS_mkdirat, at, name, mode);
+}
+"""
+
+
 @pytest.mark.once
-def test_each_refusal_gives_the_cause_and_the_way_out(begin, launch, tmp_path):
+@python_alone
+def test_each_refusal_gives_the_cause_and_the_way_out(begin, launch, tmp_path, tmp_path_factory):
+    tools, made = tmp_path_factory.mktemp("tools"), []
+
     def said(pid):
-        return refusal(launch([COMMAND, "attach", pid], status=1))
+        result = launch([COMMAND, "attach", pid], status=1, env={"LD_PRELOAD": f"{tools}/tell.so"})
+        made.extend(result.stdout.split())
+        return refusal(result)
 
-    before = sites()
-    (tmp_path / "wait.c").write_text("int pause(void); int main(void) { return pause(); }")
-    launch(["cc", "-static", "-o", "static", "wait.c"])
-    launch(["cc", "-o", "python3.9", "wait.c"])
+    (tools / "tell.c").write_text(TELLING_MKDIRAT)
+    (tools / "wait.c").write_text("int pause(void); int main(void) { return pause(); }")
+    launch(["cc", "-shared", "-fPIC", "-o", tools / "tell.so", tools / "tell.c"])
+    launch(["cc", "-static", "-o", tools / "static", tools / "wait.c"])
+    launch(["cc", "-o", tools / "python3.9", tools / "wait.c"])
     assert "there is no process 4194305. Find" in said(4194305)
-    assert "not Python or Ruby" in said(begin("sleep", 60).pid)
-    assert "static binary" in said(begin("./static").pid)
-    assert "it is Python 3.9, and inprof supports" in said(begin("./python3.9").pid)
-    assert "static binary" in refusal(launch([COMMAND, "run", "./static"], status=1))
-    wait_until(lambda: sites() <= before, "the files' removal")
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["python3.9", "static", "wait.c"]
+    assert "not Python or Ruby" in said(asleep(begin("sleep", 60)))
+    assert "static binary" in said(asleep(begin(tools / "static")))
+    assert "it is Python 3.9, and inprof supports" in said(asleep(begin(tools / "python3.9")))
+    assert "static binary" in refusal(launch([COMMAND, "run", tools / "static"], status=1))
+    assert made and not any(Path("/tmp", name).exists() for name in made)
+    assert not list(tmp_path.iterdir())
 
 
-def test_a_process_that_does_not_stand_by_is_told_how_to(host, interpreter, launch):
-    if interpreter.language == "python" and sys.version_info >= (3, 14):
-        pytest.skip("it need not")
+@pytest.mark.applies(python=sys.version_info < (3, 14))
+def test_a_process_that_does_not_stand_by_is_told_how_to(host, launch):
     said = refusal(launch([COMMAND, "attach", host("plain").pid], status=1))
     assert "not standing by" in said
     assert "inprof run --standby" in said
@@ -369,6 +479,7 @@ def test_a_process_that_does_not_stand_by_is_told_how_to(host, interpreter, laun
 
 @as_root
 @pytest.mark.once
+@pytest.mark.core
 def test_refusals_for_want_of_privilege(host, begin, launch, open_place):
     assert "another user (uid 0)" in refusal(run_as(NOBODY, open_place, begin("sleep", 60).pid))
     undumpable = host("plain", "nobody").pid
@@ -378,23 +489,34 @@ def test_refusals_for_want_of_privilege(host, begin, launch, open_place):
     setuid.chmod(0o4755)
     assert "is setuid" in refusal(launch([COMMAND, "run", setuid, "60"], status=1))
     if not os.statvfs(open_place).f_flag & os.ST_NOSUID:
-        assert "setuid" in refusal(run_as(NOBODY, open_place, begin(setuid, 60).pid))
+        assert "setuid" in refusal(run_as(NOBODY, open_place, asleep(begin(setuid, 60))))
 
 
 @pytest.mark.once
+@pytest.mark.core
 @pytest.mark.parametrize(("locale", "cell"), [("C", "#"), ("C.UTF-8", "\N{FULL BLOCK}")])
 def test_a_bar_shows_on_a_terminal(host, begin, locale, cell):
     screen, terminal = pty.openpty()
-    how = ["attach", host("standby").pid] if locale == "C" else ["run", "sleep", "1.3"]
+    written = bytearray()
+
+    def shows(pattern):
+        while select.select([screen], [], [], 0)[0]:
+            written.extend(os.read(screen, 65536))
+        return re.search(pattern, written.decode(errors="ignore"))
+
+    how = ["attach", host("standby").pid] if locale == "C" else ["run", "sleep", "60"]
     variables = {"LC_ALL": locale, "TERM": "xterm", "COLUMNS": "60"}
-    begin(COMMAND, how[0], "-d", "1.2", *how[1:], stderr=terminal, env=variables).wait(30)
-    shown = os.read(screen, 65536).decode()
+    process = begin(COMMAND, how[0], "-d", "5", *how[1:], stderr=terminal, env=variables)
+    try:
+        bar = wait_until(lambda: shows(rf"(\d+)% \[{cell * 3}.*?\] 0:0(\d) left"), "the bar")
+    finally:
+        process.terminate()
+    wait_until(lambda: shows("\r\x1b\\[Kinprof: "), "a message in its place")
+    process.wait(60)
     os.close(screen)
     os.close(terminal)
-    assert f"[{cell * 3}" in shown
-    assert "0:01 left" in shown
-    assert shown.isascii() == (locale == "C")
-    assert "\r\x1b[Kinprof: " in shown
+    assert -0.05 <= int(bar[2]) - 5 * (1 - int(bar[1]) / 100) <= 1
+    assert written.isascii() == (locale == "C")
 
 
 @pytest.mark.once

@@ -22,8 +22,14 @@ SUDDEN = {"python": ["sigterm", "abort"], "ruby": ["abort"]}
 
 
 @pytest.mark.filterwarnings("ignore:.*had not finished sampling")
-@pytest.mark.parametrize("timer", ["auto", "thread", "itimer"])
-@pytest.mark.parametrize("way", STATUSES)
+@pytest.mark.parametrize(
+    ("way", "timer"),
+    [
+        pytest.param(way, timer, marks=[pytest.mark.core] * (timer != "auto" and way != "end"))
+        for way in STATUSES
+        for timer in ("auto", "thread", "itimer")
+    ],
+)
 def test_status_and_samples_are_kept(workload, interpreter, tmp_path, way, timer):
     result = workload("exits", way, timer, "out.inprof", status=STATUSES[way])
     assert "inprof:" not in result.stderr

@@ -5,8 +5,11 @@ import json
 import pytest
 
 import inprof
+from accounting import check_span
 
 pytestmark = pytest.mark.once
+
+TIMERS = ["auto", *(pytest.param(timer, marks=pytest.mark.core) for timer in ("thread", "itimer"))]
 
 
 @pytest.mark.parametrize("owner", ["handler", "c"])
@@ -16,7 +19,7 @@ def test_a_signal_that_is_owned_is_refused_and_another_serves(workload, owner):
     assert result["stats"]["samples"] > 0 and not result["calls"]
 
 
-@pytest.mark.parametrize("timer", ["auto", "thread", "itimer"])
+@pytest.mark.parametrize("timer", TIMERS)
 @pytest.mark.parametrize("taker", ["handler", "c", "default"])
 def test_a_signal_taken_later_ends_the_sampling_and_says_so_once(workload, taker, timer):
     process = workload("takes_signal", taker, timer)
@@ -27,6 +30,7 @@ def test_a_signal_taken_later_ends_the_sampling_and_says_so_once(workload, taker
     assert "SIGPROF" in line and "`signal`" in line
 
 
+@pytest.mark.core
 def test_a_full_disk_is_a_counted_loss(workload, tmp_path):
     result = workload("full_disk")
     figures = json.loads(result.stdout)
@@ -34,7 +38,8 @@ def test_a_full_disk_is_a_counted_loss(workload, tmp_path):
     assert "cannot write" in line
     profile = inprof.load(tmp_path / "out")
     assert profile.stats["lost"]["disk"] == figures["stats"]["lost"]["disk"] > 0
-    assert profile.stats["cpu"] == pytest.approx(figures["cpu"], rel=0.15)
+    assert profile.stats["cpu"] == pytest.approx(figures["stats"]["cpu"])
+    check_span(figures)
     assert {"before", "after"} <= {sample.tags.get("phase") for sample in profile.samples()}
     assert "(lost)" in profile.report()
 

@@ -5,17 +5,22 @@ import json
 import pytest
 
 import inprof
+from accounting import check_count, total_of
+from intervals import sample_until_decided
 
 
 def check_tree(profile, printed):
     assert profile.stats["processes"] == 3
     samples = list(profile.samples())
-    for work in map(json.loads, printed.splitlines()):
+    works = [json.loads(line) for line in printed.splitlines()]
+    assert [work["work"] for work in works] == ["before", "child 0", "child 1", "after"]
+    for work in works:
         own = [sample for sample in samples if sample.tags.get("work") == work["work"]]
         assert {sample.pid for sample in own} == {work["pid"]}
-        assert sum(s.values["cpu"] for s in own) / 1e9 == pytest.approx(work["cpu"], rel=0.3)
+        check_count(own, work)
         origin = "forker" if work["work"].startswith("child") else None
         assert {sample.tags.get("origin") for sample in own} == {origin}
+    return works
 
 
 @pytest.mark.parametrize("way", ["_exit", "exit", "exec", "library", "thread"])
@@ -24,6 +29,28 @@ def test_a_file_holds_each_process_once(workload, tmp_path, way):
     assert "inprof:" not in result.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["out.inprof"]
     check_tree(inprof.load(tmp_path / "out.inprof"), result.stdout)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("timer", ["thread", "itimer"])
+def test_the_timers_of_the_tick_are_armed_again_in_a_child(workload, tmp_path, timer):
+    result = workload("forks", "_exit", "out.inprof", env={"INPROF_TIMER": timer})
+    profile = inprof.load(tmp_path / "out.inprof")
+    assert profile.stats["timer"] == timer
+    check_tree(profile, result.stdout)
+
+
+@pytest.mark.statistics
+def test_the_time_of_parent_and_children_is_true(workload, tmp_path):
+    def one_round():
+        result = workload("forks", "_exit", "out.inprof", env={"SAMPLES_OF_WORK": "60"})
+        profile = inprof.load(tmp_path / "out.inprof")
+        return {
+            work["work"]: total_of(profile.filter({"work": work["work"]}).samples(), [work], 0.3)
+            for work in check_tree(profile, result.stdout)
+        }
+
+    sample_until_decided(one_round)
 
 
 @pytest.mark.once
@@ -45,9 +72,11 @@ def test_without_an_output_the_parent_alone_writes_a_file(workload, tmp_path):
 
 @pytest.mark.once
 def test_children_can_be_left_out(workload, tmp_path):
-    workload("forks", "_exit", "out.inprof", env={"INPROF_SUBPROCESSES": "false"})
+    result = workload("forks", "_exit", "out.inprof", env={"INPROF_SUBPROCESSES": "false"})
+    assert "child" not in result.stdout
     profile = inprof.load(tmp_path / "out.inprof")
     assert {sample.tags.get("work") for sample in profile.samples()} - {None} == {"before", "after"}
+    assert profile.stats["processes"] == 1
 
 
 @pytest.mark.once

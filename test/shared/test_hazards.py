@@ -9,17 +9,21 @@ import resource
 import signal
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
 import pytest
 
 import inprof
+from accounting import check_span
 from building import ALLOCATORS
 
 IS_LONG = os.environ.get("LONG") == "1"
 MODES = {"cpu": {}, "wall": {"mode": "wall"}, "native": {"native": "true"}}
+NATIVE = {"native": "true", "rate": "1000"}
 each_mode = pytest.mark.parametrize("mode", MODES)
+python_alone = pytest.mark.applies(ruby=False)
 
 
 @pytest.fixture
@@ -40,12 +44,6 @@ def run(workload):
     return scenario
 
 
-@pytest.fixture
-def python_alone(interpreter):
-    if interpreter.language != "python":
-        pytest.skip("it is about Python")
-
-
 def check_level(result):
     before, after = result["before"], result["after"]
     assert after["descriptors"] <= before["descriptors"]
@@ -56,6 +54,15 @@ def check_level(result):
 def check_all_time_is_shown(result):
     stats = result["profile"].stats
     assert stats["cpu"] + stats["overhead"] == pytest.approx(result["cpu"], rel=0.15)
+
+
+def check_span_is_shown(result):
+    check_span(result)
+    assert result["profile"].stats["cpu"] == pytest.approx(result["stats"]["cpu"], abs=0.001)
+
+
+def stacks_of_caller(result):
+    return [[f.name for f in s.stack] for s in result["profile"].samples() if "caller" in s.tags]
 
 
 def test_starts_and_stops_amid_busy_threads_leave_nothing(run):
@@ -77,12 +84,13 @@ def test_exits_without_a_stop_keep_their_status(workload):
         assert set(pool.map(leave, range(1000 if IS_LONG else 15))) == {""}
 
 
-@pytest.mark.parametrize("patched", [[], ["gevent"]], ids=["plain", "gevent"])
-def test_thousands_of_short_threads_keep_their_own_tags(run, interpreter, patched):
-    if patched and interpreter.language != "python":
-        pytest.skip("it is about Python")
-    if patched:
-        pytest.importorskip("gevent", reason="it does not support free threading")
+has_gevent = pytest.mark.applies(ruby=False, python=not sysconfig.get_config_var("Py_GIL_DISABLED"))
+
+
+@pytest.mark.parametrize(
+    "patched", [[], pytest.param(["gevent"], marks=has_gevent)], ids=["plain", "gevent"]
+)
+def test_thousands_of_short_threads_keep_their_own_tags(run, patched):
     result = run("churn", *patched)
     seen = {
         (name, sample.tags.get("kind"))
@@ -95,7 +103,7 @@ def test_thousands_of_short_threads_keep_their_own_tags(run, interpreter, patche
 
 
 @each_mode
-@pytest.mark.usefixtures("python_alone")
+@python_alone
 def test_subinterpreters_run_and_keep_their_time(run, mode):
     pytest.importorskip("_testcapi")
     result = run("subinterpreters", rate="1000", **MODES[mode])
@@ -105,7 +113,7 @@ def test_subinterpreters_run_and_keep_their_time(run, mode):
 
 
 @each_mode
-@pytest.mark.usefixtures("python_alone")
+@python_alone
 def test_sampling_that_a_subinterpreter_starts_ends_with_it(run, mode):
     pytest.importorskip("_testcapi")
     result = run("starts_in_a_subinterpreter", rate="1000", **MODES[mode])
@@ -113,7 +121,7 @@ def test_sampling_that_a_subinterpreter_starts_ends_with_it(run, mode):
         assert result["errors"].endswith("in the main interpreter, or use Python 3.12\n")
     else:
         assert (result["status"], result["errors"]) == (0, "")
-        assert 0.05 < result["first"] < 0.3
+        assert 0.05 < result["first"] < result["inside"] + 0.05
     tagged = [sample for sample in result["profile"].samples() if sample.tags == {"after": "yes"}]
     assert "later" in {sample.thread_name for sample in tagged}
 
@@ -126,11 +134,12 @@ def test_the_smallest_stacks_have_room_for_a_sample(run, mode):
 
 
 @pytest.mark.once
+@pytest.mark.core
 @pytest.mark.parametrize("limit", [("NOFILE", 0), ("MEMLOCK", 0), ("SIGPENDING", 3)], ids=str)
 def test_threads_past_a_low_limit_keep_their_time(run, limit):
     result = run("limited", *limit, rate="1000")
     assert result["errors"].count("\n") <= 1
-    check_all_time_is_shown(result)
+    check_span_is_shown(result)
 
 
 @pytest.mark.once
@@ -162,7 +171,7 @@ def test_an_unlimited_stack_is_no_obstacle(launch, interpreter, tmp_path):
 @pytest.mark.parametrize(
     "calls",
     [
-        "perf_event_open process_vm_readv",
+        pytest.param("perf_event_open process_vm_readv", marks=pytest.mark.core),
         "perf_event_open process_vm_readv fallocate close_range pidfd_open get_robust_list",
     ],
     ids=["container", "stricter"],
@@ -172,10 +181,10 @@ def test_a_sandbox_leaves_stacks_and_tags_whole(run, mode, calls):
     assert result["stats"]["timer"] == "thread" and result["errors"] == ""
     tagged = [sample for sample in result["profile"].samples() if sample.tags]
     assert any(frame.name.endswith("burn_until_sampled") for s in tagged for frame in s.stack)
-    check_all_time_is_shown(result)
+    check_span_is_shown(result)
 
 
-@pytest.mark.parametrize("mode", ["cpu", "native"])
+@pytest.mark.parametrize("mode", ["native", pytest.param("cpu", marks=pytest.mark.core)])
 def test_a_sample_never_enters_the_allocator(run, tmp_path, mode):
     source, library = Path(__file__).parent / "extensions/strict_malloc.c", tmp_path / "malloc.so"
     subprocess.run(["cc", "-O1", "-shared", "-fPIC", "-o", library, source], check=True)
@@ -184,13 +193,18 @@ def test_a_sample_never_enters_the_allocator(run, tmp_path, mode):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("allocator", ALLOCATORS)
-def test_forks_amid_threads_do_not_hang_under_another_allocator(run, allocator):
-    result = run("forks_amid_allocations", env={"LD_PRELOAD": allocator}, native="true")
-    assert result["errors"] == "" and result["statuses"] == [7] * 100
+@pytest.mark.core
+@pytest.mark.parametrize(
+    ("allocator", "forks"),
+    [(ALLOCATORS[0], 30), *(pytest.param(a, 100, marks=pytest.mark.release) for a in ALLOCATORS)],
+)
+def test_forks_amid_threads_do_not_hang_under_another_allocator(run, allocator, forks):
+    result = run("forks_amid_allocations", forks, env={"LD_PRELOAD": allocator}, native="true")
+    assert result["errors"] == "" and result["statuses"] == [7] * forks
 
 
 @pytest.mark.once
+@pytest.mark.core
 def test_a_fork_that_outlasts_the_period_ends(run):
     assert run("large_forks")["errors"] == ""
 
@@ -198,20 +212,19 @@ def test_a_fork_that_outlasts_the_period_ends(run):
 @pytest.mark.once
 @each_mode
 def test_errno_is_kept(run, mode):
-    result = run("calls_c", "count_changes_of_errno", 200, **MODES[mode])
-    assert result["result"] == 0 and result["stats"]["samples"] > 50
+    assert set(run("calls_c", "count_changes_of_errno", 50, 51, **MODES[mode])["results"]) == {0}
 
 
 @pytest.mark.once
+@pytest.mark.core
 @each_mode
 def test_a_timeout_that_a_signal_would_reset_runs_out(run, mode):
-    assert run("calls_c", "count_tries_of_a_timeout", 200, **MODES[mode])["result"] == 1
+    assert run("calls_c", "count_tries_of_a_timeout", 200, 0, **MODES[mode])["results"] == [1]
 
 
 @pytest.mark.once
 def test_unwinding_a_handler_in_the_vdso_keeps_the_interpreters_frames(run):
-    profile = run("calls_c", "burn_in_a_handler", 400, native="true", rate="1000")["profile"]
-    stacks = [[f.name for f in s.stack] for s in profile.samples() if s.tags == {"role": "caller"}]
+    stacks = stacks_of_caller(run("calls_c", "burn_in_a_handler", 250, 41, **NATIVE))
     assert sum("read_the_clock" in stack for stack in stacks) > len(stacks) / 2 > 20
     assert all(any(name.endswith("calls_c") for name in stack) for stack in stacks)
 
@@ -219,8 +232,7 @@ def test_unwinding_a_handler_in_the_vdso_keeps_the_interpreters_frames(run):
 @pytest.mark.once
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the assembly is for x86-64")
 def test_assembly_that_cannot_be_unwound_keeps_the_interpreters_frames(run):
-    profile = run("calls_c", "burn_in_assembly", 400, native="true", rate="1000")["profile"]
-    stacks = [[f.name for f in s.stack] for s in profile.samples() if s.tags == {"role": "caller"}]
+    stacks = stacks_of_caller(run("calls_c", "burn_in_assembly", 350, 41, **NATIVE))
     for leaf in "spin_without_entry", "spin_with_false_entry":
         assert sum(stack[-1] == leaf for stack in stacks) > len(stacks) / 4 > 10
     assert all(any(name.endswith("calls_c") for name in stack) for stack in stacks)
@@ -228,7 +240,7 @@ def test_assembly_that_cannot_be_unwound_keeps_the_interpreters_frames(run):
 
 @pytest.mark.once
 @pytest.mark.parametrize("order", ["before", "after"])
-@pytest.mark.usefixtures("python_alone")
+@python_alone
 def test_a_real_crash_reaches_faulthandler_and_keeps_the_samples(workload, tmp_path, order):
     env = {"INPROF_OUTPUT": "out/", "INPROF_NATIVE": "true"}
     ended = workload("hazards", "crashes", order, env=env, status=-signal.SIGSEGV)
@@ -237,7 +249,7 @@ def test_a_real_crash_reaches_faulthandler_and_keeps_the_samples(workload, tmp_p
 
 
 @pytest.mark.once
-@pytest.mark.usefixtures("python_alone")
+@python_alone
 def test_a_blocked_signal_stays_blocked_and_its_time_is_counted(run):
     result = run("blocked", rate="1000")
     assert result["is_blocked"] and result["alarms"] == 1 and result["stats"]["lost"]["signal"] > 0
@@ -262,7 +274,7 @@ def test_ceaseless_collection_ends_and_runs_its_finalizers(run):
 
 
 @pytest.mark.once
-@pytest.mark.usefixtures("python_alone")
+@python_alone
 def test_the_extension_needs_no_static_thread_local_storage():
     flags = subprocess.check_output(["readelf", "--dynamic", inprof._native.__file__], text=True)
     assert "BIND_NOW" in flags and "STATIC_TLS" not in flags

@@ -64,10 +64,14 @@ def test_any_msgpack_library_reads_what_inprof_does(workload, tmp_path, program,
     assert counted(samples_by_inprof(tmp_path / output)) == expected
 
 
+@pytest.mark.statistics
 @pytest.mark.parametrize(
     ("threads", "output", "forbidden"),
-    [(2, "out.pb.gz", []), (12, "out/", []), (2, "out.inprof", ["fallocate"])],
-    ids=["few_threads", "many_threads", "no_fallocate"],
+    [
+        pytest.param(2, "out.pb.gz", [], id="few_threads"),
+        pytest.param(12, "out/", [], id="many_threads"),
+        pytest.param(2, "out.inprof", ["fallocate"], id="no_fallocate", marks=pytest.mark.core),
+    ],
 )
 def test_sigkill_loses_at_most_a_tenth_of_a_second(
     workload, interpreter, tmp_path, threads, output, forbidden
@@ -91,6 +95,7 @@ def test_sigkill_loses_at_most_a_tenth_of_a_second(
         assert not names & {"total", "(C method)"}
 
 
+@pytest.mark.core
 def test_a_recording_cut_at_any_byte_reads_up_to_the_cut(workload, tmp_path):
     workload("routes", "out/")
     (file,) = (tmp_path / "out").iterdir()
@@ -111,6 +116,7 @@ def test_a_recording_cut_at_any_byte_reads_up_to_the_cut(workload, tmp_path):
 
 
 @pytest.mark.once
+@pytest.mark.core
 def test_max_size_drops_the_oldest_and_counts_it(workload, tmp_path):
     workload("fills_max_size")
     assert sum(file.stat().st_size for file in (tmp_path / "out").iterdir()) <= 64 << 10

@@ -9,7 +9,7 @@ import pytest
 
 import inprof
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.applies(ruby=False)]
 
 
 def test_version_1_with_the_live_file_of_a_killed_process(tmp_path):

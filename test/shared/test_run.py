@@ -6,22 +6,22 @@ import re
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 import inprof
+from running import wait_until
 
 pytestmark = pytest.mark.once
 
 # It prints each signal that it gets, and ends at SIGUSR2.
 LISTENER = """
 import signal
-wanted = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR2}
+wanted = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGWINCH, signal.SIGUSR2}
 signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
 print("ready", flush=True)
-while (got := signal.sigtimedwait(wanted, 20)) and got.si_signo != signal.SIGUSR2:
+while (got := signal.sigtimedwait(wanted, 60)) and got.si_signo != signal.SIGUSR2:
     print(got.si_signo, flush=True)
 """
 
@@ -114,7 +114,9 @@ def test_each_signal_arrives_once(begin):
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
             send(process.pid, number)
             assert int(process.stdout.readline()) == number
-            time.sleep(0.05)
+            # This one is passed on after a second copy would have been.
+            process.send_signal(signal.SIGWINCH)
+            assert int(process.stdout.readline()) == signal.SIGWINCH
     process.send_signal(signal.SIGUSR2)
     assert (process.stdout.read(), process.wait()) == ("", 0)
 
@@ -123,25 +125,27 @@ def test_a_signal_to_all_that_are_called_inprof_run_arrives(begin):
     process = begin("-o", "out/", sys.executable, "-c", LISTENER)
     assert process.stdout.readline() == "ready\n"
     children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+
+    def command_of(pid):
+        return Path(f"/proc/{pid}/cmdline").read_bytes()
+
+    wait_until(lambda: any(b"(witness)" in command_of(pid) for pid in children), "the witness")
     for pid in [*map(int, children), process.pid]:
-        if b"\0run\0" in Path(f"/proc/{pid}/cmdline").read_bytes():
+        if b"\0run\0" in command_of(pid):
             os.kill(pid, signal.SIGTERM)
     assert int(process.stdout.readline()) == signal.SIGTERM
 
 
 def test_a_pipe_ends_when_the_command_closes_it(begin):
-    process = begin("sh", "-c", "exec sleep 20 >&-")
+    process = begin("sh", "-c", "exec sleep 60 >&-")
     assert process.stdout.read() == ""
-    with pytest.raises(subprocess.TimeoutExpired):
-        process.wait(0.2)
+    process.terminate()
+    assert process.wait() == -signal.SIGTERM
 
 
 def test_it_is_suspended_and_resumed_with_its_command(begin):
     process = begin("sh", "-c", "kill -TSTP $$; echo resumed")
-    deadline = time.monotonic() + 10
-    while not os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WNOHANG):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+    wait_until(lambda: os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WNOHANG), "the stop")
     process.send_signal(signal.SIGCONT)
     assert (process.stdout.read(), process.wait()) == ("resumed\n", 0)
 
@@ -153,9 +157,9 @@ def test_a_command_may_remove_the_output(run, launch, tmp_path):
 
 
 def test_ctrl_c_still_writes_the_profile(begin, tmp_path):
-    process = begin("-o", "out.inprof", sys.executable, "-uc", "print()\nwhile True: pass")
+    program = "import inprof\nwhile not inprof.stats()['samples']: sum(range(20000))\n"
+    process = begin("-o", "out.inprof", sys.executable, "-uc", program + "print()\nwhile 1: pass")
     process.stdout.readline()
-    time.sleep(0.5)
     os.killpg(process.pid, signal.SIGINT)
     assert process.stderr.read().count("KeyboardInterrupt") == 1
     assert process.wait() == -signal.SIGINT

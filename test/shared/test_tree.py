@@ -10,20 +10,27 @@ from pathlib import Path
 import pytest
 
 import inprof
+from accounting import check_count, total_of
 from chunks import read_chunks
+from intervals import sample_until_decided
 
 FORKS = int(os.environ.get("FORKS", "300"))
 PYTHON_RELAY = [sys.executable, Path(__file__).parents[1] / "python" / "workloads" / "relay.py"]
 ENVIRONMENT = {"INPROF_OUTPUT": "out.inprof", "INPROF_RATE": "1000"}
 
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+
+
+def working(profile):
+    return [s for s in profile.samples() if any(re.search(r"\bwork$", f.name) for f in s.stack)]
+
 
 def check_work(profile, printed):
     """Each relay's work is there, once."""
-    works = [json.loads(line) for line in printed.splitlines()]
-    samples = [s for s in profile.samples() if any(re.search(r"\bwork$", f.name) for f in s.stack)]
+    works, samples = [json.loads(line) for line in printed.splitlines()], working(profile)
     assert {sample.pid for sample in samples} == {work["pid"] for work in works}
-    seen = sum(sample.values["cpu"] for sample in samples) / 1e9
-    assert seen == pytest.approx(sum(work["cpu"] for work in works), rel=0.1)
+    for pid in {work["pid"] for work in works}:
+        check_count([s for s in samples if s.pid == pid], *(w for w in works if w["pid"] == pid))
     assert profile.stats["processes"] == len(works)
     return works
 
@@ -51,21 +58,31 @@ def test_children_are_followed_from_one_language_to_the_other_and_back(
     assert way != "spawn" or third["parent_pid"] == second["pid"]
 
 
+@pytest.mark.statistics
+def test_the_time_of_a_chain_of_processes_is_true(workload, interpreter, tmp_path):
+    chain = ["exec", *PYTHON_RELAY, "spawn", *interpreter.command_for("relay")]
+
+    def one_round():
+        result = workload("starts_then_relays", *chain, env=ENVIRONMENT | {"SAMPLES_OF_WORK": "80"})
+        profile = inprof.load(tmp_path / "out.inprof")
+        return {"all": total_of(working(profile), check_work(profile, result.stdout), 0.1)}
+
+    sample_until_decided(one_round)
+
+
 def test_a_program_that_execs_itself_and_starts_again_keeps_one_profile(
     workload, interpreter, tmp_path
 ):
     again = [*interpreter.command_for("starts_then_relays"), "again"]
     result = workload("starts_then_relays", "exec", *again, env=ENVIRONMENT)
     assert [path.name for path in tmp_path.iterdir()] == ["out.inprof"]
-    samples = inprof.load(tmp_path / "out.inprof").samples()
-    working = [s for s in samples if any(f.name.endswith("work") for f in s.stack)]
-    assert len(result.stdout.splitlines()) == 2
-    assert sum(s.values["cpu"] for s in working) / 1e9 == pytest.approx(0.2, rel=0.15)
+    first, second = map(json.loads, result.stdout.splitlines())
+    assert first["least"] and second["least"]
+    check_count(working(inprof.load(tmp_path / "out.inprof")), first, second)
 
 
 def test_children_can_be_left_out(workload, interpreter, tmp_path):
-    # One relay's work is judged alone, so a tenth of it must outweigh a few of the kernel's ticks.
-    env = ENVIRONMENT | {"INPROF_SUBPROCESSES": "false", "SECONDS_OF_WORK": "0.3"}
+    env = ENVIRONMENT | {"INPROF_SUBPROCESSES": "false"}
     result = workload("starts_then_relays", "spawn", *interpreter.command_for("relay"), env=env)
     check_work(inprof.load(tmp_path / "out.inprof"), result.stdout.splitlines()[0])
 
@@ -92,7 +109,7 @@ def test_a_child_that_outlives_its_parent_runs_on(workload, interpreter, tmp_pat
 
 
 @pytest.mark.once
-@pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+@as_root
 @pytest.mark.parametrize("output", ["out.inprof", "out/", ""])
 def test_sampling_goes_on_through_a_change_of_user(workload, tmp_path, output):
     with tempfile.TemporaryDirectory() as directory:
@@ -101,13 +118,32 @@ def test_sampling_goes_on_through_a_change_of_user(workload, tmp_path, output):
         profile = inprof.load(Path(directory, output) if output else tmp_path)
         assert not list(Path(directory).rglob("*.live"))
     assert result.stderr.count("inprof:") == (0 if output else 1)
-    for who in "child", "grandchild":
-        own = [sample for sample in profile.samples() if sample.tags.get("who") == who]
-        assert sum(s.values["cpu"] for s in own) / 1e9 == pytest.approx(0.2, rel=0.1)
+    works = [json.loads(line) for line in result.stdout.splitlines()]
+    assert sorted(work["who"] for work in works) == ["child", "grandchild"]
+    for work in works:
+        check_count(profile.filter({"who": work["who"]}).samples(), work)
+
+
+@pytest.mark.statistics
+@pytest.mark.core
+@as_root
+def test_the_time_after_a_change_of_user_is_true(workload):
+    def one_round():
+        with tempfile.TemporaryDirectory() as directory:
+            os.chmod(directory, 0o755)
+            env = {"INPROF_OUTPUT": directory, "SAMPLES_OF_WORK": "150"}
+            works = map(json.loads, workload("changes_user", env=env).stdout.splitlines())
+            profile = inprof.load(directory)
+        return {
+            work["who"]: total_of(profile.filter({"who": work["who"]}).samples(), [work], 0.1)
+            for work in works
+        }
+
+    sample_until_decided(one_round)
 
 
 @pytest.mark.once
-@pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+@as_root
 @pytest.mark.parametrize("is_joined", [False, True])
 def test_ruby_starts_under_other_effective_ids_and_is_followed_after_them(
     launch, interpreter, is_joined
@@ -125,13 +161,16 @@ def test_ruby_starts_under_other_effective_ids_and_is_followed_after_them(
 
 
 @pytest.mark.once
-@pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+@pytest.mark.applies(ruby=False)
+@as_root
 def test_roots_children_go_on_when_it_becomes_another_user(python):
     program = """
         import os, subprocess, sys, inprof
         inprof.start()
-        code = "import inprof, support; print(flush=True); input(); support.burn(0.5); "
-        code += "print(inprof.running(), file=__import__('sys').stderr)"
+        # Each snapshot has a pass look whether the sampling has been stopped from above.
+        code = "import inprof, sampled, sys; print(flush=True); input(); "
+        code += "[(sampled.burn_until_sampled(), inprof.snapshot()) for _ in range(2)]; "
+        code += "print(inprof.running(), file=sys.stderr)"
         child = subprocess.Popen([sys.executable, "-c", code], stdin=-1, stdout=-1)
         child.stdout.readline()
         os.setuid(65534)

@@ -1,8 +1,9 @@
-"""A child becomes nobody, works, and forks a child of its own."""
+"""A child becomes nobody, works, and forks a child of its own. Each prints what it counted."""
 
+import json
 import os
 
-from support import burn
+from accounts import count_tagged
 
 import inprof
 
@@ -11,8 +12,9 @@ if os.fork() == 0:
     os.setgid(65534)
     os.setuid(65534)
     grandchild = os.fork()
-    with inprof.tag(who="child" if grandchild else "grandchild"):
-        burn(0.2)
+    who = "child" if grandchild else "grandchild"
+    work = count_tagged(int(os.environ.get("SAMPLES_OF_WORK", "10")), who=who)
+    os.write(1, json.dumps({"who": who, **work}).encode() + b"\n")
     if grandchild:
         os.wait()
     os._exit(0)

@@ -3,8 +3,8 @@
 import json
 import os
 import sys
-import time
 
+from accounts import measure
 from sampled import burn_until_sampled
 from support import burn, helpers
 
@@ -20,16 +20,18 @@ for descriptor in range(256):
     os.closerange(descriptor, descriptor + 1)
 os.mkdir("own")
 own = [os.open(f"own/{n}", os.O_RDWR | os.O_CREAT) for n in range(32)]
-burn_until_sampled(1)
-began = time.thread_time()
-with inprof.tag(phase="after"):
+
+
+def work():
     burn(0.1)
     inprof.snapshot()
     burn(0.1)
-    burn_until_sampled()
-cpu = time.thread_time() - began
+
+
+with inprof.tag(phase="after"):
+    span = measure(work)
 inprof.stop()
 
 intact = [os.path.samestat(os.fstat(n), os.stat(f"own/{n}")) for n in own]
 with open("result.json", "w") as result:
-    json.dump({"cpu": cpu, "intact": all(intact)}, result)
+    json.dump({**span, "intact": all(intact)}, result)

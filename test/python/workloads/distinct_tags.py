@@ -1,7 +1,8 @@
-"""Uses five million tag values, and prints the resident bytes after each quarter of a million."""
+"""COUNT: uses that many tag values. Prints the resident bytes after each quarter of a million."""
 
 import json
 import os
+import sys
 
 import inprof
 
@@ -13,7 +14,7 @@ def resident():
 
 inprof.start("out/", rate=1000)
 sizes = [resident()]
-for first in range(0, 5_000_000, 250_000):
+for first in range(0, int(sys.argv[1]), 250_000):
     for number in range(first, first + 250_000):
         with inprof.tag(request=number):
             pass

@@ -1,27 +1,29 @@
-"""WAY [OUTPUT]: works, forks two children that work, and works again. Prints each one's CPU."""
+"""WAY [OUTPUT]: works, forks two children that work, and works again. Prints what each counted."""
 
 import json
 import multiprocessing
 import os
 import sys
 import threading
-import time
 
-from support import burn
+from accounts import count_tagged
+from forking import excusing_a_slow_fork
 
 import inprof
 
+SAMPLES = int(os.environ.get("SAMPLES_OF_WORK", "8"))
+
 
 def work(name):
-    began = time.thread_time()
-    with inprof.tag(work=name):
-        burn(0.06)
-    line = {"work": name, "pid": os.getpid(), "cpu": time.thread_time() - began}
+    if not inprof.running():
+        return
+    line = {"work": name, "pid": os.getpid(), **count_tagged(SAMPLES, work=name)}
     os.write(1, json.dumps(line).encode() + b"\n")
 
 
 def by_fork(name, leave=os._exit):
-    pid = os.fork()
+    with excusing_a_slow_fork():
+        pid = os.fork()
     if pid == 0:
         work(name)
         leave(0)

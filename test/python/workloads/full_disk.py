@@ -1,23 +1,26 @@
-"""Samples while no file may grow, and again once they may. Prints the figures and its CPU time."""
+"""Samples while no file may grow, and again once they may. Prints the figures and the time."""
 
 import json
 import resource
 import signal
-import time
 
-from support import burn
+from accounts import measure
+from sampled import burn_until_sampled
 
 import inprof
 
+
+def go_through_phases():
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    for phase, size in ("before", limits[0]), ("full", 1), ("after", limits[0]):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+        with inprof.tag(phase=phase):
+            burn_until_sampled(10)
+        inprof.snapshot()
+
+
 signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-inprof.start("out/", rate=1000)
-began = time.thread_time()
-for phase, size in ("before", limits[0]), ("full", 1), ("after", limits[0]):
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
-    with inprof.tag(phase=phase):
-        burn(0.1)
-    inprof.snapshot()
-cpu = time.thread_time() - began
+inprof.start("out/", rate=1000, timer="thread")  # Its weights are read off the clock.
+span = measure(go_through_phases)
 inprof.stop()
-print(json.dumps({"stats": inprof.stats(), "cpu": cpu}))
+print(json.dumps({"stats": inprof.stats(), **span}))

@@ -16,6 +16,7 @@ import time
 import warnings
 from pathlib import Path
 
+from accounts import measure, settle
 from sampled import burn_until_sampled
 from support import burn, helpers
 
@@ -28,6 +29,32 @@ def on_threads(count, work):
         thread.start()
     for thread in threads:
         thread.join()
+
+
+def measure_on_nested_threads(count, seconds):
+    """They work one at a time, and none ends before the last has worked."""
+    spans = []
+
+    def work(may_begin):
+        may_begin.wait()
+        spans.append(measure(lambda: helpers.burn_in_user_code(int(seconds * 1e6))))
+        if len(spans) < count:
+            add_thread()
+
+    def add_thread():
+        may_begin = threading.Event()
+        thread = threading.Thread(target=work, args=[may_begin])
+        thread.start()
+        may_begin.set()
+        thread.join()
+
+    settle()
+    add_thread()
+    return {key: sum(span[key] for span in spans) for key in spans[0]}
+
+
+def samples():
+    return inprof.stats()["samples"]
 
 
 def keep_busy():
@@ -50,12 +77,14 @@ def holdings():
 
 def starts_and_stops(rounds):
     keep_busy()
-    samples, before = 0, None
+    taken, before = 0, None
     for turn in range(int(rounds)):
         before = holdings() if turn == 100 else before
         inprof.start(timer=("auto", "thread", "itimer")[turn % 3], mode=("cpu", "wall")[turn % 2])
-        samples += inprof.stop().stats["samples"]
-    return {"samples": samples, "before": before, "after": holdings()}
+        if turn % 50 == 0:
+            burn_until_sampled(1)
+        taken += inprof.stop().stats["samples"]
+    return {"samples": taken, "before": before, "after": holdings()}
 
 
 def churn(*patched):
@@ -86,7 +115,8 @@ def subinterpreters():
     import _testcapi
 
     inprof.start()
-    code = "import time\nend = time.thread_time() + 0.15\nwhile time.thread_time() < end: pass"
+    code = "import time\nend = time.thread_time() + 0.12\n"
+    code += "while time.thread_time() < end: sum(range(200_000))"
     imports = "try:\n import inprof\nexcept ImportError:\n pass\n"
     statuses = [_testcapi.run_in_subinterp(code), _testcapi.run_in_subinterp(imports + code)]
     on_threads(2, lambda _: statuses.append(_testcapi.run_in_subinterp(code)))
@@ -98,22 +128,32 @@ def subinterpreters():
 def starts_in_a_subinterpreter():
     import _testcapi
 
-    code = "import inprof, support\ninprof.start()\nsupport.burn(0.1)"
-    code += "\nassert inprof.stats()['samples']"
+    code = "import inprof\ninprof.start()\n"
+    code += "while inprof.stats()['cpu'] < 0.06 or not inprof.stats()['samples']: sum(range(20000))"
+    began = time.process_time()
     status = _testcapi.run_in_subinterp(code)
-    burn(0.3)
+    inside = time.process_time() - began
+    burn(0.1)
     first = inprof.stop()
     inprof.start()
 
     @inprof.tag(after="yes")
     def work():
-        burn(0.05)  # In wall mode, looks at the main thread count as samples too.
-        burn_until_sampled()
+        for _ in range(3):  # In wall mode, looks at the main thread count as samples too.
+            settle()
 
     later = threading.Thread(target=work, name="later")
     later.start()
     later.join()
-    return {"status": status, "first": first and first.stats["cpu"]}
+    return {"status": status, "inside": inside, "first": first and first.stats["cpu"]}
+
+
+def keep_at(step):
+    """For 101 samples and 60 ms of sampled work: in wall mode, a wait gives samples too."""
+    results, wanted, shown = [], samples() + 101, inprof.stats()["cpu"] + 0.06
+    while samples() < wanted or inprof.stats()["cpu"] < shown:
+        results.append(step())
+    return results
 
 
 def small_stacks():
@@ -122,9 +162,12 @@ def small_stacks():
         with contextlib.suppress(ValueError):
             threading.stack_size(size)
             break
-    on_threads(2, lambda _: burn(0.1))
-    helpers.burn_on_smallest_stack(600_000)
-    return {"overflow": helpers.burn_on_smallest_alternate_stack(200_000)}
+    on_threads(2, lambda _: keep_at(lambda: burn(0.005)))
+    helpers.begin_burning_on_smallest_stack()
+    inprof.snapshot()  # It has the new thread found.
+    keep_at(lambda: time.sleep(0.02))
+    helpers.end_burning_on_smallest_stack()
+    return {"overflow": sum(keep_at(lambda: helpers.burn_on_smallest_alternate_stack(20_000)))}
 
 
 def give_up_root():
@@ -140,9 +183,9 @@ def limited(name, most):
     limit = getattr(resource, f"RLIMIT_{name}")
     before = resource.getrlimit(limit)
     resource.setrlimit(limit, (int(most), before[1]))
-    on_threads(8, lambda _: (helpers.burn_in_user_code(100_000), time.sleep(0.6)))
+    span = measure_on_nested_threads(3, 0.1)
     resource.setrlimit(limit, before)
-    return {}
+    return span
 
 
 def starts_limited(name, most):
@@ -164,21 +207,25 @@ def sandboxed(*calls):
         assert helpers.forbid(call.encode()) == 0
     inprof.start()
     with inprof.tag(role="sandboxed"):
-        on_threads(2, lambda _: (burn(0.1), time.sleep(0.05)))
         burn_until_sampled()
-    return {}
+    return measure_on_nested_threads(2, 0.04)
 
 
 def fresh_threads_allocate():
+    def allocate():
+        on_threads(20, lambda _: [bytearray(1000) for _ in range(2000)])
+
     inprof.start()
     for name in ("ssl", "sqlite3", "decimal", "lzma", "bz2", "uuid", "hashlib", "pyexpat"):
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
-        on_threads(20, lambda _: [bytearray(1000) for _ in range(2000)])
+        allocate()
+    while samples() <= 100:
+        allocate()
     return {}
 
 
-def forks_amid_allocations():
+def forks_amid_allocations(forks):
     def fork_once():
         on_threads(4, lambda _: [bytearray(1 << size) for size in range(20)])
         if (pid := os.fork()) == 0:
@@ -189,7 +236,7 @@ def forks_amid_allocations():
     warnings.simplefilter("ignore", DeprecationWarning)  # of a fork with threads
     keep_busy()
     inprof.start()
-    return {"statuses": [fork_once() for _ in range(100)]}
+    return {"statuses": [fork_once() for _ in range(int(forks))]}
 
 
 def crashes(order):
@@ -213,11 +260,18 @@ def large_forks():
     return {}
 
 
-def calls_c(function, argument):
+def count_of_caller():
+    return sum(s.values["samples"] for s in inprof.snapshot().samples() if "caller" in s.tags)
+
+
+def calls_c(function, argument, wanted):
     keep_busy()
     inprof.start()
-    with inprof.tag(role="caller"):
-        return {"result": getattr(helpers, function)(int(argument))}
+    results = []
+    while not results or count_of_caller() < int(wanted):
+        with inprof.tag(caller="yes"):
+            results.append(getattr(helpers, function)(int(argument)))
+    return {"results": results}
 
 
 def blocked():
@@ -226,7 +280,9 @@ def blocked():
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPROF])
     inprof.start()
     signal.setitimer(signal.ITIMER_REAL, 0.01)
-    burn(0.8)
+    burn(0.3)
+    while not alarms or not inprof.stats()["lost"]["signal"]:
+        burn(0.01)
     return {"alarms": len(alarms), "is_blocked": signal.SIGPROF in signal.pthread_sigmask(0, [])}
 
 
@@ -247,7 +303,7 @@ def deep_and_many():
 
 def own_thread_mask():
     inprof.start()
-    burn(0.05)
+    inprof.snapshot()  # It waits for a pass of that thread.
     tasks = [t for t in Path("/proc/self/task").iterdir() if (t / "comm").read_text() == "inprof\n"]
     return {"status": (tasks[0] / "status").read_text()}
 

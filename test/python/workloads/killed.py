@@ -21,15 +21,19 @@ def work(number):
         with inprof.tag(worker=number, step=step):
             helpers.burn_in_user_code(5000)
         os.write(1, f"{number} {step} {time.time()}\n".encode())
+        if step == 5:
+            under_way.release()
         time.sleep(0.002 * threads)
 
 
-threads = int(sys.argv[1])
+threads, under_way = int(sys.argv[1]), threading.Semaphore(0)
 for call in sys.argv[3:]:
     assert helpers.forbid(call.encode()) == 0
 inprof.start(sys.argv[2], rate=1000)
 for number in range(threads):
     threading.Thread(target=work, args=[number]).start()
 time.sleep(random.uniform(0.4, 0.5))
+for _ in range(threads):
+    under_way.acquire()
 os.write(1, f"{time.time()}\n".encode())
 os.kill(os.getpid(), signal.SIGKILL)

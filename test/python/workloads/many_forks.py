@@ -1,6 +1,7 @@
 """Forks that many times amid busy threads. Prints what it holds, after a tenth and at the end."""
 
 import hashlib
+import itertools
 import json
 import os
 import sys
@@ -9,11 +10,15 @@ import time
 
 import inprof
 
-done = threading.Event()
+done, warm = threading.Event(), threading.Semaphore(0)
 
 
 def busy():
-    while not done.wait(0.002):
+    for turn in itertools.count():
+        if turn == 10:
+            warm.release()
+        if done.wait(0.002):
+            return
         with inprof.tag(at=time.monotonic_ns() % 100):
             hashlib.sha256(bytes(200_000))
 
@@ -30,6 +35,7 @@ inprof.start(rate=1000)
 threads = [threading.Thread(target=busy) for _ in range(2)]
 for thread in threads:
     thread.start()
+    warm.acquire()
 count, held = int(sys.argv[1]), []
 for number in range(1, count + 1):
     if os.fork() == 0:

@@ -1,4 +1,4 @@
-"""Knows nothing of inprof: works, prints its pid and CPU time, and then runs the command given.
+"""Starts no sampling: works, prints its pid and what it counted, and then runs the command given.
 
 relay.py [spawn|system|exec COMMAND...]
 """
@@ -10,18 +10,25 @@ import subprocess
 import sys
 import time
 
-SECONDS = float(os.environ.get("SECONDS_OF_WORK", "0.1"))
+SAMPLES = int(os.environ.get("SAMPLES_OF_WORK", "5"))
+inprof = sys.modules.get("inprof")  # An import might do what the environment failed to.
+
+
+def count():
+    return inprof.stats()["samples"] if inprof else 0
 
 
 def work():
-    start = time.thread_time()
-    while time.thread_time() < start + SECONDS:
+    first = count()
+    while inprof and inprof.running() and count() < first + SAMPLES:
         for _ in range(20_000):
             pass
-    return time.thread_time() - start
+    return count() - first
 
 
-print(json.dumps({"pid": os.getpid(), "cpu": work()}), flush=True)
+began, before = time.thread_time(), count()
+counts = {"least": work(), "most": count() - before}
+print(json.dumps({"pid": os.getpid(), "cpu": time.thread_time() - began, **counts}), flush=True)
 way, *command = sys.argv[1:] or [None]
 if way == "spawn":
     subprocess.run(command, check=True)

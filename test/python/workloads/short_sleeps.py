@@ -21,13 +21,11 @@ def stay_busy():
 inprof.start(timer=sys.argv[1], rate=sys.argv[2])
 busy = threading.Thread(target=stay_busy)
 busy.start()
-interrupted = 0
+interrupted = rounds = 0
 with ThreadPoolExecutor(4) as pool:
-    # On a busy machine, one round may meet few of the kernel's ticks.
-    for _ in range(10):
+    while not rounds or inprof.stats()["samples"] <= 30:
         interrupted += sum(pool.map(helpers.count_interrupted_sleeps, [int(sys.argv[3])] * 4))
-        if inprof.stats()["samples"] > 30:
-            break
+        rounds += 1
 done.set()
 busy.join()
 print(json.dumps({"interrupted": interrupted, "samples": inprof.stop().stats["samples"]}))

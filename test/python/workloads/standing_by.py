@@ -10,6 +10,8 @@ import threading
 import time
 import warnings
 
+from forking import excusing_a_slow_fork
+
 import inprof
 
 
@@ -33,7 +35,8 @@ def add_child(method):
     ours, theirs = multiprocessing.Pipe()
     context = multiprocessing.get_context(method)
     child = context.Process(target=work, args=(method, theirs), daemon=True)
-    child.start()
+    with excusing_a_slow_fork():
+        child.start()
     ours.recv()
     return child.pid
 

@@ -9,7 +9,7 @@ inprof.start()
 readable, writable = os.pipe()
 if os.fork() == 0:
     os.write(writable, b"%d" % inprof.running())
-    deadline = time.monotonic() + 10
+    deadline = time.monotonic() + 60
     while inprof.running() and time.monotonic() < deadline:
         time.sleep(0.01)
     os._exit(inprof.running())

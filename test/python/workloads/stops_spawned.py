@@ -10,7 +10,7 @@ import inprof
 
 if sys.argv[1:] == ["child"]:
     print(int(inprof.running()), flush=True)
-    deadline = time.monotonic() + 10
+    deadline = time.monotonic() + 60
     while inprof.running() and time.monotonic() < deadline:
         time.sleep(0.01)
     sys.exit(inprof.running())

@@ -7,7 +7,7 @@ require_relative "support"
 Inprof.start("parent.inprof")
 fork do
   Inprof.start("child.inprof", rate: 500)
-  burn(0.05)
+  burn_until_sampled
   exit!(!Inprof.stop.nil?)
 end
 exit Process.wait2.last.success? && Inprof.running?

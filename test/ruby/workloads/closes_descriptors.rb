@@ -3,7 +3,7 @@
 # TIMER [FORBIDDEN CALL]: closes every descriptor that Ruby lets it, and opens files of its own.
 
 require "json"
-require_relative "support"
+require_relative "accounts"
 
 forbid(ARGV.drop(1))
 Inprof.start("out.inprof", timer: ARGV[0], rate: 1000)
@@ -17,15 +17,13 @@ rescue ArgumentError, Errno::EBADF
 end
 Dir.mkdir("own")
 own = Array.new(32) { |number| File.new("own/#{number}", "w+") }
-burn_until_sampled(1)
-began = thread_time
-Inprof.tag(phase: "after") do
-  burn(0.1)
-  Inprof.snapshot
-  burn(0.1)
-  burn_until_sampled
+span = Inprof.tag(phase: "after") do
+  measure do
+    burn(0.1)
+    Inprof.snapshot
+    burn(0.1)
+  end
 end
-cpu = thread_time - began
 Inprof.stop
 
-File.write("result.json", JSON.generate(cpu:, intact: own.all? { |file| File.identical?(file, file.path) }))
+File.write("result.json", JSON.generate(**span, intact: own.all? { |file| File.identical?(file, file.path) }))

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# Uses five million tag values, and prints the resident bytes after each quarter of a million.
+# COUNT: uses that many tag values, and prints the resident bytes after each quarter of a million.
 
 require "etc"
 require "json"
@@ -10,7 +10,7 @@ def resident = Integer(File.read("/proc/self/statm").split[1]) * Etc.sysconf(Etc
 
 Inprof.start("out/", rate: 1000)
 sizes = [resident]
-20.times do |round|
+(Integer(ARGV[0]) / 250_000).times do |round|
   250_000.times { |number| Inprof.tag(request: (round * 250_000) + number) { nil } }
   sizes << resident
 end

@@ -1,14 +1,16 @@
 # frozen_string_literal: true
 
-# WAY [OUTPUT]: works, forks two children that work, and works again. Prints each one's CPU.
+# WAY [OUTPUT]: works, forks two children that work, and works again. Prints what each counted.
 
 require "json"
-require_relative "support"
+require_relative "accounts"
+
+SAMPLES = Integer(ENV.fetch("SAMPLES_OF_WORK", "8"))
 
 def work(name)
-  began = thread_time
-  Inprof.tag(work: name) { burn(0.06) }
-  $stdout.syswrite("#{JSON.generate(work: name, pid: Process.pid, cpu: thread_time - began)}\n")
+  return unless Inprof.running?
+
+  $stdout.syswrite("#{JSON.generate(work: name, pid: Process.pid, **count_tagged(SAMPLES, work: name))}\n")
 end
 
 def by_fork(name)

@@ -1,19 +1,19 @@
 # frozen_string_literal: true
 
-# Samples while no file may grow, and again once they may. Prints the figures and its CPU time.
+# Samples while no file may grow, and again once they may. Prints the figures and the time.
 
 require "json"
-require_relative "support"
+require_relative "accounts"
 
 trap("XFSZ", "SYSTEM_DEFAULT")
 soft, hard = Process.getrlimit(:FSIZE)
-Inprof.start("out/", rate: 1000)
-began = thread_time
-{ before: soft, full: 1, after: soft }.each do |phase, size|
-  Process.setrlimit(:FSIZE, size, hard)
-  Inprof.tag(phase:) { burn(0.1) }
-  Inprof.snapshot
+Inprof.start("out/", rate: 1000, timer: :thread) # Its weights are read off the clock.
+span = measure do
+  { before: soft, full: 1, after: soft }.each do |phase, size|
+    Process.setrlimit(:FSIZE, size, hard)
+    Inprof.tag(phase:) { burn_until_sampled(10) }
+    Inprof.snapshot
+  end
 end
-cpu = thread_time - began
 Inprof.stop
-puts JSON.generate(stats: Inprof.stats, cpu:)
+puts JSON.generate(stats: Inprof.stats, **span)

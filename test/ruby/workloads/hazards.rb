@@ -4,9 +4,21 @@
 
 require "etc"
 require "json"
-require_relative "support"
+require_relative "accounts"
 
 def on_threads(count, &) = Array.new(count) { Thread.new(_1, &) }.each(&:join)
+
+# They work one at a time, and none ends before the last has worked.
+def measure_on_nested_threads(count, seconds)
+  return { shown: 0, spent: 0, lag: 0 } if count.zero?
+
+  Thread.new do
+    span = measure { Helpers.burn_in_user_code((seconds * 1e6).round) }
+    span.merge(measure_on_nested_threads(count - 1, seconds)) { |_, own, later| own + later }
+  end.value
+end
+
+def samples = Inprof.stats[:samples]
 
 def process_time = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID)
 
@@ -23,13 +35,14 @@ end
 def starts_and_stops(rounds)
   keep_busy
   before = nil
-  samples = Integer(rounds).times.sum do |turn|
+  taken = Integer(rounds).times.sum do |turn|
     before = holdings if turn == 100
     GC.start if (turn % 100).zero?
     Inprof.start(timer: %i[auto thread itimer][turn % 3], mode: %i[cpu wall][turn % 2])
+    burn_until_sampled(1) if (turn % 50).zero?
     Inprof.stop.stats[:samples]
   end
-  { samples:, before:, after: holdings }
+  { samples: taken, before:, after: holdings }
 end
 
 def odd = Helpers.burn_in_user_code(200)
@@ -47,16 +60,32 @@ end
 
 def overflow = overflow
 
+# For 101 samples and 60 ms of sampled work: in wall mode, a wait gives samples too.
+def keep_at
+  wanted = samples + 101
+  shown = Inprof.stats[:cpu] + 0.06
+  results = []
+  results << yield while samples < wanted || Inprof.stats[:cpu] < shown
+  results
+end
+
+def burn_on_smallest_stack
+  Helpers.begin_burning_on_smallest_stack
+  Inprof.snapshot # It has the new thread found.
+  keep_at { sleep 0.02 }
+  Helpers.end_burning_on_smallest_stack
+end
+
 def small_stacks
   Inprof.start
-  on_threads(2) { Fiber.new { burn(0.1) }.resume }
+  on_threads(2) { keep_at { Fiber.new { burn(0.005) }.resume } }
   20.times do
     Fiber.new { overflow }.resume
   rescue SystemStackError
     nil
   end
-  Helpers.burn_on_smallest_stack(600_000)
-  { overflow: Helpers.burn_on_smallest_alternate_stack(200_000) }
+  burn_on_smallest_stack
+  { overflow: keep_at { Helpers.burn_on_smallest_alternate_stack(20_000) }.sum }
 end
 
 # The limits do not apply to it. Each process becomes a user of its own, as some are shared.
@@ -78,8 +107,8 @@ end
 def limited(name, most)
   give_up_root
   Inprof.start
-  under_limit(name, most) { on_threads(8) { Helpers.burn_in_user_code(100_000) || sleep(0.6) } }
-  {}
+  settle
+  under_limit(name, most) { measure_on_nested_threads(3, 0.1) }
 end
 
 def starts_limited(name, most)
@@ -93,26 +122,27 @@ end
 def sandboxed(*calls)
   forbid(calls)
   Inprof.start
-  Inprof.tag(role: "sandboxed") do
-    on_threads(2) { burn(0.1) || sleep(0.05) }
-    burn_until_sampled
-  end
-  {}
+  Inprof.tag(role: "sandboxed") { burn_until_sampled }
+  settle
+  measure_on_nested_threads(2, 0.04)
 end
+
+def allocate_on_threads = on_threads(20) { Array.new(2000) { "x" * 1000 } }
 
 def fresh_threads_allocate
   Inprof.start
   %w[openssl zlib psych socket digest/sha2 ripper date stringio].each do |name|
     require name
-    on_threads(20) { Array.new(2000) { "x" * 1000 } }
+    allocate_on_threads
   end
+  allocate_on_threads until samples > 100
   {}
 end
 
-def forks_amid_allocations
+def forks_amid_allocations(forks)
   keep_busy
   Inprof.start
-  statuses = Array.new(100) do
+  statuses = Array.new(Integer(forks)) do
     Array.new(4) { Thread.new { Array.new(20) { "x" * (1 << _1) } } }.each(&:join)
     Process.wait2(fork { burn(0.005).then { exit!(7) } })[1].exitstatus
   end
@@ -129,10 +159,16 @@ def large_forks
   { size: ballast.size }
 end
 
-def calls_c(function, argument)
+def count_of_caller = Inprof.snapshot.samples.sum { |sample| sample.tags.key?("caller") ? 1 : 0 }
+
+def calls_c(function, argument, wanted)
   keep_busy
   Inprof.start
-  { result: Inprof.tag(role: "caller") { Helpers.public_send(function, Integer(argument)) } }
+  results = []
+  while results.empty? || count_of_caller < Integer(wanted)
+    results << Inprof.tag(caller: "yes") { Helpers.public_send(function, Integer(argument)) }
+  end
+  { results: }
 end
 
 def descend(depth) = depth.zero? ? spin(100_000) : descend(depth - 1)
@@ -146,7 +182,7 @@ end
 
 def own_thread_mask
   Inprof.start
-  burn(0.05)
+  Inprof.snapshot # It waits for a pass of that thread.
   { status: File.read("#{Dir["/proc/self/task/*"].find { File.read("#{_1}/comm") == "inprof\n" }}/status") }
 end
 

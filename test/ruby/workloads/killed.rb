@@ -18,10 +18,13 @@ module Shop
   end
 end
 
+UNDER_WAY = Queue.new
+
 def work(worker, pause)
   0.step do |step|
     Inprof.tag(worker:, step:) { Shop::Cart.new.renew.total }
     $stdout.syswrite("#{worker} #{step} #{Time.now.to_f}\n")
+    UNDER_WAY << worker if step == 5
     sleep pause
   end
 end
@@ -31,5 +34,6 @@ forbid(ARGV.drop(2))
 Inprof.start(ARGV[1], rate: 1000)
 threads.times { |number| Thread.new { work(number, 0.002 * threads) } }
 sleep rand(0.4..0.5)
+threads.times { UNDER_WAY.pop }
 $stdout.syswrite("#{Time.now.to_f}\n")
 Process.kill("KILL", Process.pid)

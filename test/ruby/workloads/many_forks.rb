@@ -11,10 +11,18 @@ def holdings
    File.readlines("/proc/self/maps").size, Integer(File.read("/proc/self/status")[/RssAnon:\s*(\d+)/, 1])]
 end
 
-noise = Random.bytes(10_000)
+NOISE = Random.bytes(10_000)
+
+def take_turn = Inprof.tag(at: rand(100)) { Zlib.deflate(NOISE).clear }
+
 Inprof.start(rate: 1000)
+warm = Queue.new
 2.times do
-  Thread.new { Inprof.tag(at: rand(100)) { Zlib.deflate(noise).clear } while sleep(0.002) }
+  Thread.new do
+    warm << 10.times { take_turn }
+    take_turn while sleep(0.002)
+  end
+  warm.pop
 end
 count = Integer(ARGV[0])
 held = (1..count).filter_map do |number|

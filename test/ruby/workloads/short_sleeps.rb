@@ -14,8 +14,7 @@ busy = Thread.new do
   end
 end
 interrupted = 0
-# On a busy machine, one round may meet few of the kernel's ticks.
-10.times do
+loop do
   interrupted += Array.new(4) { Thread.new { Helpers.count_interrupted_sleeps(ARGV[2].to_i) } }.sum(&:value)
   break if Inprof.stats[:samples] > 30
 end

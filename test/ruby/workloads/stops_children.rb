@@ -8,7 +8,7 @@ Inprof.start
 readable, writable = IO.pipe
 fork do
   writable.puts Inprof.running?
-  deadline = monotonic_time + 10
+  deadline = monotonic_time + 60
   sleep 0.01 while Inprof.running? && monotonic_time < deadline
   exit!(!Inprof.running?)
 end

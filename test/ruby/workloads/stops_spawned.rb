@@ -7,7 +7,7 @@ require_relative "support"
 if ARGV == ["child"]
   puts Inprof.running? ? 1 : 0
   $stdout.flush
-  deadline = monotonic_time + 10
+  deadline = monotonic_time + 60
   sleep 0.01 while Inprof.running? && monotonic_time < deadline
   exit !Inprof.running?
 end

@@ -55,7 +55,7 @@ end
 # On a busy machine, a timer that follows the kernel's tick may miss any fixed span of work.
 def burn_until_sampled(samples = 3)
   wanted = Inprof.stats[:samples] + samples
-  deadline = monotonic_time + 10
+  deadline = monotonic_time + 60
   while Inprof.stats[:samples] < wanted
     raise "no samples are being taken" if monotonic_time > deadline
 

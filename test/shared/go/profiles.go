@@ -6,23 +6,16 @@ import (
 	"os"
 	"runtime"
 	"runtime/pprof"
-	"syscall"
-	"time"
 )
 
 var kept [][]byte
 
 func mix(n uint64) uint64 { return n*6364136223846793005 + 1 }
 
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano())
-}
-
+// It reads no CPU clock: on crowded cores, a thread that does may run between the kernel's ticks.
 func work(context.Context) {
 	n := uint64(1)
-	for start := cpuTime(); cpuTime()-start < 150*time.Millisecond; {
+	for round := 0; round < 200; round++ {
 		for i := 0; i < 1000000; i++ {
 			n = mix(n)
 		}

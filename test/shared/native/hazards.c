@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -38,19 +40,27 @@ int count_tries_of_a_timeout(int milliseconds) {
     return tries;
 }
 
-static void *burn_for(void *microseconds) {
-    burn_in_user_code((long)microseconds);
-    return NULL;
+static pthread_t burner;
+static atomic_bool is_burning;
+
+static void *burn_until_told(void *unused) {
+    while (is_burning)
+        continue;
+    return unused;
 }
 
-void burn_on_smallest_stack(long microseconds) {
+void begin_burning_on_smallest_stack(void) {
     pthread_attr_t attributes;
-    pthread_t thread;
     pthread_attr_init(&attributes);
+    is_burning = true;
     if (pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN) != 0 ||
-        pthread_create(&thread, &attributes, burn_for, (void *)microseconds) != 0)
+        pthread_create(&burner, &attributes, burn_until_told, NULL) != 0)
         abort();
-    pthread_join(thread, NULL);
+}
+
+void end_burning_on_smallest_stack(void) {
+    is_burning = false;
+    pthread_join(burner, NULL);
 }
 
 /* As small as docs/limits.md allows, with guard bytes below. Returns how many of those changed. */
