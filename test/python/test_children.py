@@ -14,8 +14,8 @@ WAYS = [
     *(("process", method) for method in ("fork", "spawn", "forkserver")),
     ("executor", "spawn"),
 ]
-# A child's timers begin in one of two ways, whatever started it.
-WEIGHED_WAYS = [("process", "fork"), ("pool", "spawn")]
+# A forked child's timers are armed again. A spawned one's begin as those of any program do.
+WEIGHED_WAY = ("process", "fork")
 
 
 def count_of(samples):
@@ -47,7 +47,7 @@ def test_short_lived_children_are_in_the_profile_once(python, tmp_path, kind, me
 @pytest.mark.statistics
 @pytest.mark.parametrize(
     ("kind", "method"),
-    [pytest.param(*way, marks=() if way in WEIGHED_WAYS else pytest.mark.release) for way in WAYS],
+    [pytest.param(*way, marks=() if way == WEIGHED_WAY else pytest.mark.release) for way in WAYS],
 )
 def test_short_lived_children_have_their_true_time(python, tmp_path, kind, method):
     def one_round():

@@ -97,15 +97,14 @@ def test_three_routes_have_their_true_shares(loop):
         truth, profile = serve_three_routes(loop, 25, rate=200)
         seen, count = totals(profile, "await"), count_of(profile, "await")
         own = profile.filter(tags={"thread_id": threading.get_native_id()})
+        duration = profile.stats["duration"]
         return {
             **{
                 k: share(seen[k] / seen.total(), truth[k] / truth.total(), count, 0.03)
                 for k in truth
             },
             "all routes": total(seen.total(), truth.total(), count, within=0.06),
-            "loop": total(
-                own.stats["wall"], profile.stats["duration"], count_of(own, "wall"), 0.15
-            ),
+            "loop": total(own.stats["wall"], duration, count_of(own, "wall"), 0.1 / duration),
         }
 
     sample_until_decided(one_round)

@@ -115,7 +115,8 @@ def sample_until_decided(one_round, max_rounds=40):
         errors, lines, undecided, wrong = {}, [f"after {rounds} rounds:"], [], []
         for name, readings in history.items():
             error = errors[name] = statistics.fmean(reading.error for reading in readings)
-            low, high = readings[0].low, readings[0].high
+            low = statistics.fmean(reading.low for reading in readings)
+            high = statistics.fmean(reading.high for reading in readings)
             to_pass = min(_margins(readings, MISS / max_rounds))
             to_fail = max(_margins(readings, FALSE_ALARM / max_rounds / len(history)))
             lines.append(f"{name}: {error:+.4f} ± {to_pass:.4f}, to be in [{low:g}, {high:g}]")

@@ -13,6 +13,9 @@ from intervals import effective_count, sample_until_decided, share, total, weigh
 
 pytestmark = pytest.mark.statistics
 
+# Of each kind of work in a round. Any less, and what is missed at the ends would show as bias.
+SECONDS = {"python": 0.75, "ruby": 0.5}
+
 
 def measure(workload, *arguments, **env):
     """Gives the readings of one round, the workload's own figures, weights by kind, and stats."""
@@ -43,9 +46,9 @@ def measure(workload, *arguments, **env):
     return readings, result, weights, stats
 
 
-def test_shares_and_rate_under_perf_without_privilege(workload):
+def test_shares_and_rate_under_perf_without_privilege(workload, interpreter):
     def one_round():
-        readings, result, weights, stats = measure(workload, 1000, 0.75)
+        readings, result, weights, stats = measure(workload, 1000, SECONDS[interpreter.language])
         if stats["timer"] != "perf":
             pytest.skip("this machine forbids perf events")
         for kind in result["truth"].keys() & {"interpreted", "with_lock", "without_lock"}:
@@ -60,20 +63,26 @@ def test_shares_and_rate_under_perf_without_privilege(workload):
     sample_until_decided(one_round)
 
 
-# On crowded cores, threads much shorter than a tick get too few samples. That takes up over half of
-# the tolerance, so it takes minutes to decide. test_simulated_timers.c weighs them exactly.
-@pytest.mark.parametrize(
-    ("seconds", "short_threads"), [(0.75, "0"), pytest.param(4, "1", marks=pytest.mark.release)]
-)
-def test_times_stay_true_where_perf_is_forbidden(workload, seconds, short_threads):
+def check_tick_timer(workload, seconds, max_rounds, **env):
     def one_round():
-        arguments = 1000, seconds, "perf_event_open", "process_vm_readv"
-        readings, result, weights, stats = measure(
-            workload, *arguments, SHORT_THREADS=short_threads
-        )
+        forbidden = "perf_event_open", "process_vm_readv"
+        readings, result, weights, stats = measure(workload, 1000, seconds, *forbidden, **env)
         assert (stats["timer"], stats["requested_rate"]) == ("thread", 1000)
         count = sum(map(len, weights.values()))
         rate = count / sum(result["truth"].values())
         return readings | {"stated rate": total(stats["rate"], rate, count, within=0.05)}
 
-    sample_until_decided(one_round)
+    sample_until_decided(one_round, max_rounds)
+
+
+def test_times_stay_true_where_perf_is_forbidden(workload, interpreter):
+    check_tick_timer(workload, SECONDS[interpreter.language], max_rounds=40, SHORT_THREADS="0")
+
+
+@pytest.mark.release
+def test_times_stay_true_by_the_tick_over_the_whole_workload(workload):
+    """Python's has threads much shorter than a tick, which get too few samples on crowded cores.
+
+    That takes up over half of the tolerance, so it is slow to decide.
+    """
+    check_tick_timer(workload, 4, max_rounds=16)

@@ -77,8 +77,11 @@ def test_shares_and_totals_follow_the_wall_clock(workload):
         truth, seen, profile = run_waits(workload, 2500)
         life, every = truth.pop("life"), [sample for kind in seen.values() for sample in kind]
         whole, count = seconds_of(every), count_of(every)
+        # Time in the queue for a core goes to a later sample, which may be of the next kind. That
+        # moves about a quarter of it. The kernel counts enough to matter only on crowded cores.
+        within = max(0.02, truth.pop("queued") / life / 2)
         readings = {
-            kind: share(seconds_of(seen[kind]) / whole, truth[kind] / life, count, within=0.02)
+            kind: share(seconds_of(seen[kind]) / whole, truth[kind] / life, count, within)
             for kind in truth
         }
         for kind, state in ("compute", "running"), ("sleep", "waiting"):

@@ -3,7 +3,7 @@
 short_children.py process|pool|executor fork|spawn|forkserver COUNT samples|seconds
 
 With `seconds` they work for 50 ms, and give their CPU time. With `samples` they work until they
-have been sampled, and give the least and the most samples that can have been taken in `work`.
+have been sampled, and give the fewest samples that `work` can have had. Last comes the most.
 
 It starts at the top, with no guard, so each spawned child comes to that line too.
 """

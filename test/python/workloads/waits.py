@@ -1,6 +1,7 @@
 """Two threads compute, sleep, wait on a queue and block in a socket, by turns and at random.
 
-Usage: waits.py SAMPLES. Prints the wall seconds of each kind, and of the threads' whole lives.
+Usage: waits.py SAMPLES. Prints the wall seconds of each kind, of the threads' whole lives, and of
+their queueing for a core.
 """
 
 import collections
@@ -12,6 +13,7 @@ import socket
 import sys
 import threading
 import time
+from pathlib import Path
 
 import inprof
 
@@ -49,16 +51,22 @@ def serve():
         answer()
 
 
+def queued_time():
+    return int(Path("/proc/thread-self/schedstat").read_text().split()[1]) / 1e9
+
+
 def work(seed):
     pick, truth, born = random.Random(seed), collections.Counter(), time.monotonic()
-    while inprof.stats()["samples"] < SAMPLES:
+    queued = queued_time()
+    while not truth or inprof.stats()["samples"] < SAMPLES:
         for kind, most in (compute, 0.002), (sleep, 0.012), (take, 0.006), (receive, 0.003):
             seconds = pick.uniform(0, most)
             with inprof.tag(kind=kind.__name__):
                 start = time.monotonic()
                 kind(seconds)
                 truth[kind.__name__] += time.monotonic() - start
-    truths.append(truth + collections.Counter(life=time.monotonic() - born))
+    truth.update(queued=queued_time() - queued, life=time.monotonic() - born)
+    truths.append(truth)
 
 
 if os.geteuid() == 0:
@@ -74,4 +82,4 @@ younger.start()
 older.join()
 younger.join()
 inprof.stop()
-print(json.dumps(truths[0] + truths[1]))
+print(json.dumps({key: truths[0][key] + truths[1][key] for key in truths[0]}))

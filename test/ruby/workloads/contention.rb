@@ -7,7 +7,7 @@ require "zlib"
 require_relative "support"
 
 # Slow to deflate, and little comes out: the buffer for that grows under the GVL.
-DATA_TO_DEFLATE = Random.new(1).bytes(8000).unpack1("B*")
+DATA_TO_DEFLATE = Random.new(1).bytes(3000).unpack1("B*")
 
 # On a core, or in the queue for one.
 def runnable_time = (File.read("/proc/thread-self/schedstat").split[1].to_i / 1e9) + thread_time

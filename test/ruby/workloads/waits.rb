@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 # Two threads compute, sleep, wait on a queue and block in a socket, by turns and at random. Prints
-# the wall seconds of each kind, and of the threads' whole lives.
+# the wall seconds of each kind, of the threads' whole lives, and of their queueing for a core.
 #
 # Usage: waits.rb SAMPLES
 
@@ -33,11 +33,14 @@ module Kinds
   end
 end
 
+def queued_time = File.read("/proc/thread-self/schedstat").split[1].to_i / 1e9
+
 def work(seed)
   Thread.current.name = "worker"
   pick = Random.new(seed)
   truth = Hash.new(0)
   born = monotonic_time
+  queued = queued_time
   while Inprof.stats[:samples] < SAMPLES
     { compute: 0.002, sleep: 0.012, take: 0.006, receive: 0.003 }.each do |kind, most|
       seconds = pick.rand(most)
@@ -48,7 +51,7 @@ def work(seed)
       end
     end
   end
-  truth.merge(life: monotonic_time - born)
+  truth.merge(queued: queued_time - queued, life: monotonic_time - born)
 end
 
 go = Queue.new
