@@ -73,7 +73,7 @@ class ProfileTest < InprofTest
   end
 
   def test_report_and_inspect
-    profile = Inprof.run(rate: 2000) { work("später") }
+    profile = Inprof.run(rate: 2000) { Inprof.tag(phase: "später") { burn_until_sampled(20) } }
     assert_includes profile.report, "Object#spin"
     assert_includes profile.report(by: :phase), "später"
     assert_match(/\A#<Inprof::Profile of \d+ samples/, profile.inspect)
