@@ -70,9 +70,6 @@ def store(request, monkeypatch):
 
 def compare(store, output, keys=("route", "method"), types=("cpu",)):
     profile = inprof.load(output)
-    # An exit waits only so long for the last window, which the uploader then sends by itself.
-    least = 0.999 * sum(recorded(profile, keys[0], types[0]).values())
-    wait_until(lambda: store.totals(keys[0], TYPES[types[0]]).total() >= least, "the last window")
     for key in keys:
         for name in types:
             pushed, local = store.totals(key, TYPES[name]), recorded(profile, key, name)
