@@ -8,7 +8,7 @@ import sysconfig
 
 import pytest
 
-from applicable import has_jit, is_before_3_3, only_where
+from applicable import has_jit, has_modern_jit, is_before_3_3, only_where, release_where
 from chunks import read_chunks
 from intervals import assert_share
 
@@ -148,6 +148,7 @@ def check_deep_stacks(workload, directory, how):
 
 
 @only_where(lambda ruby, how: how != "late_jit" or not (is_before_3_3(ruby) or has_jit(ruby)))
+@release_where(lambda ruby, how: how == "late_jit" and not ruby.startswith("ruby 3.4."))
 def test_deep_changing_stacks_are_whole(workload, tmp_path, how):
     """The storm waits for the drain thread, and leaves the start and the exit a sample a second."""
     check_deep_stacks(workload, tmp_path, how)
@@ -195,6 +196,7 @@ def check_tags(directory, kind):
     return counts, keys - {None}
 
 
+@release_where(lambda ruby, tasks: tasks == "reused-12" and has_modern_jit(ruby))
 def test_tags_switched_every_20_microseconds_are_never_wrong(workload, tmp_path, tasks):
     kind, owners = tasks.split("-")
     workload("switching_tags", SAMPLES, kind, timeout=TIMEOUT)

@@ -9,7 +9,7 @@ import sysconfig
 import pytest
 
 import inprof
-from applicable import only_where
+from applicable import has_jit, has_modern_jit, is_before_3_3, only_where, release_where
 from building import EXTENSIONS, build
 
 pytest_plugins = ["applicable"]
@@ -55,11 +55,18 @@ def chains(profile):
     return counts
 
 
+def is_in_order(chain, interpreter):
+    allowed = [CHAINS[interpreter.language]]
+    if is_before_3_3(interpreter.description) and has_jit(interpreter.description):
+        allowed.append("outer call outer inner spin")  # a sample that is held has no native frames
+    return any(whole.startswith(chain) for whole in allowed)
+
+
 def test_every_frame_is_there_in_order(workload, interpreter, tmp_path):
     workload("native_chain", 8000, 20_000_000)  # The next test is about calls and returns.
     profile = inprof.load(tmp_path / "profiles")
     counts, whole = chains(profile), CHAINS[interpreter.language]
-    in_order = sum(count for chain, count in counts.items() if whole.startswith(chain))
+    in_order = sum(count for chain, count in counts.items() if is_in_order(chain, interpreter))
     print(f"{in_order} of {counts.total()} in order, {counts[whole]} at the leaf")
     assert in_order >= 0.999 * counts.total(), counts
     assert counts[whole] > 0.97 * counts.total() > 400, counts
@@ -72,17 +79,15 @@ def test_every_frame_is_there_in_order(workload, interpreter, tmp_path):
 
 def test_quick_calls_and_returns_put_no_frame_out_of_place(workload, interpreter, tmp_path):
     workload("native_chain", 6000, 10)
-    counts, whole = chains(inprof.load(tmp_path / "profiles")), CHAINS[interpreter.language]
-    allowed = [whole]
-    if re.match(r"ruby 3\.[12]\..*JIT", interpreter.description):
-        allowed.append("outer call outer inner spin")  # a sample that is held has no native frames
-    out_of_order = {c: n for c, n in counts.items() if not any(a.startswith(c) for a in allowed)}
+    counts = chains(inprof.load(tmp_path / "profiles"))
+    out_of_order = {c: n for c, n in counts.items() if not is_in_order(c, interpreter)}
     print(f"{sum(out_of_order.values())} of {counts.total()} out of order: {out_of_order}")
     assert len(counts) > 4
     assert sum(out_of_order.values()) <= 0.001 * counts.total()
 
 
 @only_where(lambda ruby, **_: ruby)  # test_native_code.py has Python's.
+@release_where(has_modern_jit)
 @pytest.mark.parametrize("depth", [100, 300])  # With 300, a sample has no room for all C methods.
 def test_an_extension_that_unwinding_does_not_reach_is_marked(workload, tmp_path, depth):
     room = {f"RUBY_FIBER_{stack}_STACK_SIZE": str(4 << 20) for stack in ("VM", "MACHINE")}

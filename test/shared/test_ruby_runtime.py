@@ -6,7 +6,7 @@ import signal
 import pytest
 
 import inprof
-from applicable import is_before_3_3, only_where
+from applicable import has_modern_jit, is_before_3_3, only_where, release_where
 
 pytest_plugins = ["applicable"]
 pytestmark = pytest.mark.exact
@@ -56,6 +56,7 @@ def test_collection_has_a_frame_and_the_tags_of_its_thread(workload, interpreter
 
 
 @on_ruby
+@release_where(has_modern_jit)
 def test_a_compaction_that_moves_its_own_fiber_keeps_its_stack(workload, tmp_path):
     workload("compacting")
     stacks = collections.Counter()
@@ -67,6 +68,7 @@ def test_a_compaction_that_moves_its_own_fiber_keeps_its_stack(workload, tmp_pat
 
 # RUBY_MN_THREADS came with 3.3.
 @only_where(lambda ruby, shares, **_: ruby and not (shares and is_before_3_3(ruby)))
+@release_where(has_modern_jit)
 @pytest.mark.parametrize(("others", "shares"), [("ractors", False), ("threads", True)])
 def test_threads_that_share_native_ones_are_never_mistaken(workload, tmp_path, others, shares):
     truth = float(workload("shared_threads", others, env={"RUBY_MN_THREADS": str(+shares)}).stdout)

@@ -8,7 +8,7 @@
 # `at_N_WAY` runs at depth N and was called in that way, by the line of its caller that ends `# WAY`.
 # A line that ends `# block` calls a block of its own method.
 
-require_relative "support"
+require_relative "stepping"
 
 CALLS = {
   plain: ["NEXT # plain"],
@@ -36,7 +36,7 @@ end
 
 # Each depth has `width` of the ways.
 def build(least, most, width = CALLS.size)
-  ways = [[:plain], *Array.new(most + 1) { |depth| CALLS.keys & CALLS.keys.sample(width, random: Random.new(depth)) }]
+  ways = [[:plain]] + (0..most).map { |depth| CALLS.keys & CALLS.keys.sample(width, random: Random.new(depth)) }
   methods = (0..most).flat_map do |depth|
     ways[depth].flat_map { |way| method_source(depth, way, ways[depth + 1], least, most) }
   end
@@ -79,24 +79,11 @@ def wander(graph, turns)
   graph.at_0_plain while (turns -= 1) >= 0
 end
 
-def lap(graph)
-  wander(graph, 3)
-  ESCAPE.call(1)
-end
-
-# A JIT's compiler and a collection each take millions of steps, so neither may run meanwhile.
-def step_through(samples)
+def wander_stepped(samples)
   graph = build(2, 5)
-  laps = 300
-  Inprof.start("profiles/", **FORCED)
-  lap(graph) while (laps -= 1) >= 0
-  GC.start
-  GC.disable
-  Helpers.end_stepping # so that Fiddle has nothing left to prepare
-  until Inprof.stats[:samples] >= samples
-    Helpers.begin_stepping
-    lap(graph)
-    Helpers.end_stepping
+  step_through(samples) do
+    wander(graph, 3)
+    ESCAPE.call(1)
   end
 end
 
@@ -113,7 +100,7 @@ def wander_and_upset(graph, samples)
   end
 end
 
-def jit? = ARGV[1] == "late_jit" || RUBY_DESCRIPTION.include?("JIT")
+def jit? = ARGV[1] == "late_jit" || HAS_JIT
 
 # YJIT's time to compile grows faster than the code, and is tens of seconds for all the ways.
 def build_deep = build(50, 200, jit? ? 2 : CALLS.size)
@@ -133,7 +120,7 @@ def burn_beside(done)
 end
 
 def main(samples, how, &)
-  return step_through(samples) if how == "step"
+  return wander_stepped(samples) if how == "step"
 
   graph = build_deep
   GC.auto_compact = true

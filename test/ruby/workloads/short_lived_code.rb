@@ -17,9 +17,12 @@ end
 GC.auto_compact = true
 Inprof.start("profiles/", **FORCED)
 addresses = []
+samples = 0 # not counting those of the full collections
 Helpers.begin_storm(30_000)
-until Inprof.stats[:samples] >= Integer(ARGV[0]) && addresses.size - addresses.uniq.size >= 100
+until samples >= Integer(ARGV[0]) && addresses.size - addresses.uniq.size >= 100
+  samples -= Inprof.stats[:samples]
   250.times { addresses << run_once(addresses.size) }
+  samples += Inprof.stats[:samples]
   (addresses.size % 1000).zero? ? GC.compact : GC.start
 end
 Helpers.end_storm

@@ -8,7 +8,7 @@
 # With `fibers`, four threads each interleave three fibers. With `reused`, short threads follow one
 # another, and every other one is killed inside its block.
 
-require_relative "support"
+require_relative "stepping"
 
 COUNT = Integer(ARGV[0])
 STEPPING = ARGV.size > 2
@@ -57,17 +57,6 @@ end
 
 def resume(fibers, rounds) = rounds.times { fibers.each(&:resume) }
 
-# A JIT's compiler and a collection each take millions of steps, so neither may run meanwhile.
-def step_through(fibers)
-  100.times { resume(fibers, 6) }
-  GC.start
-  GC.disable
-  Helpers.end_stepping # so that Fiddle has nothing left to prepare
-  Helpers.begin_stepping
-  resume(fibers, COUNT)
-  Helpers.end_stepping
-end
-
 def follow_one_another
   Tagged::KEYS.flatten.cycle.with_index do |key, turn|
     break if done?
@@ -79,10 +68,13 @@ def follow_one_another
   end
 end
 
-Inprof.start("profiles/", **(STEPPING ? FORCED : { rate: 10_000 }))
 if STEPPING
-  step_through(fibers_of(Tagged::KEYS.first(2)))
-elsif ARGV[1] == "fibers"
+  fibers = fibers_of(Tagged::KEYS.first(2))
+  step_through(25_000) { resume(fibers, COUNT) }
+  exit
+end
+Inprof.start("profiles/", rate: 10_000)
+if ARGV[1] == "fibers"
   Tagged::KEYS.each_slice(3).map { |owners| Thread.new { interleave(owners) } }.each(&:join)
 else
   follow_one_another
