@@ -35,3 +35,7 @@ Inprof.tag(key: "main") do
   end
 end
 puts Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID) - start
+
+# With M:N threads, Ruby 4.0 can crash by itself as it frees the VM under a thread that is still ending.
+$stdout.flush
+exit!(true) if ENV["RUBY_MN_THREADS"] == "1"

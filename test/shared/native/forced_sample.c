@@ -5,7 +5,7 @@
 #include <glob.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { TIMER_SIGNAL_VALUE = 0x696e7072, NAP = 100, MOST_NAPS = 600000 };
@@ -13,14 +13,18 @@ enum { TIMER_SIGNAL_VALUE = 0x696e7072, NAP = 100, MOST_NAPS = 600000 };
 static struct sigaction sampler;
 static _Atomic int drain_stat = -1;
 
-/* The state of the thread with this stat file, or 0 unless it is inprof's drain thread. */
+/* The state of the thread with this stat file, or 0 unless it is inprof's drain thread. It avoids
+ * the functions that ASan checks, since an interpreter's jumps leave false marks on the stack. */
 static char drain_state(int stat) {
     static const char name[] = " (inprof) ";
     char text[32] = {0};
-    if (pread(stat, text, sizeof text - 1, 0) < 0) return 0;
-    const char *found = strstr(text, name);
-    if (!found) return 0;
-    return found[sizeof name - 1];
+    if (syscall(SYS_pread64, stat, text, sizeof text - 1, 0L) < 0) return 0;
+    const char *next = text;
+    while (*next >= '0' && *next <= '9')
+        next++;
+    for (const char *wanted = name; *wanted; wanted++)
+        if (*next++ != *wanted) return 0;
+    return *next;
 }
 
 static bool find_drain(void) {

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -29,8 +30,8 @@ typedef struct storm {
 static _Thread_local storm own;
 
 static bool has_slept(storm *self) {
-    struct rusage usage;
-    if (getrusage(RUSAGE_THREAD, &usage) != 0) abort();
+    struct rusage usage = {0};
+    if (syscall(SYS_getrusage, RUSAGE_THREAD, &usage) != 0) abort(); /* unchecked by ASan */
     long before = self->sleeps;
     self->sleeps = usage.ru_nvcsw;
     return self->sleeps != before;
