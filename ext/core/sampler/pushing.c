@@ -20,8 +20,8 @@
 /* The host waits this much longer than the uploader may take. */
 #define MARGIN (200 * INP_MILLISECOND)
 
-/* It is kept for the drain thread, which must not read the environment. */
-static _Atomic uint64_t window = INP_USUAL_WINDOW;
+/* They are kept from the start, since another thread may be changing the environment later. */
+static _Atomic uint64_t window = INP_USUAL_WINDOW, time_to_finish = INP_TIME_TO_FINISH;
 
 inp_path inp_pushing_fifo(const inp_family *family) {
     inp_path path;
@@ -66,6 +66,7 @@ bool inp_pushing_begin(inp_family *family, int64_t since, inprof_error *error) {
                                .is_shared = output->kind == INP_OUTPUT_DIRECTORY,
                                .is_temporary = output->kind == INP_OUTPUT_NONE};
     window = orders.timing.window;
+    time_to_finish = orders.timing.finish;
     inp_buffer program = {0};
     family->pushes = inp_program_companion(INP_UPLOADER_PROGRAM, &program) ||
                              inp_program_on_path(INP_UPLOADER_PROGRAM, &program)
@@ -92,8 +93,7 @@ bool inp_pushing_goes_on(const inp_family *family) {
 
 /* A FIFO without a reader shows an error. */
 static bool wait_for_release(int fifo) {
-    uint64_t now = inp_monotonic_time();
-    uint64_t end = now + inp_push_timing_read(INP_TIME_TO_FINISH).finish + MARGIN;
+    uint64_t now = inp_monotonic_time(), end = now + time_to_finish + MARGIN;
     for (; now < end; now = inp_monotonic_time())
         if (poll(&(struct pollfd){.fd = fifo}, 1, (int)((end - now) / INP_MILLISECOND) + 1) > 0)
             return true;
