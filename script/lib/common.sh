@@ -42,7 +42,7 @@ CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/inprof
 
 # Has every build from here on, and those that the tests make, share its objects with the others.
 share_objects() {
-    export CCACHE_DIR=${CCACHE_DIR:-$CACHE/ccache} CCACHE_NOHASHDIR=1
+    export CCACHE_DIR=${CCACHE_DIR:-$CACHE/ccache} CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=locale
     [[ ${CC:-} == ccache* ]] || export CC="ccache ${CC:-cc}"
 }
 

@@ -90,8 +90,12 @@ build_core() {
 }
 
 test_core() {
-    make_core "$1" check 2>&1 | tee /dev/stderr | sed -n 's/^\[  SKIPPED \] \([a-z0-9_]*\)$/\1/p' | sort -u |
-        check_skips "${1:+ under $1}"
+    local log=${FAILURES_FILE%/*}/log
+    make_core "$1" check 2>&1 | tee "$log" || {
+        grep -E '^\[ +(ERROR|LINE|FAILED) +\]|^SUMMARY|runtime error' "$log" >>"$FAILURES_FILE"
+        return 1
+    }
+    sed -n 's/^\[  SKIPPED \] \([a-z0-9_]*\)$/\1/p' "$log" | sort -u | check_skips "${1:+ under $1}"
 }
 
 # check_skips SUFFIX: reads the names of the C tests that were skipped.

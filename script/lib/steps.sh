@@ -20,7 +20,8 @@ run_step() {
     status=$?
     set -e
     ((status == 0)) || outcome=FAILED
-    printf '%-8s %s (%s)\n' "$outcome" "$2" "$(tail -n 1 "$1/time")" >"$1/outcome"
+    printf '%-8s %s (%s)\n' "$outcome" "$2" "$(tail -n 1 "$1/time")" >"$1/ended"
+    mv "$1/ended" "$1/outcome"
 }
 
 # new_step OUTCOME: sets $directory. The outcome stands unless the step writes another.
@@ -63,7 +64,7 @@ skip_step() {
 
 steps_have_passed() {
     wait_for_steps
-    ((steps == 0)) || ! grep -q ^FAILED "$STEPS"/*/outcome
+    ((steps == 0)) || (($(cat "$STEPS"/*/outcome | grep -cE '^(ok|SKIPPED) ') == steps))
 }
 
 finish_steps() {

@@ -24,7 +24,8 @@ static void replay(const char *path) {
 }
 
 int main(int count, char **arguments) {
-    for (int i = 1; i < count; i++) replay(arguments[i]);
+    for (int i = 1; i < count; i++)
+        replay(arguments[i]);
     printf("%s: %d seeds, each with %d damaged copies\n", arguments[0], count - 1, DAMAGED_COPIES);
     return 0;
 }

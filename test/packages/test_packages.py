@@ -124,8 +124,8 @@ def test_an_install_from_source(source, tmp_path):
 
 def test_the_gem(tmp_path):
     # With the compiler and the flags of script/test, ccache has all the objects already.
-    shared = {"CC", "CCACHE_DIR", "CCACHE_NOHASHDIR", "WERROR"} & os.environ.keys()
-    env = CLEAN | {"GEM_HOME": str(tmp_path)} | {name: os.environ[name] for name in shared}
+    shared = {k: v for k, v in os.environ.items() if re.fullmatch("CC|CCACHE_.*|WERROR", k)}
+    env = CLEAN | shared | {"GEM_HOME": str(tmp_path)}
     run("gem", "install", "--local", "--no-document", *DIST.glob("*.gem"), cwd=tmp_path, env=env)
     program = """
         require "inprof"

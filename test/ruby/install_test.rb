@@ -139,7 +139,7 @@ class InstallTest < Minitest::Test
   # With the compiler and the flags of script/test, ccache has all the objects already.
   def execute(*command, env: {}, chdir: @home, succeeds: true)
     variables = { "HOME" => @home, "PATH" => "#{@home}/bin", "GEM_HOME" => "#{@home}/gems",
-                  **ENV.slice("CC", "CCACHE_DIR", "CCACHE_NOHASHDIR", "WERROR") }
+                  **ENV.slice(*ENV.keys.grep(/\A(CC|CCACHE_.*|WERROR)\z/)) }
     output, status = Open3.capture2e(variables.merge(env), *command, chdir:, unsetenv_others: true)
     assert_equal succeeds, status.success?, output
     output
