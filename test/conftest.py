@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+import applicable
 from receiver import Receiver
 
 HERE = Path(__file__).parent
@@ -33,7 +34,9 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(tryfirst=True)  # so that -m sees the marks
 def pytest_collection_modifyitems(config, items):
+    applicable.pick(items)
     if files := config.getoption("--exact-or"):
         paths = {Path(file).resolve() for file in files.split()}
         items[:] = [i for i in items if i.get_closest_marker("exact") or i.path in paths]

@@ -10,7 +10,6 @@ from applicable import only_where
 
 pytestmark = pytest.mark.exact
 
-pytest_plugins = ["applicable"]
 
 with_cframes = only_where(lambda *_, **__: sys.version_info < (3, 13))
 

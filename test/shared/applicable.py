@@ -1,7 +1,4 @@
-"""Leaves out the cases that mean nothing on their interpreter, so that they are not skipped.
-
-A file that uses it names it in its `pytest_plugins`. PYTEST_DONT_REWRITE
-"""
+"""Picks the cases that each interpreter gets, so that the others are left out and not skipped."""
 
 import functools
 import re
@@ -13,22 +10,23 @@ import pytest
 
 def only_where(condition):
     """The condition gets the version line of a case's Ruby, or "", and the case's parameters."""
-
-    def decorate(test):
-        test.is_applicable = condition
-        return test
-
-    return decorate
+    return pytest.mark.only_where.with_args(condition)
 
 
 def release_where(condition):
     """Marks the cases `release` of which the condition is true."""
+    return pytest.mark.release_where.with_args(condition)
 
-    def decorate(test):
-        test.is_for_release = condition
-        return test
 
-    return decorate
+def only_on_python(condition=True):
+    return only_where(lambda ruby, **_: not ruby and condition)
+
+
+python_alone = only_on_python()
+ruby_alone = only_where(lambda ruby, **_: ruby)
+
+# Both languages run the same C there, so Python's case is enough for each commit.
+about_the_core = release_where(lambda ruby, **_: ruby)
 
 
 def is_before_3_3(ruby):
@@ -49,18 +47,17 @@ def version_of(command):
     return subprocess.check_output([*shlex.split(command), "--version"], text=True)
 
 
-def ask(item, question, default):
-    condition = getattr(getattr(item, "function", None), question, None)
-    if not condition:
-        return default
+def ask(item, marker):
+    """Gives the answer of each of the case's conditions of that kind."""
     parameters = dict(item.callspec.params) if hasattr(item, "callspec") else {}
-    command = parameters.pop("interpreter", None)
-    return condition(version_of(command) if command else "", **parameters)
+    rubies = item.config.getoption("--ruby")
+    command = parameters.pop("interpreter", rubies[0] if rubies else None)
+    ruby = version_of(command) if command else ""
+    return [mark.args[0](ruby, **parameters) for mark in item.iter_markers(marker)]
 
 
-@pytest.hookimpl(tryfirst=True)  # so that -m sees the marks
-def pytest_collection_modifyitems(items):
-    items[:] = [item for item in items if ask(item, "is_applicable", True)]
+def pick(items):
+    items[:] = [item for item in items if all(ask(item, "only_where"))]
     for item in items:
-        if ask(item, "is_for_release", False):
+        if any(ask(item, "release_where")):
             item.add_marker(pytest.mark.release)

@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 import inprof
+from applicable import ruby_alone
 from intervals import sample_until_decided, total
 
 
@@ -42,9 +43,8 @@ def test_each_site_has_its_true_count(workload, tmp_path):
 
 
 @pytest.mark.exact
+@ruby_alone
 def test_a_ractor_does_not_crash(interpreter, launch):
-    if interpreter.language != "ruby":
-        pytest.skip("it is about Ruby")
     program = """
         Inprof.start(mode: :alloc)
         ractor = Ractor.new { Array.new(5000) { Object.new }.size }

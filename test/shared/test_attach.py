@@ -20,14 +20,14 @@ from pathlib import Path
 import pytest
 
 import inprof
+from applicable import about_the_core, only_on_python, only_where, python_alone
 from running import address_of, holdings, is_armed, is_asleep, is_listening, site_of, wait_until
 
 COMMAND = Path(sys.executable).with_name("inprof")
 NOBODY = 65534
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
-python_alone = pytest.mark.applies(ruby=False)
-with_pep_768 = pytest.mark.applies(ruby=False, python=sys.version_info >= (3, 14))
+with_pep_768 = only_on_python(sys.version_info >= (3, 14))
 
 
 @pytest.fixture
@@ -179,7 +179,7 @@ def test_a_child_of_the_last_moment_is_disarmed_before_attach_returns(host, begi
 
 
 @pytest.mark.parametrize(
-    "seconds", [60, pytest.param(3, marks=[pytest.mark.statistics, pytest.mark.core])]
+    "seconds", [60, pytest.param(3, marks=[pytest.mark.statistics, about_the_core])]
 )
 def test_a_killed_attach_leaves_no_timer_and_no_file(host, begin, attach, seconds):
     process = host("standby")
@@ -372,7 +372,7 @@ def test_a_call_to_a_sleeping_python_is_withdrawn_and_swallows_no_ctrl_c(begin):
     assert "has not woken" in attacher.stderr.read()
 
 
-@pytest.mark.core
+@about_the_core
 def test_garbage_and_silence_do_no_harm(host, attach):
     process, pick = host("standby"), random.Random(1)
     requests = [pick.randbytes(size) for size in (1, 100, 70_000)]
@@ -470,7 +470,7 @@ def test_each_refusal_gives_the_cause_and_the_way_out(begin, launch, tmp_path, t
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.applies(python=sys.version_info < (3, 14))
+@only_where(lambda ruby, **_: ruby or sys.version_info < (3, 14))
 def test_a_process_that_does_not_stand_by_is_told_how_to(host, launch):
     said = refusal(launch([COMMAND, "attach", host("plain").pid], status=1))
     assert "not standing by" in said
@@ -479,7 +479,7 @@ def test_a_process_that_does_not_stand_by_is_told_how_to(host, launch):
 
 @as_root
 @pytest.mark.once
-@pytest.mark.core
+@about_the_core
 def test_refusals_for_want_of_privilege(host, begin, launch, open_place):
     assert "another user (uid 0)" in refusal(run_as(NOBODY, open_place, begin("sleep", 60).pid))
     undumpable = host("plain", "nobody").pid
@@ -493,7 +493,7 @@ def test_refusals_for_want_of_privilege(host, begin, launch, open_place):
 
 
 @pytest.mark.once
-@pytest.mark.core
+@about_the_core
 @pytest.mark.parametrize(("locale", "cell"), [("C", "#"), ("C.UTF-8", "\N{FULL BLOCK}")])
 def test_a_bar_shows_on_a_terminal(host, begin, locale, cell):
     screen, terminal = pty.openpty()

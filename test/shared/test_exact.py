@@ -12,8 +12,6 @@ from applicable import has_jit, has_modern_jit, is_before_3_3, only_where, relea
 from chunks import read_chunks
 from intervals import assert_share
 
-pytest_plugins = ["applicable"]
-
 SAMPLES = int(os.environ.get("SAMPLES", "10000"))
 STEPS = 100_000
 TIMEOUT = 120 + SAMPLES / 500

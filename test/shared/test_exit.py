@@ -6,6 +6,7 @@ import signal
 import pytest
 
 import inprof
+from applicable import about_the_core
 
 STATUSES = {
     "end": 0,
@@ -25,7 +26,7 @@ SUDDEN = {"python": ["sigterm", "abort"], "ruby": ["abort"]}
 @pytest.mark.parametrize(
     ("way", "timer"),
     [
-        pytest.param(way, timer, marks=[pytest.mark.core] * (timer != "auto" and way != "end"))
+        pytest.param(way, timer, marks=[about_the_core] * (timer != "auto" and way != "end"))
         for way in STATUSES
         for timer in ("auto", "thread", "itimer")
     ],

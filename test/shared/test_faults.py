@@ -6,10 +6,11 @@ import pytest
 
 import inprof
 from accounting import check_span
+from applicable import about_the_core
 
 pytestmark = pytest.mark.once
 
-TIMERS = ["auto", *(pytest.param(timer, marks=pytest.mark.core) for timer in ("thread", "itimer"))]
+TIMERS = ["auto", *(pytest.param(timer, marks=about_the_core) for timer in ("thread", "itimer"))]
 
 
 @pytest.mark.parametrize("owner", ["handler", "c"])
@@ -30,7 +31,7 @@ def test_a_signal_taken_later_ends_the_sampling_and_says_so_once(workload, taker
     assert "SIGPROF" in line and "`signal`" in line
 
 
-@pytest.mark.core
+@about_the_core
 def test_a_full_disk_is_a_counted_loss(workload, tmp_path):
     result = workload("full_disk")
     figures = json.loads(result.stdout)

@@ -6,11 +6,12 @@ import pytest
 
 import inprof
 from accounting import check_span
+from applicable import about_the_core
 
 TIMERS = ["auto", "thread", "itimer"]
 each_timer = pytest.mark.parametrize("timer", TIMERS)
 each_timer_in_the_core = pytest.mark.parametrize(
-    "timer", [TIMERS[0], *(pytest.param(timer, marks=pytest.mark.core) for timer in TIMERS[1:])]
+    "timer", [TIMERS[0], *(pytest.param(timer, marks=about_the_core) for timer in TIMERS[1:])]
 )
 
 WAYS_TO_EXEC = {

@@ -17,13 +17,13 @@ import pytest
 
 import inprof
 from accounting import check_span
+from applicable import about_the_core, only_on_python, python_alone
 from building import ALLOCATORS
 
 IS_LONG = os.environ.get("LONG") == "1"
 MODES = {"cpu": {}, "wall": {"mode": "wall"}, "native": {"native": "true"}}
 NATIVE = {"native": "true", "rate": "1000"}
 each_mode = pytest.mark.parametrize("mode", MODES)
-python_alone = pytest.mark.applies(ruby=False)
 
 
 @pytest.fixture
@@ -84,7 +84,7 @@ def test_exits_without_a_stop_keep_their_status(workload):
         assert set(pool.map(leave, range(1000 if IS_LONG else 15))) == {""}
 
 
-has_gevent = pytest.mark.applies(ruby=False, python=not sysconfig.get_config_var("Py_GIL_DISABLED"))
+has_gevent = only_on_python(not sysconfig.get_config_var("Py_GIL_DISABLED"))
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def test_the_smallest_stacks_have_room_for_a_sample(run, mode):
 
 
 @pytest.mark.once
-@pytest.mark.core
+@about_the_core
 @pytest.mark.parametrize("limit", [("NOFILE", 0), ("MEMLOCK", 0), ("SIGPENDING", 3)], ids=str)
 def test_threads_past_a_low_limit_keep_their_time(run, limit):
     result = run("limited", *limit, rate="1000")
@@ -171,7 +171,7 @@ def test_an_unlimited_stack_is_no_obstacle(launch, interpreter, tmp_path):
 @pytest.mark.parametrize(
     "calls",
     [
-        pytest.param("perf_event_open process_vm_readv", marks=pytest.mark.core),
+        pytest.param("perf_event_open process_vm_readv", marks=about_the_core),
         "perf_event_open process_vm_readv fallocate close_range pidfd_open get_robust_list",
     ],
     ids=["container", "stricter"],
@@ -184,7 +184,7 @@ def test_a_sandbox_leaves_stacks_and_tags_whole(run, mode, calls):
     check_span_is_shown(result)
 
 
-@pytest.mark.parametrize("mode", ["native", pytest.param("cpu", marks=pytest.mark.core)])
+@pytest.mark.parametrize("mode", ["native", pytest.param("cpu", marks=about_the_core)])
 def test_a_sample_never_enters_the_allocator(run, tmp_path, mode):
     source, library = Path(__file__).parent / "extensions/strict_malloc.c", tmp_path / "malloc.so"
     subprocess.run(["cc", "-O1", "-shared", "-fPIC", "-o", library, source], check=True)
@@ -193,7 +193,7 @@ def test_a_sample_never_enters_the_allocator(run, tmp_path, mode):
 
 
 @pytest.mark.once
-@pytest.mark.core
+@about_the_core
 @pytest.mark.parametrize(
     ("allocator", "forks"),
     [(ALLOCATORS[0], 30), *(pytest.param(a, 100, marks=pytest.mark.release) for a in ALLOCATORS)],
@@ -204,7 +204,7 @@ def test_forks_amid_threads_do_not_hang_under_another_allocator(run, allocator, 
 
 
 @pytest.mark.once
-@pytest.mark.core
+@about_the_core
 def test_a_fork_that_outlasts_the_period_ends(run):
     assert run("large_forks")["errors"] == ""
 
@@ -216,7 +216,7 @@ def test_errno_is_kept(run, mode):
 
 
 @pytest.mark.once
-@pytest.mark.core
+@about_the_core
 @each_mode
 def test_a_timeout_that_a_signal_would_reset_runs_out(run, mode):
     assert run("calls_c", "count_tries_of_a_timeout", 200, 0, **MODES[mode])["results"] == [1]

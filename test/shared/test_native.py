@@ -9,10 +9,9 @@ import sysconfig
 import pytest
 
 import inprof
-from applicable import has_jit, has_modern_jit, is_before_3_3, only_where, release_where
+from applicable import has_jit, has_modern_jit, is_before_3_3, release_where, ruby_alone
 from building import EXTENSIONS, build
 
-pytest_plugins = ["applicable"]
 pytestmark = pytest.mark.exact
 
 CHAINS = {
@@ -86,7 +85,7 @@ def test_quick_calls_and_returns_put_no_frame_out_of_place(workload, interpreter
     assert sum(out_of_order.values()) <= 0.001 * counts.total()
 
 
-@only_where(lambda ruby, **_: ruby)  # test_native_code.py has Python's.
+@ruby_alone  # test_native_code.py has Python's.
 @release_where(has_modern_jit)
 @pytest.mark.parametrize("depth", [100, 300])  # With 300, a sample has no room for all C methods.
 def test_an_extension_that_unwinding_does_not_reach_is_marked(workload, tmp_path, depth):

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 import inprof
+from applicable import python_alone
 
 pytestmark = [pytest.mark.once, pytest.mark.skipif(not shutil.which("go"), reason="needs Go")]
 
-no_interpreter = pytest.mark.applies(ruby=False)
 
 METHOD = {"python": "__main__.Cart.total", "ruby": "Shop::Cart#total"}
 TOP_LEVEL = {"python": "__main__.<module>", "ruby": "<main>"}
@@ -99,7 +99,7 @@ def table_of(profile, kind):
 
 @pytest.mark.parametrize("route", [None, "/cart"])
 @pytest.mark.parametrize("kind", ["samples", "cpu"])
-@no_interpreter
+@python_alone
 def test_cpu_profile_of_go(from_go, pprof, kind, route):
     profile = inprof.load(from_go / "cpu.pb.gz")
     flags = ["-top", "-nodefraction=0", f"-sample_index={kind}"]
@@ -115,7 +115,7 @@ def test_cpu_profile_of_go(from_go, pprof, kind, route):
 
 
 @pytest.mark.parametrize("kind", ["alloc_objects", "alloc_space"])
-@no_interpreter
+@python_alone
 def test_heap_profile_of_go(from_go, pprof, kind):
     with pytest.warns(Warning, match="left out: inuse_objects/count, inuse_space/bytes"):
         profile = inprof.load(from_go / "heap.pb.gz")
@@ -125,7 +125,7 @@ def test_heap_profile_of_go(from_go, pprof, kind):
     assert table_of(profile, kind) == expected
 
 
-@no_interpreter
+@python_alone
 def test_cpu_and_heap_do_not_merge(from_go):
     with pytest.raises(ValueError, match="measures allocated bytes"):
         inprof.load(from_go / "cpu.pb.gz", from_go / "heap.pb.gz")

@@ -9,6 +9,7 @@ import msgpack
 import pytest
 
 import inprof
+from applicable import about_the_core
 
 
 def blocks_of(data):
@@ -70,7 +71,7 @@ def test_any_msgpack_library_reads_what_inprof_does(workload, tmp_path, program,
     [
         pytest.param(2, "out.pb.gz", [], id="few_threads"),
         pytest.param(12, "out/", [], id="many_threads"),
-        pytest.param(2, "out.inprof", ["fallocate"], id="no_fallocate", marks=pytest.mark.core),
+        pytest.param(2, "out.inprof", ["fallocate"], id="no_fallocate", marks=about_the_core),
     ],
 )
 def test_sigkill_loses_at_most_a_tenth_of_a_second(
@@ -95,7 +96,7 @@ def test_sigkill_loses_at_most_a_tenth_of_a_second(
         assert not names & {"total", "(C method)"}
 
 
-@pytest.mark.core
+@about_the_core
 def test_a_recording_cut_at_any_byte_reads_up_to_the_cut(workload, tmp_path):
     workload("routes", "out/")
     (file,) = (tmp_path / "out").iterdir()
@@ -116,7 +117,7 @@ def test_a_recording_cut_at_any_byte_reads_up_to_the_cut(workload, tmp_path):
 
 
 @pytest.mark.once
-@pytest.mark.core
+@about_the_core
 def test_max_size_drops_the_oldest_and_counts_it(workload, tmp_path):
     workload("fills_max_size")
     assert sum(file.stat().st_size for file in (tmp_path / "out").iterdir()) <= 64 << 10

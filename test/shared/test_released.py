@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import inprof
+from applicable import python_alone
 
-pytestmark = [pytest.mark.once, pytest.mark.applies(ruby=False)]
+pytestmark = [pytest.mark.once, python_alone]
 
 
 def test_version_1_with_the_live_file_of_a_killed_process(tmp_path):

@@ -6,19 +6,16 @@ import signal
 import pytest
 
 import inprof
-from applicable import has_modern_jit, is_before_3_3, only_where, release_where
+from applicable import has_modern_jit, is_before_3_3, only_where, release_where, ruby_alone
 
-pytest_plugins = ["applicable"]
 pytestmark = pytest.mark.exact
-
-on_ruby = only_where(lambda ruby: ruby)
 
 
 def names(sample):
     return [frame.name for frame in sample.stack]
 
 
-@on_ruby
+@ruby_alone
 def test_procs_that_escape_outside_any_method_do_not_crash(workload, tmp_path):
     workload("escaping_procs", 10_000)
     profile = inprof.load(tmp_path / "profiles")
@@ -26,14 +23,14 @@ def test_procs_that_escape_outside_any_method_do_not_crash(workload, tmp_path):
     assert {names(s)[0] for s in profile.samples() if len(s.stack) > 2} <= {"<main>", "Method#call"}
 
 
-@on_ruby
+@ruby_alone
 def test_a_real_fault_still_reaches_ruby(workload, interpreter):
     status = -signal.SIGABRT if is_before_3_3(interpreter.description) else -signal.SIGSEGV
     result = workload("escaping_procs", 10, "segfault", status=status)
     assert "[BUG] Segmentation fault at 0x0000000000000008" in result.stderr
 
 
-@on_ruby
+@ruby_alone
 def test_collection_has_a_frame_and_the_tags_of_its_thread(workload, interpreter, tmp_path):
     """Each sample weighs the CPU time since the last, at most 200 microseconds before."""
     truth, idle = map(float, workload("collecting").stdout.split())
@@ -55,7 +52,7 @@ def test_collection_has_a_frame_and_the_tags_of_its_thread(workload, interpreter
     assert stacks["litter", True] == stacks["collect", True] == 0
 
 
-@on_ruby
+@ruby_alone
 @release_where(has_modern_jit)
 def test_a_compaction_that_moves_its_own_fiber_keeps_its_stack(workload, tmp_path):
     workload("compacting")

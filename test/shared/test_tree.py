@@ -11,6 +11,7 @@ import pytest
 
 import inprof
 from accounting import check_count, total_of
+from applicable import about_the_core, python_alone
 from chunks import read_chunks
 from intervals import sample_until_decided
 
@@ -125,7 +126,7 @@ def test_sampling_goes_on_through_a_change_of_user(workload, tmp_path, output):
 
 
 @pytest.mark.statistics
-@pytest.mark.core
+@about_the_core
 @as_root
 def test_the_time_after_a_change_of_user_is_true(workload):
     def one_round():
@@ -161,7 +162,7 @@ def test_ruby_starts_under_other_effective_ids_and_is_followed_after_them(
 
 
 @pytest.mark.once
-@pytest.mark.applies(ruby=False)
+@python_alone
 @as_root
 def test_roots_children_go_on_when_it_becomes_another_user(python):
     program = """
