@@ -14,14 +14,14 @@ FREEZERS=(3.12 3.14)
 RUBY_THAT_INSTALLS=4.0
 WHEEL_FOR=3.14
 
-# The arguments of run_pytest for each run that must have the machine to itself, quoted.
+# For each run that must have the machine to itself: its name and the arguments of run_pytest, quoted.
 statistics=()
 
-# run_pytest NAME PYTHON MARKS ARGUMENT...
+# run_pytest PYTHON MARKS ARGUMENT...
 run_pytest() {
     local status=0 launcher=()
-    [[ $1 != *ASan* ]] || launcher=(with_asan)
-    in_python "$2" "${launcher[@]}" pytest -q -p no:cacheprovider -m "$3" "${@:4}" "${pytest_arguments[@]}" ||
+    if [[ $1 == asan || $* == *build/ruby/asan/* ]]; then launcher=(with_asan); fi
+    in_python "$1" "${launcher[@]}" pytest -q -p no:cacheprovider -m "$2" "${@:3}" "${pytest_arguments[@]}" ||
         status=$?
     # That status means that no test was selected, which only the user's own choice may bring about.
     ((status == 0 || (status == 5 && ${#pytest_arguments[@]} > 0)))
@@ -31,7 +31,7 @@ run_pytest() {
 start_pytest() {
     local marks="($3) and not statistics"
     $in_full || marks+=" and not release"
-    start_step "$1" run_pytest "$1" "$2" "$marks" "${@:4}"
+    start_step "$1" run_pytest "$2" "$marks" "${@:4}"
 }
 
 # queue_statistics NAME PYTHON MARKS ARGUMENT...
@@ -46,7 +46,7 @@ run_statistics() {
     local quoted words
     for quoted in "${statistics[@]}"; do
         eval "words=($quoted)"
-        step "${words[0]}" run_pytest "${words[@]}"
+        step "${words[0]}" run_pytest "${words[@]:1}"
     done
 }
 

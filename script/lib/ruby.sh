@@ -38,7 +38,8 @@ find_ruby() {
 build_ruby() {
     local environment=build/ruby/$1 ruby
     ruby=$(find_ruby "$1") || fail "Ruby $1 could not be had from conda-forge"
-    [[ $1 != asan ]] || local -x CFLAGS="${CFLAGS:-} $ASAN_FLAGS"
+    # Ruby raises by a jump that ASan does not see, which would leave parts of the stack poisoned.
+    [[ $1 != asan ]] || local -x CFLAGS="${CFLAGS:-} $ASAN_FLAGS --param=asan-stack=0"
     mkdir -p "$environment"/{bin,make}
     unless_done "$environment/.inprof" "$PWD $ruby $(ruby_build_inputs | sha256sum)" \
         install_extension "$environment" "$ruby"

@@ -6,6 +6,14 @@ lanes=$(($(nproc) + 1))
 steps=0
 STEPS=
 
+# strictly COMMAND...: stops at its first failure. It gets descriptor 3 for its stderr.
+strictly() {
+    (
+        set -e
+        "$@"
+    ) 2>&3 3>&-
+}
+
 # run_step DIRECTORY NAME COMMAND...: what COMMAND writes to $FAILURES_FILE is shown at the end.
 run_step() {
     local outcome=ok status TIMEFORMAT='%0R s, with %0U + %0S s of CPU time'
@@ -13,10 +21,7 @@ run_step() {
     say "$2"
     # Not `if COMMAND`, which would switch off `set -e` inside it.
     set +e
-    { time (
-        set -e
-        "${@:3}" 2>&3 3>&-
-    ); } 3>&2 2>"$1/time"
+    { time strictly "${@:3}"; } 3>&2 2>"$1/time"
     status=$?
     set -e
     ((status == 0)) || outcome=FAILED

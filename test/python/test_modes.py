@@ -14,6 +14,7 @@ import tracemalloc
 import pytest
 
 import inprof
+from applicable import UNDER_ASAN, only_on_python
 from intervals import effective_count, sample_until_decided, share, total, weights_of
 from running import wait_until
 
@@ -227,6 +228,7 @@ def test_a_wait_that_cannot_be_named_is_a_lost_stack(python, tmp_path):
     assert b"Await time lost: stack %d ns" % wait.values["await"] in exported
 
 
+@only_on_python(not UNDER_ASAN)  # Its realloc always copies.
 def test_text_that_grows_in_place_is_not_counted_as_copies():
     with inprof.run(mode="alloc") as profile:
         text = ""

@@ -1,11 +1,14 @@
 """Picks the cases that each interpreter gets, so that the others are left out and not skipped."""
 
 import functools
+import os
 import re
 import shlex
 import subprocess
 
 import pytest
+
+UNDER_ASAN = "libasan" in os.environ.get("LD_PRELOAD", "")
 
 
 def only_where(condition):

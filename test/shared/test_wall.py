@@ -12,6 +12,7 @@ import tempfile
 import pytest
 
 import inprof
+from applicable import UNDER_ASAN
 from intervals import effective_count, sample_until_decided, share, total, weights_of
 from running import wait_until
 
@@ -64,7 +65,8 @@ def test_each_wait_has_its_own_stack_and_tags(workload):
     def has_seen_all():
         _, seen, profile = run_waits(workload, 2000)
         waiters = {s.thread_id for s in profile.samples() if s.thread_state == "waiting"}
-        assert len(waiters) <= 4, "the interpreter's own thread"
+        # inprof knows Ruby's timer thread by where it began, and ASan begins every thread itself.
+        assert len(waiters) <= 4 + UNDER_ASAN, "the interpreter's own thread"
         missing.difference_update((kind, s.thread_state) for kind in seen for s in seen[kind])
         return not missing
 
