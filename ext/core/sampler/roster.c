@@ -36,7 +36,8 @@ static void say_goodbye(void *own) {
 bool inp_roster_open(void (*on_first_threads_end)(void)) {
     if (!first_threads_end && pthread_key_create(&own_entry, say_goodbye) != 0) return false;
     first_threads_end = on_first_threads_end;
-    return is_open = true;
+    is_open = true;
+    return true;
 }
 
 void inp_roster_close(void) {

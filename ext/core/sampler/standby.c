@@ -54,7 +54,8 @@ static void serve(int caller, const char *request) {
 static void *listen_for_calls(void *unused) {
     static char request[INP_LONGEST_REQUEST];
     pthread_detach(pthread_self());
-    inp_threads_overlook(thread_id = inp_thread_id());
+    thread_id = inp_thread_id();
+    inp_threads_overlook(thread_id);
     prctl(PR_SET_NAME, "inprof-standby");
     errno = ENOSYS;
     int listener = inp_thread_isolate_descriptors() ? inp_channel_listen() : -1;
