@@ -73,10 +73,9 @@ def cause_of(report):
     return text if len(text) < 1500 else f"{text[:1000]}\n...\n{text[-500:]}"
 
 
-def pytest_terminal_summary(terminalreporter, config):
+def pytest_terminal_summary(terminalreporter):
     """script/test repeats these at its end, where a log that has been cut short still has them."""
-    path = os.environ.get("FAILURES_FILE")
-    if path and not hasattr(config, "workerinput"):
+    if path := os.environ.get("FAILURES_FILE"):
         with open(path, "a", errors="backslashreplace") as file:
             for outcome in "failed", "error":
                 for report in terminalreporter.getreports(outcome):

@@ -1,7 +1,7 @@
 """Programs that real PyInstaller builds, with other Pythons than the command's own."""
 
 import collections
-import fcntl
+import functools
 import os
 import shutil
 import subprocess
@@ -26,29 +26,19 @@ HOT_LINE = (HERE / "app.py").read_text().split("\n").index(
 
 @pytest.fixture(scope="session")
 def frozen(tmp_path_factory):
-    """Gives an executable, which is built at its first use, once for all of xdist's workers."""
-    shared = tmp_path_factory.getbasetemp()
-    if "PYTEST_XDIST_WORKER" in os.environ:
-        shared = shared.parent
+    """Gives an executable, which is built at its first use."""
 
+    @functools.cache
     def freeze(version, kind, name="app"):
-        place = shared / f"frozen-{version}-{kind}-{name}"
-        place.mkdir(exist_ok=True)
-        with (place / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not (place / "built").exists():
-                command = [BUILD / f"python/{version}/bin/python", "-m", "PyInstaller", f"--{kind}"]
-                subprocess.run(
-                    [*command, *QUICKLY, "--log-level=ERROR", HERE / f"{name}.py"],
-                    cwd=place,
-                    env=os.environ
-                    | {
-                        "PYINSTALLER_CONFIG_DIR": str(place),
-                        "PYINSTALLER_ZLIB_COMPRESSION_LEVEL": "1",
-                    },
-                    check=True,
-                )
-                (place / "built").touch()
+        place = tmp_path_factory.mktemp(f"frozen-{version}-{kind}-{name}")
+        command = [BUILD / f"python/{version}/bin/python", "-m", "PyInstaller", f"--{kind}"]
+        settings = {"PYINSTALLER_CONFIG_DIR": str(place), "PYINSTALLER_ZLIB_COMPRESSION_LEVEL": "1"}
+        subprocess.run(
+            [*command, *QUICKLY, "--log-level=ERROR", HERE / f"{name}.py"],
+            cwd=place,
+            env=os.environ | settings,
+            check=True,
+        )
         path = place / "dist" / name
         return path / name if kind == "onedir" else path
 
