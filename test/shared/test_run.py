@@ -167,7 +167,8 @@ def test_ctrl_c_still_writes_the_profile(begin, tmp_path):
 
 
 def test_a_duration_ends_the_sampling_and_not_the_command(begin, tmp_path):
-    process = begin("-d", "1s", "-o", "out.inprof", sys.executable, "-c", LISTENER)
+    # The interpreter must have started by then, on crowded cores too.
+    process = begin("-d", "4s", "-o", "out.inprof", sys.executable, "-c", LISTENER)
     assert process.stderr.readline().startswith("inprof: wrote out.inprof")
     assert [path.name for path in tmp_path.iterdir()] == ["out.inprof"]
     assert process.stdout.readline() == "ready\n"
