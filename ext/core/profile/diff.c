@@ -50,43 +50,21 @@ static bool find_extents(inp_diff *diff) {
     return true;
 }
 
-static bool has_files(const inprof_profile *profile) {
-    for (uint32_t i = 0; i < profile->functions.count; i++)
-        if (inp_function_at(profile, i)->file) return true;
-    return false;
+static bool make_rows(inp_diff *diff) {
+    for (uint32_t i = 0; i < diff->matching.row_count; i++)
+        inp_buffer_append(&diff->rows, &(inp_diff_row){0}, sizeof(inp_diff_row));
+    return !diff->rows.failed;
 }
 
-void inp_diff_identity(const inp_diff *diff, const inprof_profile *profile, uint32_t function,
-                       inp_buffer *out) {
-    const inp_function *code = inp_function_at(profile, function);
-    inprof_text name = inp_string_at(profile, code->name),
-                file = inp_string_at(profile, code->file);
-    const char *slash = memrchr(file.data, '/', file.size);
-    if (slash) file = inp_text_from(file, (size_t)(slash - file.data) + 1);
-    inp_buffer_append(out, name.data, name.size);
-    inp_buffer_append(out, "", 1);
-    if (diff->by_file) inp_buffer_append(out, file.data, file.size);
-}
-
-/* `row_of` gets each function's row, and `stand_in` the side's first function in that row. */
-static bool assign_rows(inp_diff *diff, const inprof_profile *profile, inp_table *identities,
-                        uint32_t *row_of, uint32_t *stand_in) {
-    inp_buffer identity = {0};
-    bool good = true, added;
-    for (uint32_t i = 0; good && i < profile->functions.count; i++) {
-        inp_buffer_clear(&identity);
-        inp_diff_identity(diff, profile, i, &identity);
-        row_of[i] = inp_table_intern(identities, identity.data, identity.size, &added);
-        if (added) inp_buffer_append(&diff->rows, &(inp_diff_row){0}, sizeof(inp_diff_row));
-        good = !identity.failed && row_of[i] != INP_NO_INDEX && !diff->rows.failed;
-        if (!good) break;
-        inp_diff_row *row = INP_ITEMS(diff->rows, inp_diff_row) + row_of[i];
+/* `stand_in` gets the side's first function in each function's row. */
+static void assign_rows(inp_diff *diff, int side, uint32_t *stand_in) {
+    const inprof_profile *profile = diff->sides[side].profile;
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        inp_diff_row *row = INP_ITEMS(diff->rows, inp_diff_row) + diff->matching.row_of[side][i];
         if (row->profile != profile) row->function = i;
         row->profile = profile;
         stand_in[i] = row->function;
     }
-    inp_buffer_free(&identity);
-    return good;
 }
 
 /* In a profile without counts, the lightest stack is taken for one sample. So is the lightest
@@ -107,14 +85,14 @@ static double usual_weight(const inprof_profile *profile, inp_column column) {
     return samples > 0 && !inp_column_is_allocation(column) ? total / samples : least;
 }
 
-static bool add_side(inp_diff *diff, int side, inp_table *identities) {
+static bool add_side(inp_diff *diff, int side) {
     const inprof_profile *profile = diff->sides[side].profile;
     diff->sides[side].weight = usual_weight(profile, diff->column);
-    uint32_t *row_of = calloc(profile->functions.count, sizeof *row_of);
+    const uint32_t *row_of = diff->matching.row_of[side];
     uint32_t *stand_in = calloc(profile->functions.count, sizeof *stand_in);
     inp_ranking ranking = {.profile = profile, .column = diff->column, .stand_in = stand_in};
-    bool good = row_of && stand_in && assign_rows(diff, profile, identities, row_of, stand_in) &&
-                inp_ranking_make(&ranking, inp_all_sites(profile));
+    if (stand_in) assign_rows(diff, side, stand_in);
+    bool good = stand_in && inp_ranking_make(&ranking, inp_all_sites(profile));
     for (size_t i = 0; good && i < INP_COUNT(ranking.rows, inp_row); i++) {
         const inp_row *found = INP_ITEMS(ranking.rows, inp_row) + i;
         inp_diff_row *row = INP_ITEMS(diff->rows, inp_diff_row) + row_of[found->function];
@@ -122,7 +100,6 @@ static bool add_side(inp_diff *diff, int side, inp_table *identities) {
         row->total[side] = found->total;
     }
     inp_ranking_free(&ranking);
-    free(row_of);
     free(stand_in);
     return good;
 }
@@ -211,15 +188,14 @@ bool inp_diff_make(inp_diff *diff, inprof_error *error) {
                 error, INPROF_BAD_ARGUMENT, "cannot compare: %.300s has no %s", diff->sides[i].name,
                 diff->sides[i].profile->stats.samples ? inp_column_types[diff->column].title
                                                       : "samples");
-    diff->by_file = has_files(before->profile) && has_files(after->profile);
-    inp_table identities = {0};
-    bool good = find_extents(diff) && add_side(diff, INP_BEFORE, &identities) &&
-                add_side(diff, INP_AFTER, &identities);
-    inp_table_free(&identities);
+    bool good = inp_matching_make(&diff->matching, before->profile, after->profile) &&
+                make_rows(diff) && find_extents(diff) && add_side(diff, INP_BEFORE) &&
+                add_side(diff, INP_AFTER);
     if (good) judge_rows(diff);
     return good || inp_fail_memory(error);
 }
 
 void inp_diff_free(inp_diff *diff) {
+    inp_matching_free(&diff->matching);
     inp_buffer_free(&diff->rows);
 }

@@ -3,9 +3,8 @@
 #ifndef INP_PROFILE_DIFF_H
 #define INP_PROFILE_DIFF_H
 
+#include "profile/matching.h"
 #include "profile/ranking.h"
-
-enum { INP_BEFORE, INP_AFTER, INP_SIDES };
 
 typedef struct inp_diff_side {
     const inprof_profile *profile;
@@ -30,7 +29,7 @@ typedef struct inp_diff_row {
 typedef struct inp_diff {
     inp_diff_side sides[INP_SIDES];
     bool by_share; /* also set if a side has no duration */
-    bool by_file;  /* folded text may have none */
+    inp_matching matching;
     inp_column column;
     double threshold; /* that the G statistic of a real change exceeds */
     inp_buffer rows;  /* inp_diff_row, the greatest change in self first */
@@ -39,11 +38,6 @@ typedef struct inp_diff {
 /* Fails if a side is empty, or if they measure different things. Free it either way. */
 bool inp_diff_make(inp_diff *diff, inprof_error *error);
 void inp_diff_free(inp_diff *diff);
-
-/* Appends what a function is known by on both sides: its name and its file's last part. Lines
- * move, and so do the directories of releases. */
-void inp_diff_identity(const inp_diff *diff, const inprof_profile *profile, uint32_t function,
-                       inp_buffer *out);
 
 static inline double inp_change_size(const inp_change *change) {
     double size = change->rates[INP_AFTER] - change->rates[INP_BEFORE];

@@ -18,15 +18,9 @@ typedef struct collector {
 static uint32_t show_function(collector *self, uint32_t function) {
     if (self->shown[function]) return self->shown[function] - 1;
     inp_page_tables *tables = self->tables;
-    inp_buffer_clear(&self->scratch);
-    if (tables->diff)
-        inp_diff_identity(tables->diff, self->profile, function, &self->scratch);
-    else
-        inp_buffer_append(&self->scratch, &function, sizeof function);
-    if (self->scratch.failed) return INP_NO_INDEX;
+    uint32_t row = tables->diff ? tables->diff->matching.row_of[self->side][function] : function;
     bool added;
-    uint32_t index =
-        inp_table_intern(&tables->identities, self->scratch.data, self->scratch.size, &added);
+    uint32_t index = inp_table_intern(&tables->identities, &row, sizeof row, &added);
     if (index == INP_NO_INDEX ||
         (added && !inp_buffer_extend(&tables->functions, sizeof(inp_page_function))))
         return INP_NO_INDEX;
