@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "format/file_names.h"
 #include "format/load.h"
+#include "os/capture/steady_clock.h"
 #include "os/channel.h"
 #include "os/process.h"
 #include "os/thread.h"
@@ -44,9 +45,9 @@ struct inp_attachment {
     inp_attach_site site;
     inp_buffer members; /* the first is the one that was named */
     inp_readings readings;
-    inp_buffer users;   /* inp_user: those that the sampled processes have run as */
-    inp_buffer owners;  /* inp_user: the same, but with their true ids even in a container */
-    int64_t start, end; /* microseconds since the Unix epoch; the second is 0 until the stop */
+    inp_buffer users;    /* inp_user: those that the sampled processes have run as */
+    inp_buffer owners;   /* inp_user: the same, but with their true ids even in a container */
+    uint64_t start, end; /* on the monotonic clock; the second is 0 until the stop */
     uint64_t next_search;
 };
 
@@ -217,7 +218,7 @@ inp_attachment *inp_attachment_begin(pid_t pid, const inp_options *options, inpr
                                 .output.kind = INP_OUTPUT_DIRECTORY,
                                 .is_guest = true};
     inprof_tags_retain(options->tags);
-    self->start = inp_wall_time();
+    self->start = inp_monotonic_time();
     if (begin(self, pid, error)) return self;
     inp_attachment_free(self);
     return NULL;
@@ -243,9 +244,10 @@ inprof_profile *inp_attachment_read(inp_attachment *self, int64_t since, bool to
     inp_readings_list(&self->readings, &paths);
     inp_buffer_printf(&ids, "%016" PRIx64 "%s", self->family.id,
                       self->readings.ids.size ? self->readings.ids.data : "");
+    int64_t start = inp_time_of_day_at(self->start);
     const inp_load_options options = {
-        .since = since > self->start ? since : self->start,
-        .until = self->end,
+        .since = since > start ? since : start,
+        .until = self->end ? inp_time_of_day_at(self->end) : 0,
         .totals_only = totals_only,
         .family = ids.data,
         .users = users_in(&self->users),
@@ -298,7 +300,7 @@ void inp_attachment_stop(inp_attachment *self, inp_missed *missed) {
     *missed = (inp_missed){0};
     hear_answers(self);
     if (*self->site.top.ours.text) inp_lease_end(self->site.lease);
-    self->end = inp_wall_time();
+    self->end = inp_monotonic_time();
     add_latest_forks(self);
     FOR_EACH_MEMBER(each, self) {
         char answer[INP_LONGEST_ANSWER];

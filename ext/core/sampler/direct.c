@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "capture/handler.h"
+#include "os/capture/steady_clock.h"
 #include "os/process.h"
 #include "os/thread.h"
 
@@ -71,7 +72,7 @@ static void sample_allocation(inprof_gauge *gauge, inp_sampler *sampler, bool is
         return;
     }
     bool whole = sampler->runtime->capture_allocation(&capture);
-    inp_capture_commit(&capture, capture.thread, inp_wall_time(), &extra, whole);
+    inp_capture_commit(&capture, capture.thread, inp_steady_time(), &extra, whole);
     capture.thread->is_busy = false;
 }
 
@@ -111,7 +112,7 @@ void inprof_await_record(const inprof_await *await) {
     inprof_capture capture;
     if (length && begin(&capture, sampler)) {
         inp_extra extra = {length / INP_MICROSECOND, .state = INP_STATE_AWAIT};
-        int64_t start = inp_wall_time() - (int64_t)extra.amount;
+        int64_t start = inp_steady_time() - (int64_t)extra.amount;
         const inp_thread *loop =
             await->thread_id ? inp_thread_table_find(sampler->threads, (pid_t)await->thread_id)
                              : NULL;

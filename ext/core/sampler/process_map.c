@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "format/provenance.h"
+#include "os/capture/steady_clock.h"
 #include "os/pid_space.h"
 #include "os/process.h"
 #include "os/timer.h"
@@ -32,6 +33,7 @@ bool inp_process_map_pack(const inp_session *session, const inp_birth *birth, in
     /* Where /proc does not name the namespace, a foreign one must not pass for the family's. */
     inp_pid_space space = inp_pid_space_of_self();
     if (!space.key && session->pid_is_foreign) space.key = inp_random() >> 1;
+    inp_steady_clock_set();
     inp_process_info process = {.id = inp_text_of(id.text),
                                 .parent_id = inp_text_of(parent_id.text),
                                 .family = family->id,
@@ -39,7 +41,7 @@ bool inp_process_map_pack(const inp_session *session, const inp_birth *birth, in
                                 .birth = space.own_birth,
                                 .pid = session->pid,
                                 .parent_pid = birth->parent_pid,
-                                .start = inp_wall_time(),
+                                .start = inp_steady_time(),
                                 .command = INP_ITEMS(arguments, inprof_text),
                                 .command_count = INP_COUNT(arguments, inprof_text),
                                 .runtime = inp_text_of(family->runtime->name),

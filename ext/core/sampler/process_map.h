@@ -11,7 +11,7 @@ uint32_t inp_family_rate(const inp_family *family);
 /* The sample types, of which CPU mode lists none. */
 inp_columns inp_family_types(const inp_family *family);
 
-/* Appends the map to `out`. Returns false if memory ran out. */
+/* Sets the steady clock, and appends the map to `out`. Returns false if memory ran out. */
 bool inp_process_map_pack(const inp_session *session, const inp_birth *birth, inp_buffer *out);
 
 #endif

@@ -5,18 +5,19 @@
 
 #include "base/error.h"
 #include "format/file_names.h"
+#include "os/capture/steady_clock.h"
 #include "os/process.h"
 #include "sampler/control.h"
 
 struct inprof_run {
     uint64_t family;
-    int64_t since; /* nanoseconds since the Unix epoch; 0 if this run began the sampling */
+    uint64_t since; /* on the monotonic clock; 0 if this run began the sampling */
     pid_t pid;
     char slice_file[PATH_MAX + 64]; /* "" if there is none to write */
 };
 
 static bool plan_slice(inprof_run *run, const char *path, inprof_error *error) {
-    run->since = inp_wall_time() * 1000;
+    run->since = inp_monotonic_time();
     if (!path) return true;
     inp_output output;
     if (!inp_output_prepare(path, &output, error)) return false;
@@ -73,7 +74,7 @@ static bool end(const inprof_run *run, inprof_profile **profile, inprof_error *e
     }
     if (inprof_run_will_stop(run)) return inp_control_finish(false, profile, error);
     pthread_mutex_unlock(&inp_control_lock);
-    *profile = inprof_snapshot(run->since, error);
+    *profile = inprof_snapshot(inp_time_of_day_at(run->since) * 1000, error);
     inprof_error unsaved;
     if (*profile && run->slice_file[0] && run->pid == getpid() &&
         !inprof_profile_save(*profile, run->slice_file, &unsaved))

@@ -1,6 +1,7 @@
 #include "sampler/watch.h"
 
 #include "os/blocked.h"
+#include "os/capture/steady_clock.h"
 #include "os/mapping.h"
 #include "os/process.h"
 #include "os/signal.h"
@@ -236,7 +237,7 @@ uint64_t inp_watch_round(inp_watch *watch) {
     watch->step = now - watch->last;
     watch->last = now;
     follow_chunk(watch);
-    watch->time = inp_wall_time();
+    watch->time = inp_steady_time();
     uint64_t restarts = watch->restarts, threads = 0;
     /* A runtime keeps what its tokens lead to only for as long as the sampler is on offer. */
     for (inp_seat *seat = watch->seats->all; seat; seat = seat->next) {
