@@ -43,6 +43,8 @@ bool inp_matching_make(inp_matching *matching, const inprof_profile *before,
         }
     }
     matching->row_count = identities.count;
+    matching->is_unsure = calloc(identities.count + 1, sizeof(bool));
+    good = good && matching->is_unsure;
     inp_buffer_free(&identity);
     inp_table_free(&identities);
     return good;
@@ -51,5 +53,6 @@ bool inp_matching_make(inp_matching *matching, const inprof_profile *before,
 void inp_matching_free(inp_matching *matching) {
     for (int side = 0; side < INP_SIDES; side++)
         free(matching->row_of[side]);
+    free(matching->is_unsure);
     *matching = (inp_matching){0};
 }

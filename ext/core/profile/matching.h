@@ -12,6 +12,7 @@ enum { INP_BEFORE, INP_AFTER, INP_SIDES };
 typedef struct inp_matching {
     uint32_t *row_of[INP_SIDES]; /* for each of the side's functions, below `row_count` */
     uint32_t row_count;
+    bool *is_unsure; /* for each row: which function of the other side it is cannot be told */
 } inp_matching;
 
 /* Fills a zeroed `matching`. False if memory ran out. Free it either way. */
