@@ -28,6 +28,11 @@ INPROF_API void inprof_tags_release(inprof_tags *tags);
 INPROF_API bool inprof_tags_push(inprof_tags *tags);
 INPROF_API bool inprof_tags_pop(const inprof_tags *tags);
 
+/* The same two, but every other thread of the process has the tags meanwhile too, beneath its own.
+ * Where threads have pushed different values for one key, the others have none for it. */
+INPROF_API bool inprof_tags_push_process(inprof_tags *tags);
+INPROF_API bool inprof_tags_pop_process(const inprof_tags *tags);
+
 /* ---- Sampling ---- */
 
 /* An option's value is as in its INPROF_* variable, which it overrides. `tags`, unless NULL, are

@@ -232,6 +232,15 @@ INPROF_API inprof_tags *inprof_tags_suspend(inprof_tags *current, const inprof_t
 INPROF_API bool inprof_tags_resume(inprof_tags *current, inprof_tags *suspended,
                                    const inprof_tags *block, inprof_tags **result);
 
+/* These give a block's tags to every thread of the process, beneath its own, and take them away.
+ * The runtime enters the block in its task too, whose set before that is `current`. Leaving a block
+ * that is not open does nothing. A forked child keeps the blocks of the thread that forked. */
+INPROF_API bool inprof_process_tags_enter(inprof_tags *current, inprof_tags *block);
+INPROF_API void inprof_process_tags_leave(const inprof_tags *block);
+
+/* Leaves all those blocks, for a forked worker that will never return to them. */
+INPROF_API void inprof_process_tags_forget(void);
+
 /* A block with the same tags, which is entered and left apart from the original. */
 INPROF_API inprof_tags *inprof_tags_copy(const inprof_tags *block);
 

@@ -1,5 +1,6 @@
 #include "capture/capture.h"
 
+#include "capture/process_tags.h"
 #include "capture/stack_copy.h"
 #include "capture/tag_set.h"
 #include "capture/thread_table.h"
@@ -132,6 +133,8 @@ static void keep_anchors_within(inprof_capture *capture, size_t frames) {
 
 uint32_t inp_capture_finish(inprof_capture *capture) {
     static inprof_marker marker = INPROF_MARKER("(truncated)");
+    const inp_process_layer *layer = inp_current_process_layer;
+    if (layer && capture->sampler) inp_capture_add_process_tags(capture, layer);
     if (capture->depth <= capture->max_depth) return (uint32_t)capture->depth;
     size_t half = leaf_half(capture), oldest = next_slot_past_limit(capture);
     keep_anchors_within(capture, half);

@@ -37,12 +37,13 @@ struct inprof_capture {
 
     size_t depth; /* frames handed over, kept or not */
     inp_name_ref tags;
+    int64_t since; /* An await began then, in microseconds since the Unix epoch. Otherwise 0. */
     bool out_of_names;
     unsigned pile; /* the one that is to hold this sample, plus one; or 0 */
 };
 
-/* Puts a stack that was too deep in order, with a marker between its two ends. Returns how many
- * frames there are now. */
+/* Puts a stack that was too deep in order, with a marker between its two ends, and adds the tags
+ * that every thread has. Returns how many frames there are now. */
 uint32_t inp_capture_finish(inprof_capture *capture);
 
 #endif

@@ -43,4 +43,28 @@ static inline size_t inp_tag_entries(inprof_text bytes, inprof_tag out[INP_MAX_T
     return count;
 }
 
+/* Appends to the `size` bytes of a set those entries of `beneath` whose keys it lacks, as far as
+ * a set may have them. `bytes` needs room for them all. Returns the new size. */
+static inline size_t inp_tag_bytes_fill(char *bytes, size_t size, inprof_text beneath) {
+    inprof_tag own[INP_MAX_TAG_ENTRIES], more[INP_MAX_TAG_ENTRIES];
+    size_t own_count = inp_tag_entries((inprof_text){bytes, size}, own), values = 0;
+    size_t count = own_count, more_count = inp_tag_entries(beneath, more);
+    for (size_t i = 0; i < own_count; i++)
+        values += own[i].value.size > 0;
+    for (const inprof_tag *tag = more; tag < more + more_count; tag++) {
+        bool is_left_out =
+            count == INP_MAX_TAG_ENTRIES || (tag->value.size > 0 && values >= INPROF_MAX_TAGS);
+        for (size_t i = 0; i < own_count; i++)
+            is_left_out |= own[i].key.size == tag->key.size &&
+                           memcmp(own[i].key.data, tag->key.data, tag->key.size) == 0;
+        if (is_left_out) continue;
+        size_t entry_size = sizeof(inp_tag_sizes) + tag->key.size + tag->value.size;
+        memcpy(bytes + size, tag->key.data - sizeof(inp_tag_sizes), entry_size);
+        size += entry_size;
+        values += tag->value.size > 0;
+        count++;
+    }
+    return size;
+}
+
 #endif

@@ -18,6 +18,12 @@ typedef struct inp_pile {
     int64_t time; /* of the first */
 } inp_pile;
 
+/* The name stands for a thread's own tags over those that every thread has. */
+typedef struct inp_layered_tags {
+    inprof_name name;
+    inp_name_ref own, beneath;
+} inp_layered_tags;
+
 typedef struct inp_thread {
     /* Set before the thread enters the table. */
     pid_t id;
@@ -43,6 +49,7 @@ typedef struct inp_thread {
     inp_ring *ring; /* a ring of the live file, or `own_ring`; chosen at the first sample */
     inprof_name logged_name;
     uint32_t logged_name_version;
+    inp_layered_tags layered_tags;
     uint64_t rest;       /* CPU time that is to pass before the next stack is read */
     uint64_t carried;    /* what has passed of it */
     atomic_bool is_busy; /* the thread is taking a sample by a plain call */

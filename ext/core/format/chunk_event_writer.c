@@ -80,15 +80,17 @@ void inp_chunk_gap(inp_chunk_writer *writer, int64_t time, uint32_t thread, inp_
 
 void inp_chunk_lost_amounts(inp_chunk_writer *writer, int64_t time, inp_chunk_site site,
                             inp_cause cause, const inp_values *values) {
-    msgpack_packer packer = begin_gap(writer, 7, time, site.thread, cause);
+    bool has_tags = cause == INP_CAUSE_NATIVE && site.tags != 0;
+    msgpack_packer packer = begin_gap(writer, 7 + has_tags, time, site.thread, cause);
     msgpack_pack_int64(&packer, values->of[INP_COLUMN_SAMPLES]);
     msgpack_pack_int64(&packer, values->of[INP_COLUMN_CPU] / 1000);
     if (site.state == INP_STATE_NONE) {
         pack_allocated(&packer, values);
-        return;
+    } else {
+        msgpack_pack_uint32(&packer, site.state);
+        msgpack_pack_int64(&packer, values->of[inp_state_column(site.state)] / 1000);
     }
-    msgpack_pack_uint32(&packer, site.state);
-    msgpack_pack_int64(&packer, values->of[inp_state_column(site.state)] / 1000);
+    if (has_tags) msgpack_pack_uint32(&packer, site.tags);
 }
 
 void inp_chunk_sum(inp_chunk_writer *writer, inp_chunk_site site, inp_columns types,

@@ -137,6 +137,9 @@ bool inp_read_gap(inp_chunk_reader *chunk, const msgpack_object *value) {
         !get_nanoseconds(&items[4], &row.weight.values.of[INP_COLUMN_CPU]) ||
         !get_rest_of_gap(chunk, value, &row))
         return false;
+    if (inp_unpack_row(value, 8) &&
+        !get_number(&items[7], ROW_COUNT(chunk, TAGS, uint32_t), &row.site.tags))
+        return false;
     row.weight.cause = cause_named(chunk, cause);
     if (row.weight.cause == INP_CAUSE_NATIVE) row.weight.values.of[INP_COLUMN_SAMPLES] = 0;
     return add_row(chunk, INP_READ_GAPS, &row, sizeof row);

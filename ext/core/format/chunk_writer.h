@@ -97,7 +97,8 @@ typedef struct inp_chunk_site {
     inp_state state;
 } inp_chunk_site;
 
-/* A sample of wall mode, which has a state, or of alloc mode. The second is a gap of either. */
+/* A sample of wall mode, which has a state, or of alloc mode. The second is a gap of either, or
+ * a native one of any mode that has tags. */
 void inp_chunk_amounts(inp_chunk_writer *writer, int64_t time, inp_chunk_site site,
                        const inp_values *values);
 void inp_chunk_lost_amounts(inp_chunk_writer *writer, int64_t time, inp_chunk_site site,

@@ -141,6 +141,7 @@ static uint32_t number_thread(rewriter *out, uint32_t index) {
 static void write_amounts(rewriter *out, int64_t time, const inp_site *site,
                           const inp_weight *weight) {
     inp_chunk_site where = {number_thread(out, site->thread), .state = site->state};
+    if (weight->cause == INP_CAUSE_NATIVE) where.tags = number_tags(out, site->tags);
     if (weight->cause != INP_NOT_A_GAP) {
         inp_chunk_lost_amounts(out->writer, time, where, (inp_cause)weight->cause, &weight->values);
         return;
@@ -160,7 +161,8 @@ static void write_event(rewriter *out, const inp_event *event) {
                       (inp_chunk_site){thread, number_stack(out, site->stack),
                                        number_tags(out, site->tags), site->state},
                       out->process->columns, &weight->values);
-    else if (out->process->columns != INP_CPU_COLUMNS)
+    else if (out->process->columns != INP_CPU_COLUMNS ||
+             (weight->cause == INP_CAUSE_NATIVE && number_tags(out, site->tags)))
         write_amounts(out, event->time, site, weight);
     else if (weight->cause == INP_NOT_A_GAP)
         inp_chunk_sample(out->writer, event->time, thread, number_stack(out, site->stack),

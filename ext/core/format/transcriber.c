@@ -116,6 +116,22 @@ uint32_t inp_transcribe_tags(inp_transcriber *transcriber, inprof_text tag_set) 
     return inp_chunk_tags(transcriber->writer, tags, inp_tag_entries(tag_set, tags));
 }
 
+/* The entry holds the tags that every thread had, and its line is the ref of the thread's own.
+ * Gives 0 if those have expired. */
+static uint32_t add_layered_tags(inp_transcriber *transcriber, const name *layer) {
+    inp_buffer beneath = {0};
+    inp_buffer *bytes = &transcriber->text;
+    name own;
+    uint32_t number = 0;
+    if (inp_buffer_append(&beneath, layer->text.data, layer->text.size) &&
+        read_name(transcriber, layer->line, &own) && inp_buffer_extend(bytes, beneath.size)) {
+        size_t size = inp_tag_bytes_fill(bytes->data, own.text.size, inp_buffer_text(&beneath));
+        number = inp_transcribe_tags(transcriber, (inprof_text){bytes->data, size});
+    }
+    inp_buffer_free(&beneath);
+    return number;
+}
+
 /* 0 if the name has expired. */
 static uint32_t add_to_chunk(inp_transcriber *transcriber, inp_name_ref ref, name_kind kind,
                              const inp_record *record) {
@@ -128,7 +144,8 @@ static uint32_t add_to_chunk(inp_transcriber *transcriber, inp_name_ref ref, nam
     if (kind == THREAD)
         return inp_chunk_thread(transcriber->writer, record->thread_serial, record->thread_id,
                                 found.text);
-    return inp_transcribe_tags(transcriber, found.text);
+    return found.line ? add_layered_tags(transcriber, &found)
+                      : inp_transcribe_tags(transcriber, found.text);
 }
 
 static uint32_t number_of(inp_transcriber *transcriber, inp_name_ref ref, name_kind kind,

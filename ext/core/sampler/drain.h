@@ -31,7 +31,7 @@ typedef struct inp_drain {
     _Atomic uint32_t passes_begun;
     _Atomic uint32_t passes_done;
     _Atomic uint64_t cpu; /* of all its threads, in nanoseconds, as of the last pass */
-    uint64_t cpu_of_earlier_threads;
+    _Atomic uint64_t cpu_of_earlier_threads;
 } inp_drain;
 
 void inp_drain_init(inp_drain *drain, inp_sampler *sampler, inp_drain_work work);

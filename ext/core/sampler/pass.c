@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "capture/tag_set.h"
 #include "native/unwinder.h"
 #include "os/process.h"
 #include "os/signal.h"
@@ -29,30 +30,41 @@ static void watch_for_the_end(inp_session *session) {
     }
 }
 
-static void record_gaps(inp_transcriber *transcriber, const inp_buffer *gaps) {
-    for (size_t i = 0; i < INP_COUNT(*gaps, inp_thread_gap); i++) {
-        const inp_thread_gap *gap = &INP_ITEMS(*gaps, inp_thread_gap)[i];
-        uint32_t thread =
+static void record_gap(inp_session *session, const inp_thread_gap *gap) {
+    inp_transcriber *transcriber = &session->recording.transcriber;
+    inp_amount amount = {gap->count, gap->cpu};
+    inp_chunk_site site = {0};
+    if (gap->serial)
+        site.thread =
             inp_chunk_thread(transcriber->writer, gap->serial, gap->id, inp_text_of(gap->name));
-        inp_transcribe_gap(transcriber, inp_wall_time(), thread, gap->cause,
-                           (inp_amount){gap->count, gap->cpu});
+    if (gap->tags) {
+        bool is_wall = session->sampler.mode == INPROF_MODE_WALL;
+        inp_extra extra = {.state = is_wall ? INP_STATE_RUNNING : INP_STATE_NONE};
+        site.tags =
+            inp_transcribe_tags(transcriber, (inprof_text){gap->tags->bytes, gap->tags->size});
+        inp_transcribe_extra(transcriber, gap->time, site, gap->cause, amount, &extra);
+    } else {
+        inp_transcribe_gap(transcriber, gap->time, site.thread, gap->cause, amount);
     }
+}
+
+static void record_gaps(inp_session *session) {
+    inp_buffer gaps = inp_threads_take_gaps(&session->threads);
+    for (size_t i = 0; i < INP_COUNT(gaps, inp_thread_gap); i++)
+        record_gap(session, &INP_ITEMS(gaps, inp_thread_gap)[i]);
+    inp_thread_gaps_free(&gaps);
 }
 
 /* Returns whether the host has done any work since the last audit. */
 static bool audit_if_due(inp_session *session, bool everything, bool is_last) {
     uint64_t cpu_before = inp_thread_cpu(0);
-    inp_audit audit = {.drain_id = session->drain.id,
-                       .drain_cpu = inp_drain_cpu_now(&session->drain),
-                       .is_last = is_last};
+    inp_audit audit = {.drain_cpu = inp_drain_cpu_now(&session->drain), .is_last = is_last};
     if (!everything && inp_monotonic_time() < session->next_audit) return false;
     uint64_t host_cpu = inp_process_cpu() - audit.drain_cpu;
     if (!everything && host_cpu < session->host_cpu_at_audit + INP_MILLISECOND) return false;
     session->host_cpu_at_audit = host_cpu;
 
     inp_threads_audit(&session->threads, &audit);
-    record_gaps(&session->recording.transcriber, &audit.gaps);
-    inp_buffer_free(&audit.gaps);
     uint64_t rest = inp_chore_rest(cpu_before, AUDIT_INTERVAL, 5 * INP_SECOND);
     if (session->family.options.native) rest /= NATIVE_AUDITS_PER_AUDIT;
     session->next_audit = inp_monotonic_time() + rest;
@@ -126,6 +138,7 @@ static inp_pace pass(void *context) {
     inp_check_files(session, everything);
     bool host_worked = audit_if_due(session, everything, is_last);
     if (is_last) inp_threads_disarm(&session->threads);
+    record_gaps(session);
     inp_pace pace = flush(session, everything);
     if (everything) inp_check_files(session, false); /* whoever asked is about to read them */
     inp_upkeep_if_due(session, is_last);

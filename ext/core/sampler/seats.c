@@ -6,6 +6,9 @@
 #include "os/thread.h"
 #include "os/timer.h"
 
+/* Less CPU time than this is not worth asking for a thread's signal mask. */
+#define LEAST_MASKED ((int64_t)(250 * INP_MICROSECOND))
+
 /* One mapping holds the seat, its scratch space, its frames, its ring and the runtime's memory, in
  * the order in which they come into use. An idle thread touches the first page alone. */
 static size_t ring_offset(const inp_seats *seats) {
@@ -76,7 +79,7 @@ inp_seat *inp_seat_take(inp_seats *seats, pid_t id, const char *name, inprof_ran
     seat->is_known_to_runtime = false;
     seat->clock = clock;
     seat->named_at = 0; /* it may have run since `name` was read */
-    seat->weighed = thread->weighed;
+    seat->weighed = seat->weighed_at_first = thread->weighed;
     seat->unweighed = seat->shortfall = 0;
     seat->spent = 0;
 
@@ -153,6 +156,14 @@ bool inp_seat_read_clock(inp_seats *seats, inp_seat *seat) {
     return true;
 }
 
+static uint64_t take_unweighed(inp_seat *seat) {
+    uint64_t cpu = (uint64_t)seat->unweighed;
+    seat->shortfall -= seat->unweighed;
+    seat->unweighed = 0;
+    seat->thread.timer.start_afresh = true;
+    return cpu;
+}
+
 uint64_t inp_seat_take_unsampled(inp_seats *seats, inp_seat *seat, bool is_last_look) {
     const inp_timer_plan *plan = &seats->sampler->plan;
     pid_t id = seat->thread.id;
@@ -166,12 +177,16 @@ uint64_t inp_seat_take_unsampled(inp_seats *seats, inp_seat *seat, bool is_last_
                      (seat->was_silent && is_last_look && seat->unweighed > 8 * period) ||
                      ((is_self || (seat->was_silent && seat->unweighed > 2 * period)) &&
                       inp_thread_blocks(id, plan->signal));
-    if (!unsampled) return 0;
-    uint64_t cpu = (uint64_t)seat->unweighed;
-    seat->shortfall -= seat->unweighed;
-    seat->unweighed = 0;
-    seat->thread.timer.start_afresh = true;
-    return cpu;
+    return unsampled ? take_unweighed(seat) : 0;
+}
+
+uint64_t inp_seat_take_masked(const inp_seats *seats, inp_seat *seat) {
+    bool may_be_masked =
+        !seat->is_known_to_runtime && seat->unweighed > LEAST_MASKED &&
+        (seat->weighed == seat->weighed_at_first || seat->thread.timer.start_afresh);
+    return may_be_masked && inp_thread_blocks(seat->thread.id, seats->sampler->plan.signal)
+               ? take_unweighed(seat)
+               : 0;
 }
 
 /* The few short threads that meet a tick make up for the many that do not. But on a busy machine a

@@ -14,7 +14,8 @@ typedef struct inp_seat {
     _Atomic pid_t occupant; /* 0 while it is free; the drain thread reads it without the lock */
     bool has_timer;
     bool is_known_to_runtime;
-    uint64_t named_at; /* its clock, when its name was last taken from the system */
+    uint64_t named_at;         /* its clock, when its name was last taken from the system */
+    uint64_t weighed_at_first; /* Its handler had weighed so much for the seat's earlier threads. */
 
     /* As of the last look at its clock, in nanoseconds. */
     uint64_t clock;
@@ -66,6 +67,9 @@ static inline bool inp_seat_may_have_new_name(const inp_seat *seat) {
 
 /* CPU time for which no signal will come, and which the caller is now to count as a gap. */
 uint64_t inp_seat_take_unsampled(inp_seats *seats, inp_seat *seat, bool is_last_look);
+
+/* The same, without waiting for a long silence, if it is a native thread that blocks the signal. */
+uint64_t inp_seat_take_masked(const inp_seats *seats, inp_seat *seat);
 
 /* For a thread that is ending. CPU time that it and those before it spent between ticks, unseen,
  * and which the caller is now to count as a gap. */

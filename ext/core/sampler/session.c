@@ -58,8 +58,8 @@ static bool begin_sampling(inp_session *session, const inp_thread_identity *self
         session->recording.transcriber.weaver = inp_native_frames_weaver(&session->native_frames);
     }
     inp_drain_init(&session->drain, &session->sampler, inp_pass_work(session));
-    if (inp_threads_open(&session->threads, &session->sampler, ring_capacity(&session->family),
-                         self, error) &&
+    if (inp_threads_open(&session->threads, &session->drain, ring_capacity(&session->family), self,
+                         error) &&
         (session->sampler.mode != INPROF_MODE_WALL ||
          inp_watch_open(&session->watch, &session->threads.seats,
                         &session->recording.transcriber) ||

@@ -7,13 +7,8 @@
  * a chain grow for ever. Past this, its outer half is merged into one link. */
 enum { MOST_NESTING = 16384 };
 
-/* The outermost link is the block itself. */
-static inprof_tags *block_of(inprof_tags *link) {
-    return link->block ? link->block : link;
-}
-
 static inprof_tags *find(inprof_tags *link, const inprof_tags *block) {
-    while (link && block_of(link) != block)
+    while (link && inp_tags_block_of(link) != block)
         link = link->outer;
     return link;
 }
@@ -41,7 +36,7 @@ static bool replay(inprof_tags *chain, const inprof_tags *stop, inprof_tags *bas
                    inprof_tags **result) {
     inp_buffer blocks = {0};
     for (inprof_tags *link = chain; link != stop; link = link->outer)
-        inp_buffer_append(&blocks, &(void *){block_of(link)}, sizeof(void *));
+        inp_buffer_append(&blocks, &(void *){inp_tags_block_of(link)}, sizeof(void *));
     bool done = !blocks.failed;
     *result = done ? inprof_tags_retain(base) : NULL;
     for (size_t i = INP_COUNT(blocks, void *); done && i-- > 0;) {
@@ -107,7 +102,7 @@ bool inprof_tags_enter_at(inprof_tags **slot, inprof_tags *block) {
 
 bool inprof_tags_leave_at(inprof_tags **slot, const inprof_tags *block) {
     inprof_tags *current = *slot, *next;
-    if (current && block_of(current) == block && current->references == 1) {
+    if (current && inp_tags_block_of(current) == block && current->references == 1) {
         next = current->outer;
         current->outer = NULL;
     } else if (!inprof_tags_leave(current, block, &next)) {

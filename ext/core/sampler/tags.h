@@ -9,6 +9,11 @@
 extern _Atomic uint64_t inp_tags_dropped;
 extern _Atomic uint64_t inp_tags_cut;
 
+/* Gives the block that a link of a chain stands for. The outermost link is the block itself. */
+static inline inprof_tags *inp_tags_block_of(inprof_tags *link) {
+    return link->block ? link->block : link;
+}
+
 /* `inner` over `outer`, with no links and one reference. NULL if memory ran out. */
 inprof_tags *inp_tags_merge(const inprof_tags *outer, const inprof_tags *inner);
 

@@ -52,3 +52,16 @@ bool inprof_tags_pop(const inprof_tags *tags) {
     inprof_tags *current = pthread_getspecific(inp_thread_tags_key), *next;
     return inprof_tags_leave(current, tags, &next) && replace(current, next);
 }
+
+bool inprof_tags_push_process(inprof_tags *tags) {
+    if (!key_exists() || !inprof_process_tags_enter(pthread_getspecific(inp_thread_tags_key), tags))
+        return false;
+    if (inprof_tags_push(tags)) return true;
+    inprof_process_tags_leave(tags);
+    return false;
+}
+
+bool inprof_tags_pop_process(const inprof_tags *tags) {
+    inprof_process_tags_leave(tags);
+    return inprof_tags_pop(tags);
+}

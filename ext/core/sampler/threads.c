@@ -8,16 +8,29 @@
 #include "base/text.h"
 #include "capture/fault_guard.h"
 #include "os/mapping.h"
+#include "os/process.h"
 #include "os/signal.h"
 #include "os/thread.h"
 #include "os/timer.h"
 #include "sampler/last_thread.h"
+#include "sampler/process_tags.h"
 
 /* Less than this is the cost of starting threads and the like, and is left to add up. */
 #define LEAST_UNEXPLAINED (5 * INP_MILLISECOND)
+#define LEAST_UNEXPLAINED_AT_EDGE (250 * INP_MICROSECOND)
+
+/* After an audit at an edge, the edges of so many times its cost bring none. Their time goes to the
+ * block that is open when that has passed, which favours no block over another. */
+enum { REST_AFTER_EDGE = 10 };
+
+/* If the drain thread is so far behind, further gaps lose their thread and their tags. */
+enum { MOST_WAITING_GAPS = 16384 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static inp_threads *_Atomic armed; /* NULL while nothing samples */
+
+/* An audit at an edge holds this throughout, and before `lock`, so that `armed` stays as it is. */
+static pthread_mutex_t edge_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* A thread that has announced itself keeps the current number under the key, whose destructor then
  * tells of its end. The number is 0 while nothing samples. */
@@ -142,20 +155,58 @@ void inprof_thread_tokens(void (*visit)(uintptr_t token)) {
     inp_roster_tokens(visit);
 }
 
-static void report_gap(inp_sampler *sampler, inp_seat *seat, uint64_t cpu, inp_audit *audit) {
+/* Under the lock. Takes over the gap's reference to its tags. */
+static void queue_gap(inp_threads *threads, inp_thread_gap *gap, uint64_t cpu) {
+    inp_sampler *sampler = threads->seats.sampler;
+    gap->count = samples_in(sampler, gap->cause, cpu);
+    gap->cpu = cpu / INP_MICROSECOND;
+    gap->time = inp_wall_time();
+    if (INP_COUNT(threads->gaps, inp_thread_gap) < MOST_WAITING_GAPS &&
+        inp_buffer_append(&threads->gaps, gap, sizeof *gap)) {
+        inp_tally_add(&sampler->gaps[gap->cause], gap->count, gap->cpu);
+    } else {
+        add_loose_gap(sampler, gap->cause, cpu);
+        inprof_tags_release(gap->tags);
+    }
+}
+
+/* Under the lock. */
+static void report_unexplained(inp_threads *threads, uint64_t cpu) {
+    inp_sampler *sampler = threads->seats.sampler;
+    if (sampler->plan.kind == INP_TIMER_NONE) return;
+    inp_thread_gap gap = {.cause = INP_CAUSE_NATIVE, .tags = inp_process_tags_now()};
+    if (gap.tags)
+        queue_gap(threads, &gap, cpu);
+    else
+        add_loose_gap(sampler, INP_CAUSE_NATIVE, cpu);
+}
+
+/* Under the lock. */
+static void report_gap(inp_threads *threads, inp_seat *seat, uint64_t cpu) {
+    inp_sampler *sampler = threads->seats.sampler;
     if (sampler->plan.kind == INP_TIMER_NONE) return;
     inp_cause cause = inp_seat_gap_cause(seat);
     inp_thread_gap gap = {.serial = seat->thread.serial,
                           .id = seat->thread.id,
                           .cause = cause,
-                          .count = samples_in(sampler, cause, cpu),
-                          .cpu = cpu / INP_MICROSECOND};
+                          .tags = cause == INP_CAUSE_NATIVE ? inp_process_tags_now() : NULL};
     inp_thread_copy_name(&seat->thread, gap.name);
     inp_sampler_see_thread(sampler, &seat->thread);
-    if (inp_buffer_append(&audit->gaps, &gap, sizeof gap))
-        inp_tally_add(&sampler->gaps[cause], gap.count, gap.cpu);
-    else
-        add_loose_gap(sampler, cause, cpu);
+    queue_gap(threads, &gap, cpu);
+}
+
+inp_buffer inp_threads_take_gaps(inp_threads *threads) {
+    pthread_mutex_lock(&lock);
+    inp_buffer gaps = threads->gaps;
+    threads->gaps = (inp_buffer){0};
+    pthread_mutex_unlock(&lock);
+    return gaps;
+}
+
+void inp_thread_gaps_free(inp_buffer *gaps) {
+    for (size_t i = 0; i < INP_COUNT(*gaps, inp_thread_gap); i++)
+        inprof_tags_release(INP_ITEMS(*gaps, inp_thread_gap)[i].tags);
+    inp_buffer_free(gaps);
 }
 
 /* Under the lock. */
@@ -167,7 +218,7 @@ static bool is_stranger(inp_threads *threads, pid_t id) {
 }
 
 /* With an `audit`, the thread is younger than the sampling, so all its time so far counts. */
-static void seat_if_stranger(inp_threads *threads, pid_t id, inp_audit *audit) {
+static void seat_if_stranger(inp_threads *threads, pid_t id, const inp_audit *audit) {
     if (inp_seat_of(&threads->seats, id)) return;
     char name[INP_THREAD_NAME_SIZE];
     inp_thread_system_name(id, name, sizeof name);
@@ -177,17 +228,25 @@ static void seat_if_stranger(inp_threads *threads, pid_t id, inp_audit *audit) {
         is_stranger(threads, id) ? inp_seat_take(seats, id, name, (inprof_range){0}) : NULL;
     if (seat && audit && seat->clock >= INP_MILLISECOND) {
         seats->explained += seat->clock;
-        report_gap(seats->sampler, seat, seat->clock, audit);
+        report_gap(threads, seat, seat->clock);
     }
     pthread_mutex_unlock(&lock);
 }
 
-static void seat_strangers(inp_threads *threads, inp_audit *audit) {
+/* A drain thread tells its id as its first act, so until then any thread that has hardly run may be
+ * that one. */
+static bool may_be_drain(const inp_threads *threads, pid_t id) {
+    pid_t drain_id = threads->drain->id;
+    return drain_id ? id == drain_id
+                    : inp_thread_cpu(id) < INP_MILLISECOND || id == threads->drain->id;
+}
+
+static void seat_strangers(inp_threads *threads, const inp_audit *audit) {
     inp_buffer ids = {0};
     inp_thread_list(&ids);
     for (size_t i = 0; i < INP_COUNT(ids, pid_t); i++) {
         pid_t id = INP_ITEMS(ids, pid_t)[i];
-        if (!audit || id != audit->drain_id) seat_if_stranger(threads, id, audit);
+        if (!audit || !may_be_drain(threads, id)) seat_if_stranger(threads, id, audit);
     }
     inp_buffer_free(&ids);
 }
@@ -214,11 +273,13 @@ static void renew_name(inp_seat *seat, uint32_t serial, pid_t id) {
     pthread_mutex_unlock(&lock);
 }
 
-static void audit_seat(inp_seats *seats, inp_seat *seat, inp_audit *audit) {
+static void audit_seat(inp_threads *threads, inp_seat *seat, const inp_audit *audit) {
+    inp_seats *seats = &threads->seats;
     pthread_mutex_lock(&lock);
     if (seat->occupant && !inp_seat_read_clock(seats, seat)) inp_seat_vacate(seats, seat);
     uint64_t cpu = seat->occupant ? inp_seat_take_unsampled(seats, seat, audit->is_last) : 0;
-    if (cpu) report_gap(seats->sampler, seat, cpu, audit);
+    if (seat->occupant && audit->is_at_edge) cpu += inp_seat_take_masked(seats, seat);
+    if (cpu) report_gap(threads, seat, cpu);
     const inp_thread *thread = &seat->thread;
     bool wants_stack = seat->occupant && thread->handle != 0 && thread->stack_end == 0;
     uintptr_t handle = thread->id == getpid() ? INP_MAIN_STACK : thread->handle;
@@ -241,23 +302,60 @@ static void forget_those_who_left(inp_threads *threads) {
     threads->leaving.size = kept * sizeof *ids;
 }
 
-void inp_threads_audit(inp_threads *threads, inp_audit *audit) {
+void inp_threads_audit(inp_threads *threads, const inp_audit *audit) {
     /* Read first, so that the threads' clocks can explain too much but never too little. */
     uint64_t process_cpu = inp_process_cpu() - threads->process_clock_at_start;
     inp_seats *seats = &threads->seats;
     seat_strangers(threads, audit);
     for (inp_seat *seat = seats->all; seat; seat = seat->next)
-        audit_seat(seats, seat, audit);
+        audit_seat(threads, seat, audit);
 
     pthread_mutex_lock(&lock);
     forget_those_who_left(threads);
     /* The rest is that of native threads which came and went between two audits. */
     uint64_t explained = seats->explained + audit->drain_cpu;
-    if (process_cpu > explained + LEAST_UNEXPLAINED) {
-        add_loose_gap(seats->sampler, INP_CAUSE_NATIVE, process_cpu - explained);
+    uint64_t least = audit->is_at_edge ? LEAST_UNEXPLAINED_AT_EDGE : LEAST_UNEXPLAINED;
+    if (process_cpu > explained + least) {
+        report_unexplained(threads, process_cpu - explained);
         seats->explained += process_cpu - explained;
     }
+    bool has_gaps = threads->gaps.size > 0;
     pthread_mutex_unlock(&lock);
+    /* Gaps that wait here would die with the process. */
+    if (audit->is_at_edge && has_gaps && seats->sampler->pace > INP_PACE_QUICK)
+        inp_sampler_request(seats->sampler, INP_REQUEST_PASS);
+}
+
+/* The process's clock lags by up to a tick for each thread that is on a core, until that thread's
+ * own clock is read. */
+static void read_all_clocks(void) {
+    inp_buffer ids = {0};
+    inp_thread_list(&ids);
+    for (size_t i = 0; i < INP_COUNT(ids, pid_t); i++)
+        inp_thread_cpu(INP_ITEMS(ids, pid_t)[i]);
+    inp_buffer_free(&ids);
+}
+
+/* A thread that is leaving may be counted twice, which only puts a gap off. */
+static uint64_t drain_cpu_from_afar(const inp_drain *drain) {
+    pid_t id = drain->id;
+    uint64_t cpu = id ? inp_thread_cpu(id) : 0;
+    return cpu + drain->cpu_of_earlier_threads;
+}
+
+void inp_threads_audit_at_edge(void) {
+    if (!armed || pthread_mutex_trylock(&edge_lock) != 0) return;
+    inp_threads *threads = armed;
+    if (threads && threads->seats.sampler->plan.kind != INP_TIMER_NONE &&
+        inp_monotonic_time() >= threads->next_edge) {
+        uint64_t cpu_before = inp_thread_cpu(0);
+        read_all_clocks();
+        uint64_t cost = inp_thread_cpu(0) - cpu_before; /* Arming threads does not recur. */
+        inp_threads_audit(threads, &(inp_audit){.drain_cpu = drain_cpu_from_afar(threads->drain),
+                                                .is_at_edge = true});
+        threads->next_edge = inp_monotonic_time() + 2 * cost * REST_AFTER_EDGE;
+    }
+    pthread_mutex_unlock(&edge_lock);
 }
 
 static void introduce(pid_t id, const inp_thread_identity *identity, void *context) {
@@ -270,9 +368,12 @@ static void introduce(pid_t id, const inp_thread_identity *identity, void *conte
     pthread_mutex_unlock(&lock);
 }
 
-bool inp_threads_open(inp_threads *threads, inp_sampler *sampler, size_t ring_capacity,
+bool inp_threads_open(inp_threads *threads, const inp_drain *drain, size_t ring_capacity,
                       const inp_thread_identity *self, inprof_error *error) {
-    *threads = (inp_threads){.seats = {.sampler = sampler, .ring_capacity = ring_capacity}};
+    inp_sampler *sampler = drain->sampler;
+    *threads = (inp_threads){.seats = {.sampler = sampler, .ring_capacity = ring_capacity},
+                             .drain = drain,
+                             .next_edge = UINT64_MAX};
     key_exists = key_exists || pthread_key_create(&announced_key, say_goodbye) == 0;
     sampler->threads = key_exists ? inp_map(-1, sizeof *sampler->threads) : NULL;
     if (!sampler->threads) return inp_fail_memory(error);
@@ -297,6 +398,7 @@ bool inp_threads_open(inp_threads *threads, inp_sampler *sampler, size_t ring_ca
     pthread_mutex_lock(&lock);
     threads->process_clock_at_start = inp_process_cpu() - threads->seats.explained;
     pthread_mutex_unlock(&lock);
+    threads->next_edge = 0;
     return true;
 }
 
@@ -306,6 +408,7 @@ static bool no_handler_runs(void *unused) {
 }
 
 void inp_threads_disarm(inp_threads *threads) {
+    pthread_mutex_lock(&edge_lock);
     pthread_mutex_lock(&lock);
     if (armed == threads) {
         armed = NULL;
@@ -319,12 +422,14 @@ void inp_threads_disarm(inp_threads *threads) {
         }
     }
     pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&edge_lock);
 }
 
 void inp_threads_close(inp_threads *threads) {
     inp_threads_disarm(threads);
     inp_seats_free(&threads->seats);
     inp_buffer_free(&threads->leaving);
+    inp_thread_gaps_free(&threads->gaps);
     inp_unmap(threads->seats.sampler->threads, sizeof(inp_thread_table));
 }
 
@@ -344,6 +449,7 @@ void inp_threads_identify_self(inp_thread_identity *identity) {
 
 void inp_threads_forget_in_child(void) {
     pthread_mutex_init(&lock, NULL);
+    pthread_mutex_init(&edge_lock, NULL);
     inp_last_thread_forget_in_child();
     inp_fault_guard_forget_in_child();
     overlooked = 0;
