@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "os/capture/steady_clock.h"
+
 /* A frame takes about 10 ns to read. Resting this long for each keeps the very deepest stacks from
  * taking more than a tenth of the thread's time. */
 enum { REST_PER_FRAME = 100, DEPTH_THAT_NEEDS_REST = 512 };
@@ -229,11 +231,11 @@ static void take_sample(inp_sampler *sampler, inp_thread *thread, const void *co
     bool whole = sampler->runtime->capture(&capture);
     thread->rest = capture.depth > DEPTH_THAT_NEEDS_REST ? capture.depth * REST_PER_FRAME : 0;
     if (!capture.pile) {
-        commit(&capture, (inp_pile){1, weight, inp_wall_time()}, whole, thread->copies != NULL);
+        commit(&capture, (inp_pile){1, weight, inp_steady_time()}, whole, thread->copies != NULL);
         return;
     }
     inp_pile *pile = &thread->piles[capture.pile - 1];
-    if (pile->count++ == 0) pile->time = inp_wall_time();
+    if (pile->count++ == 0) pile->time = inp_steady_time();
     pile->cpu += weight;
     note_piles(thread);
 }
