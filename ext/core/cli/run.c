@@ -14,6 +14,7 @@
 #include "os/child.h"
 #include "os/process.h"
 #include "os/timer.h"
+#include "sampler/afar.h"
 #include "sampler/completion.h"
 #include "sampler/environment.h"
 #include "sampler/pushing.h"
@@ -48,7 +49,8 @@ static bool found_family(job *self, inprof_error *error) {
     self->default_output = inp_output_default_name();
     self->output = options->output || options->destination.server ? options->output
                                                                   : self->default_output.text;
-    if (!inp_timer_choose(options->timer, options->rate, options->signal, &family->plan, error) ||
+    if ((options->mode == INPROF_MODE_WALL && !inp_afar_check_clock(error)) ||
+        !inp_timer_choose(options->timer, options->rate, options->signal, &family->plan, error) ||
         !inp_output_prepare(self->output, &family->output, error))
         return false;
     family->output.saving = self->saving;

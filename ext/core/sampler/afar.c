@@ -1,9 +1,31 @@
 #include "sampler/afar.h"
 
+#include "base/error.h"
 #include "capture/tag_set.h"
 #include "os/blocked.h"
 
 enum { MOST_ATTEMPTS = 3 };
+
+/* A precise clock shows it at the second reading, unless the thread is interrupted just then. */
+static bool clock_is_precise(void) {
+    enum { MOST_COARSE_STEPS = 5 };
+    uint64_t last = inp_thread_cpu(0), deadline = inp_monotonic_time() + INP_SECOND / 2;
+    for (int coarse_steps = 0, readings = 0; coarse_steps < MOST_COARSE_STEPS; readings++) {
+        uint64_t now = inp_thread_cpu(0);
+        if (now > last && now - last < INP_MILLISECOND / 2) return true;
+        if (now == last && readings > 1000 && inp_monotonic_time() > deadline) break;
+        coarse_steps += now != last;
+        last = now;
+    }
+    return false;
+}
+
+bool inp_afar_check_clock(inprof_error *error) {
+    return clock_is_precise() ||
+           inp_fail(error, INPROF_UNSUPPORTED,
+                    "mode=wall cannot work here: the CPU clocks move only in whole ticks, as under "
+                    "gVisor, so they do not show whether a thread has moved. Choose mode=cpu");
+}
 
 static size_t frames_size(const inp_sampler *sampler) {
     return sampler->max_depth * sizeof(inp_frame);

@@ -20,4 +20,7 @@ size_t inp_afar_room(const inp_sampler *sampler);
 inp_sight inp_afar_look(inp_sampler *sampler, inp_thread *thread, pid_t id, char *room,
                         inp_transcriber *transcriber, uint64_t *clock, inp_chunk_site *site);
 
+/* Fails where a thread can run without moving its clock. Any thread may call this. */
+bool inp_afar_check_clock(inprof_error *error);
+
 #endif

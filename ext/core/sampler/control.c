@@ -11,6 +11,7 @@
 #include "os/process.h"
 #include "os/signal.h"
 #include "os/timer.h"
+#include "sampler/afar.h"
 #include "sampler/completion.h"
 #include "sampler/pushing.h"
 #include "sampler/standby.h"
@@ -119,6 +120,7 @@ static bool choose_mode(inp_family *family, inprof_error *error) {
         return inp_fail(error, INPROF_UNSUPPORTED,
                         "mode=alloc needs an interpreter, whose allocator it hooks: choose cpu or "
                         "wall");
+    if (options->mode == INPROF_MODE_WALL && !inp_afar_check_clock(error)) return false;
     if (!inp_timer_choose(allocates ? INP_TIMER_NONE : options->timer, options->rate,
                           options->signal, &family->plan, error))
         return false;
