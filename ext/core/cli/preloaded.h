@@ -16,6 +16,10 @@
  * none but those, and to shells and their like. */
 #define INP_PRELOAD_FOR_RUBY "ruby"
 
+/* `inprof run --standby` has no tree file and writes no summary. With this value for that file's
+ * variable, a program that is missed says so itself. */
+#define INP_TREE_IS_STDERR "-"
+
 /* This variable holds the directory of Ruby's shims. */
 #define INP_RUBY_SHIMS_VARIABLE "_INPROF_RUBY_SHIMS"
 

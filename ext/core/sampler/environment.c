@@ -123,7 +123,10 @@ void inp_environment_update(const inp_family *family, inp_host host, inprof_vari
                             void *context) {
     inp_buffer entries[VARIABLE_COUNT] = {0};
     if (family) inp_invitation_write(family, host, &entries[INVITATION]);
-    if (family) inp_buffer_printf(&entries[TREE], "%s", inp_family_tree(family).text);
+    if (family)
+        inp_buffer_printf(&entries[TREE], "%s",
+                          family->options.standby && !host.pid ? INP_TREE_IS_STDERR
+                                                               : inp_family_tree(family).text);
     /* A process that has joined has the shims already, unless its parent meant it not to. */
     if (family && !family->was_joined && *shims) {
         inp_buffer_printf(&entries[PYTHON_PATH], "%s/python", shims);

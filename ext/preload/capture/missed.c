@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "child_environment.h"
+#include "cli/preloaded.h"
 #include "decimal.h"
 
 /* The file's reader takes no more than this. */
@@ -16,10 +17,23 @@ static struct iovec first_line_of(const char *text) {
     return (struct iovec){(void *)text, strcspn(text, "\n")};
 }
 
+static void say_missed(const char *program, const char *reason) {
+    const struct iovec line[] = {first_line_of("inprof: cannot stand by in "),
+                                 first_line_of(program),
+                                 {": ", 2},
+                                 first_line_of(reason),
+                                 {"\n", 1}};
+    syscall(SYS_writev, STDERR_FILENO, line, sizeof line / sizeof *line);
+}
+
 void inp_note_missed(pid_t pid, const char *program, const char *reason) {
     /* The file moves when its owner changes its user, and the variable follows it. */
     const char *tree = inp_variable_in(environ, "_INPROF_TREE");
     if (!tree || !*inp_self()->tree) tree = inp_self()->tree;
+    if (strcmp(tree, INP_TREE_IS_STDERR) == 0) {
+        say_missed(program, reason);
+        return;
+    }
     long fd = syscall(SYS_openat, AT_FDCWD, tree,
                       O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0) return;

@@ -32,8 +32,13 @@ finally:
         line = "%d %s: %s\n" % (os.getpid(), sys.executable, reason)
         try:
             flags = os.O_WRONLY | os.O_APPEND | os.O_NOFOLLOW | os.O_NONBLOCK
-            with os.fdopen(os.open(os.environ["_INPROF_TREE"], flags), "ab") as tree:
-                if not is_taken_care_of and os.fstat(tree.fileno()).st_size < 1 << 20:
-                    tree.write(line.encode("utf-8", "replace"))
+            if is_taken_care_of:
+                pass
+            elif os.environ["_INPROF_TREE"] == "-":  # `inprof run --standby` writes no summary.
+                sys.stderr.write("inprof: cannot stand by in %s: %s\n" % (sys.executable, reason))
+            else:
+                with os.fdopen(os.open(os.environ["_INPROF_TREE"], flags), "ab") as tree:
+                    if os.fstat(tree.fileno()).st_size < 1 << 20:
+                        tree.write(line.encode("utf-8", "replace"))
         except Exception:
             pass  # The sampling is over, or this user may not write there.

@@ -24,6 +24,9 @@ end
 note_missed = lambda do |reason|
   begin
     require "rbconfig"
+    # `inprof run --standby` writes no summary.
+    next $stderr.write("inprof: cannot stand by in #{RbConfig.ruby}: #{reason}\n") if ENV["_INPROF_TREE"] == "-"
+
     File.open(ENV.fetch("_INPROF_TREE"), File::WRONLY | File::APPEND | File::NOFOLLOW | File::NONBLOCK) do |tree|
       tree.write("#{Process.pid} #{RbConfig.ruby}: #{reason.tr("\n", " ")}\n") if tree.size < 1 << 20
     end
