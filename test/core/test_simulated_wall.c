@@ -32,6 +32,7 @@ static struct simulation {
     size_t thread_count;
     bool hides_stacks;
     uint64_t spent[DOINGS], runnable_in_samples;
+    uint64_t watcher_queued;
     inp_sampler sampler;
     inp_seats seats;
     inp_transcriber transcriber;
@@ -73,7 +74,7 @@ inp_activity inp_thread_activity(pid_t thread) {
 }
 
 uint64_t inp_thread_queued_time(pid_t thread) {
-    return threads[thread - 1].queued;
+    return thread ? threads[thread - 1].queued : world.watcher_queued;
 }
 
 bool inp_condition_waits_can_be_seen(void) {
@@ -150,7 +151,9 @@ static void wait_for_the_threads_core(void) {
 static void watch_for(uint64_t seconds, void (*delay)(void)) {
     for (uint64_t end = world.now + seconds * INP_SECOND; world.now < end;) {
         pass_time(world.watch.next - world.now);
+        uint64_t due = world.now;
         delay();
+        world.watcher_queued += world.now - due;
         inp_watch_round(&world.watch);
     }
     inp_watch_announce(&world.watch, true);
@@ -268,11 +271,64 @@ static void idle_threads_that_are_passed_over_keep_their_time(void **state) {
     assert_total(0.005);
 }
 
+/* A stop wakes each thread for a moment, and nothing moves until it is over. */
+static void stop_for(uint64_t length) {
+    for (size_t i = 0; i < world.thread_count; i++)
+        threads[i].cpu += INP_MICROSECOND;
+    world.now += length;
+}
+
+static const stretch long_wait[] = {{WAITING, 100 * INP_SECOND}, {0}};
+
+static void a_stop_counts_for_a_thread_that_ends_right_after_it(void **state) {
+    (void)state;
+    add_thread(long_wait);
+    watch_for(1, be_punctual);
+    stop_for(5 * INP_SECOND);
+    threads[0].seat.thread.serial = 0;
+    threads[0].seat.occupant = 0;
+    inp_watch_round(&world.watch);
+    inp_watch_announce(&world.watch, true);
+    assert_time(recorded(INP_STATE_WAITING), world.now, 0.005);
+}
+
+static void a_stop_counts_for_no_thread_that_began_after_it(void **state) {
+    (void)state;
+    stop_for(5 * INP_SECOND);
+    add_thread(long_wait);
+    inp_watch_round(&world.watch);
+    watch_for(1, be_punctual);
+    assert_time(recorded(INP_STATE_WAITING), INP_SECOND, 0.005);
+}
+
+/* Simulated threads have no samples, so it is not known where this one stood. */
+static void a_stopped_thread_is_not_running(void **state) {
+    (void)state;
+    add_thread((const stretch[]){{RUNNING, 100 * INP_SECOND}, {0}});
+    watch_for(1, be_punctual);
+    stop_for(5 * INP_SECOND);
+    inp_watch_round(&world.watch);
+    watch_for(1, be_punctual);
+    assert_time(recorded(INP_STATE_WAITING), 5 * INP_SECOND, 0.005);
+    assert_int_equal(world.transcriber.content.gaps[INP_CAUSE_STACK].count, 1);
+    assert_total(0.005);
+}
+
+static void a_watcher_that_stands_still_alone_counts_no_work_as_waiting(void **state) {
+    (void)state;
+    add_thread((const stretch[]){{RUNNING, 100 * INP_SECOND}, {0}});
+    watch_for(1, be_punctual);
+    pass_time(5 * INP_SECOND);
+    inp_watch_round(&world.watch);
+    watch_for(1, be_punctual);
+    assert_int_equal(recorded(INP_STATE_WAITING), 0);
+    assert_total(0.001);
+}
+
 /* A chunk's last block extends its open waits to its own time, which lies after the last look. */
 static void a_wait_that_outlasts_its_chunk_is_counted_once(void **state) {
     (void)state;
-    static const stretch idle[] = {{WAITING, 100 * INP_SECOND}, {0}};
-    add_thread(idle);
+    add_thread(long_wait);
     uint64_t in_chunks = 0;
     for (int chunk = 0; chunk < 100; chunk++) {
         for (int round = 0; round < 3; round++) {
@@ -328,6 +384,10 @@ int main(void) {
         SIMULATED(time_that_a_hypervisor_steals_is_runnable),
         SIMULATED(a_wait_whose_stack_cannot_be_read_is_lost_with_its_time),
         SIMULATED(idle_threads_that_are_passed_over_keep_their_time),
+        SIMULATED(a_stop_counts_for_a_thread_that_ends_right_after_it),
+        SIMULATED(a_stop_counts_for_no_thread_that_began_after_it),
+        SIMULATED(a_stopped_thread_is_not_running),
+        SIMULATED(a_watcher_that_stands_still_alone_counts_no_work_as_waiting),
         SIMULATED(a_wait_that_outlasts_its_chunk_is_counted_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,6 +18,11 @@ typedef struct numbered_frame {
     uint32_t stack;
 } numbered_frame;
 
+typedef struct last_sample {
+    int64_t time;
+    uint32_t stack, tags;
+} last_sample;
+
 bool inp_transcriber_init(inp_transcriber *transcriber, inp_live_header *live) {
     *transcriber = (inp_transcriber){.writer = inp_chunk_writer_new(inp_live_process(live)),
                                      .names = inp_live_names(live),
@@ -33,6 +38,7 @@ void inp_transcriber_free(inp_transcriber *transcriber) {
     inp_buffer_free(&transcriber->frames);
     inp_buffer_free(&transcriber->woven);
     inp_buffer_free(&transcriber->last_stack);
+    inp_buffer_free(&transcriber->last_samples);
     inp_buffer_free(&transcriber->text);
     inp_buffer_free(&transcriber->awaited);
     *transcriber = (inp_transcriber){0};
@@ -51,6 +57,7 @@ void inp_transcriber_forget_places(inp_transcriber *transcriber) {
 static void restart_chunk(inp_transcriber *transcriber) {
     inp_chunk_restart(transcriber->writer);
     inp_buffer_clear(&transcriber->awaited);
+    inp_buffer_clear(&transcriber->last_samples);
     transcriber->records_past_full = 0;
     transcriber->restarts++;
     forget_refs(transcriber);
@@ -253,6 +260,23 @@ static void write_samples(inp_transcriber *transcriber, int64_t time, inp_chunk_
     add_amount(&transcriber->content.samples, amount);
 }
 
+static void note_last_sample(inp_transcriber *transcriber, int64_t time, inp_chunk_site site) {
+    inp_buffer *all = &transcriber->last_samples;
+    while (INP_COUNT(*all, last_sample) <= site.thread)
+        if (!inp_buffer_append(all, &(last_sample){0}, sizeof(last_sample))) return;
+    INP_ITEMS(*all, last_sample)[site.thread] = (last_sample){time, site.stack, site.tags};
+}
+
+bool inp_transcriber_last_sample(const inp_transcriber *transcriber, int64_t since,
+                                 inp_chunk_site *site) {
+    if (site->thread >= INP_COUNT(transcriber->last_samples, last_sample)) return false;
+    const last_sample *last = INP_ITEMS(transcriber->last_samples, last_sample) + site->thread;
+    if (last->time <= since) return false;
+    site->stack = last->stack;
+    site->tags = last->tags;
+    return true;
+}
+
 /* `extra` is NULL if it has none. */
 static void transcribe_record(inp_transcriber *transcriber, const inp_record *record,
                               const inp_extra *extra) {
@@ -267,6 +291,7 @@ static void transcribe_record(inp_transcriber *transcriber, const inp_record *re
         loss = INP_CAUSE_NAMES;
         add_amount(&transcriber->content.nameless, amount);
     }
+    if (!loss && amount.cpu) note_last_sample(transcriber, record->time, site);
     if (extra && (loss || amount.count <= 1))
         inp_transcribe_extra(transcriber, record->time, site, loss, amount, extra);
     else if (loss)

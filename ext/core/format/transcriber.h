@@ -44,7 +44,8 @@ typedef struct inp_transcriber {
     inp_buffer numbers; /* uint32_t: the chunk's number for each of them */
     inp_buffer frames;  /* of the record in hand */
     inp_buffer woven;
-    inp_buffer last_stack; /* of the one before, which it mostly repeats */
+    inp_buffer last_stack;   /* of the one before, which it mostly repeats */
+    inp_buffer last_samples; /* of each of the chunk's threads */
     inp_buffer text;
     inp_buffer awaited; /* the chunk's functions whose names are still provisional */
     uint32_t records_past_full;
@@ -56,6 +57,11 @@ void inp_transcriber_free(inp_transcriber *transcriber);
 
 /* Takes the records between two positions, and stops at one that makes no sense. */
 void inp_transcribe_ring(inp_transcriber *transcriber, inp_circle ring, uint64_t from, uint64_t to);
+
+/* Fills in the stack and tags of the last sample that `site->thread` has in the chunk. False unless
+ * there is one from after `since`. */
+bool inp_transcriber_last_sample(const inp_transcriber *transcriber, int64_t since,
+                                 inp_chunk_site *site);
 
 /* Ends the chunk if it is full. */
 void inp_transcriber_make_room(inp_transcriber *transcriber, int64_t time);

@@ -12,7 +12,7 @@
 /* These are read many times a second, so nothing is allocated. */
 static void read_start(pid_t thread, const char *name, char *text, size_t capacity) {
     char path[64];
-    snprintf(path, sizeof path, "/proc/self/task/%d/%s", thread, name);
+    snprintf(path, sizeof path, "/proc/self/task/%d/%s", thread ? thread : inp_thread_id(), name);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t size = fd < 0 ? 0 : read(fd, text, capacity - 1);
     text[size > 0 ? size : 0] = '\0';

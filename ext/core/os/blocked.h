@@ -15,7 +15,8 @@ typedef enum inp_activity {
 
 inp_activity inp_thread_activity(pid_t thread);
 
-/* The nanoseconds that it has spent in the queue for a core, or 0 if the kernel does not tell. */
+/* The nanoseconds that it has spent in the queue for a core, or 0 if the kernel does not tell.
+ * Id 0 is the calling thread. */
 uint64_t inp_thread_queued_time(pid_t thread);
 
 /* Whether the next function works with this C library. The first call starts a thread for a moment.

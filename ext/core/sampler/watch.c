@@ -1,5 +1,6 @@
 #include "sampler/watch.h"
 
+#include "capture/process_tags.h"
 #include "os/blocked.h"
 #include "os/capture/steady_clock.h"
 #include "os/mapping.h"
@@ -110,7 +111,8 @@ static bool look_again(const look *self) {
     const inp_watched *books = self->books;
     if (books->token != self->thread->token) return false;
     if (books->is_dismissed) return true;
-    if (!inp_wait_is_open(&books->wait) || books->name_version != self->thread->name_version)
+    if (!inp_wait_is_open(&books->wait) || books->name_version != self->thread->name_version ||
+        books->process_tags_version != inp_process_tags_version)
         return false;
     inp_chunk_site site = books->wait.site;
     const inprof_runtime *runtime = self->sampler->runtime;
@@ -146,6 +148,7 @@ static void look_afresh(const look *self, uint64_t clock, int64_t weight) {
     inp_chunk_site site = {0};
     books->token = self->thread->token;
     books->name_version = self->thread->name_version;
+    books->process_tags_version = inp_process_tags_version;
     inp_sight sight = inp_afar_look(self->sampler, self->thread, self->id, watch->room,
                                     watch->transcriber, &clock, &site);
     if (self->thread->serial != books->serial) sight = INP_SEEN_RUNNING;
@@ -161,6 +164,7 @@ static void look_afresh(const look *self, uint64_t clock, int64_t weight) {
         return;
     }
     books->owed -= weight;
+    books->blocked_until = watch->time;
     if (books->is_dismissed) return;
     site.thread = number_thread(self);
     pay(self, site, (uint64_t)weight + take_back_queued(self), sight == INP_SEEN_BLOCKED);
@@ -168,7 +172,8 @@ static void look_afresh(const look *self, uint64_t clock, int64_t weight) {
 
 static bool put_off(const inp_watch *watch, inp_watched *books) {
     if (books->put_off.looks + 1 >= watch->stride ||
-        books->wait.looks < watch->stride * LOOKS_PER_STRIDE)
+        books->wait.looks < watch->stride * LOOKS_PER_STRIDE ||
+        books->process_tags_version != inp_process_tags_version)
         return false;
     books->put_off.looks++;
     books->put_off.length += watch->step;
@@ -221,6 +226,50 @@ static void look_at(inp_watch *watch, inp_seat *seat) {
     }
 }
 
+/* Where the last look or sample found the thread. False if that is not known. */
+static bool last_site(const look *self, inp_chunk_site *site) {
+    const inp_watched *books = self->books;
+    *site = books->wait.site;
+    if (inp_wait_is_open(&books->wait)) return true;
+    *site =
+        (inp_chunk_site){.thread = self->thread->serial == books->serial ? number_thread(self) : 0};
+    return !books->is_blocked &&
+           inp_transcriber_last_sample(self->watch->transcriber, books->blocked_until, site);
+}
+
+/* By the time of the next look the thread may be elsewhere, or gone. */
+static void pay_for_stop(inp_watch *watch, inp_seat *seat, uint64_t length) {
+    inp_watched *books = &seat->watched;
+    uint64_t covered = books->covered < length ? books->covered : length;
+    books->covered -= covered;
+    if (!books->serial || books->is_dismissed || length == covered) return;
+    look self = {watch, watch->seats->sampler, &seat->thread,
+                 books, seat->occupant,        length - covered};
+    catch_up(&self, true);
+    /* It may have been the drain thread alone that stood still, as on a slow disk. */
+    uint64_t clock = self.id && seat->thread.serial == books->serial ? inp_thread_cpu(self.id) : 0;
+    if (clock > books->clock + self.step / 2) {
+        books->owed += (int64_t)self.step;
+        return;
+    }
+    inp_chunk_site site;
+    bool is_known = last_site(&self, &site);
+    site.state = INP_STATE_WAITING;
+    pay(&self, site, self.step, is_known);
+    lose_unread(watch, books);
+}
+
+/* Takes a stop of the process out of the time between two rounds. */
+static void follow_stop(inp_watch *watch, uint64_t now) {
+    uint64_t length = inp_stop_detect(&watch->stop_detector, watch->next, now);
+    if (length == 0) return;
+    watch->last += length;
+    watch->next += length;
+    watch->time += (int64_t)(length / INP_MICROSECOND);
+    for (inp_seat *seat = watch->seats->all; seat; seat = seat->next)
+        pay_for_stop(watch, seat, length);
+}
+
 /* At random, so that no periodic work keeps step with the looks. */
 static void plan_round(inp_watch *watch, uint64_t cost) {
     uint64_t period = watch->seats->sampler->plan.period;
@@ -234,9 +283,10 @@ uint64_t inp_watch_round(inp_watch *watch) {
     if (now < watch->next) return watch->next;
     uint64_t cpu_before = inp_thread_cpu(0);
     watch->is_late = now > watch->next + LATENESS;
+    follow_chunk(watch);
+    follow_stop(watch, now);
     watch->step = now - watch->last;
     watch->last = now;
-    follow_chunk(watch);
     watch->time = inp_steady_time();
     uint64_t restarts = watch->restarts, threads = 0;
     /* A runtime keeps what its tokens lead to only for as long as the sampler is on offer. */
@@ -254,6 +304,7 @@ uint64_t inp_watch_round(inp_watch *watch) {
 
 bool inp_watch_announce(inp_watch *watch, bool is_last) {
     follow_chunk(watch);
+    follow_stop(watch, inp_monotonic_time());
     bool has_news = false;
     for (inp_seat *seat = watch->seats->all; seat; seat = seat->next) {
         if (is_last) lose_unread(watch, &seat->watched);
@@ -274,7 +325,8 @@ bool inp_watch_open(inp_watch *watch, inp_seats *seats, inp_transcriber *transcr
                          .transcriber = transcriber,
                          .room = inp_map(-1, inp_afar_room(seats->sampler)),
                          .random = inp_random(),
-                         .last = inp_monotonic_time()};
+                         .last = inp_monotonic_time(),
+                         .time = inp_steady_time()};
     watch->next = watch->last;
     plan_round(watch, 0);
     transcriber->before_restart = end_all;

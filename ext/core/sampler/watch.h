@@ -4,11 +4,13 @@
 #define INP_SAMPLER_WATCH_H
 
 #include "sampler/seats.h"
+#include "sampler/stop_detector.h"
 
 typedef struct inp_watch {
     inp_seats *seats; /* NULL outside wall mode */
     inp_transcriber *transcriber;
     char *room;
+    inp_stop_detector stop_detector;
     uint64_t random;
     uint64_t stride;   /* a thread that has long been idle is looked at once in so many rounds */
     uint64_t restarts; /* of the chunk, as of the last round */

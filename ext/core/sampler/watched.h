@@ -13,12 +13,14 @@ typedef struct inp_watched {
     int64_t owed;     /* time off the CPU for which no look has paid */
     uint64_t covered; /* the time since the last look that a chunk which has ended holds */
 
+    int64_t blocked_until; /* the time of the last look that found a new wait, in microseconds */
+
     /* As of the last look, if that found it blocked. */
     bool is_blocked;
     bool is_dismissed;
     uint64_t still_clock;
     uintptr_t token;
-    uint32_t name_version;
+    uint32_t name_version, process_tags_version;
     inp_wait wait;
     inp_wait unread;  /* looks that could not read its stack */
     inp_wait put_off; /* rounds that the next look is to stand for too */
