@@ -92,6 +92,9 @@ bool inp_chunk_read_process(inp_chunk_reader *chunk, const msgpack_object *map) 
     inp_process *process = &chunk->process;
     *process = (inp_process){.columns = INP_CPU_COLUMNS};
     if (map->type != MSGPACK_OBJECT_MAP) return false;
+    inp_provenance provenance = inp_provenance_of(map);
+    if (provenance.id != chunk->provenance.id) chunk->clock_step = 0;
+    chunk->provenance = provenance;
     const msgpack_object *command = inp_unpack_field(map, "command");
     const msgpack_object *tags = inp_unpack_field(map, "tags");
     const msgpack_object *rate = inp_unpack_field(map, "rate");
@@ -259,6 +262,11 @@ const char *inp_chunk_read_block(inp_chunk_reader *chunk, const msgpack_object *
     }
     if (!process.start && !process.is_import) process.start = chunk->block_time;
     if (chunk->block_time > process.end) process.end = chunk->block_time;
+    if (!chunk->has_blocks)
+        inp_clock_steps_note(chunk->clock_steps, &chunk->provenance, process.start, 0);
+    if (inp_clock_step_in(body, &chunk->clock_step))
+        inp_clock_steps_note(chunk->clock_steps, &chunk->provenance, chunk->block_time,
+                             chunk->clock_step);
     chunk->process = process;
     chunk->has_blocks = true;
     return NULL;
@@ -349,10 +357,30 @@ static bool deduct_advance(inp_chunk_reader *chunk, event_row *row, bool goes_on
     return *length > 0 || known == 0;
 }
 
+/* A time of 0 is one that is not known. */
+static int64_t shifted(int64_t time, int64_t shift) {
+    if (time == 0 || shift == 0) return time;
+    return time + shift < 1                   ? 1
+           : time + shift < MOST_MICROSECONDS ? time + shift
+                                              : MOST_MICROSECONDS;
+}
+
+static uint32_t resolve_process(const inp_chunk_reader *chunk, int64_t shift) {
+    inp_process process = chunk->process;
+    process.start = shifted(process.start, shift);
+    process.end = shifted(process.end, shift);
+    if (process.counters.removed_until <= MOST_MICROSECONDS)
+        process.counters.removed_until =
+            (uint64_t)shifted((int64_t)process.counters.removed_until, shift);
+    return inp_profile_add_process(chunk->profile, &process);
+}
+
 static void resolve(inp_chunk_reader *chunk, int64_t since, int64_t until) {
     inprof_profile *profile = chunk->profile;
     inp_profile_thread other = {.other = true};
-    other.process = inp_profile_add_process(profile, &chunk->process);
+    int64_t shift =
+        inp_clock_steps_shift(chunk->clock_steps, &chunk->provenance, chunk->clock_step);
+    other.process = resolve_process(chunk, shift);
     if (!chunk->process.is_import)
         other.name = inp_profile_string(profile, inp_text_of("(other threads)"));
     uint32_t others = inp_profile_add_thread(profile, &other);
@@ -367,6 +395,7 @@ static void resolve(inp_chunk_reader *chunk, int64_t since, int64_t until) {
                 !deduct_advance(chunk, &row, section == INP_READ_WAITS))
                 continue;
             inp_site site = resolve_site(chunk, &row, others);
+            row.time = shifted(row.time, shift);
             if (!has_copies ||
                 !inp_copies_meet(chunk->copies, profile, row.time, site, &row.weight))
                 inp_profile_add_event_within(profile, row.time, site, &row.weight, since, until);

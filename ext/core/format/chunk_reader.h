@@ -3,6 +3,7 @@
 #ifndef INP_FORMAT_CHUNK_READER_H
 #define INP_FORMAT_CHUNK_READER_H
 
+#include "format/clock_steps.h"
 #include "format/copies.h"
 #include "format/unpack.h"
 #include "symbols/symbols.h"
@@ -29,15 +30,18 @@ enum { INP_MOST_CHUNK_TYPES = 64 };
 typedef struct inp_chunk_reader {
     inprof_profile *profile;
     inp_symbols *symbols;
-    inp_copies *copies; /* or NULL */
+    inp_copies *copies;           /* or NULL */
+    inp_clock_steps *clock_steps; /* or NULL */
     inp_process process;
+    inp_provenance provenance;
     inp_buffer rows[INP_READ_SECTIONS];
     inp_column types[INP_MOST_CHUNK_TYPES]; /* of an import; INP_COLUMN_COUNT for an unknown one */
     uint32_t type_count;
     inprof_mode mode;
     bool knows_mode;
     int64_t last_times[INP_READ_SECTIONS];
-    int64_t block_time;
+    int64_t block_time; /* by the process's steady clock, as the rows' times are */
+    int64_t clock_step; /* the latest that a block of this process has told */
     size_t functions_resolved, stacks_resolved;
     bool has_blocks;
     bool met_unknown_cause;

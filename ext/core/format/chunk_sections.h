@@ -28,6 +28,8 @@ struct inp_chunk_writer {
     size_t written;
     size_t discounted_bytes;
     size_t image_bytes; /* they do not fill a chunk, since the next would have to repeat them */
+    int64_t clock_step;
+    bool has_clock_step;
     bool is_touched;
     bool failed;
 };

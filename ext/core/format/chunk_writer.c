@@ -81,6 +81,12 @@ void inp_chunk_touch(inp_chunk_writer *writer) {
     writer->is_touched = true;
 }
 
+void inp_chunk_clock_step(inp_chunk_writer *writer, int64_t step) {
+    if (step == writer->clock_step) return;
+    writer->clock_step = step;
+    writer->has_clock_step = writer->is_touched = true;
+}
+
 bool inp_chunk_has_news(const inp_chunk_writer *writer) {
     return pending_bytes(writer) > 0 || writer->is_touched || writer->failed;
 }
@@ -124,7 +130,7 @@ static void pack_prepared_field(inp_buffer *out, const char *key, const inp_buff
 static void pack_body(const inp_chunk_writer *writer, int64_t time, inp_buffer *out) {
     bool opens_chunk = writer->written == 0;
     size_t fields = 1U + opens_chunk + (writer->counters.size > 0) + (writer->error.size > 0) +
-                    (writer->earlier > 0) + (writer->count > 0);
+                    (writer->earlier > 0) + (writer->count > 0) + writer->has_clock_step;
     for (size_t i = 0; i < SECTION_COUNT; i++)
         fields += writer->sections[i].items > 0;
 
@@ -132,6 +138,7 @@ static void pack_body(const inp_chunk_writer *writer, int64_t time, inp_buffer *
     msgpack_pack_map(&packer, fields);
     if (opens_chunk) pack_prepared_field(out, "process", &writer->process);
     inp_pack_integer_field(&packer, "time", time);
+    if (writer->has_clock_step) inp_pack_integer_field(&packer, "clock_step", writer->clock_step);
     if (writer->earlier) inp_pack_integer_field(&packer, "earlier", (int64_t)writer->earlier);
     if (writer->count) inp_pack_integer_field(&packer, "count", (int64_t)writer->count);
     for (size_t i = 0; i < SECTION_COUNT; i++) {

@@ -38,6 +38,7 @@ typedef struct inp_process_info {
      * format/provenance.h.
      */
     uint64_t family, pid_space, birth;
+    int64_t boot_time;
 } inp_process_info;
 
 /* Appends the `process` map, which opens every chunk. */
@@ -117,6 +118,10 @@ void inp_chunk_sum(inp_chunk_writer *writer, inp_chunk_site site, inp_columns ty
 
 /* Makes the next block worth writing for its time alone. */
 void inp_chunk_touch(inp_chunk_writer *writer);
+
+/* Says how far the time of day is ahead of the times that are written. After a change, which is
+ * news, every block tells it. */
+void inp_chunk_clock_step(inp_chunk_writer *writer, int64_t step);
 
 /* These go into the next block. */
 void inp_chunk_counters(inp_chunk_writer *writer, const inp_counters *counters);

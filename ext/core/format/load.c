@@ -6,6 +6,13 @@
 #include "format/source_reader.h"
 #include "profile/users.h"
 
+/* What a first reading learns for a second, which only some profiles need. */
+typedef struct findings {
+    inp_copies copies;
+    inp_clock_steps clock_steps;
+    bool has_pipe; /* It cannot be read again. */
+} findings;
+
 static bool add_member(inp_table *family, inprof_text id, bool *added) {
     return inp_table_intern(family, id.data, id.size, added) != INP_NO_INDEX;
 }
@@ -46,12 +53,13 @@ static bool find_family(inp_sources *sources, const inp_load_options *options, i
 }
 
 static bool load_into(inprof_profile *profile, const char *const *paths, size_t count,
-                      const inp_load_options *options, inp_copies *copies, inprof_error *error) {
+                      const inp_load_options *options, findings *found, inprof_error *error) {
     inp_sources sources = {.profile = profile, .recordings_only = options->family != NULL};
     inp_table family = {0};
     inp_symbols symbols = {.profile = profile};
     const inp_reading reading = {.profile = profile,
-                                 .copies = copies,
+                                 .copies = &found->copies,
+                                 .clock_steps = &found->clock_steps,
                                  .symbols = &symbols,
                                  .since = options->since,
                                  .until = options->until ? options->until : INT64_MAX,
@@ -67,14 +75,14 @@ static bool load_into(inprof_profile *profile, const char *const *paths, size_t 
     good = good &&
            (inp_profile_finish(profile, options->since, options->until) || inp_fail_memory(error));
     inp_table_free(&family);
-    if (sources.has_pipe) inp_table_clear(&copies->shared); /* it cannot be read again */
+    found->has_pipe = sources.has_pipe;
     inp_sources_free(&sources);
     inp_symbols_free(&symbols);
     return good;
 }
 
 static inprof_profile *load_once(const char *const *paths, size_t count,
-                                 const inp_load_options *options, inp_copies *copies,
+                                 const inp_load_options *options, findings *found,
                                  inprof_error *error) {
     inprof_profile *profile = inp_profile_new(options->totals_only);
     if (!profile) {
@@ -84,7 +92,7 @@ static inprof_profile *load_once(const char *const *paths, size_t count,
     profile->stacks_only = options->stacks_only;
     for (size_t i = 0; i < options->users.count; i++)
         inp_profile_add_user(profile, &options->users.list[i]);
-    if (load_into(profile, paths, count, options, copies, error)) return profile;
+    if (load_into(profile, paths, count, options, found, error)) return profile;
     inprof_profile_free(profile);
     return NULL;
 }
@@ -93,14 +101,15 @@ inprof_profile *inp_load(const char *const *paths, size_t count, const inp_load_
                          inprof_error *error) {
     static const inp_load_options everything = {0};
     if (!options) options = &everything;
-    inp_copies copies = {0};
-    inprof_profile *profile = load_once(paths, count, options, &copies, error);
-    if (profile && copies.shared.count) {
+    findings found = {0};
+    inprof_profile *profile = load_once(paths, count, options, &found, error);
+    if (profile && !found.has_pipe && (found.copies.shared.count || found.clock_steps.has_any)) {
         inprof_profile_free(profile);
-        copies.is_second_reading = true;
-        profile = load_once(paths, count, options, &copies, error);
+        found.copies.is_second_reading = found.clock_steps.is_second_reading = true;
+        profile = load_once(paths, count, options, &found, error);
     }
-    inp_copies_free(&copies);
+    inp_copies_free(&found.copies);
+    inp_clock_steps_free(&found.clock_steps);
     return profile;
 }
 

@@ -51,7 +51,7 @@ static void pack_users(msgpack_packer *packer, inp_users users) {
 void inp_pack_process(const inp_process_info *process, inp_buffer *out) {
     msgpack_packer packer = inp_packer_for(out);
     msgpack_pack_map(&packer, 11U + (process->types != 0) + (process->caveat.size > 0) +
-                                  (process->family ? 3 : 0) + (process->users.count > 0));
+                                  (process->family ? 4 : 0) + (process->users.count > 0));
     if (process->users.count) pack_users(&packer, process->users);
     if (process->caveat.size) inp_pack_text_field(&packer, "caveat", process->caveat);
     inp_pack_text_field(&packer, "id", process->id);
@@ -60,6 +60,7 @@ void inp_pack_process(const inp_process_info *process, inp_buffer *out) {
         inp_pack_text_field(&packer, "family", inp_text_of(inp_id_text_of(process->family).text));
         inp_pack_integer_field(&packer, "pid_space", (int64_t)process->pid_space);
         inp_pack_integer_field(&packer, "birth", (int64_t)process->birth);
+        inp_pack_integer_field(&packer, "boot_time", process->boot_time);
     }
     inp_pack_integer_field(&packer, "pid", process->pid);
     inp_pack_integer_field(&packer, "parent_pid", process->parent_pid);

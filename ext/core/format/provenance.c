@@ -36,7 +36,8 @@ inp_provenance inp_provenance_of(const msgpack_object *process) {
                             .start = (int64_t)inp_count_in(process, "start"),
                             .family = id_in(process, "family"),
                             .pid_space = inp_count_in(process, "pid_space"),
-                            .birth = inp_count_in(process, "birth")};
+                            .birth = inp_count_in(process, "birth"),
+                            .boot_time = (int64_t)inp_count_in(process, "boot_time")};
 }
 
 bool inp_provenance_of_live_file(int fd, inp_provenance *provenance) {

@@ -5,13 +5,14 @@
 
 #include "format/unpack.h"
 
-/* What the map leaves out is 0, as the last three are in older recordings and in exports. */
+/* What the map leaves out is 0, as the last four are in older recordings and in exports. */
 typedef struct inp_provenance {
     uint64_t id, parent;
     int64_t pid, start;
     uint64_t family;    /* It is the id of the process that called start. */
     uint64_t pid_space; /* This and the birth are as in os/pid_space.h. */
     uint64_t birth;
+    int64_t boot_time; /* It is that of the steady clock: see os/capture/steady_clock.h. */
 } inp_provenance;
 
 /* A process's id begins as its family's does, so that the names of files rule out nearly all of

@@ -155,7 +155,8 @@ bool inp_read_recording(const inp_reading *reading, inp_block_reader *blocks, co
                       .name = name,
                       .chunk = {.profile = profile,
                                 .symbols = reading->symbols ? reading->symbols : &own,
-                                .copies = reading->copies}};
+                                .copies = reading->copies,
+                                .clock_steps = reading->clock_steps}};
     bool good = read_blocks(&file, blocks, error);
     end_chunk(&file);
     if (file.damages > INP_MOST_DAMAGE_WARNINGS)

@@ -4,6 +4,7 @@
 #define INP_FORMAT_RECORDING_READER_H
 
 #include "format/block_reader.h"
+#include "format/clock_steps.h"
 #include "format/copies.h"
 #include "symbols/symbols.h"
 
@@ -14,6 +15,7 @@ typedef struct inp_reading {
     inprof_profile *profile;
     inp_symbols *symbols;         /* NULL to have them looked up for each file anew */
     inp_copies *copies;           /* unless NULL, it keeps samples from counting twice */
+    inp_clock_steps *clock_steps; /* unless NULL, it keeps processes on one timeline */
     int64_t since, until;         /* both are included */
     const inp_table *family;      /* unless NULL, the ids of the only processes to read */
     const inp_table *passed_over; /* unless NULL, the ids of processes not to read */

@@ -5,6 +5,7 @@
 
 #include "format/block_cursor.h"
 #include "format/block_writer.h"
+#include "format/clock_steps.h"
 #include "profile/modes.h"
 
 /* A chunk begins within so many bytes of the end, unless it holds large images of modules. */
@@ -97,7 +98,8 @@ static bool summarize_part(int fd, uint64_t from, uint64_t size, uint64_t *earli
         is_in_chunk = true;
         summary->samples += samples_in(body);
         uint64_t expired = inp_count_in(inp_cursor_field(&cursor, "counters"), "expired");
-        int64_t time = (int64_t)inp_count_in(body, "time");
+        int64_t time = (int64_t)inp_count_in(body, "time"), step;
+        if (inp_clock_step_in(body, &step) && time < INT64_MAX / 2) time += step;
         if (expired > summary->expired) summary->expired = expired;
         if (time > summary->end) summary->end = time;
     }

@@ -242,8 +242,9 @@ static bool read_entries(loader *load, inp_archive_scan *scan, const char *path,
             if (!is_of_family) add_lineage(reading->profile, &entry);
             continue;
         }
-        /* The first tells when the recording began. */
-        bool is_wanted = (index == 0 || (int64_t)entry.end >= reading->since) &&
+        /* The first tells when the recording began. A step of the clock outdates the entries. */
+        bool has_step = reading->clock_steps && reading->clock_steps->has_any;
+        bool is_wanted = (index == 0 || has_step || (int64_t)entry.end >= reading->since) &&
                          (is_of_family || !reading->family || holds_id(reading->family, entry.id));
         if (is_wanted && meet(load, entry.id, entry.number) &&
             lseek(scan->fd, (off_t)entry.offset, SEEK_SET) >= 0)

@@ -44,7 +44,8 @@ int64_t inp_last_samples_read(inp_tail *tail, inp_symbols *symbols) {
     if (read_rest(tail, &rest)) {
         /* It was killed between writing a block and noting that, so the two overlap. */
         if (rest.size < tail->offset && tail->last_time >= since) since = tail->last_time + 1;
-        last = add_blocks(&rest.blocks, symbols, since);
+        /* A live file has the steady clock's times, and does not tell of a step. */
+        last = add_blocks(&rest.blocks, symbols, since - tail->clock_step) + tail->clock_step;
     }
     inp_buffer_free(&rest.blocks);
     if (symbols->profile->sites.count == sites) return 0;

@@ -25,8 +25,10 @@ typedef struct reading {
 /* A block from the future is due at once, since the clock has been set back. */
 static int64_t time_of(const inp_tail *tail, const reading *self) {
     const msgpack_object *value = inp_cursor_field(&self->cursor, "time");
-    int64_t time, now = inp_push_wall_time(tail->clock);
-    return value && inp_unpack_integer(value, 1, now, &time) ? time : now - LONG_AGO;
+    int64_t time, step = 0, now = inp_push_wall_time(tail->clock);
+    inp_clock_step_in(&self->cursor.body.data, &step);
+    return value && inp_unpack_integer(value, 1 - step, now - step, &time) ? time + step
+                                                                           : now - LONG_AGO;
 }
 
 static void take_block(inp_tail *tail, const reading *self) {
@@ -35,6 +37,7 @@ static void take_block(inp_tail *tail, const reading *self) {
         tail->chunk_offset = self->base + self->cursor.block.offset;
         tail->is_in_chunk = inp_chunk_read_process(tail->chunk, process) && tail->chunk->knows_mode;
     }
+    inp_clock_step_in(&self->cursor.body.data, &tail->clock_step);
     if (tail->is_in_chunk && !inp_chunk_read_block(tail->chunk, &self->cursor.body.data)) return;
     tail->is_in_chunk = false;
     tail->has_met_damage = true;

@@ -28,6 +28,7 @@ typedef struct inp_tail {
     uint64_t chunk_offset; /* of the block that opened its chunk */
     int64_t next_time;     /* of the next block, if that has been seen; otherwise 0 */
     int64_t last_time;     /* the latest of those that were taken */
+    int64_t clock_step;    /* as the last of them told it */
 
     /* The chunk's tables. Without them, it is read again from its beginning. */
     inp_chunk_reader *chunk;

@@ -116,6 +116,7 @@ void inprof_await_record(const inprof_await *await) {
         const inp_thread *loop =
             await->thread_id ? inp_thread_table_find(sampler->threads, (pid_t)await->thread_id)
                              : NULL;
+        capture.since = start;
         bool whole = await->capture(&capture, await->task);
         inp_capture_commit(&capture, loop ? loop : capture.thread, start, &extra, whole);
         capture.thread->is_busy = false;

@@ -33,12 +33,13 @@ bool inp_process_map_pack(const inp_session *session, const inp_birth *birth, in
     /* Where /proc does not name the namespace, a foreign one must not pass for the family's. */
     inp_pid_space space = inp_pid_space_of_self();
     if (!space.key && session->pid_is_foreign) space.key = inp_random() >> 1;
-    inp_steady_clock_set();
+    int64_t boot_time = inp_steady_clock_set();
     inp_process_info process = {.id = inp_text_of(id.text),
                                 .parent_id = inp_text_of(parent_id.text),
                                 .family = family->id,
                                 .pid_space = space.key,
                                 .birth = space.own_birth,
+                                .boot_time = boot_time,
                                 .pid = session->pid,
                                 .parent_pid = birth->parent_pid,
                                 .start = inp_steady_time(),

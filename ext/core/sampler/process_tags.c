@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "capture/handler.h"
 #include "capture/process_tags.h"
+#include "os/capture/steady_clock.h"
 #include "os/capture/system.h"
 #include "sampler/tags.h"
 #include "sampler/threads.h"
@@ -81,7 +82,7 @@ static void publish(void) {
     inprof_tags *tags = agreed_tags();
     inp_process_layer *layer = tags ? malloc(sizeof *layer) : NULL;
     if (layer)
-        *layer = (inp_process_layer){.tags = tags, .since = inp_wall_time()};
+        *layer = (inp_process_layer){.tags = tags, .since = inp_steady_time()};
     else
         inprof_tags_release(tags);
     inp_process_layer *old = atomic_exchange(&inp_current_process_layer, layer);

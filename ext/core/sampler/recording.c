@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "format/file_names.h"
+#include "os/capture/steady_clock.h"
 
 typedef struct live_path {
     char text[PATH_MAX + sizeof INP_LIVE_SUFFIX];
@@ -47,7 +48,7 @@ static void add_counters(inp_recording *recording) {
 /* Writes the counters alone. So a segment never lies empty, which would read as one that was cut
  * short, and tells of all that has gone before it. */
 static bool write_counters(inp_recording *recording) {
-    int64_t time = inp_wall_time();
+    int64_t time = inp_steady_time();
     add_counters(recording);
     bool written = write_blocks(recording, time);
     inp_transcriber_clear(&recording->transcriber, !written);
@@ -154,7 +155,8 @@ static void keep_within_max_size(inp_recording *recording, const inp_sampler *sa
 
 bool inp_recording_commit(inp_recording *recording, inp_sampler *sampler) {
     inp_transcriber *transcriber = &recording->transcriber;
-    int64_t time = inp_wall_time();
+    int64_t time = inp_steady_time();
+    inp_chunk_clock_step(transcriber->writer, inp_clock_step());
     sampler->awaits_names = true; /* first, so that a name settled meanwhile asks for a pass */
     sampler->awaits_names = inp_transcribe_renames(transcriber);
     inp_transcribe_lost_extras(transcriber, time, INP_CAUSE_RING, &sampler->overflow);
@@ -187,7 +189,7 @@ void inp_recording_begin_segment(inp_recording *recording, inp_sampler *sampler)
     if (recording->segments.failure) return; /* the current one has yet to get its file */
     inp_transcribe_renames(&recording->transcriber);
     if (inp_chunk_has_news(recording->transcriber.writer))
-        write_news(recording, sampler, inp_wall_time(), recording->next.loose_gaps);
+        write_news(recording, sampler, inp_steady_time(), recording->next.loose_gaps);
     inp_transcriber_clear(&recording->transcriber, true);
     inp_segments_check_finished(&recording->segments);
     inp_segments_begin_anew(&recording->segments);

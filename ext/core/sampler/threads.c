@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/fault_guard.h"
+#include "os/capture/steady_clock.h"
 #include "os/mapping.h"
 #include "os/process.h"
 #include "os/signal.h"
@@ -160,7 +161,7 @@ static void queue_gap(inp_threads *threads, inp_thread_gap *gap, uint64_t cpu) {
     inp_sampler *sampler = threads->seats.sampler;
     gap->count = samples_in(sampler, gap->cause, cpu);
     gap->cpu = cpu / INP_MICROSECOND;
-    gap->time = inp_wall_time();
+    gap->time = inp_steady_time();
     if (INP_COUNT(threads->gaps, inp_thread_gap) < MOST_WAITING_GAPS &&
         inp_buffer_append(&threads->gaps, gap, sizeof *gap)) {
         inp_tally_add(&sampler->gaps[gap->cause], gap->count, gap->cpu);
