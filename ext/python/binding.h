@@ -36,6 +36,12 @@ bool inp_light_method_add(PyTypeObject *owner, const char *name, PyObject *(*cal
 /* tags.c */
 bool inp_tags_add(PyObject *module);
 PyObject *inp_current_tags(PyObject *module, PyObject *unused);
+PyObject *inp_forget_process_tags(PyObject *module, PyObject *unused);
+
+/* tag_slips.c. The first raises if a kind of tag was given a function in place of a mapping. The
+ * second is for a tag that dies unused, and raises nothing. */
+bool inp_check_not_function(const PyTypeObject *kind, PyObject *mapping);
+void inp_warn_if_discarded(const PyTypeObject *kind);
 
 /* profile.c: takes over `profile`, and gives None for NULL. */
 bool inp_profile_add(PyObject *module);

@@ -216,6 +216,7 @@ static PyMethodDef functions[] = {
     {"running", running, METH_NOARGS, "running()\n--\n\nWhether this process is being sampled."},
     {"stats", stats, METH_NOARGS,
      "stats()\n--\n\nThis process's figures for the sampling under way, or else for the last."},
+    {"forget_process_tags", inp_forget_process_tags, METH_NOARGS, NULL},
     {"current_tags", inp_current_tags, METH_NOARGS,
      "current_tags()\n--\n\nThe tags of the blocks that the calling task is in."},
     {0}};

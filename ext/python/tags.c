@@ -1,32 +1,46 @@
-/* inprof.tag. A task's tags are the value of one context variable, which the handler reads. No
- * state is kept in a `tag`, so one may be entered by many tasks at once. */
+/* inprof.tag and inprof.tag_process. A task's tags are the value of one context variable, which the
+ * handler reads. No state is kept in a `tag`, so one may be entered by many tasks at once. */
 #include "binding.h"
 #include "capture/interpreter.h"
 
-/* The layout of all three types. */
+/* The layout of all four types. */
 typedef struct holder {
     PyObject_HEAD
     inprof_tags *tags;
+    bool is_for_process;
+    atomic_bool is_unused; /* It is a tag that nothing has entered, opened or decorated with. */
 } holder;
 
-static PyTypeObject tag_type, scope_type, chain_type;
+static PyTypeObject tag_type, process_tag_type, scope_type, chain_type;
 static PyObject *variable;
 
 static inprof_tags *tags_in(PyObject *object) {
     return ((holder *)object)->tags;
 }
 
+static bool is_for_process(PyObject *object) {
+    return ((holder *)object)->is_for_process;
+}
+
+static void note_use(PyObject *object) {
+    atomic_store_explicit(&((holder *)object)->is_unused, false, memory_order_relaxed);
+}
+
 /* Takes over the reference to `tags`. */
 static PyObject *hold(PyTypeObject *type, inprof_tags *tags) {
     holder *self = PyObject_New(holder, type);
-    if (self)
-        self->tags = tags;
-    else
+    if (!self) {
         inprof_tags_release(tags);
+        return NULL;
+    }
+    self->tags = tags;
+    self->is_for_process = type == &process_tag_type;
+    atomic_init(&self->is_unused, type == &tag_type || type == &process_tag_type);
     return (PyObject *)self;
 }
 
 static void holder_dealloc(PyObject *self) {
+    if (((holder *)self)->is_unused) inp_warn_if_discarded(Py_TYPE(self));
     inprof_tags_release(tags_in(self));
     PyObject_Free(self);
 }
@@ -99,6 +113,7 @@ static bool set_current(inprof_tags *tags) {
 
 static PyObject *enter(PyObject *self) {
     inprof_tags *before = current(), *next;
+    note_use(self);
     if (!before && Py_IS_TYPE(self, &tag_type))
         return set_first_tags(self) ? Py_NewRef(self) : NULL;
     if (!inprof_tags_enter(before, tags_in(self), &next)) return PyErr_NoMemory();
@@ -115,9 +130,21 @@ static PyObject *leave(PyObject *self) {
     Py_RETURN_NONE;
 }
 
+static PyObject *enter_process(PyObject *self) {
+    if (!inprof_process_tags_enter(current(), tags_in(self))) return PyErr_NoMemory();
+    PyObject *entered = enter(self);
+    if (!entered) inprof_process_tags_leave(tags_in(self));
+    return entered;
+}
+
+static PyObject *leave_process(PyObject *self) {
+    inprof_process_tags_leave(tags_in(self));
+    return leave(self);
+}
+
 static PyObject *scope_close(PyObject *self, PyObject *unused) {
     (void)unused;
-    return leave(self);
+    return is_for_process(self) ? leave_process(self) : leave(self);
 }
 
 /* A scope has a block of its own, so closing it twice cannot close another of the same tag. */
@@ -125,13 +152,17 @@ static PyObject *tag_open(PyObject *self, PyObject *unused) {
     (void)unused;
     inprof_tags *block = inprof_tags_copy(tags_in(self));
     PyObject *scope = block ? hold(&scope_type, block) : PyErr_NoMemory();
-    PyObject *entered = scope ? enter(scope) : NULL;
-    Py_XDECREF(scope);
+    if (!scope) return NULL;
+    note_use(self);
+    ((holder *)scope)->is_for_process = is_for_process(self);
+    PyObject *entered = is_for_process(self) ? enter_process(scope) : enter(scope);
+    Py_DECREF(scope);
     return entered;
 }
 
 static PyObject *scope_suspend(PyObject *self, PyObject *unused) {
     (void)unused;
+    if (is_for_process(self)) inprof_process_tags_leave(tags_in(self));
     inprof_tags *before = current();
     PyObject *suspended = hold(&chain_type, inprof_tags_retain(before));
     if (suspended && !set_current(inprof_tags_suspend(before, tags_in(self)))) Py_CLEAR(suspended);
@@ -142,6 +173,8 @@ static PyObject *scope_resume(PyObject *self, PyObject *suspended) {
     inprof_tags *next;
     if (!Py_IS_TYPE(suspended, &chain_type))
         return PyErr_Format(PyExc_TypeError, "expected what _suspend returned");
+    if (is_for_process(self) && !inprof_process_tags_enter(current(), tags_in(self)))
+        return PyErr_NoMemory();
     if (!inprof_tags_resume(current(), tags_in(suspended), tags_in(self), &next))
         return PyErr_NoMemory();
     return set_current(next) ? Py_NewRef(Py_None) : NULL;
@@ -150,6 +183,7 @@ static PyObject *scope_resume(PyObject *self, PyObject *suspended) {
 static PyObject *tag_decorate(PyObject *self, PyObject *arguments, PyObject *keywords) {
     static char *names[] = {"", NULL};
     PyObject *function;
+    note_use(self);
     if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O:tag", names, &function)) return NULL;
     PyObject *module = PyImport_ImportModule("inprof._decorate");
     PyObject *wrapper =
@@ -160,12 +194,14 @@ static PyObject *tag_decorate(PyObject *self, PyObject *arguments, PyObject *key
 
 static PyObject *tag_vectorcall(PyObject *type, PyObject *const *arguments, size_t flagged_count,
                                 PyObject *names) {
-    (void)type;
+    PyTypeObject *kind = (PyTypeObject *)type;
     Py_ssize_t count = PyVectorcall_NARGS(flagged_count);
-    if (count > 1) return PyErr_Format(PyExc_TypeError, "tag takes one mapping, and keywords");
+    if (count > 1)
+        return PyErr_Format(PyExc_TypeError, "%s takes one mapping, and keywords", kind->tp_name);
     PyObject *mapping = count == 1 && arguments[0] != Py_None ? arguments[0] : NULL;
+    if (mapping && !PyDict_Check(mapping) && !inp_check_not_function(kind, mapping)) return NULL;
     inprof_tags *tags = inp_tags_from(mapping, names, arguments + count);
-    return tags ? hold(&tag_type, tags) : NULL;
+    return tags ? hold(kind, tags) : NULL;
 }
 
 static PyObject *tag_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
@@ -194,6 +230,13 @@ PyObject *inp_current_tags(PyObject *module, PyObject *unused) {
     return dict;
 }
 
+PyObject *inp_forget_process_tags(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    inprof_process_tags_forget();
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef tag_methods[] = {
     {"open", tag_open, METH_NOARGS,
      "open($self, /)\n--\n\nApply the tags until the scope that this returns is closed."},
@@ -215,6 +258,17 @@ static PyTypeObject tag_type = {
     .tp_doc = "tag(mapping=None, /, **tags)\n--\n\n"
               "Tag the samples of a `with` block or of a decorated function.\n\n"
               "Blocks nest, and the inner value wins. None or an empty value removes a key.",
+    .tp_new = tag_new,
+    .tp_vectorcall = tag_vectorcall,
+    .tp_call = tag_decorate,
+    .tp_methods = tag_methods};
+
+static PyTypeObject process_tag_type = {
+    HOLDER_TYPE("inprof.tag_process"),
+    .tp_doc = "tag_process(mapping=None, /, **tags)\n--\n\n"
+              "As tag, but every other thread of the process has the tags meanwhile too.\n\n"
+              "A thread's own tags win. Where the blocks of two tasks disagree, the other threads\n"
+              "have no value for that key.",
     .tp_new = tag_new,
     .tp_vectorcall = tag_vectorcall,
     .tp_call = tag_decorate,
@@ -244,5 +298,8 @@ bool inp_tags_add(PyObject *module) {
     return PyModule_AddType(module, &tag_type) == 0 &&
            inp_light_method_add(&tag_type, "__enter__", enter) &&
            inp_light_method_add(&tag_type, "__exit__", leave) &&
+           PyModule_AddType(module, &process_tag_type) == 0 &&
+           inp_light_method_add(&process_tag_type, "__enter__", enter_process) &&
+           inp_light_method_add(&process_tag_type, "__exit__", leave_process) &&
            PyModule_AddType(module, &scope_type) == 0;
 }

@@ -18,7 +18,18 @@ except ImportError as _failure:  # A program that never profiles must not die of
     _unsupported.stand_in(_failure)
     __version__ = _unsupported.version
 
-from ._native import Error, Frame, Sample, Scope, UsageError, current_tags, running, stats, tag
+from ._native import (
+    Error,
+    Frame,
+    Sample,
+    Scope,
+    UsageError,
+    current_tags,
+    running,
+    stats,
+    tag,
+    tag_process,
+)
 from ._profile import Profile, load
 from ._sampling import run, snapshot, start, stop
 
@@ -39,6 +50,7 @@ __all__ = [
     "stats",
     "stop",
     "tag",
+    "tag_process",
 ]
 
 

@@ -1,4 +1,4 @@
-"""inprof.tag as a decorator. The wrapper is of the same kind as the function that it wraps."""
+"""tag and tag_process as decorators. A wrapper is of the same kind as the function it wraps."""
 
 from __future__ import annotations
 
@@ -9,15 +9,16 @@ import types
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from typing import Any
 
-from ._native import tag
+from ._native import tag, tag_process
 
 Function = Callable[..., Any]
+Tags = tag | tag_process
 
 
 class _Turns:
     """Applies a generator's tags, and those of the blocks inside it, only while it runs."""
 
-    def __init__(self, tags: tag) -> None:
+    def __init__(self, tags: Tags) -> None:
         self._scope = tags.open()
         self.__exit__()
 
@@ -28,7 +29,7 @@ class _Turns:
         self._suspended = self._scope._suspend()
 
 
-def _wrap_plain(tags: tag, function: Function) -> Function:
+def _wrap_plain(tags: Tags, function: Function) -> Function:
     def tagged(*args: object, **kwargs: object) -> object:
         with tags:
             return function(*args, **kwargs)
@@ -36,7 +37,7 @@ def _wrap_plain(tags: tag, function: Function) -> Function:
     return tagged
 
 
-def _wrap_coroutine(tags: tag, function: Function) -> Function:
+def _wrap_coroutine(tags: Tags, function: Function) -> Function:
     async def tagged(*args: object, **kwargs: object) -> object:
         # An abandoned call is collected in any context, perhaps inside another call of this
         # function, whose tags it must not take out. So each has a scope of its own.
@@ -49,7 +50,7 @@ def _wrap_coroutine(tags: tag, function: Function) -> Function:
     return tagged
 
 
-def _wrap_generator(tags: tag, function: Function) -> Function:
+def _wrap_generator(tags: Tags, function: Function) -> Function:
     def tagged(*args: object, **kwargs: object) -> Generator[object, object, object]:
         generator, turns = function(*args, **kwargs), _Turns(tags)
         step, given = generator.send, None
@@ -83,7 +84,7 @@ def _begin_unseen(generator: AsyncGenerator[object, object]) -> Awaitable[object
         sys.set_asyncgen_hooks(*hooks)
 
 
-def _wrap_async_generator(tags: tag, function: Function) -> Function:
+def _wrap_async_generator(tags: Tags, function: Function) -> Function:
     async def tagged(*args: object, **kwargs: object) -> AsyncGenerator[object, object]:
         generator, turns = function(*args, **kwargs), _Turns(tags)
         step = _begin_unseen(generator)
@@ -103,12 +104,12 @@ def _wrap_async_generator(tags: tag, function: Function) -> Function:
     return tagged
 
 
-def decorate(tags: tag, function: object) -> object:
+def decorate(tags: Tags, function: object) -> object:
     """Wrap `function` so that it runs under `tags`."""
     if isinstance(function, (staticmethod, classmethod)):
         return type(function)(decorate(tags, function.__func__))  # type: ignore[arg-type]
     if not callable(function) or isinstance(function, type):
-        raise TypeError(f"inprof.tag decorates functions, not {function!r}")
+        raise TypeError(f"inprof.{type(tags).__name__} decorates functions, not {function!r}")
     bodies = function, type(function).__call__  # The second is for objects, such as an ASGI app.
     if any(map(inspect.isasyncgenfunction, bodies)):
         wrap = _wrap_async_generator

@@ -66,6 +66,10 @@ class tag:
         return Scope()
 
 
+class tag_process(tag):
+    pass
+
+
 def stand_in(failure: Exception) -> None:
     """Take the place of an extension whose import has raised that."""
     global _failure, version
@@ -120,7 +124,7 @@ def _ignore(*_arguments: object) -> None:
 
 attach = begin = load = snapshot = _refuse
 follow_mode = has_native_frames = is_preloaded = running = _deny
-before_exit = end = set_shims = update_environment = _ignore
+before_exit = end = forget_process_tags = set_shims = update_environment = _ignore
 
 
 def is_invited() -> bool:
