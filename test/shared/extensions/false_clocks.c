@@ -1,0 +1,28 @@
+/* For LD_PRELOAD. The size of the file that CLOCK_FILE names, less a day, is the number of seconds
+ * that the time of day is ahead. With COARSE_CLOCKS, CPU clocks move in ticks of 10 ms. */
+#define _GNU_SOURCE
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { DAY = 86400, TICK = 10000000 };
+
+static const char *file, *is_coarse;
+
+__attribute__((constructor)) static void read_variables(void) {
+    file = getenv("CLOCK_FILE");
+    is_coarse = getenv("COARSE_CLOCKS");
+}
+
+int clock_gettime(clockid_t clock_id, struct timespec *tp) {
+    if (syscall(SYS_clock_gettime, clock_id, tp) != 0) return -1;
+    struct stat status;
+    if (clock_id == CLOCK_REALTIME && file && stat(file, &status) == 0)
+        tp->tv_sec += status.st_size - DAY;
+    if (is_coarse && (clock_id < 0 || clock_id == CLOCK_PROCESS_CPUTIME_ID ||
+                      clock_id == CLOCK_THREAD_CPUTIME_ID))
+        tp->tv_nsec -= tp->tv_nsec % TICK;
+    return 0;
+}
