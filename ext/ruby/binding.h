@@ -54,6 +54,13 @@ VALUE inp_thread_last_fiber(void);
 bool inp_threads_are_shared(void);
 bool inp_is_main_ractor(void);
 
+/* layout.c. It must be called from within a method that this extension defines. */
+void inp_layout_check(void);
+
+/* names.c: gives a frame its full name. */
+void inp_names_define(void);
+void inp_names_settle(VALUE frame, inprof_name provisional);
+
 /* naming.c */
 void inp_naming_define(void);
 void inp_request_follow_up(void); /* on any thread: has a job call inp_follow_mode */

@@ -3,41 +3,19 @@
  * puts the blocked thread's there. They only read, and do so under the fault guard. */
 #include "binding.h"
 
+#include "capture/control_frames.h"
 #include "capture/sample.h"
 
-enum { WORD = sizeof(uintptr_t), WORDS_SEARCHED = 16 };
-
 static inprof_thread_local current_context;
-static size_t context_index; /* among the words of a thread's private struct */
 
-static uintptr_t *words_of(VALUE thread) {
-    return RTYPEDDATA_DATA(thread);
-}
-
-/* It is the one that the thread points to, and that points back. */
 static bool is_context(uintptr_t word, void *thread) {
-    const uintptr_t *fields = thread;
-    uintptr_t copy[WORDS_SEARCHED];
-    size_t index = 0, back = 0;
-    while (index < WORDS_SEARCHED && fields[index] != word)
-        index++;
-    if (index == WORDS_SEARCHED || word == (uintptr_t)thread ||
-        !inprof_guarded_read(copy, word, sizeof copy))
-        return false;
-    while (back < WORDS_SEARCHED && copy[back] != (uintptr_t)thread)
-        back++;
-    /* It begins with its stack, the size of that in words, and the current frame. */
-    if (back == WORDS_SEARCHED || copy[2] <= copy[0] || copy[2] - copy[0] > copy[1] * WORD)
-        return false;
-    context_index = index;
-    return true;
+    return word && word == (uintptr_t)inp_context_of((VALUE)thread);
 }
 
 /* A thread that has ended has given its stack back. */
 static bool borrow_context(inprof_capture *capture) {
-    VALUE thread = inprof_capture_token(capture) & ~INP_HAS_FIBER;
-    const uintptr_t *context = thread ? (const uintptr_t *)words_of(thread)[context_index] : NULL;
-    if (!context || !context[0]) return false;
+    const inp_context *context = inp_context_of(inprof_capture_token(capture) & ~INP_HAS_FIBER);
+    if (!context) return false;
     *(const void **)inprof_thread_local_address(current_context) = context;
     return true;
 }
@@ -64,7 +42,7 @@ static bool capture_blocked(inprof_capture *capture) {
 
 void inp_blocked_prepare(inprof_runtime *runtime) {
     if (INP_RUBY_ASSERTS ||
-        !inprof_thread_local_find(runtime->interpreter, is_context, words_of(rb_thread_current()),
+        !inprof_thread_local_find(runtime->interpreter, is_context, (void *)rb_thread_current(),
                                   &current_context)) {
         runtime->wall_caveat =
             "this Ruby's threads cannot be read while they are blocked, so waits "

@@ -23,7 +23,7 @@ void inp_prepare_runtime(bool has_jit) {
         inprof_module_range((uintptr_t)ruby_version, &inp_ruby.libruby);
         if (inp_ruby.has_early_jit) inprof_module_range((uintptr_t)qsort, &inp_ruby.libc);
         runtime.interpreter = (uintptr_t)rb_funcallv;
-        inp_frames_check_layout();
+        inp_layout_check();
         inp_blocked_prepare(&runtime);
         inprof_runtime_set(&runtime);
         inprof_fault_guard_install();

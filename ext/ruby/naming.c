@@ -14,59 +14,6 @@
 atomic_bool inp_is_naming;
 static VALUE major_count_key;
 
-typedef struct text {
-    char bytes[INPROF_MAX_NAME_SIZE];
-    size_t size;
-} text;
-
-static void append(text *out, const char *bytes, size_t size) {
-    size = size < sizeof out->bytes - out->size ? size : sizeof out->bytes - out->size;
-    memcpy(out->bytes + out->size, bytes, size);
-    out->size += size;
-}
-
-static void append_string(text *out, VALUE string) {
-    if (RB_TYPE_P(string, T_STRING)) append(out, RSTRING_PTR(string), (size_t)RSTRING_LEN(string));
-    RB_GC_GUARD(string);
-}
-
-/* `#<Class:0x00007f3a>` becomes `#<Class>`, so that throw-away classes add up. */
-static void drop_addresses(text *name) {
-    size_t kept = 0;
-    for (size_t at = 0; at < name->size;) {
-        if (name->size - at >= 3 && memcmp(name->bytes + at, ":0x", 3) == 0) {
-            for (at += 3; at < name->size && rb_isxdigit(name->bytes[at]);)
-                at++;
-        } else {
-            name->bytes[kept++] = name->bytes[at++];
-        }
-    }
-    name->size = kept;
-}
-
-/* Joined as bytes: rb_profile_frame_full_label raises if the parts' encodings do not mix. */
-static void settle(VALUE frame, inprof_name provisional) {
-    text name;
-    name.size = 0;
-    append_string(&name, rb_profile_frame_classpath(frame));
-    drop_addresses(&name);
-    if (name.size > 0)
-        append(&name, RTEST(rb_profile_frame_singleton_method_p(frame)) ? "." : "#", 1);
-    VALUE label = rb_profile_frame_label(frame);
-    append_string(&name, NIL_P(label) ? rb_profile_frame_method_name(frame) : label);
-
-    VALUE path = rb_profile_frame_path(frame), line = rb_profile_frame_first_lineno(frame);
-    VALUE absolute = NIL_P(path) ? Qnil : rb_profile_frame_absolute_path(frame);
-    VALUE file = NIL_P(absolute) ? path : absolute;
-    size_t file_size = NIL_P(file) ? 0 : (size_t)RSTRING_LEN(file);
-    inprof_name_settle(
-        provisional, (inprof_text){name.bytes, name.size},
-        (inprof_text){file_size ? RSTRING_PTR(file) : NULL,
-                      file_size < INPROF_MAX_FILE_SIZE ? file_size : INPROF_MAX_FILE_SIZE},
-        RB_FIXNUM_P(line) && FIX2LONG(line) > 0 ? (uint32_t)FIX2LONG(line) : 0);
-    RB_GC_GUARD(file);
-}
-
 static bool has_paused_collector;
 
 /* Names are objects. Under GC.stress each would bring on a full collection, and with that more
@@ -78,7 +25,7 @@ static VALUE settle_all(VALUE unused) {
         size_t slot = inp_unnamed.tail % INP_MOST_FRAMES;
         VALUE frame = inp_unnamed.slots[slot].frame;
         if (!frame) break; /* its handler is still at work, and will ask again */
-        settle(frame, inp_unnamed.slots[slot].name);
+        inp_names_settle(frame, inp_unnamed.slots[slot].name);
         inp_unnamed.slots[slot].frame = 0;
         inp_unnamed.tail++;
     }
@@ -207,6 +154,7 @@ void inp_naming_define(void) {
     rb_gc_register_mark_object(TypedData_Wrap_Struct(0, &keeper_type, &inp_unnamed));
     pthread_atfork(NULL, NULL, reset_in_child);
     prepare_job();
+    inp_names_define();
 #ifdef RUBY_INTERNAL_THREAD_EVENT_RESUMED
     rb_internal_thread_add_event_hook(on_resume, RUBY_INTERNAL_THREAD_EVENT_RESUMED, NULL);
 #endif

@@ -50,6 +50,7 @@ SAFE_IN_RUBY = {
     "ruby_thread_has_gvl_p",
     "rb_fiber_current",  # once the thread has its root fiber
     "rb_profile_frames",  # under the fault guard
+    "rb_profile_frame_absolute_path",  # of a frame that has a path
     "rb_profile_frame_first_lineno",
     "rb_profile_frame_label",
     "rb_profile_frame_method_name",

@@ -3,52 +3,19 @@
 #include <ruby/debug.h>
 #include <ruby/version.h>
 
+#include "capture/control_frames.h"
+
 inp_unnamed_frames inp_unnamed;
 inprof_name_cache inp_frame_cache;
 
-enum { METHOD_ENTRY = 6, INSTRUCTIONS = 7 };
-
-static VALUE kind_of(VALUE internal_object) {
-    enum { KIND_BITS = 15 };
-    return RBASIC(internal_object)->flags >> RUBY_FL_USHIFT & KIND_BITS;
-}
-
 /* Ruby aborts if it is asked about anything else, and so would the collector. */
 static bool is_frame(VALUE object) {
-    if (RB_SPECIAL_CONST_P(object) || RB_BUILTIN_TYPE(object) != RUBY_T_IMEMO) return false;
-    return kind_of(object) == METHOD_ENTRY || kind_of(object) == INSTRUCTIONS;
+    return inp_kind_of(object) == INP_METHOD_ENTRY || inp_kind_of(object) == INP_INSTRUCTIONS;
 }
-
-/* The first words of Ruby's private method entry and definition, from 3.1 to 4.0. */
-typedef struct method_definition {
-    unsigned type : 4;
-    uintptr_t function; /* if it is written in C */
-} method_definition;
-
-typedef struct method_entry {
-    VALUE flags, owner;
-    const method_definition *definition;
-} method_entry;
-
-static bool knows_functions;
 
 /* 0 unless the frame is a method that is written in C. */
 static uintptr_t function_of(VALUE frame) {
-    enum { WRITTEN_IN_C = 1 };
-    const method_definition *definition =
-        kind_of(frame) == METHOD_ENTRY ? ((const method_entry *)frame)->definition : NULL;
-    return definition && definition->type == WRITTEN_IN_C ? definition->function : 0;
-}
-
-void inp_frames_check_layout(void) {
-    const uintptr_t here = (uintptr_t)inp_frames_check_layout, near = 16 << 20;
-    VALUE top;
-    method_definition copy;
-    knows_functions = rb_profile_frames(0, 1, &top, NULL) == 1 && is_frame(top) &&
-                      kind_of(top) == METHOD_ENTRY &&
-                      inprof_guarded_read(&copy, (uintptr_t)((const method_entry *)top)->definition,
-                                          sizeof copy) &&
-                      function_of(top) - here + near < 2 * near;
+    return inp_body_of(frame, INP_WRITTEN_IN_C);
 }
 
 bool inp_frames_top_is_c_method(void) {
@@ -65,17 +32,35 @@ static bool ends_in_placeholder(const inp_frame_buffer *buffer) {
            NIL_P(rb_profile_frame_method_name(buffer->frames[last]));
 }
 
-bool inp_frames_read(inp_frame_buffer *buffer, bool is_native) {
+bool inp_frames_read(inp_frame_buffer *buffer, VALUE thread, bool is_native) {
     buffer->count = rb_profile_frames(0, INP_MOST_FRAMES, buffer->frames, buffer->lines);
     for (int i = 0; i < buffer->count; i++)
         if (!is_frame(buffer->frames[i])) return false;
     /* Their definitions are read here, under the guard, so that inp_frames_add can rely on them. */
-    for (int i = 0; is_native && knows_functions && i < buffer->count; i++) {
+    for (int i = 0; is_native && inp_control.knows_methods && i < buffer->count; i++) {
         volatile uintptr_t function = function_of(buffer->frames[i]);
         (void)function;
     }
     buffer->count -= ends_in_placeholder(buffer);
+    inp_control_correct_frames(buffer, thread);
     return true;
+}
+
+VALUE inp_frames_code_of(VALUE frame) {
+    VALUE block = inp_control.knows_frames ? inp_block_of(frame) : 0;
+    return block ? block : frame;
+}
+
+/* Asked for the absolute path of a C method, Ruby would make a string. */
+VALUE inp_frames_file_of(VALUE code) {
+    VALUE path = rb_profile_frame_path(code);
+    VALUE absolute = NIL_P(path) ? Qnil : rb_profile_frame_absolute_path(code);
+    return NIL_P(absolute) ? path : absolute;
+}
+
+uint32_t inp_frames_first_line_of(VALUE code) {
+    VALUE line = rb_profile_frame_first_lineno(code);
+    return RB_FIXNUM_P(line) && RB_FIX2LONG(line) > 0 ? (uint32_t)RB_FIX2LONG(line) : 0;
 }
 
 static inprof_text text_of(VALUE string, size_t most) {
@@ -84,15 +69,15 @@ static inprof_text text_of(VALUE string, size_t most) {
     return (inprof_text){RSTRING_PTR(string), size < most ? size : most};
 }
 
-/* These three only read fields. The name stands if the process is killed before it is settled. */
+/* This only reads fields. The name stands if the process is killed before it is settled. */
 static inprof_name define_provisional(inprof_capture *capture, VALUE frame) {
-    static const char unknown[] = "(C method)";
-    inprof_text label = text_of(rb_profile_frame_label(frame), INPROF_MAX_NAME_SIZE);
-    VALUE line = rb_profile_frame_first_lineno(frame);
+    static const char in_c[] = "(C method)", of_block[] = "(define_method)";
+    VALUE code = inp_frames_code_of(frame);
+    inprof_text label = code == frame ? text_of(rb_profile_frame_label(code), INPROF_MAX_NAME_SIZE)
+                                      : (inprof_text){of_block, sizeof of_block - 1};
     return inprof_capture_define_provisional(
-        capture, label.size ? label : (inprof_text){unknown, sizeof unknown - 1},
-        text_of(rb_profile_frame_path(frame), INPROF_MAX_FILE_SIZE),
-        RB_FIXNUM_P(line) && RB_FIX2LONG(line) > 0 ? (uint32_t)RB_FIX2LONG(line) : 0);
+        capture, label.size ? label : (inprof_text){in_c, sizeof in_c - 1},
+        text_of(inp_frames_file_of(code), INPROF_MAX_FILE_SIZE), inp_frames_first_line_of(code));
 }
 
 static bool queue(VALUE frame, inprof_name name) {
@@ -111,7 +96,7 @@ static bool queue(VALUE frame, inprof_name name) {
 bool inp_frames_add(inprof_capture *capture, const inp_frame_buffer *buffer) {
     static inprof_marker truncation = INPROF_MARKER("(truncated)");
     inprof_name oldest = inprof_capture_oldest_name(capture);
-    bool tells_functions = knows_functions && inprof_capture_is_native(capture);
+    bool tells_functions = inp_control.knows_methods && inprof_capture_is_native(capture);
     for (int i = 0; i < buffer->count; i++) {
         VALUE frame = buffer->frames[i];
         if (tells_functions && function_of(frame))

@@ -34,8 +34,14 @@ extern inp_unnamed_frames inp_unnamed;
 extern inprof_name_cache inp_frame_cache;
 
 /* Both may fault. */
-bool inp_frames_read(inp_frame_buffer *buffer, bool is_native);
+bool inp_frames_read(inp_frame_buffer *buffer, VALUE thread, bool is_native);
 bool inp_frames_top_is_c_method(void);
+
+/* Gives what Ruby can be asked for the frame's label and place: the block of a method that
+ * `define_method` made, and otherwise the frame itself. The other two take that. */
+VALUE inp_frames_code_of(VALUE frame);
+VALUE inp_frames_file_of(VALUE code);
+uint32_t inp_frames_first_line_of(VALUE code);
 
 /* False if a frame could not be named. */
 bool inp_frames_add(inprof_capture *capture, const inp_frame_buffer *buffer);
@@ -43,9 +49,5 @@ bool inp_frames_add(inprof_capture *capture, const inp_frame_buffer *buffer);
 static inline bool inp_frames_are_unnamed(void) {
     return inp_unnamed.head != inp_unnamed.tail;
 }
-
-/* Not for the handler. Call from within a method that this extension defines, to learn whether this
- * Ruby keeps a method's function where we look for it. */
-void inp_frames_check_layout(void);
 
 #endif

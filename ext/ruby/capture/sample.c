@@ -1,14 +1,16 @@
 /* The stack is read in the handler, except when it cannot be:
  *
  *   - during GC, which moves objects and protects their pages;
- *   - under a JIT before 3.3, unless the thread is inside a method written in C;
+ *   - under a JIT before 3.3, unless the thread is in the interpreter or a method written in C;
  *   - if the host has displaced the fault guard, since rb_profile_frames can fault;
  *   - in a Ruby that is built with assertions.
  *
  * Such a sample is held, and gets the stack of the thread's next safe point. Its tags are still
- * those of its own instant, because held samples are completed before a fiber's tags change. */
+ * those of its own instant, because held samples are completed before a fiber's tags change.
+ * Its innermost line is not, so that is left unknown. */
 #include "capture/sample.h"
 
+#include "capture/control_frames.h"
 #include "capture/fiber_table.h"
 #include "capture/frames.h"
 #include "capture/job.h"
@@ -37,14 +39,39 @@ static bool identify(inprof_capture *capture) {
     return true;
 }
 
+static VALUE thread_of(const inprof_capture *capture) {
+    return inprof_capture_token(capture) & ~INP_HAS_FIBER;
+}
+
 static bool walk(inprof_capture *capture) {
     thread_memory *memory = inprof_capture_memory(capture);
-    return inp_frames_read(&memory->buffer, inprof_capture_is_native(capture));
+    return inp_frames_read(&memory->buffer, thread_of(capture), inprof_capture_is_native(capture));
+}
+
+/* Compiled code stores its line before it allocates or blocks, yet 3.3 and 3.4 withhold it. */
+static bool walk_calling(inprof_capture *capture) {
+    thread_memory *memory = inprof_capture_memory(capture);
+    if (!walk(capture)) return false;
+    if (memory->buffer.count > 0 && memory->buffer.lines[0] == 0)
+        memory->buffer.lines[0] = inp_control_stored_line(thread_of(capture));
+    return true;
+}
+
+/* Compiled code that a signal stops may have left its stored line long ago. */
+static bool walk_interrupted(inprof_capture *capture) {
+    thread_memory *memory = inprof_capture_memory(capture);
+    if (!walk(capture)) return false;
+    if (inp_control_is_in_compiled_code(capture, thread_of(capture))) memory->buffer.lines[0] = 0;
+    return true;
 }
 
 static bool is_in_c_method(inprof_capture *capture) {
     (void)capture;
     return inp_frames_top_is_c_method();
+}
+
+static bool has_complete_frames(inprof_capture *capture) {
+    return inp_control_is_interpreted(thread_of(capture)) || is_in_c_method(capture);
 }
 
 /* Whether a thread that has regained the GVL is still in the call that released it. From 3.2 a hook
@@ -63,7 +90,7 @@ static bool can_walk(inprof_capture *capture) {
     uintptr_t pc = inprof_capture_pc(capture);
     bool is_outside_jit = holds(inp_ruby.libruby, pc) || holds(inp_ruby.libc, pc) ||
                           inprof_is_in_file(pc) || !ruby_thread_has_gvl_p();
-    return is_outside_jit && inprof_capture_guarded(capture, is_in_c_method);
+    return is_outside_jit && inprof_capture_guarded(capture, has_complete_frames);
 }
 
 static bool add_tags(inprof_capture *capture, VALUE fiber) {
@@ -73,8 +100,21 @@ static bool add_tags(inprof_capture *capture, VALUE fiber) {
     return true;
 }
 
+/* The thread has moved on since the samples were held, so its innermost line is not theirs. */
+static bool add_later_stack(inprof_capture *capture, inp_frame_buffer *stack) {
+    int innermost = 0;
+    while (innermost < stack->count - 1 &&
+           NIL_P(inp_frames_file_of(inp_frames_code_of(stack->frames[innermost]))))
+        innermost++;
+    int line = stack->lines[innermost];
+    stack->lines[innermost] = 0;
+    bool whole = inp_frames_add(capture, stack);
+    stack->lines[innermost] = line;
+    return whole;
+}
+
 /* `stack` is NULL if that of the held samples' fiber cannot be had. */
-static void release_held(inprof_capture *capture, const inp_frame_buffer *stack) {
+static void release_held(inprof_capture *capture, inp_frame_buffer *stack) {
     static inprof_marker collection = INPROF_MARKER("(garbage collection)");
     static inprof_marker fiber_switch = INPROF_MARKER("(fiber switch)");
     static inprof_marker without_gvl = INPROF_MARKER("(without the GVL)");
@@ -85,9 +125,10 @@ static void release_held(inprof_capture *capture, const inp_frame_buffer *stack)
             inprof_capture_marker(capture, &collection);
         else if (!stack)
             inprof_capture_marker(capture, memory->held_without_gvl ? &without_gvl : &fiber_switch);
-        bool whole =
-            (!stack || inp_frames_add(capture, stack)) && add_tags(capture, memory->held_fiber);
-        inprof_capture_release(capture, pile, whole);
+        bool has_moved = pile == ORDINARY && !memory->held_without_gvl;
+        bool whole = !stack ||
+                     (has_moved ? add_later_stack(capture, stack) : inp_frames_add(capture, stack));
+        inprof_capture_release(capture, pile, whole && add_tags(capture, memory->held_fiber));
     }
 }
 
@@ -105,7 +146,7 @@ static bool sample(inprof_capture *capture) {
     }
 
     bool is_collecting = rb_during_gc();
-    if (is_collecting || !can_walk(capture) || !inprof_capture_guarded(capture, walk)) {
+    if (is_collecting || !can_walk(capture) || !inprof_capture_guarded(capture, walk_interrupted)) {
         memory->held_fiber = memory->fiber;
         memory->held_without_gvl = !ruby_thread_has_gvl_p();
         inprof_capture_hold(capture,
@@ -131,7 +172,7 @@ bool inp_ruby_capture(inprof_capture *capture) {
 static bool read_fiber_and_walk(inprof_capture *capture) {
     thread_memory *memory = inprof_capture_memory(capture);
     memory->fiber = inprof_capture_token(capture) & INP_HAS_FIBER ? rb_fiber_current() : Qnil;
-    return walk(capture);
+    return walk_calling(capture);
 }
 
 static bool add_stack_and_tags(inprof_capture *capture) {
@@ -147,7 +188,7 @@ bool inp_ruby_read_blocked(inprof_capture *capture) {
 
 bool inp_ruby_capture_allocation(inprof_capture *capture) {
     if (!inprof_capture_token(capture) || !inprof_capture_guarded(capture, identify)) return true;
-    bool whole = inprof_fault_guard_is_intact() && inprof_capture_guarded(capture, walk) &&
+    bool whole = inprof_fault_guard_is_intact() && inprof_capture_guarded(capture, walk_calling) &&
                  add_stack_and_tags(capture);
     if (inp_frames_are_unnamed()) inp_job_request(capture);
     return whole;
