@@ -361,6 +361,9 @@ INPROF_API void inprof_before_signal_change(int signal);
 /* The process is about to take `user` as its effective user id. */
 INPROF_API void inprof_before_user_change(int64_t user);
 
+/* The sampling is about to end because of a signal, such as that of Ctrl-C. */
+INPROF_API void inprof_note_interrupt(void);
+
 /* The runtime is about to tear down what `capture` reads. Children are sampled until the next. */
 INPROF_API void inprof_before_teardown(void);
 

@@ -24,6 +24,9 @@ const char inp_input_help[] =
     "  --type TYPE          show cpu, wall, await, alloc_objects, alloc_space or samples\n"
     "\nA PROFILE is a recording, a directory, a pprof file or folded text.\n";
 
+/* These take 8 MiB, and are over an hour of one busy thread. */
+enum { FEW_SAMPLES = 512 * 1024 };
+
 typedef struct request {
     const char *const *paths;
     size_t count;
@@ -130,7 +133,8 @@ int inp_input_load(const inp_call *call, const char *const *paths, size_t count,
     if (count == 0) return inp_cli_wrong_call(call->command, "a PROFILE is needed");
     request self = {paths, .count = count, .bar = inp_progress_begin()};
     int status = inp_input_filter_read(call, &self.filter);
-    self.options.totals_only = detail < INP_DETAIL_SAMPLES;
+    self.options.totals_only = detail < INP_DETAIL_FEW_SAMPLES;
+    if (detail == INP_DETAIL_FEW_SAMPLES) self.options.most_events = FEW_SAMPLES;
     self.options.stacks_only = detail == INP_DETAIL_STACKS && self.filter.tag_count == 0;
     if (status == INP_EXIT_SUCCESS) status = load(&self, profile);
     inp_input_filter_free(&self.filter);

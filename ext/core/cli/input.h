@@ -7,7 +7,12 @@
 #include "profile/filter.h"
 
 /* How much of the samples a command needs. Each costs less memory than the next. */
-typedef enum inp_detail { INP_DETAIL_STACKS, INP_DETAIL_LABELS, INP_DETAIL_SAMPLES } inp_detail;
+typedef enum inp_detail {
+    INP_DETAIL_STACKS,
+    INP_DETAIL_LABELS,
+    INP_DETAIL_FEW_SAMPLES, /* the samples of a short recording, and the labels of a long one */
+    INP_DETAIL_SAMPLES
+} inp_detail;
 
 extern const inp_flag inp_filter_flags[];
 extern const char inp_input_help[];

@@ -230,7 +230,9 @@ static bool read_counters(const msgpack_object *map, inp_counters *counters) {
            raise_counter(map, "missed", 1, &counters->missed) &&
            raise_counter(map, "removed", 1, &counters->removed) &&
            raise_counter(map, "removed_until", 1, &counters->removed_until) &&
-           raise_counter(map, "written", 1, &counters->written);
+           raise_counter(map, "written", 1, &counters->written) &&
+           raise_counter(map, "ending", 1, &counters->ending) &&
+           raise_counter(map, "busy", 1, &counters->busy);
 }
 
 static bool read_count(const msgpack_object *body, inp_process *process) {

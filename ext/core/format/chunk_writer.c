@@ -47,7 +47,9 @@ void inp_chunk_counters(inp_chunk_writer *writer, const inp_counters *counters) 
                   {"missed", counters->missed},
                   {"removed", counters->removed},
                   {"removed_until", counters->removed_until},
-                  {"written", counters->written}};
+                  {"written", counters->written},
+                  {"ending", counters->ending},
+                  {"busy", counters->busy}};
     size_t used = 0;
     for (size_t i = 0; i < INP_LENGTH(fields); i++)
         used += fields[i].value != 0;

@@ -89,6 +89,7 @@ static inprof_profile *load_once(const char *const *paths, size_t count,
         inp_fail_memory(error);
         return NULL;
     }
+    profile->most_events = options->most_events;
     profile->stacks_only = options->stacks_only;
     for (size_t i = 0; i < options->users.count; i++)
         inp_profile_add_user(profile, &options->users.list[i]);

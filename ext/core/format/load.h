@@ -11,10 +11,11 @@ typedef void inp_load_progress(uint64_t done, uint64_t total, void *context);
 
 /* A zeroed one reads everything. */
 typedef struct inp_load_options {
-    int64_t since;    /* microseconds since the Unix epoch: drop what is earlier */
-    int64_t until;    /* drop what is later, unless 0 */
-    bool totals_only; /* keep no single samples: enough for a report or pprof, in little memory */
-    bool stacks_only; /* with that, keep no totals for each thread and tag set either */
+    int64_t since;      /* microseconds since the Unix epoch: drop what is earlier */
+    int64_t until;      /* drop what is later, unless 0 */
+    bool totals_only;   /* keep no single samples: enough for a report or pprof, in little memory */
+    size_t most_events; /* unless 0, keep single samples only if there are no more than these */
+    bool stacks_only;   /* with `totals_only`, keep no totals for each thread and tag set either */
     /* Unless NULL, read only the processes with these ids, between spaces, and their descendants,
      * from plain recordings alone. */
     const char *family;

@@ -43,4 +43,8 @@ enum {
 /* A comment that begins so has the id of one of the profile's users: see profile/users.h. */
 #define INP_PPROF_USER_COMMENT "Recorded by user "
 
+/* These are followed by the name of an inp_ending, and by a number as in inp_counters. */
+#define INP_PPROF_ENDING_COMMENT "Ended by: "
+#define INP_PPROF_BUSY_COMMENT "Busy, in thousandths: "
+
 #endif

@@ -10,6 +10,7 @@
 #include "format/pprof_types.h"
 #include "format/profile_readers.h"
 #include "format/protobuf.h"
+#include "profile/ending.h"
 #include "profile/users.h"
 
 typedef struct sample {
@@ -211,13 +212,24 @@ static void describe_process(const inp_pprof *file) {
     import->identity = checksum << 32 | file->message.size;
 }
 
-static void read_comment(const inp_pprof *file, inprof_text comment) {
+static bool read_number_after(inprof_text comment, const char *start, uint32_t *number) {
     char digits[16];
-    uint32_t user;
-    if (!inp_text_starts_with(comment, INP_PPROF_USER_COMMENT)) return;
-    comment = inp_text_from(comment, strlen(INP_PPROF_USER_COMMENT));
+    if (!inp_text_starts_with(comment, start)) return false;
+    comment = inp_text_from(comment, strlen(start));
     snprintf(digits, sizeof digits, "%.*s", (int)comment.size, comment.data);
-    if (inp_parse_count(digits, &user)) inp_profile_add_owner(file->import->profile, user);
+    return inp_parse_count(digits, number);
+}
+
+static void read_comment(const inp_pprof *file, inprof_text comment) {
+    inp_counters *counters = &file->import->process.counters;
+    uint32_t number;
+    if (read_number_after(comment, INP_PPROF_USER_COMMENT, &number))
+        inp_profile_add_owner(file->import->profile, number);
+    if (read_number_after(comment, INP_PPROF_BUSY_COMMENT, &number)) counters->busy = number;
+    if (!inp_text_starts_with(comment, INP_PPROF_ENDING_COMMENT)) return;
+    comment = inp_text_from(comment, strlen(INP_PPROF_ENDING_COMMENT));
+    for (inp_ending ending = 0; ending < INP_ENDING_COUNT; ending++)
+        if (inp_text_is(comment, inp_ending_names[ending])) counters->ending = ending;
 }
 
 static void read_comments(const inp_pprof *file) {

@@ -8,6 +8,7 @@
 #include "format/pprof_fields.h"
 #include "format/profile_writers.h"
 #include "format/protobuf.h"
+#include "profile/ending.h"
 #include "profile/labels.h"
 #include "profile/users.h"
 
@@ -202,9 +203,22 @@ static void write_losses(pprof *out) {
     end_comment(out);
 }
 
+/* The file has one duration, so several runs would read back as one. */
+static void write_ending(pprof *out) {
+    inp_runs runs;
+    out->failed |= !inp_runs_of(out->profile, false, &runs);
+    if (runs.ending == INP_ENDING_UNKNOWN || runs.count > 1) return;
+    inp_buffer_printf(&out->inner, INP_PPROF_ENDING_COMMENT "%s", inp_ending_names[runs.ending]);
+    end_comment(out);
+    if (runs.busy > 0)
+        inp_buffer_printf(&out->inner, INP_PPROF_BUSY_COMMENT "%d", (int)(runs.busy * 1000 + 0.5));
+    end_comment(out);
+}
+
 static void write_summary(pprof *out) {
     const inp_stats *stats = &out->profile->stats;
     write_losses(out);
+    write_ending(out);
     if (stats->error) inp_buffer_printf(&out->inner, "Sampling ended early: %s", stats->error);
     end_comment(out);
     if (stats->caveat) inp_buffer_printf(&out->inner, "Caveat: %s", stats->caveat);

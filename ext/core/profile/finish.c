@@ -53,6 +53,7 @@ static void clip_processes(inprof_profile *profile, int64_t since, int64_t until
         process->counted |= !process->left_out && !profile->selection.by_tags;
         any |= process->counted;
         settle_removed(process, since);
+        if (process->end > until) process->counters.ending = INP_ENDING_TIME;
         process->start = clip(process->start, since, until);
         process->end = clip(process->end, since, until);
     }

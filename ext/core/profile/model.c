@@ -203,6 +203,8 @@ uint32_t inp_profile_add_process(inprof_profile *profile, const inp_process *pro
     keep_larger(&known->counters.removed, process->counters.removed);
     keep_larger(&known->counters.removed_until, process->counters.removed_until);
     keep_larger(&known->counters.written, process->counters.written);
+    keep_larger(&known->counters.ending, process->counters.ending);
+    keep_larger(&known->counters.busy, process->counters.busy);
     if (!added) inp_count_up(&known->present, process->present);
     return index;
 }
@@ -259,6 +261,10 @@ void inp_profile_add_event(inprof_profile *profile, int64_t time, inp_site site,
     inp_values *total = INP_ITEMS(profile->totals, inp_values) + event.site;
     for (size_t i = 0; i < INP_COLUMN_COUNT; i++)
         total->of[i] = inp_sum(total->of[i], weight->values.of[i]);
+    if (profile->most_events && INP_COUNT(profile->events, inp_event) == profile->most_events) {
+        inp_buffer_free(&profile->events);
+        profile->totals_only = true;
+    }
     if (profile->totals_only) return;
     event.weight = intern(profile, &profile->weights, weight, sizeof *weight, NULL);
     append(profile, &profile->events, &event, sizeof event);

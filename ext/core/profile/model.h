@@ -149,6 +149,7 @@ struct inprof_profile {
     int64_t began; /* the same, whatever range of time was read */
     uint32_t deepest;
     uint32_t truncated_name;
+    size_t most_events; /* unless 0, one more than these makes it `totals_only` */
     bool totals_only;
     bool stacks_only; /* the totals are not kept apart by thread and tags either */
     bool has_imports;

@@ -19,6 +19,19 @@ typedef enum inp_cause {
 
 extern const char *const inp_cause_names[INP_CAUSE_COUNT];
 
+/* What ended a process's sampling. Recordings store these numbers, and the largest holds. */
+typedef enum inp_ending {
+    INP_ENDING_UNKNOWN,  /* its writer did not say */
+    INP_ENDING_NONE,     /* it goes on, or it was killed, or sampling failed */
+    INP_ENDING_EXIT,     /* the program's own */
+    INP_ENDING_SHUTDOWN, /* the exit of a program that handles SIGTERM, which may be the cause */
+    INP_ENDING_BLOCK,    /* the end of a block */
+    INP_ENDING_STOP,     /* a stop by the thread that started it, or a snapshot */
+    INP_ENDING_SIGNAL,   /* an interrupt, or a request to terminate */
+    INP_ENDING_TIME,     /* a duration, the end of a slice, or a stop from elsewhere */
+    INP_ENDING_COUNT
+} inp_ending;
+
 /* Totals of one process since it began to sample. */
 typedef struct inp_counters {
     uint64_t overhead; /* CPU nanoseconds of the profiler's thread, and of arming others */
@@ -32,6 +45,9 @@ typedef struct inp_counters {
     uint64_t removed;
     uint64_t removed_until;
     uint64_t written; /* samples that were put in segments, by which a reader tells that */
+
+    uint64_t ending; /* an inp_ending */
+    uint64_t busy;   /* the thousandths of its time in which it ran or was ready to; 0 if unknown */
 } inp_counters;
 
 typedef struct inp_stats {

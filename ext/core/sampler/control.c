@@ -11,6 +11,7 @@
 #include "os/process.h"
 #include "os/signal.h"
 #include "os/timer.h"
+#include "profile/ending.h"
 #include "sampler/afar.h"
 #include "sampler/completion.h"
 #include "sampler/pushing.h"
@@ -239,10 +240,11 @@ bool inprof_start(const inprof_option *options, size_t count, const inprof_tags 
 bool inprof_stop(inprof_profile **profile, inprof_error *error) {
     pthread_mutex_lock(&inp_control_lock);
     /* It undoes the program's last start, and nothing that came from outside. */
-    const inp_session *session = inp_current_session;
+    inp_session *session = inp_current_session;
     const inp_family *standby = inp_standby_family();
     bool samples = session && !session->family.is_guest,
          stands_by = standby && !standby->was_joined;
+    if (samples) inp_ending_note(&session->ending, inp_ending_of_stop(&session->ending));
     if (!samples && stands_by) inp_standby_end();
     if (samples || stands_by) return inp_control_finish(false, profile, error);
     pthread_mutex_unlock(&inp_control_lock);
@@ -272,8 +274,11 @@ inprof_profile *inprof_snapshot(int64_t since, inprof_error *error) {
     inp_session_flush(session, UINT64_MAX);
     inp_output output = session->family.output;
     uint64_t id = root_of(session);
+    inp_ending ending = inp_ending_of_stop(&session->ending);
     pthread_mutex_unlock(&inp_control_lock);
-    return inp_output_load(&output, id, since / 1000, false, error);
+    inprof_profile *profile = inp_output_load(&output, id, since / 1000, false, error);
+    if (profile) inp_profile_set_ending(profile, ending);
+    return profile;
 }
 
 void inprof_stats(inprof_stat_visitor *visit, void *context) {

@@ -200,6 +200,7 @@ void inprof_give_up(const char *reason) {
 }
 
 void inprof_before_signal_change(int signal) {
+    inp_ending_note_trap(signal);
     if (signal != sampling_signal) return;
     inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);
     if (session) {
@@ -207,6 +208,13 @@ void inprof_before_signal_change(int signal) {
         pthread_mutex_unlock(&inp_control_lock);
     }
     if (inp_signal_is_handled_by(signal, inp_handle_signal)) inp_signal_discard_pending(signal);
+}
+
+void inprof_note_interrupt(void) {
+    inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);
+    if (!session) return;
+    inp_ending_note(&session->ending, INP_ENDING_SIGNAL);
+    pthread_mutex_unlock(&inp_control_lock);
 }
 
 static void stop_standing_by(void) {
@@ -222,6 +230,7 @@ void inprof_before_teardown(void) {
     stop_standing_by();
     inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);
     if (!session) return;
+    inp_ending_note(&session->ending, inp_ending_of_exit());
     session->is_torn_down = true;
     inp_session_end(session, LONGEST_WAIT_TO_LEAVE);
     pthread_mutex_unlock(&inp_control_lock);
@@ -231,6 +240,7 @@ void inprof_before_exit(bool abruptly) {
     if (!abruptly) stop_standing_by();
     inp_session *session = inp_control_lock_session(LONGEST_WAIT_TO_LEAVE);
     if (!session) return;
+    inp_ending_note(&session->ending, inp_ending_of_exit());
     inprof_error error;
     if (abruptly && (!session->owns_output || (inp_has_forked && !session->is_torn_down))) {
         /* The session is not freed, since the kernel does that sooner. */

@@ -24,6 +24,7 @@ enum { NATIVE_AUDITS_PER_AUDIT = 8 };
 static void watch_for_the_end(inp_session *session) {
     int signal = session->sampler.plan.signal;
     if (inp_session_was_stopped_from_above(session) || inp_last_thread_is_gone()) {
+        inp_ending_note(&session->ending, inp_ending_of_exit());
         inp_session_halt(session);
     } else if (!inp_signal_is_handled_by(signal, inp_handle_signal)) {
         inp_session_lose_signal(session);
@@ -127,6 +128,14 @@ static void see_guest_off(const inp_session *session) {
     inp_guest_tell_runtime();
 }
 
+/* A guest came to a program that was under way, so it has no whole run even if that ends. */
+static void settle_ending(inp_session *session) {
+    if (session->family.is_guest || inp_session_was_stopped_from_above(session))
+        inp_ending_note(&session->ending, INP_ENDING_TIME);
+    inp_ending_measure(&session->ending, inp_monotonic_time() - session->sampler.started,
+                       inp_drain_cpu_now(&session->drain));
+}
+
 static inp_pace pass(void *context) {
     inp_session *session = context;
     if (session->phase == INP_ENDED) return INP_PACE_IDLE;
@@ -138,6 +147,7 @@ static inp_pace pass(void *context) {
     inp_check_files(session, everything);
     bool host_worked = audit_if_due(session, everything, is_last);
     if (is_last) inp_threads_disarm(&session->threads);
+    if (is_last) settle_ending(session);
     record_gaps(session);
     inp_pace pace = flush(session, everything);
     if (everything) inp_check_files(session, false); /* whoever asked is about to read them */
@@ -170,6 +180,7 @@ static uint64_t watch(void *context) {
 static void enter(void *context, bool has_own_descriptors) {
     inp_session *session = context;
     inp_segments_hold(&session->recording.segments, has_own_descriptors);
+    inp_ending_watch_queue(&session->ending);
     if (session->watch.seats) inp_watch_settle_thread();
 }
 

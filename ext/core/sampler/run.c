@@ -7,6 +7,7 @@
 #include "format/file_names.h"
 #include "os/capture/steady_clock.h"
 #include "os/process.h"
+#include "profile/ending.h"
 #include "sampler/control.h"
 
 struct inprof_run {
@@ -67,14 +68,18 @@ bool inprof_run_will_stop(const inprof_run *run) {
 
 static bool end(const inprof_run *run, inprof_profile **profile, inprof_error *error) {
     pthread_mutex_lock(&inp_control_lock);
-    const inp_session *session = inp_current_session;
+    inp_session *session = inp_current_session;
     if (!session || session->family.id != run->family) {
         pthread_mutex_unlock(&inp_control_lock);
         return true;
     }
-    if (inprof_run_will_stop(run)) return inp_control_finish(false, profile, error);
+    if (inprof_run_will_stop(run)) {
+        inp_ending_note(&session->ending, INP_ENDING_BLOCK);
+        return inp_control_finish(false, profile, error);
+    }
     pthread_mutex_unlock(&inp_control_lock);
     *profile = inprof_snapshot(inp_time_of_day_at(run->since) * 1000, error);
+    if (*profile) inp_profile_set_ending(*profile, INP_ENDING_BLOCK);
     inprof_error unsaved;
     if (*profile && run->slice_file[0] && run->pid == getpid() &&
         !inprof_profile_save(*profile, run->slice_file, &unsaved))

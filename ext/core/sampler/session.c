@@ -91,6 +91,7 @@ inp_session *inp_session_open(const inp_family *family, const inp_birth *birth,
     session->pid = getpid();
     session->pid_is_foreign = birth->pid_is_foreign;
     session->sampler.started = inp_monotonic_time();
+    inp_ending_begin(&session->ending);
     session->tags_dropped_before = inp_tags_dropped;
     session->tags_cut_before = inp_tags_cut;
     session->sampler.runtime = family->runtime;
@@ -181,7 +182,9 @@ void inp_session_stats(inp_session *session, inp_stats *stats) {
                     .counters = {.overhead = session->drain.cpu + session->threads.seats.arming_cpu,
                                  .tags_dropped = inp_tags_dropped - session->tags_dropped_before,
                                  .tags_cut = inp_tags_cut - session->tags_cut_before,
-                                 .missed = session->missed},
+                                 .missed = session->missed,
+                                 .ending = session->ending.cause,
+                                 .busy = session->ending.busy},
                     .mode = inp_mode_names[sampler->mode],
                     .timer = inp_timer_names[sampler->plan.kind],
                     .caveat = session->family.caveat,

@@ -4,6 +4,7 @@
 #define INP_SAMPLER_SESSION_H
 
 #include "sampler/drain.h"
+#include "sampler/ending.h"
 #include "sampler/invitation.h"
 #include "sampler/native_frames.h"
 #include "sampler/recording.h"
@@ -32,6 +33,7 @@ typedef struct inp_session {
     inp_watch watch;
     inp_drain drain;
 
+    inp_ending_state ending;
     _Atomic inp_phase phase;
     atomic_bool wants_everything; /* the next pass is to leave nothing for later */
     _Atomic uint64_t ended;       /* on the monotonic clock */
