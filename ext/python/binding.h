@@ -43,6 +43,9 @@ PyObject *inp_forget_process_tags(PyObject *module, PyObject *unused);
 bool inp_check_not_function(const PyTypeObject *kind, PyObject *mapping);
 void inp_warn_if_discarded(const PyTypeObject *kind);
 
+/* carrying.c */
+bool inp_carrying_add(PyObject *module);
+
 /* profile.c: takes over `profile`, and gives None for NULL. */
 bool inp_profile_add(PyObject *module);
 PyObject *inp_profile_wrap(inprof_profile *profile);

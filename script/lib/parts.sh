@@ -6,7 +6,7 @@ source script/lib/ruby.sh
 source script/lib/viewers.sh
 
 # What every Python runs besides the tests marked `exact`.
-PYTHON_VERSION_TESTS=(test/python/test_{layout,api,tags,symbols,frames,modes,guards,lazy_imports}.py)
+PYTHON_VERSION_TESTS=(test/python/test_{layout,api,tags,symbols,frames,modes,guards,lazy_imports,pools,carry}.py)
 QUICK_PYTHON_TESTS=("${PYTHON_VERSION_TESTS[@]}" test/python/test_{options,bad_input,views,docs}.py)
 # Their environments get PyInstaller, as test/frozen expects.
 FREEZERS=(3.12 3.14)

@@ -11,26 +11,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_VARIABLES = "_INPROF_FAMILY", "_INPROF_TREE"
+# These are the values of _INPROF_FAMILY and _INPROF_TREE, for children whose environment is older.
+invitation: tuple[str, str] | None = None
 
-# It runs in a child that may not have inprof.
-_ACCEPT = """
-try:
-    import os
-    from inprof._sampling import join
-    os.environ.update(variables)
-    join()
-except Exception:
-    pass
-"""
+# It is the tree file of the last sampling that this process was part of.
+last_tree: str | None = None
 
 
 class _Invitation:
-    """It is pickled with each Process, for a forkserver's children, whose environment is older."""
+    """It is pickled with each Process, for the children of a forkserver."""
 
-    def __reduce__(self) -> tuple[Callable[..., None], tuple[object, ...]]:
-        variables = {name: os.environ[name] for name in _VARIABLES if name in os.environ}
-        return exec, (_ACCEPT if variables else "", {"variables": variables})
+    def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
+        if not invitation:
+            return tuple, ()
+        from . import _jobs
+
+        return _jobs.reduce(None, None, is_job=False, invites=True)
 
 
 def find_shims() -> None:
@@ -39,7 +35,8 @@ def find_shims() -> None:
     _native.set_shims(installed if os.path.isdir(installed) else here + b"/../../boot")
 
 
-def _set_variable(name: bytes, value: bytes | None) -> None:
+def set_variable(name: bytes, value: bytes | None) -> None:
+    """Set a variable of the environment, or with None, remove it."""
     if value is None:
         os.environb.pop(name, None)
     else:
@@ -53,8 +50,12 @@ def _current_process() -> object:
 
 def update() -> None:
     """Call when sampling has begun or ended."""
+    global invitation, last_tree
     find_shims()
-    _native.update_environment(_set_variable)
+    _native.update_environment(set_variable)
+    family, tree = os.environ.get("_INPROF_FAMILY", ""), os.environ.get("_INPROF_TREE")
+    invitation = (family, tree) if tree and "&subprocesses=1" in family else None
+    last_tree = tree or last_tree
     if "multiprocessing.forkserver" in sys.modules:
         getattr(_current_process(), "_config", {})["inprof"] = _Invitation()
 

@@ -104,19 +104,26 @@ def _wrap_async_generator(tags: Tags, function: Function) -> Function:
     return tagged
 
 
+def wrapper_for(function: Function) -> Callable[[Any, Function], Function] | None:
+    """Give what wraps a function whose body runs after its call, and for any other, None.
+
+    Of its tags, that needs only `open`.
+    """
+    bodies = function, type(function).__call__  # The second is for objects, such as an ASGI app.
+    if any(map(inspect.isasyncgenfunction, bodies)):
+        return _wrap_async_generator
+    if any(map(inspect.isgeneratorfunction, bodies)):
+        return _wrap_generator
+    if any(map(inspect.iscoroutinefunction, bodies)):
+        return _wrap_coroutine
+    return None
+
+
 def decorate(tags: Tags, function: object) -> object:
     """Wrap `function` so that it runs under `tags`."""
     if isinstance(function, (staticmethod, classmethod)):
         return type(function)(decorate(tags, function.__func__))  # type: ignore[arg-type]
     if not callable(function) or isinstance(function, type):
         raise TypeError(f"inprof.{type(tags).__name__} decorates functions, not {function!r}")
-    bodies = function, type(function).__call__  # The second is for objects, such as an ASGI app.
-    if any(map(inspect.isasyncgenfunction, bodies)):
-        wrap = _wrap_async_generator
-    elif any(map(inspect.isgeneratorfunction, bodies)):
-        wrap = _wrap_generator
-    elif any(map(inspect.iscoroutinefunction, bodies)):
-        wrap = _wrap_coroutine
-    else:
-        wrap = _wrap_plain
+    wrap = wrapper_for(function) or _wrap_plain
     return functools.wraps(function)(wrap(tags, function))

@@ -13,12 +13,17 @@ from ._profile import Profile, with_sources
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Unpack
+    from typing import NoReturn, Unpack
 
     from ._native import Options, Path
 
 _attaching = _thread.RLock()
 _is_exiting = False
+
+_NO_FUNCTIONS = (
+    "inprof neither calls nor decorates a function to profile it: "
+    "call that inside `with inprof.run() as profile:`"
+)
 
 
 def _attach() -> None:
@@ -66,6 +71,11 @@ def _refuse_if_exiting() -> None:
         raise _native.Error("the interpreter is exiting: start inprof earlier")
 
 
+def _refuse_function(output: object) -> None:
+    if callable(output) and not isinstance(output, os.PathLike):
+        raise _native.UsageError(_NO_FUNCTIONS)
+
+
 def _begin(options: dict[str, object], *, is_run: bool) -> object:
     _refuse_if_exiting()
     tags = options.pop("tags") if hasattr(options.get("tags"), "items") else None
@@ -94,6 +104,25 @@ def join() -> None:
         _settle_in()
 
 
+def accept(family: str, tree: str) -> int | None:
+    """Join the sampling of the process that has sent a job, unless this one has left it.
+
+    If it joins, it gives the nanoseconds of CPU time that it had used by then.
+    """
+    if tree == _children.last_tree:
+        return None
+    import time
+
+    own = os.environ.get("_INPROF_FAMILY")
+    os.environ["_INPROF_FAMILY"] = family
+    if not _native.is_invited():
+        _children.set_variable(b"_INPROF_FAMILY", None if own is None else os.fsencode(own))
+        return None
+    os.environ["_INPROF_TREE"] = tree
+    join()
+    return time.process_time_ns() if _native.running() else None
+
+
 def host_guest(invitation: str) -> None:
     """Sample for `inprof attach`, which has the interpreter call this."""
     _refuse_if_exiting()
@@ -109,6 +138,7 @@ def start(output: Path | None = None, **options: Unpack[Options]) -> None:
     `output` is a file, whose suffix picks the format, or a directory. An option that is not given,
     or is None, comes from its INPROF_* variable if that is set.
     """
+    _refuse_function(output)
     if not _children.is_repeating_main():
         _begin({"output": output, **options}, is_run=False)
 
@@ -131,11 +161,28 @@ class run:  # it is used as a function is
     slice, and sampling stays on.
     """
 
+    _is_unused = False
+
     def __init__(self, output: Path | None = None, **options: Unpack[Options]) -> None:
+        _refuse_function(output)
+        self._is_unused = True
         self._options = {"output": output, **options}
         self._entered: list[tuple[object, Profile]] = []
 
+    def __call__(self, *_function: object) -> NoReturn:
+        """Refuse to be a decorator, which would have nowhere to put the profile."""
+        self._is_unused = False
+        raise _native.UsageError(_NO_FUNCTIONS)
+
+    def __del__(self) -> None:
+        if self._is_unused and not _is_exiting:
+            import warnings
+
+            message = "inprof.run() was never entered, so profiled nothing: use `with`, or `start`"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+
     def __enter__(self) -> Profile:
+        self._is_unused = False
         profile = Profile()
         self._entered.append((_begin(dict(self._options), is_run=True), profile))
         return profile
@@ -155,6 +202,11 @@ atexit.register(_before_exit)
 if sys.platform != "win32":
     # It is written in C. Python code would make each child copy many pages.
     os.register_at_fork(after_in_child=_attaching._at_fork_reinit)  # type: ignore[attr-defined]
+
+if hasattr(_native, "Carried"):  # The stand-in has no tags to carry.
+    from . import _pools
+
+    _pools.follow()
 
 if _native.is_preloaded():  # That copy cannot see this one's tags.
     try:  # noqa: SIM105 (contextlib takes long to import)

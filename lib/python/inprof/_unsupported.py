@@ -134,6 +134,10 @@ def is_invited() -> bool:
     return False
 
 
+def carry(function: _Function, /) -> _Function:
+    return function
+
+
 def current_tags() -> dict[str, str]:
     return {}
 

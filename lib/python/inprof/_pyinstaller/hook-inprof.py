@@ -2,7 +2,7 @@
 
 import os
 
-hiddenimports = ["inprof._decorate"]  # The extension imports it.
+hiddenimports = ["inprof._carry", "inprof._decorate"]  # The extension imports them.
 
 # inprof works with these if the program has them, and must not draw them into one that has not.
 excludedimports = ["IPython", "llvmlite", "numba"]
