@@ -28,7 +28,7 @@ static struct simulation {
 
 static struct simulated_thread {
     inp_seat seat;
-    uint64_t cpu, system_cpu;
+    uint64_t cpu, system_cpu, tick_cpu;
     uint64_t tick_due, tick_interval, perf_due, perf_period;
     bool perf_fires_once, tick_is_pending;
     int pending_perf_code;
@@ -97,7 +97,7 @@ static void begin_thread(bool announces_itself) {
     timer->random = (uint64_t)seeded_below(&world.seed, INT32_MAX) << 33;
     timer->random += seeded_below(&world.seed, INT32_MAX);
     struct itimerspec schedule = inp_timer_schedule(timer, plan);
-    self.tick_due = self.cpu + nanoseconds(schedule.it_value);
+    self.tick_due = nanoseconds(schedule.it_value);
     self.tick_interval = nanoseconds(schedule.it_interval);
     if (announces_itself && plan->kind == INP_TIMER_PERF) inp_timer_begin_perf(timer, plan);
 }
@@ -108,8 +108,9 @@ static void end_thread(void) {
     world.lost += inp_seat_take_shortfall(&world.seats, &self.seat);
 }
 
-static void signal_thread(int code, place where) {
+static void signal_thread(int code, uint64_t overrun, place where) {
     siginfo_t signal = {.si_code = code};
+    signal.si_overrun = (int)overrun;
     signal.si_value.sival_int = INP_TIMER_SIGNAL_VALUE;
     uint64_t weight = inp_timer_weigh(&self.seat.thread.timer, plan, &signal);
     self.seat.thread.weighed += weight;
@@ -119,12 +120,13 @@ static void signal_thread(int code, place where) {
 
 static void deliver_signals(place where) {
     if (world.holds_signals) return;
-    if (self.pending_perf_code) signal_thread(self.pending_perf_code, where);
-    if (self.tick_is_pending) {
-        signal_thread(plan->kind == INP_TIMER_ITIMER ? SI_KERNEL : SI_TIMER, where);
-        if (self.tick_due <= self.cpu)
-            self.tick_due =
-                self.cpu + self.tick_interval - (self.cpu - self.tick_due) % self.tick_interval;
+    if (self.pending_perf_code) signal_thread(self.pending_perf_code, 0, where);
+    if (self.tick_is_pending && plan->kind == INP_TIMER_ITIMER) {
+        signal_thread(SI_KERNEL, 0, where);
+    } else if (self.tick_is_pending) {
+        uint64_t overrun = (self.tick_cpu - self.tick_due) / self.tick_interval;
+        self.tick_due += (1 + overrun) * self.tick_interval;
+        signal_thread(SI_TIMER, overrun, where);
     }
     self.pending_perf_code = 0;
     self.tick_is_pending = false;
@@ -143,8 +145,9 @@ static void end_perf_period(place where) {
 static void tick(place where) {
     if (world.is_crowded && seeded_below(&world.seed, 2)) return;
     if (where >= SHORT_CALLS) self.system_cpu += plan->tick;
+    self.tick_cpu += plan->tick;
     if (plan->kind != INP_TIMER_ITIMER) {
-        self.tick_is_pending |= self.cpu >= self.tick_due;
+        self.tick_is_pending |= self.tick_cpu >= self.tick_due;
     } else if ((world.itimer_count += plan->tick) >= plan->period) {
         world.itimer_count %= plan->period;
         self.tick_is_pending = true;
@@ -272,10 +275,7 @@ static void threads_shorter_than_a_period_add_up(void **state) {
         end_thread();
     }
     assert_total(0.006);
-    /* Where the period is no whole number of ticks, its last part is seen too seldom, and the
-     * difference shows as lost. */
-    bool is_uneven = plan->kind == INP_TIMER_THREAD && period % plan->tick != 0;
-    assert_shares(is_uneven ? 0.03 : 0.006);
+    assert_shares(0.006);
 }
 
 /* On crowded cores, a new thread tends to get its turn just after a tick. */
@@ -317,7 +317,8 @@ static int set_up(void **state) {
 #define UNDER_TICK_TIMERS(test)                                                                    \
     UNDER(test, THREAD, 100, 250), UNDER(test, THREAD, 1000, 250), UNDER(test, ITIMER, 100, 250)
 #define UNDER_ALL(test)                                                                            \
-    UNDER(test, PERF, 1000, 250), UNDER(test, PERF, 250, 100), UNDER_TICK_TIMERS(test)
+    UNDER(test, PERF, 100, 250), UNDER(test, PERF, 1000, 250), UNDER(test, PERF, 250, 100),        \
+        UNDER_TICK_TIMERS(test)
 
 int main(void) {
     const struct CMUnitTest tests[] = {

@@ -45,7 +45,7 @@ def test_a_sound_machine(doctor, tmp_path):
     text = doctor(env={"TMPDIR": str(tmp_path / "temporary"), "INPROF_OUTPUT": "mine.inprof"})
     assert f"at {INPROF.parent}/python3 is supported" in text
     assert re.search(SAMPLED.format("python"), text)
-    for line in "timer +100 Hz: thread, since", "rate +up to", "libunwind", "libdw":
+    for line in "timer +100 Hz: (perf|thread), since", "rate +up to", "libunwind", "libdw":
         assert re.search(f"^ok +{line}", text, re.MULTILINE)
     assert "Profiling works" in text and "\x1b" not in text
     assert [path.name for path in tmp_path.rglob("*")] == ["temporary"]

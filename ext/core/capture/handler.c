@@ -5,10 +5,6 @@
 
 #include "os/capture/steady_clock.h"
 
-/* A frame takes about 10 ns to read. Resting this long for each keeps the very deepest stacks from
- * taking more than a tenth of the thread's time. */
-enum { REST_PER_FRAME = 100, DEPTH_THAT_NEEDS_REST = 512 };
-
 inp_sampler *_Atomic inp_active_sampler;
 _Atomic int inp_handlers_running;
 _Atomic int inp_threads_holding;
@@ -229,7 +225,6 @@ static void take_sample(inp_sampler *sampler, inp_thread *thread, const void *co
     capture.pc = inp_context_pc(context);
     capture.stack = readable_stack(thread, context);
     bool whole = sampler->runtime->capture(&capture);
-    thread->rest = capture.depth > DEPTH_THAT_NEEDS_REST ? capture.depth * REST_PER_FRAME : 0;
     if (!capture.pile) {
         commit(&capture, (inp_pile){1, weight, inp_steady_time()}, whole, thread->copies != NULL);
         return;
@@ -238,6 +233,15 @@ static void take_sample(inp_sampler *sampler, inp_thread *thread, const void *co
     if (pile->count++ == 0) pile->time = inp_steady_time();
     pile->cpu += weight;
     note_piles(thread);
+}
+
+void inp_sampler_note_cost(inp_sampler *sampler, inp_thread *thread, const siginfo_t *signal,
+                           inp_stopwatch start) {
+    uint64_t cost = inp_throttle_end(&thread->throttle, &sampler->plan, start);
+    if (cost == 0) return;
+    inp_timer_leave_out(&thread->timer, &sampler->plan, signal, cost);
+    thread->weighed += cost;
+    sampler->handler_cpu += cost;
 }
 
 /* A system call costs dozens of frames, so none is made if the stack bears the guess out. */
@@ -254,10 +258,13 @@ static void handle(inp_sampler *sampler, const siginfo_t *info, const void *cont
     uint64_t weight = inp_timer_weigh(&thread->timer, &sampler->plan, info);
     if (weight == 0) return;
     thread->weighed += weight;
-    thread->carried += weight;
-    if (thread->carried < thread->rest || thread->is_busy) return;
+    thread->carried += inp_throttle_admit(&thread->throttle, &sampler->plan, weight);
+    if (thread->carried == 0) sampler->throttled++;
+    if (thread->carried == 0 || thread->is_busy) return;
+    inp_stopwatch start = inp_throttle_begin(&thread->throttle);
     take_sample(sampler, thread, context, thread->carried);
     thread->carried = 0;
+    inp_sampler_note_cost(sampler, thread, info, start);
 }
 
 void inp_handle_signal(int signal, siginfo_t *info, void *context) {

@@ -57,6 +57,8 @@ typedef struct inp_sampler {
     _Atomic uint64_t queued;
     _Atomic uint64_t truncated;
     _Atomic uint64_t threads_seen;
+    _Atomic uint64_t throttled;   /* These signals became no sample, since samples were dear. */
+    _Atomic uint64_t handler_cpu; /* Dear samples took so many nanoseconds, which none weighs. */
 
     /* Between the handlers and the drain thread, which sleeps on `requests`. */
     atomic_bool awaits_names; /* the recording has provisional names that it could still correct */
@@ -91,6 +93,11 @@ void inp_capture_commit(inprof_capture *capture, const inp_thread *of, int64_t t
 
 /* Counts the thread's held samples as lost. Its handler must not be able to add to them. */
 void inp_sampler_drop_held(inp_sampler *sampler, inp_thread *thread);
+
+/* Ends the timing of a sample of the calling thread, with the signal blocked. If it was dear, its
+ * time counts as overhead and lowers the rate. `signal` is the one that began it, or NULL. */
+void inp_sampler_note_cost(inp_sampler *sampler, inp_thread *thread, const siginfo_t *signal,
+                           inp_stopwatch start);
 
 void inp_handle_signal(int signal, siginfo_t *info, void *context);
 

@@ -6,7 +6,7 @@
 
 #include "capture/ring.h"
 #include "capture/stack_copy.h"
-#include "os/capture/timer_signal.h"
+#include "capture/throttle.h"
 
 #define INP_MAX_THREADS 32768
 #define INP_THREAD_NAME_SIZE 128
@@ -50,8 +50,8 @@ typedef struct inp_thread {
     inprof_name logged_name;
     uint32_t logged_name_version;
     inp_layered_tags layered_tags;
-    uint64_t rest;       /* CPU time that is to pass before the next stack is read */
-    uint64_t carried;    /* what has passed of it */
+    inp_throttle throttle;
+    uint64_t carried;    /* the weight of signals that came while it was busy */
     atomic_bool is_busy; /* the thread is taking a sample by a plain call */
 
     /* Written by the handler, for the drain thread. */

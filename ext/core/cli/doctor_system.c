@@ -42,12 +42,12 @@ static bool examine_timer(inp_findings *findings, const inp_options *options, ui
     }
     bool is_auto = options->timer == INP_TIMER_AUTO, is_last_resort = plan.kind == INP_TIMER_ITIMER;
     bool is_slow = plan.kind != INP_TIMER_PERF && plan.period < plan.tick;
-    const char *reason = !is_auto         ? "INPROF_TIMER says so"
-                         : is_last_resort ? "no timer for each thread can be had"
-                         : is_slow        ? "perf cannot be had"
-                         : plan.kind == INP_TIMER_PERF
-                             ? "the kernel's tick is too slow"
-                             : "it is the cheapest, and the kernel's tick is fast enough";
+    const char *reason = !is_auto                      ? "INPROF_TIMER says so"
+                         : is_last_resort              ? "no timer for each thread can be had"
+                         : plan.kind == INP_TIMER_PERF ? "it is the most exact"
+                         : inp_timer_may_try_perf(&plan)
+                             ? "perf cannot be had"
+                             : "a filter of system calls is in force, and the tick is fast enough";
     char shortfall[64] = "";
     if (is_slow)
         snprintf(shortfall, sizeof shortfall, ". It gives only %s Hz",

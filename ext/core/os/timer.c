@@ -1,6 +1,7 @@
 #include "os/timer.h"
 
 #include <errno.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
@@ -25,13 +26,21 @@ typedef struct thread_sigevent {
 } thread_sigevent;
 _Static_assert(sizeof(thread_sigevent) == sizeof(struct sigevent), "the kernel reads it whole");
 
+/* This clock gains a whole tick whenever a tick finds the thread running, so a timer on it gives
+ * each such tick the same chance. A timer on the precise clock fires at the first tick after its
+ * time, which is more often late in a burst of work than early. */
+static clockid_t tick_clock(pid_t thread) {
+    enum { KIND_OF_CLOCK = 3 };
+    return inp_thread_clock(thread) & ~KIND_OF_CLOCK;
+}
+
 static int create_kernel_timer(pid_t thread, int signal) {
     thread_sigevent event = {.value.sival_int = INP_TIMER_SIGNAL_VALUE,
                              .signal = signal,
                              .notify = SIGEV_THREAD_ID,
                              .thread = thread};
     int timer = -1;
-    return syscall(SYS_timer_create, inp_thread_clock(thread), &event, &timer) == 0 ? timer : -1;
+    return syscall(SYS_timer_create, tick_clock(thread), &event, &timer) == 0 ? timer : -1;
 }
 
 static uint64_t scheduler_tick(void) {
@@ -80,6 +89,15 @@ static bool try_itimer(int signal, inprof_error *error) {
     return true;
 }
 
+/* Some filters, such as systemd's, kill for a call that they forbid, and none can be asked. */
+static bool has_system_call_filter(void) {
+    return prctl(PR_GET_SECCOMP) > 0;
+}
+
+bool inp_timer_may_try_perf(const inp_timer_plan *plan) {
+    return plan->period < plan->tick || !has_system_call_filter();
+}
+
 bool inp_timer_choose(inp_timer_kind kind, uint32_t rate, int signal, inp_timer_plan *plan,
                       inprof_error *error) {
     *plan = (inp_timer_plan){kind, signal, INP_SECOND / rate, scheduler_tick()};
@@ -89,8 +107,8 @@ bool inp_timer_choose(inp_timer_kind kind, uint32_t rate, int signal, inp_timer_
     if (kind == INP_TIMER_ITIMER) return try_itimer(signal, error);
 
     plan->kind = INP_TIMER_PERF;
-    inprof_error refusal = {.message = "the kernel's tick delivers the rate"};
-    if (plan->period < plan->tick && try_perf(signal, &refusal)) return true;
+    inprof_error refusal = {.message = "a filter of system calls might kill for it"};
+    if (inp_timer_may_try_perf(plan) && try_perf(signal, &refusal)) return true;
     inp_debug("not using perf: %s", refusal.message);
     plan->kind = INP_TIMER_THREAD;
     if (try_thread_timer(signal, error)) return true;
@@ -109,20 +127,16 @@ bool inp_timer_create(inp_timer *timer, const inp_timer_plan *plan, pid_t thread
                          .perf = plan->kind == INP_TIMER_PERF ? INP_PERF_WANTED : INP_PERF_OFF,
                          .weighed_to = inp_thread_cpu(thread)};
     timer->paid_to = timer->weighed_to;
+    timer->system_carried = (timer->random >> 8) % plan->period;
+    if (plan->kind == INP_TIMER_ITIMER) timer->system_weighed_to = inp_thread_system_cpu(thread);
     if (plan->kind == INP_TIMER_ITIMER || plan->kind == INP_TIMER_NONE) return true;
     timer->kernel_timer = create_kernel_timer(thread, plan->signal);
     return timer->kernel_timer >= 0;
 }
 
 struct itimerspec inp_timer_schedule(const inp_timer *timer, const inp_timer_plan *plan) {
-    /* Beside perf it fires on every tick. Alone, it begins on a random tick of the first period. */
-    uint64_t first = 1, interval = INP_MICROSECOND;
-    if (plan->kind == INP_TIMER_THREAD) {
-        first += timer->random % plan->period / plan->tick * plan->tick;
-        interval = plan->period < plan->tick ? interval : plan->period;
-    }
-    return (struct itimerspec){.it_value = inp_timespec(first),
-                               .it_interval = inp_timespec(interval)};
+    return (struct itimerspec){.it_value = inp_timespec(inp_timer_first_interval(timer, plan)),
+                               .it_interval = inp_timespec(inp_timer_interval(plan))};
 }
 
 void inp_timer_start(inp_timer *timer, const inp_timer_plan *plan, pid_t thread) {

@@ -13,7 +13,9 @@ void inprof_held_samples_complete(void (*complete)(inprof_capture *capture)) {
         inp_signal_block(sampler->plan.signal, &mask);
         inprof_capture capture;
         inp_capture_begin(&capture, sampler, thread);
+        inp_stopwatch start = inp_throttle_begin(&thread->throttle);
         complete(&capture);
+        inp_sampler_note_cost(sampler, thread, NULL, start);
         inp_signal_restore(&mask);
     }
     inp_sampler_return();

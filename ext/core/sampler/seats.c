@@ -69,7 +69,7 @@ inp_seat *inp_seat_take(inp_seats *seats, pid_t id, const char *name, inprof_ran
     inp_thread *thread = &seat->thread;
     thread->id = id;
     thread->serial = ++seats->last_serial;
-    thread->rest = thread->carried = 0;
+    thread->carried = 0;
     thread->handle = 0;
     thread->queued = 0;
     thread->has_been_seen = false;

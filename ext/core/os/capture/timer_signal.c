@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "os/capture/pending_signal.h"
 #include "os/capture/perf_event.h"
 
 /* The kernel's timer interrupts at this period for as long as the thread stays in the kernel. */
@@ -56,28 +57,73 @@ static uint64_t weigh_system_time(inp_timer *timer, const inp_timer_plan *plan) 
     timer->system_weighed_to = now;
 
     /* Ticks miss some of the kernel's time, such as that of waking up, and all of them can miss a
-     * thread on a busy machine. So the total is held to within two ticks of the thread's clock. */
+     * thread on a busy machine. So the total is held to within two ticks of the thread's clock,
+     * or two periods if those are longer. A lead that chance cannot explain is stolen time. */
     uint64_t clock = inp_thread_cpu(0);
-    int64_t owed = (int64_t)(clock - timer->paid_to), slack = 2 * (int64_t)plan->tick;
-    if (owed < -slack) timer->paid_to = clock + (uint64_t)slack;
+    int64_t owed = (int64_t)(clock - timer->paid_to),
+            slack = 2 * (int64_t)inp_timer_tick_period(plan);
+    int64_t longest_lead = slack + 4 * (int64_t)plan->period;
+    if (owed < -longest_lead) timer->paid_to = clock + (uint64_t)longest_lead;
     weight = weight < owed - slack ? owed - slack : weight > owed + slack ? owed + slack : weight;
     return weight > 0 ? (uint64_t)weight : 0;
 }
 
-static uint64_t weigh_all_time(inp_timer *timer, const inp_timer_plan *plan) {
-    uint64_t now = inp_thread_cpu(0);
-    uint64_t passed = now > timer->weighed_to ? now - timer->weighed_to : 0;
-    timer->weighed_to = now;
-    if (timer->has_fired) return passed;
-    timer->has_fired = true;
-
-    /* The first signal comes at a random point of the first period and weighs a whole one. That
-     * makes up for threads which end before theirs, and for the time after a thread's last. */
-    uint64_t period = plan->kind == INP_TIMER_PERF ? plan->tick : inp_timer_tick_period(plan);
-    return passed > 8 * period ? passed : period;
+/* Where ticks come more often than samples are wanted, only some of them become one. */
+static uint64_t thin_system_time(inp_timer *timer, const inp_timer_plan *plan, uint64_t weight) {
+    if (plan->period <= plan->tick) return weight;
+    uint64_t all = timer->system_carried + weight;
+    timer->system_carried = all % plan->period;
+    return all - timer->system_carried;
 }
 
-static uint64_t weigh_tick(inp_timer *timer, const inp_timer_plan *plan) {
+uint64_t inp_timer_first_interval(const inp_timer *timer, const inp_timer_plan *plan) {
+    uint64_t interval = inp_timer_interval(plan);
+    bool is_random = plan->kind == INP_TIMER_THREAD && interval > plan->tick;
+    return is_random ? 1 + timer->random % interval : interval / 2;
+}
+
+/* Signals merge during a long system call, and ITIMER_PROF does not say how many. */
+static uint64_t count_ticks(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal) {
+    uint64_t interval = inp_timer_interval(plan);
+    if (signal->si_code == SI_TIMER) return interval * (1 + (uint64_t)signal->si_overrun);
+    uint64_t now = inp_thread_system_cpu(0), before = timer->system_weighed_to;
+    timer->system_weighed_to = now;
+    return now > before + interval + plan->tick ? now - before : interval;
+}
+
+/* Chance keeps the weights within two intervals of the clock. More is a drift, and paid faster. */
+static int64_t repayment(int64_t owed, int64_t interval) {
+    int64_t usual = 2 * interval;
+    int64_t drift = owed > usual ? owed - usual : owed < -usual ? owed + usual : 0;
+    return owed / 8 + drift / 2;
+}
+
+/* A sample weighs the ticks that it stands for, and not the CPU time since the last one: that is
+ * longer for a tick late in a burst of work, and so would favour long requests over short ones. The
+ * clock corrects the total through later samples, whose stacks have nothing to do with the error.
+ */
+static uint64_t weigh_all_time(inp_timer *timer, const inp_timer_plan *plan,
+                               const siginfo_t *signal) {
+    enum { LONGEST_GAP_BY_CHANCE = 7 };
+    int64_t interval = (int64_t)inp_timer_interval(plan);
+    int64_t counted = (int64_t)count_ticks(timer, plan, signal);
+    uint64_t now = inp_thread_cpu(0);
+    int64_t passed = now > timer->weighed_to ? (int64_t)(now - timer->weighed_to) : 0;
+    int64_t weight = counted + repayment((int64_t)(timer->weighed_to - timer->paid_to), interval);
+    if (passed - counted > LONGEST_GAP_BY_CHANCE * interval) weight += passed - counted;
+    timer->weighed_to = now;
+    timer->counted += (uint64_t)counted;
+
+    /* The first signal comes early and weighs a whole interval. That makes up for threads which end
+     * before theirs, and for the time after a thread's last, so it is no error. */
+    if (!timer->has_fired)
+        timer->paid_to -= (uint64_t)interval - inp_timer_first_interval(timer, plan);
+    timer->has_fired = true;
+    int64_t least = passed < interval / 8 ? passed : interval / 8;
+    return (uint64_t)(weight > least ? weight : least);
+}
+
+static uint64_t weigh_tick(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal) {
     if (atomic_exchange(&timer->start_afresh, false)) {
         timer->weighed_to = timer->paid_to = inp_thread_cpu(0);
         timer->system_weighed_to = inp_thread_system_cpu(0);
@@ -85,7 +131,7 @@ static uint64_t weigh_tick(inp_timer *timer, const inp_timer_plan *plan) {
         return 0;
     }
     if (timer->perf >= INP_PERF_FIRST) return weigh_system_time(timer, plan);
-    uint64_t weight = weigh_all_time(timer, plan);
+    uint64_t weight = weigh_all_time(timer, plan, signal);
     if (timer->perf == INP_PERF_WANTED) inp_timer_begin_perf(timer, plan);
     return weight;
 }
@@ -96,16 +142,39 @@ static uint64_t weigh(inp_timer *timer, const inp_timer_plan *plan, const siginf
     case POLL_HUP:
         return weigh_perf(timer, plan);
     case SI_TIMER:
-        return signal->si_value.sival_int == INP_TIMER_SIGNAL_VALUE ? weigh_tick(timer, plan) : 0;
+        return signal->si_value.sival_int == INP_TIMER_SIGNAL_VALUE
+                   ? weigh_tick(timer, plan, signal)
+                   : 0;
     case SI_KERNEL:
-        return plan->kind == INP_TIMER_ITIMER ? weigh_tick(timer, plan) : 0;
+        return plan->kind == INP_TIMER_ITIMER ? weigh_tick(timer, plan, signal) : 0;
     default:
         return 0;
     }
 }
 
+static bool is_from_perf(const siginfo_t *signal) {
+    return signal->si_code == POLL_IN || signal->si_code == POLL_HUP;
+}
+
 uint64_t inp_timer_weigh(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal) {
+    bool is_kernels = timer->perf >= INP_PERF_FIRST && !is_from_perf(signal);
     uint64_t weight = weigh(timer, plan, signal);
+    if (!is_kernels && weight > 0) {
+        weight -= timer->discount < weight ? timer->discount : weight;
+        timer->discount = 0;
+    }
     timer->paid_to += weight;
-    return weight;
+    return is_kernels ? thin_system_time(timer, plan, weight) : weight;
+}
+
+void inp_timer_leave_out(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal,
+                         uint64_t cost) {
+    timer->paid_to += cost;
+    timer->weighed_to += cost;
+    /* Signals that came meanwhile stand for whole periods of the sample's own time. */
+    bool has_perf = timer->perf >= INP_PERF_FIRST;
+    if (inp_signal_discard(plan->signal) && has_perf)
+        timer->system_weighed_to = inp_thread_system_cpu(0);
+    if (signal && has_perf == is_from_perf(signal))
+        timer->discount = cost % (has_perf ? timer->perf_period : inp_timer_interval(plan));
 }

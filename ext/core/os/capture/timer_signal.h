@@ -49,6 +49,9 @@ typedef struct inp_timer {
     uint64_t weighed_to;        /* on the thread's CPU clock */
     uint64_t system_weighed_to; /* on its system-time clock */
     uint64_t paid_to;           /* where its CPU clock would be if all weights were exact */
+    uint64_t system_carried;    /* Ticks in the kernel add up here until they make a period. */
+    uint64_t counted;           /* This is what all its ticks would weigh without corrections. */
+    uint64_t discount;          /* A dear sample took this much of the period under way. */
     bool has_fired;
 
     /* Set by the drain thread when it has accounted for all the time so far by other means. */
@@ -60,10 +63,23 @@ static inline uint64_t inp_timer_tick_period(const inp_timer_plan *plan) {
     return plan->period > plan->tick ? plan->period : plan->tick;
 }
 
+/* The kernel's timer fires after so much time in ticks. Beside perf it fires on every tick. */
+static inline uint64_t inp_timer_interval(const inp_timer_plan *plan) {
+    return plan->kind == INP_TIMER_PERF ? plan->tick : inp_timer_tick_period(plan);
+}
+
+/* The first interval is random, so that a short thread has a chance in proportion to its time. */
+uint64_t inp_timer_first_interval(const inp_timer *timer, const inp_timer_plan *plan);
+
 /* Moves a timer from INP_PERF_WANTED to INP_PERF_FIRST, if it can. */
 void inp_timer_begin_perf(inp_timer *timer, const inp_timer_plan *plan);
 
 /* Nanoseconds, or 0 if the signal is not to become a sample. */
 uint64_t inp_timer_weigh(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal);
+
+/* Keeps the `cost` of a sample that has just ended out of all weights. `signal` is the one that
+ * began it, or NULL. The plan's signal must be blocked. */
+void inp_timer_leave_out(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal,
+                         uint64_t cost);
 
 #endif

@@ -1,0 +1,83 @@
+#include "capture/throttle.h"
+
+#include "os/process.h"
+
+/* This much debt lowers nothing, since the first samples have many names to copy. */
+#define ALLOWANCE (5 * INP_MILLISECOND)
+
+/* The signal itself costs about this much. */
+#define LEAST_DEAR (20 * INP_MICROSECOND)
+
+/* After a sample that looked dear, so many are timed by the CPU clock, which is a system call. */
+enum { SUSPECTED_SAMPLES = 1024 };
+
+/* The program gets this many times the CPU time of its samples. Who asks for a higher rate accepts
+ * a higher cost. The kernel's part is not measured, and needs room under the default's 5%. */
+static uint64_t program_share(const inp_timer_plan *plan) {
+    return plan->period >= 10 * INP_MILLISECOND ? 33 : plan->period >= INP_MILLISECOND ? 10 : 4;
+}
+
+static bool is_dear(const inp_timer_plan *plan, uint64_t cost) {
+    return cost > LEAST_DEAR && cost * program_share(plan) > plan->period / 4;
+}
+
+/* A window pays off half of the debt, so it follows the cost up and down within a few samples. */
+static void begin_window(inp_throttle *throttle, const inp_timer_plan *plan) {
+    uint64_t excess = throttle->debt > ALLOWANCE ? throttle->debt - ALLOWANCE : 0;
+    uint64_t window = excess / 2 * program_share(plan);
+    throttle->window = window > plan->period ? window : 0;
+    throttle->position = 0;
+    if (throttle->window) throttle->point = inp_random_below(&throttle->random, window);
+}
+
+static void repay(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t time) {
+    uint64_t earned = time / program_share(plan);
+    throttle->debt -= earned < throttle->debt ? earned : throttle->debt;
+}
+
+/* Returns the window's length if that passes its point. */
+static uint64_t advance(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t time) {
+    uint64_t from = throttle->position;
+    throttle->position += time;
+    repay(throttle, plan, time);
+    return from <= throttle->point && throttle->point < throttle->position ? throttle->window : 0;
+}
+
+uint64_t inp_throttle_admit(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t weight) {
+    uint64_t due = 0, left = throttle->window - throttle->position;
+    if (throttle->window && weight >= left) {
+        due = advance(throttle, plan, left);
+        weight -= left;
+        begin_window(throttle, plan);
+    }
+    if (weight < throttle->window) return due + advance(throttle, plan, weight);
+    if (throttle->debt) repay(throttle, plan, weight);
+    throttle->window = 0;
+    return due + weight;
+}
+
+inp_stopwatch inp_throttle_begin(const inp_throttle *throttle) {
+    bool reads_cpu = throttle->suspicion > 0 || !throttle->has_timed;
+    return (inp_stopwatch){inp_monotonic_time(), reads_cpu ? inp_thread_cpu(0) : 0};
+}
+
+/* The wall clock is cheap, but it also runs while the thread is preempted. So it only suspects. */
+uint64_t inp_throttle_end(inp_throttle *throttle, const inp_timer_plan *plan, inp_stopwatch start) {
+    throttle->has_timed = true;
+    if (!is_dear(plan, inp_monotonic_time() - start.wall)) {
+        throttle->suspicion -= throttle->suspicion > 0;
+        return 0;
+    }
+    throttle->suspicion = SUSPECTED_SAMPLES;
+    uint64_t cost = start.cpu ? inp_thread_cpu(0) - start.cpu : 0;
+    if (!is_dear(plan, cost)) return 0;
+    throttle->random += start.wall;
+    inp_throttle_charge(throttle, plan, cost);
+    return cost;
+}
+
+void inp_throttle_charge(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t cost) {
+    if (!is_dear(plan, cost)) return;
+    throttle->debt += cost;
+    if (!throttle->window) begin_window(throttle, plan);
+}

@@ -1,0 +1,40 @@
+/* Lowers a thread's rate while its samples are dear, whatever makes them so.
+ * Context: the thread itself, in the signal handler or with the signal blocked. */
+#ifndef INP_CAPTURE_THROTTLE_H
+#define INP_CAPTURE_THROTTLE_H
+
+#include "os/capture/timer_signal.h"
+
+/* While the rate is lowered, the thread's CPU time is cut into windows. One point is drawn in each,
+ * and the sample there weighs the whole window. A window's length is fixed before it begins, so
+ * dear and cheap code keep their true shares however they take turns.
+ *
+ * It begins zeroed and passes from one thread to the next, so that short threads share a budget.
+ * Times are nanoseconds. */
+typedef struct inp_throttle {
+    uint64_t debt;      /* Samples have cost this much more than their share. */
+    uint64_t window;    /* It is 0 at the full rate. */
+    uint64_t position;  /* This much of the window has passed. */
+    uint64_t point;     /* The window's sample is due here. */
+    uint32_t suspicion; /* So many more samples are to be timed by the thread's CPU clock. */
+    bool has_timed;     /* The first sample is timed so too. */
+    uint64_t random;
+} inp_throttle;
+
+/* These are the clocks at the start of a sample. */
+typedef struct inp_stopwatch {
+    uint64_t wall;
+    uint64_t cpu; /* It is 0 unless it was read. */
+} inp_stopwatch;
+
+/* Takes the weight of a signal. Returns that of the sample which is due, or 0 if none is. */
+uint64_t inp_throttle_admit(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t weight);
+
+/* Call these around a sample. The second returns its CPU time if it was dear, and otherwise 0. */
+inp_stopwatch inp_throttle_begin(const inp_throttle *throttle);
+uint64_t inp_throttle_end(inp_throttle *throttle, const inp_timer_plan *plan, inp_stopwatch start);
+
+/* Counts `cost` against the thread's budget, unless it is too small to matter. */
+void inp_throttle_charge(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t cost);
+
+#endif
