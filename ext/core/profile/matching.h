@@ -1,5 +1,5 @@
-/* Decides which functions of two profiles are the same, and gives each a row.
- * Context: anywhere but a signal handler. */
+/* Decides which functions of two profiles are the same, and gives each a row: see "diff" in
+ * docs/reports.md. Context: anywhere but a signal handler. */
 #ifndef INP_PROFILE_MATCHING_H
 #define INP_PROFILE_MATCHING_H
 
@@ -15,7 +15,8 @@ typedef struct inp_matching {
     bool *is_unsure; /* for each row: which function of the other side it is cannot be told */
 } inp_matching;
 
-/* Fills a zeroed `matching`. False if memory ran out. Free it either way. */
+/* Fills a zeroed `matching`. With NULL for `after`, it matches the releases that `before` merges.
+ * False if memory ran out. Free it either way. */
 bool inp_matching_make(inp_matching *matching, const inprof_profile *before,
                        const inprof_profile *after);
 

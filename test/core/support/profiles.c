@@ -21,7 +21,7 @@ const made_pairs *made_split(const char *text) {
     return pairs;
 }
 
-static uint32_t string_of(inprof_profile *profile, const char *text) {
+uint32_t made_string(inprof_profile *profile, const char *text) {
     return inp_profile_string(profile, inp_text_of(text ? text : ""));
 }
 
@@ -29,12 +29,12 @@ static uint32_t take_number(char **rest) {
     return *rest ? (uint32_t)strtoul(strsep(rest, ":"), NULL, 10) : 0;
 }
 
-static uint32_t stack_of(inprof_profile *profile, const char *frames) {
+uint32_t made_node(inprof_profile *profile, const char *frames) {
     char *copy = strdup(frames), *rest = copy;
     uint32_t stack = INP_NODE_ROOT;
     for (char *frame; (frame = strsep(&rest, ";"));) {
-        inp_function function = {.name = string_of(profile, strsep(&frame, "@"))};
-        function.file = string_of(profile, strsep(&frame, ":"));
+        inp_function function = {.name = made_string(profile, strsep(&frame, "@"))};
+        function.file = made_string(profile, strsep(&frame, ":"));
         function.first_line = take_number(&frame);
         uint32_t index = inp_profile_function(profile, function);
         stack = inp_profile_node(profile, (inp_node){stack, index, take_number(&frame)});
@@ -43,19 +43,19 @@ static uint32_t stack_of(inprof_profile *profile, const char *frames) {
     return stack;
 }
 
-static uint32_t tags_of(inprof_profile *profile, const char *text) {
+uint32_t made_tags(inprof_profile *profile, const char *text) {
     const made_pairs *given = made_split(text);
     inp_pair pairs[INP_LENGTH(given->options)];
     for (size_t i = 0; i < given->count; i++)
-        pairs[i] = (inp_pair){string_of(profile, given->options[i].name),
-                              string_of(profile, given->options[i].value)};
+        pairs[i] = (inp_pair){made_string(profile, given->options[i].name),
+                              made_string(profile, given->options[i].value)};
     return inp_profile_tag_set(profile, 0, pairs, given->count);
 }
 
 inprof_profile *made_profile(int milliseconds, const made_stack *stacks) {
     inprof_profile *profile = inp_profile_new(false);
-    const inp_process process = {.id = string_of(profile, "id"),
-                                 .mode = string_of(profile, "cpu"),
+    const inp_process process = {.id = made_string(profile, "id"),
+                                 .mode = made_string(profile, "cpu"),
                                  .pid = 42,
                                  .start = REC_START,
                                  .end = REC_START + milliseconds * INT64_C(1000),
@@ -65,8 +65,8 @@ inprof_profile *made_profile(int milliseconds, const made_stack *stacks) {
     const inp_weight weight = {{{1, 10000000}}, INP_NOT_A_GAP};
     for (const made_stack *stack = stacks; stack->frames; stack++) {
         const inp_site site = {inp_profile_add_thread(profile, &thread),
-                               stack_of(profile, stack->frames),
-                               .tags = tags_of(profile, stack->tags)};
+                               made_node(profile, stack->frames),
+                               .tags = made_tags(profile, stack->tags)};
         int64_t span = ((stack->to ? stack->to : milliseconds) - stack->from) * INT64_C(1000);
         for (int i = 0; i < stack->count; i++)
             inp_profile_add_event(profile,

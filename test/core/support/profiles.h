@@ -15,6 +15,11 @@ typedef struct made_stack {
 /* One process that began at REC_START. The list ends at a zeroed item. */
 inprof_profile *made_profile(int milliseconds, const made_stack *stacks);
 
+/* Each adds to a profile that is not finished, from text as in made_stack, and gives the index. */
+uint32_t made_string(inprof_profile *profile, const char *text);
+uint32_t made_node(inprof_profile *profile, const char *frames);
+uint32_t made_tags(inprof_profile *profile, const char *text);
+
 /* "root;leaf COUNT" for each stack, in order of text, with ", " between them. Valid until the next
  * call. */
 const char *made_stacks(const inprof_profile *profile);
