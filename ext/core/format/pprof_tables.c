@@ -1,9 +1,11 @@
 #include "format/pprof_tables.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/path_text.h"
 #include "base/text.h"
 #include "format/pprof_fields.h"
 #include "format/protobuf.h"
@@ -178,7 +180,41 @@ static uint32_t function_named(inprof_profile *profile, const char *name) {
     return inp_profile_function(profile, function);
 }
 
-static uint32_t function_with_id(inp_pprof *file, uint64_t id, const char *place) {
+/* inprof's own files have their paths as text already. */
+static uint32_t path_string(inp_pprof *file, uint64_t number, const char *place) {
+    uint32_t repaired = inp_pprof_string(file, number, place);
+    inprof_profile *profile = file->import->profile;
+    inprof_text path = inp_pprof_text(file, number);
+    if (path.size >= PATH_MAX || inp_text_is_valid(path)) return repaired;
+    inp_buffer text = {0};
+    profile->failed |= !inp_path_escape(&text, path);
+    uint32_t escaped = inp_profile_string(profile, inp_buffer_text(&text));
+    inp_buffer_free(&text);
+    return escaped;
+}
+
+static void read_mapping(const inp_pprof *file, uint64_t id, uint64_t *numbers, size_t count) {
+    inp_pprof_entry *entry = entry_with_id(&file->mappings, id);
+    /* A mapping has a few numbers, and a longer one must not be walked for each location. */
+    inp_read_numbers(bytes_of(file, entry && entry->size < 256 ? entry : NULL), numbers, count);
+}
+
+/* The module tells whose code a native frame is. The first mapping is the program's, to which the
+ * frames of an interpreter are put down too, and those of others in brackets are not files. */
+static uint32_t module_of(inp_pprof *file, inprof_text location) {
+    uint64_t place[LOCATION_MAPPING + 1], mapping[MAPPING_BUILD_ID + 1];
+    inp_read_numbers(location, place, INP_LENGTH(place));
+    if (place[LOCATION_MAPPING] <= 1) return 0;
+    read_mapping(file, place[LOCATION_MAPPING], mapping, INP_LENGTH(mapping));
+    inprof_text path = inp_pprof_text(file, mapping[MAPPING_FILE]);
+    if (path.size == 0 || *path.data == '[') return 0;
+    inp_profile_module module = {.path = path_string(file, mapping[MAPPING_FILE], location.data)};
+    module.build_id = inp_pprof_string(file, mapping[MAPPING_BUILD_ID], location.data);
+    return inp_profile_add_module(file->import->profile, module);
+}
+
+static uint32_t function_with_id(inp_pprof *file, uint64_t id, const char *place,
+                                 inprof_text location) {
     inprof_profile *profile = file->import->profile;
     inp_pprof_entry *entry = entry_with_id(&file->functions, id);
     if (!entry) {
@@ -194,7 +230,8 @@ static uint32_t function_with_id(inp_pprof *file, uint64_t id, const char *place
     if (!function.name)
         function.name = inp_pprof_string(file, numbers[FUNCTION_SYSTEM_NAME], bytes.data);
     if (!function.name) function.name = inp_profile_string(profile, inp_text_of(UNKNOWN_NAME));
-    function.file = inp_pprof_string(file, numbers[FUNCTION_FILE], bytes.data);
+    function.file = path_string(file, numbers[FUNCTION_FILE], bytes.data);
+    function.module = module_of(file, location);
     return entry->index = inp_profile_function(profile, function);
 }
 
@@ -203,10 +240,7 @@ static uint32_t function_at_address(inp_pprof *file, inprof_text location) {
     enum { MOST_NAME = 255 };
     uint64_t place[LOCATION_ADDRESS + 1], mapping[MAPPING_FILE + 1];
     inp_read_numbers(location, place, INP_LENGTH(place));
-    inp_pprof_entry *entry = entry_with_id(&file->mappings, place[LOCATION_MAPPING]);
-    /* A mapping has a few numbers, and a longer one must not be walked for each location. */
-    inp_read_numbers(bytes_of(file, entry && entry->size < 256 ? entry : NULL), mapping,
-                     INP_LENGTH(mapping));
+    read_mapping(file, place[LOCATION_MAPPING], mapping, INP_LENGTH(mapping));
     inprof_text path = inp_pprof_text(file, mapping[MAPPING_FILE]);
     size_t size = 0;
     while (size < path.size && size < MOST_NAME && path.data[path.size - size - 1] != '/')
@@ -236,7 +270,8 @@ static void resolve_location(inp_pprof *file, inp_pprof_entry *location) {
         if (field.tag != LOCATION_LINE) continue;
         uint64_t numbers[LINE_NUMBER + 1];
         inp_read_numbers(field.bytes, numbers, INP_LENGTH(numbers));
-        uint32_t function = function_with_id(file, numbers[LINE_FUNCTION], field.bytes.data);
+        uint32_t function = function_with_id(file, numbers[LINE_FUNCTION], field.bytes.data,
+                                             bytes_of(file, location));
         add_frame(file, location, (inp_node){0, function, line_of(numbers[LINE_NUMBER])});
     }
     if (location->frame_count == 0)

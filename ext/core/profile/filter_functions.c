@@ -3,16 +3,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/path_text.h"
 #include "base/text.h"
 #include "profile/filter.h"
 #include "profile/groups.h"
 #include "profile/origin.h"
 
+/* Its paths are text, as a profile's are: see base/path_text.h. */
 typedef struct pattern {
-    inprof_text word;    /* as given, less a last slash */
-    char *real_path;     /* NULL unless it exists here */
-    inp_buffer absolute; /* symbolic links are left as they are */
-    inprof_text here;    /* the working directory, for files with relative names */
+    inp_buffer word;      /* as given, less a last slash */
+    inp_buffer real_path; /* empty unless it exists here */
+    inp_buffer absolute;  /* symbolic links are left as they are */
+    inp_buffer here;      /* the working directory, for files with relative names */
 } pattern;
 
 typedef enum match { NO_MATCH, MATCH, LIBRARY_BENEATH } match;
@@ -39,40 +41,62 @@ static bool is_stem(inprof_text file, inprof_text word) {
 /* How many bytes of the file's path the pattern accounts for, or 0. */
 static size_t matched_size(const pattern *self, inprof_text file) {
     if (file.size == 0) return 0;
-    inprof_text real = inp_text_of(self->real_path), absolute = inp_buffer_text(&self->absolute);
+    inprof_text real = inp_buffer_text(&self->real_path), word = inp_buffer_text(&self->word);
+    inprof_text absolute = inp_buffer_text(&self->absolute);
     if (is_under(file, real)) return real.size;
     if (is_under(file, absolute)) return absolute.size;
-    if (*file.data != '/' && *file.data != '<' && is_under(self->here, real)) return 1;
+    if (inp_text_is(word, ".") || inp_text_is(word, "..")) return 0; /* as any path may have */
     size_t size = 0;
     for (size_t at = 0; at < file.size; at++) {
-        if (at > 0 && (file.data[at - 1] != '/' || *self->word.data == '/')) continue;
+        if (at > 0 && (file.data[at - 1] != '/' || inp_text_starts_with(word, "/"))) continue;
         inprof_text rest = inp_text_from(file, at);
-        if (is_under(rest, self->word) || is_stem(rest, self->word)) size = at + self->word.size;
+        if (is_under(rest, word) || is_stem(rest, word)) size = at + word.size;
     }
     return size;
 }
 
+/* A library's relative names are those of where it was built. */
+static bool has_own_relative_file(const inprof_profile *profile, uint32_t index) {
+    inprof_text file = inp_string_at(profile, inp_function_at(profile, index)->file);
+    return file.size && *file.data != '/' && *file.data != '<' &&
+           inp_origin_of(profile, index) == INP_ORIGIN_OWN;
+}
+
 static match match_function(const pattern *self, const inprof_profile *profile, uint32_t index) {
     const inp_function *function = inp_function_at(profile, index);
-    if (is_in_module(inp_string_at(profile, function->name), self->word)) return MATCH;
+    if (is_in_module(inp_string_at(profile, function->name), inp_buffer_text(&self->word)))
+        return MATCH;
     inprof_text file = inp_string_at(profile, function->file);
+    if (is_under(inp_buffer_text(&self->here), inp_buffer_text(&self->real_path)) &&
+        has_own_relative_file(profile, index))
+        return MATCH;
     size_t size = matched_size(self, file);
     if (size == 0) size = matched_size(self, file = inp_module_path_of(profile, function));
     if (size == 0) return NO_MATCH;
     size_t within_library = inp_origin_short_file(file).size;
-    if (within_library == file.size && inp_origin_of(profile, index) == INP_ORIGIN_PACKAGE)
+    if (within_library == file.size && inp_origin_of(profile, index) != INP_ORIGIN_OWN)
         within_library = 1;
     return size <= file.size - within_library ? LIBRARY_BENEATH : MATCH;
 }
 
+/* The text may be a path's own bytes, or that path as a report prints it. */
 static pattern pattern_of(const char *text, const char *here) {
-    pattern self = {inp_text_of(text), realpath(text, NULL), .here = inp_text_of(here)};
-    while (self.word.size > 2 && inp_text_starts_with(self.word, "./"))
-        self.word = inp_text_from(self.word, 2);
-    while (self.word.size > 1 && inp_text_ends_with(self.word, "/"))
-        self.word.size--;
-    if (*text != '/' && *here)
-        inp_buffer_printf(&self.absolute, "%s/%.*s", here, (int)self.word.size, self.word.data);
+    pattern self = {0};
+    char real[PATH_MAX];
+    inp_buffer path = {0};
+    inp_path_unescape(&path, inp_text_of(text));
+    inprof_text word = access(text, F_OK) == 0 ? inp_text_of(text) : inp_buffer_text(&path);
+    if (word.size && realpath(word.data, real)) inp_path_escape(&self.real_path, inp_text_of(real));
+    while (word.size > 2 && inp_text_starts_with(word, "./"))
+        word = inp_text_from(word, 2);
+    while (word.size > 1 && inp_text_ends_with(word, "/"))
+        word.size--;
+    inp_path_escape(&self.word, word);
+    inp_path_escape(&self.here, inp_text_of(here));
+    if (*text != '/' && *here && inp_path_escape(&self.absolute, inp_text_of(here)) &&
+        inp_buffer_append(&self.absolute, "/", 1))
+        inp_path_escape(&self.absolute, word);
+    inp_buffer_free(&path);
     return self;
 }
 
@@ -89,7 +113,9 @@ static bool apply(const char *text, bool verdict, const inprof_profile *source, 
             found = true;
         }
     }
-    free(self.real_path);
+    inp_buffer_free(&self.word);
+    inp_buffer_free(&self.real_path);
+    inp_buffer_free(&self.here);
     inp_buffer_free(&self.absolute);
     return found;
 }
