@@ -50,6 +50,9 @@ bool inp_carrying_add(PyObject *module);
 bool inp_profile_add(PyObject *module);
 PyObject *inp_profile_wrap(inprof_profile *profile);
 
+/* loads.c */
+void inp_loads_follow(void);
+
 /* following.c */
 bool inp_following_add(PyObject *module);
 

@@ -193,6 +193,7 @@ static PyObject *before_exit(PyObject *module, PyObject *unused) {
 }
 
 static int fill_module(PyObject *module) {
+    inp_loads_follow();
     bool filled = inp_errors_add(module) && inp_tags_add(module) && inp_profile_add(module) &&
                   inp_following_add(module) && inp_carrying_add(module);
     return filled ? PyModule_AddStringConstant(module, "version", INPROF_VERSION) : -1;

@@ -30,6 +30,9 @@ void inp_gvl_follow(void);
 void inp_allocations_define(VALUE native);
 void inp_allocations_follow(bool is_wanted);
 
+/* loads.c */
+void inp_loads_follow(void);
+
 /* following.c */
 void inp_following_define(VALUE native);
 void inp_update_environment(void);

@@ -223,6 +223,7 @@ void Init_native(void) {
     rb_define_const(module, "VERSION", rb_obj_freeze(rb_usascii_str_new_cstr(INPROF_VERSION)));
     inp_values_define(module);
     inp_naming_define();
+    inp_loads_follow();
     inp_threads_define(native);
     inp_fibers_define(native);
     inp_following_define(native);

@@ -208,6 +208,15 @@ INPROF_API void inprof_name_settle(inprof_name provisional, inprof_text name, in
 /* Chains a handler before the host's for SIGSEGV and SIGBUS, once and for good. */
 INPROF_API void inprof_fault_guard_install(void);
 
+/* ---- Source files: anywhere but a signal handler, whether or not the process is sampled ---- */
+
+/* Call it as early as can be. A file whose load is not reported is judged by whether it has changed
+ * since the program began, and its name is taken to be relative to the present directory. */
+INPROF_API void inprof_source_begin(void);
+
+/* Reports that the runtime has just read the file at `path`, which frames will give as `name`. */
+INPROF_API void inprof_source_loaded(inprof_text name, const char *path);
+
 /* ---- Tags of tasks: anywhere but a signal handler ----
  *
  * A runtime keeps one set for each task, NULL at first, and replaces it as blocks begin and end. A

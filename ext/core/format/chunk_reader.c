@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "format/chunk_rows.h"
 #include "format/import.h"
+#include "profile/revisions.h"
 #include "profile/users.h"
 
 static bool get_string(inp_chunk_reader *chunk, const msgpack_object *value, uint32_t *out) {
@@ -163,6 +164,17 @@ static bool read_rename(inp_chunk_reader *chunk, const msgpack_object *value) {
            row.index != 0 && add_row(chunk, INP_READ_RENAMES, &row, sizeof row);
 }
 
+static bool read_source(inp_chunk_reader *chunk, const msgpack_object *value) {
+    const msgpack_object *items = inp_unpack_row(value, 3);
+    source_row row;
+    if (!items || !get_string(chunk, &items[0], &row.file) ||
+        !inp_unpack_integer(&items[1], INT64_MIN, UINT32_MAX, &row.revision) ||
+        !get_string(chunk, &items[2], &row.path))
+        return false;
+    if (row.revision < INP_REVISION_SEVERAL) row.revision = INP_REVISION_UNKNOWN;
+    return add_row(chunk, INP_READ_SOURCES, &row, sizeof row);
+}
+
 static bool read_stack(inp_chunk_reader *chunk, const msgpack_object *items) {
     stack_row row = {.depth = 1};
     if (!get_number(&items[0], ROW_COUNT(chunk, STACKS, stack_row), &row.node.caller) ||
@@ -201,6 +213,7 @@ static const struct section {
     {"spans", 7, inp_read_span}, {"allocations", 6, inp_read_allocation},
     {"waits", 1, inp_read_wait}, {"gaps", 1, inp_read_gap},
     {"sums", 1, inp_read_sum},   {"renames", 1, read_rename},
+    {"sources", 1, read_source},
 };
 
 static bool read_section(inp_chunk_reader *chunk, const struct section *section,
@@ -274,9 +287,27 @@ const char *inp_chunk_read_block(inp_chunk_reader *chunk, const msgpack_object *
     return NULL;
 }
 
-static void resolve_function(inp_chunk_reader *chunk, function_row *row) {
+static void resolve_sources(inp_chunk_reader *chunk, uint32_t process) {
+    inprof_profile *profile = chunk->profile;
+    for (size_t i = 0; i < ROW_COUNT(chunk, SOURCES, source_row); i++) {
+        const source_row *row = &ROWS(chunk, SOURCES, source_row)[i];
+        if (row->path) {
+            inp_profile_add_location(profile, process, row->file, row->path);
+            chunk->functions_resolved = chunk->stacks_resolved = 0;
+        }
+        inp_profile_add_revision(
+            profile, process, inp_profile_location_of(profile, process, row->file), row->revision);
+    }
+    inp_buffer_clear(&chunk->rows[INP_READ_SOURCES]);
+}
+
+static void resolve_function(inp_chunk_reader *chunk, function_row *row, uint32_t process) {
     if (!row->module) {
-        row->index = inp_profile_function(chunk->profile, row->function);
+        inp_function function = row->function;
+        function.file = inp_profile_location_of(chunk->profile, process, function.file);
+        if (function.file)
+            inp_profile_add_revision(chunk->profile, process, function.file, INP_REVISION_UNKNOWN);
+        row->index = inp_profile_function(chunk->profile, function);
         return;
     }
     /* Looking it up adds strings, which moves the others. */
@@ -317,8 +348,9 @@ static void resolve_tables(inp_chunk_reader *chunk, uint32_t process) {
         functions[renames[i].index - 1].function = renames[i].function;
     if (chunk->rows[INP_READ_RENAMES].size) chunk->functions_resolved = chunk->stacks_resolved = 0;
     inp_buffer_clear(&chunk->rows[INP_READ_RENAMES]);
+    resolve_sources(chunk, process);
     while (chunk->functions_resolved < ROW_COUNT(chunk, FUNCTIONS, function_row))
-        resolve_function(chunk, &functions[chunk->functions_resolved++]);
+        resolve_function(chunk, &functions[chunk->functions_resolved++], process);
     stack_row *stacks = ROWS(chunk, STACKS, stack_row);
     while (chunk->stacks_resolved < ROW_COUNT(chunk, STACKS, stack_row)) {
         size_t i = chunk->stacks_resolved++;

@@ -18,6 +18,11 @@ typedef struct function_row {
     inp_frame_span frames;
 } function_row;
 
+typedef struct source_row {
+    uint32_t file, path;
+    inp_revision revision;
+} source_row;
+
 typedef struct stack_row {
     inp_node node;
     uint32_t depth;

@@ -7,7 +7,7 @@
 #include "format/chunk_writer.h"
 #include "format/pack.h"
 
-enum { MODULES, FUNCTIONS, STACKS, TAGS, THREADS, TABLE_COUNT };
+enum { MODULES, FUNCTIONS, STACKS, TAGS, THREADS, SOURCES, TABLE_COUNT };
 enum { SAMPLES = TABLE_COUNT, SPANS, ALLOCATIONS, WAITS, GAPS, SUMS, RENAMES, SECTION_COUNT };
 
 /* The packed items of one of the next block's arrays. */

@@ -37,6 +37,16 @@ uint32_t inp_chunk_function(inp_chunk_writer *writer, inprof_text name, inprof_t
     return end_row(writer, FUNCTIONS);
 }
 
+void inp_chunk_source(inp_chunk_writer *writer, inprof_text file, inp_revision revision,
+                      inprof_text path) {
+    msgpack_packer packer = begin_row(writer);
+    msgpack_pack_array(&packer, 3);
+    inp_pack_text(&packer, file);
+    msgpack_pack_int64(&packer, revision);
+    inp_pack_text(&packer, path);
+    end_row(writer, SOURCES);
+}
+
 uint32_t inp_chunk_module(inp_chunk_writer *writer, const inp_module_info *module) {
     enum { MOST_IMAGE_BYTES = 16 << 20 }; /* in one chunk */
     bool added;

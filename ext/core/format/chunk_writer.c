@@ -10,7 +10,7 @@
 enum { MOST_TABLE_BYTES = 768 * 1024, MOST_CHUNK_BYTES = 4 * 1024 * 1024 };
 
 static const char *const section_names[SECTION_COUNT] = {
-    "modules", "functions",   "stacks", "tags", "threads", "samples",
+    "modules", "functions",   "stacks", "tags", "threads", "sources", "samples",
     "spans",   "allocations", "waits",  "gaps", "sums",    "renames"};
 
 inp_chunk_writer *inp_chunk_writer_new(inprof_text packed_process) {

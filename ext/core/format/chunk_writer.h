@@ -7,6 +7,7 @@
 #include "os/file_access.h"
 #include "profile/modes.h"
 #include "profile/stats.h"
+#include "source/revision.h"
 
 #define INP_FORMAT_VERSION 1
 
@@ -59,6 +60,10 @@ uint32_t inp_chunk_stack(inp_chunk_writer *writer, uint32_t caller, uint32_t fun
 uint32_t inp_chunk_tags(inp_chunk_writer *writer, const inprof_tag *tags, size_t count);
 uint32_t inp_chunk_thread(inp_chunk_writer *writer, uint64_t serial, int64_t thread_id,
                           inprof_text name);
+
+/* Tells which revision of a function's file ran. `path` is empty if the file's name is its path. */
+void inp_chunk_source(inp_chunk_writer *writer, inprof_text file, inp_revision revision,
+                      inprof_text path);
 
 /* A file of machine code, or a JIT's object. */
 typedef struct inp_module_info {

@@ -47,4 +47,8 @@ enum {
 #define INP_PPROF_ENDING_COMMENT "Ended by: "
 #define INP_PPROF_BUSY_COMMENT "Busy, in thousandths: "
 
+/* A comment that begins so goes on with a source file's revision, a space and the file. pprof does
+ * not print one that begins with `#`. */
+#define INP_PPROF_SOURCE_COMMENT "#source "
+
 #endif

@@ -1,7 +1,9 @@
 /* Reads the `Profile` message of pprof's profile.proto. Its fields come in any order, and the names
  * usually last, so the whole message is held while its samples are summed. */
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <zlib.h>
 
 #include "base/error.h"
@@ -11,6 +13,7 @@
 #include "format/profile_readers.h"
 #include "format/protobuf.h"
 #include "profile/ending.h"
+#include "profile/revisions.h"
 #include "profile/users.h"
 
 typedef struct sample {
@@ -212,6 +215,22 @@ static void describe_process(const inp_pprof *file) {
     import->identity = checksum << 32 | file->message.size;
 }
 
+/* A file that no function has is not among the profile's strings, and is passed over. */
+static void read_revision(inprof_profile *profile, inprof_text words) {
+    char number[16], *end;
+    size_t size = words.size < sizeof number ? words.size : sizeof number - 1;
+    snprintf(number, sizeof number, "%.*s", (int)size, words.data);
+    inp_revision revision = strtoll(number, &end, 10);
+    if (end == number || *end != ' ' || revision < INP_REVISION_SEVERAL || revision > UINT32_MAX)
+        return;
+    inprof_text name = inp_text_from(words, (size_t)(end - number) + 1);
+    uint32_t file = name.size < (size_t)4 * PATH_MAX
+                        ? inp_table_find(&profile->strings, name.data, name.size)
+                        : 0;
+    if (file && file != INP_NO_INDEX)
+        inp_profile_add_revision(profile, INP_ANY_PROCESS, file, revision);
+}
+
 static bool read_number_after(inprof_text comment, const char *start, uint32_t *number) {
     char digits[16];
     if (!inp_text_starts_with(comment, start)) return false;
@@ -226,6 +245,9 @@ static void read_comment(const inp_pprof *file, inprof_text comment) {
     if (read_number_after(comment, INP_PPROF_USER_COMMENT, &number))
         inp_profile_add_owner(file->import->profile, number);
     if (read_number_after(comment, INP_PPROF_BUSY_COMMENT, &number)) counters->busy = number;
+    if (inp_text_starts_with(comment, INP_PPROF_SOURCE_COMMENT))
+        read_revision(file->import->profile,
+                      inp_text_from(comment, strlen(INP_PPROF_SOURCE_COMMENT)));
     if (!inp_text_starts_with(comment, INP_PPROF_ENDING_COMMENT)) return;
     comment = inp_text_from(comment, strlen(INP_PPROF_ENDING_COMMENT));
     for (inp_ending ending = 0; ending < INP_ENDING_COUNT; ending++)

@@ -10,6 +10,7 @@
 #include "format/protobuf.h"
 #include "profile/ending.h"
 #include "profile/labels.h"
+#include "profile/revisions.h"
 #include "profile/users.h"
 
 /* Those of the modules follow. Processes load a module at different addresses, so each gets a
@@ -215,6 +216,25 @@ static void write_ending(pprof *out) {
     end_comment(out);
 }
 
+/* A hash that only some processes vouch for is left out, since it would read as that of all. */
+static void write_revisions(pprof *out) {
+    inp_table files = {.key_size = sizeof(uint32_t)};
+    for (uint32_t i = 0; i < out->functions.count; i++)
+        index_in(out, &files,
+                 &inp_function_at(out->profile, INP_ITEMS(out->functions.keys, uint32_t)[i])->file,
+                 sizeof(uint32_t));
+    for (uint32_t i = 0; i < files.count; i++) {
+        uint32_t file = INP_ITEMS(files.keys, uint32_t)[i];
+        inp_revisions ran = inp_revisions_of(out->profile, file);
+        if (ran.revision == INP_REVISION_UNKNOWN || (ran.is_partial && ran.revision >= 0)) continue;
+        inprof_text name = inp_string_at(out->profile, file);
+        inp_buffer_printf(&out->inner, INP_PPROF_SOURCE_COMMENT "%" PRId64 " ", ran.revision);
+        inp_buffer_append(&out->inner, name.data, name.size);
+        end_comment(out);
+    }
+    inp_table_free(&files);
+}
+
 static void write_summary(pprof *out) {
     const inp_stats *stats = &out->profile->stats;
     write_losses(out);
@@ -285,6 +305,7 @@ bool inp_write_pprof(const inprof_profile *profile, inp_output_file *file) {
         write_site(&out, i);
     write_tables(&out);
     write_summary(&out);
+    write_revisions(&out);
     bool good = end(&out);
     inp_buffer_free(&out.top);
     return good;

@@ -1,8 +1,10 @@
 /* Writes a profile as a recording, one process after another. */
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "format/chunk_writer.h"
 #include "format/profile_writers.h"
+#include "profile/revisions.h"
 #include "profile/users.h"
 
 /* A cut costs its whole block, so blocks stay small. */
@@ -20,6 +22,7 @@ typedef struct rewriter {
     const inprof_profile *profile;
     inp_output_file *file;
     const inp_process *process;
+    uint32_t process_index;
     inp_chunk_writer *writer;
     uint32_t chunk; /* counts from 1 */
     numbering *nodes, *tag_sets, *threads;
@@ -75,6 +78,9 @@ static uint32_t number_function(rewriter *out, const inp_function *function) {
     const inprof_profile *profile = out->profile;
     inprof_text name = inp_string_at(profile, function->name),
                 file = inp_string_at(profile, function->file);
+    inp_revision revision = inp_revision_in_process(profile, out->process_index, function->file);
+    if (revision != INP_REVISION_UNKNOWN)
+        inp_chunk_source(out->writer, file, revision, inp_text_of(""));
     if (!function->module) return inp_chunk_function(out->writer, name, file, function->first_line);
     const inp_profile_module *module = inp_module_at(profile, function->module);
     const inp_module_info info = {inp_string_at(profile, module->path),
@@ -199,6 +205,7 @@ static bool write_events(rewriter *out, size_t first) {
 static bool write_process(rewriter *out, uint32_t index) {
     const inp_process *process = out->process = inp_process_at(out->profile, index);
     if (!process->counted) return true;
+    out->process_index = index;
     out->writer = new_writer(out);
     if (!out->writer) return false;
     out->chunk++;

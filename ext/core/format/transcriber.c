@@ -1,5 +1,6 @@
 #include "format/transcriber.h"
 
+#include "base/path_text.h"
 #include "capture/tag_set.h"
 
 /* A name gets a new ref each time that it is written again, so these can pile up within a chunk. */
@@ -11,6 +12,7 @@ enum { MOST_RECORDS_PAST_FULL = 10000 };
 typedef struct awaited_name {
     inp_name_ref ref;
     uint32_t function;
+    int64_t time; /* of its first sample */
 } awaited_name;
 
 typedef struct numbered_frame {
@@ -40,6 +42,7 @@ void inp_transcriber_free(inp_transcriber *transcriber) {
     inp_buffer_free(&transcriber->last_stack);
     inp_buffer_free(&transcriber->last_samples);
     inp_buffer_free(&transcriber->text);
+    inp_buffer_free(&transcriber->file);
     inp_buffer_free(&transcriber->awaited);
     *transcriber = (inp_transcriber){0};
 }
@@ -92,12 +95,21 @@ static bool read_name(inp_transcriber *transcriber, inp_name_ref ref, name *out)
     return true;
 }
 
+/* Gives a function's file as text, which holds until the next call. */
+static inprof_text take_file(inp_transcriber *transcriber, const name *found, int64_t time) {
+    if (transcriber->on_file) transcriber->on_file(transcriber->file_context, found->detail, time);
+    inp_buffer_clear(&transcriber->file);
+    return inp_path_escape(&transcriber->file, found->detail) ? inp_buffer_text(&transcriber->file)
+                                                              : found->detail;
+}
+
 static uint32_t add_function(inp_transcriber *transcriber, inp_name_ref ref, const name *found) {
     inp_chunk_writer *writer = transcriber->writer;
-    if (!found->is_provisional)
-        return inp_chunk_function(writer, found->text, found->detail, found->line);
+    inprof_text file = take_file(transcriber, found, transcriber->time);
+    if (!found->is_provisional) return inp_chunk_function(writer, found->text, file, found->line);
     awaited_name awaited = {
-        ref, inp_chunk_provisional_function(writer, found->text, found->detail, found->line, ref)};
+        ref, inp_chunk_provisional_function(writer, found->text, file, found->line, ref),
+        transcriber->time};
     inp_buffer_append(&transcriber->awaited, &awaited, sizeof awaited);
     return awaited.function;
 }
@@ -111,8 +123,8 @@ bool inp_transcribe_renames(inp_transcriber *transcriber) {
         if (found.is_provisional)
             awaited[kept++] = awaited[i];
         else
-            inp_chunk_rename(transcriber->writer, awaited[i].function, found.text, found.detail,
-                             found.line);
+            inp_chunk_rename(transcriber->writer, awaited[i].function, found.text,
+                             take_file(transcriber, &found, awaited[i].time), found.line);
     }
     transcriber->awaited.size = kept * sizeof *awaited;
     return kept > 0;
@@ -310,6 +322,7 @@ static bool take_extra(inp_transcriber *transcriber, inp_extra *extra) {
 }
 
 void inp_transcriber_make_room(inp_transcriber *transcriber, int64_t time) {
+    transcriber->time = time;
     if (inp_chunk_is_full(transcriber->writer) &&
         (!inp_transcribe_renames(transcriber) ||
          ++transcriber->records_past_full > MOST_RECORDS_PAST_FULL)) {

@@ -30,6 +30,11 @@ typedef struct inp_transcriber {
     void *restart_context;
     uint64_t restarts;
 
+    /* It is told the file of each function that the chunk gains, and the time of that sample. */
+    void (*on_file)(void *context, inprof_text file, int64_t time);
+    void *file_context;
+    int64_t time; /* of the record in hand */
+
     /* The recording keeps these. Without the first, blocks have no counts. */
     const uint64_t *written; /* the samples before `content` */
     int64_t written_until;   /* the time of the last block that extended open waits */
@@ -46,7 +51,7 @@ typedef struct inp_transcriber {
     inp_buffer woven;
     inp_buffer last_stack;   /* of the one before, which it mostly repeats */
     inp_buffer last_samples; /* of each of the chunk's threads */
-    inp_buffer text;
+    inp_buffer text, file;
     inp_buffer awaited; /* the chunk's functions whose names are still provisional */
     uint32_t records_past_full;
     bool failed;

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "base/error.h"
+#include "base/path_text.h"
 #include "base/text.h"
 #include "native/loader.h"
 #include "native/weave.h"
@@ -118,7 +119,7 @@ void inp_unwinder_weave(inp_copy_ring *ring, uint32_t position, const inp_frame 
 
 static uint32_t write_code(const inp_place *place, inp_chunk_writer *writer) {
     const inp_module *module = place->module;
-    inp_buffer name = {0}, id = {0};
+    inp_buffer name = {0}, id = {0}, path = {0};
     const char *file = module->path ? module->path : "(jit)", *slash = strrchr(file, '/');
     if (place->code.symbol)
         inp_buffer_printf(&name, "%s", place->code.symbol);
@@ -129,7 +130,8 @@ static uint32_t write_code(const inp_place *place, inp_chunk_writer *writer) {
         inp_buffer_printf(&name, "%s", file);
     for (size_t i = 0; i < module->build_id_size; i++)
         inp_buffer_printf(&id, "%02x", (unsigned char)module->build_id[i]);
-    const inp_module_info info = {inp_text_of(module->path), inp_buffer_text(&id), module->modified,
+    inp_path_escape(&path, inp_text_of(module->path));
+    const inp_module_info info = {inp_buffer_text(&path), inp_buffer_text(&id), module->modified,
                                   inp_buffer_text(&module->image), (uintptr_t)module};
     uint32_t function = inp_chunk_native_function(
         writer, &(inp_native_function){.name = inp_buffer_text(&name),
@@ -139,6 +141,7 @@ static uint32_t write_code(const inp_place *place, inp_chunk_writer *writer) {
                                        .address = place->pc - module->bias});
     inp_buffer_free(&name);
     inp_buffer_free(&id);
+    inp_buffer_free(&path);
     return function;
 }
 

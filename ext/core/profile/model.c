@@ -39,6 +39,7 @@ inprof_profile *inp_profile_new(bool totals_only) {
     profile->totals_only = totals_only;
     profile->functions.key_size = sizeof(inp_function);
     profile->modules.key_size = sizeof(inp_profile_module);
+    profile->file_use_keys.key_size = sizeof(inp_file_use_key);
     profile->nodes.key_size = sizeof(inp_node);
     profile->process_ids.key_size = sizeof(uint32_t);
     profile->thread_keys.key_size = sizeof(thread_key);
@@ -67,9 +68,11 @@ inprof_profile *inp_profile_new_like(const inprof_profile *original) {
     append(profile, &profile->processes, original->processes.data, original->processes.size);
     append(profile, &profile->threads, original->threads.data, original->threads.size);
     append(profile, &profile->sources, original->sources.data, original->sources.size);
+    append(profile, &profile->file_uses, original->file_uses.data, original->file_uses.size);
     append(profile, &profile->users, original->users.data, original->users.size);
     if (profile->failed || !inp_table_copy(&profile->strings, &original->strings) ||
         !inp_table_copy(&profile->modules, &original->modules) ||
+        !inp_table_copy(&profile->file_use_keys, &original->file_use_keys) ||
         !inp_table_copy(&profile->tag_sets, &original->tag_sets) ||
         !inp_table_copy(&profile->commands, &original->commands) ||
         !inp_table_copy(&profile->process_ids, &original->process_ids) ||
@@ -105,16 +108,17 @@ void inprof_profile_free(inprof_profile *profile) {
     if (!profile) return;
     for (size_t i = 0; i < INP_COUNT(profile->warnings, char *); i++)
         free(INP_ITEMS(profile->warnings, char *)[i]);
-    inp_table *tables[] = {&profile->strings,     &profile->functions, &profile->nodes,
-                           &profile->tag_sets,    &profile->commands,  &profile->process_ids,
-                           &profile->thread_keys, &profile->sites,     &profile->weights,
-                           &profile->modules};
+    inp_table *tables[] = {&profile->strings,     &profile->functions,    &profile->nodes,
+                           &profile->tag_sets,    &profile->commands,     &profile->process_ids,
+                           &profile->thread_keys, &profile->sites,        &profile->weights,
+                           &profile->modules,     &profile->file_use_keys};
     for (size_t i = 0; i < INP_LENGTH(tables); i++)
         inp_table_free(tables[i]);
     inp_buffer *buffers[] = {&profile->node_facts,     &profile->processes, &profile->threads,
                              &profile->totals,         &profile->events,    &profile->warnings,
                              &profile->timers,         &profile->error,     &profile->sources,
-                             &profile->selection.text, &profile->caveat,    &profile->users};
+                             &profile->selection.text, &profile->caveat,    &profile->users,
+                             &profile->file_uses};
     for (size_t i = 0; i < INP_LENGTH(buffers); i++)
         inp_buffer_free(buffers[i]);
     free(profile);

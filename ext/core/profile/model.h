@@ -31,6 +31,11 @@ typedef struct inp_profile_module {
     int64_t modified;
 } inp_profile_module;
 
+/* A process ran code of a file. See profile/revisions.h for what is kept of that. */
+typedef struct inp_file_use_key {
+    uint32_t process, file;
+} inp_file_use_key;
+
 /* The stack `caller`, which has a lower index, with one more frame at its leaf. */
 typedef struct inp_node {
     uint32_t caller;
@@ -139,6 +144,8 @@ struct inprof_profile {
     inp_buffer error;                /* the text of stats.error */
     inp_buffer caveat;               /* the text of stats.caveat */
     inp_buffer sources;              /* inp_pair: a file's name and its text */
+    inp_table file_use_keys;         /* inp_file_use_key */
+    inp_buffer file_uses;            /* numbered as those keys */
     inp_buffer users;                /* inp_user: see profile/users.h */
     const inp_table *dropped_values; /* of a redaction: see profile/redaction.h; otherwise NULL */
     inp_selection selection;

@@ -117,6 +117,9 @@ static inp_pace flush(inp_session *session, bool everything) {
         has_news |= inp_watch_announce(&session->watch, session->phase != INP_SAMPLING);
         pace = has_news ? INP_PACE_QUICK : INP_PACE_SLOW;
     }
+    if (everything) inp_transcribe_renames(&recording->transcriber); /* they may name more files */
+    inp_source_hasher_pass(&session->hasher, everything);
+    if (session->hasher.hashing) pace = INP_PACE_QUICK; /* its answers die with the process too */
     add_counters_if_due(session, everything);
     if (!inp_recording_commit(recording, &session->sampler)) tell_of_disk(session, errno);
     return pace;
@@ -158,6 +161,7 @@ static inp_pace pass(void *context) {
         if (segments->failure && segments->current.samples)
             tell_of_disk(session, segments->failure);
         inp_watch_close(&session->watch);
+        inp_source_hasher_close(&session->hasher);
         inp_recording_close(&session->recording);
         if (session->family.is_guest) see_guest_off(session);
         if (session->family.options.native) inp_native_frames_free(&session->native_frames);
@@ -189,7 +193,9 @@ static bool is_over(void *context) {
 }
 
 static void leave(void *context) {
-    inp_segments_hold(&((inp_session *)context)->recording.segments, false);
+    inp_session *session = context;
+    inp_source_hasher_pause(&session->hasher);
+    inp_segments_hold(&session->recording.segments, false);
 }
 
 inp_drain_work inp_pass_work(inp_session *session) {

@@ -57,6 +57,9 @@ static bool begin_sampling(inp_session *session, const inp_thread_identity *self
         session->native_frames.seats = &session->threads.seats;
         session->recording.transcriber.weaver = inp_native_frames_weaver(&session->native_frames);
     }
+    const inp_timer_plan *plan = &session->sampler.plan;
+    inp_source_hasher_open(&session->hasher, &session->recording.transcriber,
+                           plan->kind == INP_TIMER_ITIMER ? plan->signal : 0);
     inp_drain_init(&session->drain, &session->sampler, inp_pass_work(session));
     if (inp_threads_open(&session->threads, &session->drain, ring_capacity(&session->family), self,
                          error) &&
@@ -179,7 +182,8 @@ void inp_session_stats(inp_session *session, inp_stats *stats) {
                     .threads = sampler->threads_seen,
                     .processes = 1,
                     .requested_rate = inp_family_rate(&session->family),
-                    .counters = {.overhead = session->drain.cpu + session->threads.seats.arming_cpu,
+                    .counters = {.overhead = session->drain.cpu + inp_source_hasher_cpu() +
+                                             session->threads.seats.arming_cpu,
                                  .tags_dropped = inp_tags_dropped - session->tags_dropped_before,
                                  .tags_cut = inp_tags_cut - session->tags_cut_before,
                                  .missed = session->missed,

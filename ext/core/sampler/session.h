@@ -8,6 +8,7 @@
 #include "sampler/invitation.h"
 #include "sampler/native_frames.h"
 #include "sampler/recording.h"
+#include "sampler/source_hasher.h"
 #include "sampler/threads.h"
 #include "sampler/upkeep.h"
 #include "sampler/watch.h"
@@ -30,6 +31,7 @@ typedef struct inp_session {
     inp_threads threads;
     inp_recording recording;
     inp_native_frames native_frames;
+    inp_source_hasher hasher;
     inp_watch watch;
     inp_drain drain;
 

@@ -15,6 +15,7 @@
 #include "os/timer.h"
 #include "sampler/last_thread.h"
 #include "sampler/process_tags.h"
+#include "sampler/source_hasher.h"
 
 /* Less than this is the cost of starting threads and the like, and is left to add up. */
 #define LEAST_UNEXPLAINED (5 * INP_MILLISECOND)
@@ -247,7 +248,8 @@ static void seat_strangers(inp_threads *threads, const inp_audit *audit) {
     inp_thread_list(&ids);
     for (size_t i = 0; i < INP_COUNT(ids, pid_t); i++) {
         pid_t id = INP_ITEMS(ids, pid_t)[i];
-        if (!audit || !may_be_drain(threads, id)) seat_if_stranger(threads, id, audit);
+        if (!audit || !(may_be_drain(threads, id) || inp_source_hasher_may_be(id)))
+            seat_if_stranger(threads, id, audit);
     }
     inp_buffer_free(&ids);
 }
@@ -314,7 +316,7 @@ void inp_threads_audit(inp_threads *threads, const inp_audit *audit) {
     pthread_mutex_lock(&lock);
     forget_those_who_left(threads);
     /* The rest is that of native threads which came and went between two audits. */
-    uint64_t explained = seats->explained + audit->drain_cpu;
+    uint64_t explained = seats->explained + audit->drain_cpu + inp_source_hasher_cpu();
     uint64_t least = audit->is_at_edge ? LEAST_UNEXPLAINED_AT_EDGE : LEAST_UNEXPLAINED;
     if (process_cpu > explained + least) {
         report_unexplained(threads, process_cpu - explained);

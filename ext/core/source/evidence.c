@@ -213,11 +213,18 @@ static bool is_in_block(inp_claim *claim, uint32_t line) {
            facts_at(claim, line)->scope == facts_at(claim, claim->first_line)->scope;
 }
 
+/* The outline goes by indentation, and so misses the body of a method that has none. */
+static bool follows_own_def(const inp_claim *claim, uint32_t line) {
+    return claim->listing->is_recognised && line >= claim->first_line &&
+           has_def_of(code_at(claim, claim->first_line), claim->name);
+}
+
 static inp_evidence weigh_ruby(inp_claim *claim, uint32_t line) {
     bool is_in_body =
         names_ruby_body(claim->name) && !scope_at(claim, outer_scope_of(claim, line))->is_function;
-    return is_in_body || is_in_block(claim, line) ? weigh_statement(claim, line)
-                                                  : INP_EVIDENCE_NONE;
+    return is_in_body || is_in_block(claim, line) || follows_own_def(claim, line)
+               ? weigh_statement(claim, line)
+               : INP_EVIDENCE_NONE;
 }
 
 /* A closure, or a function that a macro defines, has no name of its own in the file. */
@@ -230,8 +237,17 @@ static inp_evidence weigh_compiled(const inp_claim *claim, uint32_t line) {
                : INP_EVIDENCE_NONE;
 }
 
+/* A frame whose lines are the template's own is named after it. Others have generated code's. */
+static bool is_of_recognised_template(const inp_claim *claim) {
+    inprof_text file = inp_base_name(claim->file);
+    return claim->listing->is_recognised && claim->name.size >= file.size &&
+           inp_text_equal(inp_text_from(claim->name, claim->name.size - file.size), file);
+}
+
 static inp_evidence weigh_unnamed(inp_claim *claim, uint32_t line) {
     inprof_text code = code_at(claim, line);
+    if (claim->listing->syntax == INP_SYNTAX_MARKUP && is_of_recognised_template(claim))
+        return INP_EVIDENCE_UNNAMED;
     switch (claim->listing->syntax) {
     case INP_SYNTAX_PYTHON:
         return weigh_python(claim, line);

@@ -1,5 +1,6 @@
 /* Whether a file bears out what a profile says ran there. Anyone can write a profile, and a process
- * can compile code under any file's name. Context: anywhere but a signal handler. */
+ * can compile code under any file's name, so even a file with the right hash needs this.
+ * Context: anywhere but a signal handler. */
 #ifndef INP_SOURCE_EVIDENCE_H
 #define INP_SOURCE_EVIDENCE_H
 
@@ -8,7 +9,7 @@
 /* A function as a profile has it. Set the fields above `block_end`, and zero that. */
 typedef struct inp_claim {
     const inp_listing *listing;
-    inprof_text name;
+    inprof_text name, file;
     uint32_t first_line; /* 0 if it is not known */
     uint32_t block_end;  /* the last line of the Ruby block that begins there, once that is known */
 } inp_claim;

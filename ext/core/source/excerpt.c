@@ -31,11 +31,16 @@ static void choose(chooser *self, uint32_t line, hiding hides) {
     inp_buffer_append(&self->chosen, &(chosen_line){line, hides}, sizeof(chosen_line));
 }
 
+/* An import is a few words of text that anyone can write, unless it has the file's hash. */
+static bool is_distrusted(const chooser *self) {
+    return self->profile->has_imports && !self->listing->is_recognised;
+}
+
 /* A guess at a name such as `__init__` must not yield a private file's secrets, least of all in an
- * import, which is a few words of text that anyone can write. */
+ * import. */
 static hiding hiding_in_definitions(const chooser *self) {
     if (!self->listing->is_private) return HIDES_NONE;
-    return self->profile->has_imports ? HIDES_ALL : HIDES_CREDENTIALS;
+    return is_distrusted(self) ? HIDES_ALL : HIDES_CREDENTIALS;
 }
 
 static void choose_within(chooser *self, uint32_t line, uint32_t scope) {
@@ -62,8 +67,7 @@ static void choose_with_context(chooser *self, uint32_t line, uint32_t scope) {
  * secrets are, are shown only where they are least likely to be any. */
 static void choose_alone(chooser *self, uint32_t line) {
     const inp_listing *listing = self->listing;
-    bool hides_all =
-        self->profile->has_imports || listing->is_private || inp_states_value(listing, line);
+    bool hides_all = is_distrusted(self) || listing->is_private || inp_states_value(listing, line);
     choose(self, line, hides_all ? HIDES_ALL : HIDES_CREDENTIALS);
 }
 
@@ -148,6 +152,8 @@ static const char *notice_of(const chooser *self) {
         return "is a template, whose lines are withheld: these may be those of generated code";
     if (self->listing->is_newer && (self->has_mismatch || self->has_data))
         return "has changed since the profile began: lines that do not fit it are withheld";
+    if (self->has_mismatch && self->listing->is_recognised)
+        return "does not have this code: lines that were generated under its name are withheld";
     if (self->has_mismatch && self->claim.first_line && self->chosen.size == 0)
         return "has changed: these are not the lines that ran, so they are withheld";
     if (self->has_mismatch)
@@ -155,6 +161,8 @@ static const char *notice_of(const chooser *self) {
     if (self->listing->is_newer)
         return "has changed since the profile began: its lines may have moved";
     if (self->has_data) return "has lines here that hold data and no code, so they are withheld";
+    if (self->has_hidden_strings && self->listing->is_recognised)
+        return "has strings here that are withheld, since they may be secrets";
     return self->has_hidden_strings
                ? "has strings here that are withheld, since nothing proves that these lines ran"
                : NULL;
@@ -176,7 +184,8 @@ bool inp_excerpt_make(inp_excerpt *excerpt, const inp_listing *listing,
     if (listing->problem) return true;
 
     chooser self = {profile, listing,
-                    .claim = {listing, inp_string_at(profile, code->name), code->first_line, 0}};
+                    .claim = {listing, inp_string_at(profile, code->name),
+                              inp_string_at(profile, code->file), code->first_line, 0}};
     const uint32_t *lines = INP_ITEMS(*sampled, uint32_t);
     size_t count = INP_COUNT(*sampled, uint32_t);
     for (size_t i = 0; i < count && lines[i] <= inp_lines_count(&listing->text); i++)

@@ -20,16 +20,23 @@ static void append_line(inp_lines *lines, inprof_text line) {
     inp_lines_end(lines);
 }
 
+inprof_text inp_without_byte_order_mark(inprof_text content) {
+    return inp_text_starts_with(content, "\xef\xbb\xbf") ? inp_text_from(content, 3) : content;
+}
+
+inprof_text inp_take_line(inprof_text *content) {
+    inprof_text line = {content->data, 0};
+    while (line.size < content->size && line.data[line.size] != '\n' &&
+           line.data[line.size] != '\r')
+        line.size++;
+    inprof_text rest = inp_text_from(*content, line.size);
+    *content = inp_text_from(rest, inp_text_starts_with(rest, "\r\n") ? 2 : rest.size > 0);
+    return line;
+}
+
 void inp_lines_split(inp_lines *lines, inprof_text content) {
-    if (!content.data) return;
-    if (inp_text_starts_with(content, "\xef\xbb\xbf")) content = inp_text_from(content, 3);
-    for (size_t at = 0, end; at < content.size; at = end + 1) {
-        for (end = at;
-             end < content.size && content.data[end] != '\n' && content.data[end] != '\r';)
-            end++;
-        append_line(lines, (inprof_text){content.data + at, end - at});
-        end += inp_text_starts_with(inp_text_from(content, end), "\r\n");
-    }
+    for (content = inp_without_byte_order_mark(content); content.size;)
+        append_line(lines, inp_take_line(&content));
 }
 
 inprof_text inp_lines_at(const inp_lines *lines, uint32_t number) {

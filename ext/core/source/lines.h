@@ -11,6 +11,12 @@ typedef struct inp_lines {
     inp_buffer ends; /* size_t: where each line ends */
 } inp_lines;
 
+/* Gives a file's content less the mark that some editors begin it with. */
+inprof_text inp_without_byte_order_mark(inprof_text content);
+
+/* Takes the first line off `content`, which is not empty, and the LF, CRLF or CR that ends it. */
+inprof_text inp_take_line(inprof_text *content);
+
 /* Appends the lines of a file's content, as valid UTF-8. */
 void inp_lines_split(inp_lines *lines, inprof_text content);
 

@@ -9,9 +9,13 @@ static const char *const suffixes[] = {
     [INP_SYNTAX_BRACES] = "c h cc cpp cxx c++ C hh hpp hxx h++ H inc inl ipp tcc tpp src cu cuh m "
                           "mm rs go zig d java kt scala cs swift js mjs cjs ts y",
     [INP_SYNTAX_MARKUP] = "erb rhtml html htm jinja jinja2 j2 mako tmpl tpl",
-    [INP_SYNTAX_OTHER] = "haml slim jbuilder builder rabl arb prawn f for f77 f90 f95 f03 f08 F "
-                         "F90 s S asm",
+    [INP_SYNTAX_OTHER] =
+        "haml slim jbuilder builder rabl rsb ruby arb prawn f for f77 f90 f95 f03 f08 F "
+        "F90 s S asm",
 };
+
+/* Files of these kinds are templates if they lie in a directory of that name. */
+static const char template_suffixes[] = "txt xml svg md sql csv tex json";
 
 static const char ruby_names[] = "Rakefile rakefile Gemfile Guardfile Capfile Thorfile Fastfile";
 
@@ -31,7 +35,9 @@ inp_syntax inp_syntax_of_name(inprof_text name) {
     inprof_text suffix = inp_text_from(base, (size_t)(dot - base.data) + 1);
     for (inp_syntax syntax = INP_SYNTAX_PYTHON; syntax < INP_LENGTH(suffixes); syntax++)
         if (inp_word_is_among(suffix, suffixes[syntax])) return syntax;
-    return INP_SYNTAX_UNKNOWN;
+    bool is_template =
+        inp_word_is_among(suffix, template_suffixes) && inp_has_part(name, "/templates/");
+    return is_template ? INP_SYNTAX_MARKUP : INP_SYNTAX_UNKNOWN;
 }
 
 static inp_syntax syntax_of_line(inprof_text line) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/path_text.h"
 #include "base/text.h"
 #include "profile/users.h"
 #include "symbols/demangle.h"
@@ -86,17 +87,20 @@ static bool write_question(inp_symbols *symbols, module *self, uint64_t address)
     const inprof_profile *profile = symbols->profile;
     inp_lookups *lookups = symbols->lookups;
     inp_module_info info = {.image = inp_buffer_text(&self->image)};
-    if (self->in_profile) {
-        const inp_profile_module *file = inp_module_at(profile, self->in_profile);
-        info =
-            (inp_module_info){inp_string_at(profile, file->path),
-                              inp_string_at(profile, file->build_id), .modified = file->modified};
-    }
+    inp_buffer path = {0};
     bool is_new = !self->slot;
+    if (is_new && self->in_profile) {
+        const inp_profile_module *file = inp_module_at(profile, self->in_profile);
+        inp_path_unescape(&path, inp_string_at(profile, file->path));
+        info = (inp_module_info){inp_buffer_text(&path), inp_string_at(profile, file->build_id),
+                                 .modified = file->modified};
+    }
     if (is_new) self->slot = ++lookups->open_count;
     inp_buffer_clear(&lookups->question);
     inp_buffer_clear(&lookups->answer);
     inp_question_write(self->slot - 1, is_new ? &info : NULL, address, &lookups->question);
+    lookups->question.failed |= path.failed;
+    inp_buffer_free(&path);
     return !lookups->question.failed;
 }
 
@@ -159,8 +163,9 @@ static uint32_t file_of(inprof_profile *profile, const inp_source_frame *frame) 
     inp_buffer path = {0};
     bool is_relative =
         frame->directory && *frame->directory == '/' && *frame->file != '/' && *frame->file != '<';
-    profile->failed |= !inp_buffer_printf(&path, "%s%s%s", is_relative ? frame->directory : "",
-                                          is_relative ? "/" : "", frame->file);
+    if (is_relative && inp_path_escape(&path, inp_text_of(frame->directory)))
+        inp_buffer_append(&path, "/", 1);
+    profile->failed |= !inp_path_escape(&path, inp_text_of(frame->file));
     uint32_t file = inp_profile_string(profile, inp_buffer_text(&path));
     inp_buffer_free(&path);
     return file;

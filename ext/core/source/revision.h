@@ -1,0 +1,16 @@
+/* What a process could tell of a source file whose code it ran. Context: any. */
+#ifndef INP_SOURCE_REVISION_H
+#define INP_SOURCE_REVISION_H
+
+#include <stdint.h>
+
+/* A revision is a hash from source/hash.h, or one of these. Recordings hold them. */
+typedef int64_t inp_revision;
+
+enum {
+    INP_REVISION_UNKNOWN = -1,  /* The file was not read. */
+    INP_REVISION_REPLACED = -2, /* It changed after it was loaded, and before it could be read. */
+    INP_REVISION_SEVERAL = -3   /* It ran in more than one revision. */
+};
+
+#endif
