@@ -16,23 +16,29 @@ static bool began_before(const inprof_capture *capture, int64_t time) {
 
 /* The entry has the layer's bytes, and the ref of the thread's own tags in place of a line. The
  * thread keeps its last one, since most of its samples are like the one before. */
-static inp_name_ref name_both(inprof_capture *capture, inp_name_ref own, inp_name_ref beneath,
-                              inprof_text bytes) {
+static inp_name_ref name_both(inprof_capture *capture, inp_name_ref own, const inprof_tags *layer) {
     inp_layered_tags *last = &capture->thread->layered_tags;
-    if (last->own != own || last->beneath != beneath || last->name < capture->oldest_name)
-        *last = (inp_layered_tags){inprof_capture_define(capture, bytes, (inprof_text){0}, own),
-                                   own, beneath};
+    if (last->own != own || last->beneath != capture->tags || last->name < capture->oldest_name) {
+        last->own = own;
+        last->beneath = capture->tags;
+        last->name = inprof_capture_define(capture, (inprof_text){layer->bytes, layer->size},
+                                           (inprof_text){0}, own);
+    }
     return inp_name_ref_of(last->name);
 }
 
+/* Only the drain thread comes here, so its variables must take none of the handler's stack. */
+__attribute__((noinline)) static void add_to_copy(inp_afar *afar, const inprof_tags *layer) {
+    afar->tags_size =
+        inp_tag_bytes_fill(afar->tags, afar->tags_size, (inprof_text){layer->bytes, layer->size});
+}
+
 void inp_capture_add_process_tags(inprof_capture *capture, const inp_process_layer *layer) {
-    inprof_text bytes = {layer->tags->bytes, layer->tags->size};
-    inp_afar *afar = capture->afar;
-    if (afar) {
-        afar->tags_size = inp_tag_bytes_fill(afar->tags, afar->tags_size, bytes);
+    if (capture->afar) {
+        add_to_copy(capture->afar, layer->tags);
     } else if (!began_before(capture, layer->since)) {
         inp_name_ref own = capture->tags;
         inprof_capture_tags(capture, layer->tags);
-        if (own && capture->tags) capture->tags = name_both(capture, own, capture->tags, bytes);
+        if (own && capture->tags) capture->tags = name_both(capture, own, layer->tags);
     }
 }

@@ -29,40 +29,47 @@ typedef struct inp_tag_sizes {
 #define INP_LARGEST_TAG_SET                                                                        \
     (INP_MAX_TAG_ENTRIES * (sizeof(inp_tag_sizes) + (size_t)2 * INPROF_MAX_TAG_SIZE))
 
-/* Splits `bytes`, which may come from a damaged file, and returns the number of entries. */
+/* Takes the first entry off `*rest`, which may come from a damaged file. False if it has none. */
+static inline bool inp_tag_next(inprof_text *rest, inprof_tag *tag) {
+    inp_tag_sizes sizes;
+    if (rest->size < sizeof sizes) return false;
+    memcpy(&sizes, rest->data, sizeof sizes);
+    size_t size = sizeof sizes + sizes.key + sizes.value;
+    if (size > rest->size) return false;
+    const char *key = rest->data + sizeof sizes;
+    *tag = (inprof_tag){{key, sizes.key}, {key + sizes.key, sizes.value}};
+    *rest = (inprof_text){rest->data + size, rest->size - size};
+    return true;
+}
+
+/* Splits `bytes`, and returns the number of entries. */
 static inline size_t inp_tag_entries(inprof_text bytes, inprof_tag out[INP_MAX_TAG_ENTRIES]) {
     size_t count = 0;
-    inp_tag_sizes sizes;
-    for (size_t at = 0; count < INP_MAX_TAG_ENTRIES && at + sizeof sizes <= bytes.size;) {
-        memcpy(&sizes, bytes.data + at, sizeof sizes);
-        const char *key = bytes.data + at + sizeof sizes;
-        at += sizeof sizes + sizes.key + sizes.value;
-        if (at > bytes.size) break;
-        out[count++] = (inprof_tag){{key, sizes.key}, {key + sizes.key, sizes.value}};
-    }
+    while (count < INP_MAX_TAG_ENTRIES && inp_tag_next(&bytes, &out[count]))
+        count++;
     return count;
 }
 
-/* Appends to the `size` bytes of a set those entries of `beneath` whose keys it lacks, as far as
- * a set may have them. `bytes` needs room for them all. Returns the new size. */
+/* Whether a set lacks the tag's key, and has room for it. */
+static inline bool inp_tag_bytes_admit(inprof_text bytes, inprof_tag tag) {
+    size_t count = 0, values = tag.value.size > 0;
+    for (inprof_tag own; count < INP_MAX_TAG_ENTRIES && inp_tag_next(&bytes, &own); count++) {
+        if (own.key.size == tag.key.size && memcmp(own.key.data, tag.key.data, tag.key.size) == 0)
+            return false;
+        values += own.value.size > 0;
+    }
+    return count < INP_MAX_TAG_ENTRIES && values <= INPROF_MAX_TAGS;
+}
+
+/* Appends to the `size` bytes of a set those entries of `beneath` that it admits. `bytes` needs
+ * room for them all. Returns the new size. */
 static inline size_t inp_tag_bytes_fill(char *bytes, size_t size, inprof_text beneath) {
-    inprof_tag own[INP_MAX_TAG_ENTRIES], more[INP_MAX_TAG_ENTRIES];
-    size_t own_count = inp_tag_entries((inprof_text){bytes, size}, own), values = 0;
-    size_t count = own_count, more_count = inp_tag_entries(beneath, more);
-    for (size_t i = 0; i < own_count; i++)
-        values += own[i].value.size > 0;
-    for (const inprof_tag *tag = more; tag < more + more_count; tag++) {
-        bool is_left_out =
-            count == INP_MAX_TAG_ENTRIES || (tag->value.size > 0 && values >= INPROF_MAX_TAGS);
-        for (size_t i = 0; i < own_count; i++)
-            is_left_out |= own[i].key.size == tag->key.size &&
-                           memcmp(own[i].key.data, tag->key.data, tag->key.size) == 0;
-        if (is_left_out) continue;
-        size_t entry_size = sizeof(inp_tag_sizes) + tag->key.size + tag->value.size;
-        memcpy(bytes + size, tag->key.data - sizeof(inp_tag_sizes), entry_size);
+    inprof_tag tag;
+    for (size_t i = 0; i < INP_MAX_TAG_ENTRIES && inp_tag_next(&beneath, &tag); i++) {
+        if (!inp_tag_bytes_admit((inprof_text){bytes, size}, tag)) continue;
+        size_t entry_size = sizeof(inp_tag_sizes) + tag.key.size + tag.value.size;
+        memcpy(bytes + size, tag.key.data - sizeof(inp_tag_sizes), entry_size);
         size += entry_size;
-        values += tag->value.size > 0;
-        count++;
     }
     return size;
 }
