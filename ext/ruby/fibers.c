@@ -9,6 +9,7 @@
 
 #include "capture/fiber_table.h"
 #include "capture/sample.h"
+#include "carrying.h"
 
 static ID holder_id;
 static atomic_bool tags_are_in_use;
@@ -98,6 +99,10 @@ static VALUE new_holder(VALUE fiber, inprof_tags *inherited) {
     return holder;
 }
 
+bool inp_fibers_have_had_tags(void) {
+    return tags_are_in_use;
+}
+
 inprof_tags *inp_fiber_tags(void) {
     return tags_are_in_use ? tags_in(rb_attr_get(rb_fiber_current(), holder_id)) : NULL;
 }
@@ -154,6 +159,7 @@ static void on_switch(rb_event_flag_t event, VALUE data, VALUE self, ID method, 
 }
 
 void inp_fibers_define(VALUE native) {
+    inp_carrying_define(native);
     holder_id = rb_intern("inprof_tags");
     pthread_atfork(begin_writing, end_writing, end_writing);
     rb_define_singleton_method(native, "bequeath", bequeath, 1);

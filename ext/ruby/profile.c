@@ -1,6 +1,8 @@
 /* Inprof::Profile: the calls that lib/ruby/inprof/profile.rb builds on. */
 #include "binding.h"
 
+#include "slips.h"
+
 #include <ruby/encoding.h>
 #include <ruby/thread.h>
 
@@ -132,6 +134,7 @@ static VALUE narrow(VALUE self, VALUE strings, VALUE tag_count) {
 }
 
 static VALUE stats(VALUE self) {
+    inp_refuse_block("Inprof::Profile#stats");
     VALUE hash = rb_hash_new();
     inprof_profile_stats(profile_in(self), inp_add_stat, (void *)hash);
     return hash;

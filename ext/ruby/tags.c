@@ -1,9 +1,11 @@
-/* Inprof.tag, Inprof::Scope and Inprof.current_tags. Request data must never make these raise. */
+/* Inprof.tag, Inprof.tag_process, Inprof::Scope and Inprof.current_tags. Request data must never
+ * make these raise. */
 #include "binding.h"
 
 #include <ruby/encoding.h>
 
 #include "capture/sample.h"
+#include "slips.h"
 
 static VALUE scope_class;
 static int utf8, us_ascii, binary;
@@ -97,13 +99,34 @@ static const rb_data_type_t scope_type = {.wrap_struct_name = "Inprof::Scope",
                                           .flags = RUBY_TYPED_FREE_IMMEDIATELY |
                                                    RUBY_TYPED_WB_PROTECTED};
 
-static VALUE tag(int count, VALUE *arguments, VALUE module) {
-    (void)module;
+static const rb_data_type_t process_scope_type = {.wrap_struct_name = "Inprof::Scope",
+                                                  .function = {.dfree = release},
+                                                  .parent = &scope_type,
+                                                  .flags = RUBY_TYPED_FREE_IMMEDIATELY |
+                                                           RUBY_TYPED_WB_PROTECTED};
+
+static void end_process_block(void *tags) {
+    inprof_process_tags_leave(tags);
+    inprof_tags_release(tags);
+}
+
+/* A fiber that is abandoned inside a block runs no `ensure`, so the collector ends the block. */
+static const rb_data_type_t process_block_type = {.wrap_struct_name = "inprof process tags",
+                                                  .function = {.dfree = end_process_block},
+                                                  .flags = RUBY_TYPED_WB_PROTECTED};
+
+static VALUE hash_of(int count, const VALUE *arguments) {
     rb_check_arity(count, 0, 2);
     VALUE hash = count == 0 || NIL_P(arguments[0]) ? rb_hash_new() : arguments[0];
     if (count == 2)
         hash = rb_funcall(rb_convert_type(hash, T_HASH, "Hash", "to_hash"), rb_intern("merge"), 1,
                           arguments[1]);
+    return hash;
+}
+
+static VALUE tag(int count, VALUE *arguments, VALUE module) {
+    (void)module;
+    VALUE hash = hash_of(count, arguments);
     VALUE scope = rb_block_given_p() ? Qnil : TypedData_Wrap_Struct(scope_class, &scope_type, NULL);
     entered self = {.slot = inp_fiber_slot()};
     self.block = inp_tags_from(hash);
@@ -112,13 +135,47 @@ static VALUE tag(int count, VALUE *arguments, VALUE module) {
     return NIL_P(scope) ? rb_ensure(yield_nothing, Qnil, leave, (VALUE)&self) : scope;
 }
 
+static VALUE leave_process(VALUE owner) {
+    inprof_tags *block = RTYPEDDATA_DATA(owner);
+    inprof_held_samples_complete(inp_ruby_complete);
+    inprof_process_tags_leave(block);
+    return inp_fiber_tags() ? leave((VALUE) & (entered){inp_fiber_slot(), block}) : Qnil;
+}
+
+static VALUE end_block(VALUE owner) {
+    leave_process(owner);
+    inprof_tags_release(RTYPEDDATA_DATA(owner));
+    RTYPEDDATA_DATA(owner) = NULL;
+    return Qnil;
+}
+
+static VALUE tag_process(int count, VALUE *arguments, VALUE module) {
+    (void)module;
+    VALUE hash = hash_of(count, arguments);
+    VALUE owner = rb_block_given_p()
+                      ? TypedData_Wrap_Struct(0, &process_block_type, NULL)
+                      : TypedData_Wrap_Struct(scope_class, &process_scope_type, NULL);
+    entered self = {.slot = inp_fiber_slot()};
+    RTYPEDDATA_DATA(owner) = self.block = inp_tags_from(hash);
+    inprof_held_samples_complete(inp_ruby_complete);
+    if (!inprof_process_tags_enter(inp_fiber_tags(), self.block)) rb_memerror();
+    inprof_tags_retain(self.block);
+    enter(&self);
+    VALUE result = rb_block_given_p() ? rb_ensure(yield_nothing, Qnil, end_block, owner) : owner;
+    RB_GC_GUARD(owner);
+    return result;
+}
+
 static VALUE scope_close(VALUE scope) {
+    inp_refuse_block("Inprof::Scope#close");
     inprof_tags *block = rb_check_typeddata(scope, &scope_type);
+    if (RTYPEDDATA_TYPE(scope) == &process_scope_type) return leave_process(scope);
     return inp_fiber_tags() ? leave((VALUE) & (entered){inp_fiber_slot(), block}) : Qnil;
 }
 
 static VALUE current_tags(VALUE module) {
     (void)module;
+    inp_refuse_block("Inprof.current_tags");
     inprof_tag listed[INPROF_MAX_TAGS];
     return inp_to_hash(listed, inprof_tags_list(inp_fiber_tags(), listed));
 }
@@ -128,6 +185,7 @@ void inp_tags_define(VALUE module) {
     us_ascii = rb_usascii_encindex();
     binary = rb_ascii8bit_encindex();
     rb_define_singleton_method(module, "tag", tag, -1);
+    rb_define_singleton_method(module, "tag_process", tag_process, -1);
     rb_define_singleton_method(module, "current_tags", current_tags, 0);
     scope_class = rb_define_class_under(module, "Scope", rb_cObject);
     rb_undef_alloc_func(scope_class);

@@ -12,7 +12,8 @@ end
 require_relative "inprof/guards" unless defined?(Inprof::Native::REFUSAL)
 require_relative "inprof/options"
 require_relative "inprof/profile"
-require_relative "inprof/rails_watch"
+require_relative "inprof/hand_overs"
+require_relative "inprof/class_watch"
 
 # An exact, embeddable sampling profiler.
 #
@@ -21,7 +22,7 @@ require_relative "inprof/rails_watch"
 #   end
 #   puts profile.report(by: "route")
 #
-# The extension defines +tag+, +current_tags+, +running?+, +stats+ and +snapshot+.
+# The extension defines +tag+, +tag_process+, +current_tags+, +running?+, +stats+ and +snapshot+.
 module Inprof
   private_constant :Native
   Native.shims = File.expand_path("../boot", __dir__)
@@ -34,12 +35,16 @@ module Inprof
     # Samples every thread of this process, and of the Ruby and Python processes that it starts. An
     # option that is not given, or is nil, comes from its INPROF_* variable if that is set.
     def start(output = nil, **options)
+      Options.refuse_block("Inprof.start", ": to profile a block, use Inprof.run") if block_given?
       begin_sampling({ output: }.merge(options))
       nil
     end
 
     # Ends sampling and completes the output. Gives the profile, or nil if nothing was running.
-    def stop = finish(nil)
+    def stop
+      Options.refuse_block("Inprof.stop") if block_given?
+      finish(nil)
+    end
 
     # Profiles the block, and gives the profile. If sampling is on already, that is the block's slice
     # of it, and sampling stays on. It is nil if something else stopped the sampling meanwhile.
@@ -59,9 +64,18 @@ module Inprof
     # Reads recordings, directories, pprof files and folded text into one profile. A damaged file
     # gives what can be read, and a warning.
     def load(*paths)
+      Options.refuse_block("Inprof.load") if block_given?
       raise ArgumentError, "load needs the path of at least one recording or directory" if paths.empty?
 
       Native.load(paths.map { |path| File.path(path) }).__send__(:with_warnings)
+    end
+
+    # Gives a proc that runs the block under the tags of this moment, in place of its caller's. It may
+    # be called any number of times, on any thread.
+    #
+    #   Thread.new(&Inprof.carry { resize(image) })
+    def carry(&work)
+      HandOvers.carry(work) or raise ArgumentError, "Inprof.carry needs a block, as in Inprof.carry(&job)"
     end
 
     private

@@ -20,6 +20,13 @@ module Inprof
         end
       end
 
+      # Ruby lets any method be given a block, and drops it without a word.
+      def refuse_block(method, advice = nil)
+        raise Error, Native::REFUSAL if defined?(Native::REFUSAL)
+
+        raise ArgumentError, "#{method} takes no block, and would never run it#{advice}"
+      end
+
       def encode_tags(tags)
         tags.flat_map do |key, values|
           raise ArgumentError, "the tag #{key.inspect} needs at least one value" if values == []

@@ -17,20 +17,26 @@ module Inprof
 
     # The hottest functions as text or, with +by+, the share of each value of that tag.
     def report(by: nil, tree: false, lines: false, json: false, limit: nil)
+      Options.refuse_block("Inprof::Profile#report") if block_given?
       render(["report", *Options.encode(by: by && Options.repaired(by), tree:, lines:, json:, limit:)], self)
     end
 
     # The hot lines amid their source, hottest function first.
-    def annotate(limit: nil) = render(["annotate", *Options.encode(limit:)], self)
+    def annotate(limit: nil)
+      Options.refuse_block("Inprof::Profile#annotate") if block_given?
+      render(["annotate", *Options.encode(limit:)], self)
+    end
 
     # What has changed from this profile to +after+. +output+ is a page to write too, with the options of +save+.
     def diff(after, output: nil, shares: false, json: false, limit: nil, source: true, drop_tags: nil) # rubocop:disable Metrics/ParameterLists
+      Options.refuse_block("Inprof::Profile#diff") if block_given?
       render(["diff", *Options.encode(output:, shares:, json:, limit:), *omissions(source, drop_tags)], after)
     end
 
     # Writes the format that the suffix names. Without +source+ a page gets no lines of code.
     # +drop_tags+ are keys to leave out, and one that the profile lacks gives a warning.
     def save(path, source: true, drop_tags: nil)
+      Options.refuse_block("Inprof::Profile#save") if block_given?
       notes = write_file(path, omissions(source, drop_tags))
       notes.each_line(chomp: true) { |note| warn "inprof: #{note}" if note.start_with?("warning: ") }
       nil
@@ -39,6 +45,7 @@ module Inprof
     # A narrower profile. A tag's value may be an Array, of which any will do. +only+ and +hide+ take
     # paths and modules, and +type+ is the sample type that views show. What matches nothing gives a warning.
     def filter(tags: nil, **filters)
+      Options.refuse_block("Inprof::Profile#filter") if block_given?
       pairs = Options.encode_tags(tags.to_h)
       narrow(["filter", *pairs, *Options.encode_filters(filters)], pairs.size / 2).__send__(:with_warnings)
     end

@@ -17,6 +17,8 @@ module Inprof
   #   use Inprof::Rack, tags: ->(env) { { tenant: env["HTTP_X_TENANT"] } }
   class Rack
     def initialize(app, tags: nil)
+      raise ArgumentError, "Inprof::Rack takes no block: give it tags: ->(env) { ... }" if block_given?
+
       unless tags.nil? || tags.respond_to?(:call)
         raise ArgumentError, "tags: must be a callable that is given the env, not #{tags.inspect}"
       end

@@ -14,6 +14,17 @@ module Inprof
   module Native
     CONSEQUENCE = "so tags do nothing, and it can neither start nor read profiles"
 
+    # There are never any tags to hand over.
+    class Tags
+      NONE = new.freeze
+
+      def self.current = NONE
+
+      def self.in_use? = false
+
+      def apply = yield
+    end
+
     class << self
       attr_writer :shims
 
@@ -63,6 +74,8 @@ module Inprof
 
   class << self
     def tag(*, **) = block_given? ? yield : Scope.new
+
+    alias tag_process tag
 
     def current_tags = {}
 

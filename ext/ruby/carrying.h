@@ -1,0 +1,12 @@
+/* Hands a fiber's tags to work that runs elsewhere. Context: with the GVL, in any Ractor. */
+#ifndef INP_RUBY_CARRYING_H
+#define INP_RUBY_CARRYING_H
+
+#include "binding.h"
+
+void inp_carrying_define(VALUE native);
+
+/* fibers.c says whether any fiber has ever had tags. */
+bool inp_fibers_have_had_tags(void);
+
+#endif
