@@ -126,6 +126,13 @@ def test_it_is_pickled_with_its_tags(duplicate):
         assert [copies[0](1), asyncio.run(copies[1]()), list(copies[2]())] == [ANN, ANN, YIELDED]
 
 
+def test_one_that_is_thrown_away_is_not_taken_for_a_forgotten_with(recwarn):
+    with tag(ANN):
+        pickle.loads(pickle.dumps(inprof.carry(plain)))
+        inprof.carry(generator)
+    assert list(recwarn) == []
+
+
 def test_methods_and_classes_are_wrapped_and_other_things_refused():
     class Shop:
         method, static = carried(plain), carried(staticmethod(plain))

@@ -37,10 +37,10 @@ class _Visits:
     """It stands for a `tag` in the decorator's wrappers."""
 
     def __init__(self, held: object) -> None:
-        self._tags = _native.tag(_native.list_tags(held))
+        self._tags = _native.list_tags(held)
 
     def open(self) -> _Visit:
-        return _Visit(self._tags)
+        return _Visit(_native.tag(self._tags))
 
 
 class Carrier(functools.partial[Any]):

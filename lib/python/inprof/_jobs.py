@@ -96,7 +96,10 @@ def reduce(
 
 def rebuild(function: Function, tags: dict[str, str], is_job: bool) -> Function:
     """Undo `reduce`, in a process that has inprof."""
-    held = _native.tag(tags) if tags else None
+    held = None
+    if tags:
+        with _native.tag(tags) as held:  # One that was never entered would warn as it is freed.
+            pass
     if is_job:
         return _native.Carried(function, held, True)
     from ._carry import Carrier
