@@ -162,6 +162,7 @@ char *inprof_profile_annotate(const inprof_profile *profile, const inprof_option
                       .lines = {profile, column, .by_line = true, .skips_fileless = true},
                       .whole = profile->total.of[column]};
     if (!inp_sheet_open(&self.sheet, options, count, "limit, width, color", error)) return NULL;
+    self.sheet.annotates = true;
     if (!inp_ranking_make(&self.functions, inp_all_sites(profile)) ||
         !inp_ranking_make(&self.lines, inp_all_sites(profile)))
         self.sheet.out.failed = true;

@@ -1,6 +1,7 @@
 /* What was sampled, and how far the figures below it can be trusted. */
 #include "base/text.h"
 #include "report/cells.h"
+#include "report/unknown_lines.h"
 #include "report/views.h"
 
 static void put_counted(inp_buffer *out, const char *before, uint64_t count, const char *one,
@@ -164,6 +165,8 @@ void inp_view_header(inp_sheet *sheet, const inprof_profile *profile) {
     put_losses(&self);
     put_selection(&self);
     put_troubles(&self);
+    if (sheet->lines || sheet->annotates) inp_view_unknown_lines(profile, &self.text);
+    end_line(&self, "Lines", INP_YELLOW);
     inp_buffer_free(&self.text);
     inp_sheet_end_line(sheet);
 }

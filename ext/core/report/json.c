@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "report/unknown_lines.h"
 #include "report/views.h"
 
 typedef struct stats_writer {
@@ -52,13 +53,20 @@ void inp_json_mention(inp_buffer *out, inp_mention mention) {
     inp_buffer_printf(out, ", \"line\": %" PRIu32, mention.line);
 }
 
+/* In a view of functions, line 0 only says that the function has no first line. */
+static void put_mention(inp_sheet *sheet, inp_mention mention) {
+    inp_json_mention(&sheet->out, mention);
+    if (sheet->lines && inp_line_is_unknown(mention))
+        inp_buffer_printf(&sheet->out, ", \"line_unknown\": \"" INP_WHY_LINE_IS_UNKNOWN "\"");
+}
+
 void inp_json_ranking(inp_sheet *sheet, const inp_ranking *ranking) {
     inp_buffer *out = &sheet->out;
     inp_buffer_printf(out, "\"%s\": [", ranking->by_line ? "lines" : "functions");
     for (size_t i = 0; i < inp_sheet_rows(sheet, INP_COUNT(ranking->rows, inp_row), 0); i++) {
         const inp_row *row = INP_ITEMS(ranking->rows, inp_row) + i;
         inp_buffer_printf(out, "%s\n{", i ? "," : "");
-        inp_json_mention(out, inp_mention_of_row(ranking, row));
+        put_mention(sheet, inp_mention_of_row(ranking, row));
         inp_buffer_printf(out,
                           ", \"self\": %" PRId64 ", \"total\": %" PRId64 ", \"samples\": %" PRId64,
                           row->self.value, row->total.value, row->self.samples);
@@ -82,7 +90,7 @@ void inp_json_tree(inp_sheet *sheet, const inp_call_tree *tree) {
         const inp_branch *branch = INP_ITEMS(tree->branches, inp_branch) + i;
         if (!inp_tree_cut_keeps(&cut, branch)) continue;
         inp_buffer_printf(out, "%s\n{", i > 1 ? "," : "");
-        inp_json_mention(out, inp_mention_of_branch(tree, branch));
+        put_mention(sheet, inp_mention_of_branch(tree, branch));
         inp_buffer_printf(out,
                           ", \"self\": %" PRId64 ", \"total\": %" PRId64 ", \"depth\": %" PRIu32
                           ", \"folded\": %" PRIu32 "}",

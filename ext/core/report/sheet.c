@@ -8,6 +8,7 @@
 #include "base/width.h"
 #include "profile/origin.h"
 #include "report/cells.h"
+#include "report/unknown_lines.h"
 
 enum {
     USUAL_NAME_WIDTH = 48, /* a longer name pushes its own place aside, and not everyone's */
@@ -119,6 +120,7 @@ static void write_place(const inp_sheet *sheet, inp_mention mention, inp_buffer 
         file = inp_text_from(file, strlen(here) + 1);
     inp_buffer_append(place, file.data, file.size);
     if (file.size && mention.line) inp_buffer_printf(place, ":%" PRIu32, mention.line);
+    if (sheet->lines && inp_line_is_unknown(mention)) inp_buffer_printf(place, " (line unknown)");
 }
 
 static inprof_text name_of(inp_mention mention) {

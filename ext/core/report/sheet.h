@@ -19,6 +19,7 @@ typedef struct inp_sheet {
     inp_buffer out;
     const char *by, *output, *before, *after; /* borrowed, or NULL */
     bool lines, tree, json, shares, color, by_total;
+    bool annotates;  /* it shows lines beneath their functions */
     uint32_t limit;  /* of rows; 0 for the view's own */
     uint32_t width;  /* 0 for any */
     uint32_t height; /* the lines that the rows of a grouped table may take; 0 for any */

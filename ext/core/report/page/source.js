@@ -14,6 +14,11 @@ const TOKENS = new RegExp(
   "g",
 );
 
+// The page cannot tell native code from interpreted, so this gives the reason for both.
+const UNKNOWN_LINES =
+  "A line is unknown in code that a JIT has compiled or inlined, and in native code without " +
+  "debug info. A run without the JIT, or with debug info, shows the lines.";
+
 function highlighted(text) {
   const parts = [];
   let written = 0;
@@ -109,9 +114,11 @@ export class SourcePane {
     const doubt = excerpts.find((excerpt) => excerpt.doubt)?.doubt;
     const headings = ["self", "total", "line"].map((title) => element("th.number", {}, title));
     const table = element("table", {}, element("tr", {}, ...headings, element("th")));
-    this.addLines(table, textsOf(excerpts), costs.linesOf(fn), sumOf(costs.amounts));
+    const lines = costs.linesOf(fn);
+    this.addLines(table, textsOf(excerpts), lines, sumOf(costs.amounts));
     return [
       doubt && element("p.warning", {}, `The source file ${doubt}.`),
+      lines.get(0)?.total > costs.total[fn] / 100 && element("p.warning", {}, UNKNOWN_LINES),
       element("div.listing", { tabindex: 0 }, table),
     ];
   }
