@@ -58,18 +58,22 @@ static bool is_serial(const char *word, size_t size, bool is_internal) {
                           : digits > 0 && size - start >= LEAST_HEX_DIGITS;
 }
 
-/* The program has computed this name, so `on_save_70213` becomes `on_save_*`. The core reads the
- * numbers of those that Rails and Tilt make. */
+static bool has_prefix(const char *name, size_t size, const char *prefix) {
+    return size >= strlen(prefix) && memcmp(name, prefix, strlen(prefix)) == 0;
+}
+
+/* The program has computed this name, so `on_save_70213` becomes `on_save_*`. Active Model's digits
+ * spell an attribute, which the core decodes, and Racc's are those of a rule in the grammar. */
 static void append_computed(text *out, VALUE string) {
     if (!RB_TYPE_P(string, T_STRING)) return;
     const char *name = RSTRING_PTR(string);
     size_t size = (size_t)RSTRING_LEN(string);
-    bool is_encoded = size > 8 && memcmp(name, "__temp__", 8) == 0;
+    bool has_meaning = has_prefix(name, size, "__temp__") || has_prefix(name, size, "_reduce_");
     for (size_t start = 0, end = 0; start < size; start = end) {
         while (end < size && rb_isalnum(name[end]))
             end++;
         if (end == start) end++;
-        if (!is_encoded && is_serial(name + start, end - start, *name == '_'))
+        if (!has_meaning && is_serial(name + start, end - start, *name == '_'))
             append_literal(out, "*");
         else
             append(out, name + start, end - start);

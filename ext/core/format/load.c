@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "format/import.h"
 #include "format/source_reader.h"
+#include "profile/bare_labels.h"
 #include "profile/users.h"
 
 /* What a first reading learns for a second, which only some profiles need. */
@@ -72,6 +73,7 @@ static bool load_into(inprof_profile *profile, const char *const *paths, size_t 
     good = good && (!options->family || find_family(&sources, options, &family, error)) &&
            inp_read_sources(&reading, &sources, options, error);
     if (good) inp_import_align_times(profile);
+    if (good) inp_profile_complete_labels(profile);
     good = good &&
            (inp_profile_finish(profile, options->since, options->until) || inp_fail_memory(error));
     inp_table_free(&family);

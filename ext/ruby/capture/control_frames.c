@@ -70,12 +70,13 @@ bool inp_control_is_interpreted(VALUE thread) {
     return context && !context->top->jit_return;
 }
 
-int inp_control_stored_line(VALUE thread) {
+int inp_control_stored_line(VALUE thread, size_t words_back) {
     const inp_context *context = context_in_ruby(thread);
     VALUE running = context ? context->top->instructions : 0;
     if (!inp_control.line_before || inp_kind_of(running) != INP_INSTRUCTIONS) return 0;
     const inp_instructions *code = (const inp_instructions *)running;
-    size_t next = ((uintptr_t)context->top->pc - (uintptr_t)code->body->start) / sizeof(VALUE);
+    size_t next =
+        ((uintptr_t)context->top->pc - (uintptr_t)code->body->start) / sizeof(VALUE) - words_back;
     return next > 0 && next <= code->body->size ? (int)inp_control.line_before(running, next - 1)
                                                 : 0;
 }

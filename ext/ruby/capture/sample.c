@@ -53,7 +53,18 @@ static bool walk_calling(inprof_capture *capture) {
     thread_memory *memory = inprof_capture_memory(capture);
     if (!walk(capture)) return false;
     if (memory->buffer.count > 0 && memory->buffer.lines[0] == 0)
-        memory->buffer.lines[0] = inp_control_stored_line(thread_of(capture));
+        memory->buffer.lines[0] = inp_control_stored_line(thread_of(capture), 0);
+    return true;
+}
+
+/* Before 3.3 the hook moves the stored place on by a word, which compiled code has done already. */
+static bool walk_allocating(inprof_capture *capture) {
+    thread_memory *memory = inprof_capture_memory(capture);
+    VALUE thread = thread_of(capture);
+    if (!walk_calling(capture)) return false;
+    if (inp_ruby.has_early_jit && !inp_control_is_interpreted(thread) &&
+        inp_control_stored_line(thread, 1) != inp_control_stored_line(thread, 0))
+        memory->buffer.lines[0] = 0;
     return true;
 }
 
@@ -188,8 +199,8 @@ bool inp_ruby_read_blocked(inprof_capture *capture) {
 
 bool inp_ruby_capture_allocation(inprof_capture *capture) {
     if (!inprof_capture_token(capture) || !inprof_capture_guarded(capture, identify)) return true;
-    bool whole = inprof_fault_guard_is_intact() && inprof_capture_guarded(capture, walk_calling) &&
-                 add_stack_and_tags(capture);
+    bool whole = inprof_fault_guard_is_intact() &&
+                 inprof_capture_guarded(capture, walk_allocating) && add_stack_and_tags(capture);
     if (inp_frames_are_unnamed()) inp_job_request(capture);
     return whole;
 }
