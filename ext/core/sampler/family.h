@@ -69,6 +69,22 @@ typedef struct inp_missed {
 void inp_family_note_missed(const inp_family *family, const char *reason);
 void inp_family_count_missed(const inp_family *family, inp_missed *missed);
 
+/* This is for a process that cannot say so itself. */
+void inp_family_note_other_missed(const inp_family *family, pid_t pid, const char *reason);
+
+/* Appends the lines of the tree file. */
+bool inp_family_read_tree(const inp_family *family, inp_buffer *lines);
+
+/* This is what the tree file says of one process. */
+typedef struct inp_tree_note {
+    bool is_missed;
+    bool has_joined; /* It is a pool's worker that is older than the tree. */
+    uint64_t cpu;    /* It had used this many nanoseconds when it joined. */
+} inp_tree_note;
+
+/* Looks for that process among the lines. */
+inp_tree_note inp_tree_note_of(const inp_buffer *lines, pid_t pid);
+
 /* Makes the profile's count at least this one. */
 void inp_missed_add_to(const inp_missed *missed, inprof_profile *profile);
 

@@ -79,6 +79,7 @@ static void add_counters_if_due(inp_session *session, bool everything) {
     session->next_counters = now + COUNTERS_INTERVAL;
     if (everything && session->owns_output) {
         inp_missed missed;
+        inp_older_children_note_missed(&session->older_children, &session->family);
         inp_family_count_missed(&session->family, &missed);
         session->missed = missed.count;
     }
@@ -175,10 +176,12 @@ static inp_pace pass(void *context) {
 
 static uint64_t watch(void *context) {
     inp_session *session = context;
-    bool is_watching = session->watch.seats && session->phase == INP_SAMPLING;
-    if (!is_watching) return UINT64_MAX;
+    if (session->phase != INP_SAMPLING) return UINT64_MAX;
+    uint64_t next_look = inp_older_children_watch(&session->older_children);
+    if (!session->watch.seats) return next_look;
     inp_check_segment_if_due(session);
-    return inp_watch_round(&session->watch);
+    uint64_t next_round = inp_watch_round(&session->watch);
+    return next_round < next_look ? next_round : next_look;
 }
 
 static void enter(void *context, bool has_own_descriptors) {

@@ -104,6 +104,8 @@ inp_session *inp_session_open(const inp_family *family, const inp_birth *birth,
     uint32_t deepest = UINT16_MAX - (inp_family_types(family) ? 1 + INP_EXTRA_FRAMES : 0);
     session->sampler.max_depth =
         family->options.max_depth < deepest ? family->options.max_depth : deepest;
+    if (!birth->parent_id && family->has_tree && family->options.subprocesses)
+        inp_older_children_find(&session->older_children);
     if (open_recording(session, birth, error) && begin_sampling(session, birth->thread, error)) {
         /* The thread opens the recording, which C code may end root's right to do just after this.
          */
@@ -115,6 +117,7 @@ inp_session *inp_session_open(const inp_family *family, const inp_birth *birth,
                       inp_signal_name(family->plan.signal).text, family->output.directory);
         return session;
     }
+    inp_older_children_free(&session->older_children);
     free(session);
     return NULL;
 }
@@ -167,6 +170,7 @@ bool inp_session_end(inp_session *session, uint64_t timeout) {
 
 void inp_session_free(inp_session *session) {
     inp_threads_close(&session->threads);
+    inp_older_children_free(&session->older_children);
     inprof_tags_release(session->family.options.tags);
     free(session);
 }

@@ -7,6 +7,7 @@
 #include "sampler/ending.h"
 #include "sampler/invitation.h"
 #include "sampler/native_frames.h"
+#include "sampler/older_children.h"
 #include "sampler/recording.h"
 #include "sampler/source_hasher.h"
 #include "sampler/threads.h"
@@ -53,6 +54,7 @@ typedef struct inp_session {
     /* The passes' own. Times are on the monotonic clock. */
     uint64_t next_audit;
     inp_upkeep_state upkeep;
+    inp_older_children older_children;
     uint64_t next_counters;
     uint64_t host_cpu_at_audit;
     uint64_t next_look_at_uploader;
