@@ -100,6 +100,12 @@ static PyObject *begin(PyObject *module, PyObject *arguments) {
     return result;
 }
 
+/* Whether Ctrl-C is what a block is being left by, or what has ended the program. */
+static void note_interrupt(PyObject *exception) {
+    if (exception && PyErr_GivenExceptionMatches(exception, PyExc_KeyboardInterrupt))
+        inprof_note_interrupt();
+}
+
 /* Stops, or with a capsule from `begin`, ends that block. */
 static PyObject *end(PyObject *module, PyObject *capsule) {
     (void)module;
@@ -107,6 +113,9 @@ static PyObject *end(PyObject *module, PyObject *capsule) {
     if (capsule != Py_None && (!run || PyCapsule_SetName(capsule, "spent") != 0)) return NULL;
     inprof_profile *profile;
     inprof_error error;
+    PyObject *handled = PyErr_GetHandledException();
+    if (!run || inprof_run_will_stop(run)) note_interrupt(handled);
+    Py_XDECREF(handled);
     inp_tasks_flush();
     PyThreadState *state = PyEval_SaveThread();
     bool ended = run ? inprof_run_end(run, &profile, &error) : inprof_stop(&profile, &error);
@@ -186,6 +195,7 @@ static PyObject *before_exit(PyObject *module, PyObject *unused) {
     (void)unused;
     const PyInterpreterState *ending = PyInterpreterState_Get();
     if (ending != PyInterpreterState_Main() && ending != owner) Py_RETURN_NONE;
+    note_interrupt(PySys_GetObject("last_value"));
     inp_tasks_flush();
     inprof_before_teardown();
     if (Py_AtExit(complete_output) != 0) complete_output();

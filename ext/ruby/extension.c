@@ -120,14 +120,22 @@ static void settle_for_the_last_time(void) {
     inp_catch_up();
 }
 
+/* Ruby raises a signal that the program does not trap, so `$!` tells what is ending it. */
+static void note_interrupt(VALUE unused) {
+    (void)unused;
+    if (RTEST(rb_obj_is_kind_of(rb_gv_get("$!"), rb_eSignal))) inprof_note_interrupt();
+}
+
 /* Stops, or ends the block for which `begin` gave `handle`. */
 static VALUE finish(VALUE native, VALUE handle) {
     (void)native;
     reading work = {.run = NIL_P(handle) ? NULL : (inprof_run *)(uintptr_t)NUM2ULL(handle)};
-    if (!work.run || inprof_run_will_stop(work.run))
+    if (!work.run || inprof_run_will_stop(work.run)) {
+        note_interrupt(Qnil);
         settle_for_the_last_time();
-    else
+    } else {
         inp_catch_up();
+    }
     return read_profile(read_finished, &work);
 }
 
@@ -230,6 +238,7 @@ void Init_native(void) {
     inp_allocations_define(native);
     inp_tags_define(module);
     inp_profile_define(module);
+    rb_set_end_proc(note_interrupt, Qnil);
 
     rb_define_singleton_method(module, "running?", running, 0);
     rb_define_singleton_method(module, "stats", stats, 0);

@@ -125,8 +125,7 @@ static void a_type_is_chosen_along_with_other_filters(void **state) {
     rec_write_wall("w.inprof");
     assert_runs("report w.inprof --type await --since 501ms", 0, "100.0%  400.0 ms  fetch", NULL);
     assert_runs("report w.inprof", 0, "lock 200.0 ms (14.3%)", NULL);
-    assert_runs("diff w.inprof --by route=/cart,/search --type cpu", 0, "Figures are CPU time",
-                NULL);
+    assert_runs("diff w.inprof --by route=/cart,/search --type cpu", 0, "CPU time per", NULL);
     assert_runs("export w.inprof --type bytes -o x.svg", 1, NULL,
                 "its types are: samples, cpu, wall, await");
 }

@@ -22,16 +22,18 @@ static void runs_of_different_lengths_and_releases_compare_fairly(void **state) 
     const made_stack after[] = {
         {"f@/v2/a.py:3", .count = 630}, {"g@/v2/a.py:7", .count = 1200}, {0}};
     char *text = diff_of(made_profile(10000, before), made_profile(30000, after), NULL);
-    assert_contains(text, "in all, 400.0 ms before and 610.0 ms after.\n\n"
-                          "Real changes in self time\n"
-                          "   before     after     change  function\n"
-                          " 200.0 ms  400.0 ms  +200.0 ms  g  /v2/a.py:7\n\n"
+    assert_contains(text,
+                    "The whole: +52% CPU time per second, from 400.0 ms/s to 610.0 ms/s. That "
+                    "is a real change.\nChanged: g +100%.\nBasis: per second, since most");
+    assert_contains(text, "Lost       none\n\nReal changes in self time\n"
+                          "     before       after  change  function\n"
+                          " 200.0 ms/s  400.0 ms/s   +100%  g  /v2/a.py:7\n\n"
                           "Within sampling noise\n"
-                          "   before     after     change  function\n"
-                          " 200.0 ms  210.0 ms   +10.0 ms  f  /v2/a.py:3\n");
+                          "     before       after  change  function\n"
+                          " 200.0 ms/s  210.0 ms/s     +5%  f  /v2/a.py:3\n");
     free(text);
     text = diff_of(made_profile(10000, before), made_profile(30000, after), "shares");
-    assert_contains(text, "    50.0%     34.4%     -15.6%  f");
+    assert_contains(text, "    50.0%     34.4%    -31%  f");
     free(text);
 }
 
@@ -42,9 +44,10 @@ static void two_values_of_a_tag_share_their_time_unless_they_took_turns(void **s
         {"f", 100, "v=a", .to = 1000}, {"f", 300, "v=b", .from = 1000}, {0}};
     for (int i = 0; i < 2; i++) {
         inprof_profile *whole = made_profile(4000, i ? in_turn : mixed);
+        inp_profile_set_ending(whole, INP_ENDING_TIME);
         char *text =
             diff_of(made_filter(whole, "v=a", NULL), made_filter(whole, "v=b", NULL), NULL);
-        assert_contains(text, i ? "No function changed" : " 250.0 ms  750.0 ms  +500.0 ms  f");
+        assert_contains(text, i ? "No function changed" : " 250.0 ms/s  750.0 ms/s   +200%  f");
         free(text);
         inprof_profile_free(whole);
     }
@@ -79,9 +82,9 @@ static void pauses_do_not_count_and_processes_without_the_tag_do(void **state) {
     (void)state;
     inprof_profile *rare = runs("xooo"), *common = runs("xxxx"), *paused = runs("1  121");
     assert_diff_says(made_filter(rare, "v=x", NULL), made_filter(common, "v=x", "depth=9"),
-                     "250.0 ms before and 1.00 s after");
+                     "from 250.0 ms/s to 1.00 s/s");
     assert_diff_says(made_filter(paused, "v=1", NULL), made_filter(paused, "v=2", NULL),
-                     "1.00 s before and 1.00 s after");
+                     "1.00 s/s before and 1.00 s/s after");
     inprof_profile *second = made_filter(paused, "v=2", NULL);
     assert_int_equal(second->start, REC_START);
     for (int i = 0; i < 2; i++) {

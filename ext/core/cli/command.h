@@ -6,7 +6,7 @@
 
 #include "inprof/profile.h"
 
-enum { INP_EXIT_SUCCESS, INP_EXIT_FAILURE, INP_EXIT_WRONG_CALL };
+enum { INP_EXIT_SUCCESS, INP_EXIT_FAILURE, INP_EXIT_WRONG_CALL, INP_EXIT_OVER_LIMIT };
 enum { INP_MOST_FLAGS = 24 };
 
 typedef struct inp_flag {

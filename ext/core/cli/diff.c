@@ -1,13 +1,12 @@
-#include "profile/diff.h"
-
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/save_flags.h"
 #include "cli/view.h"
 #include "profile/labels.h"
+#include "report/diff_parts.h"
 #include "report/save.h"
 
-enum { BY, OUTPUT };
+enum { BY, PER, FAIL_OVER, OUTPUT };
 
 typedef struct sides {
     inprof_profile *profiles[INP_SIDES];
@@ -17,7 +16,7 @@ typedef struct sides {
 static int load_two(const inp_call *call, sides *both) {
     if (call->operand_count != INP_SIDES)
         return inp_cli_wrong_call(call->command, "two PROFILEs are needed, or --by KEY=A,B");
-    inp_detail detail = call->values[OUTPUT] ? INP_DETAIL_SAMPLES : INP_DETAIL_STACKS;
+    inp_detail detail = call->values[OUTPUT] ? INP_DETAIL_SAMPLES : INP_DETAIL_FEW_SAMPLES;
     int status = INP_EXIT_SUCCESS;
     for (int i = 0; i < INP_SIDES && status == INP_EXIT_SUCCESS; i++) {
         inp_buffer_append_repaired(&both->names[i], inp_text_of(call->operands[i]));
@@ -43,7 +42,7 @@ static void split_values(const inprof_profile *profile, inprof_text key, const c
 
 static int load_values(const inp_call *call, sides *both) {
     const char *by = call->values[BY], *equals = strchr(by, '=');
-    if (!equals || !strchr(equals, ','))
+    if (!equals || equals == by || !strchr(equals, ','))
         return inp_cli_wrong_call(call->command, "--by must be KEY=A,B, not '%s'", by);
     inprof_profile *whole;
     int status =
@@ -69,12 +68,27 @@ static int compare(const inp_call *call, sides *both, inp_view_options *options)
     }
     inprof_error error;
     inp_buffer notes = {0};
+    inp_gate_result gate;
     char *text = inp_diff_render((const inprof_profile *const *)both->profiles, options->list,
                                  options->count, call->save_options, call->save_option_count,
-                                 &notes, &error);
+                                 &notes, &gate, &error);
     int status = inp_view_print(text, &error);
     inp_save_notes_say(notes.data);
-    return status;
+    if (status != INP_EXIT_SUCCESS || gate == INP_GATE_PASSED) return status;
+    status = inp_cli_fail(&error);
+    return gate == INP_GATE_FAILED ? INP_EXIT_OVER_LIMIT : status;
+}
+
+static int read_options(const inp_call *call, inp_view_options *options) {
+    int status = inp_view_options_read(call, OUTPUT, options);
+    options->list[options->count++] = (inprof_option){"per", call->values[PER]};
+    options->list[options->count++] = (inprof_option){"fail-over", call->values[FAIL_OVER]};
+    inp_diff_request trial;
+    inprof_error error;
+    if (status != INP_EXIT_SUCCESS ||
+        inp_diff_request_read(&trial, options->list, options->count, &error))
+        return status;
+    return inp_cli_wrong_call(call->command, "%s", error.message);
 }
 
 static int run(const inp_call *call) {
@@ -86,7 +100,7 @@ static int run(const inp_call *call) {
                                   call->save_options->name);
     inp_view_options options;
     sides both = {0};
-    int status = inp_view_options_read(call, OUTPUT, &options);
+    int status = read_options(call, &options);
     if (status == INP_EXIT_SUCCESS)
         status = (call->values[BY] ? load_values : load_two)(call, &both);
     if (status == INP_EXIT_SUCCESS) status = compare(call, &both, &options);
@@ -103,11 +117,17 @@ const inp_command inp_diff_command = {
     .summary = "Compare two profiles, and set real changes apart from sampling noise",
     .details =
         "  --by KEY=A,B         compare two values of a tag, in PROFILE...\n"
-        "  --shares             compare shares of the total, not time for each second\n"
+        "  --per run|second     compare whole runs of a job, or the rates of a load; without\n"
+        "                       it, the basis follows from how each side ended\n"
+        "  --shares             compare shares of the total instead\n"
+        "  --fail-over 20%      exit with 3 if the whole, a function or a tag's value really\n"
+        "                       grew by more; with 1 if that depends on an unknown basis\n"
         "  --json               for programs, with every row\n"
         "  -n, --limit N        show N rows, or all for 0\n"
         "  -o, --output FILE    also write a page, whose name ends in .html\n" INP_SAVE_DETAILS(""),
     .flags = {[BY] = {.name = "--by"},
+              [PER] = {.name = "--per"},
+              [FAIL_OVER] = {.name = "--fail-over"},
               [OUTPUT] = {"--output", .letter = "-o"},
               {"--shares", .is_switch = true},
               {"--json", .is_switch = true},

@@ -83,9 +83,11 @@ bool inp_child_start(inp_child *child, char *const *arguments, inprof_error *err
     return cause == 0 || inp_fail_errno(error, "cannot run %s", arguments[0]);
 }
 
-static void pass_signals_on(const inp_child *child) {
+static void pass_signals_on(inp_child *child) {
     for (inp_caught caught; read(child->signals, &caught, sizeof caught) == sizeof caught;) {
         if (caught.signal == SIGCHLD) continue;
+        child->was_interrupted |=
+            caught.signal == SIGINT || caught.signal == SIGTERM || caught.signal == SIGQUIT;
         bool has_it =
             inp_witness_saw(&child->witness, caught.signal) && getpgid(child->pid) == getpgrp();
         if (!has_it && caught.sender != child->pid) kill(child->pid, caught.signal);
@@ -125,6 +127,7 @@ bool inp_child_wait(inp_child *child, uint64_t timeout) {
         pass_signals_on(child);
         imitate_suspension(child);
     }
+    child->was_interrupted |= WIFSIGNALED(child->status);
     child->cpu = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
     return true;
 }

@@ -15,6 +15,8 @@ typedef struct inp_child {
     int signals; /* a pipe of those that we have caught */
     struct sigaction actions_before[NSIG];
 
+    bool was_interrupted; /* a signal that asks a program to end came to us, or ended it */
+
     /* Once it has ended. */
     int status;
     uint64_t cpu; /* nanoseconds, with those of the descendants that were waited for */

@@ -13,8 +13,8 @@
 typedef struct page {
     inp_page_tables tables;
     inp_page_buckets buckets;
-    const inp_diff *diff; /* or NULL */
-    inp_buffer sources;   /* they are read first, since they decide who may read the file */
+    inp_diff *diff;     /* or NULL */
+    inp_buffer sources; /* they are read first, since they decide who may read the file */
     inp_buffer out;
 } page;
 
@@ -88,12 +88,7 @@ static void put_facts(page *self) {
     put_columns(out, tables->columns);
     inp_column shown = self->diff ? self->diff->column : inp_shown_column(tables->profiles[0]);
     inp_buffer_printf(out, ",\"shown\":\"%s\"", inp_column_types[shown].name);
-    if (self->diff) {
-        inp_buffer_printf(out, ",\"diff\":{\"byShare\":%s,\"threshold\":",
-                          self->diff->by_share ? "true" : "false");
-        inp_json_real(out, self->diff->threshold);
-        inp_buffer_printf(out, "}");
-    }
+    if (self->diff) inp_page_put_diff(out, self->diff, tables);
     inp_buffer_printf(out,
                       ",\"time\":{\"start\":%" PRId64 ",\"span\":%" PRId64 ",\"width\":%" PRId64
                       ",\"cells\":%" PRIu64 "},\n\"sides\":[",
@@ -168,7 +163,7 @@ bool inp_page_save(const inprof_profile *profile, const char *path, inp_page_sou
                                                            : inp_fail_memory(error);
 }
 
-bool inp_page_save_diff(const inp_diff *diff, const char *path, inp_page_source *source,
+bool inp_page_save_diff(inp_diff *diff, const char *path, inp_page_source *source,
                         inprof_error *error) {
     page self = {
         .tables = {{diff->sides[INP_BEFORE].profile, diff->sides[INP_AFTER].profile},

@@ -20,7 +20,7 @@ bool inp_page_save(const inprof_profile *profile, const char *path, inp_page_sou
                    inprof_error *error);
 
 /* Saves the page of a comparison. */
-bool inp_page_save_diff(const inp_diff *diff, const char *path, inp_page_source *source,
+bool inp_page_save_diff(inp_diff *diff, const char *path, inp_page_source *source,
                         inprof_error *error);
 
 #endif

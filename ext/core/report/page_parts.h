@@ -59,6 +59,9 @@ bool inp_page_buckets_choose(const inprof_profile *profile, inp_page_buckets *bu
 void inp_page_put_numbers(inp_buffer *out, const inp_page_tables *tables,
                           const inp_page_buckets *buckets);
 
+/* page_diff.c. Appends the member `diff` of the facts, and leaves the verdicts as they were. */
+void inp_page_put_diff(inp_buffer *out, inp_diff *diff, const inp_page_tables *tables);
+
 /* page_sources.c. Fills the empty `out` with a JSON array of the sampled functions' lines. */
 void inp_page_put_sources(inp_buffer *out, const inp_page_tables *tables, inp_page_source *source);
 

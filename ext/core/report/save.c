@@ -189,27 +189,28 @@ static const char *redacted_name(const saving *self, const char *name, int side)
     return name;
 }
 
-static bool save_redacted_diff(saving *self, const inp_diff *original, const char *path,
+/* A redaction keeps every function and amount, so the verdicts hold for it too. */
+static bool save_redacted_diff(saving *self, inp_diff *diff, const char *path,
                                inprof_error *error) {
     inp_redaction redactions[INP_SIDES];
-    inp_diff diff = {.by_share = original->by_share};
+    const inp_diff_side originals[] = {diff->sides[INP_BEFORE], diff->sides[INP_AFTER]};
     bool good = true;
     for (int i = 0; i < INP_SIDES; i++) {
-        const inp_diff_side *side = &original->sides[i];
+        inp_diff_side *side = &diff->sides[i];
         good &= inp_redaction_make(&redactions[i], side->profile, self->options, self->count);
-        diff.sides[i] =
-            (inp_diff_side){&redactions[i].profile, .name = redacted_name(self, side->name, i)};
+        side->profile = &redactions[i].profile;
+        side->name = redacted_name(self, side->name, i);
     }
-    good = (good || inp_fail_memory(error)) && inp_diff_make(&diff, error) &&
-           inp_page_save_diff(&diff, path, &self->source, error);
-    inp_diff_free(&diff);
-    for (int i = 0; i < INP_SIDES; i++)
+    good = (good || inp_fail_memory(error)) && inp_page_save_diff(diff, path, &self->source, error);
+    for (int i = 0; i < INP_SIDES; i++) {
+        diff->sides[i] = originals[i];
         inp_redaction_free(&redactions[i]);
+    }
     return good;
 }
 
-bool inp_save_diff(const inp_diff *diff, const char *path, const inprof_option *options,
-                   size_t count, inp_buffer *notes, inprof_error *error) {
+bool inp_save_diff(inp_diff *diff, const char *path, const inprof_option *options, size_t count,
+                   inp_buffer *notes, inprof_error *error) {
     saving self = {options, count, .notes = notes};
     if (!inp_save_check_diff_suffix(path, error) || !read_options(&self, error) ||
         !(self.drops_tags ? save_redacted_diff(&self, diff, path, error)

@@ -29,12 +29,7 @@ bool inp_save_needs_samples(const char *path);
 bool inp_save_check_diff_suffix(const char *path, inprof_error *error);
 
 /* Saves a comparison as inprof_profile_export does a profile, and appends to `notes`. */
-bool inp_save_diff(const inp_diff *diff, const char *path, const inprof_option *options,
-                   size_t count, inp_buffer *notes, inprof_error *error);
-
-/* diff.c. It is inprof_profile_diff, with the options and the notes of the page kept apart. */
-char *inp_diff_render(const inprof_profile *const profiles[INP_SIDES], const inprof_option *options,
-                      size_t count, const inprof_option *save_options, size_t save_count,
-                      inp_buffer *notes, inprof_error *error);
+bool inp_save_diff(inp_diff *diff, const char *path, const inprof_option *options, size_t count,
+                   inp_buffer *notes, inprof_error *error);
 
 #endif

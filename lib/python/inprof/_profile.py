@@ -11,7 +11,7 @@ TYPE_CHECKING = False  # Importing typing would double the time that `import inp
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
     from datetime import datetime, timedelta
-    from typing import Any
+    from typing import Any, Literal
 
     from ._native import Path, Sample, Stats
 
@@ -114,6 +114,8 @@ class Profile:
         after: Profile,
         output: Path | None = None,
         *,
+        per: Literal["run", "second"] | None = None,
+        fail_over: str | None = None,
         shares: bool = False,
         json: bool = False,
         limit: int | None = None,
@@ -122,11 +124,15 @@ class Profile:
     ) -> str:
         """Say what has changed from this profile to `after`.
 
-        `output` is a page to write too, to which `source` and `drop_tags` apply as in save.
+        `per` overrides the basis, which otherwise follows from how each side ended. With a
+        `fail_over` such as "20%", Error is raised if anything really grew by more, or if that
+        cannot be told. `output` is a page to write too, to which `source` and `drop_tags` apply
+        as in save.
         """
         if not isinstance(after, Profile):
             raise TypeError(f"after must be a Profile, not {type(after).__name__}")
-        flags = _flags(output=output, shares=shares, json=json, limit=limit)
+        flags = _flags(output=output, per=per, shares=shares, json=json, limit=limit)
+        flags += _options.flatten([("fail-over", fail_over)])
         return self._filled.render("diff", flags + _omissions(source, drop_tags), after._filled)
 
     def save(

@@ -28,9 +28,13 @@ module Inprof
     end
 
     # What has changed from this profile to +after+. +output+ is a page to write too, with the options of +save+.
-    def diff(after, output: nil, shares: false, json: false, limit: nil, source: true, drop_tags: nil) # rubocop:disable Metrics/ParameterLists
+    # +per+, :run or :second, overrides the basis. With a +fail_over+ such as "20%", Error is raised if anything
+    # really grew by more, or if that cannot be told.
+    def diff(after, output: nil, per: nil, fail_over: nil, shares: false, json: false, limit: nil, source: true, # rubocop:disable Metrics/ParameterLists
+             drop_tags: nil)
       Options.refuse_block("Inprof::Profile#diff") if block_given?
-      render(["diff", *Options.encode(output:, shares:, json:, limit:), *omissions(source, drop_tags)], after)
+      flags = Options.encode(output:, per:, "fail-over": fail_over, shares:, json:, limit:)
+      render(["diff", *flags, *omissions(source, drop_tags)], after)
     end
 
     # Writes the format that the suffix names. Without +source+ a page gets no lines of code.

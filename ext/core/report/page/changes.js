@@ -1,16 +1,59 @@
-// Tells real changes from sampling noise, by the test of profile/diff.c. It is made again here
-// because the filters and the boxes of the graph are the reader's to choose.
+// Tells real changes from sampling noise, by the test of profile/diff_noise.c. It is made again
+// here because the filters and the boxes of the graph are the reader's to choose.
 import { Costs } from "./costs.js";
 import { amountText, shareText } from "./format.js";
 import { sumBySet, sumOf } from "./selection.js";
 
 const SAMPLES = 0;
+const CORRECTION = 0.5;
+const LEAST_SPREAD = 0.04;
+const SPREAD_OF_BRIEF = 0.11;
+const BRIEF_SECONDS = 2;
+
+/** The G-test of two counts against a growth by `factor`. */
+function isUnlikely({ per, extents }, { sides, seconds }, burst, factor, chance) {
+  const [before, after] = sides.map(({ value, weight }, side) => {
+    const size = per !== "run" && burst > 2 * weight ? 1.25 * burst : weight;
+    return { count: value / size, exposure: (extents[side] * (side ? factor : 1)) / size };
+  });
+  const all = before.count + after.count;
+  const share = before.exposure / (before.exposure + after.exposure);
+  if (!(Math.abs(before.count - all * share) > CORRECTION)) return false;
+  const term = ({ count }, expected) => {
+    const corrected = count + (count < expected ? CORRECTION : -CORRECTION);
+    return 2 * corrected * Math.log(corrected / expected);
+  };
+  const briefness = per === "run" ? 1 / (1 + seconds / BRIEF_SECONDS) : 0;
+  const spread = LEAST_SPREAD + SPREAD_OF_BRIEF * briefness;
+  const statistic =
+    (term(before, all * share) + term(after, all * (1 - share))) /
+    Math.max(1, spread ** 2 * all * share * (1 - share));
+  return statistic > 1 && Math.sqrt(2 / (Math.PI * statistic)) * Math.exp(-statistic / 2) < chance;
+}
+
+function judgeOn(basis, amounts, chance, kind, { burst, isSlack, isUnmatched }) {
+  const drift = kind === "whole" ? 1 : basis.drift;
+  const isRelative = basis.isRelative && kind !== "whole";
+  const [before, after] = amounts.sides.map(({ value }, side) => value / basis.extents[side]);
+  const ratio = before + after ? after / before : 1;
+  const exceedsNoise = isUnlikely(basis, amounts, burst, 1, chance);
+  const isOwn = isRelative
+    ? exceedsNoise || kind !== "total"
+    : exceedsNoise && ratio > 1 === ratio > drift;
+  const isExcused = isUnmatched || (isSlack && basis.per === "second");
+  const isReal = isOwn && !isExcused && isUnlikely(basis, amounts, burst, drift, chance);
+  const growth = ratio / (isRelative ? drift : 1) - 1;
+  return { before, after, size: after - before, growth, isReal, exceedsNoise };
+}
 
 export class Changes {
   constructor(profile, selection, kept) {
     this.profile = profile;
     this.selection = selection;
     this.setAmounts = new Map(); // for each Costs, its amounts by label set before any filter
+    this.bursts = new Map(
+      profile.diff.tags.map(([key, value, burst]) => [JSON.stringify([key, value]), burst]),
+    );
     const costsOf = (amounts) => {
       const costs = new Costs(profile, selection.filtered(amounts), kept);
       this.setAmounts.set(costs, sumBySet(profile, amounts));
@@ -19,12 +62,11 @@ export class Changes {
     const ofSide = (amounts, side) =>
       amounts.map((amount, site) => (site < profile.sides[0].sites === (side === 0) ? amount : 0));
     this.isOfAllocations = profile.columns.at(-1).name.startsWith("alloc_");
-    this.sides = profile.sides.map(({ extent, usualWeight }, side) => {
+    this.sides = profile.sides.map(({ usualWeight }, side) => {
       const values = ofSide(profile.sites.values.at(-1), side);
       const samples = ofSide(profile.sites.values[SAMPLES], side);
       const squared = (value, site) => samples[site] && value ** 2 / samples[site];
       return {
-        extent,
         usualWeight,
         values: costsOf(values),
         samples: costsOf(samples),
@@ -33,35 +75,47 @@ export class Changes {
     });
   }
 
-  /** The G-test of two Poisson counts against one rate. `amountIn` picks a figure from Costs. */
-  judge(amountIn) {
+  /** What one sample stands for on each side, and the amounts. */
+  weigh(amountIn) {
     const heaviness = ({ values, squares }) =>
       amountIn(values) && amountIn(squares) / amountIn(values);
     const heaviest = this.isOfAllocations ? Math.max(...this.sides.map(heaviness)) : 0;
-    const [before, after] = this.sides.map(({ extent, usualWeight, values, samples }) => {
-      const value = amountIn(values);
-      const taken = amountIn(samples);
-      const weight = Math.max(usualWeight, heaviest, taken ? value / taken : 0);
-      return { rate: value / extent, count: value / weight, exposure: extent / weight };
+    return this.sides.map(({ usualWeight, values, samples }) => {
+      const [value, taken] = [amountIn(values), amountIn(samples)];
+      return { value, weight: Math.max(usualWeight, heaviest, taken ? value / taken : 0) };
     });
-    const common = (before.count + after.count) / (before.exposure + after.exposure);
-    const term = ({ count, exposure }) =>
-      count && 2 * count * Math.log(count / (common * exposure));
-    return {
-      before: before.rate,
-      after: after.rate,
-      size: after.rate - before.rate,
-      isReal: term(before) + term(after) > this.profile.diff.threshold,
-    };
+  }
+
+  /** `amountIn` picks a figure from Costs. Where the basis is in doubt, each must agree. */
+  judge(amountIn, kind, traits = {}) {
+    const { bases, odds } = this.profile.diff;
+    const sides = this.weigh(amountIn);
+    const sum = sides[0].value + sides[1].value;
+    const perSecond = this.profile.columns.at(-1).name === "samples" ? 100 : 1e9;
+    const amounts = { sides, seconds: this.isOfAllocations ? Infinity : sum / 2 / perSecond };
+    const verdicts = bases.map((basis) => judgeOn(basis, amounts, sum / odds[kind], kind, traits));
+    const shown = verdicts.at(-1);
+    const agrees = ({ isReal, growth }) => isReal && growth > 0 === shown.growth > 0;
+    const isReal = verdicts.every(agrees);
+    const isInDoubt = !isReal && verdicts.some((verdict) => verdict.isReal);
+    return { ...shown, isReal, isInDoubt, isUnmatched: traits.isUnmatched };
+  }
+
+  traitsOf(fn, measure) {
+    const [isUnmatched, ...figures] = this.profile.diff.functions[fn] ?? [];
+    const [burst, isSlack] = measure === "self" ? figures : figures.slice(2);
+    return { isUnmatched, burst, isSlack };
   }
 
   /** `measure` is "self" or "total". */
   ofFunction(fn, measure) {
-    return this.judge((costs) => costs[measure][fn]);
+    return this.judge((costs) => costs[measure][fn], measure, this.traitsOf(fn, measure));
   }
 
-  ofSites(sites) {
-    return this.judge(({ amounts }) => sites.reduce((sum, site) => sum + amounts[site], 0));
+  ofBox({ kind, key }, sites) {
+    const amountIn = ({ amounts }) => sites.reduce((sum, site) => sum + amounts[site], 0);
+    const traits = kind === "function" ? this.traitsOf(key, "total") : this.profile.diff.whole;
+    return this.judge(amountIn, "total", traits);
   }
 
   /** Gives a function from the index of one of the key's values to its change. */
@@ -69,16 +123,20 @@ export class Changes {
     const byValue = new Map();
     for (const [costs, amounts] of this.setAmounts)
       byValue.set(costs, this.selection.amountsByValue(key, amounts));
-    return (value) => this.judge((costs) => byValue.get(costs)[value]);
+    return (value) => {
+      const burst = this.bursts.get(JSON.stringify([key.name, key.values[value]]));
+      return this.judge((costs) => byValue.get(costs)[value], "group", { burst });
+    };
   }
 
   ofAll() {
-    return this.judge(({ amounts }) => sumOf(amounts));
+    return this.judge(({ amounts }) => sumOf(amounts), "whole", this.profile.diff.whole);
   }
 
   rateText(rate) {
     const { diff, columns } = this.profile;
-    return diff.byShare ? shareText(rate, 1) : amountText(rate, columns.at(-1));
+    if (diff.per === "total") return shareText(rate, 1);
+    return amountText(rate, columns.at(-1)) + (diff.per === "second" ? "/s" : "");
   }
 
   sizeText({ size }) {
@@ -87,13 +145,21 @@ export class Changes {
 }
 
 /** The class that colours a change. */
-export function toneOf({ isReal, size }) {
+export function toneOf({ isReal, growth }) {
   if (!isReal) return "faint";
-  return size > 0 ? "more" : "less";
+  return growth > 0 ? "more" : "less";
 }
 
-export function verdictOf({ isReal, before, after, size }) {
-  if (!isReal) return "within sampling noise";
+export function growthText({ before, after, growth }) {
+  if ((before === 0) !== (after === 0)) return before === 0 ? "new" : "gone";
+  const percent = Math.round(Math.abs(growth) * 100);
+  return `${growth < 0 && percent ? "−" : "+"}${percent}%`;
+}
+
+export function verdictOf({ isReal, isInDoubt, isUnmatched, exceedsNoise, before, after, growth }) {
+  if (isInDoubt) return "depends on the basis";
+  if (!isReal && !exceedsNoise) return "within sampling noise";
+  if (!isReal) return isUnmatched ? "not matched" : "moved with the rest";
   if (before === 0 || after === 0) return before === 0 ? "new" : "gone";
-  return `${shareText(Math.abs(size), before)} ${size > 0 ? "more" : "less"}`;
+  return `${shareText(Math.abs(growth), 1)} ${growth > 0 ? "more" : "less"}`;
 }

@@ -156,8 +156,9 @@ export class Controls {
     const { changes } = this.view;
     const { title } = this.profile.columns.at(-1);
     const all = changes.ofAll();
-    const unit = this.profile.diff.byShare ? `of each side's ${title}` : `${title} a second`;
-    const isTrivial = this.profile.diff.byShare && this.view.state.filters.size === 0;
+    const { per } = this.profile.diff;
+    const unit = per === "total" ? `of each side's ${title}` : `${title} per ${per}`;
+    const isTrivial = per === "total" && this.view.state.filters.size === 0;
     if (isTrivial) return [element("span.faint", {}, `Shares ${unit}`)];
     return [
       element("b", {}, `${changes.rateText(all.before)} → ${changes.rateText(all.after)}`),

@@ -100,7 +100,7 @@ export class FlamePainter {
   colourOf(box) {
     const { palette, changes, tree } = this.view;
     if (!changes) return box.kind === "function" ? palette.ofFunction(box.key) : palette.bar;
-    box.change ??= changes.ofSites(tree.sitesOf(box));
+    box.change ??= changes.ofBox(box, tree.sitesOf(box));
     return palette.ofChange(box.change);
   }
 

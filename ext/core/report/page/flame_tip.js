@@ -24,7 +24,7 @@ function costRows({ profile, state, selection }, box) {
 }
 
 function changeRows({ changes, tree }, box) {
-  const change = changes.ofSites(tree.sitesOf(box));
+  const change = changes.ofBox(box, tree.sitesOf(box));
   const verdict = element(`span.${toneOf(change)}`, {}, verdictOf(change));
   return [
     tipRow("before", changes.rateText(change.before)),

@@ -13,6 +13,9 @@ function headerFact(line) {
   return element(isTrouble ? "span.warning" : "span", {}, title, text);
 }
 
+const leadLine = (line, index) =>
+  element("p.verdict", {}, index ? visible(line) : element("b", {}, visible(line)));
+
 export function showHeader({ sides, diff }) {
   const lines = sides.map(({ header, name }, side) => {
     const role = side === 0 ? "Before" : "After";
@@ -20,7 +23,8 @@ export function showHeader({ sides, diff }) {
     const facts = header.split("\n").filter(Boolean).map(headerFact);
     return element("p", {}, title && element("b", {}, title), ...facts);
   });
-  byId("summary").replaceChildren(...lines);
+  const lead = (diff?.lead.split("\n") ?? []).filter(Boolean).map(leadLine);
+  byId("summary").replaceChildren(...lead, ...lines);
 }
 
 /** After the program's own file that the most time passed through. */

@@ -1,5 +1,5 @@
 // The sortable table of functions.
-import { toneOf, verdictOf } from "./changes.js";
+import { growthText, toneOf, verdictOf } from "./changes.js";
 import { byId, element, onKeys, refill, swatch, tail } from "./dom.js";
 import { amountText, countText, placeText, shareText } from "./format.js";
 
@@ -32,11 +32,13 @@ function changeColumn(title, measure) {
   const changeOf = ({ changes }, fn) => changes.ofFunction(fn, measure);
   const cell = (view, fn) => {
     const change = changeOf(view, fn);
-    const text = view.changes.sizeText(change);
-    return element(`td.number.${toneOf(change)}`, { title: verdictOf(change) }, text);
+    const title = `${view.changes.sizeText(change)}: ${verdictOf(change)}`;
+    return element(`td.number.${toneOf(change)}`, { title }, growthText(change));
   };
   const rank = (view, fn) => Math.abs(changeOf(view, fn).size);
-  return { title, rank, cell, measure, isReal: (view, fn) => changeOf(view, fn).isReal };
+  const isReal = (view, fn) => changeOf(view, fn).isReal;
+  const isNoise = (view, fn) => !changeOf(view, fn).exceedsNoise;
+  return { title, rank, cell, measure, isReal, isNoise };
 }
 
 const NAME_COLUMN = {
@@ -101,6 +103,7 @@ export class FunctionTable {
     rows.sort((a, b) => b.isReal - a.isReal || (this.isReversed ? compare(b, a) : compare(a, b)));
     this.ranked = rows.map(({ fn }) => fn);
     this.realCount = rows.filter(({ isReal }) => isReal).length;
+    this.hasOnlyNoise = rows.every(({ fn, isReal }) => isReal || sortedBy.isNoise?.(view, fn));
     this.limit = ROWS_AT_A_TIME;
     byId("functions").scrollTop = 0;
     const headings = this.columns.map((column, index) => this.heading(column, index));
@@ -137,7 +140,8 @@ export class FunctionTable {
     });
     if (sortedBy.isReal && rows.length > 0) {
       const section = (title) => element("tr.section", {}, element("td", { colspan: 3 }, title));
-      if (realCount < rows.length) rows.splice(realCount, 0, section("Within sampling noise"));
+      const rest = this.hasOnlyNoise ? "Within sampling noise" : "No real change of their own";
+      if (realCount < rows.length) rows.splice(realCount, 0, section(rest));
       rows.unshift(section(`${realCount ? "Real" : "No real"} changes in ${sortedBy.measure}`));
     }
     refill(this.body, rows);

@@ -1,0 +1,199 @@
+/* Tells whether two profiles are of the same work, or of the same load for some time. A job that
+ * grew three times dearer has the counts and the durations of a server that was sampled for three
+ * times as long, so counts alone cannot tell. */
+#include <math.h>
+
+#include "profile/diff_parts.h"
+
+/* What ended the sampling. */
+typedef enum cause { BY_WORK, BY_EITHER, BY_TIME } cause;
+
+static cause cause_of(inp_ending ending) {
+    if (ending == INP_ENDING_EXIT || ending == INP_ENDING_BLOCK) return BY_WORK;
+    return ending == INP_ENDING_NONE || ending >= INP_ENDING_SIGNAL ? BY_TIME : BY_EITHER;
+}
+
+/* A side that was cut short is no whole run. One that does not say is like the other. */
+static cause cause_of_both(const inp_diff *diff) {
+    inp_ending before = diff->sides[INP_BEFORE].runs.ending,
+               after = diff->sides[INP_AFTER].runs.ending;
+    cause a = cause_of(before ? before : after), b = cause_of(after ? after : before);
+    return a > b ? a : b;
+}
+
+static bool has_ending(const inp_diff *diff, inp_ending ending) {
+    return diff->sides[INP_BEFORE].runs.ending == ending ||
+           diff->sides[INP_AFTER].runs.ending == ending;
+}
+
+static bool has_time_to_spare(const inp_diff_side *side) {
+    return side->runs.busy >= 0 && side->runs.busy < INP_BUSY_SHARE;
+}
+
+/* The logarithm of how much an amount grew from run to run. */
+static double log_growth(const inp_diff *diff, double before, double after) {
+    return log(after / diff->sides[INP_AFTER].runs.count) -
+           log(before / diff->sides[INP_BEFORE].runs.count);
+}
+
+static double lengthening(const inp_diff *diff) {
+    return log_growth(diff, diff->sides[INP_BEFORE].seconds, diff->sides[INP_AFTER].seconds);
+}
+
+/* How far the time without work kept pace with the duration: 1 for a server, and 0 for a job that
+ * waits as long as before. */
+static double pace_of_waiting(const inp_diff *diff) {
+    const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
+    return log_growth(diff, (1 - before->runs.busy) * before->seconds,
+                      fmax(1 - after->runs.busy, 0.001) * after->seconds) /
+           lengthening(diff);
+}
+
+/* The same for the time with work. It is 0 for a job whose waits alone grew. */
+static double pace_of_work(const inp_diff *diff) {
+    const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
+    return log_growth(diff, before->runs.busy * before->seconds,
+                      after->runs.busy * after->seconds) /
+           lengthening(diff);
+}
+
+bool inp_diff_is_steady(const inp_diff *diff) {
+    return has_time_to_spare(&diff->sides[INP_BEFORE]) &&
+           has_time_to_spare(&diff->sides[INP_AFTER]) && pace_of_waiting(diff) > 0.5 &&
+           (diff->column != INP_COLUMN_WALL || pace_of_work(diff) > 0.5);
+}
+
+/* Whether the shorter side waited, and the longer for no longer. */
+static bool waited_alike(const inp_diff *diff) {
+    const inp_diff_side *sides = diff->sides;
+    return sides[INP_BEFORE].runs.busy >= 0 && sides[INP_AFTER].runs.busy >= 0 &&
+           has_time_to_spare(&sides[lengthening(diff) > 0 ? INP_BEFORE : INP_AFTER]) &&
+           fabs(pace_of_waiting(diff)) < 0.2;
+}
+
+/* People sample for 10 s or for 30 s, and a job seldom takes just that long. */
+static bool lasted_round_times(const inp_diff *diff) {
+    for (int i = 0; i < INP_SIDES; i++) {
+        const inp_diff_side *side = &diff->sides[i];
+        double seconds = side->seconds + (double)side->start_up / 1e6;
+        if (seconds < 4 || fabs(remainder(seconds, 5)) > 0.3) return false;
+    }
+    return true;
+}
+
+/* Whether a function that has changed per second is as it was per run. */
+static bool has_job_like_function(const inp_diff *diff) {
+    INP_EACH_DIFF_ROW (diff, row) {
+        if (row->self_change.is_real &&
+            inp_diff_statistic(diff, INP_PER_RUN, &row->self_change, 1) < INP_MOST_DISSENT / 2)
+            return true;
+    }
+    return false;
+}
+
+/* A number that differs if the verdicts on the whole or on the functions do. 0 if none is real. */
+static uint64_t digest_verdicts(const inp_diff *diff) {
+    uint64_t digest = diff->whole.is_real ? 1U + (diff->whole.growth > 0) : 0;
+    INP_EACH_DIFF_ROW (diff, row) {
+        uint64_t code = 2 * (uint64_t)row->number + (row->self_change.growth > 0) + 3;
+        if (row->self_change.is_real) digest += code * code * code;
+    }
+    return digest;
+}
+
+/* Without an ending, a job that shared its core with others looks as steady as a server. More is
+ * needed then: round durations, or a change in which the other functions had no part. */
+static bool is_a_server(const inp_diff *diff) {
+    return inp_diff_is_steady(diff) && !has_job_like_function(diff) &&
+           (!has_ending(diff, INP_ENDING_UNKNOWN) || lasted_round_times(diff) ||
+            digest_verdicts(diff) != 0);
+}
+
+/* Both bases are held to the noise of runs, so that neither wins by being the more lenient. It is
+ * positive if the functions agree better per run. */
+static double lead_of_runs(const inp_diff *diff) {
+    const inp_diff_side *sides = diff->sides;
+    double factor = exp(log_growth(diff, sides[INP_BEFORE].extent, sides[INP_AFTER].extent));
+    return (inp_diff_dissent(diff, INP_PER_RUN, factor) - inp_diff_dissent(diff, INP_PER_RUN, 1)) /
+           INP_MOST_DISSENT;
+}
+
+typedef struct choice {
+    inp_basis basis;
+    inp_grounds grounds;
+} choice;
+
+/* The verdicts are those per second, or of shares. A lead of 1 is the word of one function. */
+static choice choose(const inp_diff *diff) {
+    const choice unknown = {diff->basis, INP_GROUNDS_NONE},
+                 agreed = {INP_PER_RUN, INP_GROUNDS_AGREEMENT};
+    double lead = lead_of_runs(diff);
+    if (diff->basis == INP_PER_TOTAL)
+        return lead > 0.5 ? agreed
+               : lead < -0.5 && !has_job_like_function(diff)
+                   ? (choice){INP_PER_TOTAL, INP_GROUNDS_SHARES}
+                   : unknown;
+    cause ended = cause_of_both(diff);
+    if (ended == BY_WORK)
+        return lead < -0.5 && inp_diff_is_steady(diff) ? unknown
+                                                       : (choice){INP_PER_RUN, INP_GROUNDS_ENDINGS};
+    /* A server is often ended some time after it has had a fixed number of requests. */
+    if (ended == BY_TIME)
+        return lead < 1.5                          ? (choice){INP_PER_SECOND, INP_GROUNDS_ENDINGS}
+               : has_ending(diff, INP_ENDING_TIME) ? unknown
+                                                   : agreed;
+    if (fabs(lengthening(diff)) < 0.03) return (choice){INP_PER_SECOND, INP_GROUNDS_EITHER};
+    if (lead > 0.5) return agreed;
+    if (lead < -0.5 && is_a_server(diff)) return (choice){INP_PER_SECOND, INP_GROUNDS_AGREEMENT};
+    return waited_alike(diff) ? (choice){INP_PER_RUN, INP_GROUNDS_WAITING} : unknown;
+}
+
+static int sign_of(const inp_change *change) {
+    return !change->is_real ? 0 : change->growth > 0 ? 1 : -1;
+}
+
+static void note_sign(inp_change *change) {
+    change->sign_per_run = sign_of(change);
+}
+
+static void keep_if_same_sign(inp_change *change) {
+    change->is_real &= sign_of(change) == change->sign_per_run;
+}
+
+static void visit_changes(inp_diff *diff, void (*visit)(inp_change *change)) {
+    visit(&diff->whole);
+    INP_EACH_DIFF_ROW (diff, row) {
+        visit(&row->self_change);
+        visit(&row->total_change);
+    }
+    INP_EACH_DIFF_GROUP (diff, group) {
+        visit(&group->change);
+    }
+}
+
+void inp_diff_judge_on_both(inp_diff *diff) {
+    inp_diff_judge(diff, INP_PER_RUN);
+    visit_changes(diff, note_sign);
+    inp_diff_judge(diff, inp_diff_rate_basis(diff));
+    visit_changes(diff, keep_if_same_sign);
+}
+
+void inp_diff_choose_basis(inp_diff *diff) {
+    inp_diff_judge(diff, inp_diff_rate_basis(diff));
+    choice chosen = choose(diff);
+    if (chosen.grounds == INP_GROUNDS_NONE) {
+        uint64_t verdicts = digest_verdicts(diff);
+        inp_diff_judge(diff, INP_PER_RUN);
+        if (digest_verdicts(diff) == verdicts) chosen.grounds = INP_GROUNDS_EITHER;
+    }
+    diff->grounds = chosen.grounds;
+    if (chosen.grounds == INP_GROUNDS_NONE)
+        inp_diff_judge_on_both(diff);
+    else if (diff->basis != chosen.basis)
+        inp_diff_judge(diff, chosen.basis);
+}
+
+bool inp_diff_is_of_busy_jobs(const inp_diff *diff) {
+    return cause_of_both(diff) == BY_WORK && !has_time_to_spare(&diff->sides[INP_BEFORE]) &&
+           !has_time_to_spare(&diff->sides[INP_AFTER]);
+}

@@ -1,0 +1,39 @@
+/* The steps of a comparison, which diff.c takes in order. Context: anywhere but a signal handler.
+ */
+#ifndef INP_PROFILE_DIFF_PARTS_H
+#define INP_PROFILE_DIFF_PARTS_H
+
+#include "profile/diff.h"
+
+/* A function whose G statistic is above this has changed, and how much more has no say in what the
+ * functions agree on. So one dear function cannot outvote the others. */
+#define INP_MOST_DISSENT 9.0
+
+/* A process that works for more than this share of its time has none to spare. */
+#define INP_BUSY_SHARE 0.8
+
+/* diff_amounts.c. Fills in the sides' weights, and the costs of the whole, the rows and the groups.
+ * False if memory ran out. */
+bool inp_diff_add_amounts(inp_diff *diff);
+
+/* diff_times.c. Fills in each `burst` and `last`, where the samples have times. `group_of` gives
+ * the group of each pair of each side's tag sets. False if memory ran out. */
+bool inp_diff_add_times(inp_diff *diff, const inp_table group_of[INP_SIDES]);
+
+/* diff_noise.c. How far the counts are from having grown by `factor`, on a basis. */
+double inp_diff_statistic(const inp_diff *diff, inp_basis basis, const inp_change *change,
+                          double factor);
+
+/* The sum of that over the functions' own amounts, each up to INP_MOST_DISSENT. */
+double inp_diff_dissent(const inp_diff *diff, inp_basis basis, double factor);
+
+/* diff_basis.c. Sets `basis` and `grounds`, and leaves the verdicts those of that basis. */
+void inp_diff_choose_basis(inp_diff *diff);
+
+/* Whether both sides worked and waited by turns at one pace, as a server under one load does. */
+bool inp_diff_is_steady(const inp_diff *diff);
+
+/* Whether both sides are jobs that worked from their start to their end. */
+bool inp_diff_is_of_busy_jobs(const inp_diff *diff);
+
+#endif
