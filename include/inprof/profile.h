@@ -61,8 +61,8 @@ INPROF_API char *inprof_profile_export(const inprof_profile *profile, const char
                                        inprof_error *error);
 
 /* A new profile of the samples that have the tags, of which an empty value means "without this
- * key". The options are `only`, `hide`, `depth`, `since`, `until` and `type`, as the command has
- * them. */
+ * key". A value may end in `*` and a key in `!`, as in `--tag`. The options are `only`, `hide`,
+ * `depth`, `since`, `until` and `type`, as the command has them. */
 INPROF_API inprof_profile *inprof_profile_filter(const inprof_profile *profile,
                                                  const inprof_tag *tags, size_t tag_count,
                                                  const inprof_option *options, size_t option_count,

@@ -39,14 +39,21 @@ static void time_is_split_by_a_tag(void **state) {
     (void)state;
     rec_write_shop("shop");
     char *report = report_of("shop", "route", NULL);
-    assert_string_equal(report, SHOP_HEADER
-                        "        CPU time  route, and its hottest functions by self time\n"
-                        " 70.0%   70.0 ms  (none)\n"
-                        "                   35.0%   35.0 ms  (native thread)\n"
-                        "                   20.0%   20.0 ms  (lost)\n"
-                        "                   15.0%   15.0 ms  walk             app.py:10\n"
-                        " 30.0%   30.0 ms  /cart\n"
-                        "                   30.0%   30.0 ms  total  app.py:10\n");
+    assert_string_equal(
+        report, SHOP_HEADER
+        "Untagged   70.0% of the CPU time has no route, so a value may cost more than it shows.\n"
+        "           35.0% ran on native threads (in pid 42). A tag does not reach them: put the "
+        "work in `with inprof.tag_process(route=...):`.\n"
+        "           20.0% was lost. A lost sample has only its process's tags.\n"
+        "           15.0% ran on threads that never had it (worker in pid 42), most in walk. Hand "
+        "them work as `inprof.carry(function)`, from within the tag.\n\n"
+        "        CPU time  route, and its hottest functions by self time\n"
+        " 70.0%   70.0 ms  (none)\n"
+        "                   35.0%   35.0 ms  (native thread)\n"
+        "                   20.0%   20.0 ms  (lost)\n"
+        "                   15.0%   15.0 ms  walk             app.py:10\n"
+        " 30.0%   30.0 ms  /cart\n"
+        "                   30.0%   30.0 ms  total  app.py:10\n");
     free(report);
 }
 

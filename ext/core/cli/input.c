@@ -17,6 +17,8 @@ const inp_flag inp_filter_flags[] = {{"--tag", .repeats = true},  {"--only", .re
 const char inp_input_help[] =
     "\nFILTERS, which apply in this order:\n"
     "  --tag KEY=VALUE      again for one key means `or`, and for another `and`\n"
+    "                       KEY=* is any value, KEY=a* a prefix, KEY= none, KEY!=VALUE all but "
+    "one\n"
     "  --only PATH|MODULE   keep these frames, and give them the time of what they call\n"
     "  --hide PATH|MODULE   drop these frames, and give their time to their callers\n"
     "  --depth N            keep N frames, from the program's own first\n"

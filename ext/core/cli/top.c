@@ -156,7 +156,11 @@ static int read_flags(const inp_call *call, top *self) {
     if (values[SORT] && !self->view.by_total && strcmp(values[SORT], "self") != 0)
         return inp_cli_wrong_call(call->command, "--sort must be self or total, not '%s'",
                                   values[SORT]);
-    if (values[LINES] && strcmp(values[LINES], "false") != 0) self->view.grouping = INP_BY_LINE;
+    if (values[LINES] && strcmp(values[LINES], "true") == 0)
+        self->view.grouping = INP_BY_LINE;
+    else if (values[LINES] && strcmp(values[LINES], "false") != 0)
+        return inp_cli_wrong_call(call->command, "--lines must be true or false, not '%s'",
+                                  values[LINES]);
     if (values[BY] && self->view.grouping == INP_BY_LINE)
         return inp_cli_wrong_call(call->command, "give --by or --lines, not both");
     if (values[BY]) inp_live_group_by(&self->view, values[BY]);

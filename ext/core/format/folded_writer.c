@@ -5,11 +5,12 @@
 #include "base/text.h"
 #include "format/folded_syntax.h"
 #include "format/profile_writers.h"
+#include "profile/distinct_names.h"
 
 /* A stack without its lines and files. */
 typedef struct name_node {
     uint32_t caller;
-    uint32_t name;
+    uint32_t name; /* in the profile's strings, or past those, in the texts of the distinct names */
 } name_node;
 
 static bool is_digit_or_point(char byte) {
@@ -41,23 +42,36 @@ static void append_name(inp_buffer *line, inprof_text name) {
         disarm(line->data + line->size - name.size, name.size);
 }
 
+static uint32_t name_of(const inp_distinct_names *distinct, uint32_t function) {
+    uint32_t text = distinct->text_of[function];
+    return text ? distinct->profile->strings.count + text - 1
+                : inp_function_at(distinct->profile, function)->name;
+}
+
+static inprof_text text_of(const inp_distinct_names *distinct, uint32_t name) {
+    uint32_t strings = distinct->profile->strings.count;
+    return name < strings ? inp_string_at(distinct->profile, name)
+                          : inp_table_key(&distinct->texts, name - strings);
+}
+
 /* `merged` gets the name node of each of the profile's nodes. */
-static bool merge_by_name(const inprof_profile *profile, inp_table *names, uint32_t *merged) {
+static bool merge_by_name(const inp_distinct_names *distinct, inp_table *names, uint32_t *merged) {
+    const inprof_profile *profile = distinct->profile;
     for (uint32_t i = 0; i < profile->nodes.count; i++) {
         const inp_node *node = inp_node_at(profile, i);
         name_node key = {.name = INP_NO_INDEX};
         if (i != INP_NODE_ROOT)
-            key = (name_node){merged[node->caller], inp_function_at(profile, node->function)->name};
+            key = (name_node){merged[node->caller], name_of(distinct, node->function)};
         merged[i] = inp_table_intern(names, &key, sizeof key, NULL);
         if (merged[i] == INP_NO_INDEX) return false;
     }
     return true;
 }
 
-static bool write_lines(const inprof_profile *profile, const inp_table *names,
+static bool write_lines(const inp_distinct_names *distinct, const inp_table *names,
                         const int64_t *counts, inp_output_file *file) {
     const name_node *nodes = INP_ITEMS(names->keys, name_node);
-    uint32_t *path = calloc(profile->deepest, sizeof *path);
+    uint32_t *path = calloc(distinct->profile->deepest, sizeof *path);
     if (!path) return false;
     inp_buffer line = {0};
     for (uint32_t leaf = 0; leaf < names->count; leaf++) {
@@ -67,7 +81,7 @@ static bool write_lines(const inprof_profile *profile, const inp_table *names,
             path[depth++] = nodes[at].name;
         inp_buffer_clear(&line);
         while (depth > 0) {
-            append_name(&line, inp_string_at(profile, path[--depth]));
+            append_name(&line, text_of(distinct, path[--depth]));
             inp_buffer_append(&line, depth ? ";" : " ", 1);
         }
         if (!inp_buffer_printf(&line, "%" PRId64 "\n", counts[leaf]) ||
@@ -84,7 +98,8 @@ bool inp_write_folded(const inprof_profile *profile, inp_output_file *file) {
     inp_table names = {.key_size = sizeof(name_node)};
     uint32_t *merged = calloc(profile->nodes.count, sizeof *merged);
     int64_t *counts = NULL;
-    if (merged && merge_by_name(profile, &names, merged))
+    inp_distinct_names distinct = {.profile = profile};
+    if (merged && inp_distinct_names_make(&distinct) && merge_by_name(&distinct, &names, merged))
         counts = calloc(names.count, sizeof *counts);
     bool good = counts != NULL;
     /* In the other modes samples weigh too differently for their number to mean much. */
@@ -97,7 +112,8 @@ bool inp_write_folded(const inprof_profile *profile, inp_output_file *file) {
         int64_t *count = &counts[merged[inp_site_at(profile, i)->stack]];
         *count = inp_sum(*count, inp_total_at(profile, i)->of[column]);
     }
-    good = good && write_lines(profile, &names, counts, file);
+    good = good && write_lines(&distinct, &names, counts, file);
+    inp_distinct_names_free(&distinct);
     inp_table_free(&names);
     free(merged);
     free(counts);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "format/profile_writers.h"
 #include "profile/call_tree.h"
+#include "profile/distinct_names.h"
 
 enum { MOST_THREADS = 64, FLUSH_SIZE = 64 * 1024 };
 
@@ -15,6 +16,7 @@ typedef struct speedscope {
     inp_output_file *file;
     inp_buffer out;
     inp_call_tree tree;
+    inp_distinct_names names;
     inp_table frames; /* the functions, numbered as they are used */
     uint32_t *path;   /* the frames above the current branch */
 } speedscope;
@@ -120,11 +122,13 @@ static void put_threads(speedscope *self) {
 }
 
 static void put_frames(speedscope *self) {
-    for (uint32_t i = 0; i < self->frames.count; i++) {
-        const inp_function *function =
-            inp_function_at(self->profile, INP_ITEMS(self->frames.keys, uint32_t)[i]);
+    self->names.profile = self->profile;
+    self->out.failed |= !inp_distinct_names_make(&self->names);
+    for (uint32_t i = 0; i < self->frames.count && !self->out.failed; i++) {
+        uint32_t index = INP_ITEMS(self->frames.keys, uint32_t)[i];
+        const inp_function *function = inp_function_at(self->profile, index);
         inp_buffer_printf(&self->out, "%s\n{\"name\":", i ? "," : "");
-        inp_json_text(&self->out, inp_string_at(self->profile, function->name));
+        inp_json_text(&self->out, inp_distinct_name(&self->names, index));
         if (function->file) {
             inp_buffer_printf(&self->out, ",\"file\":");
             inp_json_text(&self->out, inp_string_at(self->profile, function->file));
@@ -152,6 +156,7 @@ bool inp_write_speedscope(const inprof_profile *profile, inp_output_file *file) 
     bool good = !self.out.failed;
     inp_buffer_free(&self.out);
     inp_call_tree_free(&self.tree);
+    inp_distinct_names_free(&self.names);
     inp_table_free(&self.frames);
     free(self.path);
     return good;

@@ -186,3 +186,15 @@ inprof_frame inp_distinct_name_parse(inprof_text text) {
     if (at <= 2 || at == end || !inp_parse_count(digits, &line)) return whole;
     return (inprof_frame){{text.data, at - 2}, {text.data + at, end - at}, line};
 }
+
+uint32_t inp_plain_name(inprof_profile *profile, const inp_function *function) {
+    inprof_frame frame = inp_distinct_name_parse(inp_string_at(profile, function->name));
+    inprof_text file = inp_string_at(profile, function->file);
+    if (!inp_match_shared_parts(&frame.file, &file)) return function->name;
+    /* The text lies in the table that it is added to, which may move. */
+    inp_buffer name = {0};
+    profile->failed |= !inp_buffer_append(&name, frame.name.data, frame.name.size);
+    uint32_t index = inp_profile_string(profile, inp_buffer_text(&name));
+    inp_buffer_free(&name);
+    return index;
+}

@@ -27,6 +27,9 @@ inprof_text inp_distinct_name(const inp_distinct_names *names, uint32_t function
 /* Takes such a name apart. Any other comes back whole, with no file. */
 inprof_frame inp_distinct_name_parse(inprof_text text);
 
+/* For a function that is being read: its name, less a place that only repeats its file. */
+uint32_t inp_plain_name(inprof_profile *profile, const inp_function *function);
+
 /* How many of the last bytes of a function's file tell it from all others of its name: its base
  * name, and whole directories if need be. 0 if no other has its name. It reads every function. */
 size_t inp_telling_size(const inprof_profile *profile, uint32_t function);

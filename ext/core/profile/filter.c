@@ -75,7 +75,7 @@ static void describe(const inp_filter *filter, const inprof_profile *whole,
 static void narrow(const inp_filter *filter, const inprof_profile *whole, copier *self) {
     inprof_profile *into = self->into;
     describe(filter, whole, &into->selection);
-    inp_filter_sites(filter, self->source, into, self->is_kept);
+    inp_filter_sites(filter, whole, self->source, into, self->is_kept);
     inp_filter_stacks(filter, self->source, into, self->stacks);
     if (filter->tag_count || (inp_filter_has_times(filter) && !into->totals_only))
         forget_seen_threads(into);

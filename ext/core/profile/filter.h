@@ -43,9 +43,10 @@ inprof_profile *inp_filter_apply(const inp_filter *filter, const inprof_profile 
 
 /* The steps of that. Each fills in an array, and sets `into->failed` if memory ran out. */
 
-/* For each site, whether it has the tags. */
-void inp_filter_sites(const inp_filter *filter, const inprof_profile *source, inprof_profile *into,
-                      bool *is_kept);
+/* For each site, whether it has the tags. A key that ends in `!` rules its value out, and a value
+ * that ends in `*` is a beginning, unless `whole` has recorded that very key or value. */
+void inp_filter_sites(const inp_filter *filter, const inprof_profile *whole,
+                      const inprof_profile *source, inprof_profile *into, bool *is_kept);
 
 /* For each function, whether `only` and `hide` keep it. */
 void inp_filter_functions(const inp_filter *filter, const inprof_profile *source,

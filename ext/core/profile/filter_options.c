@@ -59,9 +59,25 @@ static bool read_option(inp_filter *filter, const inprof_option *option, inprof_
         "no filter is called '%.200s'; they are only, hide, depth, since, until and type", name);
 }
 
+/* Only `only` and `hide` add up. */
+static bool is_repeated(const inp_filter *filter, size_t index) {
+    const char *name = filter->options[index].name;
+    if (strcmp(name, "only") == 0 || strcmp(name, "hide") == 0) return false;
+    for (size_t i = 0; i < index; i++)
+        if (strcmp(filter->options[i].name, name) == 0) return true;
+    return false;
+}
+
 bool inp_filter_read(inp_filter *filter, inprof_error *error) {
-    for (size_t i = 0; i < filter->option_count; i++)
+    for (size_t i = 0; i < filter->tag_count; i++)
+        if (filter->tags[i].key.size == 0)
+            return inp_fail(error, INPROF_BAD_ARGUMENT, "a tag to filter by needs a key");
+    for (size_t i = 0; i < filter->option_count; i++) {
         if (!read_option(filter, &filter->options[i], error)) return false;
+        if (is_repeated(filter, i))
+            return inp_fail(error, INPROF_BAD_ARGUMENT, "%s takes one value, and was given several",
+                            filter->options[i].name);
+    }
     const inp_moment *since = &filter->since, *until = &filter->until;
     if (since->is_set && until->is_set && since->is_offset == until->is_offset &&
         since->microseconds >= until->microseconds)

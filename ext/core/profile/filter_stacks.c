@@ -49,6 +49,12 @@ static uint32_t rebuild(rebuilder *self, uint32_t index, const uint32_t *stacks,
 static void rebuild_all(rebuilder *self, uint32_t *stacks, bool *is_own) {
     const inprof_profile *source = self->source;
     inp_filter_functions(self->filter, source, self->into, self->is_kept);
+    inp_selection *selection = &self->into->selection;
+    if (selection->by_code && !selection->matched_nothing &&
+        !memchr(self->is_kept, true, source->functions.count)) {
+        selection->matched_nothing = true;
+        inp_profile_warn(self->into, "hide drops all the code that only keeps");
+    }
     for (uint32_t i = 0; i < source->nodes.count && !self->into->failed; i++)
         stacks[i] = i <= INP_NODE_LOST ? i : rebuild(self, i, stacks, is_own);
     uint32_t other = inp_profile_marker(self->into, "(other code)");

@@ -7,6 +7,9 @@
 
 enum { MOST_LIST_BYTES = 500, MOST_ITEM_BYTES = 100 };
 
+/* Shorter keys that differ in a letter are different words, and longer ones are no one's typing. */
+enum { SHORTEST_MISSPELT = 4, LONGEST_MISSPELT = 64 };
+
 static int compare_groups(const void *left, const void *right) {
     const inp_group *a = left, *b = right;
     if (a->total != b->total) return a->total > b->total ? -1 : 1;
@@ -72,6 +75,34 @@ bool inp_list_item(inp_buffer *out, size_t begin, inprof_text item, size_t left)
     inp_buffer_printf(out, "%s%.*s%s", out->size > begin ? ", " : "",
                       is_long ? MOST_ITEM_BYTES : (int)item.size, item.data, is_long ? "..." : "");
     return true;
+}
+
+static inprof_text letters_of(inprof_text key, char *letters) {
+    size_t size = 0;
+    for (size_t i = 0; i < key.size; i++) {
+        char byte = key.data[i];
+        if (!strchr("_-.: ", byte))
+            letters[size++] = byte >= 'A' && byte <= 'Z' ? (char)(byte + 32) : byte;
+    }
+    return (inprof_text){letters, size};
+}
+
+bool inp_keys_are_similar(inprof_text a, inprof_text b) {
+    if (a.size > LONGEST_MISSPELT || b.size > LONGEST_MISSPELT) return false;
+    char letters[2][LONGEST_MISSPELT];
+    a = letters_of(a, letters[0]);
+    b = letters_of(b, letters[1]);
+    if (a.size < SHORTEST_MISSPELT || b.size < SHORTEST_MISSPELT) return inp_text_equal(a, b);
+    while (a.size && b.size && a.data[a.size - 1] == b.data[b.size - 1]) {
+        a.size--;
+        b.size--;
+    }
+    while (a.size && b.size && *a.data == *b.data) {
+        a = inp_text_from(a, 1);
+        b = inp_text_from(b, 1);
+    }
+    return (a.size < 2 && b.size < 2) ||
+           (a.size == 2 && b.size == 2 && a.data[0] == b.data[1] && a.data[1] == b.data[0]);
 }
 
 void inp_list_keys(const inprof_profile *profile, inp_buffer *out) {

@@ -25,6 +25,9 @@ typedef struct inp_groups {
 bool inp_groups_make(const inprof_profile *profile, inprof_text key, inp_groups *groups);
 void inp_groups_free(inp_groups *groups);
 
+/* Whether two keys differ by no more than a slip: in case, in punctuation or in one letter. */
+bool inp_keys_are_similar(inprof_text a, inprof_text b);
+
 /* For messages: each appends a list of what exists, cut to a readable length. */
 void inp_list_keys(const inprof_profile *profile, inp_buffer *out);
 void inp_list_values(const inp_groups *groups, inp_buffer *out);

@@ -10,6 +10,7 @@
 #include "inprof/profile.h"
 #include "profile/modes.h"
 #include "profile/stats.h"
+#include "profile/untagged.h"
 
 /* Of one stack, and of one map in a recording. A sample's tags are two such maps, merged. */
 enum { INP_PROFILE_MOST_FRAMES = 128 * 1024, INP_PROFILE_MOST_TAGS = 256 };
@@ -116,6 +117,7 @@ typedef struct inp_selection {
     inp_values whole;
     uint64_t whole_lost;       /* a lost sample has no tags, so it may belong to any selection */
     uint64_t whole_lost_await; /* nanoseconds, likewise */
+    inp_untagged untagged;     /* of the whole, if most of that lacks a key that was filtered by */
     inp_column type;           /* to show, if `by_type` */
     bool by_type;
     bool by_tags;

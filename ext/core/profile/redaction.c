@@ -128,7 +128,10 @@ static void redact_selection(redactor *self) {
     for (size_t at = 0, start = 0; at < text.size; at++) {
         inp_buffer_append(into, text.data + at, 1);
         if (at >= 2 && memcmp(text.data + at - 2, ", ", 2) == 0) start = at;
-        if (text.data[at] == '=' && drops(self, (inprof_text){text.data + start, at - start})) {
+        if (text.data[at] != '=') continue;
+        inprof_text key = {text.data + start, at - start};
+        if (drops(self, key) ||
+            (inp_text_ends_with(key, "!") && drops(self, (inprof_text){key.data, key.size - 1}))) {
             inp_buffer_printf(into, "...");
             break;
         }

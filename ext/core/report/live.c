@@ -5,9 +5,11 @@
 #include "base/text.h"
 #include "base/width.h"
 #include "report/cells.h"
+#include "report/untagged.h"
 #include "report/views.h"
 
 enum { LEAST_HEIGHT_FOR_HEADER = 16, LEAST_HEIGHT_FOR_KEYS = 6, LEAST_SUBJECT = 12 };
+enum { LEAST_HEIGHT_FOR_ADVICE = 23 };
 
 static const struct {
     const char *title, *key;
@@ -124,6 +126,13 @@ static void put_profile(inp_sheet *sheet, const inprof_profile *profile, unsigne
     else
         inp_view_header(sheet, profile);
     if (!inp_view_has_samples(sheet, profile)) return;
+    /* A filter that does nothing has only this screen to say so on. */
+    for (size_t i = 0; profile->selection.text.size && inprof_profile_warning(profile, i); i++) {
+        inp_sheet_ink(sheet, INP_YELLOW);
+        inp_buffer_printf(&sheet->out, "warning: ");
+        inp_sheet_paragraph(sheet, inp_text_of(inprof_profile_warning(profile, i)));
+    }
+    if (!height || height >= LEAST_HEIGHT_FOR_ADVICE) inp_view_untagged(sheet, profile);
     unsigned used = count_lines(&sheet->out) + 2; /* with the headings, and "N more" */
     if (height) sheet->limit = sheet->height = height > used ? height - used : 1;
     inprof_error error;

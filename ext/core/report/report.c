@@ -8,6 +8,7 @@
 #include "profile/groups.h"
 #include "profile/labels.h"
 #include "report/cells.h"
+#include "report/untagged.h"
 #include "report/views.h"
 
 enum { USUAL_VALUES = 20, HOTTEST_ROWS = 5 };
@@ -237,8 +238,10 @@ static bool put_all(report *self, const inprof_profile *profile, inprof_error *e
         inp_buffer_printf(&sheet->out, "{");
         inp_json_profile(&sheet->out, profile, self->ranking.column);
         put_json_values(self, inp_all_sites(profile));
+        inp_json_untagged(sheet, profile);
         put_json_table(self);
     } else if (inp_view_opening(sheet, profile)) {
+        inp_view_untagged(sheet, profile);
         put_table(self);
     }
     bool good = true;

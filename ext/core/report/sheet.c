@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/width.h"
+#include "profile/distinct_names.h"
 #include "profile/origin.h"
 #include "report/cells.h"
 #include "report/unknown_lines.h"
@@ -144,11 +145,27 @@ static size_t name_column(inp_mention_widths widths, size_t room) {
     return least(widths.name, room - for_places);
 }
 
+/* A place that is cut must still tell the function from others of its name, so the name gives way.
+ */
+static size_t column_beside(inp_mention mention, inprof_text place, size_t column, size_t room) {
+    size_t whole = inp_width_of(place);
+    if (column + 2 + whole <= room) return column;
+    size_t telling = inp_telling_size(mention.profile, mention.function);
+    if (telling == 0) return column;
+    const char *colon = memrchr(place.data, ':', place.size);
+    if (colon) telling += place.size - (size_t)(colon - place.data);
+    size_t needed = least(whole, telling + strlen(ellipsis));
+    if (needed < LEAST_PLACE_WIDTH) needed = least(whole, LEAST_PLACE_WIDTH);
+    return least(column, room - least(needed + 2, room - room / 4));
+}
+
 void inp_sheet_mention(inp_sheet *sheet, inp_mention mention, inp_mention_widths widths) {
     size_t room = inp_sheet_room(sheet), column = name_column(widths, room);
     inp_buffer place = {0};
     write_place(sheet, mention, &place);
     sheet->out.failed |= place.failed;
+    if (sheet->width && place.size)
+        column = column_beside(mention, inp_buffer_text(&place), column, room);
     bool is_own = inp_origin_of(mention.profile, mention.function) == INP_ORIGIN_OWN;
     inp_sheet_ink(sheet, is_own ? INP_STRONG : INP_PLAIN);
     size_t used =

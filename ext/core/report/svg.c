@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/width.h"
+#include "profile/distinct_names.h"
 #include "profile/origin.h"
 #include "report/cells.h"
 #include "report/page.h"
@@ -38,6 +39,7 @@ static const struct {
 typedef struct drawing {
     const inprof_profile *profile;
     int64_t whole;
+    inp_distinct_names names;
     inp_buffer body;
     uint32_t top, bottom; /* of the graph */
     bool has_origin[INP_LENGTH(origins)];
@@ -131,7 +133,7 @@ static void put_box(drawing *self, const inp_branch *branch, int64_t start) {
     inprof_text name = inp_text_of("all");
     inp_origin origin = INP_ORIGIN_RUNTIME;
     if (branch->depth) {
-        name = inp_string_at(profile, inp_function_at(profile, branch->function)->name);
+        name = inp_distinct_name(&self->names, branch->function);
         origin = inp_origin_of(profile, branch->function);
         self->has_origin[origin] = true;
     }
@@ -156,7 +158,9 @@ static bool put_graph(drawing *self) {
     inp_call_tree tree = {.profile = self->profile};
     /* For each depth, where the next box begins. */
     int64_t *next = calloc((size_t)self->profile->deepest + 2, sizeof *next);
-    bool good = next && inp_call_tree_build(&tree, inp_all_sites(self->profile));
+    self->names.profile = self->profile;
+    bool good = next && inp_distinct_names_make(&self->names) &&
+                inp_call_tree_build(&tree, inp_all_sites(self->profile));
     for (size_t i = 0; good && i < INP_COUNT(tree.branches, inp_branch); i++) {
         const inp_branch *branch = INP_ITEMS(tree.branches, inp_branch) + i;
         int64_t start = next[branch->depth + 1] = next[branch->depth];
@@ -164,6 +168,7 @@ static bool put_graph(drawing *self) {
         put_box(self, branch, start);
     }
     inp_call_tree_free(&tree);
+    inp_distinct_names_free(&self->names);
     free(next);
     return good;
 }

@@ -60,7 +60,7 @@ export class CallTree {
   }
 
   nameOf({ kind, key }) {
-    if (kind === "function") return this.profile.functions[key].name;
+    if (kind === "function") return this.profile.functions[key].label;
     if (kind === "root") return "all";
     return `${valueText(this.group.name)} = ${valueText(this.group.values[key])}`;
   }

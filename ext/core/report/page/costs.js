@@ -102,7 +102,8 @@ export function findMatches(profile, kept, search) {
   const test = testFor(search);
   const functions = Uint8Array.from(
     profile.functions,
-    ({ name, file }, index) => kept[index] && (test(name) || (file !== "" && test(file))),
+    ({ name, label, file }, index) =>
+      kept[index] && (test(name) || test(label) || (file !== "" && test(file))),
   );
   const { count, caller, fn } = profile.nodes;
   const nodes = new Uint8Array(count);

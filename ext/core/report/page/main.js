@@ -8,6 +8,7 @@ import { Flame } from "./flame.js";
 import { showEmptiness, showHeader, showTitle } from "./header.js";
 import { LabelPanel } from "./labels.js";
 import { Lanes } from "./lanes.js";
+import { labelFunctions } from "./namesakes.js";
 import { Palette } from "./palette.js";
 import { readProfile } from "./profile.js";
 import { SampleSelection } from "./selection.js";
@@ -16,6 +17,7 @@ import { keepInAddress, stateFromAddress } from "./state.js";
 import { Strip } from "./strip.js";
 import { FunctionTable } from "./table.js";
 import { findStates, StateSplit } from "./thread_states.js";
+import { UntaggedNotice } from "./untagged.js";
 
 /** Keeps each part of `old` that `state` leaves as it was, so that a pane can tell what is new. */
 function deriveView(profile, state, old) {
@@ -48,6 +50,7 @@ class Page {
     const update = (changes) => this.update(changes);
     this.controls = new Controls(profile, update, () => this.flame.zoomOut());
     this.labels = new LabelPanel(profile, update);
+    this.untagged = new UntaggedNotice(profile);
     this.strip = profile.timeline && new Strip(profile, update);
     this.lanes = this.strip && profile.states && new Lanes(profile, update, this.strip);
     this.flame = new Flame(update, (zoomName) => this.controls.showChips(zoomName));
@@ -79,8 +82,8 @@ class Page {
   show(state) {
     this.view = deriveView(this.profile, state, this.view);
     const { view, profile } = this;
-    const { controls, labels, table, strip, lanes, flame } = this;
-    for (const pane of [controls, labels, table, strip, lanes, flame]) {
+    const { controls, labels, untagged, table, strip, lanes, flame } = this;
+    for (const pane of [controls, labels, untagged, table, strip, lanes, flame]) {
       pane?.show(view);
     }
     const { ranked } = this.table;
@@ -93,6 +96,7 @@ document.addEventListener("DOMContentLoaded", () => {
   setUpTheme(() => page?.repaint());
   setUpHelp();
   const profile = readProfile();
+  labelFunctions(profile.functions);
   profile.states = findStates(profile);
   showHeader(profile);
   if (profile.sites.count === 0) showEmptiness(profile);
