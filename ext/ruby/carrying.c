@@ -61,7 +61,14 @@ static VALUE apply(VALUE held) {
     return result;
 }
 
+/* The libraries that hand work over are known by the names of their classes. */
+static VALUE name_of(VALUE native, VALUE subclass) {
+    (void)native;
+    return RB_TYPE_P(subclass, T_CLASS) ? rb_mod_name(subclass) : Qnil;
+}
+
 void inp_carrying_define(VALUE native) {
+    rb_define_singleton_method(native, "name_of", name_of, 1);
     tags_class = rb_define_class_under(native, "Tags", rb_cObject);
     rb_undef_alloc_func(tags_class);
     no_tags = rb_obj_freeze(TypedData_Wrap_Struct(tags_class, &tags_type, NULL));

@@ -210,6 +210,14 @@ void inp_transcribe_gap(inp_transcriber *transcriber, int64_t time, uint32_t thr
     add_amount(&transcriber->content.gaps[cause], amount);
 }
 
+void inp_transcribe_tagged_gap(inp_transcriber *transcriber, int64_t time, inp_chunk_site site,
+                               uint64_t cpu) {
+    inp_values values = {.of[INP_COLUMN_CPU] = (int64_t)(cpu * INP_MICROSECOND)};
+    if (site.state) values.of[inp_state_column(site.state)] = values.of[INP_COLUMN_CPU];
+    inp_chunk_lost_amounts(transcriber->writer, time, site, INP_CAUSE_NATIVE, &values);
+    transcriber->content.gaps[INP_CAUSE_NATIVE].cpu += cpu;
+}
+
 static void write_extra(inp_chunk_writer *writer, int64_t time, inp_chunk_site site, inp_cause loss,
                         inp_amount amount, const inp_extra *extra) {
     inp_values values = {.of = {[INP_COLUMN_SAMPLES] = (int64_t)amount.count,

@@ -87,6 +87,11 @@ void inp_transcribe_lost_extras(inp_transcriber *transcriber, int64_t time, inp_
 void inp_transcribe_gap(inp_transcriber *transcriber, int64_t time, uint32_t thread,
                         inp_cause cause, inp_amount amount);
 
+/* A gap of the cause `native` with tags. The site's state is running in wall mode, and else none.
+ */
+void inp_transcribe_tagged_gap(inp_transcriber *transcriber, int64_t time, inp_chunk_site site,
+                               uint64_t cpu);
+
 /* Takes what `loose` has gained over `written`, and brings that up to date. */
 void inp_transcribe_loose_gaps(inp_transcriber *transcriber, int64_t time, const inp_tally *loose,
                                inp_amount *written);

@@ -40,10 +40,10 @@ static void record_gap(inp_session *session, const inp_thread_gap *gap) {
             inp_chunk_thread(transcriber->writer, gap->serial, gap->id, inp_text_of(gap->name));
     if (gap->tags) {
         bool is_wall = session->sampler.mode == INPROF_MODE_WALL;
-        inp_extra extra = {.state = is_wall ? INP_STATE_RUNNING : INP_STATE_NONE};
+        site.state = is_wall ? INP_STATE_RUNNING : INP_STATE_NONE;
         site.tags =
             inp_transcribe_tags(transcriber, (inprof_text){gap->tags->bytes, gap->tags->size});
-        inp_transcribe_extra(transcriber, gap->time, site, gap->cause, amount, &extra);
+        inp_transcribe_tagged_gap(transcriber, gap->time, site, gap->cpu);
     } else {
         inp_transcribe_gap(transcriber, gap->time, site.thread, gap->cause, amount);
     }

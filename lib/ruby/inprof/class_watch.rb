@@ -21,7 +21,7 @@ module Inprof
 
       # The class has no methods yet, so a hook can only be prepended.
       def notice(subclass)
-        name = Module.instance_method(:name).bind_call(subclass) # since a class may define its own
+        name = Native.name_of(subclass) or return # A class may define a +name+ of its own.
         subclass.singleton_class.prepend(Engines) if name == "Rails::Railtie"
         HandOvers::HOOKS[name]&.attach(subclass)
       end

@@ -47,6 +47,8 @@ module Inprof
 
       def finish(_handle) = nil
 
+      def name_of(subclass) = Module.instance_method(:name).bind_call(subclass)
+
       def bequeath(_fiber) = nil
 
       def load(_paths) = raise(Error, REFUSAL)
