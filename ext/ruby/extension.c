@@ -6,6 +6,7 @@
 
 #include "capture/frames.h"
 #include "capture/sample.h"
+#include "slips.h"
 
 void inp_prepare_runtime(bool has_jit) {
     static char name[32];
@@ -141,6 +142,7 @@ static VALUE finish(VALUE native, VALUE handle) {
 
 static VALUE snapshot(VALUE module) {
     (void)module;
+    inp_refuse_block("Inprof.snapshot");
     inp_catch_up();
     return read_profile(read_snapshot, &(reading){0});
 }
@@ -165,11 +167,13 @@ static VALUE command(VALUE native, VALUE arguments) {
 
 static VALUE running(VALUE module) {
     (void)module;
+    inp_refuse_block("Inprof.running?");
     return inprof_running() ? Qtrue : Qfalse;
 }
 
 static VALUE stats(VALUE module) {
     (void)module;
+    inp_refuse_block("Inprof.stats");
     VALUE hash = rb_hash_new();
     inprof_stats(inp_add_stat, (void *)hash);
     return hash;

@@ -12,7 +12,7 @@ class SlipsTest < InprofTest
     profile = Inprof.run { nil }
     Inprof.start
     calls = [
-      *%i[stop current_tags].map { |name| [Inprof, name] }, [Inprof, :load, "a"],
+      *%i[stop snapshot stats running? current_tags].map { |name| [Inprof, name] }, [Inprof, :load, "a"],
       *%i[report annotate filter stats].map { |name| [profile, name] }, [profile, :diff, profile],
       [profile, :save, "a.inprof"], [Inprof.tag(a: 1).tap(&:close), :close], [Inprof::Rack, :new, nil]
     ]
