@@ -26,17 +26,27 @@ static int add_hook(void) {
     return PyCode_AddWatcher(on_code_event);
 }
 #else
-/* 3.11 has no watchers of code. */
-static int on_audit_event(const char *event, PyObject *arguments, void *unused) {
-    (void)unused;
-    if (strcmp(event, "exec") == 0 && PyTuple_GET_SIZE(arguments) == 1 &&
-        PyCode_Check(PyTuple_GET_ITEM(arguments, 0)))
-        note_code((PyCodeObject *)PyTuple_GET_ITEM(arguments, 0));
-    return 0;
+static _PyCFunctionFastWithKeywords real_exec;
+
+static PyObject *note_and_exec(PyObject *module, PyObject *const *arguments, Py_ssize_t count,
+                               PyObject *keywords) {
+    if (count > 0 && PyCode_Check(arguments[0])) note_code((PyCodeObject *)arguments[0]);
+    return real_exec(module, arguments, count, keywords);
 }
 
+/* 3.11 has no watchers of code, and an audit hook would double the cost of `id` for good. Every
+ * import goes through `exec`, which stays the same object and adds no frame. */
 static int add_hook(void) {
-    return PySys_AddAuditHook(on_audit_event, NULL);
+    static PyMethodDef definition;
+    PyObject *exec = PyDict_GetItemString(PyEval_GetBuiltins(), "exec");
+    if (!exec || !PyCFunction_CheckExact(exec) ||
+        PyCFunction_GET_FLAGS(exec) != (METH_FASTCALL | METH_KEYWORDS))
+        return -1;
+    definition = *((PyCFunctionObject *)exec)->m_ml;
+    real_exec = (_PyCFunctionFastWithKeywords)(void (*)(void))definition.ml_meth;
+    definition.ml_meth = INP_METHOD(note_and_exec);
+    ((PyCFunctionObject *)exec)->m_ml = &definition;
+    return 0;
 }
 #endif
 
@@ -45,6 +55,6 @@ void inp_loads_follow(void) {
     inprof_source_begin();
     if (is_following || PyInterpreterState_Get() != PyInterpreterState_Main()) return;
     is_following = true;
-    /* The host may refuse the hook. Its files are then judged by their times. */
+    /* Without a hook, files are judged by whether they have changed since the program began. */
     if (add_hook() < 0) PyErr_Clear();
 }
