@@ -20,6 +20,7 @@ static const frame frames[] = {
     {"/opt/ruby/lib/libruby.so.3.4", "vm.c", INP_ORIGIN_RUNTIME},
     {"/opt/env/lib/libstdc++.so.6", "/build/libstdc++-v3/new_op.cc", INP_ORIGIN_RUNTIME},
     {"/opt/env/lib/libz.so.1", "deflate.c", INP_ORIGIN_PACKAGE},
+    {"/opt/other/bin/../lib/libz.so.1", "inflate.c", INP_ORIGIN_PACKAGE},
     {"/app/.venv/lib/python3.11/site-packages/a/_a.so", "../src/a.c", INP_ORIGIN_PACKAGE},
     {"/var/lib/gems/3.1.0/extensions/x86_64-linux/3.1.0/a.so", "a.c", INP_ORIGIN_PACKAGE},
     {"/app/lib/fast.so", "/app/ext/fast.c", INP_ORIGIN_OWN},
@@ -93,7 +94,7 @@ static void a_directory_does_not_take_in_the_relative_files_of_libraries(void **
     (void)state;
     inprof_profile *profile = profile_of_frames();
     inprof_profile *only = made_filter(profile, NULL, "only=.");
-    assert_string_equal(made_stacks(only), "(other code) 25, J 1");
+    assert_string_equal(made_stacks(only), "(other code) 26, K 1");
     inprof_profile *rest = made_filter(profile, NULL, "hide=.");
     assert_contains(made_stacks(rest), "(other code) 1, A 1, B 1, C 1, D 1");
     inprof_profile_free(rest);

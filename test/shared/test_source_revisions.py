@@ -20,7 +20,8 @@ LANGUAGES = {
         "file": "def work():\n    {}\n    {}\n",
         "hot": "x = sum(range(100_000))  # HOT",
         "program": """
-import os, sys
+import os, sys, time
+while time.process_time() < 0.03: pass  # The kernel tells a process's start to 10 ms.
 def load(path):
     with open(path) as file:
         exec(compile(file.read(), path, "exec"), globals())
@@ -218,3 +219,28 @@ def test_a_disk_that_never_answers_holds_up_nothing(project, python, tmp_path):
     preloaded = f"{os.environ.get('LD_PRELOAD', '')} {tmp_path}/slow.so"
     python(program, env={"LD_PRELOAD": preloaded})
     assert_shown(project.listing())
+
+
+def test_a_template_is_shown_until_it_changes(interpreter, launch, tmp_path):
+    (template := tmp_path / "page.erb").write_text("<h1>\n<p>HOT <%= work %></p>\n")
+    if interpreter.language == "ruby":
+        program = """
+            def work = 100_000.times {}
+            page = ERB.new(File.read("page.erb")).tap { _1.filename = "page.erb" }
+            Inprof.run("out.inprof", rate: 1000) { page.result while Inprof.stats[:samples] < 8 }
+        """
+        launch([*interpreter.command, "-rinprof", "-rerb", "-e", program])
+    else:
+        program = """if True:
+            import inprof
+            code = compile("\\nsum(range(100_000))", "page.erb", "exec")
+            with inprof.run("out.inprof", rate=1000):
+                while inprof.stats()["samples"] < 8:
+                    exec(code.replace(co_qualname="page.erb"), {})
+        """
+        launch([*interpreter.command, "-c", program])
+    annotate = [COMMAND, "annotate", "out.inprof", "-n0"]
+    assert "<p>HOT <%= work %></p>" in launch(annotate).stdout
+    template.write_text("<h2>\n<p>HOT <%= work %></p>\n")
+    listing = launch(annotate).stdout
+    assert "differs" in listing and "HOT" not in listing

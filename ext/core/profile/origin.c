@@ -14,11 +14,11 @@ typedef struct place {
 } place;
 
 static const place package_places[] = {
-    {"/site-packages/", NULL}, {"/dist-packages/", NULL},    {"/__pypackages__/", NULL},
-    {"/vendor/bundle/", NULL}, {"/usr/local/bundle/", NULL}, {"/gems/", "[0-9].*"},
-    {"/bundler/gems/", NULL},  {"/gems/", "*-[0-9]*"},       {"/vendor_ruby/", NULL},
-    {"/site_ruby/", NULL},     {"/pkg/mod/", NULL},          {"/.cargo/registry/", NULL},
-    {"/.cargo/git/", NULL},    {"/cargo/registry/", NULL}};
+    {"/site-packages/", NULL},   {"/dist-packages/", NULL},     {"/__pypackages__/", NULL},
+    {"/vendor/bundle/", NULL},   {"/usr/local/bundle/", NULL},  {"/gems/", "[0-9].*"},
+    {"/bundler/gems/", NULL},    {"/gems/", "*-[0-9]*"},        {"/vendor_ruby/", NULL},
+    {"/site_ruby/", NULL},       {"/share/inprof/boot/", NULL}, {"/pkg/mod/", NULL},
+    {"/.cargo/registry/", NULL}, {"/.cargo/git/", NULL},        {"/cargo/registry/", NULL}};
 static const place runtime_places[] = {{"/lib/python3", ".[0-9]*"},
                                        {"/lib64/python3", ".[0-9]*"},
                                        {"/lib/ruby/", "[0-9].*"},
@@ -123,7 +123,10 @@ static inp_origin origin_of_native(const inprof_profile *profile, inprof_text mo
     for (size_t i = 0; i < INP_LENGTH(runtime_modules); i++)
         if (first_part_matches(inp_base_name(module), runtime_modules[i]))
             return INP_ORIGIN_RUNTIME;
-    if (is_installed_in(profile, module, "/lib/") || is_installed_in(profile, module, "/bin/"))
+    /* An interpreter finds the libraries of its installation by a path that goes through its `bin`.
+     */
+    if (inp_has_part(module, "/bin/../lib/") || is_installed_in(profile, module, "/lib/") ||
+        is_installed_in(profile, module, "/bin/"))
         return INP_ORIGIN_PACKAGE;
     for (size_t i = 0; i < INP_LENGTH(toolchain_parts); i++)
         if (inp_has_part(file, toolchain_parts[i])) return INP_ORIGIN_RUNTIME;
