@@ -256,6 +256,20 @@ INPROF_API inprof_tags *inprof_tags_copy(const inprof_tags *block);
 /* Fills `out` and returns how many there are, leaving out removed keys. `tags` may be NULL. */
 INPROF_API size_t inprof_tags_list(const inprof_tags *tags, inprof_tag out[INPROF_MAX_TAGS]);
 
+/* ---- Spans: anywhere but a signal handler ----
+ *
+ * A span is the time between two changes of a thread's tags. Under a timer that the kernel's tick
+ * drives, the sampler times them, so that each set of tags gets its true share. */
+
+/* False unless such a timer is sampling. It costs next to nothing. */
+INPROF_API bool inprof_spans_are_timed(void);
+
+/* Call the first wherever the calling thread's tags change, and the second if it returns true.
+ * `tags` are those that end, or NULL. `is_whole` is false if they may have changed unannounced.
+ * inprof_tags_enter_at and inprof_tags_leave_at do this themselves. */
+INPROF_API bool inprof_span_is_due(void);
+INPROF_API void inprof_span_end(inprof_tags *tags, bool is_whole);
+
 /* ---- Profiling one block: anywhere but a signal handler ---- */
 
 typedef struct inprof_run inprof_run;

@@ -86,6 +86,7 @@ static void copy_tags(inp_afar *afar, uintptr_t tags) {
 
 void inprof_capture_tags(inprof_capture *capture, inprof_tags *tags) {
     capture->tags = 0;
+    if (capture->tags_key) capture->tags_key = inp_tag_ledger_key(tags);
     if (capture->afar)
         copy_tags(capture->afar, (uintptr_t)tags);
     else if (tags && tags->size > 0)

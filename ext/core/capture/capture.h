@@ -37,7 +37,8 @@ struct inprof_capture {
 
     size_t depth; /* frames handed over, kept or not */
     inp_name_ref tags;
-    int64_t since; /* An await began then, in microseconds since the Unix epoch. Otherwise 0. */
+    int64_t since;     /* An await began then, in microseconds since the Unix epoch. Otherwise 0. */
+    uint32_t tags_key; /* It is that of the ledger. 0 asks for none. */
     bool out_of_names;
     unsigned pile; /* the one that is to hold this sample, plus one; or 0 */
 };

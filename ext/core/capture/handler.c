@@ -136,9 +136,27 @@ void inp_capture_commit(inprof_capture *capture, const inp_thread *of, int64_t t
     put(capture, &record, extra);
 }
 
+void inp_capture_commit_unseen(inprof_capture *capture, uint64_t count, uint64_t cpu) {
+    inp_record record = record_of(capture, inp_steady_time(), true);
+    record.repeats = (uint8_t)(count - 1);
+    record.cpu = (uint32_t)(cpu / INP_MICROSECOND);
+    put(capture, &record, NULL);
+}
+
+static uint64_t weigh_by_ledger(const inprof_capture *capture, uint64_t weight) {
+    inp_thread *thread = capture->thread;
+    inp_tag_account *account =
+        inp_tag_ledger_account(&thread->ledger, &capture->sampler->accounts, capture->tags_key);
+    uint64_t corrected = inp_tag_ledger_pay(&thread->ledger, account, weight);
+    thread->timer.paid_to += corrected - weight;
+    thread->weighed += corrected - weight;
+    return corrected;
+}
+
 /* Makes `pile` samples of what the capture has been given. */
 static void commit(inprof_capture *capture, inp_pile pile, bool whole, bool copies_stack) {
     enum { MOST_RECORDS = 256 };
+    if (capture->tags_key && whole && pile.count > 0) pile.cpu = weigh_by_ledger(capture, pile.cpu);
     inp_record record = record_of(capture, pile.time, whole);
     inp_extra queued = {.state = INP_STATE_RUNNING};
     if (pile.count > 0 && capture->thread->queued) {
@@ -194,6 +212,7 @@ void inprof_capture_release(inprof_capture *capture, unsigned pile, bool whole) 
     note_piles(capture->thread);
     capture->depth = capture->anchor_count = capture->tags = 0;
     capture->out_of_names = false;
+    if (capture->tags_key) capture->tags_key = INP_KEY_OF_NO_TAGS;
 }
 
 void inp_sampler_drop_held(inp_sampler *sampler, inp_thread *thread) {
@@ -213,7 +232,8 @@ void inp_capture_begin(inprof_capture *capture, inp_sampler *sampler, inp_thread
                                 .oldest_name = inp_name_log_oldest_fresh(&sampler->names),
                                 .scratch = thread->scratch,
                                 .frames = thread->frames,
-                                .max_depth = sampler->max_depth};
+                                .max_depth = sampler->max_depth,
+                                .tags_key = thread->ledger.is_on ? INP_KEY_OF_NO_TAGS : 0};
 }
 
 static void take_sample(inp_sampler *sampler, inp_thread *thread, const void *context,
@@ -255,8 +275,10 @@ static inp_thread *interrupted_thread(inp_sampler *sampler, const void *context)
 static void handle(inp_sampler *sampler, const siginfo_t *info, const void *context) {
     inp_thread *thread = interrupted_thread(sampler, context);
     if (!thread) return;
+    if (thread->timer.start_afresh) thread->ledger.is_mixed = true;
     uint64_t weight = inp_timer_weigh(&thread->timer, &sampler->plan, info);
     if (weight == 0) return;
+    if (thread->ledger.is_on) inp_span_epoch += 2;
     thread->weighed += weight;
     thread->carried += inp_throttle_admit(&thread->throttle, &sampler->plan, weight);
     if (thread->carried == 0) sampler->throttled++;

@@ -48,6 +48,7 @@ typedef struct inp_sampler {
 
     /* The handlers'. */
     _Atomic uint32_t shared_rings_taken;
+    inp_tag_accounts accounts;
     inp_extra_tally overflow; /* for the drain thread to take */
 
     /* Totals for inprof_stats. */
@@ -90,6 +91,9 @@ void inp_capture_begin(inprof_capture *capture, inp_sampler *sampler, inp_thread
  */
 void inp_capture_commit(inprof_capture *capture, const inp_thread *of, int64_t time,
                         const inp_extra *extra, bool whole);
+
+/* Makes up to 256 samples of it, for CPU time that no signal has stood for. */
+void inp_capture_commit_unseen(inprof_capture *capture, uint64_t count, uint64_t cpu);
 
 /* Counts the thread's held samples as lost. Its handler must not be able to add to them. */
 void inp_sampler_drop_held(inp_sampler *sampler, inp_thread *thread);

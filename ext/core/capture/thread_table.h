@@ -6,6 +6,7 @@
 
 #include "capture/ring.h"
 #include "capture/stack_copy.h"
+#include "capture/tag_ledger.h"
 #include "capture/throttle.h"
 
 #define INP_MAX_THREADS 32768
@@ -51,6 +52,7 @@ typedef struct inp_thread {
     uint32_t logged_name_version;
     inp_layered_tags layered_tags;
     inp_throttle throttle;
+    inp_tag_ledger ledger;
     uint64_t carried;    /* the weight of signals that came while it was busy */
     atomic_bool is_busy; /* the thread is taking a sample by a plain call */
 

@@ -43,6 +43,7 @@ void inp_chunk_counters(inp_chunk_writer *writer, const inp_counters *counters) 
     } fields[] = {{"overhead", counters->overhead / 1000},
                   {"tags_dropped", counters->tags_dropped},
                   {"tags_cut", counters->tags_cut},
+                  {"throttled", counters->throttled},
                   {"expired", counters->expired},
                   {"missed", counters->missed},
                   {"removed", counters->removed},

@@ -102,6 +102,7 @@ static void sum_processes(inprof_profile *profile) {
         inp_count_up(&stats->counters.overhead, process->counters.overhead);
         inp_count_up(&stats->counters.tags_dropped, process->counters.tags_dropped);
         inp_count_up(&stats->counters.tags_cut, process->counters.tags_cut);
+        inp_count_up(&stats->counters.throttled, process->counters.throttled);
         inp_count_up(&stats->counters.expired, process->counters.expired);
         inp_count_up(&stats->counters.removed, process->counters.removed);
         inp_count_up(&stats->counters.missed, process->counters.missed);

@@ -202,6 +202,7 @@ uint32_t inp_profile_add_process(inprof_profile *profile, const inp_process *pro
     keep_larger(&known->counters.overhead, process->counters.overhead);
     keep_larger(&known->counters.tags_dropped, process->counters.tags_dropped);
     keep_larger(&known->counters.tags_cut, process->counters.tags_cut);
+    keep_larger(&known->counters.throttled, process->counters.throttled);
     keep_larger(&known->counters.expired, process->counters.expired);
     keep_larger(&known->counters.missed, process->counters.missed);
     keep_larger(&known->counters.removed, process->counters.removed);

@@ -34,11 +34,13 @@ typedef enum inp_ending {
 
 /* Totals of one process since it began to sample. */
 typedef struct inp_counters {
-    uint64_t overhead; /* CPU nanoseconds of the profiler's thread, and of arming others */
+    uint64_t
+        overhead; /* CPU nanoseconds of the profiler's thread, of arming, and of dear samples */
     uint64_t tags_dropped;
     uint64_t tags_cut;
-    uint64_t expired; /* samples that went with the oldest part of the recording */
-    uint64_t missed;  /* interpreters in its tree that could not be sampled */
+    uint64_t throttled; /* So many samples were not taken, since samples had grown dear. */
+    uint64_t expired;   /* samples that went with the oldest part of the recording */
+    uint64_t missed;    /* interpreters in its tree that could not be sampled */
 
     /* Samples in files that another program took away, and when the last of them was written, in
      * microseconds since the Unix epoch. A reader may be given those files all the same. */

@@ -100,6 +100,12 @@ static void put_samples(header *self) {
         inp_buffer_printf(&self->text, " (%s Hz asked, timer %s)",
                           inp_cell_count(stats->requested_rate).text, stats->timer);
     end_line(self, "Samples", INP_PLAIN);
+    if (stats->counters.throttled)
+        put_counted(&self->text,
+                    "the rate was lowered while samples were dear: ", stats->counters.throttled,
+                    "was not taken, and the others weigh more",
+                    "were not taken, and the others weigh more");
+    end_line(self, "Throttled", INP_YELLOW);
 }
 
 static void put_whole_losses(const inp_selection *selection, inp_buffer *out) {

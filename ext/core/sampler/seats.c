@@ -5,6 +5,7 @@
 #include "os/mapping.h"
 #include "os/thread.h"
 #include "os/timer.h"
+#include "sampler/spans.h"
 
 /* Less CPU time than this is not worth asking for a thread's signal mask. */
 #define LEAST_MASKED ((int64_t)(250 * INP_MICROSECOND))
@@ -84,6 +85,7 @@ inp_seat *inp_seat_take(inp_seats *seats, pid_t id, const char *name, inprof_ran
     seat->spent = 0;
 
     const inp_timer_plan *plan = &seats->sampler->plan;
+    inp_spans_follow(plan);
     seat->has_timer = inp_timer_create(&thread->timer, plan, id);
     if (!inp_thread_table_add(seats->sampler->threads, thread)) {
         add_to_free(seats, seat);
@@ -214,4 +216,5 @@ void inp_seats_free(inp_seats *seats) {
         inp_unmap(seat, seat_size(seats));
     }
     seats->all = seats->free = NULL;
+    inp_spans_follow(NULL);
 }

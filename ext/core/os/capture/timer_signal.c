@@ -109,7 +109,8 @@ static uint64_t weigh_all_time(inp_timer *timer, const inp_timer_plan *plan,
     int64_t counted = (int64_t)count_ticks(timer, plan, signal);
     uint64_t now = inp_thread_cpu(0);
     int64_t passed = now > timer->weighed_to ? (int64_t)(now - timer->weighed_to) : 0;
-    int64_t weight = counted + repayment((int64_t)(timer->weighed_to - timer->paid_to), interval);
+    int64_t owed = (int64_t)(now - timer->paid_to) - passed;
+    int64_t weight = counted + repayment(owed, interval);
     if (passed - counted > LONGEST_GAP_BY_CHANCE * interval) weight += passed - counted;
     timer->weighed_to = now;
     timer->counted += (uint64_t)counted;
@@ -169,8 +170,7 @@ uint64_t inp_timer_weigh(inp_timer *timer, const inp_timer_plan *plan, const sig
 
 void inp_timer_leave_out(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal,
                          uint64_t cost) {
-    timer->paid_to += cost;
-    timer->weighed_to += cost;
+    inp_timer_note_paid(timer, cost);
     /* Signals that came meanwhile stand for whole periods of the sample's own time. */
     bool has_perf = timer->perf >= INP_PERF_FIRST;
     if (inp_signal_discard(plan->signal) && has_perf)

@@ -77,6 +77,12 @@ void inp_timer_begin_perf(inp_timer *timer, const inp_timer_plan *plan);
 /* Nanoseconds, or 0 if the signal is not to become a sample. */
 uint64_t inp_timer_weigh(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal);
 
+/* Says that so much CPU time has been accounted for by other means. The signal must be blocked. */
+static inline void inp_timer_note_paid(inp_timer *timer, uint64_t cpu) {
+    timer->paid_to += cpu;
+    timer->weighed_to += cpu;
+}
+
 /* Keeps the `cost` of a sample that has just ended out of all weights. `signal` is the one that
  * began it, or NULL. The plan's signal must be blocked. */
 void inp_timer_leave_out(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal,

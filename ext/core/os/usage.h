@@ -1,0 +1,11 @@
+/* What the kernel counts of a thread. The file holds nothing else, so that a test can replace it.
+ * Context: anywhere but a signal handler. */
+#ifndef INP_OS_USAGE_H
+#define INP_OS_USAGE_H
+
+#include <stdint.h>
+
+/* How often the calling thread has given up its core in order to wait. */
+uint64_t inp_thread_own_waits(void);
+
+#endif
