@@ -252,6 +252,38 @@ static void so_has_a_pool_that_blocks_every_signal(void **state) {
     ask_helper(NULL);
 }
 
+static atomic_bool is_racing;
+
+static void *sample_under_own_tags(void *unused) {
+    fake_tag("route", "/");
+    fake_work_sampled("beside", 30);
+    fake_tag(NULL, NULL);
+    is_racing = false;
+    return unused;
+}
+
+/* The two keys come and go together, so a sample with one alone would be of no instant. */
+static void blocks_may_change_while_other_threads_are_sampled(void **state) {
+    start_sampling(state, "rate=2000");
+    pthread_t thread;
+    is_racing = true;
+    pthread_create(&thread, NULL, sample_under_own_tags, NULL);
+    for (size_t turn = 0; is_racing; turn++) {
+        inprof_text value = inp_text_of(turn % 2 ? "odd" : "even");
+        inprof_tag both[] = {{inp_text_of("step"), value}, {inp_text_of("again"), value}};
+        inprof_tags *block = inprof_tags_new(both, 2, NULL);
+        assert_true(inprof_tags_push_process(block));
+        end_block(block);
+    }
+    pthread_join(thread, NULL);
+    inprof_profile *profile = stop_sampling();
+    assert_true(total_in(profile, "beside").count > 0);
+    FOR_EACH_SAMPLE(sample, profile) {
+        assert_true(inp_text_equal(tag_of(sample, "step"), tag_of(sample, "again")));
+        assert_true(!has_leaf(sample, "beside") || inp_text_is(tag_of(sample, "route"), "/"));
+    }
+}
+
 static bool is_of_helper(const inprof_sample *sample) {
     return sample->thread_id == helper.id;
 }
@@ -286,6 +318,7 @@ int main(void) {
         SAMPLING_TEST_WITH(threads_that_come_and_go_have_the_tags_of_their_block, "mode=cpu"),
         SAMPLING_TEST_WITH(threads_that_come_and_go_have_the_tags_of_their_block, "mode=wall"),
         SAMPLING_TEST(so_has_a_pool_that_blocks_every_signal),
+        SAMPLING_TEST(blocks_may_change_while_other_threads_are_sampled),
         SAMPLING_TEST(a_wait_is_cut_at_each_edge),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,7 +3,6 @@
  * works, so a key on which two branches disagree is removed. */
 #include "sampler/process_tags.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -12,8 +11,8 @@
 #include "capture/process_tags.h"
 #include "os/capture/steady_clock.h"
 #include "os/capture/system.h"
+#include "sampler/edge_audit.h"
 #include "sampler/tags.h"
-#include "sampler/threads.h"
 
 typedef struct open_block {
     inprof_tags *tags;
@@ -141,9 +140,7 @@ static void follow_forks(void) {
 static void begin_change(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, follow_forks);
-    int host_errno = errno;
-    inp_threads_audit_at_edge();
-    errno = host_errno;
+    inp_audit_at_edge();
     take_lock();
 }
 

@@ -7,32 +7,22 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/fault_guard.h"
-#include "os/capture/steady_clock.h"
 #include "os/mapping.h"
-#include "os/process.h"
 #include "os/signal.h"
 #include "os/thread.h"
 #include "os/timer.h"
 #include "sampler/last_thread.h"
-#include "sampler/process_tags.h"
 #include "sampler/source_hasher.h"
 
 /* Less than this is the cost of starting threads and the like, and is left to add up. */
 #define LEAST_UNEXPLAINED (5 * INP_MILLISECOND)
 #define LEAST_UNEXPLAINED_AT_EDGE (250 * INP_MICROSECOND)
 
-/* After an audit at an edge, the edges of so many times its cost bring none. Their time goes to the
- * block that is open when that has passed, which favours no block over another. */
-enum { REST_AFTER_EDGE = 10 };
-
-/* If the drain thread is so far behind, further gaps lose their thread and their tags. */
-enum { MOST_WAITING_GAPS = 16384 };
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static inp_threads *_Atomic armed; /* NULL while nothing samples */
 
-/* An audit at an edge holds this throughout, and before `lock`, so that `armed` stays as it is. */
-static pthread_mutex_t edge_lock = PTHREAD_MUTEX_INITIALIZER;
+/* It keeps `armed` as it is for longer than `lock` may be held, and is taken before that. */
+static pthread_mutex_t hold_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* A thread that has announced itself keeps the current number under the key, whose destructor then
  * tells of its end. The number is 0 while nothing samples. */
@@ -47,17 +37,6 @@ void inp_threads_overlook(pid_t id) {
     overlooked = id;
 }
 
-static uint64_t samples_in(const inp_sampler *sampler, inp_cause cause, uint64_t cpu) {
-    uint64_t period = INP_SECOND / inp_timer_top_rate(&sampler->plan);
-    return cause == INP_CAUSE_NATIVE ? 0 : (cpu + period - 1) / period;
-}
-
-static void add_loose_gap(inp_sampler *sampler, inp_cause cause, uint64_t cpu) {
-    if (sampler->plan.kind == INP_TIMER_NONE) return;
-    inp_sampler_add_loose_gap(sampler, cause, samples_in(sampler, cause, cpu),
-                              cpu / INP_MICROSECOND);
-}
-
 static void leave_seat(void) {
     pid_t id = inp_thread_id();
     pthread_mutex_lock(&lock);
@@ -67,7 +46,7 @@ static void leave_seat(void) {
         inp_seat_read_clock(seats, seat);
         uint64_t cpu = inp_seat_take_unsampled(seats, seat, true);
         cpu += inp_seat_take_shortfall(seats, seat);
-        if (cpu) add_loose_gap(seats->sampler, inp_seat_gap_cause(seat), cpu);
+        if (cpu) inp_thread_gaps_add_loose(seats->sampler, inp_seat_gap_cause(seat), cpu);
         inp_seat_vacate(seats, seat);
         inp_buffer_append(&armed->leaving, &id, sizeof id);
     }
@@ -157,58 +136,12 @@ void inprof_thread_tokens(void (*visit)(uintptr_t token)) {
     inp_roster_tokens(visit);
 }
 
-/* Under the lock. Takes over the gap's reference to its tags. */
-static void queue_gap(inp_threads *threads, inp_thread_gap *gap, uint64_t cpu) {
-    inp_sampler *sampler = threads->seats.sampler;
-    gap->count = samples_in(sampler, gap->cause, cpu);
-    gap->cpu = cpu / INP_MICROSECOND;
-    gap->time = inp_steady_time();
-    if (INP_COUNT(threads->gaps, inp_thread_gap) < MOST_WAITING_GAPS &&
-        inp_buffer_append(&threads->gaps, gap, sizeof *gap)) {
-        inp_tally_add(&sampler->gaps[gap->cause], gap->count, gap->cpu);
-    } else {
-        add_loose_gap(sampler, gap->cause, cpu);
-        inprof_tags_release(gap->tags);
-    }
-}
-
-/* Under the lock. */
-static void report_unexplained(inp_threads *threads, uint64_t cpu) {
-    inp_sampler *sampler = threads->seats.sampler;
-    if (sampler->plan.kind == INP_TIMER_NONE) return;
-    inp_thread_gap gap = {.cause = INP_CAUSE_NATIVE, .tags = inp_process_tags_now()};
-    if (gap.tags)
-        queue_gap(threads, &gap, cpu);
-    else
-        add_loose_gap(sampler, INP_CAUSE_NATIVE, cpu);
-}
-
-/* Under the lock. */
-static void report_gap(inp_threads *threads, inp_seat *seat, uint64_t cpu) {
-    inp_sampler *sampler = threads->seats.sampler;
-    if (sampler->plan.kind == INP_TIMER_NONE) return;
-    inp_cause cause = inp_seat_gap_cause(seat);
-    inp_thread_gap gap = {.serial = seat->thread.serial,
-                          .id = seat->thread.id,
-                          .cause = cause,
-                          .tags = cause == INP_CAUSE_NATIVE ? inp_process_tags_now() : NULL};
-    inp_thread_copy_name(&seat->thread, gap.name);
-    inp_sampler_see_thread(sampler, &seat->thread);
-    queue_gap(threads, &gap, cpu);
-}
-
 inp_buffer inp_threads_take_gaps(inp_threads *threads) {
     pthread_mutex_lock(&lock);
     inp_buffer gaps = threads->gaps;
     threads->gaps = (inp_buffer){0};
     pthread_mutex_unlock(&lock);
     return gaps;
-}
-
-void inp_thread_gaps_free(inp_buffer *gaps) {
-    for (size_t i = 0; i < INP_COUNT(*gaps, inp_thread_gap); i++)
-        inprof_tags_release(INP_ITEMS(*gaps, inp_thread_gap)[i].tags);
-    inp_buffer_free(gaps);
 }
 
 /* Under the lock. */
@@ -230,7 +163,7 @@ static void seat_if_stranger(inp_threads *threads, pid_t id, const inp_audit *au
         is_stranger(threads, id) ? inp_seat_take(seats, id, name, (inprof_range){0}) : NULL;
     if (seat && audit && seat->clock >= INP_MILLISECOND) {
         seats->explained += seat->clock;
-        report_gap(threads, seat, seat->clock);
+        inp_thread_gaps_add(&threads->gaps, seats->sampler, seat, seat->clock);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -282,7 +215,7 @@ static void audit_seat(inp_threads *threads, inp_seat *seat, const inp_audit *au
     if (seat->occupant && !inp_seat_read_clock(seats, seat)) inp_seat_vacate(seats, seat);
     uint64_t cpu = seat->occupant ? inp_seat_take_unsampled(seats, seat, audit->is_last) : 0;
     if (seat->occupant && audit->is_at_edge) cpu += inp_seat_take_masked(seats, seat);
-    if (cpu) report_gap(threads, seat, cpu);
+    if (cpu) inp_thread_gaps_add(&threads->gaps, seats->sampler, seat, cpu);
     const inp_thread *thread = &seat->thread;
     bool wants_stack = seat->occupant && thread->handle != 0 && thread->stack_end == 0;
     uintptr_t handle = thread->id == getpid() ? INP_MAIN_STACK : thread->handle;
@@ -319,7 +252,7 @@ void inp_threads_audit(inp_threads *threads, const inp_audit *audit) {
     uint64_t explained = seats->explained + audit->drain_cpu + inp_source_hasher_cpu();
     uint64_t least = audit->is_at_edge ? LEAST_UNEXPLAINED_AT_EDGE : LEAST_UNEXPLAINED;
     if (process_cpu > explained + least) {
-        report_unexplained(threads, process_cpu - explained);
+        inp_thread_gaps_add_unexplained(&threads->gaps, seats->sampler, process_cpu - explained);
         seats->explained += process_cpu - explained;
     }
     bool has_gaps = threads->gaps.size > 0;
@@ -329,36 +262,15 @@ void inp_threads_audit(inp_threads *threads, const inp_audit *audit) {
         inp_sampler_request(seats->sampler, INP_REQUEST_PASS);
 }
 
-/* The process's clock lags by up to a tick for each thread that is on a core, until that thread's
- * own clock is read. */
-static void read_all_clocks(void) {
-    inp_buffer ids = {0};
-    inp_thread_list(&ids);
-    for (size_t i = 0; i < INP_COUNT(ids, pid_t); i++)
-        inp_thread_cpu(INP_ITEMS(ids, pid_t)[i]);
-    inp_buffer_free(&ids);
-}
-
-/* A thread that is leaving may be counted twice, which only puts a gap off. */
-static uint64_t drain_cpu_from_afar(const inp_drain *drain) {
-    pid_t id = drain->id;
-    uint64_t cpu = id ? inp_thread_cpu(id) : 0;
-    return cpu + drain->cpu_of_earlier_threads;
-}
-
-void inp_threads_audit_at_edge(void) {
-    if (!armed || pthread_mutex_trylock(&edge_lock) != 0) return;
+inp_threads *inp_threads_try_hold(void) {
+    if (!armed || pthread_mutex_trylock(&hold_lock) != 0) return NULL;
     inp_threads *threads = armed;
-    if (threads && threads->seats.sampler->plan.kind != INP_TIMER_NONE &&
-        inp_monotonic_time() >= threads->next_edge) {
-        uint64_t cpu_before = inp_thread_cpu(0);
-        read_all_clocks();
-        uint64_t cost = inp_thread_cpu(0) - cpu_before; /* Arming threads does not recur. */
-        inp_threads_audit(threads, &(inp_audit){.drain_cpu = drain_cpu_from_afar(threads->drain),
-                                                .is_at_edge = true});
-        threads->next_edge = inp_monotonic_time() + 2 * cost * REST_AFTER_EDGE;
-    }
-    pthread_mutex_unlock(&edge_lock);
+    if (!threads) inp_threads_end_hold();
+    return threads;
+}
+
+void inp_threads_end_hold(void) {
+    pthread_mutex_unlock(&hold_lock);
 }
 
 static void introduce(pid_t id, const inp_thread_identity *identity, void *context) {
@@ -411,7 +323,7 @@ static bool no_handler_runs(void *unused) {
 }
 
 void inp_threads_disarm(inp_threads *threads) {
-    pthread_mutex_lock(&edge_lock);
+    pthread_mutex_lock(&hold_lock);
     pthread_mutex_lock(&lock);
     if (armed == threads) {
         armed = NULL;
@@ -425,7 +337,7 @@ void inp_threads_disarm(inp_threads *threads) {
         }
     }
     pthread_mutex_unlock(&lock);
-    pthread_mutex_unlock(&edge_lock);
+    pthread_mutex_unlock(&hold_lock);
 }
 
 void inp_threads_close(inp_threads *threads) {
@@ -452,7 +364,7 @@ void inp_threads_identify_self(inp_thread_identity *identity) {
 
 void inp_threads_forget_in_child(void) {
     pthread_mutex_init(&lock, NULL);
-    pthread_mutex_init(&edge_lock, NULL);
+    pthread_mutex_init(&hold_lock, NULL);
     inp_last_thread_forget_in_child();
     inp_fault_guard_forget_in_child();
     overlooked = 0;

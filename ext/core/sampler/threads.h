@@ -8,6 +8,7 @@
 #include "sampler/drain.h"
 #include "sampler/roster.h"
 #include "sampler/seats.h"
+#include "sampler/thread_gaps.h"
 
 typedef struct inp_threads {
     inp_seats seats;
@@ -27,17 +28,6 @@ bool inp_threads_open(inp_threads *threads, const inp_drain *drain, size_t ring_
 void inp_threads_disarm(inp_threads *threads);
 void inp_threads_close(inp_threads *threads);
 
-typedef struct inp_thread_gap {
-    uint32_t serial; /* It is 0 for threads that are not known singly. */
-    pid_t id;
-    char name[INP_THREAD_NAME_SIZE + 1];
-    inp_cause cause;
-    uint64_t count;
-    uint64_t cpu;      /* microseconds */
-    int64_t time;      /* It is microseconds since the Unix epoch. */
-    inprof_tags *tags; /* Every thread had these, unless it is NULL. The gap owns a reference. */
-} inp_thread_gap;
-
 typedef struct inp_audit {
     uint64_t drain_cpu;
     bool is_last;
@@ -47,12 +37,13 @@ typedef struct inp_audit {
 /* Arms new threads, forgets dead ones, and accounts for the CPU time that no signal stood for. */
 void inp_threads_audit(inp_threads *threads, const inp_audit *audit);
 
-/* Audits on the calling thread, if anything samples, before the tags of every thread change. */
-void inp_threads_audit_at_edge(void);
+/* Gives the threads that are armed, which stay so until the second call. It never waits: NULL means
+ * that none are, or that another thread holds them. */
+inp_threads *inp_threads_try_hold(void);
+void inp_threads_end_hold(void);
 
 /* Hands over the gaps that audits have found. The caller records them, and then frees them. */
 inp_buffer inp_threads_take_gaps(inp_threads *threads);
-void inp_thread_gaps_free(inp_buffer *gaps);
 
 /* That thread is one of ours, and is never sampled. */
 void inp_threads_overlook(pid_t id);
