@@ -62,8 +62,7 @@ void inp_tasks_flush(void);
 PyObject *inp_tasks_adopt(PyObject *module, PyObject *arguments);
 PyObject *inp_tasks_note_step(PyObject *module, PyObject *is_under_way);
 
-/* await_chain.c */
-bool inp_await_chain_prepare(void);
+/* awaited.c and await_chain.c */
 bool inp_is_suspended(PyObject *coroutine);
 bool inp_await_chain_capture(inprof_capture *capture, PyObject *coroutine);
 

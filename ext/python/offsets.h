@@ -20,6 +20,8 @@
     ROW(thread_top,                304,   240,   240,   240,   240,   264) \
     ROW(thread_next,                 8,     8,     8,     8,     8,     8) \
     ROW(thread_native_id,          160,   144,   160,   160,   160,   184) \
+    ROW(thread_attachment,           0,     0,    40,    44,    44,    48) \
+    ROW(thread_executor,             0,     0,     0,   272,   272,   304) \
     ROW(generator_frame,            80,    72,    72,    72,    88,    72) \
     ROW(exc_info_previous,           8,     8,     8,     8,     8,     8) \
     ROW(exc_info_to_frame,          32,    32,    32,    32,    32,    32) \
@@ -31,6 +33,7 @@
     ROW(frame_is_entry,             68,     0,     0,     0,     0,     0) \
     ROW(frame_copy_index,            0,     0,     0,     0,    72,     0) \
     ROW(frame_previous,             48,     8,     8,     8,     8,     8) \
+    ROW(frame_function,              0,    16,    16,    16,    16,    16) \
     ROW(frame_globals,               8,    24,    24,    24,    24,    24) \
     ROW(frame_owner,                69,    70,    70,    74,    78,    74) \
     ROW(frame_locals,               72,    72,    72,    80,    80,    80) \
@@ -38,15 +41,21 @@
     ROW(code_file,                 112,   112,   112,   112,   128,   112) \
     ROW(code_name,                 128,   128,   128,   128,   144,   128) \
     ROW(code_lines,                136,   136,   136,   136,   152,   136) \
+    ROW(code_constants,             24,    24,    24,    24,    40,    24) \
+    ROW(code_variables,             96,    96,    96,    96,   112,    96) \
     ROW(code_first_traceable,      168,   176,   184,   192,   208,   192) \
     ROW(code_local_count,           76,    72,    72,    72,    88,    72) \
     ROW(code_stack_size,            68,    64,    64,    64,    80,    64) \
     ROW(code_instructions,         184,   192,   200,   208,   232,   208) \
     ROW(code_copies,                 0,     0,     0,     0,   224,     0) \
     ROW(copies_entries,              0,     0,     0,     0,     8,     0) \
+    ROW(function_code,              48,    48,    48,    48,    64,    48) \
+    ROW(function_name,              40,    40,    40,    40,    56,    40) \
+    ROW(function_module,           104,   104,   104,   104,   120,   104) \
     ROW(object_type,                 8,     8,     8,     8,    24,     8) \
     ROW(object_size,                16,    16,    16,    16,    32,    16) \
     ROW(type_name,                  24,    24,    24,    24,    40,    24) \
+    ROW(tuple_items,                24,    24,    24,    32,    48,    32) \
     ROW(bytes_data,                 32,    32,    32,    32,    48,    32) \
     ROW(text_length,                16,    16,    16,    16,    32,    16) \
     ROW(text_state,                 32,    32,    32,    32,    48,    32) \

@@ -186,7 +186,6 @@ static void install_hooks(void) {
 }
 
 bool inp_tasks_follow(bool is_wanted) {
-    if (is_wanted && !inp_await_chain_prepare()) return false;
     if (is_wanted) install_hooks();
     LOCK();
     is_on = is_wanted && next_dealloc;

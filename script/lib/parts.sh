@@ -8,6 +8,7 @@ source script/lib/viewers.sh
 # What every Python runs besides the tests marked `exact`.
 PYTHON_VERSION_TESTS=(test/python/test_{layout,api,tags,symbols,frames,modes,guards,lazy_imports,pools,carry}.py)
 QUICK_PYTHON_TESTS=("${PYTHON_VERSION_TESTS[@]}" test/python/test_{options,bad_input,views,docs}.py)
+PYTHONS_WITH_A_JIT=(3.13 3.14 3.15)
 # Their environments get PyInstaller, as test/frozen expects.
 FREEZERS=(3.12 3.14)
 # It has the newest RubyGems and Bundler.
@@ -123,11 +124,17 @@ start_system() {
     queue_statistics "Python system" system "$ALL"
 }
 
+# test_lines.py proves that the JIT is on, and fails if the interpreter has none.
+test_python_jit() {
+    PYTHON_JIT=1 run_pytest "$1" "exact and not once and not statistics"
+}
+
 start_python() {
     local name="Python ${1/asan/under ASan and UBSan}"
     if $in_full && [[ $1 != asan ]]; then
         start_pytest "$name" "$1" "not once"
         queue_statistics "$name" "$1" "not once"
+        [[ " ${PYTHONS_WITH_A_JIT[*]} " != *" $1 "* ]] || start_step "$name with its JIT" test_python_jit "$1"
     else
         start_pytest "$name" "$1" "not once" --exact-or "${PYTHON_VERSION_TESTS[*]}"
     fi

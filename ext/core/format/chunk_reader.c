@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "format/chunk_rows.h"
 #include "format/import.h"
+#include "profile/py_names.h"
 #include "profile/revisions.h"
 #include "profile/users.h"
 
@@ -307,6 +308,8 @@ static void resolve_function(inp_chunk_reader *chunk, function_row *row, uint32_
         function.file = inp_profile_location_of(chunk->profile, process, function.file);
         if (function.file)
             inp_profile_add_revision(chunk->profile, process, function.file, INP_REVISION_UNKNOWN);
+        if (inp_text_starts_with(inp_string_at(chunk->profile, chunk->process.runtime), "cpython "))
+            function = inp_python_function(chunk->profile, function);
         row->index = inp_profile_function(chunk->profile, function);
         return;
     }

@@ -35,13 +35,31 @@ static void put_host(inp_weave *weave, size_t from) {
         put_native(weave, from, from + 1);
 }
 
+/* Code without a name that the interpreter has called, through one stub at most, is its own JIT's:
+ * the interpreted function itself. Where it is the leaf, that function then lacks a line. Other
+ * such code has callers that the walk could only skip. */
+static bool is_interpreters_jit(const inp_weave *weave, size_t index, const inp_anchor *anchor) {
+    if (weave->native[index].place != INP_PLACE_JIT || weave->written >= weave->interpreted_count ||
+        (index == 0 && weave->interpreted[0].line != 0))
+        return false;
+    while (index < weave->native_count && weave->native[index].place == INP_PLACE_JIT)
+        index++;
+    for (size_t last = index + 1; index <= last && index < weave->native_count &&
+                                  has_role(weave, index, INP_MODULE_PLUMBING);
+         index++)
+        if (anchor->address < weave->native[index].stack_end) return true;
+    return false;
+}
+
 /* Each entry into the interpreter has left a mark within the native frame that runs it. */
 static void weave_by_stack(inp_weave *weave, const inp_anchor *anchor, const inp_anchor *end) {
     size_t index = 0;
     for (; index < weave->native_count && anchor < end; index++) {
         for (; anchor < end && anchor->address < weave->native[index].stack_end; anchor++)
             put_interpreted(weave, anchor->frames);
-        if (!has_role(weave, index, INP_MODULE_PLUMBING)) put_native(weave, index, index + 1);
+        if (!has_role(weave, index, INP_MODULE_PLUMBING) &&
+            !(anchor < end && is_interpreters_jit(weave, index, anchor)))
+            put_native(weave, index, index + 1);
     }
     if (anchor < end) put_place(weave, INP_PLACE_UNKNOWN);
     put_interpreted(weave, SIZE_MAX);

@@ -45,8 +45,11 @@ typedef struct walk {
     uintptr_t chunk_end;
     uintptr_t ceiling; /* the next frame in the chunk ends here or lower */
     uintptr_t exc_info;
-    uintptr_t entry;  /* before 3.12, the record of the entry that the next frames run in */
-    uintptr_t cframe; /* the innermost, until the chain has been checked against it */
+    uintptr_t entry;       /* before 3.12, the record of the entry that the next frames run in */
+    uintptr_t first_entry; /* from 3.12, the innermost entry into the interpreter */
+    uintptr_t globals;     /* those whose variant was worked out last, and that variant */
+    uintptr_t variant;
+    uintptr_t cframe;          /* the innermost, until the chain has been checked against it */
     uintptr_t collector_frame; /* the one that set off a collection under way, or 0 */
     uint32_t steps;
     uint32_t copied;
@@ -56,6 +59,7 @@ typedef struct walk {
     bool has_started_call; /* one on the data stack */
     bool must_touch;       /* the frames so far are being pushed, so their links may be stale */
     bool lacks_names;
+    bool is_in_jit; /* the JIT is running the next frame */
     char copy[LARGEST_FRAME_HEAD];
 } walk;
 

@@ -10,11 +10,35 @@
 #include "capture/copies.h"
 #include "layout.h"
 
+/* The globals that tell a frame's name. */
+#define INP_GLOBALS(ROW)                                                                           \
+    ROW(NAME, "__name__")                                                                          \
+    ROW(LOADER, "__loader__")                                                                      \
+    ROW(JINJA_IMPORT, "TemplateReference")                                                         \
+    ROW(JINJA_NAME, "name")                                                                        \
+    ROW(JINJA_ROOT, "root")                                                                        \
+    ROW(JINJA_LINES, "debug_info") ROW(MAKO_NAME, "_template_uri")                                 \
+        ROW(MAKO_FILE, "_template_filename")
+#define INP_GLOBAL_NUMBER(name, key) INP_GLOBAL_##name,
+enum { INP_GLOBALS(INP_GLOBAL_NUMBER) INP_GLOBAL_COUNT };
+
+enum { INP_MOST_JIT_CALLS = 4 };
+
+/* How 3.13's interpreter calls the code of its JIT. */
+typedef struct inp_jit_calls {
+    bool is_on;
+    size_t depth; /* of the return address below an entry into the interpreter, or 0 if unknown */
+    uintptr_t return_addresses[INP_MOST_JIT_CALLS];
+} inp_jit_calls;
+
 typedef struct inp_interpreter {
     inp_layout layout;
     uintptr_t code_type;
     uintptr_t text_type;
-    uintptr_t name_key; /* the interned "__name__" */
+    uintptr_t function_type;
+    uintptr_t none;
+    uintptr_t global_keys[INP_GLOBAL_COUNT]; /* interned */
+    inp_jit_calls jit_calls;
 
     /* It reads one flag. Once that is set, the states of other threads may be freed. */
     int (*is_finalizing)(void);

@@ -1,5 +1,6 @@
-/* Copies a Python str as UTF-8, cut at a character boundary, with U+FFFD for a lone surrogate. Both
- * return the size written. Context: the signal handler. */
+/* Copies a Python str as UTF-8, cut at a character boundary, with its byte for a surrogate escape
+ * and U+FFFD for any other lone surrogate. Both return the size written. Context: the signal
+ * handler. */
 #ifndef INP_PYTHON_CAPTURE_TEXT_H
 #define INP_PYTHON_CAPTURE_TEXT_H
 

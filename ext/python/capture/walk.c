@@ -2,21 +2,16 @@
  * agree with the data stack: go down it without overlap, and end at its bottom. */
 #include "capture/walk.h"
 
-#include "capture/code.h"
 #include "capture/frame_places.h"
+#include "capture/jit.h"
+#include "capture/lines.h"
+#include "capture/naming.h"
+#include "capture/scratch.h"
 
-enum {
-    CODE_UNIT = 2,
-    REFERENCE_TAG_BITS = 3,
-    OWNED_BY_THREAD = 0,
-    OWNED_BY_GENERATOR = 1,
-    FIRST_MARKER_OWNER = 3
-};
+enum { CODE_UNIT = 2, OWNED_BY_THREAD = 0, OWNED_BY_GENERATOR = 1, FIRST_MARKER_OWNER = 3 };
 
-/* The handler may have little stack, and an inlined function's share would be held throughout. */
-#define OFF_THE_CALLERS_STACK __attribute__((noinline))
-
-/* On the way to the deepest calls, a frame of its own would take more than that share. */
+/* On the way to the deepest calls, a frame of its own would take more than its share of the
+ * caller's. */
 #define IN_THE_CALLERS_FRAME __attribute__((always_inline)) inline
 
 /* Before 3.13 an entry into the interpreter publishes its record before filling it in, and greenlet
@@ -64,14 +59,25 @@ static bool is_cached(const walk *w, uintptr_t code, uintptr_t globals, inp_code
     return inp_code_cache_find(w->from, code, globals, facts) && facts->name >= w->oldest_name;
 }
 
+/* The JIT runs a frame that it has pushed as if that were still at its start. The code that CPython
+ * puts below __init__ never starts. */
 static bool is_complete(const walk *w, uintptr_t head, const inp_code_facts *facts, int64_t unit) {
     return unit >= facts->first_started ||
-           inp_byte_in(w->from, head, inp_python.layout.frame_owner) == OWNED_BY_GENERATOR;
+           inp_byte_in(w->from, head, inp_python.layout.frame_owner) == OWNED_BY_GENERATOR ||
+           (w->is_in_jit && (uint32_t)facts->first_started < facts->length);
 }
 
 static uintptr_t code_of(const walk *w, uintptr_t head) {
-    return inp_word_in(w->from, head, inp_python.layout.frame_code) &
-           ~(uintptr_t)REFERENCE_TAG_BITS;
+    return inp_code_of(w->from, head);
+}
+
+/* The address of some globals says nothing of their module, since it may have been used before. */
+INP_OFF_THE_CALLERS_STACK static bool
+is_cached_by_module(walk *w, uintptr_t code, uintptr_t globals, inp_code_facts *facts) {
+    if (!is_cached(w, code, INP_VARIANT_BY_MODULE, facts)) return false;
+    if (globals != w->globals) w->variant = inp_naming_variant(w->capture, globals);
+    w->globals = globals;
+    return w->variant && is_cached(w, code, w->variant, facts);
 }
 
 /* The globals of an incomplete frame may never be set, as in the one that CPython puts below
@@ -80,14 +86,14 @@ static IN_THE_CALLERS_FRAME bool learn(walk *w, uintptr_t head, inp_code_facts *
                                        int64_t *unit) {
     uintptr_t code = code_of(w, head),
               globals = inp_word_in(w->from, head, inp_python.layout.frame_globals);
-    if (is_cached(w, code, globals, facts)) return find_unit(w, head, code, facts, unit);
+    if (is_cached(w, code, globals, facts) || is_cached_by_module(w, code, globals, facts))
+        return find_unit(w, head, code, facts, unit);
     if (is_cached(w, code, 0, facts) && find_unit(w, head, code, facts, unit) &&
         !is_complete(w, head, facts, *unit))
         return true;
     if (!inp_code_measure(code, facts) || !find_unit(w, head, code, facts, unit)) return false;
     if (!is_complete(w, head, facts, *unit)) globals = 0;
-    if (w->may_define) facts->name = inp_code_define(w->capture, w->from, code, globals);
-    if (facts->name) inp_code_cache_add(w->from, code, globals, facts);
+    if (w->may_define) inp_naming_define(w->capture, w->from, head, globals, facts);
     w->lacks_names |= !facts->name;
     return true;
 }
@@ -123,11 +129,14 @@ static IN_THE_CALLERS_FRAME bool visit(walk *w, uintptr_t frame, uintptr_t head,
     if (where == DATA_STACK &&
         !fits_data_stack(w, frame, facts.frame_size, unit <= facts.first_started))
         return false;
-    if (!is_complete(w, head, &facts, unit)) return true;
-    bool has_line = facts.name && unit >= 0;
-    inprof_capture_frame(
-        w->capture, facts.name,
-        has_line ? inp_code_line(w->from, code_of(w, head), facts.name, (uint32_t)unit) : 0);
+    bool is_shown = is_complete(w, head, &facts, unit);
+    bool has_line = facts.name && unit >= 0 && !w->is_in_jit;
+    w->is_in_jit = false;
+    if (!is_shown) return true;
+    uint32_t line =
+        has_line ? inp_line_of(w->capture, w->from, head, code_of(w, head), &facts, (uint32_t)unit)
+                 : 0;
+    inprof_capture_frame(w->capture, facts.name, line);
     return true;
 }
 
@@ -150,7 +159,8 @@ static uintptr_t last_frame_in_chunk(walk *w) {
     inp_code_facts facts;
     int64_t unit;
     uintptr_t last = 0;
-    bool may_define = w->may_define;
+    bool may_define = w->may_define, is_in_jit = w->is_in_jit;
+    w->is_in_jit = false;
     w->may_define = false; /* these frames are not yet known to be alive */
     for (uintptr_t frame = w->chunk_start;
          frame + inp_python.layout.frame_locals <= w->ceiling && w->steps++ < MOST_FRAMES &&
@@ -158,6 +168,7 @@ static uintptr_t last_frame_in_chunk(walk *w) {
          frame += facts.frame_size)
         if (frame + facts.frame_size == w->ceiling) last = frame;
     w->may_define = may_define;
+    w->is_in_jit = is_in_jit;
     w->lacks_names = false;
     return last;
 }
@@ -190,6 +201,7 @@ static bool find_top_frame(walk *w, uintptr_t *frame) {
 /* From 3.12 an entry is itself a frame on the C stack. */
 static void note_entry(walk *w, uintptr_t frame) {
     const inp_layout *layout = &inp_python.layout;
+    if (!w->first_entry) w->first_entry = frame;
     if (!inprof_capture_is_native(w->capture)) return;
     inprof_capture_entry(w->capture, layout->frame_is_entry ? w->entry : frame);
     if (layout->frame_is_entry && !read_cframe(w, w->entry, layout->cframe_previous, &w->entry))
@@ -203,7 +215,7 @@ static void mark_collection(inprof_capture *capture) {
 
 /* Most frames are calls under way, of known code, further down the same chunk. For a run of those,
  * this makes the checks of locate and visit from registers. It returns the first other frame. */
-OFF_THE_CALLERS_STACK static uintptr_t follow_plain_calls(walk *w, uintptr_t frame) {
+INP_OFF_THE_CALLERS_STACK static uintptr_t follow_plain_calls(walk *w, uintptr_t frame) {
     const inp_layout layout = inp_python.layout;
     const uintptr_t floor = w->chunk_start, collector_frame = w->collector_frame;
     const inprof_name oldest_name = w->oldest_name;
@@ -214,7 +226,7 @@ OFF_THE_CALLERS_STACK static uintptr_t follow_plain_calls(walk *w, uintptr_t fra
            frame + layout.frame_locals <= ceiling && frame != collector_frame &&
            inp_byte_at(frame, layout.frame_owner) == OWNED_BY_THREAD &&
            !(layout.frame_is_entry && inp_byte_at(frame, layout.frame_is_entry))) {
-        uintptr_t code = inp_word_at(frame, layout.frame_code) & ~(uintptr_t)REFERENCE_TAG_BITS;
+        uintptr_t code = inp_word_at(frame, layout.frame_code) & ~(uintptr_t)INP_TAG_BITS;
         if (!inp_code_cache_find(NULL, code, inp_word_at(frame, layout.frame_globals), &facts) ||
             facts.name < oldest_name || frame + facts.frame_size > ceiling ||
             !unit_within(inp_word_at(frame, layout.frame_instruction),
@@ -222,7 +234,7 @@ OFF_THE_CALLERS_STACK static uintptr_t follow_plain_calls(walk *w, uintptr_t fra
             unit <= facts.first_started)
             break;
         inprof_capture_frame(w->capture, facts.name,
-                             inp_code_line(NULL, code, facts.name, (uint32_t)unit));
+                             inp_line_of(w->capture, NULL, frame, code, &facts, (uint32_t)unit));
         ceiling = frame;
         frame = inp_word_at(frame, layout.frame_previous);
     }
@@ -274,37 +286,48 @@ static inp_chain follow_chain(walk *w) {
 typedef struct outcome {
     inp_chain chain;
     bool lacks_names;
+    uintptr_t first_entry;
 } outcome;
 
 static outcome walk_once(inprof_capture *capture, inp_copies *from, uintptr_t state, start at,
-                         bool may_define) {
+                         bool may_define, bool is_in_jit) {
     const inp_layout *layout = &inp_python.layout;
-    walk w = {.capture = capture,
-              .from = from,
-              .state = state,
-              .oldest_name = inprof_capture_oldest_name(capture),
-              .c_stack = inprof_capture_stack(capture),
-              .start = at,
-              .may_define = may_define,
-              .exc_info = inp_word_in(from, state, layout->thread_exc_info),
-              .collector_frame = inp_python.collector == state ? inp_python.collector_frame : 0,
-              .must_touch = at != CURRENT};
+    _Static_assert(sizeof(walk) <= sizeof inp_scratch_of(capture)->walk, "it must fit");
+    walk *w = memset(inp_scratch_of(capture)->walk, 0, offsetof(walk, copy));
+    w->capture = capture;
+    w->from = from;
+    w->state = state;
+    w->oldest_name = inprof_capture_oldest_name(capture);
+    w->c_stack = inprof_capture_stack(capture);
+    w->start = at;
+    w->may_define = may_define;
+    w->is_in_jit = is_in_jit;
+    w->exc_info = inp_word_in(from, state, layout->thread_exc_info);
+    w->collector_frame = inp_python.collector == state ? inp_python.collector_frame : 0;
+    w->must_touch = at != CURRENT;
     uintptr_t chunk = inp_word_in(from, state, layout->thread_chunk);
-    if (chunk) enter_chunk(&w, chunk, inp_word_in(from, state, layout->thread_top));
+    if (chunk) enter_chunk(w, chunk, inp_word_in(from, state, layout->thread_top));
     inprof_capture_forget_frames(capture);
-    inp_chain chain = follow_chain(&w);
-    return (outcome){chain, w.lacks_names};
+    inp_chain chain = follow_chain(w);
+    return (outcome){chain, w->lacks_names, w->first_entry};
 }
 
 inp_chain inp_walk(inprof_capture *capture, inp_copies *from, uintptr_t thread_state) {
+    /* A thread that is blocked is within a call, for which the JIT has noted its instruction. */
+    bool is_in_jit = !from && inp_jit_has_executor(thread_state);
     for (start at = CURRENT; at <= CONSUMING_CALL; at++) {
         if (at == CALLER && !inp_python.layout.thread_cframe) continue;
-        outcome first = walk_once(capture, from, thread_state, at, false);
-        if (first.chain == INP_CHAIN_BROKEN) continue;
-        if (first.chain != INP_CHAIN_WHOLE || !first.lacks_names) return first.chain;
+        outcome last = walk_once(capture, from, thread_state, at, false, is_in_jit);
+        if (last.chain == INP_CHAIN_BROKEN) continue;
+        if (last.chain != INP_CHAIN_WHOLE) return last.chain;
+        if (!from &&
+            inp_jit_is_called_from(thread_state, last.first_entry, inprof_capture_stack(capture)))
+            is_in_jit = true;
+        else if (!last.lacks_names)
+            return last.chain;
         /* Only a whole chain proves that its code objects are alive, and so may be remembered. */
-        outcome second = walk_once(capture, from, thread_state, at, true);
-        return second.lacks_names ? INP_CHAIN_BROKEN : second.chain;
+        last = walk_once(capture, from, thread_state, at, true, is_in_jit);
+        return last.lacks_names ? INP_CHAIN_BROKEN : last.chain;
     }
     return INP_CHAIN_BROKEN;
 }

@@ -93,6 +93,16 @@ static bool choose_layout(void) {
     return !field || inp_vm_refuse("its layout differs from the one expected, at ", field);
 }
 
+static bool intern_global_keys(void) {
+#define KEY(name, key) key,
+    static const char *const keys[] = {INP_GLOBALS(KEY)};
+    for (size_t i = 0; i < INP_GLOBAL_COUNT; i++) {
+        inp_python.global_keys[i] = (uintptr_t)PyUnicode_InternFromString(keys[i]);
+        if (!inp_python.global_keys[i]) return false;
+    }
+    return true;
+}
+
 static bool describe_interpreter(void) {
     const char *version = Py_GetVersion();
     snprintf(runtime_name, sizeof runtime_name, "cpython %.*s%s", (int)strcspn(version, " "),
@@ -103,17 +113,19 @@ static bool describe_interpreter(void) {
         inp_python_is_finalizing ? inp_python_is_finalizing : inp_python_is_finalizing_before_3_13;
     inp_python.code_type = (uintptr_t)&PyCode_Type;
     inp_python.text_type = (uintptr_t)&PyUnicode_Type;
-    inp_python.name_key = (uintptr_t)PyUnicode_InternFromString("__name__");
+    inp_python.function_type = (uintptr_t)&PyFunction_Type;
+    inp_python.none = (uintptr_t)Py_None;
     greenlet_name = PyUnicode_InternFromString("greenlet._greenlet");
     modules = inp_keep(PyImport_GetModuleDict());
-    return inp_python.name_key && greenlet_name;
+    return greenlet_name && intern_global_keys();
 }
 
 static bool attach_once(void) {
     *inp_vm_refusal = '\0';
     if (!choose_layout() || !describe_interpreter() || !inp_thread_state_locate()) return false;
     inp_thread_state_note();
-    if (!inp_self_check() || !inp_guards_install() || !inp_collector_prepare()) return false;
+    if (!inp_self_check() || !inp_jit_locate() || !inp_guards_install() || !inp_collector_prepare())
+        return false;
     install_hooks();
     return true;
 }

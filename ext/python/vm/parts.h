@@ -43,6 +43,9 @@ extern bool inp_is_free_threaded;
 bool inp_vm_execute(const char *source, PyObject *globals);
 bool inp_self_check(void);
 
+/* jit.c: fills in capture/interpreter.h. */
+bool inp_jit_locate(void);
+
 /* mode.c. The first is the runtime's `on_change`, and needs no thread state. The second is false if
  * the hook was interrupted: any other failure of ours is none of the program's business. */
 void inp_vm_on_change(void);

@@ -50,6 +50,12 @@ static void check_thread(void) {
 #if PY_VERSION_HEX >= 0x030f0000
     FIELD(thread_base_frame, PyThreadState, base_frame);
 #endif
+#if PY_VERSION_HEX >= 0x030d0000
+    FIELD(thread_attachment, PyThreadState, state);
+#endif
+#if PY_VERSION_HEX >= 0x030e0000
+    FIELD(thread_executor, PyThreadState, current_executor);
+#endif
     FIELD(thread_exc_info, PyThreadState, exc_info);
     FIELD(thread_context, PyThreadState, context);
     FIELD(thread_chunk, PyThreadState, datastack_chunk);
@@ -76,6 +82,9 @@ static void check_frame(void) {
 #endif
 #if PY_VERSION_HEX < 0x030c0000
     FIELD(frame_is_entry, _PyInterpreterFrame, is_entry);
+    FIELD(frame_function, _PyInterpreterFrame, f_func);
+#else
+    FIELD(frame_function, _PyInterpreterFrame, f_funcobj);
 #endif
 #ifdef Py_GIL_DISABLED
     FIELD(frame_copy_index, _PyInterpreterFrame, tlbc_index);
@@ -91,6 +100,8 @@ static void check_code(void) {
     FIELD(code_file, PyCodeObject, co_filename);
     FIELD(code_name, PyCodeObject, co_qualname);
     FIELD(code_lines, PyCodeObject, co_linetable);
+    FIELD(code_constants, PyCodeObject, co_consts);
+    FIELD(code_variables, PyCodeObject, co_localsplusnames);
     FIELD(code_first_traceable, PyCodeObject, _co_firsttraceable);
     FIELD(code_local_count, PyCodeObject, co_nlocalsplus);
     FIELD(code_stack_size, PyCodeObject, co_stacksize);
@@ -113,6 +124,10 @@ static void check_objects(void) {
     FIELD(object_type, PyObject, ob_type);
     FIELD(object_size, PyVarObject, ob_size);
     FIELD(type_name, PyTypeObject, tp_name);
+    FIELD(function_code, PyFunctionObject, func_code);
+    FIELD(function_name, PyFunctionObject, func_qualname);
+    FIELD(function_module, PyFunctionObject, func_module);
+    FIELD(tuple_items, PyTupleObject, ob_item);
     FIELD(bytes_data, PyBytesObject, ob_sval);
     FIELD(text_length, PyASCIIObject, length);
     FIELD(text_state, PyASCIIObject, state);

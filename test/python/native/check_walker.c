@@ -54,7 +54,7 @@ static fake_frame plain_call(void) {
     frame.unit += below(CODE_LENGTH - FIRST_STARTED);
     frame.function = below(FUNCTIONS);
     frame.module = below(MODULES);
-    frame.tag_bits = below(REFERENCE_TAG_BITS + 1);
+    frame.tag_bits = below(INP_TAG_BITS + 1);
     return frame;
 }
 
@@ -306,11 +306,11 @@ static bool check_damaged_chain(int depth, damage kind) {
     uintptr_t state = fake_thread_build(&thread);
     fake_names_set(ALL_KNOWN);
     inprof_capture fast, general;
-    inp_chain chain = walk_once(&fast, NULL, state, CURRENT, false).chain;
+    inp_chain chain = walk_once(&fast, NULL, state, CURRENT, false, false).chain;
     /* A frame that claims to be a marker may be passed over as one. */
     require(chain == INP_CHAIN_BROKEN || kind == OWNED_AS_A_MARKER, "the walk in place accepts it");
     if (kind == ENTRY_CALLS_ITSELF) return true; /* it takes millions of steps, all general */
-    require(walk_once(&general, &copies, state, CURRENT, false).chain == chain,
+    require(walk_once(&general, &copies, state, CURRENT, false, false).chain == chain,
             "the general path judges it differently");
     require(are_same(&fast, &general), "the paths stop at different frames");
     /* The later attempts begin further down, and may find what is left whole. */

@@ -56,9 +56,11 @@ static uintptr_t new_module(int number) {
     put_word(globals, layout->dict_keys, keys);
     put(keys, layout->keys_index_size, 3, 1);
     put(keys, layout->keys_kind, 1, 1);
-    put_word(keys, layout->keys_count, 1);
-    put_word(keys, layout->keys_index + 8, inp_python.name_key);
+    put_word(keys, layout->keys_count, 2);
+    put_word(keys, layout->keys_index + 8, inp_python.global_keys[INP_GLOBAL_NAME]);
     put_word(keys, layout->keys_index + 8 + WORD, new_letter(number));
+    put_word(keys, layout->keys_index + 8 + 2 * WORD, inp_python.global_keys[INP_GLOBAL_LOADER]);
+    put_word(keys, layout->keys_index + 8 + 3 * WORD, globals);
     return globals;
 }
 
@@ -99,7 +101,8 @@ void fake_interpreter_begin(void) {
         if (mprotect((void *)start_of(area), area_size, PROT_READ | PROT_WRITE) != 0) abort();
     inp_python.code_type = new_object(0);
     inp_python.text_type = new_object(0);
-    inp_python.name_key = new_object(0);
+    inp_python.global_keys[INP_GLOBAL_NAME] = new_object(0);
+    inp_python.global_keys[INP_GLOBAL_LOADER] = new_object(0);
     for (int i = 0; i < MODULES; i++)
         modules[i] = new_module(i);
     for (int i = 0; i < UNMAPPED_CODE; i++)
@@ -299,7 +302,7 @@ inprof_name inprof_capture_oldest_name(const inprof_capture *capture) {
 }
 
 char *inprof_capture_scratch(inprof_capture *capture) {
-    static char scratch[INPROF_MAX_NAME_SIZE + INPROF_MAX_FILE_SIZE];
+    static _Alignas(WORD) char scratch[INPROF_MAX_NAME_SIZE + INPROF_MAX_FILE_SIZE];
     (void)capture;
     return scratch;
 }
