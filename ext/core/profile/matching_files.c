@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "profile/matching_directories.h"
 #include "profile/matching_parts.h"
 
 /* Past these, processes share their marks, and more paths than that are not told apart. */
@@ -12,20 +13,11 @@ enum { MOST_PROCESS_WORDS = 32, MOST_RIVALS = 64 };
 /* How much a name says about its file: every script has a top level, and many a `main`. */
 typedef enum strength { TOP_LEVEL, UNQUALIFIED, QUALIFIED } strength;
 
-/* What the sides agree on at or beneath a directory. */
-typedef enum agreement { NOTHING, FILE_BENEATH, FILE_WITHIN, RELEASE } agreement;
-
 /* One plain path. */
 typedef struct file {
     uint32_t same; /* another path of its file, or itself if it stands for them all */
     uint32_t sides;
 } file;
-
-/* One directory of those, with its last slash. */
-typedef struct directory {
-    uint32_t same;
-    agreement agreed;
-} directory;
 
 /* Two neighbours in the order of functions, which share a name and the last parts of their paths.
  */
@@ -36,8 +28,8 @@ typedef struct candidate {
 
 typedef struct joiner {
     inp_matcher *matcher;
-    inp_table paths, directory_paths;
-    inp_buffer directories;
+    inp_table paths;
+    inp_directories directories;
     file *files;
     uint64_t *processes; /* for each file, `words` of marks for each side */
     uint32_t words;
@@ -84,54 +76,8 @@ static bool join(joiner *self, uint32_t left, uint32_t right) {
     return true;
 }
 
-static uint32_t first_directory_like(const joiner *self, uint32_t index) {
-    directory *all = INP_ITEMS(self->directories, directory);
-    while (all[index].same != index)
-        index = all[index].same = all[all[index].same].same;
-    return index;
-}
-
-static uint32_t agree_on(joiner *self, inprof_text path, agreement agreed) {
-    bool added;
-    uint32_t index = inp_table_intern(&self->directory_paths, path.data, path.size, &added);
-    if (added)
-        inp_buffer_append(&self->directories, &(directory){index, agreed}, sizeof(directory));
-    self->failed |= index == INP_NO_INDEX || self->directories.failed;
-    if (self->failed) return INP_NO_INDEX;
-    directory *known = INP_ITEMS(self->directories, directory) + index;
-    if (known->agreed < agreed) known->agreed = agreed;
-    return index;
-}
-
-/* The directory that is the first `size` bytes of the path, if anything is known of it. */
-static uint32_t directory_in(const joiner *self, inprof_text path, size_t size) {
-    bool is_whole = size ? path.data[size - 1] == '/' : path.data[0] != '/';
-    return is_whole ? inp_table_find(&self->directory_paths, path.data, size) : INP_NO_INDEX;
-}
-
-static agreement agreed_above(const joiner *self, uint32_t index) {
-    inprof_text path = path_of(self, index);
-    if (inp_match_is_library(path) || memmem(path.data, path.size, "/*/", 3)) return RELEASE;
-    agreement most = NOTHING;
-    for (size_t size = 0; size < path.size; size++) {
-        uint32_t found = directory_in(self, path, size);
-        if (found != INP_NO_INDEX && INP_ITEMS(self->directories, directory)[found].agreed > most)
-            most = INP_ITEMS(self->directories, directory)[found].agreed;
-    }
-    return most;
-}
-
-/* A directory just under the root holds too much to say anything. */
-static void note_shared_path(joiner *self, inprof_text path) {
-    if (!path.size || *path.data == '<') return;
-    agreement agreed = FILE_WITHIN;
-    for (const char *slash; (slash = memrchr(path.data, '/', path.size)); agreed = FILE_BENEATH) {
-        path.size = (size_t)(slash - path.data);
-        if (path.size < 2 || (agreed == FILE_BENEATH && !memchr(path.data + 1, '/', path.size - 1)))
-            return;
-        agree_on(self, (inprof_text){path.data, path.size + 1}, agreed);
-    }
-    if (agreed == FILE_WITHIN) agree_on(self, inp_text_of(""), agreed);
+static inp_agreement agreed_above(const joiner *self, uint32_t index) {
+    return inp_directories_agreement(&self->directories, path_of(self, index));
 }
 
 static strength strength_of(const joiner *self, const inp_match_function *function) {
@@ -158,7 +104,8 @@ static bool is_placed(joiner *self, const inp_match_function *function, strength
         if (self->matcher->process_sides[i] == INP_BOTH_SIDES &&
             own[i / 64 % self->words] >> i % 64 & 1)
             return true;
-    return agreed_above(self, function->file) >= (name == TOP_LEVEL ? FILE_WITHIN : RELEASE);
+    return agreed_above(self, function->file) >=
+           (name == TOP_LEVEL ? INP_AGREED_FILE_WITHIN : INP_AGREED_RELEASE);
 }
 
 /* Whether one process ran two of the files that share as many parts as the candidates do. */
@@ -183,20 +130,18 @@ static void try_candidate(joiner *self, const candidate *pair) {
     inprof_text left = path_of(self, a->file), right = path_of(self, b->file);
     inp_match_shared_parts(&left, &right);
     if (pair->name != QUALIFIED) {
-        agreement left_agreed = agreed_above(self, a->file), agreed = agreed_above(self, b->file);
+        inp_agreement left_agreed = agreed_above(self, a->file),
+                      agreed = agreed_above(self, b->file);
         if (left_agreed < agreed) agreed = left_agreed;
-        bool is_doubted =
-            pair->name == TOP_LEVEL ? agreed > NOTHING || self->share_a_pid : agreed >= FILE_WITHIN;
+        bool is_doubted = pair->name == TOP_LEVEL ? agreed > INP_AGREED_NOTHING || self->share_a_pid
+                                                  : agreed >= INP_AGREED_FILE_WITHIN;
         is_doubted |= is_placed(self, a, pair->name) && is_placed(self, b, pair->name);
         uint32_t sides =
             self->files[file_of(self, a->file)].sides & self->files[file_of(self, b->file)].sides;
         if (!inp_match_are_releases(left, right) && (is_doubted || sides)) return;
     }
     if (!join(self, a->file, b->file)) return;
-    uint32_t one = agree_on(self, left, RELEASE), other = agree_on(self, right, RELEASE);
-    if (!self->failed)
-        INP_ITEMS(self->directories, directory)
-        [first_directory_like(self, one)].same = first_directory_like(self, other);
+    inp_directories_pair(&self->directories, left, right);
 }
 
 /* The surest come first, and among equals the outermost, since each says something of the rest. */
@@ -235,10 +180,10 @@ static void join_by_directories(joiner *self) {
     for (uint32_t i = 0; i < self->paths.count && !self->failed; i++) {
         inprof_text path = path_of(self, i);
         for (size_t size = 0; size < path.size && !self->failed; size++) {
-            uint32_t found = directory_in(self, path, size);
+            uint32_t found = inp_directories_find(&self->directories, path, size);
             if (found == INP_NO_INDEX) continue;
             inp_buffer_clear(&key);
-            inp_buffer_append(&key, &(uint32_t){first_directory_like(self, found)}, sizeof found);
+            inp_buffer_append(&key, &found, sizeof found);
             inp_buffer_append(&key, path.data + size, path.size - size);
             bool added;
             uint32_t place = inp_table_intern(&places, key.data, key.size, &added);
@@ -342,9 +287,10 @@ static bool find_processes(joiner *self) {
     }
     for (uint32_t i = 0; i < self->paths.count; i++) {
         self->files[i].same = i;
-        if (self->files[i].sides == INP_BOTH_SIDES) note_shared_path(self, path_of(self, i));
+        if (self->files[i].sides == INP_BOTH_SIDES)
+            inp_directories_share(&self->directories, path_of(self, i));
     }
-    return !self->failed;
+    return true;
 }
 
 /* A program that compares two of its own runs has seldom changed its release between them. */
@@ -362,8 +308,8 @@ bool inp_match_files(inp_matcher *matcher) {
     if (!self.failed) join_by_directories(&self);
     if (!self.failed) finish(&self);
     inp_table_free(&self.paths);
-    inp_table_free(&self.directory_paths);
-    inp_buffer_free(&self.directories);
+    self.failed |= self.directories.failed;
+    inp_directories_free(&self.directories);
     free(self.files);
     free(self.processes);
     free(self.order);

@@ -18,7 +18,7 @@ typedef struct item {
 
 typedef struct aligner {
     const inp_matcher *matcher;
-    const inp_revision *revisions;
+    const inp_match_revision *revisions;
     item *items;
     uint32_t count;
     uint32_t *next_anchors[2]; /* for each stretch: the next in that revision, or 0 */
@@ -154,13 +154,14 @@ static void pair_by_names(aligner *self) {
     if (self->calls.size)
         qsort(self->calls.data, INP_COUNT(self->calls, landmark), sizeof(landmark),
               compare_landmarks);
-    if (moves == 1 && is_lone_move(self, moved)) {
+    bool is_known = self->revisions[0].is_known && self->revisions[1].is_known;
+    if (moves == 1 && !is_known && is_lone_move(self, moved)) {
         inp_match_member *other = &second[first[moved].partner];
         first[moved].is_doubted = other->is_doubted = true;
         first[moved].partner = other->partner = INP_NO_INDEX;
         moves = 0;
     }
-    self->is_edited = moves > 0 || first->function->path != second->function->path;
+    self->is_edited = is_known || moves > 0 || first->function->path != second->function->path;
 }
 
 /* The next anchor closes a stretch, unless a call is nearer and that anchor has moved otherwise. */
@@ -215,7 +216,7 @@ static void pair_name(const aligner *self, item *first, item *end, inp_match_mem
         member_of(self, own)->is_doubted |= own->stretch == INP_NO_INDEX;
 }
 
-bool inp_match_lines(const inp_matcher *matcher, const inp_revision revisions[2]) {
+bool inp_match_lines(const inp_matcher *matcher, const inp_match_revision revisions[2]) {
     size_t count = (size_t)revisions[0].count + revisions[1].count;
     aligner self = {
         matcher, revisions, calloc(count, sizeof(item)),

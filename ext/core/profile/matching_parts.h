@@ -5,6 +5,7 @@
 #define INP_PROFILE_MATCHING_PARTS_H
 
 #include "profile/matching.h"
+#include "profile/revisions.h"
 
 /* A set of sides has a bit for each, and this has both. */
 enum { INP_BOTH_SIDES = 3 };
@@ -24,6 +25,7 @@ typedef struct inp_match_function {
 /* That a process ran a function. */
 typedef struct inp_sighting {
     uint32_t process, function;
+    inp_revision content; /* of the function's file, as that process tells it */
 } inp_sighting;
 
 /* A line on which a function called one of some name. */
@@ -50,8 +52,8 @@ bool inp_match_sightings(inp_matcher *matcher);
 /* matching_paths.c. Appends the path without what names a release or an installation. */
 void inp_match_plain_path(inprof_text path, inp_buffer *out);
 
-/* Whether a plain path is a library's, whose place is the same in every installation. */
-bool inp_match_is_library(inprof_text plain_path);
+/* Whether the root of a release or of an installation was found in a plain path. */
+bool inp_match_has_root(inprof_text plain_path);
 
 /* Counts the last parts that two paths share, and cuts each down to what comes before those. */
 uint32_t inp_match_shared_parts(inprof_text *a, inprof_text *b);
@@ -75,22 +77,23 @@ typedef struct inp_match_member {
 } inp_match_member;
 
 /* What some processes ran of one text of a file, in order of line. */
-typedef struct inp_revision {
+typedef struct inp_match_revision {
     inp_match_member *members;
     uint32_t count;
-} inp_revision;
+    bool is_known; /* by its content, so that it differs from every other that is */
+} inp_match_revision;
 
 /* matching_lines.c. Sets each `partner` in two revisions, and `is_doubted` where none is told. */
-bool inp_match_lines(const inp_matcher *matcher, const inp_revision revisions[2]);
+bool inp_match_lines(const inp_matcher *matcher, const inp_match_revision revisions[2]);
 
 /* The functions of one name between two lines that both revisions have. */
 typedef struct inp_stretch {
-    const inp_revision *revisions;
+    const inp_match_revision *revisions;
     inp_match_member **members[2]; /* of each revision, in order of line */
     uint32_t counts[2];
     int64_t above, below; /* how far each of those two lines has moved */
     bool is_closed;       /* otherwise nothing below is known, and `below` is `above` */
-    bool is_edited;       /* something else shows that the file may have changed */
+    bool is_edited;       /* something else shows that the file has changed, or may have */
 } inp_stretch;
 
 /* matching_stretch.c. Pairs those that can be told. Returns whether the lines moved as one, so that

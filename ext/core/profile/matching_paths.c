@@ -67,8 +67,9 @@ void inp_match_plain_path(inprof_text path, inp_buffer *out) {
     put_base_name(rest, out);
 }
 
-bool inp_match_is_library(inprof_text plain_path) {
-    return inp_text_starts_with(plain_path, LIBRARY);
+bool inp_match_has_root(inprof_text plain_path) {
+    return inp_text_starts_with(plain_path, LIBRARY) ||
+           (plain_path.size && memmem(plain_path.data, plain_path.size, "/*/", strlen("/*/")));
 }
 
 uint32_t inp_match_shared_parts(inprof_text *a, inprof_text *b) {

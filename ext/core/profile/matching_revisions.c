@@ -8,8 +8,9 @@
 /* Further revisions of a file count as the last, and each is compared with so many before it. */
 enum { MOST_REVISIONS = 256, MOST_COMPARED = 16 };
 
-/* The processes that ran one path, and agree on where its functions are. */
+/* The processes that ran one content, or else one path with its functions on the same lines. */
 typedef struct revision {
+    inp_revision content; /* as the first of them tells it */
     uint32_t path, sides;
     uint32_t first, count; /* among the members */
 } revision;
@@ -44,8 +45,21 @@ static bool is_plural(const sorter *self, uint32_t name) {
     return self->plural_in[name] == self->file + 1;
 }
 
+static bool is_known(inp_revision content) {
+    return content > INP_REVISION_UNKNOWN;
+}
+
+/* A process that loaded a file anew may have done so between two values of a tag. */
+static uint32_t sides_of(const inp_matcher *matcher, const inp_sighting *sighting) {
+    return sighting->content == INP_REVISION_SEVERAL
+               ? 1U << matcher->functions[sighting->function].side
+               : matcher->process_sides[sighting->process];
+}
+
 static bool are_of_one_run(const sorter *self, uint32_t a, uint32_t b) {
     return self->sightings[a].process == self->sightings[b].process &&
+           sides_of(self->matcher, &self->sightings[a]) ==
+               sides_of(self->matcher, &self->sightings[b]) &&
            function_at(self, a)->path == function_at(self, b)->path;
 }
 
@@ -77,16 +91,21 @@ static void find_plurals(sorter *self) {
     inp_table_free(&self->keys);
 }
 
+static bool has_elsewhere(const sorter *self, uint32_t index, const inp_match_function *own) {
+    return has(self, (member_key){index, own->name, UINT32_MAX}) &&
+           !has(self, (member_key){index, own->name, own->line});
+}
+
 static bool fits(const sorter *self, uint32_t index, uint32_t first, uint32_t end) {
     const revision *known = &self->revisions[index];
+    const inp_sighting *run = &self->sightings[first];
+    if (is_known(known->content) && is_known(run->content)) return known->content == run->content;
     if (known->path != function_at(self, first)->path ||
-        !(known->sides & self->matcher->process_sides[self->sightings[first].process]))
+        !(known->sides & sides_of(self->matcher, run)))
         return false;
     for (uint32_t at = first; at < end; at++) {
         const inp_match_function *own = function_at(self, at);
-        if (!is_plural(self, own->name) && has(self, (member_key){index, own->name, UINT32_MAX}) &&
-            !has(self, (member_key){index, own->name, own->line}))
-            return false;
+        if (!is_plural(self, own->name) && has_elsewhere(self, index, own)) return false;
     }
     return true;
 }
@@ -97,12 +116,13 @@ static void add_run(sorter *self, uint32_t first, uint32_t end) {
         index--;
     if (index == 0 && self->revision_count < MOST_REVISIONS)
         self->revisions[self->revision_count++] =
-            (revision){.path = function_at(self, first)->path};
+            (revision){self->sightings[first].content, .path = function_at(self, first)->path};
     index = (index ? index : self->revision_count) - 1;
-    self->revisions[index].sides |= self->matcher->process_sides[self->sightings[first].process];
+    self->revisions[index].sides |= sides_of(self->matcher, &self->sightings[first]);
     for (uint32_t at = first; at < end; at++) {
         const inp_match_function *own = function_at(self, at);
         self->revision_of[at] = index;
+        if (has_elsewhere(self, index, own)) self->plural_in[own->name] = self->file + 1;
         add(self, (member_key){index, own->name, UINT32_MAX});
         add(self, (member_key){index, own->name, own->line});
     }
@@ -122,9 +142,10 @@ static inp_match_member member_for(const sorter *self, uint32_t at) {
     return (inp_match_member){own, INP_NO_INDEX, .is_plural = is_plural(self, own->name)};
 }
 
-static inp_revision members_of(const sorter *self, uint32_t index) {
+static inp_match_revision members_of(const sorter *self, uint32_t index) {
     const revision *known = &self->revisions[index];
-    return (inp_revision){INP_ITEMS(self->members, inp_match_member) + known->first, known->count};
+    return (inp_match_revision){INP_ITEMS(self->members, inp_match_member) + known->first,
+                                known->count, is_known(known->content)};
 }
 
 static void find_members(sorter *self) {
@@ -145,7 +166,7 @@ static void find_members(sorter *self) {
         self->revisions[index].count++;
     }
     for (uint32_t i = 0; i < self->revision_count; i++) {
-        inp_revision all = members_of(self, i);
+        inp_match_revision all = members_of(self, i);
         qsort(all.members, all.count, sizeof *all.members, compare_members);
         uint32_t count = 1;
         for (uint32_t at = 1; at < all.count; at++)
@@ -165,10 +186,10 @@ static void take_row(sorter *self, inp_match_member *member, uint32_t row) {
 }
 
 static void give_rows(sorter *self, uint32_t index) {
-    inp_revision own = members_of(self, index);
+    inp_match_revision own = members_of(self, index);
     self->serial++;
     for (uint32_t i = 1; i <= index && i <= MOST_COMPARED && !self->failed; i++) {
-        const inp_revision pair[] = {members_of(self, index - i), own};
+        const inp_match_revision pair[] = {members_of(self, index - i), own};
         self->failed = !inp_match_lines(self->matcher, pair);
         for (uint32_t at = 0; at < own.count && !self->failed; at++)
             if (own.members[at].partner != INP_NO_INDEX)
@@ -185,13 +206,15 @@ static void give_rows(sorter *self, uint32_t index) {
 /* A profile keeps one function for a name, a path and a line, though in two releases that may be
  * two. Neither's figures are then its own. */
 static void settle(sorter *self, uint32_t at) {
-    inp_revision all = members_of(self, self->revision_of[at]);
+    inp_match_revision all = members_of(self, self->revision_of[at]);
     const inp_match_member key = member_for(self, at);
     const inp_match_member *member =
         bsearch(&key, all.members, all.count, sizeof key, compare_members);
     inp_match_function *function = function_at(self, at);
     bool *is_mixed = INP_ITEMS(self->matcher->mixed_rows, bool);
-    function->is_doubted |= member->is_doubted;
+    function->is_doubted |=
+        member->is_doubted ||
+        (member->is_plural && self->sightings[at].content == INP_REVISION_SEVERAL);
     if (function->row == INP_NO_INDEX) function->row = member->row;
     if (function->row != member->row) is_mixed[function->row] = is_mixed[member->row] = true;
 }
@@ -214,11 +237,14 @@ static void sort_file(sorter *self) {
 }
 
 static int compare_sightings(const void *left, const void *right, void *context) {
-    const inp_match_function *functions = context;
+    const inp_matcher *matcher = context;
+    const inp_match_function *functions = matcher->functions;
     const inp_sighting *one = left, *other = right;
     const inp_match_function *a = &functions[one->function], *b = &functions[other->function];
     if (a->file != b->file) return inp_match_order(a->file, b->file);
     if (one->process != other->process) return inp_match_order(one->process, other->process);
+    if (sides_of(matcher, one) != sides_of(matcher, other))
+        return inp_match_order(sides_of(matcher, one), sides_of(matcher, other));
     if (a->path != b->path) return inp_match_order(a->path, b->path);
     if (a->name != b->name) return inp_match_order(a->name, b->name);
     return inp_match_order(a->line, b->line);
@@ -231,7 +257,7 @@ bool inp_match_revisions(inp_matcher *matcher) {
                    .plural_in = calloc(matcher->texts.count, sizeof(uint32_t)),
                    .keys.key_size = sizeof(member_key)};
     self.failed = !self.revision_of || !self.plural_in;
-    if (count) qsort_r(all, count, sizeof *all, compare_sightings, matcher->functions);
+    if (count) qsort_r(all, count, sizeof *all, compare_sightings, matcher);
     for (size_t first = 0, end = 1; first < count && !self.failed; end++) {
         if (end < count && matcher->functions[all[end].function].file ==
                                matcher->functions[all[first].function].file)

@@ -64,7 +64,10 @@ static void add_site(reader *self, uint32_t site, uint32_t *seen_in) {
         uint32_t function = inp_node_at(profile, at)->function;
         if (seen_in[function] == process + 1) continue;
         seen_in[function] = process + 1;
-        const inp_sighting sighting = {process, self->first_function + function};
+        const inp_sighting sighting = {
+            process, self->first_function + function,
+            inp_revision_in_process(profile, process_of(profile, site),
+                                    inp_function_at(profile, function)->file)};
         self->matcher->functions[sighting.function].is_sampled = true;
         inp_buffer_append(&self->matcher->sightings, &sighting, sizeof sighting);
     }

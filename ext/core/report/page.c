@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "profile/origin.h"
 #include "report/page_parts.h"
+#include "report/untagged.h"
 #include "report/views.h"
 
 typedef struct page {
@@ -48,6 +49,7 @@ static void put_side(page *self, uint32_t side) {
     inp_buffer_free(&sheet.out);
     inp_buffer_printf(out, ",\"sites\":%" PRIu32 ",\"matchedNothing\":%s", profile->sites.count,
                       profile->selection.matched_nothing ? "true" : "false");
+    if (!self->diff) inp_page_untagged(out, profile);
     if (self->diff) {
         inp_buffer name = {0};
         out->failed |=

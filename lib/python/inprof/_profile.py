@@ -76,9 +76,12 @@ class Profile:
     ) -> Profile:
         """Give a narrower profile. What matches nothing gives a RuntimeWarning.
 
-        A tag's value may be a list, of which any will do. `only` and `hide` take paths and modules.
+        A tag's value may be a list, of which any will do, or end in `*` for a prefix. A key that
+        ends in `!` rules its values out. `only` and `hide` take paths and modules.
         `type` is the sample type that views show, such as "cpu", "await" or "alloc_objects".
         """
+        if not _options.each(only):
+            _warn("only: the list is empty, so all code is kept", stacklevel=2)
         options: list[tuple[str, object]] = [
             *(("only", place) for place in _options.each(only)),
             *(("hide", place) for place in _options.each(hide)),

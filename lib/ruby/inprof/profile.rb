@@ -48,7 +48,9 @@ module Inprof
 
     # A narrower profile. A tag's value may be an Array, of which any will do. +only+ and +hide+ take
     # paths and modules, and +type+ is the sample type that views show. What matches nothing gives a warning.
+    # A value that ends in <tt>*</tt> is a prefix, and a key that ends in <tt>!</tt> rules its values out.
     def filter(tags: nil, **filters)
+      warn "inprof: only: the list is empty, so all code is kept" if filters[:only] == []
       Options.refuse_block("Inprof::Profile#filter") if block_given?
       pairs = Options.encode_tags(tags.to_h)
       narrow(["filter", *pairs, *Options.encode_filters(filters)], pairs.size / 2).__send__(:with_warnings)

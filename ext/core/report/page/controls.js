@@ -185,7 +185,7 @@ export class Controls {
       chip(`${valueText(key)} = ${[...values].map(valueText).join(", ")}`, () =>
         update({ filters: withFilter(filters, key, []) }),
       );
-    const focused = focus >= 0 && profile.functions[focus].name;
+    const focused = focus >= 0 && profile.functions[focus].label;
     refill(byId("chips"), [
       ...[...filters].map(filterChip),
       range && chip(`${edge(range[0])} to ${edge(range[1])}`, () => update({ range: null })),
