@@ -5,7 +5,7 @@ import venv
 import pytest
 
 KEPT = """
-    import concurrent.futures, multiprocessing, os, sys, time
+    import concurrent.futures, multiprocessing, os, sys
     import inprof
 
     def job():
@@ -33,7 +33,7 @@ KEPT = """
             for turn in "first", "second":
                 with inprof.run(rate=1000, tags={"turn": turn}) as profile, inprof.tag(who="ann"):
                     assert call(job) == pid
-                own = [s for s in profile.samples() if s.stack[-1].name.endswith(".job")]
+                own = [s for s in profile.samples() if any(".job" in f.name for f in s.stack)]
                 assert sum(s.values["samples"] for s in own) >= 8
                 assert all((s.pid, s.tags) == (pid, {"turn": turn, "who": "ann"}) for s in own)
                 assert (profile.stats["processes"], profile.stats["missed"]) == (2, 0)

@@ -52,6 +52,10 @@ def test_all_the_code_that_a_pool_runs_has_the_right_tags(python):
                 hear()
                 return int, ()
 
+        class AsTags:
+            def __reduce__(self):
+                return current_tags, ()
+
         for make in ThreadPoolExecutor, lambda *a, **k: ProcessPoolExecutor(*a, fork, **k):
             with make(1, initializer=initialize) as pool:
                 with tag(tenant="ann", route="/"):
@@ -83,6 +87,8 @@ def test_all_the_code_that_a_pool_runs_has_the_right_tags(python):
 
         with tag(tenant="founder"):
             pool = fork.Pool(1)
+            with fork.Manager() as manager:
+                assert manager.list([AsTags()])[0] == {}
             child = fork.Process(target=lambda: sys.exit(len(current_tags()) + 6))
             child.start()
         with pool:

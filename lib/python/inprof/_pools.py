@@ -29,8 +29,10 @@ _POOL_MODULES = (
     "joblib.externals.loky.process_executor",
     "loky.backend.queues",
     "loky.process_executor",
+    "multiprocess.managers",
     "multiprocess.pool",
     "multiprocess.queues",
+    "multiprocessing.managers",
     "multiprocessing.pool",
     "multiprocessing.queues",
     "trio._core._thread_cache",
@@ -94,7 +96,10 @@ def _after_init(owner: type, amend: Callable[[Any], None]) -> None:
 
     def init(self: object, /, *args: object, **kwargs: object) -> None:
         original(self, *args, **kwargs)
-        amend(self)
+        try:  # noqa: SIM105 (contextlib would double the cost)
+            amend(self)
+        except AttributeError:  # A version with other fields runs its jobs without their tags.
+            pass
 
     _replace(owner, "__init__", init)
 

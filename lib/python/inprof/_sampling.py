@@ -7,7 +7,7 @@ import atexit
 import os
 import sys
 
-from . import _children, _native, _threads
+from . import _children, _imports, _native, _threads
 from ._options import flatten
 from ._profile import Profile, with_sources
 
@@ -37,12 +37,16 @@ def _update_children() -> None:
         _children.update()
 
 
-def _update_numba() -> None:
-    is_wanted = _native.has_native_frames()
-    if is_wanted or f"{__package__}._numba_watch" in sys.modules:
-        from . import _numba_watch
+def _patch_numba(_module: object) -> None:
+    if _native.has_native_frames():
+        from . import _numba
 
-        _numba_watch.update(is_wanted=is_wanted)
+        _numba.patch()
+
+
+def _update_numba() -> None:
+    if _native.has_native_frames():
+        _imports.follow({"numba": _patch_numba})
 
 
 def _follow_mode() -> None:
@@ -92,7 +96,6 @@ def _end(handle: object) -> _native.Data | None:
         return None if data is None else with_sources(data)
     finally:
         _follow_mode()
-        _update_numba()
         _update_children()
 
 
