@@ -5,6 +5,7 @@
 #include "format/import.h"
 #include "profile/py_names.h"
 #include "profile/revisions.h"
+#include "profile/ruby_names.h"
 #include "profile/users.h"
 
 static bool get_string(inp_chunk_reader *chunk, const msgpack_object *value, uint32_t *out) {
@@ -305,6 +306,8 @@ static void resolve_sources(inp_chunk_reader *chunk, uint32_t process) {
 static void resolve_function(inp_chunk_reader *chunk, function_row *row, uint32_t process) {
     if (!row->module) {
         inp_function function = row->function;
+        if (inp_text_starts_with(inp_string_at(chunk->profile, chunk->process.runtime), "ruby "))
+            function = inp_ruby_function(chunk->profile, function);
         function.file = inp_profile_location_of(chunk->profile, process, function.file);
         if (function.file)
             inp_profile_add_revision(chunk->profile, process, function.file, INP_REVISION_UNKNOWN);
