@@ -4,8 +4,8 @@
 #include "format/chunk_rows.h"
 #include "format/import.h"
 #include "profile/py_names.h"
+#include "profile/rb_names.h"
 #include "profile/revisions.h"
-#include "profile/ruby_names.h"
 #include "profile/users.h"
 
 static bool get_string(inp_chunk_reader *chunk, const msgpack_object *value, uint32_t *out) {

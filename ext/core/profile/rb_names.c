@@ -1,4 +1,4 @@
-#include "profile/ruby_names.h"
+#include "profile/rb_names.h"
 
 #include "base/text.h"
 
