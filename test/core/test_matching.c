@@ -135,6 +135,7 @@ static void a_side_may_know_less_of_a_function(void **state) {
     (void)state;
     MATCHES("A f", "B? g", "C h [a/x.rb:1]", "/", "A f@/s/x.rb:9", "D? g@/s/x.rb:4",
             "E? g@/s/x.rb:5", "C h@/s/a/x.rb:2", "F h@/s/b/x.rb:2");
+    MATCHES("A top [a/x.rb]", "B f [inlined]", "/", "A top@/s/a/x.rb", "C f@/s/x.rb:4");
     MATCHES("A total@/c.rb:2", "/", "A Cart#total@/c.rb:2");
 }
 

@@ -135,7 +135,8 @@ static bool name_rows(inp_distinct_names *names, const namesake *list, uint32_t 
         inp_buffer_append(&text, name.data, name.size);
         inp_buffer_printf(&text, " [");
         inp_buffer_append(&text, file.data, file.size);
-        inp_buffer_printf(&text, ":%" PRIu32 "]", own->line);
+        if (own->line) inp_buffer_printf(&text, ":%" PRIu32, own->line);
+        inp_buffer_printf(&text, "]");
         text_of_row[own->row] = inp_table_intern(&names->texts, text.data, text.size, NULL) + 1;
         good = !text.failed && text_of_row[own->row];
     }
@@ -172,19 +173,31 @@ inprof_text inp_distinct_name(const inp_distinct_names *names, uint32_t function
     return inp_string_at(names->profile, inp_function_at(names->profile, function)->name);
 }
 
+/* Takes a last `:12` off a place, or gives 0. */
+static uint32_t take_line(inprof_text *place) {
+    const char *colon = memrchr(place->data, ':', place->size);
+    char digits[12] = {0};
+    uint32_t line = 0;
+    size_t size = colon ? place->size - (size_t)(colon - place->data) - 1 : sizeof digits;
+    if (size >= sizeof digits) return 0;
+    memcpy(digits, colon + 1, size);
+    if (!inp_parse_count(digits, &line)) return 0;
+    place->size -= size + 1;
+    return line;
+}
+
+/* Other profilers end names in words such as `[inlined]`, which are no files. */
 inprof_frame inp_distinct_name_parse(inprof_text text) {
     const inprof_frame whole = {text, inp_text_of(""), 0};
-    const char *colon = inp_text_ends_with(text, "]") ? memrchr(text.data, ':', text.size) : NULL;
-    if (!colon) return whole;
-    char digits[12] = {0};
-    size_t end = (size_t)(colon - text.data), at = end;
-    uint32_t line;
-    if (text.size - end - 2 >= sizeof digits) return whole;
-    memcpy(digits, colon + 1, text.size - end - 2);
+    size_t at = inp_text_ends_with(text, "]") ? text.size - 1 : 0;
     while (at > 2 && memcmp(text.data + at - 2, " [", 2) != 0)
         at--;
-    if (at <= 2 || at == end || !inp_parse_count(digits, &line)) return whole;
-    return (inprof_frame){{text.data, at - 2}, {text.data + at, end - at}, line};
+    if (at <= 2) return whole;
+    inprof_frame frame = {{text.data, at - 2}, {text.data + at, text.size - at - 1}, 0};
+    frame.line = take_line(&frame.file);
+    bool is_file = frame.line || contains(frame.file, ".") || contains(frame.file, "/") ||
+                   inp_text_starts_with(frame.file, "<");
+    return frame.file.size && is_file ? frame : whole;
 }
 
 uint32_t inp_plain_name(inprof_profile *profile, const inp_function *function) {
