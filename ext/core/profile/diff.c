@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/error.h"
 #include "profile/diff_parts.h"
@@ -120,45 +121,68 @@ static bool trim(const inp_diff_side *side, int64_t start_up, inp_diff_side *res
     return rest->profile != NULL;
 }
 
+/* Leaves `rest` without a matching if too little would be left. False if memory ran out. */
+static bool measure_rest(const inp_diff *diff, const int64_t ends[INP_SIDES], inp_diff *rest) {
+    for (int i = 0; i < INP_SIDES; i++) {
+        if (!trim(&diff->sides[i], ends[i], &rest->sides[i])) return false;
+        if (rest->sides[i].profile->total.of[diff->column] <= diff->whole.costs[i].value / 10)
+            return true;
+    }
+    if (!measure(rest)) return false;
+    /* A process knows how busy it was over its whole life, and a start-up has no pauses. */
+    for (int i = 0; i < INP_SIDES; i++) {
+        const inp_diff_side *whole = &diff->sides[i];
+        inp_diff_side *side = &rest->sides[i];
+        if (!(whole->runs.busy > 0 && side->seconds > 0)) continue;
+        side->runs.busy = fmax(1 - (1 - whole->runs.busy) * whole->seconds / side->seconds, 0.001);
+        side->runs.load = whole->runs.load * side->runs.busy / whole->runs.busy;
+    }
+    return true;
+}
+
+/* A steady rest casts doubt on the run, which the start-up's many functions may have agreed on. */
+static bool keep_rest(inp_diff *diff, inp_diff *rest) {
+    if (rest->grounds == INP_GROUNDS_NONE && inp_diff_is_steady(rest)) {
+        diff->grounds = INP_GROUNDS_NONE;
+        inp_diff_judge_on_both(diff);
+    }
+    if (diff->grounds != INP_GROUNDS_NONE) return false;
+    diff->rest = rest;
+    rest->grounds = INP_GROUNDS_NONE;
+    return true;
+}
+
 /* A server starts once, however long it is sampled, so per second its start-up would seem to have
  * changed. That is left out if the rest is clearly a server's. False if memory ran out. */
 static bool leave_out_start_up(inp_diff *diff) {
     const inp_diff_side *sides = diff->sides;
     int64_t ends[INP_SIDES] = {0};
     if (!(fabs(log(sides[INP_AFTER].seconds / sides[INP_BEFORE].seconds)) > 0.1) ||
-        inp_diff_is_of_busy_jobs(diff) ||
+        !inp_diff_may_have_start_up(diff) ||
         are_values_of_a_tag(sides[INP_BEFORE].profile, sides[INP_AFTER].profile) ||
         !find_start_up(diff, ends))
         return true;
-    inp_diff rest = {.column = diff->column};
-    bool good = true, has_enough = true;
-    for (int i = 0; good && i < INP_SIDES; i++) {
-        good = trim(&sides[i], ends[i], &rest.sides[i]);
-        has_enough &=
-            good && rest.sides[i].profile->total.of[diff->column] > diff->whole.costs[i].value / 10;
+    inp_diff *rest = calloc(1, sizeof *rest);
+    if (!rest) return false;
+    rest->column = diff->column;
+    bool good = measure_rest(diff, ends, rest), is_asked = diff->grounds == INP_GROUNDS_ASKED;
+    if (good && rest->matching.row_count && inp_diff_rate_basis(rest) == INP_PER_SECOND) {
+        rest->grounds = diff->grounds;
+        if (is_asked)
+            inp_diff_judge(rest, INP_PER_SECOND);
+        else
+            inp_diff_choose_basis(rest);
+        if (rest->basis == INP_PER_SECOND && rest->grounds != INP_GROUNDS_NONE &&
+            rest->grounds != INP_GROUNDS_EITHER) {
+            const inp_diff whole = *diff;
+            *diff = *rest;
+            *rest = whole;
+        } else if (keep_rest(diff, rest)) {
+            return true;
+        }
     }
-    good = good && (!has_enough || measure(&rest));
-    if (good && has_enough) {
-        /* A process knows how busy it was over its whole life, and a start-up has no pauses. */
-        for (int i = 0; i < INP_SIDES; i++)
-            if (sides[i].runs.busy > 0 && rest.sides[i].seconds > 0)
-                rest.sides[i].runs.busy = fmax(
-                    1 - (1 - sides[i].runs.busy) * sides[i].seconds / rest.sides[i].seconds, 0.001);
-        inp_diff_choose_basis(&rest);
-    }
-    if (rest.basis == INP_PER_SECOND &&
-        (rest.grounds == INP_GROUNDS_ENDINGS || rest.grounds == INP_GROUNDS_AGREEMENT)) {
-        inp_diff_free(diff);
-        *diff = rest;
-        return true;
-    }
-    /* A steady rest casts doubt on the run, which the start-up's many functions had agreed on. */
-    if (rest.basis == INP_PER_SECOND && rest.grounds == INP_GROUNDS_NONE &&
-        inp_diff_is_steady(&rest)) {
-        diff->grounds = INP_GROUNDS_NONE;
-        inp_diff_judge_on_both(diff);
-    }
-    inp_diff_free(&rest);
+    inp_diff_free(rest);
+    free(rest);
     return good;
 }
 
@@ -176,7 +200,7 @@ static bool take_basis(inp_diff *diff, inprof_error *error) {
     }
     diff->grounds = diff->basis ? INP_GROUNDS_ASKED : INP_GROUNDS_ONLY;
     inp_diff_judge(diff, diff->basis ? diff->basis : INP_PER_TOTAL);
-    return true;
+    return diff->basis != INP_PER_SECOND || leave_out_start_up(diff) || inp_fail_memory(error);
 }
 
 bool inp_diff_make(inp_diff *diff, inprof_error *error) {
@@ -190,10 +214,16 @@ bool inp_diff_make(inp_diff *diff, inprof_error *error) {
     return measure(diff) ? take_basis(diff, error) : inp_fail_memory(error);
 }
 
-void inp_diff_free(inp_diff *diff) {
+static void free_own(inp_diff *diff) {
     inp_matching_free(&diff->matching);
     inp_buffer_free(&diff->rows);
     inp_buffer_free(&diff->groups);
     for (int i = 0; i < INP_SIDES; i++)
         inprof_profile_free(diff->sides[i].trimmed);
+}
+
+void inp_diff_free(inp_diff *diff) {
+    if (diff->rest) free_own(diff->rest);
+    free(diff->rest);
+    free_own(diff);
 }

@@ -88,8 +88,9 @@ typedef struct inp_diff {
     inp_matching matching;
     inp_chances chances;
     inp_change whole;
-    inp_buffer rows;   /* inp_diff_row, the greatest change in self first */
-    inp_buffer groups; /* inp_diff_group, likewise */
+    inp_buffer rows;       /* inp_diff_row, the greatest change in self first */
+    struct inp_diff *rest; /* unless NULL, the same without a start-up, if the basis is not known */
+    inp_buffer groups;     /* inp_diff_group, likewise */
 
     double drift;     /* the factor by which most functions moved together, or 1 */
     bool is_zero_sum; /* the whole cannot change, so one function's gain is the others' loss */
@@ -108,6 +109,10 @@ void inp_diff_judge(inp_diff *diff, inp_basis basis);
 /* The same per second or as shares, where only what is as real per run counts as real. These are
  * the verdicts of a diff whose basis cannot be told. */
 void inp_diff_judge_on_both(inp_diff *diff);
+
+/* For a diff whose basis is in doubt: the one that has the verdicts for a load, and not for a job.
+ */
+inp_diff *inp_diff_judge_as_load(inp_diff *diff);
 
 /* Whether no function has changed otherwise than the whole has. */
 bool inp_diff_has_one_factor(const inp_diff *diff);

@@ -26,8 +26,12 @@ static bool has_ending(const inp_diff *diff, inp_ending ending) {
            diff->sides[INP_AFTER].runs.ending == ending;
 }
 
+/* A server's workers each have their own. Other processes may just be waiting for each other. */
 static bool has_time_to_spare(const inp_diff_side *side) {
-    return side->runs.busy >= 0 && side->runs.busy < INP_BUSY_SHARE;
+    inp_ending ending = side->runs.ending;
+    bool may_take_turns = cause_of(ending) == BY_WORK || ending == INP_ENDING_STOP;
+    double busy = may_take_turns ? side->runs.load : side->runs.busy;
+    return busy >= 0 && busy < INP_BUSY_SHARE;
 }
 
 /* The logarithm of how much an amount grew from run to run. */
@@ -81,6 +85,15 @@ static bool lasted_round_times(const inp_diff *diff) {
     return true;
 }
 
+/* A loop that ends by the clock keeps to it far more closely, even if it is always busy. */
+static bool ended_by_the_clock(const inp_diff *diff) {
+    const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
+    double difference =
+        after->seconds - before->seconds + (double)(after->start_up - before->start_up) / 1e6;
+    return lasted_round_times(diff) && fabs(remainder(difference, 5)) < 0.03 &&
+           !has_ending(diff, INP_ENDING_UNKNOWN);
+}
+
 /* Whether a function that has changed per second is as it was per run. */
 static bool has_job_like_function(const inp_diff *diff) {
     INP_EACH_DIFF_ROW (diff, row) {
@@ -104,7 +117,7 @@ static uint64_t digest_verdicts(const inp_diff *diff) {
 /* Without an ending, a job that shared its core with others looks as steady as a server. More is
  * needed then: round durations, or a change in which the other functions had no part. */
 static bool is_a_server(const inp_diff *diff) {
-    return inp_diff_is_steady(diff) && !has_job_like_function(diff) &&
+    return (inp_diff_is_steady(diff) || ended_by_the_clock(diff)) && !has_job_like_function(diff) &&
            (!has_ending(diff, INP_ENDING_UNKNOWN) || lasted_round_times(diff) ||
             digest_verdicts(diff) != 0);
 }
@@ -135,8 +148,9 @@ static choice choose(const inp_diff *diff) {
                    : unknown;
     cause ended = cause_of_both(diff);
     if (ended == BY_WORK)
-        return lead < -0.5 && inp_diff_is_steady(diff) ? unknown
-                                                       : (choice){INP_PER_RUN, INP_GROUNDS_ENDINGS};
+        return lead < -0.5 && (inp_diff_is_steady(diff) || ended_by_the_clock(diff))
+                   ? unknown
+                   : (choice){INP_PER_RUN, INP_GROUNDS_ENDINGS};
     /* A server is often ended some time after it has had a fixed number of requests. */
     if (ended == BY_TIME)
         return lead < 1.5                          ? (choice){INP_PER_SECOND, INP_GROUNDS_ENDINGS}
@@ -193,7 +207,15 @@ void inp_diff_choose_basis(inp_diff *diff) {
         inp_diff_judge(diff, chosen.basis);
 }
 
-bool inp_diff_is_of_busy_jobs(const inp_diff *diff) {
-    return cause_of_both(diff) == BY_WORK && !has_time_to_spare(&diff->sides[INP_BEFORE]) &&
-           !has_time_to_spare(&diff->sides[INP_AFTER]);
+inp_diff *inp_diff_judge_as_load(inp_diff *diff) {
+    if (diff->rest) diff = diff->rest;
+    inp_diff_judge(diff, inp_diff_rate_basis(diff));
+    return diff;
+}
+
+/* Who asks for rates gets those of the whole recording, unless its ending speaks for a server. */
+bool inp_diff_may_have_start_up(const inp_diff *diff) {
+    if (diff->grounds == INP_GROUNDS_ASKED && has_ending(diff, INP_ENDING_UNKNOWN)) return false;
+    return cause_of_both(diff) != BY_WORK || has_time_to_spare(&diff->sides[INP_BEFORE]) ||
+           has_time_to_spare(&diff->sides[INP_AFTER]);
 }

@@ -33,7 +33,7 @@ void inp_diff_choose_basis(inp_diff *diff);
 /* Whether both sides worked and waited by turns at one pace, as a server under one load does. */
 bool inp_diff_is_steady(const inp_diff *diff);
 
-/* Whether both sides are jobs that worked from their start to their end. */
-bool inp_diff_is_of_busy_jobs(const inp_diff *diff);
+/* Whether the sides may be those of a server, which has a start-up. */
+bool inp_diff_may_have_start_up(const inp_diff *diff);
 
 #endif

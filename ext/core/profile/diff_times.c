@@ -1,5 +1,6 @@
 /* Learns from the samples' times how unevenly each amount comes, and when it ends. A rare request
  * of 300 ms gives 30 samples at once, which tell no more of a server's load than one does. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -87,13 +88,19 @@ static void add_nodes(timeline *self, int side, series *nodes) {
     self->series[self->count - 1] = nodes[INP_NODE_ROOT];
 }
 
-/* The first and the last slice are left out, since they hold the start and the end. */
+/* The first and the last slice are left out, since they hold the start and the end. So are the two
+ * largest differences, which one step or one pause makes: what happens once is no noise. Of random
+ * differences those are two fifths, for which the rest are raised. */
 static void add_scatter(scatter *sum, const series *amounts) {
+    double squares = 0, largest = 0, second = 0;
     for (int i = 2; i < SLICES - 1; i++) {
-        double a = amounts->amounts[i - 1], b = amounts->amounts[i];
-        sum->squares += (a - b) * (a - b);
+        double a = amounts->amounts[i - 1], b = amounts->amounts[i], square = (a - b) * (a - b);
+        squares += square;
+        second = fmax(second, fmin(largest, square));
+        largest = fmax(largest, square);
         sum->sum += a + b;
     }
+    sum->squares += fmax(squares - largest - second, 0) * 5 / 3;
 }
 
 static bool add_side(timeline *self, int side, const inp_table *group_of) {

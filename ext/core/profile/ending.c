@@ -57,7 +57,7 @@ static void follow_runs(const inprof_profile *profile, const inp_process *proces
 
 /* Each process counts by its work, so that one that only waits for its workers has no say. What it
  * has recorded is the better figure, since its CPU time leaves out its waits for a core. */
-static bool find_busy(const inprof_profile *profile, bool counted_alone, double *busy) {
+static bool find_busy(const inprof_profile *profile, bool counted_alone, inp_runs *runs) {
     double *cpu = calloc(profile->process_ids.count + 1, sizeof *cpu), work = 0, sum = 0;
     if (!cpu) return false;
     for (uint32_t site = 0; site < profile->sites.count; site++)
@@ -73,19 +73,23 @@ static bool find_busy(const inprof_profile *profile, bool counted_alone, double 
         sum += share * share * life;
     }
     free(cpu);
-    if (work > 0) *busy = sum / work;
-    return true;
+    int64_t covered = inp_profile_time_covered(profile, 0, INT64_MAX, counted_alone);
+    if (work > 0 && covered > 0) {
+        runs->busy = sum / work;
+        runs->load = work / (double)covered;
+    }
+    return covered >= 0;
 }
 
 bool inp_runs_of(const inprof_profile *profile, bool counted_alone, inp_runs *runs) {
-    *runs = (inp_runs){.count = 1, .busy = -1};
+    *runs = (inp_runs){.count = 1, .busy = -1, .load = -1};
     inp_buffer copy = {0};
     for (uint32_t i = 0; i < profile->process_ids.count; i++) {
         const inp_process *process = inp_process_at(profile, i);
         if (counted_alone ? process->counted : !process->left_out)
             inp_buffer_append(&copy, process, sizeof *process);
     }
-    bool good = !copy.failed && find_busy(profile, counted_alone, &runs->busy);
+    bool good = !copy.failed && find_busy(profile, counted_alone, runs);
     if (good && copy.size) {
         qsort(copy.data, INP_COUNT(copy, inp_process), sizeof(inp_process), compare_starts);
         follow_runs(profile, INP_ITEMS(copy, inp_process), INP_COUNT(copy, inp_process), runs);

@@ -14,6 +14,7 @@ typedef struct inp_runs {
     uint32_t count;    /* of programs that ran one after another; at least 1 */
     double
         busy; /* the share of their time in which those that worked did so; negative if unknown */
+    double load; /* the sum of that over the processes, which may take turns; or negative */
 } inp_runs;
 
 /* With `counted_alone`, a process without a sample under the filter has no say. False if memory ran

@@ -65,9 +65,8 @@ inp_gate_result inp_diff_gate(inp_diff *diff, double limit, inprof_error *reason
     if (is_in_doubt) {
         inp_diff_judge(diff, INP_PER_RUN);
         fails_per_run = fails(diff, limit, NULL);
-        inp_diff_judge(diff, basis);
     }
-    bool has_failed = fails(diff, limit, reason);
+    bool has_failed = fails(is_in_doubt ? inp_diff_judge_as_load(diff) : diff, limit, reason);
     if (diff->grounds == INP_GROUNDS_NONE) inp_diff_judge_on_both(diff);
     if (has_failed && (fails_per_run || diff->grounds != INP_GROUNDS_NONE)) return INP_GATE_FAILED;
     if (!has_failed && diff->has_rival && diff->grounds != INP_GROUNDS_NONE) {

@@ -36,12 +36,12 @@ static const char *verdict_of(const inp_diff *diff) {
 
 /* What the whole did on each basis that may be meant. */
 static void put_bases(inp_buffer *out, inp_diff *diff) {
-    const inp_basis bases[] = {INP_PER_RUN, diff->basis};
-    for (size_t i = 0; i < INP_LENGTH(bases); i++) {
-        inp_diff_judge(diff, bases[i]);
-        inp_buffer_printf(out, "%s", i ? ", " : ",\n\"whole_per\": {");
-        put_change(out, inp_basis_names[bases[i]], &diff->whole);
-    }
+    inp_buffer_printf(out, ",\n\"whole_per\": {");
+    inp_diff_judge(diff, INP_PER_RUN);
+    put_change(out, inp_basis_names[INP_PER_RUN], &diff->whole);
+    const inp_diff *load = inp_diff_judge_as_load(diff);
+    inp_buffer_printf(out, ", ");
+    put_change(out, inp_basis_names[load->basis], &load->whole);
     inp_buffer_printf(out, "}");
     if (diff->grounds == INP_GROUNDS_NONE) inp_diff_judge_on_both(diff);
 }

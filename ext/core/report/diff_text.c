@@ -156,7 +156,7 @@ void inp_diff_put_text(inp_sheet *sheet, inp_diff *diff) {
     if (diff->grounds == INP_GROUNDS_NONE) {
         inp_diff_judge(diff, INP_PER_RUN);
         put_real(sheet, diff);
-        inp_diff_judge(diff, inp_diff_rate_basis(diff));
+        diff = inp_diff_judge_as_load(diff);
     }
     put_real(sheet, diff);
     put_section(sheet, diff,

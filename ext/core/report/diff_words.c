@@ -155,6 +155,8 @@ static void put_basis(inp_buffer *out, const inp_diff *diff) {
     if (diff->basis == INP_PER_RUN && before->runs.count + after->runs.count > 2)
         inp_buffer_printf(out, " Figures are the means of %" PRIu32 " and of %" PRIu32 " runs.",
                           before->runs.count, after->runs.count);
+    if (diff->basis == INP_PER_SECOND && diff->grounds == INP_GROUNDS_AGREEMENT)
+        inp_buffer_printf(out, " For the same job twice, give --per run.");
     if (before->trimmed)
         inp_buffer_printf(out, " The start-up is left out: the first %s and %s.",
                           inp_cell_time((uint64_t)before->start_up * 1000).text,
@@ -181,10 +183,10 @@ static void put_doubt(inp_buffer *out, inp_diff *diff) {
                                   : "a side has no duration.");
     inp_diff_judge(diff, INP_PER_RUN);
     put_verdict(out, diff, "If it is a job, give --per run. The whole", " ");
-    inp_diff_judge(diff, inp_diff_rate_basis(diff));
-    put_verdict(out, diff,
-                has_seconds ? "If it is a load, give --per second. The whole"
-                            : "If it is a load, give --shares. The whole",
+    put_verdict(out, inp_diff_judge_as_load(diff),
+                diff->rest    ? "If it is a load, give --per second. The whole, after its start-up"
+                : has_seconds ? "If it is a load, give --per second. The whole"
+                              : "If it is a load, give --shares. The whole",
                 " ");
     inp_diff_judge_on_both(diff);
 }

@@ -39,10 +39,9 @@ void inp_recording_count(const inp_recording *recording, inp_counters *counters)
 }
 
 static void add_counters(inp_recording *recording) {
-    inp_counters counters = {0};
+    inp_counters counters = {.ending = INP_ENDING_NONE};
     inp_recording_count(recording, &counters);
-    if (counters.expired || counters.removed)
-        inp_chunk_counters(recording->transcriber.writer, &counters);
+    inp_chunk_counters(recording->transcriber.writer, &counters);
 }
 
 /* Writes the counters alone. So a segment never lies empty, which would read as one that was cut
