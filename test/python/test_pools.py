@@ -7,18 +7,14 @@ import pytest
 from applicable import only_on_python
 from tenants import check_tenants
 
-USUAL = ["threads", "ThreadPool", "to_thread", "processes:fork", "Pool:fork"]
-NEW_INTERPRETERS = ["processes:spawn", "Pool:forkserver"]
-OTHERS = ["processes:forkserver", "Pool:spawn", "recycled_processes:spawn", "recycled_Pool:fork"]
+USUAL = ["threads", "ThreadPool", "to_thread", "processes:fork", "Pool:fork", "Pool:forkserver"]
+ALL = [*USUAL, "processes:spawn", "processes:forkserver", "Pool:spawn"]
+ALL += ["recycled_processes:spawn", "recycled_Pool:fork"]
 
 
 @pytest.mark.parametrize(
     "kinds",
-    [
-        USUAL,
-        pytest.param(NEW_INTERPRETERS, marks=pytest.mark.once),
-        pytest.param(OTHERS, marks=pytest.mark.release),
-    ],
+    [pytest.param(USUAL, marks=pytest.mark.once), pytest.param(ALL, marks=pytest.mark.release)],
 )
 def test_two_tenants_share_a_pool(python, kinds):
     check_tenants(python("pools.py", 3, *kinds).stdout, kinds)
@@ -104,6 +100,7 @@ def test_all_the_code_that_a_pool_runs_has_the_right_tags(python):
     """)
 
 
+@pytest.mark.once
 def test_a_worker_that_is_forked_in_a_block_of_the_process_does_not_keep_it(python):
     program = """
         import multiprocessing, inprof
