@@ -61,6 +61,11 @@ static VALUE apply(VALUE held) {
     return result;
 }
 
+static VALUE are_open_in(VALUE held, VALUE fiber) {
+    inprof_tags *tags = rb_check_typeddata(held, &tags_type);
+    return inprof_tags_are_within(inp_tags_of_fiber(fiber), tags) ? Qtrue : Qfalse;
+}
+
 /* The libraries that hand work over are known by the names of their classes. */
 static VALUE name_of(VALUE native, VALUE subclass) {
     (void)native;
@@ -77,4 +82,5 @@ void inp_carrying_define(VALUE native) {
     rb_define_singleton_method(tags_class, "current", current, 0);
     rb_define_singleton_method(tags_class, "in_use?", are_in_use, 0);
     rb_define_method(tags_class, "apply", apply, 0);
+    rb_define_method(tags_class, "open_in?", are_open_in, 1);
 }

@@ -103,8 +103,12 @@ bool inp_fibers_have_had_tags(void) {
     return tags_are_in_use;
 }
 
+inprof_tags *inp_tags_of_fiber(VALUE fiber) {
+    return tags_in(rb_attr_get(fiber, holder_id));
+}
+
 inprof_tags *inp_fiber_tags(void) {
-    return tags_are_in_use ? tags_in(rb_attr_get(rb_fiber_current(), holder_id)) : NULL;
+    return tags_are_in_use ? inp_tags_of_fiber(rb_fiber_current()) : NULL;
 }
 
 bool inp_fiber_has_holder(void) {

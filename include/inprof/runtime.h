@@ -230,8 +230,12 @@ INPROF_API bool inprof_tags_enter(inprof_tags *current, inprof_tags *block, inpr
 INPROF_API bool inprof_tags_leave(inprof_tags *current, const inprof_tags *block,
                                   inprof_tags **result);
 
-/* The same two, in place and cheaper, for a set that only the calling thread changes, and only it
- * and its signal handler read. Entering takes over the reference to `block`, even if it fails. */
+/* Whether a task has yet to leave the innermost block of `earlier`, a set that it once had. */
+INPROF_API bool inprof_tags_are_within(inprof_tags *current, inprof_tags *earlier);
+
+/* These enter and leave in place, more cheaply, in a set that only the calling thread changes, and
+ * only it and its signal handler read. Entering takes over the reference to `block`, even if it
+ * fails. */
 INPROF_API bool inprof_tags_enter_at(inprof_tags **slot, inprof_tags *block);
 INPROF_API bool inprof_tags_leave_at(inprof_tags **slot, const inprof_tags *block);
 

@@ -76,6 +76,10 @@ bool inprof_tags_leave(inprof_tags *current, const inprof_tags *block, inprof_ta
     return true;
 }
 
+bool inprof_tags_are_within(inprof_tags *current, inprof_tags *earlier) {
+    return earlier && find(current, inp_tags_block_of(earlier));
+}
+
 /* The handler must never find a set that has been freed. */
 static void replace(inprof_tags **slot, inprof_tags *next, inprof_tags *unwanted) {
     __atomic_store_n(slot, next, __ATOMIC_RELEASE);

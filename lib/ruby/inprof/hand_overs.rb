@@ -46,7 +46,7 @@ module Inprof
       def ns_post_task(*) = Tags::NONE.apply { super }
     end
 
-    # A TimerTask schedules each run from the last, so all have the tags of its +execute+.
+    # The timer's thread posts it, with no tags.
     module ScheduledTask
       def execute(*)
         @inprof_tags ||= Tags.current
@@ -54,6 +54,24 @@ module Inprof
       end
 
       def process_task(*) = (@inprof_tags || Tags::NONE).apply { super }
+    end
+
+    # One that a request starts may run for good. Only its first run, and those before the request's block
+    # ends, are that request's work.
+    module TimerTask
+      def execute(*)
+        @inprof_start = [Tags.current, Fiber.current, true] unless running?
+        super
+      end
+
+      private
+
+      def execute_task(*)
+        tags, fiber, is_first = @inprof_start
+        tags = nil unless is_first || tags&.open_in?(fiber)
+        @inprof_start = tags && [tags, fiber, false]
+        (tags || Tags::NONE).apply { super }
+      end
     end
 
     # A step belongs to whoever built it, and the root to whoever executes it.
@@ -162,6 +180,7 @@ module Inprof
       "Concurrent::SerializedExecution" => [SerializedExecution],
       "Concurrent::TimerSet" => [TimerSet],
       "Concurrent::ScheduledTask" => [ScheduledTask],
+      "Concurrent::TimerTask" => [TimerTask],
       "Concurrent::Promise" => [Promise],
       "Concurrent::Promises::BlockedTaskPromise" => [Step],
       "Concurrent::Promises::AbstractEventFuture" => [Callbacks],

@@ -23,6 +23,8 @@ module Inprof
       def self.in_use? = false
 
       def apply = yield
+
+      def open_in?(_fiber) = false
     end
 
     class << self

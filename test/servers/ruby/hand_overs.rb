@@ -106,8 +106,16 @@ sampled = profile.samples.filter_map do |sample|
   [owner, sample.tags.fetch("tenant", "nobody")] if owner
 end
 
+# Each run waits to be asked for its tags: twice inside the block, and then outside.
+asks = Queue.new
+timer = Concurrent::TimerTask.new(execution_interval: 0.01) { asks.pop << Inprof.current_tags["tenant"] }
+ask = -> { Queue.new.tap { |answer| asks << answer }.pop }
+periodic = Inprof.tag(tenant: "a") { timer.execute.then { [ask.call, ask.call] } }
+ask.call # This run may have begun inside.
+periodic << ask.call
+
 # Each of these threads has served a tenant, or is waiting on behalf of one.
 Inprof.tag(tenant: "a") { timers.post(600) { nil } }
 sleep 0.01 until Thread.list.all? { |thread| thread == Thread.current || thread.stop? }
 waits = Inprof.run(mode: :wall, rate: 200) { sleep 0.01 until Inprof.stats[:samples] > 3 * Thread.list.size }
-puts JSON.generate(seen:, sampled:, idle: waits.samples.map(&:tags).uniq)
+puts JSON.generate(seen:, sampled:, periodic:, idle: waits.samples.map(&:tags).uniq)
