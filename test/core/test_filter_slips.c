@@ -43,7 +43,7 @@ static void a_mark_that_was_recorded_stands_for_itself(void **state) {
 static void a_filter_that_does_nothing_says_so(void **state) {
     (void)state;
     assert_samples("rout=", NULL, 31, "no sample has the key 'rout'; the keys are: route,");
-    assert_samples("Route!=/health", NULL, 31, "no sample has the key 'Route'");
+    assert_samples("Route!=/health", NULL, 0, "no sample has the key 'Route'");
     assert_samples("ruote!=", NULL, 0, "no sample has the key 'ruote'");
     assert_samples("route!=/helth", NULL, 31, "no sample has route=/helth; the values are");
     assert_samples("route=/x*", NULL, 0, "no sample has route=/x*;");

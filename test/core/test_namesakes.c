@@ -49,6 +49,19 @@ static void each_format_names_their_places(void **state) {
     inprof_profile_free(pprof);
 }
 
+static void a_diffs_verdict_says_which_one_changed(void **state) {
+    (void)state;
+    stacks_entry later[INP_LENGTH(namesakes)];
+    memcpy(later, namesakes, sizeof later);
+    later[2].count = 200;
+    inprof_profile *before = stacks_profile(namesakes), *after = stacks_profile(later);
+    char *text = inprof_profile_diff(before, after, made_split("per=second")->options, 1, NULL);
+    assert_contains(text, "Changed: " LAMBDA " [m.py:4] +");
+    free(text);
+    inprof_profile_free(before);
+    inprof_profile_free(after);
+}
+
 static void one_function_of_two_releases_keeps_its_name(void **state) {
     (void)state;
     const stacks_entry releases[] = {{"Cart#total@/one/cart.rb:2", 3, .pid = 1},
@@ -95,6 +108,7 @@ static void a_narrow_terminal_keeps_what_tells_them_apart(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         rec_test(each_format_names_their_places),
+        rec_test(a_diffs_verdict_says_which_one_changed),
         rec_test(one_function_of_two_releases_keeps_its_name),
         rec_test(a_push_names_a_lambda_alike_whatever_else_ran),
         rec_test(a_narrow_terminal_keeps_what_tells_them_apart),

@@ -65,6 +65,17 @@ static void a_filter_tells_of_what_it_cannot_see(void **state) {
     assert_says(whole, "by=thread_name", NULL);
 }
 
+static void a_key_that_no_sample_has_may_have_missed_all_the_work(void **state) {
+    (void)state;
+    inprof_profile *profile = beside(NULL, plain);
+    inprof_error error;
+    assert_null(inprof_profile_report(profile, made_split("by=tenant")->options, 1, &error));
+    assert_contains(error.message, "a tag reaches those through carry");
+    assert_null(inprof_profile_report(profile, made_split("by=ruote")->options, 1, &error));
+    assert_null(strstr(error.message, "carry"));
+    inprof_profile_free(profile);
+}
+
 static void nothing_is_said_while_most_time_is_tagged(void **state) {
     (void)state;
     const stacks_entry half[] = {{"a", 5, 7, .tags = "route=/cart"}, {"b", 5, .pid = 7}, {0}};
@@ -76,6 +87,7 @@ int main(void) {
         cmocka_unit_test(each_cause_has_its_remedy_in_the_profiles_language),
         cmocka_unit_test(json_has_the_same),
         cmocka_unit_test(a_filter_tells_of_what_it_cannot_see),
+        cmocka_unit_test(a_key_that_no_sample_has_may_have_missed_all_the_work),
         cmocka_unit_test(nothing_is_said_while_most_time_is_tagged),
     };
     return cmocka_run_group_tests_name("untagged", tests, NULL, NULL);

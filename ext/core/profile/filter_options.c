@@ -70,7 +70,7 @@ static bool is_repeated(const inp_filter *filter, size_t index) {
 
 bool inp_filter_read(inp_filter *filter, inprof_error *error) {
     for (size_t i = 0; i < filter->tag_count; i++)
-        if (filter->tags[i].key.size == 0)
+        if (filter->tags[i].key.size == 0 || inp_text_is(filter->tags[i].key, "!"))
             return inp_fail(error, INPROF_BAD_ARGUMENT, "a tag to filter by needs a key");
     for (size_t i = 0; i < filter->option_count; i++) {
         if (!read_option(filter, &filter->options[i], error)) return false;

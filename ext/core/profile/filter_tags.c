@@ -91,7 +91,7 @@ static void say_missing(const inp_filter *filter, const inprof_profile *source,
     } else {
         inp_buffer_printf(&text, "no sample has the key '%.*s'; ", quoted_size(own->key),
                           own->key.size ? own->key.data : "");
-        inp_list_keys(source, &text);
+        inp_list_keys(source, own->key, &text);
     }
     if (text.failed)
         into->failed = true;
@@ -144,6 +144,10 @@ void inp_filter_sites(const inp_filter *filter, const inprof_profile *whole,
     for (uint32_t site = 0; site < source->sites.count; site++)
         any |= is_kept[site] = keeps(all, filter->tag_count, source, site);
     if (source->sites.count) say_idle(filter, source, all, any, into);
+    /* To rule out a value of a key that is nowhere would pass the whole off for a part of it. */
+    for (const condition *own = all; any && own < all + filter->tag_count; own++)
+        any = !own->is_negated || own->has_key || was_recorded(whole, own->key, NULL);
+    if (!any) memset(is_kept, false, source->sites.count);
     if (any) find_untagged(filter, source, all, into);
     into->selection.matched_nothing |= source->sites.count && !any;
     free(all);

@@ -81,8 +81,8 @@ static inprof_text letters_of(inprof_text key, char *letters) {
     size_t size = 0;
     for (size_t i = 0; i < key.size; i++) {
         char byte = key.data[i];
-        if (!strchr("_-.: ", byte))
-            letters[size++] = byte >= 'A' && byte <= 'Z' ? (char)(byte + 32) : byte;
+        if (byte >= 'A' && byte <= 'Z') byte = (char)(byte - 'A' + 'a');
+        if (!strchr("_-.: ", byte)) letters[size++] = byte;
     }
     return (inprof_text){letters, size};
 }
@@ -105,7 +105,19 @@ bool inp_keys_are_similar(inprof_text a, inprof_text b) {
            (a.size == 2 && b.size == 2 && a.data[0] == b.data[1] && a.data[1] == b.data[0]);
 }
 
-void inp_list_keys(const inprof_profile *profile, inp_buffer *out) {
+static bool ran_mostly_off_main_threads(const inprof_profile *profile) {
+    inp_column column = inp_shown_column(profile);
+    int64_t others = 0;
+    for (uint32_t site = 0; site < profile->sites.count; site++) {
+        const inp_profile_thread *thread =
+            inp_thread_at(profile, inp_site_at(profile, site)->thread);
+        if (thread->id != inp_process_at(profile, thread->process)->pid)
+            others = inp_sum(others, inp_total_at(profile, site)->of[column]);
+    }
+    return !profile->has_imports && others > profile->total.of[column] / 2;
+}
+
+void inp_list_keys(const inprof_profile *profile, inprof_text asked, inp_buffer *out) {
     inp_table keys = {0};
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         inp_labels labels = inp_labels_of(profile, site);
@@ -117,6 +129,13 @@ void inp_list_keys(const inprof_profile *profile, inp_buffer *out) {
     size_t begin = out->size;
     for (uint32_t i = 0; i < keys.count; i++)
         if (!inp_list_item(out, begin, inp_table_key(&keys, i), keys.count - i)) break;
+    bool is_misspelt = false;
+    for (uint32_t i = 0; i < keys.count; i++)
+        is_misspelt |= inp_keys_are_similar(inp_table_key(&keys, i), asked);
+    if (!is_misspelt && ran_mostly_off_main_threads(profile))
+        inp_buffer_printf(
+            out, ". Most of the time is that of other threads than the main one: a tag reaches "
+                 "those through carry, and native ones through tag_process");
     inp_table_free(&keys);
 }
 

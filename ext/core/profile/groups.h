@@ -28,8 +28,9 @@ void inp_groups_free(inp_groups *groups);
 /* Whether two keys differ by no more than a slip: in case, in punctuation or in one letter. */
 bool inp_keys_are_similar(inprof_text a, inprof_text b);
 
-/* For messages: each appends a list of what exists, cut to a readable length. */
-void inp_list_keys(const inprof_profile *profile, inp_buffer *out);
+/* For messages: each appends a list of what exists, cut to a readable length. The first also
+ * says how the key that was `asked` for could have missed the work, if that is likely. */
+void inp_list_keys(const inprof_profile *profile, inprof_text asked, inp_buffer *out);
 void inp_list_values(const inp_groups *groups, inp_buffer *out);
 
 /* Appends one item of such a list, which began at `begin`. False once the list is full. */

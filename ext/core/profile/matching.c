@@ -58,7 +58,7 @@ static void join_holders(row_state *rows, row_state *own, const holder both[INP_
 static bool join_leftovers(const inp_matcher *matcher, row_state *rows, key_writer *put_key) {
     inp_table keys = {0};
     inp_buffer key = {0};
-    holder(*holders)[INP_SIDES][2] = calloc(matcher->function_count, sizeof *holders);
+    holder(*holders)[INP_SIDES][2] = calloc(matcher->function_count + 1, sizeof *holders);
     bool good = holders != NULL;
     for (int pass = 0; pass < 2; pass++) {
         for (uint32_t i = 0; good && i < matcher->function_count; i++) {

@@ -74,7 +74,8 @@ bool inp_match_has_root(inprof_text plain_path) {
 
 uint32_t inp_match_shared_parts(inprof_text *a, inprof_text *b) {
     uint32_t parts = 0;
-    for (size_t i = a->size, j = b->size; i > 0 && j > 0 && a->data[--i] == b->data[--j];) {
+    for (size_t i = a->size, j = b->size; i > 0 && j > 0;) {
+        if (a->data[--i] != b->data[--j]) break;
         if ((i > 0 && a->data[i - 1] != '/') || (j > 0 && b->data[j - 1] != '/')) continue;
         a->size = i;
         b->size = j;

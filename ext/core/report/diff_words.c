@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "profile/distinct_names.h"
 #include "report/diff_parts.h"
 
 inp_cell inp_diff_rate_cell(const inp_diff *diff, double rate) {
@@ -57,6 +58,15 @@ static void put_name(inp_buffer *out, const inp_diff_row *row) {
     enum { LONGEST_NAME = 80 };
     inp_sheet sheet = {0};
     inp_sheet_tail(&sheet, inp_diff_name(row), LONGEST_NAME);
+    size_t telling = inp_telling_size(row->profile, row->function);
+    if (telling) {
+        const inp_function *code = inp_function_at(row->profile, row->function);
+        inprof_text file = inp_string_at(row->profile, code->file);
+        inp_buffer_printf(&sheet.out, " [");
+        inp_sheet_head(&sheet, inp_text_from(file, file.size - telling), LONGEST_NAME);
+        if (code->first_line) inp_buffer_printf(&sheet.out, ":%" PRIu32, code->first_line);
+        inp_buffer_printf(&sheet.out, "]");
+    }
     out->failed |= sheet.out.failed;
     inp_buffer_append(out, sheet.out.data, sheet.out.size);
     inp_buffer_free(&sheet.out);

@@ -60,7 +60,7 @@ static bool find_groups(report *self, inprof_error *error) {
     if (!good) return inp_fail_memory(error);
     if (self->groups.has_key || self->profile->sites.count == 0) return true;
     inp_buffer keys = {0};
-    inp_list_keys(self->profile, &keys);
+    inp_list_keys(self->profile, inp_text_of(asked), &keys);
     inp_fail(error, INPROF_BAD_ARGUMENT, "no sample%s has the key '%.200s'; %s",
              self->profile->selection.text.size ? " that passes the filters" : "", asked,
              keys.failed ? "" : keys.data);

@@ -89,7 +89,7 @@ static void put_remedy(teller *self, const inp_untagged_part *part) {
                                               [OTHER] = {{"", ""}, {"", ""}}};
     const char *const *form =
         forms[own][is_identifier(inp_string_at(self->profile, self->found.key))];
-    for (const char *at = causes[part->cause].remedies[own]; *at; at++) {
+    for (const char *at = causes[part->cause].remedies[own]; at && *at; at++) {
         if (*at == '$') inp_buffer_printf(&self->text, "%s", form[0]);
         if (*at == '$' || *at == '@')
             put_string(self, self->found.key);

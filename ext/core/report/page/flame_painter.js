@@ -8,21 +8,31 @@ const NARROWEST_LABEL = 26;
 const LABEL_PADDING = 4;
 const LONGEST_LABEL = 400;
 
+/** Keeps the beginning of a text that is too wide. */
+function cutToFit(context, text, room) {
+  let length = Math.floor((text.length * room) / context.measureText(text).width);
+  while (length > 1 && context.measureText(`${text.slice(0, length)}…`).width > room) length--;
+  return length > 1 ? `${text.slice(0, length)}…` : "";
+}
+
 /** Drops a name's modules from the left, and only then cuts what remains. */
 function fitName(context, name, room) {
   const fits = (text) => context.measureText(text).width <= room;
   let rest = name.slice(-LONGEST_LABEL);
   while (!fits(rest)) {
     const shorter = /(?:\.|::|#|\/)(.{2,})/.exec(rest)?.[1];
-    if (shorter) {
-      rest = shorter;
-      continue;
-    }
-    let length = Math.floor((rest.length * room) / context.measureText(rest).width);
-    while (length > 1 && !fits(`${rest.slice(0, length)}…`)) length--;
-    return length > 1 ? `${rest.slice(0, length)}…` : "";
+    if (!shorter) return cutToFit(context, rest, room);
+    rest = shorter;
   }
   return rest;
+}
+
+/** The place that tells a function from others of its name outlasts that name. */
+function fitLabel(context, { name, label }, room) {
+  const place = label.slice(name.length);
+  if (!place) return fitName(context, name, room);
+  const left = room - context.measureText(place).width;
+  return left > 0 ? `${fitName(context, name, left)}${place}` : cutToFit(context, place, room);
 }
 
 export class FlamePainter {
@@ -123,11 +133,10 @@ export class FlamePainter {
     context.fillStyle = palette.ink;
     const room = width - 2 * LABEL_PADDING;
     const fullName = tree.nameOf(box);
-    const name = fitName(
-      context,
-      box.kind === "group" ? this.groupName(box, room) : fullName,
-      room,
-    );
+    const name =
+      box.kind === "function"
+        ? fitLabel(context, this.view.profile.functions[box.key], room)
+        : fitName(context, box.kind === "group" ? this.groupName(box, room) : fullName, room);
     context.fillText(name, x + LABEL_PADDING, y + height / 2 + 0.5);
     if (name !== fullName || (changes && !box.change.isReal)) return;
     const figure = changes ? changes.sizeText(box.change) : shareText(box.value, selection.total);
