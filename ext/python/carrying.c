@@ -6,6 +6,7 @@
 
 #include "capture/interpreter.h"
 #include "capture/tag_set.h"
+#include "spans.h"
 
 /* A function, and the tags that it is to run under. */
 typedef struct carried {
@@ -39,6 +40,7 @@ static bool hold_tags(PyObject *held) {
     bool is_same = before == held;
     Py_XDECREF(before);
     if (!before || is_same) return is_same;
+    inp_end_span();
     bool is_paused = PY_VERSION_HEX < 0x030c0000 && PyGC_Disable();
     PyObject *token = PyContextVar_Set((PyObject *)inp_python.tags_variable, held);
     if (is_paused) PyGC_Enable();

@@ -2,6 +2,7 @@
  * handler reads. No state is kept in a `tag`, so one may be entered by many tasks at once. */
 #include "binding.h"
 #include "capture/interpreter.h"
+#include "spans.h"
 
 /* The layout of all four types. */
 typedef struct holder {
@@ -62,6 +63,7 @@ static bool pause_collector(void) {
 }
 
 static PyObject *set_for_token(PyObject *value) {
+    inp_end_span();
     bool is_paused = pause_collector();
     PyObject *token = PyContextVar_Set(variable, value);
     if (is_paused) PyGC_Enable();
@@ -95,6 +97,7 @@ static bool set_no_tags(void) {
     PyObject *token = way_back.token;
     if (!token || way_back.context != PyThreadState_Get()->context) return set_variable(Py_None);
     way_back.token = NULL;
+    inp_end_span();
     bool is_paused = pause_collector();
     bool is_reset = PyContextVar_Reset(variable, token) == 0;
     if (is_paused) PyGC_Enable();

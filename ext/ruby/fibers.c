@@ -152,6 +152,7 @@ static void on_switch(rb_event_flag_t event, VALUE data, VALUE self, ID method, 
     if (!tags_are_in_use) return;
     VALUE fiber = rb_fiber_current(), holder = rb_attr_get(fiber, holder_id);
     VALUE before = inp_thread_last_fiber();
+    if (inprof_span_is_due()) inprof_span_end(tags_in(before), true);
     if (NIL_P(holder) && has_just_begun()) {
         if (tags_in(before) && !RB_OBJ_FROZEN(fiber))
             holder = new_holder(fiber, tags_in(before));

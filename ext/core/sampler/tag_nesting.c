@@ -82,6 +82,7 @@ bool inprof_tags_are_within(inprof_tags *current, inprof_tags *earlier) {
 
 /* The handler must never find a set that has been freed. */
 static void replace(inprof_tags **slot, inprof_tags *next, inprof_tags *unwanted) {
+    if (inprof_span_is_due()) inprof_span_end(*slot, true);
     __atomic_store_n(slot, next, __ATOMIC_RELEASE);
     atomic_signal_fence(memory_order_seq_cst);
     inprof_tags_release(unwanted);

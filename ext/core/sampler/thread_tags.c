@@ -34,6 +34,7 @@ static bool key_exists(void) {
 }
 
 static bool replace(inprof_tags *current, inprof_tags *next) {
+    if (inprof_span_is_due()) inprof_span_end(current, true);
     bool replaced = pthread_setspecific(inp_thread_tags_key, next) == 0;
     if (replaced) show(next);
     inprof_tags_release(replaced ? current : next);
