@@ -161,7 +161,7 @@ static void await_thread(inp_source_hasher *self) {
     for (uint64_t now = start; hashing && !hashing->has_ended && now - start < LONGEST_WAIT &&
                                hashing->blocked_wait < LONGEST_BLOCKED_WAIT;) {
         uint64_t pause = 50 * INP_MICROSECOND + (now - start) / 8;
-        inp_wait_on(&(_Atomic uint32_t){0}, 0, pause);
+        nanosleep(&(struct timespec){.tv_nsec = (long)pause}, NULL);
         if (!hashing->has_ended && thread_id > 0 && inp_thread_activity(thread_id) != INP_RUNNABLE)
             hashing->blocked_wait += pause;
         now = inp_monotonic_time();

@@ -23,12 +23,12 @@ typedef struct inp_source_hasher {
 } inp_source_hasher;
 
 /* From here on, the transcriber's chunks tell of each file that they have a function of. */
-void inp_source_hasher_open(inp_source_hasher *hasher, inp_transcriber *transcriber,
+void inp_source_hasher_open(inp_source_hasher *self, inp_transcriber *transcriber,
                             int shared_signal);
 
 /* Writes the answers that have come, and asks for the others. With `waits` it waits for those too,
  * unless the disk holds them up. */
-void inp_source_hasher_pass(inp_source_hasher *hasher, bool waits);
+void inp_source_hasher_pass(inp_source_hasher *self, bool waits);
 
 /* Gives the nanoseconds that hashing has taken since the last open. Any thread may ask. */
 uint64_t inp_source_hasher_cpu(void);
@@ -38,9 +38,9 @@ uint64_t inp_source_hasher_cpu(void);
 bool inp_source_hasher_may_be(pid_t thread);
 
 /* Ends the thread after the file in hand, unless the disk holds it up. The next pass goes on. */
-void inp_source_hasher_pause(inp_source_hasher *hasher);
+void inp_source_hasher_pause(inp_source_hasher *self);
 
 /* A thread that is held up is left to end by itself. */
-void inp_source_hasher_close(inp_source_hasher *hasher);
+void inp_source_hasher_close(inp_source_hasher *self);
 
 #endif

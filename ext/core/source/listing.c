@@ -14,8 +14,8 @@
 /* A page may go back to the profile's author, who is not to learn which other files exist. */
 static const char not_source[] = "is missing, or is withheld since it is not source code";
 
-static const char differs[] =
-    "differs from the one that ran: it has changed, or is another revision. Its lines are withheld";
+static const char differs[] = "has changed, or is another revision: it differs from the one that "
+                              "ran, so its lines are withheld";
 
 static bool is_script(const inprof_profile *profile, inprof_text file) {
     for (uint32_t command = 0; command < profile->commands.count; command++) {
