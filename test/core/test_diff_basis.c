@@ -79,7 +79,7 @@ static void the_ending_tells_a_dearer_job_from_a_longer_load(void **state) {
     }
     assert_gives(
         made(INP_ENDING_EXIT, job_of_all), made(INP_ENDING_NONE, job), NULL,
-        "Basis: per second, since the first side ran to its end and the second was killed");
+        "Basis: per second, since the first side ran to its end and the second was cut short");
     assert_gives(made(INP_ENDING_UNKNOWN, job), made(INP_ENDING_EXIT, job_of_all), NULL,
                  "all changed alike.\nBasis: per run");
 }
@@ -152,7 +152,9 @@ static void a_servers_start_up_is_no_change(void **state) {
     assert_gives(started_server(INP_ENDING_SIGNAL, 12000, 20),
                  started_server(INP_ENDING_SIGNAL, 32000, 20), NULL,
                  "No function changed by more than sampling noise.\nBasis: per second, since each "
-                 "side was ended by a signal. The start-up is left out: the first 1.97 s and");
+                 "side was ended by a signal. The start-up is left out: the first 2.00 s and");
+    assert_gives(started_server(INP_ENDING_SHUTDOWN, 12000, 20),
+                 started_server(INP_ENDING_SHUTDOWN, 32000, 20), NULL, "noise.\nBasis: per second");
     assert_gives(started_server(INP_ENDING_EXIT, 12000, 20),
                  started_server(INP_ENDING_EXIT, 32000, 20), NULL,
                  "give --per second. The whole, after its start-up: no real change");

@@ -3,16 +3,15 @@
 import json
 
 import pytest
-from playwright.sync_api import expect
-
 from mode_profiles import WAITING, running, span, write
+from playwright.sync_api import expect
 
 ROWS = """rows => rows.map(({cells}) => [cells[4].querySelector(".name").textContent,
     !cells[2].matches(".faint"), !cells[3].matches(".faint"), cells[2].textContent])"""
 
 
 def turns(path, count, **ticks):
-    """A thread that does the same in each of `count` turns. `wait` is the one function that waits."""
+    """A thread that does the same in each of `count` turns. Only `wait` waits."""
     events, now = [], 0
     for _ in range(count):
         for name, length in ticks.items():

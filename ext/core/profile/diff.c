@@ -111,6 +111,26 @@ static bool find_start_up(const inp_diff *diff, int64_t ends[INP_SIDES]) {
     return ends[INP_BEFORE] > 0;
 }
 
+/* Its last functions are too small to tell, and the load may come later still. So it lasts until
+ * the greatest of the functions that come after it begins, if that has much of what is left. */
+static void extend_start_up(const inp_diff *diff, int64_t ends[INP_SIDES]) {
+    const inp_diff_side *sides = diff->sides;
+    double latest = fmin(sides[INP_BEFORE].seconds, sides[INP_AFTER].seconds) * 1e6 * 0.9;
+    int longer = sides[INP_AFTER].seconds > sides[INP_BEFORE].seconds ? INP_AFTER : INP_BEFORE;
+    const inp_diff_row *greatest = NULL;
+    int64_t most = diff->whole.costs[longer].value / 5;
+    INP_EACH_DIFF_ROW (diff, row) {
+        bool is_later = row->total_change.costs[longer].value > most;
+        for (int i = 0; i < INP_SIDES; i++)
+            is_later &= row->first[i] > ends[i] / 2 && (double)row->first[i] < latest;
+        if (!is_later) continue;
+        greatest = row;
+        most = row->total_change.costs[longer].value;
+    }
+    for (int i = 0; greatest && i < INP_SIDES; i++)
+        if (greatest->first[i] > ends[i]) ends[i] = greatest->first[i] / 1000 * 1000;
+}
+
 /* False if memory ran out. */
 static bool trim(const inp_diff_side *side, int64_t start_up, inp_diff_side *rest) {
     char since[32];
@@ -140,9 +160,11 @@ static bool measure_rest(const inp_diff *diff, const int64_t ends[INP_SIDES], in
     return true;
 }
 
-/* A steady rest casts doubt on the run, which the start-up's many functions may have agreed on. */
+/* A rest that may be a server's casts doubt on the run, which the start-up's many functions may
+ * have agreed on. */
 static bool keep_rest(inp_diff *diff, inp_diff *rest) {
-    if (rest->grounds == INP_GROUNDS_NONE && inp_diff_is_steady(rest)) {
+    bool may_serve = rest->sides[INP_AFTER].runs.ending == INP_ENDING_SHUTDOWN;
+    if (rest->grounds == INP_GROUNDS_NONE && (may_serve || inp_diff_is_steady(rest))) {
         diff->grounds = INP_GROUNDS_NONE;
         inp_diff_judge_on_both(diff);
     }
@@ -162,6 +184,7 @@ static bool leave_out_start_up(inp_diff *diff) {
         are_values_of_a_tag(sides[INP_BEFORE].profile, sides[INP_AFTER].profile) ||
         !find_start_up(diff, ends))
         return true;
+    extend_start_up(diff, ends);
     inp_diff *rest = calloc(1, sizeof *rest);
     if (!rest) return false;
     rest->column = diff->column;

@@ -65,7 +65,7 @@ typedef struct inp_diff_row {
     uint32_t number; /* in the matching */
     bool is_unsure;  /* of its partner, so that it has no verdict */
     inp_change self_change, total_change;
-    int64_t last[INP_SIDES]; /* microseconds from the side's start to its last sample */
+    int64_t first[INP_SIDES], last[INP_SIDES]; /* microseconds into the side; 0 if unknown */
 } inp_diff_row;
 
 /* A tag's value that both sides have. */
@@ -135,10 +135,10 @@ static inline double inp_change_size(const inp_change *change) {
 
 /* Loops over the functions, or the groups. */
 #define INP_EACH_DIFF_ROW(diff, row)                                                               \
-    for (inp_diff_row *row = INP_ITEMS((diff)->rows, inp_diff_row);                                \
+    for (inp_diff_row * (row) = INP_ITEMS((diff)->rows, inp_diff_row);                             \
          (char *)(row) < (diff)->rows.data + (diff)->rows.size; (row)++)
 #define INP_EACH_DIFF_GROUP(diff, group)                                                           \
-    for (inp_diff_group *group = INP_ITEMS((diff)->groups, inp_diff_group);                        \
+    for (inp_diff_group * (group) = INP_ITEMS((diff)->groups, inp_diff_group);                     \
          (group) && (char *)(group) < (diff)->groups.data + (diff)->groups.size; (group)++)
 
 #endif

@@ -131,6 +131,18 @@ static double lead_of_runs(const inp_diff *diff) {
            INP_MOST_DISSENT;
 }
 
+/* Of the larger side. The functions of a start-up are many, and have little of a server's time. */
+static double share_agreeing_per_run(const inp_diff *diff) {
+    const inp_cost *whole = diff->whole.costs;
+    int side = whole[INP_AFTER].value > whole[INP_BEFORE].value ? INP_AFTER : INP_BEFORE;
+    double sum = 0;
+    INP_EACH_DIFF_ROW (diff, row) {
+        if (inp_diff_statistic(diff, INP_PER_RUN, &row->self_change, 1) < INP_MOST_DISSENT)
+            sum += (double)row->self_change.costs[side].value;
+    }
+    return sum / (double)whole[side].value;
+}
+
 typedef struct choice {
     inp_basis basis;
     inp_grounds grounds;
@@ -153,9 +165,9 @@ static choice choose(const inp_diff *diff) {
                    : (choice){INP_PER_RUN, INP_GROUNDS_ENDINGS};
     /* A server is often ended some time after it has had a fixed number of requests. */
     if (ended == BY_TIME)
-        return lead < 1.5                          ? (choice){INP_PER_SECOND, INP_GROUNDS_ENDINGS}
-               : has_ending(diff, INP_ENDING_TIME) ? unknown
-                                                   : agreed;
+        return lead < 1.5 ? (choice){INP_PER_SECOND, INP_GROUNDS_ENDINGS}
+               : has_ending(diff, INP_ENDING_TIME) || share_agreeing_per_run(diff) < 0.25 ? unknown
+                                                                                          : agreed;
     if (fabs(lengthening(diff)) < 0.03) return (choice){INP_PER_SECOND, INP_GROUNDS_EITHER};
     if (lead > 0.5) return agreed;
     if (lead < -0.5 && is_a_server(diff)) return (choice){INP_PER_SECOND, INP_GROUNDS_AGREEMENT};

@@ -16,8 +16,8 @@
  * False if memory ran out. */
 bool inp_diff_add_amounts(inp_diff *diff);
 
-/* diff_times.c. Fills in each `burst` and `last`, where the samples have times. `group_of` gives
- * the group of each pair of each side's tag sets. False if memory ran out. */
+/* diff_times.c. Fills in each `burst`, `first` and `last`, where the samples have times. `group_of`
+ * gives the group of each pair of each side's tag sets. False if memory ran out. */
 bool inp_diff_add_times(inp_diff *diff, const inp_table group_of[INP_SIDES]);
 
 /* diff_noise.c. How far the counts are from having grown by `factor`, on a basis. */

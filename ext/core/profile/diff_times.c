@@ -11,7 +11,7 @@ enum { SLICES = 24 };
 /* An amount in each of the equal slices of a side's time. */
 typedef struct series {
     float amounts[SLICES];
-    int64_t last;
+    int64_t first, last; /* 0 while it is empty */
 } series;
 
 /* Over neighbouring slices: the squares of their differences, and their sums. The ratio of the two
@@ -28,21 +28,26 @@ typedef struct timeline {
     scatter *scatters;
 } timeline;
 
+static void widen(series *sum, int64_t first, int64_t last) {
+    if (last > 0 && (sum->last == 0 || first < sum->first)) sum->first = first;
+    if (last > sum->last) sum->last = last;
+}
+
 static void add_series(series *sum, const series *more) {
     for (int i = 0; i < SLICES; i++)
         sum->amounts[i] += more->amounts[i];
-    if (more->last > sum->last) sum->last = more->last;
+    widen(sum, more->first, more->last);
 }
 
 /* A wait is spread over the slices that it lasts for. */
 static void add_event(series *sum, const inp_diff_side *side, const inp_event *event,
                       double amount) {
-    double scale = SLICES / (double)(side->to - side->from + 1);
+    double scale = (double)SLICES / (double)(side->to - side->from + 1);
     int64_t start = event->time - side->from,
             end = inp_sum(event->time, inp_event_length(side->profile, event)) - side->from;
     double from = (double)start * scale, to = (double)end * scale;
-    if (end > sum->last) sum->last = end;
-    if (from < 0 || from >= SLICES) return;
+    widen(sum, start, end);
+    if (from < 0 || from >= (double)SLICES) return;
     if (to <= from) sum->amounts[(int)from] += (float)amount;
     for (int i = (int)from; to > from && i < SLICES && i < to; i++)
         sum->amounts[i] +=
@@ -113,6 +118,7 @@ static bool add_side(timeline *self, int side, const inp_table *group_of) {
     for (size_t i = 0; i < self->count; i++)
         add_scatter(&self->scatters[i], &self->series[i]);
     INP_EACH_DIFF_ROW (self->diff, row) {
+        row->first[side] = self->series[self->row_count + row->number].first;
         row->last[side] = self->series[self->row_count + row->number].last;
     }
     return true;

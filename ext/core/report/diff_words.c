@@ -125,7 +125,7 @@ void inp_diff_put_functions(inp_buffer *out, const inp_diff *diff) {
 static const char *ending_words(inp_ending ending) {
     static const char *const words[INP_ENDING_COUNT] = {
         [INP_ENDING_UNKNOWN] = "does not say how it ended",
-        [INP_ENDING_NONE] = "was killed or still running",
+        [INP_ENDING_NONE] = "was cut short or still running",
         [INP_ENDING_EXIT] = "ran to its end",
         [INP_ENDING_SHUTDOWN] = "ended by itself or on a signal",
         [INP_ENDING_BLOCK] = "is a whole block",

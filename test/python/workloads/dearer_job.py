@@ -2,8 +2,9 @@
 
 import os
 
-import inprof
 from support import burn
+
+import inprof
 
 
 def parse(factor):

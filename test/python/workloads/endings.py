@@ -5,8 +5,9 @@ import signal
 import sys
 import threading
 
-import inprof
 from support import burn_until_sampled
+
+import inprof
 
 
 def interrupt():
