@@ -10,7 +10,7 @@ void inp_end_span(void) {
     if (!inprof_spans_are_timed()) return;
     const PyThreadState *state = PyThreadState_Get();
     bool is_whole = state->context_ver == known_switches;
-    known_switches = state->context_ver + !state->context; /* A thread's first tag gives it one. */
+    known_switches = state->context_ver;
     inprof_tags *tags;
     if (inprof_span_is_due() && inp_context_tags(NULL, (uintptr_t)state->context, &tags))
         inprof_span_end(tags, is_whole);
