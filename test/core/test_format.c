@@ -30,7 +30,7 @@ static void samples_come_back_in_order_of_time(void **state) {
         rec_describe_stats(profile),
         "samples=5\nrate=100\nrequested_rate=100\ntimer=perf\nthreads=2\nprocesses=1\nmissed=0\n"
         "duration=1\ncpu=0.1\noverhead=0.003\ntruncated=1\ntags_dropped=4\n"
-        "tags_cut=1\nerror=the disk is full\nmode=cpu\nwall=0\ncaveat=-\n"
+        "tags_cut=1\nthrottled=0\nerror=the disk is full\nmode=cpu\nwall=0\ncaveat=-\n"
         "lost.ring=2\nlost.names=0\nlost.stack=0\n"
         "lost.signal=0\nlost.disk=0\nlost.max_size=1\nlost.removed=0\n");
     assert_int_equal(rec_warning_count(profile), 0);

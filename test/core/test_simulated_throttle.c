@@ -1,4 +1,5 @@
 /* Dear samples lower the rate, and leave totals and shares true. */
+#include "sampler/drain.h"
 #include "support/simulated_core.h"
 
 enum { DEAR, CHEAP };
@@ -85,6 +86,20 @@ static void short_threads_share_one_budget(void **state) {
     assert_true_times(0.025);
 }
 
+static void the_drain_threads_work_counts_at_the_default_rate(void **state) {
+    (void)state;
+    inp_drain drainer = {.sampler = &world.sampler};
+    uint64_t draining_cpu = 0;
+    while (world.cpu < 20 * INP_SECOND) {
+        uint64_t before = world.samples;
+        work(CHEAP, 40 * MS);
+        inp_drain_note_cost(&drainer, (world.samples - before) * 2 * MS);
+        draining_cpu += (world.samples - before) * 2 * MS;
+    }
+    assert_in_range(draining_cpu, 0, sum(world.spent) / 20);
+    assert_true_times(0.005);
+}
+
 static void being_preempted_in_the_handler_lowers_nothing(void **state) {
     (void)state;
     world.cost[CHEAP] = 2 * US;
@@ -114,6 +129,7 @@ int main(void) {
         UNDER_ALL(the_rate_recovers_within_a_second),
         UNDER_ALL(samples_that_grow_dear_later_are_noticed),
         UNDER_ALL(short_threads_share_one_budget),
+        SIMULATED(the_drain_threads_work_counts_at_the_default_rate, PERF, 100),
         UNDER_ALL(being_preempted_in_the_handler_lowers_nothing),
         UNDER_ALL(ordinary_samples_keep_the_rate_and_need_no_cpu_clock),
     };

@@ -287,6 +287,7 @@ static void handle(inp_sampler *sampler, const siginfo_t *info, const void *cont
     take_sample(sampler, thread, context, thread->carried);
     thread->carried = 0;
     inp_sampler_note_cost(sampler, thread, info, start);
+    inp_throttle_charge_drain(&thread->throttle, &sampler->plan, sampler->drain_cost);
 }
 
 void inp_handle_signal(int signal, siginfo_t *info, void *context) {

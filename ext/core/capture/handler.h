@@ -64,6 +64,7 @@ typedef struct inp_sampler {
     /* Between the handlers and the drain thread, which sleeps on `requests`. */
     atomic_bool awaits_names; /* the recording has provisional names that it could still correct */
     _Atomic uint64_t known_loads; /* the loader's count, as of the last pass */
+    _Atomic uint64_t drain_cost;  /* It has lately spent so many nanoseconds on each sample. */
     _Atomic inp_pace pace;
     _Atomic uint32_t requests;
 } inp_sampler;

@@ -2,6 +2,8 @@
 
 #include "os/process.h"
 
+#define DEFAULT_PERIOD (10 * INP_MILLISECOND)
+
 /* This much debt lowers nothing, since the first samples have many names to copy. */
 #define ALLOWANCE (5 * INP_MILLISECOND)
 
@@ -14,17 +16,28 @@ enum { SUSPECTED_SAMPLES = 1024 };
 /* The program gets this many times the CPU time of its samples. Who asks for a higher rate accepts
  * a higher cost. The kernel's part is not measured, and needs room under the default's 5%. */
 static uint64_t program_share(const inp_timer_plan *plan) {
-    return plan->period >= 10 * INP_MILLISECOND ? 33 : plan->period >= INP_MILLISECOND ? 10 : 4;
+    return plan->period >= DEFAULT_PERIOD ? 33 : plan->period >= INP_MILLISECOND ? 10 : 4;
 }
 
 static bool is_dear(const inp_timer_plan *plan, uint64_t cost) {
     return cost > LEAST_DEAR && cost * program_share(plan) > plan->period / 4;
 }
 
+static uint64_t larger(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+/* A total can be out by the last window. So that is kept to a small part of the time so far, unless
+ * the debt goes on growing. */
+static uint64_t longest_window(const inp_throttle *throttle, uint64_t excess) {
+    return larger(larger(50 * INP_MILLISECOND, throttle->admitted / 10), 2 * excess);
+}
+
 /* A window pays off half of the debt, so it follows the cost up and down within a few samples. */
 static void begin_window(inp_throttle *throttle, const inp_timer_plan *plan) {
     uint64_t excess = throttle->debt > ALLOWANCE ? throttle->debt - ALLOWANCE : 0;
     uint64_t window = excess / 2 * program_share(plan);
+    if (window > longest_window(throttle, excess)) window = longest_window(throttle, excess);
     throttle->window = window > plan->period ? window : 0;
     throttle->position = 0;
     if (throttle->window) throttle->point = inp_random_below(&throttle->random, window);
@@ -45,6 +58,7 @@ static uint64_t advance(inp_throttle *throttle, const inp_timer_plan *plan, uint
 
 uint64_t inp_throttle_admit(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t weight) {
     uint64_t due = 0, left = throttle->window - throttle->position;
+    throttle->admitted += weight;
     if (throttle->window && weight >= left) {
         due = advance(throttle, plan, left);
         weight -= left;
@@ -54,6 +68,11 @@ uint64_t inp_throttle_admit(inp_throttle *throttle, const inp_timer_plan *plan, 
     if (throttle->debt) repay(throttle, plan, weight);
     throttle->window = 0;
     return due + weight;
+}
+
+static void charge(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t cost) {
+    throttle->debt += cost;
+    if (!throttle->window) begin_window(throttle, plan);
 }
 
 inp_stopwatch inp_throttle_begin(const inp_throttle *throttle) {
@@ -72,12 +91,10 @@ uint64_t inp_throttle_end(inp_throttle *throttle, const inp_timer_plan *plan, in
     uint64_t cost = start.cpu ? inp_thread_cpu(0) - start.cpu : 0;
     if (!is_dear(plan, cost)) return 0;
     throttle->random += start.wall;
-    inp_throttle_charge(throttle, plan, cost);
+    charge(throttle, plan, cost);
     return cost;
 }
 
-void inp_throttle_charge(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t cost) {
-    if (!is_dear(plan, cost)) return;
-    throttle->debt += cost;
-    if (!throttle->window) begin_window(throttle, plan);
+void inp_throttle_charge_drain(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t cost) {
+    if (plan->period >= DEFAULT_PERIOD && is_dear(plan, cost)) charge(throttle, plan, cost);
 }

@@ -13,6 +13,7 @@
  * Times are nanoseconds. */
 typedef struct inp_throttle {
     uint64_t debt;      /* Samples have cost this much more than their share. */
+    uint64_t admitted;  /* This is the weight of all signals so far. */
     uint64_t window;    /* It is 0 at the full rate. */
     uint64_t position;  /* This much of the window has passed. */
     uint64_t point;     /* The window's sample is due here. */
@@ -34,7 +35,8 @@ uint64_t inp_throttle_admit(inp_throttle *throttle, const inp_timer_plan *plan, 
 inp_stopwatch inp_throttle_begin(const inp_throttle *throttle);
 uint64_t inp_throttle_end(inp_throttle *throttle, const inp_timer_plan *plan, inp_stopwatch start);
 
-/* Counts `cost` against the thread's budget, unless it is too small to matter. */
-void inp_throttle_charge(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t cost);
+/* Counts what the drain thread spends on a sample. Above the default rate only the thread's own
+ * delay is bounded, so there it does nothing. */
+void inp_throttle_charge_drain(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t cost);
 
 #endif

@@ -241,6 +241,7 @@ static bool read_counters(const msgpack_object *map, inp_counters *counters) {
            raise_counter(map, "overhead", 1000, &counters->overhead) &&
            raise_counter(map, "tags_dropped", 1, &counters->tags_dropped) &&
            raise_counter(map, "tags_cut", 1, &counters->tags_cut) &&
+           raise_counter(map, "throttled", 1, &counters->throttled) &&
            raise_counter(map, "expired", 1, &counters->expired) &&
            raise_counter(map, "missed", 1, &counters->missed) &&
            raise_counter(map, "removed", 1, &counters->removed) &&

@@ -50,6 +50,7 @@ void inp_stats_visit(const inp_stats *stats, inprof_stat_visitor *visit, void *c
         {.name = "truncated", .count = stats->truncated},
         {.name = "tags_dropped", .count = stats->counters.tags_dropped},
         {.name = "tags_cut", .count = stats->counters.tags_cut},
+        {.name = "throttled", .count = stats->counters.throttled},
         {.name = "error", .type = INPROF_STAT_TEXT, .text = stats->error},
         {.name = "mode", .type = INPROF_STAT_TEXT, .text = stats->mode},
         {.name = "wall", .type = INPROF_STAT_REAL, .real = seconds(stats->wall)},

@@ -25,6 +25,19 @@ uint64_t inp_drain_cpu_now(inp_drain *drain) {
     return drain->cpu;
 }
 
+/* The least of the last few passes counts, since one may have had a library's tables to load. */
+void inp_drain_note_cost(inp_drain *drain, uint64_t cpu) {
+    const uint64_t fixed_cost = 300 * INP_MICROSECOND;
+    uint64_t samples = drain->sampler->samples.count, count = samples - drain->samples_drained;
+    if (count == 0) return;
+    drain->samples_drained = samples;
+    uint64_t cost = cpu > fixed_cost ? (cpu - fixed_cost) / count : 0, least = cost;
+    for (size_t i = 0; i < INP_LENGTH(drain->costs); i++)
+        least = drain->costs[i] < least ? drain->costs[i] : least;
+    drain->costs[drain->passes_with_samples++ % INP_LENGTH(drain->costs)] = cost;
+    drain->sampler->drain_cost = least;
+}
+
 static void pass(inp_drain *drain) {
     inp_sampler *sampler = drain->sampler;
     uint32_t number = ++drain->passes_begun;

@@ -32,6 +32,10 @@ typedef struct inp_drain {
     _Atomic uint32_t passes_done;
     _Atomic uint64_t cpu; /* of all its threads, in nanoseconds, as of the last pass */
     _Atomic uint64_t cpu_of_earlier_threads;
+
+    uint64_t samples_drained;
+    uint64_t costs[2]; /* Each sample cost so many nanoseconds in the last passes that had any. */
+    uint32_t passes_with_samples;
 } inp_drain;
 
 void inp_drain_init(inp_drain *drain, inp_sampler *sampler, inp_drain_work work);
@@ -48,6 +52,9 @@ bool inp_drain_end(inp_drain *drain, uint64_t timeout);
 
 /* Waits for a whole pass that begins after this call. Does the pass itself if no thread can. */
 void inp_drain_flush(inp_drain *drain, uint64_t timeout);
+
+/* From within a pass: says what draining took, so that handlers can count it as their cost. */
+void inp_drain_note_cost(inp_drain *drain, uint64_t cpu);
 
 /* From within a pass: up to date, where `cpu` is not. */
 uint64_t inp_drain_cpu_now(inp_drain *drain);

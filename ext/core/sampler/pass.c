@@ -153,7 +153,9 @@ static inp_pace pass(void *context) {
     if (is_last) inp_threads_disarm(&session->threads);
     if (is_last) settle_ending(session);
     record_gaps(session);
+    uint64_t cpu_before = inp_thread_cpu(0);
     inp_pace pace = flush(session, everything);
+    inp_drain_note_cost(&session->drain, inp_thread_cpu(0) - cpu_before);
     if (everything) inp_check_files(session, false); /* whoever asked is about to read them */
     inp_upkeep_if_due(session, is_last);
     if (session->owns_output) inp_pushing_check(&session->family, &session->next_look_at_uploader);

@@ -193,10 +193,9 @@ uint64_t inp_seat_take_masked(const inp_seats *seats, inp_seat *seat) {
 
 /* The few short threads that meet a tick make up for the many that do not. But on a busy machine a
  * new thread tends to get its core just after a tick, and to be gone by the next. A shortfall of
- * three standard deviations is taken to show that. */
+ * three standard deviations is taken to show that. Perf needs ticks too, for time in the kernel. */
 uint64_t inp_seat_take_shortfall(inp_seats *seats, const inp_seat *seat) {
     const inp_timer_plan *plan = &seats->sampler->plan;
-    if (plan->kind == INP_TIMER_PERF) return 0;
     uint64_t period = inp_timer_tick_period(plan);
     seats->shortfall += seat->shortfall;
     seats->variance += (double)period * (double)(seat->spent < period ? seat->spent : period);

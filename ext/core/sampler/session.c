@@ -178,25 +178,26 @@ void inp_session_free(inp_session *session) {
 void inp_session_stats(inp_session *session, inp_stats *stats) {
     const inp_sampler *sampler = &session->sampler;
     uint64_t ended = session->ended;
-    *stats =
-        (inp_stats){.truncated = sampler->truncated,
-                    .sampled_time = (sampler->samples.cpu + sampler->waited) * INP_MICROSECOND,
-                    .cpu = sampler->samples.cpu * INP_MICROSECOND,
-                    .duration = (ended ? ended : inp_monotonic_time()) - sampler->started,
-                    .threads = sampler->threads_seen,
-                    .processes = 1,
-                    .requested_rate = inp_family_rate(&session->family),
-                    .counters = {.overhead = session->drain.cpu + inp_source_hasher_cpu() +
-                                             session->threads.seats.arming_cpu,
-                                 .tags_dropped = inp_tags_dropped - session->tags_dropped_before,
-                                 .tags_cut = inp_tags_cut - session->tags_cut_before,
-                                 .missed = session->missed,
-                                 .ending = session->ending.cause,
-                                 .busy = session->ending.busy},
-                    .mode = inp_mode_names[sampler->mode],
-                    .timer = inp_timer_names[sampler->plan.kind],
-                    .caveat = session->family.caveat,
-                    .error = session->has_error ? session->error.message : NULL};
+    *stats = (inp_stats){
+        .truncated = sampler->truncated,
+        .sampled_time = (sampler->samples.cpu + sampler->waited) * INP_MICROSECOND,
+        .cpu = sampler->samples.cpu * INP_MICROSECOND,
+        .duration = (ended ? ended : inp_monotonic_time()) - sampler->started,
+        .threads = sampler->threads_seen,
+        .processes = 1,
+        .requested_rate = inp_family_rate(&session->family),
+        .counters = {.overhead = session->drain.cpu + inp_source_hasher_cpu() +
+                                 session->threads.seats.arming_cpu + sampler->handler_cpu,
+                     .tags_dropped = inp_tags_dropped - session->tags_dropped_before,
+                     .tags_cut = inp_tags_cut - session->tags_cut_before,
+                     .throttled = sampler->throttled,
+                     .missed = session->missed,
+                     .ending = session->ending.cause,
+                     .busy = session->ending.busy},
+        .mode = inp_mode_names[sampler->mode],
+        .timer = inp_timer_names[sampler->plan.kind],
+        .caveat = session->family.caveat,
+        .error = session->has_error ? session->error.message : NULL};
     for (inp_cause cause = 0; cause < INP_CAUSE_COUNT; cause++) {
         stats->lost[cause] = sampler->gaps[cause].count;
         stats->cpu += sampler->gaps[cause].cpu * INP_MICROSECOND;

@@ -42,6 +42,7 @@ class Stats(TypedDict):
     truncated: int
     tags_dropped: int
     tags_cut: int
+    throttled: int
     mode: str | None
     wall: float
     caveat: str | None

@@ -144,6 +144,7 @@ def current_tags() -> dict[str, str]:
 
 def stats() -> dict[str, object]:
     counts = "samples requested_rate threads processes missed truncated tags_dropped tags_cut"
+    counts += " throttled"
     losses = "ring names stack signal disk max_size removed"
     return {
         **dict.fromkeys(counts.split(), 0),
