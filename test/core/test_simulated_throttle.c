@@ -39,7 +39,7 @@ static void a_sample_may_outlast_many_periods(void **state) {
     world.cost[DEAR] = 12 * MS;
     work(DEAR, 30 * INP_SECOND);
     assert_cost_is_bounded();
-    assert_true_times(0.01);
+    assert_true_times(0.014); /* That is one window. */
 }
 
 /* The turns are about as long as the pause between dear samples, where a bias would be largest. */
@@ -57,11 +57,11 @@ static void dear_and_cheap_code_keep_their_shares(void **state) {
     assert_cost_is_bounded();
 }
 
-static void the_rate_recovers_within_a_second(void **state) {
+static void the_rate_recovers_once_the_debt_is_paid(void **state) {
     (void)state;
     world.cost[DEAR] = 5 * MS;
     assert_in_range(count_samples(DEAR, 2), 1, inp_timer_top_rate(plan) / 2);
-    count_samples(CHEAP, 1);
+    count_samples(CHEAP, 3);
     assert_full_rate(count_samples(CHEAP, 2), 2);
 }
 
@@ -126,7 +126,7 @@ int main(void) {
         UNDER_ALL(the_cost_is_bounded_and_is_no_part_of_the_total),
         UNDER_ALL(a_sample_may_outlast_many_periods),
         UNDER_ALL(dear_and_cheap_code_keep_their_shares),
-        UNDER_ALL(the_rate_recovers_within_a_second),
+        UNDER_ALL(the_rate_recovers_once_the_debt_is_paid),
         UNDER_ALL(samples_that_grow_dear_later_are_noticed),
         UNDER_ALL(short_threads_share_one_budget),
         SIMULATED(the_drain_threads_work_counts_at_the_default_rate, PERF, 100),

@@ -284,9 +284,11 @@ static void handle(inp_sampler *sampler, const siginfo_t *info, const void *cont
     if (thread->carried == 0) sampler->throttled++;
     if (thread->carried == 0 || thread->is_busy) return;
     inp_stopwatch start = inp_throttle_begin(&thread->throttle);
+    atomic_store_explicit(&thread->is_busy, true, memory_order_relaxed);
     take_sample(sampler, thread, context, thread->carried);
     thread->carried = 0;
     inp_sampler_note_cost(sampler, thread, info, start);
+    atomic_store_explicit(&thread->is_busy, false, memory_order_release);
     inp_throttle_charge_drain(&thread->throttle, &sampler->plan, sampler->drain_cost);
 }
 

@@ -54,7 +54,7 @@ typedef struct inp_thread {
     inp_throttle throttle;
     inp_tag_ledger ledger;
     uint64_t carried;    /* the weight of signals that came while it was busy */
-    atomic_bool is_busy; /* the thread is taking a sample by a plain call */
+    atomic_bool is_busy; /* the thread is taking a sample, perhaps by a plain call */
 
     /* Written by the handler, for the drain thread. */
     _Atomic uint64_t weighed;  /* the CPU time of all its samples and losses */

@@ -171,7 +171,7 @@ uint64_t inp_seat_take_unsampled(inp_seats *seats, inp_seat *seat, bool is_last_
     pid_t id = seat->thread.id;
     int64_t period = (int64_t)inp_timer_tick_period(plan);
     bool is_self = id == inp_thread_id();
-    if (seat->unweighed <= 0) return 0;
+    if (seat->unweighed <= 0 || seat->thread.is_busy) return 0; /* A sample can take long. */
 
     /* Silence alone proves nothing: a long system call gets its signal, and its stack, when it
      * ends. Nor does the mask of another thread that gets signals, for it may be in the handler. */
