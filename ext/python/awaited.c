@@ -82,7 +82,8 @@ inp_awaitable inp_awaitable_kind(PyObject *object) {
 
 PyCodeObject *inp_compiled_code_of(PyObject *object) {
     size_t family = compiled_family(Py_TYPE(object));
-    PyObject *code = inp_native_attribute(object, attributes[family].code);
+    PyObject *code =
+        family < FAMILIES ? inp_native_attribute(object, attributes[family].code) : NULL;
     return code && PyCode_Check(code) ? (PyCodeObject *)code : NULL;
 }
 
@@ -138,6 +139,7 @@ static int keep_only(PyObject *object, void *context) {
 PyObject *inp_awaited_by(PyObject *object, inp_awaitable kind) {
     enum { MOST_LOOKS = 128 };
     const PyTypeObject *type = Py_TYPE(object);
+    size_t family = kind == INP_AWAITABLE_COMPILED ? compiled_family(type) : FAMILIES;
     search only = {.looks_left = MOST_LOOKS};
     switch (kind) {
     case INP_AWAITABLE_INTERPRETED:
@@ -146,7 +148,7 @@ PyObject *inp_awaited_by(PyObject *object, inp_awaitable kind) {
                                                                                   : 2]
                                                 .awaited);
     case INP_AWAITABLE_COMPILED:
-        return inp_native_attribute(object, attributes[compiled_family(type)].awaited);
+        return family < FAMILIES ? inp_native_attribute(object, attributes[family].awaited) : NULL;
     case INP_AWAITABLE_WRAPPER:
         type->tp_traverse(object, keep_first, (void *)&only.found);
         return only.found;

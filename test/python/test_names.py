@@ -34,6 +34,7 @@ def test_a_wrapper_keeps_its_own_name(frames):
 
 def test_files_lose_their_counters_addresses_and_process_ids(frames):
     assert frames("counter", 2) == [("shop.Cart.total", "<decorator-gen>")]
+    assert frames("cell", 2) == [("<module>", "<ipykernel>/2718281828.py")]
     assert frames("address", 2) == [("<module>", "<rule at 0x>")]
 
 
@@ -51,12 +52,12 @@ def test_code_has_the_module_of_the_globals_that_it_runs_under(frames):
 def test_jinja_has_the_names_and_lines_of_its_templates(frames):
     page, base = "templates/shop/cart.html", "templates/base.html"
     stack = [
-        ("shop/cart.html", page),
+        ("shop/cart.html", page, 0),
         ("base.html", base, 2),
         ("block body in shop/cart.html", page, 307),
         ("macro row in shop/cart.html", page, 4),
     ]
-    assert [frames("jinja", 2)[0], *frames("jinja")[1:]] == stack
+    assert frames("jinja") == stack
     assert frames("jinja ahead")[-1] == ("macro row in shop/cart.html", "<template>", 4)
     assert frames("jinja call") == [
         ("<template>", "<template>", 3),

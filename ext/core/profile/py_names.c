@@ -60,6 +60,22 @@ static void write_name(inprof_text name, inprof_text file, inp_buffer *out) {
     add(out, inp_text_from(name, at + strlen(maker)));
 }
 
+/* The directory has the kernel's process id, and the file is called after the cell's content. */
+static bool name_cell(inprof_text file, inp_buffer *out) {
+    static const char directory[] = "/ipykernel_";
+    size_t at = offset_of(file, directory);
+    if (at == file.size) return false;
+    inprof_text rest = inp_text_from(file, at + strlen(directory));
+    size_t digits = count_leading(rest, "0123456789");
+    rest = inp_text_from(rest, digits);
+    if (digits == 0 || !inp_text_starts_with(rest, "/")) return false;
+    inprof_text base = inp_text_from(rest, 1);
+    if (!inp_text_is(inp_text_from(base, count_leading(base, "0123456789")), ".py")) return false;
+    add(out, inp_text_of("<ipykernel>"));
+    add(out, rest);
+    return true;
+}
+
 /* These libraries count the files that they make up, and their functions' names say enough. */
 static inprof_text without_counter(inprof_text file) {
     if (!inp_text_starts_with(file, "<decorator-gen-") &&
@@ -91,7 +107,7 @@ static void write_file(inprof_text file, inp_buffer *out) {
     if (is_made_up(file)) {
         add_without_addresses(out, without_counter(up_to(file, file.size - 1)));
         add(out, inp_text_of(">"));
-    } else {
+    } else if (!name_cell(file, out)) {
         add(out, file);
     }
 }

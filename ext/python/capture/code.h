@@ -10,9 +10,10 @@
 typedef enum inp_code_kind {
     INP_CODE_PLAIN,
     INP_CODE_OF_JINJA,
-    INP_CODE_WITHOUT_LINES,
-    INP_CODE_KIND_BITS = 7
+    INP_CODE_OF_JINJA_CHILD, /* the top level of a template that extends another */
+    INP_CODE_WITHOUT_LINES
 } inp_code_kind;
+enum { INP_CODE_KIND_BITS = 7 };
 
 typedef struct inp_code_facts {
     inprof_name name;

@@ -17,8 +17,8 @@
     ROW(JINJA_IMPORT, "TemplateReference")                                                         \
     ROW(JINJA_NAME, "name")                                                                        \
     ROW(JINJA_ROOT, "root")                                                                        \
-    ROW(JINJA_LINES, "debug_info") ROW(MAKO_NAME, "_template_uri")                                 \
-        ROW(MAKO_FILE, "_template_filename")
+    ROW(JINJA_LINES, "debug_info")                                                                 \
+    ROW(MAKO_NAME, "_template_uri") ROW(MAKO_FILE, "_template_filename")
 #define INP_GLOBAL_NUMBER(name, key) INP_GLOBAL_##name,
 enum { INP_GLOBALS(INP_GLOBAL_NUMBER) INP_GLOBAL_COUNT };
 

@@ -129,7 +129,8 @@ uint32_t inp_lines_find(inprof_capture *capture, inp_copies *from, uintptr_t fra
     if (kind == INP_CODE_WITHOUT_LINES) return 0;
     uint32_t line = line_in_python(from, inp_code_of(from, frame), name, unit);
     if (from && from->has_failed) return INP_LINE_UNREAD;
-    if (kind != INP_CODE_OF_JINJA || line == 0) return line;
+    if (kind == INP_CODE_PLAIN || line == 0) return line;
     uintptr_t globals = inp_word_in(from, frame, inp_python.layout.frame_globals);
-    return inp_jinja_line(name, globals, &line, inp_scratch_of(capture)) ? line : INP_LINE_UNREAD;
+    return inp_jinja_line(name, kind, globals, &line, inp_scratch_of(capture)) ? line
+                                                                               : INP_LINE_UNREAD;
 }

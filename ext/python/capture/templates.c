@@ -2,7 +2,13 @@
 
 #include "capture/memo.h"
 
-enum { WORD = sizeof(uintptr_t), LONGEST_PAIR = 24, LONGEST_PART = 256, MOST_ITEMS = 4096 };
+enum {
+    WORD = sizeof(uintptr_t),
+    LONGEST_PAIR = 24,
+    LONGEST_PART = 256,
+    MOST_ITEMS = 4096,
+    MOST_VARIABLES = 256
+};
 
 /* Jinja's table of lines is a str such as "1=13&2=16": each pair has a line of the template, and
  * the line of Python at which its code begins. The second numbers rise. */
@@ -35,8 +41,10 @@ static bool read_part(inprof_range table, uintptr_t start, size_t size, inp_phra
     return true;
 }
 
-/* It halves the table until the rest fits into `room`, so a long template costs little more. */
-static bool look_up_line(uintptr_t text, uint32_t *line, char *room) {
+/* It halves the table until the rest fits into `room`, so a long template costs little more.
+ * A child's call of its parent has no pair, and would pass for part of the statement before it. So
+ * there, only a line that has a pair of its own is known. */
+static bool look_up_line(uintptr_t text, inp_code_kind kind, uint32_t *line, char *room) {
     enum { LAST_SPAN = INP_GLOBALS_ROOM - 2 * LONGEST_PAIR };
     const inp_layout *layout = &inp_python.layout;
     if (inp_word_guarded(text, layout->object_type) != inp_python.text_type) return false;
@@ -60,19 +68,20 @@ static bool look_up_line(uintptr_t text, uint32_t *line, char *room) {
     if (table.end > low && !read_part(table, low, LAST_SPAN + LONGEST_PAIR, &part)) return false;
     uint32_t found = 0;
     while (take_pair(&part, &next) && next.in_python <= *line)
-        found = next.in_template;
+        found = kind != INP_CODE_OF_JINJA_CHILD || next.in_python == *line ? next.in_template : 0;
     *line = found;
     return true;
 }
 
-bool inp_jinja_line(inprof_name name, uintptr_t globals, uint32_t *line, inp_scratch *scratch) {
+bool inp_jinja_line(inprof_name name, inp_code_kind kind, uintptr_t globals, uint32_t *line,
+                    inp_scratch *scratch) {
     uint64_t key = inp_memo_key(inp_memo_key(INP_MEMO_TEMPLATE_LINE, name), *line), kept;
     if (inp_memo_find(key, &kept)) {
         *line = (uint32_t)kept;
         return true;
     }
     if (!inp_globals_read(globals, &scratch->globals, scratch->file) ||
-        !look_up_line(scratch->globals.values[INP_GLOBAL_JINJA_LINES], line, scratch->file))
+        !look_up_line(scratch->globals.values[INP_GLOBAL_JINJA_LINES], kind, line, scratch->file))
         return false;
     inp_memo_keep(key, *line);
     return true;
@@ -100,30 +109,38 @@ static uintptr_t item_after(uintptr_t tuple, uintptr_t item, char *room) {
     return 0;
 }
 
-/* Jinja calls a variable of the template's top level `l_0_` and its name. */
-static bool has_variable(uintptr_t code, inp_phrase name, char *room) {
-    enum { MOST_VARIABLES = 256, PREFIX = sizeof "l_0_" - 1 };
-    const inp_layout *layout = &inp_python.layout;
-    uintptr_t variables = inp_word_guarded(code, layout->code_variables);
+/* Whether one of the code's first `most` variables has that name. A frame of its own would make
+ * this the deepest call in the handler. */
+__attribute__((always_inline)) static inline bool
+has_variable(uintptr_t code, const char *name, size_t size, size_t most, char *room) {
+    uintptr_t variables = inp_word_guarded(code, inp_python.layout.code_variables);
     size_t count = size_of_tuple(variables);
-    for (size_t i = 0; i < count && i < MOST_VARIABLES; i++) {
-        inp_phrase each = {room, 0, PREFIX + name.size + 1};
-        if (inp_phrase_add_str(&each, item_of(variables, i)) && inp_phrase_skip(&each, "l_0_") &&
-            each.size == name.size && memcmp(each.data, name.data, name.size) == 0)
+    for (size_t i = 0; i < count && i < most; i++)
+        if (inp_text_copy_guarded(item_of(variables, i), room, size + 1) == size &&
+            memcmp(room, name, size) == 0)
             return true;
-    }
     return false;
 }
 
+/* Only a few variables that every root has come before this one. */
+static bool has_parent(uintptr_t code, char *room) {
+    static const char parent[] = "parent_template";
+    return has_variable(code, parent, sizeof parent - 1, 16, room);
+}
+
 /* Every macro's function is called `macro`. Among the constants of the template's root its name
- * comes next, unless it has come before, or the macro is the nameless body of a `call`. */
+ * comes next, unless it has come before, or the macro is the nameless body of a `call`. So
+ * the root must also have the variable that Jinja makes for a macro of that name. */
 static void add_macro_name(inp_phrase *name, uintptr_t code, uintptr_t root, char *room) {
     const inp_layout *layout = &inp_python.layout;
     uintptr_t outer = inp_word_guarded(root, layout->function_code);
     uintptr_t next = item_after(inp_word_guarded(outer, layout->code_constants), code, room);
-    inp_phrase found = {name->data + name->size, 0, LONGEST_PART};
-    if (!inp_phrase_add_str(&found, next) || !has_variable(outer, found, room)) return;
-    name->size += found.size;
+    inp_phrase variable = {room, 0, LONGEST_PART};
+    inp_phrase_add(&variable, "l_0_");
+    if (!inp_phrase_add_str(&variable, next) ||
+        !has_variable(outer, variable.data, variable.size, MOST_VARIABLES, room + LONGEST_PART))
+        return;
+    inp_phrase_add_str(name, next);
     inp_phrase_add(name, " ");
 }
 
@@ -183,9 +200,12 @@ bool inp_template_name(inp_draft *draft, uintptr_t code, const inp_globals *glob
     uintptr_t file = values[INP_GLOBAL_MAKO_FILE];
     if (is_jinja) {
         describe_jinja_part(&draft->name, own, code, values[INP_GLOBAL_JINJA_ROOT]);
+        bool is_root = inp_phrase_is(own, "root");
         if (!inp_phrase_is(own, "<module>") &&
-            look_up_line(values[INP_GLOBAL_JINJA_LINES], &draft->first_line, draft->file.data))
-            draft->kind = INP_CODE_OF_JINJA;
+            look_up_line(values[INP_GLOBAL_JINJA_LINES], INP_CODE_OF_JINJA, &draft->first_line,
+                         draft->file.data))
+            draft->kind = is_root && has_parent(code, draft->file.data) ? INP_CODE_OF_JINJA_CHILD
+                                                                        : INP_CODE_OF_JINJA;
         /* One that was compiled ahead is a module, whose file is Python. */
         file = values[INP_GLOBAL_NAME] ? 0 : inp_word_guarded(code, inp_python.layout.code_file);
     } else {

@@ -11,6 +11,7 @@ bool inp_template_name(inp_draft *draft, uintptr_t code, const inp_globals *glob
 
 /* Turns a line of the function with that name into its template's, or 0. False if that cannot be
  * read just now. */
-bool inp_jinja_line(inprof_name name, uintptr_t globals, uint32_t *line, inp_scratch *scratch);
+bool inp_jinja_line(inprof_name name, inp_code_kind kind, uintptr_t globals, uint32_t *line,
+                    inp_scratch *scratch);
 
 #endif

@@ -12,7 +12,7 @@ import warnings
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ._profile import Profile
+from ._profile import Profile, shown_file
 from ._sampling import run
 
 # A cell is short, and its author is waiting.
@@ -67,7 +67,7 @@ def _annotate_cells(profile: Profile, cell_file: str) -> str:
     # The cells' files lie in one directory, or else have names such as <ipython-input-3>.
     with warnings.catch_warnings(record=True) as unmatched:
         warnings.simplefilter("always")
-        own = profile.filter(only=os.path.dirname(cell_file) or "__main__")
+        own = profile.filter(only=os.path.dirname(shown_file(cell_file)) or "__main__")
     if unmatched:
         return f"{header}\n\nThe cell used too little CPU time to be sampled.\n"
     return header + "".join(own.annotate().partition("\n\n")[1:])

@@ -151,6 +151,14 @@ class Profile:
                 _warn(note.removeprefix(_WARNING), stacklevel=2)
 
 
+def shown_file(file: str) -> str:
+    """Give the name that profiles have for a file, without the process id of a kernel."""
+    directory, name = os.path.split(file)
+    kernel, _, process = os.path.basename(directory).partition("_")
+    is_cell = kernel == "ipykernel" and process.isdigit() and name.removesuffix(".py").isdigit()
+    return f"<ipykernel>/{name}" if is_cell else file
+
+
 def with_sources(data: _native.Data) -> _native.Data:
     """Add the source that only this process has, such as that of a notebook's cells."""
     cache = getattr(sys.modules.get("linecache"), "cache", {})
@@ -159,7 +167,7 @@ def with_sources(data: _native.Data) -> _native.Data:
         # part of the command line, which a profile does not keep.
         if len(entry) == 4 and entry[1] is None and file != "<string>":
             text = "\n".join(str(line).rstrip("\r\n") for line in entry[2]) + "\n"
-            data.give_source(_options.repaired(file), text.encode(errors="replace"))
+            data.give_source(_options.repaired(shown_file(file)), text.encode(errors="replace"))
     return data
 
 

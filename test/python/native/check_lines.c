@@ -112,7 +112,8 @@ char *inprof_capture_scratch(inprof_capture *capture) {
     abort();
 }
 
-bool inp_jinja_line(inprof_name name, uintptr_t globals, uint32_t *line, inp_scratch *scratch) {
-    (void)name, (void)globals, (void)line, (void)scratch;
+bool inp_jinja_line(inprof_name name, inp_code_kind kind, uintptr_t globals, uint32_t *line,
+                    inp_scratch *scratch) {
+    (void)name, (void)kind, (void)globals, (void)line, (void)scratch;
     abort();
 }
