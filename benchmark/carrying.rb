@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# What carrying tags adds to a job of concurrent-ruby's: the same pool with and without the hook, in turns.
+# What carrying tags adds to a job of concurrent-ruby's: a pool with the hook and one without, in turns.
 
 require "concurrent"
 require "inprof"
@@ -11,12 +11,12 @@ TURNS = 41
 def cpu_time = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID, :nanosecond)
 
 # Gives the nanoseconds of the submitter and of the worker, for each job. The worker is held until all are posted.
-def measure(pool, method)
+def measure(pool)
   gate = Queue.new
   clocks = Queue.new
   pool.post { gate.pop.then { clocks << cpu_time } }
   start = cpu_time
-  JOBS.times { pool.public_send(method) { nil } }
+  JOBS.times { pool.post { nil } }
   posting = cpu_time - start
   pool.post { clocks << cpu_time }
   gate << true
@@ -26,10 +26,10 @@ end
 
 def medians(rows) = rows.transpose.map { |column| column.sort[column.size / 2] / 1000 }
 
-pool = Concurrent::FixedThreadPool.new(1)
-pool.define_singleton_method(:plain_post, pool.method(:post).super_method)
+pools = Array.new(2) { Concurrent::FixedThreadPool.new(1) }
+pools.first.define_singleton_method(:ns_execute, pools.first.method(:ns_execute).super_method.unbind)
 turns = Inprof.tag(route: "/cart", tenant: 7) do
-  Array.new(TURNS) { %i[plain_post post].map { |method| measure(pool, method) } }
+  Array.new(TURNS) { pools.map { |pool| measure(pool) } }
 end
 plain, carrying = turns.transpose.map { |rows| medians(rows) }
 

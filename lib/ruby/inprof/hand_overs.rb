@@ -3,7 +3,8 @@
 module Inprof
   # Has a job run under the tags of whoever handed it over, in the libraries that Rails stands on.
   # Whatever passes on the jobs of others does that with no tags. A hook assumes as little as it
-  # can, so that another version of its library can at worst lose tags.
+  # can, so that another version of its library can at worst lose tags. It takes a private method where
+  # one will do, since a program can neither alias nor stub one that a prepended module has.
   module HandOvers
     Tags = Native::Tags
 
@@ -20,12 +21,14 @@ module Inprof
       def carry_if_tagging(work) = Tags.in_use? ? carry(work) : work
     end
 
-    # Every thread pool has this +post+, and so futures, Active Job, Action Cable and +load_async+ come here.
-    module Executor
-      def post(*arguments, &task) = super(*arguments, &HandOvers.carry_if_tagging(task))
+    # The +post+ of every thread pool comes here, and so do futures, Active Job, Action Cable and +load_async+.
+    module ThreadPool
+      private
+
+      def ns_execute(*arguments, &task) = super(*arguments, &HandOvers.carry_if_tagging(task))
     end
 
-    # It inherits from the class above, but has a +post+ of its own, and one for the class.
+    # Its class has a +post+ too.
     module SimpleExecutor
       def post(*arguments, &task) = super(*arguments, &HandOvers.carry_if_tagging(task))
     end
@@ -48,40 +51,42 @@ module Inprof
 
     # The timer's thread posts it, with no tags.
     module ScheduledTask
-      def execute(*)
+      def process_task(*) = (@inprof_tags || Tags::NONE).apply { super }
+
+      protected
+
+      def ns_schedule(*)
         @inprof_tags ||= Tags.current
         super
       end
-
-      def process_task(*) = (@inprof_tags || Tags::NONE).apply { super }
     end
 
     # One that a request starts may run for good. Only its first run, and those before the request's block
     # ends, are that request's work.
     module TimerTask
-      def execute(*)
-        @inprof_start = [Tags.current, Fiber.current, true] unless running?
+      private
+
+      def schedule_next_task(*)
+        @inprof_start ||= [Tags.current, Fiber.current, true]
         super
       end
-
-      private
 
       def execute_task(*)
         tags, fiber, is_first = @inprof_start
         tags = nil unless is_first || tags&.open_in?(fiber)
-        @inprof_start = tags && [tags, fiber, false]
+        @inprof_start = tags ? [tags, fiber, false] : []
         (tags || Tags::NONE).apply { super }
       end
     end
 
     # A step belongs to whoever built it, and the root to whoever executes it.
     module Promise
-      def initialize(...)
+      protected
+
+      def ns_initialize(*)
         @inprof_tags = Tags.current
         super
       end
-
-      protected
 
       def realize(*) = @parent && @inprof_tags ? @inprof_tags.apply { super } : super
     end
@@ -175,7 +180,7 @@ module Inprof
     end
 
     HOOKS = {
-      "Concurrent::RubyExecutorService" => [Executor],
+      "Concurrent::RubyThreadPoolExecutor" => [ThreadPool],
       "Concurrent::SimpleExecutorService" => [SimpleExecutor, SimpleExecutor],
       "Concurrent::SerializedExecution" => [SerializedExecution],
       "Concurrent::TimerSet" => [TimerSet],

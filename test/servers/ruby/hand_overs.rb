@@ -44,6 +44,12 @@ class LiveController < ActionController::Base
   end
 end
 
+# Other tools wrap +post+ in this way, which would never return if it had been prepended to.
+Concurrent::RubyExecutorService.class_eval do
+  alias_method :post_without_tool, :post
+  def post(...) = post_without_tool(...)
+end
+
 def number_of(job) = JOBS.size.tap { |number| JOBS[number] = job }
 
 pool = Concurrent::FixedThreadPool.new(2)
