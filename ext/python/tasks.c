@@ -1,11 +1,12 @@
 /* Wall mode: times each suspension of a tagged task. Every event loop drives a task by sending or
  * throwing into its outermost coroutine, so those calls are hooked. When a wait ends, the chain of
  * coroutines is still as it was throughout. The hooks stay in, and cost little while they are off.
- */
+ * In any mode they also tell the sampler where a task's step, and so its span, begins and ends. */
 #include "suspended.h"
 
 #include "capture/context.h"
 #include "capture/interpreter.h"
+#include "spans.h"
 
 #define SECOND UINT64_C(1000000000)
 enum { SLOTS_PER_STEP = 8 };
@@ -76,21 +77,24 @@ static void begin_suspension(PyObject *coroutine, const PyObject *context, int64
 }
 
 typedef struct step {
+    bool is_span;
     const PyThreadState *state; /* NULL unless it is a task's */
     const PyObject *outer_context;
 } step;
 
 static step begin_step(PyObject *coroutine) {
-    if (!is_on || !is_main_interpreter()) return (step){0};
-    step self = {PyThreadState_Get(), stepping_context};
+    bool is_span = inp_end_span_if_switched();
+    if (!is_on || !is_main_interpreter()) return (step){.is_span = is_span};
+    step self = {is_span, PyThreadState_Get(), stepping_context};
     bool is_task = self.state->context != self.outer_context;
     end_suspension(coroutine, is_task);
-    if (!is_task) return (step){0};
+    if (!is_task) return (step){.is_span = is_span};
     stepping_context = self.state->context;
     return self;
 }
 
 static void end_step(step self, PyObject *coroutine, bool has_yielded) {
+    if (self.is_span) inp_end_span();
     if (!self.state) return;
     stepping_context = self.outer_context;
     if (has_yielded)
@@ -103,7 +107,7 @@ static PyObject *(*next_throw)(PyObject *, PyObject *const *, Py_ssize_t);
 static destructor next_finalize, next_dealloc;
 
 static PySendResult send_by_slot(PyObject *coroutine, PyObject *value, PyObject **result) {
-    if (!is_on) return next_slot(coroutine, value, result);
+    if (!is_on && !inprof_spans_are_timed()) return next_slot(coroutine, value, result);
     step self = begin_step(coroutine);
     PySendResult outcome = next_slot(coroutine, value, result);
     end_step(self, coroutine, outcome == PYGEN_NEXT);
@@ -186,7 +190,7 @@ static void install_hooks(void) {
 }
 
 bool inp_tasks_follow(bool is_wanted) {
-    if (is_wanted) install_hooks();
+    if (is_wanted || inprof_spans_are_timed()) install_hooks();
     LOCK();
     is_on = is_wanted && next_dealloc;
     if (!is_on) inp_suspended_clear(&suspended);
