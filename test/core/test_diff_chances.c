@@ -173,6 +173,7 @@ static void a_saturated_server_with_one_dearer_function(void **state) {
     tally found = compare(server(10, 2, 1), server(10, 2, 4));
     assert_nearly_always(found.found);
     assert_float_equal(found.growth, 3, 0.3);
+    assert_nearly_always(compare(server(10, 2, 1), server(30, 2, 2)).found);
 }
 
 static void a_server_whose_rare_requests_are_long(void **state) {

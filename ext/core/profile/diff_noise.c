@@ -199,6 +199,8 @@ static void find_drift(inp_diff *diff) {
     if (are_shares_asked(diff)) return;
     diff->drift = common_factor(diff, diff->is_zero_sum ? 1000 : MOST_DRIFT, diff->is_zero_sum);
     diff->is_relative = diff->is_zero_sum && diff->drift != 1;
+    /* A loss that is too slight to measure against still excuses those that share it. */
+    if (diff->is_zero_sum && !diff->is_relative) diff->drift = refine(diff, 1);
 }
 
 static void mark_slack(inp_change *change, double gain) {
