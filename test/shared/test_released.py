@@ -39,4 +39,8 @@ def test_version_1_in_every_other_mode(tmp_path, name):
     for sample in inprof.load(tmp_path / name).samples():
         for kind, value in sample.values.items():
             sums[json.dumps([kind, sample.tags, sample.thread_state, sample.stack])] += value
-    assert dict(sums) == json.loads((tmp_path / "expected.json").read_text())[name]
+    expected = collections.Counter()
+    for key, value in json.loads((tmp_path / "expected.json").read_text())[name].items():
+        # That release showed importlib's frozen modules under two names.
+        expected[key.replace('["_frozen_importlib', '["importlib._bootstrap')] += value
+    assert dict(sums) == dict(expected)
