@@ -2,7 +2,9 @@
 
 import json
 import signal
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -36,6 +38,31 @@ def ending_of(path):
 def test_a_recording_says_how_it_ended(workload, tmp_path, way, status, ending):
     workload("endings", way, status=status)
     assert ending_of(tmp_path / "out.inprof") == ending
+
+
+# It takes the request to end as a plain event, so only `run` can know of it.
+SERVER = """
+import signal
+from support import burn_until_sampled
+signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+burn_until_sampled()
+print("ready", flush=True)
+signal.sigtimedwait({signal.SIGINT}, 60)
+"""
+
+
+def test_run_knows_of_an_interrupt_that_the_program_swallowed(tmp_path, environment):
+    workloads = Path(__file__).parent.parent / "python" / "workloads"
+    command = [sys.executable, "-m", "inprof", "run", "-o", tmp_path / "out.inprof", "--"]
+    with subprocess.Popen(
+        [*command, sys.executable, "-c", SERVER],
+        cwd=workloads,
+        env=environment,
+        stdout=subprocess.PIPE,
+    ) as run:
+        assert run.stdout.readline() == b"ready\n"
+        run.send_signal(signal.SIGINT)
+    assert (run.returncode, ending_of(tmp_path / "out.inprof")) == (0, "signal")
 
 
 def test_a_dearer_job_is_found_and_fails_the_gate(workload, launch):

@@ -126,7 +126,7 @@ static int supervise(job *self, char *const *arguments) {
     }
     bool has_ended = watch(self);
     if (has_ended) inp_witness_end(&self->child.witness); /* it would count as a survivor */
-    inp_run_end(&self->family, self->output, has_ended, self->child.cpu);
+    inp_run_end(&self->family, self->output, has_ended, &self->child);
     if (!has_ended) inp_say("the command goes on, and is no longer sampled");
     while (!has_ended)
         has_ended = inp_child_wait(&self->child, 3600 * INP_SECOND);

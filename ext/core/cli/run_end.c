@@ -4,7 +4,7 @@
 #include "cli/run_watcher.h"
 #include "os/process.h"
 #include "os/thread.h"
-#include "profile/model.h"
+#include "profile/ending.h"
 #include "report/save.h"
 #include "sampler/completion.h"
 #include "sampler/parts.h"
@@ -19,6 +19,7 @@ enum { MOST_NAMED = 3 };
 typedef struct ending {
     inp_departure departure;
     inprof_profile *profile; /* It is NULL if that could not be read or saved. */
+    inp_ending cause;        /* of the end, where the processes may not have known it */
     bool has_failed;
     pid_t watcher;
 } ending;
@@ -31,6 +32,8 @@ static bool load(ending *self, uint64_t root, bool totals_only) {
     self->has_failed = !self->profile;
     if (self->has_failed) inp_output_say_failure(output, &error);
     if (self->profile) inp_missed_add_to(&self->departure.missed, self->profile);
+    if (self->profile && self->cause && !inp_parts_are_shared(output))
+        inp_profile_set_ending(self->profile, self->cause);
     return !self->has_failed;
 }
 
@@ -93,11 +96,13 @@ static bool complete(ending *self, bool has_ended) {
     return is_complete;
 }
 
-void inp_run_end(inp_family *family, const char *output, bool has_ended, uint64_t command_cpu) {
+void inp_run_end(inp_family *family, const char *output, bool has_ended, const inp_child *command) {
     ending self = {.departure = {.family = family,
                                  .way = has_ended ? INP_LEAVES_BY_EXIT : INP_LEAVES_BY_STOP,
                                  .owns_output = true,
                                  .patience = PATIENCE}};
+    if (command->was_interrupted) self.cause = INP_ENDING_SIGNAL;
+    if (!has_ended) self.cause = INP_ENDING_TIME;
     inp_family_restore(family);
     inp_upkeep(family);
     bool has_any = inp_output_has_recording(&family->output);
@@ -113,7 +118,7 @@ void inp_run_end(inp_family *family, const char *output, bool has_ended, uint64_
         if (rest.size && !rest.failed)
             inp_run_summarize_so_far(self.profile, output, missed, rest.data);
         else
-            inp_run_summarize(self.profile, output, missed, command_cpu);
+            inp_run_summarize(self.profile, output, missed, command->cpu);
     } else {
         if (!has_any && !self.has_failed && !(self.departure.has_survivors && rest.size))
             inp_say("%s, so no profile was written", missed->count

@@ -3,10 +3,11 @@
 #ifndef INP_CLI_RUN_END_H
 #define INP_CLI_RUN_END_H
 
+#include "os/child.h"
 #include "sampler/family.h"
 
 /* `output` is as the user wrote it, or NULL if the command only pushes. If the command has ended,
  * what it has left running goes on sampling. Otherwise the whole tree stops. */
-void inp_run_end(inp_family *family, const char *output, bool has_ended, uint64_t command_cpu);
+void inp_run_end(inp_family *family, const char *output, bool has_ended, const inp_child *command);
 
 #endif
