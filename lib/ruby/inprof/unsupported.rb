@@ -89,7 +89,8 @@ module Inprof
 
     def stats
       {
-        **%i[samples requested_rate threads processes missed truncated tags_dropped tags_cut].to_h { [_1, 0] },
+        **%i[samples requested_rate threads processes missed truncated tags_dropped tags_cut throttled]
+          .to_h { [_1, 0] },
         **%i[rate duration cpu overhead wall].to_h { [_1, 0.0] }, **%i[timer error mode caveat].to_h { [_1, nil] },
         lost: %i[ring names stack signal disk max_size removed].to_h { [_1, 0] }
       }
