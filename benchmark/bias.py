@@ -22,7 +22,7 @@ RUNS = 5
 STUDENT = 2.78  # This makes an interval of 95% for five runs.
 
 
-def run(style: str, timer: str, neighbours: int) -> Any:  # noqa: ANN401
+def run(style: str, timer: str, neighbours: int) -> Any:
     seconds, *ruby = sys.argv[1:] or ["10"]
     language, suffix = ("ruby", "rb") if ruby else ("python", "py")
     workload = HERE.parent / "test" / language / "workloads" / f"bursts.{suffix}"

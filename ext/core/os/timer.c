@@ -127,7 +127,7 @@ bool inp_timer_create(inp_timer *timer, const inp_timer_plan *plan, pid_t thread
                          .perf = plan->kind == INP_TIMER_PERF ? INP_PERF_WANTED : INP_PERF_OFF,
                          .weighed_to = inp_thread_cpu(thread)};
     timer->paid_to = timer->weighed_to;
-    timer->system_carried = (timer->random >> 8) % plan->period;
+    timer->ticks_carried = (timer->random >> 8) % plan->period;
     if (plan->kind == INP_TIMER_ITIMER) timer->system_weighed_to = inp_thread_system_cpu(thread);
     if (plan->kind == INP_TIMER_ITIMER || plan->kind == INP_TIMER_NONE) return true;
     timer->kernel_timer = create_kernel_timer(thread, plan->signal);

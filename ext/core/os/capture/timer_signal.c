@@ -69,11 +69,11 @@ static uint64_t weigh_system_time(inp_timer *timer, const inp_timer_plan *plan) 
 }
 
 /* Where ticks come more often than samples are wanted, only some of them become one. */
-static uint64_t thin_system_time(inp_timer *timer, const inp_timer_plan *plan, uint64_t weight) {
+static uint64_t thin_ticks(inp_timer *timer, const inp_timer_plan *plan, uint64_t weight) {
     if (plan->period <= plan->tick) return weight;
-    uint64_t all = timer->system_carried + weight;
-    timer->system_carried = all % plan->period;
-    return all - timer->system_carried;
+    uint64_t all = timer->ticks_carried + weight;
+    timer->ticks_carried = all % plan->period;
+    return all - timer->ticks_carried;
 }
 
 uint64_t inp_timer_first_interval(const inp_timer *timer, const inp_timer_plan *plan) {
@@ -165,7 +165,8 @@ uint64_t inp_timer_weigh(inp_timer *timer, const inp_timer_plan *plan, const sig
         timer->discount = 0;
     }
     timer->paid_to += weight;
-    return is_kernels ? thin_system_time(timer, plan, weight) : weight;
+    bool comes_each_tick = plan->kind == INP_TIMER_PERF && !is_from_perf(signal);
+    return comes_each_tick ? thin_ticks(timer, plan, weight) : weight;
 }
 
 void inp_timer_leave_out(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal,

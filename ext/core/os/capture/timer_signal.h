@@ -49,7 +49,7 @@ typedef struct inp_timer {
     uint64_t weighed_to;        /* on the thread's CPU clock */
     uint64_t system_weighed_to; /* on its system-time clock */
     uint64_t paid_to;           /* where its CPU clock would be if all weights were exact */
-    uint64_t system_carried;    /* Ticks in the kernel add up here until they make a period. */
+    uint64_t ticks_carried;     /* Beside perf, ticks add up here until they make a period. */
     uint64_t counted;           /* This is what all its ticks would weigh without corrections. */
     uint64_t discount;          /* A dear sample took this much of the period under way. */
     bool has_fired;
