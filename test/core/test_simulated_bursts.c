@@ -4,7 +4,8 @@
 
 #include "support/simulated_core.h"
 
-enum { SHORT, MEDIUM, LONG, KINDS, SERVER = KINDS };
+enum { SHORT, MEDIUM, LONG, KINDS };
+enum { SERVER = KINDS };
 
 static const uint64_t lengths[KINDS] = {500 * US, MS, 3 * MS};
 

@@ -259,7 +259,7 @@ static inline int simulation_set_up(void **state) {
                                             .plan = *(const inp_timer_plan *)*state,
                                             .max_depth = 16,
                                             .threads = &table,
-                                            .names = {&names_state, {names, sizeof names}},
+                                            .names = {&names_state, {names, sizeof names}, NULL},
                                             .loose_gaps = gaps,
                                             .requests = INP_REQUEST_PASS},
                                 .seats = {.sampler = &world.sampler, .ring_capacity = 1 << 16}};
