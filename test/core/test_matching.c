@@ -182,7 +182,7 @@ static inprof_profile *draw_release(uint64_t *seed, const char *root, uint32_t *
     return profile;
 }
 
-static void drawn_releases_are_seldom_paired_wrongly_or_left_unsure(void **state) {
+static void drawn_releases_are_never_paired_wrongly_and_seldom_left_unsure(void **state) {
     (void)state;
     uint64_t seed = 1;
     int pairs = 0, right = 0, wrong = 0;
@@ -212,7 +212,7 @@ static void drawn_releases_are_seldom_paired_wrongly_or_left_unsure(void **state
     }
     print_message("%d pairs: %d right, %d wrong\n", pairs, right, wrong);
     assert_in_range(right, pairs * 90 / 100, pairs);
-    assert_in_range(wrong, 0, pairs / 200);
+    assert_int_equal(wrong, 0);
 }
 
 /* Work that grows with the square of either kind would take minutes. */
@@ -247,7 +247,7 @@ int main(void) {
         cmocka_unit_test(a_pairing_that_cannot_be_told_is_not_made),
         cmocka_unit_test(a_side_may_know_less_of_a_function),
         cmocka_unit_test(two_values_of_a_tag_in_one_process_share_their_lines),
-        cmocka_unit_test(drawn_releases_are_seldom_paired_wrongly_or_left_unsure),
+        cmocka_unit_test(drawn_releases_are_never_paired_wrongly_and_seldom_left_unsure),
         cmocka_unit_test(a_hundred_thousand_namesakes_are_all_paired),
     };
     return cmocka_run_group_tests_name("matching", tests, NULL, NULL);

@@ -24,6 +24,8 @@ typedef struct aligner {
     uint32_t *next_anchors[2]; /* for each stretch: the next in that revision, or 0 */
     inp_buffer calls;          /* landmark, in order: the lines on which anchors call others */
     bool is_edited;
+    uint32_t doubted_from,
+        doubted_to; /* the lines that may or may not have moved with a lone move */
 } aligner;
 
 static inp_match_member *member_of(const aligner *self, const item *own) {
@@ -138,6 +140,32 @@ static bool is_lone_move(const aligner *self, uint32_t moved) {
     return call && !shift_of(*call);
 }
 
+/* Neither that function is paired, nor, later, those that lie between it and the next anchor. */
+static void doubt_move(aligner *self, uint32_t moved) {
+    inp_match_member *first = self->revisions[0].members;
+    inp_match_member *other = &self->revisions[1].members[first[moved].partner];
+    landmark own = anchor_at(self, moved + 1);
+    self->doubted_from = own.lines[shift_of(own) < 0];
+    self->doubted_to = UINT32_MAX;
+    for (uint32_t i = self->revisions[0].count - 1; i > moved; i--)
+        if (is_anchor(self, 0, i)) self->doubted_to = first[i].function->line;
+    first[moved].is_doubted = other->is_doubted = true;
+    first[moved].partner = other->partner = INP_NO_INDEX;
+}
+
+static void unpair_doubted_lines(const aligner *self) {
+    for (const item *at = self->items; at < self->items + self->count; at++) {
+        inp_match_member *own = member_of(self, at);
+        if (own->function->line < self->doubted_from || own->function->line >= self->doubted_to)
+            continue;
+        own->is_doubted = true;
+        if (own->partner == INP_NO_INDEX) continue;
+        inp_match_member *other = &self->revisions[!at->revision].members[own->partner];
+        other->is_doubted = true;
+        own->partner = other->partner = INP_NO_INDEX;
+    }
+}
+
 static void pair_by_names(aligner *self) {
     list_items(self, false);
     for (const item *own = self->items; own + 1 < self->items + self->count; own++)
@@ -156,9 +184,7 @@ static void pair_by_names(aligner *self) {
               compare_landmarks);
     bool is_known = self->revisions[0].is_known && self->revisions[1].is_known;
     if (moves == 1 && !is_known && is_lone_move(self, moved)) {
-        inp_match_member *other = &second[first[moved].partner];
-        first[moved].is_doubted = other->is_doubted = true;
-        first[moved].partner = other->partner = INP_NO_INDEX;
+        doubt_move(self, moved);
         moves = 0;
     }
     self->is_edited = is_known || moves > 0 || first->function->path != second->function->path;
@@ -233,6 +259,7 @@ bool inp_match_lines(const inp_matcher *matcher, const inp_match_revision revisi
         pair_name(&self, self.items + first, self.items + end, members);
         first = end;
     }
+    unpair_doubted_lines(&self);
     good = good && !self.calls.failed;
     free(self.items);
     free(self.next_anchors[0]);
