@@ -60,7 +60,7 @@ def test_text_that_is_not_utf8_is_repaired(python, tmp_path):
     assert set(sample.tags["lone"]) == set(sample.tags["process"]) == {"\ufffd"}
     assert sample.thread_name == "t\ufffd"
     frame = next(frame for frame in sample.stack if ".bad" in frame.name)
-    assert "\ufffd" in frame.name and "\ufffd" in frame.file
+    assert "\ufffd" in frame.name and frame.file == r"f\xFF.py"
     profile.save(tmp_path / "out.folded")
     assert ".bad\ufffd" in (tmp_path / "out.folded").read_text(encoding="utf-8")
     list(msgpack.Unpacker(io.BytesIO((tmp_path / "out\udcff.inprof").read_bytes())))
