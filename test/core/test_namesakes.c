@@ -25,9 +25,9 @@ static void assert_holds(const inp_buffer *bytes, const char *part) {
     if (!memmem(bytes->data, bytes->size, part, strlen(part))) fail_msg("no %s", part);
 }
 
-static void each_format_names_their_places(void **state) {
+static void each_format_keeps_them_apart(void **state) {
     (void)state;
-    static const char *const paths[] = {"p.folded", "p.svg", "p.speedscope.json", "p.pb.gz"};
+    static const char *const paths[] = {"p.folded", "p.svg", "p.speedscope.json"};
     static const char *const places[] = {" [alpha/init.rb:1]", " [beta/init.rb:1]", " [m.py:4]",
                                          " [m.py:5]"};
     for (size_t i = 0; i < INP_LENGTH(paths); i++) {
@@ -37,6 +37,9 @@ static void each_format_names_their_places(void **state) {
         assert_null(memmem(bytes.data, bytes.size, "main [", strlen("main [")));
         inp_buffer_free(&bytes);
     }
+    inp_buffer bytes = saved(namesakes, "p.pb.gz");
+    assert_null(memmem(bytes.data, bytes.size, LAMBDA " [", strlen(LAMBDA " [")));
+    inp_buffer_free(&bytes);
     inprof_profile *folded = rec_load("p.folded"), *pprof = rec_load("p.pb.gz");
     assert_string_equal(made_stacks(folded),
                         "main;" TOP " [alpha/init.rb:1] 1, main;" TOP " [beta/init.rb:1] 1, "
@@ -72,16 +75,17 @@ static void one_function_of_two_releases_keeps_its_name(void **state) {
     inp_buffer_free(&bytes);
 }
 
-static void a_push_names_a_lambda_alike_whatever_else_ran(void **state) {
+static void a_push_has_the_plain_name_whatever_else_ran_and_wherever_its_line_is(void **state) {
     (void)state;
-    inprof_profile *profile = stacks_profile(namesakes + 3);
+    inprof_profile *profile = stacks_profile(namesakes + 2);
     const inp_pprof_sample sample = {{.stack = inp_site_at(profile, 0)->stack},
                                      inp_total_at(profile, 0)};
     const inp_pprof_excerpt excerpt = {&sample, 1, INP_CPU_COLUMNS,
                                        .period_type = inp_main_type(profile)};
     inp_buffer bytes = {0};
     assert_true(inp_write_pprof_excerpt(profile, &excerpt, SIZE_MAX, &bytes));
-    assert_holds(&bytes, LAMBDA " [m.py:5]");
+    assert_holds(&bytes, LAMBDA);
+    assert_null(memmem(bytes.data, bytes.size, LAMBDA " [", strlen(LAMBDA " [")));
     inp_buffer_free(&bytes);
     inprof_profile_free(profile);
 }
@@ -107,10 +111,10 @@ static void a_narrow_terminal_keeps_what_tells_them_apart(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        rec_test(each_format_names_their_places),
+        rec_test(each_format_keeps_them_apart),
         rec_test(a_diffs_verdict_says_which_one_changed),
         rec_test(one_function_of_two_releases_keeps_its_name),
-        rec_test(a_push_names_a_lambda_alike_whatever_else_ran),
+        rec_test(a_push_has_the_plain_name_whatever_else_ran_and_wherever_its_line_is),
         rec_test(a_narrow_terminal_keeps_what_tells_them_apart),
     };
     return cmocka_run_group_tests_name("namesakes", tests, NULL, NULL);

@@ -59,13 +59,7 @@ def test_top(samples, pprof, interpreter, route):
     for sample in samples:
         if route in (None, sample.tags.get("route")):
             expected.update({frame.name: sample.values["cpu"] for frame in sample.stack})
-    # Functions of one name, as Ruby's two blocks are, each have a row with their place.
-    totals = Counter()
-    for time, name in shown:
-        totals[re.sub(r" \[\S+:\d+\]$", "", name)] += int(time)
-    assert totals == expected
-    blocks = [name for _, name in shown if name.startswith("block in <main> [routes.rb:")]
-    assert len(blocks) == (0 if interpreter.language == "python" else 1 if route else 2)
+    assert {name: int(time) for time, name in shown} == expected
     assert TOP_LEVEL[interpreter.language] in expected
 
 

@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "format/pprof_fields.h"
 #include "format/protobuf.h"
-#include "profile/distinct_names.h"
 
 #define UNKNOWN_NAME "(unknown)"
 
@@ -233,7 +232,6 @@ static uint32_t function_with_id(inp_pprof *file, uint64_t id, const char *place
     if (!function.name) function.name = inp_profile_string(profile, inp_text_of(UNKNOWN_NAME));
     function.file = path_string(file, numbers[FUNCTION_FILE], bytes.data);
     function.module = module_of(file, location);
-    function.name = inp_plain_name(profile, &function);
     return entry->index = inp_profile_function(profile, function);
 }
 

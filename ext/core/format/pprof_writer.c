@@ -8,7 +8,6 @@
 #include "format/pprof_fields.h"
 #include "format/profile_writers.h"
 #include "format/protobuf.h"
-#include "profile/distinct_names.h"
 #include "profile/ending.h"
 #include "profile/labels.h"
 #include "profile/revisions.h"
@@ -28,7 +27,6 @@ typedef struct pprof {
     const inprof_profile *profile;
     inp_output_file *file; /* or NULL, and then all stays in `top` */
     inp_columns columns;
-    inp_distinct_names names; /* pprof and Pyroscope add up the functions of one name */
     inp_table strings, locations, functions, modules;
     uint32_t *node_locations;       /* 0 until known */
     inp_buffer top, message, inner; /* the three levels of nesting */
@@ -161,10 +159,10 @@ static void write_location(pprof *out, uint32_t index) {
 
 /* With a system_name, pprof would take `<module>` for a C++ template and cut it away. */
 static void write_function(pprof *out, uint32_t index) {
-    uint32_t own = INP_ITEMS(out->functions.keys, uint32_t)[index];
-    const inp_function *function = inp_function_at(out->profile, own);
+    const inp_function *function =
+        inp_function_at(out->profile, INP_ITEMS(out->functions.keys, uint32_t)[index]);
     inp_put_number(&out->message, FUNCTION_ID, index + 1);
-    put_string(out, &out->message, FUNCTION_NAME, inp_distinct_name(&out->names, own));
+    put_string(out, &out->message, FUNCTION_NAME, inp_string_at(out->profile, function->name));
     put_string(out, &out->message, FUNCTION_FILE, inp_string_at(out->profile, function->file));
     inp_put_number(&out->message, FUNCTION_START_LINE, function->first_line);
     end_message(out, PROFILE_FUNCTION);
@@ -266,12 +264,7 @@ static bool begin(pprof *out) {
     out->locations.key_size = sizeof(location);
     out->functions.key_size = out->modules.key_size = sizeof(uint32_t);
     out->node_locations = calloc(out->profile->nodes.count, sizeof(uint32_t));
-    out->names = (inp_distinct_names){out->profile, .is_excerpt = !out->file};
-    if (!out->node_locations || !inp_distinct_names_make(&out->names)) {
-        free(out->node_locations);
-        inp_distinct_names_free(&out->names);
-        return false;
-    }
+    if (!out->node_locations) return false;
     index_in(out, &out->strings, "", 0);
     for (inp_column column = 0; column < INP_COLUMN_COUNT; column++)
         if (inp_columns_have(out->columns, column))
@@ -296,7 +289,6 @@ static bool end(pprof *out) {
         flush(out);
     }
     free(out->node_locations);
-    inp_distinct_names_free(&out->names);
     inp_table_free(&out->strings);
     inp_table_free(&out->locations);
     inp_table_free(&out->functions);

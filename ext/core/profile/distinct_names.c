@@ -113,11 +113,6 @@ static void find_parts(namesake *list, uint32_t count) {
     }
 }
 
-/* Every Ruby file has one, so in an excerpt it needs a directory as well. */
-static bool is_of_any_file(inprof_text name) {
-    return contains(name, "<top (required)>");
-}
-
 static bool name_rows(inp_distinct_names *names, const namesake *list, uint32_t count,
                       uint32_t *text_of_row) {
     inp_buffer text = {0};
@@ -126,11 +121,8 @@ static bool name_rows(inp_distinct_names *names, const namesake *list, uint32_t 
         inprof_text name = inp_string_at(names->profile, own->name);
         bool is_shared = (own > list && own[-1].name == own->name) ||
                          (own + 1 < list + count && own[1].name == own->name);
-        uint32_t parts = own->parts;
-        if (names->is_excerpt && is_of_any_file(name) && parts < 2) parts = 2;
-        is_shared |= names->is_excerpt && (is_of_any_file(name) || inp_name_is_anonymous(name));
         if (!is_shared || !own->file.size) continue;
-        inprof_text file = last_parts(own->file, parts);
+        inprof_text file = last_parts(own->file, own->parts);
         inp_buffer_clear(&text);
         inp_buffer_append(&text, name.data, name.size);
         inp_buffer_printf(&text, " [");
@@ -198,16 +190,4 @@ inprof_frame inp_distinct_name_parse(inprof_text text) {
     bool is_file = frame.line || contains(frame.file, ".") || contains(frame.file, "/") ||
                    inp_text_starts_with(frame.file, "<");
     return frame.file.size && is_file ? frame : whole;
-}
-
-uint32_t inp_plain_name(inprof_profile *profile, const inp_function *function) {
-    inprof_frame frame = inp_distinct_name_parse(inp_string_at(profile, function->name));
-    inprof_text file = inp_string_at(profile, function->file);
-    if (!inp_match_shared_parts(&frame.file, &file)) return function->name;
-    /* The text lies in the table that it is added to, which may move. */
-    inp_buffer name = {0};
-    profile->failed |= !inp_buffer_append(&name, frame.name.data, frame.name.size);
-    uint32_t index = inp_profile_string(profile, inp_buffer_text(&name));
-    inp_buffer_free(&name);
-    return index;
 }
