@@ -26,26 +26,25 @@ static int add_hook(void) {
     return PyCode_AddWatcher(on_code_event);
 }
 #else
-static _PyCFunctionFastWithKeywords real_exec;
+static vectorcallfunc real_exec;
 
-static PyObject *note_and_exec(PyObject *module, PyObject *const *arguments, Py_ssize_t count,
+static PyObject *note_and_exec(PyObject *exec, PyObject *const *arguments, size_t count_and_flag,
                                PyObject *keywords) {
-    if (count > 0 && PyCode_Check(arguments[0])) note_code((PyCodeObject *)arguments[0]);
-    return real_exec(module, arguments, count, keywords);
+    if (PyVectorcall_NARGS(count_and_flag) > 0 && PyCode_Check(arguments[0]))
+        note_code((PyCodeObject *)arguments[0]);
+    return real_exec(exec, arguments, count_and_flag, keywords);
 }
 
 /* 3.11 has no watchers of code, and an audit hook would double the cost of `id` for good. Every
- * import goes through `exec`, which stays the same object and adds no frame. */
+ * import calls `exec` through this slot. Its method must stay, since its hash comes from that, and
+ * sandboxes keep it in sets. A hot call in Python code skips the slot, and that load is not seen.
+ */
 static int add_hook(void) {
-    static PyMethodDef definition;
     PyObject *exec = PyDict_GetItemString(PyEval_GetBuiltins(), "exec");
-    if (!exec || !PyCFunction_CheckExact(exec) ||
-        PyCFunction_GET_FLAGS(exec) != (METH_FASTCALL | METH_KEYWORDS))
-        return -1;
-    definition = *((PyCFunctionObject *)exec)->m_ml;
-    real_exec = (_PyCFunctionFastWithKeywords)(void (*)(void))definition.ml_meth;
-    definition.ml_meth = INP_METHOD(note_and_exec);
-    ((PyCFunctionObject *)exec)->m_ml = &definition;
+    if (!exec || !PyCFunction_CheckExact(exec)) return -1;
+    real_exec = ((PyCFunctionObject *)exec)->vectorcall;
+    if (!real_exec) return -1;
+    ((PyCFunctionObject *)exec)->vectorcall = note_and_exec;
     return 0;
 }
 #endif
