@@ -30,6 +30,7 @@ for step in sys.argv[1:]:
     if verb == "load": load(*paths)
     if verb == "move": os.rename(*paths)
     if verb == "cd": os.chdir(*paths)
+    if verb == "chmod": os.chmod(*paths, 0o700)
     if verb == "require": import inprof
     if verb == "start": inprof.start(*paths, rate=1000)
     if verb == "work":
@@ -142,6 +143,27 @@ def test_a_link_that_has_moved_does_not_lead_to_what_runs(project, order, tmp_pa
     loading = order.format(tmp_path / "current/app.py")
     project.run(f"{loading} move,next,current start,out.inprof work")
     assert_withheld(project.listing())
+
+
+@python_alone
+@pytest.mark.parametrize(
+    ("change", "check"),
+    [
+        ("chmod,code/live", assert_shown),
+        ("move,code/live,code/0 move,code/2,code/live", assert_withheld),
+    ],
+)
+def test_a_directory_on_the_way_matters_only_if_it_has_moved(project, change, check, tmp_path):
+    (tmp_path / "code").mkdir()
+    project.write("code/live/app.py", project.first)
+    project.write("code/2/app.py", project.second)
+    project.run(f"load,code/live/app.py {change} require start,out.inprof work")
+    check(project.listing())
+
+
+@python_alone
+def test_following_loads_leaves_exec_as_it_was(python):
+    python("forbidden = {exec}; import inprof; assert exec in forbidden")
 
 
 def test_a_reloaded_file_is_shown_only_if_all_its_samples_are_of_one_revision(project):

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "os/libc.h"
 #include "source/hash.h"
 #include "source/syntax.h"
 
@@ -80,24 +81,44 @@ static bool may_be_code(const char *path, const struct stat *status) {
            !inp_has_part(inp_base_name(name), ".");
 }
 
-/* A further hard link changes a file's status too, as each new environment of uv's does. The status
- * of a directory changes without its entries when it is renamed. */
+/* A further hard link changes a file's status too, as each new environment of uv's does. */
 static bool has_changed_since(const struct stat *status, int64_t time) {
-    int64_t changed = microseconds(status->st_ctim), written = microseconds(status->st_mtim);
-    if (changed <= time) return false;
-    if (S_ISDIR(status->st_mode)) return changed != written;
-    return status->st_nlink == 1 || written > time;
+    return microseconds(status->st_ctim) > time &&
+           (status->st_nlink == 1 || microseconds(status->st_mtim) > time);
+}
+
+static bool was_made_since(const char *path, int64_t time) {
+    struct statx status;
+    return statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) == 0 &&
+           (status.stx_mask & STATX_BTIME) &&
+           microseconds((struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec}) >
+               time;
+}
+
+/* A rename changes a directory's status and not its entries, and writes to its parent. A new one
+ * tells nothing that its contents do not: a container's first write below a directory of its image
+ * makes a copy of that directory. */
+static bool has_moved_since(const char *path, const struct stat *status, const struct stat *parent,
+                            int64_t time) {
+    int64_t changed = microseconds(status->st_ctim);
+    return changed > time && changed != microseconds(status->st_mtim) &&
+           microseconds(parent->st_mtim) > time && !was_made_since(path, time);
 }
 
 /* A deploy may leave the file alone, and move a link or a directory on the way to it. */
 static bool way_has_changed_since(char *path, int64_t time) {
+    struct stat status, parent;
     bool has_changed = false;
+    if (stat("/", &parent) != 0) return false;
     for (char *end = path; *end && !has_changed;) {
         end = strchrnul(end + 1, '/');
         char separator = *end;
-        struct stat status;
         *end = '\0';
-        has_changed = lstat(path, &status) == 0 && has_changed_since(&status, time);
+        if (lstat(path, &status) == 0) {
+            has_changed = S_ISDIR(status.st_mode) ? has_moved_since(path, &status, &parent, time)
+                                                  : has_changed_since(&status, time);
+            if (!S_ISLNK(status.st_mode) || stat(path, &parent) != 0) parent = status;
+        }
         *end = separator;
     }
     return has_changed;

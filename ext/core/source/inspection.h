@@ -10,8 +10,7 @@
 typedef struct inp_inspection {
     char *name; /* The frames have it for their file. */
     inp_load load;
-    char
-        *path; /* It is NULL, or has PATH_MAX bytes for where the file was found, or else for "". */
+    char *path; /* Unless it is NULL, its PATH_MAX bytes get the file's real path, or "". */
     inp_revision revision;
 } inp_inspection;
 

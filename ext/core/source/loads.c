@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "os/capture/clock.h"
+#include "os/capture/steady_clock.h"
 #include "os/process.h"
 
 /* A large Rails application loads 5,000 files. A load that finds no slot counts as not seen. */
@@ -20,7 +20,7 @@ enum { SLOT_COUNT = 8192, MOST_PROBES = 64 };
 typedef struct slot {
     _Atomic uint64_t name; /* It is a fingerprint, or 0 while the slot is free. */
     _Atomic uint64_t stamp;
-    _Atomic int64_t since; /* The file was first loaded with that stamp then. */
+    _Atomic uint64_t since; /* It was first loaded with that stamp then, by the monotonic clock. */
     const char *_Atomic path;
 } slot;
 
@@ -65,7 +65,7 @@ void inprof_source_loaded(inprof_text name, const char *path) {
     bool is_file = inp_may_name_file(name) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
     slot *load = is_file ? slot_of(name, true) : NULL;
     if (load && load->stamp != inp_file_stamp(&status)) {
-        load->since = inp_wall_time();
+        load->since = inp_monotonic_time();
         if (*path != '/' || !inp_text_is(name, path)) note_path(load, path);
         load->stamp = inp_file_stamp(&status);
     }
@@ -77,7 +77,7 @@ inp_load inp_load_of(inprof_text name, int64_t time) {
     if (!load) return (inp_load){0};
     inp_load latest = {.stamp = load->stamp};
     latest.path = load->path;
-    if (time < load->since) latest.stamp = 0;
+    if (time < inp_steady_time_at(load->since)) latest.stamp = 0;
     return latest;
 }
 

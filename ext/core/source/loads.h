@@ -23,7 +23,7 @@ typedef struct inp_program_start {
 /* Gives a number other than 0, which changes if the file is written or another takes its place. */
 uint64_t inp_file_stamp(const struct stat *status);
 
-/* Gives the load of the code that ran under that name at `time`. */
+/* Gives the load of the code that ran under that name at `time`, which is a steady time. */
 inp_load inp_load_of(inprof_text name, int64_t time);
 
 /* It is known from the first call of inprof_source_begin on. */

@@ -29,8 +29,12 @@ int64_t inp_steady_clock_set(void) {
     return steady_boot_time = inp_boot_time();
 }
 
+int64_t inp_steady_time_at(uint64_t monotonic) {
+    return steady_boot_time + (int64_t)(monotonic / INP_MICROSECOND);
+}
+
 int64_t inp_steady_time(void) {
-    return steady_boot_time + uptime();
+    return inp_steady_time_at(inp_monotonic_time());
 }
 
 int64_t inp_clock_step(void) {

@@ -16,11 +16,13 @@ int64_t inp_steady_clock_set(void);
 /* Gives the steady time, in microseconds since the Unix epoch. */
 int64_t inp_steady_time(void);
 
+/* Gives the steady time of a reading of inp_monotonic_time. */
+int64_t inp_steady_time_at(uint64_t monotonic);
+
 /* Gives the microseconds by which the time of day has since got ahead of the steady clock. */
 int64_t inp_clock_step(void);
 
-/* Gives the time of day of a reading of inp_monotonic_time, by the system's clock as it is set now.
- */
+/* Gives the time of day of a reading of inp_monotonic_time, by the clock's latest setting. */
 static inline int64_t inp_time_of_day_at(uint64_t monotonic) {
     return inp_boot_time() + (int64_t)(monotonic / INP_MICROSECOND);
 }
