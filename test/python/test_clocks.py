@@ -21,7 +21,10 @@ PRELUDE = """
 
         def work(route):
             with inprof.tag(route=route):
-                burn_until_sampled()
+                # In wall mode, looks at other threads count as samples too.
+                sampled = inprof.stats()["cpu"]
+                while inprof.stats()["cpu"] == sampled:
+                    burn_until_sampled()
 
         def in_child(route):
             if (pid := os.fork()) == 0:
@@ -74,6 +77,21 @@ def test_a_step_of_the_clock_changes_no_length_and_no_order(python, settable, tm
     assert all(end - life - 0.1 <= sample.time <= end for sample in whole.samples())
     assert routes_of(inprof.load(tmp_path / "across.inprof")) == ["inside", "child inside"]
     assert routes_of(inprof.load(tmp_path / "after.inprof")) == ["after"]
+
+
+def test_code_that_is_loaded_after_a_step_keeps_its_source(python, launch, settable, tmp_path):
+    program = """
+        inprof.start("out.inprof", rate=1000)
+        step_clock()
+        while time.process_time() < 0.05:  # The kernel tells a process's start to 10 ms.
+            pass
+        with open("late.py", "w") as file:
+            file.write("def run(work):\\n    work('late')  # HOT\\n")
+        sys.path.append(os.getcwd())
+        __import__("late").run(work)
+    """
+    python(PRELUDE + program, 3600, env=settable)
+    assert "# HOT" in launch([INPROF, "annotate", "out.inprof", "--only", "late.py"]).stdout
 
 
 def test_a_killed_process_is_dated_as_its_tree_is(python, settable, tmp_path):
@@ -146,3 +164,25 @@ def test_a_stop_counts_where_each_thread_stood(python, tmp_path):
     python(PRELUDE + program)
     seconds = recorded(inprof.load(tmp_path / "out.inprof"), "route", "wall")
     assert min(seconds["stopped"], seconds["ends"]) > 0.7e9
+
+
+def test_a_thread_that_runs_while_the_disk_holds_up_the_looks_has_not_stopped(
+    python, library, tmp_path
+):
+    program = """
+        def compute():
+            until = time.thread_time() + 0.004
+            while time.thread_time() < until:
+                pass
+
+        inprof.start("out.inprof", mode="wall", rate=1000)
+        while os.path.getsize("writes") < 4:
+            time.sleep(0.006)
+            compute()
+        inprof.stop()
+    """
+    (tmp_path / "writes").touch()
+    python(PRELUDE + program, env={"LD_PRELOAD": str(library), "SLOW_WRITES": "writes"})
+    profile = inprof.load(tmp_path / "out.inprof")
+    assert profile.stats["wall"] <= profile.stats["duration"] + 0.1
+    assert profile.stats["lost"]["stack"] > 0

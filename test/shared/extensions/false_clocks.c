@@ -1,5 +1,6 @@
 /* For LD_PRELOAD. The size of the file that CLOCK_FILE names, less a day, is the number of seconds
- * that the time of day is ahead. With COARSE_CLOCKS, CPU clocks move in ticks of 10 ms. */
+ * that the time of day is ahead. With COARSE_CLOCKS, CPU clocks move in ticks of 10 ms. With
+ * SLOW_WRITES, a write by any thread but the first takes 200 ms, and adds a byte to that file. */
 #define _GNU_SOURCE
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -9,11 +10,12 @@
 
 enum { DAY = 86400, TICK = 10000000 };
 
-static const char *file, *is_coarse;
+static const char *file, *is_coarse, *slow_writes;
 
 __attribute__((constructor)) static void read_variables(void) {
     file = getenv("CLOCK_FILE");
     is_coarse = getenv("COARSE_CLOCKS");
+    slow_writes = getenv("SLOW_WRITES");
 }
 
 int clock_gettime(clockid_t clock_id, struct timespec *tp) {
@@ -25,4 +27,12 @@ int clock_gettime(clockid_t clock_id, struct timespec *tp) {
                       clock_id == CLOCK_THREAD_CPUTIME_ID))
         tp->tv_nsec -= tp->tv_nsec % TICK;
     return 0;
+}
+
+ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset) {
+    struct stat status;
+    if (slow_writes && syscall(SYS_gettid) != getpid() && stat(slow_writes, &status) == 0 &&
+        truncate(slow_writes, status.st_size + 1) == 0)
+        usleep(200000);
+    return syscall(SYS_pwrite64, fd, buf, n, offset);
 }
