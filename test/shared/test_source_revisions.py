@@ -162,6 +162,26 @@ def test_a_directory_on_the_way_matters_only_if_it_has_moved(project, change, ch
 
 
 @python_alone
+def test_a_file_that_the_shell_wrote_just_before_its_exec_is_shown(project, python):
+    project.write("app.py", project.first)
+    program = """
+        import os, time
+        ticks = int(open("/proc/self/stat").read().rpartition(")")[2].split()[19])
+        boot = max(time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) for _ in range(9))
+        written = boot + ticks / os.sysconf("SC_CLK_TCK") + 0.015
+        os.link("app.py", "linked")  # Such a file is judged by a time that can be set.
+        os.utime("app.py", (written, written))
+        from app import work
+        import inprof
+        with inprof.run("out.inprof", rate=1000):
+            while inprof.stats()["samples"] < 8:
+                work()
+    """
+    python(program)
+    assert_shown(project.listing())
+
+
+@python_alone
 def test_following_loads_leaves_exec_as_it_was(python):
     python("forbidden = {exec}; import inprof; assert exec in forbidden")
 

@@ -112,9 +112,13 @@ static int64_t age_of_program(void) {
 }
 
 void inprof_source_begin(void) {
+    /* An interpreter takes this many microseconds to reach the program's first file, which a shell
+     * may have written between its own start and the exec. */
+    enum { SHORTEST_START = 10000 };
     if (start_time) return;
     int host_errno = errno;
     int64_t age = age_of_program();
+    age = age > SHORTEST_START ? age - SHORTEST_START : 0;
     if (atomic_compare_exchange_strong(&start_time, &(int64_t){0}, inp_wall_time() - age))
         start_directory = getcwd(NULL, 0);
     errno = host_errno;
