@@ -62,7 +62,7 @@ void inp_layout_check(void);
 
 /* names.c: gives a frame its full name. */
 void inp_names_define(void);
-void inp_names_settle(VALUE frame, inprof_name provisional);
+void inp_names_settle(VALUE frame, inprof_name provisional, uint32_t first_line);
 
 /* naming.c */
 void inp_naming_define(void);

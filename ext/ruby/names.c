@@ -152,7 +152,7 @@ static void append_owner(text *out, VALUE frame) {
     append_literal(out, is_singleton ? "." : "#");
 }
 
-void inp_names_settle(VALUE frame, inprof_name provisional) {
+void inp_names_settle(VALUE frame, inprof_name provisional, uint32_t first_line) {
     text name;
     name.size = 0;
     append_owner(&name, frame);
@@ -173,7 +173,7 @@ void inp_names_settle(VALUE frame, inprof_name provisional) {
         provisional, (inprof_text){name.bytes, name.size},
         (inprof_text){file_size ? RSTRING_PTR(file) : NULL,
                       file_size < INPROF_MAX_FILE_SIZE ? file_size : INPROF_MAX_FILE_SIZE},
-        inp_frames_first_line_of(code));
+        first_line);
     RB_GC_GUARD(file);
 }
 

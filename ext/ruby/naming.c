@@ -25,7 +25,7 @@ static VALUE settle_all(VALUE unused) {
         size_t slot = inp_unnamed.tail % INP_MOST_FRAMES;
         VALUE frame = inp_unnamed.slots[slot].frame;
         if (!frame) break; /* its handler is still at work, and will ask again */
-        inp_names_settle(frame, inp_unnamed.slots[slot].name);
+        inp_names_settle(frame, inp_unnamed.slots[slot].name, inp_unnamed.slots[slot].first_line);
         inp_unnamed.slots[slot].frame = 0;
         inp_unnamed.tail++;
     }

@@ -3,6 +3,7 @@
 require "test_helper"
 require "erb"
 require "forwardable"
+require "json"
 
 # Each way to make a method gives a name that is true, and the same in every process.
 class NamesTest < InprofTest
@@ -33,6 +34,14 @@ class NamesTest < InprofTest
     def_delegator :itself, :burn_until_sampled, :forwarded
     public :burn_until_sampled
 
+    def rules
+      [-> { burn_until_sampled },
+       lambda do
+         [1].each { burn_until_sampled }
+       end,
+       proc { burn_until_sampled }]
+    end
+
     def render(template) = template.result(binding)
   end
 
@@ -47,6 +56,13 @@ class NamesTest < InprofTest
     frame = assert_caller("NamesTest::Order.open") { Order.open }
     assert_equal Order.method(:open).source_location.last, frame.line
     assert_equal File.realpath(__FILE__, @home), frame.file
+  end
+
+  def test_each_lambda_of_a_method_is_a_function_and_a_plain_block_is_not
+    profile = Inprof.run(rate: 1000) { Order.new.rules.each(&:call) }
+    rows = JSON.parse(profile.report(json: true))["functions"].select { _1["name"] == "NamesTest::Order#rules" }
+    first = Order.instance_method(:rules).source_location.last
+    assert_equal [0, 1, 2, 3], rows.map { _1["line"] - first }.sort
   end
 
   def test_a_computed_name_loses_its_ids_and_hashes_and_nothing_else

@@ -15,16 +15,38 @@ static bool runs_ruby(const inp_control_frame *frame) {
     return !(*frame->environment & INP_IS_NOT_RUBY) && frame->pc;
 }
 
+enum { MOST_NESTING = 256 };
+
+static const VALUE *outer_environment(const VALUE *environment) {
+    enum { TAG_BITS = 3 };
+    return (const VALUE *)(environment[INP_OUTER_ENVIRONMENT] & ~(VALUE)TAG_BITS);
+}
+
 /* Gives the method that the frame's code belongs to, or 0. A block's is in an outer environment. */
 static VALUE method_of(const inp_control_frame *frame) {
-    enum { MOST_NESTING = 256, TAG_BITS = 3 };
     const VALUE *environment = frame->environment;
     for (int depth = 0; depth < MOST_NESTING; depth++) {
         VALUE method = environment[INP_METHOD_OF_ENVIRONMENT];
         if (inp_kind_of(method) == INP_SPECIAL_VARIABLES) method = ((const VALUE *)method)[1];
         if (inp_kind_of(method) == INP_METHOD_ENTRY) return method;
         if (*environment & INP_IS_OUTERMOST) break;
-        environment = (const VALUE *)(environment[INP_OUTER_ENVIRONMENT] & ~(VALUE)TAG_BITS);
+        environment = outer_environment(environment);
+    }
+    return 0;
+}
+
+/* Gives the frame's instructions if they are a lambda of `method`, or a block within one. A lambda
+ * is called apart from its method, so it is a function of its own. */
+static VALUE lambda_of(VALUE method, const inp_control_frame *frame) {
+    const VALUE *environment = frame->environment;
+    for (int depth = 0; depth < MOST_NESTING; depth++) {
+        if (*environment & (INP_IS_OUTERMOST | INP_IS_BLOCK_AS_METHOD)) break;
+        if (*environment & INP_IS_LAMBDA)
+            return inp_kind_of(frame->instructions) == INP_INSTRUCTIONS &&
+                           method_of(frame) == method
+                       ? frame->instructions
+                       : 0;
+        environment = outer_environment(environment);
     }
     return 0;
 }
@@ -55,7 +77,8 @@ void inp_control_correct_frames(inp_frame_buffer *buffer, VALUE thread) {
         while (frame < end && !runs_ruby(frame))
             frame++;
         if (frame >= end) return;
-        buffer->frames[i] = corrected(buffer->frames[i], frame++);
+        buffer->frames[i] = corrected(buffer->frames[i], frame);
+        buffer->lambdas[i] = lambda_of(buffer->frames[i], frame++);
     }
 }
 

@@ -24,7 +24,8 @@ extern inp_control_layout inp_control;
 /* Gives that of the thread's current fiber. NULL if the thread has ended, or it is not known. */
 const inp_context *inp_context_of(VALUE thread);
 
-/* Puts the right method or instructions in the place of each frame that has the wrong one. */
+/* Puts the right method or instructions in the place of each frame that has the wrong one, and
+ * notes the lambdas. */
 void inp_control_correct_frames(inp_frame_buffer *buffer, VALUE thread);
 
 /* Says whether the thread's innermost frame is Ruby code that YJIT has had no part in. */

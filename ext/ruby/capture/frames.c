@@ -34,8 +34,10 @@ static bool ends_in_placeholder(const inp_frame_buffer *buffer) {
 
 bool inp_frames_read(inp_frame_buffer *buffer, VALUE thread, bool is_native) {
     buffer->count = rb_profile_frames(0, INP_MOST_FRAMES, buffer->frames, buffer->lines);
-    for (int i = 0; i < buffer->count; i++)
+    for (int i = 0; i < buffer->count; i++) {
         if (!is_frame(buffer->frames[i])) return false;
+        buffer->lambdas[i] = 0;
+    }
     /* Their definitions are read here, under the guard, so that inp_frames_add can rely on them. */
     for (int i = 0; is_native && inp_control.knows_methods && i < buffer->count; i++) {
         volatile uintptr_t function = function_of(buffer->frames[i]);
@@ -70,23 +72,24 @@ static inprof_text text_of(VALUE string, size_t most) {
 }
 
 /* This only reads fields. The name stands if the process is killed before it is settled. */
-static inprof_name define_provisional(inprof_capture *capture, VALUE frame) {
+static inprof_name define_provisional(inprof_capture *capture, VALUE frame, uint32_t first_line) {
     static const char in_c[] = "(C method)", of_block[] = "(define_method)";
     VALUE code = inp_frames_code_of(frame);
     inprof_text label = code == frame ? text_of(rb_profile_frame_label(code), INPROF_MAX_NAME_SIZE)
                                       : (inprof_text){of_block, sizeof of_block - 1};
     return inprof_capture_define_provisional(
         capture, label.size ? label : (inprof_text){in_c, sizeof in_c - 1},
-        text_of(inp_frames_file_of(code), INPROF_MAX_FILE_SIZE), inp_frames_first_line_of(code));
+        text_of(inp_frames_file_of(code), INPROF_MAX_FILE_SIZE), first_line);
 }
 
-static bool queue(VALUE frame, inprof_name name) {
+static bool queue(VALUE frame, inprof_name name, uint32_t first_line) {
     enum { MOST_ATTEMPTS = 64 };
     size_t head = inp_unnamed.head;
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         if (inp_unnamed.is_closed || head >= inp_unnamed.tail + INP_MOST_FRAMES) break;
         if (!atomic_compare_exchange_strong(&inp_unnamed.head, &head, head + 1)) continue;
         inp_unnamed.slots[head % INP_MOST_FRAMES].name = name;
+        inp_unnamed.slots[head % INP_MOST_FRAMES].first_line = first_line;
         inp_unnamed.slots[head % INP_MOST_FRAMES].frame = frame;
         return true;
     }
@@ -102,10 +105,12 @@ bool inp_frames_add(inprof_capture *capture, const inp_frame_buffer *buffer) {
         if (tells_functions && function_of(frame))
             inprof_capture_callee(capture, function_of(frame));
         inprof_cached known;
-        if (!inprof_cache_find(&inp_frame_cache, frame, 0, &known) || known.name < oldest) {
-            known = (inprof_cached){.name = define_provisional(capture, frame)};
-            if (!known.name || !queue(frame, known.name)) return false;
-            inprof_cache_add(&inp_frame_cache, frame, 0, &known);
+        VALUE lambda = buffer->lambdas[i], key = lambda ? lambda : frame;
+        if (!inprof_cache_find(&inp_frame_cache, key, frame, &known) || known.name < oldest) {
+            uint32_t first_line = inp_frames_first_line_of(inp_frames_code_of(key));
+            known = (inprof_cached){.name = define_provisional(capture, frame, first_line)};
+            if (!known.name || !queue(frame, known.name, first_line)) return false;
+            inprof_cache_add(&inp_frame_cache, key, frame, &known);
         }
         inprof_capture_frame(capture, known.name,
                              buffer->lines[i] > 0 ? (uint32_t)buffer->lines[i] : 0);

@@ -15,6 +15,7 @@ typedef struct inp_frame_buffer {
     int count;
     VALUE frames[INP_MOST_FRAMES]; /* leaf first */
     int lines[INP_MOST_FRAMES];
+    VALUE lambdas[INP_MOST_FRAMES]; /* the instructions of a method's lambda, or 0 */
 } inp_frame_buffer;
 
 /* Many handlers add at `head`, and publish a slot by storing its frame. One thread takes from
@@ -26,6 +27,7 @@ typedef struct inp_unnamed_frames {
     struct {
         _Atomic VALUE frame;
         inprof_name name;
+        uint32_t first_line;
     } slots[INP_MOST_FRAMES];
     atomic_bool is_closed; /* sampling is ending, and no more will be settled */
 } inp_unnamed_frames;

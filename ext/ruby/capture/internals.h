@@ -74,7 +74,9 @@ enum { INP_OUTER_ENVIRONMENT = -1, INP_METHOD_OF_ENVIRONMENT = -2 };
 /* These are bits of an environment's flags. */
 enum {
     INP_IS_OUTERMOST = 0x2,
+    INP_IS_BLOCK_AS_METHOD = 0x40,
     INP_IS_NOT_RUBY = 0x80,
+    INP_IS_LAMBDA = 0x100,
     INP_FRAME_TYPE_BITS = 0x7fff0001,
     INP_FRAME_OF_METHOD = 0x11110001,
     INP_FRAME_OF_BLOCK = 0x22220001
