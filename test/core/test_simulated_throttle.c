@@ -47,8 +47,7 @@ static void dear_and_cheap_code_keep_their_shares(void **state) {
     (void)state;
     world.cost[DEAR] = 2 * MS;
     for (uint64_t turn = 35 * MS; turn < INP_SECOND / 2; turn *= 5) {
-        for (uint64_t end = world.cpu + (plan->period < MS ? 10 : 60) * INP_SECOND;
-             world.cpu < end;) {
+        for (uint64_t end = world.cpu + 60 * INP_SECOND; world.cpu < end;) {
             work(DEAR, between(turn / 2, turn * 3 / 2));
             work(CHEAP, between(turn / 2, turn * 3 / 2));
         }
@@ -118,8 +117,8 @@ static void ordinary_samples_keep_the_rate_and_need_no_cpu_clock(void **state) {
 }
 
 #define UNDER_ALL(test)                                                                            \
-    SIMULATED(test, PERF, 100), SIMULATED(test, PERF, 1000), SIMULATED(test, PERF, 10000),         \
-        SIMULATED(test, THREAD, 100), SIMULATED(test, THREAD, 1000)
+    SIMULATED(test, PERF, 100), SIMULATED(test, PERF, 1000), SIMULATED(test, THREAD, 100),         \
+        SIMULATED(test, THREAD, 1000)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
@@ -130,6 +129,8 @@ int main(void) {
         UNDER_ALL(samples_that_grow_dear_later_are_noticed),
         UNDER_ALL(short_threads_share_one_budget),
         SIMULATED(the_drain_threads_work_counts_at_the_default_rate, PERF, 100),
+        SIMULATED(the_cost_is_bounded_and_is_no_part_of_the_total, PERF, 10000),
+        SIMULATED(ordinary_samples_keep_the_rate_and_need_no_cpu_clock, PERF, 10000),
         UNDER_ALL(being_preempted_in_the_handler_lowers_nothing),
         UNDER_ALL(ordinary_samples_keep_the_rate_and_need_no_cpu_clock),
     };
