@@ -37,17 +37,21 @@ static uint32_t parts_that_tell(inprof_text file, inprof_text other) {
     return inp_text_equal(file, other) ? 1 : inp_match_shared_parts(&file, &other) + 1;
 }
 
+size_t inp_telling_size_beside(inprof_text file, inprof_text other) {
+    return last_parts(file, parts_that_tell(file, other)).size;
+}
+
 size_t inp_telling_size(const inprof_profile *profile, uint32_t function) {
     const inp_function *own = inp_function_at(profile, function);
-    inprof_text file = inp_string_at(profile, own->file);
-    uint32_t most = 0;
+    size_t most = 0;
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         const inp_function *other = inp_function_at(profile, i);
         if (other->name != own->name || i == function) continue;
-        uint32_t parts = parts_that_tell(file, inp_string_at(profile, other->file));
-        if (parts > most) most = parts;
+        size_t size = inp_telling_size_beside(inp_string_at(profile, own->file),
+                                              inp_string_at(profile, other->file));
+        if (size > most) most = size;
     }
-    return most ? last_parts(file, most).size : 0;
+    return most;
 }
 
 static int compare_rows(const void *left, const void *right) {
