@@ -184,6 +184,81 @@ def test_errors_stacks_and_lifetimes_are_as_without_inprof(python):
     assert printed[0].endswith("SourceFileLoader'>\n")
 
 
+@pytest.mark.once
+def test_a_function_is_asked_for_no_attribute(python):
+    program = """
+        import multiprocessing.pool, inprof
+
+        class Model(dict):
+            __getattr__ = dict.__getitem__
+
+            def __call__(self, number):
+                return number * self.factor
+
+        with multiprocessing.pool.ThreadPool(1) as pool:
+            print(pool.imap(Model(factor=2), [3]).next(20))
+    """
+    assert python(program).stdout == "6\n"
+
+
+@pytest.mark.once
+def test_stubs_of_the_modules_of_pools_are_left_alone(python):
+    result = python("""
+        import sys, types
+        from unittest.mock import MagicMock
+
+        stub = sys.modules["gevent.threadpool"] = sys.modules["billiard.pool"] = MagicMock()
+        sys.modules["loky.process_executor"] = types.ModuleType("stub")
+        import multiprocessing.process
+        sys.modules["multiprocessing"] = None
+        import inprof
+        stub.ThreadPool.spawn.assert_not_called()
+    """)
+    assert result.stderr == ""
+
+
+def test_a_subclass_with_its_own_worker_function_starts_it_untagged(python):
+    program = """
+        import concurrent.futures.thread, multiprocessing.pool, sys, threading
+        from inprof import current_tags, tag
+
+        fork = multiprocessing.get_context("fork")
+
+        def serve(jobs):
+            context = getattr(concurrent.futures.thread, "WorkerContext", None)  # from 3.14
+            for _ in range(2):
+                jobs.get().run(*[context(None, ())] if context else [])
+
+        class Threads(concurrent.futures.ThreadPoolExecutor):
+            def _adjust_thread_count(self):
+                if not self._threads:
+                    worker = threading.Thread(target=serve, args=[self._work_queue])
+                    self._threads.add(worker)
+                    worker.start()
+
+        class Processes(multiprocessing.pool.Pool):
+            @staticmethod
+            def Process(context, target, args):
+                return context.Process(target=lambda: target(*args))
+
+        def fork_in_a_job():
+            multiprocessing.current_process()._config["daemon"] = False
+            child = fork.Process(target=lambda: sys.exit(len(current_tags())))
+            child.start()
+            child.join()
+            return child.exitcode
+
+        with tag(tenant="founder"):
+            processes, threads = Processes(1, context=fork), Threads(1)
+            threads.submit(int)
+        with processes, threads:
+            print(processes.apply(current_tags), threads.submit(current_tags).result())
+            with tag(tenant="ann", route="/"):
+                print(processes.apply(fork_in_a_job))
+    """
+    assert python(program).stdout == "{} {}\n2\n"
+
+
 def test_importing_inprof_imports_no_pool(python):
     program = """
         import sys

@@ -25,6 +25,7 @@ typedef struct older_child {
     uint64_t birth;
     uint64_t cpu_at_start;
     uint64_t cpu; /* It is as of the last look. */
+    bool is_interpreter; /* A wrapper may become one by exec. */
     bool has_ended;
 } older_child;
 
@@ -44,6 +45,7 @@ void inp_older_children_find(inp_older_children *self) {
             !inp_descendant_cpu(child.process.pid, &child.cpu))
             continue;
         child.cpu_at_start = child.cpu;
+        child.is_interpreter = inp_relative_is_interpreter(child.process.pid);
         inp_buffer_append(&self->all, &child, sizeof child);
     }
     inp_buffer_free(&found);
@@ -56,7 +58,10 @@ static void look_at(older_child *child) {
     uint64_t cpu;
     child->has_ended =
         child->has_ended || !inp_descendant_cpu(child->process.pid, &cpu) || cpu < child->cpu;
-    if (!child->has_ended) child->cpu = cpu;
+    if (child->has_ended || cpu == child->cpu) return;
+    child->cpu = cpu;
+    if (!child->is_interpreter)
+        child->is_interpreter = inp_relative_is_interpreter(child->process.pid);
 }
 
 /* Returns whether any still lives. */
@@ -90,7 +95,7 @@ static bool is_replaced(const older_child *child) {
 /* Gives why it counts as missed, or NULL if it does not or has been counted. */
 static const char *reason_for(const older_child *child, const inp_buffer *lines) {
     uint64_t used = child->cpu - child->cpu_at_start;
-    if (used < LEAST_WORK) return NULL;
+    if (!child->is_interpreter || used < LEAST_WORK) return NULL;
     inp_tree_note note = inp_tree_note_of(lines, child->process.pid);
     if (note.is_missed || is_replaced(child)) return NULL;
     if (!note.has_joined) return "it is older than start, and worked without being sampled";

@@ -1,6 +1,7 @@
 /* The processes that descend from the founder of a tree and are older than its `start`. Nothing
  * tells them to sample, unless they are a pool's and get a job. So their CPU clocks are read, and
- * those that work unsampled are counted as missed.
+ * the interpreters that work unsampled are counted as missed. Another program, such as git or a
+ * database, is not, since it would not be sampled if it were younger either.
  * Context: anywhere but a signal handler; one thread at a time. */
 #ifndef INP_SAMPLER_OLDER_CHILDREN_H
 #define INP_SAMPLER_OLDER_CHILDREN_H

@@ -76,6 +76,14 @@ static program program_of(pid_t pid) {
     return found;
 }
 
+/* The program of another user's process is hidden, but not its command line. */
+bool inp_relative_is_interpreter(pid_t pid) {
+    program of = program_of(pid);
+    if (!of.name[0]) return mentions(pid, "cmdline", "python") || mentions(pid, "cmdline", "ruby");
+    return strstr(of.name, "python") || strstr(of.name, "pypy") || strstr(of.name, "ruby") ||
+           strcmp(of.name, program_of(getpid()).name) == 0;
+}
+
 static bool is_shell(const program *of) {
     static const char *const shells[] = {"sh", "bash", "dash", "ash", "ksh", "zsh", "busybox"};
     for (size_t i = 0; i < INP_LENGTH(shells); i++)

@@ -13,6 +13,9 @@ bool inp_relative_is_member(pid_t pid, uint64_t family);
 /* Whether it only serves its parent, and so ends just after it. Nobody waits for such a process. */
 bool inp_relative_is_helper(pid_t pid);
 
+/* Whether it runs a Python, a Ruby or this process's own program, which may have one built in. */
+bool inp_relative_is_interpreter(pid_t pid);
+
 /* Gives a shell of the tree, which may yet start an interpreter, or 0. */
 pid_t inp_relatives_find_shell(uint64_t family);
 

@@ -65,6 +65,6 @@ def follow(hooks: Mapping[str, Callable[[Any], None]]) -> None:
     if _Watcher not in sys.meta_path:
         sys.meta_path.insert(0, _Watcher)
     for name in hooks:
-        if sys.modules.get(name) is not None:
-            __import__(name)  # It waits for a thread that is still importing it.
-            _hook(name, sys.modules[name])
+        if getattr(sys.modules.get(name), "__spec__", None):  # A test's stub has none.
+            # This waits for a thread that is still importing it, and imports no package above it.
+            _hook(name, __import__(name, fromlist=["__name__"]))

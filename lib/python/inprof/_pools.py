@@ -16,6 +16,7 @@ from . import _imports, _jobs, _native
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
+    from types import FrameType
     from typing import Any
 
     Function = Callable[..., Any]
@@ -36,6 +37,15 @@ _POOL_MODULES = (
     "multiprocessing.pool",
     "multiprocessing.queues",
     "trio._core._thread_cache",
+)
+
+# A pool starts its workers in these methods, even if a subclass gives them other code to run.
+_POOL_STARTERS = (
+    "_adjust_process_count",
+    "_adjust_thread_count",
+    "_repopulate_pool",
+    "_repopulate_pool_static",
+    "_spawn_process",
 )
 
 
@@ -104,7 +114,17 @@ def _after_init(owner: type, amend: Callable[[Any], None]) -> None:
     _replace(owner, "__init__", init)
 
 
-def _serves_pool(worker: object) -> bool:
+def _is_pool_starting() -> bool:
+    """A forked worker still has its pool's frames, beyond `_bootstrap`."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_name != "_bootstrap":
+        if frame.f_code.co_name in _POOL_STARTERS:
+            return True
+        frame = frame.f_back
+    return False
+
+
+def _runs_pool_code(worker: object) -> bool:
     """A public method of a pool is no such code, though a program may give it a thread."""
     target = getattr(worker, "_target", None)
     modules = [kind.__module__ for kind in (*type(worker).__mro__, *type(target).__mro__)]
@@ -113,6 +133,10 @@ def _serves_pool(worker: object) -> bool:
         if name.startswith("_") or name == "worker":
             modules.append(target.__module__)
     return any(str(module).startswith(_POOL_MODULES) for module in modules)
+
+
+def _serves_pool(worker: object) -> bool:
+    return _runs_pool_code(worker) or _is_pool_starting()
 
 
 def _hook_threads(module: Any) -> None:
@@ -201,12 +225,17 @@ def _carry_callbacks(result: Any) -> None:
     result._error_callback = _as_callback(result._error_callback)
 
 
-def _as_jobs(tasks: Iterable[tuple[Any, ...]], tags: object) -> Iterator[tuple[object, ...]]:
-    """It runs on the pool's thread, which reads the submitter's iterable and sends each task."""
+def _as_jobs(
+    tasks: Iterable[tuple[Any, ...]], tags: object, reraise: Function
+) -> Iterator[tuple[object, ...]]:
+    """It runs on the pool's thread, which reads the submitter's iterable and sends each task.
+
+    `reraise` stands for an iterable that failed, and a worker knows it by its identity.
+    """
     before = _native.swap_tags(tags)
     try:
         for job, index, function, *rest in tasks:
-            if getattr(function, "__name__", None) != "_helper_reraises_exception":
+            if function is not reraise:
                 function = _jobs.for_process(function, tags)
             yield job, index, function, *rest
     finally:
@@ -214,10 +243,10 @@ def _as_jobs(tasks: Iterable[tuple[Any, ...]], tags: object) -> Iterator[tuple[o
 
 
 def _hook_pool(module: Any) -> None:
-    generate = module.Pool._guarded_task_generation
+    generate, reraise = module.Pool._guarded_task_generation, module._helper_reraises_exception
 
     def generate_jobs(*args: object, **kwargs: object) -> object:
-        return _as_jobs(generate(*args, **kwargs), _native.get_tags())
+        return _as_jobs(generate(*args, **kwargs), _native.get_tags(), reraise)
 
     _replace(module.Pool, "_guarded_task_generation", generate_jobs)
     _wrap_first(module.Pool, "apply_async", "func", _as_remote_job)
