@@ -217,6 +217,22 @@ def test_stubs_of_the_modules_of_pools_are_left_alone(python):
     assert result.stderr == ""
 
 
+@pytest.mark.once
+def test_a_hooked_method_can_be_taken_from_its_class(python):
+    """That is how mock and wrapt find what they patch."""
+    program = """
+        import multiprocessing.popen_fork, inprof
+        from unittest import mock
+
+        launch = vars(multiprocessing.popen_fork.Popen)["_launch"]
+        with mock.patch("multiprocessing.popen_fork.Popen._launch", lambda *given: launch(*given)):
+            child = multiprocessing.get_context("fork").Process(target=print, args=["child"])
+            child.start()
+        child.join()
+    """
+    assert python(program).stdout == "child\n"
+
+
 def test_a_subclass_with_its_own_worker_function_starts_it_untagged(python):
     program = """
         import concurrent.futures.thread, multiprocessing.pool, sys, threading

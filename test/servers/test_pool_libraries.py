@@ -5,7 +5,13 @@ import pytest
 from tenants import check_tenants
 
 USUAL = ["joblib_loky", "joblib_threading", "billiard", "gevent", "anyio", "asgiref"]
-OTHERS = ["joblib_multiprocessing", "loky", "multiprocess"]
+OTHERS = [
+    "joblib_multiprocessing",
+    "loky",
+    "multiprocess",
+    "pebble_ProcessPool",
+    "pebble_ThreadPool",
+]
 
 
 @pytest.mark.parametrize("kinds", [USUAL, pytest.param(OTHERS, marks=pytest.mark.release)])

@@ -49,7 +49,9 @@ def test_a_wrapper_that_becomes_an_interpreter_after_start_is_counted(workload):
         print(flush=True)
         sys.stdin.read()
     """
-    result = workload("older_child", "true", "sh", "-c", script, "sh", sys.executable, "-Sc", worker)
+    result = workload(
+        "older_child", "true", "sh", "-c", script, "sh", sys.executable, "-Sc", worker
+    )
     assert result.stdout == "2 2\n"
 
 

@@ -24,7 +24,7 @@ typedef struct older_child {
     inp_descendant process;
     uint64_t birth;
     uint64_t cpu_at_start;
-    uint64_t cpu; /* It is as of the last look. */
+    uint64_t cpu;        /* It is as of the last look. */
     bool is_interpreter; /* A wrapper may become one by exec. */
     bool has_ended;
 } older_child;

@@ -95,7 +95,7 @@ def reduce(
 
 
 def rebuild(function: Function, tags: dict[str, str], is_job: bool) -> Function:
-    """Undo `reduce`, in a process that has inprof."""
+    """Undo `reduce`, in a process that has inprof. Other versions rely on its signature."""
     held = None
     if tags:
         with _native.tag(tags) as held:  # One that was never entered would warn as it is freed.

@@ -36,6 +36,7 @@ _POOL_MODULES = (
     "multiprocessing.managers",
     "multiprocessing.pool",
     "multiprocessing.queues",
+    "pebble.pool.",
     "trio._core._thread_cache",
 )
 
@@ -68,6 +69,10 @@ class _Frameless:
         _replace(owner, name, unbound)
         self._unbound = unbound
         setattr(owner, name, self)
+
+    def __call__(self, /, *args: object, **kwargs: object) -> object:
+        """Another patch may take it from the class's dictionary, and call it as a function."""
+        return self._unbound(*args, **kwargs)
 
     def __get__(self, instance: object, owner: type | None = None) -> Function:
         if instance is None:
@@ -130,8 +135,8 @@ def _runs_pool_code(worker: object) -> bool:
     modules = [kind.__module__ for kind in (*type(worker).__mro__, *type(target).__mro__)]
     if type(target) in (FunctionType, MethodType):
         name = getattr(target, "__name__", "")
-        if name.startswith("_") or name == "worker":
-            modules.append(target.__module__)
+        if name.startswith(("_", "worker")) or name.endswith("_loop"):
+            modules.append(getattr(target, "__module__", ""))
     return any(str(module).startswith(_POOL_MODULES) for module in modules)
 
 
@@ -265,6 +270,14 @@ def _hook_gevent(module: Any) -> None:
         _wrap_first(module.ThreadPool, name, "func", _as_job)
 
 
+def _hook_pebble_processes(module: Any) -> None:
+    _wrap_first(module.ProcessPool, "schedule", "function", _as_remote_job)
+
+
+def _hook_pebble_threads(module: Any) -> None:
+    _wrap_first(module.ThreadPool, "schedule", "function", _as_job)
+
+
 def follow() -> None:
     """Hook the pools that the program has imported, and those that it will."""
     hooks = {
@@ -283,6 +296,8 @@ def follow() -> None:
         "multiprocessing.pool": _hook_pool,
         "multiprocessing.popen_fork": _hook_fork,
         "multiprocessing.process": _hook_process,
+        "pebble.pool.process": _hook_pebble_processes,
+        "pebble.pool.thread": _hook_pebble_threads,
     }
     if getattr(sys.flags, "thread_inherit_context", False):
         hooks["threading"] = _hook_threads

@@ -122,6 +122,13 @@ def ways_of(kind, method):
             pool = importlib.import_module(kind).Pool(1)
             yield pool_ways(pool)[: 4 if kind == "billiard" else None]
             pool.terminate()
+        case "pebble_ProcessPool" | "pebble_ThreadPool":
+            make = getattr(importlib.import_module("pebble"), kind.removeprefix("pebble_"))
+            with make(1) as pool:
+                yield [
+                    lambda job, size: [pool.schedule(job, [size]).result()],
+                    lambda job, size: list(pool.map(job, [size, 0]).result()),
+                ]
         case "gevent":
             pool = importlib.import_module("gevent.threadpool").ThreadPool(2)
             yield [*pool_ways(pool)[:3], pool_ways(pool)[4]]
