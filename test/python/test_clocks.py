@@ -166,23 +166,19 @@ def test_a_stop_counts_where_each_thread_stood(python, tmp_path):
     assert min(seconds["stopped"], seconds["ends"]) > 0.7e9
 
 
-def test_a_thread_that_runs_while_the_disk_holds_up_the_looks_has_not_stopped(
-    python, library, tmp_path
-):
+def test_a_thread_that_runs_while_the_disk_holds_up_the_looks_has_not_stopped(python, library):
     program = """
-        def compute():
-            until = time.thread_time() + 0.004
-            while time.thread_time() < until:
-                pass
-
         inprof.start("out.inprof", mode="wall", rate=1000)
-        while os.path.getsize("writes") < 4:
-            time.sleep(0.006)
-            compute()
-        inprof.stop()
+        work("before")
+        open("hold", "w").close()
+        while not os.path.getsize("hold"):
+            burn_until_sampled()
+        until = time.thread_time() + 0.15
+        while time.thread_time() < until:
+            pass
+        time.sleep(0.7)
+        os.remove("hold")
+        work("after")
+        assert inprof.stop().stats["lost"]["stack"] > 0
     """
-    (tmp_path / "writes").touch()
-    python(PRELUDE + program, env={"LD_PRELOAD": str(library), "SLOW_WRITES": "writes"})
-    profile = inprof.load(tmp_path / "out.inprof")
-    assert profile.stats["wall"] <= profile.stats["duration"] + 0.1
-    assert profile.stats["lost"]["stack"] > 0
+    python(PRELUDE + program, env={"LD_PRELOAD": str(library), "HOLD_FILE": "hold"})

@@ -223,6 +223,7 @@ static bool last_site(const look *self, inp_chunk_site *site) {
 /* Nobody saw where the thread waited meanwhile. The next look accounts for the rest of the step. */
 static void lose_unseen_waits(const look *self, uint64_t clock) {
     inp_watched *books = self->books;
+    inp_wait_end(&books->wait, self->watch->transcriber);
     uint64_t queued = inp_thread_queued_time(self->id);
     uint64_t busy = clock - books->clock + (queued > books->queued ? queued - books->queued : 0);
     books->owed += (int64_t)(busy < self->step ? busy : self->step);

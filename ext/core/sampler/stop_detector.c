@@ -7,9 +7,11 @@
 #define SHORTEST_STOP (40 * INP_MILLISECOND)
 
 /* The caller's own time is read this often, so that little of it is from before a stop. */
-#define READING_INTERVAL (250 * INP_MILLISECOND)
+#define READING_INTERVAL (50 * INP_MILLISECOND)
 
 uint64_t inp_stop_detect(inp_stop_detector *self, uint64_t due, uint64_t now) {
+    /* What came before the last reading has been judged, and its explanation is used up. */
+    if (due < self->read_at) due = self->read_at;
     uint64_t overdue = now > due ? now - due : 0;
     if (overdue < SHORTEST_STOP && now < self->read_at + READING_INTERVAL) return 0;
     uint64_t busy = inp_thread_cpu(0) + inp_thread_queued_time(0);

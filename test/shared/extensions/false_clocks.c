@@ -1,6 +1,7 @@
 /* For LD_PRELOAD. The size of the file that CLOCK_FILE names, less a day, is the number of seconds
  * that the time of day is ahead. With COARSE_CLOCKS, CPU clocks move in ticks of 10 ms. With
- * SLOW_WRITES, a write by any thread but the first takes 200 ms, and adds a byte to that file. */
+ * HOLD_FILE, writes of all threads but the first wait while that file exists, and give it a byte.
+ */
 #define _GNU_SOURCE
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -10,12 +11,12 @@
 
 enum { DAY = 86400, TICK = 10000000 };
 
-static const char *file, *is_coarse, *slow_writes;
+static const char *file, *is_coarse, *hold_file;
 
 __attribute__((constructor)) static void read_variables(void) {
     file = getenv("CLOCK_FILE");
     is_coarse = getenv("COARSE_CLOCKS");
-    slow_writes = getenv("SLOW_WRITES");
+    hold_file = getenv("HOLD_FILE");
 }
 
 int clock_gettime(clockid_t clock_id, struct timespec *tp) {
@@ -30,9 +31,7 @@ int clock_gettime(clockid_t clock_id, struct timespec *tp) {
 }
 
 ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset) {
-    struct stat status;
-    if (slow_writes && syscall(SYS_gettid) != getpid() && stat(slow_writes, &status) == 0 &&
-        truncate(slow_writes, status.st_size + 1) == 0)
-        usleep(200000);
+    while (hold_file && syscall(SYS_gettid) != getpid() && truncate(hold_file, 1) == 0)
+        usleep(10000);
     return syscall(SYS_pwrite64, fd, buf, n, offset);
 }
