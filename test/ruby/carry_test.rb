@@ -30,6 +30,12 @@ class CarryTest < InprofTest
     assert_refused(ArgumentError, /needs a block/) { Inprof.carry }
   end
 
+  def test_an_array_is_spread_over_optional_parameters_as_the_block_would_spread_it
+    [proc { |left = 0, right = 0| [left, right] }, proc { |left, right, key: 0| [left, right + key] }].each do |work|
+      assert_equal work.call([1, 2]), Inprof.carry(&work).call([1, 2])
+    end
+  end
+
   def tenant_a = spin(300)
 
   def tenant_b = spin(300)

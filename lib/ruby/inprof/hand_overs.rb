@@ -3,8 +3,8 @@
 module Inprof
   # Has a job run under the tags of whoever handed it over, in the libraries that Rails stands on.
   # Whatever passes on the jobs of others does that with no tags. A hook assumes as little as it
-  # can, so that another version of its library can at worst lose tags. It takes a private method where
-  # one will do, since a program can neither alias nor stub one that a prepended module has.
+  # can, so that another version of its library can at worst lose tags. It takes a private
+  # method where one will do, since a program can neither alias nor stub one that a prepended module has.
   module HandOvers
     Tags = Native::Tags
 
@@ -14,7 +14,10 @@ module Inprof
         return unless work
 
         tags = Tags.current
-        proc { |*arguments, **keywords, &block| tags.apply { work.call(*arguments, **keywords, &block) } }
+        proc do |*arguments, **keywords, &block|
+          # Even an empty **keywords would keep an Array from being spread over optional parameters.
+          tags.apply { keywords.empty? ? work.call(*arguments, &block) : work.call(*arguments, **keywords, &block) }
+        end
       end
 
       # This is for a worker, which has no tags to take away in a program that has never set one.
@@ -98,7 +101,8 @@ module Inprof
         super
       end
 
-      def on_blocker_resolution(*) = (@inprof_tags || Tags::NONE).apply { super }
+      # Steps on the immediate executor recurse through this, so each frame here shortens the longest chain.
+      def on_blocker_resolution(*) = Tags.in_use? ? (@inprof_tags || Tags::NONE).apply { super } : super
     end
 
     # The callbacks of Promises belong to whoever added them.
