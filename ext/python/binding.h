@@ -38,10 +38,17 @@ bool inp_tags_add(PyObject *module);
 PyObject *inp_current_tags(PyObject *module, PyObject *unused);
 PyObject *inp_forget_process_tags(PyObject *module, PyObject *unused);
 
-/* tag_slips.c. The first raises if a kind of tag was given a function in place of a mapping. The
- * second is for a tag that dies unused, and raises nothing. */
+/* tag_slips.c. This comes before the rest. */
+void inp_tag_slips_prepare(void);
+
+/* It raises if a kind of tag was given a function in place of a mapping. */
 bool inp_check_not_function(const PyTypeObject *kind, PyObject *mapping);
-void inp_warn_if_discarded(const PyTypeObject *kind);
+
+/* It gives the address of the instruction that this thread is running, or 0 if that is unknown. */
+uintptr_t inp_current_instruction(void);
+
+/* It is for a tag that dies unused, and raises nothing. `made_by` is an instruction. */
+void inp_warn_if_discarded(const PyTypeObject *kind, uintptr_t made_by);
 
 /* carrying.c */
 bool inp_carrying_add(PyObject *module);

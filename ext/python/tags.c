@@ -9,7 +9,8 @@ typedef struct holder {
     PyObject_HEAD
     inprof_tags *tags;
     bool is_for_process;
-    atomic_bool is_unused; /* It is a tag that nothing has entered, opened or decorated with. */
+    /* It is the instruction that made a tag, until that is entered, opened or decorated with. */
+    atomic_uintptr_t made_by;
 } holder;
 
 static PyTypeObject tag_type, process_tag_type, scope_type, chain_type;
@@ -24,7 +25,7 @@ static bool is_for_process(PyObject *object) {
 }
 
 static void note_use(PyObject *object) {
-    atomic_store_explicit(&((holder *)object)->is_unused, false, memory_order_relaxed);
+    atomic_store_explicit(&((holder *)object)->made_by, 0, memory_order_relaxed);
 }
 
 /* Takes over the reference to `tags`. */
@@ -36,12 +37,14 @@ static PyObject *hold(PyTypeObject *type, inprof_tags *tags) {
     }
     self->tags = tags;
     self->is_for_process = type == &process_tag_type;
-    atomic_init(&self->is_unused, type == &tag_type || type == &process_tag_type);
+    bool is_tag = type == &tag_type || type == &process_tag_type;
+    atomic_init(&self->made_by, is_tag ? inp_current_instruction() : 0);
     return (PyObject *)self;
 }
 
 static void holder_dealloc(PyObject *self) {
-    if (((holder *)self)->is_unused) inp_warn_if_discarded(Py_TYPE(self));
+    uintptr_t made_by = ((holder *)self)->made_by;
+    if (made_by) inp_warn_if_discarded(Py_TYPE(self), made_by);
     inprof_tags_release(tags_in(self));
     PyObject_Free(self);
 }
@@ -133,8 +136,14 @@ static PyObject *leave(PyObject *self) {
     Py_RETURN_NONE;
 }
 
+/* The core would end the span without knowing whether the context has been switched within it. */
+static bool begin_process_block(PyObject *self) {
+    inp_end_span();
+    return inprof_process_tags_enter(current(), tags_in(self));
+}
+
 static PyObject *enter_process(PyObject *self) {
-    if (!inprof_process_tags_enter(current(), tags_in(self))) return PyErr_NoMemory();
+    if (!begin_process_block(self)) return PyErr_NoMemory();
     PyObject *entered = enter(self);
     if (!entered) inprof_process_tags_leave(tags_in(self));
     return entered;
@@ -176,8 +185,7 @@ static PyObject *scope_resume(PyObject *self, PyObject *suspended) {
     inprof_tags *next;
     if (!Py_IS_TYPE(suspended, &chain_type))
         return PyErr_Format(PyExc_TypeError, "expected what _suspend returned");
-    if (is_for_process(self) && !inprof_process_tags_enter(current(), tags_in(self)))
-        return PyErr_NoMemory();
+    if (is_for_process(self) && !begin_process_block(self)) return PyErr_NoMemory();
     if (!inprof_tags_resume(current(), tags_in(suspended), tags_in(self), &next))
         return PyErr_NoMemory();
     return set_current(next) ? Py_NewRef(Py_None) : NULL;
@@ -291,6 +299,7 @@ static int32_t folded_hash(PyObject *object) {
 }
 
 bool inp_tags_add(PyObject *module) {
+    inp_tag_slips_prepare();
     if (!variable) variable = PyContextVar_New("inprof.tags", NULL);
     if (!variable || PyType_Ready(&chain_type) != 0) return false;
     inp_python.tags_variable = (uintptr_t)variable;

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "capture/handler.h"
 #include "capture/plain_runtime.h"
 #include "os/capture/system.h"
 #include "sampler/process_tags.h"
@@ -284,6 +285,20 @@ static void blocks_may_change_while_other_threads_are_sampled(void **state) {
     }
 }
 
+/* Ticks have missed the time before the block, and its beginning is where that comes to light. */
+static void time_that_is_owed_from_before_a_block_does_not_get_its_tags(void **state) {
+    inprof_runtime_set(&inp_plain_runtime);
+    start_sampling(state, "timer=thread rate=1");
+    inprof_span_end(NULL, true);
+    fake_burn(0.002);
+    inp_thread *self = inp_thread_table_find(inp_active_sampler->threads, inp_thread_id());
+    self->ledger.is_mixed = self->timer.start_afresh = false;
+    self->ledger.untagged.owed = (int64_t)(100 * INP_SECOND);
+    end_block(begin_block("step", "join"));
+    inprof_profile *profile = stop_sampling();
+    check_steps(profile, "(between ticks)", "");
+}
+
 static bool is_of_helper(const inprof_sample *sample) {
     return sample->thread_id == helper.id;
 }
@@ -319,6 +334,7 @@ int main(void) {
         SAMPLING_TEST_WITH(threads_that_come_and_go_have_the_tags_of_their_block, "mode=wall"),
         SAMPLING_TEST(so_has_a_pool_that_blocks_every_signal),
         SAMPLING_TEST(blocks_may_change_while_other_threads_are_sampled),
+        SAMPLING_TEST(time_that_is_owed_from_before_a_block_does_not_get_its_tags),
         SAMPLING_TEST(a_wait_is_cut_at_each_edge),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,6 +8,7 @@ import warnings
 import pytest
 
 import inprof
+from inprof import tag as label
 
 
 def elsewhere():
@@ -90,9 +91,25 @@ def test_a_call_without_with_is_not_passed_in_silence():
         inprof.tag_process(route="/")
 
 
+def test_so_it_is_under_another_name_and_once_the_code_is_warm():
+    tags = {"route": "/"}
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        for _ in range(100):
+            label(route="/")
+            label(tags)
+            label(**tags)
+    assert len(caught) == 300
+
+
 def test_a_tag_may_be_prepared_and_never_needed():
     with warnings.catch_warnings(record=True, action="always") as caught:
         prepared = {name: inprof.tag(route=name) for name in "ab"}
+        prepared.pop("a")
         prepared.clear()
+        prepared.get("c", inprof.tag(route="c"))
+        for each in [inprof.tag(route="a"), inprof.tag(route="b")]:
+            with each:
+                pass
+            break
         inprof.tag(route="/").open().close()
     assert caught == []

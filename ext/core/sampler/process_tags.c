@@ -154,6 +154,8 @@ static open_block *innermost_among(inprof_tags *chain) {
 bool inprof_process_tags_enter(inprof_tags *current, inprof_tags *block) {
     open_block *opened = malloc(sizeof *opened);
     if (!opened) return false;
+    /* The end of a span may record time that ticks have missed, which is not the block's. */
+    if (inprof_span_is_due()) inprof_span_end(current, true);
     begin_change();
     *opened = (open_block){.tags = inprof_tags_retain(block),
                            .thread = pthread_self(),
