@@ -5,9 +5,14 @@
 #include "os/thread.h"
 #include "sampler/threads.h"
 
-/* Audits take at most one part in so many of the time. That of the edges which get none goes to the
- * block that is open when the next is due, which favours no block over another. */
+/* Audits take at most one part in so many of the time, and of the process's CPU time. That of the
+ * edges which get none goes to the block that is open when the next is due, which favours no block
+ * over another. */
 enum { AUDIT_SHARE = 20 };
+
+/* What an audit costs beyond so many readings of all clocks went on arming new threads, which the
+ * drain thread would have done anyway. */
+enum { MOST_READINGS = 4 };
 
 /* So much quiet time may be saved up, so that both edges of a rare short block are audited. */
 #define MOST_SAVED (100 * INP_MILLISECOND)
@@ -29,16 +34,34 @@ static uint64_t drain_cpu_from_afar(const inp_drain *drain) {
     return cpu + drain->cpu_of_earlier_threads;
 }
 
+/* Audits on the calling thread, and returns the CPU time that the next is expected to take. */
+static uint64_t audit(inp_threads *threads) {
+    uint64_t start = inp_thread_cpu(0);
+    read_all_clocks();
+    uint64_t reading = inp_thread_cpu(0) - start;
+    inp_threads_audit(threads, &(inp_audit){.drain_cpu = drain_cpu_from_afar(threads->drain),
+                                            .is_at_edge = true});
+    uint64_t cost = inp_thread_cpu(0) - start;
+    return cost < MOST_READINGS * reading ? cost : MOST_READINGS * reading;
+}
+
+static uint64_t next_due(uint64_t due, uint64_t now, uint64_t cost) {
+    return (now - due > MOST_SAVED ? now - MOST_SAVED : due) + cost * AUDIT_SHARE;
+}
+
+/* The CPU clock matters where the process gets only part of a core, or mostly sleeps. It takes a
+ * system call, so it is read only once the monotonic clock allows an audit. */
 static void audit_if_due(inp_threads *threads) {
     uint64_t now = inp_monotonic_time(), due = threads->next_edge;
     if (threads->seats.sampler->plan.kind == INP_TIMER_NONE || now < due) return;
-    uint64_t cpu_before = inp_thread_cpu(0);
-    read_all_clocks();
-    /* The audit reads as much again. What it spends on arming new threads does not recur. */
-    uint64_t cost = 2 * (inp_thread_cpu(0) - cpu_before);
-    inp_audit audit = {.drain_cpu = drain_cpu_from_afar(threads->drain), .is_at_edge = true};
-    inp_threads_audit(threads, &audit);
-    threads->next_edge = (now - due > MOST_SAVED ? now - MOST_SAVED : due) + cost * AUDIT_SHARE;
+    uint64_t cpu = inp_process_cpu() + MOST_SAVED;
+    if (cpu < threads->next_edge_cpu) {
+        threads->next_edge = now + (threads->next_edge_cpu - cpu);
+        return;
+    }
+    uint64_t cost = audit(threads);
+    threads->next_edge = next_due(due, now, cost);
+    threads->next_edge_cpu = next_due(threads->next_edge_cpu, cpu, cost);
 }
 
 void inp_audit_at_edge(void) {

@@ -17,6 +17,7 @@ typedef struct inp_threads {
     const inp_drain *drain;     /* Its thread is the one that is left alone. */
     inp_buffer gaps;            /* Each inp_thread_gap waits here for the next pass. */
     _Atomic uint64_t next_edge; /* Until then, on the monotonic clock, an edge brings no audit. */
+    uint64_t next_edge_cpu; /* This is the same on the process's CPU clock, plus a head start. */
 } inp_threads;
 
 /* Arms every thread for the drain's sampler. `self`, unless NULL, says that the caller is a new
