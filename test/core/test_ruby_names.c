@@ -64,6 +64,8 @@ static void generated_methods_get_names_that_last(void **state) {
         {{"User#__temp__16d226=", "/a.rb", 5}, "User#a-b="},
         {{"User#__temp__file", "/a.rb", 5}, "User#__temp__file"},
         {{"Hash#sha__256_128", "/a.rb", 5}, "Hash#sha__256_128"},
+        {{"Plan#_part__1_2", "/a.rb", 5}, "Plan#_part__1_2"},
+        {{"#<Class>#_app_views_a_b_json_rb__*_*", "/r/app/views/a/b.json.rb", 0}, "a/b.json.rb"},
         {{"__1_2", "", 0}, "__1_2"},
     };
     for (size_t i = 0; i < INP_LENGTH(cases); i++) {

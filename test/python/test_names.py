@@ -32,6 +32,10 @@ def test_a_wrapper_keeps_its_own_name(frames):
     assert frames("wrapper", 1) == [("__main__.wrap.<locals>.wrapper",)]
 
 
+def test_functions_that_share_their_code_keep_their_own_names(frames):
+    assert [frames(name, 1) for name in ("A.run", "B.run")] == [[("A.run",)], [("B.run",)]]
+
+
 def test_files_lose_their_counters_addresses_and_process_ids(frames):
     assert frames("counter", 2) == [("shop.Cart.total", "<decorator-gen>")]
     assert frames("cell", 2) == [("<module>", "<ipykernel>/2718281828.py")]
@@ -47,6 +51,7 @@ def test_code_has_the_module_of_the_globals_that_it_runs_under(frames):
     for tenant in range(6):
         name = f"tenant{tenant}"
         assert frames(name, 1) == [(f"{name}.<module>",), (f"{name}.work",)]
+    assert frames("layers", 1) == [(f"layer{n}.call",) for n in range(9)] * 2
 
 
 def test_jinja_has_the_names_and_lines_of_its_templates(frames):

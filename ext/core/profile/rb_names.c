@@ -41,6 +41,12 @@ static bool is_made_by_tilt(inprof_text label) {
     return cut_number(&label, "__tilt_") && label.size == 0;
 }
 
+/* A template may be written in Ruby itself, but then it lies among the views. */
+static bool is_program_text(inprof_text file) {
+    return (inp_text_ends_with(file, ".rb") && !after_last(file, "/views/").size) ||
+           inp_text_ends_with(file, ".ru") || inp_text_starts_with(file, "(");
+}
+
 static bool has_template_suffix(inprof_text file) {
     static const char *const suffixes[] = {".erb",  ".rhtml",   ".erubi",    ".erubis", ".haml",
                                            ".slim", ".builder", ".jbuilder", ".rabl",   ".arb"};
@@ -93,14 +99,14 @@ static bool decode_attribute(inprof_text label, inp_buffer *out) {
 static bool rewrite(inprof_text name, inprof_text file, uint32_t *first_line, inp_buffer *out) {
     inprof_text label = label_of(name);
     size_t owner_size = name.size - label.size;
-    bool is_of_rails = is_made_by_rails(label), is_compiled = is_of_rails || is_made_by_tilt(label);
+    bool is_of_rails = is_made_by_rails(label) && !is_program_text(file);
+    bool is_of_tilt = is_made_by_tilt(label);
     /* A `def` within a template begins further down than a method that wraps the whole. */
     bool is_inner_method = *first_line > 1 && owner_size && name.data[owner_size - 1] != ' ';
     if (is_tail_of(name, file)) return false;
-    if (is_compiled && (inp_text_ends_with(file, ".rb") || inp_text_ends_with(file, ".ru") ||
-                        inp_text_starts_with(file, "("))) {
+    if (is_of_tilt && is_program_text(file)) {
         inp_buffer_printf(out, "%s", inline_template);
-    } else if (is_compiled || (has_template_suffix(file) && !is_inner_method)) {
+    } else if (is_of_rails || is_of_tilt || (has_template_suffix(file) && !is_inner_method)) {
         inprof_text path = template_name(file, is_of_rails);
         inp_buffer_append(out, path.data, path.size);
         *first_line = 1;

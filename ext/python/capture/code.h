@@ -35,6 +35,12 @@ static inline uintptr_t inp_code_of(inp_copies *from, uintptr_t frame) {
  * module. The second has the key of its index of lines. */
 enum { INP_VARIANT_BY_MODULE = 1, INP_VARIANT_INDEX };
 
+/* A name that was given to a function holds for that function alone, since others may share its
+ * code. The tag bits keep this variant from being a dict's address, or one of the above. */
+static inline uintptr_t inp_variant_of_function(inp_copies *from, uintptr_t frame) {
+    return inp_word_in(from, frame, inp_python.layout.frame_function) | INP_TAG_BITS;
+}
+
 /* A name includes the module, so the globals are its variant. An entry goes when its code dies. */
 extern inprof_name_cache inp_code_cache;
 

@@ -15,6 +15,7 @@
 
 enum {
     WORD = sizeof(uintptr_t),
+    KNOWN_MODULES = 6,
     LARGEST_FRAME_HEAD = 96,
     MOST_FRAMES = 1 << 22,
     MOST_COPIED_FRAMES = 4096
@@ -33,6 +34,12 @@ typedef enum start {
     CONSUMING_CALL
 } start;
 
+/* Globals whose module takes system calls to read, so that a walk does it once. */
+typedef struct known_module {
+    uintptr_t globals;
+    uintptr_t variant;
+} known_module;
+
 typedef struct walk {
     inprof_capture *capture;
     inp_copies *from;
@@ -47,10 +54,10 @@ typedef struct walk {
     uintptr_t exc_info;
     uintptr_t entry;       /* before 3.12, the record of the entry that the next frames run in */
     uintptr_t first_entry; /* from 3.12, the innermost entry into the interpreter */
-    uintptr_t globals;     /* those whose variant was worked out last, and that variant */
-    uintptr_t variant;
-    uintptr_t cframe;          /* the innermost, until the chain has been checked against it */
+    uintptr_t cframe;      /* the innermost, until the chain has been checked against it */
     uintptr_t collector_frame; /* the one that set off a collection under way, or 0 */
+    known_module modules[KNOWN_MODULES];
+    uint32_t module_count; /* of all that have been put there, each in the place of the oldest */
     uint32_t steps;
     uint32_t copied;
     start start;

@@ -117,12 +117,17 @@ void inp_naming_define(inprof_capture *capture, inp_copies *from, uintptr_t fram
     if (globals && !read_module(globals, &scratch->globals, draft)) return;
     int32_t first_line = inp_int_in(from, code, layout->code_first_line);
     draft->first_line = first_line > 0 ? (uint32_t)first_line : 0;
+    bool is_by_module = false;
     if (!inp_template_name(draft, code, &scratch->globals)) {
         size_t module_size = draft->name.size;
-        if (may_change_module(&scratch->globals, &draft->name)) variant = variant_of(&draft->name);
+        is_by_module = may_change_module(&scratch->globals, &draft->name);
+        if (is_by_module) variant = variant_of(&draft->name);
         add_own_text(&draft->name, from, code, layout->code_name);
         add_own_text(&draft->file, from, code, layout->code_file);
-        if (globals && name_generated(draft, module_size, frame)) variant = globals;
+        if (globals && name_generated(draft, module_size, frame)) {
+            variant = inp_variant_of_function(from, frame);
+            is_by_module = false;
+        }
     }
     facts->kind = draft->kind;
     facts->name =
@@ -131,5 +136,5 @@ void inp_naming_define(inprof_capture *capture, inp_copies *from, uintptr_t fram
     if (!facts->name) return;
     inp_lines_prepare(from, code, facts);
     inp_code_cache_add(from, code, variant, facts);
-    if (variant != globals) inp_code_cache_add(from, code, INP_VARIANT_BY_MODULE, facts);
+    if (is_by_module) inp_code_cache_add(from, code, INP_VARIANT_BY_MODULE, facts);
 }

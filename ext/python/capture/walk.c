@@ -75,9 +75,14 @@ static uintptr_t code_of(const walk *w, uintptr_t head) {
 INP_OFF_THE_CALLERS_STACK static bool
 is_cached_by_module(walk *w, uintptr_t code, uintptr_t globals, inp_code_facts *facts) {
     if (!is_cached(w, code, INP_VARIANT_BY_MODULE, facts)) return false;
-    if (globals != w->globals) w->variant = inp_naming_variant(w->capture, globals);
-    w->globals = globals;
-    return w->variant && is_cached(w, code, w->variant, facts);
+    known_module *known = w->modules;
+    while (known < w->modules + KNOWN_MODULES && known->globals != globals)
+        known++;
+    if (known == w->modules + KNOWN_MODULES) {
+        known = &w->modules[w->module_count++ % KNOWN_MODULES];
+        *known = (known_module){globals, inp_naming_variant(w->capture, globals)};
+    }
+    return known->variant && is_cached(w, code, known->variant, facts);
 }
 
 /* The globals of an incomplete frame may never be set, as in the one that CPython puts below
@@ -86,7 +91,9 @@ static IN_THE_CALLERS_FRAME bool learn(walk *w, uintptr_t head, inp_code_facts *
                                        int64_t *unit) {
     uintptr_t code = code_of(w, head),
               globals = inp_word_in(w->from, head, inp_python.layout.frame_globals);
-    if (is_cached(w, code, globals, facts) || is_cached_by_module(w, code, globals, facts))
+    if (is_cached(w, code, globals, facts) ||
+        is_cached(w, code, inp_variant_of_function(w->from, head), facts) ||
+        is_cached_by_module(w, code, globals, facts))
         return find_unit(w, head, code, facts, unit);
     if (is_cached(w, code, 0, facts) && find_unit(w, head, code, facts, unit) &&
         !is_complete(w, head, facts, *unit))

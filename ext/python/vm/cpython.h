@@ -108,8 +108,10 @@ PyObject *(PyObject_Vectorcall)(PyObject *callable, PyObject *const *arguments, 
 int (PySequence_DelItem)(PyObject *sequence, ssize_t index);
 PyObject *(PySys_GetObject)(const char *name);
 unsigned long (PyThread_get_thread_native_id)(void);
+void (PyThreadState_EnterTracing)(PyThreadState *state);
 PyThreadState *(PyThreadState_Get)(void);
 PyInterpreterState *(PyThreadState_GetInterpreter)(PyThreadState *state);
+void (PyThreadState_LeaveTracing)(PyThreadState *state);
 ssize_t (PyTuple_Size)(PyObject *tuple);
 int (PyType_IsSubtype)(PyTypeObject *type, PyTypeObject *base);
 const char *(PyUnicode_AsUTF8AndSize)(PyObject *text, ssize_t *size);

@@ -56,7 +56,11 @@ bool inp_jit_locate(void) {
     static PyMethodDef probe_definition = {"probe", probe, METH_O, NULL};
     if (!inp_python.layout.thread_attachment || inp_python.layout.thread_executor) return true;
     call_count = 0;
-    return inp_vm_execute(program,
-                          Py_BuildValue("{sOsN}", "__builtins__", PyEval_GetBuiltins(), "probe",
-                                        PyCMethod_New(&probe_definition, NULL, NULL, NULL)));
+    /* This suspends a debugger's or a coverage tool's tracing, under which nothing is compiled. */
+    PyThreadState_EnterTracing(PyThreadState_Get());
+    bool has_run = inp_vm_execute(
+        program, Py_BuildValue("{sOsN}", "__builtins__", PyEval_GetBuiltins(), "probe",
+                               PyCMethod_New(&probe_definition, NULL, NULL, NULL)));
+    PyThreadState_LeaveTracing(PyThreadState_Get());
+    return has_run;
 }

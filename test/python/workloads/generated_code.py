@@ -86,6 +86,22 @@ def run_texts():
             exec(shared, made)
 
 
+def run_shared_code():
+    made = {"slow": slow}
+    exec("rules = []\nfor _ in 'ab':\n def run(): slow()\n rules.append(run)", made)
+    for owner, rule in zip("AB", made["rules"], strict=True):
+        rule.__qualname__ = f"{owner}.run"
+        with case(rule.__qualname__):
+            rule()
+    # There are more of these modules than one walk remembers.
+    modules = [{"__name__": f"layer{n}"} for n in range(9)]
+    for module in modules:
+        exec("def call(rest): rest[0](rest[1:])", module)
+    first, *rest = [module["call"] for module in modules] * 2
+    with case("layers"):
+        first([*rest, slow])
+
+
 def write_templates(directory):
     (directory / "shop").mkdir(parents=True)
     (directory / "base.html").write_text("<html>\n{% block body %}{% endblock %}\n</html>")
@@ -131,6 +147,7 @@ templates = load_templates()
 with inprof.run(rate=1000) as profile:
     run_methods()
     run_texts()
+    run_shared_code()
     for name, template in templates.items():
         with case(name):
             template.render(slow=slow, n=1)

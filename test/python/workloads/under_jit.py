@@ -56,6 +56,11 @@ def sample(function, *arguments, wanted):
     return stacks
 
 
+# The JIT leaves alone what is traced, as the first start may be under a debugger or for coverage.
+sys.settrace(lambda *_: None)
+with inprof.run():
+    sys.settrace(None)
+
 callee = make_callee(0.5)
 loop(20_000, callee)
 assert is_compiled(loop.__code__), "the JIT is not on"
