@@ -43,16 +43,21 @@ static bool is_in_chain(const chain *self, const PyObject *object) {
     return false;
 }
 
+/* An iterator may hold the very coroutine that awaits it, or a wrapper of one that has ended. */
+static bool may_come_next(const chain *self, chain_link held) {
+    return !is_in_chain(self, held.object) &&
+           (held.kind != INP_AWAITABLE_INTERPRETED || inp_is_amid_await(held.object));
+}
+
 /* Gives the next link from `object` on, or one without an object if the chain ends in a future. */
 static chain_link next_link(const chain *self, PyObject *object) {
     chain_link unfollowed = {0};
     for (int passed = 0; object && passed < MOST_LINKS_WITHOUT_FRAMES; passed++) {
         chain_link each = {object, inp_awaitable_kind(object)};
         if (each.kind == INP_AWAITABLE_FUTURE) return (chain_link){0};
-        /* An iterator may hold the very coroutine that awaits it. */
         if (has_frame(each.kind))
-            return unfollowed.kind == INP_AWAITABLE_OTHER && is_in_chain(self, object) ? unfollowed
-                                                                                       : each;
+            return unfollowed.kind != INP_AWAITABLE_OTHER || may_come_next(self, each) ? each
+                                                                                       : unfollowed;
         if (unfollowed.kind != INP_AWAITABLE_OTHER) unfollowed = each;
         object = inp_awaited_by(object, each.kind);
     }

@@ -38,6 +38,12 @@ bool inp_is_suspended(PyObject *coroutine) {
            inp_native_attribute(coroutine, "cr_suspended") == Py_True;
 }
 
+/* An asynchronous generator is also suspended at a `yield`, where it waits for nothing. */
+bool inp_is_amid_await(PyObject *object) {
+    if (PyAsyncGen_CheckExact(object)) return inp_native_attribute(object, "ag_await") != NULL;
+    return inp_is_suspended(object) || inp_native_attribute(object, "gi_suspended") == Py_True;
+}
+
 /* Cython puts its version before the names of its types. */
 static bool is_named(const PyTypeObject *type, const char *name) {
     const char *own = type->tp_name, *dot = strrchr(own, '.');
@@ -45,9 +51,7 @@ static bool is_named(const PyTypeObject *type, const char *name) {
     return strcmp(own, name) == 0;
 }
 
-/* A class of the program's own may have any name, but gets a dict or slots, and can be derived
- * from.
- */
+/* A class of the program's own may have any name, but it can always be derived from. */
 static bool is_final(const PyTypeObject *type) {
     return !(type->tp_flags & Py_TPFLAGS_BASETYPE);
 }
@@ -101,8 +105,7 @@ typedef struct search {
 } search;
 
 static bool may_be_driven(PyObject *object) {
-    if (PyCoro_CheckExact(object)) return inp_is_suspended(object);
-    if (PyGen_CheckExact(object)) return inp_native_attribute(object, "gi_suspended") == Py_True;
+    if (PyCoro_CheckExact(object) || PyGen_CheckExact(object)) return inp_is_amid_await(object);
     inp_awaitable kind = inp_awaitable_kind(object);
     if (kind == INP_AWAITABLE_OTHER)
         return PyIter_Check(object) && Py_TYPE(object)->tp_as_async &&

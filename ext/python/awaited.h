@@ -18,8 +18,10 @@ typedef enum inp_awaitable {
 inp_awaitable inp_awaitable_kind(PyObject *object);
 PyObject *inp_awaited_by(PyObject *object, inp_awaitable kind);
 
-/* Gives an attribute that the object's type defines in C, or NULL if it has none or that is None.
- */
+/* Says whether an interpreted awaitable is suspended in a way that may be a wait. */
+bool inp_is_amid_await(PyObject *object);
+
+/* Gives an attribute that the object's type defines in C. NULL if it has none, or that is None. */
 PyObject *inp_native_attribute(PyObject *object, const char *name);
 
 /* Gives the code object that describes a compiled awaitable, or NULL. */

@@ -104,6 +104,17 @@ async def holding_its_own_task(gate):
     await Opaque(fetch(gate), asyncio.current_task().get_coro())
 
 
+async def holding_what_has_ended(gate):
+    await Proxy(ended := asyncio.sleep(0).__await__())
+    await Opaque(fetch(gate), ended)
+
+
+async def holding_a_step_that_has_ended(gate):
+    await (step := anext(generator := closing(gate)))
+    await Opaque(fetch(gate), step)
+    await generator.aclose()
+
+
 CHAINS = {
     with_default: ["pages", "fetch"],
     with_default_of_a_class: ["__anext__", "fetch"],
@@ -114,6 +125,8 @@ CHAINS = {
     through_the_opaque: ["(await not followed: Opaque)"],
     with_two_candidates: ["(await not followed: Proxy)"],
     holding_its_own_task: ["(await not followed: Opaque)"],
+    holding_what_has_ended: ["(await not followed: Opaque)"],
+    holding_a_step_that_has_ended: ["(await not followed: Opaque)"],
 }
 
 

@@ -296,15 +296,20 @@ typedef struct outcome {
     uintptr_t first_entry;
 } outcome;
 
-static outcome walk_once(inprof_capture *capture, inp_copies *from, uintptr_t state, start at,
-                         bool may_define, bool is_in_jit) {
-    const inp_layout *layout = &inp_python.layout;
+static walk *begin_walk(inprof_capture *capture) {
     _Static_assert(sizeof(walk) <= sizeof inp_scratch_of(capture)->walk, "it must fit");
     walk *w = memset(inp_scratch_of(capture)->walk, 0, offsetof(walk, copy));
     w->capture = capture;
+    w->oldest_name = inprof_capture_oldest_name(capture);
+    return w;
+}
+
+static outcome walk_once(inprof_capture *capture, inp_copies *from, uintptr_t state, start at,
+                         bool may_define, bool is_in_jit) {
+    const inp_layout *layout = &inp_python.layout;
+    walk *w = begin_walk(capture);
     w->from = from;
     w->state = state;
-    w->oldest_name = inprof_capture_oldest_name(capture);
     w->c_stack = inprof_capture_stack(capture);
     w->start = at;
     w->may_define = may_define;
@@ -341,8 +346,8 @@ inp_chain inp_walk(inprof_capture *capture, inp_copies *from, uintptr_t thread_s
 
 bool inp_walk_suspended(inprof_capture *capture, uintptr_t generator) {
     uintptr_t frame = generator + inp_python.layout.generator_frame;
-    walk w = {
-        .capture = capture, .oldest_name = inprof_capture_oldest_name(capture), .may_define = true};
-    visit(&w, frame, frame, GENERATOR);
-    return !w.lacks_names;
+    walk *w = begin_walk(capture);
+    w->may_define = true;
+    visit(w, frame, frame, GENERATOR);
+    return !w->lacks_names;
 }
