@@ -75,7 +75,8 @@ static void generated_methods_get_names_that_last(void **state) {
         assert_read_as(&bytes, wanted.data, 1);
 
         /* An export has the new name, and must keep it. */
-        const recorded exported = {cases[i].name, cases[i].function.file, cases[i].function.first_line};
+        const recorded exported = {cases[i].name, cases[i].function.file,
+                                   cases[i].function.first_line};
         record("00000000000000a1", "ruby 3.1.2", &exported, 1, &bytes);
         assert_read_as(&bytes, wanted.data, 1);
         inp_buffer_free(&wanted);
