@@ -39,6 +39,8 @@ static void each_cause_has_its_remedy_in_the_profiles_language(void **state) {
     assert_says(beside("ruby 3.4", plain), "by=route", "`Inprof.carry { }`");
     assert_says(beside("ruby 3.4", (stacks_entry){"boot", .pid = 7}), "by=route",
                 "ran outside any tag (main in pid 7), most in boot. Put that work in `Inprof.tag(");
+    assert_says(beside(NULL, (stacks_entry){"multiprocessing.queues.Queue.get", .pid = 8}),
+                "by=route", "90.0% was a process pool's own work (in pid 8)");
     assert_says(beside(NULL, (stacks_entry){"job", .pid = 8}), "by=route",
                 "ran in processes that never had it (in pid 8), most in job.");
     assert_says(beside(NULL, (stacks_entry){"job", .pid = 7, .tags = "Route=/pay"}), "by=route",

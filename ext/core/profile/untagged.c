@@ -48,6 +48,15 @@ static size_t place_of_process(const finder *self, uint32_t thread) {
     return self->profile->thread_keys.count + inp_thread_at(self->profile, thread)->process;
 }
 
+static bool is_in_process_pool(const inprof_profile *profile, uint32_t stack) {
+    static const char *const modules[] = {"multiprocessing.", "concurrent.futures.process.",
+                                          "loky.", "joblib.externals.loky."};
+    const inp_function *leaf = inp_function_at(profile, inp_node_at(profile, stack)->function);
+    for (size_t i = 0; i < INP_LENGTH(modules); i++)
+        if (inp_text_starts_with(inp_string_at(profile, leaf->name), modules[i])) return true;
+    return false;
+}
+
 static inp_untagged_cause cause_of(const finder *self, const inp_site *site) {
     const inprof_profile *profile = self->profile;
     const inp_profile_thread *thread = inp_thread_at(profile, site->thread);
@@ -55,6 +64,7 @@ static inp_untagged_cause cause_of(const finder *self, const inp_site *site) {
     if (self->keys[site->tags] && self->keys[site->tags] == self->found->similar_key)
         return INP_UNTAGGED_SPELLING;
     if (site->state > INP_STATE_RUNNING) return INP_UNTAGGED_WAITING;
+    if (is_in_process_pool(profile, site->stack)) return INP_UNTAGGED_POOL;
     if (self->is_tagged[site->thread]) return INP_UNTAGGED_OUTSIDE;
     bool is_main = !thread->other && thread->id == inp_process_at(profile, thread->process)->pid;
     if (!is_main && !self->has_code[site->stack]) return INP_UNTAGGED_NATIVE;

@@ -10,6 +10,7 @@
 typedef enum inp_untagged_cause {
     INP_UNTAGGED_SPELLING, /* it has a key that is nearly the same */
     INP_UNTAGGED_NATIVE,   /* its thread ran no code of the interpreter */
+    INP_UNTAGGED_POOL,     /* a process pool was passing jobs and results between processes */
     INP_UNTAGGED_THREAD,   /* its thread never had the key */
     INP_UNTAGGED_PROCESS,  /* nor had any of its process */
     INP_UNTAGGED_OUTSIDE,  /* its thread is the main one, or has the key at other times */

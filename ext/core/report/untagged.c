@@ -25,6 +25,10 @@ static const struct {
          {"A tag does not reach them: put the work in `with inprof.tag_process($):`.",
           "A tag does not reach them: put the work in `Inprof.tag_process($) { }`.",
           "A tag does not reach them: use tag_process."}},
+    [INP_UNTAGGED_POOL] = {"pool",
+                           "was a process pool's own work",
+                           {[OTHER] = "It pickles arguments and results between jobs, where no tag "
+                                      "reaches: pass less data."}},
     [INP_UNTAGGED_THREAD] = {"thread",
                              "ran on threads that never had it",
                              {"Hand them work as `inprof.carry(function)`, from within the tag.",
