@@ -39,9 +39,10 @@ static void assert_says(inp_ending ending, run before, run after, const char *op
     assert_gives(made(ending, before), made(ending, after), options, part);
 }
 
-static const run job = {6000, 200, 200, 200}, job_of_f = {10000, 600, 200, 200},
-                 job_of_all = {18000, 600, 600, 600}, server = {12000, 200, 200, 200},
-                 longer_server = {36000, 600, 600, 600}, server_of_f = {36000, 1200, 600, 600};
+/* None of these takes a round time. */
+static const run job = {6400, 200, 200, 200}, job_of_f = {10670, 600, 200, 200},
+                 job_of_all = {19200, 600, 600, 600}, server = {12500, 200, 200, 200},
+                 longer_server = {37500, 600, 600, 600}, server_of_f = {37500, 1200, 600, 600};
 
 static void one_dearer_function_of_a_job_is_found_however_that_ended(void **state) {
     (void)state;
@@ -60,9 +61,10 @@ static void the_ending_tells_a_dearer_job_from_a_longer_load(void **state) {
     static const char *const dearer = "The whole: +200% CPU time per run",
                              *const same = "The whole: no real change in CPU time per second";
     static const char *const busy[INP_ENDING_COUNT] = {
-        [INP_ENDING_UNKNOWN] = UNTOLD, [INP_ENDING_SHUTDOWN] = UNTOLD, [INP_ENDING_STOP] = UNTOLD};
+        [INP_ENDING_UNKNOWN] = UNTOLD, [INP_ENDING_SHUTDOWN] = UNTOLD};
     for (inp_ending ending = 0; ending < INP_ENDING_COUNT; ending++) {
-        bool is_whole = ending == INP_ENDING_EXIT || ending == INP_ENDING_BLOCK;
+        bool is_whole =
+            ending == INP_ENDING_EXIT || ending == INP_ENDING_BLOCK || ending == INP_ENDING_STOP;
         const char *verdicts[] = {busy[ending] ? busy[ending]
                                   : is_whole   ? dearer
                                                : same,
@@ -93,14 +95,14 @@ static void what_cannot_be_told_is_shown_on_both_bases(void **state) {
     assert_says(INP_ENDING_UNKNOWN, job, job_of_all, "json", "\"verdict\": \"unknown\"");
     assert_says(INP_ENDING_UNKNOWN, job, job_of_all, "per=run", "Basis: per run, as asked.");
     assert_says(INP_ENDING_EXIT, job, job_of_all, "per=second",
-                "1.00 s/s before and 1.00 s/s after");
-    assert_says(INP_ENDING_UNKNOWN, job, (run){6300, 210, 210, 210}, NULL,
+                "937.5 ms/s before and 937.5 ms/s after");
+    assert_says(INP_ENDING_UNKNOWN, job, (run){6720, 210, 210, 210}, NULL,
                 "and per run the verdicts are the same");
 }
 
 static void waiting_and_round_durations_tell_too(void **state) {
     (void)state;
-    assert_says(INP_ENDING_UNKNOWN, server, (run){24000, 600, 600, 600}, NULL,
+    assert_says(INP_ENDING_UNKNOWN, server, (run){24500, 600, 600, 600}, NULL,
                 "Basis: per run, since both sides waited for as long.");
     assert_says(INP_ENDING_UNKNOWN, server, server_of_f, NULL, "f +100%.\nBasis: per second");
     assert_says(INP_ENDING_UNKNOWN, (run){10000, 100, 100, 100}, (run){30000, 300, 300, 300}, NULL,
@@ -119,7 +121,7 @@ static void a_slower_machine_is_no_change_of_any_function(void **state) {
     const run before = {60000, 2000, 2000, 2000};
     assert_says(INP_ENDING_EXIT, before, (run){78000, 2500, 2600, 2700}, NULL,
                 "No function stands out: all changed alike, as they do on a faster or slower");
-    assert_says(INP_ENDING_EXIT, before, (run){130000, 7800, 2600, 2600}, NULL,
+    assert_says(INP_ENDING_EXIT, before, (run){130400, 7800, 2600, 2600}, NULL,
                 "\nChanged: f +290%.\n");
 }
 
@@ -156,7 +158,9 @@ static void a_servers_start_up_is_no_change(void **state) {
     assert_gives(started_server(INP_ENDING_SHUTDOWN, 12000, 20),
                  started_server(INP_ENDING_SHUTDOWN, 32000, 20), NULL, "noise.\nBasis: per second");
     assert_gives(started_server(INP_ENDING_EXIT, 12000, 20),
-                 started_server(INP_ENDING_EXIT, 32000, 20), NULL,
+                 started_server(INP_ENDING_EXIT, 32000, 20), NULL, "noise.\nBasis: per second");
+    assert_gives(started_server(INP_ENDING_EXIT, 12500, 20),
+                 started_server(INP_ENDING_EXIT, 32700, 20), NULL,
                  "give --per second. The whole, after its start-up: no real change");
     assert_gives(started_server(INP_ENDING_EXIT, 12000, 20),
                  started_server(INP_ENDING_EXIT, 32000, 20), "per=second", "No function changed");

@@ -79,7 +79,8 @@ typedef struct tally {
     int wrong;                   /* pairs with any false verdict, or with none on the basis */
     int found;                   /* pairs in which the first function's growth was real */
     int whole;                   /* the same, for the whole */
-    double growth, whole_growth; /* means */
+    double growth, whole_growth; /* means over the pairs that have a basis */
+    int told;                    /* those pairs */
 } tally;
 
 /* A verdict is false if it is real where nothing changed, or has the wrong sign. */
@@ -91,8 +92,13 @@ static void count_verdicts(const inp_diff *diff, const program *before, const pr
                            tally *sum) {
     double subject = after->subject / before->subject, rest = after->rest / before->rest;
     double whole = before->load >= 1 ? 1 : (subject + 9 * rest) / 10;
-    bool is_wrong = diff->grounds == INP_GROUNDS_NONE || is_false(&diff->whole, whole) ||
+    bool is_wrong = is_false(&diff->whole, whole) ||
                     diff->basis != (before->load ? INP_PER_SECOND : INP_PER_RUN);
+    if (diff->grounds == INP_GROUNDS_NONE) {
+        sum->wrong++;
+        return;
+    }
+    sum->told++;
     INP_EACH_DIFF_ROW (diff, row) {
         inprof_text name =
             inp_string_at(row->profile, inp_function_at(row->profile, row->function)->name);
@@ -102,11 +108,11 @@ static void count_verdicts(const inp_diff *diff, const program *before, const pr
                                                               : rest;
         is_wrong |= is_false(&row->self_change, factor) || is_false(&row->total_change, factor);
         if (is_subject) sum->found += row->self_change.is_real && row->self_change.growth > 0;
-        if (is_subject) sum->growth += row->self_change.growth / PAIRS;
+        if (is_subject) sum->growth += row->self_change.growth;
     }
     sum->wrong += is_wrong;
     sum->whole += diff->whole.is_real && diff->whole.growth > 0;
-    sum->whole_growth += diff->whole.growth / PAIRS;
+    sum->whole_growth += diff->whole.growth;
 }
 
 static tally compare(program before, program after) {
@@ -123,6 +129,8 @@ static tally compare(program before, program after) {
         inprof_profile_free(sides[INP_BEFORE]);
         inprof_profile_free(sides[INP_AFTER]);
     }
+    sum.growth /= sum.told;
+    sum.whole_growth /= sum.told;
     print_message("of %d: %d wrong, function found in %d (%+.0f%%), whole in %d (%+.0f%%)\n", PAIRS,
                   sum.wrong, sum.found, 100 * sum.growth, sum.whole, 100 * sum.whole_growth);
     assert_in_range(sum.wrong, 0, PAIRS / 20);

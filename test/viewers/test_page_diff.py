@@ -26,6 +26,7 @@ def turns(path, count, **ticks):
 
 PAIRS = {
     "job": ((100, {"f": 3, "g": 3, "h": 3}), (100, {"f": 9, "g": 3, "h": 3})),
+    "brief": ((13, {"f": 2, "g": 8, "h": 8}), (13, {"f": 7, "g": 8, "h": 8})),
     "doubt": ((100, {"f": 3, "g": 3, "h": 3}), (100, {"f": 9, "g": 9, "h": 9})),
     "server": ((100, {"f": 2, "g": 2, "wait": 6}), (300, {"f": 4, "g": 2, "wait": 4})),
     "full": ((200, {"f": 5, "g": 5, "h": 5}), (200, {"f": 9, "g": 3, "h": 3})),
@@ -36,6 +37,7 @@ PAIRS = {
     ("pair", "lead", "real", "rate"),
     [
         ("job", "The whole: +67% wall time per run", {"f": "+200%"}, "9.00 s → 15.00 s"),
+        ("brief", "The whole: +28% wall time per run", {"f": "+250%"}, "per run: 27.8% more"),
         ("doubt", "Cannot tell whether", {}, "per second: depends on the basis"),
         ("server", "The whole: no real change", {"f": "+100%"}, "1.00 s/s → 1.00 s/s"),
         ("full", "The whole: no real change", {"f": "+200%"}, "within sampling noise"),

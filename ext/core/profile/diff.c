@@ -95,7 +95,9 @@ static bool has_two_rates(const inp_diff *diff) {
  * False if there is none, or if it has a change that must not be hidden. */
 static bool find_start_up(const inp_diff *diff, int64_t ends[INP_SIDES]) {
     const inp_diff_side *sides = diff->sides;
-    double early = fmin(sides[INP_BEFORE].seconds, sides[INP_AFTER].seconds) * 1e6 * 2 / 3;
+    double shorter = fmin(sides[INP_BEFORE].seconds, sides[INP_AFTER].seconds),
+           longer = fmax(sides[INP_BEFORE].seconds, sides[INP_AFTER].seconds),
+           early = fmin(0.9 * shorter, fmax(shorter * 2 / 3, longer / 2)) * 1e6;
     INP_EACH_DIFF_ROW (diff, row) {
         const inp_cost *costs = row->total_change.costs;
         bool is_early =

@@ -26,6 +26,9 @@ typedef enum inp_grounds {
     INP_GROUNDS_ENDINGS,
     INP_GROUNDS_AGREEMENT, /* of most functions */
     INP_GROUNDS_WAITING,   /* both sides waited for as long, whatever their work took */
+    INP_GROUNDS_CLOCK,     /* both sides kept one pace for a whole number of seconds */
+    INP_GROUNDS_STEPS,     /* both sides took the same steps, which lasted longer on one */
+    INP_GROUNDS_BUSY,      /* both sides worked without a pause until they stopped the sampling */
     INP_GROUNDS_EITHER,    /* the other basis has the same verdicts */
     INP_GROUNDS_SHARES,    /* most functions kept theirs, but what the whole did cannot be told */
     INP_GROUNDS_ONLY       /* there is no other */
@@ -42,14 +45,15 @@ typedef struct inp_diff_side {
     double seconds;   /* for which it was sampled; 0 if amounts cannot be divided by that */
     double extent;    /* what its amounts are divided by on the current basis */
     double weight;    /* what one of its samples usually stands for */
+    size_t steps;     /* the stretches of samples in one function with no pause; 0 if unknown */
 } inp_diff_side;
 
 /* One amount on both sides, and its verdict on the current basis. */
 typedef struct inp_change {
     inp_cost costs[INP_SIDES];
-    double burst;  /* the amount that comes at once, as its ups and downs tell; 0 if unknown */
-    bool is_wait;  /* next to none of it was spent running */
-    bool is_slack; /* it is a wait that gave way to other work, or took that work's place */
+    double burst;    /* the amount that comes at once, as its ups and downs tell; 0 if unknown */
+    bool is_wait;    /* next to none of it was spent running */
+    bool is_excused; /* per second: it is a warm-up, or a wait that made room for other work */
 
     double rates[INP_SIDES];
     double growth;      /* 1 for a doubling, and infinite for what is new */
@@ -66,6 +70,7 @@ typedef struct inp_diff_row {
     bool is_unsure;  /* of its partner, so that it has no verdict */
     inp_change self_change, total_change;
     int64_t first[INP_SIDES], last[INP_SIDES]; /* microseconds into the side; 0 if unknown */
+    uint64_t presence[INP_SIDES]; /* a bit for each 64th of the side in which it has a sample */
 } inp_diff_row;
 
 /* A tag's value that both sides have. */

@@ -27,43 +27,39 @@ static bool has_ending(const inp_diff *diff, inp_ending ending) {
 }
 
 /* A server's workers each have their own. Other processes may just be waiting for each other. */
-static bool has_time_to_spare(const inp_diff_side *side) {
+static bool is_less_busy_than(const inp_diff_side *side, double share) {
     inp_ending ending = side->runs.ending;
     bool may_take_turns = cause_of(ending) == BY_WORK || ending == INP_ENDING_STOP;
     double busy = may_take_turns ? side->runs.load : side->runs.busy;
-    return busy >= 0 && busy < INP_BUSY_SHARE;
+    return busy >= 0 && busy < share;
 }
 
-/* The logarithm of how much an amount grew from run to run. */
-static double log_growth(const inp_diff *diff, double before, double after) {
-    return log(after / diff->sides[INP_AFTER].runs.count) -
-           log(before / diff->sides[INP_BEFORE].runs.count);
-}
-
-static double lengthening(const inp_diff *diff) {
-    return log_growth(diff, diff->sides[INP_BEFORE].seconds, diff->sides[INP_AFTER].seconds);
+static bool has_time_to_spare(const inp_diff_side *side) {
+    return is_less_busy_than(side, INP_BUSY_SHARE);
 }
 
 /* How far the time without work kept pace with the duration: 1 for a server, and 0 for a job that
  * waits as long as before. */
 static double pace_of_waiting(const inp_diff *diff) {
     const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
-    return log_growth(diff, (1 - before->runs.busy) * before->seconds,
-                      fmax(1 - after->runs.busy, 0.001) * after->seconds) /
-           lengthening(diff);
+    return inp_diff_log_growth(diff, (1 - before->runs.busy) * before->seconds,
+                               fmax(1 - after->runs.busy, 0.001) * after->seconds) /
+           inp_diff_lengthening(diff);
 }
 
 /* The same for the time with work. It is 0 for a job whose waits alone grew. */
 static double pace_of_work(const inp_diff *diff) {
     const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
-    return log_growth(diff, before->runs.busy * before->seconds,
-                      after->runs.busy * after->seconds) /
-           lengthening(diff);
+    return inp_diff_log_growth(diff, before->runs.busy * before->seconds,
+                               after->runs.busy * after->seconds) /
+           inp_diff_lengthening(diff);
 }
 
+/* Round durations speak for a server, so that briefer pauses will do. */
 bool inp_diff_is_steady(const inp_diff *diff) {
-    return has_time_to_spare(&diff->sides[INP_BEFORE]) &&
-           has_time_to_spare(&diff->sides[INP_AFTER]) && pace_of_waiting(diff) > 0.5 &&
+    double most = inp_diff_lasted_round_times(diff) ? 0.9 : INP_BUSY_SHARE;
+    return is_less_busy_than(&diff->sides[INP_BEFORE], most) &&
+           is_less_busy_than(&diff->sides[INP_AFTER], most) && pace_of_waiting(diff) > 1.0 / 3 &&
            (diff->column != INP_COLUMN_WALL || pace_of_work(diff) > 0.5);
 }
 
@@ -71,27 +67,8 @@ bool inp_diff_is_steady(const inp_diff *diff) {
 static bool waited_alike(const inp_diff *diff) {
     const inp_diff_side *sides = diff->sides;
     return sides[INP_BEFORE].runs.busy >= 0 && sides[INP_AFTER].runs.busy >= 0 &&
-           has_time_to_spare(&sides[lengthening(diff) > 0 ? INP_BEFORE : INP_AFTER]) &&
+           has_time_to_spare(&sides[inp_diff_lengthening(diff) > 0 ? INP_BEFORE : INP_AFTER]) &&
            fabs(pace_of_waiting(diff)) < 0.2;
-}
-
-/* People sample for 10 s or for 30 s, and a job seldom takes just that long. */
-static bool lasted_round_times(const inp_diff *diff) {
-    for (int i = 0; i < INP_SIDES; i++) {
-        const inp_diff_side *side = &diff->sides[i];
-        double seconds = side->seconds + (double)side->start_up / 1e6;
-        if (seconds < 4 || fabs(remainder(seconds, 5)) > 0.3) return false;
-    }
-    return true;
-}
-
-/* A loop that ends by the clock keeps to it far more closely, even if it is always busy. */
-static bool ended_by_the_clock(const inp_diff *diff) {
-    const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
-    double difference =
-        after->seconds - before->seconds + (double)(after->start_up - before->start_up) / 1e6;
-    return lasted_round_times(diff) && fabs(remainder(difference, 5)) < 0.03 &&
-           !has_ending(diff, INP_ENDING_UNKNOWN);
 }
 
 /* Whether a function that has changed per second is as it was per run. */
@@ -114,19 +91,67 @@ static uint64_t digest_verdicts(const inp_diff *diff) {
     return digest;
 }
 
-/* Without an ending, a job that shared its core with others looks as steady as a server. More is
- * needed then: round durations, or a change in which the other functions had no part. */
+static bool has_changed_function(const inp_diff *diff) {
+    INP_EACH_DIFF_ROW (diff, row) {
+        if (row->self_change.is_real) return true;
+    }
+    return false;
+}
+
+/* A job that waits for each item, or shares its core with others, looks as steady as a server. So
+ * more is needed: a handler for SIGTERM, round durations, or a change in which the other functions
+ * had no part. */
 static bool is_a_server(const inp_diff *diff) {
-    return (inp_diff_is_steady(diff) || ended_by_the_clock(diff)) && !has_job_like_function(diff) &&
-           (!has_ending(diff, INP_ENDING_UNKNOWN) || lasted_round_times(diff) ||
-            digest_verdicts(diff) != 0);
+    return inp_diff_is_steady(diff) && !has_job_like_function(diff) &&
+           (has_ending(diff, INP_ENDING_SHUTDOWN) || inp_diff_lasted_round_times(diff) ||
+            has_changed_function(diff));
+}
+
+/* The main thread of the only process did next to nothing, as when it sleeps beside a server. */
+static bool only_watched(const inp_diff_side *side) {
+    const inprof_profile *profile = side->profile;
+    if (profile->process_ids.count != 1 || profile->has_imports) return false;
+    int64_t own = 0;
+    for (uint32_t site = 0; site < profile->sites.count; site++)
+        if ((int64_t)inp_thread_at(profile, inp_site_at(profile, site)->thread)->id ==
+            (int64_t)inp_process_at(profile, 0)->pid)
+            own = inp_sum(own, inp_total_at(profile, site)->of[INP_COLUMN_CPU]);
+    return own < profile->total.of[INP_COLUMN_CPU] / 50;
+}
+
+/* A loop that is always busy until a deadline does not pass, since a job that is made of the same
+ * loop leaves the same samples. */
+static bool is_a_timed_load(const inp_diff *diff, double lead) {
+    return inp_diff_ended_by_the_clock(diff) && !has_job_like_function(diff) &&
+           ((lead < -0.5 && inp_diff_is_steady(diff)) ||
+            (only_watched(&diff->sides[INP_BEFORE]) && only_watched(&diff->sides[INP_AFTER])));
+}
+
+/* An exit speaks for a job, but a stop does not, so that a clock is enough. That holds for one
+ * thread, whose steps would show if they had grown longer. */
+static bool was_stopped_by_the_clock(const inp_diff *diff) {
+    for (int i = 0; i < INP_SIDES; i++) {
+        const inp_diff_side *side = &diff->sides[i];
+        if (side->runs.ending != INP_ENDING_STOP || side->profile->stats.threads > 1) return false;
+    }
+    return inp_diff_ended_by_the_clock(diff) && !has_job_like_function(diff);
+}
+
+/* Whether both sides worked from a call of start to a call of stop, for no round time. */
+static bool worked_until_stop(const inp_diff *diff) {
+    for (int i = 0; i < INP_SIDES; i++) {
+        const inp_runs *runs = &diff->sides[i].runs;
+        if (runs->load < INP_BUSY_SHARE || runs->ending == INP_ENDING_SHUTDOWN) return false;
+    }
+    return has_ending(diff, INP_ENDING_STOP) && !inp_diff_lasted_round_times(diff);
 }
 
 /* Both bases are held to the noise of runs, so that neither wins by being the more lenient. It is
  * positive if the functions agree better per run. */
 static double lead_of_runs(const inp_diff *diff) {
     const inp_diff_side *sides = diff->sides;
-    double factor = exp(log_growth(diff, sides[INP_BEFORE].extent, sides[INP_AFTER].extent));
+    double factor =
+        exp(inp_diff_log_growth(diff, sides[INP_BEFORE].extent, sides[INP_AFTER].extent));
     return (inp_diff_dissent(diff, INP_PER_RUN, factor) - inp_diff_dissent(diff, INP_PER_RUN, 1)) /
            INP_MOST_DISSENT;
 }
@@ -148,30 +173,50 @@ typedef struct choice {
     inp_grounds grounds;
 } choice;
 
+/* For sides that ended with their work, which may have been to serve until a deadline. */
+static choice choose_for_whole_runs(const inp_diff *diff, double lead) {
+    const choice per_run = {INP_PER_RUN, INP_GROUNDS_ENDINGS};
+    if (lead > 0.5 || inp_diff_stretching(diff) != INP_NOT_STRETCHED) return per_run;
+    if (is_a_timed_load(diff, lead)) return (choice){INP_PER_SECOND, INP_GROUNDS_CLOCK};
+    return inp_diff_ended_by_the_clock(diff) || (lead < -0.5 && inp_diff_is_steady(diff))
+               ? (choice){INP_PER_SECOND, INP_GROUNDS_NONE}
+               : per_run;
+}
+
+/* For sides whose endings fit a job as well as a server. */
+static choice choose_by_samples(const inp_diff *diff, double lead) {
+    if (fabs(inp_diff_lengthening(diff)) < 0.03)
+        return (choice){INP_PER_SECOND, INP_GROUNDS_EITHER};
+    if (lead > 0.5) return (choice){INP_PER_RUN, INP_GROUNDS_AGREEMENT};
+    inp_stretching stretching = inp_diff_stretching(diff);
+    if (stretching == INP_STRETCHED) return (choice){INP_PER_RUN, INP_GROUNDS_STEPS};
+    if (stretching == INP_NOT_STRETCHED && lead < -0.5 && is_a_server(diff))
+        return (choice){INP_PER_SECOND, INP_GROUNDS_AGREEMENT};
+    if (stretching == INP_NOT_STRETCHED &&
+        (is_a_timed_load(diff, lead) || (lead < -0.5 && was_stopped_by_the_clock(diff))))
+        return (choice){INP_PER_SECOND, INP_GROUNDS_CLOCK};
+    if (waited_alike(diff)) return (choice){INP_PER_RUN, INP_GROUNDS_WAITING};
+    if (worked_until_stop(diff)) return (choice){INP_PER_RUN, INP_GROUNDS_BUSY};
+    return (choice){INP_PER_SECOND, INP_GROUNDS_NONE};
+}
+
 /* The verdicts are those per second, or of shares. A lead of 1 is the word of one function. */
 static choice choose(const inp_diff *diff) {
     const choice unknown = {diff->basis, INP_GROUNDS_NONE},
                  agreed = {INP_PER_RUN, INP_GROUNDS_AGREEMENT};
     double lead = lead_of_runs(diff);
-    if (diff->basis == INP_PER_TOTAL)
-        return lead > 0.5 ? agreed
-               : lead < -0.5 && !has_job_like_function(diff)
-                   ? (choice){INP_PER_TOTAL, INP_GROUNDS_SHARES}
-                   : unknown;
+    if (diff->basis == INP_PER_TOTAL) {
+        if (lead > 0.5) return agreed;
+        if (lead > -0.5 || has_job_like_function(diff)) return unknown;
+        return (choice){INP_PER_TOTAL, INP_GROUNDS_SHARES};
+    }
     cause ended = cause_of_both(diff);
-    if (ended == BY_WORK)
-        return lead < -0.5 && (inp_diff_is_steady(diff) || ended_by_the_clock(diff))
-                   ? unknown
-                   : (choice){INP_PER_RUN, INP_GROUNDS_ENDINGS};
+    if (ended == BY_WORK) return choose_for_whole_runs(diff, lead);
+    if (ended == BY_EITHER) return choose_by_samples(diff, lead);
+    if (lead < 1.5) return (choice){INP_PER_SECOND, INP_GROUNDS_ENDINGS};
     /* A server is often ended some time after it has had a fixed number of requests. */
-    if (ended == BY_TIME)
-        return lead < 1.5 ? (choice){INP_PER_SECOND, INP_GROUNDS_ENDINGS}
-               : has_ending(diff, INP_ENDING_TIME) || share_agreeing_per_run(diff) < 0.25 ? unknown
-                                                                                          : agreed;
-    if (fabs(lengthening(diff)) < 0.03) return (choice){INP_PER_SECOND, INP_GROUNDS_EITHER};
-    if (lead > 0.5) return agreed;
-    if (lead < -0.5 && is_a_server(diff)) return (choice){INP_PER_SECOND, INP_GROUNDS_AGREEMENT};
-    return waited_alike(diff) ? (choice){INP_PER_RUN, INP_GROUNDS_WAITING} : unknown;
+    if (has_ending(diff, INP_ENDING_TIME) || share_agreeing_per_run(diff) < 0.25) return unknown;
+    return agreed;
 }
 
 static int sign_of(const inp_change *change) {

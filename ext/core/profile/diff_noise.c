@@ -112,7 +112,7 @@ static void judge(const inp_diff *diff, inp_change *change, double chance) {
     bool beyond_none = is_unlikely(diff, change, 1, chance),
          beyond_drift = is_unlikely(diff, change, diff->drift, chance);
     change->growth = ratio / (diff->is_relative ? diff->drift : 1) - 1;
-    change->is_real = beyond_drift && !change->is_slack &&
+    change->is_real = beyond_drift && !change->is_excused &&
                       (diff->is_relative || (beyond_none && (ratio > 1) == (ratio > diff->drift)));
     change->exceeds_noise = beyond_none || change->is_real;
 }
@@ -205,7 +205,7 @@ static void find_drift(inp_diff *diff) {
 
 static void mark_slack(inp_change *change, double gain) {
     double loss = change->rates[INP_BEFORE] - change->rates[INP_AFTER];
-    change->is_slack = change->is_wait && loss * gain > 0 && fabs(loss) < 1.5 * fabs(gain);
+    change->is_excused = change->is_wait && loss * gain > 0 && fabs(loss) < 1.5 * fabs(gain);
 }
 
 /* Each second of a thread's is spent somewhere, so what its work gains, its waiting loses. */
@@ -219,6 +219,37 @@ static void find_slack(inp_diff *diff) {
     INP_EACH_DIFF_ROW (diff, row) {
         mark_slack(&row->self_change, gain);
         mark_slack(&row->total_change, gain);
+    }
+}
+
+/* A brief job varies too much for its whole to tell by itself. But it has changed if it moved by a
+ * tenth, and most of that is the real changes of its functions. */
+static bool is_whole_explained(const inp_diff *diff) {
+    if (diff->basis != INP_PER_RUN || diff->is_zero_sum || fabs(diff->whole.growth) < 0.1)
+        return false;
+    double explained = 0;
+    INP_EACH_DIFF_ROW (diff, row) {
+        const inp_change *change = &row->self_change;
+        if (change->is_real) explained += change->rates[INP_AFTER] - change->rates[INP_BEFORE];
+    }
+    return explained / (diff->whole.rates[INP_AFTER] - diff->whole.rates[INP_BEFORE]) > 2.0 / 3;
+}
+
+/* What ran early on the longer side, and as much as on the other, does not come at a rate. It is
+ * the part of a start-up that overlaps with the load, such as the imports of a first request. */
+static void excuse_warm_up(inp_diff *diff) {
+    enum { LEAST_SAMPLES = 15, MOST_LATE_BITS = 3 };
+    double lengthening = inp_diff_lengthening(diff);
+    if (diff->basis != INP_PER_SECOND || fabs(lengthening) < log(1.5)) return;
+    int longer = lengthening > 0 ? INP_AFTER : INP_BEFORE;
+    INP_EACH_DIFF_ROW (diff, row) {
+        if (!row->presence[longer] || row->total_change.costs[longer].samples < LEAST_SAMPLES ||
+            __builtin_popcountll(row->presence[longer] >> 32) > MOST_LATE_BITS)
+            continue;
+        inp_change *changes[] = {&row->self_change, &row->total_change};
+        for (size_t i = 0; i < INP_LENGTH(changes); i++)
+            changes[i]->is_excused |=
+                inp_diff_statistic(diff, INP_PER_RUN, changes[i], 1) < INP_MOST_DISSENT;
     }
 }
 
@@ -256,6 +287,7 @@ void inp_diff_judge(inp_diff *diff, inp_basis basis) {
     qsort(diff->rows.data, INP_COUNT(diff->rows, inp_diff_row), sizeof(inp_diff_row), compare_rows);
     find_drift(diff);
     find_slack(diff);
+    excuse_warm_up(diff);
     INP_EACH_DIFF_ROW (diff, row) {
         judge(diff, &row->self_change, diff->chances.self);
         judge(diff, &row->total_change, diff->chances.total);
@@ -264,6 +296,7 @@ void inp_diff_judge(inp_diff *diff, inp_basis basis) {
             !diff->is_relative || is_unlikely(diff, &row->total_change, 1, diff->chances.total);
         if (row->is_unsure) row->self_change.is_real = row->total_change.is_real = false;
     }
+    diff->whole.is_real |= is_whole_explained(diff);
     diff->has_rival = diff->is_zero_sum && !are_shares_asked(diff) && has_rival(diff);
     INP_EACH_DIFF_GROUP (diff, group) {
         set_rates(diff, &group->change);

@@ -12,6 +12,7 @@ enum { SLICES = 24 };
 typedef struct series {
     float amounts[SLICES];
     int64_t first, last; /* 0 while it is empty */
+    uint64_t presence;   /* as in inp_diff_row */
 } series;
 
 /* Over neighbouring slices: the squares of their differences, and their sums. The ratio of the two
@@ -37,6 +38,13 @@ static void add_series(series *sum, const series *more) {
     for (int i = 0; i < SLICES; i++)
         sum->amounts[i] += more->amounts[i];
     widen(sum, more->first, more->last);
+    sum->presence |= more->presence;
+}
+
+/* The times are shares of the side, and the first lies within it. */
+static uint64_t bits_between(double from, double to) {
+    int first = (int)fmin(64 * from, 63), last = (int)fmin(64 * fmax(from, to), 63);
+    return (UINT64_MAX << first) & (UINT64_MAX >> (63 - last));
 }
 
 /* A wait is spread over the slices that it lasts for. */
@@ -48,6 +56,7 @@ static void add_event(series *sum, const inp_diff_side *side, const inp_event *e
     double from = (double)start * scale, to = (double)end * scale;
     widen(sum, start, end);
     if (from < 0 || from >= (double)SLICES) return;
+    sum->presence |= bits_between(from / (double)SLICES, to / (double)SLICES);
     if (to <= from) sum->amounts[(int)from] += (float)amount;
     for (int i = (int)from; to > from && i < SLICES && i < to; i++)
         sum->amounts[i] +=
@@ -108,6 +117,22 @@ static void add_scatter(scatter *sum, const series *amounts) {
     sum->squares += fmax(squares - largest - second, 0) * 5 / 3;
 }
 
+/* One helper that two functions call by turns makes two steps. */
+static size_t count_steps(const inp_diff_side *side) {
+    const inprof_profile *profile = side->profile;
+    const inp_event *events = INP_ITEMS(profile->events, inp_event);
+    const inp_node *previous = NULL;
+    size_t steps = 0;
+    for (size_t i = 0; i < INP_COUNT(profile->events, inp_event); i++) {
+        const inp_node *node = inp_node_at(profile, inp_site_at(profile, events[i].site)->stack);
+        steps += !previous || node->function != previous->function ||
+                 node->caller != previous->caller ||
+                 (double)(events[i].time - events[i - 1].time) > 1.5 * side->weight / 1000;
+        previous = node;
+    }
+    return steps;
+}
+
 static bool add_side(timeline *self, int side, const inp_table *group_of) {
     series *nodes = calloc(self->diff->sides[side].profile->nodes.count, sizeof *nodes);
     if (!nodes) return false;
@@ -118,9 +143,13 @@ static bool add_side(timeline *self, int side, const inp_table *group_of) {
     for (size_t i = 0; i < self->count; i++)
         add_scatter(&self->scatters[i], &self->series[i]);
     INP_EACH_DIFF_ROW (self->diff, row) {
-        row->first[side] = self->series[self->row_count + row->number].first;
-        row->last[side] = self->series[self->row_count + row->number].last;
+        const series *total = &self->series[self->row_count + row->number];
+        row->first[side] = total->first;
+        row->last[side] = total->last;
+        row->presence[side] = total->presence;
     }
+    if (!inp_column_is_allocation(self->diff->column))
+        self->diff->sides[side].steps = count_steps(&self->diff->sides[side]);
     return true;
 }
 

@@ -153,6 +153,9 @@ static void put_basis(inp_buffer *out, const inp_diff *diff) {
         [INP_GROUNDS_ENDINGS] = "since ",
         [INP_GROUNDS_AGREEMENT] = "since most functions agree on that",
         [INP_GROUNDS_WAITING] = "since both sides waited for as long",
+        [INP_GROUNDS_CLOCK] = "since each side kept one pace for a whole number of seconds",
+        [INP_GROUNDS_STEPS] = "since both sides took the same steps, at different speeds",
+        [INP_GROUNDS_BUSY] = "since each side worked without a pause from start to stop",
         [INP_GROUNDS_EITHER] = "and per run the verdicts are the same",
         [INP_GROUNDS_SHARES] = "since most functions agree on those",
         [INP_GROUNDS_ONLY] = "since the counts were taken at different rates"};
@@ -165,8 +168,11 @@ static void put_basis(inp_buffer *out, const inp_diff *diff) {
     if (diff->basis == INP_PER_RUN && before->runs.count + after->runs.count > 2)
         inp_buffer_printf(out, " Figures are the means of %" PRIu32 " and of %" PRIu32 " runs.",
                           before->runs.count, after->runs.count);
-    if (diff->basis == INP_PER_SECOND && diff->grounds == INP_GROUNDS_AGREEMENT)
+    if (diff->basis == INP_PER_SECOND &&
+        (diff->grounds == INP_GROUNDS_AGREEMENT || diff->grounds == INP_GROUNDS_CLOCK))
         inp_buffer_printf(out, " For the same job twice, give --per run.");
+    if (diff->grounds == INP_GROUNDS_BUSY)
+        inp_buffer_printf(out, " For a server, give --per second.");
     if (before->trimmed)
         inp_buffer_printf(out, " The start-up is left out: the first %s and %s.",
                           inp_cell_time((uint64_t)before->start_up * 1000).text,

@@ -11,8 +11,9 @@ static void put_real(inp_buffer *out, const char *before, double number) {
 }
 
 static void put_basis(inp_buffer *out, const inp_diff *diff) {
-    inp_buffer_printf(out, "{\"per\":\"%s\",\"isRelative\":%s", inp_basis_names[diff->basis],
-                      diff->is_relative ? "true" : "false");
+    inp_buffer_printf(out, "{\"per\":\"%s\",\"isRelative\":%s,\"isZeroSum\":%s",
+                      inp_basis_names[diff->basis], diff->is_relative ? "true" : "false",
+                      diff->is_zero_sum ? "true" : "false");
     put_real(out, ",\"drift\":", diff->drift);
     put_real(out, ",\"extents\":[", diff->sides[INP_BEFORE].extent);
     put_real(out, ",", diff->sides[INP_AFTER].extent);
@@ -32,7 +33,7 @@ static void put_bases(inp_buffer *out, inp_diff *diff) {
     inp_buffer_printf(out, "]");
 }
 
-/* For each of the page's functions: whether it is unmatched, and then the burst and the slack of
+/* For each of the page's functions: whether it is unmatched, and then the burst and the excuse of
  * its own amount and of its total. */
 static void put_functions(inp_buffer *out, const inp_diff *diff, const inp_page_tables *tables) {
     uint32_t *places = calloc(diff->matching.row_count + 1, sizeof *places);
@@ -48,9 +49,9 @@ static void put_functions(inp_buffer *out, const inp_diff *diff, const inp_page_
         const inp_diff_row *row = place ? &rows[place - 1] : &unsampled;
         inp_buffer_printf(out, "%s[%d", i ? "," : "", row->is_unsure);
         put_real(out, ",", row->self_change.burst);
-        inp_buffer_printf(out, ",%d", row->self_change.is_slack);
+        inp_buffer_printf(out, ",%d", row->self_change.is_excused);
         put_real(out, ",", row->total_change.burst);
-        inp_buffer_printf(out, ",%d]", row->total_change.is_slack);
+        inp_buffer_printf(out, ",%d]", row->total_change.is_excused);
     }
     inp_buffer_printf(out, "]");
     free(places);

@@ -31,7 +31,7 @@ function isUnlikely({ per, extents }, { sides, seconds }, burst, factor, chance)
   return statistic > 1 && Math.sqrt(2 / (Math.PI * statistic)) * Math.exp(-statistic / 2) < chance;
 }
 
-function judgeOn(basis, amounts, chance, kind, { burst, isSlack, isUnmatched }) {
+function judgeOn(basis, amounts, chance, kind, { burst, hasExcuse, isUnmatched }) {
   const drift = kind === "whole" ? 1 : basis.drift;
   const isRelative = basis.isRelative && kind !== "whole";
   const [before, after] = amounts.sides.map(({ value }, side) => value / basis.extents[side]);
@@ -40,10 +40,18 @@ function judgeOn(basis, amounts, chance, kind, { burst, isSlack, isUnmatched }) 
   const isOwn = isRelative
     ? exceedsNoise || kind !== "total"
     : exceedsNoise && ratio > 1 === ratio > drift;
-  const isExcused = isUnmatched || (isSlack && basis.per === "second");
+  const isExcused = isUnmatched || (hasExcuse && basis.per === "second");
   const isReal = isOwn && !isExcused && isUnlikely(basis, amounts, burst, drift, chance);
   const growth = ratio / (isRelative ? drift : 1) - 1;
   return { before, after, size: after - before, growth, isReal, exceedsNoise };
+}
+
+/** Where the basis is in doubt, each must agree. */
+function agreed(verdicts) {
+  const shown = verdicts.at(-1);
+  const agrees = ({ isReal, growth }) => isReal && growth > 0 === shown.growth > 0;
+  const isReal = verdicts.every(agrees);
+  return { ...shown, isReal, isInDoubt: !isReal && verdicts.some((verdict) => verdict.isReal) };
 }
 
 export class Changes {
@@ -86,25 +94,24 @@ export class Changes {
     });
   }
 
-  /** `amountIn` picks a figure from Costs. Where the basis is in doubt, each must agree. */
-  judge(amountIn, kind, traits = {}) {
+  /** The verdict on each basis. `amountIn` picks a figure from Costs. */
+  verdictsOf(amountIn, kind, traits) {
     const { bases, odds } = this.profile.diff;
     const sides = this.weigh(amountIn);
     const sum = sides[0].value + sides[1].value;
     const perSecond = this.profile.columns.at(-1).name === "samples" ? 100 : 1e9;
     const amounts = { sides, seconds: this.isOfAllocations ? Infinity : sum / 2 / perSecond };
-    const verdicts = bases.map((basis) => judgeOn(basis, amounts, sum / odds[kind], kind, traits));
-    const shown = verdicts.at(-1);
-    const agrees = ({ isReal, growth }) => isReal && growth > 0 === shown.growth > 0;
-    const isReal = verdicts.every(agrees);
-    const isInDoubt = !isReal && verdicts.some((verdict) => verdict.isReal);
-    return { ...shown, isReal, isInDoubt, isUnmatched: traits.isUnmatched };
+    return bases.map((basis) => judgeOn(basis, amounts, sum / odds[kind], kind, traits));
+  }
+
+  judge(amountIn, kind, traits = {}) {
+    return { ...agreed(this.verdictsOf(amountIn, kind, traits)), isUnmatched: traits.isUnmatched };
   }
 
   traitsOf(fn, measure) {
     const [isUnmatched, ...figures] = this.profile.diff.functions[fn] ?? [];
-    const [burst, isSlack] = measure === "self" ? figures : figures.slice(2);
-    return { isUnmatched, burst, isSlack };
+    const [burst, hasExcuse] = measure === "self" ? figures : figures.slice(2);
+    return { isUnmatched, burst, hasExcuse };
   }
 
   /** `measure` is "self" or "total". */
@@ -129,8 +136,22 @@ export class Changes {
     };
   }
 
+  /** Whether most of the whole's change per run is the real changes of its functions. */
+  isExplained({ growth, size }) {
+    const { bases, functions } = this.profile.diff;
+    if (bases[0].per !== "run" || bases[0].isZeroSum || Math.abs(growth) < 0.1) return false;
+    const realSizes = functions.map((_, fn) => {
+      const [own] = this.verdictsOf((costs) => costs.self[fn], "self", this.traitsOf(fn, "self"));
+      return own.isReal ? own.size : 0;
+    });
+    return sumOf(realSizes) / size > 2 / 3;
+  }
+
   ofAll() {
-    return this.judge(({ amounts }) => sumOf(amounts), "whole", this.profile.diff.whole);
+    const { whole } = this.profile.diff;
+    const verdicts = this.verdictsOf(({ amounts }) => sumOf(amounts), "whole", whole);
+    verdicts[0].isReal ||= this.isExplained(verdicts[0]);
+    return agreed(verdicts);
   }
 
   rateText(rate) {
