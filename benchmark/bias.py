@@ -50,7 +50,7 @@ def bias(results: list[Any], kind: str) -> str:
 def main() -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     heading("points off", "timer", "busy processes", *KINDS.values(), "no stack", "total")
-    styles = "loop", "threads", "tasks", "functions"
+    styles = "loop", "ids", "threads", "tasks", "functions"
     for style, timer, neighbours in itertools.product(styles, ("thread", "perf"), (0, 1, 3)):
         results = [run(style, timer, neighbours) for _ in range(RUNS)]
         cpu = sum(result["stats"]["cpu"] for result in results)

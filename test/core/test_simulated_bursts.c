@@ -2,6 +2,7 @@
  */
 #include <stdio.h>
 
+#include "capture/capture.h"
 #include "support/simulated_core.h"
 
 enum { SHORT, MEDIUM, LONG, KINDS };
@@ -82,6 +83,42 @@ static void chance_alone_leaves_nearly_all_time_its_stack(void **state) {
     assert_in_range(world.unseen, 0, sum(world.spent) / 200);
 }
 
+static void give_route_and_id(size_t kind, uint32_t request) {
+    char route[] = {(char)('0' + kind), 0}, id[16];
+    snprintf(id, sizeof id, "%u", request);
+    inprof_tag tags[] = {{inp_text_of("id"), inp_text_of(id)},
+                         {inp_text_of("route"), inp_text_of(route)}};
+    inprof_tags_release(world.tags[kind]);
+    world.tags[kind] = inprof_tags_new(tags, 2, NULL);
+}
+
+static void routes_whose_requests_each_have_an_id(void **state) {
+    (void)state;
+    world.neighbours = 3;
+    for (uint32_t request = 0; world.cpu < 20 * INP_SECOND; request++) {
+        size_t kind = seeded_below(&world.seed, KINDS);
+        give_route_and_id(kind, request);
+        sleep_for(between(MS, 6 * MS));
+        work(SERVER, 50 * US);
+        work(kind, lengths[kind]);
+    }
+    assert_true_times(0.005);
+}
+
+/* In wall mode the address is another thread's, which may have freed the tags since. */
+static void tags_that_are_seen_from_afar_are_only_copied(void **state) {
+    (void)state;
+    give_tags(SHORT);
+    work(SHORT, MS);
+    assert_true(world.seat->thread.ledger.is_on);
+    inp_afar afar = {.tags_size = 1};
+    inprof_capture capture;
+    inp_capture_begin(&capture, &world.sampler, &world.seat->thread);
+    capture.afar = &afar;
+    inprof_capture_tags(&capture, (inprof_tags *)(uintptr_t)64);
+    assert_int_equal(afar.tags_size, 0);
+}
+
 /* No account can learn anything, so none may do harm. */
 static void tags_that_never_come_again_keep_their_stacks(void **state) {
     (void)state;
@@ -131,6 +168,8 @@ int main(void) {
         UNDER_THE_TICK(routes_that_have_a_thread_for_each_request),
         UNDER_THE_TICK(a_route_that_no_tick_finds_gets_its_time_but_no_stack),
         UNDER_THE_TICK(chance_alone_leaves_nearly_all_time_its_stack),
+        UNDER_THE_TICK(routes_whose_requests_each_have_an_id),
+        SIMULATED(tags_that_are_seen_from_afar_are_only_copied, THREAD, 100),
         UNDER_THE_TICK(tags_that_never_come_again_keep_their_stacks),
         UNDER_THE_TICK(time_under_tags_that_are_not_known_is_credited_to_none),
         UNDER_THE_TICK(a_thread_that_never_sleeps_seldom_reads_its_clock),

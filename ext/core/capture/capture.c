@@ -1,5 +1,6 @@
 #include "capture/capture.h"
 
+#include "capture/handler.h"
 #include "capture/process_tags.h"
 #include "capture/stack_copy.h"
 #include "capture/tag_set.h"
@@ -86,10 +87,13 @@ static void copy_tags(inp_afar *afar, uintptr_t tags) {
 
 void inprof_capture_tags(inprof_capture *capture, inprof_tags *tags) {
     capture->tags = 0;
-    if (capture->tags_key) capture->tags_key = inp_tag_ledger_key(tags);
-    if (capture->afar)
+    if (capture->afar) {
         copy_tags(capture->afar, (uintptr_t)tags);
-    else if (tags && tags->size > 0)
+        return;
+    }
+    if (capture->tags_key)
+        capture->tags_key = inp_tag_ledger_key(&capture->sampler->accounts, tags);
+    if (tags && tags->size > 0)
         capture->tags = inp_name_ref_of(
             keep_fresh(capture, &tags->name, (inprof_text){tags->bytes, tags->size}));
 }

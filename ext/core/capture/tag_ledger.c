@@ -5,21 +5,72 @@
 /* A sample pays this part of what is owed, so that no one stack gets much of it. */
 enum { REPAYMENT = 2 };
 
-/* A key can have its account in so many places. */
+/* A key can have its account, and a tag its count, in so many places. */
 enum { PLACES = 8 };
+
+/* A tag is frequent from the first count on. The second lets one that has gone be forgotten. */
+enum { FREQUENT = 16, MOST_COUNTED = 64 };
 
 _Atomic uint64_t inp_span_epoch;
 
-uint32_t inp_tag_ledger_key(const inprof_tags *tags) {
-    if (!tags || tags->size == 0) return INP_KEY_OF_NO_TAGS;
-    uint64_t hash = tags->size;
-    for (size_t at = 0; at < tags->size; at += sizeof hash) {
+/* Takes the first tag off `*rest`, and returns its hash. That is 0 if none is left. */
+static uint32_t next_hash(inprof_text *rest) {
+    const char *bytes = rest->data;
+    inprof_tag tag;
+    if (!inp_tag_next(rest, &tag)) return 0;
+    uint64_t hash = 0;
+    for (size_t at = 0, size = (size_t)(rest->data - bytes); at < size; at += sizeof hash) {
         uint64_t word = 0;
-        memcpy(&word, tags->bytes + at,
-               tags->size - at < sizeof word ? tags->size - at : sizeof word);
+        memcpy(&word, bytes + at, size - at < sizeof word ? size - at : sizeof word);
         hash = (hash ^ hash >> 32 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
     }
-    return (uint32_t)(hash >> 32) | 2;
+    return (uint32_t)(hash >> 32) | 1;
+}
+
+static inp_tag_count *counts_for(inp_tag_accounts *accounts, uint32_t hash) {
+    return &accounts->counts[(size_t)(hash >> 24) % (INP_TAG_COUNTS / PLACES) * PLACES];
+}
+
+static bool is_frequent(inp_tag_accounts *accounts, uint32_t hash) {
+    inp_tag_count *counts = counts_for(accounts, hash);
+    for (size_t i = 0; i < PLACES; i++)
+        if (counts[i].hash == hash) return counts[i].spans >= FREQUENT;
+    return false;
+}
+
+/* It is Misra and Gries's count: a tag that finds no room takes one from each that has some. */
+static void count_tag(inp_tag_accounts *accounts, uint32_t hash) {
+    inp_tag_count *counts = counts_for(accounts, hash), *own = NULL;
+    for (size_t i = 0; i < PLACES; i++)
+        if (counts[i].hash == hash || (!own && counts[i].spans <= 0)) own = &counts[i];
+    if (own) {
+        own->hash = hash;
+        if (own->spans < MOST_COUNTED) own->spans++;
+        return;
+    }
+    for (size_t i = 0; i < PLACES; i++)
+        counts[i].spans--;
+}
+
+static inprof_text bytes_of(const inprof_tags *tags) {
+    return tags ? (inprof_text){tags->bytes, tags->size} : (inprof_text){0};
+}
+
+void inp_tag_ledger_count(inp_tag_accounts *accounts, const inprof_tags *tags) {
+    inprof_text rest = bytes_of(tags);
+    for (uint32_t hash; (hash = next_hash(&rest));)
+        count_tag(accounts, hash);
+}
+
+uint32_t inp_tag_ledger_key(inp_tag_accounts *accounts, const inprof_tags *tags) {
+    inprof_text rest = bytes_of(tags);
+    if (rest.size == 0) return INP_KEY_OF_NO_TAGS;
+    uint32_t all = 0, frequent = 0;
+    for (uint32_t hash; (hash = next_hash(&rest));) {
+        all += hash;
+        if (is_frequent(accounts, hash)) frequent += hash;
+    }
+    return (frequent ? frequent : all) | 2;
 }
 
 inp_tag_account *inp_tag_ledger_account(inp_tag_ledger *ledger, inp_tag_accounts *accounts,

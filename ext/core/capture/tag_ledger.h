@@ -13,6 +13,7 @@
 #include "inprof/runtime.h"
 
 #define INP_TAG_ACCOUNTS 256
+#define INP_TAG_COUNTS 256
 #define INP_KEY_OF_NO_TAGS 1
 
 /* Threads share it without a lock. A race can misplace a few milliseconds of debt, and no more. */
@@ -22,9 +23,16 @@ typedef struct inp_tag_account {
     _Atomic int64_t owed;      /* It is nanoseconds. */
 } inp_tag_account;
 
+/* It tells a tag that comes again, such as a route, from one that does not, such as an id. */
+typedef struct inp_tag_count {
+    _Atomic uint32_t hash; /* It is that of the tag's key and value. */
+    _Atomic int32_t spans;
+} inp_tag_count;
+
 /* These are the process's, since one thread may serve too few requests to be sampled in each. */
 typedef struct inp_tag_accounts {
     inp_tag_account all[INP_TAG_ACCOUNTS];
+    inp_tag_count counts[INP_TAG_COUNTS];
     _Atomic uint32_t uses;
 } inp_tag_accounts;
 
@@ -47,8 +55,12 @@ typedef struct inp_tag_ledger {
 /* It is odd while spans are timed. Each sample adds 2, so that its span is closed in the ledger. */
 extern _Atomic uint64_t inp_span_epoch;
 
-/* Equal sets have equal keys, and no key is 0. `tags` may be NULL. */
-uint32_t inp_tag_ledger_key(const inprof_tags *tags);
+/* Notes that a span had these tags, which may be NULL. */
+void inp_tag_ledger_count(inp_tag_accounts *accounts, const inprof_tags *tags);
+
+/* No later sample could pay a debt to one request's id. So a set's key is made of its frequent tags
+ * alone, if it has any. No key is 0. `tags` may be NULL. */
+uint32_t inp_tag_ledger_key(inp_tag_accounts *accounts, const inprof_tags *tags);
 
 /* Opens the account if there is none. */
 inp_tag_account *inp_tag_ledger_account(inp_tag_ledger *ledger, inp_tag_accounts *accounts,

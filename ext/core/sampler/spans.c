@@ -111,8 +111,10 @@ static void close_span(inp_sampler *sampler, inp_thread *thread, inprof_tags *ta
     bool has_point = is_new || now >= own.earliest_point;
     uint64_t credit = has_point ? pass_points(thread, &sampler->plan, now) : 0;
     if (!is_whole || credit == paid) return;
+    inp_tag_accounts *accounts = &sampler->accounts;
+    inp_tag_ledger_count(accounts, tags);
     inp_tag_account *account =
-        inp_tag_ledger_account(ledger, &sampler->accounts, inp_tag_ledger_key(tags));
+        inp_tag_ledger_account(ledger, accounts, inp_tag_ledger_key(accounts, tags));
     int64_t interval = (int64_t)inp_timer_interval(&sampler->plan);
     int64_t unseen = (account->owed += (int64_t)(credit - paid)) / interval - MOST_OWED;
     if (unseen <= 0) return;

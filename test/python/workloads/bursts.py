@@ -1,7 +1,8 @@
 """STYLE SECONDS: serves requests of 0.5, 1 and 3 ms between sleeps, at the default rate.
 
-STYLE is loop, threads, tasks, functions (which have no tags) or busy (which never sleeps). It
-prints each kind's seconds by the thread's own clock and by the profile.
+STYLE is loop, ids (a second tag that never repeats), threads, tasks, functions (which have no tags)
+or busy (which never sleeps). It prints each kind's seconds by the thread's own clock and by the
+profile.
 """
 
 import asyncio
@@ -46,6 +47,11 @@ def request(kind):
         work(kind)
 
 
+def request_with_id(kind):
+    with inprof.tag(route=kind, id=str(random.getrandbits(64))):
+        work(kind)
+
+
 def request_in_thread(kind):
     thread = threading.Thread(target=request, args=(kind,))
     thread.start()
@@ -71,7 +77,11 @@ async def clients():
 
 
 def serve(style):
-    serve_one = {"threads": request_in_thread, "functions": lambda kind: globals()[kind]()}
+    serve_one = {
+        "ids": request_with_id,
+        "threads": request_in_thread,
+        "functions": lambda kind: globals()[kind](),
+    }
     for kind in kinds():
         serve_one.get(style, request)(kind)
         if style != "busy":

@@ -2,8 +2,9 @@
 
 # STYLE SECONDS: serves requests of 0.5, 1 and 3 ms between sleeps, at the default rate.
 #
-# STYLE is loop, threads, tasks (which are fibers), functions (which have no tags) or busy (which
-# never sleeps). It prints each kind's seconds by the thread's own clock and by the profile.
+# STYLE is loop, ids (a second tag that never repeats), threads, tasks (which are fibers), functions
+# (which have no tags) or busy (which never sleeps). It prints each kind's seconds by the thread's
+# own clock and by the profile.
 
 require "json"
 require_relative "support"
@@ -57,6 +58,7 @@ end
 def serve(style)
   each_kind do |kind|
     case style
+    when "ids" then Inprof.tag(route: kind, id: rand(2**60).to_s) { work(kind) }
     when "threads" then Thread.new { request(kind) }.join
     when "functions" then send(kind)
     else request(kind)
