@@ -66,7 +66,7 @@ uint32_t inp_frames_first_line_of(VALUE code) {
 }
 
 static inprof_text text_of(VALUE string, size_t most) {
-    if (!RB_TYPE_P(string, RUBY_T_STRING)) return (inprof_text){0};
+    if (NIL_P(string) || !RB_TYPE_P(string, RUBY_T_STRING)) return (inprof_text){0};
     size_t size = (size_t)RSTRING_LEN(string);
     return (inprof_text){RSTRING_PTR(string), size < most ? size : most};
 }
