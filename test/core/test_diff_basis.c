@@ -116,6 +116,29 @@ static void waiting_and_round_durations_tell_too(void **state) {
                 "no real change in CPU time per run");
 }
 
+static inprof_profile *with_helper(inp_ending ending, run self) {
+    inprof_profile *profile =
+        made_profile(self.milliseconds, (made_stack[]){{"main;f;helper", .count = self.f},
+                                                       {"main;g;helper", .count = self.g},
+                                                       {0}});
+    inp_profile_set_ending(profile, ending);
+    return profile;
+}
+
+static void the_callers_of_one_helper_tell_in_its_place(void **state) {
+    (void)state;
+    for (inp_ending ending = INP_ENDING_UNKNOWN; ending <= INP_ENDING_STOP; ending++)
+        if (ending != INP_ENDING_NONE)
+            assert_gives(with_helper(ending, (run){4000, 200, 200, 0}),
+                         with_helper(ending, (run){8000, 600, 200, 0}), NULL,
+                         "Changed: helper +100%. Counting what it calls, f +200%.\nBasis: per run");
+}
+
+static void growth_on_both_bases_is_not_one_answer(void **state) {
+    (void)state;
+    assert_says(INP_ENDING_UNKNOWN, (run){10500, 200, 200, 200}, job_of_all, NULL, UNTOLD);
+}
+
 static void a_slower_machine_is_no_change_of_any_function(void **state) {
     (void)state;
     const run before = {60000, 2000, 2000, 2000};
@@ -260,6 +283,8 @@ int main(void) {
         cmocka_unit_test(the_ending_tells_a_dearer_job_from_a_longer_load),
         cmocka_unit_test(what_cannot_be_told_is_shown_on_both_bases),
         cmocka_unit_test(waiting_and_round_durations_tell_too),
+        cmocka_unit_test(the_callers_of_one_helper_tell_in_its_place),
+        cmocka_unit_test(growth_on_both_bases_is_not_one_answer),
         cmocka_unit_test(a_slower_machine_is_no_change_of_any_function),
         cmocka_unit_test(where_time_is_full_a_gain_is_not_the_others_loss),
         cmocka_unit_test(a_servers_start_up_is_no_change),

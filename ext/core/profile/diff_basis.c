@@ -100,11 +100,11 @@ static bool has_changed_function(const inp_diff *diff) {
 
 /* A job that waits for each item, or shares its core with others, looks as steady as a server. So
  * more is needed: a handler for SIGTERM, round durations, or a change in which the other functions
- * had no part. */
+ * had no part. In wall time, a wait for a core can make such a change. */
 static bool is_a_server(const inp_diff *diff) {
     return inp_diff_is_steady(diff) && !has_job_like_function(diff) &&
            (has_ending(diff, INP_ENDING_SHUTDOWN) || inp_diff_lasted_round_times(diff) ||
-            has_changed_function(diff));
+            (diff->column != INP_COLUMN_WALL && has_changed_function(diff)));
 }
 
 /* The main thread of the only process did next to nothing, as when it sleeps beside a server. */
@@ -146,26 +146,58 @@ static bool worked_until_stop(const inp_diff *diff) {
     return has_ending(diff, INP_ENDING_STOP) && !inp_diff_lasted_round_times(diff);
 }
 
+static int larger_side(const inp_diff *diff) {
+    const inp_cost *whole = diff->whole.costs;
+    return whole[INP_AFTER].value > whole[INP_BEFORE].value ? INP_AFTER : INP_BEFORE;
+}
+
+static double share_of(const inp_diff *diff, const inp_change *change, int side) {
+    return (double)change->costs[side].value / (double)diff->whole.costs[side].value;
+}
+
+/* Whether one function has nearly all the self time, as a helper does that all the others call. */
+static bool has_one_helper(const inp_diff *diff) {
+    INP_EACH_DIFF_ROW (diff, row) {
+        if (share_of(diff, &row->self_change, INP_BEFORE) > 0.8 &&
+            share_of(diff, &row->self_change, INP_AFTER) > 0.8)
+            return true;
+    }
+    return false;
+}
+
+static double dissent_of(const inp_diff *diff, const inp_change *change, double factor) {
+    return fmin(inp_diff_statistic(diff, INP_PER_RUN, change, factor), INP_MOST_DISSENT);
+}
+
 /* Both bases are held to the noise of runs, so that neither wins by being the more lenient. It is
- * positive if the functions agree better per run. */
+ * positive if the functions agree better per run. One helper has no others to agree with, so then
+ * the totals of its large callers count, unless they are the whole. */
 static double lead_of_runs(const inp_diff *diff) {
     const inp_diff_side *sides = diff->sides;
     double factor =
         exp(inp_diff_log_growth(diff, sides[INP_BEFORE].extent, sides[INP_AFTER].extent));
-    return (inp_diff_dissent(diff, INP_PER_RUN, factor) - inp_diff_dissent(diff, INP_PER_RUN, 1)) /
-           INP_MOST_DISSENT;
+    double lead = 0;
+    bool has_callers = false, has_helper = has_one_helper(diff);
+    INP_EACH_DIFF_ROW (diff, row) {
+        const inp_change *total = &row->total_change;
+        double share = share_of(diff, total, larger_side(diff));
+        if (!has_helper || row->is_unsure || share < 0.1 || share > 0.8) continue;
+        has_callers = true;
+        lead += dissent_of(diff, total, factor) - dissent_of(diff, total, 1);
+    }
+    if (!has_callers)
+        lead = inp_diff_dissent(diff, INP_PER_RUN, factor) - inp_diff_dissent(diff, INP_PER_RUN, 1);
+    return lead / INP_MOST_DISSENT;
 }
 
 /* Of the larger side. The functions of a start-up are many, and have little of a server's time. */
 static double share_agreeing_per_run(const inp_diff *diff) {
-    const inp_cost *whole = diff->whole.costs;
-    int side = whole[INP_AFTER].value > whole[INP_BEFORE].value ? INP_AFTER : INP_BEFORE;
     double sum = 0;
     INP_EACH_DIFF_ROW (diff, row) {
         if (inp_diff_statistic(diff, INP_PER_RUN, &row->self_change, 1) < INP_MOST_DISSENT)
-            sum += (double)row->self_change.costs[side].value;
+            sum += share_of(diff, &row->self_change, larger_side(diff));
     }
-    return sum / (double)whole[side].value;
+    return sum;
 }
 
 typedef struct choice {
@@ -255,7 +287,10 @@ void inp_diff_choose_basis(inp_diff *diff) {
     if (chosen.grounds == INP_GROUNDS_NONE) {
         uint64_t verdicts = digest_verdicts(diff);
         inp_diff_judge(diff, INP_PER_RUN);
-        if (digest_verdicts(diff) == verdicts) chosen.grounds = INP_GROUNDS_EITHER;
+        /* The sizes of real changes differ between the bases by as much as the durations do. */
+        if (digest_verdicts(diff) == verdicts &&
+            (verdicts == 0 || fabs(inp_diff_lengthening(diff)) < 0.2))
+            chosen.grounds = INP_GROUNDS_EITHER;
     }
     diff->grounds = chosen.grounds;
     if (chosen.grounds == INP_GROUNDS_NONE)

@@ -72,13 +72,35 @@ static void put_name(inp_buffer *out, const inp_diff_row *row) {
     inp_buffer_free(&sheet.out);
 }
 
+/* A helper that many call grows when one of them does. That one has most of the same change in its
+ * total, and so has changed by more for its size. */
+static void put_caller(inp_buffer *out, const inp_diff *diff, const inp_change *helper) {
+    const inp_diff_row *found = NULL;
+    double most = 1.25 * fabs(log1p(helper->growth));
+    INP_EACH_DIFF_ROW (diff, row) {
+        const inp_change *total = &row->total_change;
+        if (!total->is_real || row->self_change.is_real || total->growth * helper->growth < 0 ||
+            inp_change_size(total) < 0.8 * inp_change_size(helper) ||
+            !(fabs(log1p(total->growth)) > most))
+            continue;
+        found = row;
+        most = fabs(log1p(total->growth));
+    }
+    if (!found) return;
+    inp_buffer_printf(out, " Counting what it calls, ");
+    put_name(out, found);
+    inp_buffer_printf(out, " %s.", inp_diff_growth_cell(&found->total_change).text);
+}
+
 static void put_real_functions(inp_buffer *out, const inp_diff *diff, size_t count,
                                bool of_totals) {
     enum { MOST_NAMED = 3 };
     size_t named = 0;
+    const inp_change *first = NULL;
     INP_EACH_DIFF_ROW (diff, row) {
         const inp_change *change = of_totals ? &row->total_change : &row->self_change;
         if (!change->is_real || named == MOST_NAMED) continue;
+        if (!first) first = change;
         inp_buffer_printf(out, "%s",
                           named++     ? ", "
                           : of_totals ? "With their callees: "
@@ -88,6 +110,7 @@ static void put_real_functions(inp_buffer *out, const inp_diff *diff, size_t cou
     }
     if (count > named) inp_buffer_printf(out, " and %zu more", count - named);
     inp_buffer_printf(out, ".");
+    if (first && !of_totals) put_caller(out, diff, first);
 }
 
 void inp_diff_put_functions(inp_buffer *out, const inp_diff *diff) {
