@@ -65,6 +65,19 @@ static void a_diffs_verdict_says_which_one_changed(void **state) {
     inprof_profile_free(after);
 }
 
+static void a_verdict_tells_two_apart_that_each_ran_on_one_side(void **state) {
+    (void)state;
+    const stacks_entry alpha[] = {namesakes[0], {0}};
+    const stacks_entry beta[] = {{namesakes[1].frames, 30, .pid = 2}, {0}};
+    inprof_profile *before = stacks_profile(alpha), *after = stacks_profile(beta);
+    char *text = inprof_profile_diff(before, after, made_split("per=run")->options, 1, NULL);
+    assert_contains(text, TOP " [alpha/init.rb:1] gone");
+    assert_contains(text, TOP " [beta/init.rb:1] new");
+    free(text);
+    inprof_profile_free(before);
+    inprof_profile_free(after);
+}
+
 static void one_function_of_two_releases_keeps_its_name(void **state) {
     (void)state;
     const stacks_entry releases[] = {{"Cart#total@/one/cart.rb:2", 3, .pid = 1},
@@ -113,6 +126,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         rec_test(each_format_keeps_them_apart),
         rec_test(a_diffs_verdict_says_which_one_changed),
+        rec_test(a_verdict_tells_two_apart_that_each_ran_on_one_side),
         rec_test(one_function_of_two_releases_keeps_its_name),
         rec_test(a_push_has_the_plain_name_whatever_else_ran_and_wherever_its_line_is),
         rec_test(a_narrow_terminal_keeps_what_tells_them_apart),

@@ -54,14 +54,30 @@ static bool grew_alike(const inp_diff *diff) {
     return diff->whole.is_real && count != 1 && inp_diff_has_one_factor(diff);
 }
 
-static void put_name(inp_buffer *out, const inp_diff_row *row) {
+static inprof_text file_of(const inp_diff_row *row) {
+    return inp_string_at(row->profile, inp_function_at(row->profile, row->function)->file);
+}
+
+/* A function that is alone with its name on its side may have a namesake on the other. */
+static size_t telling_size(const inp_diff *diff, const inp_diff_row *own) {
+    size_t most = inp_telling_size(own->profile, own->function);
+    if (most) return most;
+    INP_EACH_DIFF_ROW (diff, row) {
+        if (row == own || !inp_text_equal(inp_diff_name(row), inp_diff_name(own))) continue;
+        size_t size = inp_telling_size_beside(file_of(own), file_of(row));
+        if (size > most) most = size;
+    }
+    return most;
+}
+
+static void put_name(inp_buffer *out, const inp_diff *diff, const inp_diff_row *row) {
     enum { LONGEST_NAME = 80 };
     inp_sheet sheet = {0};
     inp_sheet_tail(&sheet, inp_diff_name(row), LONGEST_NAME);
-    size_t telling = inp_telling_size(row->profile, row->function);
+    size_t telling = telling_size(diff, row);
     if (telling) {
         const inp_function *code = inp_function_at(row->profile, row->function);
-        inprof_text file = inp_string_at(row->profile, code->file);
+        inprof_text file = file_of(row);
         inp_buffer_printf(&sheet.out, " [");
         inp_sheet_head(&sheet, inp_text_from(file, file.size - telling), LONGEST_NAME);
         if (code->first_line) inp_buffer_printf(&sheet.out, ":%" PRIu32, code->first_line);
@@ -88,7 +104,7 @@ static void put_caller(inp_buffer *out, const inp_diff *diff, const inp_change *
     }
     if (!found) return;
     inp_buffer_printf(out, " Counting what it calls, ");
-    put_name(out, found);
+    put_name(out, diff, found);
     inp_buffer_printf(out, " %s.", inp_diff_growth_cell(&found->total_change).text);
 }
 
@@ -105,7 +121,7 @@ static void put_real_functions(inp_buffer *out, const inp_diff *diff, size_t cou
                           named++     ? ", "
                           : of_totals ? "With their callees: "
                                       : "Changed: ");
-        put_name(out, row);
+        put_name(out, diff, row);
         inp_buffer_printf(out, " %s", inp_diff_growth_cell(change).text);
     }
     if (count > named) inp_buffer_printf(out, " and %zu more", count - named);
