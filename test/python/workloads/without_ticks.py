@@ -1,10 +1,14 @@
-"""Works under tags while no tick signals it. Prints each route's seconds, true and seen."""
+"""[greenlets]: works under tags while no tick signals it.
+
+It prints each route's seconds, true and seen.
+"""
 
 import asyncio
 import collections
 import ctypes
 import json
 import os
+import sys
 import time
 
 from support import burn
@@ -34,6 +38,30 @@ async def tasks():
     await asyncio.gather(task("first", 0.003), task("second", 0.005))
 
 
+def blocks_and_tasks():
+    for _ in range(40):
+        with inprof.tag(route="block"):
+            work("block", 0.003)
+        time.sleep(0.0001)
+    asyncio.run(tasks())
+
+
+def greenlets():
+    import greenlet
+
+    def serve(route, seconds):
+        with inprof.tag(route=route):
+            for _ in range(40):
+                work(route, seconds)
+                greenlet.getcurrent().parent.switch()
+
+    first, second = greenlet.greenlet(serve), greenlet.greenlet(serve)
+    while not second.dead:
+        first.switch("first", 0.003)
+        time.sleep(0.0001)
+        second.switch("second", 0.005)
+
+
 def disarm_timers():
     with open("/proc/self/timers") as timers:
         for line in timers:
@@ -46,11 +74,7 @@ def disarm_timers():
 
 with inprof.run(timer="thread", rate=1000) as profile:
     disarm_timers()
-    for _ in range(40):
-        with inprof.tag(route="block"):
-            work("block", 0.003)
-        time.sleep(0.0001)
-    asyncio.run(tasks())
+    (greenlets if sys.argv[1:] else blocks_and_tasks)()
 seen = collections.Counter()
 for sample in profile.samples():
     if sample.tags and sample.stack[-1].name == "(between ticks)":
