@@ -1,4 +1,4 @@
-/* Compares two profiles: see "diff" in docs/reports.md for the method.
+/* Compares two profiles: see docs/diff.md for the method.
  * Context: anywhere but a signal handler. */
 #ifndef INP_PROFILE_DIFF_H
 #define INP_PROFILE_DIFF_H

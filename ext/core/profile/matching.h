@@ -1,5 +1,5 @@
-/* Decides which functions of two profiles are the same, and gives each a row: see "diff" in
- * docs/reports.md. Context: anywhere but a signal handler. */
+/* Decides which functions of two profiles are the same, and gives each a row: see
+ * docs/diff.md. Context: anywhere but a signal handler. */
 #ifndef INP_PROFILE_MATCHING_H
 #define INP_PROFILE_MATCHING_H
 

@@ -1,4 +1,4 @@
-/* The lines that a view may show of one function: see "Source" in docs/reports.md.
+/* The lines that a view may show of one function: see "Source" in docs/names.md.
  * Context: anywhere but a signal handler. */
 #ifndef INP_SOURCE_EXCERPT_H
 #define INP_SOURCE_EXCERPT_H
