@@ -58,7 +58,7 @@ static double weight_of(const inp_diff *diff, int side, inp_basis basis, const i
  * has the most spread, gets its samples like clockwork. */
 double inp_diff_statistic(const inp_diff *diff, inp_basis basis, const inp_change *change,
                           double factor) {
-    double counts[INP_SIDES], exposures[INP_SIDES];
+    double counts[INP_SIDES] = {0}, exposures[INP_SIDES] = {0};
     for (int i = 0; i < INP_SIDES; i++) {
         double weight = weight_of(diff, i, basis, change);
         counts[i] = (double)change->costs[i].value / weight;
