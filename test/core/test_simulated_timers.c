@@ -1,6 +1,7 @@
 /* What the timers' signals weigh, under a simulated kernel. The linker takes the clocks and the
- * perf event from this file, in place of os/capture/clock.c and perf_event.c. */
+ * perf event from this file, in place of os/capture/clock.c, usage.c and perf_event.c. */
 #include "os/capture/perf_event.h"
+#include "os/capture/usage.h"
 #include "os/timer.h"
 #include "sampler/seats.h"
 #include "support/sampling.h"
@@ -60,6 +61,11 @@ uint64_t inp_thread_system_cpu(pid_t thread) {
 
 clockid_t inp_thread_clock(pid_t thread) {
     return thread;
+}
+
+/* It may have slept between any two ticks, which is the harder case. */
+uint64_t inp_thread_own_waits(void) {
+    return world.now;
 }
 
 _Atomic int inp_perf_forks_under_way, inp_perf_opens_under_way;

@@ -3,9 +3,9 @@
 #include <errno.h>
 
 #include "capture/handler.h"
+#include "os/capture/usage.h"
 #include "os/process.h"
 #include "os/signal.h"
-#include "os/usage.h"
 
 /* Points lie this far apart on a thread's CPU clock, and each credits the span that it falls in. It
  * is no round time, so that periodic work does not keep step with them. */

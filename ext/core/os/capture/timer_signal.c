@@ -4,6 +4,7 @@
 
 #include "os/capture/pending_signal.h"
 #include "os/capture/perf_event.h"
+#include "os/capture/usage.h"
 
 /* The kernel's timer interrupts at this period for as long as the thread stays in the kernel. */
 #define SHORTEST_FIRST_PERIOD (20 * INP_MICROSECOND)
@@ -98,10 +99,10 @@ static int64_t repayment(int64_t owed, int64_t interval) {
     return owed / 8 + drift / 2;
 }
 
-/* A sample weighs the ticks that it stands for, and not the CPU time since the last one: that is
- * longer for a tick late in a burst of work, and so would favour long requests over short ones. The
- * clock corrects the total through later samples, whose stacks have nothing to do with the error.
- */
+/* If the thread has slept, a sample weighs the ticks that it stands for, and not the CPU time since
+ * the last one: that is longer for a tick late in a burst of work, and so would favour long
+ * requests over short ones. The clock corrects the total through later samples, whose stacks have
+ * nothing to do with the error. */
 static uint64_t weigh_all_time(inp_timer *timer, const inp_timer_plan *plan,
                                const siginfo_t *signal) {
     enum { LONGEST_GAP_BY_CHANCE = 7 };
@@ -110,8 +111,13 @@ static uint64_t weigh_all_time(inp_timer *timer, const inp_timer_plan *plan,
     uint64_t now = inp_thread_cpu(0);
     int64_t passed = now > timer->weighed_to ? (int64_t)(now - timer->weighed_to) : 0;
     int64_t owed = (int64_t)(now - timer->paid_to) - passed;
-    int64_t weight = counted + repayment(owed, interval);
-    if (passed - counted > LONGEST_GAP_BY_CHANCE * interval) weight += passed - counted;
+    uint64_t waits = inp_thread_own_waits();
+    bool goes_by_clock = (timer->has_fired && waits == timer->waits) ||
+                         passed - counted > LONGEST_GAP_BY_CHANCE * interval;
+    int64_t weight = (goes_by_clock ? passed : counted) + repayment(owed, interval);
+    if (goes_by_clock)
+        timer->discount = 0; /* What has passed is without a sample's cost already. */
+    timer->waits = waits;
     timer->weighed_to = now;
     timer->counted += (uint64_t)counted;
 

@@ -51,6 +51,7 @@ typedef struct inp_timer {
     uint64_t paid_to;           /* where its CPU clock would be if all weights were exact */
     uint64_t ticks_carried;     /* Beside perf, ticks add up here until they make a period. */
     uint64_t counted;           /* This is what all its ticks would weigh without corrections. */
+    uint64_t waits;             /* It had waited so often by its last tick. */
     uint64_t discount;          /* A dear sample took this much of the period under way. */
     bool has_fired;
 

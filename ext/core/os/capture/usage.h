@@ -1,5 +1,5 @@
 /* What the kernel counts of a thread. The file holds nothing else, so that a test can replace it.
- * Context: anywhere but a signal handler. */
+ * Context: any, a signal handler included. It may change errno. */
 #ifndef INP_OS_USAGE_H
 #define INP_OS_USAGE_H
 
