@@ -116,11 +116,27 @@ static void pass_time(void *context, uint64_t timeout) {
     if (world->kill_time && world->now >= world->kill_time && !world->is_killed) kill_pusher(world);
 }
 
+#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 33
+/* glibc counts the free blocks in a thread's cache as in use. A full cache always counts the same.
+ */
+static void fill_malloc_cache(void) {
+    enum { BLOCKS_PER_SIZE = 7, SMALLEST = 24, LARGEST = 1032, STEP = 16 };
+    for (size_t size = SMALLEST; size <= LARGEST; size += STEP) {
+        void *volatile blocks[BLOCKS_PER_SIZE];
+        for (size_t i = 0; i < BLOCKS_PER_SIZE; i++)
+            blocks[i] = malloc(size);
+        for (size_t i = 0; i < BLOCKS_PER_SIZE; i++)
+            free(blocks[i]);
+    }
+}
+#endif
+
 /* Where the allocator does not tell, as under a sanitizer, the profile's size stands in. */
 static void measure_memory(push_world *world) {
     const inprof_profile *profile = world->follower.symbols.profile;
     size_t size = profile ? inprof_profile_size(profile) : 0;
 #if defined(__GLIBC__) && __GLIBC_MINOR__ >= 33
+    if (mallinfo2().uordblks) fill_malloc_cache();
     struct mallinfo2 heap = mallinfo2();
     size += heap.uordblks + heap.hblkhd;
 #endif
