@@ -46,9 +46,9 @@ static uint32_t call(inprof_profile *profile, uint32_t caller, char letter, int 
 /* Each tick finds a function by lot. A job's length varies by as much as a count of it would. */
 static inprof_profile *draw(const program *self) {
     double costs[FUNCTIONS], cost = find_costs(self, costs);
-    double busy = self->load ? fmin(1, self->load * cost) : 1;
-    double ticks = 100 * self->seconds * (self->load ? 1 : cost);
-    if (!self->load) ticks += sqrt(-2 * ticks * log(1 - chance())) * cos(2 * M_PI * chance());
+    double busy = self->load > 0 ? fmin(1, self->load * cost) : 1;
+    double ticks = 100 * self->seconds * (self->load > 0 ? 1 : cost);
+    if (self->load == 0) ticks += sqrt(-2 * ticks * log(1 - chance())) * cos(2 * M_PI * chance());
     inprof_profile *profile = inp_profile_new(false);
     const inp_process process = {.id = inp_profile_string(profile, inp_text_of("id")),
                                  .start = REC_START,
@@ -93,7 +93,7 @@ static void count_verdicts(const inp_diff *diff, const program *before, const pr
     double subject = after->subject / before->subject, rest = after->rest / before->rest;
     double whole = before->load >= 1 ? 1 : (subject + 9 * rest) / 10;
     bool is_wrong = is_false(&diff->whole, whole) ||
-                    diff->basis != (before->load ? INP_PER_SECOND : INP_PER_RUN);
+                    diff->basis != (before->load > 0 ? INP_PER_SECOND : INP_PER_RUN);
     if (diff->grounds == INP_GROUNDS_NONE) {
         sum->wrong++;
         return;

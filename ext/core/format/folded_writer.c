@@ -100,7 +100,7 @@ bool inp_write_folded(const inprof_profile *profile, inp_output_file *file) {
     int64_t *counts = NULL;
     inp_distinct_names distinct = {.profile = profile};
     if (merged && inp_distinct_names_make(&distinct) && merge_by_name(&distinct, &names, merged))
-        counts = calloc(names.count, sizeof *counts);
+        counts = calloc(names.count + 1, sizeof *counts);
     bool good = counts != NULL;
     /* In the other modes samples weigh too differently for their number to mean much. */
     inp_column column =

@@ -2,7 +2,6 @@
  * that the time of day is ahead. With COARSE_CLOCKS, CPU clocks move in ticks of 10 ms. With
  * HOLD_FILE, writes of all threads but the first wait while that file exists, and give it a byte.
  */
-#define _GNU_SOURCE
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
