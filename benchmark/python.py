@@ -13,11 +13,15 @@ from measuring import RATE, at_depth, heading, load_instruments, row
 
 
 def pause(instruments: ctypes.CDLL, depth: int) -> tuple[float, float]:
+    def leaf() -> float:
+        # Names are copied at first sight, and the rate backs off until that has been paid for.
+        instruments.median_gap(300)
+        return float(instruments.median_gap(100))
+
     def spin() -> float:
-        return at_depth(depth, lambda: instruments.median_gap(100)) / 1000
+        return at_depth(depth, leaf) / 1000
 
     with inprof.run(rate=RATE), inprof.tag(route="/cart", tenant="large"):
-        spin()  # names are copied at first sight, and a deep stack soon touches all of its ring
         ours = spin()
     if not instruments.start_empty_handler(RATE):
         sys.exit("cannot arm the empty handler")

@@ -76,3 +76,20 @@ def test_mako_has_the_names_of_its_templates_and_no_lines(frames):
     assert frames("mako")[0] == ("list.mako", file, 0)
     assert frames("mako")[-1] == ("row in list.mako", file, 0)
     assert frames("mako from text") == [("<template>", "<template>", 0)]
+
+
+@pytest.mark.once
+def test_long_lived_globals_that_change_their_name_are_followed(python):
+    result = python("""
+        import inprof
+        from sampled import burn_until_sampled
+
+        scope = {"burn": burn_until_sampled}
+        exec("def work(samples): burn(samples)", scope)
+        with inprof.run(rate=1000) as profile:
+            for scope["__name__"], samples in ("first", 100), ("second", 40):
+                scope["work"](samples)
+        names = [f.name for s in profile.samples() for f in s.stack if f.name.endswith(".work")]
+        print(*dict.fromkeys(names), names[-10:] == ["second.work"] * 10)
+    """)
+    assert result.stdout == "first.work second.work True\n"

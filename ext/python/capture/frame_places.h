@@ -58,6 +58,7 @@ typedef struct walk {
     uintptr_t collector_frame; /* the one that set off a collection under way, or 0 */
     known_module modules[KNOWN_MODULES];
     uint32_t module_count; /* of all that have been put there, each in the place of the oldest */
+    uint32_t last_module;  /* the place of the one that was needed last */
     uint32_t steps;
     uint32_t copied;
     start start;

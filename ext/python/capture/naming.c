@@ -41,6 +41,31 @@ uintptr_t inp_naming_variant(inprof_capture *capture, uintptr_t globals) {
     return read_module(globals, &scratch->globals, draft) ? variant_of(&draft->name) : 0;
 }
 
+/* Globals that have shown one module for so many samples are long-lived, as those of runpy are.
+ * They are read again only once in the second number. */
+enum { SAMPLES_TO_SETTLE = 64, SAMPLES_PER_READING = 16, SETTLED_SLOTS = 16 };
+
+/* Handlers share these without a lock. `check` is the globals xor the variant, so a mix of two
+ * writes fails it. */
+static struct settled_module {
+    _Atomic uintptr_t variant, check;
+    _Atomic uint32_t samples;
+} settled_modules[SETTLED_SLOTS];
+
+uintptr_t inp_naming_settled_variant(inprof_capture *capture, uintptr_t globals) {
+    struct settled_module *slot = &settled_modules[(globals >> 6) % SETTLED_SLOTS];
+    uintptr_t known = slot->variant;
+    uint32_t samples = slot->check == (globals ^ known) ? ++slot->samples : 0;
+    if (samples > SAMPLES_TO_SETTLE && samples % SAMPLES_PER_READING != 0) return known;
+    uintptr_t variant = inp_naming_variant(capture, globals);
+    if (samples == 0 || variant != known) {
+        slot->samples = 0;
+        slot->variant = variant;
+        slot->check = globals ^ variant;
+    }
+    return variant;
+}
+
 /* A module that was imported, or is the program, has code of its own. Other code may be run again
  * under new globals that have taken the address of the old. */
 static bool may_change_module(const inp_globals *globals, const inp_phrase *module) {

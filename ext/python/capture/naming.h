@@ -14,4 +14,9 @@ void inp_naming_define(inprof_capture *capture, inp_copies *from, uintptr_t fram
 /* Gives the variant for code that has INP_VARIANT_BY_MODULE, or 0. `globals` may be any number. */
 uintptr_t inp_naming_variant(inprof_capture *capture, uintptr_t globals);
 
+/* Gives the same for a running thread, and spares most of the reading if the globals are
+ * long-lived.
+ */
+uintptr_t inp_naming_settled_variant(inprof_capture *capture, uintptr_t globals);
+
 #endif

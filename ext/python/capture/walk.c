@@ -80,8 +80,10 @@ is_cached_by_module(walk *w, uintptr_t code, uintptr_t globals, inp_code_facts *
         known++;
     if (known == w->modules + KNOWN_MODULES) {
         known = &w->modules[w->module_count++ % KNOWN_MODULES];
-        *known = (known_module){globals, inp_naming_variant(w->capture, globals)};
+        *known = (known_module){globals, w->from ? inp_naming_variant(w->capture, globals)
+                                                 : inp_naming_settled_variant(w->capture, globals)};
     }
+    w->last_module = (uint32_t)(known - w->modules);
     return known->variant && is_cached(w, code, known->variant, facts);
 }
 
@@ -226,6 +228,7 @@ INP_OFF_THE_CALLERS_STACK static uintptr_t follow_plain_calls(walk *w, uintptr_t
     const inp_layout layout = inp_python.layout;
     const uintptr_t floor = w->chunk_start, collector_frame = w->collector_frame;
     const inprof_name oldest_name = w->oldest_name;
+    const known_module module = w->modules[w->last_module];
     uintptr_t ceiling = w->ceiling;
     inp_code_facts facts;
     int64_t unit;
@@ -234,8 +237,10 @@ INP_OFF_THE_CALLERS_STACK static uintptr_t follow_plain_calls(walk *w, uintptr_t
            inp_byte_at(frame, layout.frame_owner) == OWNED_BY_THREAD &&
            !(layout.frame_is_entry && inp_byte_at(frame, layout.frame_is_entry))) {
         uintptr_t code = inp_word_at(frame, layout.frame_code) & ~(uintptr_t)INP_TAG_BITS;
-        if (!inp_code_cache_find(NULL, code, inp_word_at(frame, layout.frame_globals), &facts) ||
-            facts.name < oldest_name || frame + facts.frame_size > ceiling ||
+        uintptr_t globals = inp_word_at(frame, layout.frame_globals);
+        uintptr_t variant = globals == module.globals && module.variant ? module.variant : globals;
+        if (!inp_code_cache_find(NULL, code, variant, &facts) || facts.name < oldest_name ||
+            frame + facts.frame_size > ceiling ||
             !unit_within(inp_word_at(frame, layout.frame_instruction),
                          code + layout.code_instructions, facts.length, &unit) ||
             unit <= facts.first_started)
