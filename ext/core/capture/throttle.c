@@ -10,8 +10,9 @@
 /* The signal itself costs about this much. */
 #define LEAST_DEAR (20 * INP_MICROSECOND)
 
-/* After a sample that looked dear, so many are timed by the CPU clock, which is a system call. */
-enum { SUSPECTED_SAMPLES = 1024 };
+/* After a sample that looked dear, so many are timed by the CPU clock. That is a system call, and
+ * on a crowded core it lets the scheduler preempt the handler. */
+enum { SUSPECTED_SAMPLES = 64 };
 
 /* The program gets this many times the CPU time of its samples. Who asks for a higher rate accepts
  * a higher cost. The kernel's part is not measured, and needs room under the default's 5%. */
@@ -83,12 +84,12 @@ inp_stopwatch inp_throttle_begin(const inp_throttle *throttle) {
 /* The wall clock is cheap, but it also runs while the thread is preempted. So it only suspects. */
 uint64_t inp_throttle_end(inp_throttle *throttle, const inp_timer_plan *plan, inp_stopwatch start) {
     throttle->has_timed = true;
-    if (!is_dear(plan, inp_monotonic_time() - start.wall)) {
-        throttle->suspicion -= throttle->suspicion > 0;
-        return 0;
-    }
-    throttle->suspicion = SUSPECTED_SAMPLES;
+    throttle->suspicion -= throttle->suspicion > 0;
+    uint64_t elapsed = inp_monotonic_time() - start.wall;
+    if (!is_dear(plan, elapsed)) return 0;
     uint64_t cost = start.cpu ? inp_thread_cpu(0) - start.cpu : 0;
+    /* Cold caches make many a sample a little dear, so suspicion takes twice that. */
+    if (is_dear(plan, (start.cpu ? cost : elapsed) / 2)) throttle->suspicion = SUSPECTED_SAMPLES;
     if (!is_dear(plan, cost)) return 0;
     throttle->random += start.wall;
     charge(throttle, plan, cost);
