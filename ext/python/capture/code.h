@@ -31,12 +31,14 @@ static inline uintptr_t inp_code_of(inp_copies *from, uintptr_t frame) {
     return inp_word_in(from, frame, inp_python.layout.frame_code) & ~(uintptr_t)INP_TAG_BITS;
 }
 
-/* These variants are no address. The first says that the code's names are kept by the text of their
- * module. The second has the key of its index of lines. */
-enum { INP_VARIANT_BY_MODULE = 1, INP_VARIANT_INDEX };
+/* This variant, which is no address, has the key of the code's index of lines. */
+enum { INP_VARIANT_INDEX = 2 };
+
+/* A variant that is a hash of a module's name has these bits set, which no address has. */
+enum { INP_MODULE_BITS = 0xf };
 
 /* A name that was given to a function holds for that function alone, since others may share its
- * code. The tag bits keep this variant from being a dict's address, or one of the above. */
+ * code. The tag bits keep this variant from being a dict's address, or the one above. */
 static inline uintptr_t inp_variant_of_function(inp_copies *from, uintptr_t frame) {
     return inp_word_in(from, frame, inp_python.layout.frame_function) | INP_TAG_BITS;
 }
@@ -59,6 +61,15 @@ static inline bool inp_code_cache_find(const inp_copies *from, uintptr_t code, u
         (inp_code_facts){found.name, found.facts[0], found.facts[1] & ~(uint32_t)INP_CODE_KIND_BITS,
                          (int32_t)found.facts[2], found.facts[1] & INP_CODE_KIND_BITS};
     return true;
+}
+
+/* Whether the code has a name that is kept by its module's text. */
+static inline bool inp_code_cache_is_by_module(const inp_copies *from, uintptr_t code) {
+    const inprof_cache_entry *set = inprof_cache_set(inp_code_cache_for(from), code);
+    for (const inprof_cache_entry *entry = set; entry < set + INPROF_CACHE_WAYS; entry++)
+        if (entry->function == code && (entry->variant & INP_MODULE_BITS) == INP_MODULE_BITS)
+            return true;
+    return false;
 }
 
 static inline void inp_code_cache_add(inp_copies *from, uintptr_t code, uintptr_t globals,

@@ -30,9 +30,8 @@ static bool read_module(uintptr_t dict, inp_globals *globals, inp_draft *draft) 
     return false;
 }
 
-/* It is odd, which no address of a dict is, and above the variants that have a fixed meaning. */
 static uintptr_t variant_of(const inp_phrase *module) {
-    return inp_memo_key_of_text(0, module->data, module->size) | 0xf;
+    return inp_memo_key_of_text(0, module->data, module->size) | INP_MODULE_BITS;
 }
 
 uintptr_t inp_naming_variant(inprof_capture *capture, uintptr_t globals) {
@@ -43,17 +42,18 @@ uintptr_t inp_naming_variant(inprof_capture *capture, uintptr_t globals) {
 
 /* Globals that have shown one module for so many samples are long-lived, as those of runpy are.
  * They are read again only once in the second number. */
-enum { SAMPLES_TO_SETTLE = 64, SAMPLES_PER_READING = 16, SETTLED_SLOTS = 16 };
+enum { SAMPLES_TO_SETTLE = 64, SAMPLES_PER_READING = 16, SETTLED_SLOT_BITS = 10 };
 
 /* Handlers share these without a lock. `check` is the globals xor the variant, so a mix of two
  * writes fails it. */
 static struct settled_module {
     _Atomic uintptr_t variant, check;
     _Atomic uint32_t samples;
-} settled_modules[SETTLED_SLOTS];
+} settled_modules[1 << SETTLED_SLOT_BITS];
 
 uintptr_t inp_naming_settled_variant(inprof_capture *capture, uintptr_t globals) {
-    struct settled_module *slot = &settled_modules[(globals >> 6) % SETTLED_SLOTS];
+    struct settled_module *slot =
+        &settled_modules[globals * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SETTLED_SLOT_BITS)];
     uintptr_t known = slot->variant;
     uint32_t samples = slot->check == (globals ^ known) ? ++slot->samples : 0;
     if (samples > SAMPLES_TO_SETTLE && samples % SAMPLES_PER_READING != 0) return known;
@@ -142,17 +142,13 @@ void inp_naming_define(inprof_capture *capture, inp_copies *from, uintptr_t fram
     if (globals && !read_module(globals, &scratch->globals, draft)) return;
     int32_t first_line = inp_int_in(from, code, layout->code_first_line);
     draft->first_line = first_line > 0 ? (uint32_t)first_line : 0;
-    bool is_by_module = false;
     if (!inp_template_name(draft, code, &scratch->globals)) {
         size_t module_size = draft->name.size;
-        is_by_module = may_change_module(&scratch->globals, &draft->name);
-        if (is_by_module) variant = variant_of(&draft->name);
+        if (may_change_module(&scratch->globals, &draft->name)) variant = variant_of(&draft->name);
         add_own_text(&draft->name, from, code, layout->code_name);
         add_own_text(&draft->file, from, code, layout->code_file);
-        if (globals && name_generated(draft, module_size, frame)) {
+        if (globals && name_generated(draft, module_size, frame))
             variant = inp_variant_of_function(from, frame);
-            is_by_module = false;
-        }
     }
     facts->kind = draft->kind;
     facts->name =
@@ -161,5 +157,4 @@ void inp_naming_define(inprof_capture *capture, inp_copies *from, uintptr_t fram
     if (!facts->name) return;
     inp_lines_prepare(from, code, facts);
     inp_code_cache_add(from, code, variant, facts);
-    if (is_by_module) inp_code_cache_add(from, code, INP_VARIANT_BY_MODULE, facts);
 }

@@ -11,7 +11,8 @@
 void inp_naming_define(inprof_capture *capture, inp_copies *from, uintptr_t frame,
                        uintptr_t globals, inp_code_facts *facts);
 
-/* Gives the variant for code that has INP_VARIANT_BY_MODULE, or 0. `globals` may be any number. */
+/* Gives the variant for code whose names are kept by their module's text, or 0. `globals` may be
+ * any number. */
 uintptr_t inp_naming_variant(inprof_capture *capture, uintptr_t globals);
 
 /* Gives the same for a running thread, and spares most of the reading if the globals are

@@ -74,7 +74,7 @@ static uintptr_t code_of(const walk *w, uintptr_t head) {
 /* The address of some globals says nothing of their module, since it may have been used before. */
 INP_OFF_THE_CALLERS_STACK static bool
 is_cached_by_module(walk *w, uintptr_t code, uintptr_t globals, inp_code_facts *facts) {
-    if (!is_cached(w, code, INP_VARIANT_BY_MODULE, facts)) return false;
+    if (!inp_code_cache_is_by_module(w->from, code)) return false;
     known_module *known = w->modules;
     while (known < w->modules + KNOWN_MODULES && known->globals != globals)
         known++;
