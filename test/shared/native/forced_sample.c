@@ -67,5 +67,6 @@ void handle_like_sampler(int signal, void (*handler)(int, siginfo_t *, void *)) 
 void force_sample(void *context) {
     siginfo_t tick = {.si_signo = SIGPROF, .si_code = SI_TIMER};
     tick.si_value.sival_int = TIMER_SIGNAL_VALUE;
+    tick.si_overrun = -1; /* No period has run out, so only the thread's clock can weigh it. */
     sampler.sa_sigaction(SIGPROF, &tick, context);
 }
