@@ -17,7 +17,7 @@ LIBS := $(shell cat ext/core/ldflags) $(LIBRARIES) -lm -ldl
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 CORE := $(call objects,$(sort $(shell find ext/core -name '*.c')))
-TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/core/test_*.c))
+TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(shell find test/core -name 'test_*.c')))
 TEST_SUPPORT := $(call objects,$(wildcard test/core/support/*.c))
 LINK = $(CC) $(FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
@@ -59,6 +59,8 @@ $(BUILD)/inprof-uploader: $(BUILD)/ext/command/uploader.o $(BUILD)/libinprof.a
 
 $(BUILD)/examples/%: $(BUILD)/examples/%.o $(BUILD)/libinprof.a
 	$(LINK)
+
+$(BUILD)/test/%.o: FLAGS += -Itest/core
 
 $(BUILD)/test/core/libsupport.a: $(TEST_SUPPORT)
 	rm -f $@ && $(AR) rcs $@ $^

@@ -19,7 +19,7 @@ end
 
 Rake::TestTask.new(test: :compile) do |task|
   task.libs = ["test/ruby"]
-  task.pattern = "test/ruby/*_test.rb"
+  task.pattern = "test/ruby/*/*_test.rb"
 end
 
 desc "Measure inprof beside stackprof and plain Ruby"

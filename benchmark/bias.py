@@ -25,7 +25,7 @@ STUDENT = 2.78  # This makes an interval of 95% for five runs.
 def run(style: str, timer: str, neighbours: int) -> Any:
     seconds, *ruby = sys.argv[1:] or ["10"]
     language, suffix = ("ruby", "rb") if ruby else ("python", "py")
-    workload = HERE.parent / "test" / language / "workloads" / f"bursts.{suffix}"
+    workload = HERE.parent / "test" / language / "workloads/accounting" / f"bursts.{suffix}"
     spin = ["timeout", seconds, "sh", "-c", "while :; do :; done"]
     busy = [subprocess.Popen(spin) for _ in range(neighbours)]
     printed = subprocess.check_output(

@@ -16,7 +16,7 @@ from measuring import heading, row
 HERE = Path(__file__).parent.resolve()
 LANGUAGE, SUFFIX = ("ruby", ".rb") if sys.argv[1:] else ("python", ".py")
 INTERPRETER = Path(sys.argv[1]).absolute() if sys.argv[1:] else sys.executable
-IDLE = HERE.parent / "test" / LANGUAGE / "workloads" / "idle"
+IDLE = HERE.parent / "test" / LANGUAGE / "workloads/accounting/idle"
 SECONDS = 3
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 import applicable
+from paths import PYTHON_WORKLOADS, SUPPORT, workload_path
 from receiver import Receiver
 
 HERE = Path(__file__).parent
@@ -38,7 +39,7 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(config, items):
     applicable.pick(items)
     if files := config.getoption("--exact-or"):
-        paths = {Path(file).resolve() for file in files.split()}
+        paths = {Path(file).resolve(strict=True) for file in files.split()}
         items[:] = [i for i in items if i.get_closest_marker("exact") or i.path in paths]
 
 
@@ -91,9 +92,9 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture(scope="session")
 def native_library(tmp_path_factory):
-    """The C helpers of shared/native, for a workload to load."""
+    """The C helpers of support/native, for a workload to load."""
     library = tmp_path_factory.mktemp("native") / "libhelpers.so"
-    sources = sorted((HERE / "shared" / "native").glob("*.c"))
+    sources = sorted((SUPPORT / "native").glob("*.c"))
     flags = ["-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", "-pthread", "-Wall", "-Werror"]
     subprocess.run(["cc", *flags, "-o", library, *sources], check=True)
     return library
@@ -103,7 +104,7 @@ def native_library(tmp_path_factory):
 def environment(native_library):
     return {
         **{name: value for name, value in os.environ.items() if not name.startswith("INPROF_")},
-        "PYTHONPATH": str(HERE / "python" / "workloads"),
+        "PYTHONPATH": str(PYTHON_WORKLOADS),
         "HELPERS": str(native_library),
     }
 
@@ -134,7 +135,7 @@ def python(tmp_path, launch):
 
     def run(program, *arguments, flags=(), **options):
         if program.endswith(".py"):
-            script = HERE / "python" / "workloads" / program
+            script = workload_path(program)
         else:
             script = tmp_path / "program.py"
             script.write_text(textwrap.dedent(program))
@@ -153,7 +154,7 @@ class Interpreter:
 
     def command_for(self, workload):
         suffix = {"python": ".py", "ruby": ".rb"}[self.language]
-        return [*self.command, HERE / self.language / "workloads" / (workload + suffix)]
+        return [*self.command, workload_path(workload + suffix)]
 
     @functools.cached_property
     def description(self):

@@ -6,8 +6,8 @@ source script/lib/ruby.sh
 source script/lib/viewers.sh
 
 # What every Python runs besides the tests marked `exact`.
-PYTHON_VERSION_TESTS=(test/python/test_{layout,api,tags,tag_process,symbols,frames,modes,guards,lazy_imports,pools,carry}.py)
-QUICK_PYTHON_TESTS=("${PYTHON_VERSION_TESTS[@]}" test/python/test_{options,bad_input,views,docs}.py)
+PYTHON_VERSION_TESTS=(test/python/*/test_{layout,api,tags,tag_process,symbols,frames,modes,guards,lazy_imports,pools,carry}.py)
+QUICK_PYTHON_TESTS=("${PYTHON_VERSION_TESTS[@]}" test/python/*/test_{options,bad_input,views,docs}.py)
 PYTHONS_WITH_A_JIT=(3.13 3.14 3.15)
 # Their environments get PyInstaller, as test/frozen expects.
 FREEZERS=(3.12 3.14)
@@ -150,7 +150,7 @@ run_minitest() {
 # start_minitest NAME RUBY INSTALLS
 start_minitest() {
     local file files=()
-    for file in test/ruby/*_test.rb; do
+    for file in test/ruby/*/*_test.rb; do
         if [[ $file != */install_test.rb ]] || $3; then files+=("$file"); fi
     done
     ((${#pytest_arguments[@]} > 0)) || start_step "$1: test/ruby" run_minitest "$2" "${files[@]}"

@@ -1,9 +1,9 @@
 /* Runs a fuzz target on each file named, and on damaged copies that are the same on every run. */
 #include <stdio.h>
 
-#include "../core/support/recordings.h"
-#include "../core/support/seeded.h"
 #include "exercise.h"
+#include "support/recordings.h"
+#include "support/seeded.h"
 
 enum { DAMAGED_COPIES = 40 };
 

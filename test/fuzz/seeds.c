@@ -1,7 +1,7 @@
 /* Writes small, sound inputs into a directory for each target, beneath the working directory. */
-#include "../core/support/foreign.h"
-#include "../core/support/mode_recordings.h"
 #include "format/live.h"
+#include "support/foreign.h"
+#include "support/mode_recordings.h"
 
 enum { PART = 4096 };
 

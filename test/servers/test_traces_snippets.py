@@ -1,12 +1,12 @@
 """The very text of docs/traces.md runs, with the SDK enabled and disabled."""
 
 import re
-from pathlib import Path
 
 import pytest
 from ruby_support import RUBY
 
-ROOT = Path(__file__).parents[2]
+from paths import ROOT
+
 DISABLED = pytest.mark.parametrize(("disabled", "name"), [("false", "cart"), ("true", "none")])
 
 

@@ -55,7 +55,9 @@ def soak(command, driver, samples, helpers):
         began = time.monotonic()
         ended = subprocess.run(
             [*command, way, str(samples)],
-            env=os.environ | env | {"HELPERS": helpers},
+            env=os.environ
+            | env
+            | {"HELPERS": helpers, "PYTHONPATH": str(TEST / "python/workloads")},
             capture_output=True,
             text=True,
             timeout=60 + samples / SLOWEST_RATE,
@@ -80,13 +82,16 @@ def soak(command, driver, samples, helpers):
 
 
 def main(millions, python, ruby):
-    commands = [python, TEST / "python/workloads/soak.py"], [ruby, TEST / "ruby/workloads/soak.rb"]
+    commands = (
+        [python, TEST / "python/workloads/harmlessness/soak.py"],
+        [ruby, TEST / "ruby/workloads/harmlessness/soak.rb"],
+    )
     print("| language | driver | samples | lost | growth | rings of copies | time |")
     print("| --- " * 7 + "|", flush=True)
     with tempfile.TemporaryDirectory() as scratch, concurrent.futures.ThreadPoolExecutor(2) as pool:
         helpers = f"{scratch}/libhelpers.so"
         flags = "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", "-pthread"
-        subprocess.run(["cc", *flags, "-o", helpers, *TEST.glob("shared/native/*.c")], check=True)
+        subprocess.run(["cc", *flags, "-o", helpers, *TEST.glob("support/native/*.c")], check=True)
         runs = [
             pool.submit(
                 soak, command, driver, max(FEWEST, round(float(millions) * 5000 * share)), helpers

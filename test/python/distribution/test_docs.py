@@ -1,13 +1,13 @@
 """Every relative link in the manual leads to a file, and to a heading if it names one."""
 
 import re
-from pathlib import Path
 
 import pytest
 
+from paths import ROOT
+
 pytestmark = pytest.mark.once
 
-ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 

@@ -6,15 +6,15 @@ import re
 import subprocess
 import sys
 import tarfile
-from pathlib import Path
 
 import pytest
 
+from paths import ROOT, SUPPORT
+
 pytestmark = pytest.mark.once
 
-CHECKOUT = Path(__file__).resolve().parents[2]
 # It runs a command without the libraries that python:slim lacks.
-SLIM = CHECKOUT / "test/shared/without_libraries", "libmsgpack* libcurl* libunwind* libdw* libelf*"
+SLIM = SUPPORT / "without_libraries", "libmsgpack* libcurl* libunwind* libdw* libelf*"
 INSTALL_COMMAND = r"(apt-get install|dnf install|apk add) .*"
 
 
@@ -46,7 +46,7 @@ def sdist(tmp_path_factory):
     config = directory / "setup.cfg"
     config.write_text(f"[egg_info]\negg_base={directory}\n")
     build = f"from setuptools import build_meta; build_meta.build_sdist({str(directory)!r})"
-    run(sys.executable, "-c", build, cwd=CHECKOUT, DIST_EXTRA_CONFIG=str(config))
+    run(sys.executable, "-c", build, cwd=ROOT, DIST_EXTRA_CONFIG=str(config))
     return next(directory.glob("inprof-*.tar.gz"))
 
 
@@ -64,9 +64,9 @@ def test_the_sdist_holds_every_source(sdist):
     with tarfile.open(sdist) as archive:
         shipped = {name.partition("/")[2] for name in archive.getnames()}
     sources = {
-        str(path.relative_to(CHECKOUT))
+        str(path.relative_to(ROOT))
         for top in ("ext", "include", "lib/python/inprof")
-        for path in (CHECKOUT / top).rglob("*")
+        for path in (ROOT / top).rglob("*")
         if path.is_file() and path.suffix not in (".pyc", ".so")
     }
     assert sources - shipped == set()

@@ -3,13 +3,11 @@
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
 import inprof._native
-
-ROOT = Path(__file__).parents[2]
+from paths import ROOT
 
 # Each is async-signal-safe by POSIX, or else for the reason given.
 SAFE = {

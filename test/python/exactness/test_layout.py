@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 import inprof
+from paths import ROOT
 
-BINDING = Path(__file__).parents[2] / "ext" / "python"
+BINDING = ROOT / "ext" / "python"
 
 
 def compile_and_run(tmp_path, source):
@@ -24,7 +25,7 @@ def compile_and_run(tmp_path, source):
 
 
 def test_offsets_match_the_real_headers(tmp_path):
-    assert compile_and_run(tmp_path, Path(__file__).parent / "native" / "check_layout.c") == ""
+    assert compile_and_run(tmp_path, ROOT / "test/python/native/check_layout.c") == ""
 
 
 def offsets():

@@ -4,13 +4,12 @@ import os
 import shlex
 import subprocess
 import sysconfig
-from pathlib import Path
 
 import pytest
 
 from applicable import only_on_python
+from paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 IS_BUILT_WITH_A_JIT = "--enable-experimental-jit=yes" in sysconfig.get_config_var("CONFIG_ARGS")
 HAS_JIT = IS_BUILT_WITH_A_JIT and not sysconfig.get_config_var("Py_GIL_DISABLED")
 with_a_jit = only_on_python(HAS_JIT or os.environ.get("PYTHON_JIT") == "1")

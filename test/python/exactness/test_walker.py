@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from paths import ROOT
+
 pytestmark = pytest.mark.exact
 
-ROOT = Path(__file__).parents[2]
 CC = shlex.split(os.environ.get("CC", "cc"))
 SOURCES = [
     "test/python/native/check_walker.c",

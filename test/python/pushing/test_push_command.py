@@ -15,6 +15,7 @@ import msgpack
 import pytest
 
 import inprof
+from paths import workload_path
 from pushing import PATIENT, SHORT, SHORT_WINDOW, timing
 from receiver import AWAIT, SAMPLES, TYPES, Receiver, recorded
 from running import wait_until
@@ -22,8 +23,8 @@ from running import wait_until
 pytestmark = pytest.mark.once
 
 COMMAND = Path(sys.executable).with_name("inprof")
-WORKLOAD = [sys.executable, Path(__file__).parent / "workloads" / "pushes.py"]
-TAKES_TURNS = [sys.executable, Path(__file__).parent / "workloads" / "takes_turns.py"]
+WORKLOAD = [sys.executable, workload_path("pushes.py")]
+TAKES_TURNS = [sys.executable, workload_path("takes_turns.py")]
 
 
 @pytest.fixture

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import pytest
 
+from paths import PYTHON_WORKLOADS, workload_path
 from running import wait_until
 from terminal import Terminal
 
 pytestmark = pytest.mark.once
 
-WORKLOADS = Path(__file__).parent / "workloads"
 INPROF = Path(sys.executable).with_name("inprof")
 TOP = f"{INPROF} top --interval 100ms"
 KEYS = "^q quit"
@@ -30,9 +30,13 @@ def serve(tmp_path, native_library):
 
     def start(**options):
         process = subprocess.Popen(
-            [sys.executable, WORKLOADS / "serves_on.py", *map("=".join, options.items())],
+            [sys.executable, workload_path("serves_on.py"), *map("=".join, options.items())],
             cwd=tmp_path,
-            env={"HELPERS": str(native_library), "TMPDIR": str(tmp_path)},
+            env={
+                "HELPERS": str(native_library),
+                "PYTHONPATH": str(PYTHON_WORKLOADS),
+                "TMPDIR": str(tmp_path),
+            },
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
@@ -63,7 +67,7 @@ def top(launch):
 
 def lines_of_burn():
     """As alternatives in a pattern."""
-    module = ast.parse((WORKLOADS / "support.py").read_text())
+    module = ast.parse(workload_path("support.py").read_text())
     (loop,) = (node.body[-1] for node in module.body if getattr(node, "name", "") == "burn")
     return "|".join(map(str, range(loop.lineno, loop.end_lineno + 1)))
 

@@ -7,14 +7,14 @@ require "tmpdir"
 
 # What a user gets from gem and from Bundler, away from the checkout and with no Python.
 class InstallTest < Minitest::Test
-  ROOT = File.expand_path("../..", __dir__)
+  ROOT = File.expand_path("../../..", __dir__)
   SPEC = Gem::Specification.load("#{ROOT}/inprof.gemspec")
   TOOLS = %w[apk apt-get as basename cc ccache cp dnf env git git-upload-pack ld make mkdir mv readelf rm sed
              sh uname].freeze
   GEM = [RbConfig.ruby, "-rrubygems/gem_runner", "-e", "Gem::GemRunner.new.run(ARGV)", "--"].freeze
   BUNDLE = [RbConfig.ruby, Gem.bin_path("bundler", "bundle")].freeze
   # It runs a command without the libraries that ruby:slim lacks.
-  SLIM = ["#{ROOT}/test/shared/without_libraries", "libmsgpack* libcurl* libunwind* libdw* libelf*"].freeze
+  SLIM = ["#{ROOT}/test/support/without_libraries", "libmsgpack* libcurl* libunwind* libdw* libelf*"].freeze
   PROGRAM = <<~RUBY
     require "inprof"
     Inprof.run("cpu.inprof", rate: 1000) do

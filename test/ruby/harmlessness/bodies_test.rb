@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "test_helper"
+require "test_helper"
 require "inprof/rack"
 
 # A server sees in a tagged body all that it would have seen in the body itself.

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "test_helper"
+require "test_helper"
 
 # Threads that the program has changed, and calls that it interrupts.
 class ThreadsTest < InprofTest

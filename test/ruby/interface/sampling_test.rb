@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "test_helper"
+require "test_helper"
 
 class SamplingTest < InprofTest
   def test_start_and_stop

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "test_helper"
+require "test_helper"
 
 class SlipsTest < InprofTest
   def test_start_refuses_a_block_and_starts_nothing

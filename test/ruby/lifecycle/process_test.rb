@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "test_helper"
+require "test_helper"
 
 class ProcessTest < InprofTest
   def test_every_kind_of_fork_is_sampled

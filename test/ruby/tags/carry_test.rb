@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "test_helper"
+require "test_helper"
 
 class CarryTest < InprofTest
   def test_it_runs_under_the_tags_of_its_making_any_number_of_times_on_any_thread

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "test_helper"
+require "test_helper"
 
 class InheritanceTest < InprofTest
   def test_a_fiber_inherits_from_its_creator_and_not_its_resumer

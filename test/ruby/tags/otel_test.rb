@@ -1,11 +1,11 @@
 # frozen_string_literal: true
 
-require_relative "test_helper"
+require "test_helper"
 
 # Each runs in an interpreter of its own, since the processor's hooks stay.
 class OTelTest < InprofTest
   PRELUDE = <<~RUBY.freeze
-    require #{File.join(__dir__, "otel_stand_in").dump}
+    require #{File.expand_path("../otel_stand_in", __dir__).dump}
     Trace = OpenTelemetry::Trace
     Context = OpenTelemetry::Context
     SDK = OpenTelemetry::SDK::Trace

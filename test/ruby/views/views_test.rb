@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require "json"
-require_relative "test_helper"
+require "test_helper"
 
 class ViewsTest < InprofTest
   module Shop

@@ -4,7 +4,7 @@
 
 require "inprof"
 
-# The C functions of test/shared/native, and of libc. Each runs without the GVL.
+# The C functions of test/support/native, and of libc. Each runs without the GVL.
 module Helpers
   SIGNATURES = {
     burn_in_user_code: [%i[long], :void],

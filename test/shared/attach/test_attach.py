@@ -21,6 +21,7 @@ import pytest
 
 import inprof
 from applicable import about_the_core, only_on_python, only_where, python_alone
+from paths import SUPPORT
 from running import address_of, holdings, is_armed, is_asleep, is_listening, site_of, wait_until
 
 COMMAND = Path(sys.executable).with_name("inprof")
@@ -288,7 +289,7 @@ def test_standing_by_keeps_no_child_alive_and_outlasts_a_start_and_a_stop(python
             inprof.stop()
             wait_until(lambda: holdings(os.getpid())[0] == left, left)
     """
-    assert python(program, env={"PYTHONPATH": str(Path(__file__).parent)}).stdout == "0\n"
+    assert python(program, env={"PYTHONPATH": str(SUPPORT)}).stdout == "0\n"
 
 
 UNPREPARED = """

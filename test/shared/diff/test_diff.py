@@ -4,11 +4,11 @@ import json
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import inprof
+from paths import PYTHON_WORKLOADS
 
 pytestmark = [pytest.mark.once, pytest.mark.filterwarnings("ignore:.*had not finished sampling")]
 
@@ -52,11 +52,10 @@ signal.sigtimedwait({signal.SIGINT}, 60)
 
 
 def test_run_knows_of_an_interrupt_that_the_program_swallowed(tmp_path, environment):
-    workloads = Path(__file__).parent.parent / "python" / "workloads"
     command = [sys.executable, "-m", "inprof", "run", "-o", tmp_path / "out.inprof", "--"]
     with subprocess.Popen(
         [*command, sys.executable, "-c", SERVER],
-        cwd=workloads,
+        cwd=PYTHON_WORKLOADS,
         env=environment,
         stdout=subprocess.PIPE,
     ) as run:

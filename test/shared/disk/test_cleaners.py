@@ -1,6 +1,6 @@
 """Files that are taken away under a running process, and an overlay, which gets no live file.
 
-test/core/test_segments.c has the many ways in which files go, with exact counts.
+test/core/disk/test_segments.c has the many ways in which files go, with exact counts.
 """
 
 import json

@@ -11,7 +11,6 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from pathlib import Path
 
 import pytest
 
@@ -19,6 +18,7 @@ import inprof
 from accounting import check_span
 from applicable import about_the_core, only_on_python, python_alone
 from building import ALLOCATORS
+from paths import SUPPORT
 
 IS_LONG = os.environ.get("LONG") == "1"
 MODES = {"cpu": {}, "wall": {"mode": "wall"}, "native": {"native": "true"}}
@@ -186,7 +186,7 @@ def test_a_sandbox_leaves_stacks_and_tags_whole(run, mode, calls):
 
 @pytest.mark.parametrize("mode", ["native", pytest.param("cpu", marks=about_the_core)])
 def test_a_sample_never_enters_the_allocator(run, tmp_path, mode):
-    source, library = Path(__file__).parent / "extensions/strict_malloc.c", tmp_path / "malloc.so"
+    source, library = SUPPORT / "extensions/strict_malloc.c", tmp_path / "malloc.so"
     subprocess.run(["cc", "-O1", "-shared", "-fPIC", "-o", library, source], check=True)
     result = run("fresh_threads_allocate", env={"LD_PRELOAD": str(library)}, **MODES[mode])
     assert result["stats"]["samples"] > 100

@@ -1,12 +1,12 @@
 """A library that is loaded later fails only what needs it, and its package is named."""
 
-from pathlib import Path
-
 import pytest
+
+from paths import SUPPORT
 
 pytestmark = pytest.mark.once
 
-SLIM = Path(__file__).with_name("without_libraries"), "libcurl* libunwind* libdw*"
+SLIM = SUPPORT / "without_libraries", "libcurl* libunwind* libdw*"
 
 START = {
     "python": """

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 import inprof
+from paths import ROOT
 
 pytestmark = pytest.mark.once
 
-ROOT = Path(__file__).parents[2]
 
 PROGRAM = {
     "python": """

@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 import inprof
+from paths import ROOT, workload_path
 
 NOBODY = 65534
-RUBY = Path(__file__).parents[2] / "build/ruby/3.1/bin/ruby"
-RUBY_RELAY = Path(__file__).parents[1] / "ruby/workloads/relay.rb"
+RUBY = ROOT / "build/ruby/3.1/bin/ruby"
+RUBY_RELAY = workload_path("relay.rb")
 RUN = [Path(sys.executable).with_name("inprof"), "run", "-r1000", "-o", "out.inprof"]
 ENVIRONMENT = {"INPROF_OUTPUT": "out.inprof", "INPROF_RATE": "1000"}
 

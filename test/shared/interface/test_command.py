@@ -8,13 +8,14 @@ from pathlib import Path
 import pytest
 
 import inprof
+from paths import ROOT
 
 
 @pytest.fixture
 def command(interpreter, launch):
     """Runs the command in each form that the language has, and checks that they agree."""
     if interpreter.language == "ruby":
-        forms = [[*interpreter.command, Path(__file__).parents[2] / "exe" / "inprof"]]
+        forms = [[*interpreter.command, ROOT / "exe" / "inprof"]]
     else:
         forms = [[Path(sys.executable).with_name("inprof")], [sys.executable, "-m", "inprof"]]
 

@@ -2,12 +2,13 @@
 
 import re
 import sys
-from pathlib import Path
+
+from paths import ROOT
 
 
 def test_it_tests_the_interpreter_that_it_runs_in(interpreter, launch):
     language = interpreter.language
-    gem_command = Path(__file__).parents[2] / "exe" / "inprof"
+    gem_command = ROOT / "exe" / "inprof"
     command = [*interpreter.command, *([gem_command] if language == "ruby" else ["-m", "inprof"])]
     text = launch(command, "doctor", env={"PATH": ""}).stdout
     version = interpreter.description.split()[1].split("p")[0]

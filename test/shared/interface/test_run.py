@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import inprof
+from paths import ROOT
 from running import wait_until
 
 pytestmark = pytest.mark.once
@@ -34,7 +35,7 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture
 def run(interpreter, form):
     return {
-        "gem": [*interpreter.command, Path(__file__).parents[2] / "exe" / "inprof", "run"],
+        "gem": [*interpreter.command, ROOT / "exe" / "inprof", "run"],
         "executable": [Path(sys.executable).with_name("inprof"), "run"],
         "module": [sys.executable, "-m", "inprof", "run"],
     }[form]

@@ -14,9 +14,10 @@ from accounting import check_count, total_of
 from applicable import about_the_core, python_alone
 from chunks import read_chunks
 from intervals import sample_until_decided
+from paths import ROOT, workload_path
 
 FORKS = int(os.environ.get("FORKS", "300"))
-PYTHON_RELAY = [sys.executable, Path(__file__).parents[1] / "python" / "workloads" / "relay.py"]
+PYTHON_RELAY = [sys.executable, workload_path("relay.py")]
 ENVIRONMENT = {"INPROF_OUTPUT": "out.inprof", "INPROF_RATE": "1000"}
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
@@ -157,8 +158,7 @@ def test_ruby_starts_under_other_effective_ids_and_is_followed_after_them(
         child = ["/usr/bin/ruby", Path(directory, "child.rb")]
         child[1].write_text("p defined?(Inprof) && Inprof.running? || false")
         command = [*prefix, *interpreter.command_for("changes_effective_ids"), *child]
-        root = Path(__file__).parents[2]
-        libraries = f"{root}/build/ruby/3.1/lib:{root}/lib/ruby"
+        libraries = f"{ROOT}/build/ruby/3.1/lib:{ROOT}/lib/ruby"
         result = launch(command, env={"INPROF_OUTPUT": directory, "RUBYLIB": libraries})
     assert result.stdout.split() == ["false", "true"] * 2
 

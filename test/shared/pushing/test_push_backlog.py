@@ -1,6 +1,6 @@
 """What one pusher could not send, another sends: exactly that, and once.
 
-test/core/test_push_model.c has the random outages, kills and restarts.
+test_push_model.c has the random outages, kills and restarts.
 """
 
 import os

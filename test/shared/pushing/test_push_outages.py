@@ -1,6 +1,6 @@
 """Whatever the server does, the host is not held up, and no window arrives twice.
 
-These run real processes, with short windows. test/core/test_push_outages.c has the long outages and
+These run real processes, with short windows. test_push_outages.c has the long outages and
 the exact times.
 """
 

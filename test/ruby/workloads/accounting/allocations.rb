@@ -4,7 +4,7 @@
 # objects of each, by Ruby's own count.
 
 require "json"
-require_relative "support"
+require_relative "../support"
 
 def make(count)
   @kept = Object.new while (count -= 1) >= 0

@@ -7,7 +7,7 @@
 # own clock and by the profile.
 
 require "json"
-require_relative "support"
+require_relative "../support"
 
 MILLISECONDS = { "short" => 0.5, "medium" => 1, "long" => 3 }.freeze
 TRUTH = Hash.new(0)

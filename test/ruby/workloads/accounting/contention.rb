@@ -4,7 +4,7 @@
 # 100 ms. Prints the share of their time for which they were blocked, by the kernel's books.
 
 require "zlib"
-require_relative "support"
+require_relative "../support"
 
 # Slow to deflate, and little comes out: the buffer for that grows under the GVL.
 DATA_TO_DEFLATE = Random.new(1).bytes(3000).unpack1("B*")

@@ -3,7 +3,7 @@
 # THREADS SECONDS [kill|off|standby]: threads wait in `idle`, in wall mode. Prints figures as JSON.
 
 require "json"
-require_relative "support"
+require_relative "../support"
 
 def idle = Inprof.tag(role: "idle") { sleep }
 

@@ -7,7 +7,7 @@
 require "etc"
 require "json"
 require "zlib"
-require_relative "support"
+require_relative "../support"
 
 SECONDS = Float(ARGV[1])
 NUMBERS = Array.new(200_000) { rand(1 << 30) }.freeze

@@ -5,7 +5,7 @@
 #
 # Usage: naps.rb SAMPLES. `link_K_N` is at depth N of chain K, and runs under the tag chain=K.
 
-require_relative "support"
+require_relative "../support"
 
 NUMBERS = Queue.new(0..100_000)
 

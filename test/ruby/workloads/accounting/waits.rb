@@ -7,7 +7,7 @@
 
 require "json"
 require "socket"
-require_relative "support"
+require_relative "../support"
 
 SAMPLES = Integer(ARGV[0])
 ITEMS = Queue.new

@@ -3,7 +3,7 @@
 # Works under tags while no tick signals it. Prints each route's seconds, true and seen.
 
 require "json"
-require_relative "support"
+require_relative "../support"
 
 SYS_TIMER_SETTIME = RUBY_PLATFORM.start_with?("x86_64") ? 223 : 110
 TRUTH = Hash.new(0)

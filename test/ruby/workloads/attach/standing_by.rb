@@ -4,7 +4,7 @@
 # their pids when all are at work. A line `fork` adds a child, and `run` profiles a block.
 
 require "rbconfig"
-require_relative "support"
+require_relative "../support"
 
 $stdout.sync = true
 

@@ -2,7 +2,7 @@
 
 # A job that parses in a child, and renders. It prints what a comparison of three runs says.
 
-require_relative "support"
+require_relative "../support"
 
 def parse(factor) = burn(0.1 * factor)
 

@@ -3,7 +3,7 @@
 # Samples into out.inprof, and ends in the way that is named.
 
 require "rbconfig"
-require_relative "support"
+require_relative "../support"
 
 def receive(signal)
   Process.kill(signal, Process.pid)

@@ -3,7 +3,7 @@
 # MODE COMMAND: runs the command twice amid busy threads, and prints the figures.
 
 require "json"
-require_relative "support"
+require_relative "../support"
 
 def work(phase)
   Inprof.tag(phase:) do

@@ -5,7 +5,7 @@
 # Before a `kill` it waits until a reader finds those samples, which it does nothing to bring about.
 
 require "json"
-require_relative "support"
+require_relative "../support"
 
 Inprof.start(ARGV[1], rate: 1000)
 maps = File.read("/proc/self/maps")

@@ -2,7 +2,7 @@
 
 # Records 300 steps, which take far more than max_size.
 
-require_relative "support"
+require_relative "../support"
 
 Inprof.start("out/", rate: 1000, max_size: "64KiB")
 300.times do |step|

@@ -4,7 +4,7 @@
 #
 # Prints `THREAD STEP TIME` as each step ends, and last of all the time of the kill.
 
-require_relative "support"
+require_relative "../support"
 
 module Shop
   class Cart

@@ -4,7 +4,7 @@
 # when its input does. Workers leave by `exit` or `kill`, or `stay`. Under `start` they stay too,
 # and each calls start for itself.
 
-require_relative "support"
+require_relative "../support"
 
 ROUNDS, WORKERS, SAMPLES = ARGV.first(3).map(&:to_i)
 ENDING = ARGV[3]

@@ -4,7 +4,7 @@
 # first spent in full collections, and those for which it did not run.
 
 require "zlib"
-require_relative "support"
+require_relative "../support"
 
 KEPT = Array.new(200_000) { |number| [number.to_s] }.freeze
 TEXT = Random.bytes(100_000).unpack1("H*").freeze

@@ -2,7 +2,7 @@
 
 # Threads without tags compact the heap, one after another, which moves their own fibers.
 
-require_relative "support"
+require_relative "../support"
 
 def compact = GC.compact
 

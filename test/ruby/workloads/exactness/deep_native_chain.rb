@@ -3,7 +3,7 @@
 # Two calls through C, and then so much Ruby that no copy of the stack reaches back to them.
 # Usage: deep_native_chain.rb DEPTH
 
-require_relative "support"
+require_relative "../support"
 require "./chain"
 
 def down(depth) = depth.zero? ? Chain.spin(5_000_000) : [0].sort_by { down(depth - 1) }

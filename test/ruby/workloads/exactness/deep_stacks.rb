@@ -8,7 +8,7 @@
 # `at_N_WAY` runs at depth N and was called in that way, by the line of its caller that ends `# WAY`.
 # A line that ends `# block` calls a block of its own method.
 
-require_relative "stepping"
+require_relative "../stepping"
 
 CALLS = {
   plain: ["NEXT # plain"],

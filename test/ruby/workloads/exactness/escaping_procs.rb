@@ -4,7 +4,7 @@
 #
 # Usage: escaping_procs.rb SAMPLES [segfault]
 
-require_relative "support"
+require_relative "../support"
 
 Inprof.start("profiles/", **FORCED)
 Helpers.begin_storm(20_000)

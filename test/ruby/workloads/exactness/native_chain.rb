@@ -2,7 +2,7 @@
 
 # Ruby calls C calls Ruby calls C. Usage: native_chain.rb SAMPLES TURNS
 
-require_relative "support"
+require_relative "../support"
 require "./chain"
 
 SAMPLES = Integer(ARGV[0]) / 3

@@ -5,7 +5,7 @@
 #
 # Usage: shared_threads.rb threads|ractors
 
-require_relative "support"
+require_relative "../support"
 
 Warning[:experimental] = false
 

@@ -4,7 +4,7 @@
 #
 # Usage: short_lived_code.rb SAMPLES. Prints how many classes there were, and at how many addresses.
 
-require_relative "support"
+require_relative "../support"
 
 def run_once(number)
   source = "#{"\n" * (number % 7)}class M#{number}; def f#{number}(finish)\nnil while monotonic_time < finish\nend end"

@@ -8,7 +8,7 @@
 # With `fibers`, four threads each interleave three fibers. With `reused`, short threads follow one
 # another, and every other one is killed inside its block.
 
-require_relative "stepping"
+require_relative "../stepping"
 
 COUNT = Integer(ARGV[0])
 STEPPING = ARGV.size > 2

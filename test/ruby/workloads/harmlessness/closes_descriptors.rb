@@ -3,7 +3,7 @@
 # TIMER [FORBIDDEN CALL]: closes every descriptor that Ruby lets it, and opens files of its own.
 
 require "json"
-require_relative "accounts"
+require_relative "../accounts"
 
 forbid(ARGV.drop(1))
 Inprof.start("out.inprof", timer: ARGV[0], rate: 1000)

@@ -4,7 +4,7 @@
 
 require "English"
 require "json"
-require_relative "support"
+require_relative "../support"
 
 # It has to outlast a tick of the kernel's, for a timer that was left running to hit it.
 SCRIPT = "i=0; while [ $i -lt 4000 ]; do i=$((i+1)); done; exit 7"

@@ -2,7 +2,7 @@
 
 # TIMER: works under a tag after an exec that fails.
 
-require_relative "support"
+require_relative "../support"
 
 Inprof.start("out.inprof", timer: ARGV[0], rate: 1000)
 begin

@@ -3,7 +3,7 @@
 # FORBIDDEN CALL...: asks for the perf timer, and then for any. Prints what came of it.
 
 require "json"
-require_relative "support"
+require_relative "../support"
 
 forbid(ARGV)
 begin

@@ -3,7 +3,7 @@
 # Samples while no file may grow, and again once they may. Prints the figures and the time.
 
 require "json"
-require_relative "accounts"
+require_relative "../accounts"
 
 trap("XFSZ", "SYSTEM_DEFAULT")
 soft, hard = Process.getrlimit(:FSIZE)

@@ -4,7 +4,7 @@
 
 require "etc"
 require "json"
-require_relative "accounts"
+require_relative "../accounts"
 
 def on_threads(count, &) = Array.new(count) { Thread.new(_1, &) }.each(&:join)
 

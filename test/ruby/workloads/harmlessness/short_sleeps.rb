@@ -3,7 +3,7 @@
 # TIMER RATE SLEEPS: C code sleeps on four threads beside a busy one. Prints the EINTRs.
 
 require "json"
-require_relative "support"
+require_relative "../support"
 
 done = false
 Inprof.start(timer: ARGV[0], rate: ARGV[1])

@@ -2,7 +2,7 @@
 
 # MOMENT: from that moment on no file may grow. Prints the error on stderr.
 
-require_relative "support"
+require_relative "../support"
 
 def at(moment)
   Process.setrlimit(:FSIZE, 1) if moment == ARGV[0]

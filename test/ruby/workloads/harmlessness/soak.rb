@@ -3,7 +3,7 @@
 # DRIVER SAMPLES: does a bit of everything until it has had that many. See test/soak/soak.py.
 
 require "json"
-require_relative "support"
+require_relative "../support"
 
 DRIVER = ARGV[0]
 WANTED = Integer(ARGV[1])

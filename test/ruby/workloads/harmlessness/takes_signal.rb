@@ -3,7 +3,7 @@
 # TAKER before|TIMER: takes SIGPROF before start, or while that timer samples. Prints what came of it.
 
 require "json"
-require_relative "support"
+require_relative "../support"
 
 calls = 0
 take = {

@@ -3,7 +3,7 @@
 # A child becomes nobody, works, and forks a child of its own. Each prints what it counted.
 
 require "json"
-require_relative "accounts"
+require_relative "../accounts"
 
 def work(who)
   counted = count_tagged(Integer(ENV.fetch("SAMPLES_OF_WORK", "10")), who:)

@@ -2,7 +2,7 @@
 
 # A forked child starts a sampling of its own.
 
-require_relative "support"
+require_relative "../support"
 
 Inprof.start("parent.inprof")
 fork do

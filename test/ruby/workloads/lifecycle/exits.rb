@@ -2,7 +2,7 @@
 
 # WAY TIMER [OUTPUT]: ends without a call of stop, while other threads are busy.
 
-require_relative "support"
+require_relative "../support"
 
 def stay_busy
   loop do

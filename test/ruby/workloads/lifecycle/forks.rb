@@ -3,7 +3,7 @@
 # WAY [OUTPUT]: works, forks two children that work, and works again. Prints what each counted.
 
 require "json"
-require_relative "accounts"
+require_relative "../accounts"
 
 SAMPLES = Integer(ENV.fetch("SAMPLES_OF_WORK", "8"))
 

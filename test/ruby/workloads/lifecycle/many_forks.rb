@@ -3,7 +3,7 @@
 # Forks that many times amid busy threads. Prints what it holds, after a tenth and at the end.
 
 require "zlib"
-require_relative "support"
+require_relative "../support"
 
 def holdings
   GC.start

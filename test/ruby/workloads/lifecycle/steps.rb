@@ -2,7 +2,7 @@
 
 # Takes the steps that its arguments name, in order. `work` prints what relay.rb does.
 
-require_relative "support"
+require_relative "../support"
 
 SLOWLY = 'echo {}; until [ -e ../go ]; do :; done; exec "$@"'
 

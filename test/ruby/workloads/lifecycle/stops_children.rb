@@ -2,7 +2,7 @@
 
 # Stops while a child is sampled. Fails unless the child's sampling ends.
 
-require_relative "support"
+require_relative "../support"
 
 Inprof.start
 readable, writable = IO.pipe

@@ -2,7 +2,7 @@
 
 # Stops while a spawned child is sampled. Prints two variables that it changed while sampling.
 
-require_relative "support"
+require_relative "../support"
 
 if ARGV == ["child"]
   puts Inprof.running? ? 1 : 0

@@ -3,7 +3,7 @@
 # FILE USER [standby|OUTPUT]: as that user, runs code that claims to be the method `work` of FILE.
 # With a third argument it prints its pid and works until it is killed.
 
-require_relative "support"
+require_relative "../support"
 
 FILE, USER, STANDBY = ARGV
 

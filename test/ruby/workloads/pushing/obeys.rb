@@ -3,7 +3,7 @@
 # Starts as the environment says, then runs each line of its input and prints the value as JSON.
 
 require "json"
-require_relative "support"
+require_relative "../support"
 
 def work(route) = Inprof.tag(route:) { 2.times { burn_until_sampled } }
 

@@ -6,7 +6,7 @@
 # samples to the file `samples`. Each round adds a byte to `rounds`. A daemon goes on until `daemon-enough` exists.
 
 require "json"
-require_relative "support"
+require_relative "../support"
 
 MOST_ROUNDS = 1500
 ENDING = ARGV.fetch(1, "exit")

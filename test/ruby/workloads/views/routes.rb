@@ -2,7 +2,7 @@
 
 # [OUTPUT]: a small service, with two routes, a second thread and work at the top level.
 
-require_relative "support"
+require_relative "../support"
 
 module Shop
   class Cart
