@@ -33,8 +33,8 @@ $(BUILD)/%.o: %.c ext/core/cflags
 	$(CC) $(FLAGS) $(CFLAGS) -MMD -MP -MT $@ -MF $(@:.o=.d) -c -o $@ $<
 
 # It embeds these files through the assembler, which link-time optimisation cannot follow.
-$(BUILD)/ext/core/report/page_assets.o: $(wildcard ext/core/report/page/*)
-$(BUILD)/ext/core/report/page_assets.o: override CFLAGS += -fno-lto
+$(BUILD)/ext/core/report/html/assets.o: $(wildcard ext/core/report/html/page/*)
+$(BUILD)/ext/core/report/html/assets.o: override CFLAGS += -fno-lto
 
 $(BUILD)/libinprof.a: $(CORE)
 	rm -f $@ && $(AR) rcs $@ $^

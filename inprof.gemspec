@@ -13,7 +13,7 @@ Gem::Specification.new do |spec|
   spec.files = Dir.glob(
     %w[LICENSE README.md docs/*.md examples/*.rb exe/* ext/core/{cflags,ldflags} ext/{core,preload,ruby}/**/*.{c,h}
        ext/command/uploader.c ext/python/{layout.c,layout.h,offsets.h} ext/python/{capture,vm}/*.{c,h}
-       ext/core/report/page/*.{css,html,js} include/**/*.h lib/boot/**/*.{py,rb} lib/ruby/**/*.rb
+       ext/core/report/html/page/*.{css,html,js} include/**/*.h lib/boot/**/*.{py,rb} lib/ruby/**/*.rb
        sig/**/*.rbs],
     base: __dir__
   )

@@ -1,6 +1,6 @@
 /* The floor: the sampler's own timers on the calling thread, with a handler that does nothing. */
-#include "os/capture/perf_event.h"
-#include "os/timer.h"
+#include "timers/capture/perf_event.h"
+#include "timers/timer.h"
 
 #define EXPORT __attribute__((visibility("default")))
 

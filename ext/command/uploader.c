@@ -1,4 +1,4 @@
-#include "push/monitor.h"
+#include "uploader/monitor.h"
 
 int main(void) {
     return inp_monitor_main();

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "capture/child_environment.h"
-#include "cli/preloaded.h"
+#include "tree/preload_protocol.h"
 
 /* The kernel refuses an argument of 128 KiB, and quoting may make one four times as long. */
 enum { LONGEST_COMMAND = 24 << 10 };

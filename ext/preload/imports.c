@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "capture/self.h"
-#include "cli/preloaded.h"
+#include "tree/preload_protocol.h"
 
 #ifdef __aarch64__
 enum { CALL_SLOT = R_AARCH64_JUMP_SLOT, ADDRESS_SLOT = R_AARCH64_GLOB_DAT };

@@ -15,7 +15,7 @@
 
 #include "capture/child_environment.h"
 #include "capture/executable.h"
-#include "cli/preloaded.h"
+#include "tree/preload_protocol.h"
 
 static inp_preloaded self;
 

@@ -5,7 +5,7 @@
 #include <structmember.h>
 
 #include "capture/interpreter.h"
-#include "capture/tag_set.h"
+#include "live/capture/tag_set.h"
 #include "spans.h"
 
 /* A function, and the tags that it is to run under. */

@@ -162,8 +162,8 @@ makefile = <<~MAKEFILE
   \t$(LINK) -Wl,--gc-sections,-S -lz -lm -ldl
 
   # It embeds these files through the assembler, which link-time optimisation cannot follow.
-  $(filter %/page_assets.o,$(OBJECTS)): $(wildcard #{source}/ext/core/report/page/*)
-  %/page_assets.o: LAST_FLAGS = -fno-lto
+  $(filter %/html/assets.o,$(OBJECTS)): $(wildcard #{source}/ext/core/report/html/page/*)
+  %/html/assets.o: LAST_FLAGS = -fno-lto
 
   # By renaming, so that a program which is starting just then finds a whole library.
   install: $(PRODUCTS)

@@ -1,6 +1,6 @@
 /* Spells the full name of a frame: its owner and its method, with nothing in them that differs from
  * one process to the next. No Ruby method is called, since the program may have redefined any.
- * What follows from a label and a file alone is left to the core's profile/rb_names.c. */
+ * What follows from a label and a file alone is left to the core's profile/ruby_names.c. */
 #include "binding.h"
 
 #include <ruby/debug.h>

@@ -17,7 +17,7 @@ from pathlib import Path
 from setuptools.errors import CompileError, LinkError
 
 # Sources that take in a directory's files through the assembler, which the compiler does not see.
-EMBEDDED = {"ext/core/report/page_assets.c": "ext/core/report/page"}
+EMBEDDED = {"ext/core/report/html/assets.c": "ext/core/report/html/page"}
 
 WITHOUT_PYTHON_HEADERS = (
     "ext/python/capture/",

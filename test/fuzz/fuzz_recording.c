@@ -2,7 +2,7 @@
 #include <zlib.h>
 
 #include "exercise.h"
-#include "format/chunk_writer.h"
+#include "recording/chunk_writer.h"
 
 enum { SIZE_AT = 10, CHECKSUM_AT = 15 };
 

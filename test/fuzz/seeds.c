@@ -1,5 +1,5 @@
 /* Writes small, sound inputs into a directory for each target, beneath the working directory. */
-#include "format/live.h"
+#include "live/layout.h"
 #include "support/foreign.h"
 #include "support/mode_recordings.h"
 

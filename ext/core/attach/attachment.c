@@ -8,17 +8,17 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "attach/approach.h"
 #include "attach/readings.h"
+#include "attach/strategy.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "format/file_names.h"
-#include "format/load.h"
+#include "load/load.h"
 #include "os/capture/steady_clock.h"
 #include "os/channel.h"
 #include "os/process.h"
 #include "os/thread.h"
-#include "sampler/lease.h"
+#include "output/attach_lock.h"
+#include "recording/file_names.h"
 
 enum { SEARCH_SHARE = 50 };
 

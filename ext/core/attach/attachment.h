@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "sampler/family.h"
+#include "tree/tree.h"
 
 typedef struct inp_attachment inp_attachment;
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "format/file_names.h"
-#include "os/file.h"
+#include "files/file.h"
+#include "recording/file_names.h"
 
 enum { ID_LENGTH = 16, MOST_HELD = 512 };
 

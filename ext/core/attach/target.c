@@ -8,8 +8,8 @@
 
 #include "attach/program.h"
 #include "base/text.h"
-#include "format/file_names.h"
-#include "os/file.h"
+#include "files/file.h"
+#include "recording/file_names.h"
 
 static inp_path path_in(pid_t pid, const char *name) {
     inp_path path;

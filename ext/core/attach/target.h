@@ -3,9 +3,9 @@
 #define INP_ATTACH_TARGET_H
 
 #include "base/buffer.h"
+#include "files/file_access.h"
 #include "inprof/runtime.h"
-#include "os/file_access.h"
-#include "sampler/output.h"
+#include "output/output.h"
 
 typedef enum inp_language { INP_OTHER_LANGUAGE, INP_PYTHON, INP_RUBY } inp_language;
 

@@ -3,8 +3,8 @@
 #include "capture/handler.h"
 #include "capture/process_tags.h"
 #include "capture/stack_copy.h"
-#include "capture/tag_set.h"
 #include "capture/thread_table.h"
+#include "live/capture/tag_set.h"
 #include "os/capture/system.h"
 
 inprof_name inprof_capture_oldest_name(const inprof_capture *capture) {

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "capture/ring.h"
+#include "live/capture/ring.h"
 
 #define INP_SCRATCH_SIZE (INPROF_MAX_NAME_SIZE + INPROF_MAX_FILE_SIZE)
 

@@ -1,5 +1,5 @@
 /* Turns a fault inside inprof_capture_guarded into a return, and passes every other to the handler
- * that the host had. Context: signal handlers; sampler/late.c installs it. */
+ * that the host had. Context: signal handlers; collectors/deferred.c installs it. */
 #ifndef INP_CAPTURE_FAULT_GUARD_H
 #define INP_CAPTURE_FAULT_GUARD_H
 

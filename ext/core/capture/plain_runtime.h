@@ -1,5 +1,5 @@
 /* The runtime of a program without an interpreter: no frames, and the tags of inprof_tags_push.
- * Context: the signal handler reads the key; sampler/thread_tags.c sets it. */
+ * Context: the signal handler reads the key; tags/thread_tags.c sets it. */
 #ifndef INP_CAPTURE_PLAIN_RUNTIME_H
 #define INP_CAPTURE_PLAIN_RUNTIME_H
 

@@ -1,7 +1,7 @@
 #include "capture/process_tags.h"
 
-#include "capture/tag_set.h"
 #include "capture/thread_table.h"
+#include "live/capture/tag_set.h"
 
 inp_process_layer *_Atomic inp_current_process_layer;
 _Atomic uint32_t inp_process_tags_version;

@@ -9,7 +9,7 @@
 typedef struct inp_process_layer {
     inprof_tags *tags;
     int64_t since;                          /* It is microseconds since the Unix epoch. */
-    struct inp_process_layer *next_retired; /* Only sampler/process_tags.c uses it. */
+    struct inp_process_layer *next_retired; /* Only threads/process_tags.c uses it. */
 } inp_process_layer;
 
 /* It is NULL outside all blocks. A layer is freed once it has been taken out of here and the count

@@ -1,6 +1,6 @@
 #include "capture/tag_ledger.h"
 
-#include "capture/tag_set.h"
+#include "live/capture/tag_set.h"
 
 /* A sample pays this part of what is owed, so that no one stack gets much of it. */
 enum { REPAYMENT = 2 };

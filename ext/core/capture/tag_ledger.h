@@ -2,7 +2,7 @@
  *
  * On a crowded core a thread tends to get its turn at a tick, so the next tick misses a short
  * request and finds a long one. No signal can be had between ticks without perf, but the thread
- * can read its clock where its tags change. sampler/spans.c credits that time here, and later
+ * can read its clock where its tags change. tags/spans.c credits that time here, and later
  * samples with the same tags pay what is owed.
  * Context: the thread itself, in the signal handler or while it is marked as busy. */
 #ifndef INP_CAPTURE_TAG_LEDGER_H
@@ -43,7 +43,7 @@ typedef struct inp_tag_ledger {
     atomic_bool is_mixed;     /* The span under way has time that was booked by other means. */
     uint64_t weighed;         /* Weights beyond this total are those of the span under way. */
 
-    /* These are sampler/spans.c's own. */
+    /* These are tags/spans.c's own. */
     uint32_t serial;     /* The rest is about the thread that has this one. */
     uint64_t next_point; /* The span that passes this time on the CPU clock is credited next. */
     struct {

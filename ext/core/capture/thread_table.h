@@ -1,13 +1,13 @@
 /* What the handler keeps for each thread, and how it finds that without thread-local storage, whose
  * first use may allocate.
- * Context: inp_thread_table_find anywhere; the rest under the lock of sampler/threads.h. */
+ * Context: inp_thread_table_find anywhere; the rest under the lock of threads/registry.h. */
 #ifndef INP_CAPTURE_THREAD_TABLE_H
 #define INP_CAPTURE_THREAD_TABLE_H
 
-#include "capture/ring.h"
 #include "capture/stack_copy.h"
 #include "capture/tag_ledger.h"
 #include "capture/throttle.h"
+#include "live/capture/ring.h"
 
 #define INP_MAX_THREADS 32768
 #define INP_THREAD_NAME_SIZE 128

@@ -3,7 +3,7 @@
 #ifndef INP_CAPTURE_THROTTLE_H
 #define INP_CAPTURE_THROTTLE_H
 
-#include "os/capture/timer_signal.h"
+#include "timers/capture/timer_signal.h"
 
 /* While the rate is lowered, the thread's CPU time is cut into windows. One point is drawn in each,
  * and the sample there weighs the whole window. A window's length is fixed before it begins, so

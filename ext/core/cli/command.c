@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "cli/input.h"
 #include "cli/save_flags.h"
-#include "report/save.h"
+#include "export/save.h"
 
 /* Not an exit status: the arguments are sound, and the command is to run. */
 enum { PARSED = -1 };

@@ -2,9 +2,9 @@
 #include "base/text.h"
 #include "cli/save_flags.h"
 #include "cli/view.h"
+#include "export/save.h"
 #include "profile/labels.h"
-#include "report/diff_parts.h"
-#include "report/save.h"
+#include "report/diff/internal.h"
 
 enum { BY, PER, FAIL_OVER, OUTPUT };
 

@@ -1,6 +1,6 @@
 #include "cli/input.h"
 #include "cli/save_flags.h"
-#include "report/save.h"
+#include "export/save.h"
 
 enum { OUTPUT };
 

@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/progress.h"
-#include "format/load.h"
+#include "load/load.h"
+#include "terminal/progress.h"
 
 const inp_flag inp_filter_flags[] = {{"--tag", .repeats = true},  {"--only", .repeats = true},
                                      {"--hide", .repeats = true}, {.name = "--depth"},

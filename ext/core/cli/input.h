@@ -4,7 +4,7 @@
 #define INP_CLI_INPUT_H
 
 #include "cli/command.h"
-#include "profile/filter.h"
+#include "filter/filter.h"
 
 /* How much of the samples a command needs. Each costs less memory than the next. */
 typedef enum inp_detail {

@@ -6,9 +6,9 @@
 
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "format/file_names.h"
 #include "os/process.h"
-#include "sampler/parts.h"
+#include "output/parts.h"
+#include "recording/file_names.h"
 
 typedef struct search {
     inp_path path;

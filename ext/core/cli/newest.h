@@ -3,7 +3,7 @@
 #ifndef INP_CLI_NEWEST_H
 #define INP_CLI_NEWEST_H
 
-#include "sampler/output.h"
+#include "output/output.h"
 
 /* Gives the newest that was made from the working directory, and says on stderr which that is. It
  * looks at that directory, at those in it, and at the temporary ones of processes that started in

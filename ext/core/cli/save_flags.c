@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/save.h"
+#include "export/save.h"
 
 const inp_flag inp_save_flags[] = {
     {"--" INP_NO_SOURCE, .is_switch = true}, {"--" INP_DROP_TAG, .repeats = true}, {0}};

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "cli/newest.h"
-#include "os/terminal.h"
-#include "report/sheet.h"
+#include "report/text/writer.h"
+#include "terminal/terminal.h"
 
 int inp_view_options_read(const inp_call *call, size_t first, inp_view_options *options) {
     inp_terminal terminal = inp_terminal_at(STDOUT_FILENO);

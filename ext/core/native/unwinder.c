@@ -7,7 +7,7 @@
 #include "base/path_text.h"
 #include "base/text.h"
 #include "native/loader.h"
-#include "native/weave.h"
+#include "native/merge_stacks.h"
 #include "os/thread.h"
 
 #define LONGEST_WAIT_TO_FORK (50 * INP_MILLISECOND)

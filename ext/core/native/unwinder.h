@@ -4,9 +4,9 @@
 #ifndef INP_NATIVE_UNWINDER_H
 #define INP_NATIVE_UNWINDER_H
 
-#include "capture/ring.h"
 #include "capture/stack_copy.h"
-#include "format/chunk_writer.h"
+#include "live/capture/ring.h"
+#include "recording/chunk_writer.h"
 
 /* Before a start, but not in a fork's hook. `interpreter` is an address in its code, or 0. */
 bool inp_unwinder_prepare(uintptr_t interpreter, inprof_error *error);

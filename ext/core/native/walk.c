@@ -3,7 +3,7 @@
 #include <libunwind.h>
 #include <string.h>
 
-#include "os/library.h"
+#include "files/library.h"
 
 #define QUOTED(word) #word
 #define NAME_OF(word) QUOTED(word)

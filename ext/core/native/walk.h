@@ -5,7 +5,7 @@
 #define INP_NATIVE_WALK_H
 
 #include "capture/stack_copy.h"
-#include "native/places.h"
+#include "native/locations.h"
 
 typedef struct inp_native_frame {
     uint32_t place;

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "files/file.h"
 #include "os/capture/clock.h"
-#include "os/file.h"
 #include "os/process.h"
 
 /* The line begins "PID (NAME) STATE PARENT", and a name may hold brackets. */

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "os/file_access.h"
+#include "files/file_access.h"
 
 /* A process has three ids of a user, and three of a group. */
 enum { INP_REAL, INP_EFFECTIVE, INP_SAVED, INP_ID_COUNT };

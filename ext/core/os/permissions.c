@@ -7,7 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "os/file.h"
+#include "files/file.h"
 
 long inp_kernel_setting(const char *name, long otherwise) {
     char path[128];

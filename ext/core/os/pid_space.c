@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "os/file.h"
+#include "files/file.h"
 #include "os/process.h"
 
 static bool proc_has_our_pids(void) {

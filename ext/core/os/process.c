@@ -16,8 +16,8 @@
 
 #include "base/secrets.h"
 #include "base/text.h"
+#include "files/file.h"
 #include "os/capture/system.h"
-#include "os/file.h"
 #include "os/signal.h"
 
 static _Atomic dev_t stderr_device;

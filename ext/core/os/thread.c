@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "os/file.h"
+#include "files/file.h"
 #include "os/process.h"
 
 bool inp_thread_list(inp_buffer *ids) {

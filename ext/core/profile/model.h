@@ -6,11 +6,11 @@
 #ifndef INP_PROFILE_MODEL_H
 #define INP_PROFILE_MODEL_H
 
+#include "analysis/untagged.h"
 #include "base/table.h"
 #include "inprof/profile.h"
-#include "profile/modes.h"
 #include "profile/stats.h"
-#include "profile/untagged.h"
+#include "schema/modes.h"
 
 /* Of one stack, and of one map in a recording. A sample's tags are two such maps, merged. */
 enum { INP_PROFILE_MOST_FRAMES = 128 * 1024, INP_PROFILE_MOST_TAGS = 256 };
@@ -149,7 +149,7 @@ struct inprof_profile {
     inp_table file_use_keys;         /* inp_file_use_key */
     inp_buffer file_uses;            /* numbered as those keys */
     inp_buffer users;                /* inp_user: see profile/users.h */
-    const inp_table *dropped_values; /* of a redaction: see profile/redaction.h; otherwise NULL */
+    const inp_table *dropped_values; /* of a redaction: see analysis/redaction.h; otherwise NULL */
     inp_selection selection;
     inp_stats stats;
     inp_columns columns; /* those that all its processes have; the others hold nothing sound */

@@ -3,7 +3,7 @@
 #ifndef INP_PROFILE_USERS_H
 #define INP_PROFILE_USERS_H
 
-#include "os/file_access.h"
+#include "files/file_access.h"
 #include "profile/model.h"
 
 /* Adds a user whose groups are known. Root, the reader and a user who is there already are left

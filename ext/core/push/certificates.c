@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "os/file.h"
+#include "files/file.h"
 #include "push/http.h"
 
 enum { LARGEST_BUNDLE = 16 << 20 };

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "os/process.h"
-#include "push/split.h"
+#include "push/pyroscope/split.h"
 
 /* The kinds of trouble that are said once are these, the statuses, and the transport's codes. */
 enum { TROUBLE_WITH_FILE = 1, TROUBLE_DAMAGE, TROUBLE_NO_ANSWER };

@@ -3,7 +3,7 @@
 #ifndef INP_PUSH_HTTP_H
 #define INP_PUSH_HTTP_H
 
-#include "push/destination.h"
+#include "options/destination.h"
 #include "push/transport.h"
 
 /* Each request has `timeout` nanoseconds. `transport` is set only on success. */

@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "os/library.h"
+#include "files/library.h"
 
 struct inp_libcurl inp_curl;
 

@@ -3,8 +3,8 @@
 #ifndef INP_PUSH_SENDER_H
 #define INP_PUSH_SENDER_H
 
+#include "push/backlog/schedule.h"
 #include "push/clock.h"
-#include "push/schedule.h"
 #include "push/timing.h"
 #include "push/transport.h"
 #include "push/window.h"

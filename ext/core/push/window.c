@@ -1,8 +1,8 @@
 #include "push/window.h"
 
 #include "base/text.h"
-#include "format/pprof_writer.h"
-#include "push/request.h"
+#include "formats/pprof/writer.h"
+#include "push/pyroscope/request.h"
 
 /* The server's are 16,000 samples, 1,000 frames, and 2 MB for all that is under way at once. */
 enum { MOST_SAMPLES = 8000, MOST_FRAMES = 1000, MOST_BYTES = 800 << 10 };

@@ -3,7 +3,7 @@
 #ifndef INP_PUSH_WINDOW_H
 #define INP_PUSH_WINDOW_H
 
-#include "push/series.h"
+#include "push/pyroscope/series.h"
 
 /* How far a window takes one process, by its place in the ledger. */
 typedef struct inp_mark {

@@ -3,9 +3,9 @@
 #ifndef INP_SYMBOLS_BINARY_H
 #define INP_SYMBOLS_BINARY_H
 
-#include "format/chunk_writer.h"
+#include "files/file_access.h"
 #include "inprof/runtime.h"
-#include "os/file_access.h"
+#include "recording/chunk_writer.h"
 #include "symbols/libdw.h"
 
 /* A zeroed one knows nothing. */

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "base/buffer.h"
-#include "os/library.h"
+#include "files/library.h"
 
 struct inp_libdw inp_dw;
 

@@ -4,8 +4,8 @@
 #ifndef INP_SYMBOLS_SYMBOLS_H
 #define INP_SYMBOLS_SYMBOLS_H
 
-#include "format/chunk_writer.h"
 #include "profile/model.h"
+#include "recording/chunk_writer.h"
 
 struct inp_lookups;
 

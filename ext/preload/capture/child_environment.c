@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "cli/preloaded.h"
+#include "tree/preload_protocol.h"
 
 /* It names lib/boot/ruby/rbconfig/sizeof.rb. */
 #define RUBY_REQUIRE " -rrbconfig/sizeof"

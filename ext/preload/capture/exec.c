@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "child_environment.h"
-#include "cli/preloaded.h"
 #include "decimal.h"
 #include "missed.h"
+#include "tree/preload_protocol.h"
 
 /* It holds the arguments of one call, of either kind. */
 typedef struct launch {

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "child_environment.h"
-#include "cli/preloaded.h"
+#include "tree/preload_protocol.h"
 
 enum {
     START_SIZE = 256,  /* the kernel reads as much of a script's first line */

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "child_environment.h"
-#include "cli/preloaded.h"
 #include "decimal.h"
+#include "tree/preload_protocol.h"
 
 /* The file's reader takes no more than this. */
 enum { LARGEST_TREE_FILE = 1 << 20 };

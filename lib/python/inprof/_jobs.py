@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 # A worker runs this as it reads its first job. It may lack inprof, and be any Python 3.
 #
-# The lines that it adds to the tree file are those of sampler/missed.c. A process that was born in
+# The lines that it adds to the tree file are those of tree/unsampled.c. A process that was born in
 # the tree has had its line from the shim.
 _RECEIVER = """
 import os, sys

@@ -1,5 +1,5 @@
 /* Dear samples lower the rate, and leave totals and shares true. */
-#include "sampler/drain.h"
+#include "recorder/drain.h"
 #include "support/simulated_core.h"
 
 enum { DEAR, CHEAP };

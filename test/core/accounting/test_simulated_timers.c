@@ -1,11 +1,11 @@
 /* What the timers' signals weigh, under a simulated kernel. The linker takes the clocks and the
  * perf event from this file, in place of os/capture/clock.c, usage.c and perf_event.c. */
-#include "os/capture/perf_event.h"
-#include "os/capture/usage.h"
-#include "os/timer.h"
-#include "sampler/seats.h"
 #include "support/sampling.h"
 #include "support/seeded.h"
+#include "threads/slots.h"
+#include "timers/capture/perf_event.h"
+#include "timers/capture/usage.h"
+#include "timers/timer.h"
 
 #define MS INP_MILLISECOND
 #define NEVER UINT64_MAX

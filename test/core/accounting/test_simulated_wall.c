@@ -1,7 +1,7 @@
 /* Wall mode's books, on simulated threads. The linker takes the clocks and the threads' states
  * from this file, in place of os/capture/clock.c and os/blocked.c. */
+#include "collectors/wall_sampler.h"
 #include "os/blocked.h"
-#include "sampler/watch.h"
 #include "support/sampling.h"
 #include "support/seeded.h"
 

@@ -1,6 +1,6 @@
 /* Telling a stop of the process from a drain thread that is only late. */
+#include "collectors/stop_detector.h"
 #include "os/capture/clock.h"
-#include "sampler/stop_detector.h"
 #include "support/sampling.h"
 
 /* A pass and then a round both ask about one due time. */

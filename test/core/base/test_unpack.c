@@ -1,5 +1,5 @@
 /* Every type of MessagePack is decoded as its specification says. */
-#include "format/unpack.h"
+#include "recording/unpack.h"
 #include "support/recordings.h"
 
 #define UNPACK(bytes, out) inp_unpack((inprof_text){bytes, sizeof(bytes) - 1}, out)

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "profile/diff.h"
+#include "diff/diff.h"
 #include "support/profiles.h"
 
 /* Frees both. */

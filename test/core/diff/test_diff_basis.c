@@ -1,7 +1,7 @@
 /* Which basis a comparison takes, what it says first, and what its gate does. */
 #include <stdlib.h>
 
-#include "profile/diff.h"
+#include "diff/diff.h"
 #include "support/profiles.h"
 
 #define UNTOLD "Cannot tell whether this is the same job twice"

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "diff/diff.h"
 #include "os/process.h"
-#include "profile/diff.h"
 #include "support/profiles.h"
 
 enum { PAIRS = 200, FUNCTIONS = 40, MODULES = 5, SUBJECT = 0, TICK = 10000 };

@@ -1,7 +1,7 @@
 /* What a comparison learns from the lengths of its sides, and from when their samples fell. */
 #include <stdlib.h>
 
-#include "profile/diff.h"
+#include "diff/diff.h"
 #include "support/profiles.h"
 
 #define UNTOLD "Cannot tell whether"

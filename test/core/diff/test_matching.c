@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "profile/matching.h"
+#include "matching/matching.h"
 #include "support/seeded.h"
 #include "support/stacks.h"
 

@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "format/load.h"
-#include "push/census.h"
+#include "load/load.h"
+#include "push/follow/directory_scan.h"
 #include "support/ended.h"
 #include "support/sampling.h"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "format/load.h"
+#include "load/load.h"
 #include "support/mode_recordings.h"
 
 #define PATHS(...)                                                                                 \

@@ -1,6 +1,6 @@
 /* How soon the drain thread means to write a sample that a SIGKILL would lose. */
 #include "os/thread.h"
-#include "sampler/drain.h"
+#include "recorder/drain.h"
 #include "support/sampling.h"
 
 static void a_sample_outside_the_live_file_wakes_a_slow_drain(void **state) {

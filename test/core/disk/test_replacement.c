@@ -11,8 +11,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "format/output_file.h"
-#include "os/libc.h"
+#include "files/libc.h"
+#include "io/atomic_file.h"
 #include "support/recordings.h"
 
 enum { ALICE = 61001, BOB = 61002 };

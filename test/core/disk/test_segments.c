@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "os/thread.h"
-#include "sampler/control.h"
+#include "session/controller.h"
 #include "support/sampling.h"
 
 /* A test whose state is a line for the shell. */

@@ -4,7 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "sampler/upkeep.h"
+#include "retention/retention.h"
 #include "support/ended.h"
 #include "support/sampling.h"
 

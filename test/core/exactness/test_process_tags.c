@@ -9,8 +9,8 @@
 #include "capture/handler.h"
 #include "capture/plain_runtime.h"
 #include "os/capture/system.h"
-#include "sampler/process_tags.h"
 #include "support/sampling.h"
+#include "threads/process_tags.h"
 
 enum { ROUNDS = 2 };
 

@@ -1,9 +1,9 @@
 /* Tag sets and their nesting. ASan checks the counts of references. */
 #include <stdio.h>
 
-#include "sampler/tags.h"
 #include "support/sampling.h"
 #include "support/seeded.h"
+#include "tags/tags.h"
 
 static inprof_tags *block_of(const char *key, const char *value) {
     return inprof_tags_new(&(inprof_tag){inp_text_of(key), inp_text_of(value)}, 1, NULL);

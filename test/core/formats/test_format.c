@@ -1,7 +1,7 @@
 /* What is written is read back, merged and saved again without loss. */
 #include <stdlib.h>
 
-#include "format/load.h"
+#include "load/load.h"
 #include "support/recordings.h"
 
 static void assert_described(char *description, const char *expected) {

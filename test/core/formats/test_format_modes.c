@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "format/load.h"
-#include "profile/split.h"
+#include "analysis/split.h"
+#include "load/load.h"
 #include "support/foreign.h"
 #include "support/mode_recordings.h"
 #include "support/profiles.h"

@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "format/live_reader.h"
-#include "format/transcriber.h"
+#include "live/encoder.h"
+#include "live/reader.h"
 #include "support/sampling.h"
 #include "support/seeded.h"
 

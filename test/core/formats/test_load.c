@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "format/live.h"
-#include "format/load.h"
+#include "live/layout.h"
+#include "load/load.h"
 #include "support/foreign.h"
 
 #define PATHS(...) (const char *[]){__VA_ARGS__}, INP_LENGTH(((const char *[]){__VA_ARGS__}))

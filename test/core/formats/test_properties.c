@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "format/import.h"
-#include "format/load.h"
+#include "formats/import.h"
+#include "load/load.h"
 #include "profile/labels.h"
 #include "support/foreign.h"
 #include "support/profiles.h"

@@ -1,5 +1,5 @@
 /* Folded text, as other profilers write it and as people save it. */
-#include "format/input_limits.h"
+#include "io/input_limits.h"
 #include "support/foreign.h"
 
 #define CLEAN "main;caf\xc3\xa9 3\nmain;idle 20\n"

@@ -1,5 +1,5 @@
 /* pprof files, as other profilers write them. */
-#include "format/input_limits.h"
+#include "io/input_limits.h"
 #include "support/foreign.h"
 
 /* Strings 1 and 2, and location 1. */

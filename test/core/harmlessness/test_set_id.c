@@ -11,12 +11,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "os/file.h"
-#include "os/file_access.h"
+#include "files/file.h"
+#include "files/file_access.h"
 #include "push/libcurl.h"
-#include "push/monitor.h"
-#include "push/orders.h"
 #include "support/sampling.h"
+#include "uploader/config.h"
+#include "uploader/monitor.h"
 
 enum { PUSHED, NO_UPLOADER, NOT_SET_ID, FAILED };
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/run_summary.h"
+#include "cli/sampling/run_summary.h"
 #include "os/process.h"
 #include "support/mode_recordings.h"
 

@@ -1,7 +1,7 @@
 /* The table of options. */
 #include <stdlib.h>
 
-#include "sampler/options.h"
+#include "options/options.h"
 #include "support/sampling.h"
 
 static inp_options accepted(const char *name, const char *value) {

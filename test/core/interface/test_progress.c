@@ -7,9 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/progress.h"
-#include "format/load.h"
+#include "load/load.h"
 #include "support/recordings.h"
+#include "terminal/progress.h"
 
 #define ERASED "\r\033[K"
 

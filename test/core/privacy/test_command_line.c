@@ -5,7 +5,7 @@
 #include "os/capture/system.h"
 #include "os/process.h"
 #include "os/thread.h"
-#include "sampler/command_line.h"
+#include "recorder/command_line.h"
 #include "support/recordings.h"
 
 /* A command line and what is kept of it, with "|" after each argument. */

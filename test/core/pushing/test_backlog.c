@@ -9,7 +9,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "sampler/disk_budget.h"
+#include "retention/disk_budget.h"
 #include "support/ended.h"
 #include "support/push_world.h"
 #include "support/sampling.h"

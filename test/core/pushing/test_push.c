@@ -2,7 +2,7 @@
 
 #include "base/secrets.h"
 #include "base/text.h"
-#include "push/destination.h"
+#include "options/destination.h"
 #include "push/libcurl.h"
 #include "support/recordings.h"
 

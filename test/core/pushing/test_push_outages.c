@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "push/orders.h"
 #include "support/push_world.h"
+#include "uploader/config.h"
 
 #define MINUTE (60 * INP_SECOND)
 #define HOUR (60 * MINUTE)

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "format/live.h"
+#include "live/layout.h"
 #include "os/pid_space.h"
-#include "sampler/upkeep.h"
+#include "retention/retention.h"
 
 inp_path ended_path(uint64_t id, ended_traits traits, const char *suffix) {
     inp_path path;

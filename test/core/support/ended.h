@@ -2,8 +2,8 @@
 #ifndef TEST_SUPPORT_ENDED_H
 #define TEST_SUPPORT_ENDED_H
 
+#include "output/output.h"
 #include "recordings.h"
-#include "sampler/output.h"
 
 #define ENDED_FAMILY UINT64_C(0x000fa00000000001)
 

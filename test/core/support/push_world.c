@@ -8,11 +8,11 @@
 
 #include <zlib.h>
 
-#include "format/pprof_fields.h"
-#include "format/protobuf.h"
-#include "push/orders.h"
+#include "formats/pprof/fields.h"
+#include "formats/pprof/protobuf.h"
+#include "push/pyroscope/request.h"
 #include "push/replay.h"
-#include "push/request.h"
+#include "uploader/config.h"
 
 #define CPU_ID "00000000000000a1"
 #define MEMORY_ID "00000000000000a2"

@@ -3,7 +3,7 @@
 #ifndef TEST_SUPPORT_PUSH_WORLD_H
 #define TEST_SUPPORT_PUSH_WORLD_H
 
-#include "push/follower.h"
+#include "push/follow/follower.h"
 #include "recordings.h"
 
 enum { WORLD_SECONDS = 5000, WORLD_MOST_REQUESTS = 5000 };

@@ -10,8 +10,8 @@
 #include <cmocka.h>
 
 #include "base/text.h"
-#include "format/chunk_writer.h"
 #include "profile/model.h"
+#include "recording/chunk_writer.h"
 
 #define REC_START INT64_C(1700000000000000) /* microseconds: when every process began */
 

@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "sampler/control.h"
+#include "session/controller.h"
 
 static char home[PATH_MAX], directory[PATH_MAX];
 static inp_buffer kept;

@@ -7,13 +7,13 @@
 #include <ucontext.h>
 
 #include "capture/handler.h"
-#include "os/capture/pending_signal.h"
-#include "os/capture/perf_event.h"
-#include "os/capture/usage.h"
-#include "os/timer.h"
-#include "sampler/seats.h"
 #include "sampling.h"
 #include "seeded.h"
+#include "threads/slots.h"
+#include "timers/capture/pending_signal.h"
+#include "timers/capture/perf_event.h"
+#include "timers/capture/usage.h"
+#include "timers/timer.h"
 
 #define MS INP_MILLISECOND
 #define US INP_MICROSECOND

@@ -1,7 +1,7 @@
 /* Functions of one name stay apart in every view and format, and other names stay as they are. */
 #include <stdlib.h>
 
-#include "format/pprof_writer.h"
+#include "formats/pprof/writer.h"
 #include "support/stacks.h"
 
 #define TOP "<top (required)>"

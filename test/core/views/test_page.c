@@ -1,5 +1,5 @@
 /* What the page and the SVG hold. How they look and behave is tested in test/viewers. */
-#include "report/page.h"
+#include "report/html/page.h"
 #include "support/profiles.h"
 
 static inp_buffer saved(const inprof_profile *profile, const char *path) {

@@ -1,7 +1,7 @@
 /* The text of a report. */
 #include <stdlib.h>
 
-#include "report/cells.h"
+#include "report/text/numbers.h"
 #include "support/recordings.h"
 
 static char *report_of(const char *path, const char *by, inprof_error *error) {

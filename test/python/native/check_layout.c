@@ -11,7 +11,7 @@
 #include <internal/pycore_interpframe_structs.h>
 #endif
 
-#include "attach/remote_layout.h"
+#include "attach/pep768_layout.h"
 #include "layout.h"
 #include "vm/cpython.h"
 

@@ -41,7 +41,7 @@ def answering(*first):
 
 
 def retries_of(process):
-    """As the uploader has published them: see push/tally.h."""
+    """As the uploader has published them: see push/counters.h."""
     tally = b"".join(file.read_bytes() for file in process.output.glob(".*.tally"))
     return struct.unpack("5Q", tally)[-1] if tally else 0
 

@@ -1,0 +1,28 @@
+#include "analysis/split.h"
+
+void inp_split_add(inp_split *sum, const inp_split *more) {
+    for (size_t i = 0; i < INP_COLUMN_COUNT; i++)
+        sum->values.of[i] = inp_sum(sum->values.of[i], more->values.of[i]);
+    for (size_t i = 0; i < INP_STATE_COUNT; i++)
+        sum->states[i] = inp_sum(sum->states[i], more->states[i]);
+}
+
+void inp_split_add_site(inp_split *sum, const inprof_profile *profile, uint32_t site) {
+    inp_split own = {.values = *inp_total_at(profile, site)};
+    own.states[inp_site_at(profile, site)->state] = own.values.of[INP_COLUMN_WALL];
+    inp_split_add(sum, &own);
+}
+
+inp_split inp_split_of(const inprof_profile *profile, inp_site_list sites) {
+    inp_split sum = {0};
+    for (size_t i = 0; i < sites.count; i++)
+        inp_split_add_site(&sum, profile, inp_site_in(sites, i));
+    return sum;
+}
+
+bool inp_has_states(const inprof_profile *profile) {
+    if (!inp_columns_have(profile->columns, INP_COLUMN_WALL)) return false;
+    for (uint32_t site = 0; site < profile->sites.count; site++)
+        if (inp_site_at(profile, site)->state) return true;
+    return false;
+}

@@ -1,0 +1,203 @@
+/* This process takes no samples. It founds a family, which the command's interpreters join, and
+ * completes the output when the command ends. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "cli/command.h"
+#include "cli/sampling/flags.h"
+#include "cli/sampling/preloading.h"
+#include "cli/sampling/run_end.h"
+#include "cli/save_flags.h"
+#include "collectors/blocked_stack.h"
+#include "os/process.h"
+#include "retention/retention.h"
+#include "session/completion.h"
+#include "subprocess/foreground.h"
+#include "terminal/progress.h"
+#include "timers/timer.h"
+#include "tree/child_env.h"
+#include "uploader/client.h"
+
+enum { DURATION, PRELOAD, OUTPUT };
+
+/* By then, a frozen program should have unpacked itself and begun. */
+#define PATIENCE (5 * INP_SECOND)
+
+typedef struct job {
+    inp_family family;
+    const char *output; /* as the user wrote it; NULL if it only pushes */
+    inp_path default_output;
+    inp_packed_options saving;
+    uint64_t duration; /* nanoseconds, or 0 */
+    inp_program program;
+    inp_child child;
+    bool has_warned;
+} job;
+
+static bool has_shims(inprof_error *error) {
+    return inp_environment_has_shims() ||
+           inp_fail(error, INPROF_UNSUPPORTED,
+                    "the files that start inprof in an interpreter are missing, or their path "
+                    "has a colon in it: install inprof again");
+}
+
+static bool found_family(job *self, inprof_error *error) {
+    inp_family *family = &self->family;
+    const inp_options *options = &family->options;
+    self->default_output = inp_output_default_name();
+    self->output = options->output || options->destination.server ? options->output
+                                                                  : self->default_output.text;
+    if ((options->mode == INPROF_MODE_WALL && !inp_afar_check_clock(error)) ||
+        !inp_timer_choose(options->timer, options->rate, options->signal, &family->plan, error) ||
+        !inp_output_prepare(self->output, &family->output, error))
+        return false;
+    family->output.saving = self->saving;
+    if (*self->saving.text && family->output.kind != INP_OUTPUT_FILE)
+        return inp_fail(error, INPROF_BAD_ARGUMENT,
+                        "--no-source and --drop-tag need an output that is a file");
+    if (inp_family_found(family, error) && inp_family_begin_pushing(family, 0, error)) return true;
+    inp_abandon(family);
+    return false;
+}
+
+static void set_variable(const char *name, const char *value, void *unused) {
+    (void)unused;
+    if (value)
+        setenv(name, value, 1);
+    else
+        unsetenv(name);
+}
+
+static bool start_command(job *self, char *const *arguments, inprof_error *error) {
+    inp_environment_update(&self->family, (inp_host){.id = self->family.id}, set_variable, NULL);
+    inprof_fork_intend(INPROF_FORK_TO_EXEC); /* this process may be inside another's profile */
+    bool started = inp_child_start(&self->child, arguments, error);
+    inprof_fork_intend(INPROF_FORK_UNKNOWN);
+    return started;
+}
+
+/* Nobody should wait to the end to learn that nothing was sampled. */
+static void warn_if_in_vain(job *self, uint64_t elapsed, inp_progress *bar) {
+    if (self->has_warned || inp_output_has_recording(&self->family.output)) return;
+    inp_missed missed;
+    inp_family_count_missed(&self->family, &missed);
+    self->has_warned = missed.count > 0 || (self->program.is_frozen && elapsed > PATIENCE);
+    if (!self->has_warned) return;
+    inp_progress_erase(bar);
+    inp_say("nothing is being sampled so far: %s",
+            missed.count ? missed.first_reason : "no Python has begun in the command");
+}
+
+/* False if the duration ran out first. */
+static bool watch(job *self) {
+    enum { CHORE_SHARE = 400 };
+    inp_progress bar = inp_progress_begin();
+    uint64_t start = inp_monotonic_time(), end = self->duration ? self->duration : UINT64_MAX;
+    uint64_t next_chore = INP_SECOND * 7 / 10;
+    bool has_ended = false;
+    for (uint64_t now = 0; now < end && !has_ended; now = inp_monotonic_time() - start) {
+        if (now >= next_chore) {
+            uint64_t before = inp_thread_cpu(0);
+            inp_family_restore(&self->family);
+            inp_upkeep(&self->family);
+            warn_if_in_vain(self, now, &bar);
+            next_chore = now + INP_SECOND + (inp_thread_cpu(0) - before) * CHORE_SHARE;
+        }
+        uint64_t until = next_chore < end ? next_chore : end;
+        if (self->duration && bar.is_wanted) {
+            inp_progress_show_time(&bar, now, end);
+            if (until > now + INP_SECOND / 4) until = now + INP_SECOND / 4;
+        }
+        has_ended = inp_child_wait(&self->child, until - now);
+    }
+    inp_progress_erase(&bar);
+    return has_ended;
+}
+
+static int supervise(job *self, char *const *arguments) {
+    inprof_error error;
+    if (!found_family(self, &error)) return inp_cli_fail(&error);
+    if (!start_command(self, arguments, &error)) {
+        inp_abandon(&self->family);
+        inp_child_release(&self->child);
+        return inp_cli_fail(&error);
+    }
+    bool has_ended = watch(self);
+    if (has_ended) inp_witness_end(&self->child.witness); /* it would count as a survivor */
+    inp_run_end(&self->family, self->output, has_ended, &self->child);
+    if (!has_ended) inp_say("the command goes on, and is no longer sampled");
+    while (!has_ended)
+        has_ended = inp_child_wait(&self->child, 3600 * INP_SECOND);
+    inp_child_release(&self->child);
+    return inp_child_imitate_end(&self->child);
+}
+
+/* With nothing to write at the end, the command can have this very pid. */
+static int become(inp_family *family, char *const *arguments) {
+    snprintf(family->output.directory, sizeof family->output.directory, "/");
+    inp_environment_update(family, (inp_host){.id = family->id}, set_variable, NULL);
+    execvp(arguments[0], arguments);
+    inprof_error error;
+    inp_fail_errno(&error, "cannot run %s", arguments[0]);
+    return inp_cli_fail(&error);
+}
+
+static int run(const inp_call *call) {
+    if (call->operand_count == 0) return inp_cli_wrong_call(call->command, "a COMMAND is needed");
+    job self = {.family = {.id = inp_random(), .pid_namespace = inp_pid_namespace()}};
+    const char *duration = call->values[DURATION];
+    inprof_error error;
+    if (!inp_duration_flag_read(duration, &self.duration, &error) ||
+        !inp_save_options_pack(call->save_options, call->save_option_count, &self.saving, &error) ||
+        !inp_sampling_flags_read(call, OUTPUT, &self.family.options, &error))
+        return inp_cli_wrong_call(call->command, "%s", error.message);
+    inp_remember_stderr();
+    char *const *arguments = (char *const *)call->operands;
+    int status;
+    if (self.family.options.standby && (duration || call->values[OUTPUT]))
+        status = inp_cli_wrong_call(call->command,
+                                    "--standby takes no -d or -o: give those to `inprof attach`");
+    else if (self.family.options.standby && self.family.options.destination.server)
+        status = inp_cli_wrong_call(call->command, INP_STANDBY_CANNOT_PUSH);
+    else if (call->save_option_count &&
+             (self.family.options.standby || self.family.options.destination.server))
+        status = inp_cli_wrong_call(call->command, "--%s is for a file, not for %s",
+                                    call->save_options->name,
+                                    self.family.options.standby ? "--standby" : "a server");
+    else if (!has_shims(&error) ||
+             !inp_preload_for(arguments[0], call->values[PRELOAD], &self.program, &error))
+        status = inp_cli_fail(&error);
+    else
+        status = self.family.options.standby ? become(&self.family, arguments)
+                                             : supervise(&self, arguments);
+    inprof_tags_release(self.family.options.tags);
+    return status;
+}
+
+const inp_command inp_run_command = {
+    .name = "run",
+    .usage = "[OPTIONS] [-d SECONDS] [-o OUTPUT] -- COMMAND...",
+    .summary = "Profile every Python and Ruby process that a command runs",
+    .details = "  -o, --output OUTPUT    a file, whose suffix picks the format, or a directory\n"
+               "  -d, --duration TIME    sample for this long; the command then goes "
+               "on\n" INP_SAMPLING_DETAILS INP_SAVE_DETAILS("  ") INP_PUSH_DETAILS
+    "  --standby              take no samples until `inprof attach` asks\n"
+    "  --preload              sample Pythons that lack inprof, even if COMMAND is\n"
+    "                         itself Python or Ruby\n"
+    "  --no-preload           load nothing through LD_PRELOAD, and so miss frozen and\n"
+    "                         embedded Pythons\n"
+    "\n"
+    "An option that is not given comes from its INPROF_* variable, if that is set.\n"
+    "The exit status is the command's.\n",
+    .flags = {[DURATION] = {"--duration", .letter = "-d"},
+              [PRELOAD] = {"--preload", .is_switch = true},
+              [OUTPUT] = {"--output", .letter = "-o"},
+              INP_SAMPLING_FLAGS,
+              INP_PUSH_FLAGS,
+              {"--standby", .is_switch = true}},
+    .takes_command = true,
+    .takes_save_flags = true,
+    .run = run,
+};

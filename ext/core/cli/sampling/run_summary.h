@@ -1,0 +1,15 @@
+/* What `inprof run` says when it has finished. Context: anywhere but a signal handler. */
+#ifndef INP_CLI_SAMPLING_RUN_SUMMARY_H
+#define INP_CLI_SAMPLING_RUN_SUMMARY_H
+
+#include "tree/tree.h"
+
+/* `output` is as the user wrote it. `command_cpu` is in nanoseconds, or 0 if it is not known. */
+void inp_run_summarize(const inprof_profile *profile, const char *output, const inp_missed *missed,
+                       uint64_t command_cpu);
+
+/* The same for an output that others will add to. `rest` is a line that says who. */
+void inp_run_summarize_so_far(const inprof_profile *profile, const char *output,
+                              const inp_missed *missed, const char *rest);
+
+#endif

@@ -1,0 +1,112 @@
+#include "cli/sampling/top_feed.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "load/load.h"
+#include "os/thread.h"
+
+#define MOMENT (20 * INP_MILLISECOND)
+
+/* It borrows nothing but the attachment, since a reading of a directory may be left to run out. */
+typedef struct inp_feed_reading {
+    pthread_t thread;
+    inp_path directory;
+    inp_attachment *attachment;
+    inp_load_options options;
+    inprof_profile *profile;
+    inprof_error error;
+    atomic_bool is_left; /* by the thread or by the feed: if it is left by both, it is freed */
+} reading;
+
+static void discard(reading *self) {
+    inprof_profile_free(self->profile);
+    free(self);
+}
+
+static void *read_window(void *argument) {
+    reading *self = argument;
+    const char *path = self->directory.text;
+    self->profile = self->attachment ? inp_attachment_read(self->attachment, self->options.since,
+                                                           self->options.totals_only, &self->error)
+                                     : inp_load(&path, 1, &self->options, &self->error);
+    if (atomic_exchange(&self->is_left, true)) discard(self);
+    return NULL;
+}
+
+bool inp_feed_ask(inp_feed *feed, inprof_error *error) {
+    reading *self = calloc(1, sizeof *self);
+    if (!self) return inp_fail_memory(error);
+    if (feed->directory)
+        snprintf(self->directory.text, sizeof self->directory.text, "%s", feed->directory);
+    self->attachment = feed->attachment;
+    int64_t since = inp_wall_time() - (int64_t)(feed->window / INP_MICROSECOND);
+    self->options = (inp_load_options){.since = feed->window && since > 0 ? since : 0,
+                                       .totals_only = !inp_filter_has_times(feed->filter)};
+    if (!inp_thread_spawn(&self->thread, read_window, self)) {
+        free(self);
+        return inp_fail(error, INPROF_SYSTEM, "cannot start a thread (raise `ulimit -u`)");
+    }
+    feed->reading = self;
+    return true;
+}
+
+/* What `max_size` has removed is counted from a process's start, and is its oldest part: beside the
+ * few samples of a later window it would look like a great loss. */
+static void forget_expired(inprof_profile *profile) {
+    if (profile->began >= profile->start) return;
+    profile->stats.counters.expired = 0;
+    for (size_t i = 0; i < INP_COUNT(profile->processes, inp_process); i++) {
+        inp_process *process = INP_ITEMS(profile->processes, inp_process) + i;
+        if (process->start == profile->start) process->counters.expired = 0;
+        inp_count_up(&profile->stats.counters.expired, process->counters.expired);
+    }
+}
+
+static bool narrow(const inp_filter *filter, reading *self, inprof_profile **profile,
+                   inprof_error *error) {
+    if (!self->profile)
+        return self->error.kind == INPROF_BAD_FILE ||
+               inp_fail(error, self->error.kind, "%s", self->error.message);
+    if (self->profile->process_ids.count == 0) return true;
+    forget_expired(self->profile);
+    if (filter->tag_count + filter->option_count == 0) {
+        *profile = self->profile;
+        self->profile = NULL;
+        return true;
+    }
+    /* Offsets count from the start of the recording, and not from that of the window. */
+    inprof_profile whole = *self->profile;
+    whole.stats.duration += (uint64_t)(whole.start - whole.began) * INP_MICROSECOND;
+    whole.start = whole.began;
+    *profile = inp_filter_apply(filter, &whole, self->profile, error);
+    return *profile != NULL;
+}
+
+bool inp_feed_take(inp_feed *feed, inprof_profile **profile, inprof_error *error) {
+    reading *self = feed->reading;
+    *profile = NULL;
+    struct timespec deadline = inp_timespec((uint64_t)inp_wall_time() * INP_MICROSECOND + MOMENT);
+    if (pthread_timedjoin_np(self->thread, NULL, &deadline) != 0) return true;
+    feed->reading = NULL;
+    feed->absence =
+        self->profile ? (inprof_error){.message = "nothing is recorded yet"} : self->error;
+    bool good = narrow(feed->filter, self, profile, error);
+    discard(self);
+    return good;
+}
+
+bool inp_feed_tend(inp_feed *feed) {
+    return !feed->attachment || feed->reading || inp_attachment_tend(feed->attachment);
+}
+
+void inp_feed_close(inp_feed *feed) {
+    reading *self = feed->reading;
+    if (self && feed->attachment)
+        pthread_join(self->thread, NULL);
+    else if (self)
+        pthread_detach(self->thread);
+    if (self && atomic_exchange(&self->is_left, true)) discard(self);
+    if (feed->attachment) inp_attachment_free(feed->attachment);
+}

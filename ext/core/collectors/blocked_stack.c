@@ -1,0 +1,95 @@
+#include "collectors/blocked_stack.h"
+
+#include "base/error.h"
+#include "live/capture/tag_set.h"
+#include "os/blocked.h"
+
+enum { MOST_ATTEMPTS = 3 };
+
+/* A precise clock shows it at the second reading, unless the thread is interrupted just then. */
+static bool clock_is_precise(void) {
+    enum { MOST_COARSE_STEPS = 5 };
+    uint64_t last = inp_thread_cpu(0), deadline = inp_monotonic_time() + INP_SECOND / 2;
+    for (int coarse_steps = 0, readings = 0; coarse_steps < MOST_COARSE_STEPS; readings++) {
+        uint64_t now = inp_thread_cpu(0);
+        if (now > last && now - last < INP_MILLISECOND / 2) return true;
+        if (now == last && readings > 1000 && inp_monotonic_time() > deadline) break;
+        coarse_steps += now != last;
+        last = now;
+    }
+    return false;
+}
+
+bool inp_afar_check_clock(inprof_error *error) {
+    return clock_is_precise() ||
+           inp_fail(error, INPROF_UNSUPPORTED,
+                    "mode=wall cannot work here: the CPU clocks move only in whole ticks, as under "
+                    "gVisor, so they do not show whether a thread has moved. Choose mode=cpu");
+}
+
+static size_t frames_size(const inp_sampler *sampler) {
+    return sampler->max_depth * sizeof(inp_frame);
+}
+
+size_t inp_afar_room(const inp_sampler *sampler) {
+    return INP_SCRATCH_SIZE + frames_size(sampler) + INP_LARGEST_TAG_SET +
+           sampler->runtime->thread_memory;
+}
+
+static void begin(inprof_capture *capture, inp_sampler *sampler, inp_thread *thread, char *room,
+                  inp_afar *afar) {
+    inp_capture_begin(capture, sampler, thread);
+    capture->afar = afar;
+    capture->scratch = room;
+    capture->frames = (inp_frame *)(void *)(room + INP_SCRATCH_SIZE);
+    afar->tags = room + INP_SCRATCH_SIZE + frames_size(sampler);
+    afar->memory = afar->tags + INP_LARGEST_TAG_SET;
+}
+
+/* A thread that has been woken is still in its wait until it has had a core and left it. */
+static inp_state state_of(const inprof_runtime *runtime, const inp_thread *thread, inp_afar *afar) {
+    uintptr_t mutex = inp_thread_condition_mutex(afar->id);
+    inp_activity activity = mutex ? INP_ASLEEP : inp_thread_activity(afar->id);
+    afar->is_asleep = activity == INP_ASLEEP;
+    if (activity == INP_RUNNABLE) return INP_STATE_RUNNING;
+    bool wants_lock = (mutex >= runtime->lock.start && mutex < runtime->lock.end) ||
+                      (runtime->is_queued && runtime->is_queued(thread->token));
+    return wants_lock ? INP_STATE_LOCK : INP_STATE_WAITING;
+}
+
+bool inprof_capture_began_in(const inprof_capture *capture, inprof_range code) {
+    return inp_thread_began_in(capture->afar->id, code);
+}
+
+static bool number(inprof_capture *capture, inp_transcriber *transcriber, inp_chunk_site *site) {
+    uint32_t depth = inp_capture_finish(capture);
+    if (capture->out_of_names) {
+        inp_sampler_request(capture->sampler, INP_REQUEST_PASS);
+        return false;
+    }
+    if (capture->depth > depth) capture->sampler->truncated++;
+    site->tags = inp_transcribe_tags(transcriber,
+                                     (inprof_text){capture->afar->tags, capture->afar->tags_size});
+    return inp_transcribe_stack(transcriber, capture->frames, depth, &site->stack);
+}
+
+inp_sight inp_afar_look(inp_sampler *sampler, inp_thread *thread, pid_t id, char *room,
+                        inp_transcriber *transcriber, uint64_t *clock, inp_chunk_site *site) {
+    const inprof_runtime *runtime = sampler->runtime;
+    /* A second reading shows a thread that is on a core, at a tenth of the cost of asking. */
+    if (inp_thread_cpu(id) != *clock) return INP_SEEN_RUNNING;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        inp_afar afar = {.id = id, .clock = *clock};
+        site->state = state_of(runtime, thread, &afar);
+        if (site->state == INP_STATE_RUNNING) break;
+        inprof_capture capture;
+        begin(&capture, sampler, thread, room, &afar);
+        bool whole = !runtime->capture_blocked || runtime->capture_blocked(&capture);
+        *clock = inp_thread_cpu(id);
+        if (*clock != afar.clock) continue;
+        if (afar.is_dismissed) return INP_SEEN_DISMISSED;
+        return whole && number(&capture, transcriber, site) ? INP_SEEN_BLOCKED
+                                                            : INP_SEEN_UNREADABLE;
+    }
+    return INP_SEEN_RUNNING;
+}

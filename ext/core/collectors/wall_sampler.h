@@ -1,0 +1,39 @@
+/* Wall mode: the drain thread looks at every thread, `rate` times a second. Time on the CPU is the
+ * timers' business, and this accounts for the rest. Context: the drain thread. */
+#ifndef INP_COLLECTORS_WALL_SAMPLER_H
+#define INP_COLLECTORS_WALL_SAMPLER_H
+
+#include "collectors/stop_detector.h"
+#include "threads/slots.h"
+
+typedef struct inp_watch {
+    inp_seats *seats; /* NULL outside wall mode */
+    inp_transcriber *transcriber;
+    char *room;
+    inp_stop_detector stop_detector;
+    uint64_t random;
+    uint64_t stride;   /* a thread that has long been idle is looked at once in so many rounds */
+    uint64_t restarts; /* of the chunk, as of the last round */
+    bool is_late;      /* the round in hand is */
+    bool knows_chunk;  /* a whole round has gone into it */
+
+    /* The last round, and the next, on the monotonic clock. */
+    uint64_t last, next;
+    uint64_t step; /* between the last two */
+    int64_t time;  /* of the last, in microseconds since the Unix epoch */
+} inp_watch;
+
+/* False if memory ran out. */
+bool inp_watch_open(inp_watch *watch, inp_seats *seats, inp_transcriber *transcriber);
+void inp_watch_close(inp_watch *watch);
+
+/* Call on each new drain thread. */
+void inp_watch_settle_thread(void);
+
+/* Does a round if one is due, and returns when the next is. */
+uint64_t inp_watch_round(inp_watch *watch);
+
+/* Before a commit: has the block cover the waits that go on. Returns whether any is new. */
+bool inp_watch_announce(inp_watch *watch, bool is_last);
+
+#endif

@@ -1,0 +1,129 @@
+#include "filter/filter.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+
+typedef struct copier {
+    const inprof_profile *source;
+    inprof_profile *into;
+    bool *is_kept;    /* for each site */
+    uint32_t *stacks; /* for each node */
+    int64_t since, until;
+    uint64_t truncated; /* the marker may be hidden, and the count must not be */
+} copier;
+
+static void copy_event(copier *self, int64_t time, uint32_t index, const inp_weight *weight) {
+    if (!self->is_kept[index]) return;
+    inp_site site = *inp_site_at(self->source, index);
+    bool is_truncated = INP_ITEMS(self->source->node_facts, inp_node_facts)[site.stack].truncated;
+    uint64_t before = self->into->stats.samples;
+    site.stack = self->stacks[site.stack];
+    if (self->source->totals_only)
+        inp_profile_add_event(self->into, time, site, weight);
+    else
+        inp_profile_add_event_within(self->into, time, site, weight, self->since,
+                                     self->until ? self->until : INT64_MAX);
+    if (is_truncated) inp_count_up(&self->truncated, self->into->stats.samples - before);
+}
+
+static void copy_events(copier *self) {
+    const inprof_profile *source = self->source;
+    for (uint32_t i = 0; source->totals_only && i < source->sites.count; i++)
+        copy_event(
+            self, 0, i,
+            &(inp_weight){*inp_total_at(source, i), (int64_t)inp_site_at(source, i)->gap - 1});
+    for (size_t i = 0; i < INP_COUNT(source->events, inp_event); i++) {
+        const inp_event *event = INP_ITEMS(source->events, inp_event) + i;
+        copy_event(self, event->time, event->site, inp_weight_at(source, event->weight));
+    }
+}
+
+static void forget_seen_threads(inprof_profile *profile) {
+    for (size_t i = 0; i < INP_COUNT(profile->threads, inp_profile_thread); i++)
+        INP_ITEMS(profile->threads, inp_profile_thread)[i].seen = false;
+}
+
+static void describe(const inp_filter *filter, const inprof_profile *whole,
+                     inp_selection *selection) {
+    const inp_selection *earlier = &whole->selection;
+    inp_buffer *text = &selection->text;
+    inp_buffer_append(text, earlier->text.data, earlier->text.size);
+    for (const inprof_tag *tag = filter->tags; tag < filter->tags + filter->tag_count; tag++) {
+        inp_buffer_printf(text, "%s", text->size ? ", " : "");
+        inp_buffer_append_repaired(text, tag->key);
+        inp_buffer_printf(text, "=");
+        inp_buffer_append_repaired(text, tag->value);
+    }
+    for (size_t i = 0; i < filter->option_count; i++) {
+        if (strcmp(filter->options[i].name, "depth") == 0 && filter->depth > whole->deepest)
+            continue;
+        inp_buffer_printf(text, "%s%s ", text->size ? ", " : "", filter->options[i].name);
+        inp_buffer_append_repaired(text, inp_text_of(filter->options[i].value));
+    }
+    selection->by_tags = earlier->by_tags || filter->tag_count > 0;
+    selection->by_code = earlier->by_code;
+    selection->whole = earlier->text.size ? earlier->whole : whole->total;
+    selection->whole_lost =
+        earlier->text.size ? earlier->whole_lost : inp_stats_all_lost(&whole->stats);
+    selection->whole_lost_await =
+        earlier->text.size ? earlier->whole_lost_await : inp_stats_all_lost_await(&whole->stats);
+}
+
+static void narrow(const inp_filter *filter, const inprof_profile *whole, copier *self) {
+    inprof_profile *into = self->into;
+    describe(filter, whole, &into->selection);
+    inp_filter_sites(filter, whole, self->source, into, self->is_kept);
+    inp_filter_stacks(filter, self->source, into, self->stacks);
+    if (filter->tag_count || (inp_filter_has_times(filter) && !into->totals_only))
+        forget_seen_threads(into);
+    if (!into->failed) copy_events(self);
+    if (into->sites.count > 0 || into->selection.matched_nothing || !inp_filter_has_times(filter))
+        return;
+    into->selection.matched_nothing = true;
+    inp_profile_warn(into, "no sample is in that range of time; the profile runs from %s to %s",
+                     inp_timestamp_of(whole->start).text,
+                     inp_timestamp_of(whole->start + (int64_t)(whole->stats.duration / 1000)).text);
+}
+
+inprof_profile *inp_filter_apply(const inp_filter *filter, const inprof_profile *whole,
+                                 const inprof_profile *source, inprof_error *error) {
+    copier self = {.source = source};
+    inp_selection selection = {0};
+    if (!inp_filter_range(filter, whole, &self.since, &self.until, error) ||
+        !inp_filter_type(filter, whole, &selection, error))
+        return NULL;
+    inprof_profile *into = self.into = inp_profile_new_like(source);
+    self.is_kept = calloc(source->sites.count + 1, sizeof *self.is_kept);
+    self.stacks = calloc(source->nodes.count, sizeof *self.stacks);
+    bool good = into && self.is_kept && self.stacks;
+    if (good) into->selection = selection;
+    if (good) narrow(filter, whole, &self);
+    free(self.is_kept);
+    free(self.stacks);
+    if (good && !into->selection.text.failed && inp_profile_finish(into, self.since, self.until)) {
+        into->stats.truncated = self.truncated;
+        return into;
+    }
+    inprof_profile_free(into);
+    inp_fail_memory(error);
+    return NULL;
+}
+
+inprof_profile *inprof_profile_filter(const inprof_profile *profile, const inprof_tag *tags,
+                                      size_t tag_count, const inprof_option *options,
+                                      size_t option_count, inprof_error *error) {
+    /* C leaves even NULL + 0 undefined. */
+    static const inprof_tag no_tags[1];
+    static const inprof_option no_options[1];
+    inp_filter filter = {tags ? tags : no_tags, tag_count, options ? options : no_options,
+                         .option_count = option_count};
+    if (!inp_filter_read(&filter, error)) return NULL;
+    if (profile->totals_only && inp_filter_has_times(&filter)) {
+        inp_fail(error, INPROF_BAD_STATE, "this profile holds totals, and no single samples");
+        return NULL;
+    }
+    return inp_filter_apply(&filter, profile, profile, error);
+}

@@ -1,0 +1,74 @@
+/* The rows that a chunk's reader holds until the chunk ends.
+ * Context: anywhere but a signal handler; one thread at a time for each reader. */
+#ifndef INP_FORMATS_CHUNK_ROWS_H
+#define INP_FORMATS_CHUNK_ROWS_H
+
+#include "formats/chunk_reader.h"
+
+/* So that microseconds can be turned into nanoseconds. */
+#define MOST_MICROSECONDS (INT64_MAX / 1000)
+
+/* Rows refer to each other by the chunk's own numbers. `index` is the profile's number, which is
+ * found when the chunk ends. A row of the tags is only that. */
+typedef struct function_row {
+    inp_function function;
+    uint32_t index;
+    uint32_t module; /* among the symbols, if the row has an address to look up */
+    int64_t start, address;
+    inp_frame_span frames;
+} function_row;
+
+typedef struct source_row {
+    uint32_t file, path;
+    inp_revision revision;
+} source_row;
+
+typedef struct stack_row {
+    inp_node node;
+    uint32_t depth;
+    uint32_t index;
+} stack_row;
+
+typedef struct thread_row {
+    inp_profile_thread thread;
+    uint32_t index;
+    int64_t advance; /* nanoseconds of its wait that were added before the wait had ended */
+} thread_row;
+
+typedef struct event_row {
+    int64_t time;
+    inp_site site;
+    inp_weight weight;
+} event_row;
+
+#define ROWS(chunk, section, type) INP_ITEMS((chunk)->rows[INP_READ_##section], type)
+#define ROW_COUNT(chunk, section, type) INP_COUNT((chunk)->rows[INP_READ_##section], type)
+
+static inline bool add_row(inp_chunk_reader *chunk, int section, const void *row, size_t size) {
+    if (!inp_buffer_append(&chunk->rows[section], row, size)) chunk->profile->failed = true;
+    return !chunk->profile->failed;
+}
+
+static inline bool get_number(const msgpack_object *value, size_t most, uint32_t *out) {
+    int64_t number;
+    if (!inp_unpack_integer(value, 0, most < UINT32_MAX ? (int64_t)most : UINT32_MAX, &number))
+        return false;
+    *out = (uint32_t)number;
+    return true;
+}
+
+static inline bool get_nanoseconds(const msgpack_object *microseconds, int64_t *out) {
+    if (!inp_unpack_integer(microseconds, 0, MOST_MICROSECONDS, out)) return false;
+    *out *= 1000;
+    return true;
+}
+
+/* chunk_events.c. Each takes one row of its section, and returns false if that is malformed. */
+typedef bool inp_row_reader(inp_chunk_reader *chunk, const msgpack_object *items);
+inp_row_reader inp_read_sample, inp_read_span, inp_read_allocation, inp_read_wait, inp_read_gap,
+    inp_read_sum;
+
+/* Ends the waits that still hold with the chunk. The others are left without a state. */
+void inp_read_end_waits(inp_chunk_reader *chunk);
+
+#endif

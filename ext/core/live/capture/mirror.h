@@ -1,0 +1,72 @@
+/* Keeps the live file equal to the memory that holds the rings and the name log.
+ *
+ * Anyone who may write to a file can truncate it, and a store to its mapping then raises SIGBUS. No
+ * handler can be relied on to catch that, since the host may replace it or block the signal. So no
+ * instruction of ours touches the mapping: the kernel copies to it, and gives an error instead.
+ * Context: any, a signal handler included. All keep errno. */
+#ifndef INP_LIVE_CAPTURE_MIRROR_H
+#define INP_LIVE_CAPTURE_MIRROR_H
+
+#include <stdatomic.h>
+#include <sys/uio.h>
+
+#include "live/capture/ring_buffer.h"
+
+typedef struct inp_mirror {
+    const char *memory;
+    char *mapping;     /* of the same size; one file may take another's place there */
+    atomic_bool is_on; /* a copy that fails clears it, so that the file has no holes */
+} inp_mirror;
+
+/* `mirror` may be NULL, here and below. */
+static inline bool inp_mirror_is_on(const inp_mirror *mirror) {
+    return mirror && mirror->is_on;
+}
+
+/* A part of the memory, as the kernel takes it. */
+static inline struct iovec inp_mirror_part(const volatile void *bytes, size_t size) {
+    return (struct iovec){(void *)(uintptr_t)bytes, size};
+}
+
+/* Copies two parts of the memory, in that order. All else is inline, since the handler may have
+ * little stack. */
+void inp_mirror_copy(inp_mirror *mirror, struct iovec first, struct iovec second);
+
+/* Copies bytes that have one writer. */
+static inline void inp_mirror_bytes(inp_mirror *mirror, const void *bytes, size_t size) {
+    inp_mirror_copy(mirror, inp_mirror_part(bytes, size), inp_mirror_part(bytes, 0));
+}
+
+/* One word, given twice, or two that adjoin. They only grow, and other threads may raise and copy
+ * them at any time. */
+typedef struct inp_words {
+    const _Atomic uint64_t *first, *last;
+} inp_words;
+
+/* Copies such bytes, and after them the words that tell of them. */
+static inline void inp_mirror_with_words(inp_mirror *mirror, struct iovec bytes, inp_words words) {
+    enum { MOST_ATTEMPTS = 8 };
+    size_t size = (words.first == words.last ? 1 : 2) * sizeof *words.first;
+    /* A copy of older words may have overwritten another thread's copy of newer ones. */
+    for (int attempt = 0; attempt < MOST_ATTEMPTS && inp_mirror_is_on(mirror); attempt++) {
+        uint64_t sum = *words.first + *words.last;
+        inp_mirror_copy(mirror, bytes, inp_mirror_part(words.first, size));
+        if (*words.first + *words.last == sum) return;
+    }
+}
+
+/* Copies the words alone. */
+static inline void inp_mirror_words(inp_mirror *mirror, inp_words words) {
+    inp_mirror_with_words(mirror, inp_mirror_part(words.first, 0), words);
+}
+
+/* Copies a circle's bytes between two positions, and then the words. */
+static inline void inp_mirror_circle(inp_mirror *mirror, inp_circle circle, uint64_t from,
+                                     uint64_t to, inp_words words) {
+    size_t offset = inp_circle_offset(circle, from), size = to - from;
+    size_t first = size < circle.capacity - offset ? size : circle.capacity - offset;
+    if (size > first) inp_mirror_bytes(mirror, circle.bytes, size - first);
+    inp_mirror_with_words(mirror, inp_mirror_part(circle.bytes + offset, first), words);
+}
+
+#endif

@@ -1,0 +1,112 @@
+/* A thread's ring of samples. Its layout is part of the live file's, and so of the format.
+ * Context: inp_ring_put in the handler of the thread that has the ring; reading, the drain thread.
+ */
+#ifndef INP_LIVE_CAPTURE_RING_H
+#define INP_LIVE_CAPTURE_RING_H
+
+#include <stdatomic.h>
+
+#include "live/capture/name_log.h"
+#include "live/capture/ring_buffer.h"
+#include "schema/modes.h"
+
+/* One writer and one reader, neither of which ever waits.
+ *
+ * The bytes from `tail` to `head` are whole records. The writer fills the space after `head` and
+ * then publishes a record, stack and tags together, with one store to `head`. The reader moves
+ * `tail` only once those records are in the recording, so a sample is always in one place or the
+ * other. A record that does not fit is refused, and the writer counts it.
+ *
+ * Records name their thread, so a ring can pass to a new thread without being emptied. */
+typedef struct inp_ring_state {
+    _Alignas(64) _Atomic uint64_t head; /* the writer's */
+    _Alignas(64) _Atomic uint64_t tail; /* the reader's */
+} inp_ring_state;
+
+typedef struct inp_ring {
+    inp_ring_state *state;
+    inp_circle circle;
+
+    /* A ring outside the live file begins a new lap whenever it is empty, so that most of its pages
+     * are never touched. Its records then begin at `lap`, which is stored before `head`. */
+    bool rewinds;
+    _Atomic uint64_t lap;
+} inp_ring;
+
+typedef struct inp_frame {
+    inp_name_ref function;
+    uint32_t line;
+} inp_frame;
+
+/* A function that is no inp_name_ref is for the native unwinder to explain. In a ring, only the
+ * last frame can be one: a ticket, with the seat and the position of a copy of the stack. */
+static inline bool inp_frame_is_native(inp_frame frame) {
+    return frame.function != 0 && frame.function <= INP_NAME_REF_BITS;
+}
+
+/* `depth` frames follow it, leaf first. */
+typedef struct inp_record {
+    int64_t time; /* microseconds since the Unix epoch */
+    uint32_t cpu; /* microseconds */
+    uint32_t thread_serial;
+    int32_t thread_id;
+    inp_name_ref thread_name;
+    inp_name_ref tags;
+    uint16_t depth;
+    uint8_t loss;    /* 0 for a sample; otherwise the inp_cause of a loss */
+    uint8_t repeats; /* further samples like it, which share `cpu` and follow one another */
+} inp_record;
+
+/* In wall and alloc mode. With this bit in `loss`, the last two frames are an inp_extra. */
+#define INP_HAS_EXTRA 0x80
+
+typedef struct inp_extra {
+    uint64_t amount; /* microseconds of wall time beyond `cpu`, or of await time; or else bytes */
+    uint32_t objects;
+    uint32_t state; /* an inp_state; none for an allocation */
+} inp_extra;
+
+enum { INP_EXTRA_FRAMES = sizeof(inp_extra) / sizeof(inp_frame) };
+
+/* An await is no sample of a thread. */
+static inline uint64_t inp_record_count(const inp_record *record, const inp_extra *extra) {
+    return extra && extra->state == INP_STATE_AWAIT ? 0 : record->repeats + 1U;
+}
+
+static inline size_t inp_record_size(size_t depth) {
+    return sizeof(inp_record) + depth * sizeof(inp_frame);
+}
+
+/* Where the unread records begin. The reader must first have seen that `head` is not `tail`. */
+static inline uint64_t inp_ring_first(const inp_ring *ring) {
+    uint64_t tail = atomic_load_explicit(&ring->state->tail, memory_order_acquire);
+    uint64_t lap = atomic_load_explicit(&ring->lap, memory_order_relaxed);
+    return lap > tail ? lap : tail;
+}
+
+static inline size_t inp_ring_used(const inp_ring *ring) {
+    uint64_t head = atomic_load_explicit(&ring->state->head, memory_order_acquire);
+    return (size_t)(head - inp_ring_first(ring));
+}
+
+static inline bool inp_ring_put(inp_ring *ring, const inp_record *record, const inp_frame *frames) {
+    size_t used = inp_ring_used(ring);
+    if (inp_record_size(record->depth) > ring->circle.capacity - used) return false;
+    uint64_t at = atomic_load_explicit(&ring->state->head, memory_order_relaxed);
+    if (used == 0 && ring->rewinds) {
+        at += inp_circle_offset(ring->circle, -at);
+        atomic_store_explicit(&ring->lap, at, memory_order_relaxed);
+    }
+    at = inp_circle_write(ring->circle, at, record, sizeof *record);
+    at = inp_circle_write(ring->circle, at, frames, record->depth * sizeof *frames);
+    atomic_store_explicit(&ring->state->head, at, memory_order_release);
+    return true;
+}
+
+/* Copies the records from that position on to the live file. */
+static inline void inp_ring_mirror(const inp_ring *ring, inp_mirror *mirror, uint64_t from) {
+    const _Atomic uint64_t *head = &ring->state->head;
+    inp_mirror_circle(mirror, ring->circle, from, *head, (inp_words){head, head});
+}
+
+#endif

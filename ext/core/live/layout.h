@@ -1,0 +1,75 @@
+/* The layout of a live file: a copy of the sampler's rings and name log, in which they
+ * outlive the process. It is part of the format, and little-endian. Context: any.
+ *
+ * In order: the header; the packed `process` map; then, from the offsets that the header gives, the
+ * name log (live/capture/name_log.h) and the rings (live/capture/ring.h). */
+#ifndef INP_LIVE_LAYOUT_H
+#define INP_LIVE_LAYOUT_H
+
+#include "capture/handler.h"
+
+#define INP_LIVE_MAGIC "inprof live\n"
+#define INP_LIVE_VERSION 1
+#define INP_LIVE_CAUSES 16
+
+typedef struct inp_amount {
+    uint64_t count;
+    uint64_t cpu; /* microseconds */
+} inp_amount;
+
+/* How far the recording has got. All that it does not cover is still in the live file. */
+typedef struct inp_checkpoint {
+    uint64_t segment;
+    uint64_t size; /* of that segment */
+    int64_t time;  /* microseconds since the Unix epoch */
+    uint64_t tails[INP_SHARED_RINGS];
+    inp_amount loose_gaps[INP_LIVE_CAUSES];
+} inp_checkpoint;
+
+typedef struct inp_live_header {
+    char magic[12];
+    uint32_t version;
+    uint64_t family; /* the id of the process that called start */
+    int32_t pid;     /* 0 if that process knows it by another */
+    uint32_t process_size;
+    uint64_t names_offset;
+    uint64_t names_capacity;
+    uint64_t rings_offset;
+    uint64_t ring_capacity;
+
+    /* After each write to the recording, the drain thread fills the checkpoint that is not in use
+     * and counts a commit. Only then does it free the space. So whenever the process dies, or is
+     * read between two looks at an unchanged count, each sample is found exactly once. */
+    _Atomic uint64_t commits;
+    inp_checkpoint checkpoints[2];
+
+    inp_tally loose_gaps[INP_LIVE_CAUSES];
+    uint64_t
+        is_retired; /* its process went on without it, and has recorded its samples elsewhere */
+    inp_name_log_state names;
+    inp_ring_state rings[INP_SHARED_RINGS];
+} inp_live_header;
+
+_Static_assert(sizeof(inp_live_header) == 2112 && sizeof(inp_record) == 32 &&
+                   sizeof(inp_name_entry) == 16 && INP_CAUSE_COUNT <= INP_LIVE_CAUSES,
+               "a change of layout needs a new version, and a reader for the old");
+
+static inline inp_name_log inp_live_names(inp_live_header *live) {
+    return (inp_name_log){.state = &live->names,
+                          .circle = {(char *)live + live->names_offset, live->names_capacity}};
+}
+
+static inline inp_ring inp_live_ring(inp_live_header *live, size_t index) {
+    char *bytes = (char *)live + live->rings_offset + index * live->ring_capacity;
+    return (inp_ring){.state = &live->rings[index], .circle = {bytes, live->ring_capacity}};
+}
+
+static inline inprof_text inp_live_process(const inp_live_header *live) {
+    return (inprof_text){(const char *)(live + 1), live->process_size};
+}
+
+static inline size_t inp_live_size(const inp_live_header *live) {
+    return live->rings_offset + INP_SHARED_RINGS * live->ring_capacity;
+}
+
+#endif

@@ -1,0 +1,358 @@
+#include "load/input_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "files/path_list.h"
+#include "profile/users.h"
+#include "recording/chunk_writer.h"
+#include "recording/provenance.h"
+
+static bool is_parts_name(const char *name) {
+    return strstr(name, INP_PARTS_INFIX) != NULL;
+}
+
+static bool has_suffix(const char *name, const char *suffix) {
+    return inp_text_ends_with(inp_text_of(name), suffix);
+}
+
+static bool is_user_name(const char *name) {
+    return strncmp(name, INP_USER_PREFIX, strlen(INP_USER_PREFIX)) == 0;
+}
+
+static bool is_recording_name(const char *name) {
+    return has_suffix(name, INP_RECORDING_SUFFIX) || has_suffix(name, INP_LIVE_SUFFIX) ||
+           has_suffix(name, INP_RECORDING_SUFFIX INP_GZIP_SUFFIX);
+}
+
+static bool is_foreign_name(const char *name) {
+    static const char *const suffixes[] = {".pb", ".pprof", INP_FOLDED_SUFFIX, ".collapsed"};
+    inprof_text stem = inp_text_of(name);
+    while (inp_text_ends_with(stem, INP_GZIP_SUFFIX))
+        stem.size -= strlen(INP_GZIP_SUFFIX);
+    for (size_t i = 0; i < INP_LENGTH(suffixes); i++)
+        if (inp_text_ends_with(stem, suffixes[i])) return true;
+    return false;
+}
+
+static bool is_wanted_name(const char *name) {
+    return is_recording_name(name) || is_foreign_name(name) || is_parts_name(name) ||
+           is_user_name(name);
+}
+
+static uint32_t identify(inp_sources *sources, inp_table *table, const struct stat *status,
+                         bool *added) {
+    const uint64_t key[] = {status->st_dev, status->st_ino};
+    uint32_t index = inp_table_intern(table, key, sizeof key, added);
+    if (index == INP_NO_INDEX) sources->profile->failed = true;
+    return index;
+}
+
+/* Whether the path is STEM.N.inprof. */
+static bool parse_segment_name(const char *path, inp_source *source) {
+    if (!has_suffix(path, INP_RECORDING_SUFFIX)) return false;
+    size_t end = strlen(path) - strlen(INP_RECORDING_SUFFIX), at = end;
+    while (at > 0 && path[at - 1] >= '0' && path[at - 1] <= '9')
+        at--;
+    if (at == end || end - at > 9 || at == 0 || path[at - 1] != '.') return false;
+    source->segment = (uint32_t)strtoul(path + at, NULL, 10);
+    source->stem_size = at - 1;
+    return true;
+}
+
+/* A file that the caller names is told by its content, whatever its suffix. */
+static bool begins_with_block(inp_sources *sources, const char *path) {
+    char head[INP_BLOCK_MAGIC_SIZE];
+    int fd = inp_profile_open_input(sources->profile, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) return false;
+    bool does = read(fd, head, sizeof head) == sizeof head &&
+                memcmp(head, INP_BLOCK_MAGIC, sizeof head) == 0;
+    close(fd);
+    return does;
+}
+
+static void find_live_file(inp_sources *sources, const char *path, const struct stat *status,
+                           inp_source *source) {
+    if (has_suffix(path, INP_LIVE_SUFFIX) && S_ISREG(status->st_mode) &&
+        !(source->named && begins_with_block(sources, path))) {
+        source->is_live = true;
+        source->stem_size = strlen(path) - strlen(INP_LIVE_SUFFIX);
+        source->live = identify(sources, &sources->live_files, status, NULL);
+    } else if (parse_segment_name(path, source)) {
+        inp_buffer sibling = {0};
+        struct stat live;
+        if (!inp_buffer_printf(&sibling, "%.*s" INP_LIVE_SUFFIX, (int)source->stem_size, path))
+            sources->profile->failed = true;
+        else if (stat(sibling.data, &live) == 0)
+            source->live = identify(sources, &sources->live_files, &live, NULL);
+        inp_buffer_free(&sibling);
+    }
+}
+
+void inp_sources_note_process(inp_sources *sources, uint64_t id) {
+    inp_id_text key = inp_id_text_of(id);
+    if (inp_table_intern(&sources->process_ids, key.text, strlen(key.text), NULL) == INP_NO_INDEX)
+        sources->profile->failed = true;
+}
+
+/* Notes the id in PID-ID.N.inprof or PID-ID.live. False if the file has another name. */
+static bool note_process_id(inp_sources *sources, const char *path, size_t stem_size) {
+    enum { ID_SIZE = 16 };
+    if (stem_size <= ID_SIZE || path[stem_size - ID_SIZE - 1] != '-') return false;
+    uint64_t id = inp_id_parse((inprof_text){path + stem_size - ID_SIZE, ID_SIZE});
+    if (id) inp_sources_note_process(sources, id);
+    return id != 0;
+}
+
+static void note_directory(inp_sources *sources, const char *directory) {
+    char *copy = strdup(directory);
+    if (copy && inp_buffer_append(&sources->directories, (const void *)&copy, sizeof copy)) return;
+    free(copy);
+    sources->profile->failed = true;
+}
+
+static void add_file(inp_sources *sources, const char *path, const struct stat *status,
+                     bool named) {
+    bool added;
+    identify(sources, &sources->files, status, &added);
+    if (!added) return;
+    inp_source source = {.argument = sources->argument, .named = named, .live = INP_NO_INDEX};
+    if (S_ISREG(status->st_mode)) source.name = inp_file_name_parse(path);
+    find_live_file(sources, path, status, &source);
+    source.may_be_export = !named && !inp_file_is_of_family(source.name.kind) &&
+                           !note_process_id(sources, path, source.stem_size) &&
+                           source.live == INP_NO_INDEX && !has_suffix(path, INP_GZIP_SUFFIX);
+    sources->has_exports |= source.may_be_export;
+    sources->has_pipe |= !S_ISREG(status->st_mode);
+    if (!source.is_live) sources->bytes += (uint64_t)status->st_size;
+    source.path = strdup(path);
+    if (source.path && inp_buffer_append(&sources->list, &source, sizeof source)) return;
+    free(source.path);
+    sources->profile->failed = true;
+}
+
+/* `gzip -k` leaves both. */
+static bool is_gzipped_copy(inp_sources *sources, const char *path) {
+    if (!has_suffix(path, INP_GZIP_SUFFIX)) return false;
+    char *plain = strndup(path, strlen(path) - strlen(INP_GZIP_SUFFIX));
+    if (!plain) sources->profile->failed = true;
+    bool is_copy = plain && access(plain, F_OK) == 0;
+    free(plain);
+    return is_copy;
+}
+
+/* Whether the entry is a file of the kind that `wanted` accepts. */
+static bool add_entry(inp_sources *sources, const char *path, bool (*wanted)(const char *)) {
+    if (!wanted(path) || is_gzipped_copy(sources, path) ||
+        (sources->recordings_only && has_suffix(path, INP_GZIP_SUFFIX)))
+        return false;
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        if (errno != ENOENT)
+            inp_profile_warn(sources->profile, "cannot read %s: %s", path, strerror(errno));
+        return false;
+    }
+    if (S_ISREG(status.st_mode))
+        add_file(sources, path, &status, false);
+    else if (!S_ISDIR(status.st_mode))
+        inp_profile_warn(sources->profile, "%s is not a regular file: skipped it", path);
+    return S_ISREG(status.st_mode);
+}
+
+static bool is_directory(const char *path, struct stat *status) {
+    return stat(path, status) == 0 && S_ISDIR(status->st_mode);
+}
+
+/* Whether it holds any file of a recording. */
+static bool add_subdirectory(inp_sources *sources, const char *directory) {
+    inp_buffer paths = {0};
+    bool found = false;
+    note_directory(sources, directory);
+    if (!inp_path_list_add(directory, is_wanted_name, &paths) && errno != ENOENT) {
+        if (errno == ENOMEM) sources->profile->failed = true;
+        inp_profile_warn(sources->profile, "cannot read %s: %s", directory, strerror(errno));
+    }
+    for (size_t i = 0; i < INP_COUNT(paths, char *); i++)
+        found |= add_entry(sources, INP_ITEMS(paths, char *)[i], is_recording_name);
+    inp_path_list_free(&paths);
+    return found;
+}
+
+static bool add_parts(inp_sources *sources, const char *directory) {
+    size_t known = sources->list.size;
+    bool found = add_subdirectory(sources, directory);
+    if (sources->list.size > known)
+        inp_profile_warn(sources->profile, "read %s, whose process had not finished sampling",
+                         directory);
+    return found;
+}
+
+/* Beside recordings, files of other formats are most likely exports of them. */
+static bool add_foreign(inp_sources *sources, const char *directory, const inp_buffer *paths,
+                        bool has_recordings) {
+    bool found = false;
+    for (size_t i = 0; i < INP_COUNT(*paths, char *); i++) {
+        const char *path = INP_ITEMS(*paths, char *)[i];
+        found |= has_recordings ? is_foreign_name(path) : add_entry(sources, path, is_foreign_name);
+    }
+    if (found && has_recordings)
+        inp_profile_warn(sources->profile,
+                         "%s holds recordings, so its pprof and folded files were taken for "
+                         "exports and left out: name them to read them",
+                         directory);
+    return found;
+}
+
+static bool add_directory(inp_sources *sources, const char *directory, inprof_error *error) {
+    inp_buffer paths = {0};
+    bool listed = inp_path_list_add(directory, is_wanted_name, &paths), found = false;
+    if (!listed && errno == ENOMEM) sources->profile->failed = true;
+    if (!listed) inp_fail_errno(error, "cannot read %s", directory);
+    note_directory(sources, directory);
+    for (size_t i = 0; listed && i < INP_COUNT(paths, char *); i++) {
+        const char *path = INP_ITEMS(paths, char *)[i];
+        struct stat status;
+        if (is_parts_name(strrchr(path, '/')) && is_directory(path, &status))
+            found |= add_parts(sources, path);
+        else if (is_user_name(strrchr(path, '/') + 1) && is_directory(path, &status))
+            found |= add_subdirectory(sources, path);
+        else
+            found |= add_entry(sources, path, is_recording_name);
+    }
+    if (listed && !sources->recordings_only)
+        found |= add_foreign(sources, directory, &paths, found);
+    inp_path_list_free(&paths);
+    if (!listed || found) return listed;
+    return inp_fail(
+        error, INPROF_BAD_FILE, "%s holds no recordings (files named *" INP_RECORDING_SUFFIX ")%s",
+        directory,
+        sources->recordings_only ? "" : ", and no *.pb.gz, *.pprof, *.pb, *.folded or *.collapsed");
+}
+
+static bool is_older(struct timespec a, struct timespec b) {
+    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
+}
+
+static bool is_parts_of(const char *parts, const char *path, struct stat *status) {
+    size_t size = strlen(path);
+    return strncmp(parts, path, size) == 0 &&
+           strncmp(parts + size, INP_PARTS_INFIX, strlen(INP_PARTS_INFIX)) == 0 &&
+           is_directory(parts, status);
+}
+
+/* A run that was killed leaves its samples beside the file that a later run writes. */
+static void warn_of_other_parts(inp_sources *sources, const char *path, const char *chosen) {
+    for (size_t i = 0; i < INP_COUNT(sources->parts, char *); i++) {
+        const char *parts = INP_ITEMS(sources->parts, char *)[i];
+        inp_buffer files = {0};
+        if (parts != chosen && is_parts_of(parts, path, &(struct stat){0}) &&
+            inp_path_list_add(parts, is_recording_name, &files) && files.size)
+            inp_profile_warn(sources->profile,
+                             "left out %s, which is of another run that did not finish: name it "
+                             "to read it, or remove it",
+                             parts);
+        inp_path_list_free(&files);
+    }
+}
+
+/* The newest parts directory of `path` that is not older than `time`, or NULL. */
+static const char *find_parts(inp_sources *sources, const char *path, struct timespec time) {
+    const char *slash = strrchr(path, '/');
+    char *parent = strndup(path, slash ? (size_t)(slash - path) + 1 : 0);
+    if (!parent) {
+        sources->profile->failed = true;
+        return NULL;
+    }
+    if (!sources->listed || strcmp(sources->listed, parent) != 0) {
+        inp_path_list_free(&sources->parts);
+        if (!inp_path_list_add(parent, is_parts_name, &sources->parts) && errno == ENOMEM)
+            sources->profile->failed = true;
+    }
+    free(sources->listed);
+    sources->listed = parent;
+
+    const char *newest = NULL;
+    for (size_t i = 0; i < INP_COUNT(sources->parts, char *); i++) {
+        const char *parts = INP_ITEMS(sources->parts, char *)[i];
+        struct stat status;
+        if (!is_parts_of(parts, path, &status) || is_older(status.st_mtim, time)) continue;
+        newest = parts;
+        time = status.st_mtim;
+    }
+    return newest;
+}
+
+static bool add_path(inp_sources *sources, const char *path, inprof_error *error) {
+    struct stat status;
+    int failure = stat(path, &status) == 0 ? 0 : errno;
+    if (!failure && S_ISDIR(status.st_mode)) return add_directory(sources, path, error);
+    const char *parts = find_parts(sources, path, failure ? (struct timespec){0} : status.st_mtim);
+    warn_of_other_parts(sources, path, parts);
+    if (parts && add_parts(sources, parts)) return true;
+    errno = failure;
+    if (failure) return inp_fail_errno(error, "cannot read %s", path);
+    add_file(sources, path, &status, true);
+    return true;
+}
+
+bool inp_sources_add(inp_sources *sources, const char *path, inprof_error *error) {
+    bool good = add_path(sources, path, error);
+    sources->argument++;
+    return sources->profile->failed ? inp_fail_memory(error) : good;
+}
+
+static int compare_sources(const void *left, const void *right) {
+    const inp_source *a = left, *b = right;
+    if (a->live != b->live) return a->live < b->live ? -1 : 1;
+    if (a->live != INP_NO_INDEX && a->segment != b->segment)
+        return a->segment < b->segment ? -1 : 1;
+    if (a->argument != b->argument) return a->argument < b->argument ? -1 : 1;
+    return strverscmp(a->path, b->path);
+}
+
+void inp_sources_sort(inp_sources *sources) {
+    if (sources->list.size)
+        qsort(sources->list.data, INP_COUNT(sources->list, inp_source), sizeof(inp_source),
+              compare_sources);
+}
+
+static bool is_family_name(const char *name) {
+    return inp_file_is_of_family(inp_file_name_parse(name).kind);
+}
+
+bool inp_sources_visit_family_files(inp_sources *sources, inp_path_visitor *visit, void *context) {
+    bool goes_on = true;
+    for (size_t i = 0; goes_on && i < INP_COUNT(sources->list, inp_source); i++) {
+        const inp_source *source = INP_ITEMS(sources->list, inp_source) + i;
+        if (source->named && inp_file_is_of_family(source->name.kind))
+            goes_on = visit(context, source->path, true);
+    }
+    inp_buffer paths = {0};
+    for (size_t i = 0; i < INP_COUNT(sources->directories, char *); i++)
+        if (!inp_path_list_add(INP_ITEMS(sources->directories, char *)[i], is_family_name,
+                               &paths) &&
+            errno == ENOMEM)
+            sources->profile->failed = true;
+    for (size_t i = 0; goes_on && i < INP_COUNT(paths, char *); i++)
+        goes_on = visit(context, INP_ITEMS(paths, char *)[i], false);
+    inp_path_list_free(&paths);
+    return goes_on;
+}
+
+void inp_sources_free(inp_sources *sources) {
+    for (size_t i = 0; i < INP_COUNT(sources->list, inp_source); i++)
+        free(INP_ITEMS(sources->list, inp_source)[i].path);
+    inp_buffer_free(&sources->list);
+    inp_table_free(&sources->files);
+    inp_table_free(&sources->live_files);
+    inp_table_free(&sources->process_ids);
+    free(sources->listed);
+    inp_path_list_free(&sources->parts);
+    inp_path_list_free(&sources->directories);
+}

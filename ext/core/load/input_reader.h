@@ -1,0 +1,14 @@
+/* Reads files that their processes may still be writing, and that upkeep may be moving into
+ * archives, so that each sample is read once. Context: anywhere but a signal handler. */
+#ifndef INP_LOAD_INPUT_READER_H
+#define INP_LOAD_INPUT_READER_H
+
+#include "formats/recording_reader.h"
+#include "load/input_files.h"
+#include "load/load.h"
+
+/* The sources have been sorted. Of the options, only `progress` is used. */
+bool inp_read_sources(const inp_reading *reading, inp_sources *sources,
+                      const inp_load_options *options, inprof_error *error);
+
+#endif

@@ -1,0 +1,318 @@
+/* Tells which paths are one file. Two that one process ran never are. Others are if they end alike
+ * and have a function's name in common, unless a third could be meant as well. The directories in
+ * which such a pair differs are then taken for each other, which settles the files beneath them. */
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "matching/directories.h"
+#include "matching/internal.h"
+
+/* Past these, processes share their marks, and more paths than that are not told apart. */
+enum { MOST_PROCESS_WORDS = 32, MOST_RIVALS = 64 };
+
+/* How much a name says about its file: every script has a top level, and many a `main`. */
+typedef enum strength { TOP_LEVEL, UNQUALIFIED, QUALIFIED } strength;
+
+/* One plain path. */
+typedef struct file {
+    uint32_t same; /* another path of its file, or itself if it stands for them all */
+    uint32_t sides;
+} file;
+
+/* Two neighbours in the order of functions, which share a name and the last parts of their paths.
+ */
+typedef struct candidate {
+    uint32_t at, parts, unshared_size;
+    strength name;
+} candidate;
+
+typedef struct joiner {
+    inp_matcher *matcher;
+    inp_table paths;
+    inp_directories directories;
+    file *files;
+    uint64_t *processes; /* for each file, `words` of marks for each side */
+    uint32_t words;
+    uint32_t *order; /* the sampled functions, by name and by their paths read backwards */
+    uint32_t *parts; /* for each of those, how many it shares with the next, if also its name */
+    uint32_t count;
+    bool share_a_pid, failed;
+} joiner;
+
+static inprof_text path_of(const joiner *self, uint32_t index) {
+    return inp_table_key(&self->paths, index);
+}
+
+static inp_match_function *function_at(const joiner *self, uint32_t at) {
+    return &self->matcher->functions[self->order[at]];
+}
+
+static uint32_t file_of(joiner *self, uint32_t path) {
+    while (self->files[path].same != path)
+        path = self->files[path].same = self->files[self->files[path].same].same;
+    return path;
+}
+
+static uint64_t *processes_of(const joiner *self, uint32_t index, uint32_t side) {
+    return self->processes + ((size_t)index * INP_SIDES + side) * self->words;
+}
+
+static bool ran_together(const joiner *self, uint32_t a, uint32_t b) {
+    for (uint32_t i = 0; a != b && i < INP_SIDES * self->words; i++)
+        if (processes_of(self, a, 0)[i] & processes_of(self, b, 0)[i]) return true;
+    return false;
+}
+
+/* Two files that both sides have are two, since neither needs the other for a partner. */
+static bool join(joiner *self, uint32_t left, uint32_t right) {
+    uint32_t a = file_of(self, left), b = file_of(self, right);
+    if (a == b) return true;
+    if ((self->files[a].sides & self->files[b].sides) == INP_BOTH_SIDES || ran_together(self, a, b))
+        return false;
+    for (uint32_t i = 0; i < INP_SIDES * self->words; i++)
+        processes_of(self, a, 0)[i] |= processes_of(self, b, 0)[i];
+    self->files[a].sides |= self->files[b].sides;
+    self->files[b].same = a;
+    return true;
+}
+
+static inp_agreement agreed_above(const joiner *self, uint32_t index) {
+    return inp_directories_agreement(&self->directories, path_of(self, index));
+}
+
+static strength strength_of(const joiner *self, const inp_match_function *function) {
+    static const char *const top_levels[] = {"<main>", "<top (required)>", "__main__.<",
+                                             "<run_path>", "(template)"};
+    inprof_text name = inp_match_text(self->matcher, function->name);
+    inprof_text path = path_of(self, function->file), before_path = name;
+    for (size_t i = 0; i < INP_LENGTH(top_levels); i++)
+        if (memmem(name.data, name.size, top_levels[i], strlen(top_levels[i]))) return TOP_LEVEL;
+    if (inp_text_is(name, "<module>")) return TOP_LEVEL;
+    if (inp_match_shared_parts(&before_path, &path) == 1) return TOP_LEVEL;
+    bool has_owner = memchr(name.data, '.', name.size) || memchr(name.data, '#', name.size) ||
+                     memchr(name.data, ':', name.size);
+    return has_owner && !inp_text_starts_with(name, "__main__.") &&
+                   !inp_text_starts_with(name, "Object#") && !inp_text_starts_with(name, "#<")
+               ? QUALIFIED
+               : UNQUALIFIED;
+}
+
+/* Whether the sides agree on so much around a path that it is known to be no other. */
+static bool is_placed(joiner *self, const inp_match_function *function, strength name) {
+    const uint64_t *own = processes_of(self, function->file, function->side);
+    for (uint32_t i = 0; name == TOP_LEVEL && i < self->matcher->process_count; i++)
+        if (self->matcher->process_sides[i] == INP_BOTH_SIDES &&
+            own[i / 64 % self->words] >> i % 64 & 1)
+            return true;
+    return agreed_above(self, function->file) >=
+           (name == TOP_LEVEL ? INP_AGREED_FILE_WITHIN : INP_AGREED_RELEASE);
+}
+
+/* Whether one process ran two of the files that share as many parts as the candidates do. */
+static bool has_rivals(joiner *self, const candidate *pair) {
+    uint32_t first = pair->at, last = pair->at + 1, files[MOST_RIVALS], count = 0;
+    while (first > 0 && last - first < MOST_RIVALS && self->parts[first - 1] >= pair->parts)
+        first--;
+    while (last - first < MOST_RIVALS && self->parts[last] >= pair->parts)
+        last++;
+    if (last - first >= MOST_RIVALS) return true;
+    for (uint32_t at = first; at <= last; at++, count++) {
+        files[count] = file_of(self, function_at(self, at)->file);
+        for (uint32_t i = 0; i < count; i++)
+            if (ran_together(self, files[i], files[count])) return true;
+    }
+    return false;
+}
+
+static void try_candidate(joiner *self, const candidate *pair) {
+    const inp_match_function *a = function_at(self, pair->at), *b = function_at(self, pair->at + 1);
+    if (file_of(self, a->file) == file_of(self, b->file) || has_rivals(self, pair)) return;
+    inprof_text left = path_of(self, a->file), right = path_of(self, b->file);
+    inp_match_shared_parts(&left, &right);
+    if (pair->name != QUALIFIED) {
+        inp_agreement left_agreed = agreed_above(self, a->file),
+                      agreed = agreed_above(self, b->file);
+        if (left_agreed < agreed) agreed = left_agreed;
+        bool is_doubted = pair->name == TOP_LEVEL ? agreed > INP_AGREED_NOTHING || self->share_a_pid
+                                                  : agreed >= INP_AGREED_FILE_WITHIN;
+        is_doubted |= is_placed(self, a, pair->name) && is_placed(self, b, pair->name);
+        uint32_t sides =
+            self->files[file_of(self, a->file)].sides & self->files[file_of(self, b->file)].sides;
+        if (!inp_match_are_releases(left, right) && (is_doubted || sides)) return;
+    }
+    if (!join(self, a->file, b->file)) return;
+    inp_directories_pair(&self->directories, left, right);
+}
+
+/* The surest come first, and among equals the outermost, since each says something of the rest. */
+static int compare_candidates(const void *left, const void *right) {
+    const candidate *a = left, *b = right;
+    if ((a->name == QUALIFIED) != (b->name == QUALIFIED)) return a->name == QUALIFIED ? -1 : 1;
+    if (a->parts != b->parts) return inp_match_order(b->parts, a->parts);
+    if (a->unshared_size != b->unshared_size)
+        return inp_match_order(a->unshared_size, b->unshared_size);
+    return inp_match_order(a->at, b->at);
+}
+
+static void join_by_names(joiner *self) {
+    inp_buffer pairs = {0};
+    for (uint32_t at = 0; at + 1 < self->count; at++) {
+        const inp_match_function *a = function_at(self, at), *b = function_at(self, at + 1);
+        inprof_text left = path_of(self, a->file), right = path_of(self, b->file);
+        if (a->name != b->name) continue;
+        self->parts[at] = inp_match_shared_parts(&left, &right);
+        if (!self->parts[at]) continue;
+        const candidate pair = {at, self->parts[at], (uint32_t)(left.size + right.size),
+                                strength_of(self, a)};
+        inp_buffer_append(&pairs, &pair, sizeof pair);
+    }
+    size_t count = INP_COUNT(pairs, candidate);
+    self->failed |= pairs.failed;
+    if (count) qsort(pairs.data, count, sizeof(candidate), compare_candidates);
+    for (size_t i = 0; i < count && !self->failed; i++)
+        try_candidate(self, INP_ITEMS(pairs, candidate) + i);
+    inp_buffer_free(&pairs);
+}
+
+static void join_by_directories(joiner *self) {
+    inp_table places = {0};
+    inp_buffer key = {0}, holders = {0};
+    for (uint32_t i = 0; i < self->paths.count && !self->failed; i++) {
+        inprof_text path = path_of(self, i);
+        for (size_t size = 0; size < path.size && !self->failed; size++) {
+            uint32_t found = inp_directories_find(&self->directories, path, size);
+            if (found == INP_NO_INDEX) continue;
+            inp_buffer_clear(&key);
+            inp_buffer_append(&key, &found, sizeof found);
+            inp_buffer_append(&key, path.data + size, path.size - size);
+            bool added;
+            uint32_t place = inp_table_intern(&places, key.data, key.size, &added);
+            if (added) inp_buffer_append(&holders, &i, sizeof i);
+            self->failed |= key.failed || place >= INP_COUNT(holders, uint32_t);
+            if (!self->failed) join(self, INP_ITEMS(holders, uint32_t)[place], i);
+        }
+    }
+    inp_table_free(&places);
+    inp_buffer_free(&key);
+    inp_buffer_free(&holders);
+}
+
+/* Of the files with one base name and a function in common, each side may have some left over. */
+static void doubt_leftovers(joiner *self, uint32_t first, uint32_t end, bool *is_doubted) {
+    strength name = strength_of(self, function_at(self, first));
+    uint32_t sides = 0, unplaced = 0;
+    for (uint32_t at = first; at < end; at++) {
+        uint32_t own = self->files[file_of(self, function_at(self, at)->file)].sides;
+        if (own == INP_BOTH_SIDES) return;
+        sides |= own;
+    }
+    for (uint32_t at = first; at < end && sides == INP_BOTH_SIDES; at++)
+        unplaced += !is_placed(self, function_at(self, at), name);
+    for (uint32_t at = first; at < end && unplaced; at++)
+        is_doubted[function_at(self, at)->file] = true;
+}
+
+static void finish(joiner *self) {
+    bool *is_doubted = calloc(self->paths.count + 1, sizeof *is_doubted);
+    self->failed |= !is_doubted;
+    for (uint32_t first = 0, end = 1; !self->failed && first < self->count; end++) {
+        if (self->parts[end - 1]) continue;
+        if (end - first > 1) doubt_leftovers(self, first, end, is_doubted);
+        first = end;
+    }
+    for (uint32_t i = 0; !self->failed && i < self->matcher->function_count; i++) {
+        inp_match_function *function = &self->matcher->functions[i];
+        if (!function->is_sampled) continue;
+        function->is_doubted = is_doubted[function->file];
+        function->file = file_of(self, function->file);
+    }
+    free(is_doubted);
+}
+
+static int compare_functions(const void *left, const void *right, void *context) {
+    const joiner *self = context;
+    const inp_match_function *a = &self->matcher->functions[*(const uint32_t *)left];
+    const inp_match_function *b = &self->matcher->functions[*(const uint32_t *)right];
+    if (a->name != b->name || a->file == b->file) return inp_match_order(a->name, b->name);
+    inprof_text one = path_of(self, a->file), other = path_of(self, b->file);
+    while (one.size && other.size)
+        if (one.data[--one.size] != other.data[--other.size])
+            return one.data[one.size] == '/'       ? -1
+                   : other.data[other.size] == '/' ? 1
+                                                   : one.data[one.size] - other.data[other.size];
+    return one.size ? 1 : -1;
+}
+
+/* Gives each function its plain path for a `file`, and keeps one in `order` for a name and a path.
+ */
+static bool find_paths(joiner *self) {
+    inp_matcher *matcher = self->matcher;
+    uint32_t *plain = calloc(matcher->texts.count, sizeof *plain), all = 0;
+    inp_buffer text = {0};
+    bool good = plain != NULL;
+    for (uint32_t i = 0; good && i < matcher->function_count; i++) {
+        inp_match_function *function = &matcher->functions[i];
+        if (!function->is_sampled) continue;
+        if (!plain[function->path]) {
+            inp_buffer_clear(&text);
+            inp_match_plain_path(inp_match_text(matcher, function->path), &text);
+            plain[function->path] = inp_table_intern(&self->paths, text.data, text.size, NULL) + 1;
+            good = plain[function->path] && !text.failed;
+        }
+        function->file = plain[function->path] - 1;
+        if (function->path) self->order[all++] = i;
+    }
+    if (good) qsort_r(self->order, all, sizeof *self->order, compare_functions, self);
+    for (uint32_t i = 0; good && i < all; i++)
+        if (!i || compare_functions(&self->order[self->count - 1], &self->order[i], self))
+            self->order[self->count++] = self->order[i];
+    free(plain);
+    inp_buffer_free(&text);
+    return good;
+}
+
+static bool find_processes(joiner *self) {
+    const inp_matcher *matcher = self->matcher;
+    self->words = matcher->process_count / 64 + 1;
+    if (self->words > MOST_PROCESS_WORDS) self->words = MOST_PROCESS_WORDS;
+    self->files = calloc(self->paths.count + 1, sizeof *self->files);
+    self->processes = calloc(self->paths.count + 1, sizeof(uint64_t) * INP_SIDES * self->words);
+    if (!self->files || !self->processes) return false;
+    for (size_t i = 0; i < INP_COUNT(matcher->sightings, inp_sighting); i++) {
+        const inp_sighting *sighting = INP_ITEMS(matcher->sightings, inp_sighting) + i;
+        const inp_match_function *function = &matcher->functions[sighting->function];
+        self->files[function->file].sides |= 1U << function->side;
+        processes_of(self, function->file, function->side)[sighting->process / 64 % self->words] |=
+            UINT64_C(1) << sighting->process % 64;
+    }
+    for (uint32_t i = 0; i < self->paths.count; i++) {
+        self->files[i].same = i;
+        if (self->files[i].sides == INP_BOTH_SIDES)
+            inp_directories_share(&self->directories, path_of(self, i));
+    }
+    return true;
+}
+
+/* A program that compares two of its own runs has seldom changed its release between them. */
+static bool share_a_pid(const inprof_profile *a, const inprof_profile *b) {
+    return b && a->process_ids.count && b->process_ids.count && inp_process_at(a, 0)->pid > 1 &&
+           inp_process_at(a, 0)->pid == inp_process_at(b, 0)->pid;
+}
+
+bool inp_match_files(inp_matcher *matcher) {
+    joiner self = {matcher, .order = calloc(matcher->function_count, sizeof(uint32_t)),
+                   .parts = calloc(matcher->function_count, sizeof(uint32_t)),
+                   .share_a_pid = share_a_pid(matcher->profiles[0], matcher->profiles[1])};
+    self.failed = !self.order || !self.parts || !find_paths(&self) || !find_processes(&self);
+    if (!self.failed) join_by_names(&self);
+    if (!self.failed) join_by_directories(&self);
+    if (!self.failed) finish(&self);
+    inp_table_free(&self.paths);
+    self.failed |= self.directories.failed;
+    inp_directories_free(&self.directories);
+    free(self.files);
+    free(self.processes);
+    free(self.order);
+    free(self.parts);
+    return !self.failed;
+}

@@ -1,0 +1,270 @@
+/* Pairs the functions of two revisions of a file. One whose name is its own pairs by that, and is
+ * an anchor: it shows how far the lines around it have moved. The others pair within the stretch
+ * that follows an anchor, as matching_stretch.c decides. */
+#include <stdlib.h>
+
+#include "matching/distinct_names.h"
+#include "matching/internal.h"
+
+/* One line, as each revision numbers it. */
+typedef struct landmark {
+    uint32_t lines[2];
+} landmark;
+
+/* A function of either revision. A stretch is numbered as its anchor in the first, plus one. */
+typedef struct item {
+    uint32_t name, stretch, revision, index;
+} item;
+
+typedef struct aligner {
+    const inp_matcher *matcher;
+    const inp_match_revision *revisions;
+    item *items;
+    uint32_t count;
+    uint32_t *next_anchors[2]; /* for each stretch: the next in that revision, or 0 */
+    inp_buffer calls;          /* landmark, in order: the lines on which anchors call others */
+    bool is_edited;
+    uint32_t doubted_from,
+        doubted_to; /* the lines that may or may not have moved with a lone move */
+} aligner;
+
+static inp_match_member *member_of(const aligner *self, const item *own) {
+    return &self->revisions[own->revision].members[own->index];
+}
+
+static landmark anchor_at(const aligner *self, uint32_t stretch) {
+    if (stretch == 0) return (landmark){{0, 0}};
+    const inp_match_member *first = &self->revisions[0].members[stretch - 1];
+    return (landmark){
+        {first->function->line, self->revisions[1].members[first->partner].function->line}};
+}
+
+static int64_t shift_of(landmark mark) {
+    return (int64_t)mark.lines[1] - mark.lines[0];
+}
+
+static bool is_anchor(const aligner *self, uint32_t revision, uint32_t index) {
+    const inp_match_member *own = &self->revisions[revision].members[index];
+    return !own->is_plural && own->partner != INP_NO_INDEX && own->function->line &&
+           self->revisions[!revision].members[own->partner].function->line;
+}
+
+static int compare_items(const void *left, const void *right) {
+    const item *a = left, *b = right;
+    if (a->name != b->name) return inp_match_order(a->name, b->name);
+    if (a->stretch != b->stretch) return inp_match_order(a->stretch, b->stretch);
+    if (a->revision != b->revision) return inp_match_order(a->revision, b->revision);
+    return inp_match_order(a->index, b->index);
+}
+
+/* Lists the functions whose names are plural, or else the others. */
+static void list_items(aligner *self, bool are_plural) {
+    self->count = 0;
+    for (uint32_t revision = 0; revision < 2; revision++) {
+        const inp_match_member *members = self->revisions[revision].members;
+        for (uint32_t i = 0, stretch = 0; i < self->revisions[revision].count; i++) {
+            if (members[i].is_plural == are_plural)
+                self->items[self->count++] =
+                    (item){members[i].function->name, stretch, revision, i};
+            if (!are_plural || !is_anchor(self, revision, i)) continue;
+            uint32_t next = (revision ? members[i].partner : i) + 1;
+            self->next_anchors[revision][stretch] = next;
+            stretch = next;
+        }
+    }
+    qsort(self->items, self->count, sizeof *self->items, compare_items);
+}
+
+static void pair(const aligner *self, const item *a, const item *b) {
+    member_of(self, a)->partner = b->index;
+    member_of(self, b)->partner = a->index;
+}
+
+/* Takes the calls of one name off a list, and gives the line of the last. */
+static uint32_t take_calls(const inp_match_call **at, const inp_match_call *end, uint32_t name,
+                           uint32_t *count) {
+    uint32_t line = 0;
+    for (*count = 0; *at < end && (*at)->callee_name == name; ++*at, ++*count)
+        line = (*at)->line;
+    return line;
+}
+
+/* Another call of an anonymous function may be a call of another one, so it shows no move. */
+static void add_calls(aligner *self, const inp_match_function *a, const inp_match_function *b) {
+    if (!a->call_count || !b->call_count) return;
+    const inp_match_call *all = INP_ITEMS(self->matcher->calls, inp_match_call);
+    const inp_match_call *one = all + a->first_call, *one_end = one + a->call_count;
+    const inp_match_call *other = all + b->first_call, *other_end = other + b->call_count;
+    while (one < one_end && other < other_end) {
+        uint32_t name =
+            one->callee_name < other->callee_name ? one->callee_name : other->callee_name;
+        uint32_t counts[2];
+        const landmark mark = {{take_calls(&one, one_end, name, &counts[0]),
+                                take_calls(&other, other_end, name, &counts[1])}};
+        if (counts[0] == counts[1] &&
+            (!shift_of(mark) || !inp_name_is_anonymous(inp_match_text(self->matcher, name))))
+            inp_buffer_append(&self->calls, &mark, sizeof mark);
+    }
+}
+
+static int compare_landmarks(const void *left, const void *right) {
+    const landmark *a = left, *b = right;
+    int order = inp_match_order(a->lines[0], b->lines[0]);
+    return order ? order : inp_match_order(a->lines[1], b->lines[1]);
+}
+
+/* The first call from that line on, if it is not above the other revision's line either. */
+static const landmark *call_from(const aligner *self, landmark from) {
+    const landmark *calls = INP_ITEMS(self->calls, landmark);
+    size_t count = INP_COUNT(self->calls, landmark), low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (calls[middle].lines[0] < from.lines[0])
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < count && calls[low].lines[1] >= from.lines[1] ? &calls[low] : NULL;
+}
+
+/* If one function alone has moved, between lines that have not, it may be two of one name that each
+ * ran on one side, such as a property's getter and setter. */
+static bool is_lone_move(const aligner *self, uint32_t moved) {
+    landmark own = anchor_at(self, moved + 1);
+    uint32_t lower = own.lines[shift_of(own) > 0];
+    const inp_match_member *members = self->revisions[0].members;
+    if (members->function->path != self->revisions[1].members->function->path) return false;
+    for (uint32_t i = moved + 1; i < self->revisions[0].count; i++)
+        if (is_anchor(self, 0, i)) return members[i].function->line > lower;
+    const landmark *call = call_from(self, (landmark){{lower + 1, lower + 1}});
+    return call && !shift_of(*call);
+}
+
+/* Neither that function is paired, nor, later, those that lie between it and the next anchor. */
+static void doubt_move(aligner *self, uint32_t moved) {
+    inp_match_member *first = self->revisions[0].members;
+    inp_match_member *other = &self->revisions[1].members[first[moved].partner];
+    landmark own = anchor_at(self, moved + 1);
+    self->doubted_from = own.lines[shift_of(own) < 0];
+    self->doubted_to = UINT32_MAX;
+    for (uint32_t i = self->revisions[0].count - 1; i > moved; i--)
+        if (is_anchor(self, 0, i)) self->doubted_to = first[i].function->line;
+    first[moved].is_doubted = other->is_doubted = true;
+    first[moved].partner = other->partner = INP_NO_INDEX;
+}
+
+static void unpair_doubted_lines(const aligner *self) {
+    for (const item *at = self->items; at < self->items + self->count; at++) {
+        inp_match_member *own = member_of(self, at);
+        if (own->function->line < self->doubted_from || own->function->line >= self->doubted_to)
+            continue;
+        own->is_doubted = true;
+        if (own->partner == INP_NO_INDEX) continue;
+        inp_match_member *other = &self->revisions[!at->revision].members[own->partner];
+        other->is_doubted = true;
+        own->partner = other->partner = INP_NO_INDEX;
+    }
+}
+
+static void pair_by_names(aligner *self) {
+    list_items(self, false);
+    for (const item *own = self->items; own + 1 < self->items + self->count; own++)
+        if (own->name == own[1].name && own->revision != own[1].revision) pair(self, own, own + 1);
+    inp_match_member *first = self->revisions[0].members, *second = self->revisions[1].members;
+    uint32_t moves = 0, moved = 0;
+    for (uint32_t i = 0; i < self->revisions[0].count; i++) {
+        if (first[i].partner == INP_NO_INDEX) continue;
+        add_calls(self, first[i].function, second[first[i].partner].function);
+        if (!is_anchor(self, 0, i) || !shift_of(anchor_at(self, i + 1))) continue;
+        moves++;
+        moved = i;
+    }
+    if (self->calls.size)
+        qsort(self->calls.data, INP_COUNT(self->calls, landmark), sizeof(landmark),
+              compare_landmarks);
+    bool is_known = self->revisions[0].is_known && self->revisions[1].is_known;
+    if (moves == 1 && !is_known && is_lone_move(self, moved)) {
+        doubt_move(self, moved);
+        moves = 0;
+    }
+    self->is_edited = is_known || moves > 0 || first->function->path != second->function->path;
+}
+
+/* The next anchor closes a stretch, unless a call is nearer and that anchor has moved otherwise. */
+static void find_shifts(const aligner *self, uint32_t number, inp_stretch *stretch) {
+    uint32_t next = self->next_anchors[0][number];
+    stretch->above = stretch->below = shift_of(anchor_at(self, number));
+    stretch->is_closed = next && next == self->next_anchors[1][number];
+    if (stretch->is_closed) stretch->below = shift_of(anchor_at(self, next));
+    if (stretch->is_closed && stretch->below == stretch->above) return;
+    landmark last = anchor_at(self, number);
+    for (int i = 0; i < 2; i++)
+        if (stretch->counts[i])
+            last.lines[i] = stretch->members[i][stretch->counts[i] - 1]->function->line;
+    const landmark *call = call_from(self, last);
+    if (!call || (next && call->lines[0] >= anchor_at(self, next).lines[0])) return;
+    stretch->below = shift_of(*call);
+    stretch->is_closed = true;
+}
+
+/* `members` has a place for each item. Returns whether the lines of the stretch stayed together. */
+static bool pair_stretch(const aligner *self, const item *first, const item *end,
+                         inp_match_member **members) {
+    inp_stretch stretch = {self->revisions, .is_edited = self->is_edited};
+    for (const item *own = first; own < end; own++) {
+        members[own - first] = member_of(self, own);
+        stretch.counts[own->revision]++;
+    }
+    stretch.members[0] = members;
+    stretch.members[1] = members + stretch.counts[0];
+    find_shifts(self, first->stretch, &stretch);
+    return inp_match_stretch(&stretch);
+}
+
+/* What is left of a name on both sides may be the same, unless it lies where nothing has moved. */
+static void pair_name(const aligner *self, item *first, item *end, inp_match_member **members) {
+    uint32_t left_over[2] = {0};
+    bool has_lines = true;
+    for (const item *own = first; own < end; own++)
+        has_lines &= member_of(self, own)->function->line != 0;
+    if (!has_lines && end - first == 2 && first->revision != first[1].revision)
+        pair(self, first, first + 1);
+    for (item *from = first, *to = first + 1; from < end; to++) {
+        if (to < end && to->stretch == from->stretch) continue;
+        bool is_settled = has_lines && pair_stretch(self, from, to, members);
+        for (; from < to; from++) {
+            bool is_left = member_of(self, from)->partner == INP_NO_INDEX;
+            left_over[from->revision] += is_left;
+            from->stretch = is_left && !is_settled ? INP_NO_INDEX : 0;
+        }
+    }
+    for (const item *own = first; own < end && left_over[0] && left_over[1]; own++)
+        member_of(self, own)->is_doubted |= own->stretch == INP_NO_INDEX;
+}
+
+bool inp_match_lines(const inp_matcher *matcher, const inp_match_revision revisions[2]) {
+    size_t count = (size_t)revisions[0].count + revisions[1].count;
+    aligner self = {
+        matcher, revisions, calloc(count, sizeof(item)),
+        .next_anchors = {calloc(count, sizeof(uint32_t)), calloc(count, sizeof(uint32_t))}};
+    inp_match_member **members = (inp_match_member **)calloc(count, sizeof *members);
+    bool good = self.items && self.next_anchors[0] && self.next_anchors[1] && members;
+    for (int i = 0; i < 2; i++)
+        for (uint32_t at = 0; at < revisions[i].count; at++)
+            revisions[i].members[at].partner = INP_NO_INDEX;
+    if (good) pair_by_names(&self);
+    if (good) list_items(&self, true);
+    for (uint32_t first = 0, end = 1; first < self.count; end++) {
+        if (end < self.count && self.items[end].name == self.items[first].name) continue;
+        pair_name(&self, self.items + first, self.items + end, members);
+        first = end;
+    }
+    unpair_doubted_lines(&self);
+    good = good && !self.calls.failed;
+    free(self.items);
+    free(self.next_anchors[0]);
+    free(self.next_anchors[1]);
+    free((void *)members);
+    inp_buffer_free(&self.calls);
+    return good;
+}

@@ -1,0 +1,239 @@
+#include "output/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "export/save.h"
+#include "files/file.h"
+#include "files/safe_path.h"
+#include "io/atomic_file.h"
+#include "load/load.h"
+#include "os/process.h"
+#include "output/parts.h"
+#include "profile/model.h"
+#include "recording/file_names.h"
+
+/* Leaves room for the names that are added to a path. */
+enum { LONGEST_PATH = PATH_MAX - 128 };
+
+static bool make_absolute(const char *path, char out[PATH_MAX]) {
+    char here[PATH_MAX] = "";
+    if (*path != '/' && !getcwd(here, sizeof here)) return false;
+    errno = ENAMETOOLONG;
+    return snprintf(out, PATH_MAX, "%s%s%s", here, *here ? "/" : "", path) < LONGEST_PATH;
+}
+
+static bool make_unique_directory(inp_output *output, const char *start, const char *infix) {
+    do {
+        snprintf(output->directory, PATH_MAX, "%.*s%s%06x", LONGEST_PATH, start, infix,
+                 (unsigned)(inp_random() & 0xffffff));
+        if (mkdir(output->directory, 0700) == 0) return true;
+    } while (errno == EEXIST);
+    return false;
+}
+
+const char *inp_output_temporary_place(size_t index) {
+    const char *places[INP_TEMPORARY_PLACES] = {secure_getenv("TMPDIR"), "/tmp", "/var/tmp",
+                                                "/dev/shm"};
+    return places[index] && *places[index] ? places[index] : NULL;
+}
+
+inp_path inp_output_default_name(void) {
+    inp_path name;
+    char stamp[32];
+    struct tm now;
+    strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &now));
+    snprintf(name.text, sizeof name.text, "inprof-%s-%d" INP_RECORDING_SUFFIX, stamp, getpid());
+    return name;
+}
+
+static bool prepare_none(inp_output *output, inprof_error *error) {
+    char temporary[PATH_MAX];
+    inp_path name = inp_output_default_name();
+    if (!make_absolute(name.text, output->file)) memcpy(output->file, name.text, PATH_MAX);
+
+    for (size_t i = 0; i < INP_TEMPORARY_PLACES; i++) {
+        const char *place = inp_output_temporary_place(i);
+        if (place && make_absolute(place, temporary) &&
+            make_unique_directory(output, temporary, "/" INP_TEMPORARY_PREFIX))
+            return true;
+    }
+    return inp_fail_errno(error, "cannot make a temporary directory (set TMPDIR, or an output)");
+}
+
+static bool check_links(const char *path, inprof_error *error) {
+    inprof_error cause;
+    return inp_path_check_links(path, &cause) ||
+           inp_fail(error, cause.kind, "%.900s (choose a place that can be written)",
+                    cause.message);
+}
+
+static bool prepare_file(const char *path, inp_output *output, inprof_error *error) {
+    if (!inp_save_check_suffix(path, error)) return false;
+    struct stat existing;
+    if (stat(output->file, &existing) == 0 && !S_ISREG(existing.st_mode))
+        return inp_fail(error, INPROF_BAD_ARGUMENT,
+                        "the output %s is not a regular file: choose another", path);
+    if (!check_links(output->file, error)) return false;
+    if ((access(output->file, W_OK) != 0 && errno != ENOENT) ||
+        !make_unique_directory(output, output->file, ".trial-"))
+        return inp_fail_errno(error,
+                              "cannot write the output %s (choose a place that exists and "
+                              "can be written)",
+                              path);
+    rmdir(output->directory);
+    *output->directory = '\0';
+    return inp_output_file_check(output->file, NULL, error);
+}
+
+mode_t inp_output_directory_mode(const inp_output *output) {
+    enum { READ_BY_ALL = S_IRGRP | S_IROTH };
+    struct stat file;
+    bool is_private = output->kind == INP_OUTPUT_NONE ||
+                      (output->kind == INP_OUTPUT_FILE && lstat(output->file, &file) == 0 &&
+                       (S_ISLNK(file.st_mode) || (file.st_mode & READ_BY_ALL) != READ_BY_ALL));
+    return is_private ? 0700 : 0777;
+}
+
+bool inp_output_prepare(const char *path, inp_output *output, inprof_error *error) {
+    output->kind = INP_OUTPUT_NONE;
+    *output->saving.text = '\0';
+    if (!path) return prepare_none(output, error);
+    if (!make_absolute(path, output->file))
+        return inp_fail_errno(error, "cannot use the output %.200s", path);
+    struct stat existing;
+    if (!inp_text_ends_with(inp_text_of(path), "/") &&
+        !(stat(path, &existing) == 0 && S_ISDIR(existing.st_mode))) {
+        output->kind = INP_OUTPUT_FILE;
+        return prepare_file(path, output, error);
+    }
+    output->kind = INP_OUTPUT_DIRECTORY;
+    memcpy(output->directory, output->file, PATH_MAX);
+    if (!check_links(output->directory, error)) return false;
+    return inp_directory_make(output->directory) ||
+           inp_fail_errno(error,
+                          "cannot make the output directory %s (choose a place that can "
+                          "be written)",
+                          path);
+}
+
+bool inp_output_equals(const inp_output *output, const inp_output *other) {
+    return output->kind == other->kind &&
+           (output->kind == INP_OUTPUT_NONE || strcmp(output->file, other->file) == 0);
+}
+
+static inp_path place_of(const inp_output *output, uid_t user) {
+    inp_path place;
+    snprintf(place.text, sizeof place.text, "%.*s/" INP_USER_PREFIX "%u", LONGEST_PATH,
+             output->directory, user);
+    return place;
+}
+
+static bool is_writable(const char *directory) {
+    return faccessat(AT_FDCWD, directory, W_OK, AT_EACCESS) == 0;
+}
+
+inp_path inp_output_place(const inp_output *output) {
+    inp_path place = place_of(output, geteuid());
+    if (output->kind != INP_OUTPUT_DIRECTORY || is_writable(output->directory) ||
+        !is_writable(place.text))
+        memcpy(place.text, output->directory, PATH_MAX);
+    return place;
+}
+
+bool inp_output_admit(const inp_output *output, uid_t user, inp_path *place) {
+    struct stat directory;
+    if (stat(output->directory, &directory) != 0) return false;
+    if (output->kind != INP_OUTPUT_DIRECTORY) {
+        inp_parts_give(output, user);
+        return false;
+    }
+    mode_t needed = directory.st_uid == user        ? S_IWUSR
+                    : directory.st_gid == getegid() ? S_IWGRP
+                                                    : S_IWOTH;
+    if (directory.st_mode & needed) return false;
+    *place = place_of(output, user);
+    mkdir(place->text, 0777);
+    int fd = open(place->text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    bool is_given = fd >= 0 && fchown(fd, user, (gid_t)-1) == 0;
+    if (fd >= 0) close(fd);
+    return is_given;
+}
+
+static void remove_recordings(const char *directory) {
+    DIR *files = inp_directory_open(AT_FDCWD, directory);
+    int at = files ? dirfd(files) : -1;
+    for (const struct dirent *entry; at >= 0 && (entry = readdir(files));)
+        if (entry->d_name[0] != '.') unlinkat(at, entry->d_name, 0);
+    if (files) closedir(files);
+}
+
+void inp_output_remove_parts(const inp_output *output) {
+    if (output->kind == INP_OUTPUT_DIRECTORY || !*output->directory) return;
+    /* The name is free at once, so that no newcomer and no reader finds half of the files. */
+    inp_path doomed;
+    snprintf(doomed.text, sizeof doomed.text, "%.*s/.inprof-%016" PRIx64 ".tmp",
+             (int)(strrchr(output->directory, '/') - output->directory), output->directory,
+             inp_random());
+    bool is_moved = rename(output->directory, doomed.text) == 0;
+    /* Otherwise the gate goes after them, so that nobody claims it and saves half of them. */
+    if (!is_moved) remove_recordings(output->directory);
+    inp_directory_remove(is_moved ? doomed.text : output->directory);
+}
+
+bool inp_output_has_recording(const inp_output *output) {
+    DIR *files = opendir(output->directory);
+    bool has = !files && errno != ENOENT;
+    for (const struct dirent *entry; files && !has && (entry = readdir(files));)
+        has = entry->d_name[0] != '.';
+    if (files) closedir(files);
+    return has;
+}
+
+inprof_profile *inp_output_load(const inp_output *output, uint64_t family, int64_t since,
+                                bool totals_only, inprof_error *error) {
+    char id[17];
+    snprintf(id, sizeof id, "%016" PRIx64, family);
+    inp_load_options options = {
+        .since = since, .totals_only = totals_only, .family = family ? id : NULL};
+    inprof_profile *profile = inp_load(&(const char *){output->directory}, 1, &options, error);
+    if (profile || inp_output_has_recording(output)) return profile;
+    profile = inp_profile_new(totals_only);
+    if (profile)
+        inp_profile_warn(profile, "the recording in %s has been removed", output->directory);
+    if (profile && inp_profile_finish(profile, since, 0)) return profile;
+    inprof_profile_free(profile);
+    inp_fail_memory(error);
+    return NULL;
+}
+
+void inp_output_say_warnings(const inprof_profile *profile) {
+    for (size_t i = 0; profile->modules.count && inprof_profile_warning(profile, i); i++)
+        inp_say("warning: %s", inprof_profile_warning(profile, i));
+}
+
+void inp_output_say_failure(const inp_output *output, const inprof_error *error) {
+    if (inp_output_has_recording(output))
+        inp_say("%s. The recording is kept in %s", error->message, output->directory);
+    else
+        inp_say("no profile was written: %s was removed meanwhile", output->directory);
+}
+
+bool inp_output_save(const inp_output *output, const inprof_profile *profile) {
+    inprof_error error;
+    if (!inp_save_with_packed(profile, output->file, &output->saving, &error)) {
+        inp_output_say_failure(output, &error);
+        return false;
+    }
+    inp_debug("wrote %s", output->file);
+    return true;
+}

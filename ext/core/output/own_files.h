@@ -1,0 +1,41 @@
+/* Lists what samplers have written into a directory, and into those for other users inside it.
+ * Context: anywhere but a signal handler. */
+#ifndef INP_OUTPUT_OWN_FILES_H
+#define INP_OUTPUT_OWN_FILES_H
+
+#include <sys/stat.h>
+
+#include "recording/file_names.h"
+
+/* No directory for a user has a longer name. */
+enum { INP_LONGEST_PLACE = 16 };
+
+typedef struct inp_own_file {
+    inp_file_name name;
+    char text[INP_LONGEST_FILE_NAME];
+    char place[INP_LONGEST_PLACE]; /* It names the user's directory, or is ".". */
+} inp_own_file;
+
+/* `place` is the open directory in which the file lies. */
+typedef void inp_own_file_visitor(void *context, int place, const inp_own_file *file);
+
+/* Follows no link below the open directory `top`. False, with errno set, if it cannot read that. */
+bool inp_own_files_list(int top, inp_own_file_visitor *visit, void *context);
+
+/* Opens a directory by its path, as `top`. */
+int inp_own_files_open(const char *directory);
+
+/* Opens the directory in which a listed file lies. */
+int inp_own_file_open_place(int top, const inp_own_file *file);
+
+/* Opens a file to which another user may have had access, and fills `status`. It refuses a link,
+ * all but a regular file, and for writing one that has another name too. */
+int inp_own_file_open(int place, const char *name, int access, struct stat *status);
+
+/* Makes a file with the owner of `model`, that is no more open than that. */
+int inp_own_file_create(int place, const char *name, const struct stat *model);
+
+/* Whether this process has any business with changing the file. */
+bool inp_own_file_may_change(const struct stat *status);
+
+#endif

@@ -1,0 +1,163 @@
+#include "push/backlog/entries.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "files/file.h"
+#include "push/pyroscope/split.h"
+
+#define MAGIC "inprofw1"
+
+/* Only a damaged header tells of more. */
+enum { MOST_REQUESTS = 1 << 14 };
+
+/* A window is this, its requests' records, its advances, and its bodies. */
+typedef struct header {
+    char magic[8];
+    int64_t start;
+    uint32_t advance_count, request_count;
+    uint32_t fate, has_landed;
+} header;
+
+static uint64_t advances_offset(const inp_waiting *window) {
+    return sizeof(header) + (uint64_t)window->request_count * sizeof(inp_request_record);
+}
+
+/* With the number of requests for `index`, it gives the end of the last. */
+static uint64_t body_offset(const inp_waiting *window, size_t index) {
+    uint64_t offset =
+        advances_offset(window) + (uint64_t)window->advance_count * sizeof(inp_advance);
+    for (size_t i = 0; i < index; i++)
+        offset += window->requests[i].record.size;
+    return offset;
+}
+
+static void set_size(inp_waiting *window) {
+    window->size =
+        ((body_offset(window, window->request_count) - 1) | (INP_BACKLOG_ALIGNMENT - 1)) + 1;
+}
+
+static uint32_t checksum_of(const inp_buffer *body) {
+    return (uint32_t)crc32(0, (const Bytef *)body->data, (uInt)body->size);
+}
+
+static bool write_at(const inp_waiting *window, uint64_t offset, inprof_text bytes) {
+    return inp_file_write_at(window->fd, window->offset + offset, bytes);
+}
+
+static bool read_at(const inp_waiting *window, uint64_t offset, size_t size, inp_buffer *bytes) {
+    inp_buffer_clear(bytes);
+    if (size == 0) return true;
+    void *room = inp_buffer_extend(bytes, size);
+    return room && pread(window->fd, room, size, (off_t)(window->offset + offset)) == (ssize_t)size;
+}
+
+bool inp_waiting_plan(inp_waiting *window, const inp_buffer *advances, const inp_buffer *bodies) {
+    window->advance_count = (uint32_t)INP_COUNT(*advances, inp_advance);
+    window->request_count = (uint32_t)INP_COUNT(*bodies, inp_buffer);
+    window->requests = calloc(window->request_count, sizeof *window->requests);
+    if (!window->requests) return false;
+    for (size_t i = 0; i < window->request_count; i++) {
+        const inp_buffer *body = INP_ITEMS(*bodies, inp_buffer) + i;
+        window->requests[i].record = (inp_request_record){
+            .out = UINT64_MAX, .size = (uint32_t)body->size, .checksum = checksum_of(body)};
+    }
+    set_size(window);
+    return true;
+}
+
+/* The magic is left out, so that this neither begins a window nor brings one back. */
+bool inp_waiting_update(const inp_waiting *window) {
+    const header head = {
+        "",           window->start,     window->advance_count, window->request_count,
+        window->fate, window->has_landed};
+    inp_buffer bytes = {0};
+    inp_buffer_append(&bytes, (const char *)&head + sizeof head.magic,
+                      sizeof head - sizeof head.magic);
+    const inp_request *request;
+    INP_EACH_REQUEST (window, request)
+        inp_buffer_append(&bytes, &request->record, sizeof request->record);
+    bool good = !bytes.failed && write_at(window, sizeof head.magic, inp_buffer_text(&bytes));
+    inp_buffer_free(&bytes);
+    return good;
+}
+
+bool inp_waiting_write(const inp_waiting *window, const inp_buffer *advances,
+                       const inp_buffer *bodies) {
+    bool good = inp_waiting_update(window) &&
+                write_at(window, advances_offset(window), inp_buffer_text(advances));
+    for (size_t i = 0; good && i < window->request_count; i++)
+        good = write_at(window, body_offset(window, i),
+                        inp_buffer_text(INP_ITEMS(*bodies, inp_buffer) + i));
+    return good && write_at(window, 0, (inprof_text){MAGIC, strlen(MAGIC)});
+}
+
+static bool read_requests(inp_waiting *window) {
+    inp_buffer records = {0};
+    bool good =
+        read_at(window, sizeof(header), advances_offset(window) - sizeof(header), &records) &&
+        (window->requests = calloc(window->request_count, sizeof *window->requests));
+    for (size_t i = 0; good && i < window->request_count; i++) {
+        inp_request_record record = INP_ITEMS(records, inp_request_record)[i];
+        if (record.out) {
+            window->has_landed = true;
+            if (window->fate == INP_FATE_SENT) window->fate = INP_FATE_UNCERTAIN;
+        }
+        record.out = 0;
+        if (record.halvings > INP_MOST_HALVINGS) record.halvings = INP_MOST_HALVINGS;
+        window->requests[i].record = record;
+    }
+    inp_buffer_free(&records);
+    return good;
+}
+
+static bool read_window(int fd, uint64_t offset, uint64_t room, inp_waiting *window) {
+    header head;
+    if (pread(fd, &head, sizeof head, (off_t)offset) != sizeof head ||
+        memcmp(head.magic, MAGIC, sizeof head.magic) != 0 || head.request_count == 0 ||
+        head.request_count > MOST_REQUESTS || head.fate >= INP_FATE_COUNT || head.start < 0)
+        return false;
+    *window = (inp_waiting){.fd = fd,
+                            .offset = offset,
+                            .start = head.start,
+                            .advance_count = head.advance_count,
+                            .request_count = head.request_count,
+                            .fate = (inp_fate)head.fate,
+                            .has_landed = head.has_landed != 0};
+    if (advances_offset(window) > room || !read_requests(window)) return false;
+    /* A window that was cut short is still to be counted, but nothing past the end is read. */
+    const bool is_whole = body_offset(window, window->request_count) <= room;
+    for (size_t i = 0; !is_whole && i < window->request_count; i++)
+        if (body_offset(window, i + 1) > room) window->requests[i].record.size = 0;
+    if (body_offset(window, 0) > room) window->advance_count = 0;
+    set_size(window);
+    return true;
+}
+
+bool inp_waiting_find(int fd, uint64_t offset, inp_waiting *window) {
+    struct stat file;
+    if (fstat(fd, &file) != 0) return false;
+    for (; offset < (uint64_t)file.st_size; offset += INP_BACKLOG_ALIGNMENT)
+        if (read_window(fd, offset, (uint64_t)file.st_size - offset, window)) return true;
+    return false;
+}
+
+bool inp_waiting_read_advances(const inp_waiting *window, inp_buffer *advances) {
+    return read_at(window, advances_offset(window), window->advance_count * sizeof(inp_advance),
+                   advances);
+}
+
+bool inp_waiting_read_body(const inp_waiting *window, const inp_request *request,
+                           inp_buffer *body) {
+    return read_at(window, body_offset(window, (size_t)(request - window->requests)),
+                   request->record.size, body) &&
+           body->size > 0 && checksum_of(body) == request->record.checksum;
+}
+
+bool inp_waiting_erase(const inp_waiting *window) {
+    const char nothing[sizeof MAGIC - 1] = "";
+    return write_at(window, 0, (inprof_text){nothing, sizeof nothing});
+}

@@ -1,0 +1,204 @@
+#include "push/follow/follower.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "os/process.h"
+#include "push/follow/last_samples.h"
+
+enum { LEAST_GROWTH = 2 << 20, MOST_WARNINGS = 20 };
+enum { WINDOWS_BEFORE_REST = 3 };
+
+/* A request that hangs can use up the time at the end. The last samples are kept all the same. */
+enum { WINDOWS_PAST_DEADLINE = 2 };
+
+/* A process that takes samples writes a block several times within this many microseconds. */
+enum { SILENCE = 1000000 };
+
+static void drop_profile(inp_follower *self) {
+    inp_followed *process;
+    INP_EACH_MEMBER (self->census, process)
+        inp_tail_rest(&process->tail);
+    inprof_profile *profile = self->symbols.profile;
+    inp_symbols_free(&self->symbols);
+    inprof_profile_free(profile);
+    self->symbols = (inp_symbols){0};
+    self->largest_size = 0;
+}
+
+static bool has_profile(inp_follower *self) {
+    const inprof_profile *old = self->symbols.profile;
+    if (old &&
+        (old->failed || (self->largest_size && inprof_profile_size(old) > self->largest_size)))
+        drop_profile(self);
+    if (!self->symbols.profile) self->symbols.profile = inp_profile_new(true);
+    return self->symbols.profile != NULL;
+}
+
+static void claim(inp_follower *self, inp_followed *process) {
+    char id[17];
+    snprintf(id, sizeof id, "%016" PRIx64, process->id);
+    uint32_t entry;
+    process->is_claimed =
+        inp_ledger_claim(&self->sender->ledger, inp_text_of(id), &entry, &process->mark);
+    if (!process->is_claimed && errno != EAGAIN && !self->has_told_of_ledger) {
+        self->has_told_of_ledger = true;
+        inp_say("cannot note what has been pushed: %s", strerror(errno));
+    }
+    process->tail.clock = &self->sender->clock;
+    process->tail.since = process->mark >= self->since ? process->mark + 1 : self->since;
+    /* What is gone by now may have been pushed before. */
+    if (process->mark != INP_NEVER_PUSHED || self->since) process->tail.segment = process->oldest;
+    if (!process->is_claimed || process->mark < self->since) return;
+    /* A follower's mark is a block's time, and then nothing of the later blocks has been pushed.
+     * They may have a sample from just before the mark, which came while that block was written. */
+    inp_tail_read(&process->tail, &self->symbols, process->tail.since);
+    if (process->tail.last_time == process->mark) process->tail.since = self->since;
+}
+
+/* When the earliest block that is not yet taken was written, or 0. */
+static int64_t find_first(inp_follower *self) {
+    if (self->census.has_missed_any && !self->has_told_of_gap)
+        inp_say("warning: max_size removed samples of ended processes before they could be pushed");
+    self->has_told_of_gap |= self->census.has_missed_any;
+    int64_t first = 0;
+    inp_followed *process;
+    INP_EACH_MEMBER (self->census, process) {
+        if (!process->is_claimed) claim(self, process);
+        if (!process->is_claimed) continue;
+        inp_tail *tail = &process->tail;
+        inp_tail_read(tail, &self->symbols, tail->since);
+        if (tail->next_time && (!first || tail->next_time < first)) first = tail->next_time;
+    }
+    return first;
+}
+
+static void tell_once(bool is_so, bool *has_told, const char *what, const inp_tail *tail) {
+    if (is_so && !*has_told) inp_say("warning: part of %s %s", tail->stem, what);
+    *has_told |= is_so;
+}
+
+static void mark_in(inp_window *window, const inp_follower *self, const inp_followed *process) {
+    uint32_t entry = inp_ledger_entry(&self->sender->ledger, process->id);
+    inp_window_mark(window, (inp_mark){entry, process->mark});
+}
+
+static void take(inp_follower *self, inp_followed *process, inp_window *window) {
+    inp_tail *tail = &process->tail;
+    if (tail->next_time && inp_tail_read(tail, &self->symbols, window->end) &&
+        tail->last_time > process->mark) {
+        process->mark = tail->last_time;
+        mark_in(window, self, process);
+    }
+    int64_t rest_after = WINDOWS_BEFORE_REST * inp_window_length(&self->sender->timing);
+    if (!tail->next_time && tail->last_time < window->end - rest_after) inp_tail_rest(tail);
+    tell_once(tail->has_missed_segment, &self->has_told_of_gap,
+              "was removed, as by max_size, before it could be pushed", tail);
+    tell_once(tail->has_met_damage, &self->has_told_of_damage,
+              "is damaged, or of a newer format, and is not pushed", tail);
+}
+
+/* Gives the sender all that the profile has gained since the last window. */
+static void hand_over(inp_follower *self, inp_window *window) {
+    inprof_profile *profile = window->profile;
+    for (uint32_t site = 0; site < INP_COUNT(profile->totals, inp_values); site++)
+        inp_window_add(window, site, inp_total_at(profile, site));
+    if (!self->largest_size) self->largest_size = 2 * inprof_profile_size(profile) + LEAST_GROWTH;
+    while (self->warnings_said < MOST_WARNINGS &&
+           inprof_profile_warning(profile, self->warnings_said))
+        inp_say("warning: %s", inprof_profile_warning(profile, self->warnings_said++));
+    inp_sender_add(self->sender, window);
+    inp_window_free(window);
+    inp_table_clear(&profile->sites);
+    inp_buffer_clear(&profile->totals);
+}
+
+static void push_window(inp_follower *self, int64_t start, int64_t end) {
+    inp_window window = {self->symbols.profile, start, .end = end};
+    inp_followed *process;
+    INP_EACH_MEMBER (self->census, process)
+        if (process->is_claimed) take(self, process, &window);
+    hand_over(self, &window);
+}
+
+static void push_last_samples(inp_follower *self, inp_followed *process) {
+    inp_tail *tail = &process->tail;
+    if (!process->is_claimed || tail->next_time || !has_profile(self)) return;
+    bool looks_dead = inp_process_has_ended(process->pid);
+    bool is_silent = inp_push_wall_time(&self->sender->clock) - tail->last_time > SILENCE;
+    if (!is_silent && !(looks_dead && self->sender->deadline)) return;
+    if (looks_dead && process->live_read_after == tail->last_time && !self->sender->deadline)
+        return;
+    if (looks_dead) process->live_read_after = tail->last_time;
+    int64_t last = inp_last_samples_read(tail, &self->symbols);
+    if (!last) return;
+    inp_window window = {self->symbols.profile, last - SILENCE / 4, .end = last};
+    if (last > process->mark) process->mark = last;
+    mark_in(&window, self, process);
+    hand_over(self, &window);
+}
+
+/* Moves all that is written into the backlog, as far as that has room and there is time. Gives the
+ * number of windows that are left. */
+static bool add_windows(inp_follower *self, uint64_t *left) {
+    inp_sender *sender = self->sender;
+    int64_t length = inp_window_length(&sender->timing), now = inp_push_wall_time(&sender->clock);
+    for (unsigned late = 0;; late += inp_sender_is_out_of_time(sender)) {
+        if (!inp_census_update(&self->census)) return false;
+        int64_t first = has_profile(self) ? find_first(self) : 0;
+        if (!first || first >= now) return true;
+        if (late >= WINDOWS_PAST_DEADLINE || !inp_backlog_has_room(&sender->backlog)) {
+            *left = (uint64_t)((now - first) / length + 1);
+            return true;
+        }
+        /* A window that is only a little late is not cut in two. */
+        push_window(self, first, now - first < length * 3 / 2 ? now : first + length);
+        if (inp_sender_time_left(sender, first) <= 0) inp_sender_send_due(sender);
+        if (!sender->deadline) sender->clock.pause(sender->clock.context, 0);
+    }
+}
+
+/* A server may recycle millions of workers. Only those that the next pusher would find need a line,
+ * and a new census tells which they are. */
+static void narrow_ledger(inp_follower *self) {
+    enum { LEAST_NEW_LINES = 256 };
+    inp_ledger *ledger = &self->sender->ledger;
+    if (ledger->ids.count < self->lines_kept + self->lines_kept / 2 + LEAST_NEW_LINES) return;
+    inp_census found = {self->census.directory, self->census.family,
+                        .tails.archives.hook = self->census.tails.archives.hook};
+    bool good = inp_census_update(&found);
+    const inp_followed *process;
+    INP_EACH_MEMBER (self->census, process)
+        good = good &&
+               inp_table_intern(&found.ids, &process->id, sizeof process->id, NULL) != INP_NO_INDEX;
+    if (good) inp_ledger_narrow(ledger, &found.ids);
+    self->lines_kept = ledger->ids.count;
+    inp_census_free(&found);
+}
+
+bool inp_follower_catch_up(inp_follower *follower) {
+    inp_sender *sender = follower->sender;
+    bool is_last = sender->deadline != 0;
+    inp_ledger_mend(&sender->ledger);
+    inp_sender_adopt(sender);
+    uint64_t left = 0;
+    bool good = add_windows(follower, &left);
+    int cause = errno;
+    inp_followed *process;
+    INP_EACH_MEMBER (follower->census, process)
+        if (follower->reads_live_files && good && !left) push_last_samples(follower, process);
+    if (is_last)
+        inp_sender_finish(sender, left);
+    else
+        inp_sender_send_due(sender);
+    if (follower->owns_ledger && good && !sender->deadline) narrow_ledger(follower);
+    errno = cause;
+    return good;
+}
+
+void inp_follower_free(inp_follower *follower) {
+    drop_profile(follower);
+    inp_census_free(&follower->census);
+}

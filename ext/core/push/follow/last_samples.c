@@ -1,0 +1,54 @@
+#include "push/follow/last_samples.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "live/reader.h"
+#include "recording/block_cursor.h"
+#include "recording/file_names.h"
+
+/* The rest follows the tail only if the segment ends where the tail does. */
+static bool read_rest(const inp_tail *tail, inp_live_rest *rest) {
+    char path[PATH_MAX + sizeof INP_LIVE_SUFFIX];
+    snprintf(path, sizeof path, "%s" INP_LIVE_SUFFIX, tail->stem);
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0) return false;
+    bool is_read = inp_live_read(fd, rest, NULL);
+    close(fd);
+    return is_read && rest->segment == tail->segment && rest->size <= tail->offset;
+}
+
+/* Returns the time of the last block that it took. */
+static int64_t add_blocks(inp_buffer *bytes, inp_symbols *symbols, int64_t since) {
+    inp_block_cursor cursor = {.blocks = inp_blocks_of_buffer(bytes)};
+    inp_chunk_reader chunk = {.profile = symbols->profile, .symbols = symbols};
+    int64_t last = 0;
+    while (inp_cursor_next(&cursor) == INP_BLOCK_WHOLE) {
+        const msgpack_object *process = inp_cursor_field(&cursor, "process");
+        if (process) inp_chunk_read_end(&chunk, since, INT64_MAX);
+        if ((process && !inp_chunk_read_process(&chunk, process)) || !chunk.knows_mode ||
+            inp_chunk_read_block(&chunk, &cursor.body.data))
+            break;
+        if (chunk.block_time > last) last = chunk.block_time;
+    }
+    inp_chunk_read_end(&chunk, since, INT64_MAX);
+    inp_chunk_reader_free(&chunk);
+    inp_cursor_end(&cursor);
+    return last;
+}
+
+int64_t inp_last_samples_read(inp_tail *tail, inp_symbols *symbols) {
+    inp_live_rest rest = {0};
+    int64_t since = tail->since, last = 0;
+    uint32_t sites = symbols->profile->sites.count;
+    if (read_rest(tail, &rest)) {
+        /* It was killed between writing a block and noting that, so the two overlap. */
+        if (rest.size < tail->offset && tail->last_time >= since) since = tail->last_time + 1;
+        /* A live file has the steady clock's times, and does not tell of a step. */
+        last = add_blocks(&rest.blocks, symbols, since - tail->clock_step) + tail->clock_step;
+    }
+    inp_buffer_free(&rest.blocks);
+    if (symbols->profile->sites.count == sites) return 0;
+    tail->since = last + 1;
+    return last;
+}

@@ -1,0 +1,46 @@
+/* Has each sampled source file hashed, and puts the answers into the recording. A disk may take any
+ * time, so a thread of its own reads the files. It lives only while there are some to read.
+ * Context: the drain thread, or whichever does its passes. */
+#ifndef INP_RECORDER_HASHING_HASHER_H
+#define INP_RECORDER_HASHING_HASHER_H
+
+#include <pthread.h>
+
+#include "base/table.h"
+#include "live/encoder.h"
+
+typedef struct inp_source_hasher {
+    inp_chunk_writer *writer;
+    int shared_signal; /* It is the signal of a timer of the whole process, or else 0. */
+
+    inp_table keys;    /* Each is a load's stamp and then the file's name. */
+    inp_buffer files;  /* These are numbered as the keys. */
+    uint32_t answered; /* The files before this one have their answers. */
+    inp_buffer scratch;
+
+    struct inp_hashing *hashing; /* It is the thread's work, or NULL if there is no thread. */
+    pthread_t thread;
+} inp_source_hasher;
+
+/* From here on, the transcriber's chunks tell of each file that they have a function of. */
+void inp_source_hasher_open(inp_source_hasher *self, inp_transcriber *transcriber,
+                            int shared_signal);
+
+/* Writes the answers that have come, and asks for the others. With `waits` it waits for those too,
+ * unless the disk holds them up. */
+void inp_source_hasher_pass(inp_source_hasher *self, bool waits);
+
+/* Gives the nanoseconds that hashing has taken since the last open. Any thread may ask. */
+uint64_t inp_source_hasher_cpu(void);
+
+/* Tells whether the thread may be one that hashes, which is not to be sampled. Any thread may ask.
+ */
+bool inp_source_hasher_may_be(pid_t thread);
+
+/* Ends the thread after the file in hand, unless the disk holds it up. The next pass goes on. */
+void inp_source_hasher_pause(inp_source_hasher *self);
+
+/* A thread that is held up is left to end by itself. */
+void inp_source_hasher_close(inp_source_hasher *self);
+
+#endif

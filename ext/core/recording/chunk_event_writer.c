@@ -1,0 +1,105 @@
+/* The rows that say what happened: samples, waits, gaps and sums. */
+#include "base/text.h"
+#include "recording/chunk_sections.h"
+
+static void pack_site(msgpack_packer *packer, inp_chunk_site site) {
+    msgpack_pack_uint32(packer, site.thread);
+    msgpack_pack_uint32(packer, site.stack);
+    msgpack_pack_uint32(packer, site.tags);
+}
+
+static msgpack_packer begin_sample(inp_chunk_writer *writer, int which, uint32_t amounts,
+                                   int64_t time, inp_chunk_site site) {
+    msgpack_packer packer = add_items(writer, which, 4 + amounts);
+    msgpack_pack_int64(&packer, time - writer->sections[which].last_time);
+    writer->sections[which].last_time = time;
+    pack_site(&packer, site);
+    return packer;
+}
+
+void inp_chunk_sample(inp_chunk_writer *writer, int64_t time, uint32_t thread, uint32_t stack,
+                      uint32_t tags, uint64_t cpu) {
+    msgpack_packer packer =
+        begin_sample(writer, SAMPLES, 1, time, (inp_chunk_site){thread, stack, .tags = tags});
+    msgpack_pack_uint64(&packer, cpu);
+}
+
+static void pack_allocated(msgpack_packer *packer, const inp_values *values) {
+    msgpack_pack_int64(packer, values->of[INP_COLUMN_ALLOC_OBJECTS]);
+    msgpack_pack_int64(packer, values->of[INP_COLUMN_ALLOC_SPACE]);
+}
+
+void inp_chunk_amounts(inp_chunk_writer *writer, int64_t time, inp_chunk_site site,
+                       const inp_values *values) {
+    int64_t cpu = values->of[INP_COLUMN_CPU] / 1000;
+    int64_t length = values->of[inp_state_column(site.state)] / 1000;
+    if (site.state == INP_STATE_NONE) {
+        msgpack_packer packer = begin_sample(writer, ALLOCATIONS, 2, time, site);
+        pack_allocated(&packer, values);
+    } else if (site.state == INP_STATE_RUNNING && length == cpu) {
+        inp_chunk_sample(writer, time, site.thread, site.stack, site.tags, (uint64_t)cpu);
+    } else {
+        msgpack_packer packer = begin_sample(writer, SPANS, 3, time, site);
+        msgpack_pack_uint32(&packer, site.state);
+        msgpack_pack_int64(&packer, length);
+        msgpack_pack_int64(&packer,
+                           inp_state_lasts(site.state) ? values->of[INP_COLUMN_SAMPLES] : cpu);
+    }
+}
+
+void inp_chunk_open_wait(inp_chunk_writer *writer, int64_t since, inp_chunk_site site) {
+    msgpack_packer packer = add_items(writer, WAITS, 1);
+    msgpack_pack_array(&packer, 5);
+    pack_site(&packer, site);
+    msgpack_pack_uint32(&packer, site.state);
+    msgpack_pack_int64(&packer, since);
+}
+
+void inp_chunk_withdraw_wait(inp_chunk_writer *writer, uint32_t thread) {
+    msgpack_packer packer = add_items(writer, WAITS, 1);
+    msgpack_pack_array(&packer, 1);
+    msgpack_pack_uint32(&packer, thread);
+}
+
+static msgpack_packer begin_gap(inp_chunk_writer *writer, size_t items, int64_t time,
+                                uint32_t thread, inp_cause cause) {
+    msgpack_packer packer = add_items(writer, GAPS, 1);
+    msgpack_pack_array(&packer, items);
+    msgpack_pack_int64(&packer, time);
+    msgpack_pack_uint32(&packer, thread);
+    inp_pack_text(&packer, inp_text_of(inp_cause_names[cause]));
+    return packer;
+}
+
+void inp_chunk_gap(inp_chunk_writer *writer, int64_t time, uint32_t thread, inp_cause cause,
+                   uint64_t count, uint64_t cpu) {
+    msgpack_packer packer = begin_gap(writer, 5, time, thread, cause);
+    msgpack_pack_uint64(&packer, count);
+    msgpack_pack_uint64(&packer, cpu);
+}
+
+void inp_chunk_lost_amounts(inp_chunk_writer *writer, int64_t time, inp_chunk_site site,
+                            inp_cause cause, const inp_values *values) {
+    bool has_tags = cause == INP_CAUSE_NATIVE && site.tags != 0;
+    msgpack_packer packer = begin_gap(writer, 7 + has_tags, time, site.thread, cause);
+    msgpack_pack_int64(&packer, values->of[INP_COLUMN_SAMPLES]);
+    msgpack_pack_int64(&packer, values->of[INP_COLUMN_CPU] / 1000);
+    if (site.state == INP_STATE_NONE) {
+        pack_allocated(&packer, values);
+    } else {
+        msgpack_pack_uint32(&packer, site.state);
+        msgpack_pack_int64(&packer, values->of[inp_state_column(site.state)] / 1000);
+    }
+    if (has_tags) msgpack_pack_uint32(&packer, site.tags);
+}
+
+void inp_chunk_sum(inp_chunk_writer *writer, inp_chunk_site site, inp_columns types,
+                   const inp_values *values) {
+    msgpack_packer packer = add_items(writer, SUMS, 1);
+    msgpack_pack_array(&packer,
+                       3 + (size_t)__builtin_popcount(types) + (site.state != INP_STATE_NONE));
+    pack_site(&packer, site);
+    for (inp_column column = 0; column < INP_COLUMN_COUNT; column++)
+        if (inp_columns_have(types, column)) msgpack_pack_int64(&packer, values->of[column]);
+    if (site.state != INP_STATE_NONE) msgpack_pack_uint32(&packer, site.state);
+}

@@ -1,0 +1,177 @@
+#include "recording/chunk_writer.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "recording/block_writer.h"
+#include "recording/chunk_sections.h"
+
+/* The first bounds the memory of the process that writes, the second that of the reader. */
+enum { MOST_TABLE_BYTES = 768 * 1024, MOST_CHUNK_BYTES = 4 * 1024 * 1024 };
+
+static const char *const section_names[SECTION_COUNT] = {
+    "modules", "functions",   "stacks", "tags", "threads", "sources", "samples",
+    "spans",   "allocations", "waits",  "gaps", "sums",    "renames"};
+
+inp_chunk_writer *inp_chunk_writer_new(inprof_text packed_process) {
+    inp_chunk_writer *writer = calloc(1, sizeof *writer);
+    if (!writer) return NULL;
+    writer->tables[STACKS].key_size = 3 * sizeof(uint32_t);
+    if (inp_buffer_append(&writer->process, packed_process.data, packed_process.size))
+        return writer;
+    free(writer);
+    return NULL;
+}
+
+void inp_chunk_writer_free(inp_chunk_writer *writer) {
+    if (!writer) return;
+    for (size_t i = 0; i < INP_LENGTH(writer->tables); i++)
+        inp_table_free(&writer->tables[i]);
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        inp_buffer_free(&writer->sections[i].bytes);
+    inp_buffer_free(&writer->process);
+    inp_buffer_free(&writer->counters);
+    inp_buffer_free(&writer->error);
+    inp_buffer_free(&writer->row);
+    free(writer);
+}
+
+void inp_chunk_counters(inp_chunk_writer *writer, const inp_counters *counters) {
+    const struct {
+        const char *name;
+        uint64_t value;
+    } fields[] = {{"overhead", counters->overhead / 1000},
+                  {"tags_dropped", counters->tags_dropped},
+                  {"tags_cut", counters->tags_cut},
+                  {"throttled", counters->throttled},
+                  {"expired", counters->expired},
+                  {"missed", counters->missed},
+                  {"removed", counters->removed},
+                  {"removed_until", counters->removed_until},
+                  {"written", counters->written},
+                  {"ending", counters->ending},
+                  {"busy", counters->busy}};
+    size_t used = 0;
+    for (size_t i = 0; i < INP_LENGTH(fields); i++)
+        used += fields[i].value != 0;
+    inp_buffer_clear(&writer->counters);
+    msgpack_packer packer = inp_packer_for(&writer->counters);
+    msgpack_pack_map(&packer, used);
+    for (size_t i = 0; i < INP_LENGTH(fields); i++)
+        if (fields[i].value)
+            inp_pack_integer_field(&packer, fields[i].name, (int64_t)fields[i].value);
+}
+
+void inp_chunk_count(inp_chunk_writer *writer, uint64_t earlier, uint64_t count) {
+    writer->earlier = writer->written == 0 ? earlier : 0;
+    writer->count = count;
+}
+
+void inp_chunk_error(inp_chunk_writer *writer, inprof_text message) {
+    inp_buffer_clear(&writer->error);
+    msgpack_packer packer = inp_packer_for(&writer->error);
+    inp_pack_text(&packer, message);
+}
+
+static size_t pending_bytes(const inp_chunk_writer *writer) {
+    size_t bytes = writer->counters.size + writer->error.size;
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        bytes += writer->sections[i].bytes.size;
+    return bytes;
+}
+
+void inp_chunk_touch(inp_chunk_writer *writer) {
+    writer->is_touched = true;
+}
+
+void inp_chunk_clock_step(inp_chunk_writer *writer, int64_t step) {
+    if (step == writer->clock_step) return;
+    writer->clock_step = step;
+    writer->has_clock_step = writer->is_touched = true;
+}
+
+bool inp_chunk_has_news(const inp_chunk_writer *writer) {
+    return pending_bytes(writer) > 0 || writer->is_touched || writer->failed;
+}
+
+static size_t table_bytes(const inp_chunk_writer *writer) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < INP_LENGTH(writer->tables); i++)
+        bytes += inp_table_bytes(&writer->tables[i]);
+    return bytes;
+}
+
+void inp_chunk_discount_tables(inp_chunk_writer *writer) {
+    writer->discounted_bytes = table_bytes(writer);
+}
+
+bool inp_chunk_is_full(const inp_chunk_writer *writer) {
+    return table_bytes(writer) > MOST_TABLE_BYTES + 2 * writer->discounted_bytes ||
+           writer->written + pending_bytes(writer) >
+               MOST_CHUNK_BYTES + writer->image_bytes + writer->discounted_bytes;
+}
+
+static void clear_pending(inp_chunk_writer *writer) {
+    writer->is_touched = false;
+    writer->earlier = writer->count = 0;
+    for (size_t i = 0; i < SECTION_COUNT; i++) {
+        inp_buffer_clear(&writer->sections[i].bytes);
+        writer->sections[i].items = 0;
+    }
+    inp_buffer_clear(&writer->counters);
+    inp_buffer_clear(&writer->error);
+}
+
+static void pack_prepared_field(inp_buffer *out, const char *key, const inp_buffer *value) {
+    if (value->failed) out->failed = true;
+    if (value->size == 0) return;
+    msgpack_packer packer = inp_packer_for(out);
+    inp_pack_text(&packer, inp_text_of(key));
+    inp_buffer_append(out, value->data, value->size);
+}
+
+static void pack_body(const inp_chunk_writer *writer, int64_t time, inp_buffer *out) {
+    bool opens_chunk = writer->written == 0;
+    size_t fields = 1U + opens_chunk + (writer->counters.size > 0) + (writer->error.size > 0) +
+                    (writer->earlier > 0) + (writer->count > 0) + writer->has_clock_step;
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        fields += writer->sections[i].items > 0;
+
+    msgpack_packer packer = inp_packer_for(out);
+    msgpack_pack_map(&packer, fields);
+    if (opens_chunk) pack_prepared_field(out, "process", &writer->process);
+    inp_pack_integer_field(&packer, "time", time);
+    if (writer->has_clock_step) inp_pack_integer_field(&packer, "clock_step", writer->clock_step);
+    if (writer->earlier) inp_pack_integer_field(&packer, "earlier", (int64_t)writer->earlier);
+    if (writer->count) inp_pack_integer_field(&packer, "count", (int64_t)writer->count);
+    for (size_t i = 0; i < SECTION_COUNT; i++) {
+        const section *part = &writer->sections[i];
+        if (part->items == 0) continue;
+        if (part->bytes.failed) out->failed = true;
+        inp_pack_text(&packer, inp_text_of(section_names[i]));
+        msgpack_pack_array(&packer, part->items);
+        inp_buffer_append(out, part->bytes.data, part->bytes.size);
+    }
+    pack_prepared_field(out, "counters", &writer->counters);
+    pack_prepared_field(out, "error", &writer->error);
+}
+
+bool inp_chunk_end_block(inp_chunk_writer *writer, int64_t time, inp_buffer *out) {
+    size_t start = inp_block_begin(out);
+    pack_body(writer, time, out);
+    clear_pending(writer);
+    if (writer->failed) out->size = start;
+    if (writer->failed || !inp_block_end(out, start)) return false;
+    writer->written += out->size - start;
+    return true;
+}
+
+void inp_chunk_restart(inp_chunk_writer *writer) {
+    for (size_t i = 0; i < INP_LENGTH(writer->tables); i++)
+        inp_table_clear(&writer->tables[i]);
+    clear_pending(writer);
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        writer->sections[i].last_time = 0;
+    writer->written = writer->image_bytes = writer->discounted_bytes = 0;
+    writer->failed = false;
+}

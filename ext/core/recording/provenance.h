@@ -1,0 +1,51 @@
+/* Whose samples a file holds, as its `process` map tells. Context: anywhere but a signal handler.
+ */
+#ifndef INP_RECORDING_PROVENANCE_H
+#define INP_RECORDING_PROVENANCE_H
+
+#include "recording/unpack.h"
+
+/* What the map leaves out is 0, as the last four are in older recordings and in exports. */
+typedef struct inp_provenance {
+    uint64_t id, parent;
+    int64_t pid, start;
+    uint64_t family;    /* It is the id of the process that called start. */
+    uint64_t pid_space; /* This and the birth are as in os/pid_space.h. */
+    uint64_t birth;
+    int64_t boot_time; /* It is that of the steady clock: see os/capture/steady_clock.h. */
+} inp_provenance;
+
+/* A process's id begins as its family's does, so that the names of files rule out nearly all of
+ * other trees' in a shared directory. */
+#define INP_FAMILY_BITS (UINT64_C(0xfff) << 52)
+
+/* Makes the id of a family's process from a random number. */
+static inline uint64_t inp_id_within(uint64_t family, uint64_t random) {
+    return (family & INP_FAMILY_BITS) | (random & ~INP_FAMILY_BITS);
+}
+
+/* An id as the format writes it. */
+typedef struct inp_id_text {
+    char text[17];
+} inp_id_text;
+
+inp_id_text inp_id_text_of(uint64_t id);
+
+/* Gives 0 for any text but a sampler's id. */
+uint64_t inp_id_parse(inprof_text text);
+
+/* Gives the count under that key, or 0 if `map` is none or has none. */
+static inline uint64_t inp_count_in(const msgpack_object *map, const char *key) {
+    const msgpack_object *value =
+        map && map->type == MSGPACK_OBJECT_MAP ? inp_unpack_field(map, key) : NULL;
+    int64_t count;
+    return value && inp_unpack_integer(value, 0, INT64_MAX, &count) ? (uint64_t)count : 0;
+}
+
+/* Reads a `process` map. */
+inp_provenance inp_provenance_of(const msgpack_object *process);
+
+/* Reads the map in a live file. False if it has none. */
+bool inp_provenance_of_live_file(int fd, inp_provenance *provenance);
+
+#endif

@@ -1,0 +1,63 @@
+/* The parts of `inprof diff`. Context: anywhere but a signal handler. Running out of memory sets
+ * the output's `failed`. */
+#ifndef INP_REPORT_DIFF_INTERNAL_H
+#define INP_REPORT_DIFF_INTERNAL_H
+
+#include "diff/diff.h"
+#include "report/text/numbers.h"
+#include "report/text/writer.h"
+
+/* diff_words.c. An amount on the current basis, such as "2.01 s", "400.0 ms/s" or "12.5%". */
+inp_cell inp_diff_rate_cell(const inp_diff *diff, double rate);
+
+/* Such as "+200%", "new" or "gone". */
+inp_cell inp_diff_growth_cell(const inp_change *change);
+
+/* Sentences on the current basis: what became of the whole, and which functions changed. */
+void inp_diff_put_whole(inp_buffer *out, const inp_diff *diff);
+void inp_diff_put_functions(inp_buffer *out, const inp_diff *diff);
+
+/* The lines that a comparison begins with: its verdict, its basis, and why that one. The verdicts
+ * are the same afterwards. */
+void inp_diff_put_lead(inp_buffer *out, inp_diff *diff);
+
+/* diff_text.c and diff_json.c. The text may leave other verdicts than it found. */
+void inp_diff_put_text(inp_sheet *sheet, inp_diff *diff);
+void inp_diff_put_json(inp_sheet *sheet, inp_diff *diff);
+
+/* What `--fail-over` found. */
+typedef enum inp_gate_result { INP_GATE_PASSED, INP_GATE_FAILED, INP_GATE_UNKNOWN } inp_gate_result;
+
+/* diff_gate.c. Tells whether anything really grew by more than `limit`, which is 0.2 for 20%.
+ * Unless it passes, `reason` says what did, or why that cannot be told. */
+inp_gate_result inp_diff_gate(inp_diff *diff, double limit, inprof_error *reason);
+
+/* The names of the sides, in JSON and where they have no others. */
+extern const char *const inp_side_keys[INP_SIDES];
+
+static inline inp_mention inp_diff_mention(const inp_diff_row *row) {
+    return (inp_mention){row->profile, row->function,
+                         inp_function_at(row->profile, row->function)->first_line};
+}
+
+static inline inprof_text inp_diff_name(const inp_diff_row *row) {
+    return inp_string_at(row->profile, inp_function_at(row->profile, row->function)->name);
+}
+
+/* diff.c. What a call asks for, beside the options of its sheet. */
+typedef struct inp_diff_request {
+    inp_basis basis;
+    double limit; /* of `fail-over`; negative if there is none */
+} inp_diff_request;
+
+/* Reads `per` and `fail-over`, and passes over other options. */
+bool inp_diff_request_read(inp_diff_request *request, const inprof_option *options, size_t count,
+                           inprof_error *error);
+
+/* It is inprof_profile_diff, with the options and the notes of the page kept apart. A gate that is
+ * not passed still gives the text, and its reason in `error`. */
+char *inp_diff_render(const inprof_profile *const profiles[INP_SIDES], const inprof_option *options,
+                      size_t count, const inprof_option *save_options, size_t save_count,
+                      inp_buffer *notes, inp_gate_result *gate, inprof_error *error);
+
+#endif

@@ -1,0 +1,177 @@
+/* Fills in page/page.html. */
+#include "report/html/page.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "profile/origin.h"
+#include "report/html/internal.h"
+#include "report/text/untagged.h"
+#include "report/text/views.h"
+
+typedef struct page {
+    inp_page_tables tables;
+    inp_page_buckets buckets;
+    inp_diff *diff;     /* or NULL */
+    inp_buffer sources; /* they are read first, since they decide who may read the file */
+    inp_buffer out;
+} page;
+
+static const char *const origin_names[] = {[INP_ORIGIN_OWN] = "own",
+                                           [INP_ORIGIN_PACKAGE] = "package",
+                                           [INP_ORIGIN_RUNTIME] = "runtime",
+                                           [INP_ORIGIN_BUILTIN] = "builtin",
+                                           [INP_ORIGIN_MARKER] = "marker"};
+
+static void put_columns(inp_buffer *out, inp_columns columns) {
+    const char *separator = "";
+    inp_buffer_printf(out, "\"columns\":[");
+    for (inp_column column = 0; column < INP_COLUMN_COUNT; column++) {
+        if (!inp_columns_have(columns, column)) continue;
+        const inp_column_type *type = &inp_column_types[column];
+        inp_buffer_printf(out, "%s{\"name\":\"%s\",\"unit\":\"%s\",\"title\":\"%s\"}", separator,
+                          type->name, type->unit, type->title);
+        separator = ",";
+    }
+    inp_buffer_printf(out, "]");
+}
+
+static void put_side(page *self, uint32_t side) {
+    const inprof_profile *profile = self->tables.profiles[side];
+    inp_buffer *out = &self->out;
+    inp_sheet sheet = {0};
+    inp_view_header(&sheet, profile);
+    out->failed |= sheet.out.failed;
+    inp_buffer_printf(out, "%s{\"header\":", side ? "," : "");
+    inp_json_text(out, inp_buffer_text(&sheet.out));
+    inp_buffer_free(&sheet.out);
+    inp_buffer_printf(out, ",\"sites\":%" PRIu32 ",\"matchedNothing\":%s", profile->sites.count,
+                      profile->selection.matched_nothing ? "true" : "false");
+    if (!self->diff) inp_page_untagged(out, profile);
+    if (self->diff) {
+        inp_buffer name = {0};
+        out->failed |=
+            !inp_buffer_append_repaired(&name, inp_text_of(self->diff->sides[side].name));
+        inp_buffer_printf(out, ",\"name\":");
+        inp_json_text(out, inp_buffer_text(&name));
+        inp_buffer_printf(out, ",\"extent\":");
+        inp_json_real(out, self->diff->sides[side].extent);
+        inp_buffer_printf(out, ",\"usualWeight\":");
+        inp_json_real(out, self->diff->sides[side].weight);
+        inp_buffer_free(&name);
+    }
+    inp_buffer_printf(out, "}");
+}
+
+/* A name, a file as the place of its installation and the rest, a line and an origin. */
+static void put_function(page *self, const inp_page_function *shown) {
+    const inprof_profile *profile = self->tables.profiles[shown->side];
+    const inp_function *function = inp_function_at(profile, shown->function);
+    inprof_text file = inp_string_at(profile, function->file);
+    inprof_text short_file = inp_origin_short_file(file);
+    const inprof_text texts[] = {inp_string_at(profile, function->name),
+                                 {file.data, file.size - short_file.size},
+                                 short_file};
+    for (size_t i = 0; i < INP_LENGTH(texts); i++) {
+        inp_buffer_append(&self->out, i ? "," : "[", 1);
+        inp_json_text(&self->out, texts[i]);
+    }
+    inp_buffer_printf(&self->out, ",%" PRIu32 ",\"%s\"]", function->first_line,
+                      origin_names[inp_origin_of(profile, shown->function)]);
+}
+
+static void put_facts(page *self) {
+    const inp_page_tables *tables = &self->tables;
+    const inp_page_buckets *buckets = &self->buckets;
+    inp_buffer *out = &self->out;
+    inp_buffer_printf(out, "{");
+    put_columns(out, tables->columns);
+    inp_column shown = self->diff ? self->diff->column : inp_shown_column(tables->profiles[0]);
+    inp_buffer_printf(out, ",\"shown\":\"%s\"", inp_column_types[shown].name);
+    if (self->diff) inp_page_put_diff(out, self->diff, tables);
+    inp_buffer_printf(out,
+                      ",\"time\":{\"start\":%" PRId64 ",\"span\":%" PRId64 ",\"width\":%" PRId64
+                      ",\"cells\":%" PRIu64 "},\n\"sides\":[",
+                      buckets->start, buckets->end - buckets->start, buckets->width,
+                      buckets->cells);
+    for (uint32_t side = 0; side < tables->side_count; side++)
+        put_side(self, side);
+    inp_buffer_printf(out, "],\n\"functions\":[");
+    for (size_t i = 0; i < INP_COUNT(tables->functions, inp_page_function); i++) {
+        if (i) inp_buffer_printf(out, ",\n");
+        put_function(self, INP_ITEMS(tables->functions, inp_page_function) + i);
+    }
+    inp_buffer_printf(out, "],\n\"texts\":[");
+    for (uint32_t i = 0; i < tables->texts.count; i++) {
+        if (i) inp_buffer_append(out, ",", 1);
+        inp_json_text(out, inp_table_key(&tables->texts, i));
+    }
+    inp_buffer_printf(out, "]}");
+}
+
+static void put_part(page *self, inprof_text name) {
+    if (inp_text_is(name, "style")) inp_page_put_style(&self->out);
+    if (inp_text_is(name, "script")) inp_page_put_script(&self->out);
+    if (inp_text_is(name, "facts")) put_facts(self);
+    if (inp_text_is(name, "sources"))
+        inp_buffer_append(&self->out, self->sources.data, self->sources.size);
+    if (inp_text_is(name, "numbers"))
+        inp_page_put_numbers(&self->out, &self->tables, &self->buckets);
+}
+
+static bool write_page(page *self, inp_output_file *file) {
+    bool good = true;
+    inprof_text rest = inp_page_template();
+    for (const char *open, *close;
+         good && (open = strstr(rest.data, "{{")) && (close = strstr(open, "}}"));) {
+        inp_buffer_clear(&self->out);
+        inp_buffer_append(&self->out, rest.data, (size_t)(open - rest.data));
+        put_part(self, (inprof_text){open + 2, (size_t)(close - open) - 2});
+        good = !self->out.failed;
+        if (good) inp_output_file_write(file, inp_buffer_text(&self->out));
+        rest = inp_text_of(close + 2);
+    }
+    if (good) inp_output_file_write(file, rest);
+    return good;
+}
+
+static bool write_file(page *self, const char *path, const inp_page_source *source,
+                       inprof_error *error) {
+    inp_output_file *file =
+        inp_output_file_open_within(path, false, source->has_private_file ? 0700 : 0777, error);
+    if (!file) return false;
+    if (write_page(self, file)) return inp_output_file_commit(file, error);
+    inp_output_file_discard(file);
+    return inp_fail_memory(error);
+}
+
+static bool save(page *self, const char *path, inp_page_source *source, inprof_error *error) {
+    bool good = inp_page_tables_make(&self->tables);
+    if (good) inp_page_put_sources(&self->sources, &self->tables, source);
+    good = good && !self->sources.failed ? write_file(self, path, source, error)
+                                         : inp_fail_memory(error);
+    inp_page_tables_free(&self->tables);
+    inp_buffer_free(&self->sources);
+    inp_buffer_free(&self->out);
+    return good;
+}
+
+bool inp_page_save(const inprof_profile *profile, const char *path, inp_page_source *source,
+                   inprof_error *error) {
+    page self = {.tables = {{profile}, .side_count = 1, .columns = profile->columns}};
+    return inp_page_buckets_choose(profile, &self.buckets) ? save(&self, path, source, error)
+                                                           : inp_fail_memory(error);
+}
+
+bool inp_page_save_diff(inp_diff *diff, const char *path, inp_page_source *source,
+                        inprof_error *error) {
+    page self = {
+        .tables = {{diff->sides[INP_BEFORE].profile, diff->sides[INP_AFTER].profile},
+                   .side_count = INP_SIDES,
+                   .columns = INP_COLUMN_BIT(INP_COLUMN_SAMPLES) | INP_COLUMN_BIT(diff->column),
+                   .diff = diff},
+        .diff = diff};
+    return save(&self, path, source, error);
+}

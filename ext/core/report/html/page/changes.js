@@ -1,0 +1,186 @@
+// Tells real changes from sampling noise, by the test of diff/significance.c. It is made again
+// here because the filters and the boxes of the graph are the reader's to choose.
+import { Costs } from "./costs.js";
+import { amountText, shareText } from "./format.js";
+import { sumBySet, sumOf } from "./selection.js";
+
+const SAMPLES = 0;
+const CORRECTION = 0.5;
+const LEAST_SPREAD = 0.04;
+const SPREAD_OF_BRIEF = 0.11;
+const BRIEF_SECONDS = 2;
+
+/** The G-test of two counts against a growth by `factor`. */
+function isUnlikely({ per, extents }, { sides, seconds }, burst, factor, chance) {
+  const [before, after] = sides.map(({ value, weight }, side) => {
+    const size = per !== "run" && burst > 2 * weight ? 1.25 * burst : weight;
+    return { count: value / size, exposure: (extents[side] * (side ? factor : 1)) / size };
+  });
+  const all = before.count + after.count;
+  const share = before.exposure / (before.exposure + after.exposure);
+  if (!(Math.abs(before.count - all * share) > CORRECTION)) return false;
+  const term = ({ count }, expected) => {
+    const corrected = count + (count < expected ? CORRECTION : -CORRECTION);
+    return 2 * corrected * Math.log(corrected / expected);
+  };
+  const briefness = per === "run" ? 1 / (1 + seconds / BRIEF_SECONDS) : 0;
+  const spread = LEAST_SPREAD + SPREAD_OF_BRIEF * briefness;
+  const statistic =
+    (term(before, all * share) + term(after, all * (1 - share))) /
+    Math.max(1, spread ** 2 * all * share * (1 - share));
+  return statistic > 1 && Math.sqrt(2 / (Math.PI * statistic)) * Math.exp(-statistic / 2) < chance;
+}
+
+function judgeOn(basis, amounts, chance, kind, { burst, hasExcuse, isUnmatched }) {
+  const drift = kind === "whole" ? 1 : basis.drift;
+  const isRelative = basis.isRelative && kind !== "whole";
+  const [before, after] = amounts.sides.map(({ value }, side) => value / basis.extents[side]);
+  const ratio = before + after ? after / before : 1;
+  const exceedsNoise = isUnlikely(basis, amounts, burst, 1, chance);
+  const isOwn = isRelative
+    ? exceedsNoise || kind !== "total"
+    : exceedsNoise && ratio > 1 === ratio > drift;
+  const isExcused = isUnmatched || (hasExcuse && basis.per === "second");
+  const isReal = isOwn && !isExcused && isUnlikely(basis, amounts, burst, drift, chance);
+  const growth = ratio / (isRelative ? drift : 1) - 1;
+  return { before, after, size: after - before, growth, isReal, exceedsNoise };
+}
+
+/** Where the basis is in doubt, each must agree. */
+function agreed(verdicts) {
+  const shown = verdicts.at(-1);
+  const agrees = ({ isReal, growth }) => isReal && growth > 0 === shown.growth > 0;
+  const isReal = verdicts.every(agrees);
+  return { ...shown, isReal, isInDoubt: !isReal && verdicts.some((verdict) => verdict.isReal) };
+}
+
+export class Changes {
+  constructor(profile, selection, kept) {
+    this.profile = profile;
+    this.selection = selection;
+    this.setAmounts = new Map(); // for each Costs, its amounts by label set before any filter
+    this.bursts = new Map(
+      profile.diff.tags.map(([key, value, burst]) => [JSON.stringify([key, value]), burst]),
+    );
+    const costsOf = (amounts) => {
+      const costs = new Costs(profile, selection.filtered(amounts), kept);
+      this.setAmounts.set(costs, sumBySet(profile, amounts));
+      return costs;
+    };
+    const ofSide = (amounts, side) =>
+      amounts.map((amount, site) => (site < profile.sides[0].sites === (side === 0) ? amount : 0));
+    this.isOfAllocations = profile.columns.at(-1).name.startsWith("alloc_");
+    this.sides = profile.sides.map(({ usualWeight }, side) => {
+      const values = ofSide(profile.sites.values.at(-1), side);
+      const samples = ofSide(profile.sites.values[SAMPLES], side);
+      const squared = (value, site) => samples[site] && value ** 2 / samples[site];
+      return {
+        usualWeight,
+        values: costsOf(values),
+        samples: costsOf(samples),
+        squares: this.isOfAllocations && costsOf(values.map(squared)),
+      };
+    });
+  }
+
+  /** What one sample stands for on each side, and the amounts. */
+  weigh(amountIn) {
+    const heaviness = ({ values, squares }) =>
+      amountIn(values) && amountIn(squares) / amountIn(values);
+    const heaviest = this.isOfAllocations ? Math.max(...this.sides.map(heaviness)) : 0;
+    return this.sides.map(({ usualWeight, values, samples }) => {
+      const [value, taken] = [amountIn(values), amountIn(samples)];
+      return { value, weight: Math.max(usualWeight, heaviest, taken ? value / taken : 0) };
+    });
+  }
+
+  /** The verdict on each basis. `amountIn` picks a figure from Costs. */
+  verdictsOf(amountIn, kind, traits) {
+    const { bases, odds } = this.profile.diff;
+    const sides = this.weigh(amountIn);
+    const sum = sides[0].value + sides[1].value;
+    const perSecond = this.profile.columns.at(-1).name === "samples" ? 100 : 1e9;
+    const amounts = { sides, seconds: this.isOfAllocations ? Infinity : sum / 2 / perSecond };
+    return bases.map((basis) => judgeOn(basis, amounts, sum / odds[kind], kind, traits));
+  }
+
+  judge(amountIn, kind, traits = {}) {
+    return { ...agreed(this.verdictsOf(amountIn, kind, traits)), isUnmatched: traits.isUnmatched };
+  }
+
+  traitsOf(fn, measure) {
+    const [isUnmatched, ...figures] = this.profile.diff.functions[fn] ?? [];
+    const [burst, hasExcuse] = measure === "self" ? figures : figures.slice(2);
+    return { isUnmatched, burst, hasExcuse };
+  }
+
+  /** `measure` is "self" or "total". */
+  ofFunction(fn, measure) {
+    return this.judge((costs) => costs[measure][fn], measure, this.traitsOf(fn, measure));
+  }
+
+  ofBox({ kind, key }, sites) {
+    const amountIn = ({ amounts }) => sites.reduce((sum, site) => sum + amounts[site], 0);
+    const traits = kind === "function" ? this.traitsOf(key, "total") : this.profile.diff.whole;
+    return this.judge(amountIn, "total", traits);
+  }
+
+  /** Gives a function from the index of one of the key's values to its change. */
+  ofValues(key) {
+    const byValue = new Map();
+    for (const [costs, amounts] of this.setAmounts)
+      byValue.set(costs, this.selection.amountsByValue(key, amounts));
+    return (value) => {
+      const burst = this.bursts.get(JSON.stringify([key.name, key.values[value]]));
+      return this.judge((costs) => byValue.get(costs)[value], "group", { burst });
+    };
+  }
+
+  /** Whether most of the whole's change per run is the real changes of its functions. */
+  isExplained({ growth, size }) {
+    const { bases, functions } = this.profile.diff;
+    if (bases[0].per !== "run" || bases[0].isZeroSum || Math.abs(growth) < 0.1) return false;
+    const realSizes = functions.map((_, fn) => {
+      const [own] = this.verdictsOf((costs) => costs.self[fn], "self", this.traitsOf(fn, "self"));
+      return own.isReal ? own.size : 0;
+    });
+    return sumOf(realSizes) / size > 2 / 3;
+  }
+
+  ofAll() {
+    const { whole } = this.profile.diff;
+    const verdicts = this.verdictsOf(({ amounts }) => sumOf(amounts), "whole", whole);
+    verdicts[0].isReal ||= this.isExplained(verdicts[0]);
+    return agreed(verdicts);
+  }
+
+  rateText(rate) {
+    const { diff, columns } = this.profile;
+    if (diff.per === "total") return shareText(rate, 1);
+    return amountText(rate, columns.at(-1)) + (diff.per === "second" ? "/s" : "");
+  }
+
+  sizeText({ size }) {
+    return `${size < 0 ? "−" : "+"}${this.rateText(Math.abs(size))}`;
+  }
+}
+
+/** The class that colours a change. */
+export function toneOf({ isReal, growth }) {
+  if (!isReal) return "faint";
+  return growth > 0 ? "more" : "less";
+}
+
+export function growthText({ before, after, growth }) {
+  if ((before === 0) !== (after === 0)) return before === 0 ? "new" : "gone";
+  const percent = Math.round(Math.abs(growth) * 100);
+  return `${growth < 0 && percent ? "−" : "+"}${percent}%`;
+}
+
+export function verdictOf({ isReal, isInDoubt, isUnmatched, exceedsNoise, before, after, growth }) {
+  if (isInDoubt) return "depends on the basis";
+  if (!isReal && !exceedsNoise) return "within sampling noise";
+  if (!isReal) return isUnmatched ? "not matched" : "moved with the rest";
+  if (before === 0 || after === 0) return before === 0 ? "new" : "gone";
+  return `${shareText(Math.abs(growth), 1)} ${growth > 0 ? "more" : "less"}`;
+}

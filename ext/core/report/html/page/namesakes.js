@@ -1,0 +1,35 @@
+// Tells functions of one name apart, in the form of matching/distinct_names.h.
+import { placeText } from "./format.js";
+
+/** For each path, its fewest last parts that no other of them ends in. */
+function tellingEnds(paths) {
+  const ends = new Map();
+  for (let parts = 1, left = [...new Set(paths)]; left.length > 0; parts++) {
+    const counts = new Map();
+    for (const path of left) {
+      ends.set(path, path.split("/").slice(-parts).join("/"));
+      counts.set(ends.get(path), (counts.get(ends.get(path)) ?? 0) + 1);
+    }
+    left = left.filter((path) => counts.get(ends.get(path)) > 1 && ends.get(path) !== path);
+  }
+  return ends;
+}
+
+/** Gives each function a `label` for the graph, and lengthens a `file` that would not tell it. */
+export function labelFunctions(functions) {
+  const byName = new Map();
+  for (const fn of functions) {
+    fn.label = fn.name;
+    if (!byName.has(fn.name)) byName.set(fn.name, []);
+    byName.get(fn.name).push(fn);
+  }
+  for (const namesakes of byName.values()) {
+    if (namesakes.length < 2) continue;
+    const ends = tellingEnds(namesakes.map(({ path }) => path));
+    for (const fn of namesakes.filter(({ path }) => path)) {
+      const end = ends.get(fn.path);
+      if (end.length > fn.file.length) fn.file = end;
+      fn.label = `${fn.name} [${placeText(end, fn.line)}]`;
+    }
+  }
+}

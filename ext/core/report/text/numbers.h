@@ -1,0 +1,21 @@
+/* Numbers as people read them. None depends on the locale, which is the host's.
+ * Context: anywhere but a signal handler. */
+#ifndef INP_REPORT_TEXT_NUMBERS_H
+#define INP_REPORT_TEXT_NUMBERS_H
+
+#include "schema/sample_types.h"
+
+/* Returned by value, so that `inp_cell_time(t).text` can be an argument of printf. */
+typedef struct inp_cell {
+    char text[32];
+} inp_cell;
+
+inp_cell inp_cell_count(uint64_t count);
+inp_cell inp_cell_time(uint64_t nanoseconds);
+inp_cell inp_cell_bytes(uint64_t bytes);
+inp_cell inp_cell_share(uint64_t part, uint64_t whole);
+
+/* In the column's unit. */
+inp_cell inp_cell_amount(inp_column column, int64_t amount);
+
+#endif

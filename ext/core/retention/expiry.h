@@ -1,0 +1,22 @@
+/* Removes the oldest samples of a tree's ended processes, and counts them.
+ * Context: anywhere but a signal handler, under the lock that upkeep takes on the directory.
+ *
+ * The count is a small recording, whose one process stands for all that are gone. It is replaced
+ * before each removal, and names the file that is to go. So a removal that is cut short is finished
+ * by the next process, and is counted once. */
+#ifndef INP_RETENTION_EXPIRY_H
+#define INP_RETENTION_EXPIRY_H
+
+#include "retention/inventory.h"
+
+/* Removes what has been counted and is still there. Nothing may be moved or expire before that, or
+ * if it returns false. */
+bool inp_expiry_resume(inp_survey *survey);
+
+/* The bytes that the ended members have. */
+uint64_t inp_ended_size(const inp_survey *survey);
+
+/* Leaves them no more than `allowance`, as far as it may. This reorders the survey's files. */
+void inp_expire(inp_survey *survey, uint64_t allowance);
+
+#endif

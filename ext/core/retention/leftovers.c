@@ -1,0 +1,155 @@
+#include "retention/leftovers.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "files/file.h"
+#include "os/capture/system.h"
+#include "output/disk_usage.h"
+#include "output/parts.h"
+#include "retention/disk_budget.h"
+#include "retention/salvage.h"
+
+enum { MOST_KEPT = 32 }; /* temporary directories of ended trees */
+
+/* A directory is made a moment before its tree is in use. */
+#define LONGEST_START (60 * INP_SECOND)
+
+typedef struct tending {
+    const inp_output *output;
+    inp_holdings holdings;
+    uint64_t deadline;
+    bool has_changed_any;
+    inp_leftovers result;
+} tending;
+
+static bool is_out_of_time(tending *self) {
+    self->result.is_unfinished |= self->has_changed_any && inp_monotonic_time() > self->deadline;
+    return self->result.is_unfinished;
+}
+
+static bool is_of_same_output(const tending *self, const inp_holding *holding) {
+    if (self->output->kind == INP_OUTPUT_NONE) return holding->is_temporary;
+    inprof_text own = inp_output_directory_name(self->output);
+    const char *infix = memmem(own.data, own.size, INP_PARTS_INFIX, strlen(INP_PARTS_INFIX));
+    return infix && strncmp(holding->name, own.data,
+                            (size_t)(infix - own.data) + strlen(INP_PARTS_INFIX)) == 0;
+}
+
+static inp_survey begin_survey(const char *directory) {
+    return (inp_survey){open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
+                        .takes_all = true};
+}
+
+static void end_survey(inp_survey *survey) {
+    inp_survey_free(survey);
+    if (survey->top >= 0) close(survey->top);
+}
+
+/* The directory keeps its time, by which a reader chooses between it and the output itself. */
+static void salvage_in(tending *self, const char *directory) {
+    inp_survey survey = begin_survey(directory);
+    survey.deadline = self->deadline;
+    struct stat before;
+    if (survey.top >= 0 && fstat(survey.top, &before) == 0 && inp_survey_take(&survey) &&
+        inp_salvage(&survey)) {
+        futimens(survey.top, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, before.st_mtim});
+        self->has_changed_any = true;
+        self->result.is_unfinished |= survey.is_unfinished;
+    }
+    end_survey(&survey);
+}
+
+static void salvage_all(tending *self) {
+    for (size_t i = 0; i < INP_COUNT(self->holdings.list, inp_holding); i++) {
+        const inp_holding *each = INP_ITEMS(self->holdings.list, inp_holding) + i;
+        if (each->is_own || !each->live || !is_of_same_output(self, each) || is_out_of_time(self))
+            continue;
+        inp_path path = inp_holding_path(&self->holdings, each);
+        if (!inp_parts_are_in_use(path.text)) salvage_in(self, path.text);
+    }
+}
+
+/* A tree that has been stopped is not in use, but its first process may still be reading. */
+static bool has_living_process(const char *directory) {
+    inp_survey survey = begin_survey(directory);
+    bool has = survey.top < 0 || !inp_survey_take(&survey);
+    for (size_t i = 0; i < INP_COUNT(survey.processes, inp_surveyed_process); i++)
+        has |= INP_ITEMS(survey.processes, inp_surveyed_process)[i].life == INP_LIFE_GOES_ON;
+    end_survey(&survey);
+    return has;
+}
+
+static bool remove_if_abandoned(const inp_path *path) {
+    if (has_living_process(path->text)) return false;
+    inp_output other = {.kind = INP_OUTPUT_NONE};
+    memcpy(other.directory, path->text, sizeof other.directory);
+    int gate = inp_parts_hold_gate(&other);
+    bool is_ours = inp_parts_claim(&other, gate);
+    if (is_ours) inp_directory_remove(path->text);
+    inp_parts_release_gate(gate);
+    return is_ours && access(path->text, F_OK) != 0;
+}
+
+static int compare_newest_first(const void *left, const void *right) {
+    const inp_holding *a = left, *b = right;
+    return (a->newest < b->newest) - (a->newest > b->newest);
+}
+
+static bool may_be_in_use(const inp_holding *holding, const inp_path *path) {
+    bool is_new = holding->recorded == holding->padding &&
+                  holding->newest + (int64_t)LONGEST_START > inp_wall_time() * 1000;
+    return holding->is_own || is_new || inp_parts_are_in_use(path->text);
+}
+
+/* Ended trees give way before the living have to, who share seven eighths of what is allowed. */
+static void share_out(tending *self) {
+    inp_holdings *holdings = &self->holdings;
+    inp_holding *list = INP_ITEMS(holdings->list, inp_holding);
+    size_t count = INP_COUNT(holdings->list, inp_holding), ended = 0;
+    inp_buffer others = {0};
+    uint64_t padding = 0;
+    for (size_t i = 0; i < count; i++) {
+        inp_path path = inp_holding_path(holdings, &list[i]);
+        if (list[i].is_temporary && !may_be_in_use(&list[i], &path))
+            list[ended++] = list[i];
+        else if (list[i].is_own)
+            padding = list[i].padding;
+        else
+            inp_buffer_append(&others, &list[i].recorded, sizeof list[i].recorded);
+    }
+    if (ended) qsort(list, ended, sizeof *list, compare_newest_first);
+    for (; ended > 0 && !is_out_of_time(self); ended--) {
+        if (ended <= MOST_KEPT && inp_holdings_total(holdings) <= holdings->allowed / 4 * 3) break;
+        const inp_holding *oldest = &list[ended - 1];
+        inp_path path = inp_holding_path(holdings, oldest);
+        if (remove_if_abandoned(&path)) {
+            holdings->live -= oldest->live;
+            holdings->recorded -= oldest->recorded;
+            self->has_changed_any = true;
+        } else {
+            inp_buffer_append(&others, &oldest->recorded, sizeof oldest->recorded);
+        }
+    }
+    uint64_t pool = holdings->allowed / 8 * 7, taken = holdings->live + holdings->unsent;
+    uint64_t share = inp_fair_share(pool > taken ? pool - taken : 0, &others);
+    self->result.room = share > padding ? share - padding : 0;
+    self->result.is_tight = inp_holdings_total(holdings) > holdings->allowed / 4;
+    inp_buffer_free(&others);
+}
+
+inp_leftovers inp_leftovers_tend(const inp_output *output, uint64_t deadline) {
+    tending self = {output, inp_holdings_measure(output), .deadline = deadline};
+    salvage_all(&self);
+    if (output->kind == INP_OUTPUT_NONE) {
+        if (self.has_changed_any) {
+            inp_buffer_free(&self.holdings.list);
+            self.holdings = inp_holdings_measure(output);
+        }
+        share_out(&self);
+    }
+    inp_buffer_free(&self.holdings.list);
+    return self.result;
+}

@@ -1,0 +1,15 @@
+/* Clearing up after killed processes. Context: anywhere but a signal handler. */
+#ifndef INP_RETENTION_SALVAGE_H
+#define INP_RETENTION_SALVAGE_H
+
+#include "retention/inventory.h"
+
+/* Moves the last samples of ended processes, of whatever tree, into their recordings, and removes
+ * their live files, which take megabytes each. Returns whether it removed any. */
+bool inp_salvage(inp_survey *survey);
+
+/* Does that in a directory. The family's process `replaced`, unless 0, is dead by exec. Returns
+ * whether any of the family still have a live file in use. */
+bool inp_live_salvage(const char *directory, uint64_t family, pid_t replaced);
+
+#endif

@@ -1,9 +1,0 @@
-/* What the drain thread does each time that it wakes. Context: the drain thread. */
-#ifndef INP_SAMPLER_PASS_H
-#define INP_SAMPLER_PASS_H
-
-#include "sampler/session.h"
-
-inp_drain_work inp_pass_work(inp_session *session);
-
-#endif

@@ -1,0 +1,17 @@
+/* The `process` map that opens each chunk of a recording.
+ * Context: anywhere but a signal handler. */
+#ifndef INP_SESSION_PROCESS_MAP_H
+#define INP_SESSION_PROCESS_MAP_H
+
+#include "session/session.h"
+
+/* The rate that was asked for, which is 0 in alloc mode. */
+uint32_t inp_family_rate(const inp_family *family);
+
+/* The sample types, of which CPU mode lists none. */
+inp_columns inp_family_types(const inp_family *family);
+
+/* Sets the steady clock, and appends the map to `out`. Returns false if memory ran out. */
+bool inp_process_map_pack(const inp_session *session, const inp_birth *birth, inp_buffer *out);
+
+#endif

@@ -1,0 +1,214 @@
+#include "session/session.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "os/process.h"
+#include "os/signal.h"
+#include "session/drain_pass.h"
+#include "session/process_map.h"
+#include "tags/tags.h"
+#include "timers/timer.h"
+
+atomic_bool inp_has_forked;
+
+/* A fifth of a second of stacks 120 deep, and never fewer than four of the deepest. */
+static size_t ring_capacity(const inp_family *family) {
+    size_t wanted = inp_timer_top_rate(&family->plan) / 5 * inp_record_size(120);
+    /* Awaits and allocations come in bursts. */
+    static const size_t least[INP_MODE_COUNT] = {64 << 10, 128 << 10, 512 << 10};
+    size_t capacity = least[family->options.mode];
+    while (capacity < wanted || capacity < 4 * inp_record_size(family->options.max_depth))
+        capacity *= 2;
+    return capacity;
+}
+
+inp_path inp_session_stem(const inp_session *session) {
+    inp_path place = inp_output_place(&session->family.output), stem;
+    snprintf(stem.text, sizeof stem.text, "%.*s%s%d-%016" PRIx64, INP_LONGEST_DIRECTORY, place.text,
+             inp_text_ends_with(inp_text_of(place.text), "/") ? "" : "/", session->pid,
+             session->id);
+    return stem;
+}
+
+static bool open_recording(inp_session *session, const inp_birth *birth, inprof_error *error) {
+    const inp_family *family = &session->family;
+    inp_buffer process = {0};
+    bool opened = inp_process_map_pack(session, birth, &process) || inp_fail_memory(error);
+    inp_live_plan live = {.family = family,
+                          .pid = session->pid_is_foreign ? 0 : session->pid,
+                          .packed_process = inp_buffer_text(&process),
+                          .ring_capacity = ring_capacity(family)};
+    opened = opened && inp_recording_open(&session->recording, inp_session_stem(session).text, live,
+                                          family->options.max_size, &session->sampler, error);
+    inp_buffer_free(&process);
+    return opened;
+}
+
+static bool begin_sampling(inp_session *session, const inp_thread_identity *self,
+                           inprof_error *error) {
+    if (session->family.options.native) {
+        session->sampler.copy_capacity =
+            inp_native_ring_capacity(inp_timer_top_rate(&session->family.plan));
+        session->native_frames.seats = &session->threads.seats;
+        session->recording.transcriber.weaver = inp_native_frames_weaver(&session->native_frames);
+    }
+    const inp_timer_plan *plan = &session->sampler.plan;
+    inp_source_hasher_open(&session->hasher, &session->recording.transcriber,
+                           plan->kind == INP_TIMER_ITIMER ? plan->signal : 0);
+    inp_drain_init(&session->drain, &session->sampler, inp_pass_work(session));
+    if (inp_threads_open(&session->threads, &session->drain, ring_capacity(&session->family), self,
+                         error) &&
+        (session->sampler.mode != INPROF_MODE_WALL ||
+         inp_watch_open(&session->watch, &session->threads.seats,
+                        &session->recording.transcriber) ||
+         inp_fail_memory(error)) &&
+        (inp_drain_run(&session->drain) ||
+         inp_fail_errno(error, "cannot start a thread (raise `ulimit -u`)")))
+        return true;
+    inp_watch_close(&session->watch);
+    inp_threads_close(&session->threads);
+    inp_segments_remove_all(&session->recording.segments);
+    inp_recording_close(&session->recording);
+    return false;
+}
+
+inp_session *inp_session_open(const inp_family *family, const inp_birth *birth,
+                              inprof_error *error) {
+    inp_session *session = calloc(1, sizeof *session);
+    if (!session) {
+        inp_fail_memory(error);
+        return NULL;
+    }
+    session->owns_output = birth->owns_output;
+    session->is_inherited = birth->is_inherited;
+    session->upkeep.was_forked = birth->thread != NULL;
+    inp_has_forked = birth->thread && birth->owns_output;
+    session->family = *family;
+    inp_options_drop_borrowed(&session->family.options);
+    session->id = birth->parent_id ? inp_id_within(family->id, inp_random()) : family->id;
+    session->pid = getpid();
+    session->pid_is_foreign = birth->pid_is_foreign;
+    session->sampler.started = inp_monotonic_time();
+    inp_ending_begin(&session->ending);
+    session->tags_dropped_before = inp_tags_dropped;
+    session->tags_cut_before = inp_tags_cut;
+    session->sampler.runtime = family->runtime;
+    session->sampler.plan = family->plan;
+    session->sampler.mode = family->options.mode;
+    session->sampler.alloc_interval = family->options.alloc_interval;
+    uint32_t deepest = UINT16_MAX - (inp_family_types(family) ? 1 + INP_EXTRA_FRAMES : 0);
+    session->sampler.max_depth =
+        family->options.max_depth < deepest ? family->options.max_depth : deepest;
+    if (!birth->parent_id && family->has_tree && family->options.subprocesses)
+        inp_older_children_find(&session->older_children);
+    if (open_recording(session, birth, error) && begin_sampling(session, birth->thread, error)) {
+        /* The thread opens the recording, which C code may end root's right to do just after this.
+         */
+        if (!birth->thread && geteuid() == 0) inp_drain_await_entry(&session->drain, INP_SECOND);
+        if (!birth->thread) /* a fork's hook must not log */
+            inp_debug("sampling %s in mode %s at %u Hz, with timer %s on %s, into %s",
+                      family->runtime->name, inp_mode_names[family->options.mode],
+                      inp_family_rate(family), inp_timer_names[family->plan.kind],
+                      inp_signal_name(family->plan.signal).text, family->output.directory);
+        return session;
+    }
+    inp_older_children_free(&session->older_children);
+    free(session);
+    return NULL;
+}
+
+void inp_session_flush(inp_session *session, uint64_t timeout) {
+    session->wants_everything = true;
+    inp_drain_flush(&session->drain, timeout);
+}
+
+void inp_session_halt(inp_session *session) {
+    inp_threads_disarm(&session->threads);
+    atomic_compare_exchange_strong(&session->phase, &(inp_phase){INP_SAMPLING}, INP_ENDING);
+    inp_sampler_request(&session->sampler, INP_REQUEST_PASS);
+}
+
+void inp_session_fail(inp_session *session, const inprof_error *reason) {
+    if (atomic_exchange(&session->has_claimed_error, true)) return;
+    session->error = *reason;
+    session->has_error = true;
+    inp_session_halt(session);
+    inp_say("sampling has ended: %s", reason->message);
+}
+
+void inp_session_lose_signal(inp_session *session) {
+    if (session->sampler.plan.kind == INP_TIMER_NONE) return;
+    inprof_error reason;
+    inp_fail(&reason, INPROF_BAD_STATE,
+             "the program set its own action for %s. Give inprof another with the option `signal`",
+             inp_signal_name(session->sampler.plan.signal).text);
+    inp_session_fail(session, &reason);
+}
+
+bool inp_session_write_rest(inp_session *session, uint64_t timeout) {
+    /* Threads stay seated until the last pass has read their clocks, but nothing more is sampled.
+     */
+    inp_active_sampler = NULL;
+    atomic_compare_exchange_strong(&session->phase, &(inp_phase){INP_SAMPLING}, INP_ENDING);
+    if (session->phase != INP_ENDED) inp_drain_flush(&session->drain, timeout);
+    if (session->phase != INP_ENDED) {
+        /* The threads' lock may be what the pass waits for, held by code that exit interrupted. */
+        inp_timer_run_shared(&session->sampler.plan, false);
+        return false;
+    }
+    return true;
+}
+
+bool inp_session_end(inp_session *session, uint64_t timeout) {
+    return inp_session_write_rest(session, timeout) && inp_drain_end(&session->drain, UINT64_MAX);
+}
+
+void inp_session_free(inp_session *session) {
+    inp_threads_close(&session->threads);
+    inp_older_children_free(&session->older_children);
+    inprof_tags_release(session->family.options.tags);
+    free(session);
+}
+
+void inp_session_stats(inp_session *session, inp_stats *stats) {
+    const inp_sampler *sampler = &session->sampler;
+    uint64_t ended = session->ended;
+    *stats = (inp_stats){
+        .truncated = sampler->truncated,
+        .sampled_time = (sampler->samples.cpu + sampler->waited) * INP_MICROSECOND,
+        .cpu = sampler->samples.cpu * INP_MICROSECOND,
+        .duration = (ended ? ended : inp_monotonic_time()) - sampler->started,
+        .threads = sampler->threads_seen,
+        .processes = 1,
+        .requested_rate = inp_family_rate(&session->family),
+        .counters = {.overhead = session->drain.cpu + inp_source_hasher_cpu() +
+                                 session->threads.seats.arming_cpu + sampler->handler_cpu,
+                     .tags_dropped = inp_tags_dropped - session->tags_dropped_before,
+                     .tags_cut = inp_tags_cut - session->tags_cut_before,
+                     .throttled = sampler->throttled,
+                     .missed = session->missed,
+                     .ending = session->ending.cause,
+                     .busy = session->ending.busy},
+        .mode = inp_mode_names[sampler->mode],
+        .timer = inp_timer_names[sampler->plan.kind],
+        .caveat = session->family.caveat,
+        .error = session->has_error ? session->error.message : NULL};
+    for (inp_cause cause = 0; cause < INP_CAUSE_COUNT; cause++) {
+        stats->lost[cause] = sampler->gaps[cause].count;
+        stats->cpu += sampler->gaps[cause].cpu * INP_MICROSECOND;
+    }
+    if (sampler->mode == INPROF_MODE_WALL)
+        stats->wall = stats->cpu + (sampler->waited + sampler->queued) * INP_MICROSECOND;
+    inp_recording_count(&session->recording, &stats->counters);
+    uint64_t gone = stats->counters.expired + stats->counters.removed;
+    uint64_t taken = sampler->samples.count;
+    stats->samples = taken - gone;
+    if (gone) /* so that the rate stays true */
+        stats->sampled_time =
+            (uint64_t)((double)stats->sampled_time * (double)stats->samples / (double)taken);
+}

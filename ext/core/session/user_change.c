@@ -1,0 +1,65 @@
+/* Root is about to become another user, who must be able to go on with the recording. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "files/file.h"
+#include "output/attach_lock.h"
+#include "output/ownership.h"
+#include "recording/file_names.h"
+#include "session/controller.h"
+#include "uploader/client.h"
+
+#define LONGEST_WAIT (2 * INP_SECOND)
+
+/* It follows no link that the user may have put in the directory's place. */
+static bool make_private(const char *path) {
+    DIR *directory = inp_directory_open(AT_FDCWD, path);
+    int fd = directory ? dirfd(directory) : -1;
+    bool is_made = fd >= 0 && fchmod(fd, 0700) == 0;
+    if (directory) closedir(directory);
+    return is_made;
+}
+
+/* Failures show later, as losses of the cause `disk`. */
+static void hand_over(inp_session *session, uid_t user) {
+    inp_segments *segments = &session->recording.segments;
+    inp_path room;
+    inp_output output = session->family.output;
+    bool is_guest = session->family.is_guest;
+    if (is_guest) memcpy(output.directory, inp_lease_top(&output).text, PATH_MAX);
+    const char *place = inp_output_admit(&output, user, &room) ? room.text : NULL;
+    if (place && is_guest && make_private(place))
+        memcpy(session->family.output.directory, place, PATH_MAX);
+    if (session->owns_output && session->family.has_tree)
+        inp_hand_over(inp_family_tree(&session->family).text, user, place);
+    if (session->owns_output && session->family.pushes)
+        inp_hand_over(inp_pushing_fifo(&session->family).text, user, NULL);
+    inp_buffer path = {0};
+    for (uint32_t number = segments->oldest; number <= segments->newest; number++) {
+        if (inp_buffer_printf(&path, INP_SEGMENT_NAME, segments->stem, number))
+            inp_hand_over(path.data, user, place);
+        inp_buffer_clear(&path);
+    }
+    if (inp_buffer_printf(&path, "%s" INP_LIVE_SUFFIX, segments->stem))
+        inp_hand_over(path.data, user, place);
+    inp_buffer_clear(&path);
+    if (place && inp_buffer_printf(&path, "%s%s", place, strrchr(segments->stem, '/')))
+        snprintf(segments->stem, sizeof segments->stem, "%s", path.data);
+    inp_buffer_free(&path);
+}
+
+void inprof_before_user_change(int64_t user) {
+    if (user <= 0 || user >= UINT32_MAX || geteuid() != 0) return;
+    inp_session *session = inp_control_lock_session(LONGEST_WAIT);
+    if (!session) return;
+    if (session->phase == INP_SAMPLING && inp_drain_end(&session->drain, LONGEST_WAIT)) {
+        hand_over(session, (uid_t)user);
+        /* The new thread opens the recording now, in case a directory above is closed to the user.
+         */
+        inp_session_flush(session, LONGEST_WAIT);
+    }
+    inp_pushing_before_user_change(&session->family);
+    pthread_mutex_unlock(&inp_control_lock);
+}

@@ -1,0 +1,36 @@
+/* Runs a command as if it were this process: it gets the same descriptors and the same actions for
+ * signals, and each signal that was meant for us, once. Context: anywhere but a signal handler; one
+ * command at a time. */
+#ifndef INP_SUBPROCESS_FOREGROUND_H
+#define INP_SUBPROCESS_FOREGROUND_H
+
+#include <signal.h>
+
+#include "inprof/common.h"
+#include "subprocess/group_signal_probe.h"
+
+typedef struct inp_child {
+    pid_t pid;
+    inp_witness witness;
+    int signals; /* a pipe of those that we have caught */
+    struct sigaction actions_before[NSIG];
+
+    bool was_interrupted; /* a signal that asks a program to end came to us, or ended it */
+
+    /* Once it has ended. */
+    int status;
+    uint64_t cpu; /* nanoseconds, with those of the descendants that were waited for */
+} inp_child;
+
+/* Whether it fails or not, inp_child_release must follow. Until then no signal ends us. */
+bool inp_child_start(inp_child *child, char *const *arguments, inprof_error *error);
+
+/* False if it still runs after `timeout` nanoseconds. */
+bool inp_child_wait(inp_child *child, uint64_t timeout);
+
+void inp_child_release(inp_child *child);
+
+/* Dies of the signal that ended the command, or else returns its exit status. */
+int inp_child_imitate_end(const inp_child *child);
+
+#endif

@@ -1,0 +1,18 @@
+/* Turns signals into bytes on a pipe. Context: the signal handler. */
+#ifndef INP_TERMINAL_CAPTURE_SIGNAL_PIPE_H
+#define INP_TERMINAL_CAPTURE_SIGNAL_PIPE_H
+
+#include <signal.h>
+#include <stdatomic.h>
+
+typedef struct inp_caught {
+    int signal;
+    pid_t sender; /* 0 for the kernel */
+} inp_caught;
+
+/* The end to write to. It must not block. */
+extern _Atomic int inp_signal_pipe;
+
+void inp_pipe_signal(int signal, siginfo_t *info, void *context);
+
+#endif

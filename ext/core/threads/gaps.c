@@ -1,0 +1,60 @@
+#include "threads/gaps.h"
+
+#include "os/capture/steady_clock.h"
+#include "threads/process_tags.h"
+#include "timers/timer.h"
+
+/* If the drain thread is so far behind, further gaps lose their thread and their tags. */
+enum { MOST_WAITING_GAPS = 16384 };
+
+static uint64_t samples_in(const inp_sampler *sampler, inp_cause cause, uint64_t cpu) {
+    uint64_t period = INP_SECOND / inp_timer_top_rate(&sampler->plan);
+    return cause == INP_CAUSE_NATIVE ? 0 : (cpu + period - 1) / period;
+}
+
+void inp_thread_gaps_add_loose(inp_sampler *sampler, inp_cause cause, uint64_t cpu) {
+    if (sampler->plan.kind == INP_TIMER_NONE) return;
+    inp_sampler_add_loose_gap(sampler, cause, samples_in(sampler, cause, cpu),
+                              cpu / INP_MICROSECOND);
+}
+
+/* It takes over the gap's reference to its tags. */
+static void queue_gap(inp_buffer *gaps, inp_sampler *sampler, inp_thread_gap *gap, uint64_t cpu) {
+    gap->count = samples_in(sampler, gap->cause, cpu);
+    gap->cpu = cpu / INP_MICROSECOND;
+    gap->time = inp_steady_time();
+    if (INP_COUNT(*gaps, inp_thread_gap) < MOST_WAITING_GAPS &&
+        inp_buffer_append(gaps, gap, sizeof *gap)) {
+        inp_tally_add(&sampler->gaps[gap->cause], gap->count, gap->cpu);
+    } else {
+        inp_thread_gaps_add_loose(sampler, gap->cause, cpu);
+        inprof_tags_release(gap->tags);
+    }
+}
+
+void inp_thread_gaps_add_unexplained(inp_buffer *gaps, inp_sampler *sampler, uint64_t cpu) {
+    if (sampler->plan.kind == INP_TIMER_NONE) return;
+    inp_thread_gap gap = {.cause = INP_CAUSE_NATIVE, .tags = inp_process_tags_now()};
+    if (gap.tags)
+        queue_gap(gaps, sampler, &gap, cpu);
+    else
+        inp_thread_gaps_add_loose(sampler, INP_CAUSE_NATIVE, cpu);
+}
+
+void inp_thread_gaps_add(inp_buffer *gaps, inp_sampler *sampler, inp_seat *seat, uint64_t cpu) {
+    if (sampler->plan.kind == INP_TIMER_NONE) return;
+    inp_cause cause = inp_seat_gap_cause(seat);
+    inp_thread_gap gap = {.serial = seat->thread.serial,
+                          .id = seat->thread.id,
+                          .cause = cause,
+                          .tags = cause == INP_CAUSE_NATIVE ? inp_process_tags_now() : NULL};
+    inp_thread_copy_name(&seat->thread, gap.name);
+    inp_sampler_see_thread(sampler, &seat->thread);
+    queue_gap(gaps, sampler, &gap, cpu);
+}
+
+void inp_thread_gaps_free(inp_buffer *gaps) {
+    for (size_t i = 0; i < INP_COUNT(*gaps, inp_thread_gap); i++)
+        inprof_tags_release(INP_ITEMS(*gaps, inp_thread_gap)[i].tags);
+    inp_buffer_free(gaps);
+}

@@ -1,0 +1,205 @@
+/* The open blocks make a forest, in which a block's parent is the one that its task was in on the
+ * same thread. Along a branch the inner value wins. Nothing tells for which branch another thread
+ * works, so a key on which two branches disagree is removed. */
+#include "threads/process_tags.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "capture/handler.h"
+#include "capture/process_tags.h"
+#include "os/capture/steady_clock.h"
+#include "os/capture/system.h"
+#include "tags/tags.h"
+#include "threads/edge_scan.h"
+
+typedef struct open_block {
+    inprof_tags *tags;
+    pthread_t thread;
+    struct open_block *parent;
+    size_t children;
+    struct open_block *older;
+} open_block;
+
+/* The text of its tags is borrowed from the open blocks. */
+typedef struct tag_list {
+    size_t count;
+    inprof_tag tags[INP_MAX_TAG_ENTRIES];
+} tag_list;
+
+/* It guards the two lists, and is never held while another lock is taken. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static open_block *newest;
+static inp_process_layer *retired;
+
+/* Gives the entry that has the tag's key. That is a copy of the tag if there was none, and NULL if
+ * there is no room for one. */
+static inprof_tag *find_or_add(tag_list *list, inprof_tag tag) {
+    for (size_t i = 0; i < list->count; i++)
+        if (inp_text_equal(list->tags[i].key, tag.key)) return &list->tags[i];
+    if (list->count == INP_MAX_TAG_ENTRIES) return NULL;
+    list->tags[list->count] = tag;
+    return &list->tags[list->count++];
+}
+
+static void gather_branch(const open_block *leaf, tag_list *branch) {
+    branch->count = 0;
+    for (const open_block *block = leaf; block; block = block->parent) {
+        inprof_tag tags[INP_MAX_TAG_ENTRIES];
+        size_t count = inp_tag_entries((inprof_text){block->tags->bytes, block->tags->size}, tags);
+        for (size_t i = 0; i < count; i++)
+            find_or_add(branch, tags[i]);
+    }
+}
+
+static inprof_tags *agreed_tags(void) {
+    tag_list agreed = {0}, branch;
+    for (const open_block *block = newest; block; block = block->older) {
+        if (block->children > 0) continue;
+        gather_branch(block, &branch);
+        for (size_t i = 0; i < branch.count; i++) {
+            inprof_tag *known = find_or_add(&agreed, branch.tags[i]);
+            if (known && !inp_text_equal(known->value, branch.tags[i].value)) known->value.size = 0;
+        }
+    }
+    inprof_error error;
+    return agreed.count > 0 ? inprof_tags_new(agreed.tags, agreed.count, &error) : NULL;
+}
+
+static void free_retired(void) {
+    while (retired) {
+        inp_process_layer *layer = retired;
+        retired = layer->next_retired;
+        inprof_tags_release(layer->tags);
+        free(layer);
+    }
+}
+
+/* If memory runs out the threads get no tags, which is better than the old ones. */
+static void publish(void) {
+    inprof_tags *tags = agreed_tags();
+    inp_process_layer *layer = tags ? malloc(sizeof *layer) : NULL;
+    if (layer)
+        *layer = (inp_process_layer){.tags = tags, .since = inp_steady_time()};
+    else
+        inprof_tags_release(tags);
+    inp_process_layer *old = atomic_exchange(&inp_current_process_layer, layer);
+    inp_process_tags_version++;
+    if (old) {
+        old->next_retired = retired;
+        retired = old;
+    }
+    if (inp_handlers_running == 0) free_retired();
+}
+
+static bool is_of_this_thread(const open_block *block) {
+    return pthread_equal(block->thread, pthread_self());
+}
+
+static void close_block(open_block **link) {
+    open_block *closed = *link;
+    for (open_block *block = newest; closed->children > 0 && block != closed; block = block->older)
+        if (block->parent == closed) block->parent = closed->parent;
+    if (closed->parent) closed->parent->children += closed->children - 1;
+    *link = closed->older;
+    inprof_tags_release(closed->tags);
+    free(closed);
+}
+
+static void close_all(bool spares_own) {
+    if (!newest) return;
+    for (open_block **link = &newest; *link;) {
+        if (spares_own && is_of_this_thread(*link))
+            link = &(*link)->older;
+        else
+            close_block(link);
+    }
+    publish();
+}
+
+static void take_lock(void) {
+    pthread_mutex_lock(&lock);
+}
+
+static void drop_lock(void) {
+    pthread_mutex_unlock(&lock);
+}
+
+/* The threads that would have closed the other blocks do not exist in a child. */
+static void after_fork_in_child(void) {
+    close_all(true);
+    drop_lock();
+}
+
+static void follow_forks(void) {
+    pthread_atfork(take_lock, drop_lock, after_fork_in_child);
+}
+
+/* What threads have spent without a sample must be booked under the tags that are about to end. */
+static void begin_change(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, follow_forks);
+    inp_audit_at_edge();
+    take_lock();
+}
+
+static open_block *innermost_among(inprof_tags *chain) {
+    for (inprof_tags *link = chain; link; link = link->outer)
+        for (open_block *block = newest; block; block = block->older)
+            if (block->tags == inp_tags_block_of(link) && is_of_this_thread(block)) return block;
+    return NULL;
+}
+
+bool inprof_process_tags_enter(inprof_tags *current, inprof_tags *block) {
+    open_block *opened = malloc(sizeof *opened);
+    if (!opened) return false;
+    /* The end of a span may record time that ticks have missed, which is not the block's. */
+    if (inprof_span_is_due()) inprof_span_end(current, true);
+    begin_change();
+    *opened = (open_block){.tags = inprof_tags_retain(block),
+                           .thread = pthread_self(),
+                           .parent = innermost_among(current),
+                           .older = newest};
+    if (opened->parent) opened->parent->children++;
+    newest = opened;
+    publish();
+    drop_lock();
+    return true;
+}
+
+/* One set may be open on several threads. The caller's own is meant, if it has one. */
+static open_block **find_open(const inprof_tags *tags) {
+    open_block **found = NULL;
+    for (open_block **link = &newest; *link; link = &(*link)->older) {
+        if ((*link)->tags != tags) continue;
+        if (is_of_this_thread(*link)) return link;
+        if (!found) found = link;
+    }
+    return found;
+}
+
+void inprof_process_tags_leave(const inprof_tags *block) {
+    begin_change();
+    open_block **link = find_open(block);
+    if (link) {
+        close_block(link);
+        publish();
+    }
+    drop_lock();
+}
+
+void inprof_process_tags_forget(void) {
+    if (!inp_current_process_layer) return;
+    begin_change();
+    close_all(false);
+    drop_lock();
+}
+
+inprof_tags *inp_process_tags_now(void) {
+    inp_sampler_borrow();
+    const inp_process_layer *layer = inp_current_process_layer;
+    inprof_tags *tags = layer ? inprof_tags_retain(layer->tags) : NULL;
+    inp_sampler_return();
+    return tags;
+}

@@ -1,0 +1,145 @@
+#include "tree/child_env.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "files/programs.h"
+#include "os/process.h"
+#include "tree/preload_protocol.h"
+
+typedef struct variable {
+    const char *name;
+    char separator; /* between the entries of a list, or 0 if the whole value is ours */
+
+    /* While it is changed. */
+    char *original; /* NULL if it was not set */
+    char *entry;
+    char *value;
+} variable;
+
+enum { INVITATION, TREE, PYTHON_PATH, RUBY_PATH, RUBY_SHIMS, PRELOAD, VARIABLE_COUNT };
+
+/* None of these can stop an interpreter, which passes over a directory that it cannot reach. */
+static variable variables[] = {
+    [INVITATION] = {.name = INP_INVITATION_VARIABLE},
+    [TREE] = {.name = "_INPROF_TREE"},
+    [PYTHON_PATH] = {.name = "PYTHONPATH", .separator = ':'},
+    [RUBY_PATH] = {.name = "RUBYLIB", .separator = ':'},
+    [RUBY_SHIMS] = {.name = INP_RUBY_SHIMS_VARIABLE},
+    [PRELOAD] = {.name = INP_PRELOAD_VARIABLE},
+};
+
+static char shims[PATH_MAX];
+
+void inprof_shims_set(const char *directory) {
+    if (!realpath(directory, shims) || strchr(shims, ':')) *shims = '\0';
+}
+
+const char *inp_environment_shims(void) {
+    return shims;
+}
+
+bool inp_environment_has_shims(void) {
+    return *shims != '\0';
+}
+
+static const char *find_entry(const char *list, const char *entry, char separator) {
+    size_t size = strlen(entry);
+    for (const char *at = list; at && (at = strstr(at, entry)); at++)
+        if ((at == list || at[-1] == separator) && (!at[size] || at[size] == separator)) return at;
+    return NULL;
+}
+
+/* What the program has added meanwhile stays. */
+static void take_back(variable *self, inprof_variable_setter *set, void *context) {
+    if (!self->value) return;
+    const char *now = getenv(self->name), *at = find_entry(now, self->entry, self->separator);
+    if (!self->separator || (now && strcmp(now, self->value) == 0)) {
+        set(self->name, self->original, context);
+    } else if (at) {
+        const char *after = at + strlen(self->entry);
+        inp_buffer rest = {0};
+        if (inp_buffer_printf(&rest, "%.*s%s", (int)(at - now) - (!*after && at > now), now,
+                              *after ? after + 1 : after))
+            set(self->name, rest.data, context);
+        inp_buffer_free(&rest);
+    }
+    free(self->original);
+    free(self->entry);
+    free(self->value);
+    self->original = self->entry = self->value = NULL;
+}
+
+/* Takes over `entry`. */
+static void change(variable *self, inp_buffer *entry, inprof_variable_setter *set, void *context) {
+    const char *now = getenv(self->name);
+    inp_buffer value = {0};
+    if (!entry->size || entry->failed ||
+        (self->separator && find_entry(now, entry->data, self->separator)))
+        value.failed = true;
+    else if (self->separator && now && *now)
+        inp_buffer_printf(&value, "%s%c%s", entry->data, self->separator, now);
+    else
+        inp_buffer_printf(&value, "%s", entry->data);
+    if (value.failed || (now && !(self->original = strdup(now)))) {
+        inp_buffer_free(&value);
+        inp_buffer_free(entry);
+        return;
+    }
+    self->entry = entry->data;
+    self->value = value.data;
+    set(self->name, self->value, context);
+}
+
+void *inp_environment_open_library(void) {
+    inp_buffer path = {0};
+    bool is_usable =
+        inp_program_companion(INP_PRELOADED_LIBRARY, &path) && !strpbrk(path.data, ":;$");
+    void *library = is_usable ? dlopen(path.data, RTLD_NOW | RTLD_LOCAL) : NULL;
+    if (library) inp_debug("preloading %s", path.data);
+    inp_buffer_free(&path);
+    return library;
+}
+
+/* Only RUBYOPT reaches a Ruby that has no RubyGems, or a RUBYLIB of its own. It would stop one
+ * behind a set-uid wrapper, so the library's hooks add it for one exec, where the program is known.
+ */
+static void hook_execs(void) {
+    static bool has_tried;
+    const char *purpose = secure_getenv(INP_PRELOAD_VARIABLE);
+    if (has_tried || !purpose || strcmp(purpose, INP_PRELOAD_FOR_RUBY) != 0) return;
+    has_tried = true;
+    if (dlsym(RTLD_DEFAULT, INP_REDIRECT_IMPORTS_NAME)) return; /* it is preloaded */
+    void *library = inp_environment_open_library();
+    void *redirect = library ? dlsym(library, INP_REDIRECT_IMPORTS_NAME) : NULL;
+    if (redirect) ((inp_redirect_imports *)redirect)(library);
+    dlerror();
+}
+
+void inp_environment_update(const inp_family *family, inp_host host, inprof_variable_setter *set,
+                            void *context) {
+    inp_buffer entries[VARIABLE_COUNT] = {0};
+    if (family) inp_invitation_write(family, host, &entries[INVITATION]);
+    if (family)
+        inp_buffer_printf(&entries[TREE], "%s",
+                          family->options.standby && !host.pid ? INP_TREE_IS_STDERR
+                                                               : inp_family_tree(family).text);
+    /* A process that has joined has the shims already, unless its parent meant it not to. */
+    if (family && !family->was_joined && *shims) {
+        inp_buffer_printf(&entries[PYTHON_PATH], "%s/python", shims);
+        inp_buffer_printf(&entries[RUBY_PATH], "%s/ruby", shims);
+        /* `inprof run`, which is no host, decides for itself and for all that it starts. */
+        if (host.pid && (variables[PRELOAD].value || !getenv(INP_PRELOAD_VARIABLE))) {
+            inp_buffer_printf(&entries[RUBY_SHIMS], "%s/ruby", shims);
+            inp_buffer_printf(&entries[PRELOAD], INP_PRELOAD_FOR_RUBY);
+        }
+    }
+    for (size_t i = 0; i < VARIABLE_COUNT; i++) {
+        take_back(&variables[i], set, context);
+        change(&variables[i], &entries[i], set, context);
+    }
+    if (family) hook_execs();
+}

@@ -1,0 +1,32 @@
+/* The processes that descend from the founder of a tree and are older than its `start`. Nothing
+ * tells them to sample, unless they are a pool's and get a job. So their CPU clocks are read, and
+ * the interpreters that work unsampled are counted as missed. Another program, such as git or a
+ * database, is not, since it would not be sampled if it were younger either.
+ * Context: anywhere but a signal handler; one thread at a time. */
+#ifndef INP_TREE_OLDER_CHILDREN_H
+#define INP_TREE_OLDER_CHILDREN_H
+
+#include "base/buffer.h"
+#include "tree/tree.h"
+
+/* A zeroed one has none. Times are on the monotonic clock. */
+typedef struct inp_older_children {
+    inp_buffer all;
+    uint64_t began;
+    uint64_t next_look;
+} inp_older_children;
+
+/* Lists them, and notes the CPU time that each has used so far. */
+void inp_older_children_find(inp_older_children *self);
+
+/* Reads their clocks if that is due, since a clock goes with its process. Gives the time by which
+ * it is to be called again, which is never if there are none. */
+uint64_t inp_older_children_watch(inp_older_children *self);
+
+/* Gives each that has worked unsampled a line in the tree file, unless it has one. */
+void inp_older_children_note_missed(inp_older_children *self, const inp_family *family);
+
+/* It leaves none. */
+void inp_older_children_free(inp_older_children *self);
+
+#endif

@@ -1,0 +1,87 @@
+/* The processes of a tree that could not be sampled, each of which has a line in the tree file:
+ * "PID REASON". A pool's worker that is older than the tree writes "PID=CPU" as it joins. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "files/file.h"
+#include "os/process.h"
+#include "profile/model.h"
+#include "tree/tree.h"
+
+/* The shims in lib/boot add no more to a file of this size. */
+enum { LARGEST_TREE_FILE = 1 << 20 };
+
+void inp_family_note_other_missed(const inp_family *family, pid_t pid, const char *reason) {
+    int fd = open(inp_family_tree(family).text,
+                  O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0) return;
+    inp_buffer line = {0};
+    struct stat file;
+    if (fstat(fd, &file) == 0 && file.st_size < LARGEST_TREE_FILE &&
+        inp_buffer_printf(&line, "%d %s\n", pid, reason))
+        inp_file_write_at(fd, (uint64_t)file.st_size, inp_buffer_text(&line));
+    inp_buffer_free(&line);
+    close(fd);
+}
+
+void inp_family_note_missed(const inp_family *family, const char *reason) {
+    inp_family_note_other_missed(family, getpid(), reason);
+}
+
+bool inp_family_read_tree(const inp_family *family, inp_buffer *lines) {
+    return family->has_tree &&
+           inp_file_read(inp_family_tree(family).text, LARGEST_TREE_FILE, lines);
+}
+
+/* Gives what follows the pid and the mark on the first line that begins with them, or NULL. */
+static const char *find_line(const inp_buffer *lines, pid_t pid, char mark) {
+    char head[16];
+    size_t size = (size_t)snprintf(head, sizeof head, "\n%d%c", pid, mark);
+    const char *line = lines->size ? memmem(lines->data, lines->size, head, size) : NULL;
+    return line ? line + size : NULL;
+}
+
+inp_tree_note inp_tree_note_of(const inp_buffer *lines, pid_t pid) {
+    const char *cpu = find_line(lines, pid, '=');
+    return (inp_tree_note){.is_missed = find_line(lines, pid, ' ') != NULL,
+                           .has_joined = cpu != NULL,
+                           .cpu = cpu ? strtoull(cpu, NULL, 10) : 0};
+}
+
+/* A process may be missed twice, as by the shims of two installations. */
+void inp_family_count_missed(const inp_family *family, inp_missed *missed) {
+    inp_buffer lines = {0};
+    *missed = (inp_missed){0};
+    inp_family_read_tree(family, &lines);
+    inprof_text previous = inp_text_of("");
+    for (size_t at = 0; at < lines.size;) {
+        const char *end = memchr(lines.data + at, '\n', lines.size - at);
+        if (!end) break;
+        inprof_text line = {lines.data + at, (size_t)(end - lines.data) - at};
+        const char *space = memchr(line.data, ' ', line.size);
+        inprof_text pid = {line.data, space ? (size_t)(space - line.data) : 0};
+        if (space && !inp_text_equal(pid, previous) && missed->count++ == 0)
+            snprintf(missed->first_reason, sizeof missed->first_reason, "%.*s",
+                     (int)(end - space - 1), space + 1);
+        if (space) previous = pid;
+        at += line.size + 1;
+    }
+    inp_buffer_free(&lines);
+}
+
+void inp_missed_add_to(const inp_missed *missed, inprof_profile *profile) {
+    uint64_t known = profile->stats.counters.missed;
+    if (missed->count > known && profile->stats.processes > 0)
+        inp_profile_add_missed(profile, missed->count - known);
+}
+
+void inp_missed_say(const inp_missed *missed) {
+    if (missed->count == 1) inp_say("missed 1 process: %s", missed->first_reason);
+    if (missed->count > 1)
+        inp_say("missed %" PRIu64 " processes. The first: %s", missed->count, missed->first_reason);
+}

@@ -1,0 +1,45 @@
+/* What a host tells the uploader that it starts. They go through a socket, so that no credential is
+ * in a command line or an environment. Context: anywhere but a signal handler. */
+#ifndef INP_UPLOADER_CONFIG_H
+#define INP_UPLOADER_CONFIG_H
+
+#include <sys/types.h>
+
+#include "options/destination.h"
+#include "output/output.h"
+#include "push/timing.h"
+
+#define INP_UPLOADER_PROGRAM "inprof-uploader"
+
+/* What is later written to its FIFO. It closes that when it has done what it could in this time. */
+enum { INP_ORDER_FINISH = 'f', INP_ORDER_GO_ON_FOR_SURVIVORS = 's' };
+#define INP_TIME_TO_FINISH (1600 * INP_MILLISECOND)
+
+/* This one tells that a process is about to change its user, and nobody waits for it. */
+enum { INP_ORDER_CHECK_USER = 'u' };
+
+typedef struct inp_orders {
+    inp_destination destination;
+    const char *directory;
+    const char *ledger; /* a directory, or NULL */
+    inp_push_timing timing;
+    uint64_t family;
+    int64_t since;
+    pid_t founder;
+    inp_output_kind kind;
+    bool has_native_frames;
+    bool is_shared;    /* other trees may record into the directory */
+    bool is_temporary; /* nothing is to be left of it */
+} inp_orders;
+
+bool inp_orders_send(int socket, const inp_orders *orders);
+
+/* The orders borrow from `storage`. */
+bool inp_orders_receive(int socket, inp_orders *orders, inp_buffer *storage);
+
+/* The uploader's answer: NULL once it is ready. The second is false if it is not, or says nothing.
+ */
+bool inp_orders_answer(int socket, const inprof_error *failure);
+bool inp_orders_await_answer(int socket, inprof_error *error);
+
+#endif

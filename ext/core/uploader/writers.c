@@ -1,0 +1,187 @@
+#include "uploader/writers.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "files/file.h"
+#include "files/libc.h"
+#include "os/process.h"
+#include "output/ownership.h"
+#include "recording/file_names.h"
+
+/* This is one file that a process has recorded. */
+typedef struct part {
+    inp_path path;
+    pid_t pid; /* as its name has it; 0 for an archive */
+    struct statx file;
+    const struct stat *directory; /* that it lies in */
+    const struct stat *top;
+} part;
+
+typedef void part_visitor(const part *each, void *context);
+
+static void visit_directory(const char *path, DIR *files, const struct stat *top,
+                            part_visitor *visit, void *context) {
+    struct stat directory;
+    int at = files ? dirfd(files) : -1;
+    bool is_open = at >= 0 && fstat(at, &directory) == 0;
+    for (const struct dirent *entry; is_open && (entry = readdir(files));) {
+        inprof_text name = inp_text_of(entry->d_name);
+        inp_file_name parsed = inp_file_name_parse(name.data);
+        part each = {.pid = parsed.pid, .directory = &directory, .top = top ? top : &directory};
+        if (snprintf(each.path.text, PATH_MAX, "%s/%s", path, name.data) >= PATH_MAX) continue;
+        if (!top && inp_text_starts_with(name, INP_USER_PREFIX))
+            visit_directory(each.path.text, inp_directory_open(at, name.data), &directory, visit,
+                            context);
+        else if (parsed.kind != INP_FILE_OTHER &&
+                 statx(at, name.data, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME,
+                       &each.file) == 0)
+            visit(&each, context);
+    }
+    if (files) closedir(files);
+}
+
+static void visit_parts(const inp_uploader *self, part_visitor *visit, void *context) {
+    const char *directory = self->orders.directory;
+    visit_directory(directory, opendir(directory), NULL, visit, context);
+}
+
+/* Tells whether the file was made after a process of that birth began. */
+static bool is_younger(const part *each, uint64_t birth) {
+    enum { SLACK = 20000 }; /* microseconds, since both clocks go in ticks */
+    struct statx_timestamp made =
+        each->file.stx_mask & STATX_BTIME ? each->file.stx_btime : each->file.stx_mtime;
+    struct timespec up;
+    clock_gettime(CLOCK_BOOTTIME, &up);
+    int64_t boot = inp_wall_time() - up.tv_sec * 1000000 - up.tv_nsec / 1000;
+    int64_t began = boot + (int64_t)(birth - 1) * 1000000 / sysconf(_SC_CLK_TCK);
+    return birth != UINT64_MAX && made.tv_sec * 1000000 + made.tv_nsec / 1000 + SLACK >= began;
+}
+
+/* A process that is older than the tree, or younger than the file, merely has the same pid. */
+static bool find_writer(const inp_uploader *self, const part *each, inp_identity *writer) {
+    uint64_t birth = each->pid > 0 ? inp_process_birth(each->pid) : 0;
+    return birth >= self->founder_birth && birth && is_younger(each, birth) &&
+           inp_identity_read(each->pid, writer);
+}
+
+static bool allows(uid_t owner, mode_t mode, uid_t user, mode_t wanted_of_others) {
+    return owner == user || (mode & wanted_of_others) == wanted_of_others;
+}
+
+static bool opens_to(const char *directory, uid_t user, mode_t wanted_of_others) {
+    struct stat file;
+    return stat(directory, &file) != 0 || allows(file.st_uid, file.st_mode, user, wanted_of_others);
+}
+
+bool inp_writers_admit(const inp_uploader *self, const inp_identity *user, inp_path *place) {
+    inp_output output = {.kind = self->orders.kind};
+    snprintf(output.directory, sizeof output.directory, "%s", self->orders.directory);
+    gid_t own_group = getegid();
+    bool has_group = setegid(user->group[INP_EFFECTIVE]) == 0;
+    bool has_place = inp_output_admit(&output, user->user[INP_EFFECTIVE], place);
+    return (!has_group || setegid(own_group) == 0) && has_place;
+}
+
+/* The process knows its files by their paths, so they move only if those are closed to it. */
+static void hand_over(const inp_uploader *self, const part *each, const inp_identity *writer) {
+    uid_t user = writer->user[INP_EFFECTIVE];
+    inp_path place, tree;
+    bool moves = inp_writers_admit(self, writer, &place) &&
+                 !opens_to(self->orders.directory, user, S_IROTH | S_IXOTH);
+    inp_hand_over(each->path.text, user, moves ? place.text : NULL);
+    if (each->pid != self->orders.founder) return;
+    snprintf(tree.text, PATH_MAX, "%s/" INP_TREE_NAME, self->orders.directory, self->orders.family);
+    inp_hand_over(tree.text, user, moves ? place.text : NULL);
+}
+
+typedef struct survey {
+    const inp_uploader *self;
+    inp_writers *found;
+    bool has_user; /* whom root has let in */
+} survey;
+
+/* Where all may write, anyone can leave a file or a user's directory, or take the name of a
+ * directory that has been removed. */
+static bool was_let_in(const inp_uploader *self, const part *each) {
+    uid_t owner = each->file.stx_uid;
+    struct stat first;
+    if (each->top->st_uid != 0 &&
+        (fstat(self->first_directory, &first) != 0 || first.st_uid != each->top->st_uid))
+        return false;
+    return each->top->st_uid == owner ||
+           (each->directory->st_uid == owner && !(each->top->st_mode & (S_IWGRP | S_IWOTH)));
+}
+
+static void choose_user(survey *work, uid_t user) {
+    if (!work->has_user) work->found->reader = inp_identity_of_user(user);
+    work->has_user = work->found->has_others = true;
+}
+
+static void survey_part(const part *each, void *context) {
+    survey *work = context;
+    inp_writers *found = work->found;
+    uid_t owner = each->file.stx_uid;
+    found->has_others |=
+        owner != 0 || (each->file.stx_mode & S_IWOTH && each->top->st_mode & S_IXOTH);
+    if (owner != 0 && was_let_in(work->self, each) && is_younger(each, work->self->founder_birth))
+        choose_user(work, owner);
+    inp_identity writer;
+    if (!find_writer(work->self, each, &writer)) return;
+    uid_t user = writer.user[INP_EFFECTIVE];
+    bool can_change = inp_identity_can_change(&writer);
+    found->has_privileged |= can_change;
+    /* Others could have given one of root's files the name of any process. */
+    bool is_roots_name = each->directory->st_uid == 0 || each->directory->st_uid == user;
+    if (owner == 0 && user != 0 && is_roots_name) {
+        hand_over(work->self, each, &writer);
+        choose_user(work, user);
+    }
+    found->has_others |= user != 0;
+    if (can_change || user != found->reader.user[INP_EFFECTIVE] || found->has_living) return;
+    found->reader = writer;
+    found->reader.capabilities = 0;
+    found->has_living = work->has_user = true;
+}
+
+void inp_writers_survey(const inp_uploader *self, inp_writers *writers) {
+    *writers = (inp_writers){.reader = inp_identity_of_user(INP_NOBODY)};
+    survey work = {self, .found = writers};
+    inp_identity founder;
+    if (inp_process_birth(self->orders.founder) == self->founder_birth &&
+        inp_identity_read(self->orders.founder, &founder) && founder.user[INP_EFFECTIVE] != 0)
+        choose_user(&work, founder.user[INP_EFFECTIVE]);
+    visit_parts(self, survey_part, &work);
+}
+
+typedef struct trial {
+    const inp_uploader *self;
+    uid_t user;
+    bool is_refused;
+} trial;
+
+static void try_part(const part *each, void *context) {
+    trial *work = context;
+    const struct stat *directory = each->directory;
+    if (!is_younger(each, work->self->founder_birth)) return;
+    work->is_refused |=
+        !allows(each->file.stx_uid, each->file.stx_mode, work->user, S_IROTH) ||
+        !allows(directory->st_uid, directory->st_mode, work->user, S_IROTH | S_IXOTH);
+}
+
+bool inp_writers_shut_out(const inp_uploader *self, uid_t user) {
+    trial work = {self, user, !opens_to(self->orders.directory, user, S_IROTH | S_IXOTH)};
+    char above[PATH_MAX];
+    if (!realpath(self->orders.directory, above)) return false;
+    for (char *slash; (slash = strrchr(above, '/')) && slash > above;) {
+        *slash = '\0';
+        work.is_refused |= !opens_to(above, user, S_IXOTH);
+    }
+    visit_parts(self, try_part, &work);
+    return work.is_refused;
+}
