@@ -72,7 +72,7 @@ static void set_variable(const char *name, const char *value, void *environment)
 
 static const char *begin(void) {
     static inprof_error error;
-    if (!inprof_is_invited()) return NULL;
+    if (!inprof_should_join()) return NULL;
     if (!inp_vm_attach()) {
         PyErr_Clear();
         snprintf(error.message, sizeof error.message, "inprof cannot read this Python: %s",

@@ -93,7 +93,7 @@ __attribute__((constructor)) static void prepare(void) {
     self.is_for_ruby = purpose && strcmp(purpose, INP_PRELOAD_FOR_RUBY) == 0;
     const char *tree = inp_variable_in(environ, "_INPROF_TREE");
     if (tree && !self.is_for_ruby && !getauxval(AT_SECURE))
-        snprintf(self.tree, sizeof self.tree, "%s", tree);
+        snprintf(self.tree_file, sizeof self.tree_file, "%s", tree);
     if (purpose) leave_environment();
     errno = host_errno;
 }

@@ -68,8 +68,8 @@ static bool is_future(const PyTypeObject *type) {
     return false;
 }
 
-/* Gives FAMILIES for a type that is none of Cython's coroutines and generators. */
-static size_t compiled_family(const PyTypeObject *type) {
+/* Gives Trees for a type that is none of Cython's coroutines and generators. */
+static size_t compiled_tree(const PyTypeObject *type) {
     if (!is_final(type)) return FAMILIES;
     if (is_named(type, "coroutine") || is_named(type, "iterable_coroutine")) return 0;
     return is_named(type, "generator") ? 1 : is_named(type, "async_generator") ? 2 : FAMILIES;
@@ -81,13 +81,12 @@ inp_awaitable inp_awaitable_kind(PyObject *object) {
         return INP_AWAITABLE_INTERPRETED;
     if (is_future(type)) return INP_AWAITABLE_FUTURE;
     if (is_wrapper(type)) return INP_AWAITABLE_WRAPPER;
-    return compiled_family(type) < FAMILIES ? INP_AWAITABLE_COMPILED : INP_AWAITABLE_OTHER;
+    return compiled_tree(type) < FAMILIES ? INP_AWAITABLE_COMPILED : INP_AWAITABLE_OTHER;
 }
 
 PyCodeObject *inp_compiled_code_of(PyObject *object) {
-    size_t family = compiled_family(Py_TYPE(object));
-    PyObject *code =
-        family < FAMILIES ? inp_native_attribute(object, attributes[family].code) : NULL;
+    size_t tree = compiled_tree(Py_TYPE(object));
+    PyObject *code = tree < FAMILIES ? inp_native_attribute(object, attributes[tree].code) : NULL;
     return code && PyCode_Check(code) ? (PyCodeObject *)code : NULL;
 }
 
@@ -142,7 +141,7 @@ static int keep_only(PyObject *object, void *context) {
 PyObject *inp_awaited_by(PyObject *object, inp_awaitable kind) {
     enum { MOST_LOOKS = 128 };
     const PyTypeObject *type = Py_TYPE(object);
-    size_t family = kind == INP_AWAITABLE_COMPILED ? compiled_family(type) : FAMILIES;
+    size_t tree = kind == INP_AWAITABLE_COMPILED ? compiled_tree(type) : FAMILIES;
     search only = {.looks_left = MOST_LOOKS};
     switch (kind) {
     case INP_AWAITABLE_INTERPRETED:
@@ -151,7 +150,7 @@ PyObject *inp_awaited_by(PyObject *object, inp_awaitable kind) {
                                                                                   : 2]
                                                 .awaited);
     case INP_AWAITABLE_COMPILED:
-        return family < FAMILIES ? inp_native_attribute(object, attributes[family].awaited) : NULL;
+        return tree < FAMILIES ? inp_native_attribute(object, attributes[tree].awaited) : NULL;
     case INP_AWAITABLE_WRAPPER:
         type->tp_traverse(object, keep_first, (void *)&only.found);
         return only.found;

@@ -21,7 +21,7 @@ static PyObject *update_environment(PyObject *module, PyObject *setter) {
 static PyObject *is_invited(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
-    return PyBool_FromLong(inprof_is_invited());
+    return PyBool_FromLong(inprof_should_join());
 }
 
 static PyObject *join(PyObject *module, PyObject *unused) {
@@ -31,11 +31,13 @@ static PyObject *join(PyObject *module, PyObject *unused) {
     return inprof_join(&error) ? Py_NewRef(Py_None) : inp_raise(&error);
 }
 
-static PyObject *host_guest(PyObject *module, PyObject *invitation) {
+static PyObject *host_guest(PyObject *module, PyObject *child_config) {
     (void)module;
     inprof_error error;
-    const char *text = PyUnicode_AsUTF8(invitation);
-    return !text ? NULL : inprof_host_guest(text, &error) ? Py_NewRef(Py_None) : inp_raise(&error);
+    const char *text = PyUnicode_AsUTF8(child_config);
+    return !text                                 ? NULL
+           : inprof_attach_session(text, &error) ? Py_NewRef(Py_None)
+                                                 : inp_raise(&error);
 }
 
 bool inp_following_add(PyObject *module) {

@@ -3,11 +3,11 @@
 
 #include <ruby/version.h>
 
-static inprof_gauge gauge; /* the hook is the main Ractor's alone */
+static inprof_countdown countdown; /* the hook is the main Ractor's alone */
 
 static void on_new_object(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE klass) {
     (void)event, (void)data, (void)self, (void)method, (void)klass;
-    if (!inp_is_naming) inprof_allocation(&gauge, true, 0);
+    if (!inp_is_naming) inprof_allocation(&countdown, true, 0);
 }
 
 static bool is_hooked;
@@ -15,7 +15,7 @@ static bool is_hooked;
 static void set_hook(bool is_wanted) {
     if (is_wanted == is_hooked) return;
     is_hooked = is_wanted;
-    gauge = (inprof_gauge){0};
+    countdown = (inprof_countdown){0};
     if (is_wanted)
         rb_add_event_hook(on_new_object, RUBY_INTERNAL_EVENT_NEWOBJ, Qnil);
     else

@@ -34,7 +34,7 @@ static void put_in_place(VALUE held) {
     inprof_tags *tags = RTYPEDDATA_DATA(held);
     inprof_tags **slot = tags == inp_fiber_tags() ? NULL : inp_fiber_slot();
     if (!slot) return;
-    inprof_held_samples_complete(inp_ruby_complete);
+    inprof_deferred_samples_complete(inp_ruby_complete);
     if (inprof_span_is_due()) inprof_span_end(*slot, true);
     inprof_tags *before = __atomic_exchange_n(slot, inprof_tags_retain(tags), __ATOMIC_ACQ_REL);
     inprof_tags_release(before);

@@ -148,7 +148,7 @@ static bool has_just_begun(void) {
  * made, so the fiber before it is its creator. */
 static void on_switch(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE klass) {
     (void)event, (void)data, (void)self, (void)method, (void)klass;
-    inprof_held_samples_complete(inp_ruby_complete);
+    inprof_deferred_samples_complete(inp_ruby_complete);
     if (!tags_are_in_use) return;
     VALUE fiber = rb_fiber_current(), holder = rb_attr_get(fiber, holder_id);
     VALUE before = inp_thread_last_fiber();

@@ -20,7 +20,7 @@ void inp_update_environment(void) {
 
 static VALUE is_invited(VALUE native) {
     (void)native;
-    return inprof_is_invited() ? Qtrue : Qfalse;
+    return inprof_should_join() ? Qtrue : Qfalse;
 }
 
 static VALUE join(VALUE native, VALUE has_jit) {

@@ -40,7 +40,7 @@ static VALUE end_naming(VALUE unused) {
 }
 
 void inp_catch_up(void) {
-    inprof_held_samples_complete(inp_ruby_complete);
+    inprof_deferred_samples_complete(inp_ruby_complete);
     if (!atomic_exchange(&inp_is_naming, true)) rb_ensure(settle_all, Qnil, end_naming, Qnil);
 }
 
@@ -73,7 +73,7 @@ static void on_resume(rb_event_flag_t event, const rb_internal_thread_event_data
                       void *unused) {
     (void)event, (void)data, (void)unused;
     if (has_changed) request_job(); /* the thread that was asked first may sleep for ever */
-    inprof_held_samples_complete(inp_ruby_complete);
+    inprof_deferred_samples_complete(inp_ruby_complete);
 }
 #endif
 

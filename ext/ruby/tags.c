@@ -71,7 +71,7 @@ typedef struct entered {
 
 /* Takes over the reference, so that a fiber which is abandoned inside a block leaks nothing. */
 static void enter(const entered *self) {
-    inprof_held_samples_complete(inp_ruby_complete);
+    inprof_deferred_samples_complete(inp_ruby_complete);
     if (!self->slot)
         inprof_tags_release(self->block);
     else if (!inprof_tags_enter_at(self->slot, self->block))
@@ -80,7 +80,7 @@ static void enter(const entered *self) {
 
 static VALUE leave(VALUE data) {
     const entered *self = (const entered *)data;
-    inprof_held_samples_complete(inp_ruby_complete);
+    inprof_deferred_samples_complete(inp_ruby_complete);
     if (self->slot && !inprof_tags_leave_at(self->slot, self->block)) rb_memerror();
     return Qnil;
 }
@@ -137,7 +137,7 @@ static VALUE tag(int count, VALUE *arguments, VALUE module) {
 
 static VALUE leave_process(VALUE owner) {
     inprof_tags *block = RTYPEDDATA_DATA(owner);
-    inprof_held_samples_complete(inp_ruby_complete);
+    inprof_deferred_samples_complete(inp_ruby_complete);
     inprof_process_tags_leave(block);
     return inp_fiber_tags() ? leave((VALUE) & (entered){inp_fiber_slot(), block}) : Qnil;
 }
@@ -157,7 +157,7 @@ static VALUE tag_process(int count, VALUE *arguments, VALUE module) {
                       : TypedData_Wrap_Struct(scope_class, &process_scope_type, NULL);
     entered self = {.slot = inp_fiber_slot()};
     RTYPEDDATA_DATA(owner) = self.block = inp_tags_from(hash);
-    inprof_held_samples_complete(inp_ruby_complete);
+    inprof_deferred_samples_complete(inp_ruby_complete);
     if (!inprof_process_tags_enter(inp_fiber_tags(), self.block)) rb_memerror();
     inprof_tags_retain(self.block);
     enter(&self);

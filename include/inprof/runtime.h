@@ -135,13 +135,13 @@ INPROF_API uintptr_t inprof_capture_token(const inprof_capture *capture);
 /* The thread's own, and untouched between its samples. It may hold an earlier thread's leavings. */
 INPROF_API void *inprof_capture_memory(const inprof_capture *capture);
 
-/* Where the stack cannot be read just now, a sample can be held, on one of a few piles, with its
+/* Where the stack cannot be read just now, a sample can be held, on one of a few queues, with its
  * time and weight. Releasing a pile makes its samples those of the frames and tags given so far, or
  * losses unless `whole`, and forgets these. Held samples that are never released count as lost. */
-#define INPROF_PILES 2
-INPROF_API void inprof_capture_hold(inprof_capture *capture, unsigned pile);
-INPROF_API bool inprof_capture_is_holding(const inprof_capture *capture, unsigned pile);
-INPROF_API void inprof_capture_release(inprof_capture *capture, unsigned pile, bool whole);
+#define INPROF_DEFERRED_QUEUES 2
+INPROF_API void inprof_capture_defer(inprof_capture *capture, unsigned queue);
+INPROF_API bool inprof_capture_has_deferred(const inprof_capture *capture, unsigned queue);
+INPROF_API void inprof_capture_resolve(inprof_capture *capture, unsigned queue, bool whole);
 
 /* ---- Inside `capture_blocked` ---- */
 
@@ -168,18 +168,18 @@ INPROF_API inprof_mode inprof_current_mode(void);
 /* Counts down to the next allocation that is sampled. It begins zeroed, and is for one thread at a
  * time. An allocation takes off its size and a fixed cost, so both counts and bytes come out true.
  */
-typedef struct inprof_gauge {
+typedef struct inprof_countdown {
     int64_t left;
     int64_t rest;
     uint64_t random;
     uint64_t session;
-} inprof_gauge;
+} inprof_countdown;
 #define INPROF_ALLOCATION_COST 512
-INPROF_API void inprof_gauge_run_out(inprof_gauge *gauge, bool is_object, size_t size);
+INPROF_API void inprof_countdown_run_out(inprof_countdown *countdown, bool is_object, size_t size);
 
-static inline void inprof_allocation(inprof_gauge *gauge, bool is_object, size_t size) {
-    gauge->left -= INPROF_ALLOCATION_COST + (int64_t)size;
-    if (gauge->left < 0) inprof_gauge_run_out(gauge, is_object, size);
+static inline void inprof_allocation(inprof_countdown *countdown, bool is_object, size_t size) {
+    countdown->left -= INPROF_ALLOCATION_COST + (int64_t)size;
+    if (countdown->left < 0) inprof_countdown_run_out(countdown, is_object, size);
 }
 
 /* The time for which a task has been suspended. */
@@ -199,7 +199,7 @@ INPROF_API void inprof_await_record(const inprof_await *await);
 
 /* If the calling thread holds samples, calls `complete` as the handler would call `capture`, for it
  * to release them. Costs a few nanoseconds if no thread holds any. */
-INPROF_API void inprof_held_samples_complete(void (*complete)(inprof_capture *capture));
+INPROF_API void inprof_deferred_samples_complete(void (*complete)(inprof_capture *capture));
 
 /* Renames the frames of the samples that have been taken, and of those to come. */
 INPROF_API void inprof_name_settle(inprof_name provisional, inprof_text name, inprof_text file,
@@ -301,7 +301,7 @@ INPROF_API void inprof_environment_update(inprof_variable_setter *set, void *con
 
 /* Whether the environment asks this process to join sampling that is under way. The second does so,
  * and if it is not asked, succeeds in doing nothing. */
-INPROF_API bool inprof_is_invited(void);
+INPROF_API bool inprof_should_join(void);
 INPROF_API bool inprof_join(inprof_error *error);
 
 /* ---- Sampling for `inprof attach`: anywhere but a signal handler ---- */
@@ -311,8 +311,8 @@ INPROF_API bool inprof_join(inprof_error *error);
  */
 INPROF_API bool inprof_wants_threads(void);
 
-/* Samples as the invitation says, for as long as whoever sent it lives and wants that. */
-INPROF_API bool inprof_host_guest(const char *invitation, inprof_error *error);
+/* Samples as the child config says, for as long as whoever sent it lives and wants that. */
+INPROF_API bool inprof_attach_session(const char *child_config, inprof_error *error);
 
 /* Ends this process's sampling and standing by, and gives the signal up, for another copy of
  * inprof.

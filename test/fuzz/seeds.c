@@ -9,7 +9,7 @@ static void write_recordings(void) {
     inp_buffer bytes = {0}, marks = {0};
     rec_write_shop("recording/shop");
     rec_write_wall("recording/wall");
-    rec_write_alloc("recording/alloc", INP_ALLOC_COLUMNS);
+    rec_write_alloc("recording/alloc", INP_ALLOC_TYPES);
     rec_random(1, 3, &bytes, &marks);
     rec_move_to_file("recording/random", &bytes);
     inp_buffer_free(&marks);

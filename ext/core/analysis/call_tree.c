@@ -121,10 +121,10 @@ bool inp_call_tree_build(inp_call_tree *tree, inp_site_list sites) {
     inp_buffer_clear(&tree->branches);
     tree->places[INP_NODE_ROOT].round = tree->round;
     if (add_branch(tree, (inp_node){.function = INP_NO_INDEX}, 0) == INP_NO_INDEX) return false;
-    inp_column column = inp_shown_column(tree->profile);
+    inp_sample_type column = inp_shown_sample_type(tree->profile);
     for (size_t i = 0; i < sites.count; i++) {
         uint32_t site = inp_site_in(sites, i);
-        if (!inp_site_shows(tree->profile, site, column)) continue;
+        if (!inp_workdir_shows(tree->profile, site, column)) continue;
         uint32_t index = branch_for(tree, inp_site_at(tree->profile, site)->stack);
         if (index == INP_NO_INDEX) return false;
         inp_branch *leaf = branch_at(tree, index);

@@ -29,12 +29,12 @@ static void deal_sites(const inprof_profile *profile, const uint32_t *group_of,
         groups->has_key |= group->value.size > 0;
         next += count;
     }
-    inp_column column = inp_shown_column(profile);
+    inp_sample_type column = inp_shown_sample_type(profile);
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         inp_group *group = &groups->list[group_of[site]];
         groups->sites[(size_t)(group->sites.indexes - groups->sites) + group->sites.count++] = site;
         group->total = inp_sum(group->total, inp_total_at(profile, site)->of[column]);
-        if (group->shows || !inp_site_shows(profile, site, column)) continue;
+        if (group->shows || !inp_workdir_shows(profile, site, column)) continue;
         group->shows = true;
         groups->shown++;
     }
@@ -106,7 +106,7 @@ bool inp_keys_are_similar(inprof_text a, inprof_text b) {
 }
 
 static bool ran_mostly_off_main_threads(const inprof_profile *profile) {
-    inp_column column = inp_shown_column(profile);
+    inp_sample_type column = inp_shown_sample_type(profile);
     int64_t others = 0;
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         const inp_profile_thread *thread =

@@ -27,7 +27,7 @@ typedef struct inp_row {
 /* Set the fields above `rows`, and zero the rest. */
 typedef struct inp_ranking {
     const inprof_profile *profile;
-    inp_column column;
+    inp_sample_type column;
     bool by_line;
     bool by_total;
     bool has_splits;

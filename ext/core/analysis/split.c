@@ -1,7 +1,7 @@
 #include "analysis/split.h"
 
 void inp_split_add(inp_split *sum, const inp_split *more) {
-    for (size_t i = 0; i < INP_COLUMN_COUNT; i++)
+    for (size_t i = 0; i < INP_TYPE_COUNT; i++)
         sum->values.of[i] = inp_sum(sum->values.of[i], more->values.of[i]);
     for (size_t i = 0; i < INP_STATE_COUNT; i++)
         sum->states[i] = inp_sum(sum->states[i], more->states[i]);
@@ -9,7 +9,7 @@ void inp_split_add(inp_split *sum, const inp_split *more) {
 
 void inp_split_add_site(inp_split *sum, const inprof_profile *profile, uint32_t site) {
     inp_split own = {.values = *inp_total_at(profile, site)};
-    own.states[inp_site_at(profile, site)->state] = own.values.of[INP_COLUMN_WALL];
+    own.states[inp_site_at(profile, site)->state] = own.values.of[INP_TYPE_WALL];
     inp_split_add(sum, &own);
 }
 
@@ -21,7 +21,7 @@ inp_split inp_split_of(const inprof_profile *profile, inp_site_list sites) {
 }
 
 bool inp_has_states(const inprof_profile *profile) {
-    if (!inp_columns_have(profile->columns, INP_COLUMN_WALL)) return false;
+    if (!inp_type_set_have(profile->columns, INP_TYPE_WALL)) return false;
     for (uint32_t site = 0; site < profile->sites.count; site++)
         if (inp_site_at(profile, site)->state) return true;
     return false;

@@ -187,7 +187,7 @@ static bool is_mostly_untagged(finder *self, uint32_t key) {
     return found->key && found->total > found->whole / 2;
 }
 
-bool inp_untagged_find(const inprof_profile *profile, inprof_text key, inp_column column,
+bool inp_untagged_find(const inprof_profile *profile, inprof_text key, inp_sample_type column,
                        inp_untagged *found) {
     *found = (inp_untagged){0};
     uint32_t index =

@@ -39,14 +39,14 @@ typedef struct inp_untagged_part {
 /* It owns nothing, so it may be copied. Zeroed, it says that there is nothing to tell. */
 typedef struct inp_untagged {
     uint32_t key, similar_key, runtime;
-    inp_column column;
+    inp_sample_type column;
     int64_t total, whole;
     inp_untagged_part parts[INP_UNTAGGED_CAUSES]; /* heaviest first */
 } inp_untagged;
 
 /* Leaves `found` zeroed unless some sample has the tag `key`, and over half of the column's total
  * has not. False if memory ran out. */
-bool inp_untagged_find(const inprof_profile *profile, inprof_text key, inp_column column,
+bool inp_untagged_find(const inprof_profile *profile, inprof_text key, inp_sample_type column,
                        inp_untagged *found);
 
 #endif

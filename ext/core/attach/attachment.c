@@ -33,7 +33,7 @@ typedef struct member {
     bool is_interpreter;
     bool was_reached; /* earlier, so that a refusal on its way out is no miss */
     bool is_gone;     /* its pid may be a stranger's by now */
-    inp_remote_call call;
+    inp_pep768_call call;
     uint64_t called_at;     /* 0 once the call has been withdrawn */
     unsigned long switches; /* of its main thread, by then */
     char name[64];
@@ -41,8 +41,8 @@ typedef struct member {
 } member;
 
 struct inp_attachment {
-    inp_family family;
-    inp_attach_site site;
+    inp_tree tree;
+    inp_workdir site;
     inp_buffer members; /* the first is the one that was named */
     inp_readings readings;
     inp_buffer users;    /* inp_user: those that the sampled processes have run as */
@@ -63,7 +63,7 @@ static bool is_due(const inp_attachment *self, member *known, const inp_target *
     if (known->refusal.kind) return false;
     if (!known->called_at) return target->switches != known->switches;
     if (inp_monotonic_time() - known->called_at > LONGEST_PENDING &&
-        inp_approach_withdraw(&self->site, &known->call)) {
+        inp_attach_strategy_withdraw(&self->site, &known->call)) {
         known->called_at = 0;
         known->switches = target->switches;
     }
@@ -95,9 +95,9 @@ static void approach(inp_attachment *self, member *known, bool is_first_search) 
     inp_way before = known->way;
     known->was_reached |= before == INP_WAY_STANDBY || before == INP_WAY_READ;
     known->called_at = inp_monotonic_time();
-    known->way = inp_approach(&target, &self->site, &self->family,
-                              is_first_search && known == INP_ITEMS(self->members, member),
-                              &known->call, &known->refusal);
+    known->way = inp_attach_strategy(&target, &self->site, &self->tree,
+                                     is_first_search && known == INP_ITEMS(self->members, member),
+                                     &known->call, &known->refusal);
     if (known->way != INP_NO_WAY) memset(&known->refusal, 0, sizeof known->refusal);
     if (known->way != INP_NO_WAY) note_user(self, &target);
     known->is_interpreter = target.language != INP_OTHER_LANGUAGE;
@@ -116,7 +116,7 @@ static void add_descendants(inp_attachment *self) {
         if (!each->is_gone) inp_buffer_append(&pids, &each->pid, sizeof each->pid);
     }
     size_t known = INP_COUNT(pids, pid_t);
-    if (self->family.options.subprocesses) inp_target_add_descendants(&pids);
+    if (self->tree.options.subprocesses) inp_target_add_descendants(&pids);
     for (size_t i = known; i < INP_COUNT(pids, pid_t); i++)
         inp_buffer_append(&self->members, &(member){.pid = INP_ITEMS(pids, pid_t)[i]},
                           sizeof(member));
@@ -156,9 +156,9 @@ static bool hear_answers(void *argument) {
         if (each->way != INP_WAY_CALLED || each->refusal.kind) continue;
         inp_target target;
         if (inp_target_inspect(each->pid, &target) &&
-            inp_site_holds(&self->site, target.recording.text))
+            inp_workdir_holds(&self->site, target.recording.text))
             each->way = INP_WAY_STANDBY;
-        else if (inp_site_has_file(&self->site, each->pid, INP_REFUSAL_SUFFIX, &path) &&
+        else if (inp_workdir_has_file(&self->site, each->pid, INP_REFUSAL_SUFFIX, &path) &&
                  read_reason(path.text, reason, sizeof reason))
             inp_fail(&each->refusal, INPROF_UNSUPPORTED, "%s", reason);
         else
@@ -200,8 +200,8 @@ static bool begin(inp_attachment *self, pid_t pid, inprof_error *error) {
     inp_wait_until(hear_answers, self, 700 * INP_MILLISECOND);
     size_t read = count_by_way(self, INP_WAY_READ), asleep = count_by_way(self, INP_WAY_CALLED);
     if (read + asleep + count_by_way(self, INP_WAY_STANDBY) == 0) return fail_for_all(self, error);
-    if (read) inp_say("reading along with sampling that is on already, with its own options");
-    if (asleep) inp_say("a process's main thread is asleep: it is sampled from when that wakes");
+    if (read) inp_log("reading along with sampling that is on already, with its own options");
+    if (asleep) inp_log("a process's main thread is asleep: it is sampled from when that wakes");
     return true;
 }
 
@@ -212,11 +212,11 @@ inp_attachment *inp_attachment_begin(pid_t pid, const inp_options *options, inpr
         return NULL;
     }
     inp_remember_stderr();
-    self->family = (inp_family){.id = inp_random(),
-                                .pid_namespace = inp_pid_namespace(),
-                                .options = *options,
-                                .output.kind = INP_OUTPUT_DIRECTORY,
-                                .is_guest = true};
+    self->tree = (inp_tree){.id = inp_random(),
+                            .pid_namespace = inp_pid_namespace(),
+                            .options = *options,
+                            .output.kind = INP_OUTPUT_DIRECTORY,
+                            .is_attached = true};
     inprof_tags_retain(options->tags);
     self->start = inp_monotonic_time();
     if (begin(self, pid, error)) return self;
@@ -239,17 +239,17 @@ inprof_profile *inp_attachment_read(inp_attachment *self, int64_t since, bool to
                                     inprof_error *error) {
     inp_buffer paths = {0}, ids = {0};
     const char *top = self->site.top.ours.text;
-    if (inp_site_has_file(&self->site, 0, INP_RECORDING_SUFFIX, NULL))
+    if (inp_workdir_has_file(&self->site, 0, INP_RECORDING_SUFFIX, NULL))
         inp_buffer_append(&paths, (const void *)&top, sizeof top);
     inp_readings_list(&self->readings, &paths);
-    inp_buffer_printf(&ids, "%016" PRIx64 "%s", self->family.id,
+    inp_buffer_printf(&ids, "%016" PRIx64 "%s", self->tree.id,
                       self->readings.ids.size ? self->readings.ids.data : "");
     int64_t start = inp_time_of_day_at(self->start);
     const inp_load_options options = {
         .since = since > start ? since : start,
         .until = self->end ? inp_time_of_day_at(self->end) : 0,
         .totals_only = totals_only,
-        .family = ids.data,
+        .tree = ids.data,
         .users = users_in(&self->users),
         /* A process that samples already chooses the directory that is read. */
         .entitled = self->readings.ids.size ? users_in(&self->owners) : (inp_users){0}};
@@ -273,8 +273,8 @@ inprof_profile *inp_attachment_read(inp_attachment *self, int64_t since, bool to
 static bool samples_for_us(const inp_attachment *self, pid_t pid) {
     inp_target target;
     return inp_target_inspect(pid, &target) &&
-           (target.is_open ? inp_site_holds(&self->site, target.recording.text)
-                           : inp_site_has_file(&self->site, pid, INP_LIVE_SUFFIX, NULL));
+           (target.is_open ? inp_workdir_holds(&self->site, target.recording.text)
+                           : inp_workdir_has_file(&self->site, pid, INP_LIVE_SUFFIX, NULL));
 }
 
 static bool all_have_ended(void *argument) {
@@ -285,8 +285,8 @@ static bool all_have_ended(void *argument) {
     return true;
 }
 
-/* Those forked since the last search have inherited the sampling. Once the lease has ended, no
- * more can. */
+/* Those forked since the last search have inherited the sampling. Once the attach lock has ended,
+ * no more can. */
 static void add_latest_forks(inp_attachment *self) {
     size_t known = INP_COUNT(self->members, member);
     add_descendants(self);
@@ -299,7 +299,7 @@ static void add_latest_forks(inp_attachment *self) {
 void inp_attachment_stop(inp_attachment *self, inp_missed *missed) {
     *missed = (inp_missed){0};
     hear_answers(self);
-    if (*self->site.top.ours.text) inp_lease_end(self->site.lease);
+    if (*self->site.top.ours.text) inp_attach_lock_end(self->site.attach_lock);
     self->end = inp_monotonic_time();
     add_latest_forks(self);
     FOR_EACH_MEMBER(each, self) {
@@ -307,7 +307,7 @@ void inp_attachment_stop(inp_attachment *self, inp_missed *missed) {
         if (each->way == INP_WAY_STANDBY)
             inp_channel_ask(each->pid, INP_REQUEST_TO_TIDY, answer, 200);
         if (each->way == INP_WAY_CALLED &&
-            (!each->called_at || inp_approach_withdraw(&self->site, &each->call)))
+            (!each->called_at || inp_attach_strategy_withdraw(&self->site, &each->call)))
             inp_fail(&each->refusal, INPROF_UNSUPPORTED, "its main thread did not wake");
         bool has_left = each->was_reached && (each->is_gone || !inp_target_is_alive(each->pid));
         if (is_refused(each) && each->is_interpreter && !has_left && missed->count++ == 0)
@@ -322,11 +322,11 @@ void inp_attachment_free(inp_attachment *self) {
     if (!self) return;
     inp_missed missed;
     if (!self->end) inp_attachment_stop(self, &missed);
-    inp_site_remove(&self->site);
+    inp_workdir_remove(&self->site);
     inp_readings_free(&self->readings);
     inp_buffer_free(&self->members);
     inp_buffer_free(&self->users);
     inp_buffer_free(&self->owners);
-    inprof_tags_release(self->family.options.tags);
+    inprof_tags_release(self->tree.options.tags);
     free(self);
 }

@@ -51,10 +51,10 @@ static bool fail_for_permission(inprof_error *error) {
 }
 
 /* Finals alone: the layout changes between pre-releases. */
-static const inp_remote_layout *layout_of(uint64_t version) {
-    for (size_t i = 0; i < INP_LENGTH(inp_remote_layouts); i++)
-        if (version >> 16 == (0x300U | inp_remote_layouts[i].minor) && (version & 0xf0) == 0xf0)
-            return &inp_remote_layouts[i];
+static const inp_pep768_layout *layout_of(uint64_t version) {
+    for (size_t i = 0; i < INP_LENGTH(inp_pep768_layouts); i++)
+        if (version >> 16 == (0x300U | inp_pep768_layouts[i].minor) && (version & 0xf0) == 0xf0)
+            return &inp_pep768_layouts[i];
     return NULL;
 }
 
@@ -67,8 +67,8 @@ static uintptr_t main_interpreter(pid_t pid, uintptr_t first, uint64_t next_offs
 }
 
 static bool request(pid_t pid, uintptr_t thread, const inp_debugger_offsets *offsets,
-                    const char *script, inp_remote_call *call, inprof_error *error) {
-    *call = (inp_remote_call){pid, thread + offsets->support + offsets->is_pending,
+                    const char *script, inp_pep768_call *call, inprof_error *error) {
+    *call = (inp_pep768_call){pid, thread + offsets->support + offsets->is_pending,
                               thread + offsets->support + offsets->script};
     uint8_t breaker; /* its lowest byte alone, so as to undo little that others set meanwhile */
     return (strlen(script) < offsets->script_size &&
@@ -79,13 +79,13 @@ static bool request(pid_t pid, uintptr_t thread, const inp_debugger_offsets *off
            fail_for_permission(error);
 }
 
-bool inp_remote_call_make(const inp_target *target, const char *script, inp_remote_call *call,
+bool inp_pep768_call_make(const inp_target *target, const char *script, inp_pep768_call *call,
                           inprof_error *error) {
     pid_t pid = target->pid;
     uint64_t words[OFFSETS_SIZE / sizeof(uint64_t)];
     uintptr_t runtime = find_runtime(target);
     if (!runtime && (errno == EPERM || errno == ENOSYS)) return fail_for_permission(error);
-    const inp_remote_layout *layout =
+    const inp_pep768_layout *layout =
         runtime && peek(pid, runtime, words, sizeof words) ? layout_of(words[1]) : NULL;
     if (!layout)
         return inp_fail(error, INPROF_UNSUPPORTED,
@@ -107,7 +107,7 @@ bool inp_remote_call_make(const inp_target *target, const char *script, inp_remo
 }
 
 /* The path shows that this is still the same program, and the same request. */
-bool inp_remote_call_withdraw(const inp_remote_call *call, const char *script) {
+bool inp_pep768_call_withdraw(const inp_pep768_call *call, const char *script) {
     char found[PATH_MAX];
     int32_t flag;
     size_t size = strlen(script) + 1;

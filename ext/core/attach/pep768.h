@@ -5,16 +5,16 @@
 
 #include "attach/target.h"
 
-typedef struct inp_remote_call {
+typedef struct inp_pep768_call {
     pid_t pid;
     uintptr_t flag, script; /* in that process */
-} inp_remote_call;
+} inp_pep768_call;
 
 /* The error says what stands in the way, and the way out. */
-bool inp_remote_call_make(const inp_target *target, const char *script, inp_remote_call *call,
+bool inp_pep768_call_make(const inp_target *target, const char *script, inp_pep768_call *call,
                           inprof_error *error);
 
 /* Returns whether it was still pending. */
-bool inp_remote_call_withdraw(const inp_remote_call *call, const char *script);
+bool inp_pep768_call_withdraw(const inp_pep768_call *call, const char *script);
 
 #endif

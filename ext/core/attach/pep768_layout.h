@@ -5,13 +5,13 @@
 
 #include <stdint.h>
 
-typedef struct inp_remote_layout {
+typedef struct inp_pep768_layout {
     uint16_t minor;
     uint16_t interpreters, next_interpreter, main_thread;
     uint16_t debugger; /* the start of an inp_debugger_offsets */
-} inp_remote_layout;
+} inp_pep768_layout;
 
-static const inp_remote_layout inp_remote_layouts[] = {{14, 40, 64, 80, 712},
+static const inp_pep768_layout inp_pep768_layouts[] = {{14, 40, 64, 80, 712},
                                                        {15, 40, 64, 80, 840}};
 
 typedef struct inp_debugger_offsets {

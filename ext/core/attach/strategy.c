@@ -39,25 +39,25 @@ static inp_path script_in(const inp_path *top, pid_t pid) {
     return path;
 }
 
-static bool call_python(const inp_target *target, const inp_attach_site *site, const char *place,
-                        const char *invitation, inp_remote_call *call, inprof_error *error) {
+static bool call_python(const inp_target *target, const inp_workdir *site, const char *place,
+                        const char *child_config, inp_pep768_call *call, inprof_error *error) {
     inp_buffer script = {0};
     inp_path path = script_in(&site->top.ours, target->pid);
     unlink(path.text);
     int fd = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
     bool is_written = fd >= 0 &&
-                      inp_buffer_printf(&script, SCRIPT, invitation, place, target->pid) &&
+                      inp_buffer_printf(&script, SCRIPT, child_config, place, target->pid) &&
                       inp_file_write_at(fd, 0, inp_buffer_text(&script)) &&
                       (geteuid() != 0 || fchown(fd, target->user, target->group) == 0);
     if (!is_written) inp_fail_errno(error, "the script for it cannot be written");
     if (fd >= 0) close(fd);
     inp_buffer_free(&script);
-    return is_written && inp_remote_call_make(
+    return is_written && inp_pep768_call_make(
                              target, script_in(&site->top.theirs, target->pid).text, call, error);
 }
 
-bool inp_approach_withdraw(const inp_attach_site *site, const inp_remote_call *call) {
-    return inp_remote_call_withdraw(call, script_in(&site->top.theirs, call->pid).text);
+bool inp_attach_strategy_withdraw(const inp_workdir *site, const inp_pep768_call *call) {
+    return inp_pep768_call_withdraw(call, script_in(&site->top.theirs, call->pid).text);
 }
 
 static bool is_older(const inp_target *target, int major, int minor) {
@@ -135,8 +135,8 @@ static bool ask(pid_t pid, const char *request, char answer[INP_LONGEST_ANSWER],
     return true;
 }
 
-static inp_way invite(const inp_target *target, const inp_attach_site *site, const char *place,
-                      const char *request, bool is_patient, inp_remote_call *call,
+static inp_way invite(const inp_target *target, const inp_workdir *site, const char *place,
+                      const char *request, bool is_patient, inp_pep768_call *call,
                       inprof_error *error) {
     char answer[INP_LONGEST_ANSWER];
     bool can_be_called = may_be_called(target, error);
@@ -167,21 +167,21 @@ static bool has_own_recording(const inp_target *target) {
     char *slash = strrchr(output.directory, '/');
     if (!slash) return false;
     *slash = '\0';
-    return !strstr(output.directory, "/" INP_LEASED_PREFIX) ||
-           inp_lease_state(&output) == INP_LEASE_HELD;
+    return !strstr(output.directory, "/" INP_ATTACH_PREFIX) ||
+           inp_attach_lock_state(&output) == INP_ATTACH_LOCK_HELD;
 }
 
-inp_way inp_approach(const inp_target *target, inp_attach_site *site, inp_family *family,
-                     bool is_patient, inp_remote_call *call, inprof_error *error) {
-    inp_site_paths place;
+inp_way inp_attach_strategy(const inp_target *target, inp_workdir *site, inp_tree *tree,
+                            bool is_patient, inp_pep768_call *call, inprof_error *error) {
+    inp_workdir_paths place;
     if (!is_within_reach(target, error)) return INP_NO_WAY;
-    if (inp_site_holds(site, target->recording.text)) return INP_WAY_STANDBY; /* by a fork */
+    if (inp_workdir_holds(site, target->recording.text)) return INP_WAY_STANDBY; /* by a fork */
     if (has_own_recording(target)) return INP_WAY_READ;
-    if (!inp_site_admit(site, target, &place, error)) return INP_NO_WAY;
-    memcpy(family->output.directory, place.theirs.text, PATH_MAX);
+    if (!inp_workdir_admit(site, target, &place, error)) return INP_NO_WAY;
+    memcpy(tree->output.directory, place.theirs.text, PATH_MAX);
     inp_buffer request = {0};
     inp_buffer_printf(&request, INP_REQUEST_TO_HOST);
-    inp_invitation_write(family, (inp_host){.id = family->id}, &request);
+    inp_child_config_write(tree, (inp_parent){.id = tree->id}, &request);
     inp_way way = request.failed ? (inp_way)inp_fail_memory(error)
                                  : invite(target, site, place.theirs.text, request.data, is_patient,
                                           call, error);

@@ -15,12 +15,12 @@ typedef enum inp_way {
 
 #define INP_REFUSAL_SUFFIX ".refused"
 
-/* `family` has the id and the options. With `is_patient`, it allows for a process that has stopped
+/* `tree` has the id and the options. With `is_patient`, it allows for a process that has stopped
  * listening for a moment, as over a fork. */
-inp_way inp_approach(const inp_target *target, inp_attach_site *site, inp_family *family,
-                     bool is_patient, inp_remote_call *call, inprof_error *error);
+inp_way inp_attach_strategy(const inp_target *target, inp_workdir *site, inp_tree *tree,
+                            bool is_patient, inp_pep768_call *call, inprof_error *error);
 
 /* Returns whether the call was still pending. */
-bool inp_approach_withdraw(const inp_attach_site *site, const inp_remote_call *call);
+bool inp_attach_strategy_withdraw(const inp_workdir *site, const inp_pep768_call *call);
 
 #endif

@@ -15,10 +15,10 @@
 #include "output/attach_lock.h"
 #include "recording/file_names.h"
 
-static bool make_in(inp_attach_site *site, pid_t pid, const char *base) {
+static bool make_in(inp_workdir *site, pid_t pid, const char *base) {
     char seen[64], name[64];
     snprintf(seen, sizeof seen, "/proc/%d/root%s", pid, base);
-    snprintf(name, sizeof name, INP_LEASED_PREFIX "%016" PRIx64, inp_random());
+    snprintf(name, sizeof name, INP_ATTACH_PREFIX "%016" PRIx64, inp_random());
     site->base = open(seen, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (site->base < 0) site->base = open(base, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (site->base < 0) return false;
@@ -27,12 +27,12 @@ static bool make_in(inp_attach_site *site, pid_t pid, const char *base) {
     site->own = mkdirat(site->base, name, 0700) == 0
                     ? openat(site->base, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
                     : -1;
-    inp_site_paths top;
+    inp_workdir_paths top;
     snprintf(top.ours.text, PATH_MAX, "/proc/self/fd/%d/.", site->own);
     snprintf(top.theirs.text, PATH_MAX, "%s/%s", base, name);
     if (site->own >= 0 && fstat(site->own, &made) == 0 && made.st_uid == geteuid() &&
         (made.st_mode & 077) == 0 && fchmod(site->own, 0755) == 0 &&
-        (site->lease = inp_lease_take(top.ours.text)) >= 0) {
+        (site->attach_lock = inp_attach_lock_take(top.ours.text)) >= 0) {
         site->top = top;
         return true;
     }
@@ -44,8 +44,8 @@ static bool make_in(inp_attach_site *site, pid_t pid, const char *base) {
     return false;
 }
 
-bool inp_site_admit(inp_attach_site *site, const inp_target *target, inp_site_paths *place,
-                    inprof_error *error) {
+bool inp_workdir_admit(inp_workdir *site, const inp_target *target, inp_workdir_paths *place,
+                       inprof_error *error) {
     const char *const bases[] = {"/tmp", "/var/tmp", "/dev/shm"};
     for (size_t i = 0; i < INP_LENGTH(bases) && !*site->top.ours.text; i++)
         make_in(site, target->pid, bases[i]);
@@ -59,19 +59,18 @@ bool inp_site_admit(inp_attach_site *site, const inp_target *target, inp_site_pa
                                  "/dev/shm");
 }
 
-bool inp_site_holds(const inp_attach_site *site, const char *path) {
+bool inp_workdir_holds(const inp_workdir *site, const char *path) {
     return *site->top.theirs.text && strstr(path, strrchr(site->top.theirs.text, '/'));
 }
 
-static void list(const inp_attach_site *site, const char *below, glob_t *found) {
+static void list(const inp_workdir *site, const char *below, glob_t *found) {
     char pattern[512];
     *found = (glob_t){0};
     snprintf(pattern, sizeof pattern, "%.200s/" INP_USER_PREFIX "*%s", site->top.ours.text, below);
     if (*site->top.ours.text) glob(pattern, GLOB_NOSORT, NULL, found);
 }
 
-bool inp_site_has_file(const inp_attach_site *site, pid_t pid, const char *suffix,
-                       inp_path *found) {
+bool inp_workdir_has_file(const inp_workdir *site, pid_t pid, const char *suffix, inp_path *found) {
     char below[64];
     glob_t files;
     if (pid)
@@ -85,7 +84,7 @@ bool inp_site_has_file(const inp_attach_site *site, pid_t pid, const char *suffi
     return has;
 }
 
-void inp_site_remove(inp_attach_site *site) {
+void inp_workdir_remove(inp_workdir *site) {
     if (!*site->top.ours.text) return;
     glob_t places;
     list(site, "", &places);
@@ -95,7 +94,7 @@ void inp_site_remove(inp_attach_site *site) {
     inp_directory_remove(site->top.ours.text);
     unlinkat(site->base, strrchr(site->top.theirs.text, '/') + 1, AT_REMOVEDIR);
     close(site->own);
-    close(site->lease);
+    close(site->attach_lock);
     close(site->base);
-    *site = (inp_attach_site){0};
+    *site = (inp_workdir){0};
 }

@@ -6,26 +6,26 @@
 #include "attach/target.h"
 
 /* A service may have a /tmp of its own, so each side has its own path to the same place. */
-typedef struct inp_site_paths {
+typedef struct inp_workdir_paths {
     inp_path ours, theirs;
-} inp_site_paths;
+} inp_workdir_paths;
 
-typedef struct inp_attach_site {
-    inp_site_paths top; /* "" until it is made */
-    int base, own;      /* the directory that it lies in, and itself */
-    int lease;
-} inp_attach_site;
+typedef struct inp_workdir {
+    inp_workdir_paths top; /* "" until it is made */
+    int base, own;         /* the directory that it lies in, and itself */
+    int attach_lock;
+} inp_workdir;
 
 /* Makes the site, unless it exists, and the directory of the target's user in it. */
-bool inp_site_admit(inp_attach_site *site, const inp_target *target, inp_site_paths *place,
-                    inprof_error *error);
+bool inp_workdir_admit(inp_workdir *site, const inp_target *target, inp_workdir_paths *place,
+                       inprof_error *error);
 
 /* Whether a file, by their path, lies in it. */
-bool inp_site_holds(const inp_attach_site *site, const char *path);
+bool inp_workdir_holds(const inp_workdir *site, const char *path);
 
 /* Whether the process with that pid, or with 0 any, has a file there with that suffix. */
-bool inp_site_has_file(const inp_attach_site *site, pid_t pid, const char *suffix, inp_path *found);
+bool inp_workdir_has_file(const inp_workdir *site, pid_t pid, const char *suffix, inp_path *found);
 
-void inp_site_remove(inp_attach_site *site);
+void inp_workdir_remove(inp_workdir *site);
 
 #endif

@@ -76,7 +76,7 @@ void inprof_capture_marker(inprof_capture *capture, inprof_marker *marker) {
     inprof_capture_frame(capture, keep_fresh(capture, &marker->name, marker->text), 0);
 }
 
-static void copy_tags(inp_afar *afar, uintptr_t tags) {
+static void copy_tags(inp_blocked_stack *afar, uintptr_t tags) {
     uint32_t size = 0;
     bool is_copied = tags &&
                      inp_read_own_memory(&size, tags + offsetof(inprof_tags, size), sizeof size) &&
@@ -116,7 +116,7 @@ void inprof_capture_frame(inprof_capture *capture, inprof_name name, uint32_t li
 }
 
 void inprof_capture_forget_frames(inprof_capture *capture) {
-    capture->depth = capture->anchor_count = 0;
+    capture->depth = capture->entry_marker_count = 0;
 }
 
 static void reverse(inp_frame *frames, size_t from, size_t to) {
@@ -127,13 +127,13 @@ static void reverse(inp_frame *frames, size_t from, size_t to) {
     }
 }
 
-static void keep_anchors_within(inprof_capture *capture, size_t frames) {
+static void keep_entry_markers_within(inprof_capture *capture, size_t frames) {
     uint32_t kept = 0;
-    while (kept < capture->anchor_count && capture->anchors[kept].frames < frames)
+    while (kept < capture->entry_marker_count && capture->entry_markers[kept].frames < frames)
         kept++;
-    if (kept < capture->anchor_count && !capture->anchors[kept].is_function)
-        capture->anchors[kept++].frames = INP_ALL_FRAMES;
-    capture->anchor_count = kept;
+    if (kept < capture->entry_marker_count && !capture->entry_markers[kept].is_function)
+        capture->entry_markers[kept++].frames = INP_ALL_FRAMES;
+    capture->entry_marker_count = kept;
 }
 
 uint32_t inp_capture_finish(inprof_capture *capture) {
@@ -142,7 +142,7 @@ uint32_t inp_capture_finish(inprof_capture *capture) {
     if (layer && capture->sampler) inp_capture_add_process_tags(capture, layer);
     if (capture->depth <= capture->max_depth) return (uint32_t)capture->depth;
     size_t half = leaf_half(capture), oldest = next_slot_past_limit(capture);
-    keep_anchors_within(capture, half);
+    keep_entry_markers_within(capture, half);
     reverse(capture->frames, half, oldest);
     reverse(capture->frames, oldest, capture->max_depth);
     reverse(capture->frames, half, capture->max_depth);

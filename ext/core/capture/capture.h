@@ -10,7 +10,7 @@
 #define INP_SCRATCH_SIZE (INPROF_MAX_NAME_SIZE + INPROF_MAX_FILE_SIZE)
 
 /* Of a capture that the drain thread takes of a blocked thread. */
-typedef struct inp_afar {
+typedef struct inp_blocked_stack {
     pid_t id;
     uint64_t clock; /* the thread's, when the capture began */
     void *memory;   /* for the runtime */
@@ -18,12 +18,12 @@ typedef struct inp_afar {
     size_t tags_size;
     bool is_asleep;
     bool is_dismissed;
-} inp_afar;
+} inp_blocked_stack;
 
 struct inprof_capture {
     struct inp_sampler *sampler; /* both NULL in a probe */
     struct inp_thread *thread;
-    inp_afar *afar; /* NULL on the thread itself */
+    inp_blocked_stack *afar; /* NULL on the thread itself */
     inp_name_log *names;
     inprof_name oldest_name;
     const void *context; /* of the signal, or NULL */
@@ -32,15 +32,15 @@ struct inprof_capture {
     char *scratch;
     inp_frame *frames; /* room for `max_depth`, a ticket and an inp_extra */
     uint32_t max_depth;
-    struct inp_anchor *anchors; /* NULL unless the stack is to be copied */
-    uint32_t anchor_count;
+    struct inp_entry_marker *entry_markers; /* NULL unless the stack is to be copied */
+    uint32_t entry_marker_count;
 
     size_t depth; /* frames handed over, kept or not */
     inp_name_ref tags;
     int64_t since;     /* An await began then, in microseconds since the Unix epoch. Otherwise 0. */
     uint32_t tags_key; /* It is that of the ledger. 0 asks for none. */
     bool out_of_names;
-    unsigned pile; /* the one that is to hold this sample, plus one; or 0 */
+    unsigned queue; /* the one that is to hold this sample, plus one; or 0 */
 };
 
 /* Puts a stack that was too deep in order, with a marker between its two ends, and adds the tags

@@ -7,7 +7,7 @@
 
 inp_sampler *_Atomic inp_active_sampler;
 _Atomic int inp_handlers_running;
-_Atomic int inp_threads_holding;
+_Atomic int inp_threads_deferring;
 
 void inp_sampler_add_loose_gap(inp_sampler *sampler, inp_cause cause, uint64_t count,
                                uint64_t cpu) {
@@ -81,7 +81,7 @@ static bool put(const inprof_capture *capture, const inp_record *record, const i
         if (extra) inp_extra_tally_add(&sampler->overflow, extra);
     }
     inp_pace slowest = inp_mirror_is_on(mirror) ? INP_PACE_SLOW : INP_PACE_QUICK;
-    if (sampler->pace > slowest || inp_ring_used(ring) > ring->circle.capacity / 4 ||
+    if (sampler->pace > slowest || inp_ring_used(ring) > ring->buffer.capacity / 4 ||
         inp_name_log_is_filling(&sampler->names))
         inp_sampler_request(sampler, INP_REQUEST_PASS);
     return fits;
@@ -153,20 +153,22 @@ static uint64_t weigh_by_ledger(const inprof_capture *capture, uint64_t weight) 
     return corrected;
 }
 
-/* Makes `pile` samples of what the capture has been given. */
-static void commit(inprof_capture *capture, inp_pile pile, bool whole, bool copies_stack) {
+/* Makes `queue` samples of what the capture has been given. */
+static void commit(inprof_capture *capture, inp_deferred_queue queue, bool whole,
+                   bool copies_stack) {
     enum { MOST_RECORDS = 256 };
-    if (capture->tags_key && whole && pile.count > 0) pile.cpu = weigh_by_ledger(capture, pile.cpu);
-    inp_record record = record_of(capture, pile.time, whole);
+    if (capture->tags_key && whole && queue.count > 0)
+        queue.cpu = weigh_by_ledger(capture, queue.cpu);
+    inp_record record = record_of(capture, queue.time, whole);
     inp_extra queued = {.state = INP_STATE_RUNNING};
-    if (pile.count > 0 && capture->thread->queued) {
+    if (queue.count > 0 && capture->thread->queued) {
         queued.amount = atomic_exchange(&capture->thread->queued, 0) / INP_MICROSECOND;
         capture->sampler->queued += queued.amount;
     }
-    uint64_t cpu = (pile.cpu + INP_MICROSECOND / 2) / INP_MICROSECOND;
-    for (int records = 0; pile.count > 0 && records < MOST_RECORDS; records++) {
-        uint64_t count = pile.count <= UINT8_MAX ? pile.count : UINT8_MAX + 1;
-        uint64_t share = count == pile.count ? cpu : cpu / pile.count * count;
+    uint64_t cpu = (queue.cpu + INP_MICROSECOND / 2) / INP_MICROSECOND;
+    for (int records = 0; queue.count > 0 && records < MOST_RECORDS; records++) {
+        uint64_t count = queue.count <= UINT8_MAX ? queue.count : UINT8_MAX + 1;
+        uint64_t share = count == queue.count ? cpu : cpu / queue.count * count;
         record.repeats = (uint8_t)(count - 1);
         record.cpu = share < UINT32_MAX ? (uint32_t)share : UINT32_MAX;
         if (copies_stack && !record.loss)
@@ -175,18 +177,18 @@ static void commit(inprof_capture *capture, inp_pile pile, bool whole, bool copi
             put(capture, &record, queued.amount ? &queued : NULL);
         queued.amount = 0;
         record.time += (int64_t)share;
-        pile.count -= count;
+        queue.count -= count;
         cpu -= share;
     }
-    if (pile.count > 0)
-        inp_sampler_add_loose_gap(capture->sampler, INP_CAUSE_RING, pile.count, cpu);
+    if (queue.count > 0)
+        inp_sampler_add_loose_gap(capture->sampler, INP_CAUSE_RING, queue.count, cpu);
 }
 
-static void note_piles(inp_thread *thread) {
+static void note_queues(inp_thread *thread) {
     bool is_holding = false;
-    for (size_t i = 0; i < INPROF_PILES; i++)
-        is_holding |= thread->piles[i].count > 0;
-    if (is_holding != thread->is_holding) inp_threads_holding += is_holding ? 1 : -1;
+    for (size_t i = 0; i < INPROF_DEFERRED_QUEUES; i++)
+        is_holding |= thread->queues[i].count > 0;
+    if (is_holding != thread->is_holding) inp_threads_deferring += is_holding ? 1 : -1;
     thread->is_holding = is_holding;
 }
 
@@ -198,31 +200,32 @@ void *inprof_capture_memory(const inprof_capture *capture) {
     return capture->afar ? capture->afar->memory : capture->thread->runtime_memory;
 }
 
-void inprof_capture_hold(inprof_capture *capture, unsigned pile) {
-    capture->pile = pile + 1;
+void inprof_capture_defer(inprof_capture *capture, unsigned queue) {
+    capture->queue = queue + 1;
 }
 
-bool inprof_capture_is_holding(const inprof_capture *capture, unsigned pile) {
-    return capture->thread->piles[pile].count > 0;
+bool inprof_capture_has_deferred(const inprof_capture *capture, unsigned queue) {
+    return capture->thread->queues[queue].count > 0;
 }
 
-void inprof_capture_release(inprof_capture *capture, unsigned pile, bool whole) {
-    commit(capture, capture->thread->piles[pile], whole, false);
-    capture->thread->piles[pile] = (inp_pile){0};
-    note_piles(capture->thread);
-    capture->depth = capture->anchor_count = capture->tags = 0;
+void inprof_capture_resolve(inprof_capture *capture, unsigned queue, bool whole) {
+    commit(capture, capture->thread->queues[queue], whole, false);
+    capture->thread->queues[queue] = (inp_deferred_queue){0};
+    note_queues(capture->thread);
+    capture->depth = capture->entry_marker_count = capture->tags = 0;
     capture->out_of_names = false;
     if (capture->tags_key) capture->tags_key = INP_KEY_OF_NO_TAGS;
 }
 
-void inp_sampler_drop_held(inp_sampler *sampler, inp_thread *thread) {
+void inp_sampler_drop_deferred(inp_sampler *sampler, inp_thread *thread) {
     if (!thread->is_holding) return;
-    for (inp_pile *pile = thread->piles; pile < thread->piles + INPROF_PILES; pile++) {
-        inp_sampler_add_loose_gap(sampler, INP_CAUSE_STACK, pile->count,
-                                  pile->cpu / INP_MICROSECOND);
-        *pile = (inp_pile){0};
+    for (inp_deferred_queue *queue = thread->queues;
+         queue < thread->queues + INPROF_DEFERRED_QUEUES; queue++) {
+        inp_sampler_add_loose_gap(sampler, INP_CAUSE_STACK, queue->count,
+                                  queue->cpu / INP_MICROSECOND);
+        *queue = (inp_deferred_queue){0};
     }
-    note_piles(thread);
+    note_queues(thread);
 }
 
 void inp_capture_begin(inprof_capture *capture, inp_sampler *sampler, inp_thread *thread) {
@@ -241,18 +244,19 @@ static void take_sample(inp_sampler *sampler, inp_thread *thread, const void *co
     inprof_capture capture;
     inp_capture_begin(&capture, sampler, thread);
     capture.context = context;
-    capture.anchors = thread->copies ? thread->copies->anchors : NULL;
+    capture.entry_markers = thread->copies ? thread->copies->entry_markers : NULL;
     capture.pc = inp_context_pc(context);
     capture.stack = readable_stack(thread, context);
     bool whole = sampler->runtime->capture(&capture);
-    if (!capture.pile) {
-        commit(&capture, (inp_pile){1, weight, inp_steady_time()}, whole, thread->copies != NULL);
+    if (!capture.queue) {
+        commit(&capture, (inp_deferred_queue){1, weight, inp_steady_time()}, whole,
+               thread->copies != NULL);
         return;
     }
-    inp_pile *pile = &thread->piles[capture.pile - 1];
-    if (pile->count++ == 0) pile->time = inp_steady_time();
-    pile->cpu += weight;
-    note_piles(thread);
+    inp_deferred_queue *queue = &thread->queues[capture.queue - 1];
+    if (queue->count++ == 0) queue->time = inp_steady_time();
+    queue->cpu += weight;
+    note_queues(thread);
 }
 
 void inp_sampler_note_cost(inp_sampler *sampler, inp_thread *thread, const siginfo_t *signal,

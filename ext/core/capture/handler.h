@@ -74,7 +74,7 @@ typedef struct inp_sampler {
 extern inp_sampler *_Atomic inp_active_sampler;
 extern _Atomic int inp_handlers_running;
 
-extern _Atomic int inp_threads_holding; /* samples on a pile */
+extern _Atomic int inp_threads_deferring; /* samples on a pile */
 
 /* NULL if there is none. Either way, the second call must follow soon. */
 static inline inp_sampler *inp_sampler_borrow(void) {
@@ -97,7 +97,7 @@ void inp_capture_commit(inprof_capture *capture, const inp_thread *of, int64_t t
 void inp_capture_commit_unseen(inprof_capture *capture, uint64_t count, uint64_t cpu);
 
 /* Counts the thread's held samples as lost. Its handler must not be able to add to them. */
-void inp_sampler_drop_held(inp_sampler *sampler, inp_thread *thread);
+void inp_sampler_drop_deferred(inp_sampler *sampler, inp_thread *thread);
 
 /* Ends the timing of a sample of the calling thread, with the signal blocked. If it was dear, its
  * time counts as overhead and lowers the rate. `signal` is the one that began it, or NULL. */

@@ -8,9 +8,9 @@ _Atomic uint32_t inp_process_tags_version;
 
 /* An await or a held sample may have begun under another layer, whose tags are no longer known. */
 static bool began_before(const inprof_capture *capture, int64_t time) {
-    const inp_pile *piles = capture->thread->piles;
-    for (const inp_pile *pile = piles; pile < piles + INPROF_PILES; pile++)
-        if (pile->count > 0 && pile->time < time) return true;
+    const inp_deferred_queue *queues = capture->thread->queues;
+    for (const inp_deferred_queue *queue = queues; queue < queues + INPROF_DEFERRED_QUEUES; queue++)
+        if (queue->count > 0 && queue->time < time) return true;
     return capture->since != 0 && capture->since < time;
 }
 
@@ -28,7 +28,8 @@ static inp_name_ref name_both(inprof_capture *capture, inp_name_ref own, const i
 }
 
 /* Only the drain thread comes here, so its variables must take none of the handler's stack. */
-__attribute__((noinline)) static void add_to_copy(inp_afar *afar, const inprof_tags *layer) {
+__attribute__((noinline)) static void add_to_copy(inp_blocked_stack *afar,
+                                                  const inprof_tags *layer) {
     afar->tags_size =
         inp_tag_bytes_fill(afar->tags, afar->tags_size, (inprof_text){layer->bytes, layer->size});
 }

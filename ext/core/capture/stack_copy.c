@@ -25,26 +25,26 @@ bool inprof_is_in_file(uintptr_t address) {
     return false;
 }
 
-static void add_anchor(inprof_capture *capture, uintptr_t address, size_t frames,
-                       bool is_function) {
-    if (!capture->anchors) return;
-    if (capture->anchor_count < INP_MOST_ANCHORS)
-        capture->anchors[capture->anchor_count++] =
-            (inp_anchor){address, (uint32_t)frames, is_function};
+static void add_entry_marker(inprof_capture *capture, uintptr_t address, size_t frames,
+                             bool is_function) {
+    if (!capture->entry_markers) return;
+    if (capture->entry_marker_count < INP_MOST_ENTRY_MARKERS)
+        capture->entry_markers[capture->entry_marker_count++] =
+            (inp_entry_marker){address, (uint32_t)frames, is_function};
     else if (!is_function)
-        capture->anchors[INP_MOST_ANCHORS - 1].frames = INP_ALL_FRAMES;
+        capture->entry_markers[INP_MOST_ENTRY_MARKERS - 1].frames = INP_ALL_FRAMES;
 }
 
 bool inprof_capture_is_native(const inprof_capture *capture) {
-    return capture->anchors != NULL;
+    return capture->entry_markers != NULL;
 }
 
 void inprof_capture_entry(inprof_capture *capture, uintptr_t stack_address) {
-    add_anchor(capture, stack_address, capture->depth, false);
+    add_entry_marker(capture, stack_address, capture->depth, false);
 }
 
 void inprof_capture_callee(inprof_capture *capture, uintptr_t function) {
-    add_anchor(capture, function, capture->depth, true);
+    add_entry_marker(capture, function, capture->depth, true);
 }
 
 /* Above a thread's first frame lie its thread-locals, or the environment. */
@@ -75,15 +75,17 @@ static void copy_stack(char *to, uintptr_t from, size_t size) {
 bool inp_stack_copy_take(inp_copy_ring *ring, const inprof_capture *capture, uint64_t *position,
                          uint64_t *end) {
     size_t size = bytes_to_copy(ring, capture) + RED_ZONE;
-    if (!claim(ring, inp_stack_copy_size(capture->anchor_count, size), position)) return false;
+    if (!claim(ring, inp_stack_copy_size(capture->entry_marker_count, size), position))
+        return false;
     const volatile uint64_t *loads = inp_load_counter;
     inp_stack_copy *copy = inp_stack_copy_at(ring, *position);
     inp_context_registers(capture->context, copy->registers);
     copy->start = capture->stack.start - RED_ZONE;
     copy->loads = loads ? *loads : 0;
-    copy->anchor_count = capture->anchor_count;
+    copy->entry_marker_count = capture->entry_marker_count;
     copy->thread_serial = capture->thread->serial;
-    memcpy(copy + 1, capture->anchors, capture->anchor_count * sizeof(inp_anchor));
+    memcpy(copy + 1, capture->entry_markers,
+           capture->entry_marker_count * sizeof(inp_entry_marker));
 
     /* With an alternate signal stack, nothing need be mapped below the stack pointer's own page. */
     size_t on_page = capture->stack.start % INP_SMALLEST_PAGE;
@@ -97,6 +99,6 @@ bool inp_stack_copy_take(inp_copy_ring *ring, const inprof_capture *capture, uin
     else
         copy_stack(bytes, copy->start, size);
     copy->size = (uint32_t)size;
-    *end = *position + inp_stack_copy_size(copy->anchor_count, size);
+    *end = *position + inp_stack_copy_size(copy->entry_marker_count, size);
     return true;
 }

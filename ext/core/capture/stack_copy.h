@@ -7,29 +7,29 @@
 #include "inprof/runtime.h"
 #include "os/capture/system.h"
 
-#define INP_MOST_ANCHORS 512
+#define INP_MOST_ENTRY_MARKERS 512
 #define INP_MOST_COPIED_BYTES (256 * 1024)
 
-/* The seat in the ticket of a sample whose copy found no room. */
+/* The slot in the ticket of a sample whose copy found no room. */
 #define INP_NO_COPY INT32_MAX
 
-/* The `frames` of a last anchor on the stack, if those after it have been dropped. */
+/* The `frames` of a last entry marker on the stack, if those after it have been dropped. */
 #define INP_ALL_FRAMES UINT32_MAX
 
 /* Ties a place in the interpreter's stack to one in the native stack. */
-typedef struct inp_anchor {
+typedef struct inp_entry_marker {
     uintptr_t address;
     uint32_t frames;      /* of the interpreter's, from the leaf, that come before it */
     uint32_t is_function; /* or else it lies on the stack */
-} inp_anchor;
+} inp_entry_marker;
 
-/* The anchors follow it, and then the stack's bytes. */
+/* The entry markers follow it, and then the stack's bytes. */
 typedef struct inp_stack_copy {
     uintptr_t registers[INP_REGISTER_COUNT];
     uintptr_t start; /* the address of the first byte */
     uint64_t loads;  /* the loader's count of them, or 0 if that cannot be read */
     uint32_t size;
-    uint32_t anchor_count;
+    uint32_t entry_marker_count;
     uint32_t thread_serial;
 } inp_stack_copy;
 
@@ -47,8 +47,8 @@ typedef struct inp_copy_ring {
     _Alignas(64) uint64_t head; /* the rest is the writer's */
     uint64_t floor;             /* all before it is free, whatever `tail` says */
     size_t capacity;            /* a power of two */
-    uint32_t number;            /* of its seat, from 1 */
-    inp_anchor anchors[INP_MOST_ANCHORS];
+    uint32_t number;            /* of its slot, from 1 */
+    inp_entry_marker entry_markers[INP_MOST_ENTRY_MARKERS];
     char bytes[];
 } inp_copy_ring;
 
@@ -76,16 +76,17 @@ static inline inp_stack_copy *inp_stack_copy_at(inp_copy_ring *ring, uint64_t po
     return (inp_stack_copy *)(void *)(ring->bytes + (position & (ring->capacity - 1)));
 }
 
-static inline const inp_anchor *inp_stack_copy_anchors(const inp_stack_copy *copy) {
-    return (const inp_anchor *)(copy + 1);
+static inline const inp_entry_marker *inp_stack_copy_entry_markers(const inp_stack_copy *copy) {
+    return (const inp_entry_marker *)(copy + 1);
 }
 
 static inline const char *inp_stack_copy_bytes(const inp_stack_copy *copy) {
-    return (const char *)(inp_stack_copy_anchors(copy) + copy->anchor_count);
+    return (const char *)(inp_stack_copy_entry_markers(copy) + copy->entry_marker_count);
 }
 
-static inline size_t inp_stack_copy_size(size_t anchor_count, size_t bytes) {
-    return (sizeof(inp_stack_copy) + anchor_count * sizeof(inp_anchor) + bytes + 63) & ~(size_t)63;
+static inline size_t inp_stack_copy_size(size_t entry_marker_count, size_t bytes) {
+    return (sizeof(inp_stack_copy) + entry_marker_count * sizeof(inp_entry_marker) + bytes + 63) &
+           ~(size_t)63;
 }
 
 #endif

@@ -13,11 +13,11 @@
 #define INP_THREAD_NAME_SIZE 128
 
 /* Samples that wait for their stack. */
-typedef struct inp_pile {
+typedef struct inp_deferred_queue {
     uint64_t count;
     uint64_t cpu; /* nanoseconds */
     int64_t time; /* of the first */
-} inp_pile;
+} inp_deferred_queue;
 
 /* The name stands for a thread's own tags over those that every thread has. */
 typedef struct inp_layered_tags {
@@ -44,7 +44,7 @@ typedef struct inp_thread {
 
     /* The handler's. */
     _Atomic uint32_t serial;
-    inp_pile piles[INPROF_PILES];
+    inp_deferred_queue queues[INPROF_DEFERRED_QUEUES];
     atomic_bool is_holding;
     inp_timer timer;
     inp_ring *ring; /* a ring of the live file, or `own_ring`; chosen at the first sample */

@@ -73,7 +73,7 @@ static int compare(const inp_call *call, sides *both, inp_view_options *options)
                                  options->count, call->save_options, call->save_option_count,
                                  &notes, &gate, &error);
     int status = inp_view_print(text, &error);
-    inp_save_notes_say(notes.data);
+    inp_save_notes_log(notes.data);
     if (status != INP_EXIT_SUCCESS || gate == INP_GATE_PASSED) return status;
     status = inp_cli_fail(&error);
     return gate == INP_GATE_FAILED ? INP_EXIT_OVER_LIMIT : status;

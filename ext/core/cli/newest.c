@@ -98,10 +98,10 @@ bool inp_newest_recording(inp_path *path) {
     if (!self.changed) return false;
     *path = self.path;
     inp_remember_stderr();
-    inp_say("reading %s, the newest recording made from here (%s)", path->text,
+    inp_log("reading %s, the newest recording made from here (%s)", path->text,
             inp_timestamp_of(self.changed / 1000).text);
     if (self.is_parts)
-        inp_say(inp_parts_are_in_use(path->text)
+        inp_log(inp_parts_are_in_use(path->text)
                     ? "its program is still running"
                     : "its program was killed or exec'd another, and left no final file: `inprof "
                       "export` can make one");

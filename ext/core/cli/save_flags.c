@@ -9,7 +9,7 @@
 const inp_flag inp_save_flags[] = {
     {"--" INP_NO_SOURCE, .is_switch = true}, {"--" INP_DROP_TAG, .repeats = true}, {0}};
 
-void inp_save_notes_say(char *notes) {
+void inp_save_notes_log(char *notes) {
     for (char *rest = notes, *line; (line = strsep(&rest, "\n")) && *line;)
         fprintf(stderr, "inprof: %s\n", line);
     free(notes);
@@ -20,6 +20,6 @@ bool inp_save_as_called(const inp_call *call, const inprof_profile *profile, con
     char *notes =
         inprof_profile_export(profile, path, call->save_options, call->save_option_count, error);
     bool is_saved = notes != NULL;
-    inp_save_notes_say(notes);
+    inp_save_notes_log(notes);
     return is_saved;
 }

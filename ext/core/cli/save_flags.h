@@ -14,7 +14,7 @@
 extern const inp_flag inp_save_flags[];
 
 /* Says each line of the notes that a save has made, and frees them. They may be NULL. */
-void inp_save_notes_say(char *notes);
+void inp_save_notes_log(char *notes);
 
 /* Saves as the call's flags ask, and says what a page holds and which keys were not found. */
 bool inp_save_as_called(const inp_call *call, const inprof_profile *profile, const char *path,

@@ -19,9 +19,9 @@ int inp_view_options_read(const inp_call *call, size_t first, inp_view_options *
         if (call->values[i])
             options->list[options->count++] =
                 (inprof_option){call->command->flags[i].name + 2, call->values[i]};
-    inp_sheet trial;
+    inp_text_writer trial;
     inprof_error error;
-    return inp_sheet_open(&trial, options->list, options->count, NULL, &error)
+    return inp_text_writer_open(&trial, options->list, options->count, NULL, &error)
                ? INP_EXIT_SUCCESS
                : inp_cli_wrong_call(call->command, "%s", error.message);
 }

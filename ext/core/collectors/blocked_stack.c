@@ -20,7 +20,7 @@ static bool clock_is_precise(void) {
     return false;
 }
 
-bool inp_afar_check_clock(inprof_error *error) {
+bool inp_blocked_stack_check_clock(inprof_error *error) {
     return clock_is_precise() ||
            inp_fail(error, INPROF_UNSUPPORTED,
                     "mode=wall cannot work here: the CPU clocks move only in whole ticks, as under "
@@ -31,13 +31,13 @@ static size_t frames_size(const inp_sampler *sampler) {
     return sampler->max_depth * sizeof(inp_frame);
 }
 
-size_t inp_afar_room(const inp_sampler *sampler) {
+size_t inp_blocked_stack_room(const inp_sampler *sampler) {
     return INP_SCRATCH_SIZE + frames_size(sampler) + INP_LARGEST_TAG_SET +
            sampler->runtime->thread_memory;
 }
 
 static void begin(inprof_capture *capture, inp_sampler *sampler, inp_thread *thread, char *room,
-                  inp_afar *afar) {
+                  inp_blocked_stack *afar) {
     inp_capture_begin(capture, sampler, thread);
     capture->afar = afar;
     capture->scratch = room;
@@ -47,7 +47,8 @@ static void begin(inprof_capture *capture, inp_sampler *sampler, inp_thread *thr
 }
 
 /* A thread that has been woken is still in its wait until it has had a core and left it. */
-static inp_state state_of(const inprof_runtime *runtime, const inp_thread *thread, inp_afar *afar) {
+static inp_state state_of(const inprof_runtime *runtime, const inp_thread *thread,
+                          inp_blocked_stack *afar) {
     uintptr_t mutex = inp_thread_condition_mutex(afar->id);
     inp_activity activity = mutex ? INP_ASLEEP : inp_thread_activity(afar->id);
     afar->is_asleep = activity == INP_ASLEEP;
@@ -61,25 +62,25 @@ bool inprof_capture_began_in(const inprof_capture *capture, inprof_range code) {
     return inp_thread_began_in(capture->afar->id, code);
 }
 
-static bool number(inprof_capture *capture, inp_transcriber *transcriber, inp_chunk_site *site) {
+static bool number(inprof_capture *capture, inp_encoder *encoder, inp_chunk_site *site) {
     uint32_t depth = inp_capture_finish(capture);
     if (capture->out_of_names) {
         inp_sampler_request(capture->sampler, INP_REQUEST_PASS);
         return false;
     }
     if (capture->depth > depth) capture->sampler->truncated++;
-    site->tags = inp_transcribe_tags(transcriber,
-                                     (inprof_text){capture->afar->tags, capture->afar->tags_size});
-    return inp_transcribe_stack(transcriber, capture->frames, depth, &site->stack);
+    site->tags =
+        inp_encode_tags(encoder, (inprof_text){capture->afar->tags, capture->afar->tags_size});
+    return inp_encode_stack(encoder, capture->frames, depth, &site->stack);
 }
 
-inp_sight inp_afar_look(inp_sampler *sampler, inp_thread *thread, pid_t id, char *room,
-                        inp_transcriber *transcriber, uint64_t *clock, inp_chunk_site *site) {
+inp_sight inp_blocked_stack_read(inp_sampler *sampler, inp_thread *thread, pid_t id, char *room,
+                                 inp_encoder *encoder, uint64_t *clock, inp_chunk_site *site) {
     const inprof_runtime *runtime = sampler->runtime;
     /* A second reading shows a thread that is on a core, at a tenth of the cost of asking. */
     if (inp_thread_cpu(id) != *clock) return INP_SEEN_RUNNING;
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        inp_afar afar = {.id = id, .clock = *clock};
+        inp_blocked_stack afar = {.id = id, .clock = *clock};
         site->state = state_of(runtime, thread, &afar);
         if (site->state == INP_STATE_RUNNING) break;
         inprof_capture capture;
@@ -88,8 +89,7 @@ inp_sight inp_afar_look(inp_sampler *sampler, inp_thread *thread, pid_t id, char
         *clock = inp_thread_cpu(id);
         if (*clock != afar.clock) continue;
         if (afar.is_dismissed) return INP_SEEN_DISMISSED;
-        return whole && number(&capture, transcriber, site) ? INP_SEEN_BLOCKED
-                                                            : INP_SEEN_UNREADABLE;
+        return whole && number(&capture, encoder, site) ? INP_SEEN_BLOCKED : INP_SEEN_UNREADABLE;
     }
     return INP_SEEN_RUNNING;
 }

@@ -14,13 +14,13 @@ typedef enum inp_sight {
 } inp_sight;
 
 /* The size of the memory that the next function works in. */
-size_t inp_afar_room(const inp_sampler *sampler);
+size_t inp_blocked_stack_room(const inp_sampler *sampler);
 
 /* `*clock` is the thread's as it was just read, and becomes that at which it was seen blocked. */
-inp_sight inp_afar_look(inp_sampler *sampler, inp_thread *thread, pid_t id, char *room,
-                        inp_transcriber *transcriber, uint64_t *clock, inp_chunk_site *site);
+inp_sight inp_blocked_stack_read(inp_sampler *sampler, inp_thread *thread, pid_t id, char *room,
+                                 inp_encoder *encoder, uint64_t *clock, inp_chunk_site *site);
 
 /* Fails where a thread can run without moving its clock. Any thread may call this. */
-bool inp_afar_check_clock(inprof_error *error);
+bool inp_blocked_stack_check_clock(inprof_error *error);
 
 #endif

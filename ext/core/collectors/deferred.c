@@ -4,8 +4,8 @@
 #include "capture/handler.h"
 #include "os/signal.h"
 
-void inprof_held_samples_complete(void (*complete)(inprof_capture *capture)) {
-    if (inp_threads_holding == 0) return;
+void inprof_deferred_samples_complete(void (*complete)(inprof_capture *capture)) {
+    if (inp_threads_deferring == 0) return;
     inp_sampler *sampler = inp_sampler_borrow();
     inp_thread *thread = sampler ? inp_thread_table_find(sampler->threads, inp_thread_id()) : NULL;
     if (thread && thread->is_holding) {

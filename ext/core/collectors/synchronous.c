@@ -7,7 +7,7 @@
 #include "os/process.h"
 #include "os/thread.h"
 
-/* While nothing samples, a gauge runs out after this many allocations. */
+/* While nothing samples, a countdown runs out after this many allocations. */
 enum { IDLE_ALLOCATIONS = 256 };
 
 /* Past this many suspended tasks, all together get as many short samples as this many would. */
@@ -24,7 +24,7 @@ uint64_t inprof_clock(void) {
     return inp_monotonic_time();
 }
 
-/* False if the thread has no seat. Otherwise its handler takes no sample until `is_busy` ends. */
+/* False if the thread has no slot. Otherwise its handler takes no sample until `is_busy` ends. */
 static bool begin(inprof_capture *capture, inp_sampler *sampler) {
     inp_thread *thread = inp_thread_table_find(sampler->threads, inp_thread_id());
     if (!thread || atomic_exchange(&thread->is_busy, true)) return false;
@@ -37,32 +37,32 @@ static bool begin(inprof_capture *capture, inp_sampler *sampler) {
 /* Allocations are laid end to end, and one point is drawn in each window of that line. So no
  * pattern can hide between the points, and they are spread more evenly than independent ones would
  * be. */
-static uint64_t count_points(inprof_gauge *gauge, const inp_sampler *sampler, int64_t cost,
+static uint64_t count_points(inprof_countdown *countdown, const inp_sampler *sampler, int64_t cost,
                              int64_t window) {
-    if (gauge->session != sampler->started) {
-        *gauge = (inprof_gauge){.random = inp_random(), .session = sampler->started};
-        gauge->left = (int64_t)inp_random_below(&gauge->random, (uint64_t)window);
-        gauge->rest = window - gauge->left;
-        gauge->left -= cost;
+    if (countdown->session != sampler->started) {
+        *countdown = (inprof_countdown){.random = inp_random(), .session = sampler->started};
+        countdown->left = (int64_t)inp_random_below(&countdown->random, (uint64_t)window);
+        countdown->rest = window - countdown->left;
+        countdown->left -= cost;
     }
     uint64_t points = 0;
-    if (cost >= window) gauge->left += cost; /* it stands for itself, and takes no room */
-    for (; gauge->left < 0 && points < 2; points++) {
-        int64_t point = (int64_t)inp_random_below(&gauge->random, (uint64_t)window);
-        gauge->left += gauge->rest + point;
-        gauge->rest = window - point;
+    if (cost >= window) countdown->left += cost; /* it stands for itself, and takes no room */
+    for (; countdown->left < 0 && points < 2; points++) {
+        int64_t point = (int64_t)inp_random_below(&countdown->random, (uint64_t)window);
+        countdown->left += countdown->rest + point;
+        countdown->rest = window - point;
     }
     return points;
 }
 
-static void sample_allocation(inprof_gauge *gauge, inp_sampler *sampler, bool is_object,
+static void sample_allocation(inprof_countdown *countdown, inp_sampler *sampler, bool is_object,
                               size_t size) {
     int64_t window = (int64_t)sampler->alloc_interval * INPROF_ALLOCATION_COST;
     int64_t cost = INPROF_ALLOCATION_COST + (int64_t)size;
-    uint64_t points = count_points(gauge, sampler, cost, window);
+    uint64_t points = count_points(countdown, sampler, cost, window);
     double scale = cost >= window ? 1 : (double)points * (double)window / (double)cost;
     if (scale == 0) return;
-    double rounding = (double)inp_random_below(&gauge->random, 1024) / 1024;
+    double rounding = (double)inp_random_below(&countdown->random, 1024) / 1024;
     inp_extra extra = {.amount = (uint64_t)(scale * (double)size + 0.5),
                        .objects = is_object ? (uint32_t)(scale + rounding) : 0};
     inprof_capture capture;
@@ -76,21 +76,21 @@ static void sample_allocation(inprof_gauge *gauge, inp_sampler *sampler, bool is
     capture.thread->is_busy = false;
 }
 
-void inprof_gauge_run_out(inprof_gauge *gauge, bool is_object, size_t size) {
+void inprof_countdown_run_out(inprof_countdown *countdown, bool is_object, size_t size) {
     int host_errno = errno;
     inprof_thread_announce();
     inp_sampler *sampler = inp_sampler_borrow();
     if (sampler && sampler->mode == INPROF_MODE_ALLOC)
-        sample_allocation(gauge, sampler, is_object, size);
+        sample_allocation(countdown, sampler, is_object, size);
     else
-        *gauge = (inprof_gauge){.left = (int64_t)IDLE_ALLOCATIONS * INPROF_ALLOCATION_COST};
+        *countdown = (inprof_countdown){.left = (int64_t)IDLE_ALLOCATIONS * INPROF_ALLOCATION_COST};
     inp_sampler_return();
     errno = host_errno;
 }
 
 static bool has_room(void *argument) {
     const inp_ring *ring = ((inp_thread *)argument)->ring;
-    return !ring || inp_ring_used(ring) < ring->circle.capacity / 2 || !inp_active_sampler;
+    return !ring || inp_ring_used(ring) < ring->buffer.capacity / 2 || !inp_active_sampler;
 }
 
 /* A long wait is recorded as it was. A short one is recorded now and then, and stands for others.

@@ -4,22 +4,21 @@ static int64_t start_of(const inp_wait *wait) {
     return wait->end - (int64_t)(wait->length / INP_MICROSECOND);
 }
 
-void inp_wait_end(inp_wait *wait, inp_transcriber *transcriber) {
+void inp_wait_end(inp_wait *wait, inp_encoder *encoder) {
     if (!inp_wait_is_open(wait)) return;
-    if (wait->is_announced) inp_chunk_withdraw_wait(transcriber->writer, wait->site.thread);
+    if (wait->is_announced) inp_chunk_withdraw_wait(encoder->writer, wait->site.thread);
     inp_extra extra = {wait->length / INP_MICROSECOND, .state = wait->site.state};
-    inp_transcribe_extra(transcriber, start_of(wait), wait->site, 0, (inp_amount){wait->looks, 0},
-                         &extra);
+    inp_encode_extra(encoder, start_of(wait), wait->site, 0, (inp_amount){wait->looks, 0}, &extra);
     /* If the block cannot be written, only what no earlier one covers is lost. */
-    transcriber->content.extras.amounts[extra.state] -=
+    encoder->content.extras.amounts[extra.state] -=
         extra.amount - wait->unwritten / INP_MICROSECOND;
-    transcriber->content.samples.count -= wait->looks - wait->unwritten_looks;
+    encoder->content.samples.count -= wait->looks - wait->unwritten_looks;
     *wait = (inp_wait){0};
 }
 
-void inp_wait_extend(inp_wait *wait, const inp_wait *more, inp_transcriber *transcriber) {
+void inp_wait_extend(inp_wait *wait, const inp_wait *more, inp_encoder *encoder) {
     inp_chunk_site site = more->site;
-    if (memcmp(&wait->site, &site, sizeof site) != 0) inp_wait_end(wait, transcriber);
+    if (memcmp(&wait->site, &site, sizeof site) != 0) inp_wait_end(wait, encoder);
     wait->site = site;
     wait->end = more->end;
     wait->length += more->length;
@@ -28,13 +27,13 @@ void inp_wait_extend(inp_wait *wait, const inp_wait *more, inp_transcriber *tran
     wait->unwritten_looks += more->looks;
 }
 
-bool inp_wait_announce(inp_wait *wait, inp_transcriber *transcriber) {
+bool inp_wait_announce(inp_wait *wait, inp_encoder *encoder) {
     if (!inp_wait_is_open(wait)) return false;
-    inp_chunk_touch(transcriber->writer);
-    transcriber->content.extras.amounts[wait->site.state] += wait->unwritten / INP_MICROSECOND;
-    transcriber->content.samples.count += wait->unwritten_looks;
+    inp_chunk_touch(encoder->writer);
+    encoder->content.extras.amounts[wait->site.state] += wait->unwritten / INP_MICROSECOND;
+    encoder->content.samples.count += wait->unwritten_looks;
     wait->unwritten = wait->unwritten_looks = 0;
     if (wait->is_announced) return false;
-    inp_chunk_open_wait(transcriber->writer, start_of(wait), wait->site);
+    inp_chunk_open_wait(encoder->writer, start_of(wait), wait->site);
     return wait->is_announced = true;
 }

@@ -21,10 +21,10 @@ static inline bool inp_wait_is_open(const inp_wait *wait) {
 }
 
 /* Adds `more` to the wait, after ending it if it is at another site. */
-void inp_wait_extend(inp_wait *wait, const inp_wait *more, inp_transcriber *transcriber);
-void inp_wait_end(inp_wait *wait, inp_transcriber *transcriber);
+void inp_wait_extend(inp_wait *wait, const inp_wait *more, inp_encoder *encoder);
+void inp_wait_end(inp_wait *wait, inp_encoder *encoder);
 
 /* Has the next block cover it. Returns whether that is news. */
-bool inp_wait_announce(inp_wait *wait, inp_transcriber *transcriber);
+bool inp_wait_announce(inp_wait *wait, inp_encoder *encoder);
 
 #endif

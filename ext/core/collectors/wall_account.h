@@ -6,8 +6,8 @@
 #include "collectors/waits.h"
 
 /* Times are nanoseconds. */
-typedef struct inp_watched {
-    uint32_t serial;  /* of the thread; 0 while its seat is free */
+typedef struct inp_wall_account {
+    uint32_t serial;  /* of the thread; 0 while its slot is free */
     uint64_t clock;   /* its CPU clock, at the last look */
     uint64_t queued;  /* its time in the queue for a core, as far as that has been handed on */
     int64_t owed;     /* time off the CPU for which no look has paid */
@@ -24,6 +24,6 @@ typedef struct inp_watched {
     inp_wait wait;
     inp_wait unread;  /* looks that could not read its stack */
     inp_wait put_off; /* rounds that the next look is to stand for too */
-} inp_watched;
+} inp_wall_account;
 
 #endif

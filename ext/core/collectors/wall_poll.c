@@ -14,36 +14,36 @@ enum { LOOKS_PER_STRIDE = 20 };
 
 /* One thread, during one look. */
 typedef struct look {
-    inp_watch *watch;
+    inp_wall_sampler *watch;
     inp_sampler *sampler;
     inp_thread *thread;
-    inp_watched *books;
+    inp_wall_account *books;
     pid_t id;
     uint64_t step; /* the time since the last look that is still to be accounted for */
 } look;
 
-void inp_look_lose_unread(inp_watch *watch, inp_watched *books) {
+void inp_wall_poll_lose_unread(inp_wall_sampler *watch, inp_wall_account *books) {
     const inp_wait *unread = &books->unread;
     if (unread->looks == 0) return;
     inp_extra extra = {unread->length / INP_MICROSECOND, .state = unread->site.state};
-    inp_transcribe_extra(watch->transcriber, unread->end - (int64_t)extra.amount, unread->site,
-                         INP_CAUSE_STACK, (inp_amount){unread->looks, 0}, &extra);
-    inp_tally_add(&watch->seats->sampler->gaps[INP_CAUSE_STACK], unread->looks, 0);
+    inp_encode_extra(watch->encoder, unread->end - (int64_t)extra.amount, unread->site,
+                     INP_CAUSE_STACK, (inp_amount){unread->looks, 0}, &extra);
+    inp_tally_add(&watch->slots->sampler->gaps[INP_CAUSE_STACK], unread->looks, 0);
     books->unread = (inp_wait){0};
 }
 
-void inp_look_follow_chunk(inp_watch *watch) {
-    if (watch->restarts == watch->transcriber->restarts) return;
-    watch->restarts = watch->transcriber->restarts;
+void inp_wall_poll_follow_chunk(inp_wall_sampler *watch) {
+    if (watch->restarts == watch->encoder->restarts) return;
+    watch->restarts = watch->encoder->restarts;
     watch->knows_chunk = false;
-    int64_t past_last_round = watch->transcriber->written_until - watch->time;
-    for (inp_seat *seat = watch->seats->all; seat; seat = seat->next) {
-        if (seat->watched.wait.is_announced && past_last_round > 0) {
-            seat->watched.covered = (uint64_t)past_last_round * INP_MICROSECOND;
-            watch->seats->sampler->waited += (uint64_t)past_last_round;
+    int64_t past_last_round = watch->encoder->written_until - watch->time;
+    for (inp_slot *slot = watch->slots->all; slot; slot = slot->next) {
+        if (slot->watched.wait.is_announced && past_last_round > 0) {
+            slot->watched.covered = (uint64_t)past_last_round * INP_MICROSECOND;
+            watch->slots->sampler->waited += (uint64_t)past_last_round;
         }
-        seat->watched.wait = (inp_wait){0};
-        seat->watched.unread.site.thread = 0;
+        slot->watched.wait = (inp_wait){0};
+        slot->watched.unread.site.thread = 0;
     }
 }
 
@@ -53,7 +53,7 @@ static uint32_t number_thread(const look *self) {
     size_t size = inp_thread_copy_name(self->thread, name);
     if (version % 2 != 0 || version != self->thread->name_version) size = 0;
     inp_sampler_see_thread(self->sampler, self->thread);
-    return inp_chunk_thread(self->watch->transcriber->writer, self->books->serial, self->id,
+    return inp_chunk_thread(self->watch->encoder->writer, self->books->serial, self->id,
                             (inprof_text){name, size});
 }
 
@@ -77,20 +77,20 @@ static uint64_t take_back_queued(const look *self) {
 }
 
 static void pay(const look *self, inp_chunk_site site, uint64_t length, bool was_read) {
-    inp_watched *books = self->books;
+    inp_wall_account *books = self->books;
     inp_wait *unread = &books->unread;
     *unread =
         (inp_wait){site, self->watch->time, unread->length + length, .looks = unread->looks + 1};
     self->sampler->waited += length / INP_MICROSECOND;
     if (!was_read) return;
     self->sampler->samples.count += unread->looks;
-    inp_wait_extend(&books->wait, unread, self->watch->transcriber);
+    inp_wait_extend(&books->wait, unread, self->watch->encoder);
     *unread = (inp_wait){0};
 }
 
 /* Whether the last look still holds. */
 static bool look_again(const look *self) {
-    const inp_watched *books = self->books;
+    const inp_wall_account *books = self->books;
     if (books->token != self->thread->token) return false;
     if (books->is_dismissed) return true;
     if (!inp_wait_is_open(&books->wait) || books->name_version != self->thread->name_version ||
@@ -105,7 +105,7 @@ static bool look_again(const look *self) {
 
 /* Brings the books up to the clocks. Returns what a look that finds it blocked stands for. */
 static int64_t weigh(const look *self, uint64_t clock) {
-    inp_watched *books = self->books;
+    inp_wall_account *books = self->books;
     int64_t step = (int64_t)self->step, off_cpu = step - (int64_t)(clock - books->clock);
     uint64_t queued = off_cpu > step / 50 ? inp_thread_queued_time(self->id) : 0;
     /* After a wait, it was most likely queued as it woke, and looks count that with the wait. */
@@ -123,20 +123,20 @@ static int64_t weigh(const look *self, uint64_t clock) {
 }
 
 static void look_afresh(const look *self, uint64_t clock, int64_t weight) {
-    inp_watch *watch = self->watch;
-    inp_watched *books = self->books;
-    inp_transcriber_make_room(watch->transcriber, watch->time);
-    inp_look_follow_chunk(watch);
+    inp_wall_sampler *watch = self->watch;
+    inp_wall_account *books = self->books;
+    inp_encoder_make_room(watch->encoder, watch->time);
+    inp_wall_poll_follow_chunk(watch);
     inp_chunk_site site = {0};
     books->token = self->thread->token;
     books->name_version = self->thread->name_version;
     books->process_tags_version = inp_process_tags_version;
-    inp_sight sight = inp_afar_look(self->sampler, self->thread, self->id, watch->room,
-                                    watch->transcriber, &clock, &site);
+    inp_sight sight = inp_blocked_stack_read(self->sampler, self->thread, self->id, watch->room,
+                                             watch->encoder, &clock, &site);
     if (self->thread->serial != books->serial) sight = INP_SEEN_RUNNING;
-    if (sight != INP_SEEN_BLOCKED) inp_wait_end(&books->wait, watch->transcriber);
+    if (sight != INP_SEEN_BLOCKED) inp_wait_end(&books->wait, watch->encoder);
     if (sight == INP_SEEN_RUNNING || clock != books->still_clock)
-        inp_look_lose_unread(watch, books);
+        inp_wall_poll_lose_unread(watch, books);
     books->is_blocked = sight != INP_SEEN_RUNNING;
     books->is_dismissed = sight == INP_SEEN_DISMISSED;
     books->still_clock = clock;
@@ -153,7 +153,7 @@ static void look_afresh(const look *self, uint64_t clock, int64_t weight) {
     pay(self, site, (uint64_t)weight + take_back_queued(self), sight == INP_SEEN_BLOCKED);
 }
 
-static bool put_off(const inp_watch *watch, inp_watched *books) {
+static bool put_off(const inp_wall_sampler *watch, inp_wall_account *books) {
     if (books->put_off.looks + 1 >= watch->stride ||
         books->wait.looks < watch->stride * LOOKS_PER_STRIDE ||
         books->process_tags_version != inp_process_tags_version)
@@ -165,7 +165,7 @@ static bool put_off(const inp_watch *watch, inp_watched *books) {
 
 /* A clock that has stood still vouches for those rounds. If it has moved, half were before that. */
 static void catch_up(const look *self, bool is_still) {
-    inp_watched *books = self->books;
+    inp_wall_account *books = self->books;
     inp_wait rounds = books->put_off;
     books->put_off = (inp_wait){0};
     if (rounds.looks == 0 || !inp_wait_is_open(&books->wait)) return;
@@ -177,23 +177,23 @@ static void catch_up(const look *self, bool is_still) {
     rounds.end = books->wait.end + (int64_t)(rounds.length / INP_MICROSECOND);
     self->sampler->waited += rounds.length / INP_MICROSECOND;
     self->sampler->samples.count += rounds.looks;
-    inp_wait_extend(&books->wait, &rounds, self->watch->transcriber);
+    inp_wait_extend(&books->wait, &rounds, self->watch->encoder);
 }
 
-void inp_look_at(inp_watch *watch, inp_seat *seat) {
-    inp_watched *books = &seat->watched;
+void inp_wall_poll_thread(inp_wall_sampler *watch, inp_slot *slot) {
+    inp_wall_account *books = &slot->watched;
     if (put_off(watch, books)) return;
-    uint32_t serial = seat->thread.serial;
+    uint32_t serial = slot->thread.serial;
     uint64_t step = watch->step > books->covered ? watch->step - books->covered : 0;
     books->covered = 0;
-    look self = {watch, watch->seats->sampler, &seat->thread, books, seat->occupant, step};
+    look self = {watch, watch->slots->sampler, &slot->thread, books, slot->occupant, step};
     uint64_t clock = self.id ? inp_thread_cpu(self.id) : 0;
     if (clock == 0) serial = 0;
     catch_up(&self, serial == books->serial && clock == books->still_clock);
     if (serial != books->serial) {
-        inp_wait_end(&books->wait, watch->transcriber);
-        inp_look_lose_unread(watch, books);
-        *books = (inp_watched){.serial = serial, .clock = clock};
+        inp_wait_end(&books->wait, watch->encoder);
+        inp_wall_poll_lose_unread(watch, books);
+        *books = (inp_wall_account){.serial = serial, .clock = clock};
         if (serial == 0) return;
         books->queued = inp_thread_queued_time(self.id);
         look_afresh(&self, clock, (int64_t)watch->step);
@@ -211,19 +211,19 @@ void inp_look_at(inp_watch *watch, inp_seat *seat) {
 
 /* Where the last look or sample found the thread. False if that is not known. */
 static bool last_site(const look *self, inp_chunk_site *site) {
-    const inp_watched *books = self->books;
+    const inp_wall_account *books = self->books;
     *site = books->wait.site;
     if (inp_wait_is_open(&books->wait)) return true;
     *site =
         (inp_chunk_site){.thread = self->thread->serial == books->serial ? number_thread(self) : 0};
     return !books->is_blocked &&
-           inp_transcriber_last_sample(self->watch->transcriber, books->blocked_until, site);
+           inp_encoder_last_sample(self->watch->encoder, books->blocked_until, site);
 }
 
 /* Nobody saw where the thread waited meanwhile. The next look accounts for the rest of the step. */
 static void lose_unseen_waits(const look *self, uint64_t clock) {
-    inp_watched *books = self->books;
-    inp_wait_end(&books->wait, self->watch->transcriber);
+    inp_wall_account *books = self->books;
+    inp_wait_end(&books->wait, self->watch->encoder);
     uint64_t queued = inp_thread_queued_time(self->id);
     uint64_t busy = clock - books->clock + (queued > books->queued ? queued - books->queued : 0);
     books->owed += (int64_t)(busy < self->step ? busy : self->step);
@@ -232,14 +232,15 @@ static void lose_unseen_waits(const look *self, uint64_t clock) {
     pay(self, site, self->step - busy, false);
 }
 
-void inp_look_over_stop(inp_watch *watch, inp_seat *seat, uint64_t length, uint64_t now) {
-    inp_watched *books = &seat->watched;
+void inp_wall_poll_over_stop(inp_wall_sampler *watch, inp_slot *slot, uint64_t length,
+                             uint64_t now) {
+    inp_wall_account *books = &slot->watched;
     uint64_t covered = books->covered < length ? books->covered : length;
     books->covered -= covered;
     if (!books->serial || books->is_dismissed || length == covered) return;
-    look self = {watch, watch->seats->sampler, &seat->thread,
-                 books, seat->occupant,        length - covered};
-    uint64_t clock = self.id && seat->thread.serial == books->serial ? inp_thread_cpu(self.id) : 0;
+    look self = {watch, watch->slots->sampler, &slot->thread,
+                 books, slot->occupant,        length - covered};
+    uint64_t clock = self.id && slot->thread.serial == books->serial ? inp_thread_cpu(self.id) : 0;
     /* If it has run for longer than the stop leaves, the drain thread alone stood still, as on a
      * slow disk. */
     bool has_run =
@@ -253,5 +254,5 @@ void inp_look_over_stop(inp_watch *watch, inp_seat *seat, uint64_t length, uint6
         site.state = INP_STATE_WAITING;
         pay(&self, site, self.step, is_known);
     }
-    inp_look_lose_unread(watch, books);
+    inp_wall_poll_lose_unread(watch, books);
 }

@@ -6,9 +6,9 @@
 #include "collectors/stop_detector.h"
 #include "threads/slots.h"
 
-typedef struct inp_watch {
-    inp_seats *seats; /* NULL outside wall mode */
-    inp_transcriber *transcriber;
+typedef struct inp_wall_sampler {
+    inp_slots *slots; /* NULL outside wall mode */
+    inp_encoder *encoder;
     char *room;
     inp_stop_detector stop_detector;
     uint64_t random;
@@ -21,19 +21,19 @@ typedef struct inp_watch {
     uint64_t last, next;
     uint64_t step; /* between the last two */
     int64_t time;  /* of the last, in microseconds since the Unix epoch */
-} inp_watch;
+} inp_wall_sampler;
 
 /* False if memory ran out. */
-bool inp_watch_open(inp_watch *watch, inp_seats *seats, inp_transcriber *transcriber);
-void inp_watch_close(inp_watch *watch);
+bool inp_wall_sampler_open(inp_wall_sampler *watch, inp_slots *slots, inp_encoder *encoder);
+void inp_wall_sampler_close(inp_wall_sampler *watch);
 
 /* Call on each new drain thread. */
-void inp_watch_settle_thread(void);
+void inp_wall_sampler_settle_thread(void);
 
 /* Does a round if one is due, and returns when the next is. */
-uint64_t inp_watch_round(inp_watch *watch);
+uint64_t inp_wall_sampler_poll(inp_wall_sampler *watch);
 
 /* Before a commit: has the block cover the waits that go on. Returns whether any is new. */
-bool inp_watch_announce(inp_watch *watch, bool is_last);
+bool inp_wall_sampler_announce(inp_wall_sampler *watch, bool is_last);
 
 #endif

@@ -12,24 +12,24 @@
 
 /* In a profile without counts, the lightest stack is taken for one sample. So is the lightest
  * sample of allocations, whose mean a single large one can raise without limit. */
-static double usual_weight(const inprof_profile *profile, inp_column column) {
+static double usual_weight(const inprof_profile *profile, inp_sample_type column) {
     double total = (double)profile->total.of[column], least = total, samples = 0;
     for (uint32_t site = 0; site < profile->sites.count; site++) {
-        if (!inp_site_shows(profile, site, column)) continue;
+        if (!inp_workdir_shows(profile, site, column)) continue;
         const int64_t *amounts = inp_total_at(profile, site)->of;
-        double count = (double)amounts[INP_COLUMN_SAMPLES];
+        double count = (double)amounts[INP_TYPE_SAMPLES];
         double each = (double)amounts[column] / (count > 0 ? count : 1);
         if (each > 0 && each < least) least = each;
         samples += count;
     }
     /* Awaits have no counts, and are known no better than the threads' own time. */
-    if (column == INP_COLUMN_AWAIT && profile->stats.requested_rate)
+    if (column == INP_TYPE_AWAIT && profile->stats.requested_rate)
         return 1e9 / profile->stats.requested_rate;
-    return samples > 0 && !inp_column_is_allocation(column) ? total / samples : least;
+    return samples > 0 && !inp_type_is_allocation(column) ? total / samples : least;
 }
 
 static bool make_rows(inp_diff *diff) {
-    bool has_waits = diff->column == INP_COLUMN_WALL;
+    bool has_waits = diff->column == INP_TYPE_WALL;
     for (uint32_t i = 0; i < diff->matching.row_count; i++) {
         const inp_diff_row row = {.number = i,
                                   .is_unsure = diff->matching.is_unsure[i],
@@ -52,7 +52,7 @@ static void assign_rows(inp_diff *diff, int side, uint32_t *stand_in) {
 }
 
 static bool is_mostly_waiting(const inp_split *split) {
-    int64_t wall = split->values.of[INP_COLUMN_WALL];
+    int64_t wall = split->values.of[INP_TYPE_WALL];
     return split->states[INP_STATE_WAITING] >= wall - wall / 10;
 }
 
@@ -61,7 +61,7 @@ static bool add_functions(inp_diff *diff, int side) {
     uint32_t *stand_in = calloc(profile->functions.count, sizeof *stand_in);
     inp_ranking ranking = {.profile = profile,
                            .column = diff->column,
-                           .has_splits = diff->column == INP_COLUMN_WALL,
+                           .has_splits = diff->column == INP_TYPE_WALL,
                            .stand_in = stand_in};
     if (stand_in) assign_rows(diff, side, stand_in);
     bool good = stand_in && inp_ranking_make(&ranking, inp_all_sites(profile));
@@ -80,8 +80,8 @@ static bool add_functions(inp_diff *diff, int side) {
     return good;
 }
 
-static void add_site(inp_cost *cost, const inp_values *amounts, inp_column column) {
-    int64_t value = amounts->of[column], samples = amounts->of[INP_COLUMN_SAMPLES];
+static void add_site(inp_cost *cost, const inp_values *amounts, inp_sample_type column) {
+    int64_t value = amounts->of[column], samples = amounts->of[INP_TYPE_SAMPLES];
     *cost =
         (inp_cost){inp_sum(cost->value, value), inp_sum(cost->samples, samples),
                    cost->squares + (samples ? (double)value * (double)value / (double)samples : 0)};
@@ -118,7 +118,7 @@ static bool find_groups(inp_diff *diff, inp_table group_of[INP_SIDES]) {
 static void add_sites(inp_diff *diff, int side, const inp_table *group_of) {
     const inprof_profile *profile = diff->sides[side].profile;
     for (uint32_t site = 0; site < profile->sites.count; site++) {
-        if (!inp_site_shows(profile, site, diff->column)) continue;
+        if (!inp_workdir_shows(profile, site, diff->column)) continue;
         const inp_values *amounts = inp_total_at(profile, site);
         add_site(&diff->whole.costs[side], amounts, diff->column);
         size_t count;

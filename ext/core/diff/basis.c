@@ -60,7 +60,7 @@ bool inp_diff_is_steady(const inp_diff *diff) {
     double most = inp_diff_lasted_round_times(diff) ? 0.9 : INP_BUSY_SHARE;
     return is_less_busy_than(&diff->sides[INP_BEFORE], most) &&
            is_less_busy_than(&diff->sides[INP_AFTER], most) && pace_of_waiting(diff) > 1.0 / 3 &&
-           (diff->column != INP_COLUMN_WALL || pace_of_work(diff) > 0.5);
+           (diff->column != INP_TYPE_WALL || pace_of_work(diff) > 0.5);
 }
 
 /* Whether the shorter side waited, and the longer for no longer. */
@@ -104,7 +104,7 @@ static bool has_changed_function(const inp_diff *diff) {
 static bool is_a_server(const inp_diff *diff) {
     return inp_diff_is_steady(diff) && !has_job_like_function(diff) &&
            (has_ending(diff, INP_ENDING_SHUTDOWN) || inp_diff_lasted_round_times(diff) ||
-            (diff->column != INP_COLUMN_WALL && has_changed_function(diff)));
+            (diff->column != INP_TYPE_WALL && has_changed_function(diff)));
 }
 
 /* The main thread of the only process did next to nothing, as when it sleeps beside a server. */
@@ -115,8 +115,8 @@ static bool only_watched(const inp_diff_side *side) {
     for (uint32_t site = 0; site < profile->sites.count; site++)
         if ((int64_t)inp_thread_at(profile, inp_site_at(profile, site)->thread)->id ==
             (int64_t)inp_process_at(profile, 0)->pid)
-            own = inp_sum(own, inp_total_at(profile, site)->of[INP_COLUMN_CPU]);
-    return own < profile->total.of[INP_COLUMN_CPU] / 50;
+            own = inp_sum(own, inp_total_at(profile, site)->of[INP_TYPE_CPU]);
+    return own < profile->total.of[INP_TYPE_CPU] / 50;
 }
 
 /* A loop that is always busy until a deadline does not pass, since a job that is made of the same

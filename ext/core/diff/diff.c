@@ -46,7 +46,7 @@ static bool find_extents(inp_diff *diff) {
     bool took_turns = are_values && !are_apart &&
                       (spans[0].last < spans[1].from || spans[1].last < spans[0].from);
     /* Counts alone say nothing of the rate at which they were taken. */
-    bool has_seconds = diff->column != INP_COLUMN_SAMPLES;
+    bool has_seconds = diff->column != INP_TYPE_SAMPLES;
     for (int i = 0; i < INP_SIDES; i++) {
         inp_diff_side *side = &diff->sides[i];
         const inprof_profile *profile = side->profile;
@@ -68,9 +68,9 @@ static bool find_extents(inp_diff *diff) {
 static bool choose_column(inp_diff *diff, inprof_error *error) {
     const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
     const inp_selection *a = &before->profile->selection, *b = &after->profile->selection;
-    inp_columns shared = inp_columns_shared(before->profile->columns, after->profile->columns);
-    diff->column = a->by_type ? a->type : b->by_type ? b->type : inp_columns_main(shared);
-    if (inp_columns_have(shared, diff->column) && !(b->by_type && b->type != diff->column))
+    inp_type_set shared = inp_type_set_shared(before->profile->columns, after->profile->columns);
+    diff->column = a->by_type ? a->type : b->by_type ? b->type : inp_type_set_main(shared);
+    if (inp_type_set_have(shared, diff->column) && !(b->by_type && b->type != diff->column))
         return true;
     return inp_fail(error, INPROF_BAD_ARGUMENT,
                     "cannot compare %.300s, which measures %s, with %.300s, which measures %s",
@@ -88,7 +88,7 @@ static bool measure(inp_diff *diff) {
 static bool has_two_rates(const inp_diff *diff) {
     uint32_t before = diff->sides[INP_BEFORE].profile->stats.requested_rate,
              after = diff->sides[INP_AFTER].profile->stats.requested_rate;
-    return diff->column == INP_COLUMN_SAMPLES && before && after && before != after;
+    return diff->column == INP_TYPE_SAMPLES && before && after && before != after;
 }
 
 /* The start-up ends with the last of the functions that ran early on both sides, and never again.
@@ -215,7 +215,7 @@ static bool take_basis(inp_diff *diff, inprof_error *error) {
     if (diff->basis == INP_PER_SECOND && inp_diff_rate_basis(diff) != INP_PER_SECOND)
         return inp_fail(error, INPROF_BAD_ARGUMENT,
                         "cannot compare per second: a side has %s. Compare per run, or shares",
-                        diff->column == INP_COLUMN_SAMPLES ? "only counts" : "no duration");
+                        diff->column == INP_TYPE_SAMPLES ? "only counts" : "no duration");
     if (diff->basis == INP_PER_RUN && has_two_rates(diff))
         return inp_fail(error, INPROF_BAD_ARGUMENT,
                         "cannot compare counts per run: they were taken at different rates");
@@ -234,7 +234,7 @@ bool inp_diff_make(inp_diff *diff, inprof_error *error) {
         if (diff->sides[i].profile->total.of[diff->column] == 0)
             return inp_fail(
                 error, INPROF_BAD_ARGUMENT, "cannot compare: %.300s has no %s", diff->sides[i].name,
-                diff->sides[i].profile->stats.samples ? inp_column_types[diff->column].title
+                diff->sides[i].profile->stats.samples ? inp_type_infos[diff->column].title
                                                       : "samples");
     return measure(diff) ? take_basis(diff, error) : inp_fail_memory(error);
 }

@@ -89,7 +89,7 @@ typedef struct inp_diff {
     inp_diff_side sides[INP_SIDES];
     inp_basis basis;
     inp_grounds grounds;
-    inp_column column;
+    inp_sample_type column;
     inp_matching matching;
     inp_chances chances;
     inp_change whole;

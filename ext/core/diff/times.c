@@ -148,7 +148,7 @@ static bool add_side(timeline *self, int side, const inp_table *group_of) {
         row->last[side] = total->last;
         row->presence[side] = total->presence;
     }
-    if (!inp_column_is_allocation(self->diff->column))
+    if (!inp_type_is_allocation(self->diff->column))
         self->diff->sides[side].steps = count_steps(&self->diff->sides[side]);
     return true;
 }

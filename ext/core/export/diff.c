@@ -56,16 +56,16 @@ bool inp_diff_request_read(inp_diff_request *request, const inprof_option *optio
     return true;
 }
 
-static bool open_sheet(inp_sheet *sheet, const inprof_option *options, size_t count,
-                       inprof_error *error) {
+static bool open_writer(inp_text_writer *writer, const inprof_option *options, size_t count,
+                        inprof_error *error) {
     inp_buffer own = {0};
     for (size_t i = 0; i < count; i++)
         if (!is_of_request(&options[i])) inp_buffer_append(&own, &options[i], sizeof *options);
     bool good =
         (!own.failed || inp_fail_memory(error)) &&
-        inp_sheet_open(sheet, INP_ITEMS(own, inprof_option), INP_COUNT(own, inprof_option),
-                       "per, fail-over, shares, json, limit, output, before, after, width, color",
-                       error);
+        inp_text_writer_open(
+            writer, INP_ITEMS(own, inprof_option), INP_COUNT(own, inprof_option),
+            "per, fail-over, shares, json, limit, output, before, after, width, color", error);
     inp_buffer_free(&own);
     return good;
 }
@@ -73,24 +73,24 @@ static bool open_sheet(inp_sheet *sheet, const inprof_option *options, size_t co
 char *inp_diff_render(const inprof_profile *const profiles[INP_SIDES], const inprof_option *options,
                       size_t count, const inprof_option *save_options, size_t save_count,
                       inp_buffer *notes, inp_gate_result *gate, inprof_error *error) {
-    inp_sheet sheet;
+    inp_text_writer writer;
     inp_diff_request request;
     *gate = INP_GATE_PASSED;
     if (!inp_diff_request_read(&request, options, count, error) ||
-        !open_sheet(&sheet, options, count, error))
+        !open_writer(&writer, options, count, error))
         return NULL;
     inp_diff diff = {.basis = request.basis};
     for (int i = 0; i < INP_SIDES; i++) {
-        const char *name = i == INP_BEFORE ? sheet.before : sheet.after;
+        const char *name = i == INP_BEFORE ? writer.before : writer.after;
         diff.sides[i] = (inp_diff_side){profiles[i], .name = name ? name : inp_side_keys[i]};
     }
     bool good = inp_diff_make(&diff, error) &&
-                (!sheet.output ||
-                 inp_save_diff(&diff, sheet.output, save_options, save_count, notes, error));
+                (!writer.output ||
+                 inp_save_diff(&diff, writer.output, save_options, save_count, notes, error));
     if (good && request.limit >= 0) *gate = inp_diff_gate(&diff, request.limit, error);
-    if (good) (sheet.json ? inp_diff_put_json : inp_diff_put_text)(&sheet, &diff);
+    if (good) (writer.json ? inp_diff_put_json : inp_diff_put_text)(&writer, &diff);
     inp_diff_free(&diff);
-    return inp_sheet_close(&sheet, good, error);
+    return inp_text_writer_close(&writer, good, error);
 }
 
 char *inprof_profile_diff(const inprof_profile *before, const inprof_profile *after,
@@ -108,7 +108,7 @@ char *inprof_profile_diff(const inprof_profile *before, const inprof_profile *af
                                INP_ITEMS(own, inprof_option), INP_COUNT(own, inprof_option),
                                INP_ITEMS(saved, inprof_option), INP_COUNT(saved, inprof_option),
                                &notes, &gate, error);
-    inp_save_say_warnings(notes.data);
+    inp_save_log_warnings(notes.data);
     inp_buffer_free(&own);
     inp_buffer_free(&saved);
     inp_buffer_free(&notes);

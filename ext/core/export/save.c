@@ -135,10 +135,10 @@ static void note_source(saving *self, const char *path) {
 static bool write_format(saving *self, const format *chosen, const inprof_profile *profile,
                          const char *path, inprof_error *error) {
     if (!chosen->write) return inp_page_save(profile, path, &self->source, error);
-    inp_output_file *file = inp_output_file_open(path, chosen->gzip, error);
+    inp_atomic_file *file = inp_atomic_file_open(path, chosen->gzip, error);
     if (!file) return false;
-    if (chosen->write(profile, file)) return inp_output_file_commit(file, error);
-    inp_output_file_discard(file);
+    if (chosen->write(profile, file)) return inp_atomic_file_commit(file, error);
+    inp_atomic_file_discard(file);
     return inp_fail_memory(error);
 }
 

@@ -22,9 +22,9 @@ bool inp_save_options_pack(const inprof_option *options, size_t count, inp_packe
     return true;
 }
 
-void inp_save_say_warnings(char *notes) {
+void inp_save_log_warnings(char *notes) {
     for (char *line; (line = strsep(&notes, "\n"));)
-        if (inp_text_starts_with(inp_text_of(line), INP_WARNING_PREFIX)) inp_say("%s", line);
+        if (inp_text_starts_with(inp_text_of(line), INP_WARNING_PREFIX)) inp_log("%s", line);
 }
 
 bool inp_save_with_packed(const inprof_profile *profile, const char *path,
@@ -42,7 +42,7 @@ bool inp_save_with_packed(const inprof_profile *profile, const char *path,
         notes = inprof_profile_export(profile, path, INP_ITEMS(options, inprof_option),
                                       INP_COUNT(options, inprof_option), error);
     bool is_saved = notes != NULL;
-    inp_save_say_warnings(notes);
+    inp_save_log_warnings(notes);
     free(notes);
     inp_buffer_free(&options);
     return is_saved;

@@ -19,6 +19,6 @@ bool inp_save_with_packed(const inprof_profile *profile, const char *path,
                           const inp_packed_options *packed, inprof_error *error);
 
 /* Says those of a save's notes that are warnings. It overwrites the notes, which may be NULL. */
-void inp_save_say_warnings(char *notes);
+void inp_save_log_warnings(char *notes);
 
 #endif

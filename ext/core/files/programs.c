@@ -91,9 +91,9 @@ static bool find_in_wheel(const char *bin, const char *name, inp_buffer *path) {
 }
 
 bool inp_program_companion(const char *name, inp_buffer *path) {
-    static const char anchor;
+    static const char entry_marker;
     Dl_info own = {0}, program = {0};
-    dladdr(&anchor, &own);
+    dladdr(&entry_marker, &own);
     dladdr((void *)getauxval(AT_PHDR), &program);
     bool is_executable = own.dli_fbase == program.dli_fbase;
     char home[PATH_MAX], share[PATH_MAX + 32];

@@ -18,15 +18,16 @@ static bool read_moment(const inprof_option *option, inp_moment *moment, inprof_
     return true;
 }
 
-static bool find_type(const char *name, inp_columns among, inp_column *found, inprof_error *error) {
+static bool find_type(const char *name, inp_type_set among, inp_sample_type *found,
+                      inprof_error *error) {
     inp_buffer names = {0};
-    for (*found = 0; *found < INP_COLUMN_COUNT; ++*found) {
-        if (!inp_columns_have(among, *found)) continue;
-        if (strcmp(name, inp_column_types[*found].name) == 0) break;
-        inp_buffer_printf(&names, "%s%s", names.size ? ", " : "", inp_column_types[*found].name);
+    for (*found = 0; *found < INP_TYPE_COUNT; ++*found) {
+        if (!inp_type_set_have(among, *found)) continue;
+        if (strcmp(name, inp_type_infos[*found].name) == 0) break;
+        inp_buffer_printf(&names, "%s%s", names.size ? ", " : "", inp_type_infos[*found].name);
     }
     bool good =
-        *found < INP_COLUMN_COUNT ||
+        *found < INP_TYPE_COUNT ||
         inp_fail(error, INPROF_BAD_ARGUMENT, "this profile has no type '%.200s'; its types are: %s",
                  name, names.data ? names.data : "");
     inp_buffer_free(&names);

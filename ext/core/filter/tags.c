@@ -129,8 +129,8 @@ static void find_untagged(const inp_filter *filter, const inprof_profile *source
     selection->untagged = source->selection.untagged;
     for (const condition *own = all; own < all + filter->tag_count; own++)
         if (!selection->untagged.key && own->value.size && !own->is_negated)
-            into->failed |=
-                !inp_untagged_find(source, own->key, inp_shown_column(into), &selection->untagged);
+            into->failed |= !inp_untagged_find(source, own->key, inp_shown_sample_type(into),
+                                               &selection->untagged);
 }
 
 void inp_filter_sites(const inp_filter *filter, const inprof_profile *whole,

@@ -19,31 +19,31 @@ static bool get_state(const msgpack_object *value, inp_site *site) {
     return good;
 }
 
-static bool get_count(const msgpack_object *value, event_row *row, inp_column column) {
+static bool get_count(const msgpack_object *value, event_row *row, inp_sample_type column) {
     return inp_unpack_integer(value, 0, INT64_MAX, &row->weight.values.of[column]);
 }
 
 static bool get_allocated(const msgpack_object *items, event_row *row) {
-    return get_count(&items[0], row, INP_COLUMN_ALLOC_OBJECTS) &&
-           get_count(&items[1], row, INP_COLUMN_ALLOC_SPACE);
+    return get_count(&items[0], row, INP_TYPE_ALLOC_OBJECTS) &&
+           get_count(&items[1], row, INP_TYPE_ALLOC_SPACE);
 }
 
 static bool get_state_and_length(const msgpack_object *items, event_row *row) {
     return get_state(&items[0], &row->site) &&
-           get_nanoseconds(&items[1], &row->weight.values.of[inp_state_column(row->site.state)]);
+           get_nanoseconds(&items[1], &row->weight.values.of[inp_state_type(row->site.state)]);
 }
 
 /* In wall mode, CPU time that says no more is that of a running thread. */
 static void note_running(const inp_chunk_reader *chunk, event_row *row) {
     if (chunk->mode != INPROF_MODE_WALL) return;
     row->site.state = INP_STATE_RUNNING;
-    row->weight.values.of[INP_COLUMN_WALL] = row->weight.values.of[INP_COLUMN_CPU];
+    row->weight.values.of[INP_TYPE_WALL] = row->weight.values.of[INP_TYPE_CPU];
 }
 
 /* The first four items, which every kind of sample has. */
 static bool begin_sample(inp_chunk_reader *chunk, int section, const msgpack_object *items,
                          event_row *row) {
-    *row = (event_row){.weight = {.values.of[INP_COLUMN_SAMPLES] = 1, .cause = INP_NOT_A_GAP}};
+    *row = (event_row){.weight = {.values.of[INP_TYPE_SAMPLES] = 1, .cause = INP_NOT_A_GAP}};
     int64_t step, last = chunk->last_times[section];
     if (!inp_unpack_integer(&items[0], -last, MOST_MICROSECONDS - last, &step)) return false;
     row->time = chunk->last_times[section] = last + step;
@@ -54,7 +54,7 @@ bool inp_read_sample(inp_chunk_reader *chunk, const msgpack_object *items) {
     event_row row;
     if (!(is_in_mode(chunk, INPROF_MODE_CPU) || is_in_mode(chunk, INPROF_MODE_WALL)) ||
         !begin_sample(chunk, INP_READ_SAMPLES, items, &row) ||
-        !get_nanoseconds(&items[4], &row.weight.values.of[INP_COLUMN_CPU]))
+        !get_nanoseconds(&items[4], &row.weight.values.of[INP_TYPE_CPU]))
         return false;
     note_running(chunk, &row);
     return add_row(chunk, INP_READ_SAMPLES, &row, sizeof row);
@@ -66,8 +66,8 @@ bool inp_read_span(inp_chunk_reader *chunk, const msgpack_object *items) {
            begin_sample(chunk, INP_READ_SPANS, items, &row) &&
            get_state_and_length(&items[4], &row) &&
            (inp_state_lasts(row.site.state)
-                ? get_count(&items[6], &row, INP_COLUMN_SAMPLES)
-                : get_nanoseconds(&items[6], &row.weight.values.of[INP_COLUMN_CPU])) &&
+                ? get_count(&items[6], &row, INP_TYPE_SAMPLES)
+                : get_nanoseconds(&items[6], &row.weight.values.of[INP_TYPE_CPU])) &&
            add_row(chunk, INP_READ_SPANS, &row, sizeof row);
 }
 
@@ -103,8 +103,8 @@ void inp_read_end_waits(inp_chunk_reader *chunk) {
         if (!is_latest || length <= 0) row->site.state = INP_STATE_NONE;
         if (row->site.state == INP_STATE_NONE) continue;
         uint32_t rate = chunk->process.rate < 1000000 ? chunk->process.rate : 1000000;
-        amounts[INP_COLUMN_SAMPLES] = (int64_t)((double)length / 1e6 * rate + 0.5);
-        amounts[inp_state_column(row->site.state)] = length * 1000;
+        amounts[INP_TYPE_SAMPLES] = (int64_t)((double)length / 1e6 * rate + 0.5);
+        amounts[inp_state_type(row->site.state)] = length * 1000;
     }
     inp_table_free(&threads);
 }
@@ -133,15 +133,15 @@ bool inp_read_gap(inp_chunk_reader *chunk, const msgpack_object *value) {
     if (!items || chunk->process.is_import ||
         !inp_unpack_integer(&items[0], 0, MOST_MICROSECONDS, &row.time) ||
         !get_number(&items[1], ROW_COUNT(chunk, THREADS, thread_row), &row.site.thread) ||
-        !inp_unpack_text(&items[2], &cause) || !get_count(&items[3], &row, INP_COLUMN_SAMPLES) ||
-        !get_nanoseconds(&items[4], &row.weight.values.of[INP_COLUMN_CPU]) ||
+        !inp_unpack_text(&items[2], &cause) || !get_count(&items[3], &row, INP_TYPE_SAMPLES) ||
+        !get_nanoseconds(&items[4], &row.weight.values.of[INP_TYPE_CPU]) ||
         !get_rest_of_gap(chunk, value, &row))
         return false;
     if (inp_unpack_row(value, 8) &&
         !get_number(&items[7], ROW_COUNT(chunk, TAGS, uint32_t), &row.site.tags))
         return false;
     row.weight.cause = cause_named(chunk, cause);
-    if (row.weight.cause == INP_CAUSE_NATIVE) row.weight.values.of[INP_COLUMN_SAMPLES] = 0;
+    if (row.weight.cause == INP_CAUSE_NATIVE) row.weight.values.of[INP_TYPE_SAMPLES] = 0;
     return add_row(chunk, INP_READ_GAPS, &row, sizeof row);
 }
 
@@ -150,7 +150,7 @@ bool inp_read_sum(inp_chunk_reader *chunk, const msgpack_object *value) {
     if (!items || !chunk->process.is_import) return false;
     event_row row = {.time = chunk->process.start, .weight.cause = INP_NOT_A_GAP};
     for (uint32_t i = 0; i < chunk->type_count; i++)
-        if (chunk->types[i] < INP_COLUMN_COUNT && !get_count(&items[3 + i], &row, chunk->types[i]))
+        if (chunk->types[i] < INP_TYPE_COUNT && !get_count(&items[3 + i], &row, chunk->types[i]))
             return false;
     if (inp_unpack_row(value, 4 + chunk->type_count) &&
         !get_state(&items[3 + chunk->type_count], &row.site))

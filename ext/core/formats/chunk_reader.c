@@ -69,15 +69,15 @@ static bool read_types(inp_chunk_reader *chunk, const msgpack_object *map) {
     for (uint32_t i = 0; i < chunk->type_count; i++) {
         inprof_text name;
         if (!inp_unpack_text(&names[i], &name)) return false;
-        inp_column column = 0;
-        while (column < INP_COLUMN_COUNT && !inp_text_is(name, inp_column_types[column].name))
+        inp_sample_type column = 0;
+        while (column < INP_TYPE_COUNT && !inp_text_is(name, inp_type_infos[column].name))
             column++;
         chunk->types[i] = column;
-        if (column < INP_COLUMN_COUNT) process->columns |= INP_COLUMN_BIT(column);
+        if (column < INP_TYPE_COUNT) process->columns |= INP_TYPE_BIT(column);
     }
-    if (chunk->mode == INPROF_MODE_WALL) process->columns = INP_WALL_COLUMNS;
+    if (chunk->mode == INPROF_MODE_WALL) process->columns = INP_WALL_TYPES;
     if (chunk->mode == INPROF_MODE_ALLOC)
-        process->columns = (process->columns & INP_ALLOC_COLUMNS) | INP_OBJECT_COLUMNS;
+        process->columns = (process->columns & INP_ALLOC_TYPES) | INP_OBJECT_TYPES;
     return process->columns != 0;
 }
 
@@ -93,7 +93,7 @@ static bool read_users(inp_chunk_reader *chunk, const msgpack_object *array) {
 
 bool inp_chunk_read_process(inp_chunk_reader *chunk, const msgpack_object *map) {
     inp_process *process = &chunk->process;
-    *process = (inp_process){.columns = INP_CPU_COLUMNS};
+    *process = (inp_process){.columns = INP_CPU_TYPES};
     if (map->type != MSGPACK_OBJECT_MAP) return false;
     inp_provenance provenance = inp_provenance_of(map);
     if (provenance.id != chunk->provenance.id) chunk->clock_step = 0;
@@ -390,7 +390,7 @@ static bool deduct_advance(inp_chunk_reader *chunk, event_row *row, bool goes_on
         row->site.state == INP_STATE_AWAIT)
         return true;
     int64_t *advance = &ROWS(chunk, THREADS, thread_row)[row->site.thread - 1].advance;
-    int64_t *length = &row->weight.values.of[INP_COLUMN_WALL];
+    int64_t *length = &row->weight.values.of[INP_TYPE_WALL];
     int64_t known = *advance < *length ? *advance : *length;
     *length -= known;
     row->time = inp_sum(row->time, known / 1000);
@@ -427,7 +427,8 @@ static void resolve(inp_chunk_reader *chunk, int64_t since, int64_t until) {
     uint32_t others = inp_profile_add_thread(profile, &other);
     resolve_tables(chunk, other.process);
     inp_read_end_waits(chunk);
-    bool has_copies = chunk->copies && inp_copies_concern(chunk->copies, profile, &chunk->process);
+    bool has_copies =
+        chunk->copies && inp_duplicates_concern(chunk->copies, profile, &chunk->process);
     for (size_t section = INP_READ_SAMPLES; section <= INP_READ_SUMS; section++) {
         for (size_t i = 0; i < INP_COUNT(chunk->rows[section], event_row); i++) {
             event_row row = INP_ITEMS(chunk->rows[section], event_row)[i];
@@ -438,7 +439,7 @@ static void resolve(inp_chunk_reader *chunk, int64_t since, int64_t until) {
             inp_site site = resolve_site(chunk, &row, others);
             row.time = shifted(row.time, shift);
             if (!has_copies ||
-                !inp_copies_meet(chunk->copies, profile, row.time, site, &row.weight))
+                !inp_duplicates_meet(chunk->copies, profile, row.time, site, &row.weight))
                 inp_profile_add_event_within(profile, row.time, site, &row.weight, since, until);
         }
     }

@@ -31,12 +31,13 @@ enum { INP_MOST_CHUNK_TYPES = 64 };
 typedef struct inp_chunk_reader {
     inprof_profile *profile;
     inp_symbols *symbols;
-    inp_copies *copies;           /* or NULL */
+    inp_duplicates *copies;       /* or NULL */
     inp_clock_steps *clock_steps; /* or NULL */
     inp_process process;
     inp_provenance provenance;
     inp_buffer rows[INP_READ_SECTIONS];
-    inp_column types[INP_MOST_CHUNK_TYPES]; /* of an import; INP_COLUMN_COUNT for an unknown one */
+    inp_sample_type
+        types[INP_MOST_CHUNK_TYPES]; /* of an import; INP_TYPE_COUNT for an unknown one */
     uint32_t type_count;
     inprof_mode mode;
     bool knows_mode;

@@ -10,7 +10,7 @@ typedef struct event_key {
 _Static_assert(sizeof(event_key) == sizeof(int64_t) + sizeof(inp_site) + sizeof(inp_weight),
                "a key has no padding");
 
-void inp_copies_enter(inp_copies *copies, bool is_export) {
+void inp_duplicates_enter(inp_duplicates *copies, bool is_export) {
     if (!copies) return;
     copies->file++;
     copies->is_export = is_export;
@@ -26,7 +26,8 @@ static bool came_earlier(inp_first_files *known, inprof_text key, uint32_t file,
     return !profile->failed && INP_ITEMS(known->files, uint32_t)[index] != file;
 }
 
-bool inp_copies_concern(inp_copies *copies, inprof_profile *profile, const inp_process *process) {
+bool inp_duplicates_concern(inp_duplicates *copies, inprof_profile *profile,
+                            const inp_process *process) {
     /* An import has no times, so two runs may give the very same sums. */
     if (!copies->is_export || process->is_import) return false;
     inprof_text id = inp_string_at(profile, process->id);
@@ -38,8 +39,8 @@ bool inp_copies_concern(inp_copies *copies, inprof_profile *profile, const inp_p
     return false;
 }
 
-bool inp_copies_meet(inp_copies *copies, inprof_profile *profile, int64_t time, inp_site site,
-                     const inp_weight *weight) {
+bool inp_duplicates_meet(inp_duplicates *copies, inprof_profile *profile, int64_t time,
+                         inp_site site, const inp_weight *weight) {
     const event_key key = {time, site, *weight};
     return came_earlier(&copies->events, (inprof_text){(const char *)&key, sizeof key},
                         copies->file, profile);
@@ -50,7 +51,7 @@ static void forget(inp_first_files *known) {
     inp_buffer_free(&known->files);
 }
 
-void inp_copies_free(inp_copies *copies) {
+void inp_duplicates_free(inp_duplicates *copies) {
     forget(&copies->processes);
     forget(&copies->events);
     inp_table_free(&copies->shared);

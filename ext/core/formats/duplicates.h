@@ -16,25 +16,26 @@ typedef struct inp_first_files {
 } inp_first_files;
 
 /* A zeroed one is ready for the first reading. */
-typedef struct inp_copies {
+typedef struct inp_duplicates {
     inp_first_files processes, events;
     inp_table shared; /* the ids of the processes that are in several files */
     uint32_t file;    /* the one being read */
     bool is_export;   /* no sampler has named that file */
     bool is_second_reading;
-} inp_copies;
+} inp_duplicates;
 
 /* Says that the chunks that follow are from another file. `copies` may be NULL. */
-void inp_copies_enter(inp_copies *copies, bool is_export);
+void inp_duplicates_enter(inp_duplicates *copies, bool is_export);
 
-/* Notes a chunk's process, and says whether its events are to go through inp_copies_meet. */
-bool inp_copies_concern(inp_copies *copies, inprof_profile *profile, const inp_process *process);
+/* Notes a chunk's process, and says whether its events are to go through inp_duplicates_meet. */
+bool inp_duplicates_concern(inp_duplicates *copies, inprof_profile *profile,
+                            const inp_process *process);
 
 /* Notes an event, and says whether another file has given it already. */
-bool inp_copies_meet(inp_copies *copies, inprof_profile *profile, int64_t time, inp_site site,
-                     const inp_weight *weight);
+bool inp_duplicates_meet(inp_duplicates *copies, inprof_profile *profile, int64_t time,
+                         inp_site site, const inp_weight *weight);
 
 /* Frees what it holds. */
-void inp_copies_free(inp_copies *copies);
+void inp_duplicates_free(inp_duplicates *copies);
 
 #endif

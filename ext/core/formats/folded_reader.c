@@ -66,7 +66,7 @@ static bool add_line(folded *file, inp_folded_line *line, inprof_error *error) {
                 import->name, INP_PROFILE_MOST_FRAMES, file->lines.number);
         stack = push_frame(file, stack, frame);
     }
-    const inp_values values = {.of[INP_COLUMN_SAMPLES] = line->count};
+    const inp_values values = {.of[INP_TYPE_SAMPLES] = line->count};
     uint32_t index =
         inp_import_add(import, (inp_import_thread){0}, (inp_site){.stack = stack}, &values);
     if (index == INP_COUNT(file->fractions, double))
@@ -153,7 +153,7 @@ static void round_counts(folded *file) {
         double error = fraction - (double)more;
         owed += error;
         rounded |= error > 1e-6 || error < -1e-6;
-        sums[i].of[INP_COLUMN_SAMPLES] = inp_sum(sums[i].of[INP_COLUMN_SAMPLES], more);
+        sums[i].of[INP_TYPE_SAMPLES] = inp_sum(sums[i].of[INP_TYPE_SAMPLES], more);
     }
     if (rounded)
         inp_profile_warn(file->import.profile,
@@ -178,7 +178,7 @@ bool inp_read_folded(inprof_profile *profile, inp_stream *stream, const char *na
     folded file = {
         .import = inp_import_begin(profile, name),
         .lines = {stream, .encoding = inp_encoding_of(inp_stream_peek(stream, INP_HEAD_SIZE))}};
-    file.import.process.columns = INP_COLUMN_BIT(INP_COLUMN_SAMPLES);
+    file.import.process.columns = INP_TYPE_BIT(INP_TYPE_SAMPLES);
     bool good = read_lines(&file, error) && finish(&file, error);
     inp_import_free(&file.import);
     inp_text_lines_free(&file.lines);

@@ -69,7 +69,7 @@ static bool merge_by_name(const inp_distinct_names *distinct, inp_table *names, 
 }
 
 static bool write_lines(const inp_distinct_names *distinct, const inp_table *names,
-                        const int64_t *counts, inp_output_file *file) {
+                        const int64_t *counts, inp_atomic_file *file) {
     const name_node *nodes = INP_ITEMS(names->keys, name_node);
     uint32_t *path = calloc(distinct->profile->deepest, sizeof *path);
     if (!path) return false;
@@ -85,7 +85,7 @@ static bool write_lines(const inp_distinct_names *distinct, const inp_table *nam
             inp_buffer_append(&line, depth ? ";" : " ", 1);
         }
         if (!inp_buffer_printf(&line, "%" PRId64 "\n", counts[leaf]) ||
-            !inp_output_file_write(file, inp_buffer_text(&line)))
+            !inp_atomic_file_write(file, inp_buffer_text(&line)))
             break;
     }
     bool good = !line.failed;
@@ -94,7 +94,7 @@ static bool write_lines(const inp_distinct_names *distinct, const inp_table *nam
     return good;
 }
 
-bool inp_write_folded(const inprof_profile *profile, inp_output_file *file) {
+bool inp_write_folded(const inprof_profile *profile, inp_atomic_file *file) {
     inp_table names = {.key_size = sizeof(name_node)};
     uint32_t *merged = calloc(profile->nodes.count, sizeof *merged);
     int64_t *counts = NULL;
@@ -103,12 +103,12 @@ bool inp_write_folded(const inprof_profile *profile, inp_output_file *file) {
         counts = calloc(names.count + 1, sizeof *counts);
     bool good = counts != NULL;
     /* In the other modes samples weigh too differently for their number to mean much. */
-    inp_column column =
-        inp_is_plain_cpu(profile) && inp_columns_have(profile->columns, INP_COLUMN_SAMPLES)
-            ? INP_COLUMN_SAMPLES
-            : inp_shown_column(profile);
+    inp_sample_type column =
+        inp_is_plain_cpu(profile) && inp_type_set_have(profile->columns, INP_TYPE_SAMPLES)
+            ? INP_TYPE_SAMPLES
+            : inp_shown_sample_type(profile);
     for (uint32_t i = 0; good && i < profile->sites.count; i++) {
-        if (!inp_site_shows(profile, i, inp_shown_column(profile))) continue;
+        if (!inp_workdir_shows(profile, i, inp_shown_sample_type(profile))) continue;
         int64_t *count = &counts[merged[inp_site_at(profile, i)->stack]];
         *count = inp_sum(*count, inp_total_at(profile, i)->of[column]);
     }

@@ -9,7 +9,7 @@
 /* So many of a file's first bytes tell its format. */
 enum { INP_HEAD_SIZE = 4096 };
 
-/* Tells the format by content. For a family, it reads plain recordings alone. */
+/* Tells the format by content. For a tree, it reads plain recordings alone. */
 bool inp_read_any(const inp_reading *reading, inp_stream *stream, const char *name,
                   inprof_error *error);
 

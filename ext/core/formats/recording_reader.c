@@ -38,13 +38,13 @@ static void skip_malformed(recording *file, const inp_block *block, const char *
     skip_damage(file, block, what);
 }
 
-/* The ids of parents lead nowhere once a parent's files are gone, but that of the family does. */
+/* The ids of parents lead nowhere once a parent's files are gone, but that of the tree does. */
 static bool is_member(const inp_table *members, inprof_text id, const msgpack_object *process) {
     const msgpack_object *value = inp_unpack_field(process, "family");
-    inprof_text family;
+    inprof_text tree;
     return inp_table_find(members, id.data, id.size) != INP_NO_INDEX ||
-           (value && inp_unpack_text(value, &family) &&
-            inp_table_find(members, family.data, family.size) != INP_NO_INDEX);
+           (value && inp_unpack_text(value, &tree) &&
+            inp_table_find(members, tree.data, tree.size) != INP_NO_INDEX);
 }
 
 static bool open_chunk(recording *file, const inp_block *block, const msgpack_object *process,
@@ -56,7 +56,7 @@ static bool open_chunk(recording *file, const inp_block *block, const msgpack_ob
         return true;
     }
     inprof_text id = inp_string_at(reading->profile, file->chunk.process.id);
-    if (reading->family && !reading->processes_only && !is_member(reading->family, id, process))
+    if (reading->tree && !reading->processes_only && !is_member(reading->tree, id, process))
         return true;
     if (reading->passed_over &&
         inp_table_find(reading->passed_over, id.data, id.size) != INP_NO_INDEX)

@@ -14,10 +14,10 @@
 typedef struct inp_reading {
     inprof_profile *profile;
     inp_symbols *symbols;         /* NULL to have them looked up for each file anew */
-    inp_copies *copies;           /* unless NULL, it keeps samples from counting twice */
+    inp_duplicates *copies;       /* unless NULL, it keeps samples from counting twice */
     inp_clock_steps *clock_steps; /* unless NULL, it keeps processes on one timeline */
     int64_t since, until;         /* both are included */
-    const inp_table *family;      /* unless NULL, the ids of the only processes to read */
+    const inp_table *tree;        /* unless NULL, the ids of the only processes to read */
     const inp_table *passed_over; /* unless NULL, the ids of processes not to read */
     bool recordings_only;
     bool processes_only; /* a first pass, to learn who descends from whom */

@@ -20,7 +20,7 @@ typedef struct numbering {
 
 typedef struct rewriter {
     const inprof_profile *profile;
-    inp_output_file *file;
+    inp_atomic_file *file;
     const inp_process *process;
     uint32_t process_index;
     inp_chunk_writer *writer;
@@ -54,7 +54,7 @@ static inp_chunk_writer *new_writer(rewriter *out) {
         .tags = out->tags,
         .users = inp_users_of(profile),
         .caveat = inp_string_at(profile, process->caveat),
-        .types = process->is_import || process->columns != INP_CPU_COLUMNS ? process->columns : 0};
+        .types = process->is_import || process->columns != INP_CPU_TYPES ? process->columns : 0};
     const inp_pair *pairs = inp_pairs_at(profile, process->tags, &info.tag_count);
     for (size_t i = 0; i < info.tag_count; i++)
         out->tags[i] = tag_of(profile, pairs[i].key, pairs[i].value);
@@ -161,13 +161,13 @@ static void write_event(rewriter *out, const inp_event *event) {
     const inp_site *site = inp_site_at(out->profile, event->site);
     const inp_weight *weight = inp_weight_at(out->profile, event->weight);
     uint32_t thread = number_thread(out, site->thread);
-    uint64_t cpu = (uint64_t)weight->values.of[INP_COLUMN_CPU] / 1000;
+    uint64_t cpu = (uint64_t)weight->values.of[INP_TYPE_CPU] / 1000;
     if (out->process->is_import)
         inp_chunk_sum(out->writer,
                       (inp_chunk_site){thread, number_stack(out, site->stack),
                                        number_tags(out, site->tags), site->state},
                       out->process->columns, &weight->values);
-    else if (out->process->columns != INP_CPU_COLUMNS ||
+    else if (out->process->columns != INP_CPU_TYPES ||
              (weight->cause == INP_CAUSE_NATIVE && number_tags(out, site->tags)))
         write_amounts(out, event->time, site, weight);
     else if (weight->cause == INP_NOT_A_GAP)
@@ -175,14 +175,14 @@ static void write_event(rewriter *out, const inp_event *event) {
                          number_tags(out, site->tags), cpu);
     else
         inp_chunk_gap(out->writer, event->time, thread, (inp_cause)weight->cause,
-                      (uint64_t)weight->values.of[INP_COLUMN_SAMPLES], cpu);
+                      (uint64_t)weight->values.of[INP_TYPE_SAMPLES], cpu);
 }
 
 static bool end_block(rewriter *out, int64_t time) {
     inp_buffer_clear(&out->block);
     if (time > out->process->end) time = out->process->end;
     if (!inp_chunk_end_block(out->writer, time, &out->block)) return false;
-    out->write_failed = !inp_output_file_write(out->file, inp_buffer_text(&out->block));
+    out->write_failed = !inp_atomic_file_write(out->file, inp_buffer_text(&out->block));
     return true;
 }
 
@@ -228,7 +228,7 @@ static void link_events(rewriter *out) {
     }
 }
 
-bool inp_write_recording(const inprof_profile *profile, inp_output_file *file) {
+bool inp_write_recording(const inprof_profile *profile, inp_atomic_file *file) {
     rewriter *out = calloc(1, sizeof *out);
     if (!out) return false;
     out->profile = profile;

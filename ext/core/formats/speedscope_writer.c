@@ -13,7 +13,7 @@ enum { MOST_THREADS = 64, FLUSH_SIZE = 64 * 1024 };
 
 typedef struct speedscope {
     const inprof_profile *profile;
-    inp_output_file *file;
+    inp_atomic_file *file;
     inp_buffer out;
     inp_call_tree tree;
     inp_distinct_names names;
@@ -28,7 +28,7 @@ typedef struct thread_total {
 
 static void flush(speedscope *self, size_t least) {
     if (self->out.size < least || self->out.failed) return;
-    inp_output_file_write(self->file, inp_buffer_text(&self->out));
+    inp_atomic_file_write(self->file, inp_buffer_text(&self->out));
     inp_buffer_clear(&self->out);
 }
 
@@ -109,7 +109,7 @@ static void put_threads(speedscope *self) {
     thread_total *threads = calloc(count + 2, sizeof *threads);
     self->out.failed |= !threads;
     if (!threads) return;
-    inp_column column = inp_shown_column(profile);
+    inp_sample_type column = inp_shown_sample_type(profile);
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         uint32_t thread = inp_site_at(profile, site)->thread;
         threads[thread] = (thread_total){
@@ -140,7 +140,7 @@ static void put_frames(speedscope *self) {
     }
 }
 
-bool inp_write_speedscope(const inprof_profile *profile, inp_output_file *file) {
+bool inp_write_speedscope(const inprof_profile *profile, inp_atomic_file *file) {
     speedscope self = {profile, file, .tree.profile = profile, .frames.key_size = sizeof(uint32_t),
                        .path = calloc(profile->deepest, sizeof(uint32_t))};
     if (!self.path) return false;

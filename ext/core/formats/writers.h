@@ -7,7 +7,7 @@
 #include "profile/model.h"
 
 /* False if memory ran out. A failed write is for the file to report. */
-typedef bool inp_profile_writer(const inprof_profile *profile, inp_output_file *file);
+typedef bool inp_profile_writer(const inprof_profile *profile, inp_atomic_file *file);
 
 inp_profile_writer inp_write_recording; /* needs single samples */
 inp_profile_writer inp_write_pprof;

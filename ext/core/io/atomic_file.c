@@ -14,7 +14,7 @@
 
 enum { GZIP_WINDOW = MAX_WBITS + 16, GZIP_MEMORY = 8 };
 
-struct inp_output_file {
+struct inp_atomic_file {
     inp_replacement replacement;
     int failure; /* an errno */
     uint64_t written;
@@ -24,23 +24,23 @@ struct inp_output_file {
     unsigned char pending[64 * 1024];
 };
 
-static void release(inp_output_file *file) {
+static void release(inp_atomic_file *file) {
     if (file->gzip) deflateEnd(&file->stream);
     free(file);
 }
 
-bool inp_output_file_check(const char *path, struct stat *existing, inprof_error *error) {
+bool inp_atomic_file_check(const char *path, struct stat *existing, inprof_error *error) {
     struct stat unused;
     return inp_replacement_check(path, existing ? existing : &unused, error);
 }
 
-inp_output_file *inp_output_file_open(const char *path, bool gzip, inprof_error *error) {
-    return inp_output_file_open_within(path, gzip, ACCESSPERMS, error);
+inp_atomic_file *inp_atomic_file_open(const char *path, bool gzip, inprof_error *error) {
+    return inp_atomic_file_open_within(path, gzip, ACCESSPERMS, error);
 }
 
-inp_output_file *inp_output_file_open_within(const char *path, bool gzip, mode_t most,
+inp_atomic_file *inp_atomic_file_open_within(const char *path, bool gzip, mode_t most,
                                              inprof_error *error) {
-    inp_output_file *file = calloc(1, sizeof *file);
+    inp_atomic_file *file = calloc(1, sizeof *file);
     if (!file || (gzip && deflateInit2(&file->stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW,
                                        GZIP_MEMORY, Z_DEFAULT_STRATEGY) != Z_OK)) {
         free(file);
@@ -53,7 +53,7 @@ inp_output_file *inp_output_file_open_within(const char *path, bool gzip, mode_t
     return NULL;
 }
 
-static void flush(inp_output_file *file) {
+static void flush(inp_atomic_file *file) {
     /* A write past the limit would raise SIGXFSZ, which kills the host. */
     struct rlimit limit;
     if (!file->failure && getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
@@ -71,7 +71,7 @@ static void flush(inp_output_file *file) {
 }
 
 /* Compresses into the room that is left. Returns whether the stream has ended. */
-static bool deflate_some(inp_output_file *file, int mode) {
+static bool deflate_some(inp_atomic_file *file, int mode) {
     file->stream.next_out = file->pending + file->pending_size;
     file->stream.avail_out = (uInt)(sizeof file->pending - file->pending_size);
     int result = deflate(&file->stream, mode);
@@ -80,7 +80,7 @@ static bool deflate_some(inp_output_file *file, int mode) {
     return result == Z_STREAM_END;
 }
 
-bool inp_output_file_write(inp_output_file *file, inprof_text bytes) {
+bool inp_atomic_file_write(inp_atomic_file *file, inprof_text bytes) {
     for (size_t at = 0; at < bytes.size && !file->failure;) {
         size_t size = sizeof file->pending - file->pending_size;
         if (size > bytes.size - at) size = bytes.size - at;
@@ -100,18 +100,18 @@ bool inp_output_file_write(inp_output_file *file, inprof_text bytes) {
     return !file->failure;
 }
 
-bool inp_output_file_commit(inp_output_file *file, inprof_error *error) {
+bool inp_atomic_file_commit(inp_atomic_file *file, inprof_error *error) {
     while (file->gzip && !file->failure && !deflate_some(file, Z_FINISH))
         flush(file);
     flush(file);
     errno = file->failure;
     bool good = file->failure ? inp_fail_errno(error, "cannot write %s", file->replacement.path)
                               : inp_replacement_commit(&file->replacement, error);
-    inp_output_file_discard(file);
+    inp_atomic_file_discard(file);
     return good;
 }
 
-void inp_output_file_discard(inp_output_file *file) {
+void inp_atomic_file_discard(inp_atomic_file *file) {
     inp_replacement_end(&file->replacement);
     release(file);
 }

@@ -7,25 +7,25 @@
 
 #include "inprof/common.h"
 
-typedef struct inp_output_file inp_output_file;
+typedef struct inp_atomic_file inp_atomic_file;
 
-/* Refuses what inp_output_file_open would, and changes nothing. `existing`, which may be NULL, gets
+/* Refuses what inp_atomic_file_open would, and changes nothing. `existing`, which may be NULL, gets
  * the status of the file that would be replaced, with a mode of 0 if there is none. */
-bool inp_output_file_check(const char *path, struct stat *existing, inprof_error *error);
+bool inp_atomic_file_check(const char *path, struct stat *existing, inprof_error *error);
 
 /* The rules of files/replacement.h apply. The file borrows `path`. */
-inp_output_file *inp_output_file_open(const char *path, bool gzip, inprof_error *error);
+inp_atomic_file *inp_atomic_file_open(const char *path, bool gzip, inprof_error *error);
 
 /* The same. `most` is 0777, or else 0700 for a file that is its owner's alone from its creation on,
  * whatever the one that it replaces allowed. */
-inp_output_file *inp_output_file_open_within(const char *path, bool gzip, mode_t most,
+inp_atomic_file *inp_atomic_file_open_within(const char *path, bool gzip, mode_t most,
                                              inprof_error *error);
 
-/* False once any write has failed, which inp_output_file_commit reports. */
-bool inp_output_file_write(inp_output_file *file, inprof_text bytes);
+/* False once any write has failed, which inp_atomic_file_commit reports. */
+bool inp_atomic_file_write(inp_atomic_file *file, inprof_text bytes);
 
 /* Each frees the file. */
-bool inp_output_file_commit(inp_output_file *file, inprof_error *error);
-void inp_output_file_discard(inp_output_file *file);
+bool inp_atomic_file_commit(inp_atomic_file *file, inprof_error *error);
+void inp_atomic_file_discard(inp_atomic_file *file);
 
 #endif

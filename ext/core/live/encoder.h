@@ -8,23 +8,23 @@
 #include "recording/chunk_writer.h"
 
 /* What has gone into the blocks since they were last cleared. */
-typedef struct inp_transcribed {
+typedef struct inp_encoded {
     inp_amount samples;
     inp_amount gaps[INP_CAUSE_COUNT]; /* but for the loose ones */
     inp_amount nameless;              /* samples that turned into gaps, as a name had expired */
     inp_extra_tally extras;
-} inp_transcribed;
+} inp_encoded;
 
 /* What adds native frames. Without one, a sample has the interpreter's alone. */
-typedef struct inp_weaver {
+typedef struct inp_stack_merger {
     void (*weave)(void *context, inp_frame ticket, const inp_frame *frames, size_t count,
                   inp_buffer *out);
     uint32_t (*write_place)(uint32_t place, inp_chunk_writer *writer);
     void *context;
-} inp_weaver;
+} inp_stack_merger;
 
-typedef struct inp_transcriber {
-    inp_weaver weaver;
+typedef struct inp_encoder {
+    inp_stack_merger merger;
     /* Whoever holds numbers of the chunk is called before a full one ends, to use them up. */
     void (*before_restart)(void *context);
     void *restart_context;
@@ -41,7 +41,7 @@ typedef struct inp_transcriber {
 
     inp_chunk_writer *writer;
     inp_buffer blocks;
-    inp_transcribed content;
+    inp_encoded content;
     uint64_t counted; /* the samples of `content` whose block has ended */
 
     inp_name_log names;
@@ -55,57 +55,54 @@ typedef struct inp_transcriber {
     inp_buffer awaited; /* the chunk's functions whose names are still provisional */
     uint32_t records_past_full;
     bool failed;
-} inp_transcriber;
+} inp_encoder;
 
-bool inp_transcriber_init(inp_transcriber *transcriber, inp_live_header *live);
-void inp_transcriber_free(inp_transcriber *transcriber);
+bool inp_encoder_init(inp_encoder *encoder, inp_live_header *live);
+void inp_encoder_free(inp_encoder *encoder);
 
 /* Takes the records between two positions, and stops at one that makes no sense. */
-void inp_transcribe_ring(inp_transcriber *transcriber, inp_circle ring, uint64_t from, uint64_t to);
+void inp_encode_ring(inp_encoder *encoder, inp_ring_buffer ring, uint64_t from, uint64_t to);
 
 /* Fills in the stack and tags of the last sample that `site->thread` has in the chunk. False unless
  * there is one from after `since`. */
-bool inp_transcriber_last_sample(const inp_transcriber *transcriber, int64_t since,
-                                 inp_chunk_site *site);
+bool inp_encoder_last_sample(const inp_encoder *encoder, int64_t since, inp_chunk_site *site);
 
 /* Ends the chunk if it is full. */
-void inp_transcriber_make_room(inp_transcriber *transcriber, int64_t time);
+void inp_encoder_make_room(inp_encoder *encoder, int64_t time);
 
 /* Numbers a stack that has been in no ring, leaf first. False if a name has expired. */
-bool inp_transcribe_stack(inp_transcriber *transcriber, const inp_frame *frames, size_t depth,
-                          uint32_t *stack);
-uint32_t inp_transcribe_tags(inp_transcriber *transcriber, inprof_text tag_set);
+bool inp_encode_stack(inp_encoder *encoder, const inp_frame *frames, size_t depth, uint32_t *stack);
+uint32_t inp_encode_tags(inp_encoder *encoder, inprof_text tag_set);
 
 /* A sample of wall or alloc mode, or with a cause other than 0 a loss. */
-void inp_transcribe_extra(inp_transcriber *transcriber, int64_t time, inp_chunk_site site,
-                          inp_cause loss, inp_amount amount, const inp_extra *extra);
+void inp_encode_extra(inp_encoder *encoder, int64_t time, inp_chunk_site site, inp_cause loss,
+                      inp_amount amount, const inp_extra *extra);
 
 /* Writes what the tally holds as losses of no thread, and empties it. */
-void inp_transcribe_lost_extras(inp_transcriber *transcriber, int64_t time, inp_cause cause,
-                                inp_extra_tally *tally);
+void inp_encode_lost_extras(inp_encoder *encoder, int64_t time, inp_cause cause,
+                            inp_extra_tally *tally);
 
-void inp_transcribe_gap(inp_transcriber *transcriber, int64_t time, uint32_t thread,
-                        inp_cause cause, inp_amount amount);
+void inp_encode_gap(inp_encoder *encoder, int64_t time, uint32_t thread, inp_cause cause,
+                    inp_amount amount);
 
 /* A gap of the cause `native` with tags. The site's state is running in wall mode, and else none.
  */
-void inp_transcribe_tagged_gap(inp_transcriber *transcriber, int64_t time, inp_chunk_site site,
-                               uint64_t cpu);
+void inp_encode_tagged_gap(inp_encoder *encoder, int64_t time, inp_chunk_site site, uint64_t cpu);
 
 /* Takes what `loose` has gained over `written`, and brings that up to date. */
-void inp_transcribe_loose_gaps(inp_transcriber *transcriber, int64_t time, const inp_tally *loose,
-                               inp_amount *written);
+void inp_encode_loose_gaps(inp_encoder *encoder, int64_t time, const inp_tally *loose,
+                           inp_amount *written);
 
 /* Renames the functions whose final names have come. Returns whether any are still awaited. */
-bool inp_transcribe_renames(inp_transcriber *transcriber);
+bool inp_encode_renames(inp_encoder *encoder);
 
 /* Completes `blocks`. False if memory ran out at any point: restart then. */
-bool inp_transcriber_end_block(inp_transcriber *transcriber, int64_t time);
+bool inp_encoder_end_block(inp_encoder *encoder, int64_t time);
 
-/* Call when the weaver has numbered its places anew. */
-void inp_transcriber_forget_places(inp_transcriber *transcriber);
+/* Call when the merger has numbered its places anew. */
+void inp_encoder_forget_places(inp_encoder *encoder);
 
 /* Empties `blocks` and `content`. With `restart`, the next block opens a new chunk. */
-void inp_transcriber_clear(inp_transcriber *transcriber, bool restart);
+void inp_encoder_clear(inp_encoder *encoder, bool restart);
 
 #endif

@@ -29,8 +29,8 @@ typedef struct inp_checkpoint {
 typedef struct inp_live_header {
     char magic[12];
     uint32_t version;
-    uint64_t family; /* the id of the process that called start */
-    int32_t pid;     /* 0 if that process knows it by another */
+    uint64_t tree; /* the id of the process that called start */
+    int32_t pid;   /* 0 if that process knows it by another */
     uint32_t process_size;
     uint64_t names_offset;
     uint64_t names_capacity;
@@ -56,12 +56,12 @@ _Static_assert(sizeof(inp_live_header) == 2112 && sizeof(inp_record) == 32 &&
 
 static inline inp_name_log inp_live_names(inp_live_header *live) {
     return (inp_name_log){.state = &live->names,
-                          .circle = {(char *)live + live->names_offset, live->names_capacity}};
+                          .buffer = {(char *)live + live->names_offset, live->names_capacity}};
 }
 
 static inline inp_ring inp_live_ring(inp_live_header *live, size_t index) {
     char *bytes = (char *)live + live->rings_offset + index * live->ring_capacity;
-    return (inp_ring){.state = &live->rings[index], .circle = {bytes, live->ring_capacity}};
+    return (inp_ring){.state = &live->rings[index], .buffer = {bytes, live->ring_capacity}};
 }
 
 static inline inprof_text inp_live_process(const inp_live_header *live) {

@@ -43,14 +43,15 @@ static bool read_header(int fd, inp_live_header *header, inprof_error *error) {
 }
 
 /* Copies the part of a circle that is in use to the same place in `copy`. */
-static bool read_span(int fd, inp_live_header *copy, inp_circle circle, uint64_t from,
+static bool read_span(int fd, inp_live_header *copy, inp_ring_buffer buffer, uint64_t from,
                       uint64_t to) {
-    if (to - from > circle.capacity) return false;
-    size_t base = (size_t)(circle.bytes - (char *)copy), offset = inp_circle_offset(circle, from);
+    if (to - from > buffer.capacity) return false;
+    size_t base = (size_t)(buffer.bytes - (char *)copy),
+           offset = inp_ring_buffer_offset(buffer, from);
     size_t size = to - from;
-    size_t first = size < circle.capacity - offset ? size : circle.capacity - offset;
-    return read_at(fd, base + offset, circle.bytes + offset, first) &&
-           read_at(fd, base, circle.bytes, size - first);
+    size_t first = size < buffer.capacity - offset ? size : buffer.capacity - offset;
+    return read_at(fd, base + offset, buffer.bytes + offset, first) &&
+           read_at(fd, base, buffer.bytes, size - first);
 }
 
 /* Each read covers what the ones before it refer to, since a running process keeps writing. */
@@ -63,42 +64,41 @@ static bool read_state(int fd, const inp_live_header *layout, inp_live_header *c
         return false;
     const inp_checkpoint *checkpoint = &copy->checkpoints[commits_before % 2];
     for (size_t i = 0; i < INP_SHARED_RINGS; i++)
-        if (!read_span(fd, copy, inp_live_ring(copy, i).circle, checkpoint->tails[i],
+        if (!read_span(fd, copy, inp_live_ring(copy, i).buffer, checkpoint->tails[i],
                        copy->rings[i].head))
             return false;
     copy->commits = commits_before;
     return read_at(fd, offsetof(inp_live_header, names), &copy->names, sizeof copy->names) &&
-           read_span(fd, copy, inp_live_names(copy).circle, copy->names.floor, copy->names.head) &&
+           read_span(fd, copy, inp_live_names(copy).buffer, copy->names.floor, copy->names.head) &&
            read_at(fd, fixed, &commits_after, sizeof commits_after) &&
            commits_after == commits_before;
 }
 
-static int64_t time_of_last_record(inp_circle ring, uint64_t from, uint64_t to) {
+static int64_t time_of_last_record(inp_ring_buffer ring, uint64_t from, uint64_t to) {
     inp_record record = {0};
     for (uint64_t at = 0; at + sizeof record <= to - from; at += inp_record_size(record.depth))
-        inp_circle_read(ring, from + at, &record, sizeof record);
+        inp_ring_buffer_read(ring, from + at, &record, sizeof record);
     return record.time;
 }
 
-static bool transcribe(inp_live_header *copy, int64_t time, inp_live_rest *rest) {
+static bool encode(inp_live_header *copy, int64_t time, inp_live_rest *rest) {
     inp_checkpoint *checkpoint = &copy->checkpoints[copy->commits % 2];
-    inp_transcriber transcriber;
-    if (!inp_transcriber_init(&transcriber, copy)) return false;
+    inp_encoder encoder;
+    if (!inp_encoder_init(&encoder, copy)) return false;
     for (size_t i = 0; i < INP_SHARED_RINGS; i++) {
-        inp_circle ring = inp_live_ring(copy, i).circle;
+        inp_ring_buffer ring = inp_live_ring(copy, i).buffer;
         uint64_t from = checkpoint->tails[i], to = copy->rings[i].head;
-        inp_transcribe_ring(&transcriber, ring, from, to);
+        inp_encode_ring(&encoder, ring, from, to);
         int64_t last = time_of_last_record(ring, from, to);
         time = last > time ? last : time;
     }
-    inp_transcribe_loose_gaps(&transcriber, time, copy->loose_gaps, checkpoint->loose_gaps);
-    bool done = inp_transcriber_end_block(&transcriber, time);
+    inp_encode_loose_gaps(&encoder, time, copy->loose_gaps, checkpoint->loose_gaps);
+    bool done = inp_encoder_end_block(&encoder, time);
     if (done) {
-        *rest =
-            (inp_live_rest){(uint32_t)checkpoint->segment, checkpoint->size, transcriber.blocks};
-        transcriber.blocks = (inp_buffer){0};
+        *rest = (inp_live_rest){(uint32_t)checkpoint->segment, checkpoint->size, encoder.blocks};
+        encoder.blocks = (inp_buffer){0};
     }
-    inp_transcriber_free(&transcriber);
+    inp_encoder_free(&encoder);
     return done;
 }
 
@@ -115,7 +115,7 @@ bool inp_live_read(int fd, inp_live_rest *rest, inprof_error *error) {
     bool steady = false;
     for (int attempt = 0; attempt < MOST_ATTEMPTS && !steady; attempt++)
         steady = read_state(fd, &layout, copy);
-    bool done = steady ? transcribe(copy, copy->checkpoints[copy->commits % 2].time, rest) ||
+    bool done = steady ? encode(copy, copy->checkpoints[copy->commits % 2].time, rest) ||
                              inp_fail_memory(error)
                        : inp_fail(error, INPROF_BAD_FILE, "a live file that is damaged");
     free(copy);

@@ -46,7 +46,7 @@ static bool is_wanted_name(const char *name) {
            is_user_name(name);
 }
 
-static uint32_t identify(inp_sources *sources, inp_table *table, const struct stat *status,
+static uint32_t identify(inp_input_files *sources, inp_table *table, const struct stat *status,
                          bool *added) {
     const uint64_t key[] = {status->st_dev, status->st_ino};
     uint32_t index = inp_table_intern(table, key, sizeof key, added);
@@ -55,7 +55,7 @@ static uint32_t identify(inp_sources *sources, inp_table *table, const struct st
 }
 
 /* Whether the path is STEM.N.inprof. */
-static bool parse_segment_name(const char *path, inp_source *source) {
+static bool parse_segment_name(const char *path, inp_input_file *source) {
     if (!has_suffix(path, INP_RECORDING_SUFFIX)) return false;
     size_t end = strlen(path) - strlen(INP_RECORDING_SUFFIX), at = end;
     while (at > 0 && path[at - 1] >= '0' && path[at - 1] <= '9')
@@ -67,7 +67,7 @@ static bool parse_segment_name(const char *path, inp_source *source) {
 }
 
 /* A file that the caller names is told by its content, whatever its suffix. */
-static bool begins_with_block(inp_sources *sources, const char *path) {
+static bool begins_with_block(inp_input_files *sources, const char *path) {
     char head[INP_BLOCK_MAGIC_SIZE];
     int fd = inp_profile_open_input(sources->profile, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0) return false;
@@ -77,8 +77,8 @@ static bool begins_with_block(inp_sources *sources, const char *path) {
     return does;
 }
 
-static void find_live_file(inp_sources *sources, const char *path, const struct stat *status,
-                           inp_source *source) {
+static void find_live_file(inp_input_files *sources, const char *path, const struct stat *status,
+                           inp_input_file *source) {
     if (has_suffix(path, INP_LIVE_SUFFIX) && S_ISREG(status->st_mode) &&
         !(source->named && begins_with_block(sources, path))) {
         source->is_live = true;
@@ -95,37 +95,37 @@ static void find_live_file(inp_sources *sources, const char *path, const struct 
     }
 }
 
-void inp_sources_note_process(inp_sources *sources, uint64_t id) {
+void inp_input_files_note_process(inp_input_files *sources, uint64_t id) {
     inp_id_text key = inp_id_text_of(id);
     if (inp_table_intern(&sources->process_ids, key.text, strlen(key.text), NULL) == INP_NO_INDEX)
         sources->profile->failed = true;
 }
 
 /* Notes the id in PID-ID.N.inprof or PID-ID.live. False if the file has another name. */
-static bool note_process_id(inp_sources *sources, const char *path, size_t stem_size) {
+static bool note_process_id(inp_input_files *sources, const char *path, size_t stem_size) {
     enum { ID_SIZE = 16 };
     if (stem_size <= ID_SIZE || path[stem_size - ID_SIZE - 1] != '-') return false;
     uint64_t id = inp_id_parse((inprof_text){path + stem_size - ID_SIZE, ID_SIZE});
-    if (id) inp_sources_note_process(sources, id);
+    if (id) inp_input_files_note_process(sources, id);
     return id != 0;
 }
 
-static void note_directory(inp_sources *sources, const char *directory) {
+static void note_directory(inp_input_files *sources, const char *directory) {
     char *copy = strdup(directory);
     if (copy && inp_buffer_append(&sources->directories, (const void *)&copy, sizeof copy)) return;
     free(copy);
     sources->profile->failed = true;
 }
 
-static void add_file(inp_sources *sources, const char *path, const struct stat *status,
+static void add_file(inp_input_files *sources, const char *path, const struct stat *status,
                      bool named) {
     bool added;
     identify(sources, &sources->files, status, &added);
     if (!added) return;
-    inp_source source = {.argument = sources->argument, .named = named, .live = INP_NO_INDEX};
+    inp_input_file source = {.argument = sources->argument, .named = named, .live = INP_NO_INDEX};
     if (S_ISREG(status->st_mode)) source.name = inp_file_name_parse(path);
     find_live_file(sources, path, status, &source);
-    source.may_be_export = !named && !inp_file_is_of_family(source.name.kind) &&
+    source.may_be_export = !named && !inp_file_is_of_tree(source.name.kind) &&
                            !note_process_id(sources, path, source.stem_size) &&
                            source.live == INP_NO_INDEX && !has_suffix(path, INP_GZIP_SUFFIX);
     sources->has_exports |= source.may_be_export;
@@ -138,7 +138,7 @@ static void add_file(inp_sources *sources, const char *path, const struct stat *
 }
 
 /* `gzip -k` leaves both. */
-static bool is_gzipped_copy(inp_sources *sources, const char *path) {
+static bool is_gzipped_copy(inp_input_files *sources, const char *path) {
     if (!has_suffix(path, INP_GZIP_SUFFIX)) return false;
     char *plain = strndup(path, strlen(path) - strlen(INP_GZIP_SUFFIX));
     if (!plain) sources->profile->failed = true;
@@ -148,7 +148,7 @@ static bool is_gzipped_copy(inp_sources *sources, const char *path) {
 }
 
 /* Whether the entry is a file of the kind that `wanted` accepts. */
-static bool add_entry(inp_sources *sources, const char *path, bool (*wanted)(const char *)) {
+static bool add_entry(inp_input_files *sources, const char *path, bool (*wanted)(const char *)) {
     if (!wanted(path) || is_gzipped_copy(sources, path) ||
         (sources->recordings_only && has_suffix(path, INP_GZIP_SUFFIX)))
         return false;
@@ -170,7 +170,7 @@ static bool is_directory(const char *path, struct stat *status) {
 }
 
 /* Whether it holds any file of a recording. */
-static bool add_subdirectory(inp_sources *sources, const char *directory) {
+static bool add_subdirectory(inp_input_files *sources, const char *directory) {
     inp_buffer paths = {0};
     bool found = false;
     note_directory(sources, directory);
@@ -184,7 +184,7 @@ static bool add_subdirectory(inp_sources *sources, const char *directory) {
     return found;
 }
 
-static bool add_parts(inp_sources *sources, const char *directory) {
+static bool add_parts(inp_input_files *sources, const char *directory) {
     size_t known = sources->list.size;
     bool found = add_subdirectory(sources, directory);
     if (sources->list.size > known)
@@ -194,7 +194,7 @@ static bool add_parts(inp_sources *sources, const char *directory) {
 }
 
 /* Beside recordings, files of other formats are most likely exports of them. */
-static bool add_foreign(inp_sources *sources, const char *directory, const inp_buffer *paths,
+static bool add_foreign(inp_input_files *sources, const char *directory, const inp_buffer *paths,
                         bool has_recordings) {
     bool found = false;
     for (size_t i = 0; i < INP_COUNT(*paths, char *); i++) {
@@ -209,7 +209,7 @@ static bool add_foreign(inp_sources *sources, const char *directory, const inp_b
     return found;
 }
 
-static bool add_directory(inp_sources *sources, const char *directory, inprof_error *error) {
+static bool add_directory(inp_input_files *sources, const char *directory, inprof_error *error) {
     inp_buffer paths = {0};
     bool listed = inp_path_list_add(directory, is_wanted_name, &paths), found = false;
     if (!listed && errno == ENOMEM) sources->profile->failed = true;
@@ -247,7 +247,7 @@ static bool is_parts_of(const char *parts, const char *path, struct stat *status
 }
 
 /* A run that was killed leaves its samples beside the file that a later run writes. */
-static void warn_of_other_parts(inp_sources *sources, const char *path, const char *chosen) {
+static void warn_of_other_parts(inp_input_files *sources, const char *path, const char *chosen) {
     for (size_t i = 0; i < INP_COUNT(sources->parts, char *); i++) {
         const char *parts = INP_ITEMS(sources->parts, char *)[i];
         inp_buffer files = {0};
@@ -262,7 +262,7 @@ static void warn_of_other_parts(inp_sources *sources, const char *path, const ch
 }
 
 /* The newest parts directory of `path` that is not older than `time`, or NULL. */
-static const char *find_parts(inp_sources *sources, const char *path, struct timespec time) {
+static const char *find_parts(inp_input_files *sources, const char *path, struct timespec time) {
     const char *slash = strrchr(path, '/');
     char *parent = strndup(path, slash ? (size_t)(slash - path) + 1 : 0);
     if (!parent) {
@@ -288,7 +288,7 @@ static const char *find_parts(inp_sources *sources, const char *path, struct tim
     return newest;
 }
 
-static bool add_path(inp_sources *sources, const char *path, inprof_error *error) {
+static bool add_path(inp_input_files *sources, const char *path, inprof_error *error) {
     struct stat status;
     int failure = stat(path, &status) == 0 ? 0 : errno;
     if (!failure && S_ISDIR(status.st_mode)) return add_directory(sources, path, error);
@@ -301,14 +301,14 @@ static bool add_path(inp_sources *sources, const char *path, inprof_error *error
     return true;
 }
 
-bool inp_sources_add(inp_sources *sources, const char *path, inprof_error *error) {
+bool inp_input_files_add(inp_input_files *sources, const char *path, inprof_error *error) {
     bool good = add_path(sources, path, error);
     sources->argument++;
     return sources->profile->failed ? inp_fail_memory(error) : good;
 }
 
 static int compare_sources(const void *left, const void *right) {
-    const inp_source *a = left, *b = right;
+    const inp_input_file *a = left, *b = right;
     if (a->live != b->live) return a->live < b->live ? -1 : 1;
     if (a->live != INP_NO_INDEX && a->segment != b->segment)
         return a->segment < b->segment ? -1 : 1;
@@ -316,27 +316,26 @@ static int compare_sources(const void *left, const void *right) {
     return strverscmp(a->path, b->path);
 }
 
-void inp_sources_sort(inp_sources *sources) {
+void inp_input_files_sort(inp_input_files *sources) {
     if (sources->list.size)
-        qsort(sources->list.data, INP_COUNT(sources->list, inp_source), sizeof(inp_source),
+        qsort(sources->list.data, INP_COUNT(sources->list, inp_input_file), sizeof(inp_input_file),
               compare_sources);
 }
 
-static bool is_family_name(const char *name) {
-    return inp_file_is_of_family(inp_file_name_parse(name).kind);
+static bool is_tree_name(const char *name) {
+    return inp_file_is_of_tree(inp_file_name_parse(name).kind);
 }
 
-bool inp_sources_visit_family_files(inp_sources *sources, inp_path_visitor *visit, void *context) {
+bool inp_input_files_visit_tree(inp_input_files *sources, inp_path_visitor *visit, void *context) {
     bool goes_on = true;
-    for (size_t i = 0; goes_on && i < INP_COUNT(sources->list, inp_source); i++) {
-        const inp_source *source = INP_ITEMS(sources->list, inp_source) + i;
-        if (source->named && inp_file_is_of_family(source->name.kind))
+    for (size_t i = 0; goes_on && i < INP_COUNT(sources->list, inp_input_file); i++) {
+        const inp_input_file *source = INP_ITEMS(sources->list, inp_input_file) + i;
+        if (source->named && inp_file_is_of_tree(source->name.kind))
             goes_on = visit(context, source->path, true);
     }
     inp_buffer paths = {0};
     for (size_t i = 0; i < INP_COUNT(sources->directories, char *); i++)
-        if (!inp_path_list_add(INP_ITEMS(sources->directories, char *)[i], is_family_name,
-                               &paths) &&
+        if (!inp_path_list_add(INP_ITEMS(sources->directories, char *)[i], is_tree_name, &paths) &&
             errno == ENOMEM)
             sources->profile->failed = true;
     for (size_t i = 0; goes_on && i < INP_COUNT(paths, char *); i++)
@@ -345,9 +344,9 @@ bool inp_sources_visit_family_files(inp_sources *sources, inp_path_visitor *visi
     return goes_on;
 }
 
-void inp_sources_free(inp_sources *sources) {
-    for (size_t i = 0; i < INP_COUNT(sources->list, inp_source); i++)
-        free(INP_ITEMS(sources->list, inp_source)[i].path);
+void inp_input_files_free(inp_input_files *sources) {
+    for (size_t i = 0; i < INP_COUNT(sources->list, inp_input_file); i++)
+        free(INP_ITEMS(sources->list, inp_input_file)[i].path);
     inp_buffer_free(&sources->list);
     inp_table_free(&sources->files);
     inp_table_free(&sources->live_files);

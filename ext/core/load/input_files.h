@@ -6,7 +6,7 @@
 #include "profile/model.h"
 #include "recording/file_names.h"
 
-typedef struct inp_source {
+typedef struct inp_input_file {
     char *path;
     inp_file_name name;
     size_t argument;    /* which of the caller's paths led to it */
@@ -16,13 +16,13 @@ typedef struct inp_source {
     uint32_t live;      /* equal for a live file and its segments; INP_NO_INDEX without one */
     uint32_t segment;   /* this and the next hold only with a live file */
     size_t stem_size;   /* of `path` */
-} inp_source;
+} inp_input_file;
 
 /* Set `profile`, which gets the warnings, and `recordings_only`, and zero the rest. */
-typedef struct inp_sources {
+typedef struct inp_input_files {
     inprof_profile *profile;
     bool recordings_only; /* directories yield no gzipped files, and none of other formats */
-    inp_buffer list;      /* inp_source; no file is in it twice */
+    inp_buffer list;      /* inp_input_file; no file is in it twice */
     inp_table files;
     inp_table live_files;
     inp_table process_ids;  /* those in the names of the files that samplers wrote */
@@ -33,23 +33,23 @@ typedef struct inp_sources {
     /* The parts directories beside the last path: a shell's `*` names many in one directory. */
     char *listed;
     inp_buffer parts;
-} inp_sources;
+} inp_input_files;
 
-bool inp_sources_add(inp_sources *sources, const char *path, inprof_error *error);
+bool inp_input_files_add(inp_input_files *sources, const char *path, inprof_error *error);
 
 /* Puts each live file's sources next to each other, in the order of their segments. */
-void inp_sources_sort(inp_sources *sources);
+void inp_input_files_sort(inp_input_files *sources);
 
 /* Adds to `process_ids`. */
-void inp_sources_note_process(inp_sources *sources, uint64_t id);
+void inp_input_files_note_process(inp_input_files *sources, uint64_t id);
 
 /* Returns whether to go on. */
 typedef bool inp_path_visitor(void *context, const char *path, bool named);
 
 /* Visits archives and counts of what has expired. It lists the directories again, since a segment
  * that has vanished meanwhile may be in a new archive. False if the visitor has ended it. */
-bool inp_sources_visit_family_files(inp_sources *sources, inp_path_visitor *visit, void *context);
+bool inp_input_files_visit_tree(inp_input_files *sources, inp_path_visitor *visit, void *context);
 
-void inp_sources_free(inp_sources *sources);
+void inp_input_files_free(inp_input_files *sources);
 
 #endif

@@ -19,7 +19,7 @@
 
 typedef struct loader {
     inp_reading reading;
-    inp_sources *sources;
+    inp_input_files *sources;
     const inp_load_options *options;
     inprof_error *error;
     uint64_t bytes_done;
@@ -87,7 +87,7 @@ static bool meet(loader *load, uint64_t id, uint64_t number) {
 
 /* Returns whether to go on. */
 static bool meet_open_failure(loader *load, const char *path, bool named) {
-    if (errno == ENOENT && !named) return true; /* upkeep or `stop` has removed it */
+    if (errno == ENOENT && !named) return true; /* retention or `stop` has removed it */
     inprof_error failure;
     inp_fail_errno(&failure, "cannot read %s", path);
     return meet_failure(load, named, &failure);
@@ -157,9 +157,10 @@ static bool read_unlisted(loader *load, const char *stem, uint32_t next,
 
 /* A live file that was moved to another file system is a copy, which its process has gone on
  * without. What it holds is then in a later segment. */
-static bool is_outdated(const loader *load, const inp_source *source, const inp_live_rest *rest) {
-    const inp_source *list = INP_ITEMS(load->sources->list, inp_source);
-    for (size_t i = 0; source->name.id && i < INP_COUNT(load->sources->list, inp_source); i++)
+static bool is_outdated(const loader *load, const inp_input_file *source,
+                        const inp_live_rest *rest) {
+    const inp_input_file *list = INP_ITEMS(load->sources->list, inp_input_file);
+    for (size_t i = 0; source->name.id && i < INP_COUNT(load->sources->list, inp_input_file); i++)
         if (list[i].name.id == source->name.id && list[i].name.kind == INP_FILE_SEGMENT &&
             list[i].name.number > rest->segment)
             return true;
@@ -181,8 +182,8 @@ static bool claim_rest(loader *load, uint64_t id, const inp_live_rest *rest,
 }
 
 /* The live file comes first: it tells how much of the segments belongs to the same instant. */
-static bool read_segments(loader *load, const inp_source *sources, size_t count, const char *stem,
-                          const char *live_path) {
+static bool read_segments(loader *load, const inp_input_file *sources, size_t count,
+                          const char *stem, const char *live_path) {
     inp_live_rest rest = {0};
     bool good = read_live(load, live_path, &rest), wants_rest = false, listed = false;
     if (is_outdated(load, sources, &rest)) {
@@ -190,7 +191,7 @@ static bool read_segments(loader *load, const inp_source *sources, size_t count,
         rest.segment = UINT32_MAX;
     }
     uint32_t next = 0;
-    for (const inp_source *source = sources; good && source < sources + count; source++) {
+    for (const inp_input_file *source = sources; good && source < sources + count; source++) {
         listed |= !source->named;
         wants_rest |= source->is_live || source->segment == rest.segment;
         if (source->is_live) continue;
@@ -206,7 +207,7 @@ static bool read_segments(loader *load, const inp_source *sources, size_t count,
     return good;
 }
 
-static bool read_unfinished(loader *load, const inp_source *sources, size_t count) {
+static bool read_unfinished(loader *load, const inp_input_file *sources, size_t count) {
     inp_buffer stem = {0}, live_path = {0};
     bool good = inp_buffer_printf(&stem, "%.*s", (int)sources->stem_size, sources->path) &&
                         inp_buffer_printf(&live_path, "%s" INP_LIVE_SUFFIX, stem.data)
@@ -231,21 +232,20 @@ static void add_lineage(inprof_profile *profile, const inp_archive_entry *entry)
 
 static bool read_entries(loader *load, inp_archive_scan *scan, const char *path, bool named) {
     const inp_reading *reading = &load->reading;
-    bool good = true, is_of_family = false;
-    uint64_t family = 0;
+    bool good = true, is_of_tree = false;
+    uint64_t tree = 0;
     inp_archive_entry entry;
     for (size_t index = 0; good && inp_archive_next(scan, &entry); index++) {
-        if (entry.family != family)
-            is_of_family = !reading->family || holds_id(reading->family, entry.family);
-        family = entry.family;
+        if (entry.tree != tree) is_of_tree = !reading->tree || holds_id(reading->tree, entry.tree);
+        tree = entry.tree;
         if (reading->processes_only) {
-            if (!is_of_family) add_lineage(reading->profile, &entry);
+            if (!is_of_tree) add_lineage(reading->profile, &entry);
             continue;
         }
         /* The first tells when the recording began. A step of the clock outdates the entries. */
         bool has_step = reading->clock_steps && reading->clock_steps->has_any;
         bool is_wanted = (index == 0 || has_step || (int64_t)entry.end >= reading->since) &&
-                         (is_of_family || !reading->family || holds_id(reading->family, entry.id));
+                         (is_of_tree || !reading->tree || holds_id(reading->tree, entry.id));
         if (is_wanted && meet(load, entry.id, entry.number) &&
             lseek(scan->fd, (off_t)entry.offset, SEEK_SET) >= 0)
             good = read_part(load, scan->fd, path, named, entry.size);
@@ -282,46 +282,45 @@ static void note_archived_processes(loader *load, const char *path) {
     off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
     inp_archive_scan scan = {fd, .size = size > 0 ? (uint64_t)size : 0};
     for (inp_archive_entry entry; inp_archive_next(&scan, &entry);)
-        inp_sources_note_process(load->sources, entry.id);
+        inp_input_files_note_process(load->sources, entry.id);
     if (fd >= 0) close(fd);
 }
 
 static bool read_own_files(loader *load) {
-    const inp_source *list = INP_ITEMS(load->sources->list, inp_source);
-    size_t count = INP_COUNT(load->sources->list, inp_source);
+    const inp_input_file *list = INP_ITEMS(load->sources->list, inp_input_file);
+    size_t count = INP_COUNT(load->sources->list, inp_input_file);
     for (size_t i = 0; load->sources->has_exports && i < count; i++)
         if (list[i].name.kind == INP_FILE_ARCHIVE) note_archived_processes(load, list[i].path);
     for (size_t at = 0, end; at < count; at = end) {
         bool plain = list[at].live == INP_NO_INDEX;
         for (end = at + 1; !plain && end < count && list[end].live == list[at].live;)
             end++;
-        if (inp_file_is_of_family(list[at].name.kind)) continue;
-        inp_copies_enter(load->reading.copies, plain && list[at].name.kind == INP_FILE_OTHER);
+        if (inp_file_is_of_tree(list[at].name.kind)) continue;
+        inp_duplicates_enter(load->reading.copies, plain && list[at].name.kind == INP_FILE_OTHER);
         load->reading.passed_over = list[at].may_be_export ? &load->sources->process_ids : NULL;
         if (!(plain ? read_file(load, list[at].path, list[at].named, WHOLE_FILE)
                     : read_unfinished(load, list + at, end - at)))
             return false;
     }
-    inp_copies_enter(load->reading.copies, false);
+    inp_duplicates_enter(load->reading.copies, false);
     load->reading.passed_over = NULL;
     return true;
 }
 
-static bool read_family_file(void *context, const char *path, bool named) {
+static bool read_tree_file(void *context, const char *path, bool named) {
     return inp_file_name_parse(path).kind == INP_FILE_ARCHIVE
                ? read_archive(context, path, named)
                : read_file(context, path, named, WHOLE_FILE);
 }
 
-bool inp_read_sources(const inp_reading *reading, inp_sources *sources,
+bool inp_read_sources(const inp_reading *reading, inp_input_files *sources,
                       const inp_load_options *options, inprof_error *error) {
     loader load = {.reading = *reading,
                    .sources = sources,
                    .options = options,
                    .error = error,
                    .met.key_size = sizeof(inp_segment_key)};
-    bool good =
-        read_own_files(&load) && inp_sources_visit_family_files(sources, read_family_file, &load);
+    bool good = read_own_files(&load) && inp_input_files_visit_tree(sources, read_tree_file, &load);
     inp_table_free(&load.met);
     if (!good || load.read || !load.skipped) return good;
     return inp_fail(error, load.first_skipped.kind, "%s", load.first_skipped.message);

@@ -1,4 +1,4 @@
-/* Reads files that their processes may still be writing, and that upkeep may be moving into
+/* Reads files that their processes may still be writing, and that retention may be moving into
  * archives, so that each sample is read once. Context: anywhere but a signal handler. */
 #ifndef INP_LOAD_INPUT_READER_H
 #define INP_LOAD_INPUT_READER_H
@@ -8,7 +8,7 @@
 #include "load/load.h"
 
 /* The sources have been sorted. Of the options, only `progress` is used. */
-bool inp_read_sources(const inp_reading *reading, inp_sources *sources,
+bool inp_read_sources(const inp_reading *reading, inp_input_files *sources,
                       const inp_load_options *options, inprof_error *error);
 
 #endif

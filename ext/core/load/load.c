@@ -9,54 +9,54 @@
 
 /* What a first reading learns for a second, which only some profiles need. */
 typedef struct findings {
-    inp_copies copies;
+    inp_duplicates copies;
     inp_clock_steps clock_steps;
     bool has_pipe; /* It cannot be read again. */
 } findings;
 
-static bool add_member(inp_table *family, inprof_text id, bool *added) {
-    return inp_table_intern(family, id.data, id.size, added) != INP_NO_INDEX;
+static bool add_member(inp_table *tree, inprof_text id, bool *added) {
+    return inp_table_intern(tree, id.data, id.size, added) != INP_NO_INDEX;
 }
 
-static bool add_descendants(const inprof_profile *everyone, inp_table *family) {
+static bool add_descendants(const inprof_profile *everyone, inp_table *tree) {
     for (bool grew = true; grew;) {
         grew = false;
         for (uint32_t i = 0; i < everyone->process_ids.count; i++) {
             const inp_process *process = inp_process_at(everyone, i);
             inprof_text parent = inp_string_at(everyone, process->parent_id);
-            if (inp_table_find(family, parent.data, parent.size) == INP_NO_INDEX) continue;
+            if (inp_table_find(tree, parent.data, parent.size) == INP_NO_INDEX) continue;
             bool added;
-            if (!add_member(family, inp_string_at(everyone, process->id), &added)) return false;
+            if (!add_member(tree, inp_string_at(everyone, process->id), &added)) return false;
             grew |= added;
         }
     }
     return true;
 }
 
-/* A grandchild's file may come before its parent's, so the family takes a pass of its own. */
-static bool find_family(inp_sources *sources, const inp_load_options *options, inp_table *family,
-                        inprof_error *error) {
+/* A grandchild's file may come before its parent's, so the tree takes a pass of its own. */
+static bool find_tree(inp_input_files *sources, const inp_load_options *options, inp_table *tree,
+                      inprof_error *error) {
     inp_reading reading = {
         .profile = inp_profile_new(true), .recordings_only = true, .processes_only = true};
     if (!reading.profile) return inp_fail_memory(error);
     bool good = true;
-    for (const char *at = options->family; good && *at; at += strspn(at, " ")) {
+    for (const char *at = options->tree; good && *at; at += strspn(at, " ")) {
         inprof_text id = {at, strcspn(at, " ")};
-        good = add_member(family, id, NULL) || inp_fail_memory(error);
+        good = add_member(tree, id, NULL) || inp_fail_memory(error);
         at += id.size;
     }
-    reading.family = family;
+    reading.tree = tree;
     const inp_load_options plain = {.entitled = options->entitled};
     good = good && inp_read_sources(&reading, sources, &plain, error) &&
-           (add_descendants(reading.profile, family) || inp_fail_memory(error));
+           (add_descendants(reading.profile, tree) || inp_fail_memory(error));
     inprof_profile_free(reading.profile);
     return good;
 }
 
 static bool load_into(inprof_profile *profile, const char *const *paths, size_t count,
                       const inp_load_options *options, findings *found, inprof_error *error) {
-    inp_sources sources = {.profile = profile, .recordings_only = options->family != NULL};
-    inp_table family = {0};
+    inp_input_files sources = {.profile = profile, .recordings_only = options->tree != NULL};
+    inp_table tree = {0};
     inp_symbols symbols = {.profile = profile};
     const inp_reading reading = {.profile = profile,
                                  .copies = &found->copies,
@@ -64,21 +64,21 @@ static bool load_into(inprof_profile *profile, const char *const *paths, size_t 
                                  .symbols = &symbols,
                                  .since = options->since,
                                  .until = options->until ? options->until : INT64_MAX,
-                                 .family = options->family ? &family : NULL,
+                                 .tree = options->tree ? &tree : NULL,
                                  .recordings_only = sources.recordings_only};
     bool good = count > 0 || inp_fail(error, INPROF_BAD_ARGUMENT, "no profile was named");
     for (size_t i = 0; good && i < count; i++)
-        good = inp_sources_add(&sources, paths[i], error);
-    inp_sources_sort(&sources);
-    good = good && (!options->family || find_family(&sources, options, &family, error)) &&
+        good = inp_input_files_add(&sources, paths[i], error);
+    inp_input_files_sort(&sources);
+    good = good && (!options->tree || find_tree(&sources, options, &tree, error)) &&
            inp_read_sources(&reading, &sources, options, error);
     if (good) inp_import_align_times(profile);
     if (good) inp_profile_complete_labels(profile);
     good = good &&
            (inp_profile_finish(profile, options->since, options->until) || inp_fail_memory(error));
-    inp_table_free(&family);
+    inp_table_free(&tree);
     found->has_pipe = sources.has_pipe;
-    inp_sources_free(&sources);
+    inp_input_files_free(&sources);
     inp_symbols_free(&symbols);
     return good;
 }
@@ -111,7 +111,7 @@ inprof_profile *inp_load(const char *const *paths, size_t count, const inp_load_
         found.copies.is_second_reading = found.clock_steps.is_second_reading = true;
         profile = load_once(paths, count, options, &found, error);
     }
-    inp_copies_free(&found.copies);
+    inp_duplicates_free(&found.copies);
     inp_clock_steps_free(&found.clock_steps);
     return profile;
 }

@@ -18,7 +18,7 @@ typedef struct inp_load_options {
     bool stacks_only;   /* with `totals_only`, keep no totals for each thread and tag set either */
     /* Unless NULL, read only the processes with these ids, between spaces, and their descendants,
      * from plain recordings alone. */
-    const char *family;
+    const char *tree;
     inp_users
         users; /* who had a hand in it, besides the owners of the files: see profile/users.h */
     /* Unless there are none, a file is read only if one of these users owns it or could open it. */

@@ -1,6 +1,6 @@
 /* Pairs the functions of two revisions of a file. One whose name is its own pairs by that, and is
- * an anchor: it shows how far the lines around it have moved. The others pair within the stretch
- * that follows an anchor, as matching_stretch.c decides. */
+ * an entry marker: it shows how far the lines around it have moved. The others pair within the
+ * stretch that follows an entry marker, as matching_stretch.c decides. */
 #include <stdlib.h>
 
 #include "matching/distinct_names.h"
@@ -11,7 +11,8 @@ typedef struct landmark {
     uint32_t lines[2];
 } landmark;
 
-/* A function of either revision. A stretch is numbered as its anchor in the first, plus one. */
+/* A function of either revision. A stretch is numbered as its entry marker in the first, plus one.
+ */
 typedef struct item {
     uint32_t name, stretch, revision, index;
 } item;
@@ -21,8 +22,8 @@ typedef struct aligner {
     const inp_match_revision *revisions;
     item *items;
     uint32_t count;
-    uint32_t *next_anchors[2]; /* for each stretch: the next in that revision, or 0 */
-    inp_buffer calls;          /* landmark, in order: the lines on which anchors call others */
+    uint32_t *next_entry_markers[2]; /* for each stretch: the next in that revision, or 0 */
+    inp_buffer calls; /* landmark, in order: the lines on which entry markers call others */
     bool is_edited;
     uint32_t doubted_from,
         doubted_to; /* the lines that may or may not have moved with a lone move */
@@ -32,7 +33,7 @@ static inp_match_member *member_of(const aligner *self, const item *own) {
     return &self->revisions[own->revision].members[own->index];
 }
 
-static landmark anchor_at(const aligner *self, uint32_t stretch) {
+static landmark entry_marker_at(const aligner *self, uint32_t stretch) {
     if (stretch == 0) return (landmark){{0, 0}};
     const inp_match_member *first = &self->revisions[0].members[stretch - 1];
     return (landmark){
@@ -43,7 +44,7 @@ static int64_t shift_of(landmark mark) {
     return (int64_t)mark.lines[1] - mark.lines[0];
 }
 
-static bool is_anchor(const aligner *self, uint32_t revision, uint32_t index) {
+static bool is_entry_marker(const aligner *self, uint32_t revision, uint32_t index) {
     const inp_match_member *own = &self->revisions[revision].members[index];
     return !own->is_plural && own->partner != INP_NO_INDEX && own->function->line &&
            self->revisions[!revision].members[own->partner].function->line;
@@ -66,9 +67,9 @@ static void list_items(aligner *self, bool are_plural) {
             if (members[i].is_plural == are_plural)
                 self->items[self->count++] =
                     (item){members[i].function->name, stretch, revision, i};
-            if (!are_plural || !is_anchor(self, revision, i)) continue;
+            if (!are_plural || !is_entry_marker(self, revision, i)) continue;
             uint32_t next = (revision ? members[i].partner : i) + 1;
-            self->next_anchors[revision][stretch] = next;
+            self->next_entry_markers[revision][stretch] = next;
             stretch = next;
         }
     }
@@ -130,25 +131,26 @@ static const landmark *call_from(const aligner *self, landmark from) {
 /* If one function alone has moved, between lines that have not, it may be two of one name that each
  * ran on one side, such as a property's getter and setter. */
 static bool is_lone_move(const aligner *self, uint32_t moved) {
-    landmark own = anchor_at(self, moved + 1);
+    landmark own = entry_marker_at(self, moved + 1);
     uint32_t lower = own.lines[shift_of(own) > 0];
     const inp_match_member *members = self->revisions[0].members;
     if (members->function->path != self->revisions[1].members->function->path) return false;
     for (uint32_t i = moved + 1; i < self->revisions[0].count; i++)
-        if (is_anchor(self, 0, i)) return members[i].function->line > lower;
+        if (is_entry_marker(self, 0, i)) return members[i].function->line > lower;
     const landmark *call = call_from(self, (landmark){{lower + 1, lower + 1}});
     return call && !shift_of(*call);
 }
 
-/* Neither that function is paired, nor, later, those that lie between it and the next anchor. */
+/* Neither that function is paired, nor, later, those that lie between it and the next entry marker.
+ */
 static void doubt_move(aligner *self, uint32_t moved) {
     inp_match_member *first = self->revisions[0].members;
     inp_match_member *other = &self->revisions[1].members[first[moved].partner];
-    landmark own = anchor_at(self, moved + 1);
+    landmark own = entry_marker_at(self, moved + 1);
     self->doubted_from = own.lines[shift_of(own) < 0];
     self->doubted_to = UINT32_MAX;
     for (uint32_t i = self->revisions[0].count - 1; i > moved; i--)
-        if (is_anchor(self, 0, i)) self->doubted_to = first[i].function->line;
+        if (is_entry_marker(self, 0, i)) self->doubted_to = first[i].function->line;
     first[moved].is_doubted = other->is_doubted = true;
     first[moved].partner = other->partner = INP_NO_INDEX;
 }
@@ -175,7 +177,7 @@ static void pair_by_names(aligner *self) {
     for (uint32_t i = 0; i < self->revisions[0].count; i++) {
         if (first[i].partner == INP_NO_INDEX) continue;
         add_calls(self, first[i].function, second[first[i].partner].function);
-        if (!is_anchor(self, 0, i) || !shift_of(anchor_at(self, i + 1))) continue;
+        if (!is_entry_marker(self, 0, i) || !shift_of(entry_marker_at(self, i + 1))) continue;
         moves++;
         moved = i;
     }
@@ -190,19 +192,20 @@ static void pair_by_names(aligner *self) {
     self->is_edited = is_known || moves > 0 || first->function->path != second->function->path;
 }
 
-/* The next anchor closes a stretch, unless a call is nearer and that anchor has moved otherwise. */
+/* The next entry marker closes a stretch, unless a call is nearer and that entry marker has moved
+ * otherwise. */
 static void find_shifts(const aligner *self, uint32_t number, inp_stretch *stretch) {
-    uint32_t next = self->next_anchors[0][number];
-    stretch->above = stretch->below = shift_of(anchor_at(self, number));
-    stretch->is_closed = next && next == self->next_anchors[1][number];
-    if (stretch->is_closed) stretch->below = shift_of(anchor_at(self, next));
+    uint32_t next = self->next_entry_markers[0][number];
+    stretch->above = stretch->below = shift_of(entry_marker_at(self, number));
+    stretch->is_closed = next && next == self->next_entry_markers[1][number];
+    if (stretch->is_closed) stretch->below = shift_of(entry_marker_at(self, next));
     if (stretch->is_closed && stretch->below == stretch->above) return;
-    landmark last = anchor_at(self, number);
+    landmark last = entry_marker_at(self, number);
     for (int i = 0; i < 2; i++)
         if (stretch->counts[i])
             last.lines[i] = stretch->members[i][stretch->counts[i] - 1]->function->line;
     const landmark *call = call_from(self, last);
-    if (!call || (next && call->lines[0] >= anchor_at(self, next).lines[0])) return;
+    if (!call || (next && call->lines[0] >= entry_marker_at(self, next).lines[0])) return;
     stretch->below = shift_of(*call);
     stretch->is_closed = true;
 }
@@ -246,9 +249,9 @@ bool inp_match_lines(const inp_matcher *matcher, const inp_match_revision revisi
     size_t count = (size_t)revisions[0].count + revisions[1].count;
     aligner self = {
         matcher, revisions, calloc(count, sizeof(item)),
-        .next_anchors = {calloc(count, sizeof(uint32_t)), calloc(count, sizeof(uint32_t))}};
+        .next_entry_markers = {calloc(count, sizeof(uint32_t)), calloc(count, sizeof(uint32_t))}};
     inp_match_member **members = (inp_match_member **)calloc(count, sizeof *members);
-    bool good = self.items && self.next_anchors[0] && self.next_anchors[1] && members;
+    bool good = self.items && self.next_entry_markers[0] && self.next_entry_markers[1] && members;
     for (int i = 0; i < 2; i++)
         for (uint32_t at = 0; at < revisions[i].count; at++)
             revisions[i].members[at].partner = INP_NO_INDEX;
@@ -262,8 +265,8 @@ bool inp_match_lines(const inp_matcher *matcher, const inp_match_revision revisi
     unpair_doubted_lines(&self);
     good = good && !self.calls.failed;
     free(self.items);
-    free(self.next_anchors[0]);
-    free(self.next_anchors[1]);
+    free(self.next_entry_markers[0]);
+    free(self.next_entry_markers[1]);
     free((void *)members);
     inp_buffer_free(&self.calls);
     return good;

@@ -145,11 +145,12 @@ void inp_loaded_files_begin_pass(inp_loaded_files *files) {
     uint64_t loads = files->era_of_pass.most, unloads = files->unloads;
     files->passes++;
     inp_loaded_files_update(files);
-    files->era_of_pass =
-        (inp_era){loads && files->unloads != unloads ? loads : files->loads, files->loads};
+    files->era_of_pass = (inp_load_generation){
+        loads && files->unloads != unloads ? loads : files->loads, files->loads};
 }
 
-inp_module *inp_loaded_file_at(const inp_loaded_files *files, uintptr_t address, inp_era era) {
+inp_module *inp_loaded_file_at(const inp_loaded_files *files, uintptr_t address,
+                               inp_load_generation era) {
     for (size_t i = count_below(files, INP_COUNT(files->stays, stay), address); i-- > 0;) {
         const stay *each = INP_ITEMS(files->stays, stay) + i;
         if (each->reach <= address) break;

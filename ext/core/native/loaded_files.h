@@ -11,9 +11,9 @@
 #include "native/module.h"
 
 /* The count of loads, somewhere from `least` to `most`. */
-typedef struct inp_era {
+typedef struct inp_load_generation {
     uint64_t least, most;
-} inp_era;
+} inp_load_generation;
 
 /* Set `plumbing` and `pinned`, and zero the rest. */
 typedef struct inp_loaded_files {
@@ -25,7 +25,7 @@ typedef struct inp_loaded_files {
     inp_buffer stays; /* in order of address */
     uint64_t loads, unloads;
     unsigned passes;
-    inp_era era_of_pass; /* for samples that have no count */
+    inp_load_generation era_of_pass; /* for samples that have no count */
 } inp_loaded_files;
 
 /* Asks the loader, unless it is known that nothing has been loaded. */
@@ -34,6 +34,7 @@ void inp_loaded_files_update(inp_loaded_files *files);
 /* Call before each pass over the samples. */
 void inp_loaded_files_begin_pass(inp_loaded_files *files);
 
-inp_module *inp_loaded_file_at(const inp_loaded_files *files, uintptr_t address, inp_era era);
+inp_module *inp_loaded_file_at(const inp_loaded_files *files, uintptr_t address,
+                               inp_load_generation era);
 
 #endif

@@ -36,7 +36,8 @@ static bool is_anonymous_code(inp_places *places, uintptr_t pc) {
 }
 
 /* An unload changes no count that a sample carries, and a JIT may fill the hole. */
-static bool has_made_way(inp_places *places, inp_module *module, uintptr_t pc, inp_era era) {
+static bool has_made_way(inp_places *places, inp_module *module, uintptr_t pc,
+                         inp_load_generation era) {
     if (era.least != places->files.loads || module->found_in_pass == places->files.passes)
         return false;
     if (!inp_module_is_still_loaded(module)) return is_anonymous_code(places, pc);
@@ -44,7 +45,7 @@ static bool has_made_way(inp_places *places, inp_module *module, uintptr_t pc, i
     return false;
 }
 
-uint32_t inp_place_for(inp_places *places, uintptr_t pc, inp_era era, bool is_code) {
+uint32_t inp_place_for(inp_places *places, uintptr_t pc, inp_load_generation era, bool is_code) {
     inp_module *module = inp_loaded_file_at(&places->files, pc, era);
     if (!module || has_made_way(places, module, pc, era))
         module = inp_jit_object_at(&places->jit, pc);

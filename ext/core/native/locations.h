@@ -32,7 +32,7 @@ typedef struct inp_places {
 } inp_places;
 
 /* INP_NOWHERE if no code is known to have been there. `is_code` says that some must have been. */
-uint32_t inp_place_for(inp_places *places, uintptr_t pc, inp_era era, bool is_code);
+uint32_t inp_place_for(inp_places *places, uintptr_t pc, inp_load_generation era, bool is_code);
 
 /* Valid until the next place is numbered. A zeroed one for those below INP_FIRST_PLACE. */
 const inp_place *inp_place_at(const inp_places *places, uint32_t number);

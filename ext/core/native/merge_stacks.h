@@ -7,7 +7,7 @@
 #include "native/walk.h"
 
 /* All stacks are leaf first. */
-typedef struct inp_weave {
+typedef struct inp_merged_stack {
     const inp_walk *walk;
     const inp_native_frame *native;
     size_t native_count;
@@ -17,8 +17,8 @@ typedef struct inp_weave {
     inp_buffer *out; /* inp_frame, in which a function that is no inp_name_ref is a place */
 
     size_t written; /* of the interpreter's frames */
-} inp_weave;
+} inp_merged_stack;
 
-void inp_weave_frames(inp_weave *weave);
+void inp_merge_stacks(inp_merged_stack *weave);
 
 #endif

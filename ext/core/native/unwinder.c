@@ -70,17 +70,17 @@ uint64_t inp_unwinder_loads(void) {
     return places.files.loads;
 }
 
-static void unwind(inp_copy_ring *ring, const inp_stack_copy *copy, inp_weave *weave) {
+static void unwind(inp_copy_ring *ring, const inp_stack_copy *copy, inp_merged_stack *weave) {
     if (copy->loads > places.files.loads) inp_loaded_files_update(&places.files);
     inp_walk walk = {&places, copy,
-                     .era = copy->loads ? (inp_era){copy->loads, copy->loads}
+                     .era = copy->loads ? (inp_load_generation){copy->loads, copy->loads}
                                         : places.files.era_of_pass};
     inp_buffer_clear(&native_frames);
     weave->walk = &walk;
     weave->is_whole = inp_walk_stack(&walk, &native_frames);
     weave->native = INP_ITEMS(native_frames, inp_native_frame);
     weave->native_count = INP_COUNT(native_frames, inp_native_frame);
-    inp_weave_frames(weave);
+    inp_merge_stacks(weave);
     weave->walk = NULL;
 
     /* A fiber's stack ends like a thread's, but only the system begins a thread. */
@@ -98,7 +98,7 @@ static void keep_interpreted(const inp_frame *frames, size_t count, inp_buffer *
     inp_buffer_append(out, frames, count * sizeof *frames);
 }
 
-void inp_unwinder_weave(inp_copy_ring *ring, uint32_t position, const inp_frame *frames,
+void inp_unwinder_merge(inp_copy_ring *ring, uint32_t position, const inp_frame *frames,
                         size_t count, inp_buffer *out) {
     if (!ring) {
         keep_interpreted(frames, count, out);
@@ -111,10 +111,10 @@ void inp_unwinder_weave(inp_copy_ring *ring, uint32_t position, const inp_frame 
     } else {
         take_lock();
         unwind(ring, copy,
-               &(inp_weave){.interpreted = frames, .interpreted_count = count, .out = out});
+               &(inp_merged_stack){.interpreted = frames, .interpreted_count = count, .out = out});
         pthread_mutex_unlock(&lock);
     }
-    ring->tail = at + inp_stack_copy_size(copy->anchor_count, copy->size);
+    ring->tail = at + inp_stack_copy_size(copy->entry_marker_count, copy->size);
 }
 
 static uint32_t write_code(const inp_place *place, inp_chunk_writer *writer) {

@@ -19,7 +19,7 @@ uint64_t inp_unwinder_loads(void);
 
 /* Appends a sample's frames and its native ones, leaf first, and frees its copy. A function that is
  * no inp_name_ref is a place. `ring` is NULL if the sample has no copy. */
-void inp_unwinder_weave(inp_copy_ring *ring, uint32_t position, const inp_frame *frames,
+void inp_unwinder_merge(inp_copy_ring *ring, uint32_t position, const inp_frame *frames,
                         size_t count, inp_buffer *out);
 
 /* Adds a place to the chunk, and gives its function. */

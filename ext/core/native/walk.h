@@ -16,7 +16,7 @@ typedef struct inp_native_frame {
 typedef struct inp_walk {
     inp_places *places;
     const inp_stack_copy *copy;
-    inp_era era;
+    inp_load_generation era;
     uintptr_t registers[INP_REGISTER_COUNT];
     inp_place place; /* of the frame in hand */
     uint32_t place_number;

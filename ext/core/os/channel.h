@@ -9,7 +9,7 @@
 
 enum { INP_LONGEST_REQUEST = 64 << 10, INP_LONGEST_ANSWER = 2048 };
 
-/* A request is one of these words, the first with an invitation after it. */
+/* A request is one of these words, the first with a child config after it. */
 #define INP_REQUEST_TO_HOST "host "
 #define INP_REQUEST_TO_TIDY "tidy"
 

@@ -3,10 +3,10 @@
 #ifndef INP_OS_PACING_H
 #define INP_OS_PACING_H
 
-#include "os/process.h"
+#include "os/capture/clock.h"
 
 /* How long a chore that began at `cpu_before` on this thread's clock has to rest. */
-static inline uint64_t inp_chore_rest(uint64_t cpu_before, uint64_t least, uint64_t most) {
+static inline uint64_t inp_pacing_delay(uint64_t cpu_before, uint64_t least, uint64_t most) {
     enum { CHORE_SHARE = 400 }; /* A chore takes at most one part in so many of a core. */
     uint64_t wait = (inp_thread_cpu(0) - cpu_before) * CHORE_SHARE;
     return wait < least ? least : wait > most ? most : wait;

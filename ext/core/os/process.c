@@ -192,7 +192,7 @@ void inp_write_harmlessly(int fd, const char *line, size_t size) {
     inp_signal_restore(&previous);
 }
 
-void inp_say(const char *format, ...) {
+void inp_log(const char *format, ...) {
     char raw[2048], line[sizeof raw] = "inprof: ";
     va_list arguments;
     va_start(arguments, format);
@@ -221,6 +221,6 @@ void inp_debug(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    inp_say("[%d] %s", getpid(), message);
+    inp_log("[%d] %s", getpid(), message);
     errno = cause;
 }

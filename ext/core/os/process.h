@@ -50,7 +50,7 @@ bool inp_process_has_children(void);
 /* Equal for processes that know each other by the same pids. */
 uint64_t inp_pid_namespace(void);
 
-/* Notes which file stderr is. inp_say writes to no other, whatever takes that descriptor later. */
+/* Notes which file stderr is. inp_log writes to no other, whatever takes that descriptor later. */
 void inp_remember_stderr(void);
 
 /* Whether that process has closed the one that was noted, or has replaced it. */
@@ -60,7 +60,7 @@ bool inp_process_has_other_stderr(pid_t pid);
 void inp_write_harmlessly(int fd, const char *line, size_t size);
 
 /* One line on stderr, from any thread. */
-void inp_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void inp_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #define INP_LOG_VARIABLE "INPROF_LOG"
 

@@ -7,24 +7,24 @@
 
 #include "output/output.h"
 
-#define INP_LEASED_PREFIX "inprof-attach-"
+#define INP_ATTACH_PREFIX "inprof-attach-"
 
-typedef enum inp_lease {
-    INP_LEASE_HELD,
-    INP_LEASE_ENDED,    /* its holder wants no more samples, and is about to read them */
-    INP_LEASE_ABANDONED /* nobody will */
-} inp_lease;
+typedef enum inp_attach_lock {
+    INP_ATTACH_LOCK_HELD,
+    INP_ATTACH_LOCK_ENDED,    /* its holder wants no more samples, and is about to read them */
+    INP_ATTACH_LOCK_ABANDONED /* nobody will */
+} inp_attach_lock;
 
 /* For the holder. The first gives a descriptor, or -1. */
-int inp_lease_take(const char *top);
-void inp_lease_end(int lease);
+int inp_attach_lock_take(const char *top);
+void inp_attach_lock_end(int attach_lock);
 
 /* `output` is a user's directory. The first is empty unless the one above has the name of a top, so
  * that nothing else is ever removed. */
-inp_path inp_lease_top(const inp_output *output);
-inp_lease inp_lease_state(const inp_output *output);
+inp_path inp_attach_lock_top(const inp_output *output);
+inp_attach_lock inp_attach_lock_state(const inp_output *output);
 
 /* Removes as much of it all as this user may. */
-void inp_lease_clear_away(const inp_output *output);
+void inp_attach_lock_clear_away(const inp_output *output);
 
 #endif

@@ -25,7 +25,7 @@ static struct {
 } last;
 
 typedef struct measuring {
-    inp_holding holding;
+    inp_directory_usage holding;
     uint64_t taken; /* A live file that has only been claimed takes nothing yet. */
 } measuring;
 
@@ -53,7 +53,7 @@ static bool is_parts_name(inprof_text name) {
 
 static void add_file(void *context, int place, const inp_own_file *file) {
     measuring *self = context;
-    inp_holding *holding = &self->holding;
+    inp_directory_usage *holding = &self->holding;
     bool is_live = file->name.kind == INP_FILE_LIVE || file->name.kind == INP_FILE_UNFINISHED_LIVE;
     struct stat status;
     if ((!is_live && !holding->is_temporary) ||
@@ -71,13 +71,13 @@ static bool is_backlog(int at, const char *name, struct stat *status) {
            fstatat(at, name, status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static void add_backlog(inp_holdings *holdings, const struct stat *status) {
+static void add_backlog(inp_disk_usage *holdings, const struct stat *status) {
     uint64_t taken = (uint64_t)status->st_blocks * BLOCK;
     holdings->unsent += taken;
     holdings->allowed += taken / SHARE;
 }
 
-static void add_backlogs_in(inp_holdings *holdings, int top) {
+static void add_backlogs_in(inp_disk_usage *holdings, int top) {
     DIR *files = inp_directory_open(top, ".");
     struct stat status;
     for (const struct dirent *entry; files && (entry = readdir(files));)
@@ -86,7 +86,7 @@ static void add_backlogs_in(inp_holdings *holdings, int top) {
 }
 
 /* It closes `top`. */
-static void add_directory(inp_holdings *holdings, int top, inp_holding holding) {
+static void add_directory(inp_disk_usage *holdings, int top, inp_directory_usage holding) {
     if (holding.is_temporary) holding.recorded = holding.padding = OVERHEAD;
     measuring self = {.holding = holding};
     struct stat status;
@@ -111,7 +111,7 @@ static bool is_own_temporary(int top) {
 }
 
 /* Backlogs are left beside temporary directories, where any user can make a file of such a name. */
-static void add_neighbour(inp_holdings *holdings, int parent, const char *name) {
+static void add_neighbour(inp_disk_usage *holdings, int parent, const char *name) {
     struct stat backlog;
     if (is_backlog(parent, name, &backlog) && backlog.st_uid == geteuid())
         add_backlog(holdings, &backlog);
@@ -119,7 +119,7 @@ static void add_neighbour(inp_holdings *holdings, int parent, const char *name) 
     if (!is_parts && !inp_text_starts_with(inp_text_of(name), INP_TEMPORARY_PREFIX)) return;
     int top = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (top < 0) return;
-    inp_holding holding = {.is_temporary = !is_parts && is_own_temporary(top)};
+    inp_directory_usage holding = {.is_temporary = !is_parts && is_own_temporary(top)};
     snprintf(holding.name, sizeof holding.name, "%s", name);
     add_directory(holdings, top, holding);
 }
@@ -129,12 +129,12 @@ static uint64_t fingerprint_of(const inp_output *output) {
                                 (inprof_text){output->directory, strlen(output->directory)});
 }
 
-inp_holdings inp_holdings_measure(const inp_output *output) {
-    inp_holdings holdings = {0};
+inp_disk_usage inp_disk_usage_measure(const inp_output *output) {
+    inp_disk_usage holdings = {0};
     inprof_text name = inp_output_directory_name(output);
     snprintf(holdings.parent.text, sizeof holdings.parent.text, "%.*s",
              (int)(name.data - output->directory), output->directory);
-    inp_holding own = {.is_own = true, .is_temporary = output->kind == INP_OUTPUT_NONE};
+    inp_directory_usage own = {.is_own = true, .is_temporary = output->kind == INP_OUTPUT_NONE};
     snprintf(own.name, sizeof own.name, "%.*s", (int)name.size, name.data);
     int top = inp_own_files_open(output->directory);
     if (top >= 0) add_directory(&holdings, top, own);
@@ -147,21 +147,22 @@ inp_holdings inp_holdings_measure(const inp_output *output) {
     if (neighbours) closedir(neighbours);
     uint64_t tenth = inp_tenth_of_free(output->directory);
     holdings.allowed += tenth;
-    last.held = inp_holdings_total(&holdings);
+    last.held = inp_disk_usage_total(&holdings);
     last.tenth = tenth;
     last.directory = fingerprint_of(output);
     return holdings;
 }
 
 /* What has been taken since is at most what the free space has changed by. */
-bool inp_holdings_are_slight(const inp_output *output) {
+bool inp_disk_usage_are_slight(const inp_output *output) {
     if (last.directory != fingerprint_of(output)) return false;
     uint64_t tenth = inp_tenth_of_free(output->directory), before = last.tenth;
     uint64_t change = tenth > before ? tenth - before : before - tenth;
     return tenth >= LEAST_AMPLE && last.held < tenth / 8 && change < tenth / 8 / SHARE;
 }
 
-inp_path inp_holding_path(const inp_holdings *holdings, const inp_holding *holding) {
+inp_path inp_directory_usage_path(const inp_disk_usage *holdings,
+                                  const inp_directory_usage *holding) {
     inp_path path;
     snprintf(path.text, sizeof path.text, "%.*s%s", PATH_MAX - NAME_MAX - 1, holdings->parent.text,
              holding->name);

@@ -23,11 +23,11 @@ static uint64_t id_of(const char *path) {
     return strtoull(strrchr(path, '/') + 2, NULL, 16);
 }
 
-static int open_tree(const char *path, inp_tree_entry entry) {
-    if (entry != INP_TREE_OPEN) {
+static int open_tree(const char *path, inp_tree_file_open_mode entry) {
+    if (entry != INP_TREE_FILE_OPEN) {
         int fd = open(path, O_RDWR | O_CREAT | O_EXCL | OPEN_FLAGS, 0666);
         if (fd >= 0) inp_file_write_at(fd, 0, (inprof_text){sampling, STATE_SIZE});
-        if (fd >= 0 || entry == INP_TREE_CREATE) return fd;
+        if (fd >= 0 || entry == INP_TREE_FILE_CREATE) return fd;
     }
     int fd = open(path, O_RDWR | OPEN_FLAGS);
     return fd < 0 && errno != ENOENT ? open(path, O_RDONLY | OPEN_FLAGS) : fd;
@@ -41,7 +41,7 @@ static void keep(inp_membership *self, void *mapping) {
     inp_unmap(oldest, STATE_SIZE);
 }
 
-bool inp_membership_enter(inp_membership *self, const char *path, inp_tree_entry entry) {
+bool inp_membership_enter(inp_membership *self, const char *path, inp_tree_file_open_mode entry) {
     int fd = open_tree(path, entry);
     if (fd < 0) return false;
     /* The locks come first, since one that maps the file no longer counts as starting. */
@@ -57,7 +57,7 @@ bool inp_membership_enter(inp_membership *self, const char *path, inp_tree_entry
     self->device = file.st_dev;
     self->inode = file.st_ino;
     close(fd);
-    self->is_locked = !self->is_passive && inp_tree_is_in_use(path);
+    self->is_locked = !self->is_passive && inp_tree_file_is_in_use(path);
     return true;
 }
 
@@ -109,7 +109,7 @@ bool inp_membership_sees_stop(const inp_membership *self) {
     return false;
 }
 
-bool inp_tree_is_in_use(const char *path) {
+bool inp_tree_file_is_in_use(const char *path) {
     int fd = open(path, O_RDONLY | OPEN_FLAGS);
     if (fd < 0) return errno != ENOENT; /* Who cannot tell must not take it for dead. */
     char line[STATE_SIZE];
@@ -120,6 +120,6 @@ bool inp_tree_is_in_use(const char *path) {
     return is_in_use;
 }
 
-bool inp_tree_will_be_restored(const char *path) {
+bool inp_tree_file_will_be_restored(const char *path) {
     return access(path, F_OK) != 0 && inp_number_is_locked(id_of(path));
 }

@@ -29,15 +29,15 @@ typedef struct inp_membership {
 } inp_membership;
 
 /* How a process comes by the file. */
-typedef enum inp_tree_entry {
-    INP_TREE_CREATE, /* It must not exist. */
-    INP_TREE_OPEN,   /* It must exist. */
-    INP_TREE_RESTORE /* It is made again if it is missing. */
-} inp_tree_entry;
+typedef enum inp_tree_file_open_mode {
+    INP_TREE_FILE_CREATE, /* It must not exist. */
+    INP_TREE_FILE_OPEN,   /* It must exist. */
+    INP_TREE_FILE_RESTORE /* It is made again if it is missing. */
+} inp_tree_file_open_mode;
 
 /* Fails, with errno, only if the file cannot be opened. Where it cannot be mapped or locked, the
  * fields say so. */
-bool inp_membership_enter(inp_membership *self, const char *path, inp_tree_entry entry);
+bool inp_membership_enter(inp_membership *self, const char *path, inp_tree_file_open_mode entry);
 
 /* Ends this process's membership. */
 void inp_membership_leave(inp_membership *self);
@@ -57,9 +57,9 @@ void inp_membership_announce_stop(const inp_membership *self, const char *path);
 bool inp_membership_sees_stop(const inp_membership *self);
 
 /* Whether any process is a member of that tree, and it has not been stopped. */
-bool inp_tree_is_in_use(const char *path);
+bool inp_tree_file_is_in_use(const char *path);
 
 /* Whether the file has been removed under a member, which will make it again. */
-bool inp_tree_will_be_restored(const char *path);
+bool inp_tree_file_will_be_restored(const char *path);
 
 #endif

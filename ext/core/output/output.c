@@ -92,7 +92,7 @@ static bool prepare_file(const char *path, inp_output *output, inprof_error *err
                               path);
     rmdir(output->directory);
     *output->directory = '\0';
-    return inp_output_file_check(output->file, NULL, error);
+    return inp_atomic_file_check(output->file, NULL, error);
 }
 
 mode_t inp_output_directory_mode(const inp_output *output) {
@@ -199,12 +199,12 @@ bool inp_output_has_recording(const inp_output *output) {
     return has;
 }
 
-inprof_profile *inp_output_load(const inp_output *output, uint64_t family, int64_t since,
+inprof_profile *inp_output_load(const inp_output *output, uint64_t tree, int64_t since,
                                 bool totals_only, inprof_error *error) {
     char id[17];
-    snprintf(id, sizeof id, "%016" PRIx64, family);
+    snprintf(id, sizeof id, "%016" PRIx64, tree);
     inp_load_options options = {
-        .since = since, .totals_only = totals_only, .family = family ? id : NULL};
+        .since = since, .totals_only = totals_only, .tree = tree ? id : NULL};
     inprof_profile *profile = inp_load(&(const char *){output->directory}, 1, &options, error);
     if (profile || inp_output_has_recording(output)) return profile;
     profile = inp_profile_new(totals_only);
@@ -216,22 +216,22 @@ inprof_profile *inp_output_load(const inp_output *output, uint64_t family, int64
     return NULL;
 }
 
-void inp_output_say_warnings(const inprof_profile *profile) {
+void inp_output_log_warnings(const inprof_profile *profile) {
     for (size_t i = 0; profile->modules.count && inprof_profile_warning(profile, i); i++)
-        inp_say("warning: %s", inprof_profile_warning(profile, i));
+        inp_log("warning: %s", inprof_profile_warning(profile, i));
 }
 
-void inp_output_say_failure(const inp_output *output, const inprof_error *error) {
+void inp_output_log_failure(const inp_output *output, const inprof_error *error) {
     if (inp_output_has_recording(output))
-        inp_say("%s. The recording is kept in %s", error->message, output->directory);
+        inp_log("%s. The recording is kept in %s", error->message, output->directory);
     else
-        inp_say("no profile was written: %s was removed meanwhile", output->directory);
+        inp_log("no profile was written: %s was removed meanwhile", output->directory);
 }
 
 bool inp_output_save(const inp_output *output, const inprof_profile *profile) {
     inprof_error error;
     if (!inp_save_with_packed(profile, output->file, &output->saving, &error)) {
-        inp_output_say_failure(output, &error);
+        inp_output_log_failure(output, &error);
         return false;
     }
     inp_debug("wrote %s", output->file);

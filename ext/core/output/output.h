@@ -65,18 +65,18 @@ void inp_output_remove_parts(const inp_output *output);
 /* False if nothing has been recorded in the directory, or all of it has been removed. */
 bool inp_output_has_recording(const inp_output *output);
 
-/* Reads what the process with the id `family`, and its descendants, have recorded. With 0
+/* Reads what the process with the id `tree`, and its descendants, have recorded. With 0
  * it reads the whole directory. If that holds nothing, the profile is empty and has a warning. */
-inprof_profile *inp_output_load(const inp_output *output, uint64_t family, int64_t since,
+inprof_profile *inp_output_load(const inp_output *output, uint64_t tree, int64_t since,
                                 bool totals_only, inprof_error *error);
 
 /* Saves `profile` as the file, or else says why it cannot. */
 bool inp_output_save(const inp_output *output, const inprof_profile *profile);
 
 /* Those about native frames, which nobody else would get to see. */
-void inp_output_say_warnings(const inprof_profile *profile);
+void inp_output_log_warnings(const inprof_profile *profile);
 
 /* One line on stderr, for an output that could not be completed. */
-void inp_output_say_failure(const inp_output *output, const inprof_error *error);
+void inp_output_log_failure(const inp_output *output, const inprof_error *error);
 
 #endif

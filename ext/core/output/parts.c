@@ -78,7 +78,7 @@ bool inp_parts_are_in_use(const char *directory) {
     bool are = false;
     for (const struct dirent *entry; files && !are && (entry = readdir(files));)
         are = *entry->d_name == '.' && inp_text_ends_with(inp_text_of(entry->d_name), ".tree") &&
-              inp_tree_is_in_use(path_in(directory, entry->d_name).text);
+              inp_tree_file_is_in_use(path_in(directory, entry->d_name).text);
     if (files) closedir(files);
     return are;
 }

@@ -66,7 +66,7 @@ static void move_samples(inprof_profile *profile, const uint32_t *stacks) {
         profile->failed = moved[i] >= INP_COUNT(totals, inp_values) || !totals.data;
         if (profile->failed) break;
         inp_values *total = INP_ITEMS(totals, inp_values) + moved[i];
-        for (size_t column = 0; column < INP_COLUMN_COUNT; column++)
+        for (size_t column = 0; column < INP_TYPE_COUNT; column++)
             total->of[column] = inp_sum(total->of[column], inp_total_at(profile, i)->of[column]);
     }
     inp_event *events = INP_ITEMS(profile->events, inp_event);

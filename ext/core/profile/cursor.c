@@ -8,7 +8,7 @@ struct inprof_cursor {
     const inprof_profile *profile;
     size_t next;
     inprof_sample sample;
-    inprof_value values[INP_COLUMN_COUNT];
+    inprof_value values[INP_TYPE_COUNT];
     inprof_tag tags[2 * INP_PROFILE_MOST_TAGS];
     inprof_frame frames[]; /* room for the deepest stack, so that no step can fail */
 };
@@ -64,10 +64,10 @@ const inprof_sample *inprof_cursor_next(inprof_cursor *cursor) {
                                        inp_string_at(profile, pairs[i].value)};
     const inp_values *values = &inp_weight_at(profile, event->weight)->values;
     sample->value_count = 0;
-    for (inp_column i = 0; i < INP_COLUMN_COUNT; i++)
-        if (inp_columns_have(profile->columns, i))
+    for (inp_sample_type i = 0; i < INP_TYPE_COUNT; i++)
+        if (inp_type_set_have(profile->columns, i))
             cursor->values[sample->value_count++] =
-                (inprof_value){inp_column_types[i].name, values->of[i]};
+                (inprof_value){inp_type_infos[i].name, values->of[i]};
     return sample;
 }
 

@@ -62,7 +62,7 @@ static bool find_busy(const inprof_profile *profile, bool counted_alone, inp_run
     if (!cpu) return false;
     for (uint32_t site = 0; site < profile->sites.count; site++)
         cpu[inp_thread_at(profile, inp_site_at(profile, site)->thread)->process] +=
-            (double)inp_total_at(profile, site)->of[INP_COLUMN_CPU] / 1000;
+            (double)inp_total_at(profile, site)->of[INP_TYPE_CPU] / 1000;
     for (uint32_t i = 0; i < profile->process_ids.count; i++) {
         const inp_process *process = inp_process_at(profile, i);
         double life = (double)(process->end - process->start);

@@ -78,11 +78,11 @@ static void keep_first(const inprof_profile *profile, uint32_t string, inp_buffe
     if (string && !kept->data) inp_buffer_printf(kept, "%.*s", (int)text.size, text.data);
 }
 
-static const char *mode_of(inp_columns columns) {
-    inp_column main = inp_columns_main(columns);
-    return inp_mode_names[main >= INP_COLUMN_ALLOC_OBJECTS ? INPROF_MODE_ALLOC
-                          : main >= INP_COLUMN_WALL        ? INPROF_MODE_WALL
-                                                           : INPROF_MODE_CPU];
+static const char *mode_of(inp_type_set columns) {
+    inp_sample_type main = inp_type_set_main(columns);
+    return inp_mode_names[main >= INP_TYPE_ALLOC_OBJECTS ? INPROF_MODE_ALLOC
+                          : main >= INP_TYPE_WALL        ? INPROF_MODE_WALL
+                                                         : INPROF_MODE_CPU];
 }
 
 static void sum_processes(inprof_profile *profile) {
@@ -124,10 +124,10 @@ bool inp_profile_finish(inprof_profile *profile, int64_t since, int64_t until) {
               compare_events);
     clip_processes(profile, since, until ? until : INT64_MAX);
     sum_processes(profile);
-    if (!profile->columns) profile->columns = INP_CPU_COLUMNS;
-    if (!inp_columns_have(profile->columns, INP_COLUMN_CPU))
+    if (!profile->columns) profile->columns = INP_CPU_TYPES;
+    if (!inp_type_set_have(profile->columns, INP_TYPE_CPU))
         profile->stats.cpu = profile->stats.sampled_time = 0;
-    if (!inp_columns_have(profile->columns, INP_COLUMN_WALL)) profile->stats.wall = 0;
+    if (!inp_type_set_have(profile->columns, INP_TYPE_WALL)) profile->stats.wall = 0;
     profile->stats.mode = mode_of(profile->columns);
     return !profile->failed && !profile->timers.failed && !profile->error.failed &&
            !profile->caveat.failed;

@@ -86,11 +86,11 @@ inprof_profile *inp_profile_new_like(const inprof_profile *original) {
     return profile;
 }
 
-bool inp_profile_admit(inprof_profile *profile, inp_columns columns, const char *name,
+bool inp_profile_admit(inprof_profile *profile, inp_type_set columns, const char *name,
                        inprof_error *error) {
-    inp_columns known = profile->columns,
-                shared = known ? inp_columns_shared(known, columns) : columns;
-    const inp_column_type *own = &inp_column_types[inp_columns_main(columns)];
+    inp_type_set known = profile->columns,
+                 shared = known ? inp_type_set_shared(known, columns) : columns;
+    const inp_type_info *own = &inp_type_infos[inp_type_set_main(columns)];
     if (!shared)
         return inp_fail(error, INPROF_BAD_ARGUMENT,
                         "cannot merge %.600s, which measures %s, with profiles that measure %s",
@@ -231,23 +231,23 @@ uint32_t inp_profile_add_thread(inprof_profile *profile, const inp_profile_threa
 
 static void count_event(inprof_profile *profile, inp_site site, const inp_weight *weight) {
     inp_stats *stats = &profile->stats;
-    uint64_t samples = (uint64_t)weight->values.of[INP_COLUMN_SAMPLES];
-    uint64_t cpu = (uint64_t)weight->values.of[INP_COLUMN_CPU];
-    for (size_t i = 0; i < INP_COLUMN_COUNT; i++)
+    uint64_t samples = (uint64_t)weight->values.of[INP_TYPE_SAMPLES];
+    uint64_t cpu = (uint64_t)weight->values.of[INP_TYPE_CPU];
+    for (size_t i = 0; i < INP_TYPE_COUNT; i++)
         profile->total.of[i] = inp_sum(profile->total.of[i], weight->values.of[i]);
     INP_ITEMS(profile->threads, inp_profile_thread)[site.thread].seen = true;
     inp_count_up(&stats->cpu, cpu);
-    inp_count_up(&stats->wall, (uint64_t)weight->values.of[INP_COLUMN_WALL]);
+    inp_count_up(&stats->wall, (uint64_t)weight->values.of[INP_TYPE_WALL]);
     if (weight->cause != INP_NOT_A_GAP) {
         inp_count_up(&stats->lost[weight->cause], samples);
         inp_count_up(&stats->lost_await[weight->cause],
-                     (uint64_t)weight->values.of[INP_COLUMN_AWAIT]);
+                     (uint64_t)weight->values.of[INP_TYPE_AWAIT]);
         return;
     }
     inp_count_up(&stats->samples, samples);
     inp_count_up(&stats->sampled_time, cpu);
     if (inp_state_lasts(site.state))
-        inp_count_up(&stats->sampled_time, (uint64_t)weight->values.of[INP_COLUMN_WALL]);
+        inp_count_up(&stats->sampled_time, (uint64_t)weight->values.of[INP_TYPE_WALL]);
     if (INP_ITEMS(profile->node_facts, inp_node_facts)[site.stack].truncated)
         inp_count_up(&stats->truncated, samples);
 }
@@ -264,7 +264,7 @@ void inp_profile_add_event(inprof_profile *profile, int64_t time, inp_site site,
     if (added) append(profile, &profile->totals, &(inp_values){0}, sizeof(inp_values));
     if (profile->failed) return;
     inp_values *total = INP_ITEMS(profile->totals, inp_values) + event.site;
-    for (size_t i = 0; i < INP_COLUMN_COUNT; i++)
+    for (size_t i = 0; i < INP_TYPE_COUNT; i++)
         total->of[i] = inp_sum(total->of[i], weight->values.of[i]);
     if (profile->most_events && INP_COUNT(profile->events, inp_event) == profile->most_events) {
         inp_buffer_free(&profile->events);
@@ -289,10 +289,10 @@ void inp_profile_add_event_within(inprof_profile *profile, int64_t time, inp_sit
     if (start > until || end < start || (end == start && length > 0)) return;
     inp_weight part = *weight;
     if (end - start < length) {
-        int64_t *samples = &part.values.of[INP_COLUMN_SAMPLES];
+        int64_t *samples = &part.values.of[INP_TYPE_SAMPLES];
         *samples =
             share_of(*samples, end - time, length) - share_of(*samples, start - time, length);
-        part.values.of[inp_state_column(site.state)] = (end - start) * 1000;
+        part.values.of[inp_state_type(site.state)] = (end - start) * 1000;
     }
     inp_profile_add_event(profile, start, site, &part);
 }

@@ -66,7 +66,7 @@ typedef struct inp_process {
     int64_t start, end; /* microseconds since the Unix epoch */
     inp_counters counters;
     uint64_t present; /* those of `counters.written` whose blocks have been read */
-    inp_columns columns;
+    inp_type_set columns;
     bool is_import; /* from another format: its events are sums, and have no times of their own */
     bool left_out;  /* it did not live within the range of time that was read */
     bool counted;   /* it did, and under a filter by tags it has a sample */
@@ -118,7 +118,7 @@ typedef struct inp_selection {
     uint64_t whole_lost;       /* a lost sample has no tags, so it may belong to any selection */
     uint64_t whole_lost_await; /* nanoseconds, likewise */
     inp_untagged untagged;     /* of the whole, if most of that lacks a key that was filtered by */
-    inp_column type;           /* to show, if `by_type` */
+    inp_sample_type type;      /* to show, if `by_type` */
     bool by_type;
     bool by_tags;
     bool by_code;         /* `only` has said which code is of interest */
@@ -152,7 +152,7 @@ struct inprof_profile {
     const inp_table *dropped_values; /* of a redaction: see analysis/redaction.h; otherwise NULL */
     inp_selection selection;
     inp_stats stats;
-    inp_columns columns; /* those that all its processes have; the others hold nothing sound */
+    inp_type_set columns; /* those that all its processes have; the others hold nothing sound */
     inp_values total;
     int64_t start; /* microseconds since the Unix epoch */
     int64_t began; /* the same, whatever range of time was read */
@@ -175,7 +175,7 @@ inprof_profile *inp_profile_new_like(const inprof_profile *original);
 
 /* Makes way for the samples of the file `name`. Fails, with INPROF_BAD_ARGUMENT, if they measure
  * something else than those so far. */
-bool inp_profile_admit(inprof_profile *profile, inp_columns columns, const char *name,
+bool inp_profile_admit(inprof_profile *profile, inp_type_set columns, const char *name,
                        inprof_error *error);
 
 /* Repairs the text. */
@@ -230,22 +230,22 @@ static inline void inp_count_up(uint64_t *count, uint64_t more) {
     *count = (uint64_t)inp_sum((int64_t)*count, (int64_t)more);
 }
 
-static inline const inp_column_type *inp_main_type(const inprof_profile *profile) {
-    return &inp_column_types[inp_columns_main(profile->columns)];
+static inline const inp_type_info *inp_main_type(const inprof_profile *profile) {
+    return &inp_type_infos[inp_type_set_main(profile->columns)];
 }
 
-static inline inp_column inp_shown_column(const inprof_profile *profile) {
+static inline inp_sample_type inp_shown_sample_type(const inprof_profile *profile) {
     const inp_selection *selection = &profile->selection;
-    return selection->by_type ? selection->type : inp_columns_main(profile->columns);
+    return selection->by_type ? selection->type : inp_type_set_main(profile->columns);
 }
 
-static inline const inp_column_type *inp_shown_type(const inprof_profile *profile) {
-    return &inp_column_types[inp_shown_column(profile)];
+static inline const inp_type_info *inp_shown_type(const inprof_profile *profile) {
+    return &inp_type_infos[inp_shown_sample_type(profile)];
 }
 
 /* It has no more than counts and CPU time, and no type was asked for. */
 static inline bool inp_is_plain_cpu(const inprof_profile *profile) {
-    return !profile->selection.by_type && !(profile->columns & ~INP_CPU_COLUMNS);
+    return !profile->selection.by_type && !(profile->columns & ~INP_CPU_TYPES);
 }
 
 static inline inp_site_list inp_all_sites(const inprof_profile *profile) {
@@ -289,9 +289,10 @@ static inline const inp_values *inp_total_at(const inprof_profile *profile, uint
 }
 
 /* Whether a view of `column` has a place for the site. A wait has none in one of CPU time. */
-static inline bool inp_site_shows(const inprof_profile *profile, uint32_t site, inp_column column) {
+static inline bool inp_workdir_shows(const inprof_profile *profile, uint32_t site,
+                                     inp_sample_type column) {
     return inp_total_at(profile, site)->of[column] > 0 ||
-           (!(profile->columns & ~INP_CPU_COLUMNS) && !inp_site_at(profile, site)->state);
+           (!(profile->columns & ~INP_CPU_TYPES) && !inp_site_at(profile, site)->state);
 }
 
 static inline const inp_weight *inp_weight_at(const inprof_profile *profile, uint32_t index) {

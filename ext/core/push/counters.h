@@ -18,9 +18,9 @@ static inline const char *inp_fate_name(inp_fate fate) {
     return names[fate];
 }
 
-typedef struct inp_push_tally {
+typedef struct inp_push_counters {
     uint64_t windows[INP_FATE_COUNT];
     uint64_t retries;
-} inp_push_tally;
+} inp_push_counters;
 
 #endif

@@ -49,7 +49,7 @@ static void tell(inp_sender *sender, const inp_post *post) {
         said.size--;
     if (post->status) {
         if (!inp_sender_is_news(sender, post->status)) return;
-        inp_say("%s answered %ld%s%.*s%s", address, post->status, said.size ? ": " : "",
+        inp_log("%s answered %ld%s%.*s%s", address, post->status, said.size ? ": " : "",
                 (int)said.size, said.data,
                 post->status / 100 == 3 ? ". No redirect is followed: give the final address"
                 : post->status == 413   ? ". It is sent again in parts"
@@ -57,11 +57,11 @@ static void tell(inp_sender *sender, const inp_post *post) {
                                         : "");
     } else if (post->went_out) {
         if (inp_sender_is_news(sender, TROUBLE_NO_ANSWER))
-            inp_say("%s did not answer (%s). It may have the window, which is counted as "
+            inp_log("%s did not answer (%s). It may have the window, which is counted as "
                     "uncertain and not sent again",
                     address, post->message);
     } else if (inp_sender_is_news(sender, -post->failure - 2L)) {
-        inp_say("cannot push to %s: %s", address, post->message);
+        inp_log("cannot push to %s: %s", address, post->message);
     }
 }
 
@@ -105,7 +105,7 @@ static bool before_body(void *context) {
     }
     if (inp_waiting_update(self->window)) return true;
     if (inp_sender_is_news(self->sender, TROUBLE_WITH_FILE))
-        inp_say("cannot note what has been pushed: %s", strerror(errno));
+        inp_log("cannot note what has been pushed: %s", strerror(errno));
     return false;
 }
 
@@ -135,7 +135,7 @@ static void prepare(delivery *self, inp_request *request) {
     if (is_read) return;
     conclude(self->window, &next, INP_FATE_UNSENT);
     if (inp_sender_is_news(self->sender, TROUBLE_DAMAGE))
-        inp_say("cannot push a window: its file has been damaged");
+        inp_log("cannot push a window: its file has been damaged");
 }
 
 /* A long wait leaves the oldest window time for further tries. One that is not patient has its

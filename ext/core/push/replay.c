@@ -42,7 +42,7 @@ static bool add_event(const replay *self, inp_window *window, const inp_event *e
     if (from <= process->pushed) from = inp_sum(process->pushed, 1);
     if (from > last) return end > window->end && process->pushed < end;
     if (length)
-        values.of[inp_state_column(inp_site_at(self->profile, event->site)->state)] =
+        values.of[inp_state_type(inp_site_at(self->profile, event->site)->state)] =
             (last + 1 - from) * 1000;
     if (last > process->mark.time) process->mark.time = last;
     process->is_in_window = true;
@@ -60,9 +60,9 @@ static void fill(replay *self, inp_window *window) {
         if (event->time >= window->end) break;
         int64_t pushed = progress_of(self, event)->pushed;
         if (event->time <= pushed && pushed != INT64_MAX)
-            inp_count_up(&self->omitted->samples,
-                         (uint64_t)inp_weight_at(self->profile, event->weight)
-                             ->values.of[INP_COLUMN_SAMPLES]);
+            inp_count_up(
+                &self->omitted->samples,
+                (uint64_t)inp_weight_at(self->profile, event->weight)->values.of[INP_TYPE_SAMPLES]);
         if (add_event(self, window, event))
             inp_buffer_append(&self->open, &self->next, sizeof self->next);
     }

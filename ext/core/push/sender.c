@@ -42,11 +42,11 @@ bool inp_sender_set_refuge(inp_sender *sender, const char *directory) {
 
 void inp_sender_release(inp_sender *sender) {
     if (sender->too_old)
-        inp_say("dropped %" PRIu64 " window%s that an earlier run could not push: the server takes "
+        inp_log("dropped %" PRIu64 " window%s that an earlier run could not push: the server takes "
                 "nothing over an hour old",
                 sender->too_old, sender->too_old == 1 ? "" : "s");
     if (sender->cut_off)
-        inp_say("%" PRIu64 " window%s of an earlier run had a request that was refused or got no "
+        inp_log("%" PRIu64 " window%s of an earlier run had a request that was refused or got no "
                 "answer, and is not sent again",
                 sender->cut_off, sender->cut_off == 1 ? "" : "s");
     sender->too_old = sender->cut_off = 0;
@@ -135,7 +135,7 @@ void inp_sender_add(inp_sender *sender, const inp_window *window) {
         (bodies.size && !inp_backlog_add(&sender->backlog, window->start, &advances, &bodies))) {
         const char *cause = is_encoded ? strerror(errno) : "out of memory";
         if (inp_sender_is_news(sender, TROUBLE_WITH_WINDOW))
-            inp_say("cannot push a window: %s", cause);
+            inp_log("cannot push a window: %s", cause);
         sender->tally.windows[INP_FATE_UNSENT]++;
     }
     for (size_t i = 0; i < INP_COUNT(bodies, inp_buffer); i++)
@@ -172,7 +172,7 @@ static void count_settled(inp_sender *sender) {
 static void take_back_count(inp_sender *sender) {
     for (inp_fate fate = 0; fate < INP_FATE_COUNT; fate++)
         sender->tally.windows[fate] -= sender->at_end.windows[fate];
-    sender->at_end = (inp_push_tally){0};
+    sender->at_end = (inp_push_counters){0};
 }
 
 /* The hurry begins with the end of the host, and is over if the sender goes on for survivors. */
@@ -278,14 +278,14 @@ bool inp_sender_has_lost_any(const inp_sender *sender) {
     return windows[INP_FATE_UNCERTAIN] || windows[INP_FATE_REFUSED] || windows[INP_FATE_UNSENT];
 }
 
-void inp_sender_say_tally(const inp_sender *sender) {
+void inp_sender_log_tally(const inp_sender *sender) {
     const uint64_t *windows = sender->tally.windows;
     inp_buffer rest = {0};
     for (inp_fate fate = INP_FATE_UNCERTAIN; fate < INP_FATE_COUNT; fate++)
         if (windows[fate])
             inp_buffer_printf(&rest, "%s %" PRIu64 " %s", rest.size ? "," : ";", windows[fate],
                               inp_fate_name(fate));
-    inp_say("pushed %" PRIu64 " window%s to %s%s", windows[INP_FATE_SENT],
+    inp_log("pushed %" PRIu64 " window%s to %s%s", windows[INP_FATE_SENT],
             windows[INP_FATE_SENT] == 1 ? "" : "s", sender->address.data,
             rest.size ? rest.data : "");
     inp_buffer_free(&rest);

@@ -19,9 +19,10 @@ typedef struct inp_sender {
     inp_ledger ledger;
     inp_backlog backlog;
     inp_schedule schedule;
-    inp_push_tally tally;
-    inp_push_tally at_end; /* the part of that which still waits, and is taken off if it goes on */
-    uint64_t too_old;      /* windows that an earlier pusher left, and that were dropped untried */
+    inp_push_counters tally;
+    inp_push_counters
+        at_end;        /* the part of that which still waits, and is taken off if it goes on */
+    uint64_t too_old;  /* windows that an earlier pusher left, and that were dropped untried */
     uint64_t cut_off;  /* windows that an earlier pusher left with a request of which nothing more
                           can go */
     uint64_t deadline; /* on the monotonic clock, once it has been hurried; otherwise 0 */
@@ -86,7 +87,7 @@ int64_t inp_sender_time_left(const inp_sender *sender, int64_t start);
 bool inp_sender_is_news(inp_sender *sender, long kind);
 
 /* One line on stderr. */
-void inp_sender_say_tally(const inp_sender *sender);
+void inp_sender_log_tally(const inp_sender *sender);
 bool inp_sender_has_lost_any(const inp_sender *sender);
 
 #endif

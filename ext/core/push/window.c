@@ -10,12 +10,12 @@ enum { MOST_SAMPLES = 8000, MOST_FRAMES = 1000, MOST_BYTES = 800 << 10 };
 /* The names and types that Grafana's panels expect. */
 static const struct kind {
     const char *name;
-    inp_column first, last;
-    inp_column_type period;
+    inp_sample_type first, last;
+    inp_type_info period;
 } kinds[] = {
-    {"process_cpu", INP_COLUMN_SAMPLES, INP_COLUMN_CPU, {"cpu", "nanoseconds", NULL}},
-    {"wall", INP_COLUMN_WALL, INP_COLUMN_AWAIT, {"wall", "nanoseconds", NULL}},
-    {"memory", INP_COLUMN_ALLOC_OBJECTS, INP_COLUMN_ALLOC_SPACE, {"space", "bytes", NULL}},
+    {"process_cpu", INP_TYPE_SAMPLES, INP_TYPE_CPU, {"cpu", "nanoseconds", NULL}},
+    {"wall", INP_TYPE_WALL, INP_TYPE_AWAIT, {"wall", "nanoseconds", NULL}},
+    {"memory", INP_TYPE_ALLOC_OBJECTS, INP_TYPE_ALLOC_SPACE, {"space", "bytes", NULL}},
 };
 
 typedef struct encoding {
@@ -34,7 +34,7 @@ static void add_up(inprof_profile *profile, inp_table *keys, inp_buffer *totals,
                        (added && !inp_buffer_append(totals, &(inp_values){0}, sizeof *values));
     if (profile->failed) return;
     inp_values *total = INP_ITEMS(*totals, inp_values) + index;
-    for (size_t i = 0; i < INP_COLUMN_COUNT; i++)
+    for (size_t i = 0; i < INP_TYPE_COUNT; i++)
         total->of[i] = inp_sum(total->of[i], values->of[i]);
 }
 
@@ -75,8 +75,8 @@ static inp_values values_to_push(const inp_window *window, uint32_t index) {
     const inp_process *process =
         process_of(window->profile, INP_ITEMS(window->sites.keys, uint32_t)[index]);
     inp_values values = INP_ITEMS(window->totals, inp_values)[index];
-    if (!values.of[INP_COLUMN_CPU] && process->columns != INP_COLUMN_BIT(INP_COLUMN_SAMPLES))
-        values.of[INP_COLUMN_SAMPLES] = 0;
+    if (!values.of[INP_TYPE_CPU] && process->columns != INP_TYPE_BIT(INP_TYPE_SAMPLES))
+        values.of[INP_TYPE_SAMPLES] = 0;
     return values;
 }
 
@@ -111,7 +111,7 @@ static void gather(const inp_window *window, inp_series *series, inp_table *plac
 static void add_request(const encoding *self, inp_buffer *pprof) {
     inp_buffer labels = {0}, body = {0};
     /* Or the server takes allocations for totals since the start, and keeps their differences. */
-    if (inp_column_is_allocation(self->kind->first))
+    if (inp_type_is_allocation(self->kind->first))
         inp_request_put_label(&labels, "__delta__", "false");
     inp_request_put_label(&labels, "__name__", self->kind->name);
     inp_request_put_label(&labels, "service_name", self->service);
@@ -150,16 +150,16 @@ static void encode_kind(encoding *self, const inp_table *places, const inp_buffe
     uint32_t rate = process_of(window->profile, *INP_ITEMS(window->sites.keys, uint32_t))->rate;
     self->excerpt = (inp_pprof_excerpt){
         .period_type = &self->kind->period,
-        .period = rate && !inp_column_is_allocation(self->kind->first) ? 1000000000 / rate : 1,
+        .period = rate && !inp_type_is_allocation(self->kind->first) ? 1000000000 / rate : 1,
         .time = window->start * 1000,
         .duration = (window->end - window->start) * 1000};
     inp_buffer samples = {0};
     for (uint32_t i = 0; i < places->count; i++) {
         inp_pprof_sample sample = {INP_ITEMS(places->keys, inp_pprof_place)[i],
                                    INP_ITEMS(*totals, inp_values) + i};
-        inp_columns columns = 0;
-        for (inp_column column = self->kind->first; column <= self->kind->last; column++)
-            if (sample.values->of[column]) columns |= INP_COLUMN_BIT(column);
+        inp_type_set columns = 0;
+        for (inp_sample_type column = self->kind->first; column <= self->kind->last; column++)
+            if (sample.values->of[column]) columns |= INP_TYPE_BIT(column);
         if (columns) inp_buffer_append(&samples, &sample, sizeof sample);
         self->excerpt.columns |= columns;
     }

@@ -24,7 +24,7 @@ bool inp_live_init(inp_live_file *live, const inp_live_plan *plan) {
     size_t names_offset =
         (sizeof(inp_live_header) + plan->packed_process.size + PAGE - 1) / PAGE * PAGE;
     inp_live_header layout = {.version = INP_LIVE_VERSION,
-                              .family = plan->family->id,
+                              .tree = plan->tree->id,
                               .pid = plan->pid,
                               .process_size = (uint32_t)plan->packed_process.size,
                               .names_offset = names_offset,
@@ -34,7 +34,7 @@ bool inp_live_init(inp_live_file *live, const inp_live_plan *plan) {
     memcpy(layout.magic, INP_LIVE_MAGIC, sizeof layout.magic);
     inp_live_header *header = inp_map(-1, inp_live_size(&layout));
     *live = (inp_live_file){
-        .header = header, .family = plan->family, .mirror.memory = (const char *)header};
+        .header = header, .tree = plan->tree, .mirror.memory = (const char *)header};
     if (!header) return false;
     memcpy(header, &layout, FIXED_SIZE);
     memcpy(header + 1, plan->packed_process.data, plan->packed_process.size);
@@ -46,7 +46,7 @@ bool inp_live_init(inp_live_file *live, const inp_live_plan *plan) {
 /* The size comes first, so that relatives which start at the same time see each other's claims. */
 static bool reserve(const inp_live_file *live, int fd, size_t size) {
     if (!inp_file_size_for_mapping(fd, size)) return false;
-    if (inp_disk_has_room_for_live(live->family)) return fallocate(fd, 0, 0, (off_t)size) == 0;
+    if (inp_disk_has_room_for_live(live->tree)) return fallocate(fd, 0, 0, (off_t)size) == 0;
     errno = ENOSPC;
     return false;
 }

@@ -9,7 +9,7 @@
 #include "tree/tree.h"
 
 typedef struct inp_live_plan {
-    const inp_family *family; /* it must outlast the live file */
+    const inp_tree *tree; /* it must outlast the live file */
     pid_t pid;
     inprof_text packed_process;
     size_t ring_capacity;
@@ -17,7 +17,7 @@ typedef struct inp_live_plan {
 
 typedef struct inp_live_file {
     inp_live_header *header; /* in ordinary memory, with all that follows it */
-    const inp_family *family;
+    const inp_tree *tree;
     inp_mirror mirror;
     bool exists; /* a file was made, and has not been retired */
     ino_t inode;

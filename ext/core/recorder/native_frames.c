@@ -2,15 +2,15 @@
 
 #include "native/unwinder.h"
 
-/* Seats are numbered as they are made, and the newest is first in their list. */
+/* Slots are numbered as they are made, and the newest is first in their list. */
 static inp_copy_ring *ring_numbered(inp_native_frames *self, uint32_t number) {
     size_t known = INP_COUNT(self->rings, inp_copy_ring *);
-    const inp_seat *seat = self->seats->all;
-    if (number > known && inp_buffer_extend(&self->rings, (seat->thread.copies->number - known) *
+    const inp_slot *slot = self->slots->all;
+    if (number > known && inp_buffer_extend(&self->rings, (slot->thread.copies->number - known) *
                                                               sizeof(inp_copy_ring *)))
-        for (; seat && seat->thread.copies->number > known; seat = seat->next)
+        for (; slot && slot->thread.copies->number > known; slot = slot->next)
             INP_ITEMS(self->rings, inp_copy_ring *)
-    [seat->thread.copies->number - 1] = seat->thread.copies;
+    [slot->thread.copies->number - 1] = slot->thread.copies;
     return number <= INP_COUNT(self->rings, inp_copy_ring *)
                ? INP_ITEMS(self->rings, inp_copy_ring *)[number - 1]
                : NULL;
@@ -20,11 +20,11 @@ static void weave(void *context, inp_frame ticket, const inp_frame *frames, size
                   inp_buffer *out) {
     inp_copy_ring *ring =
         ticket.function == INP_NO_COPY ? NULL : ring_numbered(context, ticket.function);
-    inp_unwinder_weave(ring, ticket.line, frames, count, out);
+    inp_unwinder_merge(ring, ticket.line, frames, count, out);
 }
 
-inp_weaver inp_native_frames_weaver(inp_native_frames *frames) {
-    return (inp_weaver){weave, inp_unwinder_write_place, frames};
+inp_stack_merger inp_native_frames_merger(inp_native_frames *frames) {
+    return (inp_stack_merger){weave, inp_unwinder_write_place, frames};
 }
 
 void inp_native_frames_free(inp_native_frames *frames) {

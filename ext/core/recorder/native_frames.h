@@ -5,13 +5,13 @@
 #include "live/encoder.h"
 #include "threads/slots.h"
 
-/* Set `seats`, and zero the rest. */
+/* Set `slots`, and zero the rest. */
 typedef struct inp_native_frames {
-    const inp_seats *seats;
+    const inp_slots *slots;
     inp_buffer rings; /* inp_copy_ring *, by number */
 } inp_native_frames;
 
-inp_weaver inp_native_frames_weaver(inp_native_frames *frames);
+inp_stack_merger inp_native_frames_merger(inp_native_frames *frames);
 void inp_native_frames_free(inp_native_frames *frames);
 
 /* For each thread's copies, at that rate. */

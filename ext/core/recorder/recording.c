@@ -25,11 +25,11 @@ static void publish(inp_recording *recording, int64_t time) {
 }
 
 static bool write_blocks(inp_recording *recording, int64_t time) {
-    inp_transcriber *transcriber = &recording->transcriber;
+    inp_encoder *encoder = &recording->encoder;
     errno = ENOMEM;
-    return inp_transcriber_end_block(transcriber, time) &&
-           inp_segments_append(&recording->segments, inp_buffer_text(&transcriber->blocks),
-                               transcriber->content.samples.count, time);
+    return inp_encoder_end_block(encoder, time) &&
+           inp_segments_append(&recording->segments, inp_buffer_text(&encoder->blocks),
+                               encoder->content.samples.count, time);
 }
 
 void inp_recording_count(const inp_recording *recording, inp_counters *counters) {
@@ -41,7 +41,7 @@ void inp_recording_count(const inp_recording *recording, inp_counters *counters)
 static void add_counters(inp_recording *recording) {
     inp_counters counters = {.ending = INP_ENDING_NONE};
     inp_recording_count(recording, &counters);
-    inp_chunk_counters(recording->transcriber.writer, &counters);
+    inp_chunk_counters(recording->encoder.writer, &counters);
 }
 
 /* Writes the counters alone. So a segment never lies empty, which would read as one that was cut
@@ -50,7 +50,7 @@ static bool write_counters(inp_recording *recording) {
     int64_t time = inp_steady_time();
     add_counters(recording);
     bool written = write_blocks(recording, time);
-    inp_transcriber_clear(&recording->transcriber, !written);
+    inp_encoder_clear(&recording->encoder, !written);
     publish(recording, time);
     return written;
 }
@@ -69,9 +69,9 @@ bool inp_recording_open(inp_recording *recording, const char *stem, inp_live_pla
                         uint64_t max_size, inp_sampler *sampler, inprof_error *error) {
     bool created = inp_segments_create(&recording->segments, stem, max_size);
     if (created && inp_live_init(&recording->live, &plan) &&
-        inp_transcriber_init(&recording->transcriber, recording->live.header) &&
+        inp_encoder_init(&recording->encoder, recording->live.header) &&
         write_counters(recording)) {
-        recording->transcriber.written = &recording->segments.written;
+        recording->encoder.written = &recording->segments.written;
         recording->wants_live_file = inp_recording_retry_live_file(recording);
         connect_sampler(recording, sampler);
         return true;
@@ -88,8 +88,8 @@ void inp_recording_begin(inp_recording *recording) {
     recording->names_head = live->names.head;
     for (size_t i = 0; i < INP_SHARED_RINGS; i++) {
         uint64_t head = live->rings[i].head;
-        inp_transcribe_ring(&recording->transcriber, inp_live_ring(live, i).circle,
-                            recording->next.tails[i], head);
+        inp_encode_ring(&recording->encoder, inp_live_ring(live, i).buffer,
+                        recording->next.tails[i], head);
         recording->next.tails[i] = head;
     }
 }
@@ -97,7 +97,7 @@ void inp_recording_begin(inp_recording *recording) {
 bool inp_recording_take_own_ring(inp_recording *recording, const inp_ring *ring) {
     uint64_t tail = ring->state->tail, head = ring->state->head;
     if (head == tail) return false;
-    inp_transcribe_ring(&recording->transcriber, ring->circle, inp_ring_first(ring), head);
+    inp_encode_ring(&recording->encoder, ring->buffer, inp_ring_first(ring), head);
     ring->state->tail = head;
     return true;
 }
@@ -109,7 +109,7 @@ static void turn_samples_into_gaps(inp_sampler *sampler, inp_amount amount, inp_
 
 /* The live file has room for these counts even when the disk has none. */
 static void count_unwritten(inp_recording *recording, inp_sampler *sampler) {
-    const inp_transcribed *content = &recording->transcriber.content;
+    const inp_encoded *content = &recording->encoder.content;
     for (inp_state state = 0; state < INP_STATE_COUNT; state++)
         recording->unwritten.amounts[state] += content->extras.amounts[state];
     recording->unwritten.objects += content->extras.objects;
@@ -126,13 +126,13 @@ static void count_unwritten(inp_recording *recording, inp_sampler *sampler) {
  */
 static bool write_news(inp_recording *recording, inp_sampler *sampler, int64_t time,
                        const inp_amount loose[INP_LIVE_CAUSES]) {
-    inp_transcriber *transcriber = &recording->transcriber;
+    inp_encoder *encoder = &recording->encoder;
     bool written = write_blocks(recording, time);
     int cause = errno;
-    turn_samples_into_gaps(sampler, transcriber->content.nameless, INP_CAUSE_NAMES);
+    turn_samples_into_gaps(sampler, encoder->content.nameless, INP_CAUSE_NAMES);
     if (written) {
         memmove(recording->next.loose_gaps, loose, sizeof recording->next.loose_gaps);
-        transcriber->written_until = time;
+        encoder->written_until = time;
     } else {
         count_unwritten(recording, sampler);
     }
@@ -140,7 +140,7 @@ static bool write_news(inp_recording *recording, inp_sampler *sampler, int64_t t
     publish(recording, time);
     for (size_t i = 0; i < INP_SHARED_RINGS; i++)
         recording->live.header->rings[i].tail = recording->next.tails[i];
-    inp_transcriber_clear(transcriber, !written);
+    inp_encoder_clear(encoder, !written);
     errno = cause;
     return written;
 }
@@ -148,23 +148,23 @@ static bool write_news(inp_recording *recording, inp_sampler *sampler, int64_t t
 static void keep_within_max_size(inp_recording *recording, const inp_sampler *sampler) {
     /* A new segment is a new chunk, which could rename nothing in this one. */
     bool rotated = inp_segments_rotate(&recording->segments, sampler->awaits_names);
-    if (rotated) inp_transcriber_clear(&recording->transcriber, true);
+    if (rotated) inp_encoder_clear(&recording->encoder, true);
     if (inp_segments_expire(&recording->segments) || rotated) write_counters(recording);
 }
 
 bool inp_recording_commit(inp_recording *recording, inp_sampler *sampler) {
-    inp_transcriber *transcriber = &recording->transcriber;
+    inp_encoder *encoder = &recording->encoder;
     int64_t time = inp_steady_time();
-    inp_chunk_clock_step(transcriber->writer, inp_clock_step());
+    inp_chunk_clock_step(encoder->writer, inp_clock_step());
     sampler->awaits_names = true; /* first, so that a name settled meanwhile asks for a pass */
-    sampler->awaits_names = inp_transcribe_renames(transcriber);
-    inp_transcribe_lost_extras(transcriber, time, INP_CAUSE_RING, &sampler->overflow);
-    inp_transcribe_lost_extras(transcriber, time, INP_CAUSE_DISK, &recording->unwritten);
+    sampler->awaits_names = inp_encode_renames(encoder);
+    inp_encode_lost_extras(encoder, time, INP_CAUSE_RING, &sampler->overflow);
+    inp_encode_lost_extras(encoder, time, INP_CAUSE_DISK, &recording->unwritten);
     inp_amount loose[INP_LIVE_CAUSES];
     memcpy(loose, recording->next.loose_gaps, sizeof loose);
-    inp_transcribe_loose_gaps(transcriber, time, sampler->loose_gaps, loose);
+    inp_encode_loose_gaps(encoder, time, sampler->loose_gaps, loose);
     bool written =
-        !inp_chunk_has_news(transcriber->writer) || write_news(recording, sampler, time, loose);
+        !inp_chunk_has_news(encoder->writer) || write_news(recording, sampler, time, loose);
     int cause = errno;
     inp_name_log_release(&sampler->names, recording->names_head);
     keep_within_max_size(recording, sampler);
@@ -186,10 +186,10 @@ bool inp_recording_loses_live_file(inp_recording *recording) {
 
 void inp_recording_begin_segment(inp_recording *recording, inp_sampler *sampler) {
     if (recording->segments.failure) return; /* the current one has yet to get its file */
-    inp_transcribe_renames(&recording->transcriber);
-    if (inp_chunk_has_news(recording->transcriber.writer))
+    inp_encode_renames(&recording->encoder);
+    if (inp_chunk_has_news(recording->encoder.writer))
         write_news(recording, sampler, inp_steady_time(), recording->next.loose_gaps);
-    inp_transcriber_clear(&recording->transcriber, true);
+    inp_encoder_clear(&recording->encoder, true);
     inp_segments_check_finished(&recording->segments);
     inp_segments_begin_anew(&recording->segments);
     write_counters(recording);
@@ -212,5 +212,5 @@ void inp_recording_close(inp_recording *recording) {
         inp_live_retire(&recording->live, live_path_of(recording).text);
     inp_live_free(&recording->live);
     inp_segments_close(&recording->segments);
-    inp_transcriber_free(&recording->transcriber);
+    inp_encoder_free(&recording->encoder);
 }

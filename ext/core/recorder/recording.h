@@ -12,7 +12,7 @@ typedef struct inp_recording {
     inp_live_file live;
     bool wants_live_file; /* it began with one */
     inp_segments segments;
-    inp_transcriber transcriber;
+    inp_encoder encoder;
 
     /* The flush in hand. */
     inp_checkpoint next;

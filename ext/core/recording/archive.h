@@ -11,11 +11,11 @@
 #include "base/buffer.h"
 
 typedef struct inp_archive_entry {
-    uint64_t id, parent, family, pid; /* These are the process's. */
-    uint64_t number, size;            /* These are the segment's. */
-    uint64_t end;                     /* Its latest block was written then. */
-    uint64_t samples;                 /* So many have to be counted as lost if it is removed. */
-    uint64_t offset;                  /* The segment begins here. A scan sets it. */
+    uint64_t id, parent, tree, pid; /* These are the process's. */
+    uint64_t number, size;          /* These are the segment's. */
+    uint64_t end;                   /* Its latest block was written then. */
+    uint64_t samples;               /* So many have to be counted as lost if it is removed. */
+    uint64_t offset;                /* The segment begins here. A scan sets it. */
 } inp_archive_entry;
 
 /* Names one segment, wherever it lies. */

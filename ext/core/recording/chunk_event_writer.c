@@ -25,14 +25,14 @@ void inp_chunk_sample(inp_chunk_writer *writer, int64_t time, uint32_t thread, u
 }
 
 static void pack_allocated(msgpack_packer *packer, const inp_values *values) {
-    msgpack_pack_int64(packer, values->of[INP_COLUMN_ALLOC_OBJECTS]);
-    msgpack_pack_int64(packer, values->of[INP_COLUMN_ALLOC_SPACE]);
+    msgpack_pack_int64(packer, values->of[INP_TYPE_ALLOC_OBJECTS]);
+    msgpack_pack_int64(packer, values->of[INP_TYPE_ALLOC_SPACE]);
 }
 
 void inp_chunk_amounts(inp_chunk_writer *writer, int64_t time, inp_chunk_site site,
                        const inp_values *values) {
-    int64_t cpu = values->of[INP_COLUMN_CPU] / 1000;
-    int64_t length = values->of[inp_state_column(site.state)] / 1000;
+    int64_t cpu = values->of[INP_TYPE_CPU] / 1000;
+    int64_t length = values->of[inp_state_type(site.state)] / 1000;
     if (site.state == INP_STATE_NONE) {
         msgpack_packer packer = begin_sample(writer, ALLOCATIONS, 2, time, site);
         pack_allocated(&packer, values);
@@ -43,7 +43,7 @@ void inp_chunk_amounts(inp_chunk_writer *writer, int64_t time, inp_chunk_site si
         msgpack_pack_uint32(&packer, site.state);
         msgpack_pack_int64(&packer, length);
         msgpack_pack_int64(&packer,
-                           inp_state_lasts(site.state) ? values->of[INP_COLUMN_SAMPLES] : cpu);
+                           inp_state_lasts(site.state) ? values->of[INP_TYPE_SAMPLES] : cpu);
     }
 }
 
@@ -82,24 +82,24 @@ void inp_chunk_lost_amounts(inp_chunk_writer *writer, int64_t time, inp_chunk_si
                             inp_cause cause, const inp_values *values) {
     bool has_tags = cause == INP_CAUSE_NATIVE && site.tags != 0;
     msgpack_packer packer = begin_gap(writer, 7 + has_tags, time, site.thread, cause);
-    msgpack_pack_int64(&packer, values->of[INP_COLUMN_SAMPLES]);
-    msgpack_pack_int64(&packer, values->of[INP_COLUMN_CPU] / 1000);
+    msgpack_pack_int64(&packer, values->of[INP_TYPE_SAMPLES]);
+    msgpack_pack_int64(&packer, values->of[INP_TYPE_CPU] / 1000);
     if (site.state == INP_STATE_NONE) {
         pack_allocated(&packer, values);
     } else {
         msgpack_pack_uint32(&packer, site.state);
-        msgpack_pack_int64(&packer, values->of[inp_state_column(site.state)] / 1000);
+        msgpack_pack_int64(&packer, values->of[inp_state_type(site.state)] / 1000);
     }
     if (has_tags) msgpack_pack_uint32(&packer, site.tags);
 }
 
-void inp_chunk_sum(inp_chunk_writer *writer, inp_chunk_site site, inp_columns types,
+void inp_chunk_sum(inp_chunk_writer *writer, inp_chunk_site site, inp_type_set types,
                    const inp_values *values) {
     msgpack_packer packer = add_items(writer, SUMS, 1);
     msgpack_pack_array(&packer,
                        3 + (size_t)__builtin_popcount(types) + (site.state != INP_STATE_NONE));
     pack_site(&packer, site);
-    for (inp_column column = 0; column < INP_COLUMN_COUNT; column++)
-        if (inp_columns_have(types, column)) msgpack_pack_int64(&packer, values->of[column]);
+    for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++)
+        if (inp_type_set_have(types, column)) msgpack_pack_int64(&packer, values->of[column]);
     if (site.state != INP_STATE_NONE) msgpack_pack_uint32(&packer, site.state);
 }

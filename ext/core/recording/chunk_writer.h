@@ -32,13 +32,13 @@ typedef struct inp_process_info {
     uint32_t rate;
     const inprof_tag *tags;
     size_t tag_count;
-    inp_columns types; /* none in CPU mode */
-    inp_users users;   /* of the profile that this is saved from: see profile/users.h */
+    inp_type_set types; /* none in CPU mode */
+    inp_users users;    /* of the profile that this is saved from: see profile/users.h */
 
-    /* Only a sampler knows these, and they are left out while `family` is 0. See
+    /* Only a sampler knows these, and they are left out while `tree` is 0. See
      * recording/provenance.h.
      */
-    uint64_t family, pid_space, birth;
+    uint64_t tree, pid_space, birth;
     int64_t boot_time;
 } inp_process_info;
 
@@ -118,7 +118,7 @@ void inp_chunk_withdraw_wait(inp_chunk_writer *writer, uint32_t thread);
 void inp_chunk_discount_tables(inp_chunk_writer *writer);
 
 /* For an import alone. `types` are those of its process. */
-void inp_chunk_sum(inp_chunk_writer *writer, inp_chunk_site site, inp_columns types,
+void inp_chunk_sum(inp_chunk_writer *writer, inp_chunk_site site, inp_type_set types,
                    const inp_values *values);
 
 /* Makes the next block worth writing for its time alone. */

@@ -19,13 +19,13 @@ bool inp_clock_step_in(const msgpack_object *body, int64_t *step) {
 }
 
 static bool has_boot_time(const inp_provenance *process) {
-    return process->family && process->boot_time && process->boot_time <= FARTHEST;
+    return process->tree && process->boot_time && process->boot_time <= FARTHEST;
 }
 
 void inp_clock_steps_note(inp_clock_steps *steps, const inp_provenance *process, int64_t time,
                           int64_t step) {
     if (!steps || steps->is_second_reading || !has_boot_time(process)) return;
-    const uint64_t key[] = {process->family, process->pid_space};
+    const uint64_t key[] = {process->tree, process->pid_space};
     sighting seen = {time - process->boot_time, process->boot_time + step};
     bool is_new;
     uint32_t index = inp_table_intern(&steps->trees, key, sizeof key, &is_new);
@@ -39,7 +39,7 @@ void inp_clock_steps_note(inp_clock_steps *steps, const inp_provenance *process,
 int64_t inp_clock_steps_shift(const inp_clock_steps *steps, const inp_provenance *process,
                               int64_t own) {
     if (!steps || !steps->is_second_reading || !has_boot_time(process)) return own;
-    const uint64_t key[] = {process->family, process->pid_space};
+    const uint64_t key[] = {process->tree, process->pid_space};
     uint32_t index = inp_table_find(&steps->trees, key, sizeof key);
     if (index >= INP_COUNT(steps->clocks, sighting)) return own;
     int64_t shift = INP_ITEMS(steps->clocks, sighting)[index].boot_time - process->boot_time;

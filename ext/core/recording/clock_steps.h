@@ -12,7 +12,7 @@
 
 /* A zeroed one is ready for the first reading. */
 typedef struct inp_clock_steps {
-    inp_table trees;   /* The key is a family and a pid space, which share a monotonic clock. */
+    inp_table trees;   /* The key is a tree and a pid space, which share a monotonic clock. */
     inp_buffer clocks; /* This has what each of them has seen last. */
     bool has_any;      /* Some tree has seen two boot times. */
     bool is_second_reading;

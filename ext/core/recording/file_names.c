@@ -43,7 +43,7 @@ static inp_file_kind parse_for_process(const char *text, inp_file_name *name) {
     return fits ? INP_FILE_SEGMENT : INP_FILE_OTHER;
 }
 
-static inp_file_kind parse_for_family(const char *at, inp_file_kind kind, inp_file_name *name) {
+static inp_file_kind parse_for_tree(const char *at, inp_file_kind kind, inp_file_name *name) {
     uint64_t owner = 0;
     bool fits = take_id(&at, &name->id) && take_word(&at, "-") &&
                 take_number(&at, MOST_USER_DIGITS, &owner) &&
@@ -57,8 +57,8 @@ static inp_file_kind parse_for_family(const char *at, inp_file_kind kind, inp_fi
 inp_file_name inp_file_name_parse(const char *path) {
     const char *slash = strrchr(path, '/'), *at = slash ? slash + 1 : path;
     inp_file_name name = {0};
-    name.kind = take_word(&at, "ended-")     ? parse_for_family(at, INP_FILE_ARCHIVE, &name)
-                : take_word(&at, "expired-") ? parse_for_family(at, INP_FILE_EXPIRED, &name)
+    name.kind = take_word(&at, "ended-")     ? parse_for_tree(at, INP_FILE_ARCHIVE, &name)
+                : take_word(&at, "expired-") ? parse_for_tree(at, INP_FILE_EXPIRED, &name)
                                              : parse_for_process(at, &name);
     return name;
 }

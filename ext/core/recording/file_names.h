@@ -30,7 +30,7 @@ static inline inp_segment_path inp_segment_path_of(const char *stem, uint32_t nu
 /* A file has this after its name until it is whole. */
 #define INP_UNFINISHED_SUFFIX ".new"
 
-/* An archive holds the segments of ended processes. Its name takes the id of their family, the id
+/* An archive holds the segments of ended processes. Its name takes the id of their tree, the id
  * of the user who owns them, and a number that is larger for a later archive. */
 #define INP_ARCHIVE_NAME "ended-%016" PRIx64 "-%u.%" PRIu64 INP_RECORDING_SUFFIX
 
@@ -47,8 +47,8 @@ typedef enum inp_file_kind {
     INP_FILE_EXPIRED
 } inp_file_kind;
 
-/* Whether files of that kind belong to a whole family, and not to one process. */
-static inline bool inp_file_is_of_family(inp_file_kind kind) {
+/* Whether files of that kind belong to a whole tree, and not to one process. */
+static inline bool inp_file_is_of_tree(inp_file_kind kind) {
     return kind == INP_FILE_ARCHIVE || kind == INP_FILE_EXPIRED;
 }
 
@@ -58,7 +58,7 @@ enum { INP_LONGEST_FILE_NAME = 80 };
 /* What a file's name tells. */
 typedef struct inp_file_name {
     inp_file_kind kind;
-    uint64_t id;     /* It is the process's, or for the last two kinds the family's. */
+    uint64_t id;     /* It is the process's, or for the last two kinds the tree's. */
     uint64_t number; /* Segments and archives have one. */
     pid_t pid;       /* A process's own files have this and the next. */
     int stem_size;
@@ -75,10 +75,10 @@ inp_file_name inp_file_name_parse(const char *path);
  */
 #define INP_USER_PREFIX "uid-"
 
-/* Takes the id of a family. */
+/* Takes the id of a tree. */
 #define INP_TREE_NAME ".%016" PRIx64 ".tree"
 
-/* These take the id of a family that pushes. */
+/* These take the id of a tree that pushes. */
 #define INP_FIFO_NAME ".%016" PRIx64 ".uploader"
 #define INP_TALLY_NAME ".%016" PRIx64 ".tally"
 

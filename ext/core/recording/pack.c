@@ -51,13 +51,13 @@ static void pack_users(msgpack_packer *packer, inp_users users) {
 void inp_pack_process(const inp_process_info *process, inp_buffer *out) {
     msgpack_packer packer = inp_packer_for(out);
     msgpack_pack_map(&packer, 11U + (process->types != 0) + (process->caveat.size > 0) +
-                                  (process->family ? 4 : 0) + (process->users.count > 0));
+                                  (process->tree ? 4 : 0) + (process->users.count > 0));
     if (process->users.count) pack_users(&packer, process->users);
     if (process->caveat.size) inp_pack_text_field(&packer, "caveat", process->caveat);
     inp_pack_text_field(&packer, "id", process->id);
     inp_pack_text_field(&packer, "parent_id", process->parent_id);
-    if (process->family) {
-        inp_pack_text_field(&packer, "family", inp_text_of(inp_id_text_of(process->family).text));
+    if (process->tree) {
+        inp_pack_text_field(&packer, "family", inp_text_of(inp_id_text_of(process->tree).text));
         inp_pack_integer_field(&packer, "pid_space", (int64_t)process->pid_space);
         inp_pack_integer_field(&packer, "birth", (int64_t)process->birth);
         inp_pack_integer_field(&packer, "boot_time", process->boot_time);
@@ -78,7 +78,7 @@ void inp_pack_process(const inp_process_info *process, inp_buffer *out) {
     if (!process->types) return;
     inp_pack_text(&packer, inp_text_of("types"));
     msgpack_pack_array(&packer, (size_t)__builtin_popcount(process->types));
-    for (inp_column column = 0; column < INP_COLUMN_COUNT; column++)
-        if (inp_columns_have(process->types, column))
-            inp_pack_text(&packer, inp_text_of(inp_column_types[column].name));
+    for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++)
+        if (inp_type_set_have(process->types, column))
+            inp_pack_text(&packer, inp_text_of(inp_type_infos[column].name));
 }

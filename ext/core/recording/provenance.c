@@ -34,7 +34,7 @@ inp_provenance inp_provenance_of(const msgpack_object *process) {
                             .parent = id_in(process, "parent_id"),
                             .pid = (int64_t)inp_count_in(process, "pid"),
                             .start = (int64_t)inp_count_in(process, "start"),
-                            .family = id_in(process, "family"),
+                            .tree = id_in(process, "family"),
                             .pid_space = inp_count_in(process, "pid_space"),
                             .birth = inp_count_in(process, "birth"),
                             .boot_time = (int64_t)inp_count_in(process, "boot_time")};

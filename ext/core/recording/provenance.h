@@ -9,19 +9,19 @@
 typedef struct inp_provenance {
     uint64_t id, parent;
     int64_t pid, start;
-    uint64_t family;    /* It is the id of the process that called start. */
+    uint64_t tree;      /* It is the id of the process that called start. */
     uint64_t pid_space; /* This and the birth are as in os/pid_space.h. */
     uint64_t birth;
     int64_t boot_time; /* It is that of the steady clock: see os/capture/steady_clock.h. */
 } inp_provenance;
 
-/* A process's id begins as its family's does, so that the names of files rule out nearly all of
+/* A process's id begins as its tree's does, so that the names of files rule out nearly all of
  * other trees' in a shared directory. */
-#define INP_FAMILY_BITS (UINT64_C(0xfff) << 52)
+#define INP_TREE_BITS (UINT64_C(0xfff) << 52)
 
-/* Makes the id of a family's process from a random number. */
-static inline uint64_t inp_id_within(uint64_t family, uint64_t random) {
-    return (family & INP_FAMILY_BITS) | (random & ~INP_FAMILY_BITS);
+/* Makes the id of a tree's process from a random number. */
+static inline uint64_t inp_id_within(uint64_t tree, uint64_t random) {
+    return (tree & INP_TREE_BITS) | (random & ~INP_TREE_BITS);
 }
 
 /* An id as the format writes it. */

@@ -22,8 +22,8 @@ enum { MOST_LEFT_ALONE = 4 };
 
 /* The files of one user in one directory, and the archive that they go into. */
 typedef struct batch {
-    inp_survey *survey;
-    inp_surveyed_file *files, *end;
+    inp_inventory *inventory;
+    inp_inventory_file *files, *end;
     uint64_t full_size;
     int place;
     int archive; /* It is -1 if the next entry needs a new one. */
@@ -32,17 +32,17 @@ typedef struct batch {
     inp_buffer bytes;
 } batch;
 
-static bool is_to_move(const inp_survey *survey, const inp_surveyed_file *file) {
-    return file->own.name.kind == INP_FILE_SEGMENT && inp_survey_is_of_ended(survey, file) &&
+static bool is_to_move(const inp_inventory *inventory, const inp_inventory_file *file) {
+    return file->own.name.kind == INP_FILE_SEGMENT && inp_inventory_is_of_ended(inventory, file) &&
            file->status.st_size <= LARGEST_SEGMENT && inp_own_file_may_change(&file->status);
 }
 
-bool inp_compaction_is_due(const inp_survey *survey) {
+bool inp_compaction_is_due(const inp_inventory *inventory) {
     size_t count = 0;
     bool has_begun = false;
-    INP_EACH_SURVEYED_FILE(survey, file) {
-        count += is_to_move(survey, file);
-        has_begun |= inp_file_is_of_family(file->own.name.kind);
+    INP_EACH_INVENTORY_FILE(inventory, file) {
+        count += is_to_move(inventory, file);
+        has_begun |= inp_file_is_of_tree(file->own.name.kind);
     }
     return count > (has_begun ? 0 : MOST_LEFT_ALONE);
 }
@@ -60,18 +60,18 @@ static void leave_archive(batch *self) {
 
 /* Only the last entry can have outlived the compactor that was to remove its segment's own file. */
 static bool remove_leftover(batch *self, const inp_archive_entry *last) {
-    for (inp_surveyed_file *file = self->files; file < self->end; file++) {
+    for (inp_inventory_file *file = self->files; file < self->end; file++) {
         const inp_file_name *name = &file->own.name;
         if (name->kind == INP_FILE_SEGMENT && name->id == last->id && name->number == last->number)
-            return inp_survey_remove(self->place, file);
+            return inp_inventory_remove(self->place, file);
     }
     return true;
 }
 
 /* Nothing is written where an entry was cut short, since a reader may have seen its first block. */
 static bool resume_archive(batch *self) {
-    const inp_surveyed_file *newest = NULL;
-    for (const inp_surveyed_file *file = self->files; file < self->end; file++)
+    const inp_inventory_file *newest = NULL;
+    for (const inp_inventory_file *file = self->files; file < self->end; file++)
         if (file->own.name.kind == INP_FILE_ARCHIVE &&
             (!newest || file->own.name.number > newest->own.name.number))
             newest = file;
@@ -103,8 +103,8 @@ typedef struct archive_name {
 
 static archive_name name_archive(const batch *self, uid_t owner) {
     archive_name name;
-    snprintf(name.text, sizeof name.text, INP_ARCHIVE_NAME, inp_survey_archive_id(self->survey),
-             owner, self->number);
+    snprintf(name.text, sizeof name.text, INP_ARCHIVE_NAME,
+             inp_inventory_archive_id(self->inventory), owner, self->number);
     return name;
 }
 
@@ -126,8 +126,8 @@ static bool narrow_mode(batch *self, const struct stat *segment) {
 }
 
 /* Packs what is to be appended. False if the segment has to stay where it is. */
-static bool pack_entry(batch *self, const inp_surveyed_file *file, int fd, uint64_t size) {
-    const inp_surveyed_process *process = inp_survey_process_of(self->survey, file);
+static bool pack_entry(batch *self, const inp_inventory_file *file, int fd, uint64_t size) {
+    const inp_inventory_process *process = inp_inventory_process_of(self->inventory, file);
     const inp_provenance *known = &process->provenance;
     uint64_t number = file->own.name.number;
     inp_segment_summary summary;
@@ -141,7 +141,7 @@ static bool pack_entry(batch *self, const inp_surveyed_file *file, int fd, uint6
         if (!has_map) return false;
     }
     uint64_t samples = summary.samples + (number == process->newest ? summary.expired : 0);
-    inp_archive_pack_entry(&(inp_archive_entry){known->id, known->parent, known->family,
+    inp_archive_pack_entry(&(inp_archive_entry){known->id, known->parent, known->tree,
                                                 (uint64_t)file->own.name.pid, number, size,
                                                 (uint64_t)summary.end, .samples = samples},
                            &self->bytes);
@@ -168,7 +168,7 @@ static outcome append_entry(batch *self, const struct stat *segment) {
     return lseek(self->archive, 0, SEEK_END) > self->status.st_size ? LEFT_TWICE : NO_ROOM;
 }
 
-static outcome move_segment(batch *self, inp_surveyed_file *file) {
+static outcome move_segment(batch *self, inp_inventory_file *file) {
     if (inp_segment_awaits_salvage(self->place, &file->own)) return PASSED_OVER;
     struct stat status;
     int fd = inp_own_file_open(self->place, file->own.text, O_RDONLY, &status);
@@ -182,22 +182,22 @@ static outcome move_segment(batch *self, inp_surveyed_file *file) {
     else if (is_fit && pack_entry(self, file, fd, (uint64_t)status.st_size))
         result = append_entry(self, &status);
     close(fd);
-    return result == MOVED && !inp_survey_remove(self->place, file) ? LEFT_TWICE : result;
+    return result == MOVED && !inp_inventory_remove(self->place, file) ? LEFT_TWICE : result;
 }
 
 static bool move_batch(batch *self, bool *has_moved) {
-    const inp_surveyed_file *first = self->files;
-    while (first < self->end && !is_to_move(self->survey, first))
+    const inp_inventory_file *first = self->files;
+    while (first < self->end && !is_to_move(self->inventory, first))
         first++;
     if (first == self->end) return true;
-    self->place = inp_own_file_open_place(self->survey->top, &first->own);
+    self->place = inp_own_file_open_place(self->inventory->top, &first->own);
     if (self->place < 0) return false;
     outcome result = faccessat(self->place, ".", W_OK, AT_EACCESS) != 0 ? NO_ROOM
                      : resume_archive(self)                             ? PASSED_OVER
                                                                         : LEFT_TWICE;
-    for (inp_surveyed_file *file = self->files; file < self->end && result < NO_ROOM; file++) {
-        if (!is_to_move(self->survey, file)) continue;
-        if (*has_moved && inp_survey_is_out_of_time(self->survey)) break;
+    for (inp_inventory_file *file = self->files; file < self->end && result < NO_ROOM; file++) {
+        if (!is_to_move(self->inventory, file)) continue;
+        if (*has_moved && inp_inventory_is_out_of_time(self->inventory)) break;
         result = move_segment(self, file);
         *has_moved |= result == MOVED;
     }
@@ -207,7 +207,7 @@ static bool move_batch(batch *self, bool *has_moved) {
     return result != LEFT_TWICE;
 }
 
-static int compare_batches(const inp_surveyed_file *a, const inp_surveyed_file *b) {
+static int compare_batches(const inp_inventory_file *a, const inp_inventory_file *b) {
     int order = strcmp(a->own.place, b->own.place);
     return order ? order
                  : (a->status.st_uid > b->status.st_uid) - (a->status.st_uid < b->status.st_uid);
@@ -215,12 +215,12 @@ static int compare_batches(const inp_surveyed_file *a, const inp_surveyed_file *
 
 static int compare_files(const void *left, const void *right) {
     int order = compare_batches(left, right);
-    return order ? order : inp_survey_compare_ages(left, right);
+    return order ? order : inp_inventory_compare_ages(left, right);
 }
 
-bool inp_compact(inp_survey *survey, uint64_t max_size, bool *has_moved) {
-    inp_surveyed_file *files = INP_ITEMS(survey->files, inp_surveyed_file);
-    size_t count = INP_COUNT(survey->files, inp_surveyed_file);
+bool inp_compact(inp_inventory *inventory, uint64_t max_size, bool *has_moved) {
+    inp_inventory_file *files = INP_ITEMS(inventory->files, inp_inventory_file);
+    size_t count = INP_COUNT(inventory->files, inp_inventory_file);
     if (count) qsort(files, count, sizeof *files, compare_files);
     uint64_t full_size = max_size / SHARES < LARGEST_ARCHIVE ? max_size / SHARES : LARGEST_ARCHIVE;
     if (full_size < SMALLEST_ARCHIVE) full_size = SMALLEST_ARCHIVE;
@@ -228,7 +228,7 @@ bool inp_compact(inp_survey *survey, uint64_t max_size, bool *has_moved) {
     for (size_t at = 0, end; at < count; at = end) {
         for (end = at + 1; end < count && compare_batches(files + at, files + end) == 0;)
             end++;
-        batch self = {survey, files + at, files + end, full_size, .archive = -1};
+        batch self = {inventory, files + at, files + end, full_size, .archive = -1};
         is_sound &= move_batch(&self, has_moved);
     }
     return is_sound;

@@ -1,17 +1,17 @@
 /* Moves the small segments of ended processes into archives: see recording/archive.h.
- * Context: anywhere but a signal handler, under the lock that upkeep takes on the directory. */
+ * Context: anywhere but a signal handler, under the lock that retention takes on the directory. */
 #ifndef INP_RETENTION_COMPACTION_H
 #define INP_RETENTION_COMPACTION_H
 
 #include "retention/inventory.h"
 
 /* Whether there are enough such segments to be worth it. A small tree keeps its own files. */
-bool inp_compaction_is_due(const inp_survey *survey);
+bool inp_compaction_is_due(const inp_inventory *inventory);
 
 /* An archive grows up to a share of `max_size`, and each user has their own. This reorders the
- * survey's files. False if a segment may be left both in an archive and in its own file, so that
+ * inventory's files. False if a segment may be left both in an archive and in its own file, so that
  * neither may expire. */
-bool inp_compact(inp_survey *survey, uint64_t max_size, bool *has_moved);
+bool inp_compact(inp_inventory *inventory, uint64_t max_size, bool *has_moved);
 
 /* Whether a killed process's live file still lies beside that segment, and refers to it. */
 bool inp_segment_awaits_salvage(int place, const inp_own_file *segment);

@@ -4,20 +4,20 @@
 
 #include "output/disk_usage.h"
 
-bool inp_disk_has_room_for_live(const inp_family *family) {
-    if (inp_holdings_are_slight(&family->output)) return true;
-    inp_holdings holdings = inp_holdings_measure(&family->output);
+bool inp_disk_has_room_for_live(const inp_tree *tree) {
+    if (inp_disk_usage_are_slight(&tree->output)) return true;
+    inp_disk_usage holdings = inp_disk_usage_measure(&tree->output);
     inp_buffer_free(&holdings.list);
     /* Live files only save a killed process's last moments, and must leave room for the rest. */
-    bool has_rest = family->output.kind == INP_OUTPUT_NONE || family->pushes;
+    bool has_rest = tree->output.kind == INP_OUTPUT_NONE || tree->pushes;
     if (has_rest && holdings.live > holdings.allowed / 2) return false;
-    return inp_holdings_total(&holdings) <= holdings.allowed;
+    return inp_disk_usage_total(&holdings) <= holdings.allowed;
 }
 
 /* Temporary recordings give way to backlogs, which hold the same samples in far fewer bytes. */
 bool inp_disk_has_room_for_backlog(const inp_output *output, uint64_t growth) {
-    if (inp_holdings_are_slight(output) || access(output->directory, R_OK) != 0) return true;
-    inp_holdings holdings = inp_holdings_measure(output);
+    if (inp_disk_usage_are_slight(output) || access(output->directory, R_OK) != 0) return true;
+    inp_disk_usage holdings = inp_disk_usage_measure(output);
     inp_buffer_free(&holdings.list);
     uint64_t allowed =
         output->kind == INP_OUTPUT_NONE ? holdings.allowed / 4 * 3 : holdings.allowed;

@@ -6,7 +6,7 @@
 
 /* Whether the live files are still within their share of the disk. The caller has made its own, and
  * has given it a size but no blocks, so that processes which start at once see each other's. */
-bool inp_disk_has_room_for_live(const inp_family *family);
+bool inp_disk_has_room_for_live(const inp_tree *tree);
 
 /* Whether a backlog in the output's directory may grow by so many bytes, beside all the others. It
  * may if the directory is out of reach, so that nothing can be measured. */

@@ -37,9 +37,10 @@ static void take_block(const inp_block_cursor *cursor, count *self) {
 }
 
 /* False if there is a count, and it cannot be read. */
-static bool read_count(const inp_survey *survey, int place, uid_t owner, count *self) {
+static bool read_count(const inp_inventory *inventory, int place, uid_t owner, count *self) {
     *self = (count){0};
-    snprintf(self->name, sizeof self->name, INP_EXPIRED_NAME, inp_survey_archive_id(survey), owner);
+    snprintf(self->name, sizeof self->name, INP_EXPIRED_NAME, inp_inventory_archive_id(inventory),
+             owner);
     struct stat status;
     int fd = inp_own_file_open(place, self->name, O_RDONLY, &status);
     if (fd < 0) return errno == ENOENT;
@@ -95,10 +96,10 @@ static bool replace_count(int place, const count *self, inprof_text bytes,
     return done;
 }
 
-static void add_file(const inp_survey *survey, const inp_surveyed_file *file, int fd, uint64_t size,
-                     count *self) {
+static void add_file(const inp_inventory *inventory, const inp_inventory_file *file, int fd,
+                     uint64_t size, count *self) {
     inp_segment_summary summary = {0};
-    const inp_surveyed_process *process = inp_survey_process_of(survey, file);
+    const inp_inventory_process *process = inp_inventory_process_of(inventory, file);
     if (process && inp_segment_summarize(fd, size, &summary) &&
         file->own.name.number == process->newest)
         summary.samples += summary.expired;
@@ -112,17 +113,17 @@ static void add_file(const inp_survey *survey, const inp_surveyed_file *file, in
     memcpy(self->last_file, file->own.text, sizeof self->last_file);
 }
 
-static bool count_file(const inp_survey *survey, int place, const inp_surveyed_file *file) {
+static bool count_file(const inp_inventory *inventory, int place, const inp_inventory_file *file) {
     struct stat status;
     int fd = inp_own_file_open(place, file->own.text, O_RDONLY, &status);
     if (fd < 0) return false;
     count total;
     inp_buffer process = {0}, bytes = {0};
     bool done = status.st_uid == file->status.st_uid &&
-                read_count(survey, place, status.st_uid, &total) &&
+                read_count(inventory, place, status.st_uid, &total) &&
                 inp_segment_read_provenance(fd, &(inp_provenance){0}, &process) &&
                 rename_process(&process, place, &total);
-    if (done) add_file(survey, file, fd, (uint64_t)status.st_size, &total);
+    if (done) add_file(inventory, file, fd, (uint64_t)status.st_size, &total);
     done = done && pack_count(&total, inp_buffer_text(&process), &bytes) &&
            replace_count(place, &total, inp_buffer_text(&bytes), &status);
     inp_buffer_free(&process);
@@ -131,59 +132,61 @@ static bool count_file(const inp_survey *survey, int place, const inp_surveyed_f
     return done;
 }
 
-static bool may_remove(const inp_surveyed_file *file) {
+static bool may_remove(const inp_inventory_file *file) {
     return geteuid() == 0 || geteuid() == file->status.st_uid;
 }
 
-static bool finish_removal(inp_survey *survey, int place, const inp_surveyed_file *counter) {
+static bool finish_removal(inp_inventory *inventory, int place, const inp_inventory_file *counter) {
     count total;
-    if (!read_count(survey, place, counter->own.name.owner, &total)) return false;
-    INP_EACH_SURVEYED_FILE(survey, file) {
+    if (!read_count(inventory, place, counter->own.name.owner, &total)) return false;
+    INP_EACH_INVENTORY_FILE(inventory, file) {
         if (strcmp(file->own.text, total.last_file) == 0 &&
             strcmp(file->own.place, counter->own.place) == 0 &&
-            file->status.st_uid == counter->own.name.owner && inp_survey_is_of_ended(survey, file))
-            return inp_survey_remove(place, file);
+            file->status.st_uid == counter->own.name.owner &&
+            inp_inventory_is_of_ended(inventory, file))
+            return inp_inventory_remove(place, file);
     }
     return true;
 }
 
-bool inp_expiry_resume(inp_survey *survey) {
+bool inp_expiry_resume(inp_inventory *inventory) {
     bool good = true;
-    INP_EACH_SURVEYED_FILE(survey, file) {
+    INP_EACH_INVENTORY_FILE(inventory, file) {
         if (file->own.name.kind != INP_FILE_EXPIRED || !may_remove(file)) continue;
-        int place = inp_own_file_open_place(survey->top, &file->own);
-        good &= place >= 0 && finish_removal(survey, place, file);
+        int place = inp_own_file_open_place(inventory->top, &file->own);
+        good &= place >= 0 && finish_removal(inventory, place, file);
         if (place >= 0) close(place);
     }
     return good;
 }
 
-uint64_t inp_ended_size(const inp_survey *survey) {
+uint64_t inp_ended_size(const inp_inventory *inventory) {
     uint64_t size = 0;
-    INP_EACH_SURVEYED_FILE(survey, file) {
-        if (inp_survey_is_of_ended(survey, file) || file->own.name.kind == INP_FILE_EXPIRED)
+    INP_EACH_INVENTORY_FILE(inventory, file) {
+        if (inp_inventory_is_of_ended(inventory, file) || file->own.name.kind == INP_FILE_EXPIRED)
             size += (uint64_t)file->status.st_size;
     }
     return size;
 }
 
-void inp_expire(inp_survey *survey, uint64_t allowance) {
-    uint64_t size = inp_ended_size(survey);
+void inp_expire(inp_inventory *inventory, uint64_t allowance) {
+    uint64_t size = inp_ended_size(inventory);
     if (size <= allowance) return;
-    qsort(survey->files.data, INP_COUNT(survey->files, inp_surveyed_file),
-          sizeof(inp_surveyed_file), inp_survey_compare_ages);
+    qsort(inventory->files.data, INP_COUNT(inventory->files, inp_inventory_file),
+          sizeof(inp_inventory_file), inp_inventory_compare_ages);
     bool has_removed = false, is_stuck = false;
-    INP_EACH_SURVEYED_FILE(survey, file) {
-        if (is_stuck || size <= allowance || (has_removed && inp_survey_is_out_of_time(survey)))
+    INP_EACH_INVENTORY_FILE(inventory, file) {
+        if (is_stuck || size <= allowance ||
+            (has_removed && inp_inventory_is_out_of_time(inventory)))
             break;
-        if (!inp_survey_is_of_ended(survey, file) || !may_remove(file)) continue;
-        int place = inp_own_file_open_place(survey->top, &file->own);
+        if (!inp_inventory_is_of_ended(inventory, file) || !may_remove(file)) continue;
+        int place = inp_own_file_open_place(inventory->top, &file->own);
         if (place < 0) continue;
         uint64_t freed = (uint64_t)file->status.st_size;
         if ((file->own.name.kind == INP_FILE_ARCHIVE ||
              !inp_segment_awaits_salvage(place, &file->own)) &&
-            count_file(survey, place, file)) {
-            is_stuck = !inp_survey_remove(place, file);
+            count_file(inventory, place, file)) {
+            is_stuck = !inp_inventory_remove(place, file);
             has_removed = true;
             size -= freed;
         }

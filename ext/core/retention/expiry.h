@@ -1,5 +1,5 @@
 /* Removes the oldest samples of a tree's ended processes, and counts them.
- * Context: anywhere but a signal handler, under the lock that upkeep takes on the directory.
+ * Context: anywhere but a signal handler, under the lock that retention takes on the directory.
  *
  * The count is a small recording, whose one process stands for all that are gone. It is replaced
  * before each removal, and names the file that is to go. So a removal that is cut short is finished
@@ -11,12 +11,12 @@
 
 /* Removes what has been counted and is still there. Nothing may be moved or expire before that, or
  * if it returns false. */
-bool inp_expiry_resume(inp_survey *survey);
+bool inp_expiry_resume(inp_inventory *inventory);
 
 /* The bytes that the ended members have. */
-uint64_t inp_ended_size(const inp_survey *survey);
+uint64_t inp_ended_size(const inp_inventory *inventory);
 
-/* Leaves them no more than `allowance`, as far as it may. This reorders the survey's files. */
-void inp_expire(inp_survey *survey, uint64_t allowance);
+/* Leaves them no more than `allowance`, as far as it may. This reorders the inventory's files. */
+void inp_expire(inp_inventory *inventory, uint64_t allowance);
 
 #endif

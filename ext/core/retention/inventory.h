@@ -1,5 +1,5 @@
 /* Finds a tree's files in its directory, and tells which of their processes have ended.
- * Context: anywhere but a signal handler; one thread at a time for each survey. */
+ * Context: anywhere but a signal handler; one thread at a time for each inventory. */
 #ifndef INP_RETENTION_INVENTORY_H
 #define INP_RETENTION_INVENTORY_H
 
@@ -13,25 +13,25 @@ typedef enum inp_life {
     INP_LIFE_IS_OVER
 } inp_life;
 
-typedef struct inp_surveyed_process {
+typedef struct inp_inventory_process {
     inp_provenance provenance; /* Its id is 0 while no file of the process could be read. */
     inp_life life;
     bool is_member;
     bool has_live_file;
     uint64_t size;   /* A member's segments have so many bytes. */
     uint64_t newest; /* It is the number of a segment. */
-} inp_surveyed_process;
+} inp_inventory_process;
 
-typedef struct inp_surveyed_file {
+typedef struct inp_inventory_file {
     inp_own_file own;
-    uint32_t process;   /* It is INP_NO_INDEX for a file of the whole family. */
+    uint32_t process;   /* It is INP_NO_INDEX for a file of the whole tree. */
     struct stat status; /* It is zeroed for a file that has gone, or that is of no interest. */
-} inp_surveyed_file;
+} inp_inventory_file;
 
 /* Set the first group, and zero the rest. */
-typedef struct inp_survey {
+typedef struct inp_inventory {
     int top;              /* It is the open directory. */
-    uint64_t family;      /* Its processes are the members. */
+    uint64_t tree;        /* Its processes are the members. */
     bool takes_all;       /* All trees in the directory make one recording, and are members. */
     bool only_live_files; /* Segments and archives are passed over. */
     pid_t replaced;       /* Unless it is 0, all that had this pid are over, as after an exec, */
@@ -40,43 +40,43 @@ typedef struct inp_survey {
 
     /* What is known of each process is kept for the next time. */
     inp_table ids;
-    inp_buffer processes; /* inp_surveyed_process, numbered as `ids` */
-    inp_buffer files;     /* inp_surveyed_file */
+    inp_buffer processes; /* inp_inventory_process, numbered as `ids` */
+    inp_buffer files;     /* inp_inventory_file */
     bool is_unfinished;   /* Some work has been put off. */
-} inp_survey;
+} inp_inventory;
 
 /* Lists the directory afresh. False if it cannot be read, or memory ran out. */
-bool inp_survey_take(inp_survey *survey);
+bool inp_inventory_scan(inp_inventory *inventory);
 
 /* Whether the deadline has passed, which it then notes. */
-bool inp_survey_is_out_of_time(inp_survey *survey);
+bool inp_inventory_is_out_of_time(inp_inventory *inventory);
 
-/* Gives NULL for a file of the whole family. */
-static inline inp_surveyed_process *inp_survey_process_of(const inp_survey *survey,
-                                                          const inp_surveyed_file *file) {
+/* Gives NULL for a file of the whole tree. */
+static inline inp_inventory_process *inp_inventory_process_of(const inp_inventory *inventory,
+                                                              const inp_inventory_file *file) {
     return file->process == INP_NO_INDEX
                ? NULL
-               : INP_ITEMS(survey->processes, inp_surveyed_process) + file->process;
+               : INP_ITEMS(inventory->processes, inp_inventory_process) + file->process;
 }
 
 /* The id in the names of the members' archives. */
-static inline uint64_t inp_survey_archive_id(const inp_survey *survey) {
-    return survey->takes_all ? 0 : survey->family;
+static inline uint64_t inp_inventory_archive_id(const inp_inventory *inventory) {
+    return inventory->takes_all ? 0 : inventory->tree;
 }
 
 /* Whether it is still there, and holds samples of members that have ended. */
-bool inp_survey_is_of_ended(const inp_survey *survey, const inp_surveyed_file *file);
+bool inp_inventory_is_of_ended(const inp_inventory *inventory, const inp_inventory_file *file);
 
-/* Orders two of the survey's files for qsort, the older first. */
-int inp_survey_compare_ages(const void *left, const void *right);
+/* Orders two of the inventory's files for qsort, the older first. */
+int inp_inventory_compare_ages(const void *left, const void *right);
 
 /* Removes a file from the directory `place`, and notes that it has gone. */
-bool inp_survey_remove(int place, inp_surveyed_file *file);
+bool inp_inventory_remove(int place, inp_inventory_file *file);
 
-void inp_survey_free(inp_survey *survey);
+void inp_inventory_free(inp_inventory *inventory);
 
-#define INP_EACH_SURVEYED_FILE(survey, file)                                                       \
-    for (inp_surveyed_file * (file) = INP_ITEMS((survey)->files, inp_surveyed_file);               \
-         (file) && (char *)(file) < (survey)->files.data + (survey)->files.size; (file)++)
+#define INP_EACH_INVENTORY_FILE(inventory, file)                                                   \
+    for (inp_inventory_file * (file) = INP_ITEMS((inventory)->files, inp_inventory_file);          \
+         (file) && (char *)(file) < (inventory)->files.data + (inventory)->files.size; (file)++)
 
 #endif

@@ -19,7 +19,7 @@ enum { MOST_KEPT = 32 }; /* temporary directories of ended trees */
 
 typedef struct tending {
     const inp_output *output;
-    inp_holdings holdings;
+    inp_disk_usage holdings;
     uint64_t deadline;
     bool has_changed_any;
     inp_leftovers result;
@@ -30,7 +30,7 @@ static bool is_out_of_time(tending *self) {
     return self->result.is_unfinished;
 }
 
-static bool is_of_same_output(const tending *self, const inp_holding *holding) {
+static bool is_of_same_output(const tending *self, const inp_directory_usage *holding) {
     if (self->output->kind == INP_OUTPUT_NONE) return holding->is_temporary;
     inprof_text own = inp_output_directory_name(self->output);
     const char *infix = memmem(own.data, own.size, INP_PARTS_INFIX, strlen(INP_PARTS_INFIX));
@@ -38,47 +38,47 @@ static bool is_of_same_output(const tending *self, const inp_holding *holding) {
                             (size_t)(infix - own.data) + strlen(INP_PARTS_INFIX)) == 0;
 }
 
-static inp_survey begin_survey(const char *directory) {
-    return (inp_survey){open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
-                        .takes_all = true};
+static inp_inventory begin_inventory(const char *directory) {
+    return (inp_inventory){open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
+                           .takes_all = true};
 }
 
-static void end_survey(inp_survey *survey) {
-    inp_survey_free(survey);
-    if (survey->top >= 0) close(survey->top);
+static void end_inventory(inp_inventory *inventory) {
+    inp_inventory_free(inventory);
+    if (inventory->top >= 0) close(inventory->top);
 }
 
 /* The directory keeps its time, by which a reader chooses between it and the output itself. */
 static void salvage_in(tending *self, const char *directory) {
-    inp_survey survey = begin_survey(directory);
-    survey.deadline = self->deadline;
+    inp_inventory inventory = begin_inventory(directory);
+    inventory.deadline = self->deadline;
     struct stat before;
-    if (survey.top >= 0 && fstat(survey.top, &before) == 0 && inp_survey_take(&survey) &&
-        inp_salvage(&survey)) {
-        futimens(survey.top, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, before.st_mtim});
+    if (inventory.top >= 0 && fstat(inventory.top, &before) == 0 &&
+        inp_inventory_scan(&inventory) && inp_salvage(&inventory)) {
+        futimens(inventory.top, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, before.st_mtim});
         self->has_changed_any = true;
-        self->result.is_unfinished |= survey.is_unfinished;
+        self->result.is_unfinished |= inventory.is_unfinished;
     }
-    end_survey(&survey);
+    end_inventory(&inventory);
 }
 
 static void salvage_all(tending *self) {
-    for (size_t i = 0; i < INP_COUNT(self->holdings.list, inp_holding); i++) {
-        const inp_holding *each = INP_ITEMS(self->holdings.list, inp_holding) + i;
+    for (size_t i = 0; i < INP_COUNT(self->holdings.list, inp_directory_usage); i++) {
+        const inp_directory_usage *each = INP_ITEMS(self->holdings.list, inp_directory_usage) + i;
         if (each->is_own || !each->live || !is_of_same_output(self, each) || is_out_of_time(self))
             continue;
-        inp_path path = inp_holding_path(&self->holdings, each);
+        inp_path path = inp_directory_usage_path(&self->holdings, each);
         if (!inp_parts_are_in_use(path.text)) salvage_in(self, path.text);
     }
 }
 
 /* A tree that has been stopped is not in use, but its first process may still be reading. */
 static bool has_living_process(const char *directory) {
-    inp_survey survey = begin_survey(directory);
-    bool has = survey.top < 0 || !inp_survey_take(&survey);
-    for (size_t i = 0; i < INP_COUNT(survey.processes, inp_surveyed_process); i++)
-        has |= INP_ITEMS(survey.processes, inp_surveyed_process)[i].life == INP_LIFE_GOES_ON;
-    end_survey(&survey);
+    inp_inventory inventory = begin_inventory(directory);
+    bool has = inventory.top < 0 || !inp_inventory_scan(&inventory);
+    for (size_t i = 0; i < INP_COUNT(inventory.processes, inp_inventory_process); i++)
+        has |= INP_ITEMS(inventory.processes, inp_inventory_process)[i].life == INP_LIFE_GOES_ON;
+    end_inventory(&inventory);
     return has;
 }
 
@@ -94,11 +94,11 @@ static bool remove_if_abandoned(const inp_path *path) {
 }
 
 static int compare_newest_first(const void *left, const void *right) {
-    const inp_holding *a = left, *b = right;
+    const inp_directory_usage *a = left, *b = right;
     return (a->newest < b->newest) - (a->newest > b->newest);
 }
 
-static bool may_be_in_use(const inp_holding *holding, const inp_path *path) {
+static bool may_be_in_use(const inp_directory_usage *holding, const inp_path *path) {
     bool is_new = holding->recorded == holding->padding &&
                   holding->newest + (int64_t)LONGEST_START > inp_wall_time() * 1000;
     return holding->is_own || is_new || inp_parts_are_in_use(path->text);
@@ -106,13 +106,13 @@ static bool may_be_in_use(const inp_holding *holding, const inp_path *path) {
 
 /* Ended trees give way before the living have to, who share seven eighths of what is allowed. */
 static void share_out(tending *self) {
-    inp_holdings *holdings = &self->holdings;
-    inp_holding *list = INP_ITEMS(holdings->list, inp_holding);
-    size_t count = INP_COUNT(holdings->list, inp_holding), ended = 0;
+    inp_disk_usage *holdings = &self->holdings;
+    inp_directory_usage *list = INP_ITEMS(holdings->list, inp_directory_usage);
+    size_t count = INP_COUNT(holdings->list, inp_directory_usage), ended = 0;
     inp_buffer others = {0};
     uint64_t padding = 0;
     for (size_t i = 0; i < count; i++) {
-        inp_path path = inp_holding_path(holdings, &list[i]);
+        inp_path path = inp_directory_usage_path(holdings, &list[i]);
         if (list[i].is_temporary && !may_be_in_use(&list[i], &path))
             list[ended++] = list[i];
         else if (list[i].is_own)
@@ -122,9 +122,10 @@ static void share_out(tending *self) {
     }
     if (ended) qsort(list, ended, sizeof *list, compare_newest_first);
     for (; ended > 0 && !is_out_of_time(self); ended--) {
-        if (ended <= MOST_KEPT && inp_holdings_total(holdings) <= holdings->allowed / 4 * 3) break;
-        const inp_holding *oldest = &list[ended - 1];
-        inp_path path = inp_holding_path(holdings, oldest);
+        if (ended <= MOST_KEPT && inp_disk_usage_total(holdings) <= holdings->allowed / 4 * 3)
+            break;
+        const inp_directory_usage *oldest = &list[ended - 1];
+        inp_path path = inp_directory_usage_path(holdings, oldest);
         if (remove_if_abandoned(&path)) {
             holdings->live -= oldest->live;
             holdings->recorded -= oldest->recorded;
@@ -136,17 +137,17 @@ static void share_out(tending *self) {
     uint64_t pool = holdings->allowed / 8 * 7, taken = holdings->live + holdings->unsent;
     uint64_t share = inp_fair_share(pool > taken ? pool - taken : 0, &others);
     self->result.room = share > padding ? share - padding : 0;
-    self->result.is_tight = inp_holdings_total(holdings) > holdings->allowed / 4;
+    self->result.is_tight = inp_disk_usage_total(holdings) > holdings->allowed / 4;
     inp_buffer_free(&others);
 }
 
 inp_leftovers inp_leftovers_tend(const inp_output *output, uint64_t deadline) {
-    tending self = {output, inp_holdings_measure(output), .deadline = deadline};
+    tending self = {output, inp_disk_usage_measure(output), .deadline = deadline};
     salvage_all(&self);
     if (output->kind == INP_OUTPUT_NONE) {
         if (self.has_changed_any) {
             inp_buffer_free(&self.holdings.list);
-            self.holdings = inp_holdings_measure(output);
+            self.holdings = inp_disk_usage_measure(output);
         }
         share_out(&self);
     }

@@ -79,7 +79,7 @@ static bool holds_nothing_more(int place, int fd, const inp_own_file *live,
     return done;
 }
 
-static bool salvage_file(int place, inp_surveyed_file *file) {
+static bool salvage_file(int place, inp_inventory_file *file) {
     struct stat status;
     int fd = inp_own_file_open(place, file->own.text, O_RDONLY, &status);
     if (fd < 0) return false;
@@ -87,26 +87,26 @@ static bool salvage_file(int place, inp_surveyed_file *file) {
     bool done = flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &status) == 0 &&
                 inp_own_file_may_change(&status) &&
                 holds_nothing_more(place, fd, &file->own, &status) &&
-                inp_survey_remove(place, file);
+                inp_inventory_remove(place, file);
     flock(fd, LOCK_UN);
     close(fd);
     return done;
 }
 
-static bool is_abandoned(const inp_survey *survey, const inp_surveyed_file *file) {
+static bool is_abandoned(const inp_inventory *inventory, const inp_inventory_file *file) {
     inp_file_kind kind = file->own.name.kind;
     if (kind == INP_FILE_UNFINISHED_LIVE && file->status.st_ctime + LONGEST_MAKING < time(NULL))
         return true;
     return (kind == INP_FILE_LIVE || kind == INP_FILE_UNFINISHED_LIVE) &&
-           inp_survey_process_of(survey, file)->life == INP_LIFE_IS_OVER;
+           inp_inventory_process_of(inventory, file)->life == INP_LIFE_IS_OVER;
 }
 
-bool inp_salvage(inp_survey *survey) {
+bool inp_salvage(inp_inventory *inventory) {
     bool has_removed = false;
-    INP_EACH_SURVEYED_FILE(survey, file) {
-        if (!is_abandoned(survey, file)) continue;
-        if (has_removed && inp_survey_is_out_of_time(survey)) break;
-        int place = inp_own_file_open_place(survey->top, &file->own);
+    INP_EACH_INVENTORY_FILE(inventory, file) {
+        if (!is_abandoned(inventory, file)) continue;
+        if (has_removed && inp_inventory_is_out_of_time(inventory)) break;
+        int place = inp_own_file_open_place(inventory->top, &file->own);
         if (place < 0) continue;
         has_removed |= salvage_file(place, file);
         close(place);
@@ -114,19 +114,19 @@ bool inp_salvage(inp_survey *survey) {
     return has_removed;
 }
 
-bool inp_live_salvage(const char *directory, uint64_t family, pid_t replaced) {
-    inp_survey survey = {inp_own_files_open(directory), family, .only_live_files = true,
-                         .replaced = replaced};
-    if (survey.top < 0) return false;
+bool inp_live_salvage(const char *directory, uint64_t tree, pid_t replaced) {
+    inp_inventory inventory = {inp_own_files_open(directory), tree, .only_live_files = true,
+                               .replaced = replaced};
+    if (inventory.top < 0) return false;
     bool met_the_living = false;
-    if (inp_survey_take(&survey)) {
-        inp_salvage(&survey);
-        INP_EACH_SURVEYED_FILE(&survey, file) {
-            const inp_surveyed_process *process = inp_survey_process_of(&survey, file);
+    if (inp_inventory_scan(&inventory)) {
+        inp_salvage(&inventory);
+        INP_EACH_INVENTORY_FILE(&inventory, file) {
+            const inp_inventory_process *process = inp_inventory_process_of(&inventory, file);
             met_the_living |= process->is_member && process->life != INP_LIFE_IS_OVER;
         }
     }
-    inp_survey_free(&survey);
-    close(survey.top);
+    inp_inventory_free(&inventory);
+    close(inventory.top);
     return met_the_living;
 }

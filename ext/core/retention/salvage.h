@@ -6,10 +6,10 @@
 
 /* Moves the last samples of ended processes, of whatever tree, into their recordings, and removes
  * their live files, which take megabytes each. Returns whether it removed any. */
-bool inp_salvage(inp_survey *survey);
+bool inp_salvage(inp_inventory *inventory);
 
-/* Does that in a directory. The family's process `replaced`, unless 0, is dead by exec. Returns
- * whether any of the family still have a live file in use. */
-bool inp_live_salvage(const char *directory, uint64_t family, pid_t replaced);
+/* Does that in a directory. The tree's process `replaced`, unless 0, is dead by exec. Returns
+ * whether any of the tree still have a live file in use. */
+bool inp_live_salvage(const char *directory, uint64_t tree, pid_t replaced);
 
 #endif

@@ -28,13 +28,13 @@ static inline bool inp_state_lasts(inp_state state) {
     return state > INP_STATE_RUNNING;
 }
 
-static inline inp_column inp_state_column(inp_state state) {
-    return state == INP_STATE_AWAIT ? INP_COLUMN_AWAIT : INP_COLUMN_WALL;
+static inline inp_sample_type inp_state_type(inp_state state) {
+    return state == INP_STATE_AWAIT ? INP_TYPE_AWAIT : INP_TYPE_WALL;
 }
 
 /* In microseconds. 0 for a sample that is an instant. */
 static inline int64_t inp_length_of(inp_state state, const inp_values *values) {
-    return inp_state_lasts(state) ? values->of[inp_state_column(state)] / 1000 : 0;
+    return inp_state_lasts(state) ? values->of[inp_state_type(state)] / 1000 : 0;
 }
 
 #endif

@@ -17,7 +17,7 @@ static void *tell(void *unused) {
     pthread_detach(pthread_self());
     prctl(PR_SET_NAME, "inprof");
     if (inp_control_lock_session(100 * INP_MILLISECOND)) {
-        inp_guest_tidy();
+        inp_attached_tidy();
         pthread_mutex_unlock(&inp_control_lock);
     }
     if (!runtime_is_going && inp_control_runtime()->on_change) inp_control_runtime()->on_change();
@@ -25,7 +25,7 @@ static void *tell(void *unused) {
     return unused;
 }
 
-void inp_guest_tell_runtime(void) {
+void inp_attached_tell_runtime(void) {
     if (runtime_is_going) return;
     pthread_t thread;
     messengers++;
@@ -37,18 +37,18 @@ static bool all_have_told(void *unused) {
     return messengers == 0;
 }
 
-void inp_guest_stop_telling(void) {
+void inp_attached_stop_telling(void) {
     runtime_is_going = true;
     inp_wait_until(all_have_told, NULL, 200 * INP_MILLISECOND);
 }
 
-void inp_guest_forget_in_child(void) {
+void inp_attached_forget_in_child(void) {
     messengers = 0;
     runtime_is_going = false;
 }
 
 /* The process knows best which signal is free, and what its own tags are. */
-static void take_defaults(inp_options *options, const inp_family *standby) {
+static void take_defaults(inp_options *options, const inp_tree *standby) {
     options->standby = false;
     if (!standby) return;
     if (options->signal == inp_default_options.signal) options->signal = standby->options.signal;
@@ -62,39 +62,39 @@ static void take_defaults(inp_options *options, const inp_family *standby) {
         options->tags = asked;
 }
 
-bool inp_guest_begin(const char *invitation, inprof_error *error) {
-    inp_family family;
-    inp_host host;
-    bool is_good = inp_invitation_read(invitation, &family, &host) && family.is_guest &&
-                   family.output.kind == INP_OUTPUT_DIRECTORY;
-    take_defaults(&family.options, inp_standby_family());
+bool inp_attached_begin(const char *child_config, inprof_error *error) {
+    inp_tree tree;
+    inp_parent host;
+    bool is_good = inp_child_config_read(child_config, &tree, &host) && tree.is_attached &&
+                   tree.output.kind == INP_OUTPUT_DIRECTORY;
+    take_defaults(&tree.options, inp_standby_tree());
     if (!is_good)
         inp_fail(error, INPROF_BAD_ARGUMENT, "the request makes no sense to its inprof");
-    else if (inp_family_has_stopped(&family))
-        inp_fail(error, INPROF_SYSTEM, "it cannot reach %s", family.output.directory);
+    else if (inp_tree_has_stopped(&tree))
+        inp_fail(error, INPROF_SYSTEM, "it cannot reach %s", tree.output.directory);
     else if (inp_control_open(
-                 &family,
+                 &tree,
                  &(inp_birth){.parent_id = host.id, .parent_pid = getppid(), .is_inherited = true},
                  error))
         return true;
-    inprof_tags_release(family.options.tags);
+    inprof_tags_release(tree.options.tags);
     return false;
 }
 
-void inp_guest_tidy(void) {
+void inp_attached_tidy(void) {
     const inp_session *session = inp_current_session;
-    if (session && session->family.is_guest &&
-        (session->phase != INP_SAMPLING || inp_family_has_stopped(&session->family)))
+    if (session && session->tree.is_attached &&
+        (session->phase != INP_SAMPLING || inp_tree_has_stopped(&session->tree)))
         inp_control_end_own_part(INP_SECOND);
 }
 
-bool inprof_host_guest(const char *invitation, inprof_error *error) {
+bool inprof_attach_session(const char *child_config, inprof_error *error) {
     pthread_mutex_lock(&inp_control_lock);
     inp_remember_stderr();
-    inp_guest_tidy();
+    inp_attached_tidy();
     bool is_hosting = inp_current_session
                           ? inp_fail(error, INPROF_BAD_STATE, "it has begun to sample by itself")
-                          : inp_guest_begin(invitation, error);
+                          : inp_attached_begin(child_config, error);
     pthread_mutex_unlock(&inp_control_lock);
     return is_hosting;
 }

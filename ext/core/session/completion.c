@@ -19,67 +19,68 @@ enum { MOST_BYTES_TO_SAVE_EARLY = 8 << 20 };
 /* What is starting may turn out to be no interpreter, and would then never complete the output. */
 #define LONGEST_WAIT_FOR_STARTS (100 * INP_MILLISECOND)
 
-/* Such a tree has no file to complete, so its end is only its founder's business. */
-static bool has_no_file(const inp_family *family) {
-    return family->output.kind == INP_OUTPUT_DIRECTORY ||
-           (family->output.kind == INP_OUTPUT_NONE && family->pushes);
+/* Such a tree has no file to complete, so its end is only its root process's business. */
+static bool has_no_file(const inp_tree *tree) {
+    return tree->output.kind == INP_OUTPUT_DIRECTORY ||
+           (tree->output.kind == INP_OUTPUT_NONE && tree->pushes);
 }
 
 /* One that was starting may have joined during the look, so the lock is tested on both sides. */
-static bool all_have_ended(const inp_family *family, const char *tree) {
-    bool invites = inp_family_invites(family);
-    return !inp_tree_is_in_use(tree) &&
-           !(invites && has_no_file(family) && inp_process_has_children()) &&
-           !(invites && inp_relatives_are_starting(family->id)) && !inp_tree_is_in_use(tree);
+static bool all_have_ended(const inp_tree *tree, const char *tree_file) {
+    bool invites = inp_tree_follows_exec(tree);
+    return !inp_tree_file_is_in_use(tree_file) &&
+           !(invites && has_no_file(tree) && inp_process_has_children()) &&
+           !(invites && inp_members_are_starting(tree->id)) && !inp_tree_file_is_in_use(tree_file);
 }
 
-static bool wait_for_the_rest(const inp_family *family, const char *tree, uint64_t patience) {
-    for (uint64_t start = inp_monotonic_time(); !all_have_ended(family, tree); poll(NULL, 0, 10)) {
+static bool wait_for_the_rest(const inp_tree *tree, const char *tree_file, uint64_t patience) {
+    for (uint64_t start = inp_monotonic_time(); !all_have_ended(tree, tree_file);
+         poll(NULL, 0, 10)) {
         uint64_t waited = inp_monotonic_time() - start;
-        if (waited >= patience &&
-            (waited >= LONGEST_WAIT_FOR_STARTS || has_no_file(family) || inp_tree_is_in_use(tree)))
+        if (waited >= patience && (waited >= LONGEST_WAIT_FOR_STARTS || has_no_file(tree) ||
+                                   inp_tree_file_is_in_use(tree_file)))
             return false;
     }
     return true;
 }
 
 /* Of two that end at once, it returns true for just one. */
-static bool end_tree(inp_membership *membership, const char *tree) {
-    inp_membership_announce_stop(membership, tree);
+static bool end_tree(inp_membership *membership, const char *tree_file) {
+    inp_membership_announce_stop(membership, tree_file);
     inp_membership_leave(membership);
-    return unlink(tree) == 0;
+    return unlink(tree_file) == 0;
 }
 
 static void end_pushing(inp_departure *self) {
     if (self->has_survivors && self->way == INP_LEAVES_ABRUPTLY) return;
-    self->is_done = inp_pushing_end(self->family, self->has_survivors, &self->tally);
+    self->is_done = inp_uploader_client_end(self->tree, self->has_survivors, &self->tally);
 }
 
 void inp_depart(inp_departure *self) {
-    inp_family *family = self->family;
-    inp_membership *membership = &family->membership;
+    inp_tree *tree = self->tree;
+    inp_membership *membership = &tree->membership;
     self->gate = -1;
     /* Without a lock of its own, a process cannot tell that the others have none. */
-    self->is_done = !family->has_tree ||
-                    (!self->owns_output && (has_no_file(family) || !membership->is_locked ||
-                                            inp_family_has_stopped(family)));
+    self->is_done = !tree->has_tree_file ||
+                    (!self->owns_output &&
+                     (has_no_file(tree) || !membership->is_locked || inp_tree_has_stopped(tree)));
     if (self->is_done) {
         inp_membership_leave(membership);
         return;
     }
-    inp_family_restore(family);
-    if (family->output.kind != INP_OUTPUT_DIRECTORY)
-        self->gate = inp_parts_hold_gate(&family->output);
-    inp_path tree = inp_family_tree(family);
+    inp_tree_restore(tree);
+    if (tree->output.kind != INP_OUTPUT_DIRECTORY) self->gate = inp_parts_hold_gate(&tree->output);
+    inp_path tree_file = inp_tree_file_path(tree);
     if (!self->owns_output || self->way != INP_LEAVES_BY_STOP) {
         inp_membership_leave(membership);
-        self->has_survivors = !wait_for_the_rest(family, tree.text, self->patience);
+        self->has_survivors = !wait_for_the_rest(tree, tree_file.text, self->patience);
         /* It needs the file once more, to tell the helpers. */
         membership->is_passive = !self->has_survivors;
-        if (!self->has_survivors) inp_membership_enter(membership, tree.text, INP_TREE_OPEN);
+        if (!self->has_survivors)
+            inp_membership_enter(membership, tree_file.text, INP_TREE_FILE_OPEN);
     }
-    if (self->owns_output || !self->has_survivors) inp_family_count_missed(family, &self->missed);
-    bool has_ended_tree = !self->has_survivors && end_tree(membership, tree.text);
+    if (self->owns_output || !self->has_survivors) inp_tree_count_missed(tree, &self->missed);
+    bool has_ended_tree = !self->has_survivors && end_tree(membership, tree_file.text);
     if (self->owns_output || has_ended_tree) end_pushing(self);
 }
 
@@ -89,13 +90,13 @@ static bool is_quick_to_save(const inp_output *output) {
 
 /* To a program that has made itself a daemon, its stop is the one that writes the file. */
 static bool saves_early(const inp_departure *self) {
-    const inp_family *family = self->family;
-    if (self->way == INP_LEAVES_ABRUPTLY || has_no_file(family)) return false;
+    const inp_tree *tree = self->tree;
+    if (self->way == INP_LEAVES_ABRUPTLY || has_no_file(tree)) return false;
     if (!self->owns_output)
-        return self->way == INP_LEAVES_BY_STOP && family->output.kind == INP_OUTPUT_FILE &&
-               inp_process_has_ended(family->founder);
+        return self->way == INP_LEAVES_BY_STOP && tree->output.kind == INP_OUTPUT_FILE &&
+               inp_process_has_ended(tree->root_pid);
     return self->way == INP_LEAVES_BY_STOP || self->has_survivors || self->patience ||
-           is_quick_to_save(&family->output);
+           is_quick_to_save(&tree->output);
 }
 
 /* A reader takes the parts for the file only if they are the newer. */
@@ -105,16 +106,16 @@ static void save_early(const inp_output *output, inp_saver *save, void *context)
 
 /* While this process held the gate, one that ended could not claim it. So it tries once more. */
 static bool claim_after_letting_go(inp_departure *self) {
-    const inp_family *family = self->family;
+    const inp_tree *tree = self->tree;
     inp_parts_release_gate(self->gate);
     self->gate = -1;
-    if (self->has_survivors && access(inp_family_tree(family).text, F_OK) == 0) return false;
-    self->gate = inp_parts_take_gate(&family->output);
+    if (self->has_survivors && access(inp_tree_file_path(tree).text, F_OK) == 0) return false;
+    self->gate = inp_parts_take_gate(&tree->output);
     return self->gate >= 0;
 }
 
 bool inp_complete_with(inp_departure *self, inp_saver *save, void *context) {
-    const inp_output *output = &self->family->output;
+    const inp_output *output = &self->tree->output;
     bool is_last = false;
     if (self->gate >= 0 && !self->is_done) {
         is_last = !self->has_survivors && inp_parts_claim(output, self->gate);
@@ -142,21 +143,21 @@ typedef struct completion {
 static bool save_whole(void *context) {
     completion *self = context;
     const inp_departure *departure = self->departure;
-    const inp_output *output = &departure->family->output;
+    const inp_output *output = &departure->tree->output;
     bool is_unwanted = output->kind == INP_OUTPUT_NONE && departure->owns_output &&
                        departure->way == INP_LEAVES_BY_STOP;
-    if (is_unwanted || has_no_file(departure->family)) return !self->has_failed;
+    if (is_unwanted || has_no_file(departure->tree)) return !self->has_failed;
     inprof_profile_free(self->whole);
     bool totals_only = !self->is_whole_wanted && !inp_save_needs_samples(output->file);
     self->whole = inp_output_load(output, 0, 0, totals_only, self->error);
     self->has_failed |= !self->whole;
     if (!self->whole) return false;
     if (self->whole->stats.processes == 0 && !inp_output_has_recording(output)) {
-        inp_output_say_failure(output, self->error);
+        inp_output_log_failure(output, self->error);
         return true;
     }
     inp_missed_add_to(&departure->missed, self->whole);
-    inp_output_say_warnings(self->whole);
+    inp_output_log_warnings(self->whole);
     bool is_saved = inp_output_save(output, self->whole);
     self->has_saved |= is_saved;
     return is_saved;
@@ -164,21 +165,21 @@ static bool save_whole(void *context) {
 
 bool inp_complete(inp_departure *self, uint64_t root, inprof_profile **profile,
                   inprof_error *error) {
-    const inp_output *output = &self->family->output;
-    if (self->owns_output) inp_missed_say(&self->missed);
+    const inp_output *output = &self->tree->output;
+    if (self->owns_output) inp_missed_log(&self->missed);
     completion work = {.departure = self, .error = error};
     work.is_whole_wanted = profile && self->owns_output && output->kind == INP_OUTPUT_FILE &&
                            !inp_parts_are_shared(output);
     if (profile && !work.is_whole_wanted) {
         *profile = inp_output_load(output, root, 0, false, error);
         work.has_failed = !*profile;
-        if (*profile) inp_output_say_warnings(*profile);
+        if (*profile) inp_output_log_warnings(*profile);
     }
     bool is_complete = inp_complete_with(self, save_whole, &work);
-    if (output->kind == INP_OUTPUT_NONE && work.has_saved) inp_say("wrote %s", output->file);
+    if (output->kind == INP_OUTPUT_NONE && work.has_saved) inp_log("wrote %s", output->file);
     if (output->kind == INP_OUTPUT_NONE && self->owns_output && !is_complete &&
-        !has_no_file(self->family))
-        inp_say("other processes are still sampling, and the last to end writes %s", output->file);
+        !has_no_file(self->tree))
+        inp_log("other processes are still sampling, and the last to end writes %s", output->file);
     if (work.is_whole_wanted && profile)
         *profile = work.whole;
     else
@@ -189,12 +190,12 @@ bool inp_complete(inp_departure *self, uint64_t root, inprof_profile **profile,
 /* Other trees may have left their parts for the last to save. */
 static bool save_what_others_left(void *context) {
     const completion *self = context;
-    return !inp_output_has_recording(&self->departure->family->output) || save_whole(context);
+    return !inp_output_has_recording(&self->departure->tree->output) || save_whole(context);
 }
 
-bool inp_complete_if_deserted(inp_family *family) {
+bool inp_complete_if_deserted(inp_tree *tree) {
     inprof_error error;
-    inp_departure departure = {.family = family, .gate = inp_parts_take_gate(&family->output)};
+    inp_departure departure = {.tree = tree, .gate = inp_parts_take_gate(&tree->output)};
     if (departure.gate < 0) return errno != EAGAIN;
     completion work = {.departure = &departure, .error = &error};
     inp_complete_with(&departure, save_what_others_left, &work);
@@ -202,29 +203,29 @@ bool inp_complete_if_deserted(inp_family *family) {
     return true;
 }
 
-bool inp_may_be_last(const inp_family *family, bool owns_output) {
-    return family->has_tree && family->output.kind == INP_OUTPUT_FILE &&
-           (owns_output || (inp_process_has_ended(family->founder) &&
-                            !inp_relative_is_member(getppid(), family->id)));
+bool inp_may_be_last(const inp_tree *tree, bool owns_output) {
+    return tree->has_tree_file && tree->output.kind == INP_OUTPUT_FILE &&
+           (owns_output ||
+            (inp_process_has_ended(tree->root_pid) && !inp_member_is_member(getppid(), tree->id)));
 }
 
-void inp_save_so_far(inp_family *family) {
-    const inp_output *output = &family->output;
+void inp_save_so_far(inp_tree *tree) {
+    const inp_output *output = &tree->output;
     inprof_error error;
-    inp_departure departure = {.family = family};
+    inp_departure departure = {.tree = tree};
     completion work = {.departure = &departure, .error = &error};
     if (is_quick_to_save(output)) save_early(output, save_whole, &work);
     inprof_profile_free(work.whole);
 }
 
-void inp_abandon(inp_family *family) {
-    if (!family->has_tree) {
-        if (family->output.kind == INP_OUTPUT_NONE || !inp_parts_are_shared(&family->output))
-            inp_output_remove_parts(&family->output);
+void inp_abandon(inp_tree *tree) {
+    if (!tree->has_tree_file) {
+        if (tree->output.kind == INP_OUTPUT_NONE || !inp_parts_are_shared(&tree->output))
+            inp_output_remove_parts(&tree->output);
         return;
     }
     inprof_error error;
-    inp_departure departure = {.family = family, .way = INP_LEAVES_BY_STOP, .owns_output = true};
+    inp_departure departure = {.tree = tree, .way = INP_LEAVES_BY_STOP, .owns_output = true};
     completion work = {.departure = &departure, .error = &error};
     inp_depart(&departure);
     inp_complete_with(&departure, save_what_others_left, &work);

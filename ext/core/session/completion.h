@@ -16,7 +16,7 @@ typedef enum inp_way_out {
 
 /* The caller fills in the first four fields, and inp_depart the rest. */
 typedef struct inp_departure {
-    inp_family *family;
+    inp_tree *tree;
     inp_way_out way;
     bool owns_output;
     uint64_t patience; /* It waits so many nanoseconds for the rest of its tree to end. */
@@ -25,7 +25,7 @@ typedef struct inp_departure {
     bool is_done;       /* The output is in other hands. */
     int gate;
     inp_missed missed;
-    inp_push_tally tally;
+    inp_push_counters tally;
 } inp_departure;
 
 /* Ends the process's membership. The last of a tree also ends the tree, and its pushing. One of the
@@ -46,15 +46,15 @@ bool inp_complete(inp_departure *self, uint64_t root, inprof_profile **profile,
 
 /* For one that outlasts the tree: completes a file that the last process could not write. Returns
  * false if a process is still at it. */
-bool inp_complete_if_deserted(inp_family *family);
+bool inp_complete_if_deserted(inp_tree *tree);
 
 /* Whether there is a file to write, and no process above this one that will do so later. */
-bool inp_may_be_last(const inp_family *family, bool owns_output);
+bool inp_may_be_last(const inp_tree *tree, bool owns_output);
 
 /* Writes the file and keeps the parts, unless that would take long. The caller stays a member. */
-void inp_save_so_far(inp_family *family);
+void inp_save_so_far(inp_tree *tree);
 
 /* Undoes the founding of a tree that could not begin to sample. */
-void inp_abandon(inp_family *family);
+void inp_abandon(inp_tree *tree);
 
 #endif

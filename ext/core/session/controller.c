@@ -27,7 +27,7 @@ static const inprof_runtime *_Atomic runtime = &inp_plain_runtime;
 static inp_stats last_stats;
 static inprof_error last_error;
 static bool last_pushed;
-static inp_push_tally last_tally;
+static inp_push_counters last_tally;
 
 void inprof_runtime_set(const inprof_runtime *chosen) {
     runtime = chosen;
@@ -39,15 +39,15 @@ const inprof_runtime *inp_control_runtime(void) {
 
 /* The process whose tree is this one's profile. */
 static uint64_t root_of(const inp_session *session) {
-    return session->owns_output ? session->family.id : session->id;
+    return session->owns_output ? session->tree.id : session->id;
 }
 
-/* Gives the family, whose membership is then the caller's. Its page and its tags have gone. */
-static void end_session(uint64_t timeout, inp_family *family) {
+/* Gives the tree, whose membership is then the caller's. Its page and its tags have gone. */
+static void end_session(uint64_t timeout, inp_tree *tree) {
     inp_session *session = atomic_exchange(&inp_current_session, NULL);
     bool ended = inp_session_end(session, timeout);
-    *family = session->family;
-    family->has_stopped = NULL;
+    *tree = session->tree;
+    tree->has_stopped = NULL;
     inp_session_stats(session, &last_stats);
     last_pushed = false;
     if (last_stats.error) {
@@ -57,21 +57,21 @@ static void end_session(uint64_t timeout, inp_family *family) {
     inp_debug("sampling has ended, with %" PRIu64 " samples and %" PRIu64 " lost",
               last_stats.samples, inp_stats_all_lost(&last_stats));
     if (!ended) {
-        family->membership = (inp_membership){0}; /* The drain thread may still be using it. */
+        tree->membership = (inp_membership){0}; /* The drain thread may still be using it. */
         return;
     }
-    inp_unmap(session->family.has_stopped, sizeof(atomic_bool));
+    inp_unmap(session->tree.has_stopped, sizeof(atomic_bool));
     inp_session_free(session);
 }
 
 void inp_control_end_own_part(uint64_t timeout) {
     if (!inp_current_session) return;
-    inp_family family;
-    end_session(timeout, &family);
-    inp_membership_leave(&family.membership);
+    inp_tree tree;
+    end_session(timeout, &tree);
+    inp_membership_leave(&tree.membership);
 }
 
-static void keep_tally(const inp_push_tally *tally, bool is_locked) {
+static void keep_tally(const inp_push_counters *tally, bool is_locked) {
     if (!is_locked && pthread_mutex_trylock(&inp_control_lock) != 0) return;
     last_pushed = true;
     last_tally = *tally;
@@ -81,98 +81,98 @@ static void keep_tally(const inp_push_tally *tally, bool is_locked) {
 /* Under the lock. With `unlocks`, others need not wait while the recording is read. */
 static bool finish(bool at_exit, inprof_profile **profile, bool unlocks, inprof_error *error) {
     const inp_session *session = inp_current_session;
-    inp_family family;
-    inp_departure departure = {.family = &family,
+    inp_tree tree;
+    inp_departure departure = {.tree = &tree,
                                .way = at_exit ? INP_LEAVES_BY_EXIT : INP_LEAVES_BY_STOP,
                                .owns_output = session->owns_output};
     uint64_t root = root_of(session);
-    if (session->owns_output && !at_exit) *session->family.has_stopped = true;
-    end_session(at_exit ? LONGEST_WAIT_AT_EXIT : UINT64_MAX, &family);
+    if (session->owns_output && !at_exit) *session->tree.has_stopped = true;
+    end_session(at_exit ? LONGEST_WAIT_AT_EXIT : UINT64_MAX, &tree);
     if (unlocks) pthread_mutex_unlock(&inp_control_lock);
     inp_depart(&departure);
-    if (departure.owns_output && family.pushes) keep_tally(&departure.tally, !unlocks);
+    if (departure.owns_output && tree.pushes) keep_tally(&departure.tally, !unlocks);
     return inp_complete(&departure, root, profile, error);
 }
 
 bool inp_control_finish(bool at_exit, inprof_profile **profile, inprof_error *error) {
     if (profile) *profile = NULL;
-    if (inp_current_session && inp_current_session->family.is_guest)
+    if (inp_current_session && inp_current_session->tree.is_attached)
         inp_control_end_own_part(LONGEST_WAIT_AT_EXIT);
     if (inp_current_session) return finish(at_exit, profile, true, error);
     pthread_mutex_unlock(&inp_control_lock);
     return true;
 }
 
-static const char *wall_caveat(const inp_family *family) {
+static const char *wall_caveat(const inp_tree *tree) {
     bool tells_lock = inp_condition_waits_can_be_seen() || !runtime->lock.end;
     if (runtime->wall_caveat) return runtime->wall_caveat;
     if (!tells_lock)
         return "this C library or sandbox does not show what a thread waits for, so `lock` is "
                "counted as `waiting`";
-    if (family->plan.kind == INP_TIMER_ITIMER)
+    if (tree->plan.kind == INP_TIMER_ITIMER)
         return "under itimer, a sleeping thread gets the signal if a busy one blocks it";
-    return family->options.native ? "threads that wait have no native frames" : NULL;
+    return tree->options.native ? "threads that wait have no native frames" : NULL;
 }
 
-static bool choose_mode(inp_family *family, inprof_error *error) {
-    inp_options *options = &family->options;
+static bool choose_mode(inp_tree *tree, inprof_error *error) {
+    inp_options *options = &tree->options;
     bool allocates = options->mode == INPROF_MODE_ALLOC;
     if (allocates && !runtime->capture_allocation)
         return inp_fail(error, INPROF_UNSUPPORTED,
                         "mode=alloc needs an interpreter, whose allocator it hooks: choose cpu or "
                         "wall");
-    if (options->mode == INPROF_MODE_WALL && !inp_afar_check_clock(error)) return false;
+    if (options->mode == INPROF_MODE_WALL && !inp_blocked_stack_check_clock(error)) return false;
     if (!inp_timer_choose(allocates ? INP_TIMER_NONE : options->timer, options->rate,
-                          options->signal, &family->plan, error))
+                          options->signal, &tree->plan, error))
         return false;
-    family->caveat = options->mode == INPROF_MODE_WALL ? wall_caveat(family)
-                     : allocates && options->native    ? "allocations have no native frames"
-                                                       : NULL;
+    tree->caveat = options->mode == INPROF_MODE_WALL ? wall_caveat(tree)
+                   : allocates && options->native    ? "allocations have no native frames"
+                                                     : NULL;
     options->native &= !allocates;
     return true;
 }
 
-bool inp_control_open(inp_family *family, const inp_birth *birth, inprof_error *error) {
-    const inp_options *options = &family->options;
-    family->runtime = runtime;
-    if (!choose_mode(family, error) ||
+bool inp_control_open(inp_tree *tree, const inp_birth *birth, inprof_error *error) {
+    const inp_options *options = &tree->options;
+    tree->runtime = runtime;
+    if (!choose_mode(tree, error) ||
         (options->native && !inp_unwinder_prepare(runtime->interpreter, error)) ||
         !inp_lifecycle_prepare(options->signal, error))
         return false;
-    family->has_stopped = inp_map_for_children(sizeof(atomic_bool));
-    if (!family->has_stopped) return inp_fail_memory(error);
-    if (family->plan.kind == INP_TIMER_NONE ||
-        inp_signal_claim(family->plan.signal, inp_handle_signal, error))
-        inp_current_session = inp_session_open(family, birth, error);
-    if (!inp_current_session) inp_unmap(family->has_stopped, sizeof(atomic_bool));
+    tree->has_stopped = inp_map_for_children(sizeof(atomic_bool));
+    if (!tree->has_stopped) return inp_fail_memory(error);
+    if (tree->plan.kind == INP_TIMER_NONE ||
+        inp_signal_claim(tree->plan.signal, inp_handle_signal, error))
+        inp_current_session = inp_session_open(tree, birth, error);
+    if (!inp_current_session) inp_unmap(tree->has_stopped, sizeof(atomic_bool));
     return inp_current_session != NULL;
 }
 
 /* The program has exec'd itself, as a server does to restart, and asks for the same output again.
  */
-static bool carry_on(inp_family *family, const inp_session *current, inprof_error *error) {
-    inp_output_remove_parts(&family->output);
-    inp_options options = family->options;
+static bool carry_on(inp_tree *tree, const inp_session *current, inprof_error *error) {
+    inp_output_remove_parts(&tree->output);
+    inp_options options = tree->options;
     inp_birth birth = {.parent_id = current->id, .parent_pid = getppid(), .owns_output = true};
-    end_session(UINT64_MAX, family);
-    family->options = options;
+    end_session(UINT64_MAX, tree);
+    tree->options = options;
     /* Its destination may have changed. */
-    int64_t since = family->pushes ? inp_wall_time() : 0;
-    inp_pushing_end(family, false, NULL);
-    if (inp_family_begin_pushing(family, since, error) && inp_control_open(family, &birth, error))
+    int64_t since = tree->pushes ? inp_wall_time() : 0;
+    inp_uploader_client_end(tree, false, NULL);
+    if (inp_tree_begin_pushing(tree, since, error) && inp_control_open(tree, &birth, error))
         return true;
-    inp_departure departure = {.family = family, .way = INP_LEAVES_BY_EXIT, .owns_output = true};
+    inp_departure departure = {.tree = tree, .way = INP_LEAVES_BY_EXIT, .owns_output = true};
     inprof_error unsaved;
     inp_depart(&departure);
-    if (!inp_complete(&departure, family->id, NULL, &unsaved)) inp_say("%s", unsaved.message);
+    if (!inp_complete(&departure, tree->id, NULL, &unsaved)) inp_log("%s", unsaved.message);
     return false;
 }
 
 void inp_control_leave_inherited(void) {
     inprof_error error;
-    if (inp_current_session && inp_current_session->family.is_guest)
+    if (inp_current_session && inp_current_session->tree.is_attached)
         inp_control_end_own_part(UINT64_MAX);
-    if (inp_current_session && !finish(true, NULL, false, &error)) inp_say("%s", error.message);
+    if (inp_current_session && !finish(true, NULL, false, &error)) inp_log("%s", error.message);
 }
 
 /* What goes on to record into the same file is not missing from it. */
@@ -180,49 +180,46 @@ static void leave_for(const inp_output *output) {
     const inp_session *current = inp_current_session;
     if (!current) return;
     bool is_apart =
-        output->kind != INP_OUTPUT_FILE || !inp_output_equals(output, &current->family.output);
-    if (is_apart && !current->owns_output && current->family.was_joined &&
+        output->kind != INP_OUTPUT_FILE || !inp_output_equals(output, &current->tree.output);
+    if (is_apart && !current->owns_output && current->tree.was_joined &&
         current->phase == INP_SAMPLING)
-        inp_family_note_missed(&current->family,
-                               "it called start, and from then on recorded apart");
+        inp_tree_note_missed(&current->tree, "it called start, and from then on recorded apart");
     inp_control_leave_inherited();
 }
 
-static bool start(inp_family *family, inprof_error *error) {
+static bool start(inp_tree *tree, inprof_error *error) {
     const inp_session *current = inp_current_session;
     if (current && !current->is_inherited)
         return inp_fail(error, INPROF_BAD_STATE, "inprof is already started: stop it first");
-    const inp_options *options = &family->options;
+    const inp_options *options = &tree->options;
     inp_remember_stderr();
     if (options->standby) {
         if (options->destination.server)
             return inp_fail(error, INPROF_BAD_ARGUMENT, INP_STANDBY_CANNOT_PUSH);
-        if (current && !current->family.is_guest) leave_for(&family->output);
-        return inp_standby_begin(family, error);
+        if (current && !current->tree.is_attached) leave_for(&tree->output);
+        return inp_standby_begin(tree, error);
     }
-    if (!inp_output_prepare(options->output, &family->output, error)) return false;
-    if (current && current->owns_output &&
-        inp_output_equals(&family->output, &current->family.output))
-        return carry_on(family, current, error);
+    if (!inp_output_prepare(options->output, &tree->output, error)) return false;
+    if (current && current->owns_output && inp_output_equals(&tree->output, &current->tree.output))
+        return carry_on(tree, current, error);
     /* A parent's file stays open to it, since it is in the new tree before it leaves the old. */
-    bool is_founded = inp_family_found(family, error);
-    if (is_founded) leave_for(&family->output);
-    if (!is_founded || !inp_family_begin_pushing(family, 0, error) ||
-        !inp_control_open(family, &(inp_birth){.parent_pid = getppid(), .owns_output = true},
+    bool is_founded = inp_tree_create(tree, error);
+    if (is_founded) leave_for(&tree->output);
+    if (!is_founded || !inp_tree_begin_pushing(tree, 0, error) ||
+        !inp_control_open(tree, &(inp_birth){.parent_pid = getppid(), .owns_output = true},
                           error)) {
-        inp_abandon(family);
+        inp_abandon(tree);
         return false;
     }
-    if (options->timer == INP_TIMER_AUTO && family->plan.kind == INP_TIMER_ITIMER)
-        inp_say("no timer for each thread can be had, so setitimer is used. A program that this "
+    if (options->timer == INP_TIMER_AUTO && tree->plan.kind == INP_TIMER_ITIMER)
+        inp_log("no timer for each thread can be had, so setitimer is used. A program that this "
                 "process execs from C code may be killed by SIGPROF");
     return true;
 }
 
 bool inp_control_start(const inp_options *options, inprof_error *error) {
-    inp_family family = {
-        .id = inp_random(), .pid_namespace = inp_pid_namespace(), .options = *options};
-    if (start(&family, error)) return true;
+    inp_tree tree = {.id = inp_random(), .pid_namespace = inp_pid_namespace(), .options = *options};
+    if (start(&tree, error)) return true;
     inprof_tags_release(options->tags);
     return false;
 }
@@ -241,8 +238,8 @@ bool inprof_stop(inprof_profile **profile, inprof_error *error) {
     pthread_mutex_lock(&inp_control_lock);
     /* It undoes the program's last start, and nothing that came from outside. */
     inp_session *session = inp_current_session;
-    const inp_family *standby = inp_standby_family();
-    bool samples = session && !session->family.is_guest,
+    const inp_tree *standby = inp_standby_tree();
+    bool samples = session && !session->tree.is_attached,
          stands_by = standby && !standby->was_joined;
     if (samples) inp_ending_note(&session->ending, inp_ending_of_stop(&session->ending));
     if (!samples && stands_by) inp_standby_end();
@@ -272,7 +269,7 @@ inprof_profile *inprof_snapshot(int64_t since, inprof_error *error) {
         return NULL;
     }
     inp_session_flush(session, UINT64_MAX);
-    inp_output output = session->family.output;
+    inp_output output = session->tree.output;
     uint64_t id = root_of(session);
     inp_ending ending = inp_ending_of_stop(&session->ending);
     pthread_mutex_unlock(&inp_control_lock);
@@ -291,9 +288,10 @@ void inprof_stats(inprof_stat_visitor *visit, void *context) {
         reason = session ? session->error : last_error;
         stats.error = reason.message;
     }
-    bool pushes = session ? session->family.pushes : last_pushed;
-    inp_push_tally tally = session && pushes ? inp_pushing_tally(&session->family) : last_tally;
+    bool pushes = session ? session->tree.pushes : last_pushed;
+    inp_push_counters tally =
+        session && pushes ? inp_uploader_client_counters(&session->tree) : last_tally;
     pthread_mutex_unlock(&inp_control_lock);
     inp_stats_visit(&stats, visit, context);
-    if (pushes) inp_push_tally_visit(&tally, visit, context);
+    if (pushes) inp_push_counters_visit(&tally, visit, context);
 }

@@ -13,8 +13,8 @@ extern inp_session *_Atomic inp_current_session;
 /* Under the lock. Takes over the reference in `options`. */
 bool inp_control_start(const inp_options *options, inprof_error *error);
 
-/* Under the lock, with no session. Opens one in a family that has its options and its output. */
-bool inp_control_open(inp_family *family, const inp_birth *birth, inprof_error *error);
+/* Under the lock, with no session. Opens one in a tree that has its options and its output. */
+bool inp_control_open(inp_tree *tree, const inp_birth *birth, inprof_error *error);
 
 /* Holds the lock if it returns a session, which is then this process's own. */
 inp_session *inp_control_lock_session(uint64_t timeout);

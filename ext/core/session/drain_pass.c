@@ -15,11 +15,11 @@
 #include "threads/last_thread.h"
 #include "uploader/client.h"
 
-#define AUDIT_INTERVAL (200 * INP_MILLISECOND)
+#define SCAN_INTERVAL (200 * INP_MILLISECOND)
 #define COUNTERS_INTERVAL (2 * INP_SECOND)
 
-/* Who asks for native frames wants those of native threads, which only an audit finds. */
-enum { NATIVE_AUDITS_PER_AUDIT = 8 };
+/* Who asks for native frames wants those of native threads, which only a thread scan finds. */
+enum { NATIVE_SCANS_PER_SCAN = 8 };
 
 static void watch_for_the_end(inp_session *session) {
     int signal = session->sampler.plan.signal;
@@ -32,20 +32,19 @@ static void watch_for_the_end(inp_session *session) {
 }
 
 static void record_gap(inp_session *session, const inp_thread_gap *gap) {
-    inp_transcriber *transcriber = &session->recording.transcriber;
+    inp_encoder *encoder = &session->recording.encoder;
     inp_amount amount = {gap->count, gap->cpu};
     inp_chunk_site site = {0};
     if (gap->serial)
         site.thread =
-            inp_chunk_thread(transcriber->writer, gap->serial, gap->id, inp_text_of(gap->name));
+            inp_chunk_thread(encoder->writer, gap->serial, gap->id, inp_text_of(gap->name));
     if (gap->tags) {
         bool is_wall = session->sampler.mode == INPROF_MODE_WALL;
         site.state = is_wall ? INP_STATE_RUNNING : INP_STATE_NONE;
-        site.tags =
-            inp_transcribe_tags(transcriber, (inprof_text){gap->tags->bytes, gap->tags->size});
-        inp_transcribe_tagged_gap(transcriber, gap->time, site, gap->cpu);
+        site.tags = inp_encode_tags(encoder, (inprof_text){gap->tags->bytes, gap->tags->size});
+        inp_encode_tagged_gap(encoder, gap->time, site, gap->cpu);
     } else {
-        inp_transcribe_gap(transcriber, gap->time, site.thread, gap->cause, amount);
+        inp_encode_gap(encoder, gap->time, site.thread, gap->cause, amount);
     }
 }
 
@@ -56,31 +55,31 @@ static void record_gaps(inp_session *session) {
     inp_thread_gaps_free(&gaps);
 }
 
-/* Returns whether the host has done any work since the last audit. */
-static bool audit_if_due(inp_session *session, bool everything, bool is_last) {
+/* Returns whether the host has done any work since the last thread scan. */
+static bool scan_if_due(inp_session *session, bool everything, bool is_last) {
     uint64_t cpu_before = inp_thread_cpu(0);
-    inp_audit audit = {.drain_cpu = inp_drain_cpu_now(&session->drain), .is_last = is_last};
-    if (!everything && inp_monotonic_time() < session->next_audit) return false;
-    uint64_t host_cpu = inp_process_cpu() - audit.drain_cpu;
-    if (!everything && host_cpu < session->host_cpu_at_audit + INP_MILLISECOND) return false;
-    session->host_cpu_at_audit = host_cpu;
+    inp_scan scan = {.drain_cpu = inp_drain_cpu_now(&session->drain), .is_last = is_last};
+    if (!everything && inp_monotonic_time() < session->next_scan) return false;
+    uint64_t host_cpu = inp_process_cpu() - scan.drain_cpu;
+    if (!everything && host_cpu < session->host_cpu_at_scan + INP_MILLISECOND) return false;
+    session->host_cpu_at_scan = host_cpu;
 
-    inp_threads_audit(&session->threads, &audit);
-    uint64_t rest = inp_chore_rest(cpu_before, AUDIT_INTERVAL, 5 * INP_SECOND);
-    if (session->family.options.native) rest /= NATIVE_AUDITS_PER_AUDIT;
-    session->next_audit = inp_monotonic_time() + rest;
+    inp_threads_scan(&session->threads, &scan);
+    uint64_t rest = inp_pacing_delay(cpu_before, SCAN_INTERVAL, 5 * INP_SECOND);
+    if (session->tree.options.native) rest /= NATIVE_SCANS_PER_SCAN;
+    session->next_scan = inp_monotonic_time() + rest;
     return true;
 }
 
 static void add_counters_if_due(inp_session *session, bool everything) {
-    inp_chunk_writer *writer = session->recording.transcriber.writer;
+    inp_chunk_writer *writer = session->recording.encoder.writer;
     uint64_t now = inp_monotonic_time();
     if (!everything && (now < session->next_counters || !inp_chunk_has_news(writer))) return;
     session->next_counters = now + COUNTERS_INTERVAL;
     if (everything && session->owns_output) {
         inp_missed missed;
-        inp_older_children_note_missed(&session->older_children, &session->family);
-        inp_family_count_missed(&session->family, &missed);
+        inp_older_children_note_missed(&session->older_children, &session->tree);
+        inp_tree_count_missed(&session->tree, &missed);
         session->missed = missed.count;
     }
     inp_drain_cpu_now(&session->drain);
@@ -94,31 +93,30 @@ static void tell_of_disk(inp_session *session, int cause) {
     /* A stop above removes the directory, which is no fault. */
     if (session->has_told_of_disk || inp_session_was_stopped_from_above(session)) return;
     session->has_told_of_disk = true;
-    inp_say("cannot write to %s: %s. Samples are counted as lost until it can be written again",
-            session->family.output.directory, strerror(cause));
+    inp_log("cannot write to %s: %s. Samples are counted as lost until it can be written again",
+            session->tree.output.directory, strerror(cause));
 }
 
 static inp_pace flush(inp_session *session, bool everything) {
     inp_recording *recording = &session->recording;
     inp_pace pace = INP_PACE_IDLE;
-    bool is_native = session->family.options.native;
-    if (is_native && inp_unwinder_begin_pass())
-        inp_transcriber_forget_places(&recording->transcriber);
+    bool is_native = session->tree.options.native;
+    if (is_native && inp_unwinder_begin_pass()) inp_encoder_forget_places(&recording->encoder);
     inp_recording_begin(recording);
-    for (inp_seat *seat = session->threads.seats.all; seat; seat = seat->next)
-        if (inp_recording_take_own_ring(recording, &seat->thread.own_ring)) pace = INP_PACE_QUICK;
+    for (inp_slot *slot = session->threads.slots.all; slot; slot = slot->next)
+        if (inp_recording_take_own_ring(recording, &slot->thread.own_ring)) pace = INP_PACE_QUICK;
     if (is_native) session->sampler.known_loads = inp_unwinder_loads();
     /* A thread's own ring dies with the process. So do copies of stacks, and all without a live
      * file. */
-    if (pace == INP_PACE_IDLE && inp_chunk_has_news(recording->transcriber.writer))
+    if (pace == INP_PACE_IDLE && inp_chunk_has_news(recording->encoder.writer))
         pace = is_native || !recording->live.exists ? INP_PACE_QUICK : INP_PACE_SLOW;
-    if (session->watch.seats) {
+    if (session->watch.slots) {
         /* So do waits. One that goes on needs only the time of each block. */
-        bool has_news = inp_chunk_has_news(recording->transcriber.writer);
-        has_news |= inp_watch_announce(&session->watch, session->phase != INP_SAMPLING);
+        bool has_news = inp_chunk_has_news(recording->encoder.writer);
+        has_news |= inp_wall_sampler_announce(&session->watch, session->phase != INP_SAMPLING);
         pace = has_news ? INP_PACE_QUICK : INP_PACE_SLOW;
     }
-    if (everything) inp_transcribe_renames(&recording->transcriber); /* they may name more files */
+    if (everything) inp_encode_renames(&recording->encoder); /* they may name more files */
     inp_source_hasher_pass(&session->hasher, everything);
     if (session->hasher.hashing) pace = INP_PACE_QUICK; /* its answers die with the process too */
     add_counters_if_due(session, everything);
@@ -127,14 +125,14 @@ static inp_pace flush(inp_session *session, bool everything) {
 }
 
 static void see_guest_off(const inp_session *session) {
-    if (inp_lease_state(&session->family.output) == INP_LEASE_ABANDONED)
-        inp_lease_clear_away(&session->family.output);
-    inp_guest_tell_runtime();
+    if (inp_attach_lock_state(&session->tree.output) == INP_ATTACH_LOCK_ABANDONED)
+        inp_attach_lock_clear_away(&session->tree.output);
+    inp_attached_tell_runtime();
 }
 
 /* A guest came to a program that was under way, so it has no whole run even if that ends. */
 static void settle_ending(inp_session *session) {
-    if (session->family.is_guest || inp_session_was_stopped_from_above(session))
+    if (session->tree.is_attached || inp_session_was_stopped_from_above(session))
         inp_ending_note(&session->ending, INP_ENDING_TIME);
     inp_ending_measure(&session->ending, inp_monotonic_time() - session->sampler.started,
                        inp_drain_cpu_now(&session->drain));
@@ -149,7 +147,7 @@ static inp_pace pass(void *context) {
     bool everything = atomic_exchange(&session->wants_everything, false) || is_last;
 
     inp_check_files(session, everything);
-    bool host_worked = audit_if_due(session, everything, is_last);
+    bool host_worked = scan_if_due(session, everything, is_last);
     if (is_last) inp_threads_disarm(&session->threads);
     if (is_last) settle_ending(session);
     record_gaps(session);
@@ -157,32 +155,33 @@ static inp_pace pass(void *context) {
     inp_pace pace = flush(session, everything);
     inp_drain_note_cost(&session->drain, inp_thread_cpu(0) - cpu_before);
     if (everything) inp_check_files(session, false); /* whoever asked is about to read them */
-    inp_upkeep_if_due(session, is_last);
-    if (session->owns_output) inp_pushing_check(&session->family, &session->next_look_at_uploader);
+    inp_retention_if_due(session, is_last);
+    if (session->owns_output)
+        inp_uploader_client_check(&session->tree, &session->next_look_at_uploader);
     if (is_last) {
         const inp_segments *segments = &session->recording.segments;
         if (segments->failure && segments->current.samples)
             tell_of_disk(session, segments->failure);
-        inp_watch_close(&session->watch);
+        inp_wall_sampler_close(&session->watch);
         inp_source_hasher_close(&session->hasher);
         inp_recording_close(&session->recording);
-        if (session->family.is_guest) see_guest_off(session);
-        if (session->family.options.native) inp_native_frames_free(&session->native_frames);
+        if (session->tree.is_attached) see_guest_off(session);
+        if (session->tree.options.native) inp_native_frames_free(&session->native_frames);
         session->ended = inp_monotonic_time();
         session->phase = INP_ENDED;
     }
     if (pace != INP_PACE_IDLE) return pace;
-    if (session->family.options.native) return host_worked ? INP_PACE_QUICK : INP_PACE_SLOW;
-    return host_worked || session->family.is_guest ? INP_PACE_SLOW : INP_PACE_IDLE;
+    if (session->tree.options.native) return host_worked ? INP_PACE_QUICK : INP_PACE_SLOW;
+    return host_worked || session->tree.is_attached ? INP_PACE_SLOW : INP_PACE_IDLE;
 }
 
 static uint64_t watch(void *context) {
     inp_session *session = context;
     if (session->phase != INP_SAMPLING) return UINT64_MAX;
     uint64_t next_look = inp_older_children_watch(&session->older_children);
-    if (!session->watch.seats) return next_look;
+    if (!session->watch.slots) return next_look;
     inp_check_segment_if_due(session);
-    uint64_t next_round = inp_watch_round(&session->watch);
+    uint64_t next_round = inp_wall_sampler_poll(&session->watch);
     return next_round < next_look ? next_round : next_look;
 }
 
@@ -190,7 +189,7 @@ static void enter(void *context, bool has_own_descriptors) {
     inp_session *session = context;
     inp_segments_hold(&session->recording.segments, has_own_descriptors);
     inp_ending_watch_queue(&session->ending);
-    if (session->watch.seats) inp_watch_settle_thread();
+    if (session->watch.slots) inp_wall_sampler_settle_thread();
 }
 
 static bool is_over(void *context) {

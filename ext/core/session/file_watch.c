@@ -9,15 +9,15 @@
 
 /* Whoever stops a tree removes its parts, and a new file would keep their directory in place. */
 static bool are_files_given_up(const inp_session *session) {
-    const inp_family *family = &session->family;
-    return (family->is_guest || family->output.kind != INP_OUTPUT_DIRECTORY) &&
+    const inp_tree *tree = &session->tree;
+    return (tree->is_attached || tree->output.kind != INP_OUTPUT_DIRECTORY) &&
            inp_session_was_stopped_from_above(session);
 }
 
 void inp_check_directory(inp_session *session) {
     inp_segments *segments = &session->recording.segments;
     segments->is_barred = !inp_segments_have_same_root(segments) ||
-                          !inp_family_restore(&session->family) || are_files_given_up(session);
+                          !inp_tree_restore(&session->tree) || are_files_given_up(session);
 }
 
 /* A directory that has been made again may lack the one for this process's user. */
@@ -32,7 +32,7 @@ static void retry_segment(inp_session *session) {
 static void begin_segment(inp_session *session) {
     if (are_files_given_up(session)) return;
     inp_check_directory(session);
-    if (session->watch.seats) inp_watch_announce(&session->watch, false);
+    if (session->watch.slots) inp_wall_sampler_announce(&session->watch, false);
     inp_recording_begin_segment(&session->recording, &session->sampler);
 }
 

@@ -1,4 +1,4 @@
-/* Carries sampling through exec: a process hands an invitation on, and the next takes it up. */
+/* Carries sampling through exec: a process hands a child config on, and the next takes it up. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -10,61 +10,60 @@
 #include "tree/child_env.h"
 
 void inprof_environment_update(inprof_variable_setter *set, void *context) {
-    inp_family family;
-    inp_host host = {0};
+    inp_tree tree;
+    inp_parent host = {0};
     pthread_mutex_lock(&inp_control_lock);
     const inp_session *session = inp_current_session;
-    const inp_family *standby = inp_standby_family();
-    bool invites = session && inp_family_invites(&session->family);
+    const inp_tree *standby = inp_standby_tree();
+    bool invites = session && inp_tree_follows_exec(&session->tree);
     if (invites) {
-        family = session->family;
-        host = inp_session_as_host(session);
+        tree = session->tree;
+        host = inp_session_as_parent(session);
     } else if (standby && (standby->options.subprocesses || standby->was_joined)) {
         invites = true;
-        family = *standby;
-        host = (inp_host){.id = family.id, .pid = getpid()};
+        tree = *standby;
+        host = (inp_parent){.id = tree.id, .pid = getpid()};
     }
-    if (invites) inprof_tags_retain(family.options.tags);
+    if (invites) inprof_tags_retain(tree.options.tags);
     pthread_mutex_unlock(&inp_control_lock);
-    inp_environment_update(invites ? &family : NULL, host, set, context);
-    if (invites) inprof_tags_release(family.options.tags);
+    inp_child_env_update(invites ? &tree : NULL, host, set, context);
+    if (invites) inprof_tags_release(tree.options.tags);
 }
 
 /* Under the lock. */
-static bool is_invited(inp_family *family, inp_host *host) {
-    const char *text = secure_getenv(INP_INVITATION_VARIABLE);
+static bool is_invited(inp_tree *tree, inp_parent *host) {
+    const char *text = secure_getenv(INP_CHILD_CONFIG_VARIABLE);
     const inp_session *current = inp_current_session;
-    family->options.tags = NULL;
-    return text && inp_invitation_read(text, family, host) &&
+    tree->options.tags = NULL;
+    return text && inp_child_config_read(text, tree, host) &&
            (!current ||
-            (current->is_inherited && !current->owns_output && current->family.id != family->id)) &&
-           (family->options.subprocesses || host->pid == 0 || host->pid == getpid()) &&
-           (family->options.standby ? !current && !inp_standby_family()
-                                    : !inp_family_has_stopped(family));
+            (current->is_inherited && !current->owns_output && current->tree.id != tree->id)) &&
+           (tree->options.subprocesses || host->pid == 0 || host->pid == getpid()) &&
+           (tree->options.standby ? !current && !inp_standby_tree() : !inp_tree_has_stopped(tree));
 }
 
-bool inprof_is_invited(void) {
-    inp_family family;
-    inp_host host;
+bool inprof_should_join(void) {
+    inp_tree tree;
+    inp_parent host;
     pthread_mutex_lock(&inp_control_lock);
-    bool invited = is_invited(&family, &host);
+    bool invited = is_invited(&tree, &host);
     pthread_mutex_unlock(&inp_control_lock);
-    inprof_tags_release(family.options.tags);
+    inprof_tags_release(tree.options.tags);
     return invited;
 }
 
-static bool join(inp_family *family, inp_host host, inprof_error *error) {
-    if (family->options.standby) return inp_standby_begin(family, error);
-    bool is_foreign = family->pid_namespace != inp_pid_namespace();
+static bool join(inp_tree *tree, inp_parent host, inprof_error *error) {
+    if (tree->options.standby) return inp_standby_begin(tree, error);
+    bool is_foreign = tree->pid_namespace != inp_pid_namespace();
     bool replaces_host = host.pid == getpid() && !is_foreign;
     inp_remember_stderr();
-    if (!inp_family_join(family)) {
-        inprof_tags_release(family->options.tags);
+    if (!inp_tree_join(tree)) {
+        inprof_tags_release(tree->options.tags);
         return true;
     }
     inp_control_leave_inherited();
-    if (replaces_host) inp_live_salvage(family->output.directory, family->id, host.pid);
-    if (inp_control_open(family,
+    if (replaces_host) inp_live_salvage(tree->output.directory, tree->id, host.pid);
+    if (inp_control_open(tree,
                          &(inp_birth){.parent_id = host.id,
                                       .parent_pid = getppid(),
                                       .owns_output = replaces_host && host.owns_output,
@@ -72,16 +71,16 @@ static bool join(inp_family *family, inp_host host, inprof_error *error) {
                                       .pid_is_foreign = is_foreign},
                          error))
         return true;
-    inp_membership_leave(&family->membership);
+    inp_membership_leave(&tree->membership);
     return false;
 }
 
 bool inprof_join(inprof_error *error) {
-    inp_family family;
-    inp_host host;
+    inp_tree tree;
+    inp_parent host;
     pthread_mutex_lock(&inp_control_lock);
-    bool invited = is_invited(&family, &host), joined = invited && join(&family, host, error);
+    bool invited = is_invited(&tree, &host), joined = invited && join(&tree, host, error);
     pthread_mutex_unlock(&inp_control_lock);
-    if (!joined) inprof_tags_release(family.options.tags);
+    if (!joined) inprof_tags_release(tree.options.tags);
     return joined || !invited;
 }

@@ -69,11 +69,11 @@ static void after_fork_in_parent(void) {
 }
 
 /* A helper's children are the program's own, so they count as members although it does not. */
-static void renew_membership(inp_family *family) {
-    inp_family_restore(family);
-    if (!family->membership.is_passive) return;
-    family->membership.is_passive = false;
-    inp_membership_enter(&family->membership, inp_family_tree(family).text, INP_TREE_OPEN);
+static void renew_membership(inp_tree *tree) {
+    inp_tree_restore(tree);
+    if (!tree->membership.is_passive) return;
+    tree->membership.is_passive = false;
+    inp_membership_enter(&tree->membership, inp_tree_file_path(tree).text, INP_TREE_FILE_OPEN);
 }
 
 static void inherit(inp_session *parent, bool succeeds) {
@@ -84,21 +84,21 @@ static void inherit(inp_session *parent, bool succeeds) {
                        .owns_output = succeeds && parent->owns_output,
                        .is_inherited = !succeeds || parent->is_inherited,
                        .pid_is_foreign = parent->pid_is_foreign || getppid() == 0};
-    if (birth.owns_output) parent->family.founder = getpid();
-    renew_membership(&parent->family);
-    inp_current_session = inp_session_open(&parent->family, &birth, &error);
+    if (birth.owns_output) parent->tree.root_pid = getpid();
+    renew_membership(&parent->tree);
+    inp_current_session = inp_session_open(&parent->tree, &birth, &error);
     if (inp_current_session) {
-        inp_invitation_sign(parent->family.id, inp_session_as_host(inp_current_session));
-        if (parent->family.options.native && inp_unwinder_is_torn())
-            inp_say("process %d has no native frames: it was forked while they were being read",
+        inp_child_config_set_parent(parent->tree.id, inp_session_as_parent(inp_current_session));
+        if (parent->tree.options.native && inp_unwinder_is_torn())
+            inp_log("process %d has no native frames: it was forked while they were being read",
                     getpid());
-    } else if (!inp_family_has_stopped(&parent->family)) {
-        inp_say("process %d is not sampled: %s", getpid(), error.message);
-        inp_family_note_missed(&parent->family, error.message);
+    } else if (!inp_tree_has_stopped(&parent->tree)) {
+        inp_log("process %d is not sampled: %s", getpid(), error.message);
+        inp_tree_note_missed(&parent->tree, error.message);
     }
 }
 
-/* The parent's state was in the hands of threads that do not exist here. Only its family is
+/* The parent's state was in the hands of threads that do not exist here. Only its tree is
  * used; its other mappings were not inherited, and the rest is left where it lies. */
 static void after_fork_in_child(void) {
     int host_errno = errno;
@@ -109,13 +109,13 @@ static void after_fork_in_child(void) {
     parks = 0;
     inp_session *parent = atomic_exchange(&inp_current_session, NULL);
     bool succeeds = forking.intent == INPROF_FORK_TO_SUCCEED;
-    inp_guest_forget_in_child();
+    inp_attached_forget_in_child();
     inp_standby_after_fork(forking.id, !child_will_exec());
     if (parent && parent->phase == INP_SAMPLING &&
-        (parent->family.options.subprocesses || succeeds) && !child_will_exec() &&
-        !inp_family_has_stopped(&parent->family))
+        (parent->tree.options.subprocesses || succeeds) && !child_will_exec() &&
+        !inp_tree_has_stopped(&parent->tree))
         inherit(parent, succeeds);
-    if (parent && !inp_current_session) inp_membership_leave(&parent->family.membership);
+    if (parent && !inp_current_session) inp_membership_leave(&parent->tree.membership);
     if (forking.has_blocked_signal) inp_signal_restore(&forking.mask);
     errno = host_errno;
 }
@@ -160,11 +160,10 @@ void inprof_unpark(void) {
 /* The next program may be no interpreter, and nothing would then write the file. */
 static void save_before_exec(inp_session *session) {
     static uint64_t next_save; /* A search of PATH makes many attempts in a row. */
-    if (inp_monotonic_time() < next_save ||
-        !inp_may_be_last(&session->family, session->owns_output))
+    if (inp_monotonic_time() < next_save || !inp_may_be_last(&session->tree, session->owns_output))
         return;
     inp_session_flush(session, LONGEST_WAIT_TO_LEAVE);
-    inp_save_so_far(&session->family);
+    inp_save_so_far(&session->tree);
     next_save = inp_monotonic_time() + LONGEST_PATH_SEARCH;
 }
 
@@ -223,7 +222,7 @@ static void stop_standing_by(void) {
         inp_standby_end();
         pthread_mutex_unlock(&inp_control_lock);
     }
-    inp_guest_stop_telling();
+    inp_attached_stop_telling();
 }
 
 void inprof_before_teardown(void) {
@@ -244,17 +243,17 @@ void inprof_before_exit(bool abruptly) {
     inprof_error error;
     if (abruptly && (!session->owns_output || (inp_has_forked && !session->is_torn_down))) {
         /* The session is not freed, since the kernel does that sooner. */
-        inp_departure departure = {.family = &session->family,
+        inp_departure departure = {.tree = &session->tree,
                                    .way = INP_LEAVES_ABRUPTLY,
                                    .owns_output = session->owns_output};
         if (inp_session_write_rest(session, LONGEST_WAIT_TO_LEAVE)) {
             inp_depart(&departure);
-            if (!inp_complete(&departure, 0, NULL, &error)) inp_say("%s", error.message);
+            if (!inp_complete(&departure, 0, NULL, &error)) inp_log("%s", error.message);
         }
         pthread_mutex_unlock(&inp_control_lock);
         return;
     }
-    if (!inp_control_finish(true, NULL, &error)) inp_say("%s", error.message);
+    if (!inp_control_finish(true, NULL, &error)) inp_log("%s", error.message);
 }
 
 static void at_exit(void) {

@@ -21,7 +21,8 @@ static bool look_up(const inp_name_log *log, inp_name_ref ref, inprof_text *text
     inp_name_entry entry;
     uint64_t at;
     if (!ref || !inp_name_log_find(log, ref, &entry, &at)) return false;
-    *text = (inprof_text){log->circle.bytes + inp_circle_offset(log->circle, at), entry.text_size};
+    *text =
+        (inprof_text){log->buffer.bytes + inp_ring_buffer_offset(log->buffer, at), entry.text_size};
     *detail = (inprof_text){text->data + text->size, entry.detail_size};
     return true;
 }
@@ -43,7 +44,7 @@ static bool take(probe *memory, inp_name_log *log, inprof_sample *sample) {
     /* The second half of the memory repeats the first, so text that wraps round reads straight. */
     uint64_t head = log->state->head;
     if (head / LOG_CAPACITY != log->state->floor / LOG_CAPACITY)
-        memcpy(log->circle.bytes + LOG_CAPACITY, log->circle.bytes, head % LOG_CAPACITY);
+        memcpy(log->buffer.bytes + LOG_CAPACITY, log->buffer.bytes, head % LOG_CAPACITY);
 
     *sample = (inprof_sample){.frames = memory->named, .frame_count = depth, .tags = memory->tags};
     for (size_t i = 0; i < depth; i++) {

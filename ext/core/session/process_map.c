@@ -8,35 +8,35 @@
 #include "recording/provenance.h"
 #include "timers/timer.h"
 
-uint32_t inp_family_rate(const inp_family *family) {
-    return family->options.mode == INPROF_MODE_ALLOC ? 0 : family->options.rate;
+uint32_t inp_tree_rate(const inp_tree *tree) {
+    return tree->options.mode == INPROF_MODE_ALLOC ? 0 : tree->options.rate;
 }
 
-inp_columns inp_family_types(const inp_family *family) {
-    if (family->options.mode == INPROF_MODE_ALLOC)
-        return family->runtime->tells_sizes ? INP_ALLOC_COLUMNS : INP_OBJECT_COLUMNS;
-    return family->options.mode == INPROF_MODE_WALL ? INP_WALL_COLUMNS : 0;
+inp_type_set inp_tree_types(const inp_tree *tree) {
+    if (tree->options.mode == INPROF_MODE_ALLOC)
+        return tree->runtime->tells_sizes ? INP_ALLOC_TYPES : INP_OBJECT_TYPES;
+    return tree->options.mode == INPROF_MODE_WALL ? INP_WALL_TYPES : 0;
 }
 
 bool inp_process_map_pack(const inp_session *session, const inp_birth *birth, inp_buffer *out) {
     inp_buffer command = {0}, arguments = {0};
-    inp_command_line_read(&session->family.options, &command);
+    inp_command_line_read(&session->tree.options, &command);
     for (size_t at = 0; at < command.size;) {
         inprof_text argument = {command.data + at, strnlen(command.data + at, command.size - at)};
         inp_buffer_append(&arguments, &argument, sizeof argument);
         at += argument.size + 1;
     }
-    const inp_family *family = &session->family;
+    const inp_tree *tree = &session->tree;
     inprof_tag tags[INPROF_MAX_TAGS];
     inp_id_text id = inp_id_text_of(session->id),
                 parent_id = birth->parent_id ? inp_id_text_of(birth->parent_id) : (inp_id_text){""};
-    /* Where /proc does not name the namespace, a foreign one must not pass for the family's. */
+    /* Where /proc does not name the namespace, a foreign one must not pass for the tree's. */
     inp_pid_space space = inp_pid_space_of_self();
     if (!space.key && session->pid_is_foreign) space.key = inp_random() >> 1;
     int64_t boot_time = inp_steady_clock_set();
     inp_process_info process = {.id = inp_text_of(id.text),
                                 .parent_id = inp_text_of(parent_id.text),
-                                .family = family->id,
+                                .tree = tree->id,
                                 .pid_space = space.key,
                                 .birth = space.own_birth,
                                 .boot_time = boot_time,
@@ -45,14 +45,14 @@ bool inp_process_map_pack(const inp_session *session, const inp_birth *birth, in
                                 .start = inp_steady_time(),
                                 .command = INP_ITEMS(arguments, inprof_text),
                                 .command_count = INP_COUNT(arguments, inprof_text),
-                                .runtime = inp_text_of(family->runtime->name),
-                                .mode = inp_text_of(inp_mode_names[family->options.mode]),
-                                .caveat = inp_text_of(family->caveat ? family->caveat : ""),
-                                .types = inp_family_types(family),
-                                .timer = inp_text_of(inp_timer_names[family->plan.kind]),
-                                .rate = inp_family_rate(family),
+                                .runtime = inp_text_of(tree->runtime->name),
+                                .mode = inp_text_of(inp_mode_names[tree->options.mode]),
+                                .caveat = inp_text_of(tree->caveat ? tree->caveat : ""),
+                                .types = inp_tree_types(tree),
+                                .timer = inp_text_of(inp_timer_names[tree->plan.kind]),
+                                .rate = inp_tree_rate(tree),
                                 .tags = tags,
-                                .tag_count = inprof_tags_list(family->options.tags, tags)};
+                                .tag_count = inprof_tags_list(tree->options.tags, tags)};
     inp_pack_process(&process, out);
     inp_buffer_free(&command);
     inp_buffer_free(&arguments);

@@ -6,10 +6,10 @@
 #include "session/session.h"
 
 /* The rate that was asked for, which is 0 in alloc mode. */
-uint32_t inp_family_rate(const inp_family *family);
+uint32_t inp_tree_rate(const inp_tree *tree);
 
 /* The sample types, of which CPU mode lists none. */
-inp_columns inp_family_types(const inp_family *family);
+inp_type_set inp_tree_types(const inp_tree *tree);
 
 /* Sets the steady clock, and appends the map to `out`. Returns false if memory ran out. */
 bool inp_process_map_pack(const inp_session *session, const inp_birth *birth, inp_buffer *out);

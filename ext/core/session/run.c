@@ -11,7 +11,7 @@
 #include "session/controller.h"
 
 struct inprof_run {
-    uint64_t family;
+    uint64_t tree;
     uint64_t since; /* on the monotonic clock; 0 if this run began the sampling */
     pid_t pid;
     char slice_file[PATH_MAX + 64]; /* "" if there is none to write */
@@ -44,7 +44,7 @@ inprof_run *inprof_run_begin(const inprof_option *options, size_t count, const i
     run->pid = getpid();
     pthread_mutex_lock(&inp_control_lock);
     bool begun;
-    if (inprof_running() && !inp_current_session->family.is_guest) {
+    if (inprof_running() && !inp_current_session->tree.is_attached) {
         /* An output in the environment is that of the sampling which is on. */
         begun = plan_slice(run, parsed.output_is_given ? parsed.output : NULL, error);
         inprof_tags_release(parsed.tags);
@@ -55,7 +55,7 @@ inprof_run *inprof_run_begin(const inprof_option *options, size_t count, const i
         parsed.standby = false;
         begun = inp_control_start(&parsed, error);
     }
-    if (begun) run->family = inp_current_session->family.id;
+    if (begun) run->tree = inp_current_session->tree.id;
     pthread_mutex_unlock(&inp_control_lock);
     if (begun) return run;
     free(run);
@@ -69,7 +69,7 @@ bool inprof_run_will_stop(const inprof_run *run) {
 static bool end(const inprof_run *run, inprof_profile **profile, inprof_error *error) {
     pthread_mutex_lock(&inp_control_lock);
     inp_session *session = inp_current_session;
-    if (!session || session->family.id != run->family) {
+    if (!session || session->tree.id != run->tree) {
         pthread_mutex_unlock(&inp_control_lock);
         return true;
     }
@@ -83,7 +83,7 @@ static bool end(const inprof_run *run, inprof_profile **profile, inprof_error *e
     inprof_error unsaved;
     if (*profile && run->slice_file[0] && run->pid == getpid() &&
         !inprof_profile_save(*profile, run->slice_file, &unsaved))
-        inp_say("%s", unsaved.message);
+        inp_log("%s", unsaved.message);
     return *profile != NULL;
 }
 

@@ -17,18 +17,18 @@
 atomic_bool inp_has_forked;
 
 /* A fifth of a second of stacks 120 deep, and never fewer than four of the deepest. */
-static size_t ring_capacity(const inp_family *family) {
-    size_t wanted = inp_timer_top_rate(&family->plan) / 5 * inp_record_size(120);
+static size_t ring_capacity(const inp_tree *tree) {
+    size_t wanted = inp_timer_top_rate(&tree->plan) / 5 * inp_record_size(120);
     /* Awaits and allocations come in bursts. */
     static const size_t least[INP_MODE_COUNT] = {64 << 10, 128 << 10, 512 << 10};
-    size_t capacity = least[family->options.mode];
-    while (capacity < wanted || capacity < 4 * inp_record_size(family->options.max_depth))
+    size_t capacity = least[tree->options.mode];
+    while (capacity < wanted || capacity < 4 * inp_record_size(tree->options.max_depth))
         capacity *= 2;
     return capacity;
 }
 
 inp_path inp_session_stem(const inp_session *session) {
-    inp_path place = inp_output_place(&session->family.output), stem;
+    inp_path place = inp_output_place(&session->tree.output), stem;
     snprintf(stem.text, sizeof stem.text, "%.*s%s%d-%016" PRIx64, INP_LONGEST_DIRECTORY, place.text,
              inp_text_ends_with(inp_text_of(place.text), "/") ? "" : "/", session->pid,
              session->id);
@@ -36,49 +36,48 @@ inp_path inp_session_stem(const inp_session *session) {
 }
 
 static bool open_recording(inp_session *session, const inp_birth *birth, inprof_error *error) {
-    const inp_family *family = &session->family;
+    const inp_tree *tree = &session->tree;
     inp_buffer process = {0};
     bool opened = inp_process_map_pack(session, birth, &process) || inp_fail_memory(error);
-    inp_live_plan live = {.family = family,
+    inp_live_plan live = {.tree = tree,
                           .pid = session->pid_is_foreign ? 0 : session->pid,
                           .packed_process = inp_buffer_text(&process),
-                          .ring_capacity = ring_capacity(family)};
+                          .ring_capacity = ring_capacity(tree)};
     opened = opened && inp_recording_open(&session->recording, inp_session_stem(session).text, live,
-                                          family->options.max_size, &session->sampler, error);
+                                          tree->options.max_size, &session->sampler, error);
     inp_buffer_free(&process);
     return opened;
 }
 
 static bool begin_sampling(inp_session *session, const inp_thread_identity *self,
                            inprof_error *error) {
-    if (session->family.options.native) {
+    if (session->tree.options.native) {
         session->sampler.copy_capacity =
-            inp_native_ring_capacity(inp_timer_top_rate(&session->family.plan));
-        session->native_frames.seats = &session->threads.seats;
-        session->recording.transcriber.weaver = inp_native_frames_weaver(&session->native_frames);
+            inp_native_ring_capacity(inp_timer_top_rate(&session->tree.plan));
+        session->native_frames.slots = &session->threads.slots;
+        session->recording.encoder.merger = inp_native_frames_merger(&session->native_frames);
     }
     const inp_timer_plan *plan = &session->sampler.plan;
-    inp_source_hasher_open(&session->hasher, &session->recording.transcriber,
+    inp_source_hasher_open(&session->hasher, &session->recording.encoder,
                            plan->kind == INP_TIMER_ITIMER ? plan->signal : 0);
     inp_drain_init(&session->drain, &session->sampler, inp_pass_work(session));
-    if (inp_threads_open(&session->threads, &session->drain, ring_capacity(&session->family), self,
+    if (inp_threads_open(&session->threads, &session->drain, ring_capacity(&session->tree), self,
                          error) &&
         (session->sampler.mode != INPROF_MODE_WALL ||
-         inp_watch_open(&session->watch, &session->threads.seats,
-                        &session->recording.transcriber) ||
+         inp_wall_sampler_open(&session->watch, &session->threads.slots,
+                               &session->recording.encoder) ||
          inp_fail_memory(error)) &&
         (inp_drain_run(&session->drain) ||
          inp_fail_errno(error, "cannot start a thread (raise `ulimit -u`)")))
         return true;
-    inp_watch_close(&session->watch);
+    inp_wall_sampler_close(&session->watch);
     inp_threads_close(&session->threads);
     inp_segments_remove_all(&session->recording.segments);
     inp_recording_close(&session->recording);
     return false;
 }
 
-inp_session *inp_session_open(const inp_family *family, const inp_birth *birth,
-                              inprof_error *error) {
+inp_session *inp_session_open(const inp_tree *tree, const inp_birth *birth, inprof_error *error) {
     inp_session *session = calloc(1, sizeof *session);
     if (!session) {
         inp_fail_memory(error);
@@ -86,25 +85,25 @@ inp_session *inp_session_open(const inp_family *family, const inp_birth *birth,
     }
     session->owns_output = birth->owns_output;
     session->is_inherited = birth->is_inherited;
-    session->upkeep.was_forked = birth->thread != NULL;
+    session->retention.was_forked = birth->thread != NULL;
     inp_has_forked = birth->thread && birth->owns_output;
-    session->family = *family;
-    inp_options_drop_borrowed(&session->family.options);
-    session->id = birth->parent_id ? inp_id_within(family->id, inp_random()) : family->id;
+    session->tree = *tree;
+    inp_options_drop_borrowed(&session->tree.options);
+    session->id = birth->parent_id ? inp_id_within(tree->id, inp_random()) : tree->id;
     session->pid = getpid();
     session->pid_is_foreign = birth->pid_is_foreign;
     session->sampler.started = inp_monotonic_time();
     inp_ending_begin(&session->ending);
     session->tags_dropped_before = inp_tags_dropped;
     session->tags_cut_before = inp_tags_cut;
-    session->sampler.runtime = family->runtime;
-    session->sampler.plan = family->plan;
-    session->sampler.mode = family->options.mode;
-    session->sampler.alloc_interval = family->options.alloc_interval;
-    uint32_t deepest = UINT16_MAX - (inp_family_types(family) ? 1 + INP_EXTRA_FRAMES : 0);
+    session->sampler.runtime = tree->runtime;
+    session->sampler.plan = tree->plan;
+    session->sampler.mode = tree->options.mode;
+    session->sampler.alloc_interval = tree->options.alloc_interval;
+    uint32_t deepest = UINT16_MAX - (inp_tree_types(tree) ? 1 + INP_EXTRA_FRAMES : 0);
     session->sampler.max_depth =
-        family->options.max_depth < deepest ? family->options.max_depth : deepest;
-    if (!birth->parent_id && family->has_tree && family->options.subprocesses)
+        tree->options.max_depth < deepest ? tree->options.max_depth : deepest;
+    if (!birth->parent_id && tree->has_tree_file && tree->options.subprocesses)
         inp_older_children_find(&session->older_children);
     if (open_recording(session, birth, error) && begin_sampling(session, birth->thread, error)) {
         /* The thread opens the recording, which C code may end root's right to do just after this.
@@ -112,9 +111,9 @@ inp_session *inp_session_open(const inp_family *family, const inp_birth *birth,
         if (!birth->thread && geteuid() == 0) inp_drain_await_entry(&session->drain, INP_SECOND);
         if (!birth->thread) /* a fork's hook must not log */
             inp_debug("sampling %s in mode %s at %u Hz, with timer %s on %s, into %s",
-                      family->runtime->name, inp_mode_names[family->options.mode],
-                      inp_family_rate(family), inp_timer_names[family->plan.kind],
-                      inp_signal_name(family->plan.signal).text, family->output.directory);
+                      tree->runtime->name, inp_mode_names[tree->options.mode], inp_tree_rate(tree),
+                      inp_timer_names[tree->plan.kind], inp_signal_name(tree->plan.signal).text,
+                      tree->output.directory);
         return session;
     }
     inp_older_children_free(&session->older_children);
@@ -138,7 +137,7 @@ void inp_session_fail(inp_session *session, const inprof_error *reason) {
     session->error = *reason;
     session->has_error = true;
     inp_session_halt(session);
-    inp_say("sampling has ended: %s", reason->message);
+    inp_log("sampling has ended: %s", reason->message);
 }
 
 void inp_session_lose_signal(inp_session *session) {
@@ -171,7 +170,7 @@ bool inp_session_end(inp_session *session, uint64_t timeout) {
 void inp_session_free(inp_session *session) {
     inp_threads_close(&session->threads);
     inp_older_children_free(&session->older_children);
-    inprof_tags_release(session->family.options.tags);
+    inprof_tags_release(session->tree.options.tags);
     free(session);
 }
 
@@ -185,9 +184,9 @@ void inp_session_stats(inp_session *session, inp_stats *stats) {
         .duration = (ended ? ended : inp_monotonic_time()) - sampler->started,
         .threads = sampler->threads_seen,
         .processes = 1,
-        .requested_rate = inp_family_rate(&session->family),
+        .requested_rate = inp_tree_rate(&session->tree),
         .counters = {.overhead = session->drain.cpu + inp_source_hasher_cpu() +
-                                 session->threads.seats.arming_cpu + sampler->handler_cpu,
+                                 session->threads.slots.arming_cpu + sampler->handler_cpu,
                      .tags_dropped = inp_tags_dropped - session->tags_dropped_before,
                      .tags_cut = inp_tags_cut - session->tags_cut_before,
                      .throttled = sampler->throttled,
@@ -196,7 +195,7 @@ void inp_session_stats(inp_session *session, inp_stats *stats) {
                      .busy = session->ending.busy},
         .mode = inp_mode_names[sampler->mode],
         .timer = inp_timer_names[sampler->plan.kind],
-        .caveat = session->family.caveat,
+        .caveat = session->tree.caveat,
         .error = session->has_error ? session->error.message : NULL};
     for (inp_cause cause = 0; cause < INP_CAUSE_COUNT; cause++) {
         stats->lost[cause] = sampler->gaps[cause].count;

@@ -21,19 +21,19 @@ typedef enum inp_phase {
 } inp_phase;
 
 typedef struct inp_session {
-    inp_family family;
+    inp_tree tree;
     uint64_t id;
     pid_t pid;
     bool owns_output;    /* it called start, or has succeeded the process that did */
     bool is_inherited;   /* this program did not call start, and so may */
-    bool pid_is_foreign; /* it lies in another namespace than the family's first process */
+    bool pid_is_foreign; /* it lies in another namespace than the tree's first process */
 
     inp_sampler sampler;
     inp_threads threads;
     inp_recording recording;
     inp_native_frames native_frames;
     inp_source_hasher hasher;
-    inp_watch watch;
+    inp_wall_sampler watch;
     inp_drain drain;
 
     inp_ending_state ending;
@@ -52,11 +52,11 @@ typedef struct inp_session {
     inprof_error error;
 
     /* The passes' own. Times are on the monotonic clock. */
-    uint64_t next_audit;
-    inp_upkeep_state upkeep;
+    uint64_t next_scan;
+    inp_retention_state retention;
     inp_older_children older_children;
     uint64_t next_counters;
-    uint64_t host_cpu_at_audit;
+    uint64_t host_cpu_at_scan;
     uint64_t next_look_at_uploader;
     uint64_t next_look_at_segment;
     uint64_t next_look_at_finished;
@@ -67,9 +67,9 @@ typedef struct inp_session {
 /* Whether the current session has children. It is kept apart, so that a fork needs no lock. */
 extern atomic_bool inp_has_forked;
 
-/* How a process came into its family. */
+/* How a process came into its tree. */
 typedef struct inp_birth {
-    uint64_t parent_id; /* 0 if it founds the family */
+    uint64_t parent_id; /* 0 if it founds the tree */
     pid_t parent_pid;
     const inp_thread_identity *thread; /* that forked it, or NULL */
     bool owns_output;
@@ -77,16 +77,15 @@ typedef struct inp_birth {
     bool pid_is_foreign;
 } inp_birth;
 
-inp_session *inp_session_open(const inp_family *family, const inp_birth *birth,
-                              inprof_error *error);
+inp_session *inp_session_open(const inp_tree *tree, const inp_birth *birth, inprof_error *error);
 
-static inline inp_host inp_session_as_host(const inp_session *session) {
-    return (inp_host){session->id, session->pid, session->owns_output};
+static inline inp_parent inp_session_as_parent(const inp_session *session) {
+    return (inp_parent){session->id, session->pid, session->owns_output};
 }
 
 /* Whether the process that called start has ended the sampling of this one. */
 static inline bool inp_session_was_stopped_from_above(const inp_session *session) {
-    return !session->owns_output && inp_family_has_stopped(&session->family);
+    return !session->owns_output && inp_tree_has_stopped(&session->tree);
 }
 
 /* What the paths of its files are to begin with. */

@@ -17,7 +17,7 @@
 
 enum { GONE, STARTING, LISTENING, ASKED_TO_LEAVE };
 
-static inp_family family;
+static inp_tree tree;
 static pid_t pid; /* of the process that stands by, or 0 */
 static _Atomic int state;
 static _Atomic int failure; /* the errno of a thread that could not listen */
@@ -28,7 +28,7 @@ static atomic_bool is_beginning;
 
 static void fail(void) {
     failure = errno;
-    if (!is_beginning) inp_say("process %d no longer stands by: %s", getpid(), strerror(failure));
+    if (!is_beginning) inp_log("process %d no longer stands by: %s", getpid(), strerror(failure));
     state = GONE;
 }
 
@@ -46,11 +46,11 @@ static void serve(int caller, const char *request) {
         close(caller); /* it will call again */
         return;
     }
-    inp_guest_tidy();
+    inp_attached_tidy();
     bool is_busy = inp_current_session != NULL;
     if (!is_busy && inp_text_starts_with(inp_text_of(request), INP_REQUEST_TO_HOST)) {
-        is_done = inp_guest_begin(request + strlen(INP_REQUEST_TO_HOST), &error);
-        if (is_done) inp_guest_tell_runtime();
+        is_done = inp_attached_begin(request + strlen(INP_REQUEST_TO_HOST), &error);
+        if (is_done) inp_attached_tell_runtime();
     }
     pthread_mutex_unlock(&inp_control_lock);
     if (!is_done)
@@ -124,7 +124,7 @@ static void end_with_first_thread(void) {
     pthread_mutex_unlock(&inp_control_lock);
 }
 
-bool inp_standby_begin(const inp_family *wanted, inprof_error *error) {
+bool inp_standby_begin(const inp_tree *wanted, inprof_error *error) {
     inp_remember_stderr();
     if (!inp_lifecycle_prepare(wanted->options.signal, error)) return false;
     if (!inp_roster_open(end_with_first_thread)) return inp_fail_memory(error);
@@ -137,10 +137,10 @@ bool inp_standby_begin(const inp_family *wanted, inprof_error *error) {
         return inp_fail_errno(error, "cannot stand by, which takes a thread, a local socket and "
                                      "close_range, of Linux 5.9");
     }
-    if (pid) inprof_tags_release(family.options.tags);
-    family = *wanted;
-    inp_options_drop_borrowed(&family.options);
-    snprintf(family.output.directory, sizeof family.output.directory, "/");
+    if (pid) inprof_tags_release(tree.options.tags);
+    tree = *wanted;
+    inp_options_drop_borrowed(&tree.options);
+    snprintf(tree.output.directory, sizeof tree.output.directory, "/");
     pid = getpid();
     inp_roster_announce();
     inp_debug("standing by for `inprof attach %d`", pid);
@@ -152,11 +152,11 @@ void inp_standby_end(void) {
     pid = 0;
     inp_standby_park();
     inp_roster_close();
-    inprof_tags_release(family.options.tags);
+    inprof_tags_release(tree.options.tags);
 }
 
-const inp_family *inp_standby_family(void) {
-    return pid ? &family : NULL;
+const inp_tree *inp_standby_tree(void) {
+    return pid ? &tree : NULL;
 }
 
 void inp_standby_after_fork(pid_t forking_thread, bool goes_on) {
@@ -164,7 +164,7 @@ void inp_standby_after_fork(pid_t forking_thread, bool goes_on) {
     is_beginning = false;
     inp_roster_forget_in_child(forking_thread);
     if (!pid) return;
-    pid = goes_on && family.options.subprocesses ? getpid() : 0;
+    pid = goes_on && tree.options.subprocesses ? getpid() : 0;
     if (!pid || !run_thread()) inp_roster_close();
     inp_roster_announce(); /* it is the first thread now, whose end must be heard of */
 }

@@ -7,12 +7,12 @@
 
 #include "tree/tree.h"
 
-/* Takes over the reference in the family's options, if it succeeds. */
-bool inp_standby_begin(const inp_family *family, inprof_error *error);
+/* Takes over the reference in the tree's options, if it succeeds. */
+bool inp_standby_begin(const inp_tree *tree, inprof_error *error);
 void inp_standby_end(void);
 
 /* NULL unless the process stands by. Its options are those that it does so with. */
-const inp_family *inp_standby_family(void);
+const inp_tree *inp_standby_tree(void);
 
 /* Ends the thread for a moment, within a bounded wait, and begins it again. */
 void inp_standby_park(void);

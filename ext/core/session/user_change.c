@@ -26,16 +26,16 @@ static bool make_private(const char *path) {
 static void hand_over(inp_session *session, uid_t user) {
     inp_segments *segments = &session->recording.segments;
     inp_path room;
-    inp_output output = session->family.output;
-    bool is_guest = session->family.is_guest;
-    if (is_guest) memcpy(output.directory, inp_lease_top(&output).text, PATH_MAX);
+    inp_output output = session->tree.output;
+    bool is_attached = session->tree.is_attached;
+    if (is_attached) memcpy(output.directory, inp_attach_lock_top(&output).text, PATH_MAX);
     const char *place = inp_output_admit(&output, user, &room) ? room.text : NULL;
-    if (place && is_guest && make_private(place))
-        memcpy(session->family.output.directory, place, PATH_MAX);
-    if (session->owns_output && session->family.has_tree)
-        inp_hand_over(inp_family_tree(&session->family).text, user, place);
-    if (session->owns_output && session->family.pushes)
-        inp_hand_over(inp_pushing_fifo(&session->family).text, user, NULL);
+    if (place && is_attached && make_private(place))
+        memcpy(session->tree.output.directory, place, PATH_MAX);
+    if (session->owns_output && session->tree.has_tree_file)
+        inp_hand_over(inp_tree_file_path(&session->tree).text, user, place);
+    if (session->owns_output && session->tree.pushes)
+        inp_hand_over(inp_uploader_client_fifo(&session->tree).text, user, NULL);
     inp_buffer path = {0};
     for (uint32_t number = segments->oldest; number <= segments->newest; number++) {
         if (inp_buffer_printf(&path, INP_SEGMENT_NAME, segments->stem, number))
@@ -60,6 +60,6 @@ void inprof_before_user_change(int64_t user) {
          */
         inp_session_flush(session, LONGEST_WAIT);
     }
-    inp_pushing_before_user_change(&session->family);
+    inp_uploader_client_before_user_change(&session->tree);
     pthread_mutex_unlock(&inp_control_lock);
 }

@@ -26,14 +26,14 @@ static bool is_caught(int signal) {
     return signal >= SIGRTMIN;
 }
 
-static void catch_signals(inp_child *child) {
+static void catch_signals(inp_foreground *child) {
     const struct sigaction action = {.sa_sigaction = inp_pipe_signal,
                                      .sa_flags = SA_SIGINFO | SA_RESTART};
     for (int signal = 1; signal < NSIG; signal++)
         if (is_caught(signal)) sigaction(signal, &action, &child->actions_before[signal]);
 }
 
-static _Noreturn void become_command(const inp_child *child, char *const *arguments,
+static _Noreturn void become_command(const inp_foreground *child, char *const *arguments,
                                      const sigset_t *mask, int report) {
     for (int signal = 1; signal < NSIG; signal++) {
         bool was_ignored = child->actions_before[signal].sa_handler == SIG_IGN;
@@ -48,7 +48,7 @@ static _Noreturn void become_command(const inp_child *child, char *const *argume
 }
 
 /* Gives the errno of its failure, or 0. */
-static int fork_and_exec(inp_child *child, char *const *arguments, const sigset_t *mask) {
+static int fork_and_exec(inp_foreground *child, char *const *arguments, const sigset_t *mask) {
     int report[2];
     if (pipe2(report, O_CLOEXEC) != 0) return errno;
     child->pid = fork();
@@ -60,8 +60,8 @@ static int fork_and_exec(inp_child *child, char *const *arguments, const sigset_
     return cause;
 }
 
-bool inp_child_start(inp_child *child, char *const *arguments, inprof_error *error) {
-    *child = (inp_child){.witness = {-1, -1}, .signals = -1};
+bool inp_foreground_start(inp_foreground *child, char *const *arguments, inprof_error *error) {
+    *child = (inp_foreground){.group_signal_probe = {-1, -1}, .signals = -1};
     int ends[2];
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
         return inp_fail_errno(error, "cannot run %s", arguments[0]);
@@ -72,7 +72,7 @@ bool inp_child_start(inp_child *child, char *const *arguments, inprof_error *err
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &mask);
     catch_signals(child);
-    child->witness = inp_witness_begin(arguments);
+    child->group_signal_probe = inp_group_signal_probe_begin(arguments);
     int cause = fork_and_exec(child, arguments, &mask);
     if (cause == 0) inp_process_let_go_of_descriptors(true);
     /* The command may unblock those that came to us blocked. */
@@ -83,24 +83,24 @@ bool inp_child_start(inp_child *child, char *const *arguments, inprof_error *err
     return cause == 0 || inp_fail_errno(error, "cannot run %s", arguments[0]);
 }
 
-static void pass_signals_on(inp_child *child) {
+static void pass_signals_on(inp_foreground *child) {
     for (inp_caught caught; read(child->signals, &caught, sizeof caught) == sizeof caught;) {
         if (caught.signal == SIGCHLD) continue;
         child->was_interrupted |=
             caught.signal == SIGINT || caught.signal == SIGTERM || caught.signal == SIGQUIT;
-        bool has_it =
-            inp_witness_saw(&child->witness, caught.signal) && getpgid(child->pid) == getpgrp();
+        bool has_it = inp_group_signal_probe_saw(&child->group_signal_probe, caught.signal) &&
+                      getpgid(child->pid) == getpgrp();
         if (!has_it && caught.sender != child->pid) kill(child->pid, caught.signal);
     }
 }
 
-static bool has_changed(const inp_child *child, int options, siginfo_t *change) {
+static bool has_changed(const inp_foreground *child, int options, siginfo_t *change) {
     *change = (siginfo_t){0};
     return waitid(P_PID, (id_t)child->pid, change, options | WNOHANG) == 0 && change->si_pid != 0;
 }
 
 /* A program that reads Ctrl-Z itself suspends only itself, and its shell waits for us. */
-static void imitate_suspension(const inp_child *child) {
+static void imitate_suspension(const inp_foreground *child) {
     enum { GRACE_MILLISECONDS = 20 }; /* for a SIGCONT to the group, which may reach us first */
     siginfo_t change;
     if (!has_changed(child, WSTOPPED, &change) || change.si_status != SIGTSTP) return;
@@ -116,7 +116,7 @@ static uint64_t nanoseconds(struct timeval time) {
     return (uint64_t)time.tv_sec * INP_SECOND + (uint64_t)time.tv_usec * INP_MICROSECOND;
 }
 
-bool inp_child_wait(inp_child *child, uint64_t timeout) {
+bool inp_foreground_wait(inp_foreground *child, uint64_t timeout) {
     struct rusage usage = {0};
     for (uint64_t end = inp_monotonic_time() + timeout;;) {
         if (wait4(child->pid, &child->status, WNOHANG, &usage) != 0) break;
@@ -132,9 +132,9 @@ bool inp_child_wait(inp_child *child, uint64_t timeout) {
     return true;
 }
 
-void inp_child_release(inp_child *child) {
+void inp_foreground_release(inp_foreground *child) {
     if (child->signals < 0) return;
-    inp_witness_end(&child->witness);
+    inp_group_signal_probe_end(&child->group_signal_probe);
     for (int signal = 1; signal < NSIG; signal++)
         if (is_caught(signal)) sigaction(signal, &child->actions_before[signal], NULL);
     close(atomic_exchange(&inp_signal_pipe, -1));
@@ -142,7 +142,7 @@ void inp_child_release(inp_child *child) {
     child->signals = -1;
 }
 
-int inp_child_imitate_end(const inp_child *child) {
+int inp_foreground_imitate_end(const inp_foreground *child) {
     if (!WIFSIGNALED(child->status)) return WEXITSTATUS(child->status);
     int signal = WTERMSIG(child->status);
     prctl(PR_SET_DUMPABLE, 0); /* our core would replace the command's */

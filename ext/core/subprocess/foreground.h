@@ -9,9 +9,9 @@
 #include "inprof/common.h"
 #include "subprocess/group_signal_probe.h"
 
-typedef struct inp_child {
+typedef struct inp_foreground {
     pid_t pid;
-    inp_witness witness;
+    inp_group_signal_probe group_signal_probe;
     int signals; /* a pipe of those that we have caught */
     struct sigaction actions_before[NSIG];
 
@@ -20,17 +20,17 @@ typedef struct inp_child {
     /* Once it has ended. */
     int status;
     uint64_t cpu; /* nanoseconds, with those of the descendants that were waited for */
-} inp_child;
+} inp_foreground;
 
-/* Whether it fails or not, inp_child_release must follow. Until then no signal ends us. */
-bool inp_child_start(inp_child *child, char *const *arguments, inprof_error *error);
+/* Whether it fails or not, inp_foreground_release must follow. Until then no signal ends us. */
+bool inp_foreground_start(inp_foreground *child, char *const *arguments, inprof_error *error);
 
 /* False if it still runs after `timeout` nanoseconds. */
-bool inp_child_wait(inp_child *child, uint64_t timeout);
+bool inp_foreground_wait(inp_foreground *child, uint64_t timeout);
 
-void inp_child_release(inp_child *child);
+void inp_foreground_release(inp_foreground *child);
 
 /* Dies of the signal that ended the command, or else returns its exit status. */
-int inp_child_imitate_end(const inp_child *child);
+int inp_foreground_imitate_end(const inp_foreground *child);
 
 #endif

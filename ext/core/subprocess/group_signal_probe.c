@@ -68,10 +68,10 @@ static void pass_for(char *const *command) {
     inp_buffer_free(&title);
 }
 
-inp_witness inp_witness_begin(char *const *command) {
+inp_group_signal_probe inp_group_signal_probe_begin(char *const *command) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return (inp_witness){-1, -1};
+        return (inp_group_signal_probe){-1, -1};
     pid_t pid = fork();
     close(ends[pid != 0]);
     if (pid == 0) {
@@ -81,22 +81,23 @@ inp_witness inp_witness_begin(char *const *command) {
     }
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1},
                sizeof(struct timeval));
-    return (inp_witness){pid, ends[0]};
+    return (inp_group_signal_probe){pid, ends[0]};
 }
 
-bool inp_witness_saw(const inp_witness *witness, int signal) {
+bool inp_group_signal_probe_saw(const inp_group_signal_probe *group_signal_probe, int signal) {
     int seen = 0;
-    if (witness->pid <= 0 || send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) < 0)
+    if (group_signal_probe->pid <= 0 ||
+        send(group_signal_probe->socket, &signal, sizeof signal, MSG_NOSIGNAL) < 0)
         return false;
-    while (recv(witness->socket, &seen, sizeof seen, 0) < 0 && errno == EINTR)
+    while (recv(group_signal_probe->socket, &seen, sizeof seen, 0) < 0 && errno == EINTR)
         continue;
     return seen == signal;
 }
 
-void inp_witness_end(inp_witness *witness) {
-    if (witness->socket >= 0) close(witness->socket);
-    if (witness->pid > 0 && kill(witness->pid, SIGKILL) == 0)
-        while (waitpid(witness->pid, NULL, 0) < 0 && errno == EINTR)
+void inp_group_signal_probe_end(inp_group_signal_probe *group_signal_probe) {
+    if (group_signal_probe->socket >= 0) close(group_signal_probe->socket);
+    if (group_signal_probe->pid > 0 && kill(group_signal_probe->pid, SIGKILL) == 0)
+        while (waitpid(group_signal_probe->pid, NULL, 0) < 0 && errno == EINTR)
             continue;
-    *witness = (inp_witness){-1, -1};
+    *group_signal_probe = (inp_group_signal_probe){-1, -1};
 }

@@ -7,17 +7,17 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-typedef struct inp_witness {
+typedef struct inp_group_signal_probe {
     pid_t pid; /* not positive if there is none */
     int socket;
-} inp_witness;
+} inp_group_signal_probe;
 
 /* Call with all signals blocked, as they stay in the witness. */
-inp_witness inp_witness_begin(char *const *command);
+inp_group_signal_probe inp_group_signal_probe_begin(char *const *command);
 
 /* Whether it got the signal too. It then forgets it. */
-bool inp_witness_saw(const inp_witness *witness, int signal);
+bool inp_group_signal_probe_saw(const inp_group_signal_probe *group_signal_probe, int signal);
 
-void inp_witness_end(inp_witness *witness);
+void inp_group_signal_probe_end(inp_group_signal_probe *group_signal_probe);
 
 #endif

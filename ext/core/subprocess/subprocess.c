@@ -13,7 +13,8 @@
 
 enum { MOST_OUTPUT = 16 * 1024, POLL_MILLISECONDS = 10 };
 
-static _Noreturn void become_errand(int output, void (*job)(const void *), const void *argument) {
+static _Noreturn void become_subprocess(int output, void (*job)(const void *),
+                                        const void *argument) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* in a group of its own, it does not get Ctrl-C */
     dup2(output, STDOUT_FILENO);
@@ -24,57 +25,57 @@ static _Noreturn void become_errand(int output, void (*job)(const void *), const
     _exit(0);
 }
 
-bool inp_errand_start(inp_errand *errand, void (*job)(const void *), const void *argument,
-                      inprof_error *error) {
+bool inp_subprocess_start(inp_subprocess *subprocess, void (*job)(const void *),
+                          const void *argument, inprof_error *error) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) return inp_fail_errno(error, "cannot make a pipe");
     inprof_fork_intend(INPROF_FORK_TO_EXEC); /* this process may be inside another's profile */
-    *errand = (inp_errand){.pid = fork(), .pipe = ends[0]};
-    if (errand->pid == 0) become_errand(ends[1], job, argument);
-    bool good = errand->pid > 0 || inp_fail_errno(error, "cannot start a process");
+    *subprocess = (inp_subprocess){.pid = fork(), .pipe = ends[0]};
+    if (subprocess->pid == 0) become_subprocess(ends[1], job, argument);
+    bool good = subprocess->pid > 0 || inp_fail_errno(error, "cannot start a process");
     inprof_fork_intend(INPROF_FORK_UNKNOWN);
     close(ends[1]);
     if (good)
-        setpgid(errand->pid, errand->pid);
+        setpgid(subprocess->pid, subprocess->pid);
     else
         close(ends[0]);
     return good;
 }
 
 /* False if nothing came. */
-static bool collect(inp_errand *errand, int milliseconds) {
+static bool collect(inp_subprocess *subprocess, int milliseconds) {
     char bytes[4096];
-    if (poll(&(struct pollfd){.fd = errand->pipe, .events = POLLIN}, 1, milliseconds) <= 0)
+    if (poll(&(struct pollfd){.fd = subprocess->pipe, .events = POLLIN}, 1, milliseconds) <= 0)
         return false;
-    ssize_t size = read(errand->pipe, bytes, sizeof bytes);
+    ssize_t size = read(subprocess->pipe, bytes, sizeof bytes);
     if (size == 0) {
-        close(errand->pipe);
-        errand->pipe = -1;
+        close(subprocess->pipe);
+        subprocess->pipe = -1;
     }
-    if (size <= 0 || errand->output.size >= MOST_OUTPUT) return false;
-    return inp_buffer_append(&errand->output, bytes, (size_t)size);
+    if (size <= 0 || subprocess->output.size >= MOST_OUTPUT) return false;
+    return inp_buffer_append(&subprocess->output, bytes, (size_t)size);
 }
 
 /* It is not reaped here, so that its group's id stays ours. */
 static bool has_ended(void *argument) {
-    inp_errand *errand = argument;
+    inp_subprocess *subprocess = argument;
     siginfo_t end = {0};
-    if (waitid(P_PID, (id_t)errand->pid, &end, WEXITED | WNOHANG | WNOWAIT) != 0)
+    if (waitid(P_PID, (id_t)subprocess->pid, &end, WEXITED | WNOHANG | WNOWAIT) != 0)
         return errno == ECHILD; /* SIGCHLD is ignored */
-    if (end.si_pid && end.si_code != CLD_EXITED) errand->signal = end.si_status;
+    if (end.si_pid && end.si_code != CLD_EXITED) subprocess->signal = end.si_status;
     return end.si_pid != 0;
 }
 
-void inp_errand_finish(inp_errand *errand, uint64_t deadline) {
-    while (!has_ended(errand) && !(errand->is_late = inp_monotonic_time() >= deadline))
-        collect(errand, POLL_MILLISECONDS);
-    if (errand->is_late) {
-        kill(-errand->pid, SIGKILL);
-        inp_wait_until(has_ended, errand, 100 * INP_MILLISECOND); /* a dead disk can hold it */
+void inp_subprocess_finish(inp_subprocess *subprocess, uint64_t deadline) {
+    while (!has_ended(subprocess) && !(subprocess->is_late = inp_monotonic_time() >= deadline))
+        collect(subprocess, POLL_MILLISECONDS);
+    if (subprocess->is_late) {
+        kill(-subprocess->pid, SIGKILL);
+        inp_wait_until(has_ended, subprocess, 100 * INP_MILLISECOND); /* a dead disk can hold it */
     }
-    waitpid(errand->pid, NULL, WNOHANG);
-    while (collect(errand, 0)) {
+    waitpid(subprocess->pid, NULL, WNOHANG);
+    while (collect(subprocess, 0)) {
     }
-    if (errand->pipe >= 0) close(errand->pipe);
-    inp_buffer_printf(&errand->output, "%s", "");
+    if (subprocess->pipe >= 0) close(subprocess->pipe);
+    inp_buffer_printf(&subprocess->output, "%s", "");
 }

@@ -7,7 +7,7 @@
 
 #include "base/buffer.h"
 
-typedef struct inp_errand {
+typedef struct inp_subprocess {
     pid_t pid;
     int pipe;
 
@@ -16,13 +16,13 @@ typedef struct inp_errand {
         output; /* the start of stdout and stderr together, as a string; the caller frees it */
     int signal; /* that ended it, or 0 */
     bool is_late;
-} inp_errand;
+} inp_subprocess;
 
-/* Forks, and calls `job` there. If it succeeds, inp_errand_finish must follow. */
-bool inp_errand_start(inp_errand *errand, void (*job)(const void *), const void *argument,
-                      inprof_error *error);
+/* Forks, and calls `job` there. If it succeeds, inp_subprocess_finish must follow. */
+bool inp_subprocess_start(inp_subprocess *subprocess, void (*job)(const void *),
+                          const void *argument, inprof_error *error);
 
 /* Kills it, and what it has started, if it runs past `deadline` on the monotonic clock. */
-void inp_errand_finish(inp_errand *errand, uint64_t deadline);
+void inp_subprocess_finish(inp_subprocess *subprocess, uint64_t deadline);
 
 #endif

@@ -88,7 +88,8 @@ static void record_unseen(inp_sampler *sampler, inp_thread *thread, inprof_tags 
     uint64_t interval = inp_timer_interval(&sampler->plan);
     sigset_t mask;
     inp_signal_block(sampler->plan.signal, &mask);
-    if (!sigismember(&mask, sampler->plan.signal)) { /* An audit counts what a mask holds back. */
+    if (!sigismember(&mask,
+                     sampler->plan.signal)) { /* A thread scan counts what a mask holds back. */
         inprof_capture capture;
         inp_capture_begin(&capture, sampler, thread);
         inprof_capture_marker(&capture, &marker);

@@ -1,6 +1,6 @@
 /* Standard output for a command that runs until it is told to stop: the whole terminal, or else a
  * stream of pages. No signal that can be caught ends or stops the process with the terminal
- * changed. Context: anywhere but a signal handler; one screen at a time, and no inp_child
+ * changed. Context: anywhere but a signal handler; one screen at a time, and no inp_foreground
  * meanwhile. */
 #ifndef INP_TERMINAL_SCREEN_H
 #define INP_TERMINAL_SCREEN_H

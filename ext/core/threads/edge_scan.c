@@ -5,13 +5,13 @@
 #include "os/thread.h"
 #include "threads/registry.h"
 
-/* Audits take at most one part in so many of the time, and of the process's CPU time. That of the
- * edges which get none goes to the block that is open when the next is due, which favours no block
- * over another. */
-enum { AUDIT_SHARE = 20 };
+/* Thread scans take at most one part in so many of the time, and of the process's CPU time. That of
+ * the edges which get none goes to the block that is open when the next is due, which favours no
+ * block over another. */
+enum { SCAN_SHARE = 20 };
 
-/* What an audit costs beyond so many readings of all clocks went on arming new threads, which the
- * drain thread would have done anyway. */
+/* What a thread scan costs beyond so many readings of all clocks went on arming new threads, which
+ * the drain thread would have done anyway. */
 enum { MOST_READINGS = 4 };
 
 /* So much quiet time may be saved up, so that both edges of a rare short block are audited. */
@@ -28,47 +28,49 @@ static void read_all_clocks(void) {
 }
 
 /* A thread that is leaving may be counted twice, which only puts a gap off. */
-static uint64_t drain_cpu_from_afar(const inp_drain *drain) {
+static uint64_t drain_cpu_from_another_thread(const inp_drain *drain) {
     pid_t id = drain->id;
     uint64_t cpu = id ? inp_thread_cpu(id) : 0;
     return cpu + drain->cpu_of_earlier_threads;
 }
 
-/* Audits on the calling thread, and returns the CPU time that the next is expected to take. */
-static uint64_t audit(inp_threads *threads) {
+/* Thread scans on the calling thread, and returns the CPU time that the next is expected to take.
+ */
+static uint64_t scan(inp_threads *threads) {
     uint64_t start = inp_thread_cpu(0);
     read_all_clocks();
     uint64_t reading = inp_thread_cpu(0) - start;
-    inp_threads_audit(threads, &(inp_audit){.drain_cpu = drain_cpu_from_afar(threads->drain),
-                                            .is_at_edge = true});
+    inp_threads_scan(threads,
+                     &(inp_scan){.drain_cpu = drain_cpu_from_another_thread(threads->drain),
+                                 .is_at_edge = true});
     uint64_t cost = inp_thread_cpu(0) - start;
     return cost < MOST_READINGS * reading ? cost : MOST_READINGS * reading;
 }
 
 static uint64_t next_due(uint64_t due, uint64_t now, uint64_t cost) {
-    return (now - due > MOST_SAVED ? now - MOST_SAVED : due) + cost * AUDIT_SHARE;
+    return (now - due > MOST_SAVED ? now - MOST_SAVED : due) + cost * SCAN_SHARE;
 }
 
 /* The CPU clock matters where the process gets only part of a core, or mostly sleeps. It takes a
- * system call, so it is read only once the monotonic clock allows an audit. */
-static void audit_if_due(inp_threads *threads) {
+ * system call, so it is read only once the monotonic clock allows a thread scan. */
+static void scan_if_due(inp_threads *threads) {
     uint64_t now = inp_monotonic_time(), due = threads->next_edge;
-    if (threads->seats.sampler->plan.kind == INP_TIMER_NONE || now < due) return;
+    if (threads->slots.sampler->plan.kind == INP_TIMER_NONE || now < due) return;
     uint64_t cpu = inp_process_cpu() + MOST_SAVED;
     if (cpu < threads->next_edge_cpu) {
         threads->next_edge = now + (threads->next_edge_cpu - cpu);
         return;
     }
-    uint64_t cost = audit(threads);
+    uint64_t cost = scan(threads);
     threads->next_edge = next_due(due, now, cost);
     threads->next_edge_cpu = next_due(threads->next_edge_cpu, cpu, cost);
 }
 
-void inp_audit_at_edge(void) {
+void inp_scan_at_edge(void) {
     inp_threads *threads = inp_threads_try_hold();
     if (!threads) return;
     int host_errno = errno;
-    audit_if_due(threads);
+    scan_if_due(threads);
     errno = host_errno;
     inp_threads_end_hold();
 }

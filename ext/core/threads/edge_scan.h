@@ -5,6 +5,6 @@
 #define INP_THREADS_EDGE_SCAN_H
 
 /* Call it before the tags change, so that the time gets those which are about to end. */
-void inp_audit_at_edge(void);
+void inp_scan_at_edge(void);
 
 #endif

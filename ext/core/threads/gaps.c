@@ -41,15 +41,15 @@ void inp_thread_gaps_add_unexplained(inp_buffer *gaps, inp_sampler *sampler, uin
         inp_thread_gaps_add_loose(sampler, INP_CAUSE_NATIVE, cpu);
 }
 
-void inp_thread_gaps_add(inp_buffer *gaps, inp_sampler *sampler, inp_seat *seat, uint64_t cpu) {
+void inp_thread_gaps_add(inp_buffer *gaps, inp_sampler *sampler, inp_slot *slot, uint64_t cpu) {
     if (sampler->plan.kind == INP_TIMER_NONE) return;
-    inp_cause cause = inp_seat_gap_cause(seat);
-    inp_thread_gap gap = {.serial = seat->thread.serial,
-                          .id = seat->thread.id,
+    inp_cause cause = inp_slot_gap_cause(slot);
+    inp_thread_gap gap = {.serial = slot->thread.serial,
+                          .id = slot->thread.id,
                           .cause = cause,
                           .tags = cause == INP_CAUSE_NATIVE ? inp_process_tags_now() : NULL};
-    inp_thread_copy_name(&seat->thread, gap.name);
-    inp_sampler_see_thread(sampler, &seat->thread);
+    inp_thread_copy_name(&slot->thread, gap.name);
+    inp_sampler_see_thread(sampler, &slot->thread);
     queue_gap(gaps, sampler, &gap, cpu);
 }
 

@@ -18,8 +18,8 @@ typedef struct inp_thread_gap {
     inprof_tags *tags; /* Every thread had these, unless it is NULL. The gap owns a reference. */
 } inp_thread_gap;
 
-/* It is the time of the seat's thread. */
-void inp_thread_gaps_add(inp_buffer *gaps, inp_sampler *sampler, inp_seat *seat, uint64_t cpu);
+/* It is the time of the slot's thread. */
+void inp_thread_gaps_add(inp_buffer *gaps, inp_sampler *sampler, inp_slot *slot, uint64_t cpu);
 
 /* It is the time of native threads that came and went unseen. */
 void inp_thread_gaps_add_unexplained(inp_buffer *gaps, inp_sampler *sampler, uint64_t cpu);

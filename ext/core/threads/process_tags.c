@@ -140,7 +140,7 @@ static void follow_forks(void) {
 static void begin_change(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, follow_forks);
-    inp_audit_at_edge();
+    inp_scan_at_edge();
     take_lock();
 }
 

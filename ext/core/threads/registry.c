@@ -37,24 +37,24 @@ void inp_threads_overlook(pid_t id) {
     overlooked = id;
 }
 
-static void leave_seat(void) {
+static void leave_slot(void) {
     pid_t id = inp_thread_id();
     pthread_mutex_lock(&lock);
-    inp_seat *seat = armed ? inp_seat_of(&armed->seats, id) : NULL;
-    if (seat) {
-        inp_seats *seats = &armed->seats;
-        inp_seat_read_clock(seats, seat);
-        uint64_t cpu = inp_seat_take_unsampled(seats, seat, true);
-        cpu += inp_seat_take_shortfall(seats, seat);
-        if (cpu) inp_thread_gaps_add_loose(seats->sampler, inp_seat_gap_cause(seat), cpu);
-        inp_seat_vacate(seats, seat);
+    inp_slot *slot = armed ? inp_slot_of(&armed->slots, id) : NULL;
+    if (slot) {
+        inp_slots *slots = &armed->slots;
+        inp_slot_read_clock(slots, slot);
+        uint64_t cpu = inp_slot_take_unsampled(slots, slot, true);
+        cpu += inp_slot_take_shortfall(slots, slot);
+        if (cpu) inp_thread_gaps_add_loose(slots->sampler, inp_slot_gap_cause(slot), cpu);
+        inp_slot_release(slots, slot);
         inp_buffer_append(&armed->leaving, &id, sizeof id);
     }
     pthread_mutex_unlock(&lock);
 }
 
 static void say_goodbye(void *announced) {
-    if ((uintptr_t)announced == generation) leave_seat();
+    if ((uintptr_t)announced == generation) leave_slot();
     inp_last_thread_goodbye();
 }
 
@@ -64,21 +64,21 @@ static void describe_self(inp_thread_identity *self) {
 }
 
 /* Under the lock. */
-static inp_seat *seat_self(const inp_thread_identity *self) {
-    inp_seats *seats = &armed->seats;
+static inp_slot *register_self(const inp_thread_identity *self) {
+    inp_slots *slots = &armed->slots;
     pid_t id = inp_thread_id();
-    inp_seat *seat = inp_seat_of(seats, id);
-    if (seat && !inp_seat_read_clock(seats, seat)) {
-        inp_seat_vacate(seats, seat);
-        seat = NULL;
+    inp_slot *slot = inp_slot_of(slots, id);
+    if (slot && !inp_slot_read_clock(slots, slot)) {
+        inp_slot_release(slots, slot);
+        slot = NULL;
     }
-    if (seat)
-        inp_seat_set_stack(seat, self->stack);
+    if (slot)
+        inp_slot_set_stack(slot, self->stack);
     else
-        seat = inp_seat_take(seats, id, self->name, self->stack);
-    if (seat) seat->is_known_to_runtime = true;
+        slot = inp_slot_take(slots, id, self->name, self->stack);
+    if (slot) slot->is_known_to_runtime = true;
     pthread_setspecific(announced_key, (void *)(uintptr_t)generation);
-    return seat;
+    return slot;
 }
 
 void inprof_thread_announce(void) {
@@ -89,47 +89,47 @@ void inprof_thread_announce(void) {
     inp_thread_identity self;
     describe_self(&self);
     pthread_mutex_lock(&lock);
-    const inp_timer_plan *plan = armed && seat_self(&self) ? &armed->seats.sampler->plan : NULL;
+    const inp_timer_plan *plan = armed && register_self(&self) ? &armed->slots.sampler->plan : NULL;
     int signal = plan && plan->kind != INP_TIMER_NONE ? plan->signal : 0;
     pthread_mutex_unlock(&lock);
     if (signal) inp_signal_exempt_from_blanket(signal);
     errno = host_errno;
 }
 
-/* Holds the lock if it returns a seat. */
-static inp_seat *lock_seat(int64_t thread_id) {
+/* Holds the lock if it returns a slot. */
+static inp_slot *lock_slot(int64_t thread_id) {
     if (generation == 0) return NULL;
     if (thread_id == 0) inprof_thread_announce();
     pid_t id = thread_id ? (pid_t)thread_id : inp_thread_id();
     pthread_mutex_lock(&lock);
-    inp_seat *seat = armed ? inp_seat_of(&armed->seats, id) : NULL;
-    if (!seat) pthread_mutex_unlock(&lock);
-    return seat;
+    inp_slot *slot = armed ? inp_slot_of(&armed->slots, id) : NULL;
+    if (!slot) pthread_mutex_unlock(&lock);
+    return slot;
 }
 
 void inprof_thread_name(int64_t thread_id, inprof_text name) {
     inp_roster_name((pid_t)thread_id, name);
-    inp_seat *seat = lock_seat(thread_id);
-    if (!seat) return;
-    inp_seat_set_name(seat, name);
-    seat->is_known_to_runtime = true;
+    inp_slot *slot = lock_slot(thread_id);
+    if (!slot) return;
+    inp_slot_set_name(slot, name);
+    slot->is_known_to_runtime = true;
     pthread_mutex_unlock(&lock);
 }
 
 bool inprof_thread_bind(int64_t thread_id, uintptr_t token) {
     bool is_listed = inp_roster_bind((pid_t)thread_id, token);
-    inp_seat *seat = lock_seat(thread_id);
-    if (!seat) return is_listed;
-    inp_seat_bind(&armed->seats, seat, token);
+    inp_slot *slot = lock_slot(thread_id);
+    if (!slot) return is_listed;
+    inp_slot_bind(&armed->slots, slot, token);
     pthread_mutex_unlock(&lock);
     return true;
 }
 
 void inprof_thread_tokens(void (*visit)(uintptr_t token)) {
-    /* `armed` is set before the sampler is offered, and its seats outlast every loan of that. */
+    /* `armed` is set before the sampler is offered, and its slots outlast every loan of that. */
     const inp_threads *threads = inp_sampler_borrow() ? armed : NULL;
-    for (const inp_seat *seat = threads ? threads->seats.all : NULL; seat; seat = seat->next) {
-        uintptr_t token = seat->thread.token;
+    for (const inp_slot *slot = threads ? threads->slots.all : NULL; slot; slot = slot->next) {
+        uintptr_t token = slot->thread.token;
         if (token) visit(token);
     }
     inp_sampler_return();
@@ -146,24 +146,24 @@ inp_buffer inp_threads_take_gaps(inp_threads *threads) {
 
 /* Under the lock. */
 static bool is_stranger(inp_threads *threads, pid_t id) {
-    if (armed != threads || id == overlooked || inp_seat_of(&threads->seats, id)) return false;
+    if (armed != threads || id == overlooked || inp_slot_of(&threads->slots, id)) return false;
     for (size_t i = 0; i < INP_COUNT(threads->leaving, pid_t); i++)
         if (INP_ITEMS(threads->leaving, pid_t)[i] == id) return false;
     return true;
 }
 
-/* With an `audit`, the thread is younger than the sampling, so all its time so far counts. */
-static void seat_if_stranger(inp_threads *threads, pid_t id, const inp_audit *audit) {
-    if (inp_seat_of(&threads->seats, id)) return;
+/* With an `scan`, the thread is younger than the sampling, so all its time so far counts. */
+static void register_if_unknown(inp_threads *threads, pid_t id, const inp_scan *scan) {
+    if (inp_slot_of(&threads->slots, id)) return;
     char name[INP_THREAD_NAME_SIZE];
     inp_thread_system_name(id, name, sizeof name);
     pthread_mutex_lock(&lock);
-    inp_seats *seats = &threads->seats;
-    inp_seat *seat =
-        is_stranger(threads, id) ? inp_seat_take(seats, id, name, (inprof_range){0}) : NULL;
-    if (seat && audit && seat->clock >= INP_MILLISECOND) {
-        seats->explained += seat->clock;
-        inp_thread_gaps_add(&threads->gaps, seats->sampler, seat, seat->clock);
+    inp_slots *slots = &threads->slots;
+    inp_slot *slot =
+        is_stranger(threads, id) ? inp_slot_take(slots, id, name, (inprof_range){0}) : NULL;
+    if (slot && scan && slot->clock >= INP_MILLISECOND) {
+        slots->explained += slot->clock;
+        inp_thread_gaps_add(&threads->gaps, slots->sampler, slot, slot->clock);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -176,54 +176,54 @@ static bool may_be_drain(const inp_threads *threads, pid_t id) {
                     : inp_thread_cpu(id) < INP_MILLISECOND || id == threads->drain->id;
 }
 
-static void seat_strangers(inp_threads *threads, const inp_audit *audit) {
+static void register_unknown_threads(inp_threads *threads, const inp_scan *scan) {
     inp_buffer ids = {0};
     inp_thread_list(&ids);
     for (size_t i = 0; i < INP_COUNT(ids, pid_t); i++) {
         pid_t id = INP_ITEMS(ids, pid_t)[i];
-        if (!audit || !(may_be_drain(threads, id) || inp_source_hasher_may_be(id)))
-            seat_if_stranger(threads, id, audit);
+        if (!scan || !(may_be_drain(threads, id) || inp_source_hasher_may_be(id)))
+            register_if_unknown(threads, id, scan);
     }
     inp_buffer_free(&ids);
 }
 
-/* Reading the mappings takes too long for the lock, so the seat may change hands meanwhile. */
-static void find_stack(inp_seat *seat, uint32_t serial, uintptr_t handle) {
+/* Reading the mappings takes too long for the lock, so the slot may change hands meanwhile. */
+static void find_stack(inp_slot *slot, uint32_t serial, uintptr_t handle) {
     inprof_range stack = inp_mapping_of_stack(handle);
     pthread_mutex_lock(&lock);
-    if (seat->thread.serial == serial && seat->thread.stack_end == 0)
-        inp_seat_set_stack(seat, stack.end ? stack : (inprof_range){1, 1});
+    if (slot->thread.serial == serial && slot->thread.stack_end == 0)
+        inp_slot_set_stack(slot, stack.end ? stack : (inprof_range){1, 1});
     pthread_mutex_unlock(&lock);
 }
 
-/* As with the stack, the seat may change hands while the name is read. */
-static void renew_name(inp_seat *seat, uint32_t serial, pid_t id) {
+/* As with the stack, the slot may change hands while the name is read. */
+static void renew_name(inp_slot *slot, uint32_t serial, pid_t id) {
     char name[INP_THREAD_NAME_SIZE], old[INP_THREAD_NAME_SIZE] = "";
     inp_thread_system_name(id, name, sizeof name);
     pthread_mutex_lock(&lock);
-    if (seat->thread.serial == serial && inp_seat_may_have_new_name(seat)) {
-        inp_thread_copy_name(&seat->thread, old);
-        if (*name && strcmp(name, old) != 0) inp_seat_set_name(seat, inp_text_of(name));
-        seat->named_at = seat->clock;
+    if (slot->thread.serial == serial && inp_slot_may_have_new_name(slot)) {
+        inp_thread_copy_name(&slot->thread, old);
+        if (*name && strcmp(name, old) != 0) inp_slot_set_name(slot, inp_text_of(name));
+        slot->named_at = slot->clock;
     }
     pthread_mutex_unlock(&lock);
 }
 
-static void audit_seat(inp_threads *threads, inp_seat *seat, const inp_audit *audit) {
-    inp_seats *seats = &threads->seats;
+static void scan_slot(inp_threads *threads, inp_slot *slot, const inp_scan *scan) {
+    inp_slots *slots = &threads->slots;
     pthread_mutex_lock(&lock);
-    if (seat->occupant && !inp_seat_read_clock(seats, seat)) inp_seat_vacate(seats, seat);
-    uint64_t cpu = seat->occupant ? inp_seat_take_unsampled(seats, seat, audit->is_last) : 0;
-    if (seat->occupant && audit->is_at_edge) cpu += inp_seat_take_masked(seats, seat);
-    if (cpu) inp_thread_gaps_add(&threads->gaps, seats->sampler, seat, cpu);
-    const inp_thread *thread = &seat->thread;
-    bool wants_stack = seat->occupant && thread->handle != 0 && thread->stack_end == 0;
+    if (slot->occupant && !inp_slot_read_clock(slots, slot)) inp_slot_release(slots, slot);
+    uint64_t cpu = slot->occupant ? inp_slot_take_unsampled(slots, slot, scan->is_last) : 0;
+    if (slot->occupant && scan->is_at_edge) cpu += inp_slot_take_masked(slots, slot);
+    if (cpu) inp_thread_gaps_add(&threads->gaps, slots->sampler, slot, cpu);
+    const inp_thread *thread = &slot->thread;
+    bool wants_stack = slot->occupant && thread->handle != 0 && thread->stack_end == 0;
     uintptr_t handle = thread->id == getpid() ? INP_MAIN_STACK : thread->handle;
     uint32_t serial = thread->serial;
-    pid_t id_to_name = inp_seat_may_have_new_name(seat) ? thread->id : 0;
+    pid_t id_to_name = inp_slot_may_have_new_name(slot) ? thread->id : 0;
     pthread_mutex_unlock(&lock);
-    if (id_to_name) renew_name(seat, serial, id_to_name);
-    if (wants_stack) find_stack(seat, serial, handle);
+    if (id_to_name) renew_name(slot, serial, id_to_name);
+    if (wants_stack) find_stack(slot, serial, handle);
 }
 
 /* Under the lock. A thread is listed for some microseconds after its goodbye, unless it is held up,
@@ -238,28 +238,28 @@ static void forget_those_who_left(inp_threads *threads) {
     threads->leaving.size = kept * sizeof *ids;
 }
 
-void inp_threads_audit(inp_threads *threads, const inp_audit *audit) {
+void inp_threads_scan(inp_threads *threads, const inp_scan *scan) {
     /* Read first, so that the threads' clocks can explain too much but never too little. */
     uint64_t process_cpu = inp_process_cpu() - threads->process_clock_at_start;
-    inp_seats *seats = &threads->seats;
-    seat_strangers(threads, audit);
-    for (inp_seat *seat = seats->all; seat; seat = seat->next)
-        audit_seat(threads, seat, audit);
+    inp_slots *slots = &threads->slots;
+    register_unknown_threads(threads, scan);
+    for (inp_slot *slot = slots->all; slot; slot = slot->next)
+        scan_slot(threads, slot, scan);
 
     pthread_mutex_lock(&lock);
     forget_those_who_left(threads);
-    /* The rest is that of native threads which came and went between two audits. */
-    uint64_t explained = seats->explained + audit->drain_cpu + inp_source_hasher_cpu();
-    uint64_t least = audit->is_at_edge ? LEAST_UNEXPLAINED_AT_EDGE : LEAST_UNEXPLAINED;
+    /* The rest is that of native threads which came and went between two thread scans. */
+    uint64_t explained = slots->explained + scan->drain_cpu + inp_source_hasher_cpu();
+    uint64_t least = scan->is_at_edge ? LEAST_UNEXPLAINED_AT_EDGE : LEAST_UNEXPLAINED;
     if (process_cpu > explained + least) {
-        inp_thread_gaps_add_unexplained(&threads->gaps, seats->sampler, process_cpu - explained);
-        seats->explained += process_cpu - explained;
+        inp_thread_gaps_add_unexplained(&threads->gaps, slots->sampler, process_cpu - explained);
+        slots->explained += process_cpu - explained;
     }
     bool has_gaps = threads->gaps.size > 0;
     pthread_mutex_unlock(&lock);
     /* Gaps that wait here would die with the process. */
-    if (audit->is_at_edge && has_gaps && seats->sampler->pace > INP_PACE_QUICK)
-        inp_sampler_request(seats->sampler, INP_REQUEST_PASS);
+    if (scan->is_at_edge && has_gaps && slots->sampler->pace > INP_PACE_QUICK)
+        inp_sampler_request(slots->sampler, INP_REQUEST_PASS);
 }
 
 inp_threads *inp_threads_try_hold(void) {
@@ -274,19 +274,19 @@ void inp_threads_end_hold(void) {
 }
 
 static void introduce(pid_t id, const inp_thread_identity *identity, void *context) {
-    inp_seats *seats = &((inp_threads *)context)->seats;
+    inp_slots *slots = &((inp_threads *)context)->slots;
     pthread_mutex_lock(&lock);
-    inp_seat *seat = inp_seat_of(seats, id);
-    if (seat) inp_seat_bind(seats, seat, identity->token);
-    if (seat && *identity->name) inp_seat_set_name(seat, inp_text_of(identity->name));
-    if (seat && identity->stack.end) inp_seat_set_stack(seat, identity->stack);
+    inp_slot *slot = inp_slot_of(slots, id);
+    if (slot) inp_slot_bind(slots, slot, identity->token);
+    if (slot && *identity->name) inp_slot_set_name(slot, inp_text_of(identity->name));
+    if (slot && identity->stack.end) inp_slot_set_stack(slot, identity->stack);
     pthread_mutex_unlock(&lock);
 }
 
 bool inp_threads_open(inp_threads *threads, const inp_drain *drain, size_t ring_capacity,
                       const inp_thread_identity *self, inprof_error *error) {
     inp_sampler *sampler = drain->sampler;
-    *threads = (inp_threads){.seats = {.sampler = sampler, .ring_capacity = ring_capacity},
+    *threads = (inp_threads){.slots = {.sampler = sampler, .ring_capacity = ring_capacity},
                              .drain = drain,
                              .next_edge = UINT64_MAX};
     key_exists = key_exists || pthread_key_create(&announced_key, say_goodbye) == 0;
@@ -300,18 +300,18 @@ bool inp_threads_open(inp_threads *threads, const inp_drain *drain, size_t ring_
     generation = ++last_generation;
     inp_active_sampler = sampler;
     bool is_ours = inp_thread_id() == overlooked;
-    inp_seat *own = is_ours ? NULL : seat_self(self && self->stack.end ? self : &described);
-    if (own && self) inp_seat_bind(&threads->seats, own, self->token);
-    if (own && self && *self->name) inp_seat_set_name(own, inp_text_of(self->name));
+    inp_slot *own = is_ours ? NULL : register_self(self && self->stack.end ? self : &described);
+    if (own && self) inp_slot_bind(&threads->slots, own, self->token);
+    if (own && self && *self->name) inp_slot_set_name(own, inp_text_of(self->name));
     bool has_timer = is_ours || (own && own->has_timer);
     pthread_mutex_unlock(&lock);
     if (!has_timer) return inp_fail_errno(error, "cannot create a CPU timer (raise `ulimit -i`)");
 
-    if (!self) seat_strangers(threads, NULL);
+    if (!self) register_unknown_threads(threads, NULL);
     if (!self) inp_roster_visit(introduce, threads);
     inp_timer_run_shared(&sampler->plan, true);
     pthread_mutex_lock(&lock);
-    threads->process_clock_at_start = inp_process_cpu() - threads->seats.explained;
+    threads->process_clock_at_start = inp_process_cpu() - threads->slots.explained;
     pthread_mutex_unlock(&lock);
     threads->next_edge = 0;
     return true;
@@ -329,11 +329,11 @@ void inp_threads_disarm(inp_threads *threads) {
         armed = NULL;
         generation = 0;
         inp_active_sampler = NULL;
-        inp_timer_run_shared(&threads->seats.sampler->plan, false);
+        inp_timer_run_shared(&threads->slots.sampler->plan, false);
         inp_wait_until(no_handler_runs, NULL, UINT64_MAX);
-        for (inp_seat *seat = threads->seats.all; seat; seat = seat->next) {
-            inp_timer_destroy(&seat->thread.timer);
-            inp_sampler_drop_held(threads->seats.sampler, &seat->thread);
+        for (inp_slot *slot = threads->slots.all; slot; slot = slot->next) {
+            inp_timer_destroy(&slot->thread.timer);
+            inp_sampler_drop_deferred(threads->slots.sampler, &slot->thread);
         }
     }
     pthread_mutex_unlock(&lock);
@@ -342,10 +342,10 @@ void inp_threads_disarm(inp_threads *threads) {
 
 void inp_threads_close(inp_threads *threads) {
     inp_threads_disarm(threads);
-    inp_seats_free(&threads->seats);
+    inp_slots_free(&threads->slots);
     inp_buffer_free(&threads->leaving);
     inp_thread_gaps_free(&threads->gaps);
-    inp_unmap(threads->seats.sampler->threads, sizeof(inp_thread_table));
+    inp_unmap(threads->slots.sampler->threads, sizeof(inp_thread_table));
 }
 
 void inp_threads_identify_self(inp_thread_identity *identity) {
@@ -371,5 +371,5 @@ void inp_threads_forget_in_child(void) {
     armed = NULL;
     generation = 0;
     inp_active_sampler = NULL;
-    inp_handlers_running = inp_threads_holding = 0;
+    inp_handlers_running = inp_threads_deferring = 0;
 }

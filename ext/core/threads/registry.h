@@ -11,12 +11,13 @@
 #include "threads/slots.h"
 
 typedef struct inp_threads {
-    inp_seats seats;
+    inp_slots slots;
     inp_buffer leaving; /* pid_t: threads that have said goodbye, but may still be listed */
     uint64_t process_clock_at_start;
-    const inp_drain *drain;     /* Its thread is the one that is left alone. */
-    inp_buffer gaps;            /* Each inp_thread_gap waits here for the next pass. */
-    _Atomic uint64_t next_edge; /* Until then, on the monotonic clock, an edge brings no audit. */
+    const inp_drain *drain; /* Its thread is the one that is left alone. */
+    inp_buffer gaps;        /* Each inp_thread_gap waits here for the next pass. */
+    _Atomic uint64_t
+        next_edge;          /* Until then, on the monotonic clock, an edge brings no thread scan. */
     uint64_t next_edge_cpu; /* This is the same on the process's CPU clock, plus a head start. */
 } inp_threads;
 
@@ -29,21 +30,22 @@ bool inp_threads_open(inp_threads *threads, const inp_drain *drain, size_t ring_
 void inp_threads_disarm(inp_threads *threads);
 void inp_threads_close(inp_threads *threads);
 
-typedef struct inp_audit {
+typedef struct inp_scan {
     uint64_t drain_cpu;
     bool is_last;
     bool is_at_edge; /* The tags of every thread are about to change, so nothing may be put off. */
-} inp_audit;
+} inp_scan;
 
 /* Arms new threads, forgets dead ones, and accounts for the CPU time that no signal stood for. */
-void inp_threads_audit(inp_threads *threads, const inp_audit *audit);
+void inp_threads_scan(inp_threads *threads, const inp_scan *scan);
 
 /* Gives the threads that are armed, which stay so until the second call. It never waits: NULL means
  * that none are, or that another thread holds them. */
 inp_threads *inp_threads_try_hold(void);
 void inp_threads_end_hold(void);
 
-/* Hands over the gaps that audits have found. The caller records them, and then frees them. */
+/* Hands over the gaps that thread scans have found. The caller records them, and then frees them.
+ */
 inp_buffer inp_threads_take_gaps(inp_threads *threads);
 
 /* That thread is one of ours, and is never sampled. */

@@ -6,16 +6,16 @@
 #include "collectors/wall_account.h"
 
 /* It goes to the next new thread when its own has ended. */
-typedef struct inp_seat {
+typedef struct inp_slot {
     inp_ring_state own_ring_state;
     inp_thread thread;
-    struct inp_seat *next; /* in the list of all */
-    struct inp_seat *next_free;
+    struct inp_slot *next; /* in the list of all */
+    struct inp_slot *next_free;
     _Atomic pid_t occupant; /* 0 while it is free; the drain thread reads it without the lock */
     bool has_timer;
     bool is_known_to_runtime;
     uint64_t named_at;         /* its clock, when its name was last taken from the system */
-    uint64_t weighed_at_first; /* Its handler had weighed so much for the seat's earlier threads. */
+    uint64_t weighed_at_first; /* Its handler had weighed so much for the slot's earlier threads. */
 
     /* As of the last look at its clock, in nanoseconds. */
     uint64_t clock;
@@ -25,14 +25,14 @@ typedef struct inp_seat {
     uint64_t spent;    /* since it was seated */
     int64_t shortfall; /* the part of that for which no sample or gap stands */
 
-    inp_watched watched; /* the drain thread's own */
-} inp_seat;
+    inp_wall_account watched; /* the drain thread's own */
+} inp_slot;
 
-typedef struct inp_seats {
+typedef struct inp_slots {
     inp_sampler *sampler;
     size_t ring_capacity;
-    inp_seat *_Atomic all; /* only grows, so it can be walked without the lock */
-    inp_seat *free;
+    inp_slot *_Atomic all; /* only grows, so it can be walked without the lock */
+    inp_slot *free;
     uint32_t last_serial;
     _Atomic uint64_t arming_cpu; /* that threads have spent on arming themselves */
     uint64_t explained;          /* the CPU time that threads have taken while seated */
@@ -41,45 +41,45 @@ typedef struct inp_seats {
     int64_t shortfall;
     double variance;
     bool misses_ticks;
-} inp_seats;
+} inp_slots;
 
 /* Arms the thread. NULL if it is gone, or there is no room. */
-inp_seat *inp_seat_take(inp_seats *seats, pid_t id, const char *name, inprof_range stack);
+inp_slot *inp_slot_take(inp_slots *slots, pid_t id, const char *name, inprof_range stack);
 
 /* The thread must be the caller, or dead. */
-void inp_seat_vacate(inp_seats *seats, inp_seat *seat);
+void inp_slot_release(inp_slots *slots, inp_slot *slot);
 
 /* NULL if the thread has none. */
-inp_seat *inp_seat_of(inp_seats *seats, pid_t id);
+inp_slot *inp_slot_of(inp_slots *slots, pid_t id);
 
-void inp_seat_bind(inp_seats *seats, inp_seat *seat, uintptr_t token);
-void inp_seat_set_name(inp_seat *seat, inprof_text name);
-void inp_seat_set_stack(inp_seat *seat, inprof_range stack);
+void inp_slot_bind(inp_slots *slots, inp_slot *slot, uintptr_t token);
+void inp_slot_set_name(inp_slot *slot, inprof_text name);
+void inp_slot_set_stack(inp_slot *slot, inprof_range stack);
 
 /* Brings the books up to the thread's clock. False if the thread is dead. */
-bool inp_seat_read_clock(inp_seats *seats, inp_seat *seat);
+bool inp_slot_read_clock(inp_slots *slots, inp_slot *slot);
 
 /* A new thread has its creator's name until it takes its own, which is among its first acts. */
-static inline bool inp_seat_may_have_new_name(const inp_seat *seat) {
-    return seat->occupant && !seat->is_known_to_runtime && seat->named_at < INP_MILLISECOND &&
-           seat->clock > seat->named_at;
+static inline bool inp_slot_may_have_new_name(const inp_slot *slot) {
+    return slot->occupant && !slot->is_known_to_runtime && slot->named_at < INP_MILLISECOND &&
+           slot->clock > slot->named_at;
 }
 
 /* CPU time for which no signal will come, and which the caller is now to count as a gap. */
-uint64_t inp_seat_take_unsampled(inp_seats *seats, inp_seat *seat, bool is_last_look);
+uint64_t inp_slot_take_unsampled(inp_slots *slots, inp_slot *slot, bool is_last_look);
 
 /* The same, without waiting for a long silence, if it is a native thread that blocks the signal. */
-uint64_t inp_seat_take_masked(const inp_seats *seats, inp_seat *seat);
+uint64_t inp_slot_take_masked(const inp_slots *slots, inp_slot *slot);
 
 /* For a thread that is ending. CPU time that it and those before it spent between ticks, unseen,
  * and which the caller is now to count as a gap. */
-uint64_t inp_seat_take_shortfall(inp_seats *seats, const inp_seat *seat);
+uint64_t inp_slot_take_shortfall(inp_slots *slots, const inp_slot *slot);
 
-static inline inp_cause inp_seat_gap_cause(const inp_seat *seat) {
-    return seat->is_known_to_runtime ? INP_CAUSE_SIGNAL : INP_CAUSE_NATIVE;
+static inline inp_cause inp_slot_gap_cause(const inp_slot *slot) {
+    return slot->is_known_to_runtime ? INP_CAUSE_SIGNAL : INP_CAUSE_NATIVE;
 }
 
 /* No handler may be running. */
-void inp_seats_free(inp_seats *seats);
+void inp_slots_free(inp_slots *slots);
 
 #endif

@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 
-/* Every invitation begins with these, which are of a fixed length. */
-#define HOST_FIELDS "&host=%016" PRIx64 INP_HOST_PID_FIELD "&owns=%d"
+/* Every child config begins with these, which are of a fixed length. */
+#define HOST_FIELDS "&host=%016" PRIx64 INP_PARENT_PID_FIELD "&owns=%d"
 
 /* A variable over 128 KiB would make every exec fail. Tags past this are left behind. */
 enum { LONGEST_WITH_TAGS = 32 << 10 };
@@ -27,19 +27,19 @@ static void put_pair(const char *key, const char *value, void *out) {
     put_encoded(out, inp_text_of(value));
 }
 
-void inp_invitation_write(const inp_family *family, inp_host host, inp_buffer *out) {
-    inp_buffer_printf(out, INP_FAMILY_FIELD HOST_FIELDS "&namespace=%" PRIx64 "&kind=%x",
-                      family->id, host.id, (unsigned)host.pid, host.owns_output,
-                      family->pid_namespace, (unsigned)family->output.kind);
-    inp_buffer_printf(out, "&founder=%x", (unsigned)family->founder);
-    if (family->is_guest) put_pair("guest", "1", out);
-    if (family->pushes) put_pair("pushes", "1", out);
-    put_pair("directory", family->output.directory, out);
-    put_pair("file", family->output.file, out);
-    if (*family->output.saving.text) put_pair("saving", family->output.saving.text, out);
-    inp_options_list(&family->options, put_pair, out);
+void inp_child_config_write(const inp_tree *tree, inp_parent host, inp_buffer *out) {
+    inp_buffer_printf(out, INP_TREE_FIELD HOST_FIELDS "&namespace=%" PRIx64 "&kind=%x", tree->id,
+                      host.id, (unsigned)host.pid, host.owns_output, tree->pid_namespace,
+                      (unsigned)tree->output.kind);
+    inp_buffer_printf(out, "&founder=%x", (unsigned)tree->root_pid);
+    if (tree->is_attached) put_pair("guest", "1", out);
+    if (tree->pushes) put_pair("pushes", "1", out);
+    put_pair("directory", tree->output.directory, out);
+    put_pair("file", tree->output.file, out);
+    if (*tree->output.saving.text) put_pair("saving", tree->output.saving.text, out);
+    inp_options_list(&tree->options, put_pair, out);
     inprof_tag tags[INPROF_MAX_TAGS];
-    size_t count = inprof_tags_list(family->options.tags, tags);
+    size_t count = inprof_tags_list(tree->options.tags, tags);
     for (size_t i = 0; i < count && out->size < LONGEST_WITH_TAGS; i++) {
         inp_buffer_printf(out, "&%s", tag_prefix);
         put_encoded(out, tags[i].key);
@@ -65,31 +65,31 @@ static bool read_path(inprof_text value, char path[PATH_MAX]) {
     return snprintf(path, PATH_MAX, "%s", value.data) < INP_LONGEST_DIRECTORY;
 }
 
-static bool read_pair(inprof_text key, inprof_text value, inp_family *family, inp_host *host) {
+static bool read_pair(inprof_text key, inprof_text value, inp_tree *tree, inp_parent *host) {
     uint64_t number = strtoull(value.data, NULL, 16);
-    if (inp_text_is(key, "family")) family->id = number;
-    if (inp_text_is(key, "namespace")) family->pid_namespace = number;
-    if (inp_text_is(key, "founder")) family->founder = (pid_t)number;
+    if (inp_text_is(key, "family")) tree->id = number;
+    if (inp_text_is(key, "namespace")) tree->pid_namespace = number;
+    if (inp_text_is(key, "founder")) tree->root_pid = (pid_t)number;
     if (inp_text_is(key, "host")) host->id = number;
     if (inp_text_is(key, "pid")) host->pid = (pid_t)number;
     if (inp_text_is(key, "owns")) host->owns_output = number != 0;
-    if (inp_text_is(key, "guest")) family->is_guest = number != 0;
-    if (inp_text_is(key, "pushes")) family->pushes = number != 0;
-    if (inp_text_is(key, "directory")) return read_path(value, family->output.directory);
-    if (inp_text_is(key, "file")) return read_path(value, family->output.file);
+    if (inp_text_is(key, "guest")) tree->is_attached = number != 0;
+    if (inp_text_is(key, "pushes")) tree->pushes = number != 0;
+    if (inp_text_is(key, "directory")) return read_path(value, tree->output.directory);
+    if (inp_text_is(key, "file")) return read_path(value, tree->output.file);
     if (inp_text_is(key, "saving"))
-        return (size_t)snprintf(family->output.saving.text, sizeof family->output.saving.text, "%s",
-                                value.data) < sizeof family->output.saving.text;
-    if (!inp_text_is(key, "kind")) return inp_options_take(&family->options, key.data, value.data);
+        return (size_t)snprintf(tree->output.saving.text, sizeof tree->output.saving.text, "%s",
+                                value.data) < sizeof tree->output.saving.text;
+    if (!inp_text_is(key, "kind")) return inp_options_take(&tree->options, key.data, value.data);
     if (number > INP_OUTPUT_DIRECTORY) return false;
-    family->output.kind = (inp_output_kind)number;
+    tree->output.kind = (inp_output_kind)number;
     return true;
 }
 
-bool inp_invitation_read(const char *text, inp_family *family, inp_host *host) {
+bool inp_child_config_read(const char *text, inp_tree *tree, inp_parent *host) {
     const size_t skipped = sizeof tag_prefix - 1;
-    *family = (inp_family){.options = inp_default_options, .has_tree = true, .was_joined = true};
-    *host = (inp_host){0};
+    *tree = (inp_tree){.options = inp_default_options, .has_tree_file = true, .was_joined = true};
+    *host = (inp_parent){0};
     inprof_tag tags[INPROF_MAX_TAGS];
     size_t count = 0;
     char *copy = strdup(text), *rest = copy;
@@ -99,20 +99,20 @@ bool inp_invitation_read(const char *text, inp_family *family, inp_host *host) {
         if (!pair) continue;
         inprof_text value = decode(pair);
         if (strncmp(key.data, tag_prefix, skipped) != 0)
-            good = read_pair(key, value, family, host);
+            good = read_pair(key, value, tree, host);
         else if (count < INPROF_MAX_TAGS)
             tags[count++] = (inprof_tag){{key.data + skipped, key.size - skipped}, value};
     }
-    if (good && count) family->options.tags = inprof_tags_new(tags, count, NULL);
+    if (good && count) tree->options.tags = inprof_tags_new(tags, count, NULL);
     free(copy);
-    if (host->owns_output) family->founder = host->pid;
-    family->has_tree = !family->is_guest && !family->options.standby;
-    return good && family->id && host->id && family->output.directory[0] == '/';
+    if (host->owns_output) tree->root_pid = host->pid;
+    tree->has_tree_file = !tree->is_attached && !tree->options.standby;
+    return good && tree->id && host->id && tree->output.directory[0] == '/';
 }
 
-void inp_invitation_sign(uint64_t family, inp_host host) {
-    char head[96], *text = getenv(INP_INVITATION_VARIABLE);
-    size_t known = (size_t)snprintf(head, sizeof head, INP_FAMILY_FIELD, family);
+void inp_child_config_set_parent(uint64_t tree, inp_parent host) {
+    char head[96], *text = getenv(INP_CHILD_CONFIG_VARIABLE);
+    size_t known = (size_t)snprintf(head, sizeof head, INP_TREE_FIELD, tree);
     size_t size = known + (size_t)snprintf(head + known, sizeof head - known, HOST_FIELDS, host.id,
                                            (unsigned)host.pid, host.owns_output);
     if (text && strncmp(text, head, known) == 0 && strlen(text) > size) memcpy(text, head, size);

@@ -20,11 +20,11 @@ typedef struct variable {
     char *value;
 } variable;
 
-enum { INVITATION, TREE, PYTHON_PATH, RUBY_PATH, RUBY_SHIMS, PRELOAD, VARIABLE_COUNT };
+enum { CHILD_CONFIG, TREE, PYTHON_PATH, RUBY_PATH, RUBY_SHIMS, PRELOAD, VARIABLE_COUNT };
 
 /* None of these can stop an interpreter, which passes over a directory that it cannot reach. */
 static variable variables[] = {
-    [INVITATION] = {.name = INP_INVITATION_VARIABLE},
+    [CHILD_CONFIG] = {.name = INP_CHILD_CONFIG_VARIABLE},
     [TREE] = {.name = "_INPROF_TREE"},
     [PYTHON_PATH] = {.name = "PYTHONPATH", .separator = ':'},
     [RUBY_PATH] = {.name = "RUBYLIB", .separator = ':'},
@@ -38,11 +38,11 @@ void inprof_shims_set(const char *directory) {
     if (!realpath(directory, shims) || strchr(shims, ':')) *shims = '\0';
 }
 
-const char *inp_environment_shims(void) {
+const char *inp_child_env_shims(void) {
     return shims;
 }
 
-bool inp_environment_has_shims(void) {
+bool inp_child_env_has_shims(void) {
     return *shims != '\0';
 }
 
@@ -94,7 +94,7 @@ static void change(variable *self, inp_buffer *entry, inprof_variable_setter *se
     set(self->name, self->value, context);
 }
 
-void *inp_environment_open_library(void) {
+void *inp_child_env_open_library(void) {
     inp_buffer path = {0};
     bool is_usable =
         inp_program_companion(INP_PRELOADED_LIBRARY, &path) && !strpbrk(path.data, ":;$");
@@ -113,22 +113,22 @@ static void hook_execs(void) {
     if (has_tried || !purpose || strcmp(purpose, INP_PRELOAD_FOR_RUBY) != 0) return;
     has_tried = true;
     if (dlsym(RTLD_DEFAULT, INP_REDIRECT_IMPORTS_NAME)) return; /* it is preloaded */
-    void *library = inp_environment_open_library();
+    void *library = inp_child_env_open_library();
     void *redirect = library ? dlsym(library, INP_REDIRECT_IMPORTS_NAME) : NULL;
     if (redirect) ((inp_redirect_imports *)redirect)(library);
     dlerror();
 }
 
-void inp_environment_update(const inp_family *family, inp_host host, inprof_variable_setter *set,
-                            void *context) {
+void inp_child_env_update(const inp_tree *tree, inp_parent host, inprof_variable_setter *set,
+                          void *context) {
     inp_buffer entries[VARIABLE_COUNT] = {0};
-    if (family) inp_invitation_write(family, host, &entries[INVITATION]);
-    if (family)
+    if (tree) inp_child_config_write(tree, host, &entries[CHILD_CONFIG]);
+    if (tree)
         inp_buffer_printf(&entries[TREE], "%s",
-                          family->options.standby && !host.pid ? INP_TREE_IS_STDERR
-                                                               : inp_family_tree(family).text);
+                          tree->options.standby && !host.pid ? INP_TREE_IS_STDERR
+                                                             : inp_tree_file_path(tree).text);
     /* A process that has joined has the shims already, unless its parent meant it not to. */
-    if (family && !family->was_joined && *shims) {
+    if (tree && !tree->was_joined && *shims) {
         inp_buffer_printf(&entries[PYTHON_PATH], "%s/python", shims);
         inp_buffer_printf(&entries[RUBY_PATH], "%s/ruby", shims);
         /* `inprof run`, which is no host, decides for itself and for all that it starts. */
@@ -141,5 +141,5 @@ void inp_environment_update(const inp_family *family, inp_host host, inprof_vari
         take_back(&variables[i], set, context);
         change(&variables[i], &entries[i], set, context);
     }
-    if (family) hook_execs();
+    if (tree) hook_execs();
 }

@@ -32,14 +32,14 @@ static bool mentions(pid_t pid, const char *name, const char *words) {
     return does;
 }
 
-bool inp_relative_is_member(pid_t pid, uint64_t family) {
+bool inp_member_is_member(pid_t pid, uint64_t tree) {
     char name[32];
-    snprintf(name, sizeof name, INP_TREE_NAME, family);
+    snprintf(name, sizeof name, INP_TREE_NAME, tree);
     return mentions(pid, "maps", name);
 }
 
 /* These are multiprocessing's and loky's. */
-bool inp_relative_is_helper(pid_t pid) {
+bool inp_member_is_helper(pid_t pid) {
     return mentions(pid, "cmdline", ".resource_tracker import main") ||
            mentions(pid, "cmdline", "multiprocessing.forkserver import main");
 }
@@ -54,12 +54,12 @@ static pid_t next_other(DIR *processes) {
 }
 
 /* Gives the first other process that passes the test, or 0. */
-static pid_t find(bool (*test)(pid_t, uint64_t), uint64_t family) {
+static pid_t find(bool (*test)(pid_t, uint64_t), uint64_t tree) {
     DIR *processes = opendir("/proc");
     pid_t pid;
     do
         pid = next_other(processes);
-    while (pid && !test(pid, family));
+    while (pid && !test(pid, tree));
     if (processes) closedir(processes);
     return pid;
 }
@@ -77,7 +77,7 @@ static program program_of(pid_t pid) {
 }
 
 /* The program of another user's process is hidden, but not its command line. */
-bool inp_relative_is_interpreter(pid_t pid) {
+bool inp_member_is_interpreter(pid_t pid) {
     program of = program_of(pid);
     if (!of.name[0]) return mentions(pid, "cmdline", "python") || mentions(pid, "cmdline", "ruby");
     return strstr(of.name, "python") || strstr(of.name, "pypy") || strstr(of.name, "ruby") ||
@@ -91,31 +91,31 @@ static bool is_shell(const program *of) {
     return false;
 }
 
-static bool is_invited(pid_t pid, uint64_t family) {
-    char invitation[32];
-    snprintf(invitation, sizeof invitation, INP_FAMILY_FIELD, family);
-    return mentions(pid, "environ", invitation);
+static bool is_invited(pid_t pid, uint64_t tree) {
+    char child_config[32];
+    snprintf(child_config, sizeof child_config, INP_TREE_FIELD, tree);
+    return mentions(pid, "environ", child_config);
 }
 
-static bool is_shell_of(pid_t pid, uint64_t family) {
+static bool is_shell_of(pid_t pid, uint64_t tree) {
     program of = program_of(pid);
-    return is_shell(&of) && is_invited(pid, family);
+    return is_shell(&of) && is_invited(pid, tree);
 }
 
-pid_t inp_relatives_find_shell(uint64_t family) {
-    return find(is_shell_of, family);
+pid_t inp_members_find_shell(uint64_t tree) {
+    return find(is_shell_of, tree);
 }
 
-void inp_relatives_list(uint64_t family, pid_t left_out, inp_buffer *pids) {
+void inp_members_list(uint64_t tree, pid_t left_out, inp_buffer *pids) {
     DIR *processes = opendir("/proc");
     for (pid_t pid; (pid = next_other(processes));)
-        if (pid != left_out && (is_shell_of(pid, family) || (inp_relative_is_member(pid, family) &&
-                                                             !inp_relative_is_helper(pid))))
+        if (pid != left_out && (is_shell_of(pid, tree) ||
+                                (inp_member_is_member(pid, tree) && !inp_member_is_helper(pid))))
             inp_buffer_append(pids, &pid, sizeof pid);
     if (processes) closedir(processes);
 }
 
-void inp_relative_describe(pid_t pid, inp_buffer *out) {
+void inp_member_describe(pid_t pid, inp_buffer *out) {
     inp_buffer name = {0};
     inp_buffer_printf(out, "pid %d", pid);
     if (inp_file_read(path_of(pid, "comm").text, 64, &name) && name.size > 1)
@@ -139,20 +139,20 @@ static bool may_become_interpreter(pid_t pid) {
     return is_shell(&of);
 }
 
-/* The invitation that a process came with names the process itself only after its own exec. */
+/* The child config that a process came with names the process itself only after its own exec. */
 static bool has_replaced_member(pid_t pid) {
     char host[32];
-    snprintf(host, sizeof host, INP_HOST_PID_FIELD, (unsigned)pid);
+    snprintf(host, sizeof host, INP_PARENT_PID_FIELD, (unsigned)pid);
     return mentions(pid, "environ", host);
 }
 
-static bool is_starting(pid_t pid, uint64_t family) {
+static bool is_starting(pid_t pid, uint64_t tree) {
     return may_become_interpreter(pid) &&
            (mentions(pid, "stat", ") R ") || mentions(pid, "stat", ") D ")) &&
-           is_invited(pid, family) && (is_young(pid) || has_replaced_member(pid)) &&
-           !inp_relative_is_helper(pid) && !mentions(pid, "maps", ".tree");
+           is_invited(pid, tree) && (is_young(pid) || has_replaced_member(pid)) &&
+           !inp_member_is_helper(pid) && !mentions(pid, "maps", ".tree");
 }
 
-bool inp_relatives_are_starting(uint64_t family) {
-    return find(is_starting, family) != 0;
+bool inp_members_are_starting(uint64_t tree) {
+    return find(is_starting, tree) != 0;
 }

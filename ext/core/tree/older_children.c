@@ -32,7 +32,7 @@ typedef struct older_child {
 /* The uploader of an earlier start comes back to a process that adopts orphans. */
 static bool only_serves(const inp_descendant *process) {
     return inp_text_starts_with(inp_text_of(process->name), "inprof") ||
-           inp_relative_is_helper(process->pid);
+           inp_member_is_helper(process->pid);
 }
 
 void inp_older_children_find(inp_older_children *self) {
@@ -45,7 +45,7 @@ void inp_older_children_find(inp_older_children *self) {
             !inp_descendant_cpu(child.process.pid, &child.cpu))
             continue;
         child.cpu_at_start = child.cpu;
-        child.is_interpreter = inp_relative_is_interpreter(child.process.pid);
+        child.is_interpreter = inp_member_is_interpreter(child.process.pid);
         inp_buffer_append(&self->all, &child, sizeof child);
     }
     inp_buffer_free(&found);
@@ -61,7 +61,7 @@ static void look_at(older_child *child) {
     if (child->has_ended || cpu == child->cpu) return;
     child->cpu = cpu;
     if (!child->is_interpreter)
-        child->is_interpreter = inp_relative_is_interpreter(child->process.pid);
+        child->is_interpreter = inp_member_is_interpreter(child->process.pid);
 }
 
 /* Returns whether any still lives. */
@@ -83,7 +83,7 @@ uint64_t inp_older_children_watch(inp_older_children *self) {
     if (rest < SHORTEST_REST) rest = SHORTEST_REST;
     bool any_lives = look(self);
     self->next_look =
-        any_lives ? now + inp_chore_rest(cpu_before, rest, rest + INP_SECOND) : UINT64_MAX;
+        any_lives ? now + inp_pacing_delay(cpu_before, rest, rest + INP_SECOND) : UINT64_MAX;
     return self->next_look;
 }
 
@@ -105,11 +105,11 @@ static const char *reason_for(const older_child *child, const inp_buffer *lines)
                : NULL;
 }
 
-void inp_older_children_note_missed(inp_older_children *self, const inp_family *family) {
+void inp_older_children_note_missed(inp_older_children *self, const inp_tree *tree) {
     if (!self->all.size) return;
     look(self);
     inp_buffer lines = {0};
-    bool is_read = inp_family_read_tree(family, &lines);
+    bool is_read = inp_tree_read_file(tree, &lines);
     for (size_t i = 0; is_read && i < INP_COUNT(self->all, older_child); i++) {
         const older_child *child = INP_ITEMS(self->all, older_child) + i;
         const char *reason = reason_for(child, &lines);
@@ -119,7 +119,7 @@ void inp_older_children_note_missed(inp_older_children *self, const inp_family *
                  reason);
         for (char *end; (end = strchr(text, '\n'));)
             *end = ' ';
-        inp_family_note_other_missed(family, child->process.pid, text);
+        inp_tree_note_other_missed(tree, child->process.pid, text);
     }
     inp_buffer_free(&lines);
 }

@@ -1,8 +1,8 @@
-/* The processes that descend from the founder of a tree and are older than its `start`. Nothing
- * tells them to sample, unless they are a pool's and get a job. So their CPU clocks are read, and
- * the interpreters that work unsampled are counted as missed. Another program, such as git or a
- * database, is not, since it would not be sampled if it were younger either.
- * Context: anywhere but a signal handler; one thread at a time. */
+/* The processes that descend from the root process of a tree and are older than its `start`.
+ * Nothing tells them to sample, unless they are a pool's and get a job. So their CPU clocks are
+ * read, and the interpreters that work unsampled are counted as missed. Another program, such as
+ * git or a database, is not, since it would not be sampled if it were younger either. Context:
+ * anywhere but a signal handler; one thread at a time. */
 #ifndef INP_TREE_OLDER_CHILDREN_H
 #define INP_TREE_OLDER_CHILDREN_H
 
@@ -24,7 +24,7 @@ void inp_older_children_find(inp_older_children *self);
 uint64_t inp_older_children_watch(inp_older_children *self);
 
 /* Gives each that has worked unsampled a line in the tree file, unless it has one. */
-void inp_older_children_note_missed(inp_older_children *self, const inp_family *family);
+void inp_older_children_note_missed(inp_older_children *self, const inp_tree *tree);
 
 /* It leaves none. */
 void inp_older_children_free(inp_older_children *self);

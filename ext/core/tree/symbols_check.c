@@ -5,8 +5,7 @@
 #include "recording/file_names.h"
 #include "symbols/libdw.h"
 
-bool inp_native_names_check(const inp_options *options, const inp_output *output,
-                            inprof_error *error) {
+bool inp_symbols_check(const inp_options *options, const inp_output *output, inprof_error *error) {
     bool is_view = output->kind == INP_OUTPUT_FILE &&
                    !inp_text_ends_with(inp_text_of(output->file), INP_RECORDING_SUFFIX);
     if (!options->native || !(is_view || options->destination.server)) return true;

@@ -7,7 +7,6 @@
 
 /* This fails if libdw is missing and the names would be lost for good, as in a push or a view. A
  * recording keeps addresses, and so gets its names wherever it is read. */
-bool inp_native_names_check(const inp_options *options, const inp_output *output,
-                            inprof_error *error);
+bool inp_symbols_check(const inp_options *options, const inp_output *output, inprof_error *error);
 
 #endif

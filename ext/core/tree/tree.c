@@ -26,61 +26,62 @@ static inp_path tree_in(const char *directory, uint64_t id) {
     return path;
 }
 
-static void find_among_users(const inp_family *family, inp_path *found) {
-    DIR *listing = opendir(family->output.directory);
+static void find_among_users(const inp_tree *tree, inp_path *found) {
+    DIR *listing = opendir(tree->output.directory);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         if (strncmp(entry->d_name, INP_USER_PREFIX, strlen(INP_USER_PREFIX)) != 0) continue;
         inp_path place;
         snprintf(place.text, sizeof place.text, "%.*s/%.32s", INP_LONGEST_DIRECTORY,
-                 family->output.directory, entry->d_name);
-        inp_path path = tree_in(place.text, family->id);
+                 tree->output.directory, entry->d_name);
+        inp_path path = tree_in(place.text, tree->id);
         if (access(path.text, F_OK) == 0) *found = path;
     }
     if (listing) closedir(listing);
 }
 
 /* It moves with the files of an owner that changes its user. */
-inp_path inp_family_tree(const inp_family *family) {
-    inp_path path = tree_in(family->output.directory, family->id);
+inp_path inp_tree_file_path(const inp_tree *tree) {
+    inp_path path = tree_in(tree->output.directory, tree->id);
     if (access(path.text, F_OK) == 0) return path;
-    path = tree_in(inp_output_place(&family->output).text, family->id);
-    if (family->has_tree && access(path.text, F_OK) != 0) find_among_users(family, &path);
+    path = tree_in(inp_output_place(&tree->output).text, tree->id);
+    if (tree->has_tree_file && access(path.text, F_OK) != 0) find_among_users(tree, &path);
     return path;
 }
 
-bool inp_family_found(inp_family *family, inprof_error *error) {
-    inp_output *output = &family->output;
-    if (!inp_native_names_check(&family->options, output, error)) return false;
+bool inp_tree_create(inp_tree *tree, inprof_error *error) {
+    inp_output *output = &tree->output;
+    if (!inp_symbols_check(&tree->options, output, error)) return false;
     int gate = output->kind == INP_OUTPUT_FILE ? inp_parts_choose(output, error) : -1;
     if (output->kind == INP_OUTPUT_FILE && gate < 0) return false;
     if (output->kind == INP_OUTPUT_NONE) inp_parts_furnish(output);
-    family->founder = getpid();
-    family->has_tree =
-        inp_membership_enter(&family->membership, inp_family_tree(family).text, INP_TREE_CREATE) ||
+    tree->root_pid = getpid();
+    tree->has_tree_file =
+        inp_membership_enter(&tree->membership, inp_tree_file_path(tree).text,
+                             INP_TREE_FILE_CREATE) ||
         inp_fail_errno(error, "cannot record in %s (choose an output that can be written)",
                        output->directory);
     inp_parts_release_gate(gate);
-    inp_directory_rights_note(&family->rights, output->directory, INP_NOTED_DIRECTORIES);
-    return family->has_tree;
+    inp_directory_rights_note(&tree->rights, output->directory, INP_NOTED_DIRECTORIES);
+    return tree->has_tree_file;
 }
 
-static bool founder_holds_tree(const inp_family *family) {
-    return family->pid_namespace == inp_pid_namespace() &&
-           inp_relative_is_member(family->founder, family->id);
+static bool root_holds_tree_file(const inp_tree *tree) {
+    return tree->pid_namespace == inp_pid_namespace() &&
+           inp_member_is_member(tree->root_pid, tree->id);
 }
 
-bool inp_family_join(inp_family *family) {
-    if (!family->has_tree) return true;
-    inp_membership *membership = &family->membership;
-    membership->is_passive = inp_relative_is_helper(getpid());
-    inp_directory_rights_note(&family->rights, family->output.directory, INP_NOTED_DIRECTORIES);
-    if (!inp_membership_enter(membership, inp_family_tree(family).text, INP_TREE_OPEN) &&
+bool inp_tree_join(inp_tree *tree) {
+    if (!tree->has_tree_file) return true;
+    inp_membership *membership = &tree->membership;
+    membership->is_passive = inp_member_is_helper(getpid());
+    inp_directory_rights_note(&tree->rights, tree->output.directory, INP_NOTED_DIRECTORIES);
+    if (!inp_membership_enter(membership, inp_tree_file_path(tree).text, INP_TREE_FILE_OPEN) &&
         errno == ENOENT) {
-        /* A founder that stops lets go of the file before it removes it. */
-        bool is_restored = inp_family_restore(family);
-        if (!is_restored || !founder_holds_tree(family)) {
+        /* A root process that stops lets go of the file before it removes it. */
+        bool is_restored = inp_tree_restore(tree);
+        if (!is_restored || !root_holds_tree_file(tree)) {
             inp_membership_leave(membership);
-            if (is_restored) unlink(inp_family_tree(family).text);
+            if (is_restored) unlink(inp_tree_file_path(tree).text);
             return false;
         }
     }
@@ -89,56 +90,56 @@ bool inp_family_join(inp_family *family) {
     return false;
 }
 
-bool inp_family_has_stopped(const inp_family *family) {
-    if (family->has_stopped && *family->has_stopped) return true;
-    if (family->is_guest) return inp_lease_state(&family->output) != INP_LEASE_HELD;
-    if (family->membership.mappings[0]) return inp_membership_sees_stop(&family->membership);
-    return family->was_joined && access(inp_family_tree(family).text, F_OK) != 0 &&
-           errno == ENOENT && !founder_holds_tree(family);
+bool inp_tree_has_stopped(const inp_tree *tree) {
+    if (tree->has_stopped && *tree->has_stopped) return true;
+    if (tree->is_attached) return inp_attach_lock_state(&tree->output) != INP_ATTACH_LOCK_HELD;
+    if (tree->membership.mappings[0]) return inp_membership_sees_stop(&tree->membership);
+    return tree->was_joined && access(inp_tree_file_path(tree).text, F_OK) != 0 &&
+           errno == ENOENT && !root_holds_tree_file(tree);
 }
 
 /* Once a directory in /tmp has gone, any user can make one of its name. */
-static bool is_trusted(const inp_family *family) {
+static bool is_trusted(const inp_tree *tree) {
     struct stat directory;
-    if (family->output.kind == INP_OUTPUT_DIRECTORY)
-        return stat(family->output.directory, &directory) == 0;
-    return lstat(family->output.directory, &directory) == 0 && S_ISDIR(directory.st_mode) &&
+    if (tree->output.kind == INP_OUTPUT_DIRECTORY)
+        return stat(tree->output.directory, &directory) == 0;
+    return lstat(tree->output.directory, &directory) == 0 && S_ISDIR(directory.st_mode) &&
            (directory.st_uid == geteuid() || directory.st_uid == 0 ||
-            directory.st_uid == family->rights.of[0].owner);
+            directory.st_uid == tree->rights.of[0].owner);
 }
 
-bool inp_family_restore(inp_family *family) {
-    if (!family->has_tree) return true;
-    inp_membership *membership = &family->membership;
+bool inp_tree_restore(inp_tree *tree) {
+    if (!tree->has_tree_file) return true;
+    inp_membership *membership = &tree->membership;
     struct stat file;
-    bool is_there = lstat(inp_family_tree(family).text, &file) == 0;
+    bool is_there = lstat(inp_tree_file_path(tree).text, &file) == 0;
     /* A user to whom the directory is closed can do nothing about it. */
     if (!is_there && errno != ENOENT) return true;
     if (is_there && (!membership->inode || inp_membership_is_of(membership, &file))) {
-        inp_directory_rights_note(&family->rights, family->output.directory, 1);
+        inp_directory_rights_note(&tree->rights, tree->output.directory, 1);
         return true;
     }
-    if (inp_family_has_stopped(family)) return access(family->output.directory, F_OK) == 0;
-    const inp_output *output = &family->output;
+    if (inp_tree_has_stopped(tree)) return access(tree->output.directory, F_OK) == 0;
+    const inp_output *output = &tree->output;
     if (!inp_path_check_links(output->directory, NULL) ||
-        !inp_directory_make_again(&family->rights, output->directory,
+        !inp_directory_make_again(&tree->rights, output->directory,
                                   inp_output_directory_mode(output)) ||
-        !is_trusted(family))
+        !is_trusted(tree))
         return false;
     if (output->kind != INP_OUTPUT_DIRECTORY) inp_parts_furnish(output);
-    inp_membership_enter(membership, inp_family_tree(family).text, INP_TREE_RESTORE);
+    inp_membership_enter(membership, inp_tree_file_path(tree).text, INP_TREE_FILE_RESTORE);
     return true;
 }
 
 /* The uploader's parent may be a copy of this process, and nobody is to wait for that. */
-bool inp_family_begin_pushing(inp_family *family, int64_t since, inprof_error *error) {
-    inp_membership_hide(&family->membership, true);
-    bool has_begun = inp_pushing_begin(family, since, error);
-    inp_membership_hide(&family->membership, false);
+bool inp_tree_begin_pushing(inp_tree *tree, int64_t since, inprof_error *error) {
+    inp_membership_hide(&tree->membership, true);
+    bool has_begun = inp_uploader_client_begin(tree, since, error);
+    inp_membership_hide(&tree->membership, false);
     return has_begun;
 }
 
-void inp_family_refresh(const inp_family *family) {
-    if (family->has_tree)
-        utimensat(AT_FDCWD, inp_family_tree(family).text, NULL, AT_SYMLINK_NOFOLLOW);
+void inp_tree_refresh(const inp_tree *tree) {
+    if (tree->has_tree_file)
+        utimensat(AT_FDCWD, inp_tree_file_path(tree).text, NULL, AT_SYMLINK_NOFOLLOW);
 }

@@ -13,9 +13,9 @@
 #include "output/output.h"
 
 /* Only the last two fields change. While a session samples, they are its drain thread's. */
-typedef struct inp_family {
-    uint64_t id;   /* that of the process which called start */
-    pid_t founder; /* that process */
+typedef struct inp_tree {
+    uint64_t id;    /* that of the process which called start */
+    pid_t root_pid; /* that process */
     uint64_t pid_namespace;
     inp_options options;
     inp_output output;
@@ -23,57 +23,57 @@ typedef struct inp_family {
     const inprof_runtime *runtime;
     const char *caveat;       /* what the mode cannot tell here, or NULL; it lasts for ever */
     atomic_bool *has_stopped; /* shared with forked relatives */
-    bool has_tree;
-    bool pushes;     /* it has an uploader */
-    bool is_guest;   /* of `inprof attach`, whose lease takes the place of a tree file */
-    bool was_joined; /* through exec, by this process or one that it was forked from */
+    bool has_tree_file;
+    bool pushes;      /* it has an uploader */
+    bool is_attached; /* of `inprof attach`, whose attach lock takes the place of a tree file */
+    bool was_joined;  /* through exec, by this process or one that it was forked from */
 
     inp_membership membership;
     inp_directory_rights rights; /* These are the output directory's, as last seen. */
-} inp_family;
+} inp_tree;
 
 /* Makes the tree file, and the directory of parts unless it shares one. The caller is then the
  * first member. */
-bool inp_family_found(inp_family *family, inprof_error *error);
+bool inp_tree_create(inp_tree *tree, inprof_error *error);
 
 /* Makes a process that has come through exec a member. False if the sampling has been stopped. */
-bool inp_family_join(inp_family *family);
+bool inp_tree_join(inp_tree *tree);
 
 /* Where the tree file is. */
-inp_path inp_family_tree(const inp_family *family);
+inp_path inp_tree_file_path(const inp_tree *tree);
 
 /* Makes the directory and the tree file again if they have been removed, unless that was by a stop.
  * Returns whether the directory is there to record in. It logs nothing. */
-bool inp_family_restore(inp_family *family);
+bool inp_tree_restore(inp_tree *tree);
 
 /* Whether the process that called start has stopped the whole tree. */
-bool inp_family_has_stopped(const inp_family *family);
+bool inp_tree_has_stopped(const inp_tree *tree);
 
 /* Whether children that come through exec are to be told where to record. */
-static inline bool inp_family_invites(const inp_family *family) {
-    return family->has_tree && (family->was_joined || !family->runtime ||
-                                (family->runtime->follows_exec && family->options.subprocesses));
+static inline bool inp_tree_follows_exec(const inp_tree *tree) {
+    return tree->has_tree_file && (tree->was_joined || !tree->runtime ||
+                                   (tree->runtime->follows_exec && tree->options.subprocesses));
 }
 
 /* Starts the uploader, if the options name a server. What is earlier than `since` is not pushed. */
-bool inp_family_begin_pushing(inp_family *family, int64_t since, inprof_error *error);
+bool inp_tree_begin_pushing(inp_tree *tree, int64_t since, inprof_error *error);
 
 /* Keeps the tree file from looking stale to whatever clears out old files. */
-void inp_family_refresh(const inp_family *family);
+void inp_tree_refresh(const inp_tree *tree);
 
 typedef struct inp_missed {
     uint64_t count;
     char first_reason[512];
 } inp_missed;
 
-void inp_family_note_missed(const inp_family *family, const char *reason);
-void inp_family_count_missed(const inp_family *family, inp_missed *missed);
+void inp_tree_note_missed(const inp_tree *tree, const char *reason);
+void inp_tree_count_missed(const inp_tree *tree, inp_missed *missed);
 
 /* This is for a process that cannot say so itself. */
-void inp_family_note_other_missed(const inp_family *family, pid_t pid, const char *reason);
+void inp_tree_note_other_missed(const inp_tree *tree, pid_t pid, const char *reason);
 
 /* Appends the lines of the tree file. */
-bool inp_family_read_tree(const inp_family *family, inp_buffer *lines);
+bool inp_tree_read_file(const inp_tree *tree, inp_buffer *lines);
 
 /* This is what the tree file says of one process. */
 typedef struct inp_tree_note {
@@ -89,6 +89,6 @@ inp_tree_note inp_tree_note_of(const inp_buffer *lines, pid_t pid);
 void inp_missed_add_to(const inp_missed *missed, inprof_profile *profile);
 
 /* One line on stderr, if there are any. */
-void inp_missed_say(const inp_missed *missed);
+void inp_missed_log(const inp_missed *missed);
 
 #endif

@@ -16,8 +16,8 @@
 /* The shims in lib/boot add no more to a file of this size. */
 enum { LARGEST_TREE_FILE = 1 << 20 };
 
-void inp_family_note_other_missed(const inp_family *family, pid_t pid, const char *reason) {
-    int fd = open(inp_family_tree(family).text,
+void inp_tree_note_other_missed(const inp_tree *tree, pid_t pid, const char *reason) {
+    int fd = open(inp_tree_file_path(tree).text,
                   O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0) return;
     inp_buffer line = {0};
@@ -29,13 +29,13 @@ void inp_family_note_other_missed(const inp_family *family, pid_t pid, const cha
     close(fd);
 }
 
-void inp_family_note_missed(const inp_family *family, const char *reason) {
-    inp_family_note_other_missed(family, getpid(), reason);
+void inp_tree_note_missed(const inp_tree *tree, const char *reason) {
+    inp_tree_note_other_missed(tree, getpid(), reason);
 }
 
-bool inp_family_read_tree(const inp_family *family, inp_buffer *lines) {
-    return family->has_tree &&
-           inp_file_read(inp_family_tree(family).text, LARGEST_TREE_FILE, lines);
+bool inp_tree_read_file(const inp_tree *tree, inp_buffer *lines) {
+    return tree->has_tree_file &&
+           inp_file_read(inp_tree_file_path(tree).text, LARGEST_TREE_FILE, lines);
 }
 
 /* Gives what follows the pid and the mark on the first line that begins with them, or NULL. */
@@ -54,10 +54,10 @@ inp_tree_note inp_tree_note_of(const inp_buffer *lines, pid_t pid) {
 }
 
 /* A process may be missed twice, as by the shims of two installations. */
-void inp_family_count_missed(const inp_family *family, inp_missed *missed) {
+void inp_tree_count_missed(const inp_tree *tree, inp_missed *missed) {
     inp_buffer lines = {0};
     *missed = (inp_missed){0};
-    inp_family_read_tree(family, &lines);
+    inp_tree_read_file(tree, &lines);
     inprof_text previous = inp_text_of("");
     for (size_t at = 0; at < lines.size;) {
         const char *end = memchr(lines.data + at, '\n', lines.size - at);
@@ -80,8 +80,8 @@ void inp_missed_add_to(const inp_missed *missed, inprof_profile *profile) {
         inp_profile_add_missed(profile, missed->count - known);
 }
 
-void inp_missed_say(const inp_missed *missed) {
-    if (missed->count == 1) inp_say("missed 1 process: %s", missed->first_reason);
+void inp_missed_log(const inp_missed *missed) {
+    if (missed->count == 1) inp_log("missed 1 process: %s", missed->first_reason);
     if (missed->count > 1)
-        inp_say("missed %" PRIu64 " processes. The first: %s", missed->count, missed->first_reason);
+        inp_log("missed %" PRIu64 " processes. The first: %s", missed->count, missed->first_reason);
 }

@@ -24,21 +24,21 @@ static _Atomic uint64_t window = INP_USUAL_WINDOW, time_to_finish = INP_TIME_TO_
 /* These counts stand in while their file is missing. Nobody waits for them. */
 static struct {
     atomic_flag is_in_use;
-    uint64_t family;
-    inp_push_tally tally;
+    uint64_t tree;
+    inp_push_counters tally;
 } last_read = {.is_in_use = ATOMIC_FLAG_INIT};
 
 /* The uploader's files move into the directory of its user, if it may not write the one above. */
-static inp_path find_file(const inp_family *family, bool is_fifo) {
-    inp_path path = inp_uploader_file(family->output.directory, NULL, family->id, is_fifo);
+static inp_path find_file(const inp_tree *tree, bool is_fifo) {
+    inp_path path = inp_uploader_file(tree->output.directory, NULL, tree->id, is_fifo);
     if (access(path.text, F_OK) == 0) return path;
     inp_path moved =
-        inp_uploader_file(family->output.directory, &(uid_t){geteuid()}, family->id, is_fifo);
+        inp_uploader_file(tree->output.directory, &(uid_t){geteuid()}, tree->id, is_fifo);
     return access(moved.text, F_OK) == 0 ? moved : path;
 }
 
-inp_path inp_pushing_fifo(const inp_family *family) {
-    return find_file(family, true);
+inp_path inp_uploader_client_fifo(const inp_tree *tree) {
+    return find_file(tree, true);
 }
 
 static bool give_orders(const char *program, const inp_orders *orders, inprof_error *error) {
@@ -50,84 +50,85 @@ static bool give_orders(const char *program, const inp_orders *orders, inprof_er
     return is_ready;
 }
 
-bool inp_pushing_begin(inp_family *family, int64_t since, inprof_error *error) {
-    const inp_output *output = &family->output;
-    family->pushes = false;
-    if (!family->options.destination.server) return true;
-    inp_destination_keep_secrets(&family->options.destination);
+bool inp_uploader_client_begin(inp_tree *tree, int64_t since, inprof_error *error) {
+    const inp_output *output = &tree->output;
+    tree->pushes = false;
+    if (!tree->options.destination.server) return true;
+    inp_destination_keep_secrets(&tree->options.destination);
     /* Where `inprof push` will look, when it is given the output. */
     inp_path ledger;
     memcpy(ledger.text, output->file, PATH_MAX);
     if (output->kind == INP_OUTPUT_FILE) strrchr(ledger.text, '/')[1] = '\0';
-    const inp_orders orders = {.destination = family->options.destination,
+    const inp_orders orders = {.destination = tree->options.destination,
                                .directory = output->directory,
                                .ledger = output->kind == INP_OUTPUT_NONE ? NULL : ledger.text,
                                .timing = inp_push_timing_read(INP_TIME_TO_FINISH),
-                               .family = family->id,
+                               .tree = tree->id,
                                .since = since,
-                               .founder = getpid(),
+                               .root_pid = getpid(),
                                .kind = output->kind,
-                               .has_native_frames = family->options.native,
+                               .has_native_frames = tree->options.native,
                                .is_shared = output->kind != INP_OUTPUT_NONE,
                                .is_temporary = output->kind == INP_OUTPUT_NONE};
     window = orders.timing.window;
     time_to_finish = orders.timing.finish;
     inp_buffer program = {0};
-    family->pushes = inp_program_companion(INP_UPLOADER_PROGRAM, &program) ||
-                             inp_program_on_path(INP_UPLOADER_PROGRAM, &program)
-                         ? give_orders(program.data, &orders, error)
-                         : inp_fail(error, INPROF_UNSUPPORTED,
-                                    INP_UPLOADER_PROGRAM " is missing: install inprof again");
+    tree->pushes = inp_program_companion(INP_UPLOADER_PROGRAM, &program) ||
+                           inp_program_on_path(INP_UPLOADER_PROGRAM, &program)
+                       ? give_orders(program.data, &orders, error)
+                       : inp_fail(error, INPROF_UNSUPPORTED,
+                                  INP_UPLOADER_PROGRAM " is missing: install inprof again");
     inp_buffer_free(&program);
-    return family->pushes;
+    return tree->pushes;
 }
 
-static int open_fifo(const inp_family *family) {
-    return open(inp_pushing_fifo(family).text, O_WRONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+static int open_fifo(const inp_tree *tree) {
+    return open(inp_uploader_client_fifo(tree).text,
+                O_WRONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static bool goes_on(const inp_family *family) {
-    int fifo = open_fifo(family);
+static bool goes_on(const inp_tree *tree) {
+    int fifo = open_fifo(tree);
     if (fifo >= 0) close(fifo);
     return fifo >= 0 || errno != ENXIO;
 }
 
-static bool read_tally(const inp_family *family, inp_push_tally *tally) {
-    int fd = open(find_file(family, false).text, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
-    inp_push_tally found;
+static bool read_tally(const inp_tree *tree, inp_push_counters *tally) {
+    int fd = open(find_file(tree, false).text, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    inp_push_counters found;
     bool is_read = fd >= 0 && read(fd, &found, sizeof found) == sizeof found;
     if (fd >= 0) close(fd);
     if (is_read) *tally = found;
     if (atomic_flag_test_and_set(&last_read.is_in_use)) return is_read;
     if (is_read) {
-        last_read.family = family->id;
+        last_read.tree = tree->id;
         last_read.tally = found;
-    } else if (last_read.family == family->id) {
+    } else if (last_read.tree == tree->id) {
         *tally = last_read.tally;
     }
     atomic_flag_clear(&last_read.is_in_use);
     return is_read;
 }
 
-inp_push_tally inp_pushing_tally(const inp_family *family) {
-    inp_push_tally tally = {0};
-    read_tally(family, &tally);
+inp_push_counters inp_uploader_client_counters(const inp_tree *tree) {
+    inp_push_counters tally = {0};
+    read_tally(tree, &tally);
     return tally;
 }
 
-void inp_pushing_check(const inp_family *family, uint64_t *next_look) {
+void inp_uploader_client_check(const inp_tree *tree, uint64_t *next_look) {
     uint64_t now = inp_monotonic_time();
-    if (!family->pushes || now < *next_look) return;
+    if (!tree->pushes || now < *next_look) return;
     *next_look = now + window;
-    inp_pushing_tally(family);
-    if (goes_on(family)) return;
+    inp_uploader_client_counters(tree);
+    if (goes_on(tree)) return;
     *next_look = UINT64_MAX;
-    inp_say("pushing has ended: its process has been killed. The recording goes on in %s",
-            family->output.directory);
+    inp_log("pushing has ended: its process has been killed. The recording goes on in %s",
+            tree->output.directory);
 }
 
-void inp_pushing_before_user_change(const inp_family *family) {
-    int fifo = family->pushes ? open_fifo(family) : -1;
+void inp_uploader_client_before_user_change(const inp_tree *tree) {
+    int fifo = tree->pushes ? open_fifo(tree) : -1;
     if (fifo < 0) return;
     inp_write_harmlessly(fifo, &(char){INP_ORDER_CHECK_USER}, 1);
     close(fifo);
@@ -135,13 +136,13 @@ void inp_pushing_before_user_change(const inp_family *family) {
 
 /* The monitor soon makes a FIFO that has been removed again, and opens it to a new user, unless
  * that would mean giving an output directory away. */
-static int wait_for_fifo(const inp_family *family, uint64_t end) {
+static int wait_for_fifo(const inp_tree *tree, uint64_t end) {
     enum { LOOK_MILLISECONDS = 20 };
-    int needed = family->output.kind == INP_OUTPUT_DIRECTORY ? X_OK : F_OK;
+    int needed = tree->output.kind == INP_OUTPUT_DIRECTORY ? X_OK : F_OK;
     for (;; poll(NULL, 0, LOOK_MILLISECONDS)) {
-        int fifo = open_fifo(family), cause = errno;
+        int fifo = open_fifo(tree), cause = errno;
         bool may_come = fifo < 0 && (cause == ENOENT || cause == EACCES) &&
-                        faccessat(AT_FDCWD, family->output.directory, needed, AT_EACCESS) == 0;
+                        faccessat(AT_FDCWD, tree->output.directory, needed, AT_EACCESS) == 0;
         errno = cause;
         if (!may_come || inp_monotonic_time() >= end) return fifo;
     }
@@ -155,34 +156,36 @@ static bool wait_for_release(int fifo, uint64_t end) {
     return false;
 }
 
-bool inp_pushing_end(const inp_family *family, bool spares_survivors, inp_push_tally *tally) {
-    if (!family->pushes) return false;
+bool inp_uploader_client_end(const inp_tree *tree, bool spares_survivors,
+                             inp_push_counters *tally) {
+    if (!tree->pushes) return false;
     uint64_t start = inp_monotonic_time();
-    int fifo = wait_for_fifo(family, start + time_to_finish / 2);
+    int fifo = wait_for_fifo(tree, start + time_to_finish / 2);
     /* An uploader that this user cannot reach sends the rest in its own time. */
     bool is_alive = fifo >= 0 || errno == EACCES;
     if (fifo >= 0) {
         char order = spares_survivors ? INP_ORDER_GO_ON_FOR_SURVIVORS : INP_ORDER_FINISH;
         inp_write_harmlessly(fifo, &order, 1);
         if (!wait_for_release(fifo, start + time_to_finish + MARGIN))
-            inp_say("the last window may not have been pushed: time ran out");
+            inp_log("the last window may not have been pushed: time ran out");
         close(fifo);
     } else if (errno == ENXIO) {
-        inp_say("the last window was not pushed: " INP_UPLOADER_PROGRAM " has been killed");
+        inp_log("the last window was not pushed: " INP_UPLOADER_PROGRAM " has been killed");
     } else if (!is_alive) {
-        inp_say("the last window may not have been pushed: cannot reach " INP_UPLOADER_PROGRAM
+        inp_log("the last window may not have been pushed: cannot reach " INP_UPLOADER_PROGRAM
                 " in %s: %s",
-                family->output.directory, strerror(errno));
+                tree->output.directory, strerror(errno));
     }
-    if (tally) *tally = inp_pushing_tally(family);
+    if (tally) *tally = inp_uploader_client_counters(tree);
     if (!spares_survivors || !is_alive) {
-        unlink(find_file(family, true).text);
-        unlink(find_file(family, false).text);
+        unlink(find_file(tree, true).text);
+        unlink(find_file(tree, false).text);
     }
-    return is_alive && spares_survivors && family->output.kind == INP_OUTPUT_NONE;
+    return is_alive && spares_survivors && tree->output.kind == INP_OUTPUT_NONE;
 }
 
-void inp_push_tally_visit(const inp_push_tally *tally, inprof_stat_visitor *visit, void *context) {
+void inp_push_counters_visit(const inp_push_counters *tally, inprof_stat_visitor *visit,
+                             void *context) {
     for (inp_fate fate = 0; fate < INP_FATE_COUNT; fate++)
         visit(&(inprof_stat){"push", inp_fate_name(fate), .count = tally->windows[fate]}, context);
     visit(&(inprof_stat){"push", "retries", .count = tally->retries}, context);

@@ -23,9 +23,9 @@ typedef struct inp_orders {
     const char *directory;
     const char *ledger; /* a directory, or NULL */
     inp_push_timing timing;
-    uint64_t family;
+    uint64_t tree;
     int64_t since;
-    pid_t founder;
+    pid_t root_pid;
     inp_output_kind kind;
     bool has_native_frames;
     bool is_shared;    /* other trees may record into the directory */

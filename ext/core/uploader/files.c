@@ -12,20 +12,19 @@
 #include "output/ownership.h"
 #include "recording/file_names.h"
 
-inp_path inp_uploader_file(const char *directory, const uid_t *user, uint64_t family,
-                           bool is_fifo) {
+inp_path inp_uploader_file(const char *directory, const uid_t *user, uint64_t tree, bool is_fifo) {
     inp_path path;
     char place[32] = "";
     if (user) snprintf(place, sizeof place, INP_USER_PREFIX "%u/", *user);
     snprintf(path.text, sizeof path.text,
              is_fifo ? "%.*s/%s" INP_FIFO_NAME : "%.*s/%s" INP_TALLY_NAME, INP_LONGEST_DIRECTORY,
-             directory, place, family);
+             directory, place, tree);
     return path;
 }
 
 static inp_path path_of(const inp_uploader_files *files, bool is_fifo) {
     return inp_uploader_file(files->directory, files->is_in_place ? &(uid_t){geteuid()} : NULL,
-                             files->family, is_fifo);
+                             files->tree, is_fifo);
 }
 
 /* It also keeps the file from looking stale to whatever clears out old files. */
@@ -63,13 +62,13 @@ static bool make_fifo(inp_uploader_files *files) {
     return false;
 }
 
-static bool keep_tally(inp_uploader_files *files, const inp_push_tally *tally) {
+static bool keep_tally(inp_uploader_files *files, const inp_push_counters *tally) {
     inp_path path = path_of(files, false);
     if (!is_at(files->tally, path.text)) {
         unlink(path.text);
         replace(&files->tally, open(path.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     }
-    inp_push_tally written;
+    inp_push_counters written;
     return files->tally >= 0 &&
            ((pread(files->tally, &written, sizeof written, 0) == sizeof written &&
              memcmp(&written, tally, sizeof written) == 0) ||
@@ -77,7 +76,7 @@ static bool keep_tally(inp_uploader_files *files, const inp_push_tally *tally) {
             errno == ENOSPC || errno == EFBIG);
 }
 
-bool inp_uploader_files_keep(inp_uploader_files *files, const inp_push_tally *tally,
+bool inp_uploader_files_keep(inp_uploader_files *files, const inp_push_counters *tally,
                              bool is_awaited) {
     /* The directory of a user is not made again, but the one above is if that user may. */
     if (files->is_in_place && faccessat(AT_FDCWD, files->directory, W_OK, AT_EACCESS) == 0 &&

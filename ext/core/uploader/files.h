@@ -8,21 +8,21 @@
 #include "output/output.h"
 #include "push/counters.h"
 
-/* Set `directory` and `family`, set both descriptors to -1, and zero the rest. */
+/* Set `directory` and `tree`, set both descriptors to -1, and zero the rest. */
 typedef struct inp_uploader_files {
     const char *directory; /* which the caller may overwrite */
-    uint64_t family;
+    uint64_t tree;
     int fifo, tally;
     bool is_in_place; /* they lie in the directory of this process's user, inside `directory` */
 } inp_uploader_files;
 
 /* Gives the path of one of the two, in the directory of `*user` unless that is NULL. A host may
  * call it too. */
-inp_path inp_uploader_file(const char *directory, const uid_t *user, uint64_t family, bool is_fifo);
+inp_path inp_uploader_file(const char *directory, const uid_t *user, uint64_t tree, bool is_fifo);
 
 /* Makes whichever is missing, and brings the counts up to date. A FIFO that a host may be waiting
  * on is left as it is. It never makes the directory, and sets errno if it fails. */
-bool inp_uploader_files_keep(inp_uploader_files *files, const inp_push_tally *tally,
+bool inp_uploader_files_keep(inp_uploader_files *files, const inp_push_counters *tally,
                              bool is_awaited);
 
 /* Gives them to the user that this process is about to become. They move to `place` unless that is

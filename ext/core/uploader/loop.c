@@ -15,8 +15,7 @@ void inp_uploader_push_until_hurried(inp_uploader *self) {
         if (next < now) next = now;
         inp_sender_wait(&self->sender, next);
         if (self->sender.deadline) return;
-        if (self->founder_has_ended)
-            inp_live_salvage(self->orders.directory, self->orders.family, 0);
+        if (self->root_has_ended) inp_live_salvage(self->orders.directory, self->orders.tree, 0);
         /* A directory that has been removed is waited for, since the host makes it again. */
         inp_follower_catch_up(&self->follower);
     }
@@ -24,8 +23,8 @@ void inp_uploader_push_until_hurried(inp_uploader *self) {
 
 static bool all_have_stopped(void *context) {
     const inp_uploader *self = context;
-    if (!inp_live_salvage(self->orders.directory, self->orders.family,
-                          self->founder_has_ended ? self->orders.founder : 0))
+    if (!inp_live_salvage(self->orders.directory, self->orders.tree,
+                          self->root_has_ended ? self->orders.root_pid : 0))
         return true;
     poll(NULL, 0, 20);
     return false;

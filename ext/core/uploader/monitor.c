@@ -41,7 +41,7 @@ typedef struct monitor {
     bool has_asked_to_leave;
     unsigned early_deaths;
 
-    uint64_t next_survey, quick_until;
+    uint64_t next_inventory, quick_until;
     bool has_let_go; /* of stderr */
 } monitor;
 
@@ -125,7 +125,7 @@ static void take_order(monitor *self) {
     /* The change comes just after the news of it. */
     if (order == INP_ORDER_CHECK_USER) {
         if (now >= self->quick_until)
-            self->next_survey = now + QUICK_LOOK_MILLISECONDS * INP_MILLISECOND;
+            self->next_inventory = now + QUICK_LOOK_MILLISECONDS * INP_MILLISECOND;
         self->quick_until = now + INP_SECOND / 2;
     }
     if (order != INP_ORDER_FINISH && order != INP_ORDER_GO_ON_FOR_SURVIVORS) return;
@@ -139,9 +139,9 @@ static void keep_files(monitor *self) {
 }
 
 /* The last survivor may already be waiting on the same FIFO as the first process. */
-static void release_founder(monitor *self) {
+static void release_root(monitor *self) {
     self->uploader.order = 0;
-    self->uploader.founder_has_ended = true;
+    self->uploader.root_has_ended = true;
     struct pollfd fifo = {.fd = self->files.fifo, .events = POLLIN};
     while (!self->uploader.order && poll(&fifo, 1, 0) > 0)
         take_order(self);
@@ -161,26 +161,26 @@ static bool take_report(monitor *self) {
     self->uploader.sender.tally = news.tally;
     keep_files(self);
     if (news.has_let_go) let_go_of_stderr(self);
-    if (has_released) release_founder(self);
+    if (has_released) release_root(self);
     return news.stage != INP_UPLOADER_IS_DONE;
 }
 
 static void do_chores(monitor *self) {
     uint64_t now = inp_monotonic_time(), cpu_before = inp_thread_cpu(0);
-    pid_t founder = self->uploader.orders.founder;
-    bool has_founder = inp_process_birth(founder) == self->uploader.founder_birth;
+    pid_t root_pid = self->uploader.orders.root_pid;
+    bool has_root = inp_process_birth(root_pid) == self->uploader.root_birth;
     keep_files(self);
     inp_identity host;
-    if (now < self->next_survey && !(has_founder && inp_uploader_find_host(&self->uploader, &host)))
+    if (now < self->next_inventory && !(has_root && inp_uploader_find_host(&self->uploader, &host)))
         return;
     look_at_users(self);
-    if (!self->has_let_go && has_founder && inp_process_has_other_stderr(founder)) {
+    if (!self->has_let_go && has_root && inp_process_has_other_stderr(root_pid)) {
         let_go_of_stderr(self);
         tell(self, INP_ORDER_LET_GO_OF_STDERR);
     }
     if (now >= self->quick_until)
-        self->next_survey =
-            now + inp_chore_rest(cpu_before, LOOK_MILLISECONDS * INP_MILLISECOND, INP_SECOND);
+        self->next_inventory =
+            now + inp_pacing_delay(cpu_before, LOOK_MILLISECONDS * INP_MILLISECOND, INP_SECOND);
 }
 
 static void watch_uploader(monitor *self) {
@@ -206,7 +206,7 @@ static bool replace_uploader(monitor *self) {
         self->early_deaths = is_early ? self->early_deaths + 1 : 1;
         if (self->early_deaths > MOST_EARLY_DEATHS) return false;
         if (self->early_deaths == 1)
-            inp_say(INP_UPLOADER_PROGRAM " has been killed, and is started again");
+            inp_log(INP_UPLOADER_PROGRAM " has been killed, and is started again");
     }
     return fork_uploader(self);
 }
@@ -231,8 +231,8 @@ static void serve(monitor *self) {
 
 static bool prepare(monitor *self, inprof_error *error) {
     self->path = self->uploader.orders.directory;
-    self->files = (inp_uploader_files){self->uploader.directory, self->uploader.orders.family, -1,
-                                       .tally = -1};
+    self->files =
+        (inp_uploader_files){self->uploader.directory, self->uploader.orders.tree, -1, .tally = -1};
     snprintf(self->title, sizeof self->title, "%s", program_invocation_name);
     if (!inp_uploader_prepare(&self->uploader, error)) return false;
     if (!inp_uploader_files_keep(&self->files, &self->uploader.sender.tally, false))

@@ -15,9 +15,9 @@ typedef struct inp_uploader {
     inp_transport http; /* which the sender's own transport goes through */
     inp_follower follower;
     char order; /* that has come, or 0 */
-    uint64_t founder_birth;
-    bool founder_has_ended;
-    bool is_alone; /* the whole family has ended */
+    uint64_t root_birth;
+    bool root_has_ended;
+    bool is_alone; /* the whole tree has ended */
     uint64_t next_look;
 } inp_uploader;
 

@@ -71,33 +71,32 @@ static void before_reading(void *context, int fd) {
 
 /* An older process can have the same pid, if the member is in another namespace. */
 static bool has_ended(const inp_uploader *self, inp_followed *process) {
-    process->has_ended =
-        process->has_ended || inp_process_birth(process->pid) < self->founder_birth;
+    process->has_ended = process->has_ended || inp_process_birth(process->pid) < self->root_birth;
     return process->has_ended;
 }
 
 static bool has_survivors(inp_uploader *self) {
-    inp_census *census = &self->follower.census;
+    inp_directory_scan *directory_scan = &self->follower.directory_scan;
     inp_followed *process;
-    INP_EACH_MEMBER (*census, process)
-        if (process->pid != self->orders.founder && !has_ended(self, process)) return true;
+    INP_EACH_MEMBER (*directory_scan, process)
+        if (process->pid != self->orders.root_pid && !has_ended(self, process)) return true;
     return false;
 }
 
 /* The locks also tell of a child that has no files yet, or none any more. */
 static bool is_tree_held(const inp_uploader *self) {
     const inp_orders *orders = &self->orders;
-    char tree[PATH_MAX + 32];
-    snprintf(tree, sizeof tree, "%s/" INP_TREE_NAME, orders->directory, orders->family);
-    return inp_number_is_locked(orders->family) ||
-           (access(tree, R_OK) == 0 && inp_tree_is_in_use(tree));
+    char tree_file[PATH_MAX + 32];
+    snprintf(tree_file, sizeof tree_file, "%s/" INP_TREE_NAME, orders->directory, orders->tree);
+    return inp_number_is_locked(orders->tree) ||
+           (access(tree_file, R_OK) == 0 && inp_tree_file_is_in_use(tree_file));
 }
 
 static bool has_living_members(inp_uploader *self) {
     if (is_tree_held(self) || has_survivors(self)) return true;
     give_up_privileges(self);
-    return (inp_census_update(&self->follower.census) && has_survivors(self)) ||
-           inp_relatives_are_starting(self->orders.family) || is_tree_held(self);
+    return (inp_directory_scan_update(&self->follower.directory_scan) && has_survivors(self)) ||
+           inp_members_are_starting(self->orders.tree) || is_tree_held(self);
 }
 
 /* A process holds no lock for a moment while it execs. */
@@ -111,14 +110,14 @@ static bool wait_for_living_member(inp_uploader *self) {
     return true;
 }
 
-static void look_at_family(inp_uploader *self) {
+static void look_at_tree(inp_uploader *self) {
     const inp_push_timing *timing = &self->sender.timing;
     uint64_t now = inp_push_now(&self->sender.clock);
     if (self->is_alone || self->order || now < self->next_look) return;
     self->next_look = now + inp_push_step(timing);
-    uint64_t birth = self->founder_has_ended ? 0 : inp_process_birth(self->orders.founder);
-    self->founder_has_ended = birth != self->founder_birth && birth != UINT64_MAX;
-    if (!self->founder_has_ended) return;
+    uint64_t birth = self->root_has_ended ? 0 : inp_process_birth(self->orders.root_pid);
+    self->root_has_ended = birth != self->root_birth && birth != UINT64_MAX;
+    if (!self->root_has_ended) return;
     bool has_any = wait_for_living_member(self);
     if (has_any) let_go_of_stderr();
     self->is_alone = !has_any;
@@ -151,7 +150,7 @@ static void pause_for(void *context, uint64_t timeout) {
     bool has_order = ppoll(&source, 1, &wait, NULL) > 0;
     if (has_order) take_order(self);
     if (is_between_requests) leave_if_asked(self);
-    look_at_family(self);
+    look_at_tree(self);
     if (is_between_requests && (has_order || timeout <= INP_SECOND || self->is_alone))
         give_up_privileges(self);
 }
@@ -181,10 +180,10 @@ void inp_uploader_run(inp_uploader *self, int socket) {
         reach(self, INP_UPLOADER_SERVES_SURVIVORS);
         self->order = 0;
         self->sender.deadline = 0;
-        self->founder_has_ended = true;
+        self->root_has_ended = true;
         if (monitor.socket >= 0) push_to_the_end(self);
     }
-    if (inp_sender_has_lost_any(&self->sender)) inp_sender_say_tally(&self->sender);
+    if (inp_sender_has_lost_any(&self->sender)) inp_sender_log_tally(&self->sender);
     inp_sender_release(&self->sender);
     inp_detached_let_go_of_stderr();
     reach(self, INP_UPLOADER_IS_DONE);
@@ -207,17 +206,17 @@ bool inp_uploader_prepare(inp_uploader *self, inprof_error *error) {
     snprintf(self->directory, sizeof self->directory, "%s", orders->directory);
     orders->directory = self->directory;
     self->first_directory = open(self->directory, O_PATH | O_CLOEXEC);
-    self->founder_birth = inp_process_birth(orders->founder);
+    self->root_birth = inp_process_birth(orders->root_pid);
     self->sender = (inp_sender){inp_push_system_clock(pause_for, self),
                                 orders->timing,
                                 {post, .context = self},
                                 .is_patient = true};
     self->follower =
         (inp_follower){&self->sender,
-                       {orders->directory, .family = orders->is_shared ? orders->family : 0},
+                       {orders->directory, .tree = orders->is_shared ? orders->tree : 0},
                        .since = orders->since,
                        .owns_ledger = orders->is_temporary};
-    self->follower.census.tails.archives.hook = (inp_reading_hook){before_reading, self};
+    self->follower.directory_scan.tails.archives.hook = (inp_reading_hook){before_reading, self};
     inp_certificates_resolve();
     return inp_http_open(&orders->destination, orders->timing.answer, &self->http, error) &&
            inp_sender_open(&self->sender, &orders->destination, error) && open_ledger(self, error);

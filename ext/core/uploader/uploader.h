@@ -1,4 +1,4 @@
-/* The process that pushes for a host which was started with `server`. It follows the family's
+/* The process that pushes for a host which was started with `server`. It follows the tree's
  * recording, so neither a fork nor the network concerns the host. Context: a child of the monitor.
  */
 #ifndef INP_UPLOADER_UPLOADER_H
@@ -22,10 +22,10 @@ typedef enum inp_uploader_stage {
 
 /* The uploader sends this to the monitor whenever it changes. */
 typedef struct inp_uploader_report {
-    inp_push_tally tally;
-    inp_push_tally waiting; /* the part of that which the next uploader would count again */
-    uint32_t stage;         /* an inp_uploader_stage */
-    uint32_t has_let_go;    /* of stderr */
+    inp_push_counters tally;
+    inp_push_counters waiting; /* the part of that which the next uploader would count again */
+    uint32_t stage;            /* an inp_uploader_stage */
+    uint32_t has_let_go;       /* of stderr */
 } inp_uploader_report;
 
 /* Sets up all that the uploader needs, in the monitor, so that a fault is an error at `start`. */

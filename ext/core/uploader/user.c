@@ -13,13 +13,13 @@
 #include "uploader/writers.h"
 
 static bool read_host(const inp_uploader *self, const inp_identity *own, inp_identity *host) {
-    pid_t founder = self->orders.founder;
+    pid_t root_pid = self->orders.root_pid;
     /* The birth is read last, in case the pid has gone to another process meanwhile. */
-    if (inp_identity_read(founder, host) && inp_process_birth(founder) == self->founder_birth)
+    if (inp_identity_read(root_pid, host) && inp_process_birth(root_pid) == self->root_birth)
         return true;
     if (!inp_identity_can_change(own)) return false;
     inp_writers writers;
-    inp_writers_survey(self, &writers);
+    inp_writers_scan(self, &writers);
     *host = writers.reader;
     return writers.has_living && !writers.has_privileged;
 }
@@ -33,7 +33,7 @@ bool inp_uploader_find_host(const inp_uploader *self, inp_identity *host) {
     host->capabilities &= is_same_user ? own.capabilities : 0;
     if (is_same_user || !inp_identity_can_change(&own))
         return is_same_user && !inp_identity_equals(host, &own);
-    inp_writers_survey(self, &(inp_writers){0});
+    inp_writers_scan(self, &(inp_writers){0});
     return true;
 }
 
@@ -44,7 +44,7 @@ bool inp_uploader_find_reader(const inp_uploader *self, inp_identity *reader) {
         (own.user[INP_REAL] != 0 && own.user[INP_SAVED] != 0))
         return false;
     inp_writers writers;
-    inp_writers_survey(self, &writers);
+    inp_writers_scan(self, &writers);
     *reader = writers.reader;
     /* Docker grants only the wider of the two. */
     if (writers.has_others && inp_writers_shut_out(self, reader->user[INP_EFFECTIVE]))

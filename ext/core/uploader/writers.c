@@ -66,7 +66,7 @@ static bool is_younger(const part *each, uint64_t birth) {
 /* A process that is older than the tree, or younger than the file, merely has the same pid. */
 static bool find_writer(const inp_uploader *self, const part *each, inp_identity *writer) {
     uint64_t birth = each->pid > 0 ? inp_process_birth(each->pid) : 0;
-    return birth >= self->founder_birth && birth && is_younger(each, birth) &&
+    return birth >= self->root_birth && birth && is_younger(each, birth) &&
            inp_identity_read(each->pid, writer);
 }
 
@@ -91,20 +91,21 @@ bool inp_writers_admit(const inp_uploader *self, const inp_identity *user, inp_p
 /* The process knows its files by their paths, so they move only if those are closed to it. */
 static void hand_over(const inp_uploader *self, const part *each, const inp_identity *writer) {
     uid_t user = writer->user[INP_EFFECTIVE];
-    inp_path place, tree;
+    inp_path place, tree_file;
     bool moves = inp_writers_admit(self, writer, &place) &&
                  !opens_to(self->orders.directory, user, S_IROTH | S_IXOTH);
     inp_hand_over(each->path.text, user, moves ? place.text : NULL);
-    if (each->pid != self->orders.founder) return;
-    snprintf(tree.text, PATH_MAX, "%s/" INP_TREE_NAME, self->orders.directory, self->orders.family);
-    inp_hand_over(tree.text, user, moves ? place.text : NULL);
+    if (each->pid != self->orders.root_pid) return;
+    snprintf(tree_file.text, PATH_MAX, "%s/" INP_TREE_NAME, self->orders.directory,
+             self->orders.tree);
+    inp_hand_over(tree_file.text, user, moves ? place.text : NULL);
 }
 
-typedef struct survey {
+typedef struct inventory {
     const inp_uploader *self;
     inp_writers *found;
     bool has_user; /* whom root has let in */
-} survey;
+} inventory;
 
 /* Where all may write, anyone can leave a file or a user's directory, or take the name of a
  * directory that has been removed. */
@@ -118,18 +119,18 @@ static bool was_let_in(const inp_uploader *self, const part *each) {
            (each->directory->st_uid == owner && !(each->top->st_mode & (S_IWGRP | S_IWOTH)));
 }
 
-static void choose_user(survey *work, uid_t user) {
+static void choose_user(inventory *work, uid_t user) {
     if (!work->has_user) work->found->reader = inp_identity_of_user(user);
     work->has_user = work->found->has_others = true;
 }
 
-static void survey_part(const part *each, void *context) {
-    survey *work = context;
+static void inventory_part(const part *each, void *context) {
+    inventory *work = context;
     inp_writers *found = work->found;
     uid_t owner = each->file.stx_uid;
     found->has_others |=
         owner != 0 || (each->file.stx_mode & S_IWOTH && each->top->st_mode & S_IXOTH);
-    if (owner != 0 && was_let_in(work->self, each) && is_younger(each, work->self->founder_birth))
+    if (owner != 0 && was_let_in(work->self, each) && is_younger(each, work->self->root_birth))
         choose_user(work, owner);
     inp_identity writer;
     if (!find_writer(work->self, each, &writer)) return;
@@ -149,14 +150,14 @@ static void survey_part(const part *each, void *context) {
     found->has_living = work->has_user = true;
 }
 
-void inp_writers_survey(const inp_uploader *self, inp_writers *writers) {
+void inp_writers_scan(const inp_uploader *self, inp_writers *writers) {
     *writers = (inp_writers){.reader = inp_identity_of_user(INP_NOBODY)};
-    survey work = {self, .found = writers};
-    inp_identity founder;
-    if (inp_process_birth(self->orders.founder) == self->founder_birth &&
-        inp_identity_read(self->orders.founder, &founder) && founder.user[INP_EFFECTIVE] != 0)
-        choose_user(&work, founder.user[INP_EFFECTIVE]);
-    visit_parts(self, survey_part, &work);
+    inventory work = {self, .found = writers};
+    inp_identity root_pid;
+    if (inp_process_birth(self->orders.root_pid) == self->root_birth &&
+        inp_identity_read(self->orders.root_pid, &root_pid) && root_pid.user[INP_EFFECTIVE] != 0)
+        choose_user(&work, root_pid.user[INP_EFFECTIVE]);
+    visit_parts(self, inventory_part, &work);
 }
 
 typedef struct trial {
@@ -168,7 +169,7 @@ typedef struct trial {
 static void try_part(const part *each, void *context) {
     trial *work = context;
     const struct stat *directory = each->directory;
-    if (!is_younger(each, work->self->founder_birth)) return;
+    if (!is_younger(each, work->self->root_birth)) return;
     work->is_refused |=
         !allows(each->file.stx_uid, each->file.stx_mode, work->user, S_IROTH) ||
         !allows(directory->st_uid, directory->st_mode, work->user, S_IROTH | S_IXOTH);

@@ -15,7 +15,7 @@ typedef struct inp_writers {
 } inp_writers;
 
 /* It also hands their files to the processes that have changed their user unannounced. */
-void inp_writers_survey(const inp_uploader *self, inp_writers *writers);
+void inp_writers_scan(const inp_uploader *self, inp_writers *writers);
 
 /* Tells whether `user` would be refused some of what the tree records. */
 bool inp_writers_shut_out(const inp_uploader *self, uid_t user);

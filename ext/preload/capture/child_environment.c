@@ -139,7 +139,7 @@ static bool has_stack_for(size_t size) {
 }
 
 int inp_with_child_environment(const inp_executable *program, char *const *environment,
-                               inp_environment_user *use, void *context) {
+                               inp_child_env_user *use, void *context) {
     change changes[MOST_CHANGES];
     size_t count = program->loads_library ? plan_preloading(environment, changes) : 0;
     count += plan_ruby_options(program, environment, changes + count);

@@ -15,10 +15,10 @@ const char *inp_value_in(const char *assignment, const char *name);
 const char *inp_variable_in(char *const *environment, const char *name);
 
 /* It uses an environment, which ends with the assignments that were made, from `changed` on. */
-typedef int inp_environment_user(char *const *environment, char *const *changed, void *context);
+typedef int inp_child_env_user(char *const *environment, char *const *changed, void *context);
 
 /* It gives what `use` gives. The new environment lies on the stack, and lasts for that call. */
 int inp_with_child_environment(const inp_executable *program, char *const *environment,
-                               inp_environment_user *use, void *context);
+                               inp_child_env_user *use, void *context);
 
 #endif

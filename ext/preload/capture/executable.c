@@ -210,7 +210,8 @@ static inp_executable inspect(const char *path, bool falls_back_on_shell, bool i
 
 inp_executable inp_executable_inspect(const char *file, bool searches, char *const *environment) {
     const char *purpose = inp_variable_in(environment, INP_PRELOAD_VARIABLE);
-    if (!purpose && !*inp_self()->tree) return (inp_executable){0}; /* nothing to give or count */
+    if (!purpose && !*inp_self()->tree_file)
+        return (inp_executable){0}; /* nothing to give or count */
     bool is_for_ruby = purpose && strcmp(purpose, INP_PRELOAD_FOR_RUBY) == 0;
     if (!searches || strchr(file, '/')) return inspect(file, searches, is_for_ruby);
     const char *list = inp_variable_in(environ, "PATH");

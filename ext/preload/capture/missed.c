@@ -29,7 +29,7 @@ static void say_missed(const char *program, const char *reason) {
 void inp_note_missed(pid_t pid, const char *program, const char *reason) {
     /* The file moves when its owner changes its user, and the variable follows it. */
     const char *tree = inp_variable_in(environ, "_INPROF_TREE");
-    if (!tree || !*inp_self()->tree) tree = inp_self()->tree;
+    if (!tree || !*inp_self()->tree_file) tree = inp_self()->tree_file;
     if (strcmp(tree, INP_TREE_IS_STDERR) == 0) {
         say_missed(program, reason);
         return;

@@ -1,4 +1,4 @@
-/* Counts an interpreter that is not sampled, by a line in the family's tree file.
+/* Counts an interpreter that is not sampled, by a line in the tree's tree file.
  * Context: anywhere, a signal handler and the child of vfork included. It changes errno. */
 #ifndef INP_PRELOAD_CAPTURE_MISSED_H
 #define INP_PRELOAD_CAPTURE_MISSED_H

@@ -23,14 +23,14 @@ typedef int inp_spawn_function(pid_t *, const char *, const posix_spawn_file_act
                                const posix_spawnattr_t *, char *const[], char *const[]);
 
 typedef struct inp_preloaded {
-    pid_t first_pid;     /* of the process that loaded it, or 0 until then */
-    bool only_counts;    /* the Pythons that do not import inprof, and does not sample them */
-    bool is_for_ruby;    /* alone, so that it neither samples nor counts */
-    char path[PATH_MAX]; /* of the library; "" if that is unknown */
-    char tree[PATH_MAX]; /* the family's tree file, since the program may clear its variables */
-    inp_file_id library; /* the file that was loaded */
-    inp_file_id loader;  /* the dynamic loader that loaded it, which stands for its C library */
-    int root_rights;     /* as inp_root_rights gave them then */
+    pid_t first_pid;          /* of the process that loaded it, or 0 until then */
+    bool only_counts;         /* the Pythons that do not import inprof, and does not sample them */
+    bool is_for_ruby;         /* alone, so that it neither samples nor counts */
+    char path[PATH_MAX];      /* of the library; "" if that is unknown */
+    char tree_file[PATH_MAX]; /* the tree's tree file, since the program may clear its variables */
+    inp_file_id library;      /* the file that was loaded */
+    inp_file_id loader; /* the dynamic loader that loaded it, which stands for its C library */
+    int root_rights;    /* as inp_root_rights gave them then */
 
     /* These are the functions that the program would have called. */
     inp_exec_function *execve, *execvpe;

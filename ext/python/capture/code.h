@@ -27,7 +27,7 @@ typedef struct inp_code_facts {
 enum { INP_TAG_BITS = 3 };
 
 /* `frame` may be a copy of the frame's head. */
-static inline uintptr_t inp_code_of(inp_copies *from, uintptr_t frame) {
+static inline uintptr_t inp_code_of(inp_duplicates *from, uintptr_t frame) {
     return inp_word_in(from, frame, inp_python.layout.frame_code) & ~(uintptr_t)INP_TAG_BITS;
 }
 
@@ -39,7 +39,7 @@ enum { INP_MODULE_BITS = 0xf };
 
 /* A name that was given to a function holds for that function alone, since others may share its
  * code. The tag bits keep this variant from being a dict's address, or the one above. */
-static inline uintptr_t inp_variant_of_function(inp_copies *from, uintptr_t frame) {
+static inline uintptr_t inp_variant_of_function(inp_duplicates *from, uintptr_t frame) {
     return inp_word_in(from, frame, inp_python.layout.frame_function) | INP_TAG_BITS;
 }
 
@@ -49,12 +49,12 @@ extern inprof_name_cache inp_code_cache;
 /* The drain thread learns only afterwards whether code was alive, so no handler may see its own. */
 extern inprof_name_cache inp_blocked_code_cache;
 
-static inline inprof_name_cache *inp_code_cache_for(const inp_copies *from) {
+static inline inprof_name_cache *inp_code_cache_for(const inp_duplicates *from) {
     return from ? &inp_blocked_code_cache : &inp_code_cache;
 }
 
-static inline bool inp_code_cache_find(const inp_copies *from, uintptr_t code, uintptr_t globals,
-                                       inp_code_facts *facts) {
+static inline bool inp_code_cache_find(const inp_duplicates *from, uintptr_t code,
+                                       uintptr_t globals, inp_code_facts *facts) {
     inprof_cached found;
     if (!inprof_cache_find(inp_code_cache_for(from), code, globals, &found)) return false;
     *facts =
@@ -64,7 +64,7 @@ static inline bool inp_code_cache_find(const inp_copies *from, uintptr_t code, u
 }
 
 /* Whether the code has a name that is kept by its module's text. */
-static inline bool inp_code_cache_is_by_module(const inp_copies *from, uintptr_t code) {
+static inline bool inp_code_cache_is_by_module(const inp_duplicates *from, uintptr_t code) {
     const inprof_cache_entry *set = inprof_cache_set(inp_code_cache_for(from), code);
     for (const inprof_cache_entry *entry = set; entry < set + INPROF_CACHE_WAYS; entry++)
         if (entry->function == code && (entry->variant & INP_MODULE_BITS) == INP_MODULE_BITS)
@@ -72,13 +72,13 @@ static inline bool inp_code_cache_is_by_module(const inp_copies *from, uintptr_t
     return false;
 }
 
-static inline void inp_code_cache_add(inp_copies *from, uintptr_t code, uintptr_t globals,
+static inline void inp_code_cache_add(inp_duplicates *from, uintptr_t code, uintptr_t globals,
                                       const inp_code_facts *facts) {
     inprof_cached value = {
         facts->name,
         {facts->length, facts->frame_size | facts->kind, (uint32_t)facts->first_started}};
     inprof_cache_add(inp_code_cache_for(from), code, globals, &value);
-    if (from && !inp_copies_hold(from)) inprof_cache_forget(&inp_blocked_code_cache, code);
+    if (from && !inp_duplicates_hold(from)) inprof_cache_forget(&inp_blocked_code_cache, code);
 }
 
 /* Fills all but the name. `code` may be any number: false unless it is a living code object. */

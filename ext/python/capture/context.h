@@ -5,6 +5,6 @@
 #include "capture/copies.h"
 
 /* `*tags` is NULL if there are none. False if the context, which may be 0, is half built. */
-bool inp_context_tags(inp_copies *from, uintptr_t context, inprof_tags **tags);
+bool inp_context_tags(inp_duplicates *from, uintptr_t context, inprof_tags **tags);
 
 #endif

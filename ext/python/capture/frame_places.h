@@ -42,7 +42,7 @@ typedef struct known_module {
 
 typedef struct walk {
     inprof_capture *capture;
-    inp_copies *from;
+    inp_duplicates *from;
     uintptr_t state;
     inprof_name oldest_name;
     inprof_range c_stack;

@@ -10,7 +10,7 @@ typedef enum inp_chain {
     INP_CHAIN_SWITCHED_OUT /* they are those of a greenlet that the thread is leaving */
 } inp_chain;
 
-inp_chain inp_walk(inprof_capture *capture, inp_copies *from, uintptr_t thread_state);
+inp_chain inp_walk(inprof_capture *capture, inp_duplicates *from, uintptr_t thread_state);
 
 /* Hands over the one frame of a generator or a coroutine that cannot be resumed meanwhile. False if
  * it could not be named. */

@@ -3,18 +3,19 @@
  */
 #include "vm/parts.h"
 
-static inprof_gauge shared_gauge;
-static _Thread_local inprof_gauge own_gauge;
+static inprof_countdown shared_countdown;
+static _Thread_local inprof_countdown own_countdown;
 
-static inline inprof_gauge *gauge(void) {
-    return __builtin_expect(inp_is_free_threaded, 0) ? &own_gauge : &shared_gauge;
+static inline inprof_countdown *countdown(void) {
+    return __builtin_expect(inp_is_free_threaded, 0) ? &own_countdown : &shared_countdown;
 }
 
 static PyMemAllocatorEx objects, memory; /* the ones before ours */
 
-/* Interpreters with a GIL of their own share the gauge, which may then miscount but not fail. */
+/* Interpreters with a GIL of their own share the countdown, which may then miscount but not fail.
+ */
 static inline void *counted(void *block, bool is_object, size_t size) {
-    if (block) inprof_allocation(gauge(), is_object, size);
+    if (block) inprof_allocation(countdown(), is_object, size);
     return block;
 }
 
@@ -49,10 +50,10 @@ static void *memory_realloc(void *context, void *block, size_t size) {
 
 /* Another hook, such as tracemalloc's, may have been laid over ours, or have taken ours out. */
 static bool is_in_chain(PyMemAllocatorEx top) {
-    *gauge() = (inprof_gauge){.left = INT64_MAX};
+    *countdown() = (inprof_countdown){.left = INT64_MAX};
     top.free(top.ctx, top.malloc(top.ctx, 1));
-    bool was_counted = gauge()->left != INT64_MAX;
-    *gauge() = (inprof_gauge){0};
+    bool was_counted = countdown()->left != INT64_MAX;
+    *countdown() = (inprof_countdown){0};
     return was_counted;
 }
 

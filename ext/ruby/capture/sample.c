@@ -130,16 +130,16 @@ static void release_held(inprof_capture *capture, inp_frame_buffer *stack) {
     static inprof_marker fiber_switch = INPROF_MARKER("(fiber switch)");
     static inprof_marker without_gvl = INPROF_MARKER("(without the GVL)");
     const thread_memory *memory = inprof_capture_memory(capture);
-    for (unsigned pile = ORDINARY; pile <= COLLECTING; pile++) {
-        if (!inprof_capture_is_holding(capture, pile)) continue;
-        if (pile == COLLECTING)
+    for (unsigned queue = ORDINARY; queue <= COLLECTING; queue++) {
+        if (!inprof_capture_has_deferred(capture, queue)) continue;
+        if (queue == COLLECTING)
             inprof_capture_marker(capture, &collection);
         else if (!stack)
             inprof_capture_marker(capture, memory->held_without_gvl ? &without_gvl : &fiber_switch);
-        bool has_moved = pile == ORDINARY && !memory->held_without_gvl;
+        bool has_moved = queue == ORDINARY && !memory->held_without_gvl;
         bool whole = !stack ||
                      (has_moved ? add_later_stack(capture, stack) : inp_frames_add(capture, stack));
-        inprof_capture_release(capture, pile, whole && add_tags(capture, memory->held_fiber));
+        inprof_capture_resolve(capture, queue, whole && add_tags(capture, memory->held_fiber));
     }
 }
 
@@ -160,8 +160,8 @@ static bool sample(inprof_capture *capture) {
     if (is_collecting || !can_walk(capture) || !inprof_capture_guarded(capture, walk_interrupted)) {
         memory->held_fiber = memory->fiber;
         memory->held_without_gvl = !ruby_thread_has_gvl_p();
-        inprof_capture_hold(capture,
-                            is_collecting && !memory->held_without_gvl ? COLLECTING : ORDINARY);
+        inprof_capture_defer(capture,
+                             is_collecting && !memory->held_without_gvl ? COLLECTING : ORDINARY);
         inp_job_request(capture);
         return true;
     }

@@ -40,7 +40,7 @@ bool inp_ruby_capture_allocation(inprof_capture *capture);
 /* The drain thread, as a reader, with the blocked thread's execution context. */
 bool inp_ruby_read_blocked(inprof_capture *capture);
 
-/* For inprof_held_samples_complete, with the GVL. */
+/* For inprof_deferred_samples_complete, with the GVL. */
 void inp_ruby_complete(inprof_capture *capture);
 
 #endif

@@ -105,15 +105,15 @@ static void alloc_mode_needs_an_interpreter(void **state) {
 static void a_pattern_as_long_as_the_interval_does_not_hide(void **state) {
     enum { ROUNDS = 20000, SIZE = 3 * INPROF_ALLOCATION_COST };
     static fake_function small = {.name = "small"}, large = {.name = "large"};
-    inprof_gauge gauge = {0};
+    inprof_countdown countdown = {0};
     start_sampling(state, "mode=alloc alloc_interval=8");
     for (int round = 0; round < ROUNDS; round++) {
         fake_call(&small, 1);
         for (int i = 0; i < 4; i++)
-            inprof_allocation(&gauge, true, 0);
+            inprof_allocation(&countdown, true, 0);
         fake_return(1);
         fake_call(&large, 1);
-        inprof_allocation(&gauge, true, SIZE);
+        inprof_allocation(&countdown, true, SIZE);
         fake_return(1);
         /* A snapshot drains the ring, which this loop can fill before the drain thread wakes. */
         if (round % 1000 == 0) inprof_profile_free(inprof_snapshot(0, NULL));

@@ -106,14 +106,14 @@ static void routes_whose_requests_each_have_an_id(void **state) {
 }
 
 /* In wall mode the address is another thread's, which may have freed the tags since. */
-static void tags_that_are_seen_from_afar_are_only_copied(void **state) {
+static void tags_of_a_blocked_thread_are_only_copied(void **state) {
     (void)state;
     give_tags(SHORT);
     work(SHORT, MS);
-    assert_true(world.seat->thread.ledger.is_on);
-    inp_afar afar = {.tags_size = 1};
+    assert_true(world.slot->thread.ledger.is_on);
+    inp_blocked_stack afar = {.tags_size = 1};
     inprof_capture capture;
-    inp_capture_begin(&capture, &world.sampler, &world.seat->thread);
+    inp_capture_begin(&capture, &world.sampler, &world.slot->thread);
     capture.afar = &afar;
     inprof_capture_tags(&capture, (inprof_tags *)(uintptr_t)64);
     assert_int_equal(afar.tags_size, 0);
@@ -169,7 +169,7 @@ int main(void) {
         UNDER_THE_TICK(a_route_that_no_tick_finds_gets_its_time_but_no_stack),
         UNDER_THE_TICK(chance_alone_leaves_nearly_all_time_its_stack),
         UNDER_THE_TICK(routes_whose_requests_each_have_an_id),
-        SIMULATED(tags_that_are_seen_from_afar_are_only_copied, THREAD, 100),
+        SIMULATED(tags_of_a_blocked_thread_are_only_copied, THREAD, 100),
         UNDER_THE_TICK(tags_that_never_come_again_keep_their_stacks),
         UNDER_THE_TICK(time_under_tags_that_are_not_known_is_credited_to_none),
         UNDER_THE_TICK(a_thread_that_never_sleeps_seldom_reads_its_clock),

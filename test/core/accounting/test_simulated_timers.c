@@ -23,12 +23,12 @@ static struct simulation {
     bool holds_signals;
     uint64_t itimer_count;
     inp_sampler sampler;
-    inp_seats seats;
+    inp_slots slots;
     uint64_t spent[PLACES], weighed[PLACES], lost, samples;
 } world;
 
 static struct simulated_thread {
-    inp_seat seat;
+    inp_slot slot;
     uint64_t cpu, system_cpu, tick_cpu;
     uint64_t tick_due, tick_interval, perf_due, perf_period;
     bool perf_fires_once, tick_is_pending;
@@ -97,8 +97,8 @@ static uint64_t nanoseconds(struct timespec time) {
 
 static void begin_thread(bool announces_itself) {
     self = (struct simulated_thread){
-        .seat = {.thread.id = THREAD, .has_timer = true, .clock = MS}, MS, .perf_due = NEVER};
-    inp_timer *timer = &self.seat.thread.timer;
+        .slot = {.thread.id = THREAD, .has_timer = true, .clock = MS}, MS, .perf_due = NEVER};
+    inp_timer *timer = &self.slot.thread.timer;
     inp_timer_create(timer, plan, THREAD);
     timer->random = (uint64_t)seeded_below(&world.seed, INT32_MAX) << 33;
     timer->random += seeded_below(&world.seed, INT32_MAX);
@@ -109,17 +109,17 @@ static void begin_thread(bool announces_itself) {
 }
 
 static void end_thread(void) {
-    assert_true(inp_seat_read_clock(&world.seats, &self.seat));
-    world.lost += inp_seat_take_unsampled(&world.seats, &self.seat, true);
-    world.lost += inp_seat_take_shortfall(&world.seats, &self.seat);
+    assert_true(inp_slot_read_clock(&world.slots, &self.slot));
+    world.lost += inp_slot_take_unsampled(&world.slots, &self.slot, true);
+    world.lost += inp_slot_take_shortfall(&world.slots, &self.slot);
 }
 
 static void signal_thread(int code, uint64_t overrun, place where) {
     siginfo_t signal = {.si_code = code};
     signal.si_overrun = (int)overrun;
     signal.si_value.sival_int = INP_TIMER_SIGNAL_VALUE;
-    uint64_t weight = inp_timer_weigh(&self.seat.thread.timer, plan, &signal);
-    self.seat.thread.weighed += weight;
+    uint64_t weight = inp_timer_weigh(&self.slot.thread.timer, plan, &signal);
+    self.slot.thread.weighed += weight;
     world.weighed[where] += weight;
     world.samples += weight > 0;
 }
@@ -304,11 +304,11 @@ static void the_hosts_signals_weigh_nothing(void **state) {
     self.system_cpu += INP_SECOND;
     const siginfo_t signals[] = {{.si_code = SI_USER}, {.si_code = SI_TIMER}};
     for (size_t i = 0; i < INP_LENGTH(signals); i++)
-        assert_int_equal(inp_timer_weigh(&self.seat.thread.timer, plan, &signals[i]), 0);
+        assert_int_equal(inp_timer_weigh(&self.slot.thread.timer, plan, &signals[i]), 0);
 }
 
 static int set_up(void **state) {
-    world = (struct simulation){.seed = 1, .turn_left = 1, .seats.sampler = &world.sampler};
+    world = (struct simulation){.seed = 1, .turn_left = 1, .slots.sampler = &world.sampler};
     world.sampler.plan = *(const inp_timer_plan *)*state;
     return 0;
 }

@@ -20,7 +20,7 @@ typedef struct stretch {
 } stretch;
 
 typedef struct simulated_thread {
-    inp_seat seat;
+    inp_slot slot;
     const stretch *script, *at;
     uint64_t left, cpu, queued, queued_so_far;
 } simulated_thread;
@@ -34,9 +34,9 @@ static struct simulation {
     uint64_t spent[DOINGS], runnable_in_samples;
     uint64_t watcher_queued;
     inp_sampler sampler;
-    inp_seats seats;
-    inp_transcriber transcriber;
-    inp_watch watch;
+    inp_slots slots;
+    inp_encoder encoder;
+    inp_wall_sampler watch;
 } world;
 
 uint64_t inp_monotonic_time(void) {
@@ -103,10 +103,10 @@ static void add_thread(const stretch *script) {
     simulated_thread *thread = &threads[world.thread_count++];
     *thread = (simulated_thread){
         .script = script, .at = script, .left = about(script->mean_length), .cpu = MS};
-    thread->seat.occupant = thread->seat.thread.id = (pid_t)world.thread_count;
-    thread->seat.thread.serial = (uint32_t)world.thread_count;
-    thread->seat.next = world.seats.all;
-    world.seats.all = &thread->seat;
+    thread->slot.occupant = thread->slot.thread.id = (pid_t)world.thread_count;
+    thread->slot.thread.serial = (uint32_t)world.thread_count;
+    thread->slot.next = world.slots.all;
+    world.slots.all = &thread->slot;
 }
 
 /* The kernel counts time in the queue once it is over. A sample carries what the watcher has
@@ -114,7 +114,7 @@ static void add_thread(const stretch *script) {
 static void run(simulated_thread *thread, uint64_t length) {
     thread->queued = thread->queued_so_far;
     if (thread->cpu % PERIOD + length >= PERIOD)
-        world.runnable_in_samples += atomic_exchange(&thread->seat.thread.queued, 0);
+        world.runnable_in_samples += atomic_exchange(&thread->slot.thread.queued, 0);
     thread->cpu += length;
 }
 
@@ -154,13 +154,13 @@ static void watch_for(uint64_t seconds, void (*delay)(void)) {
         uint64_t due = world.now;
         delay();
         world.watcher_queued += world.now - due;
-        inp_watch_round(&world.watch);
+        inp_wall_sampler_poll(&world.watch);
     }
-    inp_watch_announce(&world.watch, true);
+    inp_wall_sampler_announce(&world.watch, true);
 }
 
 static uint64_t recorded(inp_state state) {
-    return world.transcriber.content.extras.amounts[state] * INP_MICROSECOND;
+    return world.encoder.content.extras.amounts[state] * INP_MICROSECOND;
 }
 
 /* `error` is a share of all threads' time. */
@@ -256,8 +256,8 @@ static void a_wait_whose_stack_cannot_be_read_is_lost_with_its_time(void **state
     world.hides_stacks = true;
     add_thread(slow_steps);
     watch_for(200, be_punctual);
-    assert_int_equal(world.transcriber.content.samples.count, 0);
-    assert_true(world.transcriber.content.gaps[INP_CAUSE_STACK].count > 0);
+    assert_int_equal(world.encoder.content.samples.count, 0);
+    assert_true(world.encoder.content.gaps[INP_CAUSE_STACK].count > 0);
     assert_total(0.001);
 }
 
@@ -285,10 +285,10 @@ static void a_stop_counts_for_a_thread_that_ends_right_after_it(void **state) {
     add_thread(long_wait);
     watch_for(1, be_punctual);
     stop_for(5 * INP_SECOND);
-    threads[0].seat.thread.serial = 0;
-    threads[0].seat.occupant = 0;
-    inp_watch_round(&world.watch);
-    inp_watch_announce(&world.watch, true);
+    threads[0].slot.thread.serial = 0;
+    threads[0].slot.occupant = 0;
+    inp_wall_sampler_poll(&world.watch);
+    inp_wall_sampler_announce(&world.watch, true);
     assert_time(recorded(INP_STATE_WAITING), world.now, 0.005);
 }
 
@@ -296,7 +296,7 @@ static void a_stop_counts_for_no_thread_that_began_after_it(void **state) {
     (void)state;
     stop_for(5 * INP_SECOND);
     add_thread(long_wait);
-    inp_watch_round(&world.watch);
+    inp_wall_sampler_poll(&world.watch);
     watch_for(1, be_punctual);
     assert_time(recorded(INP_STATE_WAITING), INP_SECOND, 0.005);
 }
@@ -307,10 +307,10 @@ static void a_stopped_thread_is_not_running(void **state) {
     add_thread((const stretch[]){{RUNNING, 100 * INP_SECOND}, {0}});
     watch_for(1, be_punctual);
     stop_for(5 * INP_SECOND);
-    inp_watch_round(&world.watch);
+    inp_wall_sampler_poll(&world.watch);
     watch_for(1, be_punctual);
     assert_time(recorded(INP_STATE_WAITING), 5 * INP_SECOND, 0.005);
-    assert_int_equal(world.transcriber.content.gaps[INP_CAUSE_STACK].count, 1);
+    assert_int_equal(world.encoder.content.gaps[INP_CAUSE_STACK].count, 1);
     assert_total(0.005);
 }
 
@@ -319,7 +319,7 @@ static void a_watcher_that_stands_still_alone_counts_no_work_as_waiting(void **s
     add_thread((const stretch[]){{RUNNING, 100 * INP_SECOND}, {0}});
     watch_for(1, be_punctual);
     pass_time(5 * INP_SECOND);
-    inp_watch_round(&world.watch);
+    inp_wall_sampler_poll(&world.watch);
     watch_for(1, be_punctual);
     assert_int_equal(recorded(INP_STATE_WAITING), 0);
     assert_total(0.001);
@@ -333,13 +333,13 @@ static void a_wait_that_outlasts_its_chunk_is_counted_once(void **state) {
     for (int chunk = 0; chunk < 100; chunk++) {
         for (int round = 0; round < 3; round++) {
             pass_time(world.watch.next - world.now);
-            inp_watch_round(&world.watch);
+            inp_wall_sampler_poll(&world.watch);
         }
         pass_time(PERIOD / 3);
-        inp_watch_announce(&world.watch, false);
-        world.transcriber.written_until = inp_wall_time();
+        inp_wall_sampler_announce(&world.watch, false);
+        world.encoder.written_until = inp_wall_time();
         in_chunks += recorded(INP_STATE_WAITING) + PERIOD / 3;
-        inp_transcriber_clear(&world.transcriber, true);
+        inp_encoder_clear(&world.encoder, true);
     }
     assert_time(in_chunks, world.now, 0.001);
 }
@@ -353,11 +353,11 @@ static int set_up(void **state) {
                                 .sampler = {.runtime = &runtime,
                                             .plan = {INP_TIMER_THREAD, SIGPROF, PERIOD, 4 * MS},
                                             .max_depth = 8},
-                                .seats.sampler = &world.sampler};
+                                .slots.sampler = &world.sampler};
     inp_active_sampler = &world.sampler;
-    if (!inp_transcriber_init(&world.transcriber, &live)) return 1;
-    world.sampler.names = world.transcriber.names;
-    if (!inp_watch_open(&world.watch, &world.seats, &world.transcriber)) return 1;
+    if (!inp_encoder_init(&world.encoder, &live)) return 1;
+    world.sampler.names = world.encoder.names;
+    if (!inp_wall_sampler_open(&world.watch, &world.slots, &world.encoder)) return 1;
     world.watch.random = world.seed;
     world.watch.next = PERIOD;
     return 0;
@@ -366,8 +366,8 @@ static int set_up(void **state) {
 static int tear_down(void **state) {
     (void)state;
     inp_active_sampler = NULL;
-    inp_watch_close(&world.watch);
-    inp_transcriber_free(&world.transcriber);
+    inp_wall_sampler_close(&world.watch);
+    inp_encoder_free(&world.encoder);
     return 0;
 }
 

@@ -1,4 +1,4 @@
-/* Each sample of an ended process is found once, however upkeep and its readers interleave. */
+/* Each sample of an ended process is found once, however retention and its readers interleave. */
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -127,7 +127,7 @@ static void tend_when_due(uint64_t done, uint64_t total, void *context) {
     if (--*reads_left == 0) ended_tend(PLENTY);
 }
 
-static void upkeep_may_come_between_any_two_reads(void **state) {
+static void retention_may_come_between_any_two_reads(void **state) {
     (void)state;
     int reads_left = 0;
     for (int reads = 1; reads_left == 0; reads++) {
@@ -165,7 +165,7 @@ static uint64_t samples_despite_damage(size_t *warnings) {
     return samples;
 }
 
-static void damage_costs_one_segment_and_upkeep_adds_none(void **state) {
+static void damage_costs_one_segment_and_retention_adds_none(void **state) {
     (void)state;
     ended_write_many(3);
     ended_tend(PLENTY);
@@ -194,37 +194,37 @@ static void damage_costs_one_segment_and_upkeep_adds_none(void **state) {
     globfree(&found);
 }
 
-static void a_family_keeps_a_grandchild_whose_parent_is_gone(void **state) {
+static void a_tree_keeps_a_grandchild_whose_parent_is_gone(void **state) {
     (void)state;
     ended_write_segment(2, (ended_traits){.parent = 1}, 0, 1);
     ended_write_segment(3, (ended_traits){.parent = 2}, 0, 2);
-    ended_write_segment(4, (ended_traits){.family = 99}, 0, 4);
+    ended_write_segment(4, (ended_traits){.tree = 99}, 0, 4);
     for (uint64_t id = 5; id < 9; id++)
         ended_write_segment(id, (ended_traits){.parent = 1}, 0, 8);
-    inp_id_text family = inp_id_text_of(ENDED_FAMILY), child = inp_id_text_of(2);
+    inp_id_text tree = inp_id_text_of(ENDED_TREE), child = inp_id_text_of(2);
     for (int round = 0; round < 2; round++, ended_tend(PLENTY)) {
-        assert_int_equal(read_stats(&(inp_load_options){.family = family.text}).samples, 35);
-        assert_int_equal(read_stats(&(inp_load_options){.family = child.text}).samples, 3);
+        assert_int_equal(read_stats(&(inp_load_options){.tree = tree.text}).samples, 35);
+        assert_int_equal(read_stats(&(inp_load_options){.tree = child.text}).samples, 3);
     }
     assert_int_equal(count_files("ended-*"), 1);
 }
 
 typedef struct following {
     inp_push_clock clock;
-    inp_census census;
+    inp_directory_scan directory_scan;
     inp_symbols symbols;
 } following;
 
 static void begin_following(following *self, const char *directory) {
     *self = (following){inp_push_system_clock(NULL, NULL),
-                        {directory, .family = ENDED_FAMILY},
+                        {directory, .tree = ENDED_TREE},
                         .symbols.profile = inp_profile_new(true)};
 }
 
 /* Gives the samples so far. */
 static uint64_t take_all(following *self) {
     inp_followed *process;
-    INP_EACH_MEMBER (self->census, process) {
+    INP_EACH_MEMBER (self->directory_scan, process) {
         process->tail.clock = &self->clock;
         process->is_claimed = true;
         inp_tail_read(&process->tail, &self->symbols, INT64_MAX);
@@ -234,13 +234,13 @@ static uint64_t take_all(following *self) {
 }
 
 static uint64_t catch_up(following *self) {
-    assert_true(inp_census_update(&self->census));
+    assert_true(inp_directory_scan_update(&self->directory_scan));
     return take_all(self);
 }
 
 static void end_following(following *self) {
     inprof_profile *profile = self->symbols.profile;
-    inp_census_free(&self->census);
+    inp_directory_scan_free(&self->directory_scan);
     inp_symbols_free(&self->symbols);
     inprof_profile_free(profile);
 }
@@ -250,13 +250,13 @@ static void a_follower_takes_each_block_once_at_any_step(void **state) {
     bool was_killed = true;
     for (int step = 1; was_killed; step++) {
         write_tree();
-        ended_write_segment(7, (ended_traits){.family = 99}, 0, 100);
+        ended_write_segment(7, (ended_traits){.tree = 99}, 0, 100);
         following early, between, late;
         begin_following(&early, here);
         begin_following(&between, here);
         begin_following(&late, here);
         assert_int_equal(catch_up(&early), 33);
-        assert_true(inp_census_update(&between.census));
+        assert_true(inp_directory_scan_update(&between.directory_scan));
         was_killed = tend_and_die(step, PLENTY);
         assert_int_equal(take_all(&between), 33);
         assert_int_equal(catch_up(&late), 33);
@@ -266,8 +266,8 @@ static void a_follower_takes_each_block_once_at_any_step(void **state) {
         for (size_t i = 0; i < 3; i++) {
             assert_int_equal(catch_up(all[i]), 35);
             assert_int_equal(catch_up(all[i]), 35);
-            assert_int_equal(all[i]->census.ids.count, 1); /* that of the other tree */
-            assert_int_equal(all[i]->census.tails.archives.keys.count, 0);
+            assert_int_equal(all[i]->directory_scan.ids.count, 1); /* that of the other tree */
+            assert_int_equal(all[i]->directory_scan.tails.archives.keys.count, 0);
             end_following(all[i]);
         }
     }
@@ -323,7 +323,7 @@ static void a_follower_reads_an_archive_that_is_rotated_away(void **state) {
         for (uint64_t later = id + 1; later <= id + 5; later++)
             ended_write_segment(later, (ended_traits){0}, 0, 1);
         ended_tend(PLENTY);
-        assert_true(inp_census_update(&self.census));
+        assert_true(inp_directory_scan_update(&self.directory_scan));
         samples += 2 + 5;
     }
     for (int round = 0; round < 3; round++)
@@ -359,10 +359,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         rec_test(a_compactor_may_be_killed_at_any_step),
         rec_test(an_expiry_may_be_killed_at_any_step),
-        rec_test(upkeep_may_come_between_any_two_reads),
+        rec_test(retention_may_come_between_any_two_reads),
         rec_test(an_archive_is_a_plain_recording_too),
-        rec_test(damage_costs_one_segment_and_upkeep_adds_none),
-        rec_test(a_family_keeps_a_grandchild_whose_parent_is_gone),
+        rec_test(damage_costs_one_segment_and_retention_adds_none),
+        rec_test(a_tree_keeps_a_grandchild_whose_parent_is_gone),
         rec_test(a_follower_takes_each_block_once_at_any_step),
         rec_test(a_follower_outlasts_the_files_and_the_directory),
         rec_test(a_follower_reads_an_archive_that_is_rotated_away),

@@ -51,8 +51,8 @@ static void parts_of_one_process_add_up_and_their_overlap_counts_once(void **sta
     export("whole", "/search", "search.inprof");
     inp_values cart = total_of(rec_load("cart.inprof")),
                search = total_of(rec_load("search.inprof"));
-    assert_int_equal(total_of(rec_load(".")).of[INP_COLUMN_WALL],
-                     cart.of[INP_COLUMN_WALL] + search.of[INP_COLUMN_WALL]);
+    assert_int_equal(total_of(rec_load(".")).of[INP_TYPE_WALL],
+                     cart.of[INP_TYPE_WALL] + search.of[INP_TYPE_WALL]);
     assert_total(inprof_load(PATHS(".", "whole"), NULL), total_of(rec_load("whole")));
 }
 
@@ -61,7 +61,7 @@ static void equal_sums_of_two_imports_both_count(void **state) {
     rec_write_file("run", REC_BYTES("a;b 3\n"));
     export("run", NULL, "first.inprof");
     export("run", NULL, "second.inprof");
-    assert_int_equal(total_of(rec_load(".")).of[INP_COLUMN_SAMPLES], 6);
+    assert_int_equal(total_of(rec_load(".")).of[INP_TYPE_SAMPLES], 6);
 }
 
 int main(void) {

@@ -59,15 +59,15 @@ static void make_link(const char *path, const char *target, uid_t user) {
     give(path, user, user);
 }
 
-static inp_output_file *begin(const char *path) {
-    inp_output_file *file = inp_output_file_open(path, false, &error);
-    if (file) inp_output_file_write(file, REC_BYTES("new"));
+static inp_atomic_file *begin(const char *path) {
+    inp_atomic_file *file = inp_atomic_file_open(path, false, &error);
+    if (file) inp_atomic_file_write(file, REC_BYTES("new"));
     return file;
 }
 
 static bool save(const char *path) {
-    inp_output_file *file = begin(path);
-    return file && inp_output_file_commit(file, &error);
+    inp_atomic_file *file = begin(path);
+    return file && inp_atomic_file_commit(file, &error);
 }
 
 /* `expected` is "MODE USER:GROUP CONTENT". */
@@ -86,19 +86,19 @@ static void assert_file(const char *path, const char *expected) {
 static void assert_refused(const char *path, const char *cause) {
     assert_false(save(path));
     assert_contains(error.message, cause);
-    assert_false(inp_output_file_check(path, NULL, &error));
+    assert_false(inp_atomic_file_check(path, NULL, &error));
     assert_contains(error.message, cause);
 }
 
 static void mode_owner_and_group_are_kept_and_the_temporary_is_private(void **state) {
     (void)state;
     make_file("out", 0660, ALICE, BOB);
-    inp_output_file *file = begin("out");
+    inp_atomic_file *file = begin("out");
     glob_t found;
     assert_int_equal(glob(".inprof-*", 0, NULL, &found), 0);
     assert_file(found.gl_pathv[0], "600 0:0 ");
     globfree(&found);
-    assert_true(inp_output_file_commit(file, &error));
+    assert_true(inp_atomic_file_commit(file, &error));
     assert_file("out", "660 61001:61002 new");
 }
 
@@ -110,8 +110,8 @@ static void a_private_file_is_its_owners_alone(void **state) {
     const char *const paths[] = {"new", "old", "closed/out"};
     for (size_t i = 0; i < INP_LENGTH(paths); i++) {
         if (i == 2) become(BOB);
-        inp_output_file *file = inp_output_file_open_within(paths[i], false, 0700, &error);
-        assert_true(file && inp_output_file_commit(file, &error));
+        inp_atomic_file *file = inp_atomic_file_open_within(paths[i], false, 0700, &error);
+        assert_true(file && inp_atomic_file_commit(file, &error));
     }
     assert_file("new", "600 0:0 ");
     assert_file("old", "600 61001:61001 ");
@@ -228,15 +228,15 @@ static void what_changes_during_a_save_redirects_nothing(void **state) {
     make_directory("tmp/inner", 0755);
     make_directory("etc", 0755);
     make_file("etc/out", 0600, 0, 0);
-    inp_output_file *linked = begin("tmp/linked"), *planted = begin("tmp/planted"),
+    inp_atomic_file *linked = begin("tmp/linked"), *planted = begin("tmp/planted"),
                     *moved = begin("tmp/inner/out");
     make_link("tmp/linked", "../etc/out", ALICE);
     make_file("tmp/planted", 0666, ALICE, ALICE);
     assert_int_equal(rename("tmp/inner", "tmp/moved"), 0);
     make_link("tmp/inner", "../etc", ALICE);
-    assert_false(inp_output_file_commit(linked, &error));
-    assert_false(inp_output_file_commit(planted, &error));
-    assert_true(inp_output_file_commit(moved, &error));
+    assert_false(inp_atomic_file_commit(linked, &error));
+    assert_false(inp_atomic_file_commit(planted, &error));
+    assert_true(inp_atomic_file_commit(moved, &error));
     assert_file("etc/out", "600 0:0 the old content");
     assert_file("tmp/planted", "666 61001:61001 the old content");
     assert_file("tmp/moved/out", "644 0:0 new");
@@ -244,9 +244,9 @@ static void what_changes_during_a_save_redirects_nothing(void **state) {
 
 static void *save_often(void *failures) {
     for (int i = 0; i < 200; i++) {
-        inp_output_file *file = inp_output_file_open("out", false, NULL);
+        inp_atomic_file *file = inp_atomic_file_open("out", false, NULL);
         struct stat status;
-        *(int *)failures += !file || !inp_output_file_commit(file, NULL) ||
+        *(int *)failures += !file || !inp_atomic_file_commit(file, NULL) ||
                             stat("out", &status) != 0 || (status.st_mode & ALLPERMS) != 0640;
     }
     return NULL;

@@ -1,4 +1,4 @@
-/* What upkeep removes, and what it must leave alone. */
+/* What retention removes, and what it must leave alone. */
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/file.h>
@@ -39,7 +39,7 @@ static void the_ended_leave_one_file_with_all_their_samples(void **state) {
 
 static void max_size_takes_the_oldest_of_its_own_tree_and_counts_them(void **state) {
     (void)state;
-    const ended_traits spared[] = {{.family = 99},
+    const ended_traits spared[] = {{.tree = 99},
                                    {.lives = true},
                                    {.is_in_other_namespace = true},
                                    {.is_of_old_release = true}};
@@ -69,32 +69,32 @@ static void the_trees_in_the_parts_of_a_file_are_one(void **state) {
     const char *parts = "a.inprof.parts-000000";
     assert_int_equal(mkdir(parts, 0700), 0);
     for (uint64_t id = 1; id <= 20; id++)
-        ended_write_segment(id, (ended_traits){parts, .family = id}, 0, 1);
-    inp_upkeep(&(inp_family){ENDED_FAMILY, .options.max_size = PLENTY,
-                             .output = {INP_OUTPUT_FILE, .directory = "./a.inprof.parts-000000"}});
+        ended_write_segment(id, (ended_traits){parts, .tree = id}, 0, 1);
+    inp_retention(&(inp_tree){ENDED_TREE, .options.max_size = PLENTY,
+                              .output = {INP_OUTPUT_FILE, .directory = "./a.inprof.parts-000000"}});
     assert_int_equal(count_files("*/*"), 1);
     assert_int_equal(stats_of(parts).samples, 20);
 }
 
 static void a_named_directory_is_no_files_parts_whatever_its_name(void **state) {
     (void)state;
-    const ended_traits other = {"spare.parts-profiles", .family = 99};
+    const ended_traits other = {"spare.parts-profiles", .tree = 99};
     assert_int_equal(mkdir(other.directory, 0700), 0);
     for (uint64_t id = 1; id <= 20; id++)
         ended_write_segment(id, other, 0, 2000);
-    inp_upkeep(
-        &(inp_family){ENDED_FAMILY, .options.max_size = 64 << 10,
-                      .output = {INP_OUTPUT_DIRECTORY, .directory = "./spare.parts-profiles"}});
+    inp_retention(
+        &(inp_tree){ENDED_TREE, .options.max_size = 64 << 10,
+                    .output = {INP_OUTPUT_DIRECTORY, .directory = "./spare.parts-profiles"}});
     assert_int_equal(count_files("*/[0-9]*"), 20);
 }
 
 static void only_the_live_files_of_the_dead_are_salvaged(void **state) {
     (void)state;
-    const ended_traits foreign = {.family = 99, .is_in_other_namespace = true};
-    write_killed(1, (ended_traits){.family = 99});
+    const ended_traits foreign = {.tree = 99, .is_in_other_namespace = true};
+    write_killed(1, (ended_traits){.tree = 99});
     write_killed(2, foreign);
     write_killed(3, foreign);
-    write_killed(4, (ended_traits){.family = 99, .lives = true});
+    write_killed(4, (ended_traits){.tree = 99, .lives = true});
     write_killed(5, (ended_traits){.is_of_old_release = true});
     int held = open(ended_path(3, foreign, ".live").text, O_RDONLY);
     assert_int_equal(flock(held, LOCK_SH), 0);
@@ -177,7 +177,7 @@ static void an_archive_has_one_owner_and_the_narrowest_mode(void **state) {
 static void write_tree_in(const char *directory, uint64_t id, ended_traits traits) {
     assert_int_equal(mkdir(directory, 0700), 0);
     traits.directory = directory;
-    traits.family = id;
+    traits.tree = id;
     ended_write_segment(id, traits, 0, 3);
 }
 
@@ -190,10 +190,10 @@ static void the_newest_temporary_directories_stay(void **state) {
         write_tree_in(name, id, (ended_traits){.lives = id == 1});
         if (id != 2) assert_int_equal(symlink("file", link), 0); /* that one is the user's */
     }
-    ended_write_live(40, (ended_traits){"inprof-000040", .family = 40});
+    ended_write_live(40, (ended_traits){"inprof-000040", .tree = 40});
     assert_int_equal(mkdir("inprof-own", 0700), 0);
-    inp_upkeep(&(inp_family){ENDED_FAMILY, .options.max_size = PLENTY,
-                             .output = {INP_OUTPUT_NONE, .directory = "./inprof-own"}});
+    inp_retention(&(inp_tree){ENDED_TREE, .options.max_size = PLENTY,
+                              .output = {INP_OUTPUT_NONE, .directory = "./inprof-own"}});
     assert_int_equal(count_files("inprof-00000[12]/*"), 2);
     assert_int_equal(count_files("inprof-00000[3-8]"), 0);
     assert_int_equal(count_files("inprof-0*"), 2 + 32);
@@ -214,8 +214,8 @@ static void root_removes_only_the_temporary_directories_that_it_made(void **stat
         if (id == 1) assert_int_equal(lchown(link, NOBODY, NOBODY), 0);
     }
     assert_int_equal(mkdir("inprof-own", 0700), 0);
-    inp_upkeep(&(inp_family){ENDED_FAMILY, .options.max_size = PLENTY,
-                             .output = {INP_OUTPUT_NONE, .directory = "./inprof-own"}});
+    inp_retention(&(inp_tree){ENDED_TREE, .options.max_size = PLENTY,
+                              .output = {INP_OUTPUT_NONE, .directory = "./inprof-own"}});
     assert_int_equal(count_files("inprof-000001/*"), 1);
     assert_int_equal(count_files("inprof-000002"), 0);
 }
@@ -225,12 +225,12 @@ static void killed_parts_are_salvaged_and_stay_as_old_as_they_were(void **state)
     const char *const killed[] = {"a.inprof.parts-000000", "b.inprof.parts-000000"};
     for (uint64_t i = 0; i < 2; i++) {
         write_tree_in(killed[i], 1 + i, (ended_traits){0});
-        ended_write_live(1 + i, (ended_traits){killed[i], .family = 1 + i});
+        ended_write_live(1 + i, (ended_traits){killed[i], .tree = 1 + i});
         assert_int_equal(utimensat(AT_FDCWD, killed[i], (struct timespec[]){{9, 0}, {9, 0}}, 0), 0);
     }
     assert_int_equal(mkdir("a.inprof.parts-000001", 0700), 0);
-    inp_upkeep(&(inp_family){ENDED_FAMILY, .options.max_size = 1,
-                             .output = {INP_OUTPUT_FILE, .directory = "./a.inprof.parts-000001"}});
+    inp_retention(&(inp_tree){ENDED_TREE, .options.max_size = 1,
+                              .output = {INP_OUTPUT_FILE, .directory = "./a.inprof.parts-000001"}});
     assert_int_equal(count_files("a.*/*.live"), 0);
     assert_int_equal(count_files("b.*/*.live"), 1);
     assert_int_equal(stats_of(killed[0]).samples, 3);

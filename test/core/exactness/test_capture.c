@@ -14,7 +14,7 @@ enum { CAPACITY = 4096, RECORDS = 20000 };
 
 static char bytes[CAPACITY];
 static inp_ring_state ring_state;
-static inp_ring ring = {.state = &ring_state, .circle = {bytes, CAPACITY}};
+static inp_ring ring = {.state = &ring_state, .buffer = {bytes, CAPACITY}};
 static inp_name_log_state log_state;
 static inp_name_log names;
 
@@ -22,7 +22,7 @@ static int reset(void **state) {
     (void)state;
     ring_state.head = ring_state.tail = ring.lap = 0;
     ring.rewinds = false;
-    names = (inp_name_log){.state = &log_state, .circle = {bytes, CAPACITY}};
+    names = (inp_name_log){.state = &log_state, .buffer = {bytes, CAPACITY}};
     inp_name_log_reset(&names);
     return 0;
 }
@@ -60,9 +60,10 @@ static void a_ring_passes_whole_records_in_order(void **state) {
         uint64_t at = inp_ring_first(&ring);
         inp_record record;
         inp_frame frames[32] = {{0}};
-        inp_circle_read(ring.circle, at, &record, sizeof record);
+        inp_ring_buffer_read(ring.buffer, at, &record, sizeof record);
         assert_int_equal(record.cpu, serial);
-        inp_circle_read(ring.circle, at + sizeof record, frames, record.depth * sizeof *frames);
+        inp_ring_buffer_read(ring.buffer, at + sizeof record, frames,
+                             record.depth * sizeof *frames);
         for (uint32_t i = 0; i < record.depth; i++)
             assert_true(frames[i].function == serial && frames[i].line == i);
         ring_state.tail = at + inp_record_size(record.depth);
@@ -74,7 +75,7 @@ static void a_ring_that_rewinds_does_so_only_when_empty(void **state) {
     ring.rewinds = true;
     a_ring_passes_whole_records_in_order(state);
     assert_true(inp_ring_put(&ring, &(inp_record){0}, &(inp_frame){0}));
-    assert_int_equal(inp_circle_offset(ring.circle, inp_ring_first(&ring)), 0);
+    assert_int_equal(inp_ring_buffer_offset(ring.buffer, inp_ring_first(&ring)), 0);
     for (size_t i = 1; i < CAPACITY / sizeof(inp_record); i++)
         assert_true(inp_ring_put(&ring, &(inp_record){0}, &(inp_frame){0}));
     assert_false(inp_ring_put(&ring, &(inp_record){0}, &(inp_frame){0}));
@@ -95,7 +96,7 @@ static bool is_intact(inprof_name name, uint32_t line) {
     if (!inp_name_log_find(&names, inp_name_ref_of(name), &entry, &at) || entry.line != line ||
         entry.text_size != line % 50 || entry.detail_size != line % 7)
         return false;
-    inp_circle_read(names.circle, at, text, entry.text_size + entry.detail_size);
+    inp_ring_buffer_read(names.buffer, at, text, entry.text_size + entry.detail_size);
     for (size_t i = 0; i < entry.text_size + entry.detail_size; i++)
         if (text[i] != line % 256) return false;
     return true;

@@ -23,27 +23,27 @@ static void start_with(void **state, bool (*capture)(inprof_capture *capture)) {
 }
 
 static bool hold(inprof_capture *capture) {
-    inprof_capture_hold(capture, 1);
+    inprof_capture_defer(capture, 1);
     return true;
 }
 
 static void release(inprof_capture *capture) {
-    assert_false(inprof_capture_is_holding(capture, 0));
+    assert_false(inprof_capture_has_deferred(capture, 0));
     inprof_capture_marker(capture, &later);
-    inprof_capture_release(capture, 1, true);
+    inprof_capture_resolve(capture, 1, true);
 }
 
 static void discard(inprof_capture *capture) {
     inprof_capture_marker(capture, &now);
-    inprof_capture_release(capture, 1, true);
+    inprof_capture_resolve(capture, 1, true);
 }
 
 static void held_samples_keep_their_time_or_count_as_lost(void **state) {
     start_with(state, hold);
     fake_settle();
-    inprof_held_samples_complete(discard);
+    inprof_deferred_samples_complete(discard);
     uint64_t released = fake_burn_weighed(0.2);
-    inprof_held_samples_complete(release);
+    inprof_deferred_samples_complete(release);
     uint64_t abandoned = fake_burn_weighed(0.13);
     const inprof_profile *profile = stop_sampling();
     assert_near(total_in(profile, "later").cpu, released, 0.1);

@@ -107,10 +107,10 @@ static void merging_and_saving_keep_totals(void **state) {
         inprof_profile *totals = inp_load(paths, 2, &(inp_load_options){.totals_only = true}, NULL);
         inp_values sum = {0};
         for (uint32_t site = 0; site < totals->sites.count; site++)
-            for (size_t i = 0; i < INP_COLUMN_COUNT; i++)
+            for (size_t i = 0; i < INP_TYPE_COUNT; i++)
                 sum.of[i] += inp_total_at(totals, site)->of[i];
-        assert_int_equal(sum.of[INP_COLUMN_SAMPLES], all.samples + all.lost);
-        assert_int_equal(sum.of[INP_COLUMN_CPU], all.cpu);
+        assert_int_equal(sum.of[INP_TYPE_SAMPLES], all.samples + all.lost);
+        assert_int_equal(sum.of[INP_TYPE_CPU], all.cpu);
         assert_int_equal(totals->events.size, 0);
         inprof_profile_free(totals);
 

@@ -82,7 +82,7 @@ static void any_body_gives_a_profile_whose_totals_agree(void **state) {
         }
         uint64_t cpu = 0;
         for (uint32_t site = 0; site < profile->sites.count; site++)
-            cpu += (uint64_t)inp_total_at(profile, site)->of[INP_COLUMN_CPU];
+            cpu += (uint64_t)inp_total_at(profile, site)->of[INP_TYPE_CPU];
         assert_int_equal(cpu, profile->stats.cpu);
         char *report = inprof_profile_report(profile, NULL, 0, NULL);
         assert_true(report && inp_text_is_valid(inp_text_of(report)));

@@ -55,17 +55,17 @@ static void recordings_lose_nothing_whatever_type_is_shown(void **state) {
     assert_same(split_of(rec_load("wall.inprof")), whole_wall);
     assert_survives("wall.inprof", "type=cpu",
                     "idle@app.py:11 env=prod samples 30 cpu 0 wall 300000000 await 0\n");
-    rec_write_alloc("alloc.inprof", INP_ALLOC_COLUMNS);
+    rec_write_alloc("alloc.inprof", INP_ALLOC_TYPES);
     assert_survives("alloc.inprof", "type=alloc_objects",
                     "(lost)@:0 env=prod samples 1 alloc_objects 10 alloc_space 524288\n");
-    rec_write_alloc("ruby.inprof", INP_OBJECT_COLUMNS);
+    rec_write_alloc("ruby.inprof", INP_OBJECT_TYPES);
     assert_survives("ruby.inprof", "type=samples", "route=/cart samples 1 alloc_objects 1000\n");
 }
 
 static void pprof_and_its_import_keep_types_and_states(void **state) {
     (void)state;
     rec_write_wall("wall.inprof");
-    rec_write_alloc("alloc.inprof", INP_ALLOC_COLUMNS);
+    rec_write_alloc("alloc.inprof", INP_ALLOC_TYPES);
     const char *const paths[] = {"alloc.inprof", "wall.inprof"};
     for (size_t i = 0; i < INP_LENGTH(paths); i++) {
         inprof_profile *whole = rec_load(paths[i]);
@@ -118,7 +118,7 @@ static void adjoining_ranges_share_out_each_span_exactly(void **state) {
 
 static void only_the_last_wait_of_a_thread_holds_even_if_it_is_renamed(void **state) {
     (void)state;
-    inp_chunk_writer *out = rec_writer(rec_mode_process(INP_WALL_COLUMNS));
+    inp_chunk_writer *out = rec_writer(rec_mode_process(INP_WALL_TYPES));
     inp_buffer bytes = {0};
     for (uint32_t serial = 1; serial <= 2; serial++)
         inp_chunk_open_wait(
@@ -149,10 +149,10 @@ static void only_the_last_wait_of_a_thread_holds_even_if_it_is_renamed(void **st
 
 static void malformed_rows_are_damage(void **state) {
     (void)state;
-    const inp_columns wall = INP_WALL_COLUMNS, alloc = INP_ALLOC_COLUMNS;
+    const inp_type_set wall = INP_WALL_TYPES, alloc = INP_ALLOC_TYPES;
     const struct {
         inprof_text rows;
-        inp_columns types;
+        inp_type_set types;
         bool is_sound;
     } cases[] = {
         {REC_BYTES(SPANS "\x97\x01\x01\x00\x00\x02\x09\x01"), wall, true},

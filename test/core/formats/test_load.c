@@ -159,7 +159,7 @@ static void a_bad_live_file_does_not_cost_its_segments(void **state) {
     assert_loads(PATHS("42-a.0.inprof"), 1, 0, "42-a.live");
 }
 
-static void a_family_is_a_process_and_its_descendants(void **state) {
+static void a_tree_is_a_process_and_its_descendants(void **state) {
     (void)state;
     static const char *const members[][3] = {{"1.inprof", "grandchild", "child"},
                                              {"2.inprof", "child", "root"},
@@ -173,7 +173,7 @@ static void a_family_is_a_process_and_its_descendants(void **state) {
         rec_plain(process, "main", 1 << i, &bytes);
         rec_move_to_file(members[i][0], &bytes);
     }
-    inprof_profile *profile = inp_load(PATHS("."), &(inp_load_options){.family = "root"}, NULL);
+    inprof_profile *profile = inp_load(PATHS("."), &(inp_load_options){.tree = "root"}, NULL);
     assert_int_equal(profile->stats.samples, 1 + 2 + 4);
     assert_int_equal(profile->stats.processes, 3);
     inprof_profile_free(profile);
@@ -218,9 +218,9 @@ static void time_and_allocations_are_never_merged(void **state) {
     assert_fails(PATHS("."), "heap.pb, which measures allocated bytes");
 }
 
-static void a_family_is_read_from_recordings_alone(void **state) {
+static void a_tree_is_read_from_recordings_alone(void **state) {
     (void)state;
-    const inp_load_options options = {.family = "root"};
+    const inp_load_options options = {.tree = "root"};
     rec_write_file("a.folded", REC_BYTES("a;b 1\n"));
     assert_null(inp_load(PATHS("."), &options, NULL));
     rec_write_file("b.inprof", REC_BYTES("a;b 2\n"));
@@ -264,11 +264,11 @@ int main(void) {
         rec_test(the_live_rest_goes_once_with_the_segment_that_it_continues),
         rec_test(a_live_file_needs_no_segment),
         rec_test(a_bad_live_file_does_not_cost_its_segments),
-        rec_test(a_family_is_a_process_and_its_descendants),
+        rec_test(a_tree_is_a_process_and_its_descendants),
         rec_test(a_directory_gives_other_formats_unless_it_has_recordings),
         rec_test(an_export_beside_its_segments_counts_once),
         rec_test(time_and_allocations_are_never_merged),
-        rec_test(a_family_is_read_from_recordings_alone),
+        rec_test(a_tree_is_read_from_recordings_alone),
         rec_test(every_format_is_read_from_a_pipe),
     };
     return cmocka_run_group_tests_name("load", tests, NULL, NULL);

@@ -35,8 +35,8 @@ static void add_some_sample(inp_import *import, uint64_t *seed) {
     thread.id = seeded_below(seed, 3);
     thread.name = some_string(profile, seed, routes, 2);
     inp_values values = {0};
-    for (inp_column i = 0; i < INP_COLUMN_COUNT; i++)
-        if (inp_columns_have(import->process.columns, i))
+    for (inp_sample_type i = 0; i < INP_TYPE_COUNT; i++)
+        if (inp_type_set_have(import->process.columns, i))
             values.of[i] = 1 + seeded_below(seed, 1U << 30);
     inp_import_add(import, thread,
                    (inp_site){.stack = stack, .tags = inp_profile_tag_set(profile, 0, &tag, 1)},
@@ -52,9 +52,9 @@ static inprof_profile *some_profile(uint64_t kind, uint64_t seed) {
         inp_buffer_free(&marks);
         return rec_load("recorded");
     }
-    static const inp_columns columns[] = {
-        INP_COLUMN_BIT(INP_COLUMN_SAMPLES), INP_CPU_COLUMNS, INP_COLUMN_BIT(INP_COLUMN_WALL),
-        INP_COLUMN_BIT(INP_COLUMN_ALLOC_OBJECTS) | INP_COLUMN_BIT(INP_COLUMN_ALLOC_SPACE)};
+    static const inp_type_set columns[] = {
+        INP_TYPE_BIT(INP_TYPE_SAMPLES), INP_CPU_TYPES, INP_TYPE_BIT(INP_TYPE_WALL),
+        INP_TYPE_BIT(INP_TYPE_ALLOC_OBJECTS) | INP_TYPE_BIT(INP_TYPE_ALLOC_SPACE)};
     inprof_profile *profile = inp_profile_new(false);
     inp_import import = inp_import_begin(profile, "seeded");
     import.identity = seed;
@@ -88,7 +88,7 @@ static uint64_t fingerprint(const inprof_profile *profile) {
         inp_labels labels = inp_labels_of(profile, site);
         for (inprof_tag label; inp_labels_next(&labels, &label);)
             if (!inp_text_is(label.value, "0")) hash = stir(stir(hash, label.key), label.value);
-        for (inp_column i = 0; i < INP_COLUMN_COUNT; i++)
+        for (inp_sample_type i = 0; i < INP_TYPE_COUNT; i++)
             sum += hash * (2 * i + 1) * (uint64_t)inp_total_at(profile, site)->of[i];
     }
     return sum;
@@ -102,7 +102,7 @@ static inprof_profile *through(const inprof_profile *profile, const char *path) 
 }
 
 static int64_t main_total(const inprof_profile *profile) {
-    return profile->total.of[inp_columns_main(profile->columns)];
+    return profile->total.of[inp_type_set_main(profile->columns)];
 }
 
 static void any_chain_of_formats_keeps_stacks_labels_and_totals(void **state) {
@@ -121,9 +121,9 @@ static void any_chain_of_formats_keeps_stacks_labels_and_totals(void **state) {
             assert_int_equal(last->stats.duration, first->stats.duration);
         }
         inprof_profile *folded = through(last, "out.folded");
-        bool has_counts = inp_columns_have(first->columns, INP_COLUMN_SAMPLES);
+        bool has_counts = inp_type_set_have(first->columns, INP_TYPE_SAMPLES);
         assert_int_equal(main_total(folded),
-                         has_counts ? first->total.of[INP_COLUMN_SAMPLES] : main_total(first));
+                         has_counts ? first->total.of[INP_TYPE_SAMPLES] : main_total(first));
         inprof_profile_free(folded);
         inprof_profile_free(first);
         inprof_profile_free(last);

@@ -32,7 +32,7 @@ static void fields_come_in_any_order_packed_or_not(void **state) {
     inprof_profile_free(profile);
 }
 
-static void assert_columns(const char *fields, const char *samples, inp_columns columns,
+static void assert_columns(const char *fields, const char *samples, inp_type_set columns,
                            const char *warning) {
     assert_reads(fields, samples, warning);
     inprof_profile *profile = rec_load("in");
@@ -40,14 +40,14 @@ static void assert_columns(const char *fields, const char *samples, inp_columns 
     inprof_profile_free(profile);
 }
 
-#define BIT(name) INP_COLUMN_BIT(INP_COLUMN_##name)
+#define BIT(name) INP_TYPE_BIT(INP_TYPE_##name)
 
 static void the_period_gives_what_is_missing_if_it_can(void **state) {
     (void)state;
 #define CPU_PERIOD TABLES "6'cpu' 6'ms' 11{1:3 2:4} "
     assert_columns(CPU_PERIOD "12:10 6'samples' 6'count' 1{1:5 2:6} 2{1:1 2:3}", "f 3 30000000\n",
-                   INP_CPU_COLUMNS, NULL);
-    assert_columns(CPU_PERIOD "12:10 1{1:3 2:4} 2{1:1 2:30}", "f 3 30000000\n", INP_CPU_COLUMNS,
+                   INP_CPU_TYPES, NULL);
+    assert_columns(CPU_PERIOD "12:10 1{1:3 2:4} 2{1:1 2:30}", "f 3 30000000\n", INP_CPU_TYPES,
                    NULL);
     assert_columns(CPU_PERIOD "12:1000 1{1:3 2:4} 2{1:1 2:30}", "f 30000000\n", BIT(CPU), NULL);
     assert_columns(CPU_PERIOD "1{1:3 2:4} 2{1:1 2:30}", "f 30000000\n", BIT(CPU), NULL);
@@ -59,7 +59,7 @@ static void types_are_known_by_their_usual_spellings(void **state) {
 #define MANY                                                                                       \
     TABLES "6'cpu-samples' 6'count' 6'cpu-time' 6'nanoseconds' 6'wall-time' 6'alloc-space' "       \
            "6'bytes' 1{1:3 2:4} 1{1:5 2:6} 1{1:7 2:6} 1{1:8 2:9} 2{1:1 2[1 2 3 4]} "
-    assert_columns(MANY, "f 1 2 3\n", INP_CPU_COLUMNS | BIT(WALL), "left out: alloc-space/bytes");
+    assert_columns(MANY, "f 1 2 3\n", INP_CPU_TYPES | BIT(WALL), "left out: alloc-space/bytes");
     assert_columns(MANY "14:8", "f 4\n", BIT(ALLOC_SPACE), "left out: cpu-samples/count, cpu-time");
     assert_columns(TABLES "6'time' 6'seconds' 6'wallclock' 1{1:3 2:4} 11{1:5 2:4} 2{1:1 2:2}",
                    "f 2000000000\n", BIT(WALL), NULL);

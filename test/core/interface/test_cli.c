@@ -145,7 +145,7 @@ static void the_summary_of_a_run_fits_its_mode(void **state) {
     summarize("w");
     assert_holds("stderr", "120 samples, 1.40 s of wall time and 250.0 ms of CPU in 1 process\n");
     assert_holds("stderr", "lock 200.0 ms (14.3%); tasks were suspended for 800.0 ms\n");
-    rec_write_alloc("a", INP_ALLOC_COLUMNS);
+    rec_write_alloc("a", INP_ALLOC_TYPES);
     summarize("a");
     assert_holds("stderr", "2 samples, 1,110 objects and 3.0 MiB allocated in 1 process\n");
     assert_holds("stderr", "caveat: free lists hide some objects\ninprof: next:");

@@ -95,10 +95,10 @@ static void live_files_leave_room_for_a_backlog(void **state) {
     int fd = open("disk/1-0000000000000001.live.new", O_WRONLY | O_CREAT, 0600);
     assert_int_equal(ftruncate(fd, 3 << 20), 0);
     close(fd);
-    inp_family family = {.output = {INP_OUTPUT_DIRECTORY, .directory = "disk"}};
-    assert_true(inp_disk_has_room_for_live(&family));
-    family.pushes = true;
-    assert_false(inp_disk_has_room_for_live(&family));
+    inp_tree tree = {.output = {INP_OUTPUT_DIRECTORY, .directory = "disk"}};
+    assert_true(inp_disk_has_room_for_live(&tree));
+    tree.pushes = true;
+    assert_false(inp_disk_has_room_for_live(&tree));
     assert_int_equal(umount("disk"), 0);
 }
 

@@ -21,7 +21,7 @@ static inp_process_info describe(const inp_id_text ids[2], ended_traits traits) 
     if (!space.key) space = inp_pid_space_of_self();
     inp_process_info process = rec_process(ids[0].text, getpid());
     process.parent_id = inp_text_of(ids[1].text);
-    process.family = traits.is_of_old_release ? 0 : traits.family ? traits.family : ENDED_FAMILY;
+    process.tree = traits.is_of_old_release ? 0 : traits.tree ? traits.tree : ENDED_TREE;
     process.pid_space = space.key ^ traits.is_in_other_namespace;
     process.birth = space.own_birth + !traits.lives;
     return process;
@@ -70,8 +70,8 @@ void ended_write_many(uint64_t count) {
 }
 
 void ended_tend(uint64_t max_size) {
-    inp_upkeep(&(inp_family){ENDED_FAMILY, .options.max_size = max_size,
-                             .output = {INP_OUTPUT_DIRECTORY, .directory = "./"}});
+    inp_retention(&(inp_tree){ENDED_TREE, .options.max_size = max_size,
+                              .output = {INP_OUTPUT_DIRECTORY, .directory = "./"}});
 }
 
 uint64_t ended_size_of(const char *pattern) {

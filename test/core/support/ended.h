@@ -1,17 +1,18 @@
-/* The files of made-up processes of one tree, for the tests of upkeep. Context: a cmocka test. */
+/* The files of made-up processes of one tree, for the tests of retention. Context: a cmocka test.
+ */
 #ifndef TEST_SUPPORT_ENDED_H
 #define TEST_SUPPORT_ENDED_H
 
 #include "output/output.h"
 #include "recordings.h"
 
-#define ENDED_FAMILY UINT64_C(0x000fa00000000001)
+#define ENDED_TREE UINT64_C(0x000fa00000000001)
 
 /* What the process with that id is like. A zeroed one belongs to ENDED_FAMILY, has ended, and has
  * had the pid that the test has now. */
 typedef struct ended_traits {
     const char *directory; /* It is "." if NULL. */
-    uint64_t family, parent;
+    uint64_t tree, parent;
     bool lives, is_in_other_namespace, is_of_old_release;
 } ended_traits;
 
@@ -27,7 +28,7 @@ void ended_write_live(uint64_t id, ended_traits traits);
 /* Writes the processes from 1 to `count`, each with two segments of 3 samples. */
 void ended_write_many(uint64_t count);
 
-/* Does a round of upkeep for ENDED_FAMILY, in the directory ".". */
+/* Does a round of retention for ENDED_FAMILY, in the directory ".". */
 void ended_tend(uint64_t max_size);
 
 /* The bytes of the files that match. */

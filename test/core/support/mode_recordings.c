@@ -1,8 +1,8 @@
 #include "mode_recordings.h"
 
-inp_process_info rec_mode_process(inp_columns types) {
+inp_process_info rec_mode_process(inp_type_set types) {
     inp_process_info process = rec_process("modes", 42);
-    bool is_wall = types == INP_WALL_COLUMNS;
+    bool is_wall = types == INP_WALL_TYPES;
     process.types = types;
     process.mode = inp_text_of(is_wall ? "wall" : "alloc");
     if (is_wall) return process;
@@ -25,7 +25,7 @@ static void finish(inp_chunk_writer *writer, const char *path) {
 }
 
 void rec_write_wall(const char *path) {
-    inp_chunk_writer *out = rec_writer(rec_mode_process(INP_WALL_COLUMNS));
+    inp_chunk_writer *out = rec_writer(rec_mode_process(INP_WALL_TYPES));
     uint32_t first = inp_chunk_thread(out, 1, 42, inp_text_of("main"));
     uint32_t second = inp_chunk_thread(out, 2, 43, inp_text_of("worker"));
     for (int64_t i = 0; i < 10; i++) {
@@ -43,7 +43,7 @@ void rec_write_wall(const char *path) {
                       &(inp_values){{20, 0, 200 * REC_MS}});
     inp_chunk_amounts(out, rec_time(101),
                       site_of(out, first, "feed;fetch", "/feed", INP_STATE_AWAIT),
-                      &(inp_values){.of[INP_COLUMN_AWAIT] = 800 * REC_MS});
+                      &(inp_values){.of[INP_TYPE_AWAIT] = 800 * REC_MS});
     inp_chunk_lost_amounts(out, rec_time(300), (inp_chunk_site){second, .state = INP_STATE_WAITING},
                            INP_CAUSE_RING, &(inp_values){{10, 0, 100 * REC_MS}});
     inp_chunk_open_wait(out, rec_time(700),
@@ -52,10 +52,10 @@ void rec_write_wall(const char *path) {
 }
 
 static inp_values allocated(int64_t objects, int64_t kibibytes) {
-    return (inp_values){{1, [INP_COLUMN_ALLOC_OBJECTS] = objects, kibibytes * 1024}};
+    return (inp_values){{1, [INP_TYPE_ALLOC_OBJECTS] = objects, kibibytes * 1024}};
 }
 
-void rec_write_alloc(const char *path, inp_columns types) {
+void rec_write_alloc(const char *path, inp_type_set types) {
     inp_chunk_writer *out = rec_writer(rec_mode_process(types));
     uint32_t thread = inp_chunk_thread(out, 1, 42, inp_text_of("main"));
     const inp_values small = allocated(1000, 512), large = allocated(100, 2048),

@@ -11,13 +11,13 @@ static inline int64_t rec_time(int64_t milliseconds) {
 }
 
 /* As rec_process, in wall mode or, with other columns, in alloc mode. */
-inp_process_info rec_mode_process(inp_columns types);
+inp_process_info rec_mode_process(inp_type_set types);
 
 /* One second of two threads. Running 300 ms (250 ms of CPU), waiting 900 ms (100 ms of it lost),
  * lock 200 ms; and 800 ms of a task's await. The routes are /cart, /search and the task's /feed. */
 void rec_write_wall(const char *path);
 
 /* 1,110 objects and 3 MiB, of which 10 objects and 512 KiB are lost. */
-void rec_write_alloc(const char *path, inp_columns types);
+void rec_write_alloc(const char *path, inp_type_set types);
 
 #endif

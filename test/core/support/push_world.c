@@ -51,7 +51,7 @@ static void record(push_world *world, size_t kind) {
     if (kind == WORLD_CPU)
         inp_chunk_sample(writer, time, site.thread, site.stack, 0, 10000);
     else
-        inp_chunk_amounts(writer, time, site, &(inp_values){.of[INP_COLUMN_ALLOC_OBJECTS] = 1});
+        inp_chunk_amounts(writer, time, site, &(inp_values){.of[INP_TYPE_ALLOC_OBJECTS] = 1});
     inp_buffer block = {0};
     assert_true(inp_chunk_end_block(writer, time, &block));
     assert_int_equal(write(world->segments[kind], block.data, block.size), block.size);
@@ -246,7 +246,7 @@ static void open_pusher(push_world *world, bool is_patient) {
                                  inp_push_timing_read(INP_TIME_TO_FINISH),
                                  {.post = serve, .context = world},
                                  .is_patient = is_patient};
-    world->follower = (inp_follower){&world->sender, .census = {.directory = "."}};
+    world->follower = (inp_follower){&world->sender, .directory_scan = {.directory = "."}};
     assert_true(inp_sender_open(&world->sender, &destination, &error));
     assert_true(inp_sender_add_ledger(&world->sender, ".", &destination, &error));
 }
@@ -271,7 +271,7 @@ static void add_process(push_world *world, size_t kind, inp_process_info process
 void world_add_memory(push_world *world) {
     inp_process_info process = rec_process(MEMORY_ID, 43);
     process.mode = inp_text_of("alloc");
-    process.types = INP_OBJECT_COLUMNS;
+    process.types = INP_OBJECT_TYPES;
     add_process(world, WORLD_MEMORY, process, "43-" MEMORY_ID ".0.inprof");
 }
 

@@ -41,8 +41,8 @@ static struct simulation {
     size_t part;
     inprof_tags *current_tags;
     inp_sampler sampler;
-    inp_seats seats;
-    inp_seat *seat;
+    inp_slots slots;
+    inp_slot *slot;
 } world;
 
 static const inp_timer_plan *const plan = &world.sampler.plan;
@@ -150,7 +150,7 @@ static inline bool capture_at_a_cost(inprof_capture *capture) {
 
 /* Returns the weight of the samples since the last call, and does the drain thread's work. */
 static inline uint64_t drain(void) {
-    world.seat->own_ring_state.tail = world.seat->own_ring_state.head;
+    world.slot->own_ring_state.tail = world.slot->own_ring_state.head;
     inp_name_log_release(&world.sampler.names, world.sampler.names.state->head);
     return atomic_exchange(&world.sampler.samples.cpu, 0) * US;
 }
@@ -211,15 +211,15 @@ static inline uint64_t nanoseconds(struct timespec time) {
 }
 
 static inline void end_thread(void) {
-    world.seat->thread.timer.kernel_timer = -1;
-    inp_seat_vacate(&world.seats, world.seat);
+    world.slot->thread.timer.kernel_timer = -1;
+    inp_slot_release(&world.slots, world.slot);
 }
 
 /* A new thread takes the place of the last. */
 static inline void begin_thread(void) {
-    if (world.seat) end_thread();
-    world.seat = inp_seat_take(&world.seats, inp_thread_id(), "", (inprof_range){0});
-    inp_timer *timer = &world.seat->thread.timer;
+    if (world.slot) end_thread();
+    world.slot = inp_slot_take(&world.slots, inp_thread_id(), "", (inprof_range){0});
+    inp_timer *timer = &world.slot->thread.timer;
     timer->kernel_timer = INT32_MAX;
     timer->random = (uint64_t)seeded_below(&world.seed, INT32_MAX) << 33;
     timer->random += seeded_below(&world.seed, INT32_MAX);
@@ -262,7 +262,7 @@ static inline int simulation_set_up(void **state) {
                                             .names = {&names_state, {names, sizeof names}, NULL},
                                             .loose_gaps = gaps,
                                             .requests = INP_REQUEST_PASS},
-                                .seats = {.sampler = &world.sampler, .ring_capacity = 1 << 16}};
+                                .slots = {.sampler = &world.sampler, .ring_capacity = 1 << 16}};
     world.now += INP_SECOND - world.now % INP_SECOND;
     inp_name_log_reset(&world.sampler.names);
     inp_active_sampler = &world.sampler;
@@ -274,7 +274,7 @@ static inline int simulation_tear_down(void **state) {
     (void)state;
     inp_active_sampler = NULL;
     end_thread();
-    inp_seats_free(&world.seats);
+    inp_slots_free(&world.slots);
     for (size_t part = 0; part < PARTS; part++)
         inprof_tags_release(world.tags[part]);
     return 0;

@@ -120,13 +120,13 @@ static void no_control_character_reaches_the_terminal(void **state) {
 
 static void numbers_are_rounded_and_grouped(void **state) {
     (void)state;
-    assert_string_equal(inp_cell_count(999).text, "999");
-    assert_string_equal(inp_cell_count(UINT64_MAX).text, "18,446,744,073,709,551,615");
-    assert_string_equal(inp_cell_time(999949999).text, "999.9 ms");
-    assert_string_equal(inp_cell_time(999950000).text, "1.00 s");
-    assert_string_equal(inp_cell_time(12045000000).text, "12.05 s");
-    assert_string_equal(inp_cell_share(2, 3).text, "66.7%");
-    assert_string_equal(inp_cell_share(0, 0).text, "0.0%");
+    assert_string_equal(inp_format_count(999).text, "999");
+    assert_string_equal(inp_format_count(UINT64_MAX).text, "18,446,744,073,709,551,615");
+    assert_string_equal(inp_format_time(999949999).text, "999.9 ms");
+    assert_string_equal(inp_format_time(999950000).text, "1.00 s");
+    assert_string_equal(inp_format_time(12045000000).text, "12.05 s");
+    assert_string_equal(inp_format_share(2, 3).text, "66.7%");
+    assert_string_equal(inp_format_share(0, 0).text, "0.0%");
 }
 
 int main(void) {

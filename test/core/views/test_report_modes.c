@@ -8,8 +8,8 @@ typedef char *view(const inprof_profile *, const inprof_option *, size_t, inprof
 
 static inprof_profile *load(const char *path, const char *tags, const char *filters) {
     rec_write_wall("wall.inprof");
-    rec_write_alloc("alloc.inprof", INP_ALLOC_COLUMNS);
-    rec_write_alloc("ruby.inprof", INP_OBJECT_COLUMNS);
+    rec_write_alloc("alloc.inprof", INP_ALLOC_TYPES);
+    rec_write_alloc("ruby.inprof", INP_OBJECT_TYPES);
     inprof_profile *whole = rec_load(path), *profile = made_filter(whole, tags, filters);
     inprof_profile_free(whole);
     return profile;
@@ -166,12 +166,12 @@ static void exports_weigh_by_the_type_shown(void **state) {
 }
 
 /* `count` samples of `each` in "changing", beside a function that has 10,000 of `steady`. */
-static inprof_profile *side(inp_columns types, int count, inp_values each, inp_values steady) {
+static inprof_profile *side(inp_type_set types, int count, inp_values each, inp_values steady) {
     inp_chunk_writer *out = rec_writer(rec_mode_process(types));
     inp_chunk_site site = {inp_chunk_thread(out, 1, 42, inp_text_of("main")),
                            .stack = rec_stack(out, "changing")};
-    if (types == INP_WALL_COLUMNS)
-        site.state = each.of[INP_COLUMN_CPU] ? INP_STATE_RUNNING : INP_STATE_AWAIT;
+    if (types == INP_WALL_TYPES)
+        site.state = each.of[INP_TYPE_CPU] ? INP_STATE_RUNNING : INP_STATE_AWAIT;
     for (int i = 0; i < count; i++)
         inp_chunk_amounts(out, rec_time(i), site, &each);
     site.stack = rec_stack(out, "steady");
@@ -184,7 +184,7 @@ static inprof_profile *side(inp_columns types, int count, inp_values each, inp_v
     return rec_load("side.inprof");
 }
 
-static bool is_real(inp_columns types, const char *type, int before, int after, inp_values each,
+static bool is_real(inp_type_set types, const char *type, int before, int after, inp_values each,
                     inp_values steady) {
     inprof_profile *a = side(types, before, each, steady), *b = side(types, after, each, steady);
     inprof_profile *typed = made_filter(a, NULL, type);
@@ -198,15 +198,15 @@ static bool is_real(inp_columns types, const char *type, int before, int after, 
 static void a_diff_knows_what_one_sample_weighs(void **state) {
     (void)state;
     const inp_values wait = {{1, 0, 10 * REC_MS}}, run = {{1, 10 * REC_MS, 10 * REC_MS}},
-                     task = {.of[INP_COLUMN_AWAIT] = 10 * REC_MS},
-                     few = {{1, [INP_COLUMN_ALLOC_OBJECTS] = 1}},
-                     many = {{1, [INP_COLUMN_ALLOC_OBJECTS] = 16000}};
-    assert_false(is_real(INP_WALL_COLUMNS, "type=cpu", 50, 60, run, wait));
-    assert_true(is_real(INP_WALL_COLUMNS, "type=cpu", 50, 150, run, wait));
-    assert_false(is_real(INP_WALL_COLUMNS, "type=await", 50, 60, task, wait));
-    assert_true(is_real(INP_WALL_COLUMNS, "type=await", 50, 150, task, wait));
-    assert_false(is_real(INP_OBJECT_COLUMNS, NULL, 0, 2, many, few));
-    assert_true(is_real(INP_OBJECT_COLUMNS, NULL, 0, 50, many, few));
+                     task = {.of[INP_TYPE_AWAIT] = 10 * REC_MS},
+                     few = {{1, [INP_TYPE_ALLOC_OBJECTS] = 1}},
+                     many = {{1, [INP_TYPE_ALLOC_OBJECTS] = 16000}};
+    assert_false(is_real(INP_WALL_TYPES, "type=cpu", 50, 60, run, wait));
+    assert_true(is_real(INP_WALL_TYPES, "type=cpu", 50, 150, run, wait));
+    assert_false(is_real(INP_WALL_TYPES, "type=await", 50, 60, task, wait));
+    assert_true(is_real(INP_WALL_TYPES, "type=await", 50, 150, task, wait));
+    assert_false(is_real(INP_OBJECT_TYPES, NULL, 0, 2, many, few));
+    assert_true(is_real(INP_OBJECT_TYPES, NULL, 0, 50, many, few));
 }
 
 int main(void) {

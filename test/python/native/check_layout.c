@@ -164,12 +164,12 @@ static void check_debug_offsets(void) {
 
 static void check_remote_layout(void) {
 #if PY_VERSION_HEX >= 0x030e0000
-    const inp_remote_layout real = {PY_MINOR_VERSION,
+    const inp_pep768_layout real = {PY_MINOR_VERSION,
                                     offsetof(_Py_DebugOffsets, runtime_state.interpreters_head),
                                     offsetof(_Py_DebugOffsets, interpreter_state.next),
                                     offsetof(_Py_DebugOffsets, interpreter_state.threads_main),
                                     offsetof(_Py_DebugOffsets, debugger_support)};
-    if (memcmp(&real, &inp_remote_layouts[PY_MINOR_VERSION - 14], sizeof real) != 0)
+    if (memcmp(&real, &inp_pep768_layouts[PY_MINOR_VERSION - 14], sizeof real) != 0)
         printf("the remote layout is %u, %u, %u, %u\n", real.interpreters, real.next_interpreter,
                real.main_thread, real.debugger);
 #endif

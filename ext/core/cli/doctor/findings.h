@@ -8,7 +8,7 @@
 typedef enum inp_verdict { INP_FINE, INP_ABSENT, INP_LIMITED, INP_BROKEN } inp_verdict;
 
 typedef struct inp_findings {
-    inp_sheet sheet;
+    inp_text_writer writer;
     unsigned counts[INP_BROKEN + 1];
 } inp_findings;
 

@@ -34,7 +34,7 @@ static inprof_error refusal_of(inp_timer_kind kind, const inp_options *options) 
 static bool examine_timer(inp_findings *findings, const inp_options *options, uint32_t rate) {
     inp_timer_plan plan;
     inprof_error error;
-    inp_cell asked = inp_cell_count(rate);
+    inp_formatted asked = inp_format_count(rate);
     if (!inp_timer_choose(options->timer, rate, options->signal, &plan, &error)) {
         inp_found(findings, INP_BROKEN, "timer", "%s Hz: none can be had", asked.text);
         inp_found_remedy(findings, "%s", error.message);
@@ -51,7 +51,7 @@ static bool examine_timer(inp_findings *findings, const inp_options *options, ui
     char shortfall[64] = "";
     if (is_slow)
         snprintf(shortfall, sizeof shortfall, ". It gives only %s Hz",
-                 inp_cell_count(inp_timer_top_rate(&plan)).text);
+                 inp_format_count(inp_timer_top_rate(&plan)).text);
     inp_found(findings, is_slow || is_last_resort ? INP_LIMITED : INP_FINE, "timer",
               "%s Hz: %s, since %s%s%s", asked.text, inp_timer_names[plan.kind], reason, shortfall,
               is_last_resort ? ". A program that is exec'd from C may be killed by SIGPROF" : "");
@@ -72,8 +72,8 @@ static void examine_rate(inp_findings *findings, const inp_options *options) {
     bool is_throttled = plan.kind == INP_TIMER_PERF && throttle < top;
     inp_found(findings, is_throttled ? INP_LIMITED : INP_FINE, "rate",
               "up to %s Hz for each thread; the kernel ticks at %s Hz",
-              inp_cell_count(is_throttled ? (uint64_t)throttle : top).text,
-              inp_cell_count((INP_SECOND + plan.tick / 2) / plan.tick).text);
+              inp_format_count(is_throttled ? (uint64_t)throttle : top).text,
+              inp_format_count((INP_SECOND + plan.tick / 2) / plan.tick).text);
     if (is_throttled)
         inp_found_remedy(findings, "for more, sysctl kernel.perf_event_max_sample_rate=%d",
                          HIGHEST_RATE);
@@ -112,10 +112,10 @@ static void examine_native(inp_findings *findings) {
 }
 
 /* Gives the errno of its failure, or 0. */
-static int try_live_file(const inp_family *family) {
+static int try_live_file(const inp_tree *tree) {
     char path[PATH_MAX + 16];
-    snprintf(path, sizeof path, "%s/trial" INP_LIVE_SUFFIX, family->output.directory);
-    inp_live_plan plan = {family, .packed_process = inp_text_of(""), .ring_capacity = TRIAL_RING};
+    snprintf(path, sizeof path, "%s/trial" INP_LIVE_SUFFIX, tree->output.directory);
+    inp_live_plan plan = {tree, .packed_process = inp_text_of(""), .ring_capacity = TRIAL_RING};
     inp_live_file live;
     int cause = inp_live_init(&live, &plan) && inp_live_create_file(&live, path) ? 0 : errno;
     inp_live_free(&live);
@@ -133,16 +133,16 @@ static const char *why_no_live_file(const char *directory, int cause) {
 }
 
 static void examine_directory(inp_findings *findings) {
-    inp_family family = {0};
+    inp_tree tree = {0};
     inprof_error error;
-    if (!inp_output_prepare(NULL, &family.output, &error)) {
+    if (!inp_output_prepare(NULL, &tree.output, &error)) {
         inp_found(findings, INP_LIMITED, "live file", "%s", error.message);
         return;
     }
-    const char *directory = family.output.directory;
-    int cause = try_live_file(&family);
+    const char *directory = tree.output.directory;
+    int cause = try_live_file(&tree);
     const char *reason = why_no_live_file(directory, cause);
-    inp_output_remove_parts(&family.output);
+    inp_output_remove_parts(&tree.output);
     const char *slash = strrchr(directory, '/');
     int size = slash ? (int)(slash - directory) : 0;
     if (!cause) {
@@ -212,7 +212,7 @@ void inp_examine_system(inp_findings *findings) {
     examine_timers(findings);
     examine_native(findings);
     examine_directory(findings);
-    if (!inp_environment_has_shims()) {
+    if (!inp_child_env_has_shims()) {
         inp_found(findings, INP_LIMITED, "run",
                   "the files that start inprof in an interpreter are missing");
         inp_found_remedy(findings, "install inprof again, under a path without a colon");

@@ -29,7 +29,7 @@ typedef struct trial {
     bool was_named;
     bool has_started;
     inprof_error error; /* why not */
-    inp_errand errand;
+    inp_subprocess subprocess;
 } trial;
 
 typedef struct answer {
@@ -41,7 +41,8 @@ static answer answer_to(const trial *self, const char *word) {
     answer found = {0};
     char start[32];
     snprintf(start, sizeof start, "\ninprof:%s", word);
-    const char *at = self->errand.output.data ? strstr(self->errand.output.data, start) : NULL;
+    const char *at =
+        self->subprocess.output.data ? strstr(self->subprocess.output.data, start) : NULL;
     if (!at) return found;
     at += strlen(start);
     at += *at == ' ';
@@ -53,16 +54,16 @@ static answer answer_to(const trial *self, const char *word) {
 /* For a test that has stopped short of an answer. */
 static answer how_it_ended(const trial *self) {
     answer end = answer_to(self, "error");
-    const char *output = self->errand.output.data ? self->errand.output.data : "";
+    const char *output = self->subprocess.output.data ? self->subprocess.output.data : "";
     while (*(output += strspn(output, "\n")) && strncmp(output, "inprof:", 7) == 0)
         output += strcspn(output, "\n");
     if (end.is_given) return end;
     if (!self->has_started)
         snprintf(end.text, sizeof end.text, "%s", self->error.message);
-    else if (self->errand.is_late)
+    else if (self->subprocess.is_late)
         snprintf(end.text, sizeof end.text, "no answer in %d s", PATIENCE_SECONDS);
-    else if (self->errand.signal)
-        snprintf(end.text, sizeof end.text, "it died: %s", strsignal(self->errand.signal));
+    else if (self->subprocess.signal)
+        snprintf(end.text, sizeof end.text, "it died: %s", strsignal(self->subprocess.signal));
     else
         snprintf(end.text, sizeof end.text, "%.*s", *output ? (int)strcspn(output, "\n") : 100,
                  *output ? output : "it ended without a word");
@@ -74,7 +75,7 @@ static void judge_result(inp_findings *findings, const char *subject, char *resu
              rate = strtoull(result, &result, 10);
     if (sampled == 0) {
         inp_found(findings, INP_BROKEN, subject, "%s of CPU gave no samples of the code that ran",
-                  inp_cell_time(clock).text);
+                  inp_format_time(clock).text);
         inp_found_remedy(findings,
                          "if the signal is blocked, choose another with INPROF_SIGNAL; or "
                          "else try another timer with INPROF_TIMER");
@@ -83,8 +84,8 @@ static void judge_result(inp_findings *findings, const char *subject, char *resu
     uint64_t gap = sampled > clock ? sampled - clock : clock - sampled;
     bool is_true = gap <= clock / 100 * TOLERANCE_PERCENT;
     inp_found(findings, is_true ? INP_FINE : INP_LIMITED, subject,
-              "sampled %s of %s on the clock, at %s Hz with%s", inp_cell_time(sampled).text,
-              inp_cell_time(clock).text, inp_cell_count(rate).text, result);
+              "sampled %s of %s on the clock, at %s Hz with%s", inp_format_time(sampled).text,
+              inp_format_time(clock).text, inp_format_count(rate).text, result);
     if (!is_true)
         inp_found_remedy(findings, "try again while the machine is idle. If they still differ, try "
                                    "another timer with INPROF_TIMER");
@@ -98,7 +99,7 @@ static void judge_test(inp_findings *findings, const trial *self) {
         return;
     }
     /* One that is slow, or could not be begun, proves nothing. */
-    bool is_unknown = self->errand.is_late || !self->has_started;
+    bool is_unknown = self->subprocess.is_late || !self->has_started;
     inp_found(findings, is_unknown ? INP_LIMITED : INP_BROKEN, subject, "%s",
               how_it_ended(self).text);
     if (is_unknown)
@@ -116,7 +117,7 @@ static bool judge_interpreter(inp_findings *findings, const trial *self) {
     if (!self->path.size) {
         inp_found(findings, INP_ABSENT, name, "none on PATH; --%s names one", name);
     } else if (!version.is_given) {
-        inp_found(findings, self->was_named && !self->errand.is_late ? INP_BROKEN : INP_LIMITED,
+        inp_found(findings, self->was_named && !self->subprocess.is_late ? INP_BROKEN : INP_LIMITED,
                   name, "%s does not run: %s", path, how_it_ended(self).text);
         inp_found_remedy(findings, "repair it, or name another with --%s", name);
     } else if (answer_to(self, "unsupported").is_given && !answer_to(self, "result").is_given) {
@@ -130,8 +131,8 @@ static bool judge_interpreter(inp_findings *findings, const trial *self) {
         if (!is_same)
             inp_found_remedy(findings, "install " INPROF_VERSION " there, to match this command");
         return true;
-    } else if (answer_to(self, "error").is_given || self->errand.signal) {
-        inp_found(findings, self->errand.is_late ? INP_LIMITED : INP_BROKEN, name,
+    } else if (answer_to(self, "error").is_given || self->subprocess.signal) {
+        inp_found(findings, self->subprocess.is_late ? INP_LIMITED : INP_BROKEN, name,
                   "%s at %s cannot load inprof: %s", version.text, path, how_it_ended(self).text);
         inp_found_remedy(findings, "install inprof again, with %s", language->installer);
     } else {
@@ -166,14 +167,14 @@ void inp_examine_languages(inp_findings *findings, const char *python, const cha
     find_interpreters(&trials[PYTHON], &trials[RUBY]);
     uint64_t deadline = inp_monotonic_time() + PATIENCE_SECONDS * INP_SECOND;
     for (trial *each = trials; each < trials + LANGUAGE_COUNT; each++)
-        each->has_started =
-            (each->path.size || each == &trials[C]) &&
-            inp_errand_start(&each->errand, each->language->job, each->path.data, &each->error);
+        each->has_started = (each->path.size || each == &trials[C]) &&
+                            inp_subprocess_start(&each->subprocess, each->language->job,
+                                                 each->path.data, &each->error);
     for (trial *each = trials; each < trials + LANGUAGE_COUNT; each++) {
-        if (each->has_started) inp_errand_finish(&each->errand, deadline);
+        if (each->has_started) inp_subprocess_finish(&each->subprocess, deadline);
         if (each == &trials[C] || judge_interpreter(findings, each)) judge_test(findings, each);
-        findings->sheet.out.failed |= each->path.failed || each->errand.output.failed;
+        findings->writer.out.failed |= each->path.failed || each->subprocess.output.failed;
         inp_buffer_free(&each->path);
-        inp_buffer_free(&each->errand.output);
+        inp_buffer_free(&each->subprocess.output);
     }
 }

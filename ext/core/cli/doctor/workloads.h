@@ -1,5 +1,5 @@
-/* The self-tests, each a job for an inp_errand. A test spins at 1,000 Hz asked, for 0.2 s of CPU
- * and then until it has some samples, and prints lines that begin with "inprof:" and a word:
+/* The self-tests, each a job for an inp_subprocess. A test spins at 1,000 Hz asked, for 0.2 s of
+ * CPU and then until it has some samples, and prints lines that begin with "inprof:" and a word:
  *
  *   version TEXT      of the interpreter
  *   unsupported       inprof does not serve that version

@@ -24,7 +24,7 @@ enum { DURATION, OUTPUT };
 /* Until the duration is over, the process has ended, or one of `endings` comes. */
 static void sample(inp_attachment *attachment, uint64_t duration, const sigset_t *endings) {
     inp_progress bar = inp_progress_begin();
-    if (!duration && bar.is_wanted) inp_say("sampling until Ctrl-C");
+    if (!duration && bar.is_wanted) inp_log("sampling until Ctrl-C");
     for (uint64_t start = inp_monotonic_time(); inp_attachment_tend(attachment);) {
         uint64_t done = inp_monotonic_time() - start,
                  left = duration ? duration - done : UINT64_MAX;
@@ -47,15 +47,15 @@ static bool save(const inp_call *call, inp_attachment *attachment, const inp_out
     inprof_profile *profile =
         inp_attachment_read(attachment, 0, !inp_save_needs_samples(path), error);
     if (!profile) {
-        inp_missed_say(&missed);
+        inp_missed_log(&missed);
         return false;
     }
     if (profile->processes.size) inp_profile_add_missed(profile, missed.count);
     for (size_t i = 0; inprof_profile_warning(profile, i); i++)
-        inp_say("warning: %s", inprof_profile_warning(profile, i));
+        inp_log("warning: %s", inprof_profile_warning(profile, i));
     bool is_saved = inp_save_as_called(call, profile, path, error);
     if (!is_saved) { /* rather than lose it all */
-        inp_say("%s", error->message);
+        inp_log("%s", error->message);
         file = inp_output_default_name();
         inprof_profile_free(profile);
         profile = inp_attachment_read(attachment, 0, false, error);

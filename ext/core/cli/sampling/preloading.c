@@ -24,7 +24,7 @@ inp_path inp_preloaded_library(void) {
 
 /* The library decides what the command is given, as it does for every program after that. */
 static bool preload(const char *command, const char *purpose, bool is_needed, inprof_error *error) {
-    void *handle = inp_environment_open_library();
+    void *handle = inp_child_env_open_library();
     inp_prepare_command *prepare =
         handle ? (inp_prepare_command *)dlsym(handle, INP_PREPARE_COMMAND_NAME) : NULL;
     if (!prepare)
@@ -33,7 +33,7 @@ static bool preload(const char *command, const char *purpose, bool is_needed, in
                         INP_PRELOADED_LIBRARY " is missing or damaged, or its path "
                                               "has one of :;$ in it: install inprof again");
     inp_path shims;
-    snprintf(shims.text, sizeof shims.text, "%s/ruby", inp_environment_shims());
+    snprintf(shims.text, sizeof shims.text, "%s/ruby", inp_child_env_shims());
     return (setenv(INP_PRELOAD_VARIABLE, purpose, 1) == 0 &&
             setenv(INP_RUBY_SHIMS_VARIABLE, shims.text, 1) == 0 && prepare(command)) ||
            inp_fail_memory(error);
@@ -73,7 +73,7 @@ bool inp_preload_for(const char *command, const char *choice, inp_program *progr
                         "ask for a build with one of those",
                         command, program->major, program->minor);
     if (obstacle)
-        inp_say(
+        inp_log(
             "%.400s is %s, so nothing can be loaded into it. Only the Pythons and Rubies that it "
             "starts are sampled, if they have inprof",
             command, obstacle);

@@ -94,7 +94,8 @@ static bool open_sender(const inp_call *call, const inp_destination *destination
 }
 
 static bool follow(const char *directory, inp_sender *sender, inprof_error *error) {
-    inp_follower follower = {sender, .census = {.directory = directory}, .reads_live_files = true};
+    inp_follower follower = {sender, .directory_scan = {.directory = directory},
+                             .reads_live_files = true};
     bool good = true, is_last = false;
     for (uint64_t next = inp_push_now(&sender->clock); good && !is_last;) {
         inp_sender_wait(sender, next);
@@ -111,12 +112,12 @@ static bool replay(inprof_profile *profile, inp_sender *sender, inprof_error *er
     inp_replay_omissions omitted = {0};
     if (!inp_replay(profile, sender, &omitted, error)) return false;
     if (omitted.adopted)
-        inp_say("took over %" PRIu64 " window%s that an earlier pusher could not send",
+        inp_log("took over %" PRIu64 " window%s that an earlier pusher could not send",
                 omitted.adopted, omitted.adopted == 1 ? "" : "s");
     else if (omitted.samples)
-        inp_say("left out %" PRIu64 " samples that had been pushed before", omitted.samples);
+        inp_log("left out %" PRIu64 " samples that had been pushed before", omitted.samples);
     if (omitted.processes)
-        inp_say("left out %" PRIu64 " processes that another inprof is pushing", omitted.processes);
+        inp_log("left out %" PRIu64 " processes that another inprof is pushing", omitted.processes);
     return true;
 }
 
@@ -141,9 +142,9 @@ static int push(const inp_call *call, const inp_destination *destination, inprof
     bool good = is_open && (profile              ? replay(profile, sender, &error)
                             : sender->is_patient ? follow(call->operands[0], sender, &error)
                                                  : send_backlogs(call, sender, &error));
-    if (is_open) inp_sender_say_tally(sender);
+    if (is_open) inp_sender_log_tally(sender);
     if (good && sender->at_end.windows[INP_FATE_UNSENT])
-        inp_say("the same command, run again, sends only what is missing");
+        inp_log("the same command, run again, sends only what is missing");
     int status = !good                             ? inp_cli_fail(&error)
                  : inp_sender_has_lost_any(sender) ? INP_EXIT_FAILURE
                                                    : INP_EXIT_SUCCESS;

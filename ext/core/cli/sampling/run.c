@@ -1,4 +1,4 @@
-/* This process takes no samples. It founds a family, which the command's interpreters join, and
+/* This process takes no samples. It founds a tree, which the command's interpreters join, and
  * completes the output when the command ends. */
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,39 +26,39 @@ enum { DURATION, PRELOAD, OUTPUT };
 #define PATIENCE (5 * INP_SECOND)
 
 typedef struct job {
-    inp_family family;
+    inp_tree tree;
     const char *output; /* as the user wrote it; NULL if it only pushes */
     inp_path default_output;
     inp_packed_options saving;
     uint64_t duration; /* nanoseconds, or 0 */
     inp_program program;
-    inp_child child;
+    inp_foreground child;
     bool has_warned;
 } job;
 
 static bool has_shims(inprof_error *error) {
-    return inp_environment_has_shims() ||
+    return inp_child_env_has_shims() ||
            inp_fail(error, INPROF_UNSUPPORTED,
                     "the files that start inprof in an interpreter are missing, or their path "
                     "has a colon in it: install inprof again");
 }
 
-static bool found_family(job *self, inprof_error *error) {
-    inp_family *family = &self->family;
-    const inp_options *options = &family->options;
+static bool create_tree(job *self, inprof_error *error) {
+    inp_tree *tree = &self->tree;
+    const inp_options *options = &tree->options;
     self->default_output = inp_output_default_name();
     self->output = options->output || options->destination.server ? options->output
                                                                   : self->default_output.text;
-    if ((options->mode == INPROF_MODE_WALL && !inp_afar_check_clock(error)) ||
-        !inp_timer_choose(options->timer, options->rate, options->signal, &family->plan, error) ||
-        !inp_output_prepare(self->output, &family->output, error))
+    if ((options->mode == INPROF_MODE_WALL && !inp_blocked_stack_check_clock(error)) ||
+        !inp_timer_choose(options->timer, options->rate, options->signal, &tree->plan, error) ||
+        !inp_output_prepare(self->output, &tree->output, error))
         return false;
-    family->output.saving = self->saving;
-    if (*self->saving.text && family->output.kind != INP_OUTPUT_FILE)
+    tree->output.saving = self->saving;
+    if (*self->saving.text && tree->output.kind != INP_OUTPUT_FILE)
         return inp_fail(error, INPROF_BAD_ARGUMENT,
                         "--no-source and --drop-tag need an output that is a file");
-    if (inp_family_found(family, error) && inp_family_begin_pushing(family, 0, error)) return true;
-    inp_abandon(family);
+    if (inp_tree_create(tree, error) && inp_tree_begin_pushing(tree, 0, error)) return true;
+    inp_abandon(tree);
     return false;
 }
 
@@ -71,22 +71,22 @@ static void set_variable(const char *name, const char *value, void *unused) {
 }
 
 static bool start_command(job *self, char *const *arguments, inprof_error *error) {
-    inp_environment_update(&self->family, (inp_host){.id = self->family.id}, set_variable, NULL);
+    inp_child_env_update(&self->tree, (inp_parent){.id = self->tree.id}, set_variable, NULL);
     inprof_fork_intend(INPROF_FORK_TO_EXEC); /* this process may be inside another's profile */
-    bool started = inp_child_start(&self->child, arguments, error);
+    bool started = inp_foreground_start(&self->child, arguments, error);
     inprof_fork_intend(INPROF_FORK_UNKNOWN);
     return started;
 }
 
 /* Nobody should wait to the end to learn that nothing was sampled. */
 static void warn_if_in_vain(job *self, uint64_t elapsed, inp_progress *bar) {
-    if (self->has_warned || inp_output_has_recording(&self->family.output)) return;
+    if (self->has_warned || inp_output_has_recording(&self->tree.output)) return;
     inp_missed missed;
-    inp_family_count_missed(&self->family, &missed);
+    inp_tree_count_missed(&self->tree, &missed);
     self->has_warned = missed.count > 0 || (self->program.is_frozen && elapsed > PATIENCE);
     if (!self->has_warned) return;
     inp_progress_erase(bar);
-    inp_say("nothing is being sampled so far: %s",
+    inp_log("nothing is being sampled so far: %s",
             missed.count ? missed.first_reason : "no Python has begun in the command");
 }
 
@@ -100,8 +100,8 @@ static bool watch(job *self) {
     for (uint64_t now = 0; now < end && !has_ended; now = inp_monotonic_time() - start) {
         if (now >= next_chore) {
             uint64_t before = inp_thread_cpu(0);
-            inp_family_restore(&self->family);
-            inp_upkeep(&self->family);
+            inp_tree_restore(&self->tree);
+            inp_retention(&self->tree);
             warn_if_in_vain(self, now, &bar);
             next_chore = now + INP_SECOND + (inp_thread_cpu(0) - before) * CHORE_SHARE;
         }
@@ -110,7 +110,7 @@ static bool watch(job *self) {
             inp_progress_show_time(&bar, now, end);
             if (until > now + INP_SECOND / 4) until = now + INP_SECOND / 4;
         }
-        has_ended = inp_child_wait(&self->child, until - now);
+        has_ended = inp_foreground_wait(&self->child, until - now);
     }
     inp_progress_erase(&bar);
     return has_ended;
@@ -118,26 +118,28 @@ static bool watch(job *self) {
 
 static int supervise(job *self, char *const *arguments) {
     inprof_error error;
-    if (!found_family(self, &error)) return inp_cli_fail(&error);
+    if (!create_tree(self, &error)) return inp_cli_fail(&error);
     if (!start_command(self, arguments, &error)) {
-        inp_abandon(&self->family);
-        inp_child_release(&self->child);
+        inp_abandon(&self->tree);
+        inp_foreground_release(&self->child);
         return inp_cli_fail(&error);
     }
     bool has_ended = watch(self);
-    if (has_ended) inp_witness_end(&self->child.witness); /* it would count as a survivor */
-    inp_run_end(&self->family, self->output, has_ended, &self->child);
-    if (!has_ended) inp_say("the command goes on, and is no longer sampled");
+    if (has_ended)
+        inp_group_signal_probe_end(
+            &self->child.group_signal_probe); /* it would count as a survivor */
+    inp_run_end(&self->tree, self->output, has_ended, &self->child);
+    if (!has_ended) inp_log("the command goes on, and is no longer sampled");
     while (!has_ended)
-        has_ended = inp_child_wait(&self->child, 3600 * INP_SECOND);
-    inp_child_release(&self->child);
-    return inp_child_imitate_end(&self->child);
+        has_ended = inp_foreground_wait(&self->child, 3600 * INP_SECOND);
+    inp_foreground_release(&self->child);
+    return inp_foreground_imitate_end(&self->child);
 }
 
 /* With nothing to write at the end, the command can have this very pid. */
-static int become(inp_family *family, char *const *arguments) {
-    snprintf(family->output.directory, sizeof family->output.directory, "/");
-    inp_environment_update(family, (inp_host){.id = family->id}, set_variable, NULL);
+static int become(inp_tree *tree, char *const *arguments) {
+    snprintf(tree->output.directory, sizeof tree->output.directory, "/");
+    inp_child_env_update(tree, (inp_parent){.id = tree->id}, set_variable, NULL);
     execvp(arguments[0], arguments);
     inprof_error error;
     inp_fail_errno(&error, "cannot run %s", arguments[0]);
@@ -146,33 +148,33 @@ static int become(inp_family *family, char *const *arguments) {
 
 static int run(const inp_call *call) {
     if (call->operand_count == 0) return inp_cli_wrong_call(call->command, "a COMMAND is needed");
-    job self = {.family = {.id = inp_random(), .pid_namespace = inp_pid_namespace()}};
+    job self = {.tree = {.id = inp_random(), .pid_namespace = inp_pid_namespace()}};
     const char *duration = call->values[DURATION];
     inprof_error error;
     if (!inp_duration_flag_read(duration, &self.duration, &error) ||
         !inp_save_options_pack(call->save_options, call->save_option_count, &self.saving, &error) ||
-        !inp_sampling_flags_read(call, OUTPUT, &self.family.options, &error))
+        !inp_sampling_flags_read(call, OUTPUT, &self.tree.options, &error))
         return inp_cli_wrong_call(call->command, "%s", error.message);
     inp_remember_stderr();
     char *const *arguments = (char *const *)call->operands;
     int status;
-    if (self.family.options.standby && (duration || call->values[OUTPUT]))
+    if (self.tree.options.standby && (duration || call->values[OUTPUT]))
         status = inp_cli_wrong_call(call->command,
                                     "--standby takes no -d or -o: give those to `inprof attach`");
-    else if (self.family.options.standby && self.family.options.destination.server)
+    else if (self.tree.options.standby && self.tree.options.destination.server)
         status = inp_cli_wrong_call(call->command, INP_STANDBY_CANNOT_PUSH);
     else if (call->save_option_count &&
-             (self.family.options.standby || self.family.options.destination.server))
+             (self.tree.options.standby || self.tree.options.destination.server))
         status = inp_cli_wrong_call(call->command, "--%s is for a file, not for %s",
                                     call->save_options->name,
-                                    self.family.options.standby ? "--standby" : "a server");
+                                    self.tree.options.standby ? "--standby" : "a server");
     else if (!has_shims(&error) ||
              !inp_preload_for(arguments[0], call->values[PRELOAD], &self.program, &error))
         status = inp_cli_fail(&error);
     else
-        status = self.family.options.standby ? become(&self.family, arguments)
-                                             : supervise(&self, arguments);
-    inprof_tags_release(self.family.options.tags);
+        status =
+            self.tree.options.standby ? become(&self.tree, arguments) : supervise(&self, arguments);
+    inprof_tags_release(self.tree.options.tags);
     return status;
 }
 

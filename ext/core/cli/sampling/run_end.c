@@ -25,12 +25,12 @@ typedef struct ending {
 } ending;
 
 static bool load(ending *self, uint64_t root, bool totals_only) {
-    const inp_output *output = &self->departure.family->output;
+    const inp_output *output = &self->departure.tree->output;
     inprof_error error;
     inprof_profile_free(self->profile);
     self->profile = inp_output_load(output, root, 0, totals_only, &error);
     self->has_failed = !self->profile;
-    if (self->has_failed) inp_output_say_failure(output, &error);
+    if (self->has_failed) inp_output_log_failure(output, &error);
     if (self->profile) inp_missed_add_to(&self->departure.missed, self->profile);
     if (self->profile && self->cause && !inp_parts_are_shared(output))
         inp_profile_set_ending(self->profile, self->cause);
@@ -39,23 +39,23 @@ static bool load(ending *self, uint64_t root, bool totals_only) {
 
 static bool save(void *context) {
     ending *self = context;
-    const inp_output *output = &self->departure.family->output;
+    const inp_output *output = &self->departure.tree->output;
     if (output->kind == INP_OUTPUT_NONE) return true;
     if (!load(self, 0, !inp_save_needs_samples(output->file))) return false;
     if (self->profile->stats.processes == 0) return true;
-    inp_output_say_warnings(self->profile);
+    inp_output_log_warnings(self->profile);
     self->has_failed = !inp_output_save(output, self->profile);
     return !self->has_failed;
 }
 
 static void name_survivors(const ending *self, inp_buffer *out) {
     inp_buffer pids = {0};
-    inp_relatives_list(self->departure.family->id, self->watcher, &pids);
+    inp_members_list(self->departure.tree->id, self->watcher, &pids);
     size_t count = INP_COUNT(pids, pid_t);
     if (count == 0) inp_buffer_printf(out, "processes that the command started");
     for (size_t i = 0; i < count && i < MOST_NAMED; i++) {
         inp_buffer_printf(out, "%s", i ? ", " : "");
-        inp_relative_describe(INP_ITEMS(pids, pid_t)[i], out);
+        inp_member_describe(INP_ITEMS(pids, pid_t)[i], out);
     }
     if (count > MOST_NAMED) inp_buffer_printf(out, " and %zu more", count - MOST_NAMED);
     inp_buffer_free(&pids);
@@ -64,11 +64,11 @@ static void name_survivors(const ending *self, inp_buffer *out) {
 /* Appends nothing if the output is final. */
 static void describe_rest(const ending *self, bool is_complete, const char *output,
                           inp_buffer *out) {
-    const inp_family *family = self->departure.family;
-    bool is_file = family->output.kind == INP_OUTPUT_FILE;
+    const inp_tree *tree = self->departure.tree;
+    bool is_file = tree->output.kind == INP_OUTPUT_FILE;
     /* Any child keeps a directory open to interpreters, but only those that sample are news. */
     if (self->departure.has_survivors &&
-        (is_file ? !is_complete : inp_tree_is_in_use(inp_family_tree(family).text))) {
+        (is_file ? !is_complete : inp_tree_file_is_in_use(inp_tree_file_path(tree).text))) {
         inp_buffer_printf(out, "still running, and still sampled: ");
         name_survivors(self, out);
     } else if (is_file && !is_complete && !self->has_failed) {
@@ -77,55 +77,56 @@ static void describe_rest(const ending *self, bool is_complete, const char *outp
     if (out->size && is_file) inp_buffer_printf(out, ". The last to end completes %s", output);
 }
 
-static bool has_no_shell(void *family) {
-    return !inp_relatives_find_shell(((const inp_family *)family)->id);
+static bool has_no_shell(void *tree) {
+    return !inp_members_find_shell(((const inp_tree *)tree)->id);
 }
 
 /* Returns whether the output is complete. */
 static bool complete(ending *self, bool has_ended) {
-    inp_family *family = self->departure.family;
-    if (has_ended && !inp_wait_until(has_no_shell, family, PATIENCE)) {
-        self->watcher = inp_run_watcher_start(family);
+    inp_tree *tree = self->departure.tree;
+    if (has_ended && !inp_wait_until(has_no_shell, tree, PATIENCE)) {
+        self->watcher = inp_run_watcher_start(tree);
         self->departure.patience = 0;
     }
     inp_depart(&self->departure);
     bool is_complete = inp_complete_with(&self->departure, save, self);
-    if (family->output.kind == INP_OUTPUT_FILE && self->departure.has_survivors && !is_complete &&
+    if (tree->output.kind == INP_OUTPUT_FILE && self->departure.has_survivors && !is_complete &&
         self->watcher <= 0)
-        self->watcher = inp_run_watcher_start(family);
+        self->watcher = inp_run_watcher_start(tree);
     return is_complete;
 }
 
-void inp_run_end(inp_family *family, const char *output, bool has_ended, const inp_child *command) {
-    ending self = {.departure = {.family = family,
+void inp_run_end(inp_tree *tree, const char *output, bool has_ended,
+                 const inp_foreground *command) {
+    ending self = {.departure = {.tree = tree,
                                  .way = has_ended ? INP_LEAVES_BY_EXIT : INP_LEAVES_BY_STOP,
                                  .owns_output = true,
                                  .patience = PATIENCE}};
     if (command->was_interrupted) self.cause = INP_ENDING_SIGNAL;
     if (!has_ended) self.cause = INP_ENDING_TIME;
-    inp_family_restore(family);
-    inp_upkeep(family);
-    bool has_any = inp_output_has_recording(&family->output);
+    inp_tree_restore(tree);
+    inp_retention(tree);
+    bool has_any = inp_output_has_recording(&tree->output);
     bool is_complete = complete(&self, has_ended);
-    if (family->output.kind == INP_OUTPUT_DIRECTORY) load(&self, family->id, true);
+    if (tree->output.kind == INP_OUTPUT_DIRECTORY) load(&self, tree->id, true);
     if (output) has_any = self.profile && self.profile->stats.processes > 0;
 
     const inp_missed *missed = &self.departure.missed;
     inp_buffer rest = {0};
     describe_rest(&self, is_complete, output, &rest);
     if (output && has_any && !self.has_failed) {
-        if (family->output.kind == INP_OUTPUT_DIRECTORY) inp_output_say_warnings(self.profile);
+        if (tree->output.kind == INP_OUTPUT_DIRECTORY) inp_output_log_warnings(self.profile);
         if (rest.size && !rest.failed)
             inp_run_summarize_so_far(self.profile, output, missed, rest.data);
         else
             inp_run_summarize(self.profile, output, missed, command->cpu);
     } else {
         if (!has_any && !self.has_failed && !(self.departure.has_survivors && rest.size))
-            inp_say("%s, so no profile was written", missed->count
+            inp_log("%s, so no profile was written", missed->count
                                                          ? "no interpreter could be sampled"
                                                          : "the command ran no Python or Ruby");
-        inp_missed_say(missed);
-        if (rest.size && !rest.failed) inp_say("%s", rest.data);
+        inp_missed_log(missed);
+        if (rest.size && !rest.failed) inp_log("%s", rest.data);
     }
     inp_buffer_free(&rest);
     inprof_profile_free(self.profile);

@@ -8,9 +8,9 @@
 static void say_losses(const inp_stats *stats) {
     inp_buffer losses = {0};
     inp_view_losses(stats, &losses);
-    if (!losses.failed) inp_say("lost %s", losses.data);
+    if (!losses.failed) inp_log("lost %s", losses.data);
     inp_buffer_free(&losses);
-    if (stats->error) inp_say("sampling ended early in a process: %s", stats->error);
+    if (stats->error) inp_log("sampling ended early in a process: %s", stats->error);
 }
 
 /* The start of an interpreter alone is not worth a line. */
@@ -18,8 +18,8 @@ static void say_unseen_time(const inp_stats *stats, uint64_t command_cpu) {
     if (stats->counters.removed || stats->counters.expired) return; /* Their time is unknown. */
     uint64_t seen = stats->cpu + stats->counters.overhead;
     if (command_cpu > seen + seen / 10 + 300 * INP_MILLISECOND)
-        inp_say("%s more went on other programs, and on starting interpreters",
-                inp_cell_time(command_cpu - seen).text);
+        inp_log("%s more went on other programs, and on starting interpreters",
+                inp_format_time(command_cpu - seen).text);
 }
 
 static void put_shell_word(inp_buffer *out, const char *path) {
@@ -39,22 +39,22 @@ static void say_what_next(const char *output) {
     if (inp_text_ends_with(name, ".speedscope.json")) reader = "speedscope";
     inp_buffer word = {0};
     put_shell_word(&word, output);
-    if (!word.failed) inp_say("next: %s %s", reader, word.data);
+    if (!word.failed) inp_log("next: %s %s", reader, word.data);
     inp_buffer_free(&word);
 }
 
 static void put_amount(const inprof_profile *profile, inp_buffer *out) {
-    inp_column main = inp_columns_main(profile->columns);
-    inp_cell amount = inp_cell_amount(main, profile->total.of[main]);
-    inp_cell cpu = inp_cell_time(profile->stats.cpu);
-    if (main == INP_COLUMN_WALL)
+    inp_sample_type main = inp_type_set_main(profile->columns);
+    inp_formatted amount = inp_format_amount(main, profile->total.of[main]);
+    inp_formatted cpu = inp_format_time(profile->stats.cpu);
+    if (main == INP_TYPE_WALL)
         inp_buffer_printf(out, "%s of wall time and %s of CPU", amount.text, cpu.text);
-    else if (main == INP_COLUMN_ALLOC_SPACE)
+    else if (main == INP_TYPE_ALLOC_SPACE)
         inp_buffer_printf(
             out, "%s objects and %s allocated",
-            inp_cell_count((uint64_t)profile->total.of[INP_COLUMN_ALLOC_OBJECTS]).text,
+            inp_format_count((uint64_t)profile->total.of[INP_TYPE_ALLOC_OBJECTS]).text,
             amount.text);
-    else if (main == INP_COLUMN_ALLOC_OBJECTS)
+    else if (main == INP_TYPE_ALLOC_OBJECTS)
         inp_buffer_printf(out, "%s objects allocated", amount.text);
     else
         inp_buffer_printf(out, "%s of CPU", cpu.text);
@@ -65,11 +65,10 @@ static void say_states(const inprof_profile *profile) {
     inp_split split = inp_split_of(profile, inp_all_sites(profile));
     inp_buffer text = {0};
     inp_view_states(&split, &text);
-    if (split.values.of[INP_COLUMN_AWAIT])
-        inp_buffer_printf(
-            &text, "; tasks were suspended for %s",
-            inp_cell_amount(INP_COLUMN_AWAIT, split.values.of[INP_COLUMN_AWAIT]).text);
-    if (!text.failed) inp_say("%s", text.data);
+    if (split.values.of[INP_TYPE_AWAIT])
+        inp_buffer_printf(&text, "; tasks were suspended for %s",
+                          inp_format_amount(INP_TYPE_AWAIT, split.values.of[INP_TYPE_AWAIT]).text);
+    if (!text.failed) inp_log("%s", text.data);
     inp_buffer_free(&text);
 }
 
@@ -78,17 +77,17 @@ static void summarize(const inprof_profile *profile, const char *output, const i
     const inp_stats *stats = &profile->stats;
     inp_buffer amount = {0};
     put_amount(profile, &amount);
-    inp_say("wrote %s%s: %s sample%s, %s in %s process%s", output, rest ? " so far" : "",
-            inp_cell_count(stats->samples).text, stats->samples == 1 ? "" : "s",
-            amount.failed ? "" : amount.data, inp_cell_count(stats->processes).text,
+    inp_log("wrote %s%s: %s sample%s, %s in %s process%s", output, rest ? " so far" : "",
+            inp_format_count(stats->samples).text, stats->samples == 1 ? "" : "s",
+            amount.failed ? "" : amount.data, inp_format_count(stats->processes).text,
             stats->processes == 1 ? "" : "es");
     inp_buffer_free(&amount);
     say_states(profile);
     say_losses(stats);
-    if (stats->caveat) inp_say("caveat: %s", stats->caveat);
-    inp_missed_say(missed);
-    if (inp_columns_have(profile->columns, INP_COLUMN_CPU)) say_unseen_time(stats, command_cpu);
-    if (rest) inp_say("%s", rest);
+    if (stats->caveat) inp_log("caveat: %s", stats->caveat);
+    inp_missed_log(missed);
+    if (inp_type_set_have(profile->columns, INP_TYPE_CPU)) say_unseen_time(stats, command_cpu);
+    if (rest) inp_log("%s", rest);
     say_what_next(output);
 }
 

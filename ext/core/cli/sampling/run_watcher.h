@@ -8,6 +8,6 @@
 
 /* Gives its pid, or -1. If the caller is still a member of the tree, then so is the watcher, for as
  * long as the tree has a shell. */
-pid_t inp_run_watcher_start(inp_family *family);
+pid_t inp_run_watcher_start(inp_tree *tree);
 
 #endif

@@ -149,12 +149,12 @@ static bool refuse_sample(const reader *self, const char *place, int most, const
 /* A task's await has the label of a thread's wait, and pprof adds up samples that look alike. */
 static void add_values(inp_import *import, const sample *parsed, inp_site site) {
     inp_values own = parsed->values;
-    if (site.state == INP_STATE_WAITING && own.of[INP_COLUMN_AWAIT]) {
+    if (site.state == INP_STATE_WAITING && own.of[INP_TYPE_AWAIT]) {
         inp_site task = site;
         task.state = INP_STATE_AWAIT;
         inp_import_add(import, parsed->thread, task,
-                       &(inp_values){.of[INP_COLUMN_AWAIT] = own.of[INP_COLUMN_AWAIT]});
-        own.of[INP_COLUMN_AWAIT] = 0;
+                       &(inp_values){.of[INP_TYPE_AWAIT] = own.of[INP_TYPE_AWAIT]});
+        own.of[INP_TYPE_AWAIT] = 0;
     }
     inp_import_add(import, parsed->thread, site, &own);
 }

@@ -12,9 +12,9 @@
 /* Writers that have no period to tell give 1. */
 enum { LEAST_PERIOD = 1000 };
 
-#define TIME_COLUMNS (INP_COLUMN_BIT(INP_COLUMN_CPU) | INP_COLUMN_BIT(INP_COLUMN_WALL))
+#define TIME_COLUMNS (INP_TYPE_BIT(INP_TYPE_CPU) | INP_TYPE_BIT(INP_TYPE_WALL))
 #define ALLOCATION_COLUMNS                                                                         \
-    (INP_COLUMN_BIT(INP_COLUMN_ALLOC_OBJECTS) | INP_COLUMN_BIT(INP_COLUMN_ALLOC_SPACE))
+    (INP_TYPE_BIT(INP_TYPE_ALLOC_OBJECTS) | INP_TYPE_BIT(INP_TYPE_ALLOC_SPACE))
 
 typedef enum quantity { COUNT, TIME, SIZE } quantity;
 
@@ -37,14 +37,14 @@ static const struct {
 static const struct {
     const char *spellings;
     quantity measures;
-    inp_column column;
+    inp_sample_type column;
 } names[] = {
-    {"samples sample cpu_samples wall_samples cpu wall", COUNT, INP_COLUMN_SAMPLES},
-    {"cpu cpu_time process_cpu", TIME, INP_COLUMN_CPU},
-    {"wall wall_time wallclock wall_clock", TIME, INP_COLUMN_WALL},
-    {"await", TIME, INP_COLUMN_AWAIT},
-    {"alloc_objects alloc_samples allocations", COUNT, INP_COLUMN_ALLOC_OBJECTS},
-    {"alloc_space alloc_size alloc_bytes", SIZE, INP_COLUMN_ALLOC_SPACE},
+    {"samples sample cpu_samples wall_samples cpu wall", COUNT, INP_TYPE_SAMPLES},
+    {"cpu cpu_time process_cpu", TIME, INP_TYPE_CPU},
+    {"wall wall_time wallclock wall_clock", TIME, INP_TYPE_WALL},
+    {"await", TIME, INP_TYPE_AWAIT},
+    {"alloc_objects alloc_samples allocations", COUNT, INP_TYPE_ALLOC_OBJECTS},
+    {"alloc_space alloc_size alloc_bytes", SIZE, INP_TYPE_ALLOC_SPACE},
 };
 
 typedef struct value_type {
@@ -87,28 +87,28 @@ static inp_pprof_meaning meaning_of(value_type type) {
 
 static void read_period(const inp_pprof *file, inp_pprof_types *types) {
     inp_pprof_meaning meaning = meaning_of(type_of(file, file->period_type));
-    if (!inp_columns_have(TIME_COLUMNS, meaning.column) || file->period > INT64_MAX) return;
+    if (!inp_type_set_have(TIME_COLUMNS, meaning.column) || file->period > INT64_MAX) return;
     int64_t period = inp_product((int64_t)file->period, meaning.scale);
     types->period_column = meaning.column;
     types->period = period >= LEAST_PERIOD ? period : 0;
 }
 
 /* A profile measures time or allocations, and some files hold both. */
-static inp_columns map_types(const inp_pprof *file, inp_pprof_types *types) {
-    inp_columns found = 0;
+static inp_type_set map_types(const inp_pprof *file, inp_pprof_types *types) {
+    inp_type_set found = 0;
     bool prefers_allocations = false;
     for (size_t i = 0; i < file->type_count; i++) {
         value_type type = type_of(file, file->types[i]);
         /* The period says which time is meant. */
         if (is_among(type.name, "time")) type.name = type_of(file, file->period_type).name;
         inp_pprof_meaning meaning = meaning_of(type);
-        if (!meaning.scale || inp_columns_have(found, meaning.column)) continue;
+        if (!meaning.scale || inp_type_set_have(found, meaning.column)) continue;
         types->of[i] = meaning;
-        found |= INP_COLUMN_BIT(meaning.column);
-        prefers_allocations |= inp_columns_have(ALLOCATION_COLUMNS, meaning.column) &&
+        found |= INP_TYPE_BIT(meaning.column);
+        prefers_allocations |= inp_type_set_have(ALLOCATION_COLUMNS, meaning.column) &&
                                inp_text_equal(type.name, inp_pprof_text(file, file->default_type));
     }
-    if (!(found & (TIME_COLUMNS | INP_COLUMN_BIT(INP_COLUMN_AWAIT)))) return found;
+    if (!(found & (TIME_COLUMNS | INP_TYPE_BIT(INP_TYPE_AWAIT)))) return found;
     return found & (prefers_allocations ? ALLOCATION_COLUMNS : ~ALLOCATION_COLUMNS);
 }
 
@@ -133,10 +133,10 @@ bool inp_pprof_choose_types(const inp_pprof *file, inp_pprof_types *types, inpro
     inp_import *import = file->import;
     *types = (inp_pprof_types){0};
     read_period(file, types);
-    inp_columns columns = import->process.columns = map_types(file, types);
+    inp_type_set columns = import->process.columns = map_types(file, types);
     inp_buffer left_out = {0};
     for (size_t i = 0; i < file->type_count; i++) {
-        if (!inp_columns_have(columns, types->of[i].column)) types->of[i].scale = 0;
+        if (!inp_type_set_have(columns, types->of[i].column)) types->of[i].scale = 0;
         value_type type = type_of(file, file->types[i]);
         if (!types->of[i].scale && type.name.size)
             inp_buffer_printf(&left_out, "%s%.*s/%.*s", left_out.size ? ", " : "",
@@ -162,20 +162,20 @@ static bool are_whole_periods(const inp_pprof_types *types, const inp_import *im
 void inp_pprof_apply_period(const inp_pprof_types *types, inp_import *import) {
     inp_process *process = &import->process;
     if (!types->period || process->columns & ALLOCATION_COLUMNS) return;
-    inp_column time = types->period_column;
-    bool has_time = inp_columns_have(process->columns, time);
-    bool has_counts = inp_columns_have(process->columns, INP_COLUMN_SAMPLES);
+    inp_sample_type time = types->period_column;
+    bool has_time = inp_type_set_have(process->columns, time);
+    bool has_counts = inp_type_set_have(process->columns, INP_TYPE_SAMPLES);
     if (!has_time && process->columns & TIME_COLUMNS) return;
     /* Otherwise the times were measured, or the period is made up, as Pyroscope's is. */
     if (!has_counts && !are_whole_periods(types, import)) return;
     for (size_t i = 0; i < INP_COUNT(import->sums, inp_values); i++) {
         int64_t *sum = INP_ITEMS(import->sums, inp_values)[i].of;
-        if (!has_time) sum[time] = inp_product(sum[INP_COLUMN_SAMPLES], types->period);
-        if (!has_counts) sum[INP_COLUMN_SAMPLES] = sum[time] / types->period;
+        if (!has_time) sum[time] = inp_product(sum[INP_TYPE_SAMPLES], types->period);
+        if (!has_counts) sum[INP_TYPE_SAMPLES] = sum[time] / types->period;
     }
-    process->columns |= INP_COLUMN_BIT(time) | INP_COLUMN_BIT(INP_COLUMN_SAMPLES);
+    process->columns |= INP_TYPE_BIT(time) | INP_TYPE_BIT(INP_TYPE_SAMPLES);
     /* A period is kept as a rate, so only if it can be had back from that. */
     int64_t rate = SECOND / types->period;
-    if (rate && SECOND / rate == types->period && time == inp_columns_main(process->columns))
+    if (rate && SECOND / rate == types->period && time == inp_type_set_main(process->columns))
         process->rate = (uint32_t)rate;
 }

@@ -5,13 +5,13 @@
 #include "formats/pprof/tables.h"
 
 typedef struct inp_pprof_meaning {
-    inp_column column;
+    inp_sample_type column;
     int64_t scale; /* into the column's unit; 0 if the type is left out */
 } inp_pprof_meaning;
 
 typedef struct inp_pprof_types {
     inp_pprof_meaning of[INP_MOST_PPROF_TYPES];
-    inp_column period_column;
+    inp_sample_type period_column;
     int64_t period; /* nanoseconds; 0 unless it is a time */
 } inp_pprof_types;
 

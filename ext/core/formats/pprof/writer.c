@@ -25,8 +25,8 @@ typedef struct location {
 /* Strings, locations and functions are numbered as they are used, so nothing unused is written. */
 typedef struct pprof {
     const inprof_profile *profile;
-    inp_output_file *file; /* or NULL, and then all stays in `top` */
-    inp_columns columns;
+    inp_atomic_file *file; /* or NULL, and then all stays in `top` */
+    inp_type_set columns;
     inp_table strings, locations, functions, modules;
     uint32_t *node_locations;       /* 0 until known */
     inp_buffer top, message, inner; /* the three levels of nesting */
@@ -37,7 +37,7 @@ typedef struct pprof {
 static void flush(pprof *out) {
     out->failed |= out->top.failed;
     if (!out->file) return;
-    out->write_failed = !inp_output_file_write(out->file, inp_buffer_text(&out->top));
+    out->write_failed = !inp_atomic_file_write(out->file, inp_buffer_text(&out->top));
     inp_buffer_clear(&out->top);
 }
 
@@ -56,7 +56,7 @@ static void put_string(pprof *out, inp_buffer *message, unsigned field, inprof_t
     inp_put_number(message, field, index_in(out, &out->strings, text.data, text.size));
 }
 
-static void write_type(pprof *out, unsigned field, const inp_column_type *type) {
+static void write_type(pprof *out, unsigned field, const inp_type_info *type) {
     put_string(out, &out->message, TYPE_NAME, inp_text_of(type->name));
     put_string(out, &out->message, TYPE_UNIT, inp_text_of(type->unit));
     end_message(out, field);
@@ -75,8 +75,9 @@ static void begin_sample(pprof *out, uint32_t stack, const inp_values *values) {
     for (; stack != INP_NODE_ROOT; stack = inp_node_at(out->profile, stack)->caller)
         inp_put_varint(&out->inner, location_id(out, stack));
     inp_put_part(&out->message, SAMPLE_LOCATIONS, &out->inner);
-    for (inp_column i = 0; i < INP_COLUMN_COUNT; i++)
-        if (inp_columns_have(out->columns, i)) inp_put_varint(&out->inner, (uint64_t)values->of[i]);
+    for (inp_sample_type i = 0; i < INP_TYPE_COUNT; i++)
+        if (inp_type_set_have(out->columns, i))
+            inp_put_varint(&out->inner, (uint64_t)values->of[i]);
     inp_put_part(&out->message, SAMPLE_VALUES, &out->inner);
 }
 
@@ -179,8 +180,8 @@ static void end_comment(pprof *out) {
 /* In nanoseconds. 0 if the profile measures no time, or a part of it was sampled at no known rate.
  */
 static uint64_t period_of(const inprof_profile *profile) {
-    inp_column column = inp_columns_main(profile->columns);
-    if (column != INP_COLUMN_CPU && column != INP_COLUMN_WALL) return 0;
+    inp_sample_type column = inp_type_set_main(profile->columns);
+    if (column != INP_TYPE_CPU && column != INP_TYPE_WALL) return 0;
     for (uint32_t i = 0; i < profile->process_ids.count; i++) {
         const inp_process *process = inp_process_at(profile, i);
         if (process->counted && !process->rate) return 0;
@@ -266,9 +267,9 @@ static bool begin(pprof *out) {
     out->node_locations = calloc(out->profile->nodes.count, sizeof(uint32_t));
     if (!out->node_locations) return false;
     index_in(out, &out->strings, "", 0);
-    for (inp_column column = 0; column < INP_COLUMN_COUNT; column++)
-        if (inp_columns_have(out->columns, column))
-            write_type(out, PROFILE_SAMPLE_TYPE, &inp_column_types[column]);
+    for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++)
+        if (inp_type_set_have(out->columns, column))
+            write_type(out, PROFILE_SAMPLE_TYPE, &inp_type_infos[column]);
     return true;
 }
 
@@ -298,7 +299,7 @@ static bool end(pprof *out) {
     return !out->failed;
 }
 
-bool inp_write_pprof(const inprof_profile *profile, inp_output_file *file) {
+bool inp_write_pprof(const inprof_profile *profile, inp_atomic_file *file) {
     pprof out = {.profile = profile, .file = file, .columns = profile->columns};
     if (!begin(&out)) return false;
     for (uint32_t i = 0; i < profile->sites.count && !out.failed && !out.write_failed; i++)

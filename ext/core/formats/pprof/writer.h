@@ -18,8 +18,8 @@ typedef struct inp_pprof_sample {
 typedef struct inp_pprof_excerpt {
     const inp_pprof_sample *samples;
     size_t count;
-    inp_columns columns;
-    const inp_column_type *period_type;
+    inp_type_set columns;
+    const inp_type_info *period_type;
     uint64_t period;
     int64_t time, duration; /* nanoseconds */
 } inp_pprof_excerpt;

@@ -61,12 +61,12 @@ static inline void inp_mirror_words(inp_mirror *mirror, inp_words words) {
 }
 
 /* Copies a circle's bytes between two positions, and then the words. */
-static inline void inp_mirror_circle(inp_mirror *mirror, inp_circle circle, uint64_t from,
-                                     uint64_t to, inp_words words) {
-    size_t offset = inp_circle_offset(circle, from), size = to - from;
-    size_t first = size < circle.capacity - offset ? size : circle.capacity - offset;
-    if (size > first) inp_mirror_bytes(mirror, circle.bytes, size - first);
-    inp_mirror_with_words(mirror, inp_mirror_part(circle.bytes + offset, first), words);
+static inline void inp_mirror_ring_buffer(inp_mirror *mirror, inp_ring_buffer buffer, uint64_t from,
+                                          uint64_t to, inp_words words) {
+    size_t offset = inp_ring_buffer_offset(buffer, from), size = to - from;
+    size_t first = size < buffer.capacity - offset ? size : buffer.capacity - offset;
+    if (size > first) inp_mirror_bytes(mirror, buffer.bytes, size - first);
+    inp_mirror_with_words(mirror, inp_mirror_part(buffer.bytes + offset, first), words);
 }
 
 #endif

@@ -11,20 +11,20 @@ static uint64_t entry_size(const inp_name_entry *entry) {
 
 void inp_name_log_reset(inp_name_log *log) {
     /* No log grows by four bytes a nanosecond. */
-    uint64_t start = inp_monotonic_time() * 4 / UNIT * UNIT + log->circle.capacity;
+    uint64_t start = inp_monotonic_time() * 4 / UNIT * UNIT + log->buffer.capacity;
     log->state->head = log->state->floor = log->state->settled = start;
     log->state->writers = 0;
 }
 
 inprof_name inp_name_log_oldest_fresh(const inp_name_log *log) {
     uint64_t floor = log->state->floor;
-    uint64_t recent = log->state->head - log->circle.capacity / 8 * 3;
+    uint64_t recent = log->state->head - log->buffer.capacity / 8 * 3;
     return recent > floor ? recent : floor;
 }
 
 bool inp_name_log_is_filling(const inp_name_log *log) {
     uint64_t floor = log->state->floor;
-    return log->state->head - floor > log->circle.capacity / 8 * 5;
+    return log->state->head - floor > log->buffer.capacity / 8 * 5;
 }
 
 static inprof_name claim_and_fill(inp_name_log *log, inprof_text text, inprof_text detail,
@@ -33,11 +33,11 @@ static inprof_name claim_and_fill(inp_name_log *log, inprof_text text, inprof_te
     uint64_t name = log->state->head;
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         uint64_t end = name + entry_size(&entry);
-        if (end > log->state->floor + log->circle.capacity) break;
+        if (end > log->state->floor + log->buffer.capacity) break;
         if (!atomic_compare_exchange_strong(&log->state->head, &name, end)) continue;
-        uint64_t at = inp_circle_write(log->circle, name, &entry, sizeof entry);
-        at = inp_circle_write(log->circle, at, text.data, text.size);
-        inp_circle_write(log->circle, at, detail.data, detail.size);
+        uint64_t at = inp_ring_buffer_write(log->buffer, name, &entry, sizeof entry);
+        at = inp_ring_buffer_write(log->buffer, at, text.data, text.size);
+        inp_ring_buffer_write(log->buffer, at, detail.data, detail.size);
         inp_name_log_mirror(log, name, end);
         return name;
     }
@@ -54,7 +54,7 @@ inprof_name inp_name_log_add(inp_name_log *log, inprof_text text, inprof_text de
 
 /* The one word of an entry that changes. An entry never wraps round. */
 static _Atomic uint32_t *successor_of(const inp_name_log *log, uint64_t position) {
-    char *entry = log->circle.bytes + inp_circle_offset(log->circle, position);
+    char *entry = log->buffer.bytes + inp_ring_buffer_offset(log->buffer, position);
     return (_Atomic uint32_t *)(void *)(entry + offsetof(inp_name_entry, successor));
 }
 
@@ -82,8 +82,8 @@ bool inp_name_log_find(const inp_name_log *log, inp_name_ref ref, inp_name_entry
     uint64_t used = log->state->head - floor;
     uint64_t offset = (uint64_t)((ref - (uint32_t)(floor / UNIT)) & INP_NAME_REF_BITS) * UNIT;
     /* A damaged file may have any floor, and AArch64 faults on an atomic that is out of line. */
-    if (used > log->circle.capacity || offset >= used || floor % UNIT != 0) return false;
-    inp_circle_read(log->circle, floor + offset, entry, offsetof(inp_name_entry, successor));
+    if (used > log->buffer.capacity || offset >= used || floor % UNIT != 0) return false;
+    inp_ring_buffer_read(log->buffer, floor + offset, entry, offsetof(inp_name_entry, successor));
     entry->successor = *successor_of(log, floor + offset);
     *text_at = floor + offset + UNIT;
     return entry_size(entry) <= used - offset;
@@ -91,7 +91,7 @@ bool inp_name_log_find(const inp_name_log *log, inp_name_ref ref, inp_name_entry
 
 void inp_name_log_release(inp_name_log *log, uint64_t head) {
     if (log->state->writers == 0) log->state->settled = head;
-    uint64_t floor = head - log->circle.capacity / 2;
+    uint64_t floor = head - log->buffer.capacity / 2;
     if (floor > log->state->settled) floor = log->state->settled;
     if (floor > log->state->floor) log->state->floor = floor;
 }

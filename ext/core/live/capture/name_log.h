@@ -28,7 +28,7 @@ typedef struct inp_name_log_state {
 
 typedef struct inp_name_log {
     inp_name_log_state *state;
-    inp_circle circle;
+    inp_ring_buffer buffer;
     inp_mirror *mirror; /* NULL unless a live file is to have each name before it is passed on */
 } inp_name_log;
 
@@ -63,8 +63,8 @@ inprof_name inp_name_log_add(inp_name_log *log, inprof_text text, inprof_text de
 
 /* Copies the entries between two positions to the live file. */
 static inline void inp_name_log_mirror(const inp_name_log *log, uint64_t from, uint64_t to) {
-    inp_mirror_circle(log->mirror, log->circle, from, to,
-                      (inp_words){&log->state->head, &log->state->floor});
+    inp_mirror_ring_buffer(log->mirror, log->buffer, from, to,
+                           (inp_words){&log->state->head, &log->state->floor});
 }
 
 /* For the writer, before it passes the name on. */

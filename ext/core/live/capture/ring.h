@@ -25,7 +25,7 @@ typedef struct inp_ring_state {
 
 typedef struct inp_ring {
     inp_ring_state *state;
-    inp_circle circle;
+    inp_ring_buffer buffer;
 
     /* A ring outside the live file begins a new lap whenever it is empty, so that most of its pages
      * are never touched. Its records then begin at `lap`, which is stored before `head`. */
@@ -39,7 +39,7 @@ typedef struct inp_frame {
 } inp_frame;
 
 /* A function that is no inp_name_ref is for the native unwinder to explain. In a ring, only the
- * last frame can be one: a ticket, with the seat and the position of a copy of the stack. */
+ * last frame can be one: a ticket, with the slot and the position of a copy of the stack. */
 static inline bool inp_frame_is_native(inp_frame frame) {
     return frame.function != 0 && frame.function <= INP_NAME_REF_BITS;
 }
@@ -91,14 +91,14 @@ static inline size_t inp_ring_used(const inp_ring *ring) {
 
 static inline bool inp_ring_put(inp_ring *ring, const inp_record *record, const inp_frame *frames) {
     size_t used = inp_ring_used(ring);
-    if (inp_record_size(record->depth) > ring->circle.capacity - used) return false;
+    if (inp_record_size(record->depth) > ring->buffer.capacity - used) return false;
     uint64_t at = atomic_load_explicit(&ring->state->head, memory_order_relaxed);
     if (used == 0 && ring->rewinds) {
-        at += inp_circle_offset(ring->circle, -at);
+        at += inp_ring_buffer_offset(ring->buffer, -at);
         atomic_store_explicit(&ring->lap, at, memory_order_relaxed);
     }
-    at = inp_circle_write(ring->circle, at, record, sizeof *record);
-    at = inp_circle_write(ring->circle, at, frames, record->depth * sizeof *frames);
+    at = inp_ring_buffer_write(ring->buffer, at, record, sizeof *record);
+    at = inp_ring_buffer_write(ring->buffer, at, frames, record->depth * sizeof *frames);
     atomic_store_explicit(&ring->state->head, at, memory_order_release);
     return true;
 }
@@ -106,7 +106,7 @@ static inline bool inp_ring_put(inp_ring *ring, const inp_record *record, const 
 /* Copies the records from that position on to the live file. */
 static inline void inp_ring_mirror(const inp_ring *ring, inp_mirror *mirror, uint64_t from) {
     const _Atomic uint64_t *head = &ring->state->head;
-    inp_mirror_circle(mirror, ring->circle, from, *head, (inp_words){head, head});
+    inp_mirror_ring_buffer(mirror, ring->buffer, from, *head, (inp_words){head, head});
 }
 
 #endif

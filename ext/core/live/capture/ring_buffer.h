@@ -7,30 +7,31 @@
 
 #include "inprof/common.h"
 
-typedef struct inp_circle {
+typedef struct inp_ring_buffer {
     char *bytes;
     size_t capacity; /* a power of two */
-} inp_circle;
+} inp_ring_buffer;
 
-static inline size_t inp_circle_offset(inp_circle circle, uint64_t position) {
-    return (size_t)(position & (circle.capacity - 1));
+static inline size_t inp_ring_buffer_offset(inp_ring_buffer buffer, uint64_t position) {
+    return (size_t)(position & (buffer.capacity - 1));
 }
 
 /* Returns the position after what was written. */
-static inline uint64_t inp_circle_write(inp_circle circle, uint64_t position, const void *from,
-                                        size_t size) {
-    size_t offset = inp_circle_offset(circle, position);
-    size_t first = size < circle.capacity - offset ? size : circle.capacity - offset;
-    if (first > 0) memcpy(circle.bytes + offset, from, first);
-    if (size > first) memcpy(circle.bytes, (const char *)from + first, size - first);
+static inline uint64_t inp_ring_buffer_write(inp_ring_buffer buffer, uint64_t position,
+                                             const void *from, size_t size) {
+    size_t offset = inp_ring_buffer_offset(buffer, position);
+    size_t first = size < buffer.capacity - offset ? size : buffer.capacity - offset;
+    if (first > 0) memcpy(buffer.bytes + offset, from, first);
+    if (size > first) memcpy(buffer.bytes, (const char *)from + first, size - first);
     return position + size;
 }
 
-static inline void inp_circle_read(inp_circle circle, uint64_t position, void *to, size_t size) {
-    size_t offset = inp_circle_offset(circle, position);
-    size_t first = size < circle.capacity - offset ? size : circle.capacity - offset;
-    if (first > 0) memcpy(to, circle.bytes + offset, first);
-    if (size > first) memcpy((char *)to + first, circle.bytes, size - first);
+static inline void inp_ring_buffer_read(inp_ring_buffer buffer, uint64_t position, void *to,
+                                        size_t size) {
+    size_t offset = inp_ring_buffer_offset(buffer, position);
+    size_t first = size < buffer.capacity - offset ? size : buffer.capacity - offset;
+    if (first > 0) memcpy(to, buffer.bytes + offset, first);
+    if (size > first) memcpy((char *)to + first, buffer.bytes, size - first);
 }
 
 #endif

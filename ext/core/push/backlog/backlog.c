@@ -258,14 +258,14 @@ static size_t rescue(inp_backlog *backlog) {
 
 void inp_backlog_close(inp_backlog *backlog) {
     size_t lost = rescue(backlog), kept = INP_COUNT(backlog->windows, inp_waiting);
-    if (lost) inp_say("no file could keep %zu of the windows that were not sent", lost);
+    if (lost) inp_log("no file could keep %zu of the windows that were not sent", lost);
     trim(backlog);
     inp_backlog_file *file;
     bool has_told = false;
     INP_EACH_BACKLOG_FILE (backlog->files, file) {
         size_t count = usage_of(backlog, file->fd).windows;
         if (count && !has_told)
-            inp_say(
+            inp_log(
                 "%zu window%s kept in %s%s. The next run that pushes to this server and service "
                 "sends what is under an hour old, and so does `inprof push` of that file",
                 kept, kept == 1 ? " is" : "s are", file->path, count < kept ? " and its like" : "");

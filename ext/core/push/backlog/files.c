@@ -91,7 +91,7 @@ static void consider(inp_backlog_files *files, const struct stat *directory, con
         return;
     if (inp_backlog_files_adopt(files, path) || errno != EACCES || file.st_size == 0) return;
     if (!files->has_told_of_denial)
-        inp_say("warning: %s has unsent windows, which only its owner can push", path);
+        inp_log("warning: %s has unsent windows, which only its owner can push", path);
     files->has_told_of_denial = true;
 }
 

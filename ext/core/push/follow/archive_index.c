@@ -56,7 +56,7 @@ static void read_new_entries(inp_archive_index *index, uint32_t number, int fd, 
     archive *self = archive_at(index, number);
     inp_archive_scan scan = {fd, size, .offset = self->offset};
     for (inp_archive_entry entry; inp_archive_next(&scan, &entry); self->offset = scan.offset) {
-        if (index->family && entry.family != index->family) continue;
+        if (index->tree && entry.tree != index->tree) continue;
         inp_archived where = {entry.offset, entry.size, (int64_t)entry.end, (pid_t)entry.pid,
                               number};
         if (!add_segment(index, (inp_segment_key){entry.id, entry.number}, &where)) return;
@@ -65,8 +65,8 @@ static void read_new_entries(inp_archive_index *index, uint32_t number, int fd, 
 
 static void note_file(void *context, int place, const inp_own_file *file) {
     inp_archive_index *index = context;
-    if (!inp_file_is_of_family(file->name.kind) ||
-        (index->family && file->name.id && file->name.id != index->family))
+    if (!inp_file_is_of_tree(file->name.kind) ||
+        (index->tree && file->name.id && file->name.id != index->tree))
         return;
     struct stat status;
     int fd = inp_own_file_open(place, file->text, O_RDONLY, &status);

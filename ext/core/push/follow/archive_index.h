@@ -26,10 +26,10 @@ static inline void inp_before_reading(inp_reading_hook hook, int fd) {
     if (hook.call) hook.call(hook.context, fd);
 }
 
-/* Set `directory` and `family`, and zero the rest. */
+/* Set `directory` and `tree`, and zero the rest. */
 typedef struct inp_archive_index {
     const char *directory;
-    uint64_t family;       /* Unless it is 0, other families' segments are left out. */
+    uint64_t tree;         /* Unless it is 0, other trees' segments are left out. */
     inp_buffer archives;   /* Those that have been seen, and how far each has been read. */
     inp_table keys;        /* inp_segment_key */
     inp_buffer segments;   /* inp_archived, numbered as the keys */

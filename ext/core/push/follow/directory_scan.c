@@ -12,22 +12,23 @@
 /* More than a recording ever has at once. */
 enum { MOST_SEGMENTS = 1024 };
 
-static inp_followed *find(const inp_census *census, uint64_t id) {
-    uint32_t index = inp_table_find(&census->ids, &id, sizeof id);
-    return index < INP_COUNT(census->processes, inp_followed)
-               ? INP_ITEMS(census->processes, inp_followed) + index
+static inp_followed *find(const inp_directory_scan *directory_scan, uint64_t id) {
+    uint32_t index = inp_table_find(&directory_scan->ids, &id, sizeof id);
+    return index < INP_COUNT(directory_scan->processes, inp_followed)
+               ? INP_ITEMS(directory_scan->processes, inp_followed) + index
                : NULL;
 }
 
-static inp_followed *find_or_add(inp_census *census, uint64_t id, pid_t pid) {
+static inp_followed *find_or_add(inp_directory_scan *directory_scan, uint64_t id, pid_t pid) {
     inp_followed process = {
-        id, .pid = pid, .is_member = !census->family,
-        .tail = {.shared = &census->tails, .id = id, .oldest_own_file = UINT32_MAX}};
-    if (find(census, id) || !inp_buffer_append(&census->processes, &process, sizeof process))
-        return find(census, id);
-    if (inp_table_intern(&census->ids, &id, sizeof id, NULL) == INP_NO_INDEX)
-        census->processes.size -= sizeof process;
-    return find(census, id);
+        id, .pid = pid, .is_member = !directory_scan->tree,
+        .tail = {.shared = &directory_scan->tails, .id = id, .oldest_own_file = UINT32_MAX}};
+    if (find(directory_scan, id) ||
+        !inp_buffer_append(&directory_scan->processes, &process, sizeof process))
+        return find(directory_scan, id);
+    if (inp_table_intern(&directory_scan->ids, &id, sizeof id, NULL) == INP_NO_INDEX)
+        directory_scan->processes.size -= sizeof process;
+    return find(directory_scan, id);
 }
 
 static void note_segment(inp_followed *process, uint32_t segment) {
@@ -39,14 +40,14 @@ static void note_segment(inp_followed *process, uint32_t segment) {
 /* The stem is made anew, since a process that changes its user takes its files along. */
 static void note_file(void *context, int place, const inp_own_file *file) {
     (void)place;
-    inp_census *census = context;
+    inp_directory_scan *directory_scan = context;
     if (file->name.kind != INP_FILE_SEGMENT) return;
-    inp_followed *process = find_or_add(census, file->name.id, file->name.pid);
+    inp_followed *process = find_or_add(directory_scan, file->name.id, file->name.pid);
     if (!process) return;
     if (!process->is_listed) {
         bool is_on_top = *file->place == '.';
         char *stem;
-        if (asprintf(&stem, "%s/%s%s%.*s", census->directory, is_on_top ? "" : file->place,
+        if (asprintf(&stem, "%s/%s%s%.*s", directory_scan->directory, is_on_top ? "" : file->place,
                      is_on_top ? "" : "/", file->name.stem_size, file->text) < 0)
             return;
         free(process->tail.stem);
@@ -57,21 +58,22 @@ static void note_file(void *context, int place, const inp_own_file *file) {
 }
 
 /* A directory that has been removed is an empty one, since its processes make it again. */
-static bool list(inp_census *census) {
-    int top = inp_own_files_open(census->directory);
-    bool good = (top >= 0 && inp_own_files_list(top, note_file, census)) || errno == ENOENT;
+static bool list(inp_directory_scan *directory_scan) {
+    int top = inp_own_files_open(directory_scan->directory);
+    bool good = (top >= 0 && inp_own_files_list(top, note_file, directory_scan)) || errno == ENOENT;
     int cause = errno;
     if (top >= 0) close(top);
     errno = cause;
     return good;
 }
 
-static void note_archived(inp_census *census, inp_segment_key key, const inp_archived *where) {
-    inp_followed *process = find_or_add(census, key.id, where->pid);
+static void note_archived(inp_directory_scan *directory_scan, inp_segment_key key,
+                          const inp_archived *where) {
+    inp_followed *process = find_or_add(directory_scan, key.id, where->pid);
     if (!process) return;
     char *stem;
     if (!process->tail.stem) {
-        if (asprintf(&stem, "%s/%d-%s", census->directory, where->pid,
+        if (asprintf(&stem, "%s/%d-%s", directory_scan->directory, where->pid,
                      inp_id_text_of(key.id).text) < 0)
             return;
         process->tail.stem = stem;
@@ -81,16 +83,17 @@ static void note_archived(inp_census *census, inp_segment_key key, const inp_arc
 }
 
 /* It comes after the listing, so that a segment which moves meanwhile is found in either place. */
-static void read_archives(inp_census *census) {
-    inp_archive_index *index = &census->tails.archives;
-    index->directory = census->directory;
-    index->family = census->family;
+static void read_archives(inp_directory_scan *directory_scan) {
+    inp_archive_index *index = &directory_scan->tails.archives;
+    index->directory = directory_scan->directory;
+    index->tree = directory_scan->tree;
     int64_t expired_before = index->expired_until;
     inp_archive_index_update(index);
-    census->has_missed_any |= census->listed_at && index->expired_until > expired_before &&
-                              index->expired_until > census->listed_at;
+    directory_scan->has_missed_any |= directory_scan->listed_at &&
+                                      index->expired_until > expired_before &&
+                                      index->expired_until > directory_scan->listed_at;
     for (uint32_t i = 0; i < index->keys.count; i++)
-        note_archived(census, INP_ITEMS(index->keys.keys, inp_segment_key)[i],
+        note_archived(directory_scan, INP_ITEMS(index->keys.keys, inp_segment_key)[i],
                       INP_ITEMS(index->segments, inp_archived) + i);
 }
 
@@ -112,9 +115,9 @@ static bool is_still_followed(inp_followed *process) {
            !(process->has_ended || inp_process_has_ended(process->pid));
 }
 
-static void drop_finished(inp_census *census) {
-    inp_followed *processes = INP_ITEMS(census->processes, inp_followed);
-    size_t count = INP_COUNT(census->processes, inp_followed), kept = 0;
+static void drop_finished(inp_directory_scan *directory_scan) {
+    inp_followed *processes = INP_ITEMS(directory_scan->processes, inp_followed);
+    size_t count = INP_COUNT(directory_scan->processes, inp_followed), kept = 0;
     for (size_t i = 0; i < count; i++) {
         if (is_still_followed(&processes[i]))
             processes[kept++] = processes[i];
@@ -122,45 +125,46 @@ static void drop_finished(inp_census *census) {
             free_process(&processes[i]);
     }
     if (kept == count) return;
-    census->processes.size = kept * sizeof *processes;
-    inp_table_clear(&census->ids);
+    directory_scan->processes.size = kept * sizeof *processes;
+    inp_table_clear(&directory_scan->ids);
     for (size_t i = 0; i < kept; i++)
-        inp_table_intern(&census->ids, &processes[i].id, sizeof processes[i].id, NULL);
-    inp_archive_index_narrow(&census->tails.archives, &census->ids);
+        inp_table_intern(&directory_scan->ids, &processes[i].id, sizeof processes[i].id, NULL);
+    inp_archive_index_narrow(&directory_scan->tails.archives, &directory_scan->ids);
 }
 
 /* A grandchild may be found before its parent. */
-static void find_members(inp_census *census) {
+static void find_members(inp_directory_scan *directory_scan) {
     for (bool grew = true; grew;) {
         grew = false;
-        for (size_t i = 0; i < INP_COUNT(census->processes, inp_followed); i++) {
-            inp_followed *process = INP_ITEMS(census->processes, inp_followed) + i;
+        for (size_t i = 0; i < INP_COUNT(directory_scan->processes, inp_followed); i++) {
+            inp_followed *process = INP_ITEMS(directory_scan->processes, inp_followed) + i;
             if (process->is_member || !process->is_listed) continue;
             inp_provenance *known = &process->provenance;
             if (!known->id) inp_tail_find_provenance(&process->tail, known);
-            const inp_followed *parent = find(census, known->parent);
-            process->is_member = process->id == census->family || known->family == census->family ||
-                                 known->parent == census->family || (parent && parent->is_member);
+            const inp_followed *parent = find(directory_scan, known->parent);
+            process->is_member =
+                process->id == directory_scan->tree || known->tree == directory_scan->tree ||
+                known->parent == directory_scan->tree || (parent && parent->is_member);
             grew |= process->is_member;
         }
     }
 }
 
-bool inp_census_update(inp_census *census) {
-    census->ids.key_size = sizeof(uint64_t);
+bool inp_directory_scan_update(inp_directory_scan *directory_scan) {
+    directory_scan->ids.key_size = sizeof(uint64_t);
     int64_t now = inp_wall_time();
-    for (size_t i = 0; i < INP_COUNT(census->processes, inp_followed); i++) {
-        inp_followed *process = INP_ITEMS(census->processes, inp_followed) + i;
+    for (size_t i = 0; i < INP_COUNT(directory_scan->processes, inp_followed); i++) {
+        inp_followed *process = INP_ITEMS(directory_scan->processes, inp_followed) + i;
         process->is_listed = false;
         process->tail.oldest_own_file = UINT32_MAX;
     }
-    if (!list(census)) return false;
-    read_archives(census);
-    census->listed_at = now;
-    find_members(census);
-    drop_finished(census);
+    if (!list(directory_scan)) return false;
+    read_archives(directory_scan);
+    directory_scan->listed_at = now;
+    find_members(directory_scan);
+    drop_finished(directory_scan);
     inp_followed *process;
-    INP_EACH_MEMBER (*census, process) {
+    INP_EACH_MEMBER (*directory_scan, process) {
         inp_tail *tail = &process->tail;
         if (tail->newest - tail->segment <= MOST_SEGMENTS) continue;
         tail->has_missed_segment = true;
@@ -169,10 +173,10 @@ bool inp_census_update(inp_census *census) {
     return true;
 }
 
-void inp_census_free(inp_census *census) {
-    for (size_t i = 0; i < INP_COUNT(census->processes, inp_followed); i++)
-        free_process(INP_ITEMS(census->processes, inp_followed) + i);
-    inp_buffer_free(&census->processes);
-    inp_table_free(&census->ids);
-    inp_archive_index_free(&census->tails.archives);
+void inp_directory_scan_free(inp_directory_scan *directory_scan) {
+    for (size_t i = 0; i < INP_COUNT(directory_scan->processes, inp_followed); i++)
+        free_process(INP_ITEMS(directory_scan->processes, inp_followed) + i);
+    inp_buffer_free(&directory_scan->processes);
+    inp_table_free(&directory_scan->ids);
+    inp_archive_index_free(&directory_scan->tails.archives);
 }

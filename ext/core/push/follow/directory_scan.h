@@ -21,27 +21,28 @@ typedef struct inp_followed {
     int64_t live_read_after; /* Its live file was read when it looked dead, after this block. */
 } inp_followed;
 
-/* Set `directory` and `family`, and zero the rest. */
-typedef struct inp_census {
+/* Set `directory` and `tree`, and zero the rest. */
+typedef struct inp_directory_scan {
     const char *directory;
-    uint64_t family; /* the id of the process whose descendants are the members; 0 for all */
+    uint64_t tree; /* the id of the process whose descendants are the members; 0 for all */
     inp_table ids;
     inp_buffer
         processes; /* inp_followed, numbered as those, in the order in which they were found */
     inp_tails tails;
     int64_t listed_at;   /* The last update began then. */
     bool has_missed_any; /* `max_size` has removed what was written since the update before. */
-} inp_census;
+} inp_directory_scan;
 
 /* Adds those that are new, and drops the ended ones of which nothing is left to take. False, with
- * errno set, if the directory is there and cannot be read. The census must not be moved afterwards.
+ * errno set, if the directory is there and cannot be read. The directory scan must not be moved
+ * afterwards.
  */
-bool inp_census_update(inp_census *census);
+bool inp_directory_scan_update(inp_directory_scan *directory_scan);
 
-void inp_census_free(inp_census *census);
+void inp_directory_scan_free(inp_directory_scan *directory_scan);
 
-#define INP_EACH_MEMBER(census, process)                                                           \
-    for (size_t at_ = 0; at_ < INP_COUNT((census).processes, inp_followed); at_++)                 \
-        if (((process) = INP_ITEMS((census).processes, inp_followed) + at_)->is_member)
+#define INP_EACH_MEMBER(directory_scan, process)                                                   \
+    for (size_t at_ = 0; at_ < INP_COUNT((directory_scan).processes, inp_followed); at_++)         \
+        if (((process) = INP_ITEMS((directory_scan).processes, inp_followed) + at_)->is_member)
 
 #endif

@@ -19,7 +19,7 @@ enum { SILENCE = 1000000 };
 
 static void drop_profile(inp_follower *self) {
     inp_followed *process;
-    INP_EACH_MEMBER (self->census, process)
+    INP_EACH_MEMBER (self->directory_scan, process)
         inp_tail_rest(&process->tail);
     inprof_profile *profile = self->symbols.profile;
     inp_symbols_free(&self->symbols);
@@ -45,7 +45,7 @@ static void claim(inp_follower *self, inp_followed *process) {
         inp_ledger_claim(&self->sender->ledger, inp_text_of(id), &entry, &process->mark);
     if (!process->is_claimed && errno != EAGAIN && !self->has_told_of_ledger) {
         self->has_told_of_ledger = true;
-        inp_say("cannot note what has been pushed: %s", strerror(errno));
+        inp_log("cannot note what has been pushed: %s", strerror(errno));
     }
     process->tail.clock = &self->sender->clock;
     process->tail.since = process->mark >= self->since ? process->mark + 1 : self->since;
@@ -60,12 +60,12 @@ static void claim(inp_follower *self, inp_followed *process) {
 
 /* When the earliest block that is not yet taken was written, or 0. */
 static int64_t find_first(inp_follower *self) {
-    if (self->census.has_missed_any && !self->has_told_of_gap)
-        inp_say("warning: max_size removed samples of ended processes before they could be pushed");
-    self->has_told_of_gap |= self->census.has_missed_any;
+    if (self->directory_scan.has_missed_any && !self->has_told_of_gap)
+        inp_log("warning: max_size removed samples of ended processes before they could be pushed");
+    self->has_told_of_gap |= self->directory_scan.has_missed_any;
     int64_t first = 0;
     inp_followed *process;
-    INP_EACH_MEMBER (self->census, process) {
+    INP_EACH_MEMBER (self->directory_scan, process) {
         if (!process->is_claimed) claim(self, process);
         if (!process->is_claimed) continue;
         inp_tail *tail = &process->tail;
@@ -76,7 +76,7 @@ static int64_t find_first(inp_follower *self) {
 }
 
 static void tell_once(bool is_so, bool *has_told, const char *what, const inp_tail *tail) {
-    if (is_so && !*has_told) inp_say("warning: part of %s %s", tail->stem, what);
+    if (is_so && !*has_told) inp_log("warning: part of %s %s", tail->stem, what);
     *has_told |= is_so;
 }
 
@@ -108,7 +108,7 @@ static void hand_over(inp_follower *self, inp_window *window) {
     if (!self->largest_size) self->largest_size = 2 * inprof_profile_size(profile) + LEAST_GROWTH;
     while (self->warnings_said < MOST_WARNINGS &&
            inprof_profile_warning(profile, self->warnings_said))
-        inp_say("warning: %s", inprof_profile_warning(profile, self->warnings_said++));
+        inp_log("warning: %s", inprof_profile_warning(profile, self->warnings_said++));
     inp_sender_add(self->sender, window);
     inp_window_free(window);
     inp_table_clear(&profile->sites);
@@ -118,7 +118,7 @@ static void hand_over(inp_follower *self, inp_window *window) {
 static void push_window(inp_follower *self, int64_t start, int64_t end) {
     inp_window window = {self->symbols.profile, start, .end = end};
     inp_followed *process;
-    INP_EACH_MEMBER (self->census, process)
+    INP_EACH_MEMBER (self->directory_scan, process)
         if (process->is_claimed) take(self, process, &window);
     hand_over(self, &window);
 }
@@ -146,7 +146,7 @@ static bool add_windows(inp_follower *self, uint64_t *left) {
     inp_sender *sender = self->sender;
     int64_t length = inp_window_length(&sender->timing), now = inp_push_wall_time(&sender->clock);
     for (unsigned late = 0;; late += inp_sender_is_out_of_time(sender)) {
-        if (!inp_census_update(&self->census)) return false;
+        if (!inp_directory_scan_update(&self->directory_scan)) return false;
         int64_t first = has_profile(self) ? find_first(self) : 0;
         if (!first || first >= now) return true;
         if (late >= WINDOWS_PAST_DEADLINE || !inp_backlog_has_room(&sender->backlog)) {
@@ -161,21 +161,21 @@ static bool add_windows(inp_follower *self, uint64_t *left) {
 }
 
 /* A server may recycle millions of workers. Only those that the next pusher would find need a line,
- * and a new census tells which they are. */
+ * and a new directory scan tells which they are. */
 static void narrow_ledger(inp_follower *self) {
     enum { LEAST_NEW_LINES = 256 };
     inp_ledger *ledger = &self->sender->ledger;
     if (ledger->ids.count < self->lines_kept + self->lines_kept / 2 + LEAST_NEW_LINES) return;
-    inp_census found = {self->census.directory, self->census.family,
-                        .tails.archives.hook = self->census.tails.archives.hook};
-    bool good = inp_census_update(&found);
+    inp_directory_scan found = {self->directory_scan.directory, self->directory_scan.tree,
+                                .tails.archives.hook = self->directory_scan.tails.archives.hook};
+    bool good = inp_directory_scan_update(&found);
     const inp_followed *process;
-    INP_EACH_MEMBER (self->census, process)
+    INP_EACH_MEMBER (self->directory_scan, process)
         good = good &&
                inp_table_intern(&found.ids, &process->id, sizeof process->id, NULL) != INP_NO_INDEX;
     if (good) inp_ledger_narrow(ledger, &found.ids);
     self->lines_kept = ledger->ids.count;
-    inp_census_free(&found);
+    inp_directory_scan_free(&found);
 }
 
 bool inp_follower_catch_up(inp_follower *follower) {
@@ -187,7 +187,7 @@ bool inp_follower_catch_up(inp_follower *follower) {
     bool good = add_windows(follower, &left);
     int cause = errno;
     inp_followed *process;
-    INP_EACH_MEMBER (follower->census, process)
+    INP_EACH_MEMBER (follower->directory_scan, process)
         if (follower->reads_live_files && good && !left) push_last_samples(follower, process);
     if (is_last)
         inp_sender_finish(sender, left);
@@ -200,5 +200,5 @@ bool inp_follower_catch_up(inp_follower *follower) {
 
 void inp_follower_free(inp_follower *follower) {
     drop_profile(follower);
-    inp_census_free(&follower->census);
+    inp_directory_scan_free(&follower->directory_scan);
 }

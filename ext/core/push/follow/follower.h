@@ -6,10 +6,10 @@
 #include "push/follow/directory_scan.h"
 #include "push/sender.h"
 
-/* Set `sender`, the census and `since`, and zero the rest. */
+/* Set `sender`, the directory scan and `since`, and zero the rest. */
 typedef struct inp_follower {
     inp_sender *sender;
-    inp_census census;
+    inp_directory_scan directory_scan;
     int64_t since;         /* what is earlier is left out */
     bool reads_live_files; /* optional: nobody else sees to what killed processes leave */
     bool owns_ledger;      /* optional: it has one file, which no other pusher needs */

@@ -14,7 +14,7 @@ typedef struct inp_tails {
     size_t held_files;
 } inp_tails;
 
-/* The census sets what names the files. Set `clock` and `since` too. */
+/* The directory scan sets what names the files. Set `clock` and `since` too. */
 typedef struct inp_tail {
     const inp_push_clock *clock;
     inp_tails *shared;

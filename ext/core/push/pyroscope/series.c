@@ -88,7 +88,7 @@ static bool cap(inp_series *series, label *self) {
     if (!admit(&series->keys, hash, series->keys.count < MOST_KEYS, &added) ||
         (added && !inp_buffer_append(&series->value_counts, &(uint32_t){0}, sizeof(uint32_t)))) {
         if (is_news(series, " keys"))
-            inp_say("warning: tags have over %d keys, so further ones are not pushed", MOST_KEYS);
+            inp_log("warning: tags have over %d keys, so further ones are not pushed", MOST_KEYS);
         return false;
     }
     uint32_t index = inp_table_find(&series->keys, &hash, sizeof hash);
@@ -97,7 +97,7 @@ static bool cap(inp_series *series, label *self) {
     if (!admit(&series->values, hash_more(hash, self->value), *count < MOST_VALUES, &added)) {
         snprintf(self->value, sizeof self->value, OTHER);
         if (is_news(series, self->key))
-            inp_say("warning: the tag %.200s has over %d values, and each makes a series. Further "
+            inp_log("warning: the tag %.200s has over %d values, and each makes a series. Further "
                     "ones are pushed as " OTHER,
                     self->key, MOST_VALUES);
     }
@@ -114,7 +114,7 @@ static size_t list_labels(inp_series *series, const inprof_profile *profile, uin
             continue;
         if (count == MOST_LABELS) {
             if (is_news(series, " labels"))
-                inp_say("warning: a sample has over %d tags, so those that come last in the "
+                inp_log("warning: a sample has over %d tags, so those that come last in the "
                         "alphabet are not pushed",
                         MOST_LABELS);
             break;
@@ -138,7 +138,7 @@ static void cap_set(inp_series *series, label *labels, size_t count) {
         if (!self->is_id) hash = hash_more(hash_more(hash, self->key), self->value);
     if (admit(&series->sets, hash, series->sets.count < MOST_SETS, &added)) return;
     if (is_news(series, " sets"))
-        inp_say("warning: the tags make over %d series. In further ones, those that have many "
+        inp_log("warning: the tags make over %d series. In further ones, those that have many "
                 "values are pushed as " OTHER,
                 MOST_SETS);
     enum { FEW_VALUES = 8 };

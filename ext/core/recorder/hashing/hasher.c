@@ -80,13 +80,12 @@ static void want_file(void *hasher, inprof_text file, int64_t time) {
         add_file(self, file, load);
 }
 
-void inp_source_hasher_open(inp_source_hasher *self, inp_transcriber *transcriber,
-                            int shared_signal) {
+void inp_source_hasher_open(inp_source_hasher *self, inp_encoder *encoder, int shared_signal) {
     inprof_source_begin();
     inp_inspection_share_hashes();
-    *self = (inp_source_hasher){.writer = transcriber->writer, .shared_signal = shared_signal};
-    transcriber->on_file = want_file;
-    transcriber->file_context = self;
+    *self = (inp_source_hasher){.writer = encoder->writer, .shared_signal = shared_signal};
+    encoder->on_file = want_file;
+    encoder->file_context = self;
     thread_id = 0;
     total_cpu = 0;
 }

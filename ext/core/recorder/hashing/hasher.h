@@ -22,9 +22,8 @@ typedef struct inp_source_hasher {
     pthread_t thread;
 } inp_source_hasher;
 
-/* From here on, the transcriber's chunks tell of each file that they have a function of. */
-void inp_source_hasher_open(inp_source_hasher *self, inp_transcriber *transcriber,
-                            int shared_signal);
+/* From here on, the encoder's chunks tell of each file that they have a function of. */
+void inp_source_hasher_open(inp_source_hasher *self, inp_encoder *encoder, int shared_signal);
 
 /* Writes the answers that have come, and asks for the others. With `waits` it waits for those too,
  * unless the disk holds them up. */

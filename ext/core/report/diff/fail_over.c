@@ -13,13 +13,13 @@ static bool is_over(const inp_diff *diff, const inp_change *change, double limit
            change->rates[INP_AFTER] > LEAST_SHARE * diff->whole.rates[INP_AFTER];
 }
 
-static void put_text(inp_sheet *out, inprof_text text) {
+static void put_text(inp_text_writer *out, inprof_text text) {
     enum { LONGEST = 60 };
-    inp_sheet_tail(out, text, LONGEST);
+    inp_text_writer_tail(out, text, LONGEST);
 }
 
 /* Writes the name of what did. A function's own time tells more than the whole or a total does. */
-static const inp_change *find_excess(const inp_diff *diff, double limit, inp_sheet *name) {
+static const inp_change *find_excess(const inp_diff *diff, double limit, inp_text_writer *name) {
     INP_EACH_DIFF_ROW (diff, row) {
         if (!is_over(diff, &row->self_change, limit)) continue;
         put_text(name, inp_diff_name(row));
@@ -45,15 +45,15 @@ static const inp_change *find_excess(const inp_diff *diff, double limit, inp_she
 }
 
 static bool fails(const inp_diff *diff, double limit, inprof_error *reason) {
-    inp_sheet name = {0};
+    inp_text_writer name = {0};
     const inp_change *change = find_excess(diff, limit, &name);
     if (change)
         inp_fail(reason, INPROF_BAD_STATE,
                  "%.*s grew by more than fail-over allows: %s to %s%s (%s)", (int)name.out.size,
                  name.out.data ? name.out.data : "",
-                 inp_diff_rate_cell(diff, change->rates[INP_BEFORE]).text,
-                 inp_diff_rate_cell(diff, change->rates[INP_AFTER]).text,
-                 diff->basis == INP_PER_RUN ? " per run" : "", inp_diff_growth_cell(change).text);
+                 inp_diff_format_rate(diff, change->rates[INP_BEFORE]).text,
+                 inp_diff_format_rate(diff, change->rates[INP_AFTER]).text,
+                 diff->basis == INP_PER_RUN ? " per run" : "", inp_diff_format_growth(change).text);
     inp_buffer_free(&name.out);
     return change != NULL;
 }

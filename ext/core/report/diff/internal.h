@@ -8,10 +8,10 @@
 #include "report/text/writer.h"
 
 /* diff_words.c. An amount on the current basis, such as "2.01 s", "400.0 ms/s" or "12.5%". */
-inp_cell inp_diff_rate_cell(const inp_diff *diff, double rate);
+inp_formatted inp_diff_format_rate(const inp_diff *diff, double rate);
 
 /* Such as "+200%", "new" or "gone". */
-inp_cell inp_diff_growth_cell(const inp_change *change);
+inp_formatted inp_diff_format_growth(const inp_change *change);
 
 /* Sentences on the current basis: what became of the whole, and which functions changed. */
 void inp_diff_put_whole(inp_buffer *out, const inp_diff *diff);
@@ -22,8 +22,8 @@ void inp_diff_put_functions(inp_buffer *out, const inp_diff *diff);
 void inp_diff_put_lead(inp_buffer *out, inp_diff *diff);
 
 /* diff_text.c and diff_json.c. The text may leave other verdicts than it found. */
-void inp_diff_put_text(inp_sheet *sheet, inp_diff *diff);
-void inp_diff_put_json(inp_sheet *sheet, inp_diff *diff);
+void inp_diff_put_text(inp_text_writer *writer, inp_diff *diff);
+void inp_diff_put_json(inp_text_writer *writer, inp_diff *diff);
 
 /* What `--fail-over` found. */
 typedef enum inp_gate_result { INP_GATE_PASSED, INP_GATE_FAILED, INP_GATE_UNKNOWN } inp_gate_result;
@@ -35,16 +35,16 @@ inp_gate_result inp_diff_gate(inp_diff *diff, double limit, inprof_error *reason
 /* The names of the sides, in JSON and where they have no others. */
 extern const char *const inp_side_keys[INP_SIDES];
 
-static inline inp_mention inp_diff_mention(const inp_diff_row *row) {
-    return (inp_mention){row->profile, row->function,
-                         inp_function_at(row->profile, row->function)->first_line};
+static inline inp_function_label inp_diff_function_label(const inp_diff_row *row) {
+    return (inp_function_label){row->profile, row->function,
+                                inp_function_at(row->profile, row->function)->first_line};
 }
 
 static inline inprof_text inp_diff_name(const inp_diff_row *row) {
     return inp_string_at(row->profile, inp_function_at(row->profile, row->function)->name);
 }
 
-/* diff.c. What a call asks for, beside the options of its sheet. */
+/* diff.c. What a call asks for, beside the options of its writer. */
 typedef struct inp_diff_request {
     inp_basis basis;
     double limit; /* of `fail-over`; negative if there is none */

@@ -55,11 +55,12 @@ static void put_side(inp_buffer *out, const inp_diff *diff, int index) {
                       inp_ending_names[side->runs.ending], side->runs.count, side->start_up * 1000);
 }
 
-static void put_groups(inp_sheet *sheet, const inp_diff *diff) {
-    inp_buffer *out = &sheet->out;
+static void put_groups(inp_text_writer *writer, const inp_diff *diff) {
+    inp_buffer *out = &writer->out;
     const inprof_profile *after = diff->sides[INP_AFTER].profile;
     inp_buffer_printf(out, ",\n\"tags\": [");
-    for (size_t i = 0; i < inp_sheet_rows(sheet, INP_COUNT(diff->groups, inp_diff_group), 0); i++) {
+    for (size_t i = 0; i < inp_text_writer_rows(writer, INP_COUNT(diff->groups, inp_diff_group), 0);
+         i++) {
         const inp_diff_group *group = INP_ITEMS(diff->groups, inp_diff_group) + i;
         inp_buffer_printf(out, "%s\n{\"key\": ", i ? "," : "");
         inp_json_text(out, inp_string_at(after, group->key));
@@ -72,8 +73,8 @@ static void put_groups(inp_sheet *sheet, const inp_diff *diff) {
     inp_buffer_printf(out, "]");
 }
 
-void inp_diff_put_json(inp_sheet *sheet, inp_diff *diff) {
-    inp_buffer *out = &sheet->out;
+void inp_diff_put_json(inp_text_writer *writer, inp_diff *diff) {
+    inp_buffer *out = &writer->out;
     inp_buffer_printf(out, "{\"per\": \"%s\", \"verdict\": \"%s\", ", inp_basis_names[diff->basis],
                       verdict_of(diff));
     put_change(out, "whole", &diff->whole);
@@ -81,10 +82,11 @@ void inp_diff_put_json(inp_sheet *sheet, inp_diff *diff) {
     for (int i = 0; i < INP_SIDES; i++)
         put_side(out, diff, i);
     inp_buffer_printf(out, ",\n\"functions\": [");
-    for (size_t i = 0; i < inp_sheet_rows(sheet, INP_COUNT(diff->rows, inp_diff_row), 0); i++) {
+    for (size_t i = 0; i < inp_text_writer_rows(writer, INP_COUNT(diff->rows, inp_diff_row), 0);
+         i++) {
         const inp_diff_row *row = INP_ITEMS(diff->rows, inp_diff_row) + i;
         inp_buffer_printf(out, "%s\n{", i ? "," : "");
-        inp_json_mention(out, inp_diff_mention(row));
+        inp_json_function(out, inp_diff_function_label(row));
         inp_buffer_printf(out, ", \"matched\": %s, ", row->is_unsure ? "false" : "true");
         put_change(out, "self", &row->self_change);
         inp_buffer_printf(out, ", ");
@@ -92,6 +94,6 @@ void inp_diff_put_json(inp_sheet *sheet, inp_diff *diff) {
         inp_buffer_printf(out, "}");
     }
     inp_buffer_printf(out, "]");
-    put_groups(sheet, diff);
+    put_groups(writer, diff);
     inp_buffer_printf(out, "}\n");
 }

@@ -42,39 +42,39 @@ static int rate_width(const inp_diff *diff) {
     return diff->basis == INP_PER_SECOND ? 11 : 9;
 }
 
-static void put_heading(inp_sheet *sheet, const inp_diff *diff, const char *title,
+static void put_heading(inp_text_writer *writer, const inp_diff *diff, const char *title,
                         const char *last) {
     int width = rate_width(diff);
-    inp_sheet_end_line(sheet);
-    inp_sheet_ink(sheet, INP_STRONG);
+    inp_text_writer_end_line(writer);
+    inp_text_writer_style(writer, INP_STRONG);
     inp_buffer text = {0};
     inp_buffer_printf(&text, "%s", title);
     if (diff->grounds == INP_GROUNDS_NONE && diff->basis == INP_PER_TOTAL)
         inp_buffer_printf(&text, ", as shares");
     else if (diff->grounds == INP_GROUNDS_NONE)
         inp_buffer_printf(&text, ", per %s", inp_basis_names[diff->basis]);
-    inp_sheet_paragraph(sheet, inp_buffer_text(&text));
-    sheet->out.failed |= text.failed;
+    inp_text_writer_paragraph(writer, inp_buffer_text(&text));
+    writer->out.failed |= text.failed;
     inp_buffer_free(&text);
-    inp_sheet_ink(sheet, INP_FAINT);
-    inp_buffer_printf(&sheet->out, "%*s %*s %7s  %s", width, "before", width, "after", "change",
+    inp_text_writer_style(writer, INP_FAINT);
+    inp_buffer_printf(&writer->out, "%*s %*s %7s  %s", width, "before", width, "after", "change",
                       last);
-    inp_sheet_end_line(sheet);
+    inp_text_writer_end_line(writer);
 }
 
-static void put_change(inp_sheet *sheet, const inp_diff *diff, const inp_change *change) {
+static void put_change(inp_text_writer *writer, const inp_diff *diff, const inp_change *change) {
     int width = rate_width(diff);
-    inp_buffer_printf(&sheet->out, "%*s %*s ", width,
-                      inp_diff_rate_cell(diff, change->rates[INP_BEFORE]).text, width,
-                      inp_diff_rate_cell(diff, change->rates[INP_AFTER]).text);
-    if (change->is_real) inp_sheet_ink(sheet, change->growth < 0 ? INP_GREEN : INP_RED);
-    inp_buffer_printf(&sheet->out, "%7s  ", inp_diff_growth_cell(change).text);
+    inp_buffer_printf(&writer->out, "%*s %*s ", width,
+                      inp_diff_format_rate(diff, change->rates[INP_BEFORE]).text, width,
+                      inp_diff_format_rate(diff, change->rates[INP_AFTER]).text);
+    if (change->is_real) inp_text_writer_style(writer, change->growth < 0 ? INP_GREEN : INP_RED);
+    inp_buffer_printf(&writer->out, "%7s  ", inp_diff_format_growth(change).text);
 }
 
-static void put_rest(inp_sheet *sheet, const inp_diff *diff, size_t count) {
+static void put_rest(inp_text_writer *writer, const inp_diff *diff, size_t count) {
     if (count)
-        inp_buffer_printf(&sheet->out, "%*s(%s more)\n", 2 * rate_width(diff) + 11, "",
-                          inp_cell_count(count).text);
+        inp_buffer_printf(&writer->out, "%*s(%s more)\n", 2 * rate_width(diff) + 11, "",
+                          inp_format_count(count).text);
 }
 
 static int compare_total_changes(const void *left, const void *right) {
@@ -83,85 +83,88 @@ static int compare_total_changes(const void *left, const void *right) {
     return (a < b) - (a > b);
 }
 
-static void put_section(inp_sheet *sheet, const inp_diff *diff, const section *part) {
+static void put_section(inp_text_writer *writer, const inp_diff *diff, const section *part) {
     inp_buffer chosen = {0};
     INP_EACH_DIFF_ROW (diff, row) {
-        if (belongs(row, part)) sheet->out.failed |= !inp_buffer_append(&chosen, row, sizeof *row);
+        if (belongs(row, part)) writer->out.failed |= !inp_buffer_append(&chosen, row, sizeof *row);
     }
     inp_diff_row *rows = INP_ITEMS(chosen, inp_diff_row);
     size_t count = INP_COUNT(chosen, inp_diff_row),
-           shown = inp_sheet_rows(sheet, count, part->usual_rows);
+           shown = inp_text_writer_rows(writer, count, part->usual_rows);
     if (count == 0) return;
     if (part->of_totals) qsort(rows, count, sizeof *rows, compare_total_changes);
-    inp_mention_widths widths = {0};
+    inp_function_label_widths widths = {0};
     for (size_t i = 0; i < shown; i++)
-        inp_mention_measure(sheet, inp_diff_mention(&rows[i]), &widths);
-    put_heading(sheet, diff, part->title, "function");
+        inp_function_label_measure(writer, inp_diff_function_label(&rows[i]), &widths);
+    put_heading(writer, diff, part->title, "function");
     for (size_t i = 0; i < shown; i++) {
-        put_change(sheet, diff, change_in(&rows[i], part));
-        inp_sheet_mention(sheet, inp_diff_mention(&rows[i]), widths);
+        put_change(writer, diff, change_in(&rows[i], part));
+        inp_text_writer_label(writer, inp_diff_function_label(&rows[i]), widths);
     }
-    put_rest(sheet, diff, count - shown);
+    put_rest(writer, diff, count - shown);
     inp_buffer_free(&chosen);
 }
 
-static void put_groups(inp_sheet *sheet, const inp_diff *diff) {
+static void put_groups(inp_text_writer *writer, const inp_diff *diff) {
     const inprof_profile *after = diff->sides[INP_AFTER].profile;
-    size_t count = 0, most = inp_sheet_rows(sheet, SIZE_MAX, USUAL_ROWS);
+    size_t count = 0, most = inp_text_writer_rows(writer, SIZE_MAX, USUAL_ROWS);
     INP_EACH_DIFF_GROUP (diff, group) {
         if (!group->change.is_real || ++count > most) continue;
-        if (count == 1) put_heading(sheet, diff, "Real changes by tag", "tag");
-        put_change(sheet, diff, &group->change);
-        inp_sheet_head(sheet, inp_string_at(after, group->key), inp_sheet_room(sheet) / 2);
-        inp_buffer_printf(&sheet->out, "=");
-        inp_sheet_head(sheet, inp_string_at(after, group->value), inp_sheet_room(sheet));
-        inp_sheet_end_line(sheet);
+        if (count == 1) put_heading(writer, diff, "Real changes by tag", "tag");
+        put_change(writer, diff, &group->change);
+        inp_text_writer_head(writer, inp_string_at(after, group->key),
+                             inp_text_writer_room(writer) / 2);
+        inp_buffer_printf(&writer->out, "=");
+        inp_text_writer_head(writer, inp_string_at(after, group->value),
+                             inp_text_writer_room(writer));
+        inp_text_writer_end_line(writer);
     }
-    put_rest(sheet, diff, count > most ? count - most : 0);
+    put_rest(writer, diff, count > most ? count - most : 0);
 }
 
-static void put_real(inp_sheet *sheet, const inp_diff *diff) {
+static void put_real(inp_text_writer *writer, const inp_diff *diff) {
     static const char *const titles[][2] = {
         {"Real changes in self time", "Real changes in total time"},
         {"Real changes in self allocations", "Real changes in total allocations"}};
-    const char *const *title = titles[inp_column_is_allocation(diff->column)];
-    put_section(sheet, diff, &(section){title[0], false, REAL, USUAL_ROWS});
-    put_section(sheet, diff, &(section){title[1], true, REAL, USUAL_ROWS});
-    put_groups(sheet, diff);
+    const char *const *title = titles[inp_type_is_allocation(diff->column)];
+    put_section(writer, diff, &(section){title[0], false, REAL, USUAL_ROWS});
+    put_section(writer, diff, &(section){title[1], true, REAL, USUAL_ROWS});
+    put_groups(writer, diff);
 }
 
-static void put_lead(inp_sheet *sheet, inp_diff *diff) {
+static void put_lead(inp_text_writer *writer, inp_diff *diff) {
     inp_buffer lead = {0};
     inp_diff_put_lead(&lead, diff);
-    sheet->out.failed |= lead.failed;
-    inp_sheet_ink(sheet, INP_STRONG);
+    writer->out.failed |= lead.failed;
+    inp_text_writer_style(writer, INP_STRONG);
     for (const char *at = lead.data, *end; !lead.failed && (end = strchr(at, '\n')); at = end + 1)
-        inp_sheet_paragraph(sheet, (inprof_text){at, (size_t)(end - at)});
+        inp_text_writer_paragraph(writer, (inprof_text){at, (size_t)(end - at)});
     inp_buffer_free(&lead);
 }
 
-void inp_diff_put_text(inp_sheet *sheet, inp_diff *diff) {
-    put_lead(sheet, diff);
+void inp_diff_put_text(inp_text_writer *writer, inp_diff *diff) {
+    put_lead(writer, diff);
     for (int i = 0; i < INP_SIDES; i++) {
-        if (i == INP_BEFORE) inp_sheet_end_line(sheet);
-        inp_sheet_ink(sheet, INP_STRONG);
-        inp_buffer_printf(&sheet->out, "%-11s", i == INP_BEFORE ? "Before" : "After");
+        if (i == INP_BEFORE) inp_text_writer_end_line(writer);
+        inp_text_writer_style(writer, INP_STRONG);
+        inp_buffer_printf(&writer->out, "%-11s", i == INP_BEFORE ? "Before" : "After");
         if (diff->sides[i].name != inp_side_keys[i])
-            inp_sheet_tail(sheet, inp_text_of(diff->sides[i].name), inp_sheet_room(sheet));
-        inp_sheet_end_line(sheet);
-        inp_view_header(sheet, diff->sides[i].profile);
+            inp_text_writer_tail(writer, inp_text_of(diff->sides[i].name),
+                                 inp_text_writer_room(writer));
+        inp_text_writer_end_line(writer);
+        inp_view_header(writer, diff->sides[i].profile);
     }
     /* A header ends with an empty line, and so does each table begin. */
-    if (!sheet->out.failed) sheet->out.size--;
+    if (!writer->out.failed) writer->out.size--;
     if (diff->grounds == INP_GROUNDS_NONE) {
         inp_diff_judge(diff, INP_PER_RUN);
-        put_real(sheet, diff);
+        put_real(writer, diff);
         diff = inp_diff_judge_as_load(diff);
     }
-    put_real(sheet, diff);
-    put_section(sheet, diff,
+    put_real(writer, diff);
+    put_section(writer, diff,
                 &(section){"Not matched: which function these are on the other side cannot be told",
                            false, UNMATCHED, USUAL_ROWS});
-    put_section(sheet, diff, &(section){"Moved with the rest", false, MOVED, NOISE_ROWS});
-    put_section(sheet, diff, &(section){"Within sampling noise", false, NOISE, NOISE_ROWS});
+    put_section(writer, diff, &(section){"Moved with the rest", false, MOVED, NOISE_ROWS});
+    put_section(writer, diff, &(section){"Within sampling noise", false, NOISE, NOISE_ROWS});
 }

@@ -7,42 +7,45 @@
 #include "matching/distinct_names.h"
 #include "report/diff/internal.h"
 
-inp_cell inp_diff_rate_cell(const inp_diff *diff, double rate) {
+inp_formatted inp_diff_format_rate(const inp_diff *diff, double rate) {
     const double million = 1e6;
     if (diff->basis == INP_PER_TOTAL)
-        return inp_cell_share((uint64_t)(rate * million), (uint64_t)million);
-    inp_cell cell = inp_cell_amount(diff->column, rate < 9e18 ? (int64_t)(rate + 0.5) : INT64_MAX);
+        return inp_format_share((uint64_t)(rate * million), (uint64_t)million);
+    inp_formatted cell =
+        inp_format_amount(diff->column, rate < 9e18 ? (int64_t)(rate + 0.5) : INT64_MAX);
     size_t size = strlen(cell.text);
     if (diff->basis == INP_PER_SECOND) snprintf(cell.text + size, sizeof cell.text - size, "/s");
     return cell;
 }
 
-static inp_cell percent_cell(double growth) {
-    inp_cell cell;
+static inp_formatted percent_cell(double growth) {
+    inp_formatted cell;
     snprintf(cell.text, sizeof cell.text, "%+" PRId64 "%%",
              (int64_t)round(fmin(100 * growth, 1e18)));
     return cell;
 }
 
-inp_cell inp_diff_growth_cell(const inp_change *change) {
-    if (change->rates[INP_BEFORE] == 0 && change->rates[INP_AFTER] > 0) return (inp_cell){"new"};
-    if (change->rates[INP_AFTER] == 0 && change->rates[INP_BEFORE] > 0) return (inp_cell){"gone"};
+inp_formatted inp_diff_format_growth(const inp_change *change) {
+    if (change->rates[INP_BEFORE] == 0 && change->rates[INP_AFTER] > 0)
+        return (inp_formatted){"new"};
+    if (change->rates[INP_AFTER] == 0 && change->rates[INP_BEFORE] > 0)
+        return (inp_formatted){"gone"};
     return percent_cell(change->growth);
 }
 
 void inp_diff_put_whole(inp_buffer *out, const inp_diff *diff) {
     const inp_change *whole = &diff->whole;
-    const char *title = inp_column_types[diff->column].title, *per = inp_basis_names[diff->basis];
-    inp_cell before = inp_diff_rate_cell(diff, whole->rates[INP_BEFORE]),
-             after = inp_diff_rate_cell(diff, whole->rates[INP_AFTER]);
+    const char *title = inp_type_infos[diff->column].title, *per = inp_basis_names[diff->basis];
+    inp_formatted before = inp_diff_format_rate(diff, whole->rates[INP_BEFORE]),
+                  after = inp_diff_format_rate(diff, whole->rates[INP_AFTER]);
     if (diff->basis == INP_PER_TOTAL)
         inp_buffer_printf(out, "not compared, since figures are shares of each side's %s.", title);
     else if (whole->is_real)
         inp_buffer_printf(out, "%s %s per %s, from %s to %s. That is a real change.",
-                          inp_diff_growth_cell(whole).text, title, per, before.text, after.text);
+                          inp_diff_format_growth(whole).text, title, per, before.text, after.text);
     else
         inp_buffer_printf(out, "no real change in %s per %s: %s before and %s after (%s).", title,
-                          per, before.text, after.text, inp_diff_growth_cell(whole).text);
+                          per, before.text, after.text, inp_diff_format_growth(whole).text);
 }
 
 /* Whether the functions grew by one factor, so that none of them stands out. */
@@ -72,20 +75,20 @@ static size_t telling_size(const inp_diff *diff, const inp_diff_row *own) {
 
 static void put_name(inp_buffer *out, const inp_diff *diff, const inp_diff_row *row) {
     enum { LONGEST_NAME = 80 };
-    inp_sheet sheet = {0};
-    inp_sheet_tail(&sheet, inp_diff_name(row), LONGEST_NAME);
+    inp_text_writer writer = {0};
+    inp_text_writer_tail(&writer, inp_diff_name(row), LONGEST_NAME);
     size_t telling = telling_size(diff, row);
     if (telling) {
         const inp_function *code = inp_function_at(row->profile, row->function);
         inprof_text file = file_of(row);
-        inp_buffer_printf(&sheet.out, " [");
-        inp_sheet_head(&sheet, inp_text_from(file, file.size - telling), LONGEST_NAME);
-        if (code->first_line) inp_buffer_printf(&sheet.out, ":%" PRIu32, code->first_line);
-        inp_buffer_printf(&sheet.out, "]");
+        inp_buffer_printf(&writer.out, " [");
+        inp_text_writer_head(&writer, inp_text_from(file, file.size - telling), LONGEST_NAME);
+        if (code->first_line) inp_buffer_printf(&writer.out, ":%" PRIu32, code->first_line);
+        inp_buffer_printf(&writer.out, "]");
     }
-    out->failed |= sheet.out.failed;
-    inp_buffer_append(out, sheet.out.data, sheet.out.size);
-    inp_buffer_free(&sheet.out);
+    out->failed |= writer.out.failed;
+    inp_buffer_append(out, writer.out.data, writer.out.size);
+    inp_buffer_free(&writer.out);
 }
 
 /* A helper that many call grows when one of them does. That one has most of the same change in its
@@ -105,7 +108,7 @@ static void put_caller(inp_buffer *out, const inp_diff *diff, const inp_change *
     if (!found) return;
     inp_buffer_printf(out, " Counting what it calls, ");
     put_name(out, diff, found);
-    inp_buffer_printf(out, " %s.", inp_diff_growth_cell(&found->total_change).text);
+    inp_buffer_printf(out, " %s.", inp_diff_format_growth(&found->total_change).text);
 }
 
 static void put_real_functions(inp_buffer *out, const inp_diff *diff, size_t count,
@@ -122,7 +125,7 @@ static void put_real_functions(inp_buffer *out, const inp_diff *diff, size_t cou
                           : of_totals ? "With their callees: "
                                       : "Changed: ");
         put_name(out, diff, row);
-        inp_buffer_printf(out, " %s", inp_diff_growth_cell(change).text);
+        inp_buffer_printf(out, " %s", inp_diff_format_growth(change).text);
     }
     if (count > named) inp_buffer_printf(out, " and %zu more", count - named);
     inp_buffer_printf(out, ".");
@@ -214,8 +217,8 @@ static void put_basis(inp_buffer *out, const inp_diff *diff) {
         inp_buffer_printf(out, " For a server, give --per second.");
     if (before->trimmed)
         inp_buffer_printf(out, " The start-up is left out: the first %s and %s.",
-                          inp_cell_time((uint64_t)before->start_up * 1000).text,
-                          inp_cell_time((uint64_t)after->start_up * 1000).text);
+                          inp_format_time((uint64_t)before->start_up * 1000).text,
+                          inp_format_time((uint64_t)after->start_up * 1000).text);
     inp_buffer_printf(out, "\n");
 }
 
@@ -256,7 +259,7 @@ void inp_diff_put_lead(inp_buffer *out, inp_diff *diff) {
         inp_buffer_printf(out,
                           "The whole: cannot tell, since a side has no duration. If both are the "
                           "same job, give --per run: that says %s.\n",
-                          inp_diff_growth_cell(&diff->whole).text);
+                          inp_diff_format_growth(&diff->whole).text);
         inp_diff_judge(diff, INP_PER_TOTAL);
         inp_diff_put_functions(out, diff);
         inp_buffer_printf(out, "\n");

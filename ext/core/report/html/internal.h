@@ -30,7 +30,7 @@ typedef struct inp_page_site {
 typedef struct inp_page_tables {
     const inprof_profile *profiles[INP_SIDES];
     uint32_t side_count;
-    inp_columns columns;
+    inp_type_set columns;
     const inp_diff *diff; /* if there are two sides */
 
     inp_table identities; /* numbered as `functions` */

@@ -33,9 +33,9 @@ static void put_number(inp_buffer *out, uint64_t number) {
     inp_buffer_append(out, digits, size);
 }
 
-static void put_values(inp_buffer *out, inp_columns columns, const inp_values *values) {
-    for (inp_column column = 0; column < INP_COLUMN_COUNT; column++)
-        if (inp_columns_have(columns, column)) put_number(out, (uint64_t)values->of[column]);
+static void put_values(inp_buffer *out, inp_type_set columns, const inp_values *values) {
+    for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++)
+        if (inp_type_set_have(columns, column)) put_number(out, (uint64_t)values->of[column]);
 }
 
 static uint32_t bucket_of(const inp_page_buckets *buckets, int64_t time) {
@@ -141,7 +141,7 @@ static void put_sites(inp_buffer *out, const inp_page_tables *tables) {
         const inprof_profile *profile = tables->profiles[sites[i].side];
         /* Samples of something else must not count towards a comparison's noise. */
         bool counts =
-            !tables->diff || inp_site_shows(profile, sites[i].index, tables->diff->column);
+            !tables->diff || inp_workdir_shows(profile, sites[i].index, tables->diff->column);
         put_values(out, tables->columns,
                    counts ? inp_total_at(profile, sites[i].index) : &(inp_values){0});
     }
@@ -168,7 +168,7 @@ static void put_cells(inp_buffer *out, const inp_page_tables *tables,
             if (!into->is_touched) touched[count++] = event->site;
             into->is_touched = true;
             const inp_values *values = &inp_weight_at(profile, event->weight)->values;
-            for (inp_column column = 0; column < INP_COLUMN_COUNT; column++)
+            for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++)
                 into->sum.of[column] = inp_sum(into->sum.of[column], values->of[column]);
         }
         put_number(out, count);

@@ -25,12 +25,12 @@ static const char *const origin_names[] = {[INP_ORIGIN_OWN] = "own",
                                            [INP_ORIGIN_BUILTIN] = "builtin",
                                            [INP_ORIGIN_MARKER] = "marker"};
 
-static void put_columns(inp_buffer *out, inp_columns columns) {
+static void put_columns(inp_buffer *out, inp_type_set columns) {
     const char *separator = "";
     inp_buffer_printf(out, "\"columns\":[");
-    for (inp_column column = 0; column < INP_COLUMN_COUNT; column++) {
-        if (!inp_columns_have(columns, column)) continue;
-        const inp_column_type *type = &inp_column_types[column];
+    for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++) {
+        if (!inp_type_set_have(columns, column)) continue;
+        const inp_type_info *type = &inp_type_infos[column];
         inp_buffer_printf(out, "%s{\"name\":\"%s\",\"unit\":\"%s\",\"title\":\"%s\"}", separator,
                           type->name, type->unit, type->title);
         separator = ",";
@@ -41,12 +41,12 @@ static void put_columns(inp_buffer *out, inp_columns columns) {
 static void put_side(page *self, uint32_t side) {
     const inprof_profile *profile = self->tables.profiles[side];
     inp_buffer *out = &self->out;
-    inp_sheet sheet = {0};
-    inp_view_header(&sheet, profile);
-    out->failed |= sheet.out.failed;
+    inp_text_writer writer = {0};
+    inp_view_header(&writer, profile);
+    out->failed |= writer.out.failed;
     inp_buffer_printf(out, "%s{\"header\":", side ? "," : "");
-    inp_json_text(out, inp_buffer_text(&sheet.out));
-    inp_buffer_free(&sheet.out);
+    inp_json_text(out, inp_buffer_text(&writer.out));
+    inp_buffer_free(&writer.out);
     inp_buffer_printf(out, ",\"sites\":%" PRIu32 ",\"matchedNothing\":%s", profile->sites.count,
                       profile->selection.matched_nothing ? "true" : "false");
     if (!self->diff) inp_page_untagged(out, profile);
@@ -88,8 +88,9 @@ static void put_facts(page *self) {
     inp_buffer *out = &self->out;
     inp_buffer_printf(out, "{");
     put_columns(out, tables->columns);
-    inp_column shown = self->diff ? self->diff->column : inp_shown_column(tables->profiles[0]);
-    inp_buffer_printf(out, ",\"shown\":\"%s\"", inp_column_types[shown].name);
+    inp_sample_type shown =
+        self->diff ? self->diff->column : inp_shown_sample_type(tables->profiles[0]);
+    inp_buffer_printf(out, ",\"shown\":\"%s\"", inp_type_infos[shown].name);
     if (self->diff) inp_page_put_diff(out, self->diff, tables);
     inp_buffer_printf(out,
                       ",\"time\":{\"start\":%" PRId64 ",\"span\":%" PRId64 ",\"width\":%" PRId64
@@ -121,7 +122,7 @@ static void put_part(page *self, inprof_text name) {
         inp_page_put_numbers(&self->out, &self->tables, &self->buckets);
 }
 
-static bool write_page(page *self, inp_output_file *file) {
+static bool write_page(page *self, inp_atomic_file *file) {
     bool good = true;
     inprof_text rest = inp_page_template();
     for (const char *open, *close;
@@ -130,20 +131,20 @@ static bool write_page(page *self, inp_output_file *file) {
         inp_buffer_append(&self->out, rest.data, (size_t)(open - rest.data));
         put_part(self, (inprof_text){open + 2, (size_t)(close - open) - 2});
         good = !self->out.failed;
-        if (good) inp_output_file_write(file, inp_buffer_text(&self->out));
+        if (good) inp_atomic_file_write(file, inp_buffer_text(&self->out));
         rest = inp_text_of(close + 2);
     }
-    if (good) inp_output_file_write(file, rest);
+    if (good) inp_atomic_file_write(file, rest);
     return good;
 }
 
 static bool write_file(page *self, const char *path, const inp_page_source *source,
                        inprof_error *error) {
-    inp_output_file *file =
-        inp_output_file_open_within(path, false, source->has_private_file ? 0700 : 0777, error);
+    inp_atomic_file *file =
+        inp_atomic_file_open_within(path, false, source->has_private_file ? 0700 : 0777, error);
     if (!file) return false;
-    if (write_page(self, file)) return inp_output_file_commit(file, error);
-    inp_output_file_discard(file);
+    if (write_page(self, file)) return inp_atomic_file_commit(file, error);
+    inp_atomic_file_discard(file);
     return inp_fail_memory(error);
 }
 
@@ -167,11 +168,10 @@ bool inp_page_save(const inprof_profile *profile, const char *path, inp_page_sou
 
 bool inp_page_save_diff(inp_diff *diff, const char *path, inp_page_source *source,
                         inprof_error *error) {
-    page self = {
-        .tables = {{diff->sides[INP_BEFORE].profile, diff->sides[INP_AFTER].profile},
-                   .side_count = INP_SIDES,
-                   .columns = INP_COLUMN_BIT(INP_COLUMN_SAMPLES) | INP_COLUMN_BIT(diff->column),
-                   .diff = diff},
-        .diff = diff};
+    page self = {.tables = {{diff->sides[INP_BEFORE].profile, diff->sides[INP_AFTER].profile},
+                            .side_count = INP_SIDES,
+                            .columns = INP_TYPE_BIT(INP_TYPE_SAMPLES) | INP_TYPE_BIT(diff->column),
+                            .diff = diff},
+                 .diff = diff};
     return save(&self, path, source, error);
 }

@@ -78,15 +78,15 @@ static void put_line(drawing *self, inprof_text text) {
 }
 
 static void put_header(drawing *self) {
-    inp_sheet sheet = {.width = (WIDTH - 2 * MARGIN) / CHARACTER};
-    inp_view_header(&sheet, self->profile);
-    self->body.failed |= sheet.out.failed;
-    inprof_text rest = inp_buffer_text(&sheet.out);
+    inp_text_writer writer = {.width = (WIDTH - 2 * MARGIN) / CHARACTER};
+    inp_view_header(&writer, self->profile);
+    self->body.failed |= writer.out.failed;
+    inprof_text rest = inp_buffer_text(&writer.out);
     for (const char *end; rest.size > 1 && (end = memchr(rest.data, '\n', rest.size));) {
         put_line(self, (inprof_text){rest.data, (size_t)(end - rest.data)});
         rest = inp_text_from(rest, (size_t)(end - rest.data) + 1);
     }
-    inp_buffer_free(&sheet.out);
+    inp_buffer_free(&writer.out);
     if (self->whole == 0) {
         inp_buffer why = {0};
         inp_view_emptiness(self->profile, &why);
@@ -99,14 +99,14 @@ static void put_header(drawing *self) {
 
 static void put_tooltip(drawing *self, const inp_branch *branch, inprof_text name) {
     inp_buffer *out = &self->body;
-    inp_column column = inp_shown_column(self->profile);
+    inp_sample_type column = inp_shown_sample_type(self->profile);
     inp_buffer_printf(out, "<title>");
     put_tail(out, name, LONGEST_NAME);
     inp_buffer_printf(out, "\ntotal %s (%s), self %s (%s)",
-                      inp_cell_amount(column, branch->total).text,
-                      inp_cell_share((uint64_t)branch->total, (uint64_t)self->whole).text,
-                      inp_cell_amount(column, branch->self).text,
-                      inp_cell_share((uint64_t)branch->self, (uint64_t)self->whole).text);
+                      inp_format_amount(column, branch->total).text,
+                      inp_format_share((uint64_t)branch->total, (uint64_t)self->whole).text,
+                      inp_format_amount(column, branch->self).text,
+                      inp_format_share((uint64_t)branch->self, (uint64_t)self->whole).text);
     const inp_function *function =
         branch->depth ? inp_function_at(self->profile, branch->function) : NULL;
     if (function && function->file) {
@@ -186,8 +186,8 @@ static void put_legend(drawing *self) {
     self->bottom = y + MARGIN / 10;
 }
 
-bool inp_write_svg(const inprof_profile *profile, inp_output_file *file) {
-    drawing self = {profile, .whole = profile->total.of[inp_shown_column(profile)]};
+bool inp_write_svg(const inprof_profile *profile, inp_atomic_file *file) {
+    drawing self = {profile, .whole = profile->total.of[inp_shown_sample_type(profile)]};
     put_header(&self);
     bool good = self.whole == 0 || put_graph(&self);
     put_legend(&self);
@@ -201,8 +201,8 @@ bool inp_write_svg(const inprof_profile *profile, inp_output_file *file) {
                       WIDTH / 10, self.bottom, WIDTH / 10, self.bottom,
                       inp_shown_type(profile)->title, style);
     good = good && !head.failed && !self.body.failed;
-    if (good && inp_output_file_write(file, inp_buffer_text(&head)))
-        inp_output_file_write(file, inp_buffer_text(&self.body));
+    if (good && inp_atomic_file_write(file, inp_buffer_text(&head)))
+        inp_atomic_file_write(file, inp_buffer_text(&self.body));
     inp_buffer_free(&head);
     inp_buffer_free(&self.body);
     return good;

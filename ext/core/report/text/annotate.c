@@ -11,7 +11,7 @@
 enum { USUAL_FUNCTIONS = 10, TAB_WIDTH = 4 };
 
 typedef struct annotator {
-    inp_sheet sheet;
+    inp_text_writer writer;
     const inprof_profile *profile;
     inp_ranking functions, lines; /* the lines are put in order of function and line */
     int64_t whole;
@@ -40,37 +40,37 @@ static const inp_row *find_lines(const annotator *self, uint32_t function, const
 }
 
 static void put_share(annotator *self, int64_t amount) {
-    inp_buffer_printf(&self->sheet.out, "%6s  ",
-                      amount ? inp_cell_share((uint64_t)amount, (uint64_t)self->whole).text : "");
+    inp_buffer_printf(&self->writer.out, "%6s  ",
+                      amount ? inp_format_share((uint64_t)amount, (uint64_t)self->whole).text : "");
 }
 
-static void put_source(inp_sheet *sheet, inprof_text line) {
+static void put_source(inp_text_writer *writer, inprof_text line) {
     inp_buffer text = {0};
     for (size_t i = 0; i < line.size; i++)
         if (line.data[i] == '\t')
             inp_buffer_printf(&text, "%*s", TAB_WIDTH - (int)(text.size % TAB_WIDTH), "");
         else
             inp_buffer_append(&text, line.data + i, 1);
-    sheet->out.failed |= text.failed;
-    inp_sheet_head(sheet, inp_buffer_text(&text), inp_sheet_room(sheet));
+    writer->out.failed |= text.failed;
+    inp_text_writer_head(writer, inp_buffer_text(&text), inp_text_writer_room(writer));
     inp_buffer_free(&text);
 }
 
 static void put_line(annotator *self, const inp_row *row, inprof_text text) {
-    inp_sheet *sheet = &self->sheet;
+    inp_text_writer *writer = &self->writer;
     if (self->last_shown && row->line > self->last_shown + 1)
-        inp_buffer_printf(&sheet->out, "%21s\n", "...");
+        inp_buffer_printf(&writer->out, "%21s\n", "...");
     self->last_shown = row->line;
     bool is_hot = row->total.value >= self->whole / 20;
-    inp_sheet_ink(sheet, row->total.value == 0 ? INP_FAINT : is_hot ? INP_RED : INP_PLAIN);
+    inp_text_writer_style(writer, row->total.value == 0 ? INP_FAINT : is_hot ? INP_RED : INP_PLAIN);
     put_share(self, row->self.value);
     put_share(self, row->total.value);
     if (row->line)
-        inp_buffer_printf(&sheet->out, "%5" PRIu32 "  ", row->line);
+        inp_buffer_printf(&writer->out, "%5" PRIu32 "  ", row->line);
     else
-        inp_buffer_printf(&sheet->out, "%5s  (line unknown)", "?");
-    put_source(sheet, text);
-    inp_sheet_end_line(sheet);
+        inp_buffer_printf(&writer->out, "%5s  (line unknown)", "?");
+    put_source(writer, text);
+    inp_text_writer_end_line(writer);
 }
 
 /* A sampled line that is withheld still has its figures, and a line of context has none. */
@@ -90,9 +90,9 @@ static void put_lines(annotator *self, const inp_excerpt *excerpt, const inp_row
 static void put_notice(annotator *self, const char *notice) {
     inp_buffer text = {0};
     inp_buffer_printf(&text, "(the source file %s)", notice);
-    inp_sheet_ink(&self->sheet, INP_YELLOW);
-    inp_buffer_printf(&self->sheet.out, "%16s", "");
-    inp_sheet_paragraph(&self->sheet, inp_buffer_text(&text));
+    inp_text_writer_style(&self->writer, INP_YELLOW);
+    inp_buffer_printf(&self->writer.out, "%16s", "");
+    inp_text_writer_paragraph(&self->writer, inp_buffer_text(&text));
     inp_buffer_free(&text);
 }
 
@@ -108,7 +108,7 @@ static void put_excerpt(annotator *self, uint32_t function) {
     listing.shows_top_level = listing.is_given; /* a cell's text is before its reader already */
     good = good && !sampled.failed &&
            inp_excerpt_make(&excerpt, &listing, self->profile, function, &sampled);
-    self->sheet.out.failed |= !good;
+    self->writer.out.failed |= !good;
     if (good && excerpt.notice) put_notice(self, excerpt.notice);
     if (good) put_lines(self, &excerpt, rows, end);
     inp_excerpt_free(&excerpt);
@@ -117,16 +117,16 @@ static void put_excerpt(annotator *self, uint32_t function) {
 }
 
 static void put_function(annotator *self, const inp_row *row) {
-    inp_sheet *sheet = &self->sheet;
+    inp_text_writer *writer = &self->writer;
     const inp_function *function = inp_function_at(self->profile, row->function);
-    inp_mention mention = inp_mention_of_row(&self->functions, row);
-    inp_mention_widths widths = {0};
-    inp_mention_measure(sheet, mention, &widths);
-    inp_sheet_end_line(sheet);
-    inp_sheet_ink(sheet, INP_STRONG);
+    inp_function_label mention = inp_function_label_of_row(&self->functions, row);
+    inp_function_label_widths widths = {0};
+    inp_function_label_measure(writer, mention, &widths);
+    inp_text_writer_end_line(writer);
+    inp_text_writer_style(writer, INP_STRONG);
     put_share(self, row->self.value);
     put_share(self, row->total.value);
-    inp_sheet_mention(sheet, mention, widths);
+    inp_text_writer_label(writer, mention, widths);
     if (function->file) put_excerpt(self, row->function);
 }
 
@@ -141,34 +141,37 @@ static size_t drop_plumbing(annotator *self) {
 }
 
 static void put_functions(annotator *self) {
-    inp_sheet *sheet = &self->sheet;
+    inp_text_writer *writer = &self->writer;
     qsort(self->lines.rows.data, INP_COUNT(self->lines.rows, inp_row), sizeof(inp_row),
           compare_places);
-    size_t count = drop_plumbing(self), shown = inp_sheet_rows(sheet, count, USUAL_FUNCTIONS);
-    inp_sheet_ink(sheet, INP_FAINT);
-    inp_buffer_printf(&sheet->out, "%6s  %6s  %5s", "self", "total", "line");
-    inp_sheet_end_line(sheet);
+    size_t count = drop_plumbing(self),
+           shown = inp_text_writer_rows(writer, count, USUAL_FUNCTIONS);
+    inp_text_writer_style(writer, INP_FAINT);
+    inp_buffer_printf(&writer->out, "%6s  %6s  %5s", "self", "total", "line");
+    inp_text_writer_end_line(writer);
     for (size_t i = 0; i < shown; i++)
         put_function(self, INP_ITEMS(self->functions.rows, inp_row) + i);
     if (shown < count)
-        inp_buffer_printf(&sheet->out, "\n%16s(%s more)\n", "", inp_cell_count(count - shown).text);
+        inp_buffer_printf(&writer->out, "\n%16s(%s more)\n", "",
+                          inp_format_count(count - shown).text);
 }
 
 char *inprof_profile_annotate(const inprof_profile *profile, const inprof_option *options,
                               size_t count, inprof_error *error) {
-    inp_column column = inp_shown_column(profile);
+    inp_sample_type column = inp_shown_sample_type(profile);
     annotator self = {.profile = profile,
                       .functions = {profile, column, .skips_fileless = true},
                       .lines = {profile, column, .by_line = true, .skips_fileless = true},
                       .whole = profile->total.of[column]};
-    if (!inp_sheet_open(&self.sheet, options, count, "limit, width, color", error)) return NULL;
-    self.sheet.annotates = true;
+    if (!inp_text_writer_open(&self.writer, options, count, "limit, width, color", error))
+        return NULL;
+    self.writer.annotates = true;
     if (!inp_ranking_make(&self.functions, inp_all_sites(profile)) ||
         !inp_ranking_make(&self.lines, inp_all_sites(profile)))
-        self.sheet.out.failed = true;
-    else if (inp_view_opening(&self.sheet, profile))
+        self.writer.out.failed = true;
+    else if (inp_view_opening(&self.writer, profile))
         put_functions(&self);
     inp_ranking_free(&self.functions);
     inp_ranking_free(&self.lines);
-    return inp_sheet_close(&self.sheet, true, error);
+    return inp_text_writer_close(&self.writer, true, error);
 }

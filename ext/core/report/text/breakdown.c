@@ -7,68 +7,68 @@
 
 enum { LEAST_WIDTH = 60, LEAST_WIDTH_FOR_TIMES = 130 };
 
-static bool is_narrower(const inp_sheet *sheet, uint32_t width) {
-    return sheet->width && sheet->width < width;
+static bool is_narrower(const inp_text_writer *writer, uint32_t width) {
+    return writer->width && writer->width < width;
 }
 
-inp_parts inp_parts_for(const inp_sheet *sheet, const inprof_profile *profile) {
-    inp_column column = inp_shown_column(profile);
-    if (sheet->tree || is_narrower(sheet, LEAST_WIDTH)) return INP_PARTS_NONE;
-    if (column == INP_COLUMN_WALL && inp_has_states(profile))
-        return is_narrower(sheet, LEAST_WIDTH_FOR_TIMES) ? INP_PARTS_SHARES : INP_PARTS_TIMES;
-    if (column == INP_COLUMN_ALLOC_SPACE &&
-        inp_columns_have(profile->columns, INP_COLUMN_ALLOC_OBJECTS))
+inp_parts inp_parts_for(const inp_text_writer *writer, const inprof_profile *profile) {
+    inp_sample_type column = inp_shown_sample_type(profile);
+    if (writer->tree || is_narrower(writer, LEAST_WIDTH)) return INP_PARTS_NONE;
+    if (column == INP_TYPE_WALL && inp_has_states(profile))
+        return is_narrower(writer, LEAST_WIDTH_FOR_TIMES) ? INP_PARTS_SHARES : INP_PARTS_TIMES;
+    if (column == INP_TYPE_ALLOC_SPACE &&
+        inp_type_set_have(profile->columns, INP_TYPE_ALLOC_OBJECTS))
         return INP_PARTS_OBJECTS;
-    if (column == INP_COLUMN_ALLOC_OBJECTS &&
-        inp_columns_have(profile->columns, INP_COLUMN_ALLOC_SPACE))
+    if (column == INP_TYPE_ALLOC_OBJECTS &&
+        inp_type_set_have(profile->columns, INP_TYPE_ALLOC_SPACE))
         return INP_PARTS_BYTES;
     return INP_PARTS_NONE;
 }
 
-void inp_view_parts_heading(inp_sheet *sheet, bool is_blank) {
+void inp_view_parts_heading(inp_text_writer *writer, bool is_blank) {
     static const char *const headings[] = {[INP_PARTS_NONE] = "",
                                            [INP_PARTS_TIMES] =
                                                "      CPU   running   waiting      lock  ",
                                            [INP_PARTS_SHARES] = " CPU  run wait lock  ",
                                            [INP_PARTS_OBJECTS] = "    objects  ",
                                            [INP_PARTS_BYTES] = "      bytes  "};
-    const char *heading = headings[sheet->parts];
-    inp_buffer_printf(&sheet->out, "%*s", (int)strlen(heading), is_blank ? "" : heading);
+    const char *heading = headings[writer->parts];
+    inp_buffer_printf(&writer->out, "%*s", (int)strlen(heading), is_blank ? "" : heading);
 }
 
-static void put_time(inp_sheet *sheet, int64_t time, int64_t wall) {
-    if (sheet->parts == INP_PARTS_TIMES)
-        inp_buffer_printf(&sheet->out, "%9s ",
-                          time ? inp_cell_amount(INP_COLUMN_WALL, time).text : "-");
+static void put_time(inp_text_writer *writer, int64_t time, int64_t wall) {
+    if (writer->parts == INP_PARTS_TIMES)
+        inp_buffer_printf(&writer->out, "%9s ",
+                          time ? inp_format_amount(INP_TYPE_WALL, time).text : "-");
     else if (time)
-        inp_buffer_printf(&sheet->out, "%3d%% ",
+        inp_buffer_printf(&writer->out, "%3d%% ",
                           time < wall ? (int)((double)time / (double)wall * 100 + 0.5) : 100);
     else
-        inp_buffer_printf(&sheet->out, "%4s ", "-");
+        inp_buffer_printf(&writer->out, "%4s ", "-");
 }
 
-void inp_view_parts(inp_sheet *sheet, const inp_split *split) {
+void inp_view_parts(inp_text_writer *writer, const inp_split *split) {
     const int64_t *amounts = split->values.of;
-    if (sheet->parts == INP_PARTS_NONE) return;
-    if (sheet->parts == INP_PARTS_OBJECTS || sheet->parts == INP_PARTS_BYTES) {
-        inp_column other =
-            sheet->parts == INP_PARTS_BYTES ? INP_COLUMN_ALLOC_SPACE : INP_COLUMN_ALLOC_OBJECTS;
-        inp_buffer_printf(&sheet->out, "%11s  ", inp_cell_amount(other, amounts[other]).text);
+    if (writer->parts == INP_PARTS_NONE) return;
+    if (writer->parts == INP_PARTS_OBJECTS || writer->parts == INP_PARTS_BYTES) {
+        inp_sample_type other =
+            writer->parts == INP_PARTS_BYTES ? INP_TYPE_ALLOC_SPACE : INP_TYPE_ALLOC_OBJECTS;
+        inp_buffer_printf(&writer->out, "%11s  ", inp_format_amount(other, amounts[other]).text);
         return;
     }
-    put_time(sheet, amounts[INP_COLUMN_CPU], amounts[INP_COLUMN_WALL]);
+    put_time(writer, amounts[INP_TYPE_CPU], amounts[INP_TYPE_WALL]);
     for (inp_state state = INP_STATE_RUNNING; state < INP_STATE_AWAIT; state++)
-        put_time(sheet, split->states[state], amounts[INP_COLUMN_WALL]);
-    inp_buffer_printf(&sheet->out, " ");
+        put_time(writer, split->states[state], amounts[INP_TYPE_WALL]);
+    inp_buffer_printf(&writer->out, " ");
 }
 
 void inp_view_states(const inp_split *split, inp_buffer *out) {
     for (inp_state state = INP_STATE_RUNNING; state < INP_STATE_AWAIT; state++)
         inp_buffer_printf(out, "%s%s %s (%s)", state == INP_STATE_RUNNING ? "" : ", ",
                           inp_state_labels[state],
-                          inp_cell_amount(INP_COLUMN_WALL, split->states[state]).text,
-                          inp_cell_share((uint64_t)split->states[state],
-                                         (uint64_t)split->values.of[INP_COLUMN_WALL])
+                          inp_format_amount(INP_TYPE_WALL, split->states[state]).text,
+                          inp_format_share((uint64_t)split->states[state],
+                                           (uint64_t)split->values.of[INP_TYPE_WALL])
                               .text);
 }
 
@@ -76,13 +76,13 @@ void inp_json_split(inp_buffer *out, const char *key, const inprof_profile *prof
                     const inp_split *split) {
     const char *separator = "";
     inp_buffer_printf(out, ", \"%s\": {", key);
-    for (inp_column column = 0; column < INP_COLUMN_COUNT; column++) {
-        if (!inp_columns_have(profile->columns, column)) continue;
-        inp_buffer_printf(out, "%s\"%s\": %" PRId64, separator, inp_column_types[column].name,
+    for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++) {
+        if (!inp_type_set_have(profile->columns, column)) continue;
+        inp_buffer_printf(out, "%s\"%s\": %" PRId64, separator, inp_type_infos[column].name,
                           split->values.of[column]);
         separator = ", ";
     }
-    bool is_wall = inp_columns_have(profile->columns, INP_COLUMN_WALL);
+    bool is_wall = inp_type_set_have(profile->columns, INP_TYPE_WALL);
     for (inp_state state = INP_STATE_RUNNING; is_wall && state < INP_STATE_AWAIT; state++)
         inp_buffer_printf(out, ", \"%s\": %" PRId64, inp_state_labels[state], split->states[state]);
     inp_buffer_printf(out, "}");

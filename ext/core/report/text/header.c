@@ -6,17 +6,18 @@
 
 static void put_counted(inp_buffer *out, const char *before, uint64_t count, const char *one,
                         const char *many) {
-    inp_buffer_printf(out, "%s%s %s", before, inp_cell_count(count).text, count == 1 ? one : many);
+    inp_buffer_printf(out, "%s%s %s", before, inp_format_count(count).text,
+                      count == 1 ? one : many);
 }
 
 static void put_lost_samples(const inp_stats *stats, uint64_t lost, inp_buffer *out) {
     put_counted(out, "", lost, "sample", "samples");
-    inp_buffer_printf(out, ", %s", inp_cell_share(lost, lost + stats->samples).text);
+    inp_buffer_printf(out, ", %s", inp_format_share(lost, lost + stats->samples).text);
     const char *separator = " (";
     for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++) {
         if (inp_stats_lost(stats, cause) == 0) continue;
         inp_buffer_printf(out, "%s%s %s", separator, inp_cause_names[cause],
-                          inp_cell_count(inp_stats_lost(stats, cause)).text);
+                          inp_format_count(inp_stats_lost(stats, cause)).text);
         separator = ", ";
     }
     inp_buffer_printf(out, ")");
@@ -24,7 +25,7 @@ static void put_lost_samples(const inp_stats *stats, uint64_t lost, inp_buffer *
 
 static void put_await_time(inp_buffer *out, uint64_t nanoseconds) {
     int64_t amount = nanoseconds < INT64_MAX ? (int64_t)nanoseconds : INT64_MAX;
-    inp_buffer_printf(out, "%s of await time", inp_cell_amount(INP_COLUMN_AWAIT, amount).text);
+    inp_buffer_printf(out, "%s of await time", inp_format_amount(INP_TYPE_AWAIT, amount).text);
 }
 
 static void put_lost_await(const inp_stats *stats, uint64_t lost, inp_buffer *out) {
@@ -47,58 +48,58 @@ void inp_view_losses(const inp_stats *stats, inp_buffer *out) {
 }
 
 typedef struct header {
-    inp_sheet *sheet;
+    inp_text_writer *writer;
     const inprof_profile *profile;
     inp_buffer text; /* of the line that is being made */
 } header;
 
-static void end_line(header *self, const char *label, inp_ink ink) {
-    inp_sheet *sheet = self->sheet;
-    sheet->out.failed |= self->text.failed;
+static void end_line(header *self, const char *label, inp_style style) {
+    inp_text_writer *writer = self->writer;
+    writer->out.failed |= self->text.failed;
     if (self->text.size == 0) return;
-    inp_sheet_ink(sheet, INP_FAINT);
-    inp_buffer_printf(&sheet->out, "%-11s", label);
-    inp_sheet_ink(sheet, ink);
-    inp_sheet_paragraph(sheet, inp_buffer_text(&self->text));
+    inp_text_writer_style(writer, INP_FAINT);
+    inp_buffer_printf(&writer->out, "%-11s", label);
+    inp_text_writer_style(writer, style);
+    inp_text_writer_paragraph(writer, inp_buffer_text(&self->text));
     inp_buffer_clear(&self->text);
 }
 
-static void put_total(header *self, inp_column column, const char *label) {
+static void put_total(header *self, inp_sample_type column, const char *label) {
     const inprof_profile *profile = self->profile;
-    if (!inp_columns_have(profile->columns, column)) return;
-    inp_buffer_printf(&self->text, "%s", inp_cell_amount(column, profile->total.of[column]).text);
-    if (column == inp_columns_main(profile->columns) && !profile->has_imports) {
+    if (!inp_type_set_have(profile->columns, column)) return;
+    inp_buffer_printf(&self->text, "%s", inp_format_amount(column, profile->total.of[column]).text);
+    if (column == inp_type_set_main(profile->columns) && !profile->has_imports) {
         put_counted(&self->text, " in ", profile->stats.processes, "process", "processes");
         put_counted(&self->text, ", ", profile->stats.threads, "thread", "threads");
     }
-    if (column == INP_COLUMN_AWAIT) inp_buffer_printf(&self->text, " in suspended tasks");
+    if (column == INP_TYPE_AWAIT) inp_buffer_printf(&self->text, " in suspended tasks");
     end_line(self, label, INP_PLAIN);
 }
 
 static void put_totals(header *self) {
     const inprof_profile *profile = self->profile;
-    put_total(self, INP_COLUMN_WALL, "Wall time");
-    if (profile->total.of[INP_COLUMN_WALL] && inp_has_states(profile)) {
+    put_total(self, INP_TYPE_WALL, "Wall time");
+    if (profile->total.of[INP_TYPE_WALL] && inp_has_states(profile)) {
         inp_split split = inp_split_of(profile, inp_all_sites(profile));
         inp_view_states(&split, &self->text);
         end_line(self, "States", INP_PLAIN);
     }
-    put_total(self, INP_COLUMN_CPU, "CPU time");
-    if (profile->total.of[INP_COLUMN_AWAIT]) put_total(self, INP_COLUMN_AWAIT, "Await time");
-    put_total(self, INP_COLUMN_ALLOC_OBJECTS, "Objects");
-    put_total(self, INP_COLUMN_ALLOC_SPACE, "Allocated");
+    put_total(self, INP_TYPE_CPU, "CPU time");
+    if (profile->total.of[INP_TYPE_AWAIT]) put_total(self, INP_TYPE_AWAIT, "Await time");
+    put_total(self, INP_TYPE_ALLOC_OBJECTS, "Objects");
+    put_total(self, INP_TYPE_ALLOC_SPACE, "Allocated");
 }
 
 static void put_samples(header *self) {
     const inp_stats *stats = &self->profile->stats;
-    if (!inp_columns_have(self->profile->columns, INP_COLUMN_SAMPLES)) return;
-    inp_buffer_printf(&self->text, "%s", inp_cell_count(stats->samples).text);
+    if (!inp_type_set_have(self->profile->columns, INP_TYPE_SAMPLES)) return;
+    inp_buffer_printf(&self->text, "%s", inp_format_count(stats->samples).text);
     if (stats->sampled_time)
         inp_buffer_printf(&self->text, " at %s Hz",
-                          inp_cell_count((uint64_t)(inp_stats_rate(stats) + 0.5)).text);
-    if (stats->timer && !inp_column_is_allocation(inp_columns_main(self->profile->columns)))
+                          inp_format_count((uint64_t)(inp_stats_rate(stats) + 0.5)).text);
+    if (stats->timer && !inp_type_is_allocation(inp_type_set_main(self->profile->columns)))
         inp_buffer_printf(&self->text, " (%s Hz asked, timer %s)",
-                          inp_cell_count(stats->requested_rate).text, stats->timer);
+                          inp_format_count(stats->requested_rate).text, stats->timer);
     end_line(self, "Samples", INP_PLAIN);
     if (stats->counters.throttled)
         put_counted(&self->text,
@@ -130,13 +131,13 @@ static void put_losses(header *self) {
 
 static void put_selection(header *self) {
     const inp_selection *selection = &self->profile->selection;
-    inp_column column = inp_shown_column(self->profile);
+    inp_sample_type column = inp_shown_sample_type(self->profile);
     int64_t kept = self->profile->total.of[column], whole = selection->whole.of[column];
     inp_buffer_append(&self->text, selection->text.data, selection->text.size);
     if (kept < whole)
         inp_buffer_printf(&self->text, " (%s of %s)",
-                          inp_cell_share((uint64_t)kept, (uint64_t)whole).text,
-                          inp_cell_amount(column, whole).text);
+                          inp_format_share((uint64_t)kept, (uint64_t)whole).text,
+                          inp_format_amount(column, whole).text);
     end_line(self, "Filter", INP_PLAIN);
 }
 
@@ -152,8 +153,8 @@ static void put_troubles(header *self) {
     end_line(self, "Truncated", INP_YELLOW);
     if (stats->counters.tags_dropped || stats->counters.tags_cut)
         inp_buffer_printf(&self->text, "%s dropped, %s cut",
-                          inp_cell_count(stats->counters.tags_dropped).text,
-                          inp_cell_count(stats->counters.tags_cut).text);
+                          inp_format_count(stats->counters.tags_dropped).text,
+                          inp_format_count(stats->counters.tags_cut).text);
     end_line(self, "Tags", INP_YELLOW);
     if (stats->caveat) inp_buffer_printf(&self->text, "%s", stats->caveat);
     end_line(self, "Caveat", INP_YELLOW);
@@ -161,20 +162,20 @@ static void put_troubles(header *self) {
     end_line(self, "Error", INP_RED);
 }
 
-void inp_view_header(inp_sheet *sheet, const inprof_profile *profile) {
-    header self = {sheet, .profile = profile};
+void inp_view_header(inp_text_writer *writer, const inprof_profile *profile) {
+    header self = {writer, .profile = profile};
     if (profile->stats.duration || !profile->has_imports)
-        inp_buffer_printf(&self.text, "%s", inp_cell_time(profile->stats.duration).text);
+        inp_buffer_printf(&self.text, "%s", inp_format_time(profile->stats.duration).text);
     end_line(&self, "Duration", INP_PLAIN);
     put_totals(&self);
     put_samples(&self);
     put_losses(&self);
     put_selection(&self);
     put_troubles(&self);
-    if (sheet->lines || sheet->annotates) inp_view_unknown_lines(profile, &self.text);
+    if (writer->lines || writer->annotates) inp_view_unknown_lines(profile, &self.text);
     end_line(&self, "Lines", INP_YELLOW);
     inp_buffer_free(&self.text);
-    inp_sheet_end_line(sheet);
+    inp_text_writer_end_line(writer);
 }
 
 void inp_view_emptiness(const inprof_profile *profile, inp_buffer *out) {
@@ -186,22 +187,22 @@ void inp_view_emptiness(const inprof_profile *profile, inp_buffer *out) {
         inp_buffer_printf(out, "The profile has no %s.", inp_shown_type(profile)->title);
 }
 
-bool inp_view_has_samples(inp_sheet *sheet, const inprof_profile *profile) {
+bool inp_view_has_samples(inp_text_writer *writer, const inprof_profile *profile) {
     for (uint32_t site = 0; site < profile->sites.count; site++)
-        if (inp_site_shows(profile, site, inp_shown_column(profile))) return true;
+        if (inp_workdir_shows(profile, site, inp_shown_sample_type(profile))) return true;
     bool is_filtered = profile->selection.matched_nothing;
     inp_buffer why = {0};
     inp_view_emptiness(profile, &why);
-    sheet->out.failed |= why.failed;
+    writer->out.failed |= why.failed;
     if (is_filtered && !why.failed) why.data[why.size - 1] = ':'; /* the warnings follow */
-    inp_sheet_paragraph(sheet, inp_buffer_text(&why));
+    inp_text_writer_paragraph(writer, inp_buffer_text(&why));
     inp_buffer_free(&why);
     for (size_t i = 0; is_filtered && inprof_profile_warning(profile, i); i++)
-        inp_sheet_paragraph(sheet, inp_text_of(inprof_profile_warning(profile, i)));
+        inp_text_writer_paragraph(writer, inp_text_of(inprof_profile_warning(profile, i)));
     return false;
 }
 
-bool inp_view_opening(inp_sheet *sheet, const inprof_profile *profile) {
-    inp_view_header(sheet, profile);
-    return inp_view_has_samples(sheet, profile);
+bool inp_view_opening(inp_text_writer *writer, const inprof_profile *profile) {
+    inp_view_header(writer, profile);
+    return inp_view_has_samples(writer, profile);
 }

@@ -36,15 +36,15 @@ void inp_json_stats(inp_buffer *out, const inprof_profile *profile) {
     inp_buffer_printf(out, writer.in_group ? "}}" : "}");
 }
 
-void inp_json_profile(inp_buffer *out, const inprof_profile *profile, inp_column column) {
+void inp_json_profile(inp_buffer *out, const inprof_profile *profile, inp_sample_type column) {
     inp_buffer_printf(out, "\"stats\": ");
     inp_json_stats(out, profile);
     inp_buffer_printf(out, ",\n\"type\": \"%s\", \"unit\": \"%s\", \"total\": %" PRId64,
-                      inp_column_types[column].name, inp_column_types[column].unit,
+                      inp_type_infos[column].name, inp_type_infos[column].unit,
                       profile->total.of[column]);
 }
 
-void inp_json_mention(inp_buffer *out, inp_mention mention) {
+void inp_json_function(inp_buffer *out, inp_function_label mention) {
     const inp_function *function = inp_function_at(mention.profile, mention.function);
     inp_buffer_printf(out, "\"name\": ");
     inp_json_text(out, inp_string_at(mention.profile, function->name));
@@ -54,19 +54,20 @@ void inp_json_mention(inp_buffer *out, inp_mention mention) {
 }
 
 /* In a view of functions, line 0 only says that the function has no first line. */
-static void put_mention(inp_sheet *sheet, inp_mention mention) {
-    inp_json_mention(&sheet->out, mention);
-    if (sheet->lines && inp_line_is_unknown(mention))
-        inp_buffer_printf(&sheet->out, ", \"line_unknown\": \"" INP_WHY_LINE_IS_UNKNOWN "\"");
+static void put_function_label(inp_text_writer *writer, inp_function_label mention) {
+    inp_json_function(&writer->out, mention);
+    if (writer->lines && inp_line_is_unknown(mention))
+        inp_buffer_printf(&writer->out, ", \"line_unknown\": \"" INP_WHY_LINE_IS_UNKNOWN "\"");
 }
 
-void inp_json_ranking(inp_sheet *sheet, const inp_ranking *ranking) {
-    inp_buffer *out = &sheet->out;
+void inp_json_ranking(inp_text_writer *writer, const inp_ranking *ranking) {
+    inp_buffer *out = &writer->out;
     inp_buffer_printf(out, "\"%s\": [", ranking->by_line ? "lines" : "functions");
-    for (size_t i = 0; i < inp_sheet_rows(sheet, INP_COUNT(ranking->rows, inp_row), 0); i++) {
+    for (size_t i = 0; i < inp_text_writer_rows(writer, INP_COUNT(ranking->rows, inp_row), 0);
+         i++) {
         const inp_row *row = INP_ITEMS(ranking->rows, inp_row) + i;
         inp_buffer_printf(out, "%s\n{", i ? "," : "");
-        put_mention(sheet, inp_mention_of_row(ranking, row));
+        put_function_label(writer, inp_function_label_of_row(ranking, row));
         inp_buffer_printf(out,
                           ", \"self\": %" PRId64 ", \"total\": %" PRId64 ", \"samples\": %" PRId64,
                           row->self.value, row->total.value, row->self.samples);
@@ -81,16 +82,16 @@ void inp_json_ranking(inp_sheet *sheet, const inp_ranking *ranking) {
 }
 
 /* A flat list, since many parsers refuse deep nesting. */
-void inp_json_tree(inp_sheet *sheet, const inp_call_tree *tree) {
-    inp_buffer *out = &sheet->out;
+void inp_json_tree(inp_text_writer *writer, const inp_call_tree *tree) {
+    inp_buffer *out = &writer->out;
     size_t count = INP_COUNT(tree->branches, inp_branch);
-    inp_tree_cut cut = inp_tree_cut_to(sheet, tree, inp_sheet_rows(sheet, count, 0));
+    inp_tree_cut cut = inp_tree_cut_to(writer, tree, inp_text_writer_rows(writer, count, 0));
     inp_buffer_printf(out, "\"tree\": [");
     for (size_t i = 1; i < count; i++) {
         const inp_branch *branch = INP_ITEMS(tree->branches, inp_branch) + i;
         if (!inp_tree_cut_keeps(&cut, branch)) continue;
         inp_buffer_printf(out, "%s\n{", i > 1 ? "," : "");
-        put_mention(sheet, inp_mention_of_branch(tree, branch));
+        put_function_label(writer, inp_function_label_of_branch(tree, branch));
         inp_buffer_printf(out,
                           ", \"self\": %" PRId64 ", \"total\": %" PRId64 ", \"depth\": %" PRIu32
                           ", \"folded\": %" PRIu32 "}",

@@ -8,10 +8,10 @@
 
 enum { MOST_SECONDS = 10000 };
 
-inp_cell inp_cell_count(uint64_t count) {
+inp_formatted inp_format_count(uint64_t count) {
     char digits[24];
     int size = snprintf(digits, sizeof digits, "%" PRIu64, count);
-    inp_cell cell = {0};
+    inp_formatted cell = {0};
     for (int from = 0, to = 0; from < size; from++) {
         if (from > 0 && (size - from) % 3 == 0) cell.text[to++] = ',';
         cell.text[to++] = digits[from];
@@ -19,8 +19,8 @@ inp_cell inp_cell_count(uint64_t count) {
     return cell;
 }
 
-inp_cell inp_cell_time(uint64_t nanoseconds) {
-    inp_cell cell;
+inp_formatted inp_format_time(uint64_t nanoseconds) {
+    inp_formatted cell;
     uint64_t tenths = (nanoseconds + 50000) / 100000;         /* of a millisecond */
     uint64_t hundredths = (nanoseconds + 5000000) / 10000000; /* of a second */
     if (tenths < 10000)
@@ -32,16 +32,16 @@ inp_cell inp_cell_time(uint64_t nanoseconds) {
     return cell;
 }
 
-inp_cell inp_cell_share(uint64_t part, uint64_t whole) {
-    inp_cell cell;
+inp_formatted inp_format_share(uint64_t part, uint64_t whole) {
+    inp_formatted cell;
     unsigned tenths = whole ? (unsigned)((double)part / (double)whole * 1000 + 0.5) : 0;
     snprintf(cell.text, sizeof cell.text, "%u.%u%%", tenths / 10, tenths % 10);
     return cell;
 }
 
-inp_cell inp_cell_bytes(uint64_t bytes) {
+inp_formatted inp_format_bytes(uint64_t bytes) {
     static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    inp_cell cell;
+    inp_formatted cell;
     size_t unit = 0;
     double size = (double)bytes / 1024;
     for (; size >= 999.95; unit++)
@@ -54,20 +54,19 @@ inp_cell inp_cell_bytes(uint64_t bytes) {
     return cell;
 }
 
-static inp_cell hours_of(int64_t nanoseconds) {
-    inp_cell cell;
+static inp_formatted hours_of(int64_t nanoseconds) {
+    inp_formatted cell;
     int64_t tenths = (nanoseconds / SECOND + 180) / 360;
     snprintf(cell.text, sizeof cell.text, "%" PRId64 ".%" PRId64 " h", tenths / 10, tenths % 10);
     return cell;
 }
 
-inp_cell inp_cell_amount(inp_column column, int64_t amount) {
-    const char *unit = inp_column_types[column].unit;
+inp_formatted inp_format_amount(inp_sample_type column, int64_t amount) {
+    const char *unit = inp_type_infos[column].unit;
     /* The waits of many threads soon come to more seconds than a column has room for. */
-    if ((column == INP_COLUMN_WALL || column == INP_COLUMN_AWAIT) &&
-        amount >= MOST_SECONDS * SECOND)
+    if ((column == INP_TYPE_WALL || column == INP_TYPE_AWAIT) && amount >= MOST_SECONDS * SECOND)
         return hours_of(amount);
-    if (strcmp(unit, "nanoseconds") == 0) return inp_cell_time((uint64_t)amount);
-    return strcmp(unit, "bytes") == 0 ? inp_cell_bytes((uint64_t)amount)
-                                      : inp_cell_count((uint64_t)amount);
+    if (strcmp(unit, "nanoseconds") == 0) return inp_format_time((uint64_t)amount);
+    return strcmp(unit, "bytes") == 0 ? inp_format_bytes((uint64_t)amount)
+                                      : inp_format_count((uint64_t)amount);
 }

@@ -5,17 +5,17 @@
 
 #include "schema/sample_types.h"
 
-/* Returned by value, so that `inp_cell_time(t).text` can be an argument of printf. */
-typedef struct inp_cell {
+/* Returned by value, so that `inp_format_time(t).text` can be an argument of printf. */
+typedef struct inp_formatted {
     char text[32];
-} inp_cell;
+} inp_formatted;
 
-inp_cell inp_cell_count(uint64_t count);
-inp_cell inp_cell_time(uint64_t nanoseconds);
-inp_cell inp_cell_bytes(uint64_t bytes);
-inp_cell inp_cell_share(uint64_t part, uint64_t whole);
+inp_formatted inp_format_count(uint64_t count);
+inp_formatted inp_format_time(uint64_t nanoseconds);
+inp_formatted inp_format_bytes(uint64_t bytes);
+inp_formatted inp_format_share(uint64_t part, uint64_t whole);
 
 /* In the column's unit. */
-inp_cell inp_cell_amount(inp_column column, int64_t amount);
+inp_formatted inp_format_amount(inp_sample_type column, int64_t amount);
 
 #endif

@@ -14,7 +14,7 @@
 enum { USUAL_VALUES = 20, HOTTEST_ROWS = 5 };
 
 typedef struct report {
-    inp_sheet sheet;
+    inp_text_writer writer;
     const inprof_profile *profile;
     inp_ranking ranking;
     inp_call_tree tree;
@@ -24,38 +24,38 @@ typedef struct report {
 
 /* Where room is short, the values come first, and share what is left. */
 static size_t rows_for_each_value(const report *self) {
-    size_t height = self->sheet.height, values = self->groups.shown;
+    size_t height = self->writer.height, values = self->groups.shown;
     if (!height) return HOTTEST_ROWS;
     return values && height > values ? height / values - 1 : 0;
 }
 
 static void put_view(report *self, inp_site_list sites) {
-    inp_sheet *sheet = &self->sheet;
-    if (sheet->out.failed) return;
-    if (!(sheet->tree ? inp_call_tree_build(&self->tree, sites)
-                      : inp_ranking_make(&self->ranking, sites)))
-        sheet->out.failed = true;
-    else if (sheet->tree)
-        (sheet->json ? inp_json_tree : inp_view_tree)(sheet, &self->tree);
-    else if (sheet->json)
-        inp_json_ranking(sheet, &self->ranking);
-    else if (sheet->by)
-        inp_view_hottest(sheet, &self->ranking, rows_for_each_value(self));
+    inp_text_writer *writer = &self->writer;
+    if (writer->out.failed) return;
+    if (!(writer->tree ? inp_call_tree_build(&self->tree, sites)
+                       : inp_ranking_make(&self->ranking, sites)))
+        writer->out.failed = true;
+    else if (writer->tree)
+        (writer->json ? inp_json_tree : inp_view_tree)(writer, &self->tree);
+    else if (writer->json)
+        inp_json_ranking(writer, &self->ranking);
+    else if (writer->by)
+        inp_view_hottest(writer, &self->ranking, rows_for_each_value(self));
     else
-        inp_view_ranking(sheet, &self->ranking);
+        inp_view_ranking(writer, &self->ranking);
 }
 
 static bool find_groups(report *self, inprof_error *error) {
-    inp_sheet *sheet = &self->sheet;
-    const char *asked = sheet->by;
+    inp_text_writer *writer = &self->writer;
+    const char *asked = writer->by;
     bool good = inp_groups_make(self->profile, inp_text_of(asked), &self->groups);
     if (good && !self->groups.has_key) {
-        if (strcmp(asked, "process") == 0) sheet->by = "pid";
-        if (strcmp(asked, "thread") == 0) sheet->by = "thread_name";
+        if (strcmp(asked, "process") == 0) writer->by = "pid";
+        if (strcmp(asked, "thread") == 0) writer->by = "thread_name";
     }
-    if (sheet->by != asked) {
+    if (writer->by != asked) {
         inp_groups_free(&self->groups);
-        good = inp_groups_make(self->profile, inp_text_of(sheet->by), &self->groups);
+        good = inp_groups_make(self->profile, inp_text_of(writer->by), &self->groups);
     }
     if (!good) return inp_fail_memory(error);
     if (self->groups.has_key || self->profile->sites.count == 0) return true;
@@ -73,9 +73,9 @@ static void explain_value(const report *self, const inp_group *group, inp_buffer
     const inprof_profile *profile = self->profile;
     const inp_profile_thread *thread =
         inp_thread_at(profile, inp_site_at(profile, inp_site_in(group->sites, 0))->thread);
-    size_t count = strcmp(self->sheet.by, "thread_id") == 0;
+    size_t count = strcmp(self->writer.by, "thread_id") == 0;
     const uint32_t *words = &thread->name;
-    if (strcmp(self->sheet.by, "pid") == 0)
+    if (strcmp(self->writer.by, "pid") == 0)
         words = inp_command_at(profile, inp_process_at(profile, thread->process)->command, &count);
     for (size_t i = 0; i < count; i++) {
         inprof_text word = inp_string_at(profile, words[i]);
@@ -86,66 +86,67 @@ static void explain_value(const report *self, const inp_group *group, inp_buffer
 
 static void put_value(report *self, const inp_group *group) {
     enum { MOST_EXPLANATION = 100 };
-    inp_sheet *sheet = &self->sheet;
-    inp_column column = self->ranking.column;
-    inp_sheet_ink(sheet, INP_STRONG);
-    inp_sheet_amount(sheet, column, group->total, self->profile->total.of[column]);
+    inp_text_writer *writer = &self->writer;
+    inp_sample_type column = self->ranking.column;
+    inp_text_writer_style(writer, INP_STRONG);
+    inp_text_writer_amount(writer, column, group->total, self->profile->total.of[column]);
     inp_split split = inp_split_of(self->profile, group->sites);
-    inp_view_parts(sheet, &split);
-    inp_sheet_tail(sheet, group->value.size ? group->value : inp_text_of("(none)"),
-                   inp_sheet_room(sheet));
+    inp_view_parts(writer, &split);
+    inp_text_writer_tail(writer, group->value.size ? group->value : inp_text_of("(none)"),
+                         inp_text_writer_room(writer));
     inp_buffer explanation = {0};
-    if (sheet->tree && column == INP_COLUMN_WALL && split.states[INP_STATE_NONE] < group->total) {
+    if (writer->tree && column == INP_TYPE_WALL && split.states[INP_STATE_NONE] < group->total) {
         inp_buffer_printf(&explanation, "  ");
         inp_view_states(&split, &explanation);
     }
     explain_value(self, group, &explanation);
-    inp_sheet_ink(sheet, INP_FAINT);
-    inp_sheet_head(sheet, inp_buffer_text(&explanation),
-                   sheet->width ? inp_sheet_room(sheet) : MOST_EXPLANATION);
+    inp_text_writer_style(writer, INP_FAINT);
+    inp_text_writer_head(writer, inp_buffer_text(&explanation),
+                         writer->width ? inp_text_writer_room(writer) : MOST_EXPLANATION);
     inp_buffer_free(&explanation);
-    inp_sheet_end_line(sheet);
+    inp_text_writer_end_line(writer);
 }
 
 static void put_groups(report *self) {
-    inp_sheet *sheet = &self->sheet;
+    inp_text_writer *writer = &self->writer;
     const inp_groups *groups = &self->groups;
-    size_t shown = inp_sheet_rows(sheet, groups->shown, USUAL_VALUES);
+    size_t shown = inp_text_writer_rows(writer, groups->shown, USUAL_VALUES);
     int64_t rest = 0;
     for (size_t i = 0; i < shown; i++) {
-        if (sheet->tree && i > 0) inp_sheet_end_line(sheet);
+        if (writer->tree && i > 0) inp_text_writer_end_line(writer);
         put_value(self, &groups->list[i]);
         put_view(self, groups->list[i].sites);
     }
     for (size_t i = shown; i < groups->shown; i++)
         rest = inp_sum(rest, groups->list[i].total);
     if (shown == groups->shown) return;
-    inp_sheet_amount(sheet, self->ranking.column, rest,
-                     self->profile->total.of[self->ranking.column]);
-    inp_view_parts_heading(sheet, true);
-    inp_buffer_printf(&sheet->out, "(%s more)\n", inp_cell_count(groups->shown - shown).text);
+    inp_text_writer_amount(writer, self->ranking.column, rest,
+                           self->profile->total.of[self->ranking.column]);
+    inp_view_parts_heading(writer, true);
+    inp_buffer_printf(&writer->out, "(%s more)\n", inp_format_count(groups->shown - shown).text);
 }
 
 static void put_headings(report *self) {
-    inp_sheet *sheet = &self->sheet;
+    inp_text_writer *writer = &self->writer;
     inp_buffer text = {0};
-    inp_sheet_ink(sheet, INP_FAINT);
-    inp_sheet_heading(sheet, sheet->tree ? "total" : inp_shown_type(self->profile)->title);
-    inp_view_parts_heading(sheet, false);
-    if (sheet->tree)
+    inp_text_writer_style(writer, INP_FAINT);
+    inp_text_writer_heading(writer, writer->tree ? "total" : inp_shown_type(self->profile)->title);
+    inp_view_parts_heading(writer, false);
+    if (writer->tree)
         inp_buffer_printf(&text, "  self  calls; [N] is N frames in one");
     else
-        inp_buffer_printf(&text, "%s, and its hottest %s by %s%s", sheet->by,
-                          sheet->lines ? "lines" : "functions", sheet->by_total ? "total" : "self",
-                          inp_column_is_allocation(self->ranking.column) ? "" : " time");
-    inp_sheet_head(sheet, inp_buffer_text(&text), inp_sheet_room(sheet));
-    inp_sheet_end_line(sheet);
+        inp_buffer_printf(&text, "%s, and its hottest %s by %s%s", writer->by,
+                          writer->lines ? "lines" : "functions",
+                          writer->by_total ? "total" : "self",
+                          inp_type_is_allocation(self->ranking.column) ? "" : " time");
+    inp_text_writer_head(writer, inp_buffer_text(&text), inp_text_writer_room(writer));
+    inp_text_writer_end_line(writer);
     inp_buffer_free(&text);
 }
 
 static void put_table(report *self) {
-    if (self->sheet.by || self->sheet.tree) put_headings(self);
-    if (self->sheet.by)
+    if (self->writer.by || self->writer.tree) put_headings(self);
+    if (self->writer.by)
         put_groups(self);
     else
         put_view(self, inp_all_sites(self->profile));
@@ -154,17 +155,17 @@ static void put_table(report *self) {
 static void put_json_values(report *self, inp_site_list sites) {
     if (!self->ranking.has_splits) return;
     inp_split split = inp_split_of(self->profile, sites);
-    inp_json_split(&self->sheet.out, "values", self->profile, &split);
+    inp_json_split(&self->writer.out, "values", self->profile, &split);
 }
 
 static void put_json_groups(report *self) {
-    inp_buffer *out = &self->sheet.out, key = {0};
-    out->failed |= !inp_buffer_append_repaired(&key, inp_text_of(self->sheet.by));
+    inp_buffer *out = &self->writer.out, key = {0};
+    out->failed |= !inp_buffer_append_repaired(&key, inp_text_of(self->writer.by));
     inp_buffer_printf(out, "\"by\": ");
     inp_json_text(out, inp_buffer_text(&key));
     inp_buffer_free(&key);
     inp_buffer_printf(out, ", \"groups\": [");
-    for (size_t i = 0; i < inp_sheet_rows(&self->sheet, self->groups.shown, 0); i++) {
+    for (size_t i = 0; i < inp_text_writer_rows(&self->writer, self->groups.shown, 0); i++) {
         const inp_group *group = &self->groups.list[i];
         inp_buffer_printf(out, "%s\n{\"value\": %s", i ? "," : "", group->value.size ? "" : "null");
         if (group->value.size) inp_json_text(out, group->value);
@@ -178,8 +179,8 @@ static void put_json_groups(report *self) {
 }
 
 static void put_json_table(report *self) {
-    inp_buffer_printf(&self->sheet.out, ",\n");
-    if (self->sheet.by)
+    inp_buffer_printf(&self->writer.out, ",\n");
+    if (self->writer.by)
         put_json_groups(self);
     else
         put_view(self, inp_all_sites(self->profile));
@@ -193,78 +194,77 @@ static void release(report *self) {
 
 static bool turn_to(report *self, const inprof_profile *profile, inprof_error *error) {
     release(self);
-    inp_sheet *sheet = &self->sheet;
+    inp_text_writer *writer = &self->writer;
     self->profile = profile;
-    sheet->parts = inp_parts_for(sheet, profile);
-    self->ranking = (inp_ranking){profile, inp_shown_column(profile), .by_line = sheet->lines,
-                                  .by_total = sheet->by_total,
-                                  .has_splits = (profile->columns & ~INP_CPU_COLUMNS) != 0};
-    self->tree = (inp_call_tree){profile, sheet->lines, .folds_recursion = true,
+    writer->parts = inp_parts_for(writer, profile);
+    self->ranking = (inp_ranking){profile, inp_shown_sample_type(profile), .by_line = writer->lines,
+                                  .by_total = writer->by_total,
+                                  .has_splits = (profile->columns & ~INP_CPU_TYPES) != 0};
+    self->tree = (inp_call_tree){profile, writer->lines, .folds_recursion = true,
                                  .folds_libraries = !profile->selection.by_code};
     self->groups = (inp_groups){0};
-    return !sheet->by || find_groups(self, error);
+    return !writer->by || find_groups(self, error);
 }
 
-bool inp_view_table(inp_sheet *sheet, const inprof_profile *profile, inprof_error *error) {
-    report self = {.sheet = *sheet};
+bool inp_view_table(inp_text_writer *writer, const inprof_profile *profile, inprof_error *error) {
+    report self = {.writer = *writer};
     bool good = turn_to(&self, profile, error);
     if (good) put_table(&self);
     release(&self);
-    *sheet = self.sheet;
+    *writer = self.writer;
     return good;
 }
 
 /* Awaits overlap the threads' time, so they get a table of their own. */
 static void put_tasks(report *self) {
-    inp_sheet *sheet = &self->sheet;
-    int64_t total = self->profile->total.of[INP_COLUMN_AWAIT];
-    if (sheet->json) {
-        inp_buffer_printf(&sheet->out, ",\n\"await\": {\"total\": %" PRId64, total);
+    inp_text_writer *writer = &self->writer;
+    int64_t total = self->profile->total.of[INP_TYPE_AWAIT];
+    if (writer->json) {
+        inp_buffer_printf(&writer->out, ",\n\"await\": {\"total\": %" PRId64, total);
         put_json_table(self);
-        inp_buffer_printf(&sheet->out, "}");
+        inp_buffer_printf(&writer->out, "}");
         return;
     }
-    inp_sheet_end_line(sheet);
-    inp_sheet_ink(sheet, INP_STRONG);
-    inp_sheet_paragraph(sheet,
-                        inp_text_of("Suspended tasks: await time, which overlaps the time above"));
+    inp_text_writer_end_line(writer);
+    inp_text_writer_style(writer, INP_STRONG);
+    inp_text_writer_paragraph(
+        writer, inp_text_of("Suspended tasks: await time, which overlaps the time above"));
     put_table(self);
 }
 
 static bool put_all(report *self, const inprof_profile *profile, inprof_error *error) {
-    inp_sheet *sheet = &self->sheet;
+    inp_text_writer *writer = &self->writer;
     if (!turn_to(self, profile, error)) return false;
-    if (sheet->json) {
-        inp_buffer_printf(&sheet->out, "{");
-        inp_json_profile(&sheet->out, profile, self->ranking.column);
+    if (writer->json) {
+        inp_buffer_printf(&writer->out, "{");
+        inp_json_profile(&writer->out, profile, self->ranking.column);
         put_json_values(self, inp_all_sites(profile));
-        inp_json_untagged(sheet, profile);
+        inp_json_untagged(writer, profile);
         put_json_table(self);
-    } else if (inp_view_opening(sheet, profile)) {
-        inp_view_untagged(sheet, profile);
+    } else if (inp_view_opening(writer, profile)) {
+        inp_view_untagged(writer, profile);
         put_table(self);
     }
     bool good = true;
-    if (self->ranking.column == INP_COLUMN_WALL &&
-        inp_columns_have(profile->columns, INP_COLUMN_AWAIT) &&
-        profile->total.of[INP_COLUMN_AWAIT]) {
+    if (self->ranking.column == INP_TYPE_WALL &&
+        inp_type_set_have(profile->columns, INP_TYPE_AWAIT) && profile->total.of[INP_TYPE_AWAIT]) {
         self->tasks = *profile;
         self->tasks.selection.by_type = true;
-        self->tasks.selection.type = INP_COLUMN_AWAIT;
+        self->tasks.selection.type = INP_TYPE_AWAIT;
         good = turn_to(self, &self->tasks, error);
         if (good) put_tasks(self);
     }
-    if (sheet->json) inp_buffer_printf(&sheet->out, "}\n");
+    if (writer->json) inp_buffer_printf(&writer->out, "}\n");
     return good;
 }
 
 char *inprof_profile_report(const inprof_profile *profile, const inprof_option *options,
                             size_t count, inprof_error *error) {
     report self = {0};
-    if (!inp_sheet_open(&self.sheet, options, count, "by, tree, lines, json, limit, width, color",
-                        error))
+    if (!inp_text_writer_open(&self.writer, options, count,
+                              "by, tree, lines, json, limit, width, color", error))
         return NULL;
     bool good = put_all(&self, profile, error);
     release(&self);
-    return inp_sheet_close(&self.sheet, good, error);
+    return inp_text_writer_close(&self.writer, good, error);
 }

@@ -59,34 +59,34 @@ void inp_live_next_grouping(inp_live_view *view, const inprof_profile *profile) 
     view->grouping = view->grouping < last ? view->grouping + 1 : INP_BY_FUNCTION;
 }
 
-static void put_title(inp_sheet *sheet, const inp_live_view *view) {
+static void put_title(inp_text_writer *writer, const inp_live_view *view) {
     inp_buffer rest = {0};
     inp_buffer_printf(&rest, "  by %s, %s  ",
                       view->grouping == INP_BY_TAG ? view->key.data
                                                    : groupings[view->grouping].title,
                       view->by_total ? "total" : "self");
-    if (view->window) inp_buffer_printf(&rest, "last %s  ", inp_cell_time(view->window).text);
+    if (view->window) inp_buffer_printf(&rest, "last %s  ", inp_format_time(view->window).text);
     if (view->slowed_to)
-        inp_buffer_printf(&rest, "every %s  ", inp_cell_time(view->slowed_to).text);
+        inp_buffer_printf(&rest, "every %s  ", inp_format_time(view->slowed_to).text);
     struct tm time;
     if (localtime_r(&(time_t){view->time / 1000000}, &time))
         inp_buffer_printf(&rest, "%02d:%02d:%02d", time.tm_hour, time.tm_min, time.tm_sec);
 
-    inp_sheet_ink(sheet, INP_YELLOW);
+    inp_text_writer_style(writer, INP_YELLOW);
     if (view->has_ended || view->is_paused)
-        inp_buffer_printf(&sheet->out, view->has_ended ? "ENDED  " : "PAUSED  ");
-    inp_sheet_ink(sheet, INP_STRONG);
-    size_t room = inp_sheet_room(sheet), needed = inp_width_of(inp_buffer_text(&rest));
-    inp_sheet_tail(sheet, inp_text_of(view->subject),
-                   room > needed + LEAST_SUBJECT ? room - needed : LEAST_SUBJECT);
-    inp_sheet_ink(sheet, INP_PLAIN);
-    inp_sheet_head(sheet, inp_buffer_text(&rest), inp_sheet_room(sheet));
-    inp_sheet_end_line(sheet);
-    sheet->out.failed |= rest.failed;
+        inp_buffer_printf(&writer->out, view->has_ended ? "ENDED  " : "PAUSED  ");
+    inp_text_writer_style(writer, INP_STRONG);
+    size_t room = inp_text_writer_room(writer), needed = inp_width_of(inp_buffer_text(&rest));
+    inp_text_writer_tail(writer, inp_text_of(view->subject),
+                         room > needed + LEAST_SUBJECT ? room - needed : LEAST_SUBJECT);
+    inp_text_writer_style(writer, INP_PLAIN);
+    inp_text_writer_head(writer, inp_buffer_text(&rest), inp_text_writer_room(writer));
+    inp_text_writer_end_line(writer);
+    writer->out.failed |= rest.failed;
     inp_buffer_free(&rest);
 }
 
-static void put_help(inp_sheet *sheet) {
+static void put_help(inp_text_writer *writer) {
     static const char *const keys[][2] = {
         {"s", "sort by self or by total"},
         {"g", "group by function, line, each tag, process, thread and, in wall mode, state"},
@@ -94,22 +94,22 @@ static void put_help(inp_sheet *sheet) {
         {"h, ?", "this help, which any key closes"},
         {"q", "quit"}};
     for (size_t i = 0; i < INP_LENGTH(keys); i++) {
-        inp_buffer_printf(&sheet->out, "%-11s", keys[i][0]);
-        inp_sheet_paragraph(sheet, inp_text_of(keys[i][1]));
+        inp_buffer_printf(&writer->out, "%-11s", keys[i][0]);
+        inp_text_writer_paragraph(writer, inp_text_of(keys[i][1]));
     }
-    inp_sheet_end_line(sheet);
-    inp_sheet_paragraph(
-        sheet, inp_text_of("Self is a function's own share. Total includes what it calls."));
+    inp_text_writer_end_line(writer);
+    inp_text_writer_paragraph(
+        writer, inp_text_of("Self is a function's own share. Total includes what it calls."));
 }
 
-static void put_brief_header(inp_sheet *sheet, const inp_stats *stats) {
-    inp_buffer_printf(&sheet->out, "%s samples", inp_cell_count(stats->samples).text);
+static void put_brief_header(inp_text_writer *writer, const inp_stats *stats) {
+    inp_buffer_printf(&writer->out, "%s samples", inp_format_count(stats->samples).text);
     if (stats->sampled_time)
-        inp_buffer_printf(&sheet->out, " at %s Hz",
-                          inp_cell_count((uint64_t)(inp_stats_rate(stats) + 0.5)).text);
-    inp_buffer_printf(&sheet->out, ", lost ");
-    inp_view_losses(stats, &sheet->out);
-    inp_sheet_end_line(sheet);
+        inp_buffer_printf(&writer->out, " at %s Hz",
+                          inp_format_count((uint64_t)(inp_stats_rate(stats) + 0.5)).text);
+    inp_buffer_printf(&writer->out, ", lost ");
+    inp_view_losses(stats, &writer->out);
+    inp_text_writer_end_line(writer);
 }
 
 static unsigned count_lines(const inp_buffer *text) {
@@ -119,30 +119,30 @@ static unsigned count_lines(const inp_buffer *text) {
     return count;
 }
 
-/* `height` is that of the whole sheet, or 0. */
-static void put_profile(inp_sheet *sheet, const inprof_profile *profile, unsigned height) {
+/* `height` is that of the whole writer, or 0. */
+static void put_profile(inp_text_writer *writer, const inprof_profile *profile, unsigned height) {
     if (height && height < LEAST_HEIGHT_FOR_HEADER)
-        put_brief_header(sheet, &profile->stats);
+        put_brief_header(writer, &profile->stats);
     else
-        inp_view_header(sheet, profile);
-    if (!inp_view_has_samples(sheet, profile)) return;
+        inp_view_header(writer, profile);
+    if (!inp_view_has_samples(writer, profile)) return;
     /* A filter that does nothing has only this screen to say so on. */
     for (size_t i = 0; profile->selection.text.size && inprof_profile_warning(profile, i); i++) {
-        inp_sheet_ink(sheet, INP_YELLOW);
-        inp_buffer_printf(&sheet->out, "warning: ");
-        inp_sheet_paragraph(sheet, inp_text_of(inprof_profile_warning(profile, i)));
+        inp_text_writer_style(writer, INP_YELLOW);
+        inp_buffer_printf(&writer->out, "warning: ");
+        inp_text_writer_paragraph(writer, inp_text_of(inprof_profile_warning(profile, i)));
     }
-    if (!height || height >= LEAST_HEIGHT_FOR_ADVICE) inp_view_untagged(sheet, profile);
-    unsigned used = count_lines(&sheet->out) + 2; /* with the headings, and "N more" */
-    if (height) sheet->limit = sheet->height = height > used ? height - used : 1;
+    if (!height || height >= LEAST_HEIGHT_FOR_ADVICE) inp_view_untagged(writer, profile);
+    unsigned used = count_lines(&writer->out) + 2; /* with the headings, and "N more" */
+    if (height) writer->limit = writer->height = height > used ? height - used : 1;
     inprof_error error;
-    if (inp_view_table(sheet, profile, &error)) return;
+    if (inp_view_table(writer, profile, &error)) return;
     /* The key may be back in the next window. */
-    sheet->out.failed |= error.kind == INPROF_NO_MEMORY;
-    inp_sheet_paragraph(sheet, inp_text_of(error.message));
+    writer->out.failed |= error.kind == INPROF_NO_MEMORY;
+    inp_text_writer_paragraph(writer, inp_text_of(error.message));
 }
 
-static void put_absence(inp_sheet *sheet, const inp_live_view *view, bool has_profile) {
+static void put_absence(inp_text_writer *writer, const inp_live_view *view, bool has_profile) {
     inp_buffer text = {0};
     if (view->is_reading)
         inp_buffer_printf(&text, "Reading...");
@@ -153,23 +153,23 @@ static void put_absence(inp_sheet *sheet, const inp_live_view *view, bool has_pr
                           has_profile ? "the window has none. The program is idle or has ended; "
                                         "--window all shows all that was recorded"
                                       : view->absence);
-    sheet->out.failed |= text.failed;
-    inp_sheet_paragraph(sheet, inp_buffer_text(&text));
+    writer->out.failed |= text.failed;
+    inp_text_writer_paragraph(writer, inp_buffer_text(&text));
     inp_buffer_free(&text);
 }
 
-static void put_body(inp_sheet *sheet, const inp_live_view *view, const inprof_profile *profile,
-                     unsigned height) {
+static void put_body(inp_text_writer *writer, const inp_live_view *view,
+                     const inprof_profile *profile, unsigned height) {
     if (view->shows_help)
-        put_help(sheet);
+        put_help(writer);
     else if (profile &&
              (profile->sites.count || profile->selection.matched_nothing || profile->stats.error))
-        put_profile(sheet, profile, height);
+        put_profile(writer, profile, height);
     else
-        put_absence(sheet, view, profile != NULL);
+        put_absence(writer, view, profile != NULL);
 }
 
-/* Appends a line of a sheet, whose only escapes are its inks, as far as the terminal can show it.
+/* Appends a line of a writer, whose only escapes are its inks, as far as the terminal can show it.
  */
 static void fit_line(const inp_live_view *view, inprof_text line, inp_buffer *page) {
     for (size_t at = 0, used = 0; at < line.size;) {
@@ -187,36 +187,37 @@ static void fit_line(const inp_live_view *view, inprof_text line, inp_buffer *pa
     inp_buffer_append(page, "\n", 1);
 }
 
-/* Moves the sheet's lines to the page: exactly `height` of them, unless that is 0. */
-static void fit(const inp_live_view *view, inp_sheet *sheet, unsigned height, inp_buffer *page) {
-    page->failed |= sheet->out.failed;
-    inprof_text rest = inp_buffer_text(&sheet->out);
+/* Moves the writer's lines to the page: exactly `height` of them, unless that is 0. */
+static void fit(const inp_live_view *view, inp_text_writer *writer, unsigned height,
+                inp_buffer *page) {
+    page->failed |= writer->out.failed;
+    inprof_text rest = inp_buffer_text(&writer->out);
     for (unsigned row = 0; !page->failed && (height ? row < height : rest.size > 0); row++) {
         const char *end = rest.size ? memchr(rest.data, '\n', rest.size) : NULL;
         size_t size = end ? (size_t)(end - rest.data) : rest.size;
         fit_line(view, (inprof_text){rest.data, size}, page);
         if (rest.size) rest = inp_text_from(rest, size + (end != NULL));
     }
-    inp_buffer_free(&sheet->out);
+    inp_buffer_free(&writer->out);
 }
 
 void inp_live_page(const inp_live_view *view, const inprof_profile *profile, inp_buffer *page) {
     enum { NARROWEST = 24 }; /* below which lines are cut, and not laid out */
-    inp_sheet sheet = {.by = view->grouping == INP_BY_TAG ? view->key.data
-                                                          : groupings[view->grouping].key,
-                       .lines = view->grouping == INP_BY_LINE,
-                       .by_total = view->by_total,
-                       .color = view->has_color,
-                       .width = view->width && view->width < NARROWEST ? NARROWEST : view->width};
+    inp_text_writer writer = {
+        .by = view->grouping == INP_BY_TAG ? view->key.data : groupings[view->grouping].key,
+        .lines = view->grouping == INP_BY_LINE,
+        .by_total = view->by_total,
+        .color = view->has_color,
+        .width = view->width && view->width < NARROWEST ? NARROWEST : view->width};
     bool has_keys = view->height >= LEAST_HEIGHT_FOR_KEYS;
-    put_title(&sheet, view);
-    put_body(&sheet, view, profile, view->height - has_keys);
-    if (!view->height) inp_sheet_end_line(&sheet);
-    fit(view, &sheet, view->height - has_keys, page);
+    put_title(&writer, view);
+    put_body(&writer, view, profile, view->height - has_keys);
+    if (!view->height) inp_text_writer_end_line(&writer);
+    fit(view, &writer, view->height - has_keys, page);
     if (!has_keys) return;
-    inp_sheet_ink(&sheet, INP_FAINT);
-    inp_buffer_printf(&sheet.out, "q quit  h help  s sort  g group  p %s",
+    inp_text_writer_style(&writer, INP_FAINT);
+    inp_buffer_printf(&writer.out, "q quit  h help  s sort  g group  p %s",
                       view->is_paused ? "go on" : "pause");
-    inp_sheet_end_line(&sheet);
-    fit(view, &sheet, 1, page);
+    inp_text_writer_end_line(&writer);
+    fit(view, &writer, 1, page);
 }

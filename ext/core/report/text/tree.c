@@ -15,10 +15,11 @@ typedef struct shown {
     uint32_t caller;       /* among those shown */
 } shown;
 
-inp_mention inp_mention_of_branch(const inp_call_tree *tree, const inp_branch *branch) {
+inp_function_label inp_function_label_of_branch(const inp_call_tree *tree,
+                                                const inp_branch *branch) {
     uint32_t first_line = inp_function_at(tree->profile, branch->function)->first_line;
-    return (inp_mention){tree->profile, branch->function,
-                         tree->by_line ? branch->line : first_line};
+    return (inp_function_label){tree->profile, branch->function,
+                                tree->by_line ? branch->line : first_line};
 }
 
 static int compare_totals(const void *left, const void *right) {
@@ -26,12 +27,12 @@ static int compare_totals(const void *left, const void *right) {
     return (a < b) - (a > b);
 }
 
-inp_tree_cut inp_tree_cut_to(inp_sheet *sheet, const inp_call_tree *tree, size_t count) {
+inp_tree_cut inp_tree_cut_to(inp_text_writer *writer, const inp_call_tree *tree, size_t count) {
     size_t all = INP_COUNT(tree->branches, inp_branch);
     if (count + 1 >= all) return (inp_tree_cut){0, all};
     inp_tree_cut cut = {INT64_MAX, 0};
     int64_t *totals = calloc(all, sizeof *totals);
-    sheet->out.failed |= !totals;
+    writer->out.failed |= !totals;
     if (!totals) return cut;
     for (size_t i = 0; i < all; i++)
         totals[i] = INP_ITEMS(tree->branches, inp_branch)[i].total;
@@ -65,52 +66,54 @@ static size_t choose(const inp_call_tree *tree, inp_tree_cut cut, shown *rows, s
 }
 
 /* An only callee stands right under its caller, so that deep stacks do not run off the page. */
-static void put_guides(inp_sheet *sheet, shown *rows, size_t index, inp_buffer *guides) {
+static void put_guides(inp_text_writer *writer, shown *rows, size_t index, inp_buffer *guides) {
     shown *row = &rows[index], *caller = &rows[row->caller];
     bool is_fork = caller->callees > 1, is_last = --caller->callees_left == 0;
     row->forks = caller->forks + is_fork;
     if (guides->failed) return;
     guides->size = 2 * (size_t)caller->forks;
     inp_buffer_printf(guides, "%s", is_fork ? "+ " : "");
-    size_t room = inp_sheet_room(sheet);
-    inp_sheet_ink(sheet, INP_FAINT);
-    inp_sheet_tail(sheet, inp_buffer_text(guides),
-                   room > LEAST_NAME_WIDTH ? room - LEAST_NAME_WIDTH : 0);
+    size_t room = inp_text_writer_room(writer);
+    inp_text_writer_style(writer, INP_FAINT);
+    inp_text_writer_tail(writer, inp_buffer_text(guides),
+                         room > LEAST_NAME_WIDTH ? room - LEAST_NAME_WIDTH : 0);
     if (is_fork && !guides->failed) guides->data[guides->size - 2] = is_last ? ' ' : '|';
 }
 
-static void put_branch(inp_sheet *sheet, const inp_call_tree *tree, const inp_branch *branch) {
-    inp_mention mention = inp_mention_of_branch(tree, branch);
-    inp_mention_widths widths = {0};
-    inp_mention_measure(sheet, mention, &widths);
-    if (branch->folded) inp_buffer_printf(&sheet->out, "[%" PRIu32 "] ", branch->folded + 1);
-    inp_sheet_mention(sheet, mention, widths);
+static void put_branch(inp_text_writer *writer, const inp_call_tree *tree,
+                       const inp_branch *branch) {
+    inp_function_label mention = inp_function_label_of_branch(tree, branch);
+    inp_function_label_widths widths = {0};
+    inp_function_label_measure(writer, mention, &widths);
+    if (branch->folded) inp_buffer_printf(&writer->out, "[%" PRIu32 "] ", branch->folded + 1);
+    inp_text_writer_label(writer, mention, widths);
 }
 
-void inp_view_tree(inp_sheet *sheet, const inp_call_tree *tree) {
+void inp_view_tree(inp_text_writer *writer, const inp_call_tree *tree) {
     const inp_branch *branches = INP_ITEMS(tree->branches, inp_branch);
     size_t all = INP_COUNT(tree->branches, inp_branch) - 1;
-    size_t most = inp_sheet_rows(sheet, all, sheet->by ? USUAL_ROWS_FOR_EACH_VALUE : USUAL_ROWS);
+    size_t most =
+        inp_text_writer_rows(writer, all, writer->by ? USUAL_ROWS_FOR_EACH_VALUE : USUAL_ROWS);
     shown *rows = calloc(most + 1, sizeof *rows);
-    sheet->out.failed |= !rows;
-    size_t count = rows ? choose(tree, inp_tree_cut_to(sheet, tree, most), rows, most) : 0;
-    inp_column column = inp_shown_column(tree->profile);
+    writer->out.failed |= !rows;
+    size_t count = rows ? choose(tree, inp_tree_cut_to(writer, tree, most), rows, most) : 0;
+    inp_sample_type column = inp_shown_sample_type(tree->profile);
     int64_t whole = tree->profile->total.of[column];
     inp_buffer guides = {0};
     for (size_t i = 1; i < count; i++) {
         const inp_branch *branch = &branches[rows[i].branch];
-        inp_sheet_amount(sheet, column, branch->total, whole);
+        inp_text_writer_amount(writer, column, branch->total, whole);
         inp_buffer_printf(
-            &sheet->out, "%6s  ",
-            branch->self ? inp_cell_share((uint64_t)branch->self, (uint64_t)whole).text : "");
-        put_guides(sheet, rows, i, &guides);
-        put_branch(sheet, tree, branch);
+            &writer->out, "%6s  ",
+            branch->self ? inp_format_share((uint64_t)branch->self, (uint64_t)whole).text : "");
+        put_guides(writer, rows, i, &guides);
+        put_branch(writer, tree, branch);
     }
     if (most < all) {
-        inp_sheet_heading(sheet, "");
-        inp_buffer_printf(&sheet->out, "%8s(%s more)\n", "", inp_cell_count(all - most).text);
+        inp_text_writer_heading(writer, "");
+        inp_buffer_printf(&writer->out, "%8s(%s more)\n", "", inp_format_count(all - most).text);
     }
-    sheet->out.failed |= guides.failed;
+    writer->out.failed |= guides.failed;
     inp_buffer_free(&guides);
     free(rows);
 }

@@ -112,19 +112,19 @@ static void put_threads(teller *self, const inp_untagged_part *part) {
     }
     if (part->name_count && part->threads > part->name_count)
         inp_buffer_printf(out, " and %s more",
-                          inp_cell_count(part->threads - part->name_count).text);
+                          inp_format_count(part->threads - part->name_count).text);
     if (part->name_count) inp_buffer_printf(out, " ");
     if (part->processes == 1 && part->pid)
         inp_buffer_printf(out, "in pid %" PRId64 ")", part->pid);
     else
-        inp_buffer_printf(out, "in %s process%s)", inp_cell_count(part->processes).text,
+        inp_buffer_printf(out, "in %s process%s)", inp_format_count(part->processes).text,
                           part->processes == 1 ? "" : "es");
 }
 
 static void put_part(teller *self, const inp_untagged_part *part) {
     inp_buffer *out = &self->text;
     inp_buffer_printf(out, "%s %s",
-                      inp_cell_share((uint64_t)part->total, (uint64_t)self->found.whole).text,
+                      inp_format_share((uint64_t)part->total, (uint64_t)self->found.whole).text,
                       causes[part->cause].where);
     if (part->cause == INP_UNTAGGED_SPELLING) {
         inp_buffer_printf(out, " ");
@@ -150,9 +150,9 @@ static bool make_paragraph(teller *self, size_t index) {
         return true;
     }
     inp_buffer_printf(&self->text, "%s of the %s%s has no ",
-                      inp_cell_share((uint64_t)found->total, (uint64_t)found->whole).text,
+                      inp_format_share((uint64_t)found->total, (uint64_t)found->whole).text,
                       self->is_of_filter ? "whole profile's " : "",
-                      inp_column_types[found->column].title);
+                      inp_type_infos[found->column].title);
     put_string(self, found->key);
     inp_buffer_printf(&self->text, self->is_of_filter
                                        ? ", so the filter may miss work that belongs here."
@@ -167,23 +167,23 @@ static teller teller_of_filter(const inprof_profile *profile) {
     return self;
 }
 
-static teller teller_for(inp_sheet *sheet, const inprof_profile *profile) {
+static teller teller_for(inp_text_writer *writer, const inprof_profile *profile) {
     teller self = {.profile = profile};
-    sheet->out.failed |=
-        !inp_untagged_find(profile, inp_text_of(sheet->by), inp_shown_column(profile), &self.found);
+    writer->out.failed |= !inp_untagged_find(profile, inp_text_of(writer->by),
+                                             inp_shown_sample_type(profile), &self.found);
     return self.found.key ? self : teller_of_filter(profile);
 }
 
-void inp_view_untagged(inp_sheet *sheet, const inprof_profile *profile) {
-    teller self = teller_for(sheet, profile);
+void inp_view_untagged(inp_text_writer *writer, const inprof_profile *profile) {
+    teller self = teller_for(writer, profile);
     for (size_t i = 0; make_paragraph(&self, i); i++) {
-        sheet->out.failed |= self.text.failed;
-        inp_sheet_ink(sheet, INP_FAINT);
-        inp_buffer_printf(&sheet->out, "%-11s", i ? "" : "Untagged");
-        inp_sheet_ink(sheet, i ? INP_PLAIN : INP_YELLOW);
-        inp_sheet_paragraph(sheet, inp_buffer_text(&self.text));
+        writer->out.failed |= self.text.failed;
+        inp_text_writer_style(writer, INP_FAINT);
+        inp_buffer_printf(&writer->out, "%-11s", i ? "" : "Untagged");
+        inp_text_writer_style(writer, i ? INP_PLAIN : INP_YELLOW);
+        inp_text_writer_paragraph(writer, inp_buffer_text(&self.text));
     }
-    if (self.found.key) inp_sheet_end_line(sheet);
+    if (self.found.key) inp_text_writer_end_line(writer);
     inp_buffer_free(&self.text);
 }
 
@@ -220,9 +220,9 @@ static void put_json_part(inp_buffer *out, teller *self, const inp_untagged_part
     inp_buffer_printf(out, "}");
 }
 
-void inp_json_untagged(inp_sheet *sheet, const inprof_profile *profile) {
-    inp_buffer *out = &sheet->out;
-    teller self = teller_for(sheet, profile);
+void inp_json_untagged(inp_text_writer *writer, const inprof_profile *profile) {
+    inp_buffer *out = &writer->out;
+    teller self = teller_for(writer, profile);
     if (!self.found.key) return;
     inp_buffer_printf(out, ",\n\"untagged\": {\"key\": ");
     inp_json_text(out, inp_string_at(profile, self.found.key));
@@ -265,7 +265,7 @@ void inp_page_untagged(inp_buffer *out, const inprof_profile *profile) {
         self = (teller){.profile = profile};
         out->failed |=
             !inp_untagged_find(profile, inp_string_at(profile, INP_ITEMS(keys.keys, uint32_t)[i]),
-                               inp_shown_column(profile), &self.found);
+                               inp_shown_sample_type(profile), &self.found);
         put_page_entry(out, &self);
     }
     inp_buffer_printf(out, "]");

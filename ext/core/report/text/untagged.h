@@ -5,10 +5,10 @@
 
 #include "report/text/writer.h"
 
-/* Each tells of the sheet's key or else of a filter's, and says nothing unless most samples lack
+/* Each tells of the writer's key or else of a filter's, and says nothing unless most samples lack
  * that. The first writes paragraphs and a blank line, and the second a comma and a JSON member. */
-void inp_view_untagged(inp_sheet *sheet, const inprof_profile *profile);
-void inp_json_untagged(inp_sheet *sheet, const inprof_profile *profile);
+void inp_view_untagged(inp_text_writer *writer, const inprof_profile *profile);
+void inp_json_untagged(inp_text_writer *writer, const inprof_profile *profile);
 
 /* Appends a comma and a member for the page: the same paragraphs, for each key that has any. */
 void inp_page_untagged(inp_buffer *out, const inprof_profile *profile);

@@ -15,7 +15,7 @@ typedef enum inp_parts {
     INP_PARTS_BYTES
 } inp_parts;
 
-typedef struct inp_sheet {
+typedef struct inp_text_writer {
     inp_buffer out;
     const char *by, *output, *before, *after; /* borrowed, or NULL */
     bool lines, tree, json, shares, color, by_total;
@@ -24,54 +24,64 @@ typedef struct inp_sheet {
     uint32_t width;  /* 0 for any */
     uint32_t height; /* the lines that the rows of a grouped table may take; 0 for any */
     inp_parts parts;
-} inp_sheet;
+} inp_text_writer;
 
 /* `allowed` lists the view's options, with ", " between them. NULL is for names known to be sound.
  */
-bool inp_sheet_open(inp_sheet *sheet, const inprof_option *options, size_t count,
-                    const char *allowed, inprof_error *error);
+bool inp_text_writer_open(inp_text_writer *writer, const inprof_option *options, size_t count,
+                          const char *allowed, inprof_error *error);
 
 /* Gives the text, for the caller to free(). Gives NULL if `good` is false, or memory ran out. */
-char *inp_sheet_close(inp_sheet *sheet, bool good, inprof_error *error);
+char *inp_text_writer_close(inp_text_writer *writer, bool good, inprof_error *error);
 
 /* How many of `count` rows to show. */
-size_t inp_sheet_rows(const inp_sheet *sheet, size_t count, size_t usual);
+size_t inp_text_writer_rows(const inp_text_writer *writer, size_t count, size_t usual);
 
-typedef enum inp_ink { INP_PLAIN, INP_STRONG, INP_FAINT, INP_RED, INP_GREEN, INP_YELLOW } inp_ink;
+typedef enum inp_style {
+    INP_PLAIN,
+    INP_STRONG,
+    INP_FAINT,
+    INP_RED,
+    INP_GREEN,
+    INP_YELLOW
+} inp_style;
 
 /* It holds until the next, or the end of the line. */
-void inp_sheet_ink(inp_sheet *sheet, inp_ink ink);
-void inp_sheet_end_line(inp_sheet *sheet);
+void inp_text_writer_style(inp_text_writer *writer, inp_style style);
+void inp_text_writer_end_line(inp_text_writer *writer);
 
 /* The columns left on the current line: SIZE_MAX if there is no limit. */
-size_t inp_sheet_room(const inp_sheet *sheet);
+size_t inp_text_writer_room(const inp_text_writer *writer);
 
 /* Each puts "..." for what does not fit in `width`, and returns the columns that it took. */
-size_t inp_sheet_head(inp_sheet *sheet, inprof_text text, size_t width);
-size_t inp_sheet_tail(inp_sheet *sheet, inprof_text text, size_t width);
+size_t inp_text_writer_head(inp_text_writer *writer, inprof_text text, size_t width);
+size_t inp_text_writer_tail(inp_text_writer *writer, inprof_text text, size_t width);
 
 /* Ends the line with `text`, wrapped to the column where it begins. */
-void inp_sheet_paragraph(inp_sheet *sheet, inprof_text text);
+void inp_text_writer_paragraph(inp_text_writer *writer, inprof_text text);
 
 /* A share of `whole` and, unless the terminal is narrow, the amount. Or a heading as wide. */
-void inp_sheet_amount(inp_sheet *sheet, inp_column column, int64_t amount, int64_t whole);
-void inp_sheet_heading(inp_sheet *sheet, const char *heading);
+void inp_text_writer_amount(inp_text_writer *writer, inp_sample_type column, int64_t amount,
+                            int64_t whole);
+void inp_text_writer_heading(inp_text_writer *writer, const char *heading);
 
 /* A function, and the line to show with its file. */
-typedef struct inp_mention {
+typedef struct inp_function_label {
     const inprof_profile *profile;
     uint32_t function;
     uint32_t line;
-} inp_mention;
+} inp_function_label;
 
 /* The widest name and place among those that are shown together. */
-typedef struct inp_mention_widths {
+typedef struct inp_function_label_widths {
     size_t name, place;
-} inp_mention_widths;
+} inp_function_label_widths;
 
-void inp_mention_measure(const inp_sheet *sheet, inp_mention mention, inp_mention_widths *widths);
+void inp_function_label_measure(const inp_text_writer *writer, inp_function_label mention,
+                                inp_function_label_widths *widths);
 
 /* Ends the line with it. */
-void inp_sheet_mention(inp_sheet *sheet, inp_mention mention, inp_mention_widths widths);
+void inp_text_writer_label(inp_text_writer *writer, inp_function_label mention,
+                           inp_function_label_widths widths);
 
 #endif
