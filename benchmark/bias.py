@@ -49,6 +49,7 @@ def bias(results: list[Any], kind: str) -> str:
 
 def main() -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    print("The target is a bias of at most 2 points.\n")
     heading("points off", "timer", "busy processes", *KINDS.values(), "no stack", "total")
     styles = "loop", "ids", "threads", "tasks", "functions"
     for style, timer, neighbours in itertools.product(styles, ("thread", "perf"), (0, 1, 3)):

@@ -38,3 +38,4 @@ puts "           plain  carrying     added"
 %w[post worker].zip(plain, carrying) do |name, without, with|
   puts format("%<name>-6s %<without>9.2f %<with>9.2f %<added>9.2f", name:, without:, with:, added: with - without)
 end
+puts "The target is at most 5 µs added to a post."
