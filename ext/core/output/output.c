@@ -21,6 +21,7 @@
 #include "output/parts.h"
 #include "profile/model.h"
 #include "recording/file_names.h"
+#include "recording/provenance.h"
 
 /* Leaves room for the names that are added to a path. */
 enum { LONGEST_PATH = PATH_MAX - 128 };
@@ -199,21 +200,30 @@ bool inp_output_has_recording(const inp_output *output) {
     return has;
 }
 
-inprof_profile *inp_output_load(const inp_output *output, uint64_t tree, int64_t since,
-                                bool totals_only, inprof_error *error) {
-    char id[17];
-    snprintf(id, sizeof id, "%016" PRIx64, tree);
-    inp_load_options options = {
-        .since = since, .totals_only = totals_only, .tree = tree ? id : NULL};
+static inprof_profile *load(const inp_output *output, uint64_t root, inp_load_options options,
+                            inprof_error *error) {
+    inp_id_text id = inp_id_text_of(root);
+    options.tree = root ? id.text : NULL;
     inprof_profile *profile = inp_load(&(const char *){output->directory}, 1, &options, error);
     if (profile || inp_output_has_recording(output)) return profile;
-    profile = inp_profile_new(totals_only);
+    profile = inp_profile_new(options.totals_only);
     if (profile)
         inp_profile_warn(profile, "the recording in %s has been removed", output->directory);
-    if (profile && inp_profile_finish(profile, since, 0)) return profile;
+    if (profile && inp_profile_finish(profile, options.since, options.until)) return profile;
     inprof_profile_free(profile);
     inp_fail_memory(error);
     return NULL;
+}
+
+inprof_profile *inp_output_load(const inp_output *output, uint64_t tree, int64_t since,
+                                bool totals_only, inprof_error *error) {
+    return load(output, tree, (inp_load_options){.since = since, .totals_only = totals_only},
+                error);
+}
+
+inprof_profile *inp_output_load_period(const inp_output *output, uint64_t root, int64_t since,
+                                       int64_t until, inprof_error *error) {
+    return load(output, root, (inp_load_options){.since = since, .until = until}, error);
 }
 
 void inp_output_log_warnings(const inprof_profile *profile) {

@@ -70,6 +70,11 @@ bool inp_output_has_recording(const inp_output *output);
 inprof_profile *inp_output_load(const inp_output *output, uint64_t tree, int64_t since,
                                 bool totals_only, inprof_error *error);
 
+/* Reads what the process with the id `root` and its descendants have recorded from `since` to
+ * `until`, both included. Those are microseconds since the Unix epoch, and 0 sets no limit. */
+inprof_profile *inp_output_load_period(const inp_output *output, uint64_t root, int64_t since,
+                                       int64_t until, inprof_error *error);
+
 /* Saves `profile` as the file, or else says why it cannot. */
 bool inp_output_save(const inp_output *output, const inprof_profile *profile);
 
