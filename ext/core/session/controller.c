@@ -5,14 +5,13 @@
 
 #include "base/error.h"
 #include "capture/plain_runtime.h"
-#include "collectors/blocked_stack.h"
 #include "native/unwinder.h"
-#include "os/blocked.h"
 #include "os/mapping.h"
 #include "os/process.h"
 #include "os/signal.h"
 #include "profile/ending.h"
 #include "session/completion.h"
+#include "session/plan.h"
 #include "session/standby.h"
 #include "timers/timer.h"
 #include "uploader/client.h"
@@ -103,39 +102,10 @@ bool inp_control_finish(bool at_exit, inprof_profile **profile, inprof_error *er
     return true;
 }
 
-static const char *wall_caveat(const inp_tree *tree) {
-    bool tells_lock = inp_condition_waits_can_be_seen() || !runtime->lock.end;
-    if (runtime->wall_caveat) return runtime->wall_caveat;
-    if (!tells_lock)
-        return "this C library or sandbox does not show what a thread waits for, so `lock` is "
-               "counted as `waiting`";
-    if (tree->plan.kind == INP_TIMER_ITIMER)
-        return "under itimer, a sleeping thread gets the signal if a busy one blocks it";
-    return tree->options.native ? "threads that wait have no native frames" : NULL;
-}
-
-static bool choose_mode(inp_tree *tree, inprof_error *error) {
-    inp_options *options = &tree->options;
-    bool allocates = options->mode == INPROF_MODE_ALLOC;
-    if (allocates && !runtime->capture_allocation)
-        return inp_fail(error, INPROF_UNSUPPORTED,
-                        "mode=alloc needs an interpreter, whose allocator it hooks: choose cpu or "
-                        "wall");
-    if (options->mode == INPROF_MODE_WALL && !inp_blocked_stack_check_clock(error)) return false;
-    if (!inp_timer_choose(allocates ? INP_TIMER_NONE : options->timer, options->rate,
-                          options->signal, &tree->plan, error))
-        return false;
-    tree->caveat = options->mode == INPROF_MODE_WALL ? wall_caveat(tree)
-                   : allocates && options->native    ? "allocations have no native frames"
-                                                     : NULL;
-    options->native &= !allocates;
-    return true;
-}
-
 bool inp_control_open(inp_tree *tree, const inp_birth *birth, inprof_error *error) {
     const inp_options *options = &tree->options;
     tree->runtime = runtime;
-    if (!choose_mode(tree, error) ||
+    if (!inp_plan_choose(tree, error) ||
         (options->native && !inp_unwinder_prepare(runtime->interpreter, error)) ||
         !inp_lifecycle_prepare(options->signal, error))
         return false;
