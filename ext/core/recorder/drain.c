@@ -1,28 +1,15 @@
 #include "recorder/drain.h"
 
-#include <sys/prctl.h>
-
-#include "os/signal.h"
 #include "os/thread.h"
 
-enum { GONE, RUNNING, ASKED_TO_LEAVE };
-
-/* The quick one keeps what a SIGKILL can lose under 100 ms. */
+/* Passes are so far apart at each pace. The quick pace keeps what a SIGKILL can lose under 100 ms.
+ */
 static const uint64_t intervals[] = {[INP_PACE_QUICK] = 40 * INP_MILLISECOND,
                                      [INP_PACE_SLOW] = 250 * INP_MILLISECOND,
                                      [INP_PACE_IDLE] = INP_SECOND};
 
-void inp_drain_init(inp_drain *drain, inp_sampler *sampler, inp_drain_work work) {
-    *drain = (inp_drain){.sampler = sampler,
-                         .work = work,
-                         .next_pass = inp_monotonic_time() + intervals[INP_PACE_SLOW]};
-    sampler->pace = INP_PACE_SLOW;
-}
-
 uint64_t inp_drain_cpu_now(inp_drain *drain) {
-    if (drain->id == inp_thread_id())
-        drain->cpu = drain->cpu_of_earlier_threads + inp_thread_cpu(0);
-    return drain->cpu;
+    return drain->cpu = inp_parkable_cpu(&drain->thread);
 }
 
 /* The least of the last few passes counts, since one may have had a library's tables to load. */
@@ -51,35 +38,42 @@ static void pass(inp_drain *drain) {
     drain->passes_done = number;
 }
 
-static void *run(void *argument) {
+static bool run(void *argument) {
     inp_drain *drain = argument;
     inp_sampler *sampler = drain->sampler;
-    drain->id = inp_thread_id();
-    prctl(PR_SET_NAME, "inprof");
-    /* Were it blocked here, the kernel would hand it to a sleeping thread of the host's. */
-    if (sampler->plan.kind == INP_TIMER_ITIMER) inp_signal_unblock(sampler->plan.signal);
-    drain->work.enter(drain->work.context, inp_thread_isolate_descriptors());
+    const inp_drain_work *work = &drain->work;
+    work->enter(work->context, inp_thread_isolate_descriptors());
     drain->has_entered = true;
+    bool is_over;
     for (;;) {
         uint32_t requests = atomic_exchange(&sampler->requests, 0);
         if ((requests & INP_REQUEST_PASS) || inp_monotonic_time() >= drain->next_pass) pass(drain);
-        if (drain->work.is_over(drain->work.context)) drain->state = ASKED_TO_LEAVE;
-        if (atomic_compare_exchange_strong(&drain->state, &(int){ASKED_TO_LEAVE}, GONE)) break;
-        uint64_t next = drain->work.watch(drain->work.context), now = inp_monotonic_time();
+        is_over = work->is_over(work->context);
+        if (is_over || inp_parkable_should_park(&drain->thread)) break;
+        uint64_t next = work->poll(work->context), now = inp_monotonic_time();
         if (next > drain->next_pass) next = drain->next_pass;
         if (now < next) inp_wait_on(&sampler->requests, 0, next - now);
     }
-    drain->work.leave(drain->work.context);
-    drain->cpu_of_earlier_threads = inp_drain_cpu_now(drain);
-    return NULL;
+    work->leave(work->context);
+    inp_drain_cpu_now(drain);
+    return !is_over;
+}
+
+static void wake(void *drain) {
+    inp_sampler_request(((inp_drain *)drain)->sampler, INP_REQUEST_LEAVE);
+}
+
+void inp_drain_init(inp_drain *drain, inp_sampler *sampler, inp_drain_work work) {
+    int shared_signal = sampler->plan.kind == INP_TIMER_ITIMER ? sampler->plan.signal : 0;
+    *drain = (inp_drain){.sampler = sampler,
+                         .work = work,
+                         .thread = {.job = {"inprof", run, wake, drain, shared_signal}},
+                         .next_pass = inp_monotonic_time() + intervals[INP_PACE_SLOW]};
+    sampler->pace = INP_PACE_SLOW;
 }
 
 bool inp_drain_run(inp_drain *drain) {
-    if (drain->state != GONE) return true;
-    drain->state = RUNNING;
-    if (inp_thread_spawn(&drain->thread, run, drain)) return true;
-    drain->state = GONE;
-    return false;
+    return inp_parkable_start(&drain->thread);
 }
 
 static bool has_entered(void *drain) {
@@ -90,25 +84,10 @@ void inp_drain_await_entry(inp_drain *drain, uint64_t timeout) {
     inp_wait_until(has_entered, drain, timeout);
 }
 
-static bool has_left(void *drain) {
-    return ((inp_drain *)drain)->state == GONE;
-}
-
-static bool is_unlisted(void *drain) {
-    return !inp_thread_exists(((inp_drain *)drain)->id);
-}
-
 bool inp_drain_end(inp_drain *drain, uint64_t timeout) {
-    if (drain->state == GONE) return true;
-    drain->state = ASKED_TO_LEAVE;
-    inp_sampler_request(drain->sampler, INP_REQUEST_LEAVE);
-    if (!inp_wait_until(has_left, drain, timeout) &&
-        atomic_compare_exchange_strong(&drain->state, &(int){ASKED_TO_LEAVE}, RUNNING))
-        return false;
-    pthread_join(drain->thread, NULL);
-    inp_wait_until(is_unlisted, drain, 100 * INP_MILLISECOND);
-    drain->id = 0;
-    return true;
+    if (inp_parkable_park(&drain->thread, timeout)) return true;
+    /* If the thread has ended just now and no other can be started, it has ended after all. */
+    return !inp_parkable_start(&drain->thread);
 }
 
 typedef struct awaited_pass {

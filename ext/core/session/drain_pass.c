@@ -58,9 +58,9 @@ static void record_gaps(inp_session *session) {
 /* Returns whether the host has done any work since the last thread scan. */
 static bool scan_if_due(inp_session *session, bool everything, bool is_last) {
     uint64_t cpu_before = inp_thread_cpu(0);
-    inp_scan scan = {.drain_cpu = inp_drain_cpu_now(&session->drain), .is_last = is_last};
+    inp_scan scan = {.is_last = is_last};
     if (!everything && inp_monotonic_time() < session->next_scan) return false;
-    uint64_t host_cpu = inp_process_cpu() - scan.drain_cpu;
+    uint64_t host_cpu = inp_process_cpu() - inp_drain_cpu_now(&session->drain);
     if (!everything && host_cpu < session->host_cpu_at_scan + INP_MILLISECOND) return false;
     session->host_cpu_at_scan = host_cpu;
 

@@ -61,7 +61,7 @@ static bool begin_sampling(inp_session *session, const inp_thread_identity *self
     inp_source_hasher_open(&session->hasher, &session->recording.encoder,
                            plan->kind == INP_TIMER_ITIMER ? plan->signal : 0);
     inp_drain_init(&session->drain, &session->sampler, inp_pass_work(session));
-    if (inp_threads_open(&session->threads, &session->drain, ring_capacity(&session->tree), self,
+    if (inp_threads_open(&session->threads, &session->sampler, ring_capacity(&session->tree), self,
                          error) &&
         (session->sampler.mode != INPROF_MODE_WALL ||
          inp_wall_sampler_open(&session->watch, &session->threads.slots,

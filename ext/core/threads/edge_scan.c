@@ -27,22 +27,13 @@ static void read_all_clocks(void) {
     inp_buffer_free(&ids);
 }
 
-/* A thread that is leaving may be counted twice, which only puts a gap off. */
-static uint64_t drain_cpu_from_another_thread(const inp_drain *drain) {
-    pid_t id = drain->id;
-    uint64_t cpu = id ? inp_thread_cpu(id) : 0;
-    return cpu + drain->cpu_of_earlier_threads;
-}
-
 /* Thread scans on the calling thread, and returns the CPU time that the next is expected to take.
  */
 static uint64_t scan(inp_threads *threads) {
     uint64_t start = inp_thread_cpu(0);
     read_all_clocks();
     uint64_t reading = inp_thread_cpu(0) - start;
-    inp_threads_scan(threads,
-                     &(inp_scan){.drain_cpu = drain_cpu_from_another_thread(threads->drain),
-                                 .is_at_edge = true});
+    inp_threads_scan(threads, &(inp_scan){.is_at_edge = true});
     uint64_t cost = inp_thread_cpu(0) - start;
     return cost < MOST_READINGS * reading ? cost : MOST_READINGS * reading;
 }

@@ -12,7 +12,7 @@ void inp_last_thread_goodbye(void) {
     if (inp_thread_id() == getpid()) first_has_left = true;
     inp_session *session = first_has_left ? inp_control_lock_session(INP_SECOND) : NULL;
     if (!session) return;
-    bool is_last = session->drain.id != 0 && inp_thread_count_living() == 2;
+    bool is_last = session->drain.thread.id != 0 && inp_thread_count_living() == 2;
     pthread_mutex_unlock(&inp_control_lock);
     if (is_last) inprof_before_teardown();
 }

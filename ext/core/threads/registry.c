@@ -8,9 +8,9 @@
 #include "base/text.h"
 #include "capture/fault_guard.h"
 #include "os/mapping.h"
+#include "os/parkable_thread.h"
 #include "os/signal.h"
 #include "os/thread.h"
-#include "recorder/hashing/hasher.h"
 #include "threads/last_thread.h"
 #include "timers/timer.h"
 
@@ -168,21 +168,12 @@ static void register_if_unknown(inp_threads *threads, pid_t id, const inp_scan *
     pthread_mutex_unlock(&lock);
 }
 
-/* A drain thread tells its id as its first act, so until then any thread that has hardly run may be
- * that one. */
-static bool may_be_drain(const inp_threads *threads, pid_t id) {
-    pid_t drain_id = threads->drain->id;
-    return drain_id ? id == drain_id
-                    : inp_thread_cpu(id) < INP_MILLISECOND || id == threads->drain->id;
-}
-
 static void register_unknown_threads(inp_threads *threads, const inp_scan *scan) {
     inp_buffer ids = {0};
     inp_thread_list(&ids);
     for (size_t i = 0; i < INP_COUNT(ids, pid_t); i++) {
         pid_t id = INP_ITEMS(ids, pid_t)[i];
-        if (!scan || !(may_be_drain(threads, id) || inp_source_hasher_may_be(id)))
-            register_if_unknown(threads, id, scan);
+        if (!inp_own_threads_include(id)) register_if_unknown(threads, id, scan);
     }
     inp_buffer_free(&ids);
 }
@@ -249,7 +240,7 @@ void inp_threads_scan(inp_threads *threads, const inp_scan *scan) {
     pthread_mutex_lock(&lock);
     forget_those_who_left(threads);
     /* The rest is that of native threads which came and went between two thread scans. */
-    uint64_t explained = slots->explained + scan->drain_cpu + inp_source_hasher_cpu();
+    uint64_t explained = slots->explained + inp_own_threads_cpu();
     uint64_t least = scan->is_at_edge ? LEAST_UNEXPLAINED_AT_EDGE : LEAST_UNEXPLAINED;
     if (process_cpu > explained + least) {
         inp_thread_gaps_add_unexplained(&threads->gaps, slots->sampler, process_cpu - explained);
@@ -283,11 +274,9 @@ static void introduce(pid_t id, const inp_thread_identity *identity, void *conte
     pthread_mutex_unlock(&lock);
 }
 
-bool inp_threads_open(inp_threads *threads, const inp_drain *drain, size_t ring_capacity,
+bool inp_threads_open(inp_threads *threads, inp_sampler *sampler, size_t ring_capacity,
                       const inp_thread_identity *self, inprof_error *error) {
-    inp_sampler *sampler = drain->sampler;
     *threads = (inp_threads){.slots = {.sampler = sampler, .ring_capacity = ring_capacity},
-                             .drain = drain,
                              .next_edge = UINT64_MAX};
     key_exists = key_exists || pthread_key_create(&announced_key, say_goodbye) == 0;
     sampler->threads = key_exists ? inp_map(-1, sizeof *sampler->threads) : NULL;
@@ -299,7 +288,7 @@ bool inp_threads_open(inp_threads *threads, const inp_drain *drain, size_t ring_
     armed = threads;
     generation = ++last_generation;
     inp_active_sampler = sampler;
-    bool is_ours = inp_thread_id() == overlooked;
+    bool is_ours = inp_thread_id() == overlooked || inp_own_threads_include(inp_thread_id());
     inp_slot *own = is_ours ? NULL : register_self(self && self->stack.end ? self : &described);
     if (own && self) inp_slot_bind(&threads->slots, own, self->token);
     if (own && self && *self->name) inp_slot_set_name(own, inp_text_of(self->name));
@@ -311,7 +300,8 @@ bool inp_threads_open(inp_threads *threads, const inp_drain *drain, size_t ring_
     if (!self) inp_roster_visit(introduce, threads);
     inp_timer_run_shared(&sampler->plan, true);
     pthread_mutex_lock(&lock);
-    threads->process_clock_at_start = inp_process_cpu() - threads->slots.explained;
+    threads->process_clock_at_start =
+        inp_process_cpu() - threads->slots.explained - inp_own_threads_cpu();
     pthread_mutex_unlock(&lock);
     threads->next_edge = 0;
     return true;
@@ -367,6 +357,7 @@ void inp_threads_forget_in_child(void) {
     pthread_mutex_init(&hold_lock, NULL);
     inp_last_thread_forget_in_child();
     inp_fault_guard_forget_in_child();
+    inp_own_threads_forget_in_child();
     overlooked = 0;
     armed = NULL;
     generation = 0;

@@ -5,7 +5,6 @@
 #define INP_THREADS_REGISTRY_H
 
 #include "base/buffer.h"
-#include "recorder/drain.h"
 #include "threads/gaps.h"
 #include "threads/roster.h"
 #include "threads/slots.h"
@@ -14,16 +13,15 @@ typedef struct inp_threads {
     inp_slots slots;
     inp_buffer leaving; /* pid_t: threads that have said goodbye, but may still be listed */
     uint64_t process_clock_at_start;
-    const inp_drain *drain; /* Its thread is the one that is left alone. */
-    inp_buffer gaps;        /* Each inp_thread_gap waits here for the next pass. */
+    inp_buffer gaps; /* Each inp_thread_gap waits here for the next pass. */
     _Atomic uint64_t
         next_edge;          /* Until then, on the monotonic clock, an edge brings no thread scan. */
     uint64_t next_edge_cpu; /* This is the same on the process's CPU clock, plus a head start. */
 } inp_threads;
 
-/* Arms every thread for the drain's sampler. `self`, unless NULL, says that the caller is a new
+/* Arms every thread for the sampler. `self`, unless NULL, says that the caller is a new
  * child's only thread. */
-bool inp_threads_open(inp_threads *threads, const inp_drain *drain, size_t ring_capacity,
+bool inp_threads_open(inp_threads *threads, inp_sampler *sampler, size_t ring_capacity,
                       const inp_thread_identity *self, inprof_error *error);
 
 /* Disarms every thread, and returns once no handler runs. The rings can still be read. */
@@ -31,7 +29,6 @@ void inp_threads_disarm(inp_threads *threads);
 void inp_threads_close(inp_threads *threads);
 
 typedef struct inp_scan {
-    uint64_t drain_cpu;
     bool is_last;
     bool is_at_edge; /* The tags of every thread are about to change, so nothing may be put off. */
 } inp_scan;

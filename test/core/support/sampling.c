@@ -65,7 +65,7 @@ void start_sampling(void **state, const char *options) {
 
 bool park_drain(void) {
     while (inprof_park()) {
-        bool is_gone = inp_current_session->drain.state == 0;
+        bool is_gone = inp_current_session->drain.thread.state == 0;
         if (is_gone) return true;
         inprof_unpark();
     }

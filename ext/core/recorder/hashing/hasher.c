@@ -3,12 +3,11 @@
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 
 #include "base/path_text.h"
 #include "base/text.h"
 #include "os/blocked.h"
-#include "os/signal.h"
+#include "os/parkable_thread.h"
 #include "os/thread.h"
 #include "recorder/hashing/inspection.h"
 
@@ -21,18 +20,14 @@ enum { MOST_FILES = 16384 };
 
 /* This is one thread's work. The inspections from `done` on are that thread's alone. */
 typedef struct inp_hashing {
-    int shared_signal;
-    atomic_bool is_to_stop, has_ended;
+    inp_parkable_thread thread;
     _Atomic uint32_t done;
     uint64_t blocked_wait; /* The drain thread has waited this long for the disk. */
     uint32_t first, count; /* These are the hasher's files that it has. */
     inp_inspection inspections[];
 } inp_hashing;
 
-enum { STARTING = -1 };
-
-/* These are not a hasher's own, since a thread that is held up outlives its hasher. */
-static _Atomic pid_t thread_id;
+/* This is not a hasher's own, since a thread that is held up outlives its hasher. */
 static _Atomic uint64_t total_cpu;
 
 static inp_inspection *file_at(const inp_source_hasher *self, uint32_t index) {
@@ -86,25 +81,20 @@ void inp_source_hasher_open(inp_source_hasher *self, inp_encoder *encoder, int s
     *self = (inp_source_hasher){.writer = encoder->writer, .shared_signal = shared_signal};
     encoder->on_file = want_file;
     encoder->file_context = self;
-    thread_id = 0;
     total_cpu = 0;
 }
 
-static void *run(void *argument) {
+/* It inspects at least one file, so that a process that forks all the time makes progress. */
+static bool run(void *argument) {
     inp_hashing *hashing = argument;
-    thread_id = inp_thread_id();
-    prctl(PR_SET_NAME, "inprof");
-    /* Were it blocked here, the kernel would hand it to a sleeping thread of the host's. */
-    if (hashing->shared_signal) inp_signal_unblock(hashing->shared_signal);
     uint64_t counted = 0;
     do {
         inp_inspect(&hashing->inspections[hashing->done]);
         uint64_t cpu = inp_thread_cpu(0);
         total_cpu += cpu - counted;
         counted = cpu;
-    } while (++hashing->done < hashing->count && !hashing->is_to_stop);
-    hashing->has_ended = true;
-    return NULL;
+    } while (++hashing->done < hashing->count && !inp_parkable_should_park(&hashing->thread));
+    return false;
 }
 
 static void begin_thread(inp_source_hasher *self) {
@@ -112,17 +102,14 @@ static void begin_thread(inp_source_hasher *self) {
     if (self->hashing || count == 0) return;
     inp_hashing *hashing = calloc(1, sizeof *hashing + count * sizeof(inp_inspection));
     if (!hashing) return;
-    hashing->shared_signal = self->shared_signal;
+    hashing->thread.job = (inp_thread_job){"inprof", run, NULL, hashing, self->shared_signal};
     hashing->first = self->answered;
     hashing->count = count;
     memcpy(hashing->inspections, file_at(self, self->answered), count * sizeof(inp_inspection));
-    thread_id = STARTING;
-    if (inp_thread_spawn(&self->thread, run, hashing)) {
+    if (inp_parkable_start(&hashing->thread))
         self->hashing = hashing;
-        return;
-    }
-    thread_id = 0;
-    free(hashing);
+    else
+        free(hashing);
 }
 
 /* Most paths need a small part of the room that they were given. */
@@ -131,15 +118,10 @@ static void shrink_path(inp_inspection *file) {
     if (path) file->path = path;
 }
 
-static bool is_unlisted(void *unused) {
-    (void)unused;
-    return !inp_thread_exists(thread_id);
-}
-
 static void take_answers(inp_source_hasher *self) {
     inp_hashing *hashing = self->hashing;
     if (!hashing) return;
-    bool has_ended = hashing->has_ended;
+    bool has_ended = !inp_parkable_is_running(&hashing->thread);
     for (; self->answered < hashing->first + hashing->done; self->answered++) {
         inp_inspection *file = file_at(self, self->answered);
         file->revision = hashing->inspections[self->answered - hashing->first].revision;
@@ -147,23 +129,22 @@ static void take_answers(inp_source_hasher *self) {
         write_answer(self, file);
     }
     if (!has_ended) return;
-    pthread_join(self->thread, NULL);
-    inp_wait_until(is_unlisted, NULL, LONGEST_BLOCKED_WAIT);
-    thread_id = 0;
+    inp_parkable_park(&hashing->thread, 0);
     self->hashing = NULL;
     free(hashing);
 }
 
 static void await_thread(inp_source_hasher *self) {
     inp_hashing *hashing = self->hashing;
-    uint64_t start = inp_monotonic_time();
-    for (uint64_t now = start; hashing && !hashing->has_ended && now - start < LONGEST_WAIT &&
-                               hashing->blocked_wait < LONGEST_BLOCKED_WAIT;) {
-        uint64_t pause = 50 * INP_MICROSECOND + (now - start) / 8;
+    if (!hashing) return;
+    uint64_t start = inp_monotonic_time(), waited = 0;
+    while (inp_parkable_is_running(&hashing->thread) && waited < LONGEST_WAIT &&
+           hashing->blocked_wait < LONGEST_BLOCKED_WAIT) {
+        uint64_t pause = 50 * INP_MICROSECOND + waited / 8;
         nanosleep(&(struct timespec){.tv_nsec = (long)pause}, NULL);
-        if (!hashing->has_ended && thread_id > 0 && inp_thread_activity(thread_id) != INP_RUNNABLE)
-            hashing->blocked_wait += pause;
-        now = inp_monotonic_time();
+        pid_t id = hashing->thread.id;
+        if (id && inp_thread_activity(id) != INP_RUNNABLE) hashing->blocked_wait += pause;
+        waited = inp_monotonic_time() - start;
     }
     take_answers(self);
 }
@@ -182,14 +163,8 @@ uint64_t inp_source_hasher_cpu(void) {
     return total_cpu;
 }
 
-/* The thread tells its id as its first act, so until then any that has hardly run may be it. */
-bool inp_source_hasher_may_be(pid_t thread) {
-    return (thread_id == STARTING && inp_thread_cpu(thread) < INP_MILLISECOND) ||
-           thread == thread_id;
-}
-
 void inp_source_hasher_pause(inp_source_hasher *self) {
-    if (self->hashing) self->hashing->is_to_stop = true;
+    if (self->hashing) inp_parkable_park(&self->hashing->thread, 0);
     await_thread(self);
 }
 
@@ -197,8 +172,7 @@ void inp_source_hasher_close(inp_source_hasher *self) {
     size_t count = INP_COUNT(self->files, inp_inspection);
     if (self->hashing) {
         /* Its work and the texts that it reads are left to it. */
-        self->hashing->is_to_stop = true;
-        pthread_detach(self->thread);
+        inp_parkable_abandon(&self->hashing->thread);
         count = self->answered;
         self->hashing = NULL;
     }

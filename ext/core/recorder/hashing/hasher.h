@@ -4,8 +4,6 @@
 #ifndef INP_RECORDER_HASHING_HASHER_H
 #define INP_RECORDER_HASHING_HASHER_H
 
-#include <pthread.h>
-
 #include "base/table.h"
 #include "live/encoder.h"
 
@@ -19,7 +17,6 @@ typedef struct inp_source_hasher {
     inp_buffer scratch;
 
     struct inp_hashing *hashing; /* It is the thread's work, or NULL if there is no thread. */
-    pthread_t thread;
 } inp_source_hasher;
 
 /* From here on, the encoder's chunks tell of each file that they have a function of. */
@@ -31,10 +28,6 @@ void inp_source_hasher_pass(inp_source_hasher *self, bool waits);
 
 /* Gives the nanoseconds that hashing has taken since the last open. Any thread may ask. */
 uint64_t inp_source_hasher_cpu(void);
-
-/* Tells whether the thread may be one that hashes, which is not to be sampled. Any thread may ask.
- */
-bool inp_source_hasher_may_be(pid_t thread);
 
 /* Ends the thread after the file in hand, unless the disk holds it up. The next pass goes on. */
 void inp_source_hasher_pause(inp_source_hasher *self);
