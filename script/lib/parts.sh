@@ -6,7 +6,7 @@ source script/lib/ruby.sh
 source script/lib/viewers.sh
 
 # What every Python runs besides the tests marked `exact`.
-PYTHON_VERSION_TESTS=(test/python/*/test_{layout,api,tags,tag_process,symbols,frames,modes,guards,lazy_imports,pools,carry}.py)
+PYTHON_VERSION_TESTS=(test/python/*/test_{layout,api,tags,tag_process,symbols,frames,modes,wrappers,lazy_imports,pools,carry}.py)
 QUICK_PYTHON_TESTS=("${PYTHON_VERSION_TESTS[@]}" test/python/*/test_{options,bad_input,views,docs}.py)
 PYTHONS_WITH_A_JIT=(3.13 3.14 3.15)
 # Their environments get PyInstaller, as test/frozen expects.

@@ -16,7 +16,7 @@ from running import wait_until
 
 
 class Host:
-    """The workload `obeys`."""
+    """The workload `evaluates_input`."""
 
     def __init__(self, process: subprocess.Popen[str], directory: Path, output: str) -> None:
         self.process, self.directory, self.output = process, directory, output

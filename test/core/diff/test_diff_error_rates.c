@@ -200,5 +200,5 @@ int main(void) {
         cmocka_unit_test(a_saturated_server_with_one_dearer_function),
         cmocka_unit_test(a_server_whose_rare_requests_are_long),
     };
-    return cmocka_run_group_tests_name("chances of a diff", tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -70,5 +70,5 @@ int main(void) {
         rec_test(parts_of_one_process_add_up_and_their_overlap_counts_once),
         rec_test(equal_sums_of_two_imports_both_count),
     };
-    return cmocka_run_group_tests_name("copies", tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

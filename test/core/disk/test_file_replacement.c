@@ -294,5 +294,5 @@ int main(void) {
         TEST(saves_at_the_same_time_all_succeed_and_keep_the_mode),
         TEST(a_file_that_is_mounted_gets_the_content),
     };
-    return cmocka_run_group_tests_name("replacement", tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

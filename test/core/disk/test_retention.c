@@ -255,5 +255,5 @@ int main(void) {
         rec_test(root_removes_only_the_temporary_directories_that_it_made),
         rec_test(killed_parts_are_salvaged_and_stay_as_old_as_they_were),
     };
-    return cmocka_run_group_tests_name("upkeep", tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

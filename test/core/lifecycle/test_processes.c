@@ -233,7 +233,7 @@ static bool start_without_room_and_die(void) {
     return kill(getpid(), SIGKILL);
 }
 
-/* test_drain.c shows how soon. */
+/* test_drain_delay.c shows how soon. */
 static void without_one_samples_reach_the_disk_unasked(void **state) {
     (void)state;
     assert_int_equal(status_of(spawn(start_without_room_and_die)), SIGKILL);

@@ -131,5 +131,5 @@ int main(void) {
         rec_test(a_push_has_the_plain_name_whatever_else_ran_and_wherever_its_line_is),
         rec_test(a_narrow_terminal_keeps_what_tells_them_apart),
     };
-    return cmocka_run_group_tests_name("namesakes", tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -85,5 +85,5 @@ int main(void) {
         rec_test(a_malformed_filter_is_refused),
         rec_test(a_value_that_was_ruled_out_is_dropped_with_its_key),
     };
-    return cmocka_run_group_tests_name("filter slips", tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

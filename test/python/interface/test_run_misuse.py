@@ -5,10 +5,10 @@ import pytest
 import inprof
 
 
-@pytest.mark.parametrize("slip", [inprof.run, inprof.start, lambda body: inprof.run()(body)])
-def test_a_function_is_refused(slip):
+@pytest.mark.parametrize("misuse", [inprof.run, inprof.start, lambda body: inprof.run()(body)])
+def test_a_function_is_refused(misuse):
     with pytest.raises(inprof.UsageError, match=r"call that inside `with inprof\.run\(\)"):
-        slip(print)
+        misuse(print)
     assert not inprof.running()
 
 

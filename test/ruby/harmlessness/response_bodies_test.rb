@@ -4,7 +4,7 @@ require "test_helper"
 require "inprof/rack"
 
 # A server sees in a tagged body all that it would have seen in the body itself.
-class BodiesTest < InprofTest
+class ResponseBodiesTest < InprofTest
   GET = { "method" => "GET" }.freeze
 
   class Rows < Array

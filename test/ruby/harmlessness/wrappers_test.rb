@@ -3,7 +3,7 @@
 require "test_helper"
 
 # The methods that inprof wraps behave as before.
-class GuardsTest < InprofTest
+class WrappersTest < InprofTest
   CALLS = <<~RUBY
     def outcome
       yield.inspect

@@ -2,7 +2,8 @@
 
 require "test_helper"
 
-class SlipsTest < InprofTest
+# A method that would never call a block refuses it.
+class UnusedBlocksTest < InprofTest
   def test_start_refuses_a_block_and_starts_nothing
     assert_refused(ArgumentError, /Inprof.start takes no block.*use Inprof.run/) { Inprof.start { flunk } }
     refute_predicate Inprof, :running?
@@ -17,8 +18,19 @@ class SlipsTest < InprofTest
       [profile, :save, "a.inprof"], [Inprof.tag(a: 1).tap(&:close), :close], [Inprof::Rack, :new, nil]
     ]
     calls.each do |receiver, *call|
-      assert_refused(ArgumentError, /takes no block/) { receiver.public_send(*call) { flunk } }
+      assert_refused(ArgumentError, /takes no block/) { quietly { receiver.public_send(*call) { flunk } } }
     end
     assert_predicate Inprof, :running?
+  end
+
+  private
+
+  # From 3.4, Ruby itself warns of such a block under -w.
+  def quietly
+    verbose = $VERBOSE
+    $VERBOSE = false
+    yield
+  ensure
+    $VERBOSE = verbose
   end
 end
