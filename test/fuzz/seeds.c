@@ -1,4 +1,5 @@
 /* Writes small, sound inputs into a directory for each target, beneath the working directory. */
+#include "capture/name_log_writer.h"
 #include "live/layout.h"
 #include "support/foreign.h"
 #include "support/mode_recordings.h"

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "live/capture/ring.h"
+#include "capture/name_log_writer.h"
 
 #define INP_SCRATCH_SIZE (INPROF_MAX_NAME_SIZE + INPROF_MAX_FILE_SIZE)
 

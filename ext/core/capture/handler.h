@@ -5,20 +5,8 @@
 
 #include "capture/capture.h"
 #include "capture/thread_table.h"
+#include "live/capture/tally.h"
 #include "profile/stats.h"
-
-#define INP_SHARED_RINGS 8
-
-typedef struct inp_tally {
-    _Atomic uint64_t count;
-    _Atomic uint64_t cpu; /* microseconds */
-} inp_tally;
-
-/* What lost samples of wall or alloc mode stood for, beyond their CPU time. */
-typedef struct inp_extra_tally {
-    _Atomic uint64_t amounts[INP_STATE_COUNT];
-    _Atomic uint64_t objects;
-} inp_extra_tally;
 
 /* How long the drain thread means to sleep, which decides whether a sample must wake it. */
 typedef enum inp_pace {
@@ -105,16 +93,6 @@ void inp_sampler_note_cost(inp_sampler *sampler, inp_thread *thread, const sigin
                            inp_stopwatch start);
 
 void inp_handle_signal(int signal, siginfo_t *info, void *context);
-
-static inline void inp_tally_add(inp_tally *tally, uint64_t count, uint64_t cpu) {
-    tally->count += count;
-    tally->cpu += cpu;
-}
-
-static inline void inp_extra_tally_add(inp_extra_tally *tally, const inp_extra *extra) {
-    tally->amounts[extra->state] += extra->amount;
-    tally->objects += extra->objects;
-}
 
 /* Adds to a tally of `loose_gaps` alone, for a gap that the totals have already. */
 static inline void inp_sampler_note_loose_gap(inp_sampler *sampler, inp_cause cause, uint64_t count,

@@ -4,6 +4,7 @@
 #ifndef INP_COLLECTORS_BLOCKED_STACK_H
 #define INP_COLLECTORS_BLOCKED_STACK_H
 
+#include "capture/handler.h"
 #include "live/encoder.h"
 
 typedef enum inp_sight {

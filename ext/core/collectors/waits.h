@@ -3,6 +3,7 @@
 #ifndef INP_COLLECTORS_WAITS_H
 #define INP_COLLECTORS_WAITS_H
 
+#include "capture/handler.h"
 #include "live/encoder.h"
 
 /* Zeroed, there is none. */

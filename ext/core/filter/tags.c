@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/groups.h"
+#include "analysis/untagged.h"
 #include "base/text.h"
 #include "filter/filter.h"
 #include "profile/labels.h"

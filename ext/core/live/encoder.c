@@ -3,6 +3,9 @@
 #include "base/path_text.h"
 #include "live/capture/tag_set.h"
 
+/* A microsecond has so many nanoseconds. */
+enum { MICROSECOND = 1000 };
+
 /* A name gets a new ref each time that it is written again, so these can pile up within a chunk. */
 enum { MOST_KNOWN_REFS = 16384 };
 
@@ -209,7 +212,7 @@ void inp_encode_gap(inp_encoder *encoder, int64_t time, uint32_t thread, inp_cau
 }
 
 void inp_encode_tagged_gap(inp_encoder *encoder, int64_t time, inp_chunk_site site, uint64_t cpu) {
-    inp_values values = {.of[INP_TYPE_CPU] = (int64_t)(cpu * INP_MICROSECOND)};
+    inp_values values = {.of[INP_TYPE_CPU] = (int64_t)(cpu * MICROSECOND)};
     if (site.state) values.of[inp_state_type(site.state)] = values.of[INP_TYPE_CPU];
     inp_chunk_lost_amounts(encoder->writer, time, site, INP_CAUSE_NATIVE, &values);
     encoder->content.gaps[INP_CAUSE_NATIVE].cpu += cpu;
@@ -218,14 +221,14 @@ void inp_encode_tagged_gap(inp_encoder *encoder, int64_t time, inp_chunk_site si
 static void write_extra(inp_chunk_writer *writer, int64_t time, inp_chunk_site site, inp_cause loss,
                         inp_amount amount, const inp_extra *extra) {
     inp_values values = {.of = {[INP_TYPE_SAMPLES] = (int64_t)amount.count,
-                                [INP_TYPE_CPU] = (int64_t)(amount.cpu * INP_MICROSECOND),
+                                [INP_TYPE_CPU] = (int64_t)(amount.cpu * MICROSECOND),
                                 [INP_TYPE_ALLOC_OBJECTS] = extra->objects}};
     site.state = (inp_state)extra->state;
     if (site.state == INP_STATE_NONE)
         values.of[INP_TYPE_ALLOC_SPACE] = (int64_t)extra->amount;
     else
         values.of[inp_state_type(site.state)] =
-            (int64_t)((amount.cpu + extra->amount) * INP_MICROSECOND);
+            (int64_t)((amount.cpu + extra->amount) * MICROSECOND);
     if (loss)
         inp_chunk_lost_amounts(writer, time, site, loss, &values);
     else
@@ -319,7 +322,7 @@ static bool take_extra(inp_encoder *encoder, inp_extra *extra) {
     if (frames->size < sizeof *extra) return false;
     frames->size -= sizeof *extra;
     memcpy(extra, frames->data + frames->size, sizeof *extra);
-    return extra->state < INP_STATE_COUNT && extra->amount < INT64_MAX / 2 / INP_MICROSECOND;
+    return extra->state < INP_STATE_COUNT && extra->amount < INT64_MAX / 2 / MICROSECOND;
 }
 
 void inp_encoder_make_room(inp_encoder *encoder, int64_t time) {

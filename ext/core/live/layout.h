@@ -6,7 +6,8 @@
 #ifndef INP_LIVE_LAYOUT_H
 #define INP_LIVE_LAYOUT_H
 
-#include "capture/handler.h"
+#include "live/capture/tally.h"
+#include "schema/causes.h"
 
 #define INP_LIVE_MAGIC "inprof live\n"
 #define INP_LIVE_VERSION 1

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "live/encoder.h"
 
-enum { MOST_ATTEMPTS = 100, MOST_PART_SIZE = 64 << 20 };
+enum { MOST_ATTEMPTS = 100, MOST_PART_SIZE = 64 << 20, LARGEST_PROCESS_MAP = 1 << 20 };
 
 static bool read_at(int fd, uint64_t offset, void *to, size_t size) {
     for (size_t done = 0; done < size;) {
@@ -120,4 +120,22 @@ bool inp_live_read(int fd, inp_live_rest *rest, inprof_error *error) {
                        : inp_fail(error, INPROF_BAD_FILE, "a live file that is damaged");
     free(copy);
     return done;
+}
+
+bool inp_provenance_of_live_file(int fd, inp_provenance *provenance) {
+    inp_live_header header;
+    if (pread(fd, &header, sizeof header, 0) != sizeof header ||
+        memcmp(header.magic, INP_LIVE_MAGIC, sizeof header.magic) != 0 ||
+        header.process_size > LARGEST_PROCESS_MAP)
+        return false;
+    inprof_text packed = {NULL, header.process_size};
+    char *bytes = malloc(packed.size + 1);
+    packed.data = bytes;
+    inp_unpacked map = {0};
+    bool is_there = bytes && pread(fd, bytes, packed.size, sizeof header) == (ssize_t)packed.size &&
+                    inp_unpack(packed, &map) == INP_UNPACK_DONE;
+    if (is_there) *provenance = inp_provenance_of(&map.data);
+    inp_unpacked_free(&map);
+    free(bytes);
+    return is_there;
 }

@@ -4,6 +4,7 @@
 #define INP_LIVE_READER_H
 
 #include "base/buffer.h"
+#include "recording/provenance.h"
 
 /* The rest of a recording, as of one instant. The whole is the segments before `segment`, the
  * first `size` bytes of that one, and then `blocks`. Whatever else the files hold is in `blocks`
@@ -19,5 +20,8 @@ typedef struct inp_live_rest {
 
 /* `fd` is an open live file. On failure the message does not name the file. */
 bool inp_live_read(int fd, inp_live_rest *rest, inprof_error *error);
+
+/* Reads the `process` map of an open live file. Returns false if it has none. */
+bool inp_provenance_of_live_file(int fd, inp_provenance *provenance);
 
 #endif

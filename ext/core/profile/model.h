@@ -6,10 +6,10 @@
 #ifndef INP_PROFILE_MODEL_H
 #define INP_PROFILE_MODEL_H
 
-#include "analysis/untagged.h"
 #include "base/table.h"
 #include "inprof/profile.h"
 #include "profile/stats.h"
+#include "profile/untagged.h"
 #include "schema/modes.h"
 
 /* Of one stack, and of one map in a recording. A sample's tags are two such maps, merged. */

@@ -2,22 +2,7 @@
 #ifndef INP_PROFILE_STATS_H
 #define INP_PROFILE_STATS_H
 
-#include "inprof/common.h"
-
-/* Why CPU time has no stack. Live files store these numbers, so new causes go last. */
-typedef enum inp_cause {
-    INP_CAUSE_NATIVE,   /* a native thread ran without a timer: its time is shown, not lost */
-    INP_CAUSE_RING,     /* the thread's ring was full */
-    INP_CAUSE_NAMES,    /* the name log was full */
-    INP_CAUSE_STACK,    /* the interpreter was halfway through changing its stack */
-    INP_CAUSE_SIGNAL,   /* the thread blocked the signal, or could not be given a timer */
-    INP_CAUSE_DISK,     /* the recording could not be written */
-    INP_CAUSE_MAX_SIZE, /* the oldest part of the recording was removed */
-    INP_CAUSE_REMOVED,  /* another program removed, moved or truncated a part of the recording */
-    INP_CAUSE_COUNT
-} inp_cause;
-
-extern const char *const inp_cause_names[INP_CAUSE_COUNT];
+#include "schema/causes.h"
 
 /* What ended a process's sampling. Recordings store these numbers, and the largest holds. */
 typedef enum inp_ending {

@@ -5,6 +5,7 @@
 
 #include <sys/stat.h>
 
+#include "capture/handler.h"
 #include "live/layout.h"
 #include "tree/tree.h"
 

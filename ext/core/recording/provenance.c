@@ -4,11 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-#include "live/layout.h"
-
-enum { LARGEST_PROCESS_MAP = 1 << 20 };
 
 inp_id_text inp_id_text_of(uint64_t id) {
     inp_id_text result;
@@ -38,22 +33,4 @@ inp_provenance inp_provenance_of(const msgpack_object *process) {
                             .pid_space = inp_count_in(process, "pid_space"),
                             .birth = inp_count_in(process, "birth"),
                             .boot_time = (int64_t)inp_count_in(process, "boot_time")};
-}
-
-bool inp_provenance_of_live_file(int fd, inp_provenance *provenance) {
-    inp_live_header header;
-    if (pread(fd, &header, sizeof header, 0) != sizeof header ||
-        memcmp(header.magic, INP_LIVE_MAGIC, sizeof header.magic) != 0 ||
-        header.process_size > LARGEST_PROCESS_MAP)
-        return false;
-    inprof_text packed = {NULL, header.process_size};
-    char *bytes = malloc(packed.size + 1);
-    packed.data = bytes;
-    inp_unpacked map = {0};
-    bool is_there = bytes && pread(fd, bytes, packed.size, sizeof header) == (ssize_t)packed.size &&
-                    inp_unpack(packed, &map) == INP_UNPACK_DONE;
-    if (is_there) *provenance = inp_provenance_of(&map.data);
-    inp_unpacked_free(&map);
-    free(bytes);
-    return is_there;
 }

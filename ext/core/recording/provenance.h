@@ -45,7 +45,4 @@ static inline uint64_t inp_count_in(const msgpack_object *map, const char *key) 
 /* Reads a `process` map. */
 inp_provenance inp_provenance_of(const msgpack_object *process);
 
-/* Reads the map in a live file. False if it has none. */
-bool inp_provenance_of_live_file(int fd, inp_provenance *provenance);
-
 #endif

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "live/reader.h"
 #include "os/capture/system.h"
 #include "os/pid_space.h"
 #include "output/parts.h"

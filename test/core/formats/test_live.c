@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "capture/name_log_writer.h"
 #include "live/encoder.h"
 #include "live/reader.h"
 #include "support/sampling.h"

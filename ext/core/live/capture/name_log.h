@@ -1,16 +1,17 @@
-/* The text that samples refer to: functions, tag sets and thread names. The handler copies it here
- * at first sight, so no sample depends on an object that may die before it is drained. The layout
- * is part of the live file's, and so of the format. Context: inp_name_log_add in any handler; the
- * rest, the drain thread. All are signal-safe. */
+/* The layout of the name log, which holds the text that samples refer to: functions, tag sets and
+ * thread names. The handler copies text here at first sight, so no sample depends on an object that
+ * may die before it is drained. The layout is part of the live file's, and so of the format.
+ * capture/name_log_writer.h has the writers' side. Context: any, a signal handler included. */
 #ifndef INP_LIVE_CAPTURE_NAME_LOG_H
 #define INP_LIVE_CAPTURE_NAME_LOG_H
 
 #include <stdatomic.h>
 
 #include "inprof/runtime.h"
-#include "live/capture/mirror.h"
+#include "live/capture/ring_buffer.h"
 
-/* A circular log with many writers and one reader. A name is its entry's position.
+/* This is the state of a circular log with many writers and one reader. A name is the position of
+ * its entry.
  *
  * A writer claims space by moving `head`, and fills it before it passes the name on. Only names in
  * the newest 3/8 of the log count as fresh: an older one is written again before it is used. So
@@ -22,63 +23,56 @@
 typedef struct inp_name_log_state {
     _Alignas(64) _Atomic uint64_t head;
     _Atomic uint64_t floor;
-    _Atomic uint64_t writers; /* at work now */
-    uint64_t settled;         /* the reader's: all that lies before it has been filled */
+    _Atomic uint64_t writers; /* So many writers are at work. */
+    uint64_t settled;         /* The reader knows that all before this position is filled. */
 } inp_name_log_state;
 
+/* This is a handle on a name log. */
 typedef struct inp_name_log {
     inp_name_log_state *state;
     inp_ring_buffer buffer;
-    inp_mirror *mirror; /* NULL unless a live file is to have each name before it is passed on */
+    struct inp_mirror *mirror; /* Unless it is NULL, it copies each new name to the live file. */
 } inp_name_log;
 
-/* The text and the detail follow it, and then padding to a multiple of its own size. */
+/* This is the head of an entry. The text and the detail follow it, and then padding to a multiple
+ * of its own size. */
 typedef struct inp_name_entry {
-    uint32_t text_size;   /* a function's or thread's name, or the bytes of a tag set */
-    uint32_t detail_size; /* a function's file */
+    uint32_t text_size;   /* The text is a function's or thread's name, or a tag set's bytes. */
+    uint32_t detail_size; /* The detail is a function's file. */
     uint32_t line;
-    uint32_t successor; /* 0, or INP_NAME_PROVISIONAL until it becomes the ref of the final name */
+    uint32_t successor; /* It is 0, INP_NAME_PROVISIONAL, or the ref of the final name. */
 } inp_name_entry;
 
+/* This is the `successor` of a name whose final form is still to come. */
 #define INP_NAME_PROVISIONAL 1
 
-/* The low bits of a name, as rings hold it. 0 stands for none. */
+/* This is a name as rings hold it: its low bits, with the top bit set. 0 stands for no name. */
 typedef uint32_t inp_name_ref;
+
+/* This is the mask of the bits that a ref takes from its name. */
 #define INP_NAME_REF_BITS UINT32_C(0x7fffffff)
 
+/* Returns the ref of a name. */
 static inline inp_name_ref inp_name_ref_of(inprof_name name) {
     return name ? (uint32_t)(name / sizeof(inp_name_entry)) | ~INP_NAME_REF_BITS : 0;
 }
 
-/* Starts at a position past that of any earlier log in this process or its ancestors, so that all
- * their names are stale. */
-void inp_name_log_reset(inp_name_log *log);
-
-inprof_name inp_name_log_oldest_fresh(const inp_name_log *log);
-bool inp_name_log_is_filling(const inp_name_log *log);
-
-/* 0 if there is no room. */
-inprof_name inp_name_log_add(inp_name_log *log, inprof_text text, inprof_text detail,
-                             uint32_t line);
-
-/* Copies the entries between two positions to the live file. */
-static inline void inp_name_log_mirror(const inp_name_log *log, uint64_t from, uint64_t to) {
-    inp_mirror_ring_buffer(log->mirror, log->buffer, from, to,
-                           (inp_words){&log->state->head, &log->state->floor});
+/* Returns the bytes that an entry takes in the log, with its text and padding. */
+static inline uint64_t inp_name_entry_size(const inp_name_entry *entry) {
+    uint64_t size = (uint64_t)sizeof *entry + entry->text_size + entry->detail_size;
+    return (size + sizeof *entry - 1) / sizeof *entry * sizeof *entry;
 }
 
-/* For the writer, before it passes the name on. */
-void inp_name_log_mark_provisional(inp_name_log *log, inprof_name name);
+/* Returns the `successor` of the entry at `position`, which is the one word of an entry that
+ * changes. The head of an entry never wraps round. */
+static inline _Atomic uint32_t *inp_name_log_successor(const inp_name_log *log, uint64_t position) {
+    char *entry = log->buffer.bytes + inp_ring_buffer_offset(log->buffer, position);
+    return (_Atomic uint32_t *)(void *)(entry + offsetof(inp_name_entry, successor));
+}
 
-/* False if the name is stale, or there is no room. */
-bool inp_name_log_settle(inp_name_log *log, inprof_name provisional, inprof_text text,
-                         inprof_text detail, uint32_t line);
-
-/* Gives the entry and where its text begins. False if it has expired, or makes no sense. */
+/* Finds a name's entry and the position of its text. Returns false if the name has expired or its
+ * entry is damaged. */
 bool inp_name_log_find(const inp_name_log *log, inp_name_ref ref, inp_name_entry *entry,
                        uint64_t *text_at);
-
-/* `head` is what it was before the rings were emptied. */
-void inp_name_log_release(inp_name_log *log, uint64_t head);
 
 #endif

@@ -10,6 +10,9 @@
 #include "live/capture/ring_buffer.h"
 #include "schema/modes.h"
 
+/* The live file has so many rings. Other threads have rings in memory alone. */
+#define INP_SHARED_RINGS 8
+
 /* One writer and one reader, neither of which ever waits.
  *
  * The bytes from `tail` to `head` are whole records. The writer fills the space after `head` and
@@ -101,12 +104,6 @@ static inline bool inp_ring_put(inp_ring *ring, const inp_record *record, const 
     at = inp_ring_buffer_write(ring->buffer, at, frames, record->depth * sizeof *frames);
     atomic_store_explicit(&ring->state->head, at, memory_order_release);
     return true;
-}
-
-/* Copies the records from that position on to the live file. */
-static inline void inp_ring_mirror(const inp_ring *ring, inp_mirror *mirror, uint64_t from) {
-    const _Atomic uint64_t *head = &ring->state->head;
-    inp_mirror_ring_buffer(mirror, ring->buffer, from, *head, (inp_words){head, head});
 }
 
 #endif

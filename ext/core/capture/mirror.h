@@ -4,13 +4,13 @@
  * handler can be relied on to catch that, since the host may replace it or block the signal. So no
  * instruction of ours touches the mapping: the kernel copies to it, and gives an error instead.
  * Context: any, a signal handler included. All keep errno. */
-#ifndef INP_LIVE_CAPTURE_MIRROR_H
-#define INP_LIVE_CAPTURE_MIRROR_H
+#ifndef INP_CAPTURE_MIRROR_H
+#define INP_CAPTURE_MIRROR_H
 
 #include <stdatomic.h>
 #include <sys/uio.h>
 
-#include "live/capture/ring_buffer.h"
+#include "live/capture/ring.h"
 
 typedef struct inp_mirror {
     const char *memory;
@@ -67,6 +67,12 @@ static inline void inp_mirror_ring_buffer(inp_mirror *mirror, inp_ring_buffer bu
     size_t first = size < buffer.capacity - offset ? size : buffer.capacity - offset;
     if (size > first) inp_mirror_bytes(mirror, buffer.bytes, size - first);
     inp_mirror_with_words(mirror, inp_mirror_part(buffer.bytes + offset, first), words);
+}
+
+/* Copies the ring's records from position `from` on to the live file. */
+static inline void inp_ring_mirror(const inp_ring *ring, inp_mirror *mirror, uint64_t from) {
+    const _Atomic uint64_t *head = &ring->state->head;
+    inp_mirror_ring_buffer(mirror, ring->buffer, from, *head, (inp_words){head, head});
 }
 
 #endif

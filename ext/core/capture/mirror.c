@@ -1,4 +1,4 @@
-#include "live/capture/mirror.h"
+#include "capture/mirror.h"
 
 #include <errno.h>
 
