@@ -11,6 +11,7 @@
 #include "os/signal.h"
 #include "profile/ending.h"
 #include "session/completion.h"
+#include "session/opening.h"
 #include "session/plan.h"
 #include "session/standby.h"
 #include "timers/timer.h"

@@ -12,6 +12,7 @@
 #include "session/attached.h"
 #include "session/completion.h"
 #include "session/controller.h"
+#include "session/opening.h"
 #include "session/standby.h"
 #include "timers/timer.h"
 

@@ -33,3 +33,7 @@ bool inp_plan_choose(inp_tree *tree, inprof_error *error) {
     options->native &= !allocates;
     return true;
 }
+
+uint32_t inp_tree_rate(const inp_tree *tree) {
+    return tree->options.mode == INPROF_MODE_ALLOC ? 0 : tree->options.rate;
+}

@@ -9,4 +9,7 @@
  * work here. */
 bool inp_plan_choose(inp_tree *tree, inprof_error *error);
 
+/* The rate that was asked for, which is 0 in alloc mode. */
+uint32_t inp_tree_rate(const inp_tree *tree);
+
 #endif

@@ -6,11 +6,8 @@
 #include "os/process.h"
 #include "recorder/command_line.h"
 #include "recording/provenance.h"
+#include "session/plan.h"
 #include "timers/timer.h"
-
-uint32_t inp_tree_rate(const inp_tree *tree) {
-    return tree->options.mode == INPROF_MODE_ALLOC ? 0 : tree->options.rate;
-}
 
 inp_type_set inp_tree_types(const inp_tree *tree) {
     if (tree->options.mode == INPROF_MODE_ALLOC)

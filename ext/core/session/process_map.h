@@ -5,9 +5,6 @@
 
 #include "session/session.h"
 
-/* The rate that was asked for, which is 0 in alloc mode. */
-uint32_t inp_tree_rate(const inp_tree *tree);
-
 /* The sample types, of which CPU mode lists none. */
 inp_type_set inp_tree_types(const inp_tree *tree);
 

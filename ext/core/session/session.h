@@ -77,8 +77,6 @@ typedef struct inp_birth {
     bool pid_is_foreign;
 } inp_birth;
 
-inp_session *inp_session_open(const inp_tree *tree, const inp_birth *birth, inprof_error *error);
-
 static inline inp_parent inp_session_as_parent(const inp_session *session) {
     return (inp_parent){session->id, session->pid, session->owns_output};
 }
