@@ -9,6 +9,7 @@
 #include "attach/program.h"
 #include "base/text.h"
 #include "files/file.h"
+#include "os/proc_stat.h"
 #include "recording/file_names.h"
 
 static inp_path path_in(pid_t pid, const char *name) {
@@ -35,18 +36,9 @@ inp_language inp_language_of(const char *path, int *major, int *minor) {
     return is_python ? INP_PYTHON : INP_RUBY;
 }
 
-/* Its parent, or -1 if it has ended. */
-static pid_t parent_of(pid_t pid) {
-    inp_buffer line = {0};
-    const char *at =
-        inp_file_read(path_in(pid, "stat").text, 128, &line) ? strrchr(line.data, ')') : NULL;
-    pid_t parent = at && strlen(at) > 4 && at[2] != 'Z' ? (pid_t)strtol(at + 4, NULL, 10) : -1;
-    inp_buffer_free(&line);
-    return parent;
-}
-
 bool inp_target_is_alive(pid_t pid) {
-    return parent_of(pid) >= 0;
+    inp_proc_stat process;
+    return pid > 0 && inp_proc_stat_read(pid, &process) && process.state != 'Z';
 }
 
 /* Gives the real id, and the effective one. */
@@ -162,20 +154,14 @@ static bool is_among(const inp_buffer *pids, pid_t pid) {
 }
 
 void inp_target_add_descendants(inp_buffer *pids) {
-    typedef struct link {
-        pid_t pid, parent;
-    } link;
-    inp_buffer links = {0};
-    DIR *processes = opendir("/proc");
-    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && pid != getpid() && !is_among(pids, pid))
-            inp_buffer_append(&links, &(link){pid, parent_of(pid)}, sizeof(link));
-    }
-    if (processes) closedir(processes);
+    inp_buffer processes = {0};
+    inp_proc_stat_list(&processes);
     for (size_t at = 0; at < INP_COUNT(*pids, pid_t); at++)
-        for (size_t i = 0; i < INP_COUNT(links, link); i++)
-            if (INP_ITEMS(links, link)[i].parent == INP_ITEMS(*pids, pid_t)[at])
-                inp_buffer_append(pids, &INP_ITEMS(links, link)[i].pid, sizeof(pid_t));
-    inp_buffer_free(&links);
+        for (size_t i = 0; i < INP_COUNT(processes, inp_proc_stat); i++) {
+            const inp_proc_stat *each = INP_ITEMS(processes, inp_proc_stat) + i;
+            if (each->parent == INP_ITEMS(*pids, pid_t)[at] && each->state != 'Z' &&
+                !is_among(pids, each->pid))
+                inp_buffer_append(pids, &each->pid, sizeof(pid_t));
+        }
+    inp_buffer_free(&processes);
 }

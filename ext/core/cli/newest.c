@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "os/process.h"
 #include "output/parts.h"
 #include "recording/file_names.h"
 

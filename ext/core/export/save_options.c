@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "export/save.h"
-#include "os/process.h"
 
 bool inp_save_options_pack(const inprof_option *options, size_t count, inp_packed_options *packed,
                            inprof_error *error) {

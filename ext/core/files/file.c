@@ -44,6 +44,7 @@ bool inp_file_write_at(int fd, uint64_t offset, inprof_text bytes) {
     for (size_t done = 0; done < bytes.size;) {
         ssize_t written = pwrite(fd, bytes.data + done, bytes.size - done, (off_t)(offset + done));
         if (written < 0 && errno == EINTR) continue;
+        if (written == 0) errno = ENOSPC;
         if (written <= 0) return false;
         done += (size_t)written;
     }

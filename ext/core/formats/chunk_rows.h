@@ -4,6 +4,7 @@
 #define INP_FORMATS_CHUNK_ROWS_H
 
 #include "formats/chunk_reader.h"
+#include "source/revision.h"
 
 /* So that microseconds can be turned into nanoseconds. */
 #define MOST_MICROSECONDS (INT64_MAX / 1000)

@@ -2,30 +2,28 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "files/file.h"
 #include "files/libc.h"
 #include "files/replacement.h"
+#include "io/gzip.h"
 
-enum { GZIP_WINDOW = MAX_WBITS + 16, GZIP_MEMORY = 8 };
+/* Bytes are gathered until there are this many to write. */
+enum { WRITE_SIZE = 64 << 10 };
 
 struct inp_atomic_file {
     inp_replacement replacement;
-    int failure; /* an errno */
+    inp_gzip *gzip; /* This is NULL for a plain file. */
+    inp_buffer pending;
     uint64_t written;
-    bool gzip;
-    z_stream stream;
-    size_t pending_size;
-    unsigned char pending[64 * 1024];
+    int failure; /* This is the errno of the first failure, or 0. */
 };
 
 static void release(inp_atomic_file *file) {
-    if (file->gzip) deflateEnd(&file->stream);
+    inp_gzip_free(file->gzip);
+    inp_buffer_free(&file->pending);
     free(file);
 }
 
@@ -41,69 +39,45 @@ inp_atomic_file *inp_atomic_file_open(const char *path, bool gzip, inprof_error 
 inp_atomic_file *inp_atomic_file_open_within(const char *path, bool gzip, mode_t most,
                                              inprof_error *error) {
     inp_atomic_file *file = calloc(1, sizeof *file);
-    if (!file || (gzip && deflateInit2(&file->stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW,
-                                       GZIP_MEMORY, Z_DEFAULT_STRATEGY) != Z_OK)) {
+    if (!file || (gzip && !(file->gzip = inp_gzip_new()))) {
         free(file);
         inp_fail_memory(error);
         return NULL;
     }
-    file->gzip = gzip;
     if (inp_replacement_begin(&file->replacement, path, most != ACCESSPERMS, error)) return file;
     release(file);
     return NULL;
 }
 
 static void flush(inp_atomic_file *file) {
-    /* A write past the limit would raise SIGXFSZ, which kills the host. */
-    struct rlimit limit;
-    if (!file->failure && getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
-        file->written + file->pending_size > limit.rlim_cur)
-        file->failure = EFBIG;
-    for (size_t at = 0; at < file->pending_size && !file->failure;) {
-        ssize_t count = write(file->replacement.fd, file->pending + at, file->pending_size - at);
-        if (count > 0)
-            at += (size_t)count;
-        else if (count == 0 || errno != EINTR)
-            file->failure = count ? errno : ENOSPC;
-    }
-    file->written += file->pending_size;
-    file->pending_size = 0;
+    if (!file->failure &&
+        !inp_file_write_at(file->replacement.fd, file->written, inp_buffer_text(&file->pending)))
+        file->failure = errno;
+    file->written += file->pending.size;
+    file->pending.size = 0;
 }
 
-/* Compresses into the room that is left. Returns whether the stream has ended. */
-static bool deflate_some(inp_atomic_file *file, int mode) {
-    file->stream.next_out = file->pending + file->pending_size;
-    file->stream.avail_out = (uInt)(sizeof file->pending - file->pending_size);
-    int result = deflate(&file->stream, mode);
-    file->pending_size = sizeof file->pending - file->stream.avail_out;
-    if (result != Z_OK && result != Z_STREAM_END) file->failure = EIO;
-    return result == Z_STREAM_END;
+static void add(inp_atomic_file *file, inprof_text piece, bool is_last) {
+    if (file->failure) return;
+    if (file->gzip)
+        inp_gzip_write(file->gzip, piece, is_last, &file->pending);
+    else if (piece.size)
+        inp_buffer_append(&file->pending, piece.data, piece.size);
+    if (file->pending.failed) file->failure = ENOMEM;
+    if (is_last || file->pending.size >= WRITE_SIZE) flush(file);
 }
 
 bool inp_atomic_file_write(inp_atomic_file *file, inprof_text bytes) {
-    for (size_t at = 0; at < bytes.size && !file->failure;) {
-        size_t size = sizeof file->pending - file->pending_size;
-        if (size > bytes.size - at) size = bytes.size - at;
-        if (file->gzip) {
-            file->stream.next_in = (const Bytef *)bytes.data + at;
-            file->stream.avail_in = (uInt)size;
-            deflate_some(file, Z_NO_FLUSH);
-            size -= file->stream.avail_in;
-            file->stream.avail_in = 0;
-        } else {
-            memcpy(file->pending + file->pending_size, bytes.data + at, size);
-            file->pending_size += size;
-        }
-        at += size;
-        if (file->pending_size == sizeof file->pending) flush(file);
+    while (bytes.size) {
+        inprof_text piece = {bytes.data, bytes.size < WRITE_SIZE ? bytes.size : WRITE_SIZE};
+        add(file, piece, false);
+        bytes = inp_text_from(bytes, piece.size);
     }
     return !file->failure;
 }
 
 bool inp_atomic_file_commit(inp_atomic_file *file, inprof_error *error) {
-    while (file->gzip && !file->failure && !deflate_some(file, Z_FINISH))
-        flush(file);
-    flush(file);
+    add(file, (inprof_text){0}, true);
     errno = file->failure;
     bool good = file->failure ? inp_fail_errno(error, "cannot write %s", file->replacement.path)
                               : inp_replacement_commit(&file->replacement, error);

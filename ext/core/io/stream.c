@@ -7,11 +7,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "io/gzip.h"
 #include "io/input_limits.h"
 
-enum { READ_SIZE = 64 * 1024, GZIP_WINDOW = MAX_WBITS + 16 };
-
-#define GZIP_MAGIC "\x1f\x8b"
+enum { READ_SIZE = 64 * 1024 };
 
 static const char other_bytes[] = "other bytes follow its gzip";
 
@@ -89,9 +88,9 @@ static void end_layer(inp_stream *stream, layer *self, const char *damage) {
 /* `cat` joins gzip files, and tapes and some uploads pad them with zeros. */
 static void find_next_member(inp_stream *stream, size_t level) {
     layer *self = &stream->layers[level];
-    inprof_text next = look_ahead(stream, level - 1, strlen(GZIP_MAGIC));
+    inprof_text next = look_ahead(stream, level - 1, strlen(INP_GZIP_MAGIC));
     self->between_members = false;
-    if (inp_text_starts_with(next, GZIP_MAGIC))
+    if (inp_text_starts_with(next, INP_GZIP_MAGIC))
         inflateReset(&self->gzip);
     else
         end_layer(stream, self, next.size && next.data[0] ? other_bytes : NULL);
@@ -153,11 +152,11 @@ void inp_stream_close(inp_stream *stream) {
 }
 
 void inp_stream_unpack(inp_stream *stream) {
-    while (inp_text_starts_with(inp_stream_peek(stream, strlen(GZIP_MAGIC)), GZIP_MAGIC) &&
+    while (inp_text_starts_with(inp_stream_peek(stream, strlen(INP_GZIP_MAGIC)), INP_GZIP_MAGIC) &&
            !stream->refused) {
         if (stream->top == INP_MOST_GZIP_LAYERS)
             stream->refused = NESTED_TOO_DEEPLY;
-        else if (inflateInit2(&stream->layers[stream->top + 1].gzip, GZIP_WINDOW) == Z_OK)
+        else if (inflateInit2(&stream->layers[stream->top + 1].gzip, INP_GZIP_WINDOW_BITS) == Z_OK)
             stream->top++;
         else
             fail(stream, ENOMEM);

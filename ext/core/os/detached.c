@@ -1,6 +1,5 @@
 #include "os/detached.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -8,12 +7,9 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,9 +17,11 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "os/descriptors.h"
 #include "os/identity.h"
 #include "os/mapping.h"
 #include "os/thread.h"
+#include "platform/process.h"
 
 enum { STACK_SIZE = 128 << 10 };
 
@@ -34,14 +32,6 @@ typedef struct launch {
     bool stays;
     _Atomic int *outcome; /* an errno, 0, or -1 until it is known; in shared memory */
 } launch;
-
-static void close_all(void) {
-    enum { CLOSE_RANGE = 436 };
-    struct rlimit limit = {0};
-    if (syscall(CLOSE_RANGE, 0, ~0U, 0) != 0) getrlimit(RLIMIT_NOFILE, &limit);
-    for (rlim_t fd = 0; fd < limit.rlim_cur && fd < 1 << 16; fd++)
-        syscall(SYS_close, fd);
-}
 
 static bool has_ended_within(pid_t helper, uint64_t timeout) {
     sigset_t news;
@@ -71,7 +61,7 @@ static int go_between(void *argument) {
     int outcome =
         posix_spawn(&pid, self->program, &self->actions, NULL, arguments, self->environment);
     if (!self->stays) return outcome;
-    close_all();
+    inp_descriptors_close_from(0);
     prctl(PR_SET_NAME, "inprof-parent");
     *self->outcome = outcome;
     if (outcome == 0) outlast(pid);
@@ -130,7 +120,7 @@ static bool list_environment(inp_buffer *list, inp_buffer *library_path) {
     static const char *const left_out[] = {"LD_PRELOAD=", "INPROF_", "_INPROF_"};
     const char *original = secure_getenv("LD_LIBRARY_PATH_ORIG");
     bool is_frozen = secure_getenv("_PYI_ARCHIVE_FILE") != NULL;
-    for (char **variable = getauxval(AT_SECURE) ? NULL : environ; variable && *variable;
+    for (char **variable = inp_is_privileged() ? NULL : environ; variable && *variable;
          variable++) {
         inprof_text text = inp_text_of(*variable);
         bool stays = !(is_frozen && inp_text_starts_with(text, "LD_LIBRARY_PATH="));
@@ -173,15 +163,6 @@ int inp_detached_start(const char *program, inprof_error *error) {
     return -1;
 }
 
-static void close_inherited(void) {
-    DIR *listing = opendir("/proc/self/fd");
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd > STDERR_FILENO && fd != dirfd(listing)) close(fd);
-    }
-    if (listing) closedir(listing);
-}
-
 void inp_detached_settle(void) {
     const int ignored[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ};
     for (size_t i = 0; i < INP_LENGTH(ignored); i++)
@@ -194,7 +175,7 @@ void inp_detached_settle(void) {
     int nothing = open("/dev/null", O_RDWR);
     dup2(nothing, STDOUT_FILENO);
     if (!has_stderr) dup2(nothing, STDERR_FILENO);
-    close_inherited();
+    inp_descriptors_close_from(STDERR_FILENO + 1);
 }
 
 void inp_detached_let_go_of_stderr(void) {

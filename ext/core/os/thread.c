@@ -14,6 +14,7 @@
 
 #include "base/text.h"
 #include "files/file.h"
+#include "os/proc_stat.h"
 #include "os/process.h"
 
 bool inp_thread_list(inp_buffer *ids) {
@@ -34,10 +35,10 @@ bool inp_thread_exists(pid_t thread) {
 /* The first thread stays listed when it has ended. Its state is read first, so that a race can only
  * count too many. */
 uint64_t inp_thread_count_living(void) {
-    enum { STATE = 3, THREADS = 20 };
-    bool first_is_dead = inp_process_status(STATE) == 'Z';
-    uint64_t count = inp_process_status(THREADS);
-    return count - (count > 0 && first_is_dead);
+    inp_proc_stat before, after;
+    inp_proc_stat_read(0, &before);
+    inp_proc_stat_read(0, &after);
+    return after.threads - (after.threads > 0 && before.state == 'Z');
 }
 
 static bool read_task_file(pid_t thread, const char *name, inp_buffer *content) {

@@ -8,6 +8,7 @@
 #include "profile/stats.h"
 #include "schema/modes.h"
 #include "source/revision.h"
+#include "symbols/module_info.h"
 
 #define INP_FORMAT_VERSION 1
 
@@ -64,22 +65,6 @@ uint32_t inp_chunk_thread(inp_chunk_writer *writer, uint64_t serial, int64_t thr
 /* Tells which revision of a function's file ran. `path` is empty if the file's name is its path. */
 void inp_chunk_source(inp_chunk_writer *writer, inprof_text file, inp_revision revision,
                       inprof_text path);
-
-/* A file of machine code, or a JIT's object. */
-typedef struct inp_module_info {
-    inprof_text path;     /* empty for a JIT's */
-    inprof_text build_id; /* in hex, or empty */
-    int64_t modified;     /* the file's time in microseconds, if it has no id */
-    inprof_text image;    /* a JIT's */
-    uint64_t key;         /* what a writer knows it by */
-} inp_module_info;
-
-typedef struct inp_native_function {
-    inprof_text name, file; /* to serve if nothing better is found */
-    uint32_t first_line;
-    uint32_t module;
-    uint64_t start, address; /* as in the module's own headers; 0 if it has its name already */
-} inp_native_function;
 
 uint32_t inp_chunk_module(inp_chunk_writer *writer, const inp_module_info *module);
 uint32_t inp_chunk_native_function(inp_chunk_writer *writer, const inp_native_function *function);

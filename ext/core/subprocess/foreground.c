@@ -12,7 +12,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "os/capture/system.h"
-#include "os/process.h"
+#include "os/descriptors.h"
 #include "os/signal.h"
 #include "os/thread.h"
 #include "terminal/capture/signal_pipe.h"
@@ -74,7 +74,7 @@ bool inp_foreground_start(inp_foreground *child, char *const *arguments, inprof_
     catch_signals(child);
     child->group_signal_probe = inp_group_signal_probe_begin(arguments);
     int cause = fork_and_exec(child, arguments, &mask);
-    if (cause == 0) inp_process_let_go_of_descriptors(true);
+    if (cause == 0) inp_descriptors_silence_inheritable(true);
     /* The command may unblock those that came to us blocked. */
     for (int signal = 1; signal < NSIG; signal++)
         if (is_caught(signal)) sigdelset(&mask, signal);

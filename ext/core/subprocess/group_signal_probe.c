@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "os/capture/system.h"
+#include "os/descriptors.h"
 #include "os/process.h"
 
 /* A service manager signals the processes of a unit one by one. */
@@ -76,7 +77,7 @@ inp_group_signal_probe inp_group_signal_probe_begin(char *const *command) {
     close(ends[pid != 0]);
     if (pid == 0) {
         pass_for(command);
-        inp_process_let_go_of_descriptors(false);
+        inp_descriptors_silence_inheritable(false);
         testify(ends[1]);
     }
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1},

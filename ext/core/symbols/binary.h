@@ -3,10 +3,11 @@
 #ifndef INP_SYMBOLS_BINARY_H
 #define INP_SYMBOLS_BINARY_H
 
+#include "base/buffer.h"
 #include "files/file_access.h"
 #include "inprof/runtime.h"
-#include "recording/chunk_writer.h"
 #include "symbols/libdw.h"
+#include "symbols/module_info.h"
 
 /* A zeroed one knows nothing. */
 typedef struct inp_binary {

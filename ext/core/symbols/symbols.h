@@ -5,7 +5,7 @@
 #define INP_SYMBOLS_SYMBOLS_H
 
 #include "profile/model.h"
-#include "recording/chunk_writer.h"
+#include "symbols/module_info.h"
 
 struct inp_lookups;
 

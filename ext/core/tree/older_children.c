@@ -21,7 +21,7 @@
 enum { RESTS_IN_WHOLE = 50 };
 
 typedef struct older_child {
-    inp_descendant process;
+    inp_proc_stat process;
     uint64_t birth;
     uint64_t cpu_at_start;
     uint64_t cpu;        /* It is as of the last look. */
@@ -30,7 +30,7 @@ typedef struct older_child {
 } older_child;
 
 /* The uploader of an earlier start comes back to a process that adopts orphans. */
-static bool only_serves(const inp_descendant *process) {
+static bool only_serves(const inp_proc_stat *process) {
     return inp_text_starts_with(inp_text_of(process->name), "inprof") ||
            inp_member_is_helper(process->pid);
 }
@@ -38,8 +38,8 @@ static bool only_serves(const inp_descendant *process) {
 void inp_older_children_find(inp_older_children *self) {
     inp_buffer found = {0};
     inp_descendants_list(&found);
-    for (size_t i = 0; i < INP_COUNT(found, inp_descendant); i++) {
-        older_child child = {.process = INP_ITEMS(found, inp_descendant)[i]};
+    for (size_t i = 0; i < INP_COUNT(found, inp_proc_stat); i++) {
+        older_child child = {.process = INP_ITEMS(found, inp_proc_stat)[i]};
         child.birth = inp_process_birth(child.process.pid);
         if (!child.birth || only_serves(&child.process) ||
             !inp_descendant_cpu(child.process.pid, &child.cpu))

@@ -11,6 +11,7 @@
 
 #include "base/text.h"
 #include "os/capture/steady_clock.h"
+#include "os/proc_stat.h"
 #include "os/process.h"
 
 /* A large Rails application loads 5,000 files. A load that finds no slot counts as not seen. */
@@ -83,11 +84,12 @@ inp_load inp_load_of(inprof_text name, int64_t time) {
 
 /* A worker that has not exec'd since its fork runs what its parent had loaded. */
 static pid_t process_that_loaded(void) {
-    enum { FLAGS = 9, FORKED_WITHOUT_EXEC = 0x40 };
+    enum { FORKED_WITHOUT_EXEC = 0x40 };
     char path[32];
     struct stat own, parents;
     snprintf(path, sizeof path, "/proc/%d/exe", getppid());
-    bool is_worker = (inp_process_status(FLAGS) & FORKED_WITHOUT_EXEC) &&
+    inp_proc_stat process;
+    bool is_worker = inp_proc_stat_read(0, &process) && (process.flags & FORKED_WITHOUT_EXEC) &&
                      stat("/proc/self/exe", &own) == 0 && stat(path, &parents) == 0 &&
                      own.st_dev == parents.st_dev && own.st_ino == parents.st_ino;
     return is_worker ? getppid() : getpid();
