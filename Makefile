@@ -74,8 +74,13 @@ build/instruments.so: $(call objects,$(wildcard benchmark/instruments/*.c)) $(BU
 
 tests: $(TESTS)
 
+# A program that cannot start a thread has no race for TSan to find.
 check: $(TESTS)
-	@set -e; for test in $(TESTS); do $$test; done
+	@set -e; for test in $(TESTS); do \
+		symbols=$$(nm $$test); \
+		case $(SANITIZE):$$symbols in thread:*pthread_create*) ;; thread:*) continue ;; esac; \
+		$$test; \
+	done
 
 clean:
 	rm -rf build/c build/c-*

@@ -105,6 +105,7 @@ def environment(native_library):
     return {
         **{name: value for name, value in os.environ.items() if not name.startswith("INPROF_")},
         "PYTHONPATH": str(PYTHON_WORKLOADS),
+        "PYTHONDONTWRITEBYTECODE": "1",  # Tests list and rewrite the files of their programs.
         "HELPERS": str(native_library),
     }
 

@@ -1,5 +1,8 @@
 # Virtual environments, for the project and for its tools.
 
+# Packages are installed uncompiled. Without this, each of hundreds of starts would compile them anew.
+unset PYTHONDONTWRITEBYTECODE
+
 want_python3() {
     if ! has python3; then
         wanted+=(python3 python3-venv python3-dev ca-certificates)
