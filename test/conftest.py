@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -18,6 +19,8 @@ from paths import PYTHON_WORKLOADS, SUPPORT, workload_path
 from receiver import Receiver
 
 HERE = Path(__file__).parent
+
+pytest.register_assert_rewrite("attaching", "pushing", "scripted_host")
 
 
 def pytest_addoption(parser):
@@ -102,8 +105,9 @@ def native_library(tmp_path_factory):
 
 @pytest.fixture
 def environment(native_library):
+    """The variables of a program under test. It has none of the caller's options or proxies."""
     return {
-        **{name: value for name, value in os.environ.items() if not name.startswith("INPROF_")},
+        **{k: v for k, v in os.environ.items() if not re.match("INPROF_|(?i:.*_proxy$)", k)},
         "PYTHONPATH": str(PYTHON_WORKLOADS),
         "PYTHONDONTWRITEBYTECODE": "1",  # Tests list and rewrite the files of their programs.
         "HELPERS": str(native_library),
@@ -193,7 +197,7 @@ def host(interpreter, environment, tmp_path):
             process = subprocess.Popen(
                 [*interpreter.command_for("pushes"), *map(str, arguments)],
                 cwd=directory,
-                env={k: v for k, v in environment.items() if not k.lower().endswith("_proxy")}
+                env=environment
                 | {f"INPROF_{name}": value for name, value in options.items()}
                 | {"TMPDIR": str(directory / "tmp"), **env},
                 stdout=subprocess.PIPE,

@@ -6,16 +6,15 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import inprof
+from paths import COMMAND
 
 HERE = Path(__file__).parent
 BUILD = HERE.parents[1] / "build"
-COMMAND = Path(sys.executable).with_name("inprof")
 VERSIONS = "3.12", "3.14"
 # The programs never import these. Leaving them out halves the time of a build.
 UNUSED = "_hashlib bz2 csv ctypes decimal email lzma ssl statistics tarfile tracemalloc xmlrpc"

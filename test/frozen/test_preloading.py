@@ -12,19 +12,18 @@ from pathlib import Path
 import pytest
 
 import inprof
+from applicable import as_root
+from paths import COMMAND
+from running import NOBODY
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
-COMMAND = Path(sys.executable).with_name("inprof")
-NOBODY = 65534
 HOOKED = "execve execv execvp execvpe execl execle execlp fexecve posix_spawn posix_spawnp"
 HOOKED = [*HOOKED.split(), "system", "popen", "vfork", "handler", "thread", "signal-stack"]
 GREETING = '#include <stdio.h>\nint main(void) { puts("out"); fputs("err\\n", stderr); return 7; }'
 OWN_OPTIONS = 'const char *__asan_default_options(void) { return "detect_leaks=0"; }'
 EXIT_7 = '__asm__(".globl _start; _start: mov $1, %eax; mov $7, %ebx; int $0x80");'
 IS_PRELOADED = "#!/bin/sh\ngrep -q libinprof-preload /proc/$$/maps && echo yes || echo no\n"
-
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
 
 
 @pytest.fixture(scope="module")

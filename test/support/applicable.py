@@ -25,6 +25,7 @@ def only_on_python(condition=True):
     return only_where(lambda ruby, **_: not ruby and condition)
 
 
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
 python_alone = only_on_python()
 ruby_alone = only_where(lambda ruby, **_: ruby)
 

@@ -1,8 +1,10 @@
 """Finds the checkout and the programs under test, wherever a test lies."""
 
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+COMMAND = Path(sys.executable).with_name("inprof")
 SUPPORT = ROOT / "test/support"
 # A Python workload imports the modules at the top of this folder, so it goes into PYTHONPATH.
 PYTHON_WORKLOADS = ROOT / "test/python/workloads"

@@ -6,6 +6,8 @@ import re
 import time
 from pathlib import Path
 
+NOBODY = 65534  # This is the id of the user and of the group `nobody`.
+
 
 def wait_until(condition, what, timeout=60):
     """Gives the first true value of condition()."""
@@ -53,7 +55,7 @@ def is_listening(pid):
     return bool(re.search(f" 00010000 .* {name}\n", Path("/proc/net/unix").read_text("latin-1")))
 
 
-def site_of(pid):
+def work_directory_of(pid):
     """The directory into which that `inprof attach` has processes record, if it has made one."""
     for link in Path(f"/proc/{pid}/fd").iterdir():
         with contextlib.suppress(OSError):

@@ -1,4 +1,4 @@
-"""A host that pushes and does as it is told, in a directory that every user can reach."""
+"""Starts a host that pushes and evaluates its input, in a directory that every user can reach."""
 
 import contextlib
 import json
@@ -61,7 +61,7 @@ class Host:
 
 @contextlib.contextmanager
 def start(
-    command: list[str],
+    interpreter: Any,
     environment: dict[str, str],
     server: Receiver,
     output: str,
@@ -74,11 +74,11 @@ def start(
         (directory / "tmp").chmod(0o1777)
         options = {"SERVER": server.url, "SERVICE": "shop", "OUTPUT": output, "RATE": "1000"}
         process = subprocess.Popen(
-            command,
+            interpreter.command_for("evaluates_input"),
             cwd=directory,
             env=PATIENT
             | SHORT
-            | {k: v for k, v in environment.items() if not k.lower().endswith("_proxy")}
+            | environment
             | {f"INPROF_{key}": value for key, value in options.items()}
             | {"TMPDIR": str(directory / "tmp")},
             stdin=subprocess.PIPE,

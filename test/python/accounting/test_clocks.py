@@ -1,18 +1,16 @@
 """Times stay true when the system's clock is set or the process is stopped."""
 
 import json
-import sys
-from pathlib import Path
 
 import pytest
 
 import inprof
 from building import build
+from paths import COMMAND
 from receiver import recorded
 
 pytestmark = pytest.mark.once
 
-INPROF = Path(sys.executable).with_name("inprof")
 
 PRELUDE = """
         import json, os, signal, subprocess, sys, threading, time
@@ -91,7 +89,7 @@ def test_code_that_is_loaded_after_a_step_keeps_its_source(python, launch, setta
         __import__("late").run(work)
     """
     python(PRELUDE + program, 3600, env=settable)
-    assert "# HOT" in launch([INPROF, "annotate", "out.inprof", "--only", "late.py"]).stdout
+    assert "# HOT" in launch([COMMAND, "annotate", "out.inprof", "--only", "late.py"]).stdout
 
 
 def test_a_killed_process_is_dated_as_its_tree_is(python, settable, tmp_path):
@@ -126,7 +124,7 @@ def test_wall_mode_is_refused_where_cpu_clocks_tick(python, launch, library):
     coarse = {"LD_PRELOAD": str(library), "COARSE_CLOCKS": "1"}
     cause = "mode=wall cannot work here: the CPU clocks move only in whole ticks"
     assert cause in python("import inprof; inprof.start(mode='wall')", env=coarse, status=1).stderr
-    assert cause in launch([INPROF, "run", "--mode", "wall", "true"], env=coarse, status=1).stderr
+    assert cause in launch([COMMAND, "run", "--mode", "wall", "true"], env=coarse, status=1).stderr
     python(PRELUDE + "        with inprof.run(): work('cpu')", env=coarse)
 
 

@@ -4,15 +4,14 @@ import os
 import re
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
+from paths import COMMAND
 from running import wait_until
 
 pytestmark = pytest.mark.once
 
-INPROF = Path(sys.executable).with_name("inprof")
 SANDBOXED = """
 import ctypes, os, sys
 for call in sys.argv[1].split():
@@ -27,7 +26,7 @@ SAMPLED = r"(ok|warn) +{} test +sampled [\d.]+ m?s of [\d.]+ m?s on the clock, a
 def doctor(launch):
     """Runs the executable, with nothing on PATH."""
 
-    def run(*arguments, forbidden="", env=(), status=0, command=INPROF):
+    def run(*arguments, forbidden="", env=(), status=0, command=COMMAND):
         line = [sys.executable, "-c", SANDBOXED, forbidden, command, "doctor"]
         return launch(line, *arguments, env={"PATH": ""} | dict(env), status=status).stdout
 
@@ -43,7 +42,7 @@ def script(path, text):
 def test_a_sound_machine(doctor, tmp_path):
     (tmp_path / "temporary").mkdir()
     text = doctor(env={"TMPDIR": str(tmp_path / "temporary"), "INPROF_OUTPUT": "mine.inprof"})
-    assert f"at {INPROF.parent}/python3 is supported" in text
+    assert f"at {COMMAND.parent}/python3 is supported" in text
     assert re.search(SAMPLED.format("python"), text)
     for line in "timer +100 Hz: (perf|thread), since", "rate +up to", "libunwind", "libdw":
         assert re.search(f"^ok +{line}", text, re.MULTILINE)
@@ -80,7 +79,7 @@ def test_it_fails_if_profiling_cannot_work(doctor):
 
 
 def test_no_interpreter_is_no_failure(doctor, tmp_path):
-    text = doctor(command=shutil.copy(INPROF, tmp_path))
+    text = doctor(command=shutil.copy(COMMAND, tmp_path))
     assert re.search("python +none on PATH", text) and re.search("ruby +none on PATH", text)
     assert re.search(SAMPLED.format("C"), text)
 

@@ -15,21 +15,20 @@ import msgpack
 import pytest
 
 import inprof
-from paths import workload_path
+from paths import COMMAND, workload_path
 from pushing import PATIENT, SHORT, SHORT_WINDOW, timing
 from receiver import AWAIT, SAMPLES, TYPES, Receiver, recorded
 from running import wait_until
 
 pytestmark = pytest.mark.once
 
-COMMAND = Path(sys.executable).with_name("inprof")
 WORKLOAD = [sys.executable, workload_path("pushes.py")]
 TAKES_TURNS = [sys.executable, workload_path("takes_turns.py")]
 
 
 @pytest.fixture
 def environment(environment):
-    return {k: v for k, v in environment.items() if not k.lower().endswith("_proxy")} | PATIENT
+    return environment | PATIENT
 
 
 @pytest.fixture

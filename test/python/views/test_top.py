@@ -8,18 +8,16 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
-from paths import PYTHON_WORKLOADS, workload_path
+from paths import COMMAND, PYTHON_WORKLOADS, workload_path
 from running import wait_until
 from terminal import Terminal
 
 pytestmark = pytest.mark.once
 
-INPROF = Path(sys.executable).with_name("inprof")
-TOP = f"{INPROF} top --interval 100ms"
+TOP = f"{COMMAND} top --interval 100ms"
 KEYS = "^q quit"
 
 
@@ -60,7 +58,7 @@ def terminal(tmp_path):
 @pytest.fixture
 def top(launch):
     def run(*arguments, **options):
-        return launch([INPROF, "top"], *arguments, **options)
+        return launch([COMMAND, "top"], *arguments, **options)
 
     return run
 
@@ -152,7 +150,7 @@ def test_it_follows_the_size_and_keeps_text_as_text(terminal, serve):
     assert "\x1b[1m" in terminal.text("-e")
 
 
-@pytest.mark.parametrize("command", [INPROF, f"{sys.executable} -m inprof"], ids=["own", "python"])
+@pytest.mark.parametrize("command", [COMMAND, f"{sys.executable} -m inprof"], ids=["own", "python"])
 def test_the_terminal_is_always_restored(terminal, tmp_path, command):
     (tmp_path / "out").mkdir()
     before = terminal.state()

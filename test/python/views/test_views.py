@@ -10,7 +10,6 @@ import pty
 import re
 import struct
 import subprocess
-import sys
 import termios
 import warnings
 from pathlib import Path
@@ -19,10 +18,10 @@ import pytest
 
 import inprof
 from intervals import assert_share, effective_count, weights_of
+from paths import COMMAND
 
 pytestmark = pytest.mark.once
 
-COMMAND = Path(sys.executable).with_name("inprof")
 ODD = "</script>\"';\n\x1b[2J\\\u2028\x9b"
 
 

@@ -8,12 +8,11 @@ from pathlib import Path
 import pytest
 
 import inprof
-from applicable import about_the_core
+from applicable import about_the_core, as_root
 from running import wait_until
 
 pytestmark = [pytest.mark.once]
 
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
 
 LIMIT = 64 << 10
 

@@ -10,15 +10,14 @@ from pathlib import Path
 import pytest
 
 import inprof
+from applicable import as_root
 from paths import ROOT, workload_path
+from running import NOBODY
 
-NOBODY = 65534
 RUBY = ROOT / "build/ruby/3.1/bin/ruby"
 RUBY_RELAY = workload_path("relay.rb")
 RUN = [Path(sys.executable).with_name("inprof"), "run", "-r1000", "-o", "out.inprof"]
 ENVIRONMENT = {"INPROF_OUTPUT": "out.inprof", "INPROF_RATE": "1000"}
-
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
 
 
 @pytest.fixture

@@ -2,12 +2,10 @@
 
 import os
 import sys
-from pathlib import Path
 
 from applicable import python_alone
+from paths import COMMAND
 from running import wait_until
-
-COMMAND = Path(sys.executable).with_name("inprof")
 
 # Its child outlives `inprof run`, and so completes the output.
 DAEMON = """

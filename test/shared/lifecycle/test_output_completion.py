@@ -16,12 +16,11 @@ import pytest
 
 import inprof
 from accounting import check_count
-from applicable import about_the_core, python_alone, ruby_alone
+from applicable import about_the_core, as_root, python_alone, ruby_alone
+from paths import COMMAND
 from running import wait_until
 
 pytestmark = pytest.mark.once
-
-INPROF = Path(sys.executable).with_name("inprof")
 
 
 class Program:
@@ -171,7 +170,7 @@ def test_a_daemon_completes_the_output(begin, here, leaving, output):
 
 
 def test_run_says_what_is_still_running(begin, here):
-    program = begin("fork_and_exit work wait work", prefix=[INPROF, "run"])
+    program = begin("fork_and_exit work wait work", prefix=[COMMAND, "run"])
     daemon = program.read()["pid"]
     assert program.process.wait() == 0
     with pytest.warns(RuntimeWarning, match="had not finished"):
@@ -186,7 +185,7 @@ def test_run_says_what_is_still_running(begin, here):
 
 @about_the_core
 def test_the_output_of_run_is_completed_when_its_daemon_is_killed(begin, here):
-    program = begin("fork_and_exit wait work die", prefix=[INPROF, "run"])
+    program = begin("fork_and_exit wait work die", prefix=[COMMAND, "run"])
     assert program.process.wait() == 0
     program.go_on()
     program.finish()
@@ -196,7 +195,7 @@ def test_the_output_of_run_is_completed_when_its_daemon_is_killed(begin, here):
 
 @about_the_core
 def test_run_completes_the_output_of_a_daemon_that_is_killed_after_a_cleaner(begin, here):
-    program = begin("fork_and_exit work wait work die", prefix=[INPROF, "run"])
+    program = begin("fork_and_exit work wait work die", prefix=[COMMAND, "run"])
     daemon = program.read()["pid"]
     assert program.process.wait() == 0
     os.kill(daemon, signal.SIGSTOP)  # So the watcher is the first to find the parts gone.
@@ -215,11 +214,11 @@ def test_run_completes_the_output_of_a_daemon_that_is_killed_after_a_cleaner(beg
     assert inprof.load(here / "out.inprof").stats["lost"]["removed"] > 0
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+@as_root
 def test_run_completes_the_output_for_a_daemon_that_may_not_write_it(begin):
     with tempfile.TemporaryDirectory() as name:
         (here := Path(name)).chmod(0o755)
-        program = begin("fork_and_exit drop wait work", prefix=[INPROF, "run"], cwd=here)
+        program = begin("fork_and_exit drop wait work", prefix=[COMMAND, "run"], cwd=here)
         assert program.process.wait() == 0
         program.go_on()
         program.finish()
@@ -256,7 +255,7 @@ def test_the_last_process_writes_the_file_before_it_execs_another_program(begin,
 @pytest.mark.parametrize("output", ["out.inprof", "out/"])
 def test_run_follows_a_shell_that_starts_its_interpreters_later(begin, here, output):
     script = 'exec 3<&0; { read -r line <&3; "$@"; "$@"; true; } &'
-    program = begin("work", output, prefix=[INPROF, "run", "sh", "-c", script, "-"])
+    program = begin("work", output, prefix=[COMMAND, "run", "sh", "-c", script, "-"])
     assert program.process.wait() == 0
     program.process.stdin.close()
     assert re.search(r"still sampled: pid \d+ \(sh\)", program.finish())
@@ -265,7 +264,7 @@ def test_run_follows_a_shell_that_starts_its_interpreters_later(begin, here, out
     check_holds(here / output, program)
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+@as_root
 @about_the_core
 def test_a_daemon_is_seen_on_an_overlay(begin, here):
     """There a mapping does not keep a file's lock."""
@@ -316,7 +315,7 @@ def test_a_cleaner_stops_nobody_and_a_stop_after_it_does(begin, here, output):
     assert {"stopped": 2} in lines
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+@as_root
 @about_the_core
 def test_directories_are_made_again_as_they_were(begin, here):
     rights = {"top": (0o700, 0, 0), "top/a": (0o750, 65534, 33), "top/a/out": (0o2770, 0, 33)}
@@ -335,7 +334,7 @@ def test_directories_are_made_again_as_they_were(begin, here):
 @pytest.mark.parametrize("removed", ["deep/*.parts-*", "deep"])
 def test_an_interpreter_that_starts_just_after_a_cleaner_is_sampled(begin, here, removed):
     (here / "deep").mkdir()
-    prefix = [INPROF, "run", "sh", "-c", f'mv {removed} ../gone; "$@"', "-"]
+    prefix = [COMMAND, "run", "sh", "-c", f'mv {removed} ../gone; "$@"', "-"]
     (program := begin("work", "deep/out.inprof", prefix=prefix)).finish()
     assert names_in(here / "deep") == ["out.inprof"]
     check_holds(here / "deep" / "out.inprof", program)
@@ -351,7 +350,7 @@ def test_parts_are_no_more_open_than_their_file(begin, here, mode, of_parts):
     assert stat.S_IMODE(parts.stat().st_mode) == of_parts
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+@as_root
 @about_the_core
 def test_another_users_directory_is_not_recorded_into(begin, here):
     here.chmod(0o1777)
@@ -366,7 +365,7 @@ def test_another_users_directory_is_not_recorded_into(begin, here):
 
 def test_a_bare_report_finds_the_newest_recording_made_from_here(begin, here, launch):
     def reported(cwd=here, status=0):
-        command = ["env", "-C", cwd, INPROF, "report", "--by", "pid", "--json"]
+        command = ["env", "-C", cwd, COMMAND, "report", "--by", "pid", "--json"]
         result = launch(command, env={"TMPDIR": str(here.parent / "tmp")}, status=status)
         return result.stdout, result.stderr
 

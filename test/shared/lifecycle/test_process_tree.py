@@ -11,7 +11,7 @@ import pytest
 
 import inprof
 from accounting import check_count, total_of
-from applicable import about_the_core, python_alone
+from applicable import about_the_core, as_root, python_alone
 from chunks import read_chunks
 from intervals import sample_until_decided
 from paths import ROOT, workload_path
@@ -19,8 +19,6 @@ from paths import ROOT, workload_path
 FORKS = int(os.environ.get("FORKS", "300"))
 PYTHON_RELAY = [sys.executable, workload_path("relay.py")]
 ENVIRONMENT = {"INPROF_OUTPUT": "out.inprof", "INPROF_RATE": "1000"}
-
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
 
 
 def working(profile):

@@ -3,16 +3,15 @@
 import os
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from applicable import about_the_core, python_alone, ruby_alone
+from applicable import about_the_core, as_root, python_alone, ruby_alone
 from chunks import read_chunks
-from running import site_of, wait_until
+from paths import COMMAND
+from running import wait_until, work_directory_of
 
-COMMAND = Path(sys.executable).with_name("inprof")
 SECRET = "hunter2hunter2"
 ARGUMENTS = ["--db", f"postgres://me:{SECRET}@db/shop", f"--token={SECRET}"]
 
@@ -113,7 +112,7 @@ def test_attach_keeps_arguments_only_if_asked(interpreter, environment, tmp_path
         command = [COMMAND, "attach", str(host.pid), "--no-subprocesses", "-o", "out.inprof"]
         with subprocess.Popen([*command, *flags], **options) as attacher:
             try:
-                site = wait_until(lambda: site_of(attacher.pid), "its directory")
+                site = wait_until(lambda: work_directory_of(attacher.pid), "its directory")
                 wait_until(lambda: any(map(os.path.getsize, site.glob("*/*.inprof"))), "a block")
             finally:
                 attacher.send_signal(signal.SIGINT)
@@ -124,7 +123,7 @@ def test_attach_keeps_arguments_only_if_asked(interpreter, environment, tmp_path
 
 
 @python_alone
-@pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+@as_root
 def test_credentials_leave_the_command_line_where_proc_gives_no_addresses(launch):
     """gVisor has 0 for every address in /proc/PID/stat."""
     sandbox = """

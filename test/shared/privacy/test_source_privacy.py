@@ -7,7 +7,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 import warnings
@@ -16,15 +15,15 @@ from pathlib import Path
 import pytest
 
 import inprof
-from applicable import about_the_core, python_alone, ruby_alone
-from running import is_listening, site_of, wait_until
+from applicable import about_the_core, as_root, python_alone, ruby_alone
+from paths import COMMAND
+from running import is_listening, wait_until, work_directory_of
 
-COMMAND = Path(sys.executable).with_name("inprof")
 USER = 61_017
 WITHHELD = "the user whose profile this is could not read it"
 FORMATS = [".inprof", ".pb.gz", ".html", ".svg", ".speedscope.json", ".folded"]
 
-pytestmark = [pytest.mark.once, pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")]
+pytestmark = [pytest.mark.once, as_root]
 
 
 @pytest.fixture
@@ -91,7 +90,7 @@ def test_root_completes_a_dropped_process_with_its_rights(launch, interpreter, s
 def test_attach_reads_with_the_rights_of_its_target(interpreter, environment, source, place):
     def has_samples(attacher):
         with contextlib.suppress(inprof.Error):
-            return (site := site_of(attacher.pid)) and inprof.load(site).stats["samples"]
+            return (site := work_directory_of(attacher.pid)) and inprof.load(site).stats["samples"]
 
     with contextlib.ExitStack() as cleanup:
         begin = starter(cleanup, environment)

@@ -7,25 +7,22 @@ import os
 import re
 import signal
 import subprocess
-import sys
 import threading
 from pathlib import Path
 
 import pytest
 
+from paths import COMMAND
 from pushing import PATIENT, SHORT, UNTIL_TOLD, check_totals, finish, tell_enough, timing
 from receiver import SAMPLES, Push, Receiver
 from running import wait_until
 
 pytestmark = pytest.mark.once
 
-COMMAND = Path(sys.executable).with_name("inprof")
-
 
 @pytest.fixture
 def environment(environment):
-    direct = {k: v for k, v in environment.items() if not k.lower().endswith("_proxy")}
-    return direct | PATIENT | SHORT
+    return environment | PATIENT | SHORT
 
 
 @pytest.fixture

@@ -37,7 +37,7 @@ CLEANERS = {
 @pytest.mark.parametrize("cleaner", CLEANERS)
 def test_pushing_outlasts_a_cleaner(interpreter, environment, receiver, cleaner):
     output = "" if cleaner == "remove directory" else "out/"
-    with start(interpreter.command_for("evaluates_input"), environment, receiver, output) as host:
+    with start(interpreter, environment, receiver, output) as host:
         host.do("work('before')")
         wait_for_route(receiver, "before")
         CLEANERS[cleaner](host.recording())
@@ -54,7 +54,7 @@ def test_pushing_outlasts_a_cleaner(interpreter, environment, receiver, cleaner)
 
 def test_a_stop_straight_after_a_cleaner_has_its_last_window(interpreter, environment, receiver):
     environment |= timing(window=60)
-    with start(interpreter.command_for("evaluates_input"), environment, receiver, "out/") as host:
+    with start(interpreter, environment, receiver, "out/") as host:
         host.do("[work('last'), os.system('rm out/.*.uploader out/.*.tally'), inprof.stop()]")
         assert "last" in receiver.totals("route")
         assert host.do("inprof.stats()['push']['sent']") == 1
@@ -72,7 +72,7 @@ def test_a_killed_uploader_is_started_again_and_repeats_nothing(interpreter, env
 
     with (
         Receiver(answer).listen() as receiver,
-        start(interpreter.command_for("evaluates_input"), environment, receiver, "") as host,
+        start(interpreter, environment, receiver, "") as host,
     ):
         for route in "abc":
             host.do(f"work('{route}')")
@@ -85,7 +85,7 @@ def test_a_killed_uploader_is_started_again_and_repeats_nothing(interpreter, env
 
 
 def test_the_end_of_both_processes_is_told(interpreter, environment, receiver):
-    with start(interpreter.command_for("evaluates_input"), environment, receiver, "") as host:
+    with start(interpreter, environment, receiver, "") as host:
         host.do("work('before')")
         (monitor,) = host.helpers("inprof-monitor")
         os.kill(monitor, signal.SIGKILL)
@@ -98,7 +98,7 @@ def test_the_end_of_both_processes_is_told(interpreter, environment, receiver):
 def test_a_daemon_pushes_though_its_parent_leaves_at_once(
     interpreter, environment, receiver, output
 ):
-    with start(interpreter.command_for("evaluates_input"), environment, receiver, output) as host:
+    with start(interpreter, environment, receiver, output) as host:
         host.do("daemonize()")
         host.process.wait(60)
         host.do("daemonize()", "work('daemon')")

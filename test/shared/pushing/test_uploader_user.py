@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from applicable import python_alone
+from applicable import as_root, python_alone
 from pushing import timing
 from receiver import Receiver, make_tls
 from running import wait_until
 from scripted_host import start, wait_for_route
 
-pytestmark = [pytest.mark.once, pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")]
+pytestmark = [pytest.mark.once, as_root]
 
 USER, GROUP, GROUPS = 4321, 4322, [4323, 4324]
 GROUP_CHANGES = f"os.setgroups({GROUPS})", f"os.setgid({GROUP})"
@@ -61,7 +61,7 @@ def wait_for_reader(host, user, capabilities=NO_CAPABILITY):
 
 @pytest.mark.parametrize("output", ["", "out/"])
 def test_it_drops_with_the_host(interpreter, environment, receiver, output):
-    with start(interpreter.command_for("evaluates_input"), environment, receiver, output) as host:
+    with start(interpreter, environment, receiver, output) as host:
         host.do("work('root')", *DROPS[interpreter.language], "work('user')")
         wait_for_all_to_drop(host)
         wait_for_route(receiver, "user")
@@ -79,9 +79,7 @@ def test_it_follows_c_code_and_takes_its_parent_along(
     interpreter, environment, receiver, output, umask
 ):
     environment["ADOPTS_ORPHANS"] = "1"
-    with start(
-        interpreter.command_for("evaluates_input"), environment, receiver, output, umask
-    ) as host:
+    with start(interpreter, environment, receiver, output, umask) as host:
         host.do("work('root')", *DROPS["c"], "work('user')")
         wait_for_all_to_drop(host, 3)
         if not output:
@@ -97,7 +95,7 @@ def test_it_follows_c_code_and_takes_its_parent_along(
 def test_it_goes_on_when_a_directory_above_is_closed_to_the_user(
     interpreter, environment, receiver
 ):
-    with start(interpreter.command_for("evaluates_input"), environment, receiver, "") as host:
+    with start(interpreter, environment, receiver, "") as host:
         host.directory.chmod(0o700)
         host.do("work('root')", *DROPS["python"], "work('user')")
         wait_for_all_to_drop(host)
@@ -111,8 +109,11 @@ def test_it_goes_on_when_a_directory_above_is_closed_to_the_user(
 def test_certificates_that_root_alone_can_read_still_serve(interpreter, environment, tmp_path):
     tls = make_tls(tmp_path)
     os.chmod(tls.certificate["SSL_CERT_FILE"], 0o600)
-    command, environment = interpreter.command_for("evaluates_input"), environment | tls.certificate
-    with Receiver(tls=tls).listen() as receiver, start(command, environment, receiver, "") as host:
+    environment |= tls.certificate
+    with (
+        Receiver(tls=tls).listen() as receiver,
+        start(interpreter, environment, receiver, "") as host,
+    ):
         host.do(*DROPS["python"])
         wait_for_all_to_drop(host)
         host.do("work('user')")
@@ -131,7 +132,7 @@ def test_nothing_of_the_new_users_is_pushed_as_root(interpreter, environment):
     environment |= timing(window=60)
     with (
         Receiver(answer).listen() as receiver,
-        start(interpreter.command_for("evaluates_input"), environment, receiver, "") as host,
+        start(interpreter, environment, receiver, "") as host,
     ):
         host.do(f"[libc.setuid({USER}), work('user'), inprof.stop()]")
     assert seen == [[USER]]
@@ -144,9 +145,7 @@ def test_nothing_of_the_new_users_is_pushed_as_root(interpreter, environment):
 def test_the_workers_of_a_root_master_are_read_as_their_user(
     interpreter, environment, receiver, output, umask, capabilities
 ):
-    with start(
-        interpreter.command_for("evaluates_input"), environment, receiver, output, umask
-    ) as host:
+    with start(interpreter, environment, receiver, output, umask) as host:
         host.do(
             f"in_child(lambda: [{GROUP_CHANGES[1]}, os.setuid({USER})], lambda: work('worker'))"
         )
@@ -163,7 +162,7 @@ def test_the_workers_of_a_root_master_are_read_as_their_user(
 
 @python_alone
 def test_a_passing_change_does_not_keep_it_from_the_final_user(interpreter, environment, receiver):
-    with start(interpreter.command_for("evaluates_input"), environment, receiver, "out/") as host:
+    with start(interpreter, environment, receiver, "out/") as host:
         host.do(f"os.seteuid({USER + 9})", "work('passing')")
         wait_for_reader(host, USER + 9)
         host.do("os.seteuid(0)", "work('root')", *DROPS["python"], "work('user')")
@@ -174,7 +173,7 @@ def test_a_passing_change_does_not_keep_it_from_the_final_user(interpreter, envi
 
 @python_alone
 def test_it_follows_a_daemon_whose_parent_stayed_root(interpreter, environment, receiver):
-    with start(interpreter.command_for("evaluates_input"), environment, receiver, "") as host:
+    with start(interpreter, environment, receiver, "") as host:
         host.do("daemonize()", *DROPS["python"], "work('daemon')")
         wait_for_all_to_drop(host)
         host.finish()
@@ -183,7 +182,7 @@ def test_it_follows_a_daemon_whose_parent_stayed_root(interpreter, environment, 
 
 @python_alone
 def test_a_stranger_who_leaves_a_file_does_not_get_the_uploader(interpreter, environment, receiver):
-    with start(interpreter.command_for("evaluates_input"), environment, receiver, "tmp/") as host:
+    with start(interpreter, environment, receiver, "tmp/") as host:
         host.do("work('root')")
         stray = host.directory / "tmp" / "1-0123456789abcdef.0.inprof"
         subprocess.run(["touch", stray], user=USER, check=True)
@@ -195,7 +194,7 @@ def test_a_stranger_who_leaves_a_file_does_not_get_the_uploader(interpreter, env
 
 @python_alone
 def test_a_planted_link_gets_no_file_given_away(interpreter, environment, receiver):
-    with start(interpreter.command_for("evaluates_input"), environment, receiver, "out/") as host:
+    with start(interpreter, environment, receiver, "out/") as host:
         host.do("work('root')")
         secret, fifo = host.directory / "secret", next(host.recording().glob(".*.uploader"))
         secret.write_text("root's")

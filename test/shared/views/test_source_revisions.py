@@ -3,14 +3,11 @@
 import json
 import os
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from applicable import about_the_core, python_alone
-
-COMMAND = Path(sys.executable).with_name("inprof")
+from paths import COMMAND
 
 pytestmark = pytest.mark.once
 
