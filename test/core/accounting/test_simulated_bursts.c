@@ -11,7 +11,7 @@ enum { SERVER = KINDS };
 static const uint64_t lengths[KINDS] = {500 * US, MS, 3 * MS};
 
 static void serve(uint64_t seconds, bool has_thread_for_each) {
-    for (uint64_t end = world.cpu + seconds * INP_SECOND; world.cpu < end;) {
+    for (uint64_t end = kernel.cpu + seconds * INP_SECOND; kernel.cpu < end;) {
         sleep_for(between(MS, 6 * MS));
         if (has_thread_for_each)
             begin_thread();
@@ -35,7 +35,7 @@ static void functions_on_an_idle_core(void **state) {
 
 static void functions_that_follow_one_another_in_each_request(void **state) {
     (void)state;
-    while (world.cpu < 300 * INP_SECOND) {
+    while (kernel.cpu < 300 * INP_SECOND) {
         sleep_for(between(MS, 9 * MS));
         for (size_t part = 0; part < 3; part++)
             work(part, 2300 * US);
@@ -66,9 +66,9 @@ static void a_route_that_no_tick_finds_gets_its_time_but_no_stack(void **state) 
     give_tags(SHORT);
     give_tags(LONG);
     world.neighbours = 1;
-    while (world.cpu < 20 * INP_SECOND) {
+    while (kernel.cpu < 20 * INP_SECOND) {
         size_t kind = seeded_below(&world.seed, 2) ? SHORT : LONG;
-        world.waits++;
+        kernel.waits++;
         queue_for_core();
         work(kind, kind == SHORT ? 2 * MS : 5 * MS);
     }
@@ -95,7 +95,7 @@ static void give_route_and_id(size_t kind, uint32_t request) {
 static void routes_whose_requests_each_have_an_id(void **state) {
     (void)state;
     world.neighbours = 3;
-    for (uint32_t request = 0; world.cpu < 20 * INP_SECOND; request++) {
+    for (uint32_t request = 0; kernel.cpu < 20 * INP_SECOND; request++) {
         size_t kind = seeded_below(&world.seed, KINDS);
         give_route_and_id(kind, request);
         sleep_for(between(MS, 6 * MS));
@@ -122,7 +122,7 @@ static void tags_of_a_blocked_thread_are_only_copied(void **state) {
 /* No account can learn anything, so none may do harm. */
 static void tags_that_never_come_again_keep_their_stacks(void **state) {
     (void)state;
-    for (uint32_t request = 0; world.cpu < 100 * INP_SECOND; request++) {
+    for (uint32_t request = 0; kernel.cpu < 100 * INP_SECOND; request++) {
         size_t kind = seeded_below(&world.seed, KINDS);
         char id[16];
         snprintf(id, sizeof id, "%u", request);
@@ -139,7 +139,7 @@ static void tags_that_never_come_again_keep_their_stacks(void **state) {
 static void time_under_tags_that_are_not_known_is_credited_to_none(void **state) {
     (void)state;
     give_tags(SHORT);
-    while (world.cpu < 10 * INP_SECOND) {
+    while (kernel.cpu < 10 * INP_SECOND) {
         sleep_for(between(MS, 6 * MS));
         work(SERVER, 3 * MS);
         if (inprof_span_is_due()) inprof_span_end(world.tags[SHORT], false);
@@ -152,9 +152,9 @@ static void time_under_tags_that_are_not_known_is_credited_to_none(void **state)
 static void a_thread_that_never_sleeps_seldom_reads_its_clock(void **state) {
     (void)state;
     tag_requests();
-    while (world.cpu < 10 * INP_SECOND)
+    while (kernel.cpu < 10 * INP_SECOND)
         work(seeded_below(&world.seed, KINDS), 100 * US);
-    assert_in_range(world.clock_reads, 0, world.samples + 300);
+    assert_in_range(kernel.clock_reads, 0, world.samples + 300);
 }
 
 #define UNDER_THE_TICK(test) SIMULATED(test, THREAD, 100), SIMULATED(test, THREAD, 1000)

@@ -47,7 +47,7 @@ static void dear_and_cheap_code_keep_their_shares(void **state) {
     (void)state;
     world.cost[DEAR] = 2 * MS;
     for (uint64_t turn = 35 * MS; turn < INP_SECOND / 2; turn *= 5) {
-        for (uint64_t end = world.cpu + 60 * INP_SECOND; world.cpu < end;) {
+        for (uint64_t end = kernel.cpu + 60 * INP_SECOND; kernel.cpu < end;) {
             work(DEAR, between(turn / 2, turn * 3 / 2));
             work(CHEAP, between(turn / 2, turn * 3 / 2));
         }
@@ -76,7 +76,7 @@ static void samples_that_grow_dear_later_are_noticed(void **state) {
 static void short_threads_share_one_budget(void **state) {
     (void)state;
     world.cost[DEAR] = 2 * MS;
-    while (world.cpu < 30 * INP_SECOND) {
+    while (kernel.cpu < 30 * INP_SECOND) {
         sleep_for(between(MS, 9 * MS));
         begin_thread();
         work(DEAR, 6 * MS);
@@ -89,7 +89,7 @@ static void the_drain_threads_work_counts_at_the_default_rate(void **state) {
     (void)state;
     inp_drain drainer = {.sampler = &world.sampler};
     uint64_t draining_cpu = 0;
-    while (world.cpu < 20 * INP_SECOND) {
+    while (kernel.cpu < 20 * INP_SECOND) {
         uint64_t before = world.samples;
         work(CHEAP, 40 * MS);
         inp_drain_note_cost(&drainer, (world.samples - before) * 2 * MS);
@@ -113,7 +113,7 @@ static void ordinary_samples_keep_the_rate_and_need_no_cpu_clock(void **state) {
     world.cost[CHEAP] = 15 * US;
     count_samples(CHEAP, 3);
     assert_int_equal(world.sampler.throttled, 0);
-    assert_in_range(world.clock_reads, 0, 20 + (plan->kind == INP_TIMER_PERF ? 0 : world.samples));
+    assert_in_range(kernel.clock_reads, 0, 20 + (plan->kind == INP_TIMER_PERF ? 0 : world.samples));
 }
 
 #define UNDER_ALL(test)                                                                            \

@@ -1,14 +1,7 @@
-/* What the timers' signals weigh, under a simulated kernel. The linker takes the clocks and the
- * perf event from this file, in place of os/capture/clock.c, usage.c and perf_event.c. */
+/* What the timers' signals weigh, under a simulated kernel. */
 #include "support/sampling.h"
-#include "support/seeded.h"
+#include "support/simulated_kernel.h"
 #include "threads/slots.h"
-#include "timers/capture/perf_event.h"
-#include "timers/capture/usage.h"
-#include "timers/timer.h"
-
-#define MS INP_MILLISECOND
-#define NEVER UINT64_MAX
 
 /* No thread has this id, so no real timer is made. */
 enum { THREAD = 1 << 23 };
@@ -17,7 +10,7 @@ enum { THREAD = 1 << 23 };
 typedef enum place { PARSING, SORTING, SHORT_CALLS, LONG_CALL, PLACES } place;
 
 static struct simulation {
-    uint64_t seed, now;
+    uint64_t seed;
     bool is_crowded;
     uint64_t turn_left; /* on the core */
     bool holds_signals;
@@ -29,79 +22,23 @@ static struct simulation {
 
 static struct simulated_thread {
     inp_slot slot;
-    uint64_t cpu, system_cpu, tick_cpu;
-    uint64_t tick_due, tick_interval, perf_due, perf_period;
-    bool perf_fires_once, tick_is_pending;
+    uint64_t tick_cpu, tick_due, tick_interval;
+    bool tick_is_pending;
     int pending_perf_code;
 } self;
 
 static const inp_timer_plan *const plan = &world.sampler.plan;
 
-uint64_t inp_monotonic_time(void) {
-    return world.now;
-}
-
-int64_t inp_wall_time(void) {
-    return (int64_t)(world.now / INP_MICROSECOND);
-}
-
-uint64_t inp_process_cpu(void) {
-    return self.cpu;
-}
-
-uint64_t inp_thread_cpu(pid_t thread) {
-    (void)thread;
-    return self.cpu;
-}
-
-uint64_t inp_thread_system_cpu(pid_t thread) {
-    (void)thread;
-    return self.system_cpu;
-}
-
-clockid_t inp_thread_clock(pid_t thread) {
-    return thread;
-}
-
-/* It may have slept between any two ticks, which is the harder case. */
-uint64_t inp_thread_own_waits(void) {
-    return world.now;
-}
-
-_Atomic int inp_perf_forks_under_way, inp_perf_opens_under_way;
-
-bool inp_perf_event_open(uint64_t period, bool once, int signal, void *_Atomic *page) {
-    (void)signal, (void)page;
-    self.perf_period = period;
-    self.perf_due = self.cpu + period;
-    self.perf_fires_once = once;
-    return true;
-}
-
-void inp_perf_event_close(void *_Atomic *page) {
-    (void)page;
-    self.perf_due = NEVER;
-}
-
-static uint64_t least(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
-
 static uint64_t about(uint64_t mean) {
     return 1 + seeded_below(&world.seed, (uint32_t)(2 * mean));
 }
 
-static uint64_t nanoseconds(struct timespec time) {
-    return (uint64_t)time.tv_sec * INP_SECOND + (uint64_t)time.tv_nsec;
-}
-
 static void begin_thread(bool announces_itself) {
-    self = (struct simulated_thread){
-        .slot = {.thread.id = THREAD, .has_timer = true, .clock = MS}, MS, .perf_due = NEVER};
+    self = (struct simulated_thread){.slot = {.thread.id = THREAD, .has_timer = true, .clock = MS}};
+    kernel = (struct simulated_kernel){.now = kernel.now, .cpu = MS, .perf_due = NEVER};
     inp_timer *timer = &self.slot.thread.timer;
     inp_timer_create(timer, plan, THREAD);
-    timer->random = (uint64_t)seeded_below(&world.seed, INT32_MAX) << 33;
-    timer->random += seeded_below(&world.seed, INT32_MAX);
+    seed_timer(timer, &world.seed);
     struct itimerspec schedule = inp_timer_schedule(timer, plan);
     self.tick_due = nanoseconds(schedule.it_value);
     self.tick_interval = nanoseconds(schedule.it_interval);
@@ -140,17 +77,17 @@ static void deliver_signals(place where) {
 
 /* The event is silent in the kernel, and its signal is dropped if another is pending. */
 static void end_perf_period(place where) {
-    self.perf_due += self.perf_period;
+    kernel.perf_due += kernel.perf_period;
     if (where >= SHORT_CALLS) return;
-    if (self.perf_fires_once) self.perf_due = NEVER;
+    if (kernel.perf_fires_once) kernel.perf_due = NEVER;
     if (!self.tick_is_pending && !self.pending_perf_code)
-        self.pending_perf_code = self.perf_fires_once ? POLL_HUP : POLL_IN;
+        self.pending_perf_code = kernel.perf_fires_once ? POLL_HUP : POLL_IN;
 }
 
 /* On crowded cores, half the ticks miss the thread. */
 static void tick(place where) {
     if (world.is_crowded && seeded_below(&world.seed, 2)) return;
-    if (where >= SHORT_CALLS) self.system_cpu += plan->tick;
+    if (where >= SHORT_CALLS) kernel.system_cpu += plan->tick;
     self.tick_cpu += plan->tick;
     if (plan->kind != INP_TIMER_ITIMER) {
         self.tick_is_pending |= self.tick_cpu >= self.tick_due;
@@ -162,18 +99,19 @@ static void tick(place where) {
 
 static void give_up_the_core(void) {
     world.turn_left = world.is_crowded ? about(6 * MS) : NEVER;
-    if (world.is_crowded) world.now += about(10 * MS);
+    if (world.is_crowded) kernel.now += about(10 * MS);
 }
 
 static void spend(place where, uint64_t length) {
     world.spent[where] += length;
     for (uint64_t step; length > 0; length -= step) {
-        uint64_t to_tick = plan->tick - world.now % plan->tick;
-        step = least(length, least(to_tick, self.perf_due - self.cpu));
+        uint64_t to_tick = plan->tick - kernel.now % plan->tick;
+        step = least(length, least(to_tick, kernel.perf_due - kernel.cpu));
         step = least(step, world.turn_left);
-        world.now += step;
-        self.cpu += step;
-        if (self.cpu == self.perf_due) end_perf_period(where);
+        kernel.now += step;
+        kernel.waits++; /* It may have slept between any two ticks, which is the harder case. */
+        kernel.cpu += step;
+        if (kernel.cpu == kernel.perf_due) end_perf_period(where);
         if (step == to_tick) tick(where);
         if (where != LONG_CALL) deliver_signals(where);
         if ((world.turn_left -= step) == 0) give_up_the_core();
@@ -206,7 +144,7 @@ static void assert_shares(double error) {
 static void user_code_and_system_calls_get_their_shares(void **state) {
     (void)state;
     begin_thread(true);
-    while (self.cpu < 400 * INP_SECOND)
+    while (kernel.cpu < 400 * INP_SECOND)
         work_a_little();
     assert_total(0.0002);
     assert_shares(0.005);
@@ -237,7 +175,7 @@ static void missed_ticks_change_neither_shares_nor_total(void **state) {
     (void)state;
     world.is_crowded = true;
     begin_thread(true);
-    while (self.cpu < 600 * INP_SECOND)
+    while (kernel.cpu < 600 * INP_SECOND)
         work_a_little();
     assert_total(0.0002);
     assert_shares(0.005);
@@ -247,8 +185,8 @@ static void late_and_merged_signals_keep_the_total(void **state) {
     (void)state;
     world.is_crowded = true;
     begin_thread(true);
-    while (self.cpu < 100 * INP_SECOND) {
-        world.holds_signals = self.cpu > INP_SECOND && seeded_below(&world.seed, 4) > 0;
+    while (kernel.cpu < 100 * INP_SECOND) {
+        world.holds_signals = kernel.cpu > INP_SECOND && seeded_below(&world.seed, 4) > 0;
         work_a_little();
     }
     world.holds_signals = false;
@@ -270,7 +208,7 @@ static void threads_shorter_than_a_period_add_up(void **state) {
     (void)state;
     uint64_t period = INP_SECOND / inp_timer_top_rate(plan);
     for (int count = 0; count < 40000; count++) {
-        world.now += about(10 * MS);
+        kernel.now += about(10 * MS);
         begin_thread(true);
         /* A perf event never fires in its first 20 microseconds. */
         if (plan->kind == INP_TIMER_PERF) {
@@ -288,7 +226,7 @@ static void threads_shorter_than_a_period_add_up(void **state) {
 static void threads_that_live_between_ticks_add_up(void **state) {
     (void)state;
     for (int count = 0; count < 5000; count++) {
-        world.now += plan->tick - world.now % plan->tick;
+        kernel.now += plan->tick - kernel.now % plan->tick;
         begin_thread(true);
         spend(PARSING, about(plan->tick / 4));
         end_thread();
@@ -300,8 +238,8 @@ static void threads_that_live_between_ticks_add_up(void **state) {
 static void the_hosts_signals_weigh_nothing(void **state) {
     (void)state;
     begin_thread(true);
-    self.cpu += INP_SECOND;
-    self.system_cpu += INP_SECOND;
+    kernel.cpu += INP_SECOND;
+    kernel.system_cpu += INP_SECOND;
     const siginfo_t signals[] = {{.si_code = SI_USER}, {.si_code = SI_TIMER}};
     for (size_t i = 0; i < INP_LENGTH(signals); i++)
         assert_int_equal(inp_timer_weigh(&self.slot.thread.timer, plan, &signals[i]), 0);
@@ -309,6 +247,7 @@ static void the_hosts_signals_weigh_nothing(void **state) {
 
 static int set_up(void **state) {
     world = (struct simulation){.seed = 1, .turn_left = 1, .slots.sampler = &world.sampler};
+    kernel = (struct simulated_kernel){0};
     world.sampler.plan = *(const inp_timer_plan *)*state;
     return 0;
 }

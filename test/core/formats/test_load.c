@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "live/layout.h"
 #include "load/load.h"
 #include "support/foreign.h"
 
@@ -102,34 +101,12 @@ static void the_newest_parts_stand_for_their_file(void **state) {
     assert_loads(PATHS("."), 2, 0, "out.pb.gz.parts-b, whose process had not finished");
 }
 
-/* Its rest is 9 lost samples. */
-static void write_live_file(const char *path, uint32_t segment, uint64_t size) {
-    inp_process_info process = rec_process("a", 42);
-    inp_buffer packed = {0}, bytes = {0};
-    inp_pack_process(&process, &packed);
-    inp_live_header header = {
-        .version = INP_LIVE_VERSION,
-        .process_size = (uint32_t)packed.size,
-        .names_offset = 4096,
-        .names_capacity = 4096,
-        .rings_offset = 8192,
-        .ring_capacity = 4096,
-        .checkpoints = {{.segment = segment, .size = size, .time = REC_START}}};
-    memcpy(header.magic, INP_LIVE_MAGIC, sizeof header.magic);
-    header.loose_gaps[INP_CAUSE_RING].count = 9;
-    inp_buffer_append(&bytes, &header, sizeof header);
-    inp_buffer_append(&bytes, packed.data, packed.size);
-    inp_buffer_free(&packed);
-    rec_move_to_file(path, &bytes);
-    assert_int_equal(truncate(path, (off_t)inp_live_size(&header)), 0);
-}
-
 static void the_live_rest_goes_once_with_the_segment_that_it_continues(void **state) {
     (void)state;
     rec_write_plain("42-a.0.inprof", "a", 1);
     inp_buffer bytes = {0};
     rec_plain(rec_process("a", 42), "main", 2, &bytes);
-    write_live_file("42-a.live", 1, bytes.size);
+    rec_write_live("42-a.live", rec_process("a", 42), 1, bytes.size);
     rec_plain(rec_process("a", 42), "later", 4, &bytes);
     inp_buffer_append(&bytes, INP_BLOCK_MAGIC, 5);
     rec_move_to_file("42-a.1.inprof", &bytes);
@@ -143,7 +120,7 @@ static void the_live_rest_goes_once_with_the_segment_that_it_continues(void **st
 
 static void a_live_file_needs_no_segment(void **state) {
     (void)state;
-    write_live_file("42-a.live", 0, 0);
+    rec_write_live("42-a.live", rec_process("a", 42), 0, 0);
     assert_loads(PATHS("."), 0, 9, NULL);
     rec_write_file("42-a.0.inprof", REC_BYTES(""));
     assert_loads(PATHS("."), 0, 9, NULL);

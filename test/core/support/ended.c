@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "live/layout.h"
 #include "os/pid_space.h"
 #include "retention/retention.h"
 
@@ -41,26 +40,8 @@ void ended_write_segment(uint64_t id, ended_traits traits, uint32_t number, int 
 
 void ended_write_live(uint64_t id, ended_traits traits) {
     const inp_id_text ids[] = {inp_id_text_of(id), inp_id_text_of(traits.parent)};
-    inp_process_info process = describe(ids, traits);
-    inp_buffer packed = {0}, bytes = {0};
-    inp_pack_process(&process, &packed);
-    inp_live_header header = {
-        .version = INP_LIVE_VERSION,
-        .process_size = (uint32_t)packed.size,
-        .names_offset = 4096,
-        .names_capacity = 4096,
-        .rings_offset = 8192,
-        .ring_capacity = 4096,
-        .checkpoints = {
-            {.size = ended_size_of(ended_path(id, traits, ".0.inprof").text), .time = REC_START}}};
-    memcpy(header.magic, INP_LIVE_MAGIC, sizeof header.magic);
-    header.loose_gaps[INP_CAUSE_RING].count = 9;
-    inp_buffer_append(&bytes, &header, sizeof header);
-    inp_buffer_append(&bytes, packed.data, packed.size);
-    inp_buffer_free(&packed);
-    inp_path path = ended_path(id, traits, ".live");
-    rec_move_to_file(path.text, &bytes);
-    assert_int_equal(truncate(path.text, (off_t)inp_live_size(&header)), 0);
+    uint64_t size = ended_size_of(ended_path(id, traits, ".0.inprof").text);
+    rec_write_live(ended_path(id, traits, ".live").text, describe(ids, traits), 0, size);
 }
 
 void ended_write_many(uint64_t count) {

@@ -116,3 +116,13 @@ inprof_profile *made_filter(const inprof_profile *profile, const char *tags, con
     if (!narrowed) fail_msg("%s", error.message);
     return narrowed;
 }
+
+void assert_filter_keeps(const made_stack *stacks, const char *tags, const char *options, int count,
+                         const char *warning) {
+    inprof_profile *whole = made_profile(1000, stacks), *part = made_filter(whole, tags, options);
+    assert_int_equal(part->stats.samples, count);
+    assert_int_equal(rec_warning_count(part), warning != NULL);
+    if (warning) assert_contains(inprof_profile_warning(part, 0), warning);
+    inprof_profile_free(whole);
+    inprof_profile_free(part);
+}

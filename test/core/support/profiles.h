@@ -34,4 +34,8 @@ const made_pairs *made_split(const char *text);
 
 inprof_profile *made_filter(const inprof_profile *profile, const char *tags, const char *options);
 
+/* Fails unless the filter keeps `count` samples of those stacks, with that warning or with none. */
+void assert_filter_keeps(const made_stack *stacks, const char *tags, const char *options, int count,
+                         const char *warning);
+
 #endif

@@ -7,6 +7,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "live/layout.h"
+
 int rec_enter_directory(void **state) {
     const char *parent = getenv("TMPDIR");
     inp_buffer path = {0};
@@ -258,4 +260,24 @@ char *rec_describe_stats(const inprof_profile *profile) {
     inp_buffer out = {0};
     inprof_profile_stats(profile, describe_stat, &out);
     return out.data;
+}
+
+void rec_write_live(const char *path, inp_process_info process, uint32_t segment, uint64_t size) {
+    inp_buffer packed = {0}, bytes = {0};
+    inp_pack_process(&process, &packed);
+    inp_live_header header = {
+        .version = INP_LIVE_VERSION,
+        .process_size = (uint32_t)packed.size,
+        .names_offset = 4096,
+        .names_capacity = 4096,
+        .rings_offset = 8192,
+        .ring_capacity = 4096,
+        .checkpoints = {{.segment = segment, .size = size, .time = REC_START}}};
+    memcpy(header.magic, INP_LIVE_MAGIC, sizeof header.magic);
+    header.loose_gaps[INP_CAUSE_RING].count = 9;
+    inp_buffer_append(&bytes, &header, sizeof header);
+    inp_buffer_append(&bytes, packed.data, packed.size);
+    inp_buffer_free(&packed);
+    rec_move_to_file(path, &bytes);
+    assert_int_equal(truncate(path, (off_t)inp_live_size(&header)), 0);
 }

@@ -52,6 +52,9 @@ void rec_shop(inp_buffer *out);
 void rec_write_plain(const char *path, const char *id, int count);
 void rec_write_shop(const char *path);
 
+/* Writes a live file that holds 9 lost samples, and continues that segment from byte `size`. */
+void rec_write_live(const char *path, inp_process_info process, uint32_t segment, uint64_t size);
+
 /* Where a block ends, and the totals up to there. */
 typedef struct rec_mark {
     size_t end;

@@ -8,16 +8,9 @@
 
 #include "capture/handler.h"
 #include "sampling.h"
-#include "seeded.h"
+#include "simulated_kernel.h"
 #include "threads/slots.h"
 #include "timers/capture/pending_signal.h"
-#include "timers/capture/perf_event.h"
-#include "timers/capture/usage.h"
-#include "timers/timer.h"
-
-#define MS INP_MILLISECOND
-#define US INP_MICROSECOND
-#define NEVER UINT64_MAX
 
 enum { PARTS = 64 };
 
@@ -30,12 +23,11 @@ static struct simulation {
     inprof_tags *tags[PARTS];
 
     /* The results. `unseen` is the part of `weighed` that has no stack. */
-    uint64_t spent[PARTS], weighed[PARTS], unseen, samples, sampling_cpu, clock_reads;
+    uint64_t spent[PARTS], weighed[PARTS], unseen, samples, sampling_cpu;
 
-    /* The kernel's. */
-    uint64_t seed, now, cpu, tick_cpu, waits;
-    uint64_t timer_due, timer_interval, perf_due, perf_period;
-    bool perf_fires_once;
+    /* The scheduler and the tick timer keep these. */
+    uint64_t seed, tick_cpu;
+    uint64_t timer_due, timer_interval;
     int pending_perf_code;
 
     size_t part;
@@ -46,54 +38,6 @@ static struct simulation {
 } world;
 
 static const inp_timer_plan *const plan = &world.sampler.plan;
-
-uint64_t inp_monotonic_time(void) {
-    return world.now;
-}
-
-int64_t inp_wall_time(void) {
-    return (int64_t)(world.now / US);
-}
-
-uint64_t inp_process_cpu(void) {
-    return world.cpu;
-}
-
-uint64_t inp_thread_cpu(pid_t thread) {
-    (void)thread;
-    world.clock_reads++;
-    return world.cpu;
-}
-
-uint64_t inp_thread_system_cpu(pid_t thread) {
-    (void)thread;
-    return 0;
-}
-
-/* No thread has this clock, so no real timer is made. */
-clockid_t inp_thread_clock(pid_t thread) {
-    (void)thread;
-    return 1 << 23;
-}
-
-uint64_t inp_thread_own_waits(void) {
-    return world.waits;
-}
-
-_Atomic int inp_perf_forks_under_way, inp_perf_opens_under_way;
-
-bool inp_perf_event_open(uint64_t period, bool once, int signal, void *_Atomic *page) {
-    (void)signal, (void)page;
-    world.perf_period = period;
-    world.perf_due = world.cpu + period;
-    world.perf_fires_once = once;
-    return true;
-}
-
-void inp_perf_event_close(void *_Atomic *page) {
-    (void)page;
-    world.perf_due = NEVER;
-}
 
 /* Takes the timer's signal, and gives the number of expiries that it stands for. */
 static inline uint64_t take_expiries(void) {
@@ -110,28 +54,24 @@ bool inp_signal_discard(int signal) {
     return was_pending;
 }
 
-static inline uint64_t least(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
-
 static inline uint64_t between(uint64_t low, uint64_t high) {
     return low + seeded_below(&world.seed, (uint32_t)(high - low));
 }
 
 /* The scheduler takes the core from a busy neighbour only at a tick. */
 static inline void queue_for_core(void) {
-    world.now += plan->tick * between(1, world.neighbours + 1) - world.now % plan->tick;
+    kernel.now += plan->tick * between(1, world.neighbours + 1) - kernel.now % plan->tick;
 }
 
 /* Runs until `length` is over or a timer may have expired. Returns how long that was. */
 static inline uint64_t run_a_little(uint64_t length) {
-    uint64_t to_tick = plan->tick - world.now % plan->tick;
-    uint64_t step = least(length, least(to_tick, world.perf_due - world.cpu));
-    world.now += step;
-    world.cpu += step;
-    if (world.cpu == world.perf_due) {
-        world.pending_perf_code = world.perf_fires_once ? POLL_HUP : POLL_IN;
-        world.perf_due = world.perf_fires_once ? NEVER : world.cpu + world.perf_period;
+    uint64_t to_tick = plan->tick - kernel.now % plan->tick;
+    uint64_t step = least(length, least(to_tick, kernel.perf_due - kernel.cpu));
+    kernel.now += step;
+    kernel.cpu += step;
+    if (kernel.cpu == kernel.perf_due) {
+        world.pending_perf_code = kernel.perf_fires_once ? POLL_HUP : POLL_IN;
+        kernel.perf_due = kernel.perf_fires_once ? NEVER : kernel.cpu + kernel.perf_period;
     }
     if (step == to_tick) world.tick_cpu += plan->tick;
     if (step == to_tick && world.neighbours) queue_for_core();
@@ -143,7 +83,7 @@ static inline bool capture_at_a_cost(inprof_capture *capture) {
     world.sampling_cpu += world.cost[world.part];
     for (uint64_t left = world.cost[world.part]; left > 0;)
         left -= run_a_little(left);
-    world.now += world.stall;
+    kernel.now += world.stall;
     inprof_capture_tags(capture, world.current_tags);
     return true;
 }
@@ -195,8 +135,8 @@ static inline void work(size_t part, uint64_t length) {
 
 /* The more neighbours it has, the less often a thread that wakes gets the core at once. */
 static inline void sleep_for(uint64_t length) {
-    world.waits++;
-    world.now += length;
+    kernel.waits++;
+    kernel.now += length;
     if (seeded_below(&world.seed, world.neighbours + 1) > 0) queue_for_core();
 }
 
@@ -204,10 +144,6 @@ static inline void give_tags(size_t part) {
     char value[] = {(char)('0' + part), 0};
     world.tags[part] =
         inprof_tags_new(&(inprof_tag){inp_text_of("route"), inp_text_of(value)}, 1, NULL);
-}
-
-static inline uint64_t nanoseconds(struct timespec time) {
-    return (uint64_t)time.tv_sec * INP_SECOND + (uint64_t)time.tv_nsec;
 }
 
 static inline void end_thread(void) {
@@ -221,8 +157,7 @@ static inline void begin_thread(void) {
     world.slot = inp_slot_take(&world.slots, inp_thread_id(), "", (inprof_range){0});
     inp_timer *timer = &world.slot->thread.timer;
     timer->kernel_timer = INT32_MAX;
-    timer->random = (uint64_t)seeded_below(&world.seed, INT32_MAX) << 33;
-    timer->random += seeded_below(&world.seed, INT32_MAX);
+    seed_timer(timer, &world.seed);
     struct itimerspec schedule = inp_timer_schedule(timer, plan);
     world.timer_due = world.tick_cpu + nanoseconds(schedule.it_value);
     world.timer_interval = nanoseconds(schedule.it_interval);
@@ -252,9 +187,6 @@ static inline int simulation_set_up(void **state) {
     static inp_thread_table table;
     static inp_tally gaps[INP_CAUSE_COUNT];
     world = (struct simulation){.seed = 1,
-                                .now = world.now,
-                                .cpu = MS,
-                                .perf_due = NEVER,
                                 .sampler = {.runtime = &runtime,
                                             .plan = *(const inp_timer_plan *)*state,
                                             .max_depth = 16,
@@ -263,7 +195,8 @@ static inline int simulation_set_up(void **state) {
                                             .loose_gaps = gaps,
                                             .requests = INP_REQUEST_PASS},
                                 .slots = {.sampler = &world.sampler, .ring_capacity = 1 << 16}};
-    world.now += INP_SECOND - world.now % INP_SECOND;
+    uint64_t next_second = kernel.now + INP_SECOND - kernel.now % INP_SECOND;
+    kernel = (struct simulated_kernel){.now = next_second, .cpu = MS, .perf_due = NEVER};
     inp_name_log_reset(&world.sampler.names);
     inp_active_sampler = &world.sampler;
     begin_thread();

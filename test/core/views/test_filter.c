@@ -27,36 +27,29 @@ static void assert_stacks(const made_stack *stacks, const char *tags, const char
     inprof_profile_free(part);
 }
 
-static void assert_samples(const char *tags, const char *options, int count, const char *warning) {
-    inprof_profile *whole = made_profile(1000, shop), *part = made_filter(whole, tags, options);
-    assert_int_equal(part->stats.samples, count);
-    assert_int_equal(rec_warning_count(part), warning != NULL);
-    if (warning) assert_contains(inprof_profile_warning(part, 0), warning);
-    inprof_profile_free(whole);
-    inprof_profile_free(part);
-}
-
 static void tags_mean_or_for_one_key_and_and_across_keys(void **state) {
     (void)state;
-    assert_samples("route=/cart", NULL, 4, NULL);
-    assert_samples("route=/cart,route=/pay", NULL, 7, NULL);
-    assert_samples("route=/cart,user=a,route=/pay", NULL, 5, NULL);
-    assert_samples("route=", NULL, 3, NULL);
-    assert_samples("pid=42", NULL, 10, NULL);
+    assert_filter_keeps(shop, "route=/cart", NULL, 4, NULL);
+    assert_filter_keeps(shop, "route=/cart,route=/pay", NULL, 7, NULL);
+    assert_filter_keeps(shop, "route=/cart,user=a,route=/pay", NULL, 5, NULL);
+    assert_filter_keeps(shop, "route=", NULL, 3, NULL);
+    assert_filter_keeps(shop, "pid=42", NULL, 10, NULL);
 }
 
 static void what_matches_nothing_lists_what_exists(void **state) {
     (void)state;
-    assert_samples("rout=/cart", NULL, 0,
-                   "no sample has the key 'rout'; the keys are: route, user, pid");
-    assert_samples("route=/x", NULL, 0, "no sample has route=/x; the values are: /cart, /pay");
-    assert_samples("route=/x,route=/cart", NULL, 4, "no sample has route=/x");
-    assert_samples("route=/cart,user=b", NULL, 0, "no sample has them together");
-    assert_samples(NULL, "only=sho", 10,
-                   "'sho'; there are: /srv/shop, /srv/shop/shop, /opt/shopping, django,");
-    assert_samples(NULL, "hide=flask", 10, "hide: no code is in the path or module 'flask'");
-    assert_samples(NULL, "since=2s", 0,
-                   "runs from 2023-11-14T22:13:20.000Z to 2023-11-14T22:13:21.000Z");
+    assert_filter_keeps(shop, "rout=/cart", NULL, 0,
+                        "no sample has the key 'rout'; the keys are: route, user, pid");
+    assert_filter_keeps(shop, "route=/x", NULL, 0,
+                        "no sample has route=/x; the values are: /cart, /pay");
+    assert_filter_keeps(shop, "route=/x,route=/cart", NULL, 4, "no sample has route=/x");
+    assert_filter_keeps(shop, "route=/cart,user=b", NULL, 0, "no sample has them together");
+    assert_filter_keeps(shop, NULL, "only=sho", 10,
+                        "'sho'; there are: /srv/shop, /srv/shop/shop, /opt/shopping, django,");
+    assert_filter_keeps(shop, NULL, "hide=flask", 10,
+                        "hide: no code is in the path or module 'flask'");
+    assert_filter_keeps(shop, NULL, "since=2s", 0,
+                        "runs from 2023-11-14T22:13:20.000Z to 2023-11-14T22:13:21.000Z");
 }
 
 static void only_leaves_out_the_libraries_beneath_a_directory(void **state) {

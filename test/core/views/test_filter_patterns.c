@@ -10,46 +10,39 @@ static const made_stack shop[] = {{"a@/s/a.py", 1, .tags = "route=/api/cart,user
                                   {"b@/s/b.py", .count = 16},
                                   {0}};
 
-static void assert_samples(const char *tags, const char *options, int count, const char *warning) {
-    inprof_profile *whole = made_profile(1000, shop), *part = made_filter(whole, tags, options);
-    assert_int_equal(part->stats.samples, count);
-    assert_int_equal(rec_warning_count(part), warning != NULL);
-    if (warning) assert_contains(inprof_profile_warning(part, 0), warning);
-    inprof_profile_free(whole);
-    inprof_profile_free(part);
-}
-
 static void a_tag_may_be_any_value_a_prefix_or_all_but_one(void **state) {
     (void)state;
-    assert_samples("route=*", NULL, 15, NULL);
-    assert_samples("route!=", NULL, 15, NULL);
-    assert_samples("route!=*", NULL, 16, NULL);
-    assert_samples("route=/api/*", NULL, 3, NULL);
-    assert_samples("route=/api/*,route=/health", NULL, 7, NULL);
-    assert_samples("route!=/health", NULL, 27, NULL);
-    assert_samples("route!=/health,route!=/api/*", NULL, 24, NULL);
-    assert_samples("route=/api/*,route!=/api/pay", NULL, 1, NULL);
-    assert_samples("route=/api/*,user!=ann", NULL, 2, NULL);
-    assert_samples("pid!=", NULL, 31, NULL);
+    assert_filter_keeps(shop, "route=*", NULL, 15, NULL);
+    assert_filter_keeps(shop, "route!=", NULL, 15, NULL);
+    assert_filter_keeps(shop, "route!=*", NULL, 16, NULL);
+    assert_filter_keeps(shop, "route=/api/*", NULL, 3, NULL);
+    assert_filter_keeps(shop, "route=/api/*,route=/health", NULL, 7, NULL);
+    assert_filter_keeps(shop, "route!=/health", NULL, 27, NULL);
+    assert_filter_keeps(shop, "route!=/health,route!=/api/*", NULL, 24, NULL);
+    assert_filter_keeps(shop, "route=/api/*,route!=/api/pay", NULL, 1, NULL);
+    assert_filter_keeps(shop, "route=/api/*,user!=ann", NULL, 2, NULL);
+    assert_filter_keeps(shop, "pid!=", NULL, 31, NULL);
 }
 
 static void a_mark_that_was_recorded_stands_for_itself(void **state) {
     (void)state;
-    assert_samples("route=/h*", NULL, 8, NULL);
-    assert_samples("route!=/h*", NULL, 23, NULL);
-    assert_samples("hot!=yes", NULL, 4, NULL);
+    assert_filter_keeps(shop, "route=/h*", NULL, 8, NULL);
+    assert_filter_keeps(shop, "route!=/h*", NULL, 23, NULL);
+    assert_filter_keeps(shop, "hot!=yes", NULL, 4, NULL);
 }
 
 static void a_filter_that_does_nothing_says_so(void **state) {
     (void)state;
-    assert_samples("rout=", NULL, 31, "no sample has the key 'rout'; the keys are: route,");
-    assert_samples("Route!=/health", NULL, 0, "no sample has the key 'Route'");
-    assert_samples("ruote!=", NULL, 0, "no sample has the key 'ruote'");
-    assert_samples("route!=/helth", NULL, 31, "no sample has route=/helth; the values are");
-    assert_samples("route=/x*", NULL, 0, "no sample has route=/x*;");
-    assert_samples("route=*pay", NULL, 0, "only at the end");
-    assert_samples("route=/health,route!=/health", NULL, 0, "rule out every sample");
-    assert_samples(NULL, "only=a.py,hide=a.py", 31, "hide drops all");
+    assert_filter_keeps(shop, "rout=", NULL, 31,
+                        "no sample has the key 'rout'; the keys are: route,");
+    assert_filter_keeps(shop, "Route!=/health", NULL, 0, "no sample has the key 'Route'");
+    assert_filter_keeps(shop, "ruote!=", NULL, 0, "no sample has the key 'ruote'");
+    assert_filter_keeps(shop, "route!=/helth", NULL, 31,
+                        "no sample has route=/helth; the values are");
+    assert_filter_keeps(shop, "route=/x*", NULL, 0, "no sample has route=/x*;");
+    assert_filter_keeps(shop, "route=*pay", NULL, 0, "only at the end");
+    assert_filter_keeps(shop, "route=/health,route!=/health", NULL, 0, "rule out every sample");
+    assert_filter_keeps(shop, NULL, "only=a.py,hide=a.py", 31, "hide drops all");
 }
 
 static void a_malformed_filter_is_refused(void **state) {
