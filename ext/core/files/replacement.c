@@ -13,7 +13,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/random.h"
-#include "files/libc.h"
+#include "platform/libc.h"
 
 /* The extended attributes that bear on who may read a file. The first is the POSIX ACL. */
 static const char *const access_attributes[] = {"system.posix_acl_access", "system.nfs4_acl",

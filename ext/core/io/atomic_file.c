@@ -6,9 +6,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "files/file.h"
-#include "files/libc.h"
 #include "files/replacement.h"
 #include "io/gzip.h"
+#include "platform/libc.h"
 
 /* Bytes are gathered until there are this many to write. */
 enum { WRITE_SIZE = 64 << 10 };

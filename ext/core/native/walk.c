@@ -3,7 +3,7 @@
 #include <libunwind.h>
 #include <string.h>
 
-#include "files/library.h"
+#include "files/linux/library.h"
 
 #define QUOTED(word) #word
 #define NAME_OF(word) QUOTED(word)

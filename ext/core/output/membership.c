@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "files/file.h"
-#include "files/file_lock.h"
+#include "files/linux/file_lock.h"
 #include "os/capture/system.h"
 #include "os/mapping.h"
 

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "files/file.h"
-#include "files/file_lock.h"
+#include "files/linux/file_lock.h"
 #include "output/membership.h"
 #include "output/ownership.h"
 #include "recording/file_names.h"

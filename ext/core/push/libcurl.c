@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "files/library.h"
+#include "files/linux/library.h"
 
 struct inp_libcurl inp_curl;
 

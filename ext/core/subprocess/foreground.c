@@ -11,11 +11,11 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "os/capture/signal_pipe.h"
 #include "os/capture/system.h"
 #include "os/descriptors.h"
 #include "os/signal.h"
 #include "os/thread.h"
-#include "terminal/capture/signal_pipe.h"
 
 /* Those of job control keep their usual effect, and reach the command through its group. */
 static bool is_caught(int signal) {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "files/library.h"
+#include "files/linux/library.h"
 
 /* The demangler of C++ keeps its work on the stack. */
 enum { LONGEST_SYMBOL = 4096 };

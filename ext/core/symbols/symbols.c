@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "profile/users.h"
 #include "symbols/demangle.h"
-#include "symbols/lookup_process.h"
+#include "symbols/elf/lookup_process.h"
 
 enum { MOST_WARNINGS = 10, MOST_MODULES_OPEN = 200 };
 

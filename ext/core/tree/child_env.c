@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "files/programs.h"
+#include "files/linux/programs.h"
 #include "os/process.h"
 #include "tree/preload_protocol.h"
 

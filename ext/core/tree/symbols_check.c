@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "recording/file_names.h"
-#include "symbols/libdw.h"
+#include "symbols/elf/libdw.h"
 
 bool inp_symbols_check(const inp_options *options, const inp_output *output, inprof_error *error) {
     bool is_view = output->kind == INP_OUTPUT_FILE &&

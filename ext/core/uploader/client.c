@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "files/programs.h"
+#include "files/linux/programs.h"
 #include "os/detached.h"
 #include "os/process.h"
 #include "uploader/config.h"

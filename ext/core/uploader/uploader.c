@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "files/file_lock.h"
+#include "files/linux/file_lock.h"
 #include "os/detached.h"
 #include "os/process.h"
 #include "os/thread.h"

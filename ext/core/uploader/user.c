@@ -9,7 +9,7 @@
 #include "push/certificates.h"
 #include "push/http.h"
 #include "recording/file_names.h"
-#include "symbols/libdw.h"
+#include "symbols/elf/libdw.h"
 #include "uploader/writers.h"
 
 static bool read_host(const inp_uploader *self, const inp_identity *own, inp_identity *host) {

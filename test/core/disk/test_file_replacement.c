@@ -11,8 +11,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "files/libc.h"
 #include "io/atomic_file.h"
+#include "platform/libc.h"
 #include "support/recordings.h"
 
 enum { ALICE = 61001, BOB = 61002 };

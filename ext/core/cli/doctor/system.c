@@ -16,7 +16,7 @@
 #include "recorder/live_file.h"
 #include "recording/file_names.h"
 #include "report/text/numbers.h"
-#include "symbols/libdw.h"
+#include "symbols/elf/libdw.h"
 #include "timers/timer.h"
 #include "tree/child_env.h"
 

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/doctor/findings.h"
 #include "cli/doctor/workloads.h"
-#include "files/programs.h"
+#include "files/linux/programs.h"
 #include "os/capture/system.h"
 #include "report/text/numbers.h"
 #include "subprocess/subprocess.h"

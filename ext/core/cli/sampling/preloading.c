@@ -8,7 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "files/programs.h"
+#include "files/linux/programs.h"
 #include "os/process.h"
 #include "tree/child_env.h"
 #include "tree/preload_protocol.h"

@@ -8,10 +8,10 @@
 #include "base/text.h"
 #include "cli/input.h"
 #include "cli/sampling/flags.h"
+#include "cli/sampling/screen.h"
 #include "cli/sampling/top_feed.h"
 #include "os/process.h"
 #include "report/text/top.h"
-#include "terminal/screen.h"
 #include "terminal/terminal.h"
 
 #define LONGEST_WAIT (250 * INP_MILLISECOND)

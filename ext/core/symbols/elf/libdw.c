@@ -1,9 +1,9 @@
-#include "symbols/libdw.h"
+#include "symbols/elf/libdw.h"
 
 #include <pthread.h>
 
 #include "base/buffer.h"
-#include "files/library.h"
+#include "files/linux/library.h"
 
 struct inp_libdw inp_dw;
 

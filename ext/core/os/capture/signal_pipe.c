@@ -1,4 +1,4 @@
-#include "terminal/capture/signal_pipe.h"
+#include "os/capture/signal_pipe.h"
 
 #include <errno.h>
 #include <sys/syscall.h>

@@ -1,6 +1,6 @@
 /* Turns signals into bytes on a pipe. Context: the signal handler. */
-#ifndef INP_TERMINAL_CAPTURE_SIGNAL_PIPE_H
-#define INP_TERMINAL_CAPTURE_SIGNAL_PIPE_H
+#ifndef INP_OS_CAPTURE_SIGNAL_PIPE_H
+#define INP_OS_CAPTURE_SIGNAL_PIPE_H
 
 #include <signal.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 /* Libraries that are loaded only when they are needed, and that the host's code never binds to.
  * Context: anywhere but a signal handler or a fork's hook. */
-#ifndef INP_FILES_LIBRARY_H
-#define INP_FILES_LIBRARY_H
+#ifndef INP_FILES_LINUX_LIBRARY_H
+#define INP_FILES_LINUX_LIBRARY_H
 
 #include "inprof/common.h"
 

@@ -1,6 +1,6 @@
 /* What glibc has and musl lacks. Context: anywhere. */
-#ifndef INP_FILES_LIBC_H
-#define INP_FILES_LIBC_H
+#ifndef INP_PLATFORM_LIBC_H
+#define INP_PLATFORM_LIBC_H
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -1,10 +1,10 @@
-#include "files/library.h"
+#include "files/linux/library.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
 #include "base/error.h"
-#include "files/programs.h"
+#include "files/linux/programs.h"
 
 bool inp_library_import(const char *file, const inp_import *imports, size_t count,
                         inprof_error *error) {

@@ -1,4 +1,4 @@
-#include "files/file_lock.h"
+#include "files/linux/file_lock.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,8 +1,8 @@
 /* Finding executables. Each of these appends a path to an empty buffer, or else returns false.
  * Symbolic links are kept, since they tell a virtual environment from its base.
  * Context: anywhere but a signal handler. */
-#ifndef INP_FILES_PROGRAMS_H
-#define INP_FILES_PROGRAMS_H
+#ifndef INP_FILES_LINUX_PROGRAMS_H
+#define INP_FILES_LINUX_PROGRAMS_H
 
 #include "base/buffer.h"
 

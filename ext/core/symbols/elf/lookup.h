@@ -1,9 +1,9 @@
 /* Asks the files of modules what lies at an address. Questions and answers are plain bytes, so that
  * they can pass between processes. Context: anywhere but a signal handler; one thread at a time. */
-#ifndef INP_SYMBOLS_LOOKUP_H
-#define INP_SYMBOLS_LOOKUP_H
+#ifndef INP_SYMBOLS_ELF_LOOKUP_H
+#define INP_SYMBOLS_ELF_LOOKUP_H
 
-#include "symbols/binary.h"
+#include "symbols/elf/binary.h"
 
 /* Set `users`, and zero the rest. */
 typedef struct inp_lookup {

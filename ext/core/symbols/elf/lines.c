@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "symbols/binary.h"
+#include "symbols/elf/binary.h"
 
 enum { MOST_NESTING = 128 };
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "symbols/binary.h"
+#include "symbols/elf/binary.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 

@@ -1,4 +1,4 @@
-#include "symbols/binary.h"
+#include "symbols/elf/binary.h"
 
 #include <stdio.h>
 #include <stdlib.h>

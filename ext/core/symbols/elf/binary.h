@@ -1,12 +1,12 @@
 /* One module's file or image, with its symbols and its debug information. Nothing is fetched.
  * Context: anywhere but a signal handler; one thread at a time for each. */
-#ifndef INP_SYMBOLS_BINARY_H
-#define INP_SYMBOLS_BINARY_H
+#ifndef INP_SYMBOLS_ELF_BINARY_H
+#define INP_SYMBOLS_ELF_BINARY_H
 
 #include "base/buffer.h"
 #include "files/file_access.h"
 #include "inprof/runtime.h"
-#include "symbols/libdw.h"
+#include "symbols/elf/libdw.h"
 #include "symbols/module_info.h"
 
 /* A zeroed one knows nothing. */

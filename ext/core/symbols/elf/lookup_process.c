@@ -1,4 +1,4 @@
-#include "symbols/lookup_process.h"
+#include "symbols/elf/lookup_process.h"
 
 #include <errno.h>
 #include <poll.h>

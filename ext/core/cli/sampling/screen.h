@@ -2,8 +2,8 @@
  * stream of pages. No signal that can be caught ends or stops the process with the terminal
  * changed. Context: anywhere but a signal handler; one screen at a time, and no inp_foreground
  * meanwhile. */
-#ifndef INP_TERMINAL_SCREEN_H
-#define INP_TERMINAL_SCREEN_H
+#ifndef INP_CLI_SAMPLING_SCREEN_H
+#define INP_CLI_SAMPLING_SCREEN_H
 
 #include <signal.h>
 #include <termios.h>

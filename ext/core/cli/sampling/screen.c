@@ -1,4 +1,4 @@
-#include "terminal/screen.h"
+#include "cli/sampling/screen.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,8 +9,8 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "os/capture/signal_pipe.h"
 #include "os/thread.h"
-#include "terminal/capture/signal_pipe.h"
 
 /* The alternate screen, no cursor, and no wrapping, in case a character is wider than we think. */
 #define TAKE "\033[?1049h\033[?25l\033[?7l"

@@ -1,4 +1,4 @@
-#include "files/programs.h"
+#include "files/linux/programs.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* elfutils, which is loaded when a profile first has native frames.
  * Context: anywhere but a signal handler. */
-#ifndef INP_SYMBOLS_LIBDW_H
-#define INP_SYMBOLS_LIBDW_H
+#ifndef INP_SYMBOLS_ELF_LIBDW_H
+#define INP_SYMBOLS_ELF_LIBDW_H
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>

@@ -1,7 +1,7 @@
 /* Locks that belong to an open file, and so last until its last descriptor or mapping has gone,
  * whichever processes hold those. None of these waits. Context: anywhere but a signal handler. */
-#ifndef INP_FILES_FILE_LOCK_H
-#define INP_FILES_FILE_LOCK_H
+#ifndef INP_FILES_LINUX_FILE_LOCK_H
+#define INP_FILES_LINUX_FILE_LOCK_H
 
 #include <stdbool.h>
 #include <stdint.h>

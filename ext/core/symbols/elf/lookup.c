@@ -1,4 +1,4 @@
-#include "symbols/lookup.h"
+#include "symbols/elf/lookup.h"
 
 #include <stdlib.h>
 

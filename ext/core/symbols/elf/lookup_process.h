@@ -1,10 +1,10 @@
 /* A child that does root's lookups as another user. libdw parses what that user may have made, and
  * opens further files that it finds named there, so it must not have root's rights.
  * Context: anywhere but a signal handler; one thread at a time for each. */
-#ifndef INP_SYMBOLS_LOOKUP_PROCESS_H
-#define INP_SYMBOLS_LOOKUP_PROCESS_H
+#ifndef INP_SYMBOLS_ELF_LOOKUP_PROCESS_H
+#define INP_SYMBOLS_ELF_LOOKUP_PROCESS_H
 
-#include "symbols/lookup.h"
+#include "symbols/elf/lookup.h"
 
 /* A zeroed one is not running. */
 typedef struct inp_lookup_process {
