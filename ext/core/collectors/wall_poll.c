@@ -186,7 +186,7 @@ void inp_wall_poll_thread(inp_wall_sampler *watch, inp_slot *slot) {
     uint32_t serial = slot->thread.serial;
     uint64_t step = watch->step > books->covered ? watch->step - books->covered : 0;
     books->covered = 0;
-    look self = {watch, watch->slots->sampler, &slot->thread, books, slot->occupant, step};
+    look self = {watch, watch->slots->sampler, &slot->thread, books, slot->owner, step};
     uint64_t clock = self.id ? inp_thread_cpu(self.id) : 0;
     if (clock == 0) serial = 0;
     catch_up(&self, serial == books->serial && clock == books->still_clock);
@@ -238,8 +238,7 @@ void inp_wall_poll_over_stop(inp_wall_sampler *watch, inp_slot *slot, uint64_t l
     uint64_t covered = books->covered < length ? books->covered : length;
     books->covered -= covered;
     if (!books->serial || books->is_dismissed || length == covered) return;
-    look self = {watch, watch->slots->sampler, &slot->thread,
-                 books, slot->occupant,        length - covered};
+    look self = {watch, watch->slots->sampler, &slot->thread, books, slot->owner, length - covered};
     uint64_t clock = self.id && slot->thread.serial == books->serial ? inp_thread_cpu(self.id) : 0;
     /* If it has run for longer than the stop leaves, the drain thread alone stood still, as on a
      * slow disk. */

@@ -100,7 +100,7 @@ bool inprof_attach_session(const char *child_config, inprof_error *error) {
 }
 
 bool inprof_wants_threads(void) {
-    return inprof_running() || inp_roster_is_open();
+    return inp_registry_is_open();
 }
 
 void inprof_withdraw(void) {

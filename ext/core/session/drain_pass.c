@@ -12,7 +12,9 @@
 #include "retention/retention.h"
 #include "session/attached.h"
 #include "session/file_watch.h"
+#include "threads/gaps.h"
 #include "threads/last_thread.h"
+#include "threads/scan.h"
 #include "uploader/client.h"
 
 #define SCAN_INTERVAL (200 * INP_MILLISECOND)
@@ -58,13 +60,12 @@ static void record_gaps(inp_session *session) {
 /* Returns whether the host has done any work since the last thread scan. */
 static bool scan_if_due(inp_session *session, bool everything, bool is_last) {
     uint64_t cpu_before = inp_thread_cpu(0);
-    inp_scan scan = {.is_last = is_last};
     if (!everything && inp_monotonic_time() < session->next_scan) return false;
     uint64_t host_cpu = inp_process_cpu() - inp_drain_cpu_now(&session->drain);
     if (!everything && host_cpu < session->host_cpu_at_scan + INP_MILLISECOND) return false;
     session->host_cpu_at_scan = host_cpu;
 
-    inp_threads_scan(&session->threads, &scan);
+    inp_threads_scan(&session->threads, is_last ? INP_SCAN_LAST : INP_SCAN_ROUTINE);
     uint64_t rest = inp_pacing_delay(cpu_before, SCAN_INTERVAL, 5 * INP_SECOND);
     if (session->tree.options.native) rest /= NATIVE_SCANS_PER_SCAN;
     session->next_scan = inp_monotonic_time() + rest;
@@ -148,7 +149,7 @@ static inp_pace pass(void *context) {
 
     inp_check_files(session, everything);
     bool host_worked = scan_if_due(session, everything, is_last);
-    if (is_last) inp_threads_disarm(&session->threads);
+    if (is_last) inp_threads_disarm(&session->threads, UINT64_MAX);
     if (is_last) settle_ending(session);
     record_gaps(session);
     uint64_t cpu_before = inp_thread_cpu(0);

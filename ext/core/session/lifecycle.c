@@ -25,7 +25,6 @@ static _Thread_local struct {
     bool has_blocked_signal;
     sigset_t mask;
     pid_t id;
-    inp_thread_identity identity;
 } forking;
 
 /* Kept apart from the session, so that a fork needs no lock to learn it. */
@@ -59,7 +58,6 @@ static void before_fork(void) {
     if (!forking.has_blocked_signal) return;
     /* The kernel starts a fork over when a signal comes, so a slow one might never end. */
     inp_signal_block(sampling_signal, &forking.mask);
-    inp_threads_identify_self(&forking.identity);
     if (!child_will_exec()) inp_has_forked = true;
 }
 
@@ -81,7 +79,7 @@ static void inherit(inp_session *parent, bool succeeds) {
     inprof_error error;
     inp_birth birth = {.parent_id = parent->id,
                        .parent_pid = parent->pid,
-                       .thread = &forking.identity,
+                       .is_forked = true,
                        .owns_output = succeeds && parent->owns_output,
                        .is_inherited = !succeeds || parent->is_inherited,
                        .pid_is_foreign = parent->pid_is_foreign || getppid() == 0};
@@ -106,12 +104,12 @@ static void after_fork_in_child(void) {
     pthread_mutex_init(&inp_control_lock, NULL);
     inp_timer_after_fork(true);
     inp_unwinder_after_fork(true);
-    inp_threads_forget_in_child();
+    inp_registry_forget_in_child(forking.id);
     parks = 0;
     inp_session *parent = atomic_exchange(&inp_current_session, NULL);
     bool succeeds = forking.intent == INPROF_FORK_TO_SUCCEED;
     inp_attached_forget_in_child();
-    inp_standby_after_fork(forking.id, !child_will_exec());
+    inp_standby_after_fork(!child_will_exec());
     if (parent && parent->phase == INP_SAMPLING &&
         (parent->tree.options.subprocesses || succeeds) && !child_will_exec() &&
         !inp_tree_has_stopped(&parent->tree))
@@ -132,7 +130,7 @@ void inprof_fork_intend(inprof_fork_intent intent) {
 
 bool inprof_park(void) {
     /* The thread that stands by holds the lock for some milliseconds as it begins to sample. */
-    bool stands_by = inp_roster_is_open();
+    bool stands_by = inp_standby_tree();
     if (stands_by ? !inp_wait_until(try_lock, &inp_control_lock, LONGEST_WAIT_TO_PARK)
                   : !inp_control_lock_session(0))
         return false;
@@ -218,8 +216,7 @@ void inprof_note_interrupt(void) {
 }
 
 static void stop_standing_by(void) {
-    if (inp_roster_is_open() &&
-        inp_wait_until(try_lock, &inp_control_lock, LONGEST_WAIT_TO_LEAVE)) {
+    if (inp_standby_tree() && inp_wait_until(try_lock, &inp_control_lock, LONGEST_WAIT_TO_LEAVE)) {
         inp_standby_end();
         pthread_mutex_unlock(&inp_control_lock);
     }
@@ -261,11 +258,24 @@ static void at_exit(void) {
     inprof_before_exit(false);
 }
 
+static void on_thread_exit(inp_thread_exit which) {
+    if (which == INP_MAIN_THREAD_EXITS) {
+        pthread_mutex_lock(&inp_control_lock);
+        inp_standby_end();
+        pthread_mutex_unlock(&inp_control_lock);
+    } else {
+        inprof_before_teardown();
+    }
+}
+
+__attribute__((constructor)) static void hook_forks(void) {
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
 bool inp_lifecycle_prepare(int signal, inprof_error *error) {
     static bool is_hooked;
     sampling_signal = signal;
-    is_hooked =
-        is_hooked || (atexit(at_exit) == 0 &&
-                      pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0);
+    inp_registry_on_exit(on_thread_exit);
+    is_hooked = is_hooked || atexit(at_exit) == 0;
     return is_hooked || inp_fail_memory(error);
 }

@@ -37,8 +37,7 @@ static bool open_recording(inp_session *session, const inp_birth *birth, inprof_
     return opened;
 }
 
-static bool begin_sampling(inp_session *session, const inp_thread_identity *self,
-                           inprof_error *error) {
+static bool begin_sampling(inp_session *session, bool is_forked, inprof_error *error) {
     if (session->tree.options.native) {
         session->sampler.copy_capacity =
             inp_native_ring_capacity(inp_timer_top_rate(&session->tree.plan));
@@ -49,8 +48,8 @@ static bool begin_sampling(inp_session *session, const inp_thread_identity *self
     inp_source_hasher_open(&session->hasher, &session->recording.encoder,
                            plan->kind == INP_TIMER_ITIMER ? plan->signal : 0);
     inp_drain_init(&session->drain, &session->sampler, inp_pass_work(session));
-    if (inp_threads_open(&session->threads, &session->sampler, ring_capacity(&session->tree), self,
-                         error) &&
+    if (inp_threads_open(&session->threads, &session->sampler, ring_capacity(&session->tree),
+                         is_forked, error) &&
         (session->sampler.mode != INPROF_MODE_WALL ||
          inp_wall_sampler_open(&session->watch, &session->threads.slots,
                                &session->recording.encoder) ||
@@ -73,8 +72,8 @@ inp_session *inp_session_open(const inp_tree *tree, const inp_birth *birth, inpr
     }
     session->owns_output = birth->owns_output;
     session->is_inherited = birth->is_inherited;
-    session->retention.was_forked = birth->thread != NULL;
-    inp_has_forked = birth->thread && birth->owns_output;
+    session->retention.was_forked = birth->is_forked;
+    inp_has_forked = birth->is_forked && birth->owns_output;
     session->tree = *tree;
     inp_options_drop_borrowed(&session->tree.options);
     session->id = birth->parent_id ? inp_id_within(tree->id, inp_random()) : tree->id;
@@ -93,11 +92,11 @@ inp_session *inp_session_open(const inp_tree *tree, const inp_birth *birth, inpr
         tree->options.max_depth < deepest ? tree->options.max_depth : deepest;
     if (!birth->parent_id && tree->has_tree_file && tree->options.subprocesses)
         inp_older_children_find(&session->older_children);
-    if (open_recording(session, birth, error) && begin_sampling(session, birth->thread, error)) {
+    if (open_recording(session, birth, error) && begin_sampling(session, birth->is_forked, error)) {
         /* The thread opens the recording, which C code may end root's right to do just after this.
          */
-        if (!birth->thread && geteuid() == 0) inp_drain_await_entry(&session->drain, INP_SECOND);
-        if (!birth->thread) /* a fork's hook must not log */
+        if (!birth->is_forked && geteuid() == 0) inp_drain_await_entry(&session->drain, INP_SECOND);
+        if (!birth->is_forked) /* a fork's hook must not log */
             inp_debug("sampling %s in mode %s at %u Hz, with timer %s on %s, into %s",
                       tree->runtime->name, inp_mode_names[tree->options.mode], inp_tree_rate(tree),
                       inp_timer_names[tree->plan.kind], inp_signal_name(tree->plan.signal).text,

@@ -28,7 +28,7 @@ void inp_session_flush(inp_session *session, uint64_t timeout) {
 }
 
 void inp_session_halt(inp_session *session) {
-    inp_threads_disarm(&session->threads);
+    inp_threads_disarm(&session->threads, 2 * INP_SECOND);
     atomic_compare_exchange_strong(&session->phase, &(inp_phase){INP_SAMPLING}, INP_ENDING);
     inp_sampler_request(&session->sampler, INP_REQUEST_PASS);
 }

@@ -71,7 +71,7 @@ extern atomic_bool inp_has_forked;
 typedef struct inp_birth {
     uint64_t parent_id; /* 0 if it founds the tree */
     pid_t parent_pid;
-    const inp_thread_identity *thread; /* that forked it, or NULL */
+    bool is_forked; /* The caller is a fork's hook, in the child. */
     bool owns_output;
     bool is_inherited;
     bool pid_is_foreign;

@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "os/channel.h"
+#include "os/parkable_thread.h"
 #include "os/process.h"
 #include "os/thread.h"
 #include "session/attached.h"
@@ -15,13 +15,18 @@
 
 #define LONGEST_WAIT (100 * INP_MILLISECOND)
 
-enum { GONE, STARTING, LISTENING, ASKED_TO_LEAVE };
+static bool listen_for_calls(void *unused);
 
+static void wake(void *unused) {
+    (void)unused;
+    inp_channel_ring();
+}
+
+static inp_parkable_thread thread = {.job = {"inprof-standby", listen_for_calls, wake, NULL, 0}};
 static inp_tree tree;
 static pid_t pid; /* of the process that stands by, or 0 */
-static _Atomic int state;
+static atomic_bool is_listening;
 static _Atomic int failure; /* the errno of a thread that could not listen */
-static _Atomic pid_t thread_id;
 
 /* While `start` waits for the thread, a failure is its error. */
 static atomic_bool is_beginning;
@@ -29,12 +34,11 @@ static atomic_bool is_beginning;
 static void fail(void) {
     failure = errno;
     if (!is_beginning) inp_log("process %d no longer stands by: %s", getpid(), strerror(failure));
-    state = GONE;
 }
 
 static bool try_lock(void *is_taken) {
     *(bool *)is_taken = pthread_mutex_trylock(&inp_control_lock) == 0;
-    return *(bool *)is_taken || state != LISTENING;
+    return *(bool *)is_taken || inp_parkable_should_park(&thread);
 }
 
 static void serve(int caller, const char *request) {
@@ -60,79 +64,53 @@ static void serve(int caller, const char *request) {
 }
 
 /* With a descriptor table of its own, the host can neither close the socket nor inherit it. */
-static void *listen_for_calls(void *unused) {
+static bool listen_for_calls(void *unused) {
+    (void)unused;
     static char request[INP_LONGEST_REQUEST];
-    pthread_detach(pthread_self());
-    thread_id = inp_thread_id();
-    inp_threads_overlook(thread_id);
-    prctl(PR_SET_NAME, "inprof-standby");
     errno = ENOSYS;
     int listener = inp_thread_isolate_descriptors() ? inp_channel_listen() : -1;
-    if (listener >= 0) atomic_compare_exchange_strong(&state, &(int){STARTING}, LISTENING);
-    while (listener >= 0) {
-        if (state == ASKED_TO_LEAVE) {
-            close(listener);
-            if (atomic_compare_exchange_strong(&state, &(int){ASKED_TO_LEAVE}, GONE)) return unused;
-            listener = inp_channel_listen(); /* it is wanted again */
-            continue;
-        }
+    if (listener < 0) {
+        fail();
+        return false;
+    }
+    is_listening = true;
+    while (!inp_parkable_should_park(&thread)) {
         int caller = inp_channel_accept(listener, request);
         if (caller >= 0) serve(caller, request);
     }
-    fail();
-    return unused;
+    is_listening = false;
+    close(listener);
+    return true;
 }
 
 static bool run_thread(void) {
-    if (atomic_compare_exchange_strong(&state, &(int){ASKED_TO_LEAVE}, LISTENING) || state != GONE)
-        return true;
-    pthread_t thread;
-    state = STARTING;
-    if (inp_thread_spawn(&thread, listen_for_calls, NULL)) return true;
+    if (inp_parkable_start(&thread)) return true;
     failure = errno;
-    state = GONE;
     return false;
 }
 
 static bool has_started(void *unused) {
     (void)unused;
-    return state != STARTING;
-}
-
-static bool has_left(void *unused) {
-    (void)unused;
-    return state == GONE && !inp_thread_exists(thread_id);
+    return is_listening || !inp_parkable_is_running(&thread);
 }
 
 void inp_standby_park(void) {
-    int before = state;
-    while (before != GONE && !atomic_compare_exchange_weak(&state, &before, ASKED_TO_LEAVE))
-        continue;
-    if (before == GONE) return;
-    inp_channel_ring();
-    inp_wait_until(has_left, NULL, LONGEST_WAIT);
+    inp_parkable_park(&thread, LONGEST_WAIT);
 }
 
 void inp_standby_unpark(void) {
     if (pid && !run_thread()) fail();
 }
 
-/* The thread would keep a process alive that ends by the return of its last thread. */
-static void end_with_first_thread(void) {
-    pthread_mutex_lock(&inp_control_lock);
-    inp_standby_end();
-    pthread_mutex_unlock(&inp_control_lock);
-}
-
 bool inp_standby_begin(const inp_tree *wanted, inprof_error *error) {
     inp_remember_stderr();
     if (!inp_lifecycle_prepare(wanted->options.signal, error)) return false;
-    if (!inp_roster_open(end_with_first_thread)) return inp_fail_memory(error);
+    if (!pid && !inp_registry_open()) return inp_fail_memory(error);
     is_beginning = true;
     if (run_thread()) inp_wait_until(has_started, NULL, 10 * INP_SECOND);
     is_beginning = false;
-    if (state == GONE) {
-        inp_roster_close();
+    if (!inp_parkable_is_running(&thread)) {
+        if (!pid) inp_registry_close();
         errno = failure;
         return inp_fail_errno(error, "cannot stand by, which takes a thread, a local socket and "
                                      "close_range, of Linux 5.9");
@@ -142,7 +120,7 @@ bool inp_standby_begin(const inp_tree *wanted, inprof_error *error) {
     inp_options_drop_borrowed(&tree.options);
     snprintf(tree.output.directory, sizeof tree.output.directory, "/");
     pid = getpid();
-    inp_roster_announce();
+    inprof_thread_announce();
     inp_debug("standing by for `inprof attach %d`", pid);
     return true;
 }
@@ -151,7 +129,7 @@ void inp_standby_end(void) {
     if (pid != getpid()) return;
     pid = 0;
     inp_standby_park();
-    inp_roster_close();
+    inp_registry_close();
     inprof_tags_release(tree.options.tags);
 }
 
@@ -159,12 +137,11 @@ const inp_tree *inp_standby_tree(void) {
     return pid ? &tree : NULL;
 }
 
-void inp_standby_after_fork(pid_t forking_thread, bool goes_on) {
-    state = GONE;
-    is_beginning = false;
-    inp_roster_forget_in_child(forking_thread);
+void inp_standby_after_fork(bool goes_on) {
+    inp_parkable_forget_in_child(&thread);
+    is_listening = is_beginning = false;
     if (!pid) return;
     pid = goes_on && tree.options.subprocesses ? getpid() : 0;
-    if (!pid || !run_thread()) inp_roster_close();
-    inp_roster_announce(); /* it is the first thread now, whose end must be heard of */
+    if (pid && !(run_thread() && inp_registry_open())) pid = 0;
+    inprof_thread_announce(); /* it is the first thread now, whose end must be heard of */
 }

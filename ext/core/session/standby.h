@@ -19,6 +19,6 @@ void inp_standby_park(void);
 void inp_standby_unpark(void);
 
 /* For a fork's hook. */
-void inp_standby_after_fork(pid_t forking_thread, bool goes_on);
+void inp_standby_after_fork(bool goes_on);
 
 #endif

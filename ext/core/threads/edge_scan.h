@@ -1,10 +1,10 @@
-/* Books what threads have spent without a sample, at the edge of a block that tags every thread.
- * Context: anywhere but a signal handler. It keeps errno, and does nothing while nothing samples.
- */
+/* A thread scan at the edge of a block that tags every thread, so that CPU time without samples is
+ * counted under the right tags. Context: anywhere but a signal handler. */
 #ifndef INP_THREADS_EDGE_SCAN_H
 #define INP_THREADS_EDGE_SCAN_H
 
-/* Call it before the tags change, so that the time gets those which are about to end. */
+/* Scans on the calling thread, unless nothing samples or scans have lately cost too much. Call it
+ * before the tags change. It keeps errno, and never waits for another thread's scan. */
 void inp_scan_at_edge(void);
 
 #endif

@@ -1,11 +1,21 @@
 #include "threads/gaps.h"
 
+#include "capture/process_tags.h"
 #include "os/capture/steady_clock.h"
-#include "threads/process_tags.h"
+#include "threads/cpu_accounting.h"
 #include "timers/timer.h"
 
 /* If the drain thread is so far behind, further gaps lose their thread and their tags. */
 enum { MOST_WAITING_GAPS = 16384 };
+
+/* Returns a new reference to the tags that every thread has, or NULL. */
+static inprof_tags *process_tags_now(void) {
+    inp_sampler_borrow();
+    const inp_process_layer *layer = inp_current_process_layer;
+    inprof_tags *tags = layer ? inprof_tags_retain(layer->tags) : NULL;
+    inp_sampler_return();
+    return tags;
+}
 
 static uint64_t samples_in(const inp_sampler *sampler, inp_cause cause, uint64_t cpu) {
     uint64_t period = INP_SECOND / inp_timer_top_rate(&sampler->plan);
@@ -34,7 +44,7 @@ static void queue_gap(inp_buffer *gaps, inp_sampler *sampler, inp_thread_gap *ga
 
 void inp_thread_gaps_add_unexplained(inp_buffer *gaps, inp_sampler *sampler, uint64_t cpu) {
     if (sampler->plan.kind == INP_TIMER_NONE) return;
-    inp_thread_gap gap = {.cause = INP_CAUSE_NATIVE, .tags = inp_process_tags_now()};
+    inp_thread_gap gap = {.cause = INP_CAUSE_NATIVE, .tags = process_tags_now()};
     if (gap.tags)
         queue_gap(gaps, sampler, &gap, cpu);
     else
@@ -47,7 +57,7 @@ void inp_thread_gaps_add(inp_buffer *gaps, inp_sampler *sampler, inp_slot *slot,
     inp_thread_gap gap = {.serial = slot->thread.serial,
                           .id = slot->thread.id,
                           .cause = cause,
-                          .tags = cause == INP_CAUSE_NATIVE ? inp_process_tags_now() : NULL};
+                          .tags = cause == INP_CAUSE_NATIVE ? process_tags_now() : NULL};
     inp_thread_copy_name(&slot->thread, gap.name);
     inp_sampler_see_thread(sampler, &slot->thread);
     queue_gap(gaps, sampler, &gap, cpu);

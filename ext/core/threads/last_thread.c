@@ -2,25 +2,32 @@
 
 #include <unistd.h>
 
+#include "os/parkable_thread.h"
 #include "os/thread.h"
-#include "session/controller.h"
 
-/* While the first thread lives no other is the last, and the kernel need not be asked. */
-static atomic_bool first_has_left;
+static void (*_Atomic exit_callback)(inp_thread_exit which);
 
-void inp_last_thread_goodbye(void) {
-    if (inp_thread_id() == getpid()) first_has_left = true;
-    inp_session *session = first_has_left ? inp_control_lock_session(INP_SECOND) : NULL;
-    if (!session) return;
-    bool is_last = session->drain.thread.id != 0 && inp_thread_count_living() == 2;
-    pthread_mutex_unlock(&inp_control_lock);
-    if (is_last) inprof_before_teardown();
+/* While the main thread lives no other is the last, and the kernel need not be asked. */
+static atomic_bool main_has_exited;
+
+void inp_registry_on_exit(void (*callback)(inp_thread_exit which)) {
+    exit_callback = callback;
+}
+
+void inp_last_thread_note_exit(void) {
+    void (*callback)(inp_thread_exit) = exit_callback;
+    bool is_main = inp_thread_id() == getpid();
+    if (is_main) main_has_exited = true;
+    if (!callback || !main_has_exited) return;
+    if (is_main) callback(INP_MAIN_THREAD_EXITS);
+    uint32_t own = inp_own_threads_count();
+    if (own > 0 && inp_thread_count_living() == own + 1) callback(INP_LAST_THREAD_EXITS);
 }
 
 bool inp_last_thread_is_gone(void) {
-    return first_has_left && inp_thread_count_living() == 1;
+    return main_has_exited && inp_thread_count_living() == 1;
 }
 
 void inp_last_thread_forget_in_child(void) {
-    first_has_left = false;
+    main_has_exited = false;
 }

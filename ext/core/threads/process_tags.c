@@ -88,6 +88,7 @@ static void publish(void) {
     inp_process_tags_version++;
     if (old) {
         old->next_retired = retired;
+        atomic_signal_fence(memory_order_release); /* A forked child must find the list whole. */
         retired = old;
     }
     if (inp_handlers_running == 0) free_retired();
@@ -107,43 +108,6 @@ static void close_block(open_block **link) {
     free(closed);
 }
 
-static void close_all(bool spares_own) {
-    if (!newest) return;
-    for (open_block **link = &newest; *link;) {
-        if (spares_own && is_of_this_thread(*link))
-            link = &(*link)->older;
-        else
-            close_block(link);
-    }
-    publish();
-}
-
-static void take_lock(void) {
-    pthread_mutex_lock(&lock);
-}
-
-static void drop_lock(void) {
-    pthread_mutex_unlock(&lock);
-}
-
-/* The threads that would have closed the other blocks do not exist in a child. */
-static void after_fork_in_child(void) {
-    close_all(true);
-    drop_lock();
-}
-
-static void follow_forks(void) {
-    pthread_atfork(take_lock, drop_lock, after_fork_in_child);
-}
-
-/* What threads have spent without a sample must be booked under the tags that are about to end. */
-static void begin_change(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, follow_forks);
-    inp_scan_at_edge();
-    take_lock();
-}
-
 static open_block *innermost_among(inprof_tags *chain) {
     for (inprof_tags *link = chain; link; link = link->outer)
         for (open_block *block = newest; block; block = block->older)
@@ -156,15 +120,17 @@ bool inprof_process_tags_enter(inprof_tags *current, inprof_tags *block) {
     if (!opened) return false;
     /* The end of a span may record time that ticks have missed, which is not the block's. */
     if (inprof_span_is_due()) inprof_span_end(current, true);
-    begin_change();
+    inp_scan_at_edge();
+    pthread_mutex_lock(&lock);
     *opened = (open_block){.tags = inprof_tags_retain(block),
                            .thread = pthread_self(),
                            .parent = innermost_among(current),
                            .older = newest};
     if (opened->parent) opened->parent->children++;
+    atomic_signal_fence(memory_order_release); /* A forked child must find the block complete. */
     newest = opened;
     publish();
-    drop_lock();
+    pthread_mutex_unlock(&lock);
     return true;
 }
 
@@ -180,26 +146,39 @@ static open_block **find_open(const inprof_tags *tags) {
 }
 
 void inprof_process_tags_leave(const inprof_tags *block) {
-    begin_change();
+    inp_scan_at_edge();
+    pthread_mutex_lock(&lock);
     open_block **link = find_open(block);
     if (link) {
         close_block(link);
         publish();
     }
-    drop_lock();
+    pthread_mutex_unlock(&lock);
 }
 
 void inprof_process_tags_forget(void) {
     if (!inp_current_process_layer) return;
-    begin_change();
-    close_all(false);
-    drop_lock();
+    inp_scan_at_edge();
+    pthread_mutex_lock(&lock);
+    while (newest)
+        close_block(&newest);
+    publish();
+    pthread_mutex_unlock(&lock);
 }
 
-inprof_tags *inp_process_tags_now(void) {
-    inp_sampler_borrow();
-    const inp_process_layer *layer = inp_current_process_layer;
-    inprof_tags *tags = layer ? inprof_tags_retain(layer->tags) : NULL;
-    inp_sampler_return();
-    return tags;
+/* The threads that would have closed the other blocks do not exist here. Their blocks are left
+ * where they lie, and the counts are made anew, since the fork may have cut a change off. */
+void inp_process_tags_forget_in_child(void) {
+    pthread_mutex_init(&lock, NULL);
+    if (!newest && !inp_current_process_layer) return;
+    for (open_block **link = &newest; *link;) {
+        (*link)->children = 0;
+        if (is_of_this_thread(*link))
+            link = &(*link)->older;
+        else
+            *link = (*link)->older;
+    }
+    for (open_block *block = newest; block; block = block->older)
+        if (block->parent) block->parent->children++;
+    publish();
 }

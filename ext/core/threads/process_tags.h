@@ -1,11 +1,9 @@
-/* The blocks that tag every thread of the process: most of their interface is in the public
- * headers. Context: anywhere but a signal handler. */
+/* The blocks that tag every thread of the process. inprof/runtime.h declares the calls that enter
+ * and leave them. Context: anywhere but a signal handler. */
 #ifndef INP_THREADS_PROCESS_TAGS_H
 #define INP_THREADS_PROCESS_TAGS_H
 
-#include "inprof/runtime.h"
-
-/* Gives a new reference to the tags that every thread has now, or NULL. It takes no lock. */
-inprof_tags *inp_process_tags_now(void);
+/* Resets the lock in the child of a fork, and keeps only the blocks of the thread that forked. */
+void inp_process_tags_forget_in_child(void);
 
 #endif

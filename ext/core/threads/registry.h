@@ -1,54 +1,43 @@
-/* Finds the process's threads, and checks their samples against the kernel's clocks.
- * Context: anywhere but a signal handler. One lock guards all this, and is only ever held briefly.
- */
+/* The thread registry. It keeps each thread's name, stack and token while the process samples or
+ * stands by, so that sampling can begin without the runtime's help. While a session samples, each
+ * thread also has a slot (threads/slots.h), with its timer and its ring.
+ *
+ * The runtime reports threads through threads/announce.c, and threads/scan.h finds the others. This
+ * header is for the controller, which alone decides when the registry is open.
+ * Context: anywhere but a signal handler. One thread at a time may open or close anything. */
 #ifndef INP_THREADS_REGISTRY_H
 #define INP_THREADS_REGISTRY_H
 
-#include "base/buffer.h"
-#include "threads/gaps.h"
-#include "threads/roster.h"
-#include "threads/slots.h"
+#include "threads/last_thread.h"
+#include "threads/sampled.h"
 
-typedef struct inp_threads {
-    inp_slots slots;
-    inp_buffer leaving; /* pid_t: threads that have said goodbye, but may still be listed */
-    uint64_t process_clock_at_start;
-    inp_buffer gaps; /* Each inp_thread_gap waits here for the next pass. */
-    _Atomic uint64_t
-        next_edge;          /* Until then, on the monotonic clock, an edge brings no thread scan. */
-    uint64_t next_edge_cpu; /* This is the same on the process's CPU clock, plus a head start. */
-} inp_threads;
+/* Opens the registry though nothing is sampled. It returns false if no pthread key can be had. */
+bool inp_registry_open(void);
 
-/* Arms every thread for the sampler. `self`, unless NULL, says that the caller is a new
- * child's only thread. */
+/* Undoes one successful inp_registry_open. */
+void inp_registry_close(void);
+
+/* Returns true while the registry has been opened or a session's threads are armed. Any thread may
+ * ask. */
+bool inp_registry_is_open(void);
+
+/* Offers the sampler to the signal handler, and arms every thread for it. With `is_forked_child`
+ * the caller is taken to be the only thread. Call inp_threads_close even if this fails. */
 bool inp_threads_open(inp_threads *threads, inp_sampler *sampler, size_t ring_capacity,
-                      const inp_thread_identity *self, inprof_error *error);
+                      bool is_forked_child, inprof_error *error);
 
-/* Disarms every thread, and returns once no handler runs. The rings can still be read. */
-void inp_threads_disarm(inp_threads *threads);
+/* Withdraws the sampler, and destroys the timers once no thread uses it. The rings can still be
+ * read. If a thread still uses it after `timeout` nanoseconds, the timers are left to the next
+ * call. Any thread may call this, any number of times. */
+void inp_threads_disarm(inp_threads *threads, uint64_t timeout);
+
+/* Disarms the threads, however long that takes, and frees their slots. */
 void inp_threads_close(inp_threads *threads);
 
-typedef struct inp_scan {
-    bool is_last;
-    bool is_at_edge; /* The tags of every thread are about to change, so nothing may be put off. */
-} inp_scan;
-
-/* Arms new threads, forgets dead ones, and accounts for the CPU time that no signal stood for. */
-void inp_threads_scan(inp_threads *threads, const inp_scan *scan);
-
-/* Gives the threads that are armed, which stay so until the second call. It never waits: NULL means
- * that none are, or that another thread holds them. */
-inp_threads *inp_threads_try_hold(void);
-void inp_threads_end_hold(void);
-
-/* Hands over the gaps that thread scans have found. The caller records them, and then frees them.
- */
-inp_buffer inp_threads_take_gaps(inp_threads *threads);
-
-/* That thread is one of ours, and is never sampled. */
-void inp_threads_overlook(pid_t id);
-
-void inp_threads_identify_self(inp_thread_identity *identity);
-void inp_threads_forget_in_child(void);
+/* Resets all that other threads may have been changing at a fork: the registry, the process-wide
+ * tags, the list of inprof's own threads, the fault guard and the sampler's counts. The registry is
+ * then closed, but remembers the thread that had the id `forking_thread` in the parent. This is
+ * safe whether or not anything was ever opened. */
+void inp_registry_forget_in_child(pid_t forking_thread);
 
 #endif

@@ -7,9 +7,6 @@
 #include "tags/spans.h"
 #include "timers/timer.h"
 
-/* Less CPU time than this is not worth asking for a thread's signal mask. */
-#define LEAST_MASKED ((int64_t)(250 * INP_MICROSECOND))
-
 /* One mapping holds the slot, its scratch space, its frames, its ring and the runtime's memory, in
  * the order in which they come into use. An idle thread touches the first page alone. */
 static size_t ring_offset(const inp_slots *slots) {
@@ -55,7 +52,7 @@ static void add_to_free(inp_slots *slots, inp_slot *slot) {
     inp_timer_destroy(&slot->thread.timer);
     inp_sampler_drop_deferred(slots->sampler, &slot->thread);
     slot->thread.token = 0;
-    slot->occupant = 0;
+    slot->owner = 0;
     slot->next_free = slots->free;
     slots->free = slot;
 }
@@ -76,10 +73,10 @@ inp_slot *inp_slot_take(inp_slots *slots, pid_t id, const char *name, inprof_ran
     thread->has_been_seen = false;
     inp_slot_set_name(slot, inp_text_of(name));
     inp_slot_set_stack(slot, stack);
-    slot->occupant = id;
+    slot->owner = id;
     slot->is_known_to_runtime = false;
     slot->clock = clock;
-    slot->named_at = 0; /* it may have run since `name` was read */
+    slot->named_at = 0; /* The thread may have run since `name` was read. */
     slot->weighed = slot->weighed_at_first = thread->weighed;
     slot->unweighed = slot->shortfall = 0;
     slot->spent = 0;
@@ -105,15 +102,10 @@ void inp_slot_release(inp_slots *slots, inp_slot *slot) {
     add_to_free(slots, slot);
 }
 
-inp_slot *inp_slot_of(inp_slots *slots, pid_t id) {
-    inp_thread *thread = inp_thread_table_find(slots->sampler->threads, id);
-    return thread ? (inp_slot *)(void *)((char *)thread - offsetof(inp_slot, thread)) : NULL;
-}
-
 void inp_slot_bind(inp_slots *slots, inp_slot *slot, uintptr_t token) {
     inp_thread *thread = &slot->thread;
     slot->is_known_to_runtime = true;
-    /* With no token, the handler holds nothing more. */
+    /* With no token, the handler defers no more samples. */
     if (slots->sampler->runtime->reuses_threads && thread->id == inp_thread_id() &&
         (thread->token ^ token) > 1 && atomic_exchange(&thread->token, 0)) {
         inp_sampler_drop_deferred(slots->sampler, thread);
@@ -137,75 +129,6 @@ void inp_slot_set_name(inp_slot *slot, inprof_text name) {
 void inp_slot_set_stack(inp_slot *slot, inprof_range stack) {
     slot->thread.stack_start = stack.start;
     slot->thread.stack_end = stack.end;
-}
-
-bool inp_slot_read_clock(inp_slots *slots, inp_slot *slot) {
-    uint64_t clock = inp_thread_cpu(slot->thread.id), weighed = slot->thread.weighed;
-    uint64_t newly_weighed = weighed - slot->weighed;
-    slot->weighed = weighed;
-    /* A clock that has gone back belongs to a new thread with the same id. */
-    if (clock < slot->clock || (clock == 0 && !inp_thread_exists(slot->thread.id))) {
-        slots->explained += newly_weighed;
-        return false;
-    }
-    slots->explained += clock - slot->clock;
-    int64_t unweighed = (int64_t)(clock - slot->clock - newly_weighed);
-    slot->unweighed = newly_weighed ? unweighed : slot->unweighed + unweighed;
-    slot->shortfall += unweighed;
-    slot->spent += clock - slot->clock;
-    slot->was_silent = newly_weighed == 0;
-    slot->clock = clock;
-    return true;
-}
-
-static uint64_t take_unweighed(inp_slot *slot) {
-    uint64_t cpu = (uint64_t)slot->unweighed;
-    slot->shortfall -= slot->unweighed;
-    slot->unweighed = 0;
-    slot->thread.timer.start_afresh = true;
-    return cpu;
-}
-
-uint64_t inp_slot_take_unsampled(inp_slots *slots, inp_slot *slot, bool is_last_look) {
-    const inp_timer_plan *plan = &slots->sampler->plan;
-    pid_t id = slot->thread.id;
-    int64_t period = (int64_t)inp_timer_tick_period(plan);
-    bool is_self = id == inp_thread_id();
-    if (slot->unweighed <= 0 || slot->thread.is_busy) return 0; /* A sample can take long. */
-
-    /* Silence alone proves nothing: a long system call gets its signal, and its stack, when it
-     * ends. Nor does the mask of another thread that gets signals, for it may be in the handler. */
-    bool unsampled = !slot->has_timer ||
-                     (slot->was_silent && is_last_look && slot->unweighed > 8 * period) ||
-                     ((is_self || (slot->was_silent && slot->unweighed > 2 * period)) &&
-                      inp_thread_blocks(id, plan->signal));
-    return unsampled ? take_unweighed(slot) : 0;
-}
-
-uint64_t inp_slot_take_masked(const inp_slots *slots, inp_slot *slot) {
-    bool may_be_masked =
-        !slot->is_known_to_runtime && slot->unweighed > LEAST_MASKED &&
-        (slot->weighed == slot->weighed_at_first || slot->thread.timer.start_afresh);
-    return may_be_masked && inp_thread_blocks(slot->thread.id, slots->sampler->plan.signal)
-               ? take_unweighed(slot)
-               : 0;
-}
-
-/* The few short threads that meet a tick make up for the many that do not. But on a busy machine a
- * new thread tends to get its core just after a tick, and to be gone by the next. A shortfall of
- * three standard deviations is taken to show that. Perf needs ticks too, for time in the kernel. */
-uint64_t inp_slot_take_shortfall(inp_slots *slots, const inp_slot *slot) {
-    const inp_timer_plan *plan = &slots->sampler->plan;
-    uint64_t period = inp_timer_tick_period(plan);
-    slots->shortfall += slot->shortfall;
-    slots->variance += (double)period * (double)(slot->spent < period ? slot->spent : period);
-    if (slots->shortfall < (int64_t)period) return 0;
-    double shortfall = (double)slots->shortfall;
-    slots->misses_ticks |= shortfall * shortfall > 9 * slots->variance;
-    if (!slots->misses_ticks) return 0;
-    uint64_t cpu = (uint64_t)slots->shortfall / period * period;
-    slots->shortfall -= (int64_t)cpu;
-    return cpu;
 }
 
 void inp_slots_free(inp_slots *slots) {

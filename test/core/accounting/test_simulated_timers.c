@@ -1,7 +1,7 @@
 /* What the timers' signals weigh, under a simulated kernel. */
 #include "support/sampling.h"
 #include "support/simulated_kernel.h"
-#include "threads/slots.h"
+#include "threads/cpu_accounting.h"
 
 /* No thread has this id, so no real timer is made. */
 enum { THREAD = 1 << 23 };

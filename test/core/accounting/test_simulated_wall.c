@@ -103,7 +103,7 @@ static void add_thread(const stretch *script) {
     simulated_thread *thread = &threads[world.thread_count++];
     *thread = (simulated_thread){
         .script = script, .at = script, .left = about(script->mean_length), .cpu = MS};
-    thread->slot.occupant = thread->slot.thread.id = (pid_t)world.thread_count;
+    thread->slot.owner = thread->slot.thread.id = (pid_t)world.thread_count;
     thread->slot.thread.serial = (uint32_t)world.thread_count;
     thread->slot.next = world.slots.all;
     world.slots.all = &thread->slot;
@@ -286,7 +286,7 @@ static void a_stop_counts_for_a_thread_that_ends_right_after_it(void **state) {
     watch_for(1, be_punctual);
     stop_for(5 * INP_SECOND);
     threads[0].slot.thread.serial = 0;
-    threads[0].slot.occupant = 0;
+    threads[0].slot.owner = 0;
     inp_wall_sampler_poll(&world.watch);
     inp_wall_sampler_announce(&world.watch, true);
     assert_time(recorded(INP_STATE_WAITING), world.now, 0.005);

@@ -8,9 +8,9 @@
 
 #include "capture/handler.h"
 #include "capture/plain_runtime.h"
+#include "capture/process_tags.h"
 #include "os/capture/system.h"
 #include "support/sampling.h"
-#include "threads/process_tags.h"
 
 enum { ROUNDS = 2 };
 
@@ -31,7 +31,8 @@ static void end_block(inprof_tags *tags) {
 
 /* An empty value stands for none. */
 static bool every_thread_has(const char *key, const char *value) {
-    inprof_tags *tags = inp_process_tags_now();
+    const inp_process_layer *layer = inp_current_process_layer;
+    inprof_tags *tags = layer ? inprof_tags_retain(layer->tags) : NULL;
     inprof_tag listed[INPROF_MAX_TAGS];
     inprof_text found = inp_text_of("");
     for (size_t i = inprof_tags_list(tags, listed); i-- > 0;)
@@ -104,7 +105,7 @@ static void the_inner_block_wins_and_two_threads_that_disagree_give_no_value(voi
     assert_true(every_thread_has("tenant", "b") && every_thread_has("step", "join"));
     ask_helper(end_tenant_b);
     end_block(step);
-    assert_null(inp_process_tags_now());
+    assert_null(inp_current_process_layer);
     ask_helper(NULL);
 }
 
