@@ -6,6 +6,7 @@
 
 #include "capture/capture.h"
 #include "capture/handler.h"
+#include "capture/stack_probe.h"
 
 struct sigaction inp_next_fault_actions[2];
 
@@ -54,6 +55,7 @@ static void keep_samples_off_the_report(const siginfo_t *info, const void *conte
 }
 
 void inp_handle_fault(int signal, siginfo_t *info, void *context) {
+    if (info->si_code > 0 && inp_stack_probe_recover(context)) return;
     int host_errno = errno;
     pid_t self = inp_thread_id();
     const struct guard *guard = info->si_code > 0 ? swap_guard(self, self, self) : NULL;

@@ -1,11 +1,11 @@
-/* What a runtime does outside the handler on behalf of samples: it completes those that it held,
- * settles provisional names, and tells its collector what the sampler refers to. */
+/* What a runtime does outside the signal handler on behalf of samples: it completes deferred ones,
+ * settles provisional names, and installs the fault guard. */
 #include "capture/fault_guard.h"
 #include "capture/handler.h"
+#include "capture/stack_probe.h"
 #include "os/signal.h"
 
-void inprof_deferred_samples_complete(void (*complete)(inprof_capture *capture)) {
-    if (inp_threads_deferring == 0) return;
+static void complete_with(void (*complete)(inprof_capture *capture)) {
     inp_sampler *sampler = inp_sampler_borrow();
     inp_thread *thread = sampler ? inp_thread_table_find(sampler->threads, inp_thread_id()) : NULL;
     if (thread && thread->is_holding) {
@@ -21,13 +21,47 @@ void inprof_deferred_samples_complete(void (*complete)(inprof_capture *capture))
     inp_sampler_return();
 }
 
-void inprof_name_settle(inprof_name provisional, inprof_text name, inprof_text file,
-                        uint32_t first_line) {
+static void resolve_as_lost(inprof_capture *capture) {
+    for (unsigned queue = 0; queue < INPROF_DEFERRED_QUEUES; queue++)
+        if (inprof_capture_has_deferred(capture, queue))
+            inprof_capture_resolve(capture, queue, false);
+}
+
+static void complete_as_lost(void *unused) {
+    (void)unused;
+    complete_with(resolve_as_lost);
+}
+
+/* Without room for the runtime the samples are lost, since their tags may be about to change. */
+void inprof_deferred_samples_complete(void (*complete)(inprof_capture *capture)) {
+    if (inp_threads_deferring == 0) return;
+    if (inp_stack_has_room())
+        complete_with(complete);
+    else
+        inp_call_on_spare_stack(complete_as_lost, NULL);
+}
+
+/* These are the arguments of inprof_name_settle. */
+typedef struct settled_name {
+    inprof_name provisional;
+    inprof_text name, file;
+    uint32_t first_line;
+} settled_name;
+
+static void settle(void *argument) {
+    const settled_name *settled = argument;
     inp_sampler *sampler = inp_sampler_borrow();
-    if (sampler && inp_name_log_settle(&sampler->names, provisional, name, file, first_line) &&
+    if (sampler &&
+        inp_name_log_settle(&sampler->names, settled->provisional, settled->name, settled->file,
+                            settled->first_line) &&
         sampler->awaits_names)
         inp_sampler_request(sampler, INP_REQUEST_PASS);
     inp_sampler_return();
+}
+
+void inprof_name_settle(inprof_name provisional, inprof_text name, inprof_text file,
+                        uint32_t first_line) {
+    inp_call_with_stack_room(settle, &(settled_name){provisional, name, file, first_line});
 }
 
 void inprof_fault_guard_install(void) {
@@ -43,4 +77,5 @@ void inprof_fault_guard_install(void) {
         action.sa_flags &= (int)~SA_RESETHAND;
         sigaction(signals[i], &action, NULL);
     }
+    inp_stack_probe_enable();
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "capture/handler.h"
+#include "capture/stack_probe.h"
 #include "os/process.h"
 #include "os/signal.h"
 #include "timers/capture/usage.h"
@@ -130,7 +131,14 @@ static bool can_be_timed(const inp_sampler *sampler, const inp_thread *thread) {
            (thread->timer.kernel_timer >= 0 || sampler->plan.kind == INP_TIMER_ITIMER);
 }
 
-void inprof_span_end(inprof_tags *tags, bool is_whole) {
+/* These are the arguments of inprof_span_end. */
+typedef struct ended_span {
+    inprof_tags *tags;
+    bool is_whole;
+} ended_span;
+
+static void end_span(void *argument) {
+    const ended_span *span = argument;
     int host_errno = errno;
     own.epoch = inp_span_epoch;
     inp_sampler *sampler = inp_sampler_borrow();
@@ -138,9 +146,13 @@ void inprof_span_end(inprof_tags *tags, bool is_whole) {
     if (!can_be_timed(sampler, thread)) {
         own.earliest_point = inp_monotonic_time() + STEP;
     } else if (!atomic_exchange(&thread->is_busy, true)) {
-        close_span(sampler, thread, tags, is_whole);
+        close_span(sampler, thread, span->tags, span->is_whole);
         thread->is_busy = false;
     }
     inp_sampler_return();
     errno = host_errno;
+}
+
+void inprof_span_end(inprof_tags *tags, bool is_whole) {
+    inp_call_with_stack_room(end_span, &(ended_span){tags, is_whole});
 }

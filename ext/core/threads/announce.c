@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "capture/stack_probe.h"
 #include "os/signal.h"
 #include "os/thread.h"
 #include "threads/cpu_accounting.h"
@@ -83,46 +84,66 @@ bool inp_announce_self(void) {
     return announce() >= 0;
 }
 
-void inprof_thread_announce(void) {
-    if (!inp_entries_are_kept()) return;
-    const inp_entry *own = pthread_getspecific(own_entry);
-    if (own && own->is_announced) return;
+static void announce_and_unblock(void *unused) {
+    (void)unused;
     int host_errno = errno;
     int signal = announce();
     if (signal > 0) inp_signal_exempt_from_blanket(signal);
     errno = host_errno;
 }
 
-/* Tells the thread's entry of its name or else its token, and returns false if it has no entry. */
-static bool describe(int64_t thread_id, const inprof_text *name, uintptr_t token) {
-    if (!inp_entries_are_kept()) return false;
+void inprof_thread_announce(void) {
+    if (!inp_entries_are_kept()) return;
+    const inp_entry *own = pthread_getspecific(own_entry);
+    if (!own || !own->is_announced) inp_call_with_stack_room(announce_and_unblock, NULL);
+}
+
+/* This is what the runtime tells of one thread. */
+typedef struct description {
+    pid_t id;                /* It is 0 for the calling thread. */
+    const inprof_text *name; /* If it is NULL, the token is told instead. */
+    uintptr_t token;
+    bool is_kept; /* The thread has an entry, which has taken this. */
+} description;
+
+/* The caller has the lock. */
+static void update_entry(inp_entry *entry, const description *told) {
+    inp_slot *slot = entry->slot;
+    entry->is_known_to_runtime = true;
+    if (slot) slot->is_known_to_runtime = true;
+    if (told->name) {
+        size_t size = inp_text_repair(*told->name, entry->name, sizeof entry->name - 1, NULL);
+        entry->name[size] = '\0';
+        if (slot) inp_slot_set_name(slot, *told->name);
+    } else {
+        entry->token = told->token;
+        if (slot) inp_slot_bind(&inp_armed_threads->slots, slot, told->token);
+    }
+}
+
+static void describe(void *argument) {
+    description *told = argument;
     int host_errno = errno;
-    if (thread_id == 0) inprof_thread_announce();
-    pid_t id = thread_id ? (pid_t)thread_id : inp_thread_id();
-    bool exists = thread_id == 0 || inp_thread_exists(id);
+    if (told->id == 0) inprof_thread_announce();
+    bool exists = told->id == 0 || inp_thread_exists(told->id);
+    pid_t id = told->id ? told->id : inp_thread_id();
     pthread_mutex_lock(&inp_registry_lock);
     inp_entry *entry = exists && inp_entries_are_kept() ? inp_entry_find_or_add(id) : NULL;
-    inp_slot *slot = entry ? entry->slot : NULL;
-    if (entry) entry->is_known_to_runtime = true;
-    if (slot) slot->is_known_to_runtime = true;
-    if (entry && name) {
-        entry->name[inp_text_repair(*name, entry->name, sizeof entry->name - 1, NULL)] = '\0';
-        if (slot) inp_slot_set_name(slot, *name);
-    } else if (entry) {
-        entry->token = token;
-        if (slot) inp_slot_bind(&inp_armed_threads->slots, slot, token);
-    }
+    if (entry) update_entry(entry, told);
     pthread_mutex_unlock(&inp_registry_lock);
+    told->is_kept = entry != NULL;
     errno = host_errno;
-    return entry != NULL;
 }
 
 void inprof_thread_name(int64_t thread_id, inprof_text name) {
-    describe(thread_id, &name, 0);
+    description told = {.id = (pid_t)thread_id, .name = &name};
+    if (inp_entries_are_kept()) inp_call_with_stack_room(describe, &told);
 }
 
 bool inprof_thread_bind(int64_t thread_id, uintptr_t token) {
-    return describe(thread_id, NULL, token);
+    description told = {.id = (pid_t)thread_id, .token = token};
+    if (inp_entries_are_kept()) inp_call_with_stack_room(describe, &told);
+    return told.is_kept;
 }
 
 void inprof_thread_tokens(void (*visit)(uintptr_t token)) {

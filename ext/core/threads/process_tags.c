@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "capture/handler.h"
 #include "capture/process_tags.h"
+#include "capture/stack_probe.h"
 #include "os/capture/steady_clock.h"
 #include "os/capture/system.h"
 #include "tags/tags.h"
@@ -115,9 +116,17 @@ static open_block *innermost_among(inprof_tags *chain) {
     return NULL;
 }
 
-bool inprof_process_tags_enter(inprof_tags *current, inprof_tags *block) {
+/* These are the arguments and the result of inprof_process_tags_enter. */
+typedef struct entering {
+    inprof_tags *current, *block;
+    bool has_entered;
+} entering;
+
+static void enter(void *argument) {
+    entering *call = argument;
+    inprof_tags *current = call->current, *block = call->block;
     open_block *opened = malloc(sizeof *opened);
-    if (!opened) return false;
+    if (!opened) return;
     /* The end of a span may record time that ticks have missed, which is not the block's. */
     if (inprof_span_is_due()) inprof_span_end(current, true);
     inp_scan_at_edge();
@@ -131,7 +140,13 @@ bool inprof_process_tags_enter(inprof_tags *current, inprof_tags *block) {
     newest = opened;
     publish();
     pthread_mutex_unlock(&lock);
-    return true;
+    call->has_entered = true;
+}
+
+bool inprof_process_tags_enter(inprof_tags *current, inprof_tags *block) {
+    entering call = {current, block, false};
+    inp_call_with_stack_room(enter, &call);
+    return call.has_entered;
 }
 
 /* One set may be open on several threads. The caller's own is meant, if it has one. */
@@ -145,7 +160,7 @@ static open_block **find_open(const inprof_tags *tags) {
     return found;
 }
 
-void inprof_process_tags_leave(const inprof_tags *block) {
+static void leave(void *block) {
     inp_scan_at_edge();
     pthread_mutex_lock(&lock);
     open_block **link = find_open(block);
@@ -156,14 +171,22 @@ void inprof_process_tags_leave(const inprof_tags *block) {
     pthread_mutex_unlock(&lock);
 }
 
-void inprof_process_tags_forget(void) {
-    if (!inp_current_process_layer) return;
+void inprof_process_tags_leave(const inprof_tags *block) {
+    inp_call_with_stack_room(leave, (void *)block);
+}
+
+static void leave_all(void *unused) {
+    (void)unused;
     inp_scan_at_edge();
     pthread_mutex_lock(&lock);
     while (newest)
         close_block(&newest);
     publish();
     pthread_mutex_unlock(&lock);
+}
+
+void inprof_process_tags_forget(void) {
+    if (inp_current_process_layer) inp_call_with_stack_room(leave_all, NULL);
 }
 
 /* The threads that would have closed the other blocks do not exist here. Their blocks are left

@@ -38,6 +38,10 @@ uintptr_t inp_context_pc(const void *context) {
     return (uintptr_t)((const ucontext_t *)context)->uc_mcontext.PROGRAM_COUNTER;
 }
 
+void inp_context_set_pc(void *context, uintptr_t pc) {
+    ((ucontext_t *)context)->uc_mcontext.PROGRAM_COUNTER = pc;
+}
+
 uintptr_t inp_context_sp(const void *context) {
     return (uintptr_t)((const ucontext_t *)context)->uc_mcontext.STACK_POINTER;
 }

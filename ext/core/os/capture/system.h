@@ -24,6 +24,9 @@ void inp_wake_waiters(_Atomic uint32_t *word);
 uintptr_t inp_context_pc(const void *context);
 uintptr_t inp_context_sp(const void *context);
 
+/* Makes the interrupted thread go on at that instruction when the handler returns. */
+void inp_context_set_pc(void *context, uintptr_t pc);
+
 /* Numbered as DWARF numbers them. */
 #if defined(__x86_64__)
 enum { INP_REGISTER_SP = 7, INP_REGISTER_PC = 16, INP_REGISTER_COUNT = 17 };
