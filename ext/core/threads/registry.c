@@ -68,19 +68,30 @@ static bool sampler_is_unused(void *unused) {
     return inp_handlers_running == 0;
 }
 
+static bool try_lock(void *unused) {
+    (void)unused;
+    return pthread_mutex_trylock(&inp_registry_lock) == 0;
+}
+
+/* The caller may hold the lock itself, if the host exits from a signal handler. */
+static bool lock_within(uint64_t timeout) {
+    return timeout == UINT64_MAX ? pthread_mutex_lock(&inp_registry_lock) == 0
+                                 : inp_wait_until(try_lock, NULL, timeout);
+}
+
 void inp_threads_disarm(inp_threads *threads, uint64_t timeout) {
     inp_sampler *sampler = threads->slots.sampler;
-    pthread_mutex_lock(&inp_registry_lock);
     if (inp_armed_threads == threads) {
-        set_armed(NULL);
-        inp_entries_clear_if_closed();
+        atomic_compare_exchange_strong(&inp_active_sampler, &(inp_sampler *){sampler}, NULL);
         inp_timer_run_shared(&sampler->plan, false);
     }
+    if (!lock_within(timeout)) return;
+    if (inp_armed_threads == threads) set_armed(NULL);
+    inp_entries_clear_if_closed();
     pthread_mutex_unlock(&inp_registry_lock);
 
     /* A thread that has borrowed the sampler may need the lock before it gives it back. */
-    if (!inp_wait_until(sampler_is_unused, NULL, timeout)) return;
-    pthread_mutex_lock(&inp_registry_lock);
+    if (!inp_wait_until(sampler_is_unused, NULL, timeout) || !lock_within(timeout)) return;
     for (inp_slot *slot = threads->slots.all; slot; slot = slot->next) {
         inp_timer_destroy(&slot->thread.timer);
         inp_sampler_drop_deferred(sampler, &slot->thread);

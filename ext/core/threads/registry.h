@@ -27,8 +27,8 @@ bool inp_threads_open(inp_threads *threads, inp_sampler *sampler, size_t ring_ca
                       bool is_forked_child, inprof_error *error);
 
 /* Withdraws the sampler, and destroys the timers once no thread uses it. The rings can still be
- * read. If a thread still uses it after `timeout` nanoseconds, the timers are left to the next
- * call. Any thread may call this, any number of times. */
+ * read. Each of its waits, for the lock and for those threads, ends after `timeout` nanoseconds,
+ * and the rest is then left to the next call. Any thread may call this, any number of times. */
 void inp_threads_disarm(inp_threads *threads, uint64_t timeout);
 
 /* Disarms the threads, however long that takes, and frees their slots. */
