@@ -34,7 +34,7 @@ static PyObject *has_native_frames(PyObject *module, PyObject *unused) {
 static PyObject *follow_mode(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
-    return inp_vm_follow_mode() ? PyBool_FromLong(inprof_current_mode() == INPROF_MODE_WALL) : NULL;
+    return inp_vm_follow_mode() ? PyBool_FromLong(inprof_mode_is_on(INPROF_MODE_WALL)) : NULL;
 }
 
 static bool ask_preloaded(inp_preload_request request) {

@@ -33,9 +33,9 @@ void inp_prepare_runtime(bool has_jit) {
 }
 
 void inp_follow_mode(void) {
-    inprof_mode mode = inprof_current_mode();
-    if (mode == INPROF_MODE_WALL || (inprof_wants_threads() && !inprof_running())) inp_gvl_follow();
-    inp_allocations_follow(mode == INPROF_MODE_ALLOC);
+    if (inprof_mode_is_on(INPROF_MODE_WALL) || (inprof_wants_threads() && !inprof_running()))
+        inp_gvl_follow();
+    inp_allocations_follow(inprof_mode_is_on(INPROF_MODE_ALLOC));
 }
 
 /* Takes the options as a flat Array of names and values. For a block, it adds what `finish` takes

@@ -10,7 +10,13 @@
 extern "C" {
 #endif
 
-typedef enum inprof_mode { INPROF_MODE_CPU, INPROF_MODE_WALL, INPROF_MODE_ALLOC } inprof_mode;
+/* This is one way of measuring. A session may have several. */
+typedef enum inprof_mode {
+    INPROF_MODE_CPU,
+    INPROF_MODE_WALL,
+    INPROF_MODE_ALLOC,
+    INPROF_MODE_COUNT
+} inprof_mode;
 
 typedef struct inprof_range {
     uintptr_t start;
@@ -162,8 +168,8 @@ INPROF_API void inprof_capture_dismiss(inprof_capture *capture);
 
 /* ---- Allocations and tasks: anywhere but a signal handler ---- */
 
-/* That of the sampling which is on, or else INPROF_MODE_CPU. */
-INPROF_API inprof_mode inprof_current_mode(void);
+/* Returns whether the process is being sampled in this mode, alone or among others. */
+INPROF_API bool inprof_mode_is_on(inprof_mode mode);
 
 /* Counts down to the next allocation that is sampled. It begins zeroed, and is for one thread at a
  * time. An allocation takes off its size and a fixed cost, so both counts and bytes come out true.

@@ -124,7 +124,7 @@ bool inp_call_tree_build(inp_call_tree *tree, inp_site_list sites) {
     inp_sample_type column = inp_shown_sample_type(tree->profile);
     for (size_t i = 0; i < sites.count; i++) {
         uint32_t site = inp_site_in(sites, i);
-        if (!inp_workdir_shows(tree->profile, site, column)) continue;
+        if (!inp_site_shows(tree->profile, site, column)) continue;
         uint32_t index = branch_for(tree, inp_site_at(tree->profile, site)->stack);
         if (index == INP_NO_INDEX) return false;
         inp_branch *leaf = branch_at(tree, index);

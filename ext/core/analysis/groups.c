@@ -34,7 +34,7 @@ static void deal_sites(const inprof_profile *profile, const uint32_t *group_of,
         inp_group *group = &groups->list[group_of[site]];
         groups->sites[(size_t)(group->sites.indexes - groups->sites) + group->sites.count++] = site;
         group->total = inp_sum(group->total, inp_total_at(profile, site)->of[column]);
-        if (group->shows || !inp_workdir_shows(profile, site, column)) continue;
+        if (group->shows || !inp_site_shows(profile, site, column)) continue;
         group->shows = true;
         groups->shown++;
     }

@@ -54,8 +54,9 @@ static void link_site(inp_ranking *ranking, uint32_t site) {
     const inp_values *values = inp_total_at(ranking->profile, site);
     ranked_node *nodes = ranking->nodes;
     uint32_t at = inp_site_at(ranking->profile, site)->stack;
-    int64_t value = values->of[ranking->column], samples = values->of[INP_TYPE_SAMPLES];
-    if (!inp_workdir_shows(ranking->profile, site, ranking->column)) return;
+    int64_t value = values->of[ranking->column],
+            samples = values->of[inp_count_type(ranking->column)];
+    if (!inp_site_shows(ranking->profile, site, ranking->column)) return;
     add(&nodes[at].amount,
         (inp_cost){value, samples, samples ? (double)value * (double)value / (double)samples : 0});
     if (ranking->has_splits) inp_split_add_site(&ranking->node_splits[at], ranking->profile, site);

@@ -1,8 +1,7 @@
 #include "analysis/split.h"
 
 void inp_split_add(inp_split *sum, const inp_split *more) {
-    for (size_t i = 0; i < INP_TYPE_COUNT; i++)
-        sum->values.of[i] = inp_sum(sum->values.of[i], more->values.of[i]);
+    inp_values_add(&sum->values, &more->values);
     for (size_t i = 0; i < INP_STATE_COUNT; i++)
         sum->states[i] = inp_sum(sum->states[i], more->states[i]);
 }

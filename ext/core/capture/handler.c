@@ -62,6 +62,14 @@ static bool put_in_ring(inp_ring *ring, inp_record record, inp_frame *frames,
     return inp_ring_put(ring, &record, frames);
 }
 
+void inp_sampler_lose_record(inp_sampler *sampler, int64_t time, uint64_t count, uint64_t cpu,
+                             const inp_extra *extra) {
+    bool is_secondary = inp_extra_is_secondary(extra, sampler->main_count);
+    if (!is_secondary) inp_sampler_add_loose_gap(sampler, INP_CAUSE_RING, count, cpu);
+    if (extra) inp_extra_tally_add(&sampler->overflow, time, extra, is_secondary ? count : 0);
+}
+
+/* Secondary samples may fill only half of a ring, so that their bursts crowd out no main sample. */
 static bool put(const inprof_capture *capture, const inp_record *record, const inp_extra *extra) {
     inp_sampler *sampler = capture->sampler;
     inp_thread *thread = capture->thread;
@@ -69,19 +77,23 @@ static bool put(const inprof_capture *capture, const inp_record *record, const i
     uint64_t count = inp_record_count(record, extra);
     inp_mirror *mirror = ring == &thread->own_ring ? NULL : sampler->mirror;
     uint64_t start = ring->state->head;
-    bool fits = put_in_ring(ring, *record, thread->frames, extra);
-    if (fits) {
-        if (mirror) inp_ring_mirror(ring, mirror, start);
+    bool is_secondary = inp_extra_is_secondary(extra, sampler->main_count);
+    size_t room = is_secondary ? ring->buffer.capacity / 2 : ring->buffer.capacity;
+    bool fits = (!is_secondary || inp_ring_used(ring) + inp_record_size(record->depth) <= room) &&
+                put_in_ring(ring, *record, thread->frames, extra);
+    if (fits && mirror) inp_ring_mirror(ring, mirror, start);
+    if (fits) inp_sampler_see_thread(sampler, thread);
+    if (!fits) {
+        inp_sampler_lose_record(sampler, record->time, count, record->cpu, extra);
+    } else if (is_secondary) {
+        sampler->secondary_samples += count;
+    } else {
         inp_tally_add(record->loss ? &sampler->gaps[record->loss] : &sampler->samples, count,
                       record->cpu);
         if (capture->depth > capture->max_depth && !record->loss) sampler->truncated += count;
-        inp_sampler_see_thread(sampler, thread);
-    } else {
-        inp_sampler_add_loose_gap(sampler, INP_CAUSE_RING, count, record->cpu);
-        if (extra) inp_extra_tally_add(&sampler->overflow, extra);
     }
     inp_pace slowest = inp_mirror_is_on(mirror) ? INP_PACE_SLOW : INP_PACE_QUICK;
-    if (sampler->pace > slowest || inp_ring_used(ring) > ring->buffer.capacity / 4 ||
+    if (sampler->pace > slowest || inp_ring_used(ring) > room / 4 ||
         inp_name_log_is_filling(&sampler->names))
         inp_sampler_request(sampler, INP_REQUEST_PASS);
     return fits;

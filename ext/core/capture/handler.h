@@ -21,7 +21,8 @@ enum { INP_REQUEST_PASS = 1, INP_REQUEST_LEAVE = 2 };
 typedef struct inp_sampler {
     /* Fixed while sampling. */
     const inprof_runtime *runtime;
-    inprof_mode mode;
+    inp_mode_set modes;
+    inp_sample_type main_count; /* The tallies below count the samples of this type alone. */
     uint32_t alloc_interval;
     uint64_t started; /* on the monotonic clock */
     inp_timer_plan plan;
@@ -42,6 +43,8 @@ typedef struct inp_sampler {
     /* Totals for inprof_stats. */
     inp_tally samples;
     inp_tally gaps[INP_CAUSE_COUNT];
+    _Atomic uint64_t
+        secondary_samples;   /* So many samples of other count types are in rings or past. */
     _Atomic uint64_t waited; /* microseconds, of all threads; and likewise */
     _Atomic uint64_t queued;
     _Atomic uint64_t truncated;
@@ -105,6 +108,10 @@ static inline void inp_sampler_note_loose_gap(inp_sampler *sampler, inp_cause ca
 
 /* Counts a gap that will reach the recording without a thread or a time of its own. */
 void inp_sampler_add_loose_gap(inp_sampler *sampler, inp_cause cause, uint64_t count, uint64_t cpu);
+
+/* Counts `count` samples that no ring took as lost. `extra` may be NULL. */
+void inp_sampler_lose_record(inp_sampler *sampler, int64_t time, uint64_t count, uint64_t cpu,
+                             const inp_extra *extra);
 
 void inp_sampler_see_thread(inp_sampler *sampler, inp_thread *thread);
 void inp_sampler_request(inp_sampler *sampler, uint32_t request);

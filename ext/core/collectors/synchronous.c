@@ -1,8 +1,7 @@
-/* Samples that a thread takes by a plain call: of an allocation, or of a task that was suspended.
- */
+#include "collectors/synchronous.h"
+
 #include <errno.h>
 
-#include "capture/handler.h"
 #include "os/capture/steady_clock.h"
 #include "os/process.h"
 #include "os/thread.h"
@@ -13,11 +12,11 @@ enum { IDLE_ALLOCATIONS = 256 };
 /* Past this many suspended tasks, all together get as many short samples as this many would. */
 enum { FULLY_SAMPLED_TASKS = 32 };
 
-inprof_mode inprof_current_mode(void) {
+bool inprof_mode_is_on(inprof_mode mode) {
     const inp_sampler *sampler = inp_sampler_borrow();
-    inprof_mode mode = sampler ? sampler->mode : INPROF_MODE_CPU;
+    bool is_on = sampler && inp_mode_set_has(sampler->modes, mode);
     inp_sampler_return();
-    return mode;
+    return is_on;
 }
 
 uint64_t inprof_clock(void) {
@@ -32,6 +31,18 @@ static bool begin(inprof_capture *capture, inp_sampler *sampler) {
     uintptr_t here = (uintptr_t)__builtin_frame_address(0), end = thread->stack_end;
     capture->stack = (inprof_range){here, here < end && here >= thread->stack_start ? end : here};
     return true;
+}
+
+void inp_sample_synchronously(inp_sampler *sampler, int64_t time, const inp_extra *extra,
+                              bool (*capture_stack)(inprof_capture *capture)) {
+    inprof_capture capture;
+    if (!begin(&capture, sampler)) {
+        inp_sampler_lose_record(sampler, time, 1, 0, extra);
+        return;
+    }
+    bool whole = capture_stack(&capture);
+    inp_capture_commit(&capture, capture.thread, time, extra, whole);
+    capture.thread->is_busy = false;
 }
 
 /* Allocations are laid end to end, and one point is drawn in each window of that line. So no
@@ -64,23 +75,18 @@ static void sample_allocation(inprof_countdown *countdown, inp_sampler *sampler,
     if (scale == 0) return;
     double rounding = (double)inp_random_below(&countdown->random, 1024) / 1024;
     inp_extra extra = {.amount = (uint64_t)(scale * (double)size + 0.5),
-                       .objects = is_object ? (uint32_t)(scale + rounding) : 0};
-    inprof_capture capture;
-    if (!begin(&capture, sampler)) {
-        inp_sampler_add_loose_gap(sampler, INP_CAUSE_RING, 1, 0);
-        inp_extra_tally_add(&sampler->overflow, &extra);
-        return;
-    }
-    bool whole = sampler->runtime->capture_allocation(&capture);
-    inp_capture_commit(&capture, capture.thread, inp_steady_time(), &extra, whole);
-    capture.thread->is_busy = false;
+                       .type = INP_TYPE_ALLOC_SPACE,
+                       .second_amount = is_object ? (uint32_t)(scale + rounding) : 0,
+                       .second_type = INP_TYPE_ALLOC_OBJECTS};
+    inp_sample_synchronously(sampler, inp_steady_time(), &extra,
+                             sampler->runtime->capture_allocation);
 }
 
 void inprof_countdown_run_out(inprof_countdown *countdown, bool is_object, size_t size) {
     int host_errno = errno;
     inprof_thread_announce();
     inp_sampler *sampler = inp_sampler_borrow();
-    if (sampler && sampler->mode == INPROF_MODE_ALLOC)
+    if (sampler && inp_mode_set_has(sampler->modes, INPROF_MODE_ALLOC))
         sample_allocation(countdown, sampler, is_object, size);
     else
         *countdown = (inprof_countdown){.left = (int64_t)IDLE_ALLOCATIONS * INPROF_ALLOCATION_COST};
@@ -107,8 +113,9 @@ static uint64_t weigh_await(const inp_sampler *sampler, const inprof_await *awai
 void inprof_await_record(const inprof_await *await) {
     int host_errno = errno;
     inp_sampler *sampler = inp_sampler_borrow();
-    uint64_t length =
-        sampler && sampler->mode == INPROF_MODE_WALL ? weigh_await(sampler, await) : 0;
+    uint64_t length = sampler && inp_mode_set_has(sampler->modes, INPROF_MODE_WALL)
+                          ? weigh_await(sampler, await)
+                          : 0;
     inprof_capture capture;
     if (length && begin(&capture, sampler)) {
         inp_extra extra = {length / INP_MICROSECOND, .state = INP_STATE_AWAIT};

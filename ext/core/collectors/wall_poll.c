@@ -25,7 +25,7 @@ typedef struct look {
 void inp_wall_poll_lose_unread(inp_wall_sampler *watch, inp_wall_account *books) {
     const inp_wait *unread = &books->unread;
     if (unread->looks == 0) return;
-    inp_extra extra = {unread->length / INP_MICROSECOND, .state = unread->site.state};
+    inp_extra extra = {unread->length / INP_MICROSECOND, .state = (uint8_t)unread->site.state};
     inp_encode_extra(watch->encoder, unread->end - (int64_t)extra.amount, unread->site,
                      INP_CAUSE_STACK, (inp_amount){unread->looks, 0}, &extra);
     inp_tally_add(&watch->slots->sampler->gaps[INP_CAUSE_STACK], unread->looks, 0);

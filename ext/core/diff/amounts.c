@@ -15,17 +15,17 @@
 static double usual_weight(const inprof_profile *profile, inp_sample_type column) {
     double total = (double)profile->total.of[column], least = total, samples = 0;
     for (uint32_t site = 0; site < profile->sites.count; site++) {
-        if (!inp_workdir_shows(profile, site, column)) continue;
+        if (!inp_site_shows(profile, site, column)) continue;
         const int64_t *amounts = inp_total_at(profile, site)->of;
-        double count = (double)amounts[INP_TYPE_SAMPLES];
+        double count = (double)amounts[inp_count_type(column)];
         double each = (double)amounts[column] / (count > 0 ? count : 1);
         if (each > 0 && each < least) least = each;
         samples += count;
     }
     /* Awaits have no counts, and are known no better than the threads' own time. */
-    if (column == INP_TYPE_AWAIT && profile->stats.requested_rate)
+    if (inp_type_infos[column].is_uncounted && profile->stats.requested_rate)
         return 1e9 / profile->stats.requested_rate;
-    return samples > 0 && !inp_type_is_allocation(column) ? total / samples : least;
+    return samples > 0 && inp_type_is_timed(column) ? total / samples : least;
 }
 
 static bool make_rows(inp_diff *diff) {
@@ -81,7 +81,7 @@ static bool add_functions(inp_diff *diff, int side) {
 }
 
 static void add_site(inp_cost *cost, const inp_values *amounts, inp_sample_type column) {
-    int64_t value = amounts->of[column], samples = amounts->of[INP_TYPE_SAMPLES];
+    int64_t value = amounts->of[column], samples = amounts->of[inp_count_type(column)];
     *cost =
         (inp_cost){inp_sum(cost->value, value), inp_sum(cost->samples, samples),
                    cost->squares + (samples ? (double)value * (double)value / (double)samples : 0)};
@@ -118,7 +118,7 @@ static bool find_groups(inp_diff *diff, inp_table group_of[INP_SIDES]) {
 static void add_sites(inp_diff *diff, int side, const inp_table *group_of) {
     const inprof_profile *profile = diff->sides[side].profile;
     for (uint32_t site = 0; site < profile->sites.count; site++) {
-        if (!inp_workdir_shows(profile, site, diff->column)) continue;
+        if (!inp_site_shows(profile, site, diff->column)) continue;
         const inp_values *amounts = inp_total_at(profile, site);
         add_site(&diff->whole.costs[side], amounts, diff->column);
         size_t count;

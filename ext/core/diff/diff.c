@@ -45,8 +45,9 @@ static bool find_extents(inp_diff *diff) {
     const span spans[] = {span_of_samples(a), span_of_samples(b)};
     bool took_turns = are_values && !are_apart &&
                       (spans[0].last < spans[1].from || spans[1].last < spans[0].from);
-    /* Counts alone say nothing of the rate at which they were taken. */
-    bool has_seconds = diff->column != INP_TYPE_SAMPLES;
+    /* Counts alone say nothing of the rate at which they were taken, and a level has no rate. */
+    const inp_type_info *type = &inp_type_infos[diff->column];
+    bool has_seconds = !type->is_count && !type->is_snapshot;
     for (int i = 0; i < INP_SIDES; i++) {
         inp_diff_side *side = &diff->sides[i];
         const inprof_profile *profile = side->profile;
@@ -212,10 +213,14 @@ static bool leave_out_start_up(inp_diff *diff) {
 }
 
 static bool take_basis(inp_diff *diff, inprof_error *error) {
+    const inp_type_info *type = &inp_type_infos[diff->column];
+    if (type->is_snapshot && diff->basis == INP_PER_ANY) diff->basis = INP_PER_RUN;
     if (diff->basis == INP_PER_SECOND && inp_diff_rate_basis(diff) != INP_PER_SECOND)
         return inp_fail(error, INPROF_BAD_ARGUMENT,
                         "cannot compare per second: a side has %s. Compare per run, or shares",
-                        diff->column == INP_TYPE_SAMPLES ? "only counts" : "no duration");
+                        type->is_count      ? "only counts"
+                        : type->is_snapshot ? "only snapshots"
+                                            : "no duration");
     if (diff->basis == INP_PER_RUN && has_two_rates(diff))
         return inp_fail(error, INPROF_BAD_ARGUMENT,
                         "cannot compare counts per run: they were taken at different rates");

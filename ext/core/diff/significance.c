@@ -21,7 +21,7 @@ enum { MOST_CANDIDATES = 48 };
 
 /* A bare count is taken to be of the usual rate. Allocations do not depend on speed. */
 static double spread_of(const inp_diff *diff, inp_basis basis, const inp_change *change) {
-    if (basis != INP_PER_RUN || inp_type_is_allocation(diff->column)) return LEAST_SPREAD;
+    if (basis != INP_PER_RUN || !inp_type_is_timed(diff->column)) return LEAST_SPREAD;
     double mean = ((double)change->costs[0].value + (double)change->costs[1].value) / 2;
     double seconds = mean / (diff->column == INP_TYPE_SAMPLES ? 100 : 1e9);
     return LEAST_SPREAD + SPREAD_OF_BRIEF / (1 + seconds / BRIEF_SECONDS);
@@ -37,7 +37,7 @@ static double extent_of(const inp_diff *diff, int side, inp_basis basis) {
  * a side that happened to get none cannot tell how heavy they are. */
 static double sample_weight(const inp_diff *diff, int side, const inp_cost *costs) {
     double weight = diff->sides[side].weight;
-    if (!inp_type_is_allocation(diff->column))
+    if (inp_type_is_timed(diff->column))
         return costs[side].samples
                    ? fmax(weight, (double)costs[side].value / (double)costs[side].samples)
                    : weight;
@@ -195,7 +195,7 @@ static void find_drift(inp_diff *diff) {
             0.02 * before->seconds / before->runs.count;
     diff->is_zero_sum =
         diff->basis == INP_PER_TOTAL ||
-        (is_busy && is_timed && !diff->whole.is_real && !inp_type_is_allocation(diff->column));
+        (is_busy && is_timed && !diff->whole.is_real && inp_type_is_timed(diff->column));
     if (are_shares_asked(diff)) return;
     diff->drift = common_factor(diff, diff->is_zero_sum ? 1000 : MOST_DRIFT, diff->is_zero_sum);
     diff->is_relative = diff->is_zero_sum && diff->drift != 1;

@@ -148,7 +148,7 @@ static bool add_side(timeline *self, int side, const inp_table *group_of) {
         row->last[side] = total->last;
         row->presence[side] = total->presence;
     }
-    if (!inp_type_is_allocation(self->diff->column))
+    if (inp_type_is_timed(self->diff->column))
         self->diff->sides[side].steps = count_steps(&self->diff->sides[side]);
     return true;
 }
@@ -164,7 +164,9 @@ static bool has_times(const inp_diff_side *side) {
 }
 
 bool inp_diff_add_times(inp_diff *diff, const inp_table group_of[INP_SIDES]) {
-    if (!has_times(&diff->sides[INP_BEFORE]) || !has_times(&diff->sides[INP_AFTER])) return true;
+    if (inp_type_infos[diff->column].is_snapshot || !has_times(&diff->sides[INP_BEFORE]) ||
+        !has_times(&diff->sides[INP_AFTER]))
+        return true;
     timeline self = {diff, .row_count = diff->matching.row_count};
     self.count = 2 * self.row_count + INP_COUNT(diff->groups, inp_diff_group) + 1;
     self.series = calloc(self.count, sizeof *self.series);

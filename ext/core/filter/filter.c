@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "profile/losses.h"
 
 typedef struct copier {
     const inprof_profile *source;
@@ -12,21 +13,40 @@ typedef struct copier {
     bool *is_kept;    /* for each site */
     uint32_t *stacks; /* for each node */
     int64_t since, until;
-    uint64_t truncated; /* the marker may be hidden, and the count must not be */
+    inp_sample_type count; /* It counts the samples of the type that is shown. */
+    uint64_t truncated;    /* the marker may be hidden, and the count must not be */
 } copier;
 
-static void copy_event(copier *self, int64_t time, uint32_t index, const inp_weight *weight) {
-    if (!self->is_kept[index]) return;
-    inp_site site = *inp_site_at(self->source, index);
-    bool is_truncated = INP_ITEMS(self->source->node_facts, inp_node_facts)[site.stack].truncated;
-    uint64_t before = self->into->stats.samples;
-    site.stack = self->stacks[site.stack];
+static void add_event(copier *self, int64_t time, inp_site site, const inp_weight *weight) {
     if (self->source->totals_only)
         inp_profile_add_event(self->into, time, site, weight);
     else
         inp_profile_add_event_within(self->into, time, site, weight, self->since,
                                      self->until ? self->until : INT64_MAX);
-    if (is_truncated) inp_count_up(&self->truncated, self->into->stats.samples - before);
+}
+
+/* A snapshot of which the filter keeps nothing must still take the place of the one before it. */
+static void drop_event(copier *self, int64_t time, inp_site site, const inp_weight *weight) {
+    const inp_snapshots *snapshots = &self->into->snapshots;
+    if (!inp_snapshots_include(snapshots, &weight->values, site.gap)) return;
+    int64_t latest = inp_snapshots_time(snapshots, inp_thread_at(self->into, site.thread)->process);
+    if (latest && latest < time)
+        add_event(self, time, (inp_site){site.thread, .stack = INP_NODE_NATIVE},
+                  &(inp_weight){.cause = INP_NOT_A_GAP});
+}
+
+static void copy_event(copier *self, int64_t time, uint32_t index, const inp_weight *weight) {
+    inp_site site = *inp_site_at(self->source, index);
+    if (!self->is_kept[index]) {
+        drop_event(self, time, site, weight);
+        return;
+    }
+    bool is_truncated = INP_ITEMS(self->source->node_facts, inp_node_facts)[site.stack].truncated;
+    const int64_t *taken = &self->into->event_sums.taken.of[self->count];
+    int64_t before = *taken;
+    site.stack = self->stacks[site.stack];
+    add_event(self, time, site, weight);
+    if (is_truncated) inp_count_up(&self->truncated, (uint64_t)(*taken - before));
 }
 
 static void copy_events(copier *self) {
@@ -66,14 +86,12 @@ static void describe(const inp_filter *filter, const inprof_profile *whole,
     selection->by_tags = earlier->by_tags || filter->tag_count > 0;
     selection->by_code = earlier->by_code;
     selection->whole = earlier->text.size ? earlier->whole : whole->total;
-    selection->whole_lost =
-        earlier->text.size ? earlier->whole_lost : inp_stats_all_lost(&whole->stats);
-    selection->whole_lost_await =
-        earlier->text.size ? earlier->whole_lost_await : inp_stats_all_lost_await(&whole->stats);
+    selection->whole_lost = earlier->text.size ? earlier->whole_lost : inp_all_lost(whole);
 }
 
 static void narrow(const inp_filter *filter, const inprof_profile *whole, copier *self) {
     inprof_profile *into = self->into;
+    self->count = inp_count_type(inp_shown_sample_type(into));
     describe(filter, whole, &into->selection);
     inp_filter_sites(filter, whole, self->source, into, self->is_kept);
     inp_filter_stacks(filter, self->source, into, self->stacks);

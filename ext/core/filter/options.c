@@ -20,18 +20,15 @@ static bool read_moment(const inprof_option *option, inp_moment *moment, inprof_
 
 static bool find_type(const char *name, inp_type_set among, inp_sample_type *found,
                       inprof_error *error) {
+    *found = inp_type_find(among, inp_text_of(name));
+    if (*found < INP_TYPE_COUNT) return true;
     inp_buffer names = {0};
-    for (*found = 0; *found < INP_TYPE_COUNT; ++*found) {
-        if (!inp_type_set_have(among, *found)) continue;
-        if (strcmp(name, inp_type_infos[*found].name) == 0) break;
-        inp_buffer_printf(&names, "%s%s", names.size ? ", " : "", inp_type_infos[*found].name);
-    }
-    bool good =
-        *found < INP_TYPE_COUNT ||
-        inp_fail(error, INPROF_BAD_ARGUMENT, "this profile has no type '%.200s'; its types are: %s",
-                 name, names.data ? names.data : "");
+    INP_EACH_TYPE (among, type)
+        inp_buffer_printf(&names, "%s%s", names.size ? ", " : "", inp_type_name(among, type));
+    inp_fail(error, INPROF_BAD_ARGUMENT, "this profile has no type '%.200s'; its types are: %s",
+             name, names.data ? names.data : "");
     inp_buffer_free(&names);
-    return good;
+    return false;
 }
 
 bool inp_filter_type(const inp_filter *filter, const inprof_profile *whole,

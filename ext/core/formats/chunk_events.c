@@ -3,7 +3,7 @@
 #include "formats/chunk_rows.h"
 
 static bool is_in_mode(const inp_chunk_reader *chunk, inprof_mode mode) {
-    return !chunk->process.is_import && chunk->mode == mode;
+    return inp_mode_set_has(chunk->types.modes, mode);
 }
 
 static bool get_site(const inp_chunk_reader *chunk, const msgpack_object *items, inp_site *site) {
@@ -35,15 +35,16 @@ static bool get_state_and_length(const msgpack_object *items, event_row *row) {
 
 /* In wall mode, CPU time that says no more is that of a running thread. */
 static void note_running(const inp_chunk_reader *chunk, event_row *row) {
-    if (chunk->mode != INPROF_MODE_WALL) return;
+    if (!is_in_mode(chunk, INPROF_MODE_WALL)) return;
     row->site.state = INP_STATE_RUNNING;
     row->weight.values.of[INP_TYPE_WALL] = row->weight.values.of[INP_TYPE_CPU];
 }
 
 /* The first four items, which every kind of sample has. */
 static bool begin_sample(inp_chunk_reader *chunk, int section, const msgpack_object *items,
-                         event_row *row) {
-    *row = (event_row){.weight = {.values.of[INP_TYPE_SAMPLES] = 1, .cause = INP_NOT_A_GAP}};
+                         inp_sample_type count, event_row *row) {
+    *row = (event_row){.weight.cause = INP_NOT_A_GAP};
+    row->weight.values.of[count] = 1;
     int64_t step, last = chunk->last_times[section];
     if (!inp_unpack_integer(&items[0], -last, MOST_MICROSECONDS - last, &step)) return false;
     row->time = chunk->last_times[section] = last + step;
@@ -52,8 +53,8 @@ static bool begin_sample(inp_chunk_reader *chunk, int section, const msgpack_obj
 
 bool inp_read_sample(inp_chunk_reader *chunk, const msgpack_object *items) {
     event_row row;
-    if (!(is_in_mode(chunk, INPROF_MODE_CPU) || is_in_mode(chunk, INPROF_MODE_WALL)) ||
-        !begin_sample(chunk, INP_READ_SAMPLES, items, &row) ||
+    if (!is_in_mode(chunk, INPROF_MODE_CPU) ||
+        !begin_sample(chunk, INP_READ_SAMPLES, items, INP_TYPE_SAMPLES, &row) ||
         !get_nanoseconds(&items[4], &row.weight.values.of[INP_TYPE_CPU]))
         return false;
     note_running(chunk, &row);
@@ -63,7 +64,7 @@ bool inp_read_sample(inp_chunk_reader *chunk, const msgpack_object *items) {
 bool inp_read_span(inp_chunk_reader *chunk, const msgpack_object *items) {
     event_row row;
     return is_in_mode(chunk, INPROF_MODE_WALL) &&
-           begin_sample(chunk, INP_READ_SPANS, items, &row) &&
+           begin_sample(chunk, INP_READ_SPANS, items, INP_TYPE_SAMPLES, &row) &&
            get_state_and_length(&items[4], &row) &&
            (inp_state_lasts(row.site.state)
                 ? get_count(&items[6], &row, INP_TYPE_SAMPLES)
@@ -74,7 +75,7 @@ bool inp_read_span(inp_chunk_reader *chunk, const msgpack_object *items) {
 bool inp_read_allocation(inp_chunk_reader *chunk, const msgpack_object *items) {
     event_row row;
     return is_in_mode(chunk, INPROF_MODE_ALLOC) &&
-           begin_sample(chunk, INP_READ_ALLOCATIONS, items, &row) &&
+           begin_sample(chunk, INP_READ_ALLOCATIONS, items, INP_TYPE_ALLOCATION_SAMPLES, &row) &&
            get_allocated(&items[4], &row) && add_row(chunk, INP_READ_ALLOCATIONS, &row, sizeof row);
 }
 
@@ -120,8 +121,8 @@ static inp_cause cause_named(inp_chunk_reader *chunk, inprof_text name) {
 static bool get_rest_of_gap(const inp_chunk_reader *chunk, const msgpack_object *value,
                             event_row *row) {
     const msgpack_object *items = inp_unpack_row(value, 7);
-    if (items && chunk->mode == INPROF_MODE_WALL) return get_state_and_length(&items[5], row);
-    if (items && chunk->mode == INPROF_MODE_ALLOC) return get_allocated(&items[5], row);
+    if (items && is_in_mode(chunk, INPROF_MODE_WALL)) return get_state_and_length(&items[5], row);
+    if (items && !is_in_mode(chunk, INPROF_MODE_CPU)) return get_allocated(&items[5], row);
     note_running(chunk, row);
     return true;
 }
@@ -133,7 +134,8 @@ bool inp_read_gap(inp_chunk_reader *chunk, const msgpack_object *value) {
     if (!items || chunk->process.is_import ||
         !inp_unpack_integer(&items[0], 0, MOST_MICROSECONDS, &row.time) ||
         !get_number(&items[1], ROW_COUNT(chunk, THREADS, thread_row), &row.site.thread) ||
-        !inp_unpack_text(&items[2], &cause) || !get_count(&items[3], &row, INP_TYPE_SAMPLES) ||
+        !inp_unpack_text(&items[2], &cause) ||
+        !get_count(&items[3], &row, chunk->types.main_count) ||
         !get_nanoseconds(&items[4], &row.weight.values.of[INP_TYPE_CPU]) ||
         !get_rest_of_gap(chunk, value, &row))
         return false;
@@ -141,19 +143,41 @@ bool inp_read_gap(inp_chunk_reader *chunk, const msgpack_object *value) {
         !get_number(&items[7], ROW_COUNT(chunk, TAGS, uint32_t), &row.site.tags))
         return false;
     row.weight.cause = cause_named(chunk, cause);
-    if (row.weight.cause == INP_CAUSE_NATIVE) row.weight.values.of[INP_TYPE_SAMPLES] = 0;
+    if (row.weight.cause == INP_CAUSE_NATIVE) row.weight.values.of[chunk->types.main_count] = 0;
     return add_row(chunk, INP_READ_GAPS, &row, sizeof row);
 }
 
-bool inp_read_sum(inp_chunk_reader *chunk, const msgpack_object *value) {
-    const msgpack_object *items = inp_unpack_row(value, 3 + chunk->type_count);
-    if (!items || !chunk->process.is_import) return false;
-    event_row row = {.time = chunk->process.start, .weight.cause = INP_NOT_A_GAP};
-    for (uint32_t i = 0; i < chunk->type_count; i++)
-        if (chunk->types[i] < INP_TYPE_COUNT && !get_count(&items[3 + i], &row, chunk->types[i]))
+/* Reads an amount for each type that the process lists. */
+static bool get_listed(const inp_chunk_reader *chunk, const msgpack_object *items, event_row *row) {
+    const inp_process_types *types = &chunk->types;
+    for (uint32_t i = 0; i < types->listed_count; i++)
+        if (inp_type_set_have(types->set, types->listed[i]) &&
+            !get_count(&items[i], row, types->listed[i]))
             return false;
-    if (inp_unpack_row(value, 4 + chunk->type_count) &&
-        !get_state(&items[3 + chunk->type_count], &row.site))
+    return true;
+}
+
+bool inp_read_amounts(inp_chunk_reader *chunk, const msgpack_object *value) {
+    const msgpack_object *items = inp_unpack_row(value, 5 + chunk->types.listed_count);
+    event_row row = {0};
+    inprof_text cause;
+    if (!items || chunk->process.is_import ||
+        !inp_unpack_integer(&items[0], 0, MOST_MICROSECONDS, &row.time) ||
+        !get_site(chunk, &items[1], &row.site) || !inp_unpack_text(&items[4], &cause) ||
+        !get_listed(chunk, &items[5], &row))
         return false;
-    return get_site(chunk, items, &row.site) && add_row(chunk, INP_READ_SUMS, &row, sizeof row);
+    row.weight.cause = cause.size ? (int64_t)cause_named(chunk, cause) : INP_NOT_A_GAP;
+    /* An empty row matters only as a snapshot. Otherwise its types are unknown ones. */
+    if (!inp_values_types(&row.weight.values) && !inp_type_set_snapshots(chunk->types.set))
+        return true;
+    return add_row(chunk, INP_READ_AMOUNTS, &row, sizeof row);
+}
+
+bool inp_read_sum(inp_chunk_reader *chunk, const msgpack_object *value) {
+    uint32_t size = 3 + chunk->types.listed_count;
+    const msgpack_object *items = inp_unpack_row(value, size);
+    event_row row = {.time = chunk->process.start, .weight.cause = INP_NOT_A_GAP};
+    return items && chunk->process.is_import && get_listed(chunk, &items[3], &row) &&
+           (!inp_unpack_row(value, size + 1) || get_state(&items[size], &row.site)) &&
+           get_site(chunk, items, &row.site) && add_row(chunk, INP_READ_SUMS, &row, sizeof row);
 }

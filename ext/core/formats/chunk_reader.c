@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "formats/chunk_rows.h"
-#include "formats/import.h"
 #include "profile/python_names.h"
 #include "profile/revisions.h"
 #include "profile/ruby_names.h"
@@ -54,33 +53,6 @@ static bool integer_field(const msgpack_object *map, const char *key, int64_t mo
     return !value || inp_unpack_integer(value, 0, most, out);
 }
 
-static bool read_types(inp_chunk_reader *chunk, const msgpack_object *map) {
-    inp_process *process = &chunk->process;
-    inprof_text mode = inp_string_at(chunk->profile, process->mode);
-    process->is_import = inp_text_is(mode, INP_IMPORT_MODE);
-    chunk->mode = INPROF_MODE_CPU;
-    chunk->knows_mode = process->is_import || inp_mode_parse(mode, &chunk->mode);
-    if (!process->is_import && chunk->mode == INPROF_MODE_CPU) return true;
-    const msgpack_object *array = inp_unpack_field(map, "types");
-    const msgpack_object *names = array ? inp_unpack_row(array, 1) : NULL;
-    if (!names || array->via.array.size > INP_MOST_CHUNK_TYPES) return false;
-    chunk->type_count = array->via.array.size;
-    process->columns = 0;
-    for (uint32_t i = 0; i < chunk->type_count; i++) {
-        inprof_text name;
-        if (!inp_unpack_text(&names[i], &name)) return false;
-        inp_sample_type column = 0;
-        while (column < INP_TYPE_COUNT && !inp_text_is(name, inp_type_infos[column].name))
-            column++;
-        chunk->types[i] = column;
-        if (column < INP_TYPE_COUNT) process->columns |= INP_TYPE_BIT(column);
-    }
-    if (chunk->mode == INPROF_MODE_WALL) process->columns = INP_WALL_TYPES;
-    if (chunk->mode == INPROF_MODE_ALLOC)
-        process->columns = (process->columns & INP_ALLOC_TYPES) | INP_OBJECT_TYPES;
-    return process->columns != 0;
-}
-
 /* A file can only narrow what is read for it this way, so what it says needs no proof. */
 static bool read_users(inp_chunk_reader *chunk, const msgpack_object *array) {
     if (array->type != MSGPACK_OBJECT_ARRAY) return false;
@@ -93,8 +65,9 @@ static bool read_users(inp_chunk_reader *chunk, const msgpack_object *array) {
 
 bool inp_chunk_read_process(inp_chunk_reader *chunk, const msgpack_object *map) {
     inp_process *process = &chunk->process;
-    *process = (inp_process){.columns = INP_CPU_TYPES};
-    if (map->type != MSGPACK_OBJECT_MAP) return false;
+    bool has_types = inp_process_types_read(map, &chunk->types);
+    *process = (inp_process){.columns = chunk->types.set, .is_import = chunk->types.is_import};
+    if (!has_types) return false;
     inp_provenance provenance = inp_provenance_of(map);
     if (provenance.id != chunk->provenance.id) chunk->clock_step = 0;
     chunk->provenance = provenance;
@@ -103,8 +76,8 @@ bool inp_chunk_read_process(inp_chunk_reader *chunk, const msgpack_object *map) 
     const msgpack_object *rate = inp_unpack_field(map, "rate");
     const msgpack_object *users = inp_unpack_field(map, "users");
     return string_field(chunk, map, "id", &process->id) && process->id &&
-           string_field(chunk, map, "mode", &process->mode) && process->mode &&
-           read_types(chunk, map) && string_field(chunk, map, "parent_id", &process->parent_id) &&
+           string_field(chunk, map, "mode", &process->mode) &&
+           string_field(chunk, map, "parent_id", &process->parent_id) &&
            string_field(chunk, map, "runtime", &process->runtime) &&
            string_field(chunk, map, "timer", &process->timer) &&
            string_field(chunk, map, "caveat", &process->caveat) &&
@@ -209,13 +182,13 @@ static const struct section {
     uint32_t width; /* items of the array for each row */
     inp_row_reader *read;
 } sections[INP_READ_SECTIONS] = {
-    {"modules", 1, read_module}, {"functions", 1, read_function},
-    {"stacks", 3, read_stack},   {"tags", 1, read_tags},
-    {"threads", 1, read_thread}, {"samples", 5, inp_read_sample},
-    {"spans", 7, inp_read_span}, {"allocations", 6, inp_read_allocation},
-    {"waits", 1, inp_read_wait}, {"gaps", 1, inp_read_gap},
-    {"sums", 1, inp_read_sum},   {"renames", 1, read_rename},
-    {"sources", 1, read_source},
+    {"modules", 1, read_module},      {"functions", 1, read_function},
+    {"stacks", 3, read_stack},        {"tags", 1, read_tags},
+    {"threads", 1, read_thread},      {"samples", 5, inp_read_sample},
+    {"spans", 7, inp_read_span},      {"allocations", 6, inp_read_allocation},
+    {"amounts", 1, inp_read_amounts}, {"waits", 1, inp_read_wait},
+    {"gaps", 1, inp_read_gap},        {"sums", 1, inp_read_sum},
+    {"renames", 1, read_rename},      {"sources", 1, read_source},
 };
 
 static bool read_section(inp_chunk_reader *chunk, const struct section *section,

@@ -5,6 +5,7 @@
 
 #include "formats/duplicates.h"
 #include "recording/clock_steps.h"
+#include "recording/process_types.h"
 #include "recording/unpack.h"
 #include "symbols/symbols.h"
 
@@ -17,6 +18,7 @@ enum {
     INP_READ_SAMPLES,
     INP_READ_SPANS,
     INP_READ_ALLOCATIONS,
+    INP_READ_AMOUNTS,
     INP_READ_WAITS,
     INP_READ_GAPS,
     INP_READ_SUMS,
@@ -24,8 +26,6 @@ enum {
     INP_READ_SOURCES,
     INP_READ_SECTIONS
 };
-
-enum { INP_MOST_CHUNK_TYPES = 64 };
 
 /* Set `profile` and `symbols`, and zero the rest. */
 typedef struct inp_chunk_reader {
@@ -36,11 +36,7 @@ typedef struct inp_chunk_reader {
     inp_process process;
     inp_provenance provenance;
     inp_buffer rows[INP_READ_SECTIONS];
-    inp_sample_type
-        types[INP_MOST_CHUNK_TYPES]; /* of an import; INP_TYPE_COUNT for an unknown one */
-    uint32_t type_count;
-    inprof_mode mode;
-    bool knows_mode;
+    inp_process_types types;
     int64_t last_times[INP_READ_SECTIONS];
     int64_t block_time; /* by the process's steady clock, as the rows' times are */
     int64_t clock_step; /* the latest that a block of this process has told */

@@ -66,8 +66,8 @@ static inline bool get_nanoseconds(const msgpack_object *microseconds, int64_t *
 
 /* chunk_events.c. Each takes one row of its section, and returns false if that is malformed. */
 typedef bool inp_row_reader(inp_chunk_reader *chunk, const msgpack_object *items);
-inp_row_reader inp_read_sample, inp_read_span, inp_read_allocation, inp_read_wait, inp_read_gap,
-    inp_read_sum;
+inp_row_reader inp_read_sample, inp_read_span, inp_read_allocation, inp_read_amounts, inp_read_wait,
+    inp_read_gap, inp_read_sum;
 
 /* Ends the waits that still hold with the chunk. The others are left without a state. */
 void inp_read_end_waits(inp_chunk_reader *chunk);

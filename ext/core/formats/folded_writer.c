@@ -108,7 +108,7 @@ bool inp_write_folded(const inprof_profile *profile, inp_atomic_file *file) {
             ? INP_TYPE_SAMPLES
             : inp_shown_sample_type(profile);
     for (uint32_t i = 0; good && i < profile->sites.count; i++) {
-        if (!inp_workdir_shows(profile, i, inp_shown_sample_type(profile))) continue;
+        if (!inp_site_shows(profile, i, inp_shown_sample_type(profile))) continue;
         int64_t *count = &counts[merged[inp_site_at(profile, i)->stack]];
         *count = inp_sum(*count, inp_total_at(profile, i)->of[column]);
     }

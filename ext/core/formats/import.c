@@ -42,9 +42,7 @@ uint32_t inp_import_add(inp_import *import, inp_import_thread thread, inp_site s
     if (added) inp_buffer_append(&import->sums, &(inp_values){0}, sizeof(inp_values));
     profile->failed |= site.thread == INP_NO_INDEX || index == INP_NO_INDEX || import->sums.failed;
     if (profile->failed) return 0;
-    inp_values *sum = INP_ITEMS(import->sums, inp_values) + index;
-    for (size_t i = 0; i < INP_TYPE_COUNT; i++)
-        sum->of[i] = inp_sum(sum->of[i], values->of[i]);
+    inp_values_add(INP_ITEMS(import->sums, inp_values) + index, values);
     return index;
 }
 

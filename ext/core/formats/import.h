@@ -5,8 +5,7 @@
 #define INP_FORMATS_IMPORT_H
 
 #include "profile/model.h"
-
-#define INP_IMPORT_MODE "import"
+#include "recording/process_types.h"
 
 /* The stack of a sample that has no frames. */
 #define INP_NO_STACK_NAME "(no stack)"

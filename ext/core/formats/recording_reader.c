@@ -66,7 +66,7 @@ static bool open_chunk(recording *file, const inp_block *block, const msgpack_ob
         return true;
     }
     inprof_text mode = inp_string_at(reading->profile, file->chunk.process.mode);
-    if (!file->chunk.knows_mode)
+    if (!inp_process_types_are_known(&file->chunk.types))
         return inp_fail(error, INPROF_BAD_FILE,
                         "%s was recorded in mode '%.*s', which inprof " INPROF_VERSION
                         " does not know: upgrade inprof to read it",

@@ -41,20 +41,19 @@ static inprof_tag tag_of(const inprof_profile *profile, uint32_t key, uint32_t v
 static inp_chunk_writer *new_writer(rewriter *out) {
     const inprof_profile *profile = out->profile;
     const inp_process *process = out->process;
-    inp_process_info info = {
-        .id = inp_string_at(profile, process->id),
-        .parent_id = inp_string_at(profile, process->parent_id),
-        .pid = process->pid,
-        .parent_pid = process->parent_pid,
-        .start = process->start,
-        .runtime = inp_string_at(profile, process->runtime),
-        .mode = inp_string_at(profile, process->mode),
-        .timer = inp_string_at(profile, process->timer),
-        .rate = process->rate,
-        .tags = out->tags,
-        .users = inp_users_of(profile),
-        .caveat = inp_string_at(profile, process->caveat),
-        .types = process->is_import || process->columns != INP_CPU_TYPES ? process->columns : 0};
+    inp_process_info info = {.id = inp_string_at(profile, process->id),
+                             .parent_id = inp_string_at(profile, process->parent_id),
+                             .pid = process->pid,
+                             .parent_pid = process->parent_pid,
+                             .start = process->start,
+                             .runtime = inp_string_at(profile, process->runtime),
+                             .mode = inp_string_at(profile, process->mode),
+                             .timer = inp_string_at(profile, process->timer),
+                             .rate = process->rate,
+                             .tags = out->tags,
+                             .users = inp_users_of(profile),
+                             .caveat = inp_string_at(profile, process->caveat),
+                             .types = process->columns};
     const inp_pair *pairs = inp_pairs_at(profile, process->tags, &info.tag_count);
     for (size_t i = 0; i < info.tag_count; i++)
         out->tags[i] = tag_of(profile, pairs[i].key, pairs[i].value);
@@ -144,38 +143,20 @@ static uint32_t number_thread(rewriter *out, uint32_t index) {
     return known->number;
 }
 
-static void write_amounts(rewriter *out, int64_t time, const inp_site *site,
-                          const inp_weight *weight) {
-    inp_chunk_site where = {number_thread(out, site->thread), .state = site->state};
-    if (weight->cause == INP_CAUSE_NATIVE) where.tags = number_tags(out, site->tags);
-    if (weight->cause != INP_NOT_A_GAP) {
-        inp_chunk_lost_amounts(out->writer, time, where, (inp_cause)weight->cause, &weight->values);
-        return;
-    }
-    where.stack = number_stack(out, site->stack);
-    where.tags = number_tags(out, site->tags);
-    inp_chunk_amounts(out->writer, time, where, &weight->values);
-}
-
 static void write_event(rewriter *out, const inp_event *event) {
     const inp_site *site = inp_site_at(out->profile, event->site);
     const inp_weight *weight = inp_weight_at(out->profile, event->weight);
-    uint32_t thread = number_thread(out, site->thread);
-    uint64_t cpu = (uint64_t)weight->values.of[INP_TYPE_CPU] / 1000;
+    bool is_gap = weight->cause != INP_NOT_A_GAP;
+    inp_chunk_site where = {number_thread(out, site->thread), .state = site->state};
+    if (!is_gap) where.stack = number_stack(out, site->stack);
+    if (!is_gap || weight->cause == INP_CAUSE_NATIVE) where.tags = number_tags(out, site->tags);
     if (out->process->is_import)
-        inp_chunk_sum(out->writer,
-                      (inp_chunk_site){thread, number_stack(out, site->stack),
-                                       number_tags(out, site->tags), site->state},
-                      out->process->columns, &weight->values);
-    else if (out->process->columns != INP_CPU_TYPES ||
-             (weight->cause == INP_CAUSE_NATIVE && number_tags(out, site->tags)))
-        write_amounts(out, event->time, site, weight);
-    else if (weight->cause == INP_NOT_A_GAP)
-        inp_chunk_sample(out->writer, event->time, thread, number_stack(out, site->stack),
-                         number_tags(out, site->tags), cpu);
+        inp_chunk_sum(out->writer, where, out->process->columns, &weight->values);
+    else if (is_gap)
+        inp_chunk_lost_amounts(out->writer, event->time, where, (inp_cause)weight->cause,
+                               &weight->values);
     else
-        inp_chunk_gap(out->writer, event->time, thread, (inp_cause)weight->cause,
-                      (uint64_t)weight->values.of[INP_TYPE_SAMPLES], cpu);
+        inp_chunk_amounts(out->writer, event->time, where, &weight->values);
 }
 
 static bool end_block(rewriter *out, int64_t time) {

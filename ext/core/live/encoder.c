@@ -29,7 +29,8 @@ typedef struct last_sample {
 } last_sample;
 
 bool inp_encoder_init(inp_encoder *encoder, inp_live_header *live) {
-    *encoder = (inp_encoder){.writer = inp_chunk_writer_new(inp_live_process(live)),
+    *encoder = (inp_encoder){.version = live->version,
+                             .writer = inp_chunk_writer_new(inp_live_process(live)),
                              .names = inp_live_names(live),
                              .known.key_size = sizeof(inp_name_ref)};
     return encoder->writer != NULL;
@@ -218,43 +219,63 @@ void inp_encode_tagged_gap(inp_encoder *encoder, int64_t time, inp_chunk_site si
     encoder->content.gaps[INP_CAUSE_NATIVE].cpu += cpu;
 }
 
+static inp_values values_of(inp_amount amount, const inp_extra *extra) {
+    inp_values values = {.of[INP_TYPE_CPU] = (int64_t)(amount.cpu * MICROSECOND)};
+    inp_sample_type type = extra->state ? inp_state_type(extra->state) : extra->type;
+    values.of[extra->second_type] = extra->second_amount;
+    values.of[inp_count_type(type)] = (int64_t)amount.count;
+    values.of[type] =
+        (int64_t)(extra->state ? (amount.cpu + extra->amount) * MICROSECOND : extra->amount);
+    return values;
+}
+
 static void write_extra(inp_chunk_writer *writer, int64_t time, inp_chunk_site site, inp_cause loss,
                         inp_amount amount, const inp_extra *extra) {
-    inp_values values = {.of = {[INP_TYPE_SAMPLES] = (int64_t)amount.count,
-                                [INP_TYPE_CPU] = (int64_t)(amount.cpu * MICROSECOND),
-                                [INP_TYPE_ALLOC_OBJECTS] = extra->objects}};
+    inp_values values = values_of(amount, extra);
     site.state = (inp_state)extra->state;
-    if (site.state == INP_STATE_NONE)
-        values.of[INP_TYPE_ALLOC_SPACE] = (int64_t)extra->amount;
-    else
-        values.of[inp_state_type(site.state)] =
-            (int64_t)((amount.cpu + extra->amount) * MICROSECOND);
     if (loss)
         inp_chunk_lost_amounts(writer, time, site, loss, &values);
     else
         inp_chunk_amounts(writer, time, site, &values);
 }
 
+static bool is_secondary(const inp_encoder *encoder, const inp_extra *extra) {
+    return inp_extra_is_secondary(extra, inp_chunk_types(encoder->writer)->main_count);
+}
+
 void inp_encode_extra(inp_encoder *encoder, int64_t time, inp_chunk_site site, inp_cause loss,
                       inp_amount amount, const inp_extra *extra) {
     inp_encoded *content = &encoder->content;
+    bool is_main = !is_secondary(encoder, extra);
     write_extra(encoder->writer, time, site, loss, amount, extra);
-    add_amount(loss ? &content->gaps[loss] : &content->samples, amount);
-    inp_extra_tally_add(&content->extras, extra);
+    if (is_main) add_amount(loss ? &content->gaps[loss] : &content->samples, amount);
+    inp_extra_tally_add(&content->extras, time, extra, is_main ? 0 : amount.count);
+}
+
+/* Takes the amounts of `types` out of the tally, as one gap. */
+static void encode_lost_types(inp_encoder *encoder, int64_t time, inp_cause cause,
+                              inp_extra_tally *tally, inp_type_set types) {
+    inp_values values = {0};
+    INP_EACH_TYPE (types, type) {
+        uint64_t amount = atomic_exchange(&tally->by_type[type], 0);
+        values.of[type] = (int64_t)amount;
+        if (amount) inp_extra_tally_add_amount(&encoder->content.extras, time, type, amount);
+    }
+    if (inp_values_types(&values))
+        inp_chunk_lost_amounts(encoder->writer, time, (inp_chunk_site){0}, cause, &values);
 }
 
 void inp_encode_lost_extras(inp_encoder *encoder, int64_t time, inp_cause cause,
                             inp_extra_tally *tally) {
-    for (inp_state state = 0; state < INP_STATE_COUNT; state++) {
-        inp_extra extra = {atomic_exchange(&tally->amounts[state], 0), .state = state};
-        if (state == INP_STATE_NONE) {
-            uint64_t objects = tally->objects;
-            extra.objects = objects < UINT32_MAX ? (uint32_t)objects : UINT32_MAX;
-            tally->objects -= extra.objects;
-        }
-        if (extra.amount || extra.objects)
+    for (inp_state state = INP_STATE_RUNNING; state < INP_STATE_COUNT; state++) {
+        inp_extra extra = {atomic_exchange(&tally->by_state[state], 0), .state = (uint8_t)state};
+        if (extra.amount)
             inp_encode_extra(encoder, time, (inp_chunk_site){0}, cause, (inp_amount){0}, &extra);
     }
+    inp_type_set types = inp_chunk_types(encoder->writer)->set;
+    inp_type_set snapshots = inp_type_set_snapshots(types);
+    encode_lost_types(encoder, time, cause, tally, types & ~snapshots);
+    encode_lost_types(encoder, tally->snapshot_time, cause, tally, snapshots);
 }
 
 static bool number_site(inp_encoder *encoder, const inp_record *record, inp_chunk_site *site) {
@@ -305,10 +326,10 @@ static void encode_record(inp_encoder *encoder, const inp_record *record, const 
     inp_cause loss = record->loss;
     if (!loss && !number_site(encoder, record, &site)) {
         loss = INP_CAUSE_NAMES;
-        add_amount(&encoder->content.nameless, amount);
+        if (!is_secondary(encoder, extra)) add_amount(&encoder->content.nameless, amount);
     }
     if (!loss && amount.cpu) note_last_sample(encoder, record->time, site);
-    if (extra && (loss || amount.count <= 1))
+    if (extra && (loss || amount.count <= 1 || extra->type))
         inp_encode_extra(encoder, record->time, site, loss, amount, extra);
     else if (loss)
         inp_encode_gap(encoder, record->time, thread, loss, amount);
@@ -316,13 +337,23 @@ static void encode_record(inp_encoder *encoder, const inp_record *record, const 
         write_samples(encoder, record->time, site, amount, extra);
 }
 
-/* False if it makes no sense. */
+static bool makes_sense(const inp_extra *extra) {
+    if (extra->amount >= INT64_MAX / 2 / MICROSECOND) return false;
+    if (extra->state) return extra->state < INP_STATE_COUNT && !extra->type && !extra->second_type;
+    return extra->type && extra->type < INP_TYPE_COUNT && extra->second_type < INP_TYPE_COUNT;
+}
+
+/* Takes the extra off the frames of the record in hand. Returns false if it is damaged. */
 static bool take_extra(inp_encoder *encoder, inp_extra *extra) {
     inp_buffer *frames = &encoder->frames;
     if (frames->size < sizeof *extra) return false;
     frames->size -= sizeof *extra;
     memcpy(extra, frames->data + frames->size, sizeof *extra);
-    return extra->state < INP_STATE_COUNT && extra->amount < INT64_MAX / 2 / MICROSECOND;
+    if (encoder->version == 1 && !extra->state) { /* Its only typed records were allocations. */
+        extra->type = INP_TYPE_ALLOC_SPACE;
+        extra->second_type = INP_TYPE_ALLOC_OBJECTS;
+    }
+    return makes_sense(extra);
 }
 
 void inp_encoder_make_room(inp_encoder *encoder, int64_t time) {

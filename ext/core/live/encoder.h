@@ -39,6 +39,7 @@ typedef struct inp_encoder {
     const uint64_t *written; /* the samples before `content` */
     int64_t written_until;   /* the time of the last block that extended open waits */
 
+    uint32_t version; /* The records have the layout of this version of the live file. */
     inp_chunk_writer *writer;
     inp_buffer blocks;
     inp_encoded content;

@@ -10,7 +10,8 @@
 #include "schema/causes.h"
 
 #define INP_LIVE_MAGIC "inprof live\n"
-#define INP_LIVE_VERSION 1
+#define INP_LIVE_VERSION 2
+#define INP_LIVE_OLDEST_VERSION 1
 #define INP_LIVE_CAUSES 16
 
 typedef struct inp_amount {

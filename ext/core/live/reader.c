@@ -29,7 +29,7 @@ static bool read_header(int fd, inp_live_header *header, inprof_error *error) {
     if (!read_at(fd, 0, header, sizeof *header) ||
         memcmp(header->magic, INP_LIVE_MAGIC, sizeof header->magic) != 0)
         return inp_fail(error, INPROF_BAD_FILE, "not a live file");
-    if (header->version != INP_LIVE_VERSION)
+    if (header->version < INP_LIVE_OLDEST_VERSION || header->version > INP_LIVE_VERSION)
         return inp_fail(error, INPROF_BAD_FILE,
                         "a live file of version %u, which needs a newer inprof", header->version);
     if (!is_capacity(header->names_capacity) || !is_capacity(header->ring_capacity) ||

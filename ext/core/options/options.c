@@ -17,7 +17,8 @@
 
 static const char variable_prefix[] = "INPROF_";
 
-const inp_options inp_default_options = {.rate = 100,
+const inp_options inp_default_options = {.modes = INP_MODE_BIT(INPROF_MODE_CPU),
+                                         .rate = 100,
                                          .alloc_interval = 1024,
                                          .max_depth = 1024,
                                          .max_size = (uint64_t)1 << 30,
@@ -56,7 +57,7 @@ static bool set_output(inp_options *options, const char *text) {
 }
 
 static bool set_mode(inp_options *options, const char *text) {
-    return inp_mode_parse(inp_text_of(text), &options->mode);
+    return inp_mode_set_parse(inp_text_of(text), &options->modes);
 }
 
 static bool set_alloc_interval(inp_options *options, const char *text) {
@@ -173,7 +174,7 @@ static const struct option {
     const char *allowed;
 } table[] = {
     {"output", set_output, "the path of a file or a directory"},
-    {"mode", set_mode, "cpu, wall or alloc"},
+    {"mode", set_mode, inp_mode_choices},
     {"rate", set_rate, "a whole number from 1 to 10000"},
     {"tags", set_tags, "KEY=VALUE pairs between commas, with no reserved key such as pid"},
     {"native", set_native, "true or false"},
@@ -221,7 +222,7 @@ void inp_options_list(const inp_options *options,
         snprintf(text, sizeof text, "%llu", (unsigned long long)numbers[i].value);
         visit(numbers[i].name, text, context);
     }
-    visit("mode", inp_mode_names[options->mode], context);
+    visit("mode", inp_mode_set_name(options->modes), context);
     visit("timer", inp_timer_names[options->timer], context);
 }
 

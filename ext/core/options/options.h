@@ -12,7 +12,7 @@ typedef struct inp_options {
     const char *output;   /* borrowed; NULL if there is none */
     bool output_is_given; /* and not taken from the environment */
     inprof_tags *tags;    /* a reference, or NULL */
-    inprof_mode mode;
+    inp_mode_set modes;
     uint32_t rate;
     uint32_t alloc_interval;
     uint32_t max_depth;

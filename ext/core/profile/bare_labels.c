@@ -65,9 +65,7 @@ static void move_samples(inprof_profile *profile, const uint32_t *stacks) {
         if (added) inp_buffer_append(&totals, &(inp_values){0}, sizeof(inp_values));
         profile->failed = moved[i] >= INP_COUNT(totals, inp_values) || !totals.data;
         if (profile->failed) break;
-        inp_values *total = INP_ITEMS(totals, inp_values) + moved[i];
-        for (size_t column = 0; column < INP_TYPE_COUNT; column++)
-            total->of[column] = inp_sum(total->of[column], inp_total_at(profile, i)->of[column]);
+        inp_values_add(INP_ITEMS(totals, inp_values) + moved[i], inp_total_at(profile, i));
     }
     inp_event *events = INP_ITEMS(profile->events, inp_event);
     for (size_t i = 0; moved && i < INP_COUNT(profile->events, inp_event); i++)

@@ -44,10 +44,20 @@ static void fill_frames(inprof_cursor *cursor, uint32_t stack) {
     }
 }
 
+static const inp_event *next_event(inprof_cursor *cursor) {
+    const inprof_profile *profile = cursor->profile;
+    while (cursor->next < INP_COUNT(profile->events, inp_event)) {
+        const inp_event *event = INP_ITEMS(profile->events, inp_event) + cursor->next++;
+        if (!inp_values_are_left_out(profile, &inp_weight_at(profile, event->weight)->values))
+            return event;
+    }
+    return NULL;
+}
+
 const inprof_sample *inprof_cursor_next(inprof_cursor *cursor) {
     const inprof_profile *profile = cursor->profile;
-    if (cursor->next == INP_COUNT(profile->events, inp_event)) return NULL;
-    const inp_event *event = INP_ITEMS(profile->events, inp_event) + cursor->next++;
+    const inp_event *event = next_event(cursor);
+    if (!event) return NULL;
     const inp_site *site = inp_site_at(profile, event->site);
     const inp_profile_thread *thread = inp_thread_at(profile, site->thread);
 
@@ -67,7 +77,7 @@ const inprof_sample *inprof_cursor_next(inprof_cursor *cursor) {
     for (inp_sample_type i = 0; i < INP_TYPE_COUNT; i++)
         if (inp_type_set_have(profile->columns, i))
             cursor->values[sample->value_count++] =
-                (inprof_value){inp_type_infos[i].name, values->of[i]};
+                (inprof_value){inp_type_name(profile->columns, i), values->of[i]};
     return sample;
 }
 

@@ -64,6 +64,7 @@ inprof_profile *inp_profile_new_like(const inprof_profile *original) {
     inprof_profile *profile = inp_profile_new(original->totals_only);
     if (!profile) return NULL;
     profile->columns = original->columns;
+    profile->snapshots.types = original->snapshots.types;
     profile->began = original->began;
     append(profile, &profile->processes, original->processes.data, original->processes.size);
     append(profile, &profile->threads, original->threads.data, original->threads.size);
@@ -86,21 +87,41 @@ inprof_profile *inp_profile_new_like(const inprof_profile *original) {
     return profile;
 }
 
-bool inp_profile_admit(inprof_profile *profile, inp_type_set columns, const char *name,
+/* Appends the title of the main type among those of each count, as "wall time and allocations". */
+static void put_main_titles(inp_type_set types, inp_buffer *out) {
+    while (types) {
+        inp_sample_type main = inp_type_set_main(types);
+        inp_buffer_printf(out, "%s%s", out->size ? " and " : "", inp_type_infos[main].title);
+        types &= ~inp_type_set_counted_by(types, inp_count_type(main));
+    }
+}
+
+/* Warns, once, if the profile's types lack one of the main ones of `types`. */
+static void warn_of_dropped_types(inprof_profile *profile, inp_type_set types, const char *name) {
+    inp_buffer had = {0}, kept = {0};
+    put_main_titles(types, &had);
+    put_main_titles(profile->columns, &kept);
+    profile->failed |= had.failed || kept.failed;
+    if (!profile->failed && !profile->has_mixed_types && strcmp(had.data, kept.data) != 0) {
+        profile->has_mixed_types = true;
+        inp_profile_warn(profile, "%.600s and the profiles before it share only their %s", name,
+                         kept.data);
+    }
+    inp_buffer_free(&had);
+    inp_buffer_free(&kept);
+}
+
+bool inp_profile_admit(inprof_profile *profile, inp_type_set types, const char *name,
                        inprof_error *error) {
-    inp_type_set known = profile->columns,
-                 shared = known ? inp_type_set_shared(known, columns) : columns;
-    const inp_type_info *own = &inp_type_infos[inp_type_set_main(columns)];
+    inp_type_set known = profile->columns;
+    inp_type_set shared = known && known != types ? inp_type_set_shared(known, types) : types;
     if (!shared)
         return inp_fail(error, INPROF_BAD_ARGUMENT,
                         "cannot merge %.600s, which measures %s, with profiles that measure %s",
-                        name, own->title, inp_main_type(profile)->title);
-    bool warns = known && inp_main_type(profile) != own && !profile->has_mixed_types;
+                        name, inp_type_infos[inp_type_set_main(types)].title,
+                        inp_main_type(profile)->title);
     profile->columns = shared;
-    profile->has_mixed_types |= warns;
-    if (warns)
-        inp_profile_warn(profile, "%.600s and the profiles before it share only their %s", name,
-                         inp_main_type(profile)->title);
+    if (known && known != types) warn_of_dropped_types(profile, known | types, name);
     return true;
 }
 
@@ -121,6 +142,7 @@ void inprof_profile_free(inprof_profile *profile) {
                              &profile->file_uses};
     for (size_t i = 0; i < INP_LENGTH(buffers); i++)
         inp_buffer_free(buffers[i]);
+    inp_snapshots_free(&profile->snapshots);
     free(profile);
 }
 
@@ -196,6 +218,7 @@ uint32_t inp_profile_add_process(inprof_profile *profile, const inp_process *pro
     if (added) append(profile, &profile->processes, process, sizeof *process);
     if (profile->failed) return 0;
     inp_process *known = INP_ITEMS(profile->processes, inp_process) + index;
+    profile->snapshots.types |= inp_type_set_snapshots(process->columns);
     if (process->start < known->start) known->start = process->start;
     if (process->end > known->end) known->end = process->end;
     if (!known->error) known->error = process->error;
@@ -230,26 +253,19 @@ uint32_t inp_profile_add_thread(inprof_profile *profile, const inp_profile_threa
 }
 
 static void count_event(inprof_profile *profile, inp_site site, const inp_weight *weight) {
-    inp_stats *stats = &profile->stats;
-    uint64_t samples = (uint64_t)weight->values.of[INP_TYPE_SAMPLES];
-    uint64_t cpu = (uint64_t)weight->values.of[INP_TYPE_CPU];
-    for (size_t i = 0; i < INP_TYPE_COUNT; i++)
-        profile->total.of[i] = inp_sum(profile->total.of[i], weight->values.of[i]);
+    inp_event_sums *sums = &profile->event_sums;
+    const inp_values *values = &weight->values;
     INP_ITEMS(profile->threads, inp_profile_thread)[site.thread].seen = true;
-    inp_count_up(&stats->cpu, cpu);
-    inp_count_up(&stats->wall, (uint64_t)weight->values.of[INP_TYPE_WALL]);
     if (weight->cause != INP_NOT_A_GAP) {
-        inp_count_up(&stats->lost[weight->cause], samples);
-        inp_count_up(&stats->lost_await[weight->cause],
-                     (uint64_t)weight->values.of[INP_TYPE_AWAIT]);
+        inp_values_add(&sums->lost[weight->cause], values);
         return;
     }
-    inp_count_up(&stats->samples, samples);
-    inp_count_up(&stats->sampled_time, cpu);
+    inp_values_add(&sums->taken, values);
+    inp_count_up(&profile->stats.sampled_time, (uint64_t)values->of[INP_TYPE_CPU]);
     if (inp_state_lasts(site.state))
-        inp_count_up(&stats->sampled_time, (uint64_t)weight->values.of[INP_TYPE_WALL]);
+        inp_count_up(&profile->stats.sampled_time, (uint64_t)values->of[INP_TYPE_WALL]);
     if (INP_ITEMS(profile->node_facts, inp_node_facts)[site.stack].truncated)
-        inp_count_up(&stats->truncated, samples);
+        inp_values_add(&sums->truncated, values);
 }
 
 void inp_profile_add_event(inprof_profile *profile, int64_t time, inp_site site,
@@ -258,14 +274,15 @@ void inp_profile_add_event(inprof_profile *profile, int64_t time, inp_site site,
     inp_event event = {.time = time};
     if (profile->failed) return;
     count_event(profile, site, weight);
+    uint32_t process = inp_thread_at(profile, site.thread)->process;
     site.gap = (uint16_t)(weight->cause + 1);
     if (profile->stacks_only) site.thread = site.tags = 0;
     event.site = intern(profile, &profile->sites, &site, sizeof site, &added);
     if (added) append(profile, &profile->totals, &(inp_values){0}, sizeof(inp_values));
     if (profile->failed) return;
-    inp_values *total = INP_ITEMS(profile->totals, inp_values) + event.site;
-    for (size_t i = 0; i < INP_TYPE_COUNT; i++)
-        total->of[i] = inp_sum(total->of[i], weight->values.of[i]);
+    const inp_addend addend = {process, event.site, time, &weight->values, site.gap != 0};
+    profile->failed = !inp_snapshots_add(&profile->snapshots, addend,
+                                         INP_ITEMS(profile->totals, inp_values), &profile->total);
     if (profile->most_events && INP_COUNT(profile->events, inp_event) == profile->most_events) {
         inp_buffer_free(&profile->events);
         profile->totals_only = true;
@@ -273,6 +290,12 @@ void inp_profile_add_event(inprof_profile *profile, int64_t time, inp_site site,
     if (profile->totals_only) return;
     event.weight = intern(profile, &profile->weights, weight, sizeof *weight, NULL);
     append(profile, &profile->events, &event, sizeof event);
+}
+
+void inp_profile_clear_sites(inprof_profile *profile) {
+    inp_table_clear(&profile->sites);
+    inp_buffer_clear(&profile->totals);
+    inp_snapshots_free(&profile->snapshots);
 }
 
 /* Rounded from the span's start, so that the parts in adjoining ranges add up to the whole. */

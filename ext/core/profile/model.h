@@ -8,9 +8,10 @@
 
 #include "base/table.h"
 #include "inprof/profile.h"
+#include "profile/snapshots.h"
 #include "profile/stats.h"
 #include "profile/untagged.h"
-#include "schema/modes.h"
+#include "schema/states.h"
 
 /* Of one stack, and of one map in a recording. A sample's tags are two such maps, merged. */
 enum { INP_PROFILE_MOST_FRAMES = 128 * 1024, INP_PROFILE_MOST_TAGS = 256 };
@@ -115,15 +116,21 @@ typedef struct inp_event {
 typedef struct inp_selection {
     inp_buffer text; /* the filters, in words; empty if there were none */
     inp_values whole;
-    uint64_t whole_lost;       /* a lost sample has no tags, so it may belong to any selection */
-    uint64_t whole_lost_await; /* nanoseconds, likewise */
-    inp_untagged untagged;     /* of the whole, if most of that lacks a key that was filtered by */
-    inp_sample_type type;      /* to show, if `by_type` */
+    inp_values whole_lost; /* A loss has no tags, so it may belong to any selection. */
+    inp_untagged untagged; /* of the whole, if most of that lacks a key that was filtered by */
+    inp_sample_type type;  /* to show, if `by_type` */
     bool by_type;
     bool by_tags;
     bool by_code;         /* `only` has said which code is of interest */
     bool matched_nothing; /* the warnings tell why */
 } inp_selection;
+
+/* These are sums over all of a profile's events, from which its statistics are made. */
+typedef struct inp_event_sums {
+    inp_values taken;                 /* These have a stack. */
+    inp_values truncated;             /* These have a stack that was deeper than max_depth. */
+    inp_values lost[INP_CAUSE_COUNT]; /* These are gaps. */
+} inp_event_sums;
 
 struct inprof_profile {
     inp_table strings;     /* 0 is "" */
@@ -151,7 +158,9 @@ struct inprof_profile {
     inp_buffer users;                /* inp_user: see profile/users.h */
     const inp_table *dropped_values; /* of a redaction: see analysis/redaction.h; otherwise NULL */
     inp_selection selection;
-    inp_stats stats;
+    inp_snapshots snapshots;
+    inp_event_sums event_sums;
+    inp_stats stats;      /* Its samples are those of the type that is shown. */
     inp_type_set columns; /* those that all its processes have; the others hold nothing sound */
     inp_values total;
     int64_t start; /* microseconds since the Unix epoch */
@@ -203,6 +212,9 @@ void inp_profile_add_event(inprof_profile *profile, int64_t time, inp_site site,
 void inp_profile_add_event_within(inprof_profile *profile, int64_t time, inp_site site,
                                   const inp_weight *weight, int64_t since, int64_t until);
 
+/* Forgets the sites and their totals, in a profile that keeps no events. */
+void inp_profile_clear_sites(inprof_profile *profile);
+
 void inp_profile_warn(inprof_profile *profile, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
@@ -221,11 +233,6 @@ int64_t inp_profile_last_time(const inprof_profile *profile);
 /* For a finished profile that has a process, and that no other thread has yet. */
 void inp_profile_add_missed(inprof_profile *profile, uint64_t count);
 
-/* Amounts come from files, so sums stop at INT64_MAX and never wrap. Neither may be negative. */
-static inline int64_t inp_sum(int64_t a, int64_t b) {
-    return a > INT64_MAX - b ? INT64_MAX : a + b;
-}
-
 static inline void inp_count_up(uint64_t *count, uint64_t more) {
     *count = (uint64_t)inp_sum((int64_t)*count, (int64_t)more);
 }
@@ -243,9 +250,17 @@ static inline const inp_type_info *inp_shown_type(const inprof_profile *profile)
     return &inp_type_infos[inp_shown_sample_type(profile)];
 }
 
-/* It has no more than counts and CPU time, and no type was asked for. */
+/* Returns whether no type was asked for, and the main one is CPU time or its count. */
 static inline bool inp_is_plain_cpu(const inprof_profile *profile) {
-    return !profile->selection.by_type && !(profile->columns & ~INP_CPU_TYPES);
+    return !profile->selection.by_type &&
+           inp_type_set_have(INP_CPU_TYPES, inp_type_set_main(profile->columns));
+}
+
+/* Returns whether all the amounts are of types that were left out when profiles were merged. */
+static inline bool inp_values_are_left_out(const inprof_profile *profile,
+                                           const inp_values *values) {
+    inp_type_set types = inp_values_types(values);
+    return types && !(types & profile->columns);
 }
 
 static inline inp_site_list inp_all_sites(const inprof_profile *profile) {
@@ -288,11 +303,15 @@ static inline const inp_values *inp_total_at(const inprof_profile *profile, uint
     return INP_ITEMS(profile->totals, inp_values) + site;
 }
 
-/* Whether a view of `column` has a place for the site. A wait has none in one of CPU time. */
-static inline bool inp_workdir_shows(const inprof_profile *profile, uint32_t site,
-                                     inp_sample_type column) {
-    return inp_total_at(profile, site)->of[column] > 0 ||
-           (!(profile->columns & ~INP_CPU_TYPES) && !inp_site_at(profile, site)->state);
+/* Returns whether a view of `type` has a place for the site. In CPU mode every site with a sample
+ * or time has one, but a wait or an allocation has none in a view of CPU time. */
+static inline bool inp_site_shows(const inprof_profile *profile, uint32_t site,
+                                  inp_sample_type type) {
+    const int64_t *amounts = inp_total_at(profile, site)->of;
+    return amounts[type] > 0 ||
+           (inp_type_set_have(INP_CPU_TYPES, type) && !inp_site_at(profile, site)->state &&
+            !(profile->columns & INP_WALL_TYPES & ~INP_CPU_TYPES) &&
+            (amounts[INP_TYPE_SAMPLES] > 0 || amounts[INP_TYPE_CPU] > 0));
 }
 
 static inline const inp_weight *inp_weight_at(const inprof_profile *profile, uint32_t index) {

@@ -18,13 +18,6 @@ uint64_t inp_stats_all_lost(const inp_stats *stats) {
     return lost;
 }
 
-uint64_t inp_stats_all_lost_await(const inp_stats *stats) {
-    uint64_t lost = 0;
-    for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++)
-        inp_count_up(&lost, stats->lost_await[cause]);
-    return lost;
-}
-
 double inp_stats_rate(const inp_stats *stats) {
     return stats->sampled_time ? (double)stats->samples / seconds(stats->sampled_time) : 0;
 }

@@ -39,14 +39,13 @@ typedef struct inp_counters {
 
 typedef struct inp_stats {
     uint64_t samples;
-    uint64_t lost[INP_CAUSE_COUNT];       /* samples; `counters` has the last two causes */
-    uint64_t lost_await[INP_CAUSE_COUNT]; /* nanoseconds: a task's wait is no sample */
-    uint64_t truncated;                   /* samples whose stack was deeper than max_depth */
-    uint64_t sampled_time; /* nanoseconds, of CPU and of waits, that `samples` stand for */
-    uint64_t cpu;          /* nanoseconds, the time that has no stack included */
-    uint64_t wall;         /* the same, of all threads together */
-    uint64_t duration;     /* nanoseconds */
-    uint64_t threads;      /* that have a sample or a gap */
+    uint64_t lost[INP_CAUSE_COUNT]; /* samples; `counters` has the last two causes */
+    uint64_t truncated;             /* samples whose stack was deeper than max_depth */
+    uint64_t sampled_time;          /* nanoseconds, of CPU and of waits, that `samples` stand for */
+    uint64_t cpu;                   /* nanoseconds, the time that has no stack included */
+    uint64_t wall;                  /* the same, of all threads together */
+    uint64_t duration;              /* nanoseconds */
+    uint64_t threads;               /* that have a sample or a gap */
     uint64_t processes;
     uint32_t requested_rate;
     inp_counters counters;
@@ -58,7 +57,6 @@ typedef struct inp_stats {
 
 uint64_t inp_stats_lost(const inp_stats *stats, inp_cause cause);
 uint64_t inp_stats_all_lost(const inp_stats *stats);
-uint64_t inp_stats_all_lost_await(const inp_stats *stats);
 
 /* Samples for each second of the time that they stand for. */
 double inp_stats_rate(const inp_stats *stats);

@@ -46,7 +46,7 @@ static bool add_event(const replay *self, inp_window *window, const inp_event *e
             (last + 1 - from) * 1000;
     if (last > process->mark.time) process->mark.time = last;
     process->is_in_window = true;
-    inp_window_add(window, event->site, &values);
+    inp_window_add(window, event->site, event->time, &values);
     return end > window->end;
 }
 
@@ -55,6 +55,7 @@ static void fill(replay *self, inp_window *window) {
     for (size_t i = 0; i < INP_COUNT(self->open, size_t); i++)
         if (add_event(self, window, event_at(self, open[i]))) open[kept++] = open[i];
     self->open.size = kept * sizeof *open;
+    inp_sample_type main_count = inp_type_set_main_count(self->profile->columns);
     for (; self->next < INP_COUNT(self->profile->events, inp_event); self->next++) {
         const inp_event *event = event_at(self, self->next);
         if (event->time >= window->end) break;
@@ -62,7 +63,7 @@ static void fill(replay *self, inp_window *window) {
         if (event->time <= pushed && pushed != INT64_MAX)
             inp_count_up(
                 &self->omitted->samples,
-                (uint64_t)inp_weight_at(self->profile, event->weight)->values.of[INP_TYPE_SAMPLES]);
+                (uint64_t)inp_weight_at(self->profile, event->weight)->values.of[main_count]);
         if (add_event(self, window, event))
             inp_buffer_append(&self->open, &self->next, sizeof self->next);
     }

@@ -7,40 +7,36 @@
 /* The server's are 16,000 samples, 1,000 frames, and 2 MB for all that is under way at once. */
 enum { MOST_SAMPLES = 8000, MOST_FRAMES = 1000, MOST_BYTES = 800 << 10 };
 
-/* The names and types that Grafana's panels expect. */
-static const struct kind {
-    const char *name;
-    inp_sample_type first, last;
-    inp_type_info period;
-} kinds[] = {
-    {"process_cpu", INP_TYPE_SAMPLES, INP_TYPE_CPU, {"cpu", "nanoseconds", NULL}},
-    {"wall", INP_TYPE_WALL, INP_TYPE_AWAIT, {"wall", "nanoseconds", NULL}},
-    {"memory", INP_TYPE_ALLOC_OBJECTS, INP_TYPE_ALLOC_SPACE, {"space", "bytes", NULL}},
-};
-
 typedef struct encoding {
     const inp_window *window;
     const char *service;
-    const struct kind *kind;
+    inp_type_set types; /* The requests carry these, which have one `push_name`. */
+    inp_sample_type first;
     inp_pprof_excerpt excerpt;
     inp_buffer *requests;
 } encoding;
 
-static void add_up(inprof_profile *profile, inp_table *keys, inp_buffer *totals, const void *key,
-                   const inp_values *values) {
+/* Returns the index of the key's total, which begins at 0. */
+static uint32_t find_total(inprof_profile *profile, inp_table *keys, inp_buffer *totals,
+                           const void *key) {
     bool added;
     uint32_t index = inp_table_intern(keys, key, keys->key_size, &added);
     profile->failed |= index == INP_NO_INDEX ||
-                       (added && !inp_buffer_append(totals, &(inp_values){0}, sizeof *values));
-    if (profile->failed) return;
-    inp_values *total = INP_ITEMS(*totals, inp_values) + index;
-    for (size_t i = 0; i < INP_TYPE_COUNT; i++)
-        total->of[i] = inp_sum(total->of[i], values->of[i]);
+                       (added && !inp_buffer_append(totals, &(inp_values){0}, sizeof(inp_values)));
+    return index;
 }
 
-void inp_window_add(inp_window *window, uint32_t site, const inp_values *values) {
+void inp_window_add(inp_window *window, uint32_t site, int64_t time, const inp_values *values) {
+    inprof_profile *profile = window->profile;
+    const inp_site *own = inp_site_at(profile, site);
     window->sites.key_size = sizeof site;
-    add_up(window->profile, &window->sites, &window->totals, &site, values);
+    window->snapshots.types = profile->snapshots.types;
+    const inp_addend addend = {inp_thread_at(profile, own->thread)->process,
+                               find_total(profile, &window->sites, &window->totals, &site), time,
+                               values, own->gap != 0};
+    if (profile->failed) return;
+    profile->failed =
+        !inp_snapshots_add(&window->snapshots, addend, INP_ITEMS(window->totals, inp_values), NULL);
 }
 
 void inp_window_mark(inp_window *window, inp_mark mark) {
@@ -102,7 +98,8 @@ static void gather(const inp_window *window, inp_series *series, inp_table *plac
         }
         place.labels = INP_ITEMS(labels, uint32_t)[index];
         inp_values values = values_to_push(window, i);
-        add_up(profile, places, totals, &place, &values);
+        uint32_t total = find_total(profile, places, totals, &place);
+        if (!profile->failed) inp_values_add(INP_ITEMS(*totals, inp_values) + total, &values);
     }
     inp_table_free(&labelled);
     inp_buffer_free(&labels);
@@ -111,9 +108,8 @@ static void gather(const inp_window *window, inp_series *series, inp_table *plac
 static void add_request(const encoding *self, inp_buffer *pprof) {
     inp_buffer labels = {0}, body = {0};
     /* Or the server takes allocations for totals since the start, and keeps their differences. */
-    if (inp_type_is_allocation(self->kind->first))
-        inp_request_put_label(&labels, "__delta__", "false");
-    inp_request_put_label(&labels, "__name__", self->kind->name);
+    if (!inp_type_is_timed(self->first)) inp_request_put_label(&labels, "__delta__", "false");
+    inp_request_put_label(&labels, "__name__", inp_type_infos[self->first].push_name);
     inp_request_put_label(&labels, "service_name", self->service);
     if (!inp_request_pack(&labels, pprof, &body) ||
         !inp_buffer_append(self->requests, &body, sizeof body)) {
@@ -148,18 +144,18 @@ static void split(encoding *self, size_t count) {
 static void encode_kind(encoding *self, const inp_table *places, const inp_buffer *totals) {
     const inp_window *window = self->window;
     uint32_t rate = process_of(window->profile, *INP_ITEMS(window->sites.keys, uint32_t))->rate;
+    bool is_timed = inp_type_is_timed(self->first);
     self->excerpt = (inp_pprof_excerpt){
-        .period_type = &self->kind->period,
-        .period = rate && !inp_type_is_allocation(self->kind->first) ? 1000000000 / rate : 1,
+        .period_name = is_timed ? inp_mode_infos[inp_type_infos[self->first].mode].name : "space",
+        .period_unit = is_timed ? "nanoseconds" : "bytes",
+        .period = rate && is_timed ? 1000000000 / rate : 1,
         .time = window->start * 1000,
         .duration = (window->end - window->start) * 1000};
     inp_buffer samples = {0};
     for (uint32_t i = 0; i < places->count; i++) {
         inp_pprof_sample sample = {INP_ITEMS(places->keys, inp_pprof_place)[i],
                                    INP_ITEMS(*totals, inp_values) + i};
-        inp_type_set columns = 0;
-        for (inp_sample_type column = self->kind->first; column <= self->kind->last; column++)
-            if (sample.values->of[column]) columns |= INP_TYPE_BIT(column);
+        inp_type_set columns = inp_values_types(sample.values) & self->types;
         if (columns) inp_buffer_append(&samples, &sample, sizeof sample);
         self->excerpt.columns |= columns;
     }
@@ -169,6 +165,19 @@ static void encode_kind(encoding *self, const inp_table *places, const inp_buffe
     inp_buffer_free(&samples);
 }
 
+/* Returns the types that are pushed under the same name as `first`, unless an earlier one is. */
+static inp_type_set types_pushed_with(inp_sample_type first) {
+    const char *name = inp_type_infos[first].push_name;
+    inp_type_set types = 0;
+    for (inp_sample_type type = 0; name && type < INP_TYPE_COUNT; type++) {
+        const char *other = inp_type_infos[type].push_name;
+        if (!other || strcmp(name, other) != 0) continue;
+        if (type < first) return 0;
+        types |= INP_TYPE_BIT(type);
+    }
+    return types;
+}
+
 bool inp_window_encode(const inp_window *window, const char *service, inp_series *series,
                        inp_buffer *requests) {
     inp_table places = {.key_size = sizeof(inp_pprof_place)};
@@ -176,9 +185,9 @@ bool inp_window_encode(const inp_window *window, const char *service, inp_series
     inp_series_set_time(series, window->start);
     gather(window, series, &places, &totals);
     encoding self = {window, service, .requests = requests};
-    for (size_t i = 0; i < INP_LENGTH(kinds) && places.count && !window->profile->failed; i++) {
-        self.kind = &kinds[i];
-        encode_kind(&self, &places, &totals);
+    for (; self.first < INP_TYPE_COUNT && places.count && !window->profile->failed; self.first++) {
+        self.types = types_pushed_with(self.first);
+        if (self.types) encode_kind(&self, &places, &totals);
     }
     inp_table_free(&places);
     inp_buffer_free(&totals);
@@ -189,4 +198,5 @@ void inp_window_free(inp_window *window) {
     inp_table_free(&window->sites);
     inp_buffer_free(&window->totals);
     inp_buffer_free(&window->marks);
+    inp_snapshots_free(&window->snapshots);
 }

@@ -18,10 +18,13 @@ typedef struct inp_window {
     int64_t start, end;      /* microseconds since the Unix epoch */
     inp_table sites;         /* uint32_t */
     inp_buffer totals;       /* inp_values for each of them */
-    inp_buffer marks;        /* inp_mark */
+    inp_snapshots snapshots;
+    inp_buffer marks; /* inp_mark */
 } inp_window;
 
-void inp_window_add(inp_window *window, uint32_t site, const inp_values *values);
+/* Adds amounts that were measured at `time`. Of snapshots, a window keeps each process's last. */
+void inp_window_add(inp_window *window, uint32_t site, int64_t time, const inp_values *values);
+
 void inp_window_mark(inp_window *window, inp_mark mark);
 
 /* Appends an inp_buffer for each request: gzipped, with one profile, and within the server's

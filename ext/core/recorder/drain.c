@@ -15,7 +15,8 @@ uint64_t inp_drain_cpu_now(inp_drain *drain) {
 /* The least of the last few passes counts, since one may have had a library's tables to load. */
 void inp_drain_note_cost(inp_drain *drain, uint64_t cpu) {
     const uint64_t fixed_cost = 100 * INP_MICROSECOND;
-    uint64_t samples = drain->sampler->samples.count, count = samples - drain->samples_drained;
+    uint64_t samples = drain->sampler->samples.count + drain->sampler->secondary_samples;
+    uint64_t count = samples - drain->samples_drained;
     if (count == 0) return;
     drain->samples_drained = samples;
     uint64_t cost = cpu > fixed_cost ? (cpu - fixed_cost) / count : 0, least = cost;

@@ -110,9 +110,7 @@ static void turn_samples_into_gaps(inp_sampler *sampler, inp_amount amount, inp_
 /* The live file has room for these counts even when the disk has none. */
 static void count_unwritten(inp_recording *recording, inp_sampler *sampler) {
     const inp_encoded *content = &recording->encoder.content;
-    for (inp_state state = 0; state < INP_STATE_COUNT; state++)
-        recording->unwritten.amounts[state] += content->extras.amounts[state];
-    recording->unwritten.objects += content->extras.objects;
+    inp_extra_tally_merge(&recording->unwritten, &content->extras);
     turn_samples_into_gaps(sampler, content->samples, INP_CAUSE_DISK);
     inp_sampler_note_loose_gap(sampler, INP_CAUSE_DISK, content->samples.count,
                                content->samples.cpu);

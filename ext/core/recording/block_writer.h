@@ -3,6 +3,7 @@
 #define INP_RECORDING_BLOCK_WRITER_H
 
 #include "base/buffer.h"
+#include "schema/states.h"
 
 /* Leaves room for a head, after which the caller packs the body. Returns where the block starts. */
 size_t inp_block_begin(inp_buffer *out);

@@ -8,7 +8,17 @@
 #include "recording/pack.h"
 
 enum { MODULES, FUNCTIONS, STACKS, TAGS, THREADS, SOURCES, TABLE_COUNT };
-enum { SAMPLES = TABLE_COUNT, SPANS, ALLOCATIONS, WAITS, GAPS, SUMS, RENAMES, SECTION_COUNT };
+enum {
+    SAMPLES = TABLE_COUNT,
+    SPANS,
+    ALLOCATIONS,
+    AMOUNTS,
+    WAITS,
+    GAPS,
+    SUMS,
+    RENAMES,
+    SECTION_COUNT
+};
 
 /* The packed items of one of the next block's arrays. */
 typedef struct section {
@@ -19,6 +29,7 @@ typedef struct section {
 
 struct inp_chunk_writer {
     inp_buffer process;
+    inp_process_types types;
     inp_table tables[TABLE_COUNT];
     section sections[SECTION_COUNT];
     inp_buffer counters;
@@ -29,6 +40,7 @@ struct inp_chunk_writer {
     size_t discounted_bytes;
     size_t image_bytes; /* they do not fill a chunk, since the next would have to repeat them */
     int64_t clock_step;
+    bool has_count;
     bool has_clock_step;
     bool is_touched;
     bool failed;

@@ -10,17 +10,26 @@
 enum { MOST_TABLE_BYTES = 768 * 1024, MOST_CHUNK_BYTES = 4 * 1024 * 1024 };
 
 static const char *const section_names[SECTION_COUNT] = {
-    "modules", "functions",   "stacks", "tags", "threads", "sources", "samples",
-    "spans",   "allocations", "waits",  "gaps", "sums",    "renames"};
+    "modules", "functions",   "stacks",  "tags",  "threads", "sources", "samples",
+    "spans",   "allocations", "amounts", "waits", "gaps",    "sums",    "renames"};
 
 inp_chunk_writer *inp_chunk_writer_new(inprof_text packed_process) {
     inp_chunk_writer *writer = calloc(1, sizeof *writer);
     if (!writer) return NULL;
     writer->tables[STACKS].key_size = 3 * sizeof(uint32_t);
-    if (inp_buffer_append(&writer->process, packed_process.data, packed_process.size))
+    inp_unpacked map = {0};
+    inp_unpack_status status = inp_unpack(packed_process, &map);
+    if (status == INP_UNPACK_DONE) inp_process_types_read(&map.data, &writer->types);
+    inp_unpacked_free(&map);
+    if (status != INP_UNPACK_NO_MEMORY &&
+        inp_buffer_append(&writer->process, packed_process.data, packed_process.size))
         return writer;
     free(writer);
     return NULL;
+}
+
+const inp_process_types *inp_chunk_types(const inp_chunk_writer *writer) {
+    return &writer->types;
 }
 
 void inp_chunk_writer_free(inp_chunk_writer *writer) {
@@ -65,6 +74,8 @@ void inp_chunk_counters(inp_chunk_writer *writer, const inp_counters *counters) 
 void inp_chunk_count(inp_chunk_writer *writer, uint64_t earlier, uint64_t count) {
     writer->earlier = writer->written == 0 ? earlier : 0;
     writer->count = count;
+    /* A block that has no count is counted by its rows, and these may be of another type. */
+    writer->has_count = count > 0 || writer->sections[ALLOCATIONS].items > 0;
 }
 
 void inp_chunk_error(inp_chunk_writer *writer, inprof_text message) {
@@ -112,7 +123,7 @@ bool inp_chunk_is_full(const inp_chunk_writer *writer) {
 }
 
 static void clear_pending(inp_chunk_writer *writer) {
-    writer->is_touched = false;
+    writer->is_touched = writer->has_count = false;
     writer->earlier = writer->count = 0;
     for (size_t i = 0; i < SECTION_COUNT; i++) {
         inp_buffer_clear(&writer->sections[i].bytes);
@@ -133,7 +144,7 @@ static void pack_prepared_field(inp_buffer *out, const char *key, const inp_buff
 static void pack_body(const inp_chunk_writer *writer, int64_t time, inp_buffer *out) {
     bool opens_chunk = writer->written == 0;
     size_t fields = 1U + opens_chunk + (writer->counters.size > 0) + (writer->error.size > 0) +
-                    (writer->earlier > 0) + (writer->count > 0) + writer->has_clock_step;
+                    (writer->earlier > 0) + writer->has_count + writer->has_clock_step;
     for (size_t i = 0; i < SECTION_COUNT; i++)
         fields += writer->sections[i].items > 0;
 
@@ -143,7 +154,7 @@ static void pack_body(const inp_chunk_writer *writer, int64_t time, inp_buffer *
     inp_pack_integer_field(&packer, "time", time);
     if (writer->has_clock_step) inp_pack_integer_field(&packer, "clock_step", writer->clock_step);
     if (writer->earlier) inp_pack_integer_field(&packer, "earlier", (int64_t)writer->earlier);
-    if (writer->count) inp_pack_integer_field(&packer, "count", (int64_t)writer->count);
+    if (writer->has_count) inp_pack_integer_field(&packer, "count", (int64_t)writer->count);
     for (size_t i = 0; i < SECTION_COUNT; i++) {
         const section *part = &writer->sections[i];
         if (part->items == 0) continue;

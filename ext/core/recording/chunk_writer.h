@@ -6,7 +6,8 @@
 #include "base/buffer.h"
 #include "files/file_access.h"
 #include "profile/stats.h"
-#include "schema/modes.h"
+#include "recording/process_types.h"
+#include "schema/states.h"
 #include "source/revision.h"
 #include "symbols/module_info.h"
 
@@ -33,7 +34,7 @@ typedef struct inp_process_info {
     uint32_t rate;
     const inprof_tag *tags;
     size_t tag_count;
-    inp_type_set types; /* none in CPU mode */
+    inp_type_set types; /* If it is empty, the map lists none, as CPU mode may. */
     inp_users users;    /* of the profile that this is saved from: see profile/users.h */
 
     /* Only a sampler knows these, and they are left out while `tree` is 0. See
@@ -51,6 +52,9 @@ typedef struct inp_chunk_writer inp_chunk_writer;
 /* Copies `packed_process`. NULL if memory ran out. */
 inp_chunk_writer *inp_chunk_writer_new(inprof_text packed_process);
 void inp_chunk_writer_free(inp_chunk_writer *writer);
+
+/* Returns what the writer's `process` map says of its types. */
+const inp_process_types *inp_chunk_types(const inp_chunk_writer *writer);
 
 /* Each returns a number, from 1, that holds until the next restart. 0 is the empty stack or tag
  * set. Text is repaired. Running out of memory is reported by inp_chunk_end_block. */
@@ -88,10 +92,11 @@ typedef struct inp_chunk_site {
     inp_state state;
 } inp_chunk_site;
 
-/* A sample of wall mode, which has a state, or of alloc mode. The second is a gap of either, or
- * a native one of any mode that has tags. */
+/* Adds a sample with amounts of any of the process's types, in the section that suits them. */
 void inp_chunk_amounts(inp_chunk_writer *writer, int64_t time, inp_chunk_site site,
                        const inp_values *values);
+
+/* Adds a gap with amounts of any of the process's types. Only a native gap keeps its tags. */
 void inp_chunk_lost_amounts(inp_chunk_writer *writer, int64_t time, inp_chunk_site site,
                             inp_cause cause, const inp_values *values);
 

@@ -48,9 +48,15 @@ static void pack_users(msgpack_packer *packer, inp_users users) {
         msgpack_pack_uint32(packer, users.list[i].id);
 }
 
+/* A reader knows the usual types of CPU mode. */
+static bool lists_types(const inp_process_info *process) {
+    return process->types && !(process->types == INP_CPU_TYPES &&
+                               inp_text_is(process->mode, inp_mode_infos[INPROF_MODE_CPU].name));
+}
+
 void inp_pack_process(const inp_process_info *process, inp_buffer *out) {
     msgpack_packer packer = inp_packer_for(out);
-    msgpack_pack_map(&packer, 11U + (process->types != 0) + (process->caveat.size > 0) +
+    msgpack_pack_map(&packer, 11U + lists_types(process) + (process->caveat.size > 0) +
                                   (process->tree ? 4 : 0) + (process->users.count > 0));
     if (process->users.count) pack_users(&packer, process->users);
     if (process->caveat.size) inp_pack_text_field(&packer, "caveat", process->caveat);
@@ -75,10 +81,10 @@ void inp_pack_process(const inp_process_info *process, inp_buffer *out) {
         inp_pack_text(&packer, process->command[i]);
     inp_pack_text(&packer, inp_text_of("tags"));
     inp_pack_tags(&packer, process->tags, process->tag_count);
-    if (!process->types) return;
+    if (!lists_types(process)) return;
     inp_pack_text(&packer, inp_text_of("types"));
     msgpack_pack_array(&packer, (size_t)__builtin_popcount(process->types));
     for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++)
         if (inp_type_set_have(process->types, column))
-            inp_pack_text(&packer, inp_text_of(inp_type_infos[column].name));
+            inp_pack_text(&packer, inp_text_of(inp_type_name(process->types, column)));
 }

@@ -1,40 +1,45 @@
-/* What a recording measures, and the states of a thread in wall mode. Context: any. */
+/* The modes, each of which is one way of measuring. A session has a set of them.
+ * Context: inp_mode_set_has anywhere; the rest anywhere but a signal handler. */
 #ifndef INP_SCHEMA_MODES_H
 #define INP_SCHEMA_MODES_H
 
 #include "inprof/runtime.h"
-#include "schema/sample_types.h"
 
-enum { INP_MODE_COUNT = INPROF_MODE_ALLOC + 1 };
-extern const char *const inp_mode_names[INP_MODE_COUNT];
+/* This is a set of modes, with one bit for each. It has every mode that its members include. */
+typedef uint32_t inp_mode_set;
 
-bool inp_mode_parse(inprof_text name, inprof_mode *mode);
+/* This is the bit of one mode. */
+#define INP_MODE_BIT(mode) ((inp_mode_set)1 << (mode))
 
-/* Recordings store these numbers. */
-typedef enum inp_state {
-    INP_STATE_NONE, /* outside wall mode */
-    INP_STATE_RUNNING,
-    INP_STATE_WAITING,
-    INP_STATE_LOCK,
-    INP_STATE_AWAIT, /* that of a task, whose label is `waiting` */
-    INP_STATE_COUNT
-} inp_state;
+/* The option `all` gives this, which stands for every mode that the host can have. */
+#define INP_EVERY_MODE UINT32_MAX
 
-/* The values of the label `thread_state`. The first is empty. */
-extern const char *const inp_state_labels[INP_STATE_COUNT];
+/* This is one row of the table of modes. A mode's sample types name it in their own rows. */
+typedef struct inp_mode_info {
+    const char *name;
+    inp_mode_set includes; /* The mode does all that these others do. */
+    size_t ring_size;      /* A thread's ring needs so many bytes for the mode's bursts. */
+} inp_mode_info;
 
-/* Such a sample begins at its time, and lasts for as long as this column says. */
-static inline bool inp_state_lasts(inp_state state) {
-    return state > INP_STATE_RUNNING;
+/* This is the table of modes. */
+extern const inp_mode_info inp_mode_infos[INPROF_MODE_COUNT];
+
+/* This says in words what inp_mode_set_parse accepts. */
+extern const char inp_mode_choices[];
+
+/* Returns whether a set has the mode. */
+static inline bool inp_mode_set_has(inp_mode_set modes, inprof_mode mode) {
+    return (modes & INP_MODE_BIT(mode)) != 0;
 }
 
-static inline inp_sample_type inp_state_type(inp_state state) {
-    return state == INP_STATE_AWAIT ? INP_TYPE_AWAIT : INP_TYPE_WALL;
-}
+/* Returns the set of a mode and those that it includes. */
+inp_mode_set inp_mode_set_of(inprof_mode mode);
 
-/* In microseconds. 0 for a sample that is an instant. */
-static inline int64_t inp_length_of(inp_state state, const inp_values *values) {
-    return inp_state_lasts(state) ? values->of[inp_state_type(state)] / 1000 : 0;
-}
+/* Reads names between commas, in any order. Spaces and repeated names do no harm. Returns false if
+ * a name is unknown or empty. */
+bool inp_mode_set_parse(inprof_text text, inp_mode_set *modes);
+
+/* Returns the shortest text that parses to the set, such as "wall,alloc". It lasts for ever. */
+const char *inp_mode_set_name(inp_mode_set modes);
 
 #endif

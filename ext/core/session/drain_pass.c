@@ -41,7 +41,7 @@ static void record_gap(inp_session *session, const inp_thread_gap *gap) {
         site.thread =
             inp_chunk_thread(encoder->writer, gap->serial, gap->id, inp_text_of(gap->name));
     if (gap->tags) {
-        bool is_wall = session->sampler.mode == INPROF_MODE_WALL;
+        bool is_wall = inp_mode_set_has(session->sampler.modes, INPROF_MODE_WALL);
         site.state = is_wall ? INP_STATE_RUNNING : INP_STATE_NONE;
         site.tags = inp_encode_tags(encoder, (inprof_text){gap->tags->bytes, gap->tags->size});
         inp_encode_tagged_gap(encoder, gap->time, site, gap->cpu);

@@ -12,17 +12,6 @@
 #include "tags/tags.h"
 #include "timers/timer.h"
 
-/* A fifth of a second of stacks 120 deep, and never fewer than four of the deepest. */
-static size_t ring_capacity(const inp_tree *tree) {
-    size_t wanted = inp_timer_top_rate(&tree->plan) / 5 * inp_record_size(120);
-    /* Awaits and allocations come in bursts. */
-    static const size_t least[INP_MODE_COUNT] = {64 << 10, 128 << 10, 512 << 10};
-    size_t capacity = least[tree->options.mode];
-    while (capacity < wanted || capacity < 4 * inp_record_size(tree->options.max_depth))
-        capacity *= 2;
-    return capacity;
-}
-
 static bool open_recording(inp_session *session, const inp_birth *birth, inprof_error *error) {
     const inp_tree *tree = &session->tree;
     inp_buffer process = {0};
@@ -30,7 +19,7 @@ static bool open_recording(inp_session *session, const inp_birth *birth, inprof_
     inp_live_plan live = {.tree = tree,
                           .pid = session->pid_is_foreign ? 0 : session->pid,
                           .packed_process = inp_buffer_text(&process),
-                          .ring_capacity = ring_capacity(tree)};
+                          .ring_capacity = inp_tree_ring_capacity(tree)};
     opened = opened && inp_recording_open(&session->recording, inp_session_stem(session).text, live,
                                           tree->options.max_size, &session->sampler, error);
     inp_buffer_free(&process);
@@ -48,9 +37,9 @@ static bool begin_sampling(inp_session *session, bool is_forked, inprof_error *e
     inp_source_hasher_open(&session->hasher, &session->recording.encoder,
                            plan->kind == INP_TIMER_ITIMER ? plan->signal : 0);
     inp_drain_init(&session->drain, &session->sampler, inp_pass_work(session));
-    if (inp_threads_open(&session->threads, &session->sampler, ring_capacity(&session->tree),
-                         is_forked, error) &&
-        (session->sampler.mode != INPROF_MODE_WALL ||
+    if (inp_threads_open(&session->threads, &session->sampler,
+                         inp_tree_ring_capacity(&session->tree), is_forked, error) &&
+        (!inp_mode_set_has(session->sampler.modes, INPROF_MODE_WALL) ||
          inp_wall_sampler_open(&session->watch, &session->threads.slots,
                                &session->recording.encoder) ||
          inp_fail_memory(error)) &&
@@ -85,9 +74,11 @@ inp_session *inp_session_open(const inp_tree *tree, const inp_birth *birth, inpr
     session->tags_cut_before = inp_tags_cut;
     session->sampler.runtime = tree->runtime;
     session->sampler.plan = tree->plan;
-    session->sampler.mode = tree->options.mode;
+    session->sampler.modes = tree->options.modes;
+    session->sampler.main_count = inp_type_set_main_count(inp_tree_types(tree));
     session->sampler.alloc_interval = tree->options.alloc_interval;
-    uint32_t deepest = UINT16_MAX - (inp_tree_types(tree) ? 1 + INP_EXTRA_FRAMES : 0);
+    uint32_t deepest =
+        UINT16_MAX - (inp_tree_types(tree) != INP_CPU_TYPES ? 1 + INP_EXTRA_FRAMES : 0);
     session->sampler.max_depth =
         tree->options.max_depth < deepest ? tree->options.max_depth : deepest;
     if (!birth->parent_id && tree->has_tree_file && tree->options.subprocesses)
@@ -98,9 +89,9 @@ inp_session *inp_session_open(const inp_tree *tree, const inp_birth *birth, inpr
         if (!birth->is_forked && geteuid() == 0) inp_drain_await_entry(&session->drain, INP_SECOND);
         if (!birth->is_forked) /* a fork's hook must not log */
             inp_debug("sampling %s in mode %s at %u Hz, with timer %s on %s, into %s",
-                      tree->runtime->name, inp_mode_names[tree->options.mode], inp_tree_rate(tree),
-                      inp_timer_names[tree->plan.kind], inp_signal_name(tree->plan.signal).text,
-                      tree->output.directory);
+                      tree->runtime->name, inp_mode_set_name(tree->options.modes),
+                      inp_tree_rate(tree), inp_timer_names[tree->plan.kind],
+                      inp_signal_name(tree->plan.signal).text, tree->output.directory);
         return session;
     }
     inp_older_children_free(&session->older_children);

@@ -9,12 +9,6 @@
 #include "session/plan.h"
 #include "timers/timer.h"
 
-inp_type_set inp_tree_types(const inp_tree *tree) {
-    if (tree->options.mode == INPROF_MODE_ALLOC)
-        return tree->runtime->tells_sizes ? INP_ALLOC_TYPES : INP_OBJECT_TYPES;
-    return tree->options.mode == INPROF_MODE_WALL ? INP_WALL_TYPES : 0;
-}
-
 bool inp_process_map_pack(const inp_session *session, const inp_birth *birth, inp_buffer *out) {
     inp_buffer command = {0}, arguments = {0};
     inp_command_line_read(&session->tree.options, &command);
@@ -43,7 +37,7 @@ bool inp_process_map_pack(const inp_session *session, const inp_birth *birth, in
                                 .command = INP_ITEMS(arguments, inprof_text),
                                 .command_count = INP_COUNT(arguments, inprof_text),
                                 .runtime = inp_text_of(tree->runtime->name),
-                                .mode = inp_text_of(inp_mode_names[tree->options.mode]),
+                                .mode = inp_text_of(inp_mode_set_name(tree->options.modes)),
                                 .caveat = inp_text_of(tree->caveat ? tree->caveat : ""),
                                 .types = inp_tree_types(tree),
                                 .timer = inp_text_of(inp_timer_names[tree->plan.kind]),

@@ -5,9 +5,6 @@
 
 #include "session/session.h"
 
-/* The sample types, of which CPU mode lists none. */
-inp_type_set inp_tree_types(const inp_tree *tree);
-
 /* Sets the steady clock, and appends the map to `out`. Returns false if memory ran out. */
 bool inp_process_map_pack(const inp_session *session, const inp_birth *birth, inp_buffer *out);
 

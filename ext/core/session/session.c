@@ -94,7 +94,7 @@ void inp_session_stats(inp_session *session, inp_stats *stats) {
                      .missed = session->missed,
                      .ending = session->ending.cause,
                      .busy = session->ending.busy},
-        .mode = inp_mode_names[sampler->mode],
+        .mode = inp_mode_set_name(sampler->modes),
         .timer = inp_timer_names[sampler->plan.kind],
         .caveat = session->tree.caveat,
         .error = session->has_error ? session->error.message : NULL};
@@ -102,7 +102,7 @@ void inp_session_stats(inp_session *session, inp_stats *stats) {
         stats->lost[cause] = sampler->gaps[cause].count;
         stats->cpu += sampler->gaps[cause].cpu * INP_MICROSECOND;
     }
-    if (sampler->mode == INPROF_MODE_WALL)
+    if (inp_mode_set_has(sampler->modes, INPROF_MODE_WALL))
         stats->wall = stats->cpu + (sampler->waited + sampler->queued) * INP_MICROSECOND;
     inp_recording_count(&session->recording, &stats->counters);
     uint64_t gone = stats->counters.expired + stats->counters.removed;

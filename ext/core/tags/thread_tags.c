@@ -10,7 +10,7 @@ static _Thread_local uint64_t shown_since; /* the start of the sampling that kno
 static void show(inprof_tags *tags) {
     shown = tags;
     const inp_sampler *sampler = inp_sampler_borrow();
-    bool is_wanted = sampler && sampler->mode == INPROF_MODE_WALL &&
+    bool is_wanted = sampler && inp_mode_set_has(sampler->modes, INPROF_MODE_WALL) &&
                      sampler->runtime == &inp_plain_runtime && sampler->started != shown_since;
     if (is_wanted) shown_since = sampler->started;
     inp_sampler_return();

@@ -114,7 +114,7 @@ static PyObject *start_thread(const guard *self, PyObject *const *arguments, siz
 static PyObject *stop_tracemalloc(const guard *self, PyObject *const *arguments, size_t count,
                                   PyObject *names) {
     PyObject *result = PyObject_Vectorcall(self->original, arguments, count, names);
-    inp_allocations_follow(inprof_current_mode() == INPROF_MODE_ALLOC);
+    inp_allocations_follow(inprof_mode_is_on(INPROF_MODE_ALLOC));
     return result;
 }
 

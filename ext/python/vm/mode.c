@@ -2,10 +2,9 @@
 #include "vm/parts.h"
 
 bool inp_vm_follow_mode(void) {
-    inprof_mode mode = inprof_current_mode();
     if (inprof_wants_threads()) inp_blocked_bind_all();
-    inp_allocations_follow(mode == INPROF_MODE_ALLOC);
-    return (!inp_vm.follow_tasks || inp_vm.follow_tasks(mode == INPROF_MODE_WALL)) &&
+    inp_allocations_follow(inprof_mode_is_on(INPROF_MODE_ALLOC));
+    return (!inp_vm.follow_tasks || inp_vm.follow_tasks(inprof_mode_is_on(INPROF_MODE_WALL))) &&
            inp_collector_follow(inprof_running());
 }
 

@@ -1,5 +1,5 @@
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, Literal, NotRequired, Self, TypeAlias, TypedDict, TypeVar, final
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -8,7 +8,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 class Options(TypedDict, total=False):
-    mode: Literal["cpu", "wall", "alloc"] | None
+    mode: str | Collection[str] | None
     alloc_interval: int | None
     rate: int | None
     tags: Mapping[str, object] | None

@@ -30,7 +30,7 @@ def _joined(name: str, value: object) -> object:
         ):
             raise _native.UsageError("headers must have plain names, and no line breaks")
         return "".join(f"{line}\n" for line in lines)
-    if isinstance(value, (list, tuple)) and name == "labels":
+    if isinstance(value, (list, tuple, set, frozenset)) and name in {"labels", "mode"}:
         return ",".join(map(str, value))
     if (
         isinstance(value, (list, tuple))

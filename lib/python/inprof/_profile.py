@@ -33,7 +33,7 @@ class Profile:
             return "<inprof.Profile, not filled in>"
         stats = self.stats
         amount = {"alloc": "of allocations", "wall": f"{stats['wall']:.3f} s of wall time"}.get(
-            str(stats["mode"]), f"{stats['cpu']:.3f} s of CPU"
+            str(stats["mode"]).partition(",")[0], f"{stats['cpu']:.3f} s of CPU"
         )
         return f"<inprof.Profile of {stats['samples']} samples, {amount}>"
 

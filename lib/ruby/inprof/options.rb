@@ -62,7 +62,7 @@ module Inprof
       def refuse_stackprof(name, value)
         advice = FROM_STACKPROF[name]
         raise ArgumentError, "#{name}: is stackprof's option: #{advice}" if advice
-        return unless name == :mode && value.to_s == "object"
+        return unless name == :mode && listed(value).map(&:to_s).include?("object")
 
         raise ArgumentError, "mode: :object is stackprof's: use mode: :alloc, and alloc_interval: for interval:"
       end
@@ -74,7 +74,7 @@ module Inprof
         case [name, value]
         in [_, String | Symbol | Integer | true | false] then value.to_s
         in [:auth, [String => user, String => password]] then "#{user}:#{password}"
-        in [:labels, Array] then value.join(",")
+        in [:labels | :mode, Array] then value.join(",")
         in [:headers, Hash] then header_lines(value)
         in [:server | :auth | :headers, _] then raise ArgumentError, "#{name}: cannot be this #{value.class}"
         else raise ArgumentError, "#{name}: cannot be #{value.inspect}"

@@ -58,7 +58,7 @@ module Inprof
 
     def inspect
       amounts = { "alloc" => "of allocations", "wall" => "%<wall>.3f s of wall time" }
-      amount = amounts.fetch(stats[:mode].to_s, "%<cpu>.3f s of CPU")
+      amount = amounts.fetch(stats[:mode].to_s[/[^,]*/], "%<cpu>.3f s of CPU")
       format("#<Inprof::Profile of %<samples>d samples, #{amount}>", stats)
     end
 

@@ -160,7 +160,7 @@ static void watch_for(uint64_t seconds, void (*delay)(void)) {
 }
 
 static uint64_t recorded(inp_state state) {
-    return world.encoder.content.extras.amounts[state] * INP_MICROSECOND;
+    return world.encoder.content.extras.by_state[state] * INP_MICROSECOND;
 }
 
 /* `error` is a share of all threads' time. */

@@ -40,6 +40,12 @@ static void assert_columns(const char *fields, const char *samples, inp_type_set
     inprof_profile_free(profile);
 }
 
+static void assert_shown(inp_sample_type type) {
+    inprof_profile *profile = rec_load("in");
+    assert_int_equal(inp_shown_sample_type(profile), type);
+    inprof_profile_free(profile);
+}
+
 #define BIT(name) INP_TYPE_BIT(INP_TYPE_##name)
 
 static void the_period_gives_what_is_missing_if_it_can(void **state) {
@@ -59,8 +65,11 @@ static void types_are_known_by_their_usual_spellings(void **state) {
 #define MANY                                                                                       \
     TABLES "6'cpu-samples' 6'count' 6'cpu-time' 6'nanoseconds' 6'wall-time' 6'alloc-space' "       \
            "6'bytes' 1{1:3 2:4} 1{1:5 2:6} 1{1:7 2:6} 1{1:8 2:9} 2{1:1 2[1 2 3 4]} "
-    assert_columns(MANY, "f 1 2 3\n", INP_CPU_TYPES | BIT(WALL), "left out: alloc-space/bytes");
-    assert_columns(MANY "14:8", "f 4\n", BIT(ALLOC_SPACE), "left out: cpu-samples/count, cpu-time");
+    const inp_type_set all = INP_CPU_TYPES | BIT(WALL) | BIT(ALLOC_SPACE);
+    assert_columns(MANY, "f 1 2 3 4\n", all, NULL);
+    assert_shown(INP_TYPE_WALL);
+    assert_columns(MANY "14:8", "f 1 2 3 4\n", all, NULL);
+    assert_shown(INP_TYPE_ALLOC_SPACE);
     assert_columns(TABLES "6'time' 6'seconds' 6'wallclock' 1{1:3 2:4} 11{1:5 2:4} 2{1:1 2:2}",
                    "f 2000000000\n", BIT(WALL), NULL);
     assert_refused(TABLES "6'delay' 6'nanoseconds' 1{1:3 2:4} 2{1:1 2:1}",

@@ -52,7 +52,8 @@ void rec_write_wall(const char *path) {
 }
 
 static inp_values allocated(int64_t objects, int64_t kibibytes) {
-    return (inp_values){{1, [INP_TYPE_ALLOC_OBJECTS] = objects, kibibytes * 1024}};
+    return (inp_values){
+        {[INP_TYPE_ALLOCATION_SAMPLES] = 1, [INP_TYPE_ALLOC_OBJECTS] = objects, kibibytes * 1024}};
 }
 
 void rec_write_alloc(const char *path, inp_type_set types) {

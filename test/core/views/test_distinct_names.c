@@ -93,8 +93,8 @@ static void a_push_has_the_plain_name_whatever_else_ran_and_wherever_its_line_is
     inprof_profile *profile = stacks_profile(namesakes + 2);
     const inp_pprof_sample sample = {{.stack = inp_site_at(profile, 0)->stack},
                                      inp_total_at(profile, 0)};
-    const inp_pprof_excerpt excerpt = {&sample, 1, INP_CPU_TYPES,
-                                       .period_type = inp_main_type(profile)};
+    const inp_pprof_excerpt excerpt = {&sample, 1, INP_CPU_TYPES, .period_name = "cpu",
+                                       .period_unit = "nanoseconds"};
     inp_buffer bytes = {0};
     assert_true(inp_write_pprof_excerpt(profile, &excerpt, SIZE_MAX, &bytes));
     assert_holds(&bytes, LAMBDA);

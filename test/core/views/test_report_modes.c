@@ -199,8 +199,8 @@ static void a_diff_knows_what_one_sample_weighs(void **state) {
     (void)state;
     const inp_values wait = {{1, 0, 10 * REC_MS}}, run = {{1, 10 * REC_MS, 10 * REC_MS}},
                      task = {.of[INP_TYPE_AWAIT] = 10 * REC_MS},
-                     few = {{1, [INP_TYPE_ALLOC_OBJECTS] = 1}},
-                     many = {{1, [INP_TYPE_ALLOC_OBJECTS] = 16000}};
+                     few = {{[INP_TYPE_ALLOCATION_SAMPLES] = 1, [INP_TYPE_ALLOC_OBJECTS] = 1}},
+                     many = {{[INP_TYPE_ALLOCATION_SAMPLES] = 1, [INP_TYPE_ALLOC_OBJECTS] = 16000}};
     assert_false(is_real(INP_WALL_TYPES, "type=cpu", 50, 60, run, wait));
     assert_true(is_real(INP_WALL_TYPES, "type=cpu", 50, 150, run, wait));
     assert_false(is_real(INP_WALL_TYPES, "type=await", 50, 60, task, wait));

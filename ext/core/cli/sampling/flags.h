@@ -14,7 +14,8 @@
     }
 
 #define INP_SAMPLING_DETAILS                                                                       \
-    "  --mode MODE            cpu; wall, which adds waits; or alloc, for allocations\n"            \
+    "  --mode MODE,...        cpu; wall, which adds waits; alloc, for allocations;\n"              \
+    "                         several, as in wall,alloc; or all\n"                                 \
     "  -r, --rate HZ          samples for each second of a thread's time (100)\n"                  \
     "  --alloc-interval N     allocations for each sample of alloc mode (1024)\n"                  \
     "  --tags KEY=VALUE,...   tags for every sample\n"                                             \

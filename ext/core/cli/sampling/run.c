@@ -49,7 +49,8 @@ static bool create_tree(job *self, inprof_error *error) {
     self->default_output = inp_output_default_name();
     self->output = options->output || options->destination.server ? options->output
                                                                   : self->default_output.text;
-    if ((options->mode == INPROF_MODE_WALL && !inp_blocked_stack_check_clock(error)) ||
+    if ((inp_mode_set_has(options->modes, INPROF_MODE_WALL) &&
+         !inp_blocked_stack_check_clock(error)) ||
         !inp_timer_choose(options->timer, options->rate, options->signal, &tree->plan, error) ||
         !inp_output_prepare(self->output, &tree->output, error))
         return false;

@@ -5,9 +5,10 @@
 #include "report/text/numbers.h"
 #include "report/text/views.h"
 
-static void say_losses(const inp_stats *stats) {
+static void say_losses(const inprof_profile *profile) {
+    const inp_stats *stats = &profile->stats;
     inp_buffer losses = {0};
-    inp_view_losses(stats, &losses);
+    inp_view_losses(profile, &losses);
     if (!losses.failed) inp_log("lost %s", losses.data);
     inp_buffer_free(&losses);
     if (stats->error) inp_log("sampling ended early in a process: %s", stats->error);
@@ -43,21 +44,29 @@ static void say_what_next(const char *output) {
     inp_buffer_free(&word);
 }
 
-static void put_amount(const inprof_profile *profile, inp_buffer *out) {
-    inp_sample_type main = inp_type_set_main(profile->columns);
-    inp_formatted amount = inp_format_amount(main, profile->total.of[main]);
-    inp_formatted cpu = inp_format_time(profile->stats.cpu);
-    if (main == INP_TYPE_WALL)
-        inp_buffer_printf(out, "%s of wall time and %s of CPU", amount.text, cpu.text);
-    else if (main == INP_TYPE_ALLOC_SPACE)
-        inp_buffer_printf(
-            out, "%s objects and %s allocated",
-            inp_format_count((uint64_t)profile->total.of[INP_TYPE_ALLOC_OBJECTS]).text,
-            amount.text);
-    else if (main == INP_TYPE_ALLOC_OBJECTS)
-        inp_buffer_printf(out, "%s objects allocated", amount.text);
-    else
-        inp_buffer_printf(out, "%s of CPU", cpu.text);
+/* Appends the total of each type that has a phrase, with the main time first. */
+static void put_amounts(const inprof_profile *profile, inp_buffer *out) {
+    inp_sample_type main = inp_type_set_main(profile->columns), order[INP_TYPE_COUNT];
+    size_t size = 0;
+    if (inp_type_is_timed(main) && inp_type_infos[main].phrase) order[size++] = main;
+    INP_EACH_TYPE (profile->columns, type) {
+        if (inp_type_infos[type].phrase && !inp_type_infos[type].is_count &&
+            (type != main || !inp_type_is_timed(main)))
+            order[size++] = type;
+    }
+    for (size_t i = 0; i < size; i++) {
+        const inp_type_info *type = &inp_type_infos[order[i]],
+                            *count = &inp_type_infos[type->count];
+        bool is_last = i + 1 == size,
+             ends_group = is_last || inp_count_type(order[i + 1]) != type->count;
+        inp_buffer_printf(out, "%s%s%s%s",
+                          i == 0    ? ""
+                          : is_last ? " and "
+                                    : ", ",
+                          inp_format_amount(order[i], profile->total.of[order[i]]).text,
+                          type->phrase,
+                          ends_group && count->is_count && count->phrase ? count->phrase : "");
+    }
 }
 
 static void say_states(const inprof_profile *profile) {
@@ -76,14 +85,14 @@ static void summarize(const inprof_profile *profile, const char *output, const i
                       uint64_t command_cpu, const char *rest) {
     const inp_stats *stats = &profile->stats;
     inp_buffer amount = {0};
-    put_amount(profile, &amount);
+    put_amounts(profile, &amount);
     inp_log("wrote %s%s: %s sample%s, %s in %s process%s", output, rest ? " so far" : "",
             inp_format_count(stats->samples).text, stats->samples == 1 ? "" : "s",
-            amount.failed ? "" : amount.data, inp_format_count(stats->processes).text,
-            stats->processes == 1 ? "" : "es");
+            amount.data && !amount.failed ? amount.data : "",
+            inp_format_count(stats->processes).text, stats->processes == 1 ? "" : "es");
     inp_buffer_free(&amount);
     say_states(profile);
-    say_losses(stats);
+    say_losses(profile);
     if (stats->caveat) inp_log("caveat: %s", stats->caveat);
     inp_missed_log(missed);
     if (inp_type_set_have(profile->columns, INP_TYPE_CPU)) say_unseen_time(stats, command_cpu);

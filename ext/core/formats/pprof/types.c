@@ -12,39 +12,23 @@
 /* Writers that have no period to tell give 1. */
 enum { LEAST_PERIOD = 1000 };
 
-#define TIME_COLUMNS (INP_TYPE_BIT(INP_TYPE_CPU) | INP_TYPE_BIT(INP_TYPE_WALL))
-#define ALLOCATION_COLUMNS                                                                         \
-    (INP_TYPE_BIT(INP_TYPE_ALLOC_OBJECTS) | INP_TYPE_BIT(INP_TYPE_ALLOC_SPACE))
-
-typedef enum quantity { COUNT, TIME, SIZE } quantity;
+/* A period may be an amount of these types. */
+#define PERIOD_TYPES (INP_TYPE_BIT(INP_TYPE_CPU) | INP_TYPE_BIT(INP_TYPE_WALL))
 
 /* Spellings are separated by spaces. */
 static const struct {
     const char *spellings;
-    quantity measures;
+    const char *measures; /* It is the unit of the sample types that it can measure. */
     int64_t scale;
 } units[] = {
-    {"count counts samples sample objects", COUNT, 1},
-    {"nanoseconds nanosecond nanos ns", TIME, 1},
-    {"microseconds microsecond micros us", TIME, 1000},
-    {"milliseconds millisecond millis ms", TIME, 1000000},
-    {"seconds second sec s", TIME, SECOND},
-    {"bytes byte b", SIZE, 1},
-    {"kilobytes kilobyte kb kib", SIZE, 1024},
-    {"megabytes megabyte mb mib", SIZE, INP_MEBIBYTE},
-};
-
-static const struct {
-    const char *spellings;
-    quantity measures;
-    inp_sample_type column;
-} names[] = {
-    {"samples sample cpu_samples wall_samples cpu wall", COUNT, INP_TYPE_SAMPLES},
-    {"cpu cpu_time process_cpu", TIME, INP_TYPE_CPU},
-    {"wall wall_time wallclock wall_clock", TIME, INP_TYPE_WALL},
-    {"await", TIME, INP_TYPE_AWAIT},
-    {"alloc_objects alloc_samples allocations", COUNT, INP_TYPE_ALLOC_OBJECTS},
-    {"alloc_space alloc_size alloc_bytes", SIZE, INP_TYPE_ALLOC_SPACE},
+    {"count counts samples sample objects", "count", 1},
+    {"nanoseconds nanosecond nanos ns", "nanoseconds", 1},
+    {"microseconds microsecond micros us", "nanoseconds", 1000},
+    {"milliseconds millisecond millis ms", "nanoseconds", 1000000},
+    {"seconds second sec s", "nanoseconds", SECOND},
+    {"bytes byte b", "bytes", 1},
+    {"kilobytes kilobyte kb kib", "bytes", 1024},
+    {"megabytes megabyte mb mib", "bytes", INP_MEBIBYTE},
 };
 
 typedef struct value_type {
@@ -74,29 +58,51 @@ static value_type type_of(const inp_pprof *file, inprof_text message) {
                         inp_pprof_text(file, numbers[TYPE_UNIT])};
 }
 
-static inp_pprof_meaning meaning_of(value_type type) {
+static bool is_called(const inp_type_info *type, inprof_text name) {
+    return is_among(name, type->name) || (type->aliases && is_among(name, type->aliases));
+}
+
+static inp_pprof_meaning meaning_of(value_type given) {
+    inp_type_set all = inp_all_types();
     for (size_t unit = 0; unit < INP_LENGTH(units); unit++) {
-        if (!is_among(type.unit, units[unit].spellings)) continue;
-        for (size_t i = 0; i < INP_LENGTH(names); i++)
-            if (names[i].measures == units[unit].measures &&
-                is_among(type.name, names[i].spellings))
-                return (inp_pprof_meaning){names[i].column, units[unit].scale};
+        if (!is_among(given.unit, units[unit].spellings)) continue;
+        INP_EACH_TYPE (all, type) {
+            const inp_type_info *info = &inp_type_infos[type];
+            if (strcmp(info->unit, units[unit].measures) == 0 && is_called(info, given.name))
+                return (inp_pprof_meaning){type, units[unit].scale};
+        }
     }
     return (inp_pprof_meaning){0};
 }
 
 static void read_period(const inp_pprof *file, inp_pprof_types *types) {
     inp_pprof_meaning meaning = meaning_of(type_of(file, file->period_type));
-    if (!inp_type_set_have(TIME_COLUMNS, meaning.column) || file->period > INT64_MAX) return;
+    if (!inp_type_set_have(PERIOD_TYPES, meaning.column) || file->period > INT64_MAX) return;
     int64_t period = inp_product((int64_t)file->period, meaning.scale);
     types->period_column = meaning.column;
     types->period = period >= LEAST_PERIOD ? period : 0;
 }
 
-/* A profile measures time or allocations, and some files hold both. */
+/* A file calls its main count `samples`, whichever type that is. */
+static inp_type_set resolve_main_count(const inp_pprof *file, inp_pprof_types *types,
+                                       inp_type_set found) {
+    inp_sample_type count = inp_type_set_main_count(found);
+    if (!inp_type_set_have(found, INP_TYPE_SAMPLES)) return found;
+    for (size_t i = 0; i < file->type_count; i++)
+        if (types->of[i].column == INP_TYPE_SAMPLES) types->of[i].column = count;
+    return (found & ~INP_TYPE_BIT(INP_TYPE_SAMPLES)) | INP_TYPE_BIT(count);
+}
+
+/* A file that has time and something else is shown by time, unless its default is the other. */
+static void follow_default(inp_selection *selection, inp_type_set found, inp_sample_type wanted) {
+    if (inp_count_type(wanted) == inp_count_type(inp_type_set_main(found))) return;
+    selection->by_type = true;
+    selection->type = wanted;
+}
+
 static inp_type_set map_types(const inp_pprof *file, inp_pprof_types *types) {
     inp_type_set found = 0;
-    bool prefers_allocations = false;
+    const inp_pprof_meaning *by_default = NULL;
     for (size_t i = 0; i < file->type_count; i++) {
         value_type type = type_of(file, file->types[i]);
         /* The period says which time is meant. */
@@ -105,11 +111,12 @@ static inp_type_set map_types(const inp_pprof *file, inp_pprof_types *types) {
         if (!meaning.scale || inp_type_set_have(found, meaning.column)) continue;
         types->of[i] = meaning;
         found |= INP_TYPE_BIT(meaning.column);
-        prefers_allocations |= inp_type_set_have(ALLOCATION_COLUMNS, meaning.column) &&
-                               inp_text_equal(type.name, inp_pprof_text(file, file->default_type));
+        if (inp_text_equal(type.name, inp_pprof_text(file, file->default_type)))
+            by_default = &types->of[i];
     }
-    if (!(found & (TIME_COLUMNS | INP_TYPE_BIT(INP_TYPE_AWAIT)))) return found;
-    return found & (prefers_allocations ? ALLOCATION_COLUMNS : ~ALLOCATION_COLUMNS);
+    found = resolve_main_count(file, types, found);
+    if (by_default) follow_default(&file->import->profile->selection, found, by_default->column);
+    return found;
 }
 
 static int shown_size(inprof_text text) {
@@ -136,7 +143,6 @@ bool inp_pprof_choose_types(const inp_pprof *file, inp_pprof_types *types, inpro
     inp_type_set columns = import->process.columns = map_types(file, types);
     inp_buffer left_out = {0};
     for (size_t i = 0; i < file->type_count; i++) {
-        if (!inp_type_set_have(columns, types->of[i].column)) types->of[i].scale = 0;
         value_type type = type_of(file, file->types[i]);
         if (!types->of[i].scale && type.name.size)
             inp_buffer_printf(&left_out, "%s%.*s/%.*s", left_out.size ? ", " : "",
@@ -161,11 +167,11 @@ static bool are_whole_periods(const inp_pprof_types *types, const inp_import *im
 
 void inp_pprof_apply_period(const inp_pprof_types *types, inp_import *import) {
     inp_process *process = &import->process;
-    if (!types->period || process->columns & ALLOCATION_COLUMNS) return;
+    if (!types->period || !inp_type_is_timed(inp_type_set_main(process->columns))) return;
     inp_sample_type time = types->period_column;
     bool has_time = inp_type_set_have(process->columns, time);
     bool has_counts = inp_type_set_have(process->columns, INP_TYPE_SAMPLES);
-    if (!has_time && process->columns & TIME_COLUMNS) return;
+    if (!has_time && process->columns & PERIOD_TYPES) return;
     /* Otherwise the times were measured, or the period is made up, as Pyroscope's is. */
     if (!has_counts && !are_whole_periods(types, import)) return;
     for (size_t i = 0; i < INP_COUNT(import->sums, inp_values); i++) {

@@ -1,6 +1,7 @@
 /* Writes a profile's totals as the `Profile` message of pprof's profile.proto. */
 #include "formats/pprof/writer.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -10,6 +11,7 @@
 #include "formats/writers.h"
 #include "profile/ending.h"
 #include "profile/labels.h"
+#include "profile/losses.h"
 #include "profile/revisions.h"
 #include "profile/users.h"
 
@@ -56,9 +58,9 @@ static void put_string(pprof *out, inp_buffer *message, unsigned field, inprof_t
     inp_put_number(message, field, index_in(out, &out->strings, text.data, text.size));
 }
 
-static void write_type(pprof *out, unsigned field, const inp_type_info *type) {
-    put_string(out, &out->message, TYPE_NAME, inp_text_of(type->name));
-    put_string(out, &out->message, TYPE_UNIT, inp_text_of(type->unit));
+static void write_type(pprof *out, unsigned field, const char *name, const char *unit) {
+    put_string(out, &out->message, TYPE_NAME, inp_text_of(name));
+    put_string(out, &out->message, TYPE_UNIT, inp_text_of(unit));
     end_message(out, field);
 }
 
@@ -89,6 +91,7 @@ static void put_label(pprof *out, inprof_text key, inprof_text value) {
 }
 
 static void write_site(pprof *out, uint32_t site) {
+    if (!(inp_values_types(inp_total_at(out->profile, site)) & out->columns)) return;
     begin_sample(out, inp_site_at(out->profile, site)->stack, inp_total_at(out->profile, site));
     inp_labels labels = inp_labels_of(out->profile, site);
     for (inprof_tag label; inp_labels_next(&labels, &label);)
@@ -189,19 +192,21 @@ static uint64_t period_of(const inprof_profile *profile) {
     return profile->stats.requested_rate ? 1000000000 / profile->stats.requested_rate : 0;
 }
 
-static void write_losses(pprof *out) {
-    const inp_stats *stats = &out->profile->stats;
-    for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++)
-        if (inp_stats_lost(stats, cause))
-            inp_buffer_printf(&out->inner, "%s %s %" PRIu64,
-                              out->inner.size ? "," : "Samples lost:", inp_cause_names[cause],
-                              inp_stats_lost(stats, cause));
-    end_comment(out);
-    for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++)
-        if (stats->lost_await[cause])
-            inp_buffer_printf(&out->inner, "%s %s %" PRIu64 " ns",
-                              out->inner.size ? "," : "Await time lost:", inp_cause_names[cause],
-                              stats->lost_await[cause]);
+/* A comment such as "Samples lost: ring 3, stack 1" tells the losses of one type. */
+static void write_losses(pprof *out, inp_sample_type type) {
+    const inp_type_info *info = &inp_type_infos[type];
+    bool is_main = type == inp_type_set_main_count(out->columns);
+    const char *title = inp_type_infos[is_main ? INP_TYPE_SAMPLES : type].title;
+    const char *unit = strcmp(info->unit, "nanoseconds") == 0 ? " ns" : "";
+    for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++) {
+        int64_t lost = inp_lost_for(out->profile, type, cause);
+        if (!lost) continue;
+        if (out->inner.size)
+            inp_buffer_printf(&out->inner, ",");
+        else
+            inp_buffer_printf(&out->inner, "%c%s lost:", toupper(*title), title + 1);
+        inp_buffer_printf(&out->inner, " %s %" PRId64 "%s", inp_cause_names[cause], lost, unit);
+    }
     end_comment(out);
 }
 
@@ -238,7 +243,9 @@ static void write_revisions(pprof *out) {
 
 static void write_summary(pprof *out) {
     const inp_stats *stats = &out->profile->stats;
-    write_losses(out);
+    inp_type_set loss_types = inp_loss_types(out->profile);
+    INP_EACH_TYPE (loss_types, type)
+        write_losses(out, type);
     write_ending(out);
     if (stats->error) inp_buffer_printf(&out->inner, "Sampling ended early: %s", stats->error);
     end_comment(out);
@@ -250,15 +257,17 @@ static void write_summary(pprof *out) {
         end_comment(out);
     }
     /* Without this, pprof shows the last type. */
-    if (!inp_is_plain_cpu(out->profile))
+    if (out->profile->selection.by_type || out->columns & ~INP_CPU_TYPES)
         put_string(out, &out->top, PROFILE_DEFAULT_TYPE,
-                   inp_text_of(inp_shown_type(out->profile)->name));
+                   inp_text_of(inp_type_name(out->columns, inp_shown_sample_type(out->profile))));
     inp_put_number(&out->top, PROFILE_TIME, (uint64_t)out->profile->start * 1000);
     int64_t covered = inp_profile_time_covered(out->profile, 0, INT64_MAX, false);
     out->failed |= covered < 0;
     inp_put_number(&out->top, PROFILE_DURATION, (uint64_t)covered * 1000);
     inp_put_number(&out->top, PROFILE_PERIOD, period_of(out->profile));
-    write_type(out, PROFILE_PERIOD_TYPE, inp_main_type(out->profile));
+    inp_sample_type main = inp_type_set_main(out->columns);
+    write_type(out, PROFILE_PERIOD_TYPE, inp_type_name(out->columns, main),
+               inp_type_infos[main].unit);
 }
 
 static bool begin(pprof *out) {
@@ -269,7 +278,8 @@ static bool begin(pprof *out) {
     index_in(out, &out->strings, "", 0);
     for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++)
         if (inp_type_set_have(out->columns, column))
-            write_type(out, PROFILE_SAMPLE_TYPE, &inp_type_infos[column]);
+            write_type(out, PROFILE_SAMPLE_TYPE, inp_type_name(out->columns, column),
+                       inp_type_infos[column].unit);
     return true;
 }
 
@@ -322,7 +332,7 @@ bool inp_write_pprof_excerpt(const inprof_profile *profile, const inp_pprof_exce
     inp_put_number(&out.top, PROFILE_TIME, (uint64_t)excerpt->time);
     inp_put_number(&out.top, PROFILE_DURATION, (uint64_t)excerpt->duration);
     inp_put_number(&out.top, PROFILE_PERIOD, excerpt->period);
-    write_type(&out, PROFILE_PERIOD_TYPE, excerpt->period_type);
+    write_type(&out, PROFILE_PERIOD_TYPE, excerpt->period_name, excerpt->period_unit);
     bool good = end(&out);
     *bytes = out.top;
     return good;

@@ -19,7 +19,7 @@ typedef struct inp_pprof_excerpt {
     const inp_pprof_sample *samples;
     size_t count;
     inp_type_set columns;
-    const inp_type_info *period_type;
+    const char *period_name, *period_unit;
     uint64_t period;
     int64_t time, duration; /* nanoseconds */
 } inp_pprof_excerpt;

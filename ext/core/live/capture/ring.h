@@ -8,7 +8,7 @@
 
 #include "live/capture/name_log.h"
 #include "live/capture/ring_buffer.h"
-#include "schema/modes.h"
+#include "schema/states.h"
 
 /* The live file has so many rings. Other threads have rings in memory alone. */
 #define INP_SHARED_RINGS 8
@@ -60,22 +60,34 @@ typedef struct inp_record {
     uint8_t repeats; /* further samples like it, which share `cpu` and follow one another */
 } inp_record;
 
-/* In wall and alloc mode. With this bit in `loss`, the last two frames are an inp_extra. */
+/* With this bit in a record's `loss`, its last two frames are an inp_extra. */
 #define INP_HAS_EXTRA 0x80
 
+/* This is what a record measures other than CPU time. It has either a state or a type. */
 typedef struct inp_extra {
-    uint64_t amount; /* microseconds of wall time beyond `cpu`, or of await time; or else bytes */
-    uint32_t objects;
-    uint32_t state; /* an inp_state; none for an allocation */
+    uint64_t amount; /* It is microseconds in the state beyond `cpu`, or an amount of the type. */
+    uint32_t second_amount;
+    uint8_t state;       /* It is an inp_state. */
+    uint8_t type;        /* It is the inp_sample_type of `amount`, or 0 if there is a state. */
+    uint8_t second_type; /* It is that of `second_amount`, with the same count type, or 0. */
+    uint8_t unused;
 } inp_extra;
 
+/* An inp_extra takes the room of so many frames. */
 enum { INP_EXTRA_FRAMES = sizeof(inp_extra) / sizeof(inp_frame) };
 
-/* An await is no sample of a thread. */
+/* Returns how many samples a record is. A task's await is none. `extra` may be NULL. */
 static inline uint64_t inp_record_count(const inp_record *record, const inp_extra *extra) {
     return extra && extra->state == INP_STATE_AWAIT ? 0 : record->repeats + 1U;
 }
 
+/* Returns whether a record's samples are counted by another type than the process's main count.
+ * Those are kept out of the figures of the main samples. `extra` may be NULL. */
+static inline bool inp_extra_is_secondary(const inp_extra *extra, inp_sample_type main_count) {
+    return extra && extra->type && inp_count_type(extra->type) != main_count;
+}
+
+/* Returns the bytes of a record that has `depth` frames. */
 static inline size_t inp_record_size(size_t depth) {
     return sizeof(inp_record) + depth * sizeof(inp_frame);
 }

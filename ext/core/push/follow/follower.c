@@ -104,15 +104,14 @@ static void take(inp_follower *self, inp_followed *process, inp_window *window) 
 static void hand_over(inp_follower *self, inp_window *window) {
     inprof_profile *profile = window->profile;
     for (uint32_t site = 0; site < INP_COUNT(profile->totals, inp_values); site++)
-        inp_window_add(window, site, inp_total_at(profile, site));
+        inp_window_add(window, site, window->start, inp_total_at(profile, site));
     if (!self->largest_size) self->largest_size = 2 * inprof_profile_size(profile) + LEAST_GROWTH;
     while (self->warnings_said < MOST_WARNINGS &&
            inprof_profile_warning(profile, self->warnings_said))
         inp_log("warning: %s", inprof_profile_warning(profile, self->warnings_said++));
     inp_sender_add(self->sender, window);
     inp_window_free(window);
-    inp_table_clear(&profile->sites);
-    inp_buffer_clear(&profile->totals);
+    inp_profile_clear_sites(profile);
 }
 
 static void push_window(inp_follower *self, int64_t start, int64_t end) {

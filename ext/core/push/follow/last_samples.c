@@ -26,7 +26,8 @@ static int64_t add_blocks(inp_buffer *bytes, inp_symbols *symbols, int64_t since
     while (inp_cursor_next(&cursor) == INP_BLOCK_WHOLE) {
         const msgpack_object *process = inp_cursor_field(&cursor, "process");
         if (process) inp_chunk_read_end(&chunk, since, INT64_MAX);
-        if ((process && !inp_chunk_read_process(&chunk, process)) || !chunk.knows_mode ||
+        if ((process && !inp_chunk_read_process(&chunk, process)) ||
+            !inp_process_types_are_known(&chunk.types) ||
             inp_chunk_read_block(&chunk, &cursor.body.data))
             break;
         if (chunk.block_time > last) last = chunk.block_time;

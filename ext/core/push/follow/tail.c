@@ -35,7 +35,8 @@ static void take_block(inp_tail *tail, const reading *self) {
     const msgpack_object *process = inp_cursor_field(&self->cursor, "process");
     if (process) {
         tail->chunk_offset = self->base + self->cursor.block.offset;
-        tail->is_in_chunk = inp_chunk_read_process(tail->chunk, process) && tail->chunk->knows_mode;
+        tail->is_in_chunk = inp_chunk_read_process(tail->chunk, process) &&
+                            inp_process_types_are_known(&tail->chunk->types);
     }
     inp_clock_step_in(&self->cursor.body.data, &tail->clock_step);
     if (tail->is_in_chunk && !inp_chunk_read_block(tail->chunk, &self->cursor.body.data)) return;

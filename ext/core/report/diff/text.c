@@ -126,7 +126,7 @@ static void put_real(inp_text_writer *writer, const inp_diff *diff) {
     static const char *const titles[][2] = {
         {"Real changes in self time", "Real changes in total time"},
         {"Real changes in self allocations", "Real changes in total allocations"}};
-    const char *const *title = titles[inp_type_is_allocation(diff->column)];
+    const char *const *title = titles[!inp_type_is_timed(diff->column)];
     put_section(writer, diff, &(section){title[0], false, REAL, USUAL_ROWS});
     put_section(writer, diff, &(section){title[1], true, REAL, USUAL_ROWS});
     put_groups(writer, diff);

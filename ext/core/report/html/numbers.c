@@ -10,7 +10,8 @@
  *   buckets      a list of: site, a value for each column
  *   spans        site, start less that of the span before, length, a value for each column
  *
- * A wait that crosses buckets is a span, so its size does not grow with the time that it lasts. */
+ * A wait that crosses buckets is a span, so its size does not grow with the time that it lasts.
+ * So is a sample of a snapshot, which lasts until its process's next snapshot. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,10 +43,17 @@ static uint32_t bucket_of(const inp_page_buckets *buckets, int64_t time) {
     return (uint32_t)((time - buckets->start) / buckets->width);
 }
 
+static bool is_snapshot(const inprof_profile *profile, const inp_event *event) {
+    const inp_weight *weight = inp_weight_at(profile, event->weight);
+    return inp_snapshots_include(&profile->snapshots, &weight->values,
+                                 weight->cause != INP_NOT_A_GAP);
+}
+
 static bool is_span(const inprof_profile *profile, const inp_page_buckets *buckets,
                     const inp_event *event) {
-    return (event->time - buckets->start) % buckets->width + inp_event_length(profile, event) >
-           buckets->width;
+    return is_snapshot(profile, event) ||
+           (event->time - buckets->start) % buckets->width + inp_event_length(profile, event) >
+               buckets->width;
 }
 
 static void count_cells(const inprof_profile *profile, inp_page_buckets *buckets,
@@ -141,7 +149,7 @@ static void put_sites(inp_buffer *out, const inp_page_tables *tables) {
         const inprof_profile *profile = tables->profiles[sites[i].side];
         /* Samples of something else must not count towards a comparison's noise. */
         bool counts =
-            !tables->diff || inp_workdir_shows(profile, sites[i].index, tables->diff->column);
+            !tables->diff || inp_site_shows(profile, sites[i].index, tables->diff->column);
         put_values(out, tables->columns,
                    counts ? inp_total_at(profile, sites[i].index) : &(inp_values){0});
     }
@@ -167,9 +175,7 @@ static void put_cells(inp_buffer *out, const inp_page_tables *tables,
             cell *into = &cells[event->site];
             if (!into->is_touched) touched[count++] = event->site;
             into->is_touched = true;
-            const inp_values *values = &inp_weight_at(profile, event->weight)->values;
-            for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++)
-                into->sum.of[column] = inp_sum(into->sum.of[column], values->of[column]);
+            inp_values_add(&into->sum, &inp_weight_at(profile, event->weight)->values);
         }
         put_number(out, count);
         for (size_t i = 0; i < count; i++) {
@@ -181,20 +187,44 @@ static void put_cells(inp_buffer *out, const inp_page_tables *tables,
     }
 }
 
+/* Returns the length of each span, in order, for the caller to free. NULL if memory ran out. */
+static int64_t *measure_spans(const inprof_profile *profile, const inp_page_buckets *buckets) {
+    struct later {
+        int64_t time, next_time; /* These are of the process's snapshot, and of the one after. */
+    } *processes = calloc(profile->process_ids.count + 1, sizeof *processes);
+    int64_t *lengths = processes ? calloc(buckets->spans + 1, sizeof *lengths) : NULL;
+    int64_t past_end = inp_sum(buckets->end, buckets->width);
+    for (size_t i = INP_COUNT(profile->events, inp_event), span = buckets->spans;
+         lengths && i-- > 0;) {
+        const inp_event *event = INP_ITEMS(profile->events, inp_event) + i;
+        if (!is_span(profile, buckets, event)) continue;
+        lengths[--span] = inp_event_length(profile, event);
+        if (!is_snapshot(profile, event)) continue;
+        struct later *own =
+            &processes[inp_thread_at(profile, inp_site_at(profile, event->site)->thread)->process];
+        if (own->time != event->time) *own = (struct later){event->time, own->time};
+        lengths[span] = (own->next_time ? own->next_time : past_end) - event->time;
+    }
+    free(processes);
+    return lengths;
+}
+
 static void put_spans(inp_buffer *out, const inp_page_tables *tables,
                       const inp_page_buckets *buckets, const cell *cells) {
     const inprof_profile *profile = tables->profiles[0];
-    int64_t previous = buckets->start;
+    int64_t previous = buckets->start, *lengths = measure_spans(profile, buckets);
+    out->failed |= !lengths;
     put_number(out, buckets->spans);
-    for (size_t i = 0; i < INP_COUNT(profile->events, inp_event); i++) {
+    for (size_t i = 0, span = 0; lengths && i < INP_COUNT(profile->events, inp_event); i++) {
         const inp_event *event = INP_ITEMS(profile->events, inp_event) + i;
         if (!is_span(profile, buckets, event)) continue;
         put_number(out, cells[event->site].position);
         put_number(out, (uint64_t)(event->time - previous));
-        put_number(out, (uint64_t)inp_event_length(profile, event));
+        put_number(out, (uint64_t)lengths[span++]);
         put_values(out, tables->columns, &inp_weight_at(profile, event->weight)->values);
         previous = event->time;
     }
+    free(lengths);
 }
 
 void inp_page_put_numbers(inp_buffer *out, const inp_page_tables *tables,

@@ -25,14 +25,20 @@ static const char *const origin_names[] = {[INP_ORIGIN_OWN] = "own",
                                            [INP_ORIGIN_BUILTIN] = "builtin",
                                            [INP_ORIGIN_MARKER] = "marker"};
 
-static void put_columns(inp_buffer *out, inp_type_set columns) {
+/* The page knows a type by its place in this list, and by its traits. */
+static void put_columns(inp_buffer *out, inp_type_set types) {
+    static const char *const truth[] = {"false", "true"};
     const char *separator = "";
     inp_buffer_printf(out, "\"columns\":[");
-    for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++) {
-        if (!inp_type_set_have(columns, column)) continue;
-        const inp_type_info *type = &inp_type_infos[column];
-        inp_buffer_printf(out, "%s{\"name\":\"%s\",\"unit\":\"%s\",\"title\":\"%s\"}", separator,
-                          type->name, type->unit, type->title);
+    INP_EACH_TYPE (types, type) {
+        const inp_type_info *info = &inp_type_infos[type];
+        inp_buffer_printf(
+            out,
+            "%s{\"name\":\"%s\",\"unit\":\"%s\",\"title\":\"%s\",\"countedBy\":\"%s\","
+            "\"isCount\":%s,\"isTimed\":%s,\"isSnapshot\":%s,\"showsHours\":%s}",
+            separator, inp_type_name(types, type), info->unit, info->title,
+            inp_type_name(types, info->count), truth[info->is_count],
+            truth[inp_type_is_timed(type)], truth[info->is_snapshot], truth[info->shows_hours]);
         separator = ",";
     }
     inp_buffer_printf(out, "]");
@@ -90,7 +96,7 @@ static void put_facts(page *self) {
     put_columns(out, tables->columns);
     inp_sample_type shown =
         self->diff ? self->diff->column : inp_shown_sample_type(tables->profiles[0]);
-    inp_buffer_printf(out, ",\"shown\":\"%s\"", inp_type_infos[shown].name);
+    inp_buffer_printf(out, ",\"shown\":\"%s\"", inp_type_name(tables->columns, shown));
     if (self->diff) inp_page_put_diff(out, self->diff, tables);
     inp_buffer_printf(out,
                       ",\"time\":{\"start\":%" PRId64 ",\"span\":%" PRId64 ",\"width\":%" PRId64
@@ -170,7 +176,8 @@ bool inp_page_save_diff(inp_diff *diff, const char *path, inp_page_source *sourc
                         inprof_error *error) {
     page self = {.tables = {{diff->sides[INP_BEFORE].profile, diff->sides[INP_AFTER].profile},
                             .side_count = INP_SIDES,
-                            .columns = INP_TYPE_BIT(INP_TYPE_SAMPLES) | INP_TYPE_BIT(diff->column),
+                            .columns = INP_TYPE_BIT(inp_count_type(diff->column)) |
+                                       INP_TYPE_BIT(diff->column),
                             .diff = diff},
                  .diff = diff};
     return save(&self, path, source, error);

@@ -11,18 +11,24 @@ static bool is_narrower(const inp_text_writer *writer, uint32_t width) {
     return writer->width && writer->width < width;
 }
 
-inp_parts inp_parts_for(const inp_text_writer *writer, const inprof_profile *profile) {
+/* Returns the other measure of the same samples, as objects are of bytes, or INP_TYPE_COUNT. */
+static inp_sample_type other_measure(inp_type_set types, inp_sample_type shown) {
+    inp_sample_type count = inp_count_type(shown);
+    inp_type_set others =
+        inp_type_set_counted_by(types, count) & ~(INP_TYPE_BIT(shown) | INP_TYPE_BIT(count));
+    return others && shown != count && !inp_type_is_timed(shown) ? inp_type_set_main(others)
+                                                                 : INP_TYPE_COUNT;
+}
+
+inp_parts inp_parts_for(inp_text_writer *writer, const inprof_profile *profile) {
     inp_sample_type column = inp_shown_sample_type(profile);
     if (writer->tree || is_narrower(writer, LEAST_WIDTH)) return INP_PARTS_NONE;
     if (column == INP_TYPE_WALL && inp_has_states(profile))
         return is_narrower(writer, LEAST_WIDTH_FOR_TIMES) ? INP_PARTS_SHARES : INP_PARTS_TIMES;
-    if (column == INP_TYPE_ALLOC_SPACE &&
-        inp_type_set_have(profile->columns, INP_TYPE_ALLOC_OBJECTS))
-        return INP_PARTS_OBJECTS;
-    if (column == INP_TYPE_ALLOC_OBJECTS &&
-        inp_type_set_have(profile->columns, INP_TYPE_ALLOC_SPACE))
-        return INP_PARTS_BYTES;
-    return INP_PARTS_NONE;
+    writer->other_measure = other_measure(profile->columns, column);
+    if (writer->other_measure == INP_TYPE_COUNT) return INP_PARTS_NONE;
+    bool is_bytes = strcmp(inp_type_infos[writer->other_measure].unit, "bytes") == 0;
+    return is_bytes ? INP_PARTS_BYTES : INP_PARTS_OBJECTS;
 }
 
 void inp_view_parts_heading(inp_text_writer *writer, bool is_blank) {
@@ -51,8 +57,7 @@ void inp_view_parts(inp_text_writer *writer, const inp_split *split) {
     const int64_t *amounts = split->values.of;
     if (writer->parts == INP_PARTS_NONE) return;
     if (writer->parts == INP_PARTS_OBJECTS || writer->parts == INP_PARTS_BYTES) {
-        inp_sample_type other =
-            writer->parts == INP_PARTS_BYTES ? INP_TYPE_ALLOC_SPACE : INP_TYPE_ALLOC_OBJECTS;
+        inp_sample_type other = writer->other_measure;
         inp_buffer_printf(&writer->out, "%11s  ", inp_format_amount(other, amounts[other]).text);
         return;
     }
@@ -78,8 +83,8 @@ void inp_json_split(inp_buffer *out, const char *key, const inprof_profile *prof
     inp_buffer_printf(out, ", \"%s\": {", key);
     for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++) {
         if (!inp_type_set_have(profile->columns, column)) continue;
-        inp_buffer_printf(out, "%s\"%s\": %" PRId64, separator, inp_type_infos[column].name,
-                          split->values.of[column]);
+        inp_buffer_printf(out, "%s\"%s\": %" PRId64, separator,
+                          inp_type_name(profile->columns, column), split->values.of[column]);
         separator = ", ";
     }
     bool is_wall = inp_type_set_have(profile->columns, INP_TYPE_WALL);

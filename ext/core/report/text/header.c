@@ -1,5 +1,6 @@
 /* What was sampled, and how far the figures below it can be trusted. */
 #include "base/text.h"
+#include "profile/losses.h"
 #include "report/text/numbers.h"
 #include "report/text/unknown_lines.h"
 #include "report/text/views.h"
@@ -10,41 +11,45 @@ static void put_counted(inp_buffer *out, const char *before, uint64_t count, con
                       count == 1 ? one : many);
 }
 
-static void put_lost_samples(const inp_stats *stats, uint64_t lost, inp_buffer *out) {
-    put_counted(out, "", lost, "sample", "samples");
-    inp_buffer_printf(out, ", %s", inp_format_share(lost, lost + stats->samples).text);
-    const char *separator = " (";
-    for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++) {
-        if (inp_stats_lost(stats, cause) == 0) continue;
-        inp_buffer_printf(out, "%s%s %s", separator, inp_cause_names[cause],
-                          inp_format_count(inp_stats_lost(stats, cause)).text);
-        separator = ", ";
-    }
-    inp_buffer_printf(out, ")");
+/* Appends an amount with its type, as "3 samples" or "5.0 ms of await time". */
+static void put_amount(inp_buffer *out, const inprof_profile *profile, inp_sample_type type,
+                       int64_t amount) {
+    const inp_type_info *info = &inp_type_infos[type];
+    if (type == inp_type_set_main_count(profile->columns))
+        put_counted(out, "", (uint64_t)amount, "sample", "samples");
+    else
+        inp_buffer_printf(out, "%s %s%s", inp_format_amount(type, amount).text,
+                          strcmp(info->unit, "count") == 0 ? "" : "of ", info->title);
 }
 
-static void put_await_time(inp_buffer *out, uint64_t nanoseconds) {
-    int64_t amount = nanoseconds < INT64_MAX ? (int64_t)nanoseconds : INT64_MAX;
-    inp_buffer_printf(out, "%s of await time", inp_format_amount(INP_TYPE_AWAIT, amount).text);
-}
-
-static void put_lost_await(const inp_stats *stats, uint64_t lost, inp_buffer *out) {
-    put_await_time(out, lost);
+static void put_lost(inp_buffer *out, const inprof_profile *profile, inp_sample_type type,
+                     int64_t lost) {
+    bool is_count = inp_type_infos[type].is_count;
+    int64_t all = inp_sum(lost, profile->event_sums.taken.of[type]);
+    put_amount(out, profile, type, lost);
+    if (is_count)
+        inp_buffer_printf(out, ", %s", inp_format_share((uint64_t)lost, (uint64_t)all).text);
     const char *separator = " (";
     for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++) {
-        if (stats->lost_await[cause] == 0) continue;
+        int64_t part = inp_lost_for(profile, type, cause);
+        if (part == 0) continue;
         inp_buffer_printf(out, "%s%s", separator, inp_cause_names[cause]);
+        if (is_count) inp_buffer_printf(out, " %s", inp_format_count((uint64_t)part).text);
         separator = ", ";
     }
     inp_buffer_printf(out, ")");
 }
 
-void inp_view_losses(const inp_stats *stats, inp_buffer *out) {
-    uint64_t samples = inp_stats_all_lost(stats), await = inp_stats_all_lost_await(stats);
-    if (!samples && !await) inp_buffer_printf(out, "none");
-    if (samples) put_lost_samples(stats, samples, out);
-    if (samples && await) inp_buffer_printf(out, ", and ");
-    if (await) put_lost_await(stats, await, out);
+void inp_view_losses(const inprof_profile *profile, inp_buffer *out) {
+    inp_values lost = inp_all_lost(profile);
+    inp_type_set types = inp_values_types(&lost);
+    const char *separator = "";
+    if (!types) inp_buffer_printf(out, "none");
+    INP_EACH_TYPE (types, type) {
+        inp_buffer_printf(out, "%s", separator);
+        put_lost(out, profile, type, lost.of[type]);
+        separator = ", and ";
+    }
 }
 
 typedef struct header {
@@ -64,40 +69,50 @@ static void end_line(header *self, const char *label, inp_style style) {
     inp_buffer_clear(&self->text);
 }
 
-static void put_total(header *self, inp_sample_type column, const char *label) {
+static void put_states(header *self) {
     const inprof_profile *profile = self->profile;
-    if (!inp_type_set_have(profile->columns, column)) return;
-    inp_buffer_printf(&self->text, "%s", inp_format_amount(column, profile->total.of[column]).text);
-    if (column == inp_type_set_main(profile->columns) && !profile->has_imports) {
+    if (!profile->total.of[INP_TYPE_WALL] || !inp_has_states(profile)) return;
+    inp_split split = inp_split_of(profile, inp_all_sites(profile));
+    inp_view_states(&split, &self->text);
+    end_line(self, "States", INP_PLAIN);
+}
+
+/* Most programs have no tasks, so await time is shown only if there is some. */
+static void put_total(header *self, inp_sample_type type) {
+    const inprof_profile *profile = self->profile;
+    int64_t total = profile->total.of[type];
+    if (!inp_type_infos[type].label || (type == INP_TYPE_AWAIT && !total)) return;
+    inp_buffer_printf(&self->text, "%s", inp_format_amount(type, total).text);
+    if (type == inp_type_set_main(profile->columns) && !profile->has_imports) {
         put_counted(&self->text, " in ", profile->stats.processes, "process", "processes");
         put_counted(&self->text, ", ", profile->stats.threads, "thread", "threads");
     }
-    if (column == INP_TYPE_AWAIT) inp_buffer_printf(&self->text, " in suspended tasks");
-    end_line(self, label, INP_PLAIN);
+    if (type == INP_TYPE_AWAIT) inp_buffer_printf(&self->text, " in suspended tasks");
+    end_line(self, inp_type_infos[type].label, INP_PLAIN);
+    if (type == INP_TYPE_WALL) put_states(self);
 }
 
 static void put_totals(header *self) {
-    const inprof_profile *profile = self->profile;
-    put_total(self, INP_TYPE_WALL, "Wall time");
-    if (profile->total.of[INP_TYPE_WALL] && inp_has_states(profile)) {
-        inp_split split = inp_split_of(profile, inp_all_sites(profile));
-        inp_view_states(&split, &self->text);
-        end_line(self, "States", INP_PLAIN);
+    inp_type_set types = self->profile->columns;
+    inp_sample_type main = inp_type_set_main(types);
+    if (inp_type_is_timed(main)) {
+        put_total(self, main);
+        types &= ~INP_TYPE_BIT(main);
     }
-    put_total(self, INP_TYPE_CPU, "CPU time");
-    if (profile->total.of[INP_TYPE_AWAIT]) put_total(self, INP_TYPE_AWAIT, "Await time");
-    put_total(self, INP_TYPE_ALLOC_OBJECTS, "Objects");
-    put_total(self, INP_TYPE_ALLOC_SPACE, "Allocated");
+    INP_EACH_TYPE (types, type)
+        put_total(self, type);
 }
 
 static void put_samples(header *self) {
     const inp_stats *stats = &self->profile->stats;
-    if (!inp_type_set_have(self->profile->columns, INP_TYPE_SAMPLES)) return;
+    inp_sample_type count = inp_count_type(inp_shown_sample_type(self->profile));
+    if (!inp_type_set_have(self->profile->columns, count) || !inp_type_infos[count].is_count)
+        return;
     inp_buffer_printf(&self->text, "%s", inp_format_count(stats->samples).text);
     if (stats->sampled_time)
         inp_buffer_printf(&self->text, " at %s Hz",
                           inp_format_count((uint64_t)(inp_stats_rate(stats) + 0.5)).text);
-    if (stats->timer && !inp_type_is_allocation(inp_type_set_main(self->profile->columns)))
+    if (stats->timer && inp_type_is_timed(count))
         inp_buffer_printf(&self->text, " (%s Hz asked, timer %s)",
                           inp_format_count(stats->requested_rate).text, stats->timer);
     end_line(self, "Samples", INP_PLAIN);
@@ -109,24 +124,27 @@ static void put_samples(header *self) {
     end_line(self, "Throttled", INP_YELLOW);
 }
 
-static void put_whole_losses(const inp_selection *selection, inp_buffer *out) {
-    uint64_t samples = selection->whole_lost, await = selection->whole_lost_await;
-    if (out->size) inp_buffer_printf(out, " here, ");
-    if (samples) put_counted(out, "", samples, "sample", "samples");
-    if (samples && await) inp_buffer_printf(out, " and ");
-    if (await) put_await_time(out, await);
+static void put_whole_losses(const inprof_profile *profile, inp_buffer *out) {
+    const inp_values *lost = &profile->selection.whole_lost;
+    inp_type_set types = inp_values_types(lost);
+    const char *separator = out->size ? " here, " : "";
+    INP_EACH_TYPE (types, type) {
+        inp_buffer_printf(out, "%s", separator);
+        put_amount(out, profile, type, lost->of[type]);
+        separator = " and ";
+    }
     inp_buffer_printf(out, " in the whole profile");
 }
 
 static void put_losses(header *self) {
     const inprof_profile *profile = self->profile;
-    const inp_selection *selection = &profile->selection;
-    uint64_t samples = inp_stats_all_lost(&profile->stats);
-    uint64_t await = inp_stats_all_lost_await(&profile->stats);
-    bool has_more = selection->whole_lost > samples || selection->whole_lost_await > await;
-    if (samples || await || !profile->has_imports) inp_view_losses(&profile->stats, &self->text);
-    if (has_more) put_whole_losses(selection, &self->text);
-    end_line(self, "Lost", samples || await || has_more ? INP_YELLOW : INP_PLAIN);
+    inp_values lost = inp_all_lost(profile);
+    bool has_some = inp_values_types(&lost) != 0, has_more = false;
+    for (inp_sample_type type = 0; type < INP_TYPE_COUNT; type++)
+        has_more |= profile->selection.whole_lost.of[type] > lost.of[type];
+    if (has_some || !profile->has_imports) inp_view_losses(profile, &self->text);
+    if (has_more) put_whole_losses(profile, &self->text);
+    end_line(self, "Lost", has_some || has_more ? INP_YELLOW : INP_PLAIN);
 }
 
 static void put_selection(header *self) {
@@ -189,7 +207,7 @@ void inp_view_emptiness(const inprof_profile *profile, inp_buffer *out) {
 
 bool inp_view_has_samples(inp_text_writer *writer, const inprof_profile *profile) {
     for (uint32_t site = 0; site < profile->sites.count; site++)
-        if (inp_workdir_shows(profile, site, inp_shown_sample_type(profile))) return true;
+        if (inp_site_shows(profile, site, inp_shown_sample_type(profile))) return true;
     bool is_filtered = profile->selection.matched_nothing;
     inp_buffer why = {0};
     inp_view_emptiness(profile, &why);

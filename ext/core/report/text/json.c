@@ -40,7 +40,7 @@ void inp_json_profile(inp_buffer *out, const inprof_profile *profile, inp_sample
     inp_buffer_printf(out, "\"stats\": ");
     inp_json_stats(out, profile);
     inp_buffer_printf(out, ",\n\"type\": \"%s\", \"unit\": \"%s\", \"total\": %" PRId64,
-                      inp_type_infos[column].name, inp_type_infos[column].unit,
+                      inp_type_name(profile->columns, column), inp_type_infos[column].unit,
                       profile->total.of[column]);
 }
 

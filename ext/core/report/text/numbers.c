@@ -64,7 +64,7 @@ static inp_formatted hours_of(int64_t nanoseconds) {
 inp_formatted inp_format_amount(inp_sample_type column, int64_t amount) {
     const char *unit = inp_type_infos[column].unit;
     /* The waits of many threads soon come to more seconds than a column has room for. */
-    if ((column == INP_TYPE_WALL || column == INP_TYPE_AWAIT) && amount >= MOST_SECONDS * SECOND)
+    if (inp_type_infos[column].shows_hours && amount >= MOST_SECONDS * SECOND)
         return hours_of(amount);
     if (strcmp(unit, "nanoseconds") == 0) return inp_format_time((uint64_t)amount);
     return strcmp(unit, "bytes") == 0 ? inp_format_bytes((uint64_t)amount)

@@ -138,7 +138,7 @@ static void put_headings(report *self) {
         inp_buffer_printf(&text, "%s, and its hottest %s by %s%s", writer->by,
                           writer->lines ? "lines" : "functions",
                           writer->by_total ? "total" : "self",
-                          inp_type_is_allocation(self->ranking.column) ? "" : " time");
+                          inp_type_is_timed(self->ranking.column) ? " time" : "");
     inp_text_writer_head(writer, inp_buffer_text(&text), inp_text_writer_room(writer));
     inp_text_writer_end_line(writer);
     inp_buffer_free(&text);

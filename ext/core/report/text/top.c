@@ -102,13 +102,14 @@ static void put_help(inp_text_writer *writer) {
         writer, inp_text_of("Self is a function's own share. Total includes what it calls."));
 }
 
-static void put_brief_header(inp_text_writer *writer, const inp_stats *stats) {
+static void put_brief_header(inp_text_writer *writer, const inprof_profile *profile) {
+    const inp_stats *stats = &profile->stats;
     inp_buffer_printf(&writer->out, "%s samples", inp_format_count(stats->samples).text);
     if (stats->sampled_time)
         inp_buffer_printf(&writer->out, " at %s Hz",
                           inp_format_count((uint64_t)(inp_stats_rate(stats) + 0.5)).text);
     inp_buffer_printf(&writer->out, ", lost ");
-    inp_view_losses(stats, &writer->out);
+    inp_view_losses(profile, &writer->out);
     inp_text_writer_end_line(writer);
 }
 
@@ -122,7 +123,7 @@ static unsigned count_lines(const inp_buffer *text) {
 /* `height` is that of the whole writer, or 0. */
 static void put_profile(inp_text_writer *writer, const inprof_profile *profile, unsigned height) {
     if (height && height < LEAST_HEIGHT_FOR_HEADER)
-        put_brief_header(writer, &profile->stats);
+        put_brief_header(writer, profile);
     else
         inp_view_header(writer, profile);
     if (!inp_view_has_samples(writer, profile)) return;

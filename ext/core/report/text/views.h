@@ -19,8 +19,8 @@ bool inp_view_opening(inp_text_writer *writer, const inprof_profile *profile);
 /* For a profile of which nothing shows: appends why, as a sentence. */
 void inp_view_emptiness(const inprof_profile *profile, inp_buffer *out);
 
-/* "none", or their number and causes, with no end of line. */
-void inp_view_losses(const inp_stats *stats, inp_buffer *out);
+/* Appends "none", or the losses of each type with their causes, with no end of line. */
+void inp_view_losses(const inprof_profile *profile, inp_buffer *out);
 
 /* functions.c. The second is the few hottest, indented, under the line of a tag's value. */
 void inp_view_ranking(inp_text_writer *writer, const inp_ranking *ranking);
@@ -28,7 +28,7 @@ void inp_view_hottest(inp_text_writer *writer, const inp_ranking *ranking, size_
 inp_function_label inp_function_label_of_row(const inp_ranking *ranking, const inp_row *row);
 
 /* parts.c. The second and third write the columns that the writer's `parts` names, if any. */
-inp_parts inp_parts_for(const inp_text_writer *writer, const inprof_profile *profile);
+inp_parts inp_parts_for(inp_text_writer *writer, const inprof_profile *profile);
 void inp_view_parts_heading(inp_text_writer *writer, bool is_blank);
 void inp_view_parts(inp_text_writer *writer, const inp_split *split);
 /* The states in words, with no end of line. */

@@ -24,6 +24,7 @@ typedef struct inp_text_writer {
     uint32_t width;  /* 0 for any */
     uint32_t height; /* the lines that the rows of a grouped table may take; 0 for any */
     inp_parts parts;
+    inp_sample_type other_measure; /* The parts show this type, if they are objects or bytes. */
 } inp_text_writer;
 
 /* `allowed` lists the view's options, with ", " between them. NULL is for names known to be sound.

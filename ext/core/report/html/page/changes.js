@@ -4,7 +4,6 @@ import { Costs } from "./costs.js";
 import { amountText, shareText } from "./format.js";
 import { sumBySet, sumOf } from "./selection.js";
 
-const SAMPLES = 0;
 const CORRECTION = 0.5;
 const LEAST_SPREAD = 0.04;
 const SPREAD_OF_BRIEF = 0.11;
@@ -69,16 +68,17 @@ export class Changes {
     };
     const ofSide = (amounts, side) =>
       amounts.map((amount, site) => (site < profile.sides[0].sites === (side === 0) ? amount : 0));
-    this.isOfAllocations = profile.columns.at(-1).name.startsWith("alloc_");
+    this.column = profile.columns[profile.usualColumn];
+    const counts = profile.columns.findIndex(({ name }) => name === this.column.countedBy);
     this.sides = profile.sides.map(({ usualWeight }, side) => {
-      const values = ofSide(profile.sites.values.at(-1), side);
-      const samples = ofSide(profile.sites.values[SAMPLES], side);
+      const values = ofSide(profile.sites.values[profile.usualColumn], side);
+      const samples = ofSide(profile.sites.values[counts], side);
       const squared = (value, site) => samples[site] && value ** 2 / samples[site];
       return {
         usualWeight,
         values: costsOf(values),
         samples: costsOf(samples),
-        squares: this.isOfAllocations && costsOf(values.map(squared)),
+        squares: !this.column.isTimed && costsOf(values.map(squared)),
       };
     });
   }
@@ -87,7 +87,7 @@ export class Changes {
   weigh(amountIn) {
     const heaviness = ({ values, squares }) =>
       amountIn(values) && amountIn(squares) / amountIn(values);
-    const heaviest = this.isOfAllocations ? Math.max(...this.sides.map(heaviness)) : 0;
+    const heaviest = this.column.isTimed ? 0 : Math.max(...this.sides.map(heaviness));
     return this.sides.map(({ usualWeight, values, samples }) => {
       const [value, taken] = [amountIn(values), amountIn(samples)];
       return { value, weight: Math.max(usualWeight, heaviest, taken ? value / taken : 0) };
@@ -99,8 +99,8 @@ export class Changes {
     const { bases, odds } = this.profile.diff;
     const sides = this.weigh(amountIn);
     const sum = sides[0].value + sides[1].value;
-    const perSecond = this.profile.columns.at(-1).name === "samples" ? 100 : 1e9;
-    const amounts = { sides, seconds: this.isOfAllocations ? Infinity : sum / 2 / perSecond };
+    const perSecond = this.column.isCount ? 100 : 1e9;
+    const amounts = { sides, seconds: this.column.isTimed ? sum / 2 / perSecond : Infinity };
     return bases.map((basis) => judgeOn(basis, amounts, sum / odds[kind], kind, traits));
   }
 
@@ -155,9 +155,9 @@ export class Changes {
   }
 
   rateText(rate) {
-    const { diff, columns } = this.profile;
+    const { diff } = this.profile;
     if (diff.per === "total") return shareText(rate, 1);
-    return amountText(rate, columns.at(-1)) + (diff.per === "second" ? "/s" : "");
+    return amountText(rate, this.column) + (diff.per === "second" ? "/s" : "");
   }
 
   sizeText({ size }) {

@@ -93,7 +93,7 @@ export class Controls {
     column.append(
       ...profile.columns.map(({ title }, value) => element("option", { value }, title)),
     );
-    const measures = profile.columns.filter(({ name }) => name !== "samples");
+    const measures = profile.columns.filter(({ isCount }) => !isCount);
     column.hidden = measures.length < 2 && profile.usualColumn === profile.columns.length - 1;
     column.addEventListener("change", () => update({ column: Number(column.value) }));
     widths.hidden = !profile.diff;
@@ -154,7 +154,7 @@ export class Controls {
 
   changeWords() {
     const { changes } = this.view;
-    const { title } = this.profile.columns.at(-1);
+    const { title } = this.profile.columns[this.profile.usualColumn];
     const all = changes.ofAll();
     const { per } = this.profile.diff;
     const unit = per === "total" ? `of each side's ${title}` : `${title} per ${per}`;

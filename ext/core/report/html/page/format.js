@@ -23,8 +23,7 @@ function bytesText(bytes) {
 }
 
 export function amountText(amount, column) {
-  if (amount >= 1e13 && ["wall", "await"].includes(column.name))
-    return `${(amount / 3.6e12).toFixed(1)} h`;
+  if (amount >= 1e13 && column.showsHours) return `${(amount / 3.6e12).toFixed(1)} h`;
   if (column.unit === "nanoseconds") return timeText(amount);
   return column.unit === "bytes" ? bytesText(amount) : countText(amount);
 }

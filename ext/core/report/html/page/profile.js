@@ -95,7 +95,10 @@ function findFirstSites(nodeCount, siteNodes) {
   return first;
 }
 
-/** A span is a wait that crosses buckets. Its times are microseconds, from the timeline's start. */
+/**
+ * A span is a wait that crosses buckets, or a sample of a snapshot. Its times are microseconds, from
+ * the timeline's start.
+ */
 function readSpans(reader, columns) {
   const count = reader.next();
   const site = new Int32Array(count);
@@ -124,7 +127,7 @@ function readTimeline(reader, columns, time) {
       for (let i = 0; i < values.length; i++) values[i][cell] = reader.next();
     }
   }
-  return { ...time, count, first, site, values, spans: readSpans(reader, columns) };
+  return { ...time, columns, count, first, site, values, spans: readSpans(reader, columns) };
 }
 
 function describeFunction([name, installation, file, line, origin]) {
@@ -154,9 +157,24 @@ export function readProfile() {
   };
 }
 
+/** A bucket holds the snapshots that are the latest at its end. */
+function visitSnapshots({ spans, width }, column, [from, to], visit) {
+  for (let span = 0; span < spans.count; span++) {
+    const [start, amount] = [spans.start[span], spans.values[column][span]];
+    const last = amount ? Math.min(Math.floor((start + spans.length[span]) / width), to) : 0;
+    for (let bucket = Math.max(Math.floor(start / width), from); bucket < last; bucket++) {
+      visit(spans.site[span], bucket, amount);
+    }
+  }
+}
+
 /** Calls `visit(site, bucket, amount)` for a range of buckets, with each span spread over its time. */
 export function visitTimeline(timeline, column, [from, to], visit) {
   const { first, site, values, spans, width } = timeline;
+  if (timeline.columns[column].isSnapshot) {
+    visitSnapshots(timeline, column, [from, to], visit);
+    return;
+  }
   for (let bucket = from; bucket < to; bucket++) {
     for (let cell = first[bucket]; cell < first[bucket + 1]; cell++) {
       visit(site[cell], bucket, values[column][cell]);

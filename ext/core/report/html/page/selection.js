@@ -29,10 +29,12 @@ function findRejections(profile, filters) {
   return rejectedBy;
 }
 
-function amountsInRange({ sites, timeline }, { column, range }) {
+/** A snapshot does not add up over time, so a range has what its last bucket has. */
+function amountsInRange({ columns, sites, timeline }, { column, range }) {
   if (!range) return sites.values[column];
   const amounts = new Float64Array(sites.count);
-  visitTimeline(timeline, column, range, (site, _bucket, amount) => {
+  const buckets = columns[column].isSnapshot ? [range[1] - 1, range[1]] : range;
+  visitTimeline(timeline, column, buckets, (site, _bucket, amount) => {
     amounts[site] += amount;
   });
   return amounts;

@@ -1,0 +1,17 @@
+/* What a finished profile has lost, by sample type. Context: anywhere but a signal handler. */
+#ifndef INP_PROFILE_LOSSES_H
+#define INP_PROFILE_LOSSES_H
+
+#include "profile/model.h"
+
+/* Returns the types in which losses are told: each count of samples, and each type that has none.
+ */
+inp_type_set inp_loss_types(const inprof_profile *profile);
+
+/* Returns the amount of such a type that was lost for one cause. */
+int64_t inp_lost_for(const inprof_profile *profile, inp_sample_type type, inp_cause cause);
+
+/* Returns the amount of each such type that was lost for any cause. */
+inp_values inp_all_lost(const inprof_profile *profile);
+
+#endif
