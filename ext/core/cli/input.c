@@ -29,6 +29,9 @@ const char inp_input_help[] =
 /* These take 8 MiB, and are over an hour of one busy thread. */
 enum { FEW_SAMPLES = 512 * 1024 };
 
+/* A larger recording is not read whole only to say what share of it a period is. */
+enum { MOST_BYTES_TO_TOTAL = 8 << 20 };
+
 typedef struct request {
     const char *const *paths;
     size_t count;
@@ -72,26 +75,51 @@ static inprof_profile *load_with_bar(request *self, inp_load_options options, in
     return profile;
 }
 
-/* A range of time is known only when the start is. Reading twice saves holding every sample. */
+/* The whole of a large recording has no samples. Its period then stands in for it, and takes its
+ * times, from which offsets count. */
+static int narrow_period(const inp_filter *filter, const inprof_profile *whole,
+                         const inprof_profile *period, inprof_profile **profile) {
+    if (whole->sites.count > 0) {
+        say_warnings(whole, "warning: ");
+        return inp_input_narrow(filter, whole, period, profile);
+    }
+    say_warnings(period, "warning: ");
+    inprof_profile stand_in = *period;
+    stand_in.start = whole->start;
+    stand_in.stats.duration = whole->stats.duration;
+    return inp_input_narrow(filter, &stand_in, period, profile);
+}
+
+/* A range of time is known only when the start is, so the first reading finds that. */
+static int load_period(request *self, inprof_profile **profile) {
+    inp_load_options *options = &self->options;
+    inp_load_options first = {
+        .most_bytes = MOST_BYTES_TO_TOTAL, .totals_only = true, .stacks_only = true};
+    inprof_error error;
+    inprof_profile *whole = load_with_bar(self, first, &error), *period = NULL;
+    if (whole && inp_filter_range(&self->filter, whole, &options->since, &options->until, &error))
+        period = load_with_bar(self, *options, &error);
+    int status =
+        period ? narrow_period(&self->filter, whole, period, profile) : inp_cli_fail(&error);
+    inprof_profile_free(period);
+    inprof_profile_free(whole);
+    return status;
+}
+
 static int load(request *self, inprof_profile **profile) {
     const inp_filter *filter = &self->filter;
-    bool has_times = inp_filter_has_times(filter), twice = has_times && can_be_read_twice(self);
-    inp_load_options first = self->options;
-    if (has_times) first = (inp_load_options){.totals_only = twice, .stacks_only = twice};
+    bool has_times = inp_filter_has_times(filter);
+    if (has_times && can_be_read_twice(self)) return load_period(self, profile);
     inprof_error error;
-    inprof_profile *whole = load_with_bar(self, first, &error), *source = whole;
+    inprof_profile *whole =
+        load_with_bar(self, has_times ? (inp_load_options){0} : self->options, &error);
     if (!whole) return inp_cli_fail(&error);
     say_warnings(whole, "warning: ");
     if (filter->tag_count + filter->option_count == 0) {
         *profile = whole;
         return INP_EXIT_SUCCESS;
     }
-    if (twice)
-        source = inp_filter_range(filter, whole, &self->options.since, &self->options.until, &error)
-                     ? load_with_bar(self, self->options, &error)
-                     : NULL;
-    int status = source ? inp_input_narrow(filter, whole, source, profile) : inp_cli_fail(&error);
-    if (source != whole) inprof_profile_free(source);
+    int status = inp_input_narrow(filter, whole, whole, profile);
     inprof_profile_free(whole);
     return status;
 }

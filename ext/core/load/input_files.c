@@ -125,7 +125,8 @@ static void add_file(inp_input_files *sources, const char *path, const struct st
     inp_input_file source = {.argument = sources->argument, .named = named, .live = INP_NO_INDEX};
     if (S_ISREG(status->st_mode)) source.name = inp_file_name_parse(path);
     find_live_file(sources, path, status, &source);
-    source.may_be_export = !named && !inp_file_is_of_tree(source.name.kind) &&
+    if (source.name.size) inp_input_files_note_process(sources, source.name.id);
+    source.may_be_export = !source.name.size && !named && !inp_file_is_of_tree(source.name.kind) &&
                            !note_process_id(sources, path, source.stem_size) &&
                            source.live == INP_NO_INDEX && !has_suffix(path, INP_GZIP_SUFFIX);
     sources->has_exports |= source.may_be_export;

@@ -9,13 +9,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/readers.h"
 #include "live/reader.h"
 #include "profile/users.h"
 #include "recording/archive.h"
 #include "recording/provenance.h"
-
-#define WHOLE_FILE UINT64_MAX
 
 typedef struct loader {
     inp_reading reading;
@@ -57,15 +54,6 @@ static bool meet_failure(loader *load, bool named, const inprof_error *failure) 
     return true;
 }
 
-static bool read_rest(loader *load, inp_live_rest *rest, const char *path) {
-    inprof_error failure;
-    inp_block_reader blocks = inp_blocks_of_buffer(&rest->blocks);
-    bool good = inp_read_recording(&load->reading, &blocks, path, &failure);
-    inp_blocks_free(&blocks);
-    load->read += good;
-    return good || meet_failure(load, false, &failure);
-}
-
 static void count_bytes(size_t size, void *context) {
     loader *load = context;
     const inp_load_options *options = load->options;
@@ -93,24 +81,27 @@ static bool meet_open_failure(loader *load, const char *path, bool named) {
     return meet_failure(load, named, &failure);
 }
 
-/* Reads on from where the descriptor stands. */
-static bool read_part(loader *load, int fd, const char *path, bool named, uint64_t limit) {
+/* Returns whether to go on. */
+static bool read_part(loader *load, const inp_input_part *part, bool named) {
+    const inp_load_options *options = load->options;
+    if (options->visit_part) return options->visit_part(part, options->part_context);
     inprof_error failure;
-    inp_stream *stream = inp_stream_open(fd, limit, count_bytes, load);
-    bool good = stream ? limit == 0 || inp_read_any(&load->reading, stream, path, &failure)
-                       : inp_fail_memory(&failure);
-    inp_stream_close(stream);
+    bool good = inp_input_part_read(part, &load->reading, count_bytes, load, &failure);
     load->read += good;
     return good || meet_failure(load, named, &failure);
 }
 
 static bool read_file(loader *load, const char *path, bool named, uint64_t limit) {
     inp_file_name name = inp_file_name_parse(path);
-    int fd = open_file(load, path, named);
-    if (fd < 0) return meet_open_failure(load, path, named);
-    if (name.kind == INP_FILE_SEGMENT) meet(load, name.id, name.number);
-    bool good = read_part(load, fd, path, named, limit);
-    close(fd);
+    inp_input_part part = {path, open_file(load, path, named), .size = limit};
+    if (part.fd < 0) return meet_open_failure(load, path, named);
+    if (name.kind == INP_FILE_SEGMENT) {
+        meet(load, name.id, name.number);
+        part.process = name.id;
+        if (name.size) part.size = name.size;
+    }
+    bool good = read_part(load, &part, named);
+    close(part.fd);
     return good;
 }
 
@@ -134,7 +125,7 @@ static bool read_live(loader *load, const char *path, inp_live_rest *rest) {
 }
 
 static uint64_t limit_of(const inp_live_rest *rest, uint32_t segment) {
-    return segment == rest->segment ? rest->size : WHOLE_FILE;
+    return segment == rest->segment ? rest->size : INP_WHOLE_FILE;
 }
 
 /* The process may have begun further segments since its directory was listed. */
@@ -202,7 +193,7 @@ static bool read_segments(loader *load, const inp_input_file *sources, size_t co
     if (good && listed) good = read_unlisted(load, stem, next, &rest);
     if (good && wants_rest && rest.blocks.size &&
         claim_rest(load, sources->name.id, &rest, live_path))
-        good = read_rest(load, &rest, live_path);
+        good = read_part(load, &(inp_input_part){live_path, -1, .blocks = &rest.blocks}, false);
     inp_buffer_free(&rest.blocks);
     return good;
 }
@@ -218,11 +209,6 @@ static bool read_unfinished(loader *load, const inp_input_file *sources, size_t 
     return good;
 }
 
-static bool holds_id(const inp_table *ids, uint64_t id) {
-    inp_id_text key = inp_id_text_of(id);
-    return inp_table_find(ids, key.text, strlen(key.text)) != INP_NO_INDEX;
-}
-
 static void add_lineage(inprof_profile *profile, const inp_archive_entry *entry) {
     inp_process process = {
         .id = inp_profile_string(profile, inp_text_of(inp_id_text_of(entry->id).text)),
@@ -230,30 +216,65 @@ static void add_lineage(inprof_profile *profile, const inp_archive_entry *entry)
     inp_profile_add_process(profile, &process);
 }
 
+/* A step of the clock outdates the times in archives' entries and names. */
+static bool is_before_period(const loader *load, uint64_t time) {
+    const inp_clock_steps *steps = load->reading.clock_steps;
+    return time < (uint64_t)load->options->since && !(steps && steps->has_any);
+}
+
+/* An archive's number is the time of its making, and from then on its predecessor gets no more. */
+static bool was_closed_before_period(const loader *load, const char *path) {
+    uint64_t number = inp_file_name_parse(path).number;
+    size_t stem_size = strlen(path) - strlen(INP_RECORDING_SUFFIX);
+    while (path[stem_size] != '-')
+        stem_size--;
+    for (size_t i = 0; i < INP_COUNT(load->sources->list, inp_input_file); i++) {
+        const inp_input_file *other = INP_ITEMS(load->sources->list, inp_input_file) + i;
+        if (other->name.kind == INP_FILE_ARCHIVE && other->name.number > number &&
+            other->name.owner == inp_file_name_parse(path).owner &&
+            strncmp(other->path, path, stem_size) == 0 &&
+            is_before_period(load, other->name.number))
+            return true;
+    }
+    return false;
+}
+
+/* An archive's name has its tree's id, or 0 if several trees share it. */
+static bool may_hold_members(const inp_table *members, uint64_t tree) {
+    for (uint32_t i = 0; tree && i < members->count; i++)
+        if (((inp_id_parse(inp_table_key(members, i)) ^ tree) & INP_TREE_BITS) == 0) return true;
+    return tree == 0;
+}
+
 static bool read_entries(loader *load, inp_archive_scan *scan, const char *path, bool named) {
     const inp_reading *reading = &load->reading;
     bool good = true, is_of_tree = false;
+    size_t most = reading->since && was_closed_before_period(load, path) ? 1 : SIZE_MAX;
     uint64_t tree = 0;
     inp_archive_entry entry;
-    for (size_t index = 0; good && inp_archive_next(scan, &entry); index++) {
-        if (entry.tree != tree) is_of_tree = !reading->tree || holds_id(reading->tree, entry.tree);
+    for (size_t index = 0; good && index < most && inp_archive_next(scan, &entry); index++) {
+        if (entry.tree != tree)
+            is_of_tree = !reading->tree || inp_id_is_in(reading->tree, entry.tree);
         tree = entry.tree;
         if (reading->processes_only) {
             if (!is_of_tree) add_lineage(reading->profile, &entry);
             continue;
         }
-        /* The first tells when the recording began. A step of the clock outdates the entries. */
-        bool has_step = reading->clock_steps && reading->clock_steps->has_any;
-        bool is_wanted = (index == 0 || has_step || (int64_t)entry.end >= reading->since) &&
-                         (is_of_tree || !reading->tree || holds_id(reading->tree, entry.id));
-        if (is_wanted && meet(load, entry.id, entry.number) &&
-            lseek(scan->fd, (off_t)entry.offset, SEEK_SET) >= 0)
-            good = read_part(load, scan->fd, path, named, entry.size);
+        /* The first entry tells when the recording began. */
+        bool is_wanted = (index == 0 || !is_before_period(load, entry.end)) &&
+                         (is_of_tree || !reading->tree || inp_id_is_in(reading->tree, entry.id));
+        inp_input_part part = {path, scan->fd, entry.offset, entry.size, .process = entry.id};
+        if (is_wanted && meet(load, entry.id, entry.number)) good = read_part(load, &part, named);
     }
     return good;
 }
 
 static bool read_archive(loader *load, const char *path, bool named) {
+    const inp_table *members = load->reading.tree;
+    uint64_t tree = inp_file_name_parse(path).id;
+    if (members && !may_hold_members(members, tree)) return true;
+    /* If the whole tree is wanted, it does not matter who in it descends from whom. */
+    if (members && load->reading.processes_only && inp_id_is_in(members, tree)) return true;
     int fd = open_file(load, path, named);
     if (fd < 0) return meet_open_failure(load, path, named);
     off_t size = lseek(fd, 0, SEEK_END);
@@ -269,8 +290,7 @@ static bool read_archive(loader *load, const char *path, bool named) {
                          path, scan.offset);
         /* It passes over the entry's own block, whose damage could pass for a newer format. */
         uint64_t rest = scan.cut.id ? scan.cut.offset : scan.offset + (scan.offset > 0);
-        good = lseek(fd, (off_t)rest, SEEK_SET) < 0 ||
-               read_part(load, fd, path, false, scan.size - rest);
+        good = read_part(load, &(inp_input_part){path, fd, rest, .size = scan.size - rest}, false);
     }
     close(fd);
     return good;
@@ -298,7 +318,7 @@ static bool read_own_files(loader *load) {
         if (inp_file_is_of_tree(list[at].name.kind)) continue;
         inp_duplicates_enter(load->reading.copies, plain && list[at].name.kind == INP_FILE_OTHER);
         load->reading.passed_over = list[at].may_be_export ? &load->sources->process_ids : NULL;
-        if (!(plain ? read_file(load, list[at].path, list[at].named, WHOLE_FILE)
+        if (!(plain ? read_file(load, list[at].path, list[at].named, INP_WHOLE_FILE)
                     : read_unfinished(load, list + at, end - at)))
             return false;
     }
@@ -310,7 +330,7 @@ static bool read_own_files(loader *load) {
 static bool read_tree_file(void *context, const char *path, bool named) {
     return inp_file_name_parse(path).kind == INP_FILE_ARCHIVE
                ? read_archive(context, path, named)
-               : read_file(context, path, named, WHOLE_FILE);
+               : read_file(context, path, named, INP_WHOLE_FILE);
 }
 
 bool inp_read_sources(const inp_reading *reading, inp_input_files *sources,

@@ -7,6 +7,9 @@
 #include "profile/bare_labels.h"
 #include "profile/users.h"
 
+/* No sample has so late a time, and a clock step can be added to it without overflow. */
+#define AFTER_ALL_SAMPLES (INT64_MAX / 2)
+
 /* What a first reading learns for a second, which only some profiles need. */
 typedef struct findings {
     inp_duplicates copies;
@@ -58,18 +61,20 @@ static bool load_into(inprof_profile *profile, const char *const *paths, size_t 
     inp_input_files sources = {.profile = profile, .recordings_only = options->tree != NULL};
     inp_table tree = {0};
     inp_symbols symbols = {.profile = profile};
-    const inp_reading reading = {.profile = profile,
-                                 .copies = &found->copies,
-                                 .clock_steps = &found->clock_steps,
-                                 .symbols = &symbols,
-                                 .since = options->since,
-                                 .until = options->until ? options->until : INT64_MAX,
-                                 .tree = options->tree ? &tree : NULL,
-                                 .recordings_only = sources.recordings_only};
+    inp_reading reading = {.profile = profile,
+                           .copies = &found->copies,
+                           .clock_steps = &found->clock_steps,
+                           .symbols = &symbols,
+                           .since = options->since,
+                           .until = options->until ? options->until : INT64_MAX,
+                           .tree = options->tree ? &tree : NULL,
+                           .recordings_only = sources.recordings_only};
     bool good = count > 0 || inp_fail(error, INPROF_BAD_ARGUMENT, "no profile was named");
     for (size_t i = 0; good && i < count; i++)
         good = inp_input_files_add(&sources, paths[i], error);
     inp_input_files_sort(&sources);
+    if (options->most_bytes && sources.bytes > options->most_bytes)
+        reading.since = AFTER_ALL_SAMPLES;
     good = good && (!options->tree || find_tree(&sources, options, &tree, error)) &&
            inp_read_sources(&reading, &sources, options, error);
     if (good) inp_import_align_times(profile);

@@ -33,26 +33,34 @@ static uint32_t big_endian(const unsigned char *at) {
     return (uint32_t)at[0] << 24 | (uint32_t)at[1] << 16 | (uint32_t)at[2] << 8 | at[3];
 }
 
-/* Judges what begins at the reader's place, and stays there. */
+bool inp_block_head_parse(inprof_text bytes, inp_block_head *head) {
+    const unsigned char *at = (const unsigned char *)bytes.data;
+    if (bytes.size < INP_BLOCK_HEAD_SIZE || memcmp(at, INP_BLOCK_MAGIC, INP_BLOCK_MAGIC_SIZE) != 0)
+        return false;
+    *head = (inp_block_head){big_endian(at + SIZE_AT + 1), big_endian(at + CHECKSUM_AT + 1)};
+    return at[VERSION_AT] == INP_FORMAT_VERSION && at[SIZE_AT] == UINT32_MARKER &&
+           at[CHECKSUM_AT] == UINT32_MARKER && head->size <= MOST_BODY_SIZE;
+}
+
+/* Tells what begins at the reader's position, and stays there. */
 static inp_block_status examine(inp_block_reader *reader, inp_block *block) {
     bool has_head = fill(reader, INP_BLOCK_HEAD_SIZE);
     size_t have = available(reader);
     if (have == 0) return INP_BLOCK_END;
-    const unsigned char *head = (const unsigned char *)reader->window.data + reader->at;
-    if (memcmp(head, INP_BLOCK_MAGIC, have < VERSION_AT ? have : VERSION_AT) != 0)
+    const char *start = reader->window.data + reader->at;
+    if (memcmp(start, INP_BLOCK_MAGIC, have < VERSION_AT ? have : VERSION_AT) != 0)
         return INP_BLOCK_FOREIGN;
     if (!has_head) return INP_BLOCK_CUT;
-    block->version = head[VERSION_AT];
+    block->version = (unsigned char)start[VERSION_AT];
     if (block->version > INP_FORMAT_VERSION && block->version <= MOST_FIXINT)
         return INP_BLOCK_NEWER;
-    uint32_t size = big_endian(head + SIZE_AT + 1), checksum = big_endian(head + CHECKSUM_AT + 1);
-    if (block->version != INP_FORMAT_VERSION || head[SIZE_AT] != UINT32_MARKER ||
-        head[CHECKSUM_AT] != UINT32_MARKER || size > MOST_BODY_SIZE)
-        return INP_BLOCK_DAMAGED;
-    if (!fill(reader, INP_BLOCK_HEAD_SIZE + size)) return INP_BLOCK_CUT;
-    block->body = (inprof_text){reader->window.data + reader->at + INP_BLOCK_HEAD_SIZE, size};
-    if (crc32(0, (const Bytef *)block->body.data, size) == checksum) return INP_BLOCK_WHOLE;
-    reader->wasted += size;
+    inp_block_head head;
+    if (!inp_block_head_parse((inprof_text){start, have}, &head)) return INP_BLOCK_DAMAGED;
+    if (!fill(reader, INP_BLOCK_HEAD_SIZE + head.size)) return INP_BLOCK_CUT;
+    block->body = (inprof_text){reader->window.data + reader->at + INP_BLOCK_HEAD_SIZE, head.size};
+    if (crc32(0, (const Bytef *)block->body.data, head.size) == head.checksum)
+        return INP_BLOCK_WHOLE;
+    reader->wasted += head.size;
     return INP_BLOCK_DAMAGED;
 }
 

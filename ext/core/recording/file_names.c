@@ -39,6 +39,7 @@ static inp_file_kind parse_for_process(const char *text, inp_file_name *name) {
     if (strcmp(at, INP_LIVE_SUFFIX) == 0) return INP_FILE_LIVE;
     if (strcmp(at, INP_LIVE_SUFFIX INP_UNFINISHED_SUFFIX) == 0) return INP_FILE_UNFINISHED_LIVE;
     bool fits = take_word(&at, ".") && take_number(&at, MOST_SEGMENT_DIGITS, &name->number) &&
+                (!take_word(&at, "-") || take_number(&at, MOST_NUMBER_DIGITS, &name->size)) &&
                 strcmp(at, INP_RECORDING_SUFFIX) == 0;
     return fits ? INP_FILE_SEGMENT : INP_FILE_OTHER;
 }

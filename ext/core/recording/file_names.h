@@ -17,6 +17,10 @@
 /* Takes the stem, which ends in the process's id, and the segment's number. */
 #define INP_SEGMENT_NAME "%s.%u" INP_RECORDING_SUFFIX
 
+/* A sealed segment is one that is becoming the output file, so that other segments are appended to
+ * it. Its name takes the length of the stem, the stem, the number, and the segment's own size. */
+#define INP_SEALED_SEGMENT_NAME "%.*s.%" PRIu64 "-%" PRIu64 INP_RECORDING_SUFFIX
+
 typedef struct inp_segment_path {
     char text[PATH_MAX + 32];
 } inp_segment_path;
@@ -60,6 +64,7 @@ typedef struct inp_file_name {
     inp_file_kind kind;
     uint64_t id;     /* It is the process's, or for the last two kinds the tree's. */
     uint64_t number; /* Segments and archives have one. */
+    uint64_t size;   /* A sealed segment ends after so many bytes. Other files have 0. */
     pid_t pid;       /* A process's own files have this and the next. */
     int stem_size;
     uid_t owner; /* The last two kinds have one. */

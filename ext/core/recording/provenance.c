@@ -17,6 +17,11 @@ uint64_t inp_id_parse(inprof_text text) {
     return strspn(id.text, "0123456789abcdef") == text.size ? strtoull(id.text, NULL, 16) : 0;
 }
 
+bool inp_id_is_in(const inp_table *ids, uint64_t id) {
+    inp_id_text key = inp_id_text_of(id);
+    return inp_table_find(ids, key.text, strlen(key.text)) != INP_NO_INDEX;
+}
+
 static uint64_t id_in(const msgpack_object *map, const char *key) {
     const msgpack_object *value = inp_unpack_field(map, key);
     inprof_text text;

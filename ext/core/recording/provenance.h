@@ -3,6 +3,7 @@
 #ifndef INP_RECORDING_PROVENANCE_H
 #define INP_RECORDING_PROVENANCE_H
 
+#include "base/table.h"
 #include "recording/unpack.h"
 
 /* What the map leaves out is 0, as the last four are in older recordings and in exports. */
@@ -33,6 +34,9 @@ inp_id_text inp_id_text_of(uint64_t id);
 
 /* Gives 0 for any text but a sampler's id. */
 uint64_t inp_id_parse(inprof_text text);
+
+/* Returns whether a table of ids, as texts, has this one. */
+bool inp_id_is_in(const inp_table *ids, uint64_t id);
 
 /* Gives the count under that key, or 0 if `map` is none or has none. */
 static inline uint64_t inp_count_in(const msgpack_object *map, const char *key) {

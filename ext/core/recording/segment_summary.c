@@ -3,27 +3,24 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "recording/block_cursor.h"
 #include "recording/block_writer.h"
+#include "recording/chunk_writer.h"
 #include "recording/clock_steps.h"
 #include "schema/modes.h"
 
 /* A chunk begins within so many bytes of the end, unless it holds large images of modules. */
 enum { LAST_PART = 5 << 20 };
 
-/* The writer puts the map first and the time next, so the map ends at one of those keys. */
+/* The writer puts the `process` map first. */
 static bool copy_process(inprof_text body, inp_buffer *packed) {
-    static const char key[] = "\xa7process", next_key[] = "\xa4time";
-    const char *map = body.data + 1 + strlen(key), *end = body.data + body.size;
-    if (body.size <= 1 + strlen(key) || memcmp(body.data + 1, key, strlen(key)) != 0) return false;
-    for (const char *at = map; (at = memmem(at, (size_t)(end - at), next_key, strlen(next_key)));
-         at++) {
-        inp_unpacked value = {0};
-        inp_unpack_status status = inp_unpack((inprof_text){map, (size_t)(at - map)}, &value);
-        inp_unpacked_free(&value);
-        if (status == INP_UNPACK_DONE) return inp_buffer_append(packed, map, (size_t)(at - map));
-    }
-    return false;
+    static const char key[] = "\xa7process";
+    uint32_t count;
+    inprof_text fields = inp_unpack_map_fields(body, &count);
+    if (!inp_text_starts_with(fields, key)) return false;
+    inprof_text map = inp_text_from(fields, strlen(key));
+    return inp_buffer_append(packed, map.data, inp_unpack_value_size(map));
 }
 
 bool inp_segment_read_provenance(int fd, inp_provenance *provenance, inp_buffer *packed) {
@@ -35,6 +32,15 @@ bool inp_segment_read_provenance(int fd, inp_provenance *provenance, inp_buffer 
     bool good = process && (!packed || copy_process(cursor.block.body, packed));
     inp_cursor_end(&cursor);
     return good;
+}
+
+void inp_segment_pack_empty_chunk(inprof_text packed_process, int64_t time, int64_t clock_step,
+                                  const inp_counters *counters, inp_buffer *out) {
+    inp_chunk_writer *writer = inp_chunk_writer_new(packed_process);
+    if (writer) inp_chunk_clock_step(writer, clock_step);
+    if (writer && counters) inp_chunk_counters(writer, counters);
+    if (!writer || !inp_chunk_end_block(writer, time, out)) out->failed = true;
+    inp_chunk_writer_free(writer);
 }
 
 void inp_segment_pack_end_mark(inp_buffer *out) {

@@ -4,11 +4,17 @@
 #define INP_RECORDING_SEGMENT_SUMMARY_H
 
 #include "base/buffer.h"
+#include "profile/stats.h"
 #include "recording/provenance.h"
 
 /* Reads the `process` map of the first block, and appends its bytes to `packed` unless that is
  * NULL. False if there is no such block. */
 bool inp_segment_read_provenance(int fd, inp_provenance *provenance, inp_buffer *packed);
+
+/* Appends a chunk that has no samples. It tells that the process was there at `time`, by its steady
+ * clock. `counters` may be NULL. */
+void inp_segment_pack_empty_chunk(inprof_text packed_process, int64_t time, int64_t clock_step,
+                                  const inp_counters *counters, inp_buffer *out);
 
 /* Appends the block which tells, to those who cannot judge by its pid, that a process will write no
  * more. */

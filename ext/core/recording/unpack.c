@@ -55,13 +55,16 @@ static bool skip_head(inprof_text bytes, size_t *at, uint64_t *children) {
     return true;
 }
 
-/* This counts a value and all that it holds. It gives 0 unless the bytes are one modest value. */
-static size_t count_values(inprof_text bytes) {
+/* Counts the first value and all that it holds, and sets `*size` to its bytes. Returns 0 if that
+ * value is malformed, cut short, too large or nested too deeply. */
+static size_t count_values(inprof_text bytes, size_t *size) {
     uint64_t missing[MOST_NESTING + 1] = {1}, values = 1, children;
     size_t depth = 0, at = 0;
     for (;;) {
-        while (missing[depth] == 0)
-            if (depth-- == 0) return at == bytes.size ? (size_t)values : 0;
+        while (missing[depth] == 0) {
+            *size = at;
+            if (depth-- == 0) return (size_t)values;
+        }
         missing[depth]--;
         if (!skip_head(bytes, &at, &children)) return 0;
         if (children == 0) continue;
@@ -71,17 +74,41 @@ static size_t count_values(inprof_text bytes) {
     }
 }
 
+size_t inp_unpack_value_size(inprof_text bytes) {
+    size_t size;
+    return count_values(bytes, &size) ? size : 0;
+}
+
+bool inp_unpack_scalar(inprof_text bytes, msgpack_object *out) {
+    size_t size;
+    msgpack_object no_items;
+    return count_values(bytes, &size) == 1 && size == bytes.size &&
+           inp_unpack_objects(bytes, out, &no_items);
+}
+
+inprof_text inp_unpack_map_fields(inprof_text bytes, uint32_t *count) {
+    enum { FIRST_FIXMAP = 0x80, LAST_FIXMAP = 0x8f, MAP_16 = 0xde, MAP_32 = 0xdf };
+    unsigned char first = bytes.size ? (unsigned char)*bytes.data : 0;
+    bool is_map =
+        (first >= FIRST_FIXMAP && first <= LAST_FIXMAP) || first == MAP_16 || first == MAP_32;
+    size_t at = 0;
+    uint64_t children = 0;
+    if (!is_map || !skip_head(bytes, &at, &children)) at = bytes.size;
+    *count = (uint32_t)(children / 2);
+    return inp_text_from(bytes, at);
+}
+
 inp_unpack_status inp_unpack(inprof_text bytes, inp_unpacked *out) {
     inp_unpacked_free(out);
-    size_t count = count_values(bytes);
-    if (count == 0) return INP_UNPACK_REFUSED;
-    out->room = malloc(count * sizeof *out->room);
-    if (!out->room) return INP_UNPACK_NO_MEMORY;
-    return inp_unpack_objects(bytes, &out->data, out->room) ? INP_UNPACK_DONE : INP_UNPACK_REFUSED;
+    size_t size, count = count_values(bytes, &size);
+    if (count == 0 || size != bytes.size) return INP_UNPACK_REFUSED;
+    out->items = malloc(count * sizeof *out->items);
+    if (!out->items) return INP_UNPACK_NO_MEMORY;
+    return inp_unpack_objects(bytes, &out->data, out->items) ? INP_UNPACK_DONE : INP_UNPACK_REFUSED;
 }
 
 void inp_unpacked_free(inp_unpacked *unpacked) {
-    free(unpacked->room);
+    free(unpacked->items);
     *unpacked = (inp_unpacked){0};
 }
 
