@@ -72,11 +72,14 @@ bool inp_replacement_check(const char *path, struct stat *existing, inprof_error
     return is_allowed;
 }
 
+static void name_temporary(char name[INP_TEMPORARY_NAME_SIZE]) {
+    snprintf(name, INP_TEMPORARY_NAME_SIZE, ".inprof-%d-%" PRIx64 ".tmp", getpid(), inp_random());
+}
+
 /* A new file gets its mode from the umask, so this is not mkstemp. A replacement stays private
  * until it is complete, and is kept in memory if the file alone can be written. */
 static bool create_temporary(inp_replacement *self, const struct stat *old) {
-    snprintf(self->temporary, sizeof self->temporary, ".inprof-%d-%" PRIx64 ".tmp", getpid(),
-             inp_random());
+    name_temporary(self->temporary);
     mode_t mode = old->st_mode ? old->st_mode & DEFFILEMODE : DEFFILEMODE;
     if (old->st_mode || self->is_private) mode &= S_IRWXU;
     self->fd = (int)TEMP_FAILURE_RETRY(openat(self->target.directory, self->temporary,
@@ -141,6 +144,25 @@ static bool copy_access(int from, const struct stat *old, int to, bool is_privat
         if (!copy_attribute(from, to, access_attributes[i])) return false;
     return fstat(to, &made) == 0 && ((made.st_mode & ALLPERMS) == mode || fchmod(to, mode) == 0) &&
            (made.st_uid == old->st_uid || fchown(to, old->st_uid, (gid_t)-1) == 0) && keeps_group;
+}
+
+bool inp_replacement_adopt(inp_replacement *self, int directory, const char *name, int fd) {
+    int parent = self->target.directory;
+    struct stat empty, adopted, linked;
+    if (!*self->temporary || fstat(self->fd, &empty) != 0 || fstat(fd, &adopted) != 0 ||
+        empty.st_dev != adopted.st_dev || !copy_access(self->fd, &empty, fd, false))
+        return false;
+    char temporary[sizeof self->temporary];
+    name_temporary(temporary);
+    if (linkat(directory, name, parent, temporary, 0) != 0) return false;
+    bool is_same = fstatat(parent, temporary, &linked, AT_SYMLINK_NOFOLLOW) == 0 &&
+                   linked.st_ino == adopted.st_ino;
+    unlinkat(parent, is_same ? self->temporary : temporary, 0);
+    if (!is_same) return false;
+    close(self->fd);
+    self->fd = fd;
+    memcpy(self->temporary, temporary, sizeof temporary);
+    return true;
 }
 
 static bool keep_access(const inp_replacement *self, struct stat *old) {

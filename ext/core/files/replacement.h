@@ -9,13 +9,16 @@
 
 #include "files/safe_path.h"
 
+/* The name of a temporary file fits in so many bytes. */
+enum { INP_TEMPORARY_NAME_SIZE = 48 };
+
 /* A file that is being replaced, or made. */
 typedef struct inp_replacement {
     const char *path; /* borrowed, for messages */
     inp_entry target;
-    char temporary[48]; /* its name beside the target; empty if it has none */
-    bool is_private;    /* its owner alone is to have access, whatever the old file allowed */
-    int fd;             /* where the caller writes the content */
+    char temporary[INP_TEMPORARY_NAME_SIZE]; /* its name beside the target; empty if it has none */
+    bool is_private; /* its owner alone is to have access, whatever the old file allowed */
+    int fd;          /* where the caller writes the content */
 } inp_replacement;
 
 /* Refuses what inp_replacement_begin would, and changes nothing. `existing` gets the status of the
@@ -26,6 +29,11 @@ bool inp_replacement_check(const char *path, struct stat *existing, inprof_error
  * anything but a regular file. After success, the caller must call inp_replacement_end. */
 bool inp_replacement_begin(inp_replacement *self, const char *path, bool is_private,
                            inprof_error *error);
+
+/* Takes the caller's own file `name`, which is open as `fd`, for the beginning of the content, in
+ * place of an empty one. It gets the access that a new file would have, and keeps its old name too.
+ * On success the descriptor becomes `self->fd`. It fails if that is on another file system. */
+bool inp_replacement_adopt(inp_replacement *self, int directory, const char *name, int fd);
 
 /* Puts the content in place. A failure leaves the file as it was, unless a copy was under way. */
 bool inp_replacement_commit(inp_replacement *self, inprof_error *error);

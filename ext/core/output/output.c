@@ -237,13 +237,3 @@ void inp_output_log_failure(const inp_output *output, const inprof_error *error)
     else
         inp_log("no profile was written: %s was removed meanwhile", output->directory);
 }
-
-bool inp_output_save(const inp_output *output, const inprof_profile *profile) {
-    inprof_error error;
-    if (!inp_save_with_packed(profile, output->file, &output->saving, &error)) {
-        inp_output_log_failure(output, &error);
-        return false;
-    }
-    inp_debug("wrote %s", output->file);
-    return true;
-}

@@ -75,9 +75,6 @@ inprof_profile *inp_output_load(const inp_output *output, uint64_t tree, int64_t
 inprof_profile *inp_output_load_period(const inp_output *output, uint64_t root, int64_t since,
                                        int64_t until, inprof_error *error);
 
-/* Saves `profile` as the file, or else says why it cannot. */
-bool inp_output_save(const inp_output *output, const inprof_profile *profile);
-
 /* Those about native frames, which nobody else would get to see. */
 void inp_output_log_warnings(const inprof_profile *profile);
 

@@ -79,6 +79,12 @@ int inp_own_file_create(int place, const char *name, const struct stat *model) {
     return fd;
 }
 
+bool inp_own_file_has_live_file(int place, const inp_own_file *segment) {
+    char name[INP_LONGEST_FILE_NAME + sizeof INP_LIVE_SUFFIX];
+    snprintf(name, sizeof name, "%.*s" INP_LIVE_SUFFIX, segment->name.stem_size, segment->text);
+    return fstatat(place, name, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT;
+}
+
 bool inp_own_file_may_change(const struct stat *status) {
     uid_t self = geteuid();
     return S_ISREG(status->st_mode) && status->st_nlink == 1 &&

@@ -35,6 +35,9 @@ int inp_own_file_open(int place, const char *name, int access, struct stat *stat
 /* Makes a file with the owner of `model`, that is no more open than that. */
 int inp_own_file_create(int place, const char *name, const struct stat *model);
 
+/* Returns whether the segment's process may have a live file, which tells where it ends. */
+bool inp_own_file_has_live_file(int place, const inp_own_file *segment);
+
 /* Whether this process has any business with changing the file. */
 bool inp_own_file_may_change(const struct stat *status);
 

@@ -17,6 +17,7 @@
 
 #define GATE ".lock"
 #define SHARED_MARK ".shared"
+#define NATIVE_MARK ".native"
 
 /* Directories are numbered, so that processes which start at once come to the same one. */
 enum { DIGITS = 6, MOST_NUMBERS = 1000000 };
@@ -30,6 +31,11 @@ static inp_path path_in(const char *directory, const char *name) {
 static int open_own(const inp_output *output, const char *name) {
     return open(path_in(output->directory, name).text,
                 O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666);
+}
+
+static void make_mark(const inp_output *output, const char *name) {
+    int mark = open_own(output, name);
+    if (mark >= 0) close(mark);
 }
 
 void inp_parts_furnish(const inp_output *output) {
@@ -103,6 +109,14 @@ int inp_parts_take_gate(const inp_output *output) {
 
 bool inp_parts_are_shared(const inp_output *output) {
     return access(path_in(output->directory, SHARED_MARK).text, F_OK) == 0;
+}
+
+void inp_parts_note_native_frames(const inp_output *output) {
+    if (output->kind != INP_OUTPUT_DIRECTORY) make_mark(output, NATIVE_MARK);
+}
+
+bool inp_parts_have_native_frames(const inp_output *output) {
+    return access(path_in(output->directory, NATIVE_MARK).text, F_OK) == 0;
 }
 
 inp_parts_extent inp_parts_measure(const char *directory) {
@@ -205,8 +219,7 @@ int inp_parts_choose(inp_output *output, inprof_error *error) {
         if (is_new) rmdir(output->directory);
         return -1;
     }
-    int mark = is_new ? -1 : open_own(output, SHARED_MARK);
-    if (mark >= 0) close(mark);
+    if (!is_new) make_mark(output, SHARED_MARK);
     inp_parts_furnish(output);
     return gate;
 }

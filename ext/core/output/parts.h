@@ -42,6 +42,12 @@ bool inp_parts_are_in_use(const char *directory);
 /* Whether a second tree has ever recorded there. */
 bool inp_parts_are_shared(const inp_output *output);
 
+/* Notes in the directory that a tree records native frames there. */
+void inp_parts_note_native_frames(const inp_output *output);
+
+/* Returns whether that has been noted. */
+bool inp_parts_have_native_frames(const inp_output *output);
+
 /* What a directory's recordings amount to. */
 typedef struct inp_parts_extent {
     uint64_t files;

@@ -47,12 +47,6 @@ bool inp_compaction_is_due(const inp_inventory *inventory) {
     return count > (has_begun ? 0 : MOST_LEFT_ALONE);
 }
 
-bool inp_segment_awaits_salvage(int place, const inp_own_file *segment) {
-    char name[INP_LONGEST_FILE_NAME + sizeof INP_LIVE_SUFFIX];
-    snprintf(name, sizeof name, "%.*s" INP_LIVE_SUFFIX, segment->name.stem_size, segment->text);
-    return fstatat(place, name, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT;
-}
-
 static void leave_archive(batch *self) {
     if (self->archive >= 0) close(self->archive);
     self->archive = -1;
@@ -169,7 +163,7 @@ static outcome append_entry(batch *self, const struct stat *segment) {
 }
 
 static outcome move_segment(batch *self, inp_inventory_file *file) {
-    if (inp_segment_awaits_salvage(self->place, &file->own)) return PASSED_OVER;
+    if (inp_own_file_has_live_file(self->place, &file->own)) return PASSED_OVER;
     struct stat status;
     int fd = inp_own_file_open(self->place, file->own.text, O_RDONLY, &status);
     if (fd < 0) return PASSED_OVER;

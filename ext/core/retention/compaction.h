@@ -13,7 +13,4 @@ bool inp_compaction_is_due(const inp_inventory *inventory);
  * neither may expire. */
 bool inp_compact(inp_inventory *inventory, uint64_t max_size, bool *has_moved);
 
-/* Whether a killed process's live file still lies beside that segment, and refers to it. */
-bool inp_segment_awaits_salvage(int place, const inp_own_file *segment);
-
 #endif

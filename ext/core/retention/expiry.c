@@ -184,7 +184,7 @@ void inp_expire(inp_inventory *inventory, uint64_t allowance) {
         if (place < 0) continue;
         uint64_t freed = (uint64_t)file->status.st_size;
         if ((file->own.name.kind == INP_FILE_ARCHIVE ||
-             !inp_segment_awaits_salvage(place, &file->own)) &&
+             !inp_own_file_has_live_file(place, &file->own)) &&
             count_file(inventory, place, file)) {
             is_stuck = !inp_inventory_remove(place, file);
             has_removed = true;

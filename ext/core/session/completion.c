@@ -6,10 +6,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "export/save.h"
 #include "os/process.h"
 #include "output/parts.h"
-#include "profile/model.h"
 #include "tree/members.h"
 #include "uploader/client.h"
 
@@ -69,6 +67,7 @@ void inp_depart(inp_departure *self) {
         return;
     }
     inp_tree_restore(tree);
+    if (tree->options.native) inp_parts_note_native_frames(&tree->output);
     if (tree->output.kind != INP_OUTPUT_DIRECTORY) self->gate = inp_parts_hold_gate(&tree->output);
     inp_path tree_file = inp_tree_file_path(tree);
     if (!self->owns_output || self->way != INP_LEAVES_BY_STOP) {
@@ -114,21 +113,25 @@ static bool claim_after_letting_go(inp_departure *self) {
     return self->gate >= 0;
 }
 
+inp_final_facts inp_departure_facts(const inp_departure *self) {
+    return (inp_final_facts){self->missed.count, self->tree->root_pid, .is_last = self->is_last};
+}
+
 bool inp_complete_with(inp_departure *self, inp_saver *save, void *context) {
     const inp_output *output = &self->tree->output;
-    bool is_last = false;
     if (self->gate >= 0 && !self->is_done) {
-        is_last = !self->has_survivors && inp_parts_claim(output, self->gate);
-        if (!is_last && saves_early(self)) save_early(output, save, context);
-        is_last = is_last || claim_after_letting_go(self);
-        if (is_last && save(context)) inp_output_remove_parts(output);
+        self->is_last = !self->has_survivors && inp_parts_claim(output, self->gate);
+        if (!self->is_last && saves_early(self)) save_early(output, save, context);
+        self->is_last = self->is_last || claim_after_letting_go(self);
+        if (self->is_last && save(context)) inp_output_remove_parts(output);
     } else if (self->owns_output && !self->is_done && output->kind != INP_OUTPUT_DIRECTORY) {
         /* The directory is closed to this user, or has gone, and `save` says so. */
-        is_last = !self->has_survivors;
-        if (save(context) && is_last) inp_output_remove_parts(output);
+        bool is_saved = save(context);
+        self->is_last = !self->has_survivors;
+        if (is_saved && self->is_last) inp_output_remove_parts(output);
     }
     inp_parts_release_gate(self->gate);
-    return is_last;
+    return self->is_last;
 }
 
 typedef struct completion {
@@ -147,20 +150,18 @@ static bool save_whole(void *context) {
     bool is_unwanted = output->kind == INP_OUTPUT_NONE && departure->owns_output &&
                        departure->way == INP_LEAVES_BY_STOP;
     if (is_unwanted || has_no_file(departure->tree)) return !self->has_failed;
-    inprof_profile_free(self->whole);
-    bool totals_only = !self->is_whole_wanted && !inp_save_needs_samples(output->file);
-    self->whole = inp_output_load(output, 0, 0, totals_only, self->error);
-    self->has_failed |= !self->whole;
-    if (!self->whole) return false;
-    if (self->whole->stats.processes == 0 && !inp_output_has_recording(output)) {
-        inp_output_log_failure(output, self->error);
-        return true;
+    inp_final_facts facts = inp_departure_facts(departure);
+    if (self->is_whole_wanted) {
+        inprof_profile_free(self->whole);
+        self->whole = inp_output_load(output, 0, 0, false, self->error);
+        self->has_failed |= !self->whole;
+        if (!self->whole) return false;
+        inp_final_facts_apply(&facts, self->whole);
     }
-    inp_missed_add_to(&departure->missed, self->whole);
-    inp_output_log_warnings(self->whole);
-    bool is_saved = inp_output_save(output, self->whole);
-    self->has_saved |= is_saved;
-    return is_saved;
+    inp_write_result result = inp_output_write(output, &facts, self->whole, self->error);
+    self->has_failed |= result == INP_CANNOT_READ;
+    self->has_saved |= result == INP_WRITTEN;
+    return result == INP_WRITTEN || result == INP_NOTHING_TO_WRITE;
 }
 
 bool inp_complete(inp_departure *self, uint64_t root, inprof_profile **profile,
@@ -180,10 +181,7 @@ bool inp_complete(inp_departure *self, uint64_t root, inprof_profile **profile,
     if (output->kind == INP_OUTPUT_NONE && self->owns_output && !is_complete &&
         !has_no_file(self->tree))
         inp_log("other processes are still sampling, and the last to end writes %s", output->file);
-    if (work.is_whole_wanted && profile)
-        *profile = work.whole;
-    else
-        inprof_profile_free(work.whole);
+    if (work.is_whole_wanted && profile) *profile = work.whole;
     return !work.has_failed || (profile && *profile);
 }
 
@@ -199,7 +197,6 @@ bool inp_complete_if_deserted(inp_tree *tree) {
     if (departure.gate < 0) return errno != EAGAIN;
     completion work = {.departure = &departure, .error = &error};
     inp_complete_with(&departure, save_what_others_left, &work);
-    inprof_profile_free(work.whole);
     return true;
 }
 
@@ -215,7 +212,6 @@ void inp_save_so_far(inp_tree *tree) {
     inp_departure departure = {.tree = tree};
     completion work = {.departure = &departure, .error = &error};
     if (is_quick_to_save(output)) save_early(output, save_whole, &work);
-    inprof_profile_free(work.whole);
 }
 
 void inp_abandon(inp_tree *tree) {
@@ -229,5 +225,4 @@ void inp_abandon(inp_tree *tree) {
     completion work = {.departure = &departure, .error = &error};
     inp_depart(&departure);
     inp_complete_with(&departure, save_what_others_left, &work);
-    inprof_profile_free(work.whole);
 }

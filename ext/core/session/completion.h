@@ -3,6 +3,7 @@
 #ifndef INP_SESSION_COMPLETION_H
 #define INP_SESSION_COMPLETION_H
 
+#include "output/output_file.h"
 #include "push/counters.h"
 #include "tree/tree.h"
 
@@ -23,6 +24,7 @@ typedef struct inp_departure {
 
     bool has_survivors; /* Its tree goes on without it. */
     bool is_done;       /* The output is in other hands. */
+    bool is_last;       /* No process of any tree records in the directory any more. */
     int gate;
     inp_missed missed;
     inp_push_counters tally;
@@ -31,6 +33,9 @@ typedef struct inp_departure {
 /* Ends the process's membership. The last of a tree also ends the tree, and its pushing. One of the
  * next two must follow. */
 void inp_depart(inp_departure *self);
+
+/* Returns what the departure adds to the output file. */
+inp_final_facts inp_departure_facts(const inp_departure *self);
 
 /* Reads the whole directory and writes the file. It returns whether the parts may go. */
 typedef bool inp_saver(void *context);

@@ -54,6 +54,7 @@ bool inp_tree_create(inp_tree *tree, inprof_error *error) {
     int gate = output->kind == INP_OUTPUT_FILE ? inp_parts_choose(output, error) : -1;
     if (output->kind == INP_OUTPUT_FILE && gate < 0) return false;
     if (output->kind == INP_OUTPUT_NONE) inp_parts_furnish(output);
+    if (tree->options.native) inp_parts_note_native_frames(output);
     tree->root_pid = getpid();
     tree->has_tree_file =
         inp_membership_enter(&tree->membership, inp_tree_file_path(tree).text,

@@ -85,9 +85,6 @@ typedef struct inp_tree_note {
 /* Looks for that process among the lines. */
 inp_tree_note inp_tree_note_of(const inp_buffer *lines, pid_t pid);
 
-/* Makes the profile's count at least this one. */
-void inp_missed_add_to(const inp_missed *missed, inprof_profile *profile);
-
 /* One line on stderr, if there are any. */
 void inp_missed_log(const inp_missed *missed);
 

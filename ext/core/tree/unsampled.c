@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "files/file.h"
 #include "os/process.h"
-#include "profile/model.h"
 #include "tree/tree.h"
 
 /* The shims in lib/boot add no more to a file of this size. */
@@ -72,12 +71,6 @@ void inp_tree_count_missed(const inp_tree *tree, inp_missed *missed) {
         at += line.size + 1;
     }
     inp_buffer_free(&lines);
-}
-
-void inp_missed_add_to(const inp_missed *missed, inprof_profile *profile) {
-    uint64_t known = profile->stats.counters.missed;
-    if (missed->count > known && profile->stats.processes > 0)
-        inp_profile_add_missed(profile, missed->count - known);
 }
 
 void inp_missed_log(const inp_missed *missed) {

@@ -1,6 +1,7 @@
 /* A period costs what it holds, whatever else lies beside it, and skipping loses none of it. */
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "load/load.h"

@@ -2,11 +2,10 @@
 
 #include "cli/sampling/run_summary.h"
 #include "cli/sampling/run_watcher.h"
-#include "export/save.h"
 #include "os/process.h"
 #include "os/thread.h"
 #include "output/parts.h"
-#include "profile/ending.h"
+#include "profile/model.h"
 #include "retention/retention.h"
 #include "session/completion.h"
 #include "tree/members.h"
@@ -24,27 +23,38 @@ typedef struct ending {
     pid_t watcher;
 } ending;
 
+static inp_final_facts facts_of(const ending *self) {
+    inp_final_facts facts = inp_departure_facts(&self->departure);
+    if (!inp_parts_are_shared(&self->departure.tree->output)) facts.ending = self->cause;
+    return facts;
+}
+
 static bool load(ending *self, uint64_t root, bool totals_only) {
     const inp_output *output = &self->departure.tree->output;
     inprof_error error;
     inprof_profile_free(self->profile);
     self->profile = inp_output_load(output, root, 0, totals_only, &error);
     self->has_failed = !self->profile;
-    if (self->has_failed) inp_output_log_failure(output, &error);
-    if (self->profile) inp_missed_add_to(&self->departure.missed, self->profile);
-    if (self->profile && self->cause && !inp_parts_are_shared(output))
-        inp_profile_set_ending(self->profile, self->cause);
+    inp_final_facts facts = facts_of(self);
+    if (self->profile)
+        inp_final_facts_apply(&facts, self->profile);
+    else
+        inp_output_log_failure(output, &error);
     return !self->has_failed;
 }
 
+/* The summary needs the profile even if the file does not. */
 static bool save(void *context) {
     ending *self = context;
     const inp_output *output = &self->departure.tree->output;
     if (output->kind == INP_OUTPUT_NONE) return true;
-    if (!load(self, 0, !inp_save_needs_samples(output->file))) return false;
+    if (!load(self, 0, !inp_output_needs_samples(output))) return false;
     if (self->profile->stats.processes == 0) return true;
-    inp_output_log_warnings(self->profile);
-    self->has_failed = !inp_output_save(output, self->profile);
+    inp_final_facts facts = facts_of(self);
+    inprof_error error;
+    inp_write_result result = inp_output_write(output, &facts, self->profile, &error);
+    if (result == INP_CANNOT_READ) inp_output_log_failure(output, &error);
+    self->has_failed = result != INP_WRITTEN;
     return !self->has_failed;
 }
 
