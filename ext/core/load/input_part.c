@@ -1,10 +1,10 @@
 /* A chunk refers to nothing outside itself, so whole chunks can be skipped. Only the times in their
  * blocks decide which: never a file's own times, which copying and clock steps make untrue.
  *
- * A segment's chunks are one process's and in order of time, so a search finds where to begin. Any
- * other recording is walked from head to head. What cannot be judged is read. A skipped chunk is
- * replaced by an empty one, so that the profile still knows each process, when it lived, and how
- * its clock was set. */
+ * A segment's chunks are one process's and in order of time, so a search finds where to begin. An
+ * output file marks the segments of which it was joined. Any other recording is walked from head to
+ * head. What cannot be judged is read. A skipped chunk is replaced by an empty one, so that the
+ * profile still knows each process, when it lived, and how its clock was set. */
 #include "load/input_part.h"
 
 #include <sys/stat.h>
@@ -14,7 +14,7 @@
 #include "base/text.h"
 #include "formats/readers.h"
 #include "load/block_outline.h"
-#include "recording/segment_summary.h"
+#include "recording/marks.h"
 
 /* A block that ends a full chunk bears the time of one thread's sample, and may hold samples of
  * other threads that are later, by less than so many microseconds. */
@@ -27,6 +27,7 @@ typedef struct part_reader {
     inp_stream_listener *listener;
     void *context;
     inprof_error *error;
+    uint64_t origin; /* The offsets in warnings count from here. */
     inp_file_window window;
 } part_reader;
 
@@ -35,11 +36,11 @@ typedef struct stretch {
     uint64_t offset, end;
     inp_buffer process; /* This is the packed `process` map. */
     inp_provenance provenance;
-    bool has_waits;     /* A row may last long after the time at which it begins. */
-    bool has_late_rows; /* A row may be written long after its time. */
-    bool is_import;
-    int64_t time;       /* This is the latest of the blocks' times. */
-    int64_t clock_step; /* This is the last step that a block has. */
+    bool has_waits;        /* A row may last long after the time at which it begins. */
+    bool has_late_rows;    /* A row may be written long after its time. */
+    bool has_unsure_times; /* Its rows have no times, or its blocks disagree about the clock. */
+    int64_t time;          /* This is the latest of the blocks' times. */
+    int64_t clock_step;    /* This is the last step that a block has. */
 } stretch;
 
 static bool read_buffer(const part_reader *self, inp_buffer *buffer) {
@@ -58,8 +59,8 @@ static bool read_range(const part_reader *self, uint64_t offset, uint64_t size) 
     inp_stream *stream = inp_stream_open(part->fd, size, self->listener, self->context);
     if (!stream) return inp_fail_memory(self->error);
     inp_block_reader blocks = inp_blocks_of_stream(stream);
-    blocks.offset = offset - part->offset;
-    bool good = offset == part->offset
+    blocks.offset = offset - self->origin;
+    bool good = offset == self->origin
                     ? inp_read_any(self->reading, stream, part->path, self->error)
                     : inp_read_recording(self->reading, &blocks, part->path, self->error) &&
                           inp_stream_check(stream, part->path, self->error);
@@ -96,7 +97,7 @@ static bool begin_stretch(stretch *blocks, const inp_block_outline *block) {
         *blocks = (stretch){block->offset, .process = blocks->process,
                             .provenance = inp_provenance_of(&map.data),
                             .has_waits = field_has(&map.data, "mode", "wall"),
-                            .is_import = field_has(&map.data, "mode", "import")};
+                            .has_unsure_times = field_has(&map.data, "mode", "import")};
         /* Ruby may defer a sample until a long call into C has returned. */
         blocks->has_late_rows = blocks->has_waits || field_has(&map.data, "runtime", "ruby");
         extend_stretch(blocks, block);
@@ -107,8 +108,8 @@ static bool begin_stretch(stretch *blocks, const inp_block_outline *block) {
 
 static bool skip(const part_reader *self, const stretch *blocks) {
     inp_buffer empty = {0};
-    inp_segment_pack_empty_chunk(inp_buffer_text(&blocks->process), blocks->time,
-                                 blocks->clock_step, NULL, &empty);
+    inp_empty_chunk_pack(inp_buffer_text(&blocks->process), blocks->time, blocks->clock_step, NULL,
+                         &empty);
     bool good = empty.failed ? inp_fail_memory(self->error) : read_buffer(self, &empty);
     inp_buffer_free(&empty);
     return good;
@@ -130,14 +131,14 @@ static int64_t steady_time(const part_reader *self, const stretch *blocks, int64
 
 /* An export has no boot time, and dates a block by the beginning of its last wait. */
 static bool is_before_period(const part_reader *self, const stretch *blocks) {
-    return !blocks->is_import && (blocks->provenance.boot_time || !blocks->has_waits) &&
+    return !blocks->has_unsure_times && (blocks->provenance.boot_time || !blocks->has_waits) &&
            blocks->time + SLACK < steady_time(self, blocks, self->reading->since);
 }
 
 /* Returns whether the process's chunks after these blocks hold nothing of the period. */
 static bool ends_period(const part_reader *self, const stretch *blocks) {
     int64_t until = self->reading->until;
-    return until != INT64_MAX && !blocks->is_import && !blocks->has_late_rows &&
+    return until != INT64_MAX && !blocks->has_unsure_times && !blocks->has_late_rows &&
            blocks->time - SLACK > steady_time(self, blocks, until);
 }
 
@@ -148,7 +149,10 @@ static bool outline_chunk(part_reader *self, uint64_t offset, stretch *chunk, ui
         return false;
     for (*next_id = 0; chunk->end < self->window.end; extend_stretch(chunk, &block)) {
         if (!inp_outline_read(&self->window, chunk->end, &block)) return false;
-        if (!block.process.size) continue;
+        if (!block.process.size) {
+            chunk->has_unsure_times |= block.time && block.clock_step != chunk->clock_step;
+            continue;
+        }
         stretch next = {0};
         if (begin_stretch(&next, &block)) *next_id = next.provenance.id;
         inp_buffer_free(&next.process);
@@ -157,21 +161,42 @@ static bool outline_chunk(part_reader *self, uint64_t offset, stretch *chunk, ui
     return true;
 }
 
+/* Returns whether what the chunk's first block says can be believed. It need not test the checksum
+ * of one that says the same as `known`, which is the last that it has tested. */
+static bool is_credible(part_reader *self, const stretch *chunk, stretch *known) {
+    inp_block_outline block;
+    return (inp_text_equal(inp_buffer_text(&chunk->process), inp_buffer_text(&known->process)) &&
+            chunk->clock_step == known->clock_step) ||
+           (inp_outline_read_checked(&self->window, chunk->offset, &block) &&
+            begin_stretch(known, &block) && chunk->clock_step == known->clock_step);
+}
+
+static bool opens_after_period(part_reader *self, const stretch *chunk, stretch *known) {
+    inp_block_outline block;
+    return ends_period(self, chunk) &&
+           inp_outline_read_checked(&self->window, chunk->offset, &block) &&
+           begin_stretch(known, &block) && ends_period(self, known);
+}
+
 /* A process's last chunk is read even after the period, for its counters. */
 static bool walk(part_reader *self, uint64_t offset) {
-    stretch chunk = {0};
+    stretch chunk = {0}, known = {0};
     uint64_t unread = offset, next_id;
     bool good = true, is_past = false;
     for (; good && outline_chunk(self, offset, &chunk, &next_id); offset = chunk.end) {
         bool goes_on = next_id && next_id == chunk.provenance.id;
-        if (wants_no_rows(self->reading, &chunk) || is_before_period(self, &chunk) ||
-            (is_past && goes_on)) {
-            good = read_range(self, unread, offset - unread) && skip(self, &chunk);
+        bool is_unwanted =
+            (wants_no_rows(self->reading, &chunk) || is_before_period(self, &chunk)) &&
+            is_credible(self, &chunk, &known);
+        if (is_unwanted || (is_past && goes_on)) {
+            good =
+                read_range(self, unread, offset - unread) && (!is_unwanted || skip(self, &chunk));
             unread = chunk.end;
         }
-        is_past = goes_on && ends_period(self, &chunk);
+        is_past = goes_on && (is_past || opens_after_period(self, &chunk, &known));
     }
     inp_buffer_free(&chunk.process);
+    inp_buffer_free(&known.process);
     return good && read_to_end(self, unread);
 }
 
@@ -234,19 +259,50 @@ static bool read_segment(part_reader *self) {
     return good;
 }
 
+static bool read_chosen_chunks(part_reader *self) {
+    return self->part->process ? read_segment(self) : walk(self, self->part->offset);
+}
+
+/* Appends the parts of which an output file was joined, the last first. Whatever lies before the
+ * earliest that has its end mark counts as one part. */
+static void list_joined_parts(const part_reader *self, inp_buffer *parts) {
+    inp_input_part part = *self->part;
+    uint64_t end = self->window.end;
+    for (inp_part_mark mark; inp_part_mark_read(part.fd, end, &mark); end = part.offset) {
+        part = (inp_input_part){part.path, part.fd, mark.offset, end - mark.offset,
+                                .process = mark.process};
+        inp_buffer_append(parts, &part, sizeof part);
+    }
+    if (end)
+        inp_buffer_append(parts, &(inp_input_part){part.path, part.fd, .size = end}, sizeof part);
+}
+
+static bool read_joined_file(part_reader *self) {
+    inp_buffer parts = {0};
+    list_joined_parts(self, &parts);
+    bool good = !parts.failed || inp_fail_memory(self->error);
+    for (size_t i = INP_COUNT(parts, inp_input_part); good && i-- > 0;) {
+        self->part = INP_ITEMS(parts, inp_input_part) + i;
+        self->window.end = self->part->offset + self->part->size;
+        good = read_chosen_chunks(self);
+    }
+    inp_buffer_free(&parts);
+    return good;
+}
+
 bool inp_input_part_read(const inp_input_part *part, const inp_reading *reading,
                          inp_stream_listener *listener, void *context, inprof_error *error) {
     part_reader self = {part, reading, listener, context, error, .window.fd = part->fd};
     if (part->blocks) return read_buffer(&self, part->blocks);
-    bool is_choosy =
-        reading->since || reading->until != INT64_MAX || reading->tree || reading->processes_only;
+    self.origin = part->offset;
+    bool is_selective = reading->since || reading->until != INT64_MAX || reading->tree;
     struct stat file;
-    if (!is_choosy || part->size == 0 || fstat(part->fd, &file) != 0 || !S_ISREG(file.st_mode) ||
+    if (!is_selective || part->size == 0 || fstat(part->fd, &file) != 0 || !S_ISREG(file.st_mode) ||
         (uint64_t)file.st_size <= part->offset)
         return read_range(&self, part->offset, part->size);
     uint64_t size = (uint64_t)file.st_size - part->offset;
     self.window.end = part->offset + (part->size < size ? part->size : size);
-    bool good = part->process ? read_segment(&self) : walk(&self, part->offset);
+    bool good = part->process || part->offset ? read_chosen_chunks(&self) : read_joined_file(&self);
     inp_file_window_free(&self.window);
     return good;
 }

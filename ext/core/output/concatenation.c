@@ -14,8 +14,9 @@
 #include "load/load.h"
 #include "output/own_files.h"
 #include "profile/users.h"
+#include "recording/marks.h"
 #include "recording/pack.h"
-#include "recording/segment_summary.h"
+#include "recording/provenance.h"
 
 enum { COPY_SIZE = 256 << 10 };
 
@@ -30,6 +31,7 @@ typedef struct concatenation {
     const inp_final_facts *facts;
     inp_replacement file;
     uint64_t size, written_back; /* These count the file's bytes. */
+    uint64_t part_offset;        /* The part that has no mark yet begins here. */
     struct stat adopted;         /* The file began as this segment, unless the size is 0. */
     inp_buffer modes;            /* The first part was recorded in these modes. */
     inp_buffer root_map;         /* The closing chunk takes this packed `process` map. */
@@ -48,13 +50,24 @@ static void append(concatenation *self, inprof_text bytes) {
     self->written_back = self->size;
 }
 
+/* Marks all that has been appended since the last mark as one part. */
+static void end_part(concatenation *self, uint64_t process) {
+    inp_buffer mark = {0};
+    inp_part_mark_pack(process, self->size - self->part_offset, &mark);
+    if (mark.failed) self->failure = ENOMEM;
+    append(self, inp_buffer_text(&mark));
+    inp_buffer_free(&mark);
+    self->part_offset = self->size;
+}
+
 static void append_counters(concatenation *self, inprof_text process, int64_t start,
                             const inp_counters *counters) {
     inp_buffer chunk = {0};
-    inp_segment_pack_empty_chunk(process, start, 0, counters, &chunk);
+    inp_empty_chunk_pack(process, start, 0, counters, &chunk);
     if (chunk.failed) self->failure = ENOMEM;
     append(self, inp_buffer_text(&chunk));
     inp_buffer_free(&chunk);
+    end_part(self, 0);
 }
 
 static void copy(concatenation *self, const inp_input_part *part) {
@@ -63,10 +76,11 @@ static void copy(concatenation *self, const inp_input_part *part) {
         ssize_t got =
             TEMP_FAILURE_RETRY(pread(part->fd, self->bytes, size, (off_t)(part->offset + done)));
         if (got < 0) self->failure = errno;
-        if (got <= 0) return;
+        if (got <= 0) break;
         append(self, (inprof_text){self->bytes, (size_t)got});
         done += (uint64_t)got;
     }
+    end_part(self, part->process);
 }
 
 /* A process that has exec'd has several ids, and the latest has counted last. */
@@ -101,6 +115,7 @@ static bool add_part(const inp_input_part *part, void *context) {
     struct stat file = {0};
     if (part->blocks) {
         append(self, inp_buffer_text(part->blocks));
+        end_part(self, 0);
         return !self->failure;
     }
     if (fstat(part->fd, &file) == 0 && (file.st_size == 0 || part->size == 0)) return true;
@@ -170,6 +185,7 @@ static void adopt(concatenation *self, int directory, const inp_own_file *segmen
     }
     self->adopted = status;
     self->size = self->written_back = (uint64_t)status.st_size;
+    end_part(self, segment->name.id);
 }
 
 static void adopt_largest_segment(concatenation *self, const inp_output *output) {

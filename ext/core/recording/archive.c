@@ -1,32 +1,26 @@
 #include "recording/archive.h"
 
-#include <endian.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include "recording/block_reader.h"
 #include "recording/block_writer.h"
 #include "recording/chunk_writer.h"
 #include "recording/file_names.h"
 #include "recording/pack.h"
+#include "recording/unpack.h"
 
 /* An entry's body is {"time": 0, "segment": [...]}, whose integers all take 9 bytes. A reader that
  * knows no archives takes it for a block that adds nothing to the chunk before it. */
 static const char lead[] = "\x82\xa4time\x00\xa7segment\x98";
 enum { FIELDS = 8, FIELD_SIZE = 9, LEAD_SIZE = sizeof lead - 1 };
 enum { BODY_SIZE = LEAD_SIZE + FIELDS * FIELD_SIZE, ENTRY_SIZE = INP_BLOCK_HEAD_SIZE + BODY_SIZE };
-enum { SIZE_AT = 10, CHECKSUM_AT = 15 };
 
 _Static_assert(offsetof(inp_archive_entry, offset) == FIELDS * sizeof(uint64_t),
                "the fields that are stored come first");
-
-void inp_archive_pack_opening(inprof_text packed_process, int64_t time, inp_buffer *out) {
-    inp_chunk_writer *writer = inp_chunk_writer_new(packed_process);
-    if (!writer || !inp_chunk_end_block(writer, time, out)) out->failed = true;
-    inp_chunk_writer_free(writer);
-}
 
 void inp_archive_pack_entry(const inp_archive_entry *entry, inp_buffer *out) {
     uint64_t fields[FIELDS];
@@ -50,14 +44,9 @@ bool inp_archive_was_truncated(const inp_archive_scan *scan, int at, const char 
            fstat(scan->fd, &file) == 0 && (uint64_t)file.st_size == scan->size;
 }
 
-static uint32_t word_at(const unsigned char *at) {
-    uint32_t word;
-    memcpy(&word, at, sizeof word);
-    return be32toh(word);
-}
-
-/* Gives as many bytes as an entry's block has, or NULL. */
-static const unsigned char *look(inp_archive_scan *scan) {
+/* Returns as many bytes as an entry's block has, and reads the head among them. Returns NULL at the
+ * end and at damage. */
+static const char *peek(inp_archive_scan *scan, inp_block_head *head) {
     if (scan->offset + ENTRY_SIZE > scan->size) return NULL;
     if (scan->offset + ENTRY_SIZE > scan->window_offset + scan->window_size) {
         ssize_t got = pread(scan->fd, scan->window, sizeof scan->window, (off_t)scan->offset);
@@ -66,34 +55,32 @@ static const unsigned char *look(inp_archive_scan *scan) {
         scan->window_offset = scan->offset;
         scan->window_size = (size_t)got;
     }
-    const unsigned char *head = scan->window + (scan->offset - scan->window_offset);
-    scan->is_damaged = memcmp(head, INP_BLOCK_MAGIC, INP_BLOCK_MAGIC_SIZE) != 0 ||
-                       head[INP_BLOCK_MAGIC_SIZE] != INP_FORMAT_VERSION;
-    return scan->is_damaged ? NULL : head;
+    const char *bytes = scan->window + (scan->offset - scan->window_offset);
+    scan->is_damaged = !inp_block_head_parse((inprof_text){bytes, ENTRY_SIZE}, head);
+    return scan->is_damaged ? NULL : bytes;
 }
 
 bool inp_archive_next(inp_archive_scan *scan, inp_archive_entry *entry) {
-    const unsigned char *head = look(scan);
-    if (head && scan->offset == 0) {
-        uint64_t opening = INP_BLOCK_HEAD_SIZE + (uint64_t)word_at(head + SIZE_AT);
+    inp_block_head head;
+    const char *bytes = peek(scan, &head);
+    if (bytes && scan->offset == 0) {
+        uint64_t opening = INP_BLOCK_HEAD_SIZE + (uint64_t)head.size;
         if (opening > scan->size) {
-            scan->is_damaged = memmem(head + 1, scan->window_size - 1, INP_BLOCK_MAGIC,
+            scan->is_damaged = memmem(bytes + 1, scan->window_size - 1, INP_BLOCK_MAGIC,
                                       INP_BLOCK_MAGIC_SIZE) != NULL;
             return false;
         }
         scan->offset = opening;
-        head = look(scan);
+        bytes = peek(scan, &head);
     }
-    if (!head) return false;
-    const unsigned char *body = head + INP_BLOCK_HEAD_SIZE;
-    scan->is_damaged = word_at(head + SIZE_AT) != BODY_SIZE || memcmp(body, lead, LEAD_SIZE) != 0 ||
-                       word_at(head + CHECKSUM_AT) != crc32(0, body, BODY_SIZE);
+    if (!bytes) return false;
+    const char *body = bytes + INP_BLOCK_HEAD_SIZE;
+    scan->is_damaged = head.size != BODY_SIZE || memcmp(body, lead, LEAD_SIZE) != 0 ||
+                       head.checksum != crc32(0, (const Bytef *)body, BODY_SIZE);
     if (scan->is_damaged) return false;
     uint64_t fields[FIELDS];
-    for (size_t i = 0; i < FIELDS; i++) {
-        memcpy(&fields[i], body + LEAD_SIZE + i * FIELD_SIZE + 1, sizeof *fields);
-        fields[i] = be64toh(fields[i]);
-    }
+    for (size_t i = 0; i < FIELDS; i++)
+        fields[i] = inp_unpack_fixed_uint64(body + LEAD_SIZE + i * FIELD_SIZE);
     memcpy(entry, fields, sizeof fields);
     entry->offset = scan->offset + ENTRY_SIZE;
     if (entry->size > scan->size - entry->offset) {

@@ -23,9 +23,6 @@ typedef struct inp_segment_key {
     uint64_t id, number;
 } inp_segment_key;
 
-/* Appends the opening chunk, for the process of the first entry. */
-void inp_archive_pack_opening(inprof_text packed_process, int64_t time, inp_buffer *out);
-
 /* Appends the block that goes before a segment. */
 void inp_archive_pack_entry(const inp_archive_entry *entry, inp_buffer *out);
 
@@ -38,7 +35,7 @@ typedef struct inp_archive_scan {
     inp_archive_entry cut; /* It ended in this one's segment, unless the id is 0. */
     uint64_t window_offset;
     size_t window_size;
-    unsigned char window[8192];
+    char window[8192];
 } inp_archive_scan;
 
 /* Gives the next whole entry, or returns false. */

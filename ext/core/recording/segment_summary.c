@@ -1,12 +1,9 @@
 #include "recording/segment_summary.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "base/text.h"
 #include "recording/block_cursor.h"
-#include "recording/block_writer.h"
-#include "recording/chunk_writer.h"
 #include "recording/clock_steps.h"
 #include "schema/modes.h"
 
@@ -32,33 +29,6 @@ bool inp_segment_read_provenance(int fd, inp_provenance *provenance, inp_buffer 
     bool good = process && (!packed || copy_process(cursor.block.body, packed));
     inp_cursor_end(&cursor);
     return good;
-}
-
-void inp_segment_pack_empty_chunk(inprof_text packed_process, int64_t time, int64_t clock_step,
-                                  const inp_counters *counters, inp_buffer *out) {
-    inp_chunk_writer *writer = inp_chunk_writer_new(packed_process);
-    if (writer) inp_chunk_clock_step(writer, clock_step);
-    if (writer && counters) inp_chunk_counters(writer, counters);
-    if (!writer || !inp_chunk_end_block(writer, time, out)) out->failed = true;
-    inp_chunk_writer_free(writer);
-}
-
-void inp_segment_pack_end_mark(inp_buffer *out) {
-    static const char body[] = "\x82\xa4time\x00\xa4last\xc3";
-    size_t start = inp_block_begin(out);
-    inp_buffer_append(out, body, sizeof body - 1);
-    inp_block_end(out, start);
-}
-
-bool inp_segment_has_end_mark(int fd, uint64_t size) {
-    inp_buffer mark = {0};
-    inp_segment_pack_end_mark(&mark);
-    char found[64];
-    bool has = !mark.failed && size > mark.size &&
-               pread(fd, found, sizeof found, (off_t)(size - mark.size)) == (ssize_t)mark.size &&
-               memcmp(found, mark.data, mark.size) == 0;
-    inp_buffer_free(&mark);
-    return has;
 }
 
 static uint32_t count_items(const msgpack_object *body, const char *key,

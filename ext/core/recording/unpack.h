@@ -51,6 +51,14 @@ static inline bool inp_unpack_integer(const msgpack_object *value, int64_t least
     return *out >= least && *out <= most;
 }
 
+/* Returns the integer that is packed in the 9 bytes at `packed`. */
+static inline uint64_t inp_unpack_fixed_uint64(const char *packed) {
+    uint64_t value = 0;
+    for (size_t i = 1; i <= sizeof value; i++)
+        value = value << 8 | (unsigned char)packed[i];
+    return value;
+}
+
 /* Returns false if the value is no string. */
 static inline bool inp_unpack_text(const msgpack_object *value, inprof_text *out) {
     if (value->type != MSGPACK_OBJECT_STR) return false;

@@ -10,6 +10,7 @@
 #include "files/file.h"
 #include "os/capture/system.h"
 #include "recording/archive.h"
+#include "recording/marks.h"
 #include "recording/segment_summary.h"
 
 /* To copy a larger segment would keep the drain thread from its rings for too long. */
@@ -130,7 +131,8 @@ static bool pack_entry(batch *self, const inp_inventory_file *file, int fd, uint
     if (self->archive < 0) {
         inp_buffer packed = {0};
         bool has_map = inp_segment_read_provenance(fd, &(inp_provenance){0}, &packed);
-        if (has_map) inp_archive_pack_opening(inp_buffer_text(&packed), known->start, &self->bytes);
+        if (has_map)
+            inp_empty_chunk_pack(inp_buffer_text(&packed), known->start, 0, NULL, &self->bytes);
         inp_buffer_free(&packed);
         if (!has_map) return false;
     }

@@ -9,6 +9,7 @@
 #include "os/capture/system.h"
 #include "os/pid_space.h"
 #include "output/parts.h"
+#include "recording/marks.h"
 #include "recording/segment_summary.h"
 
 /* So many processes are looked into however long the listing takes. */

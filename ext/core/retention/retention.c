@@ -5,7 +5,7 @@
 
 #include "os/pacing.h"
 #include "output/disk_usage.h"
-#include "recording/segment_summary.h"
+#include "recording/marks.h"
 #include "retention/compaction.h"
 #include "retention/disk_budget.h"
 #include "retention/expiry.h"

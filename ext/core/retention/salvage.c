@@ -8,7 +8,7 @@
 
 #include "files/file.h"
 #include "live/reader.h"
-#include "recording/segment_summary.h"
+#include "recording/marks.h"
 
 /* No process takes so many seconds to finish its live file. */
 enum { LONGEST_MAKING = 60 };

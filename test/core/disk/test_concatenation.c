@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "load/load.h"
 #include "output/output_file.h"
 #include "output/parts.h"
 #include "support/ended.h"
@@ -76,6 +77,18 @@ static void the_last_writer_neither_reads_nor_copies_a_large_segment(void **stat
     assert_int_equal(count_files(".inprof-*") + count_files("*"), 1);
 }
 
+static void the_end_of_the_file_costs_little_to_read(void **state) {
+    (void)state;
+    uint64_t size = write_parts();
+    assert_int_equal(write_file((inp_final_facts){.is_last = true}), INP_WRITTEN);
+    inp_output_remove_parts(&output);
+    uint64_t before = long_bytes_read();
+    inp_load_options options = {.since = REC_START + LONG_SECONDS * LONG_SECOND};
+    inprof_profile *end = keep_profile(inp_load(&(const char *){output.file}, 1, &options, NULL));
+    assert_int_equal(end->stats.samples, 10 * LONG_RATE);
+    assert_in_range(long_bytes_read() - before, 1, size / 4);
+}
+
 static void an_early_writer_leaves_the_parts_as_they_were(void **state) {
     (void)state;
     write_parts();
@@ -133,6 +146,7 @@ static void a_link_to_another_file_is_not_copied(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SAMPLING_TEST(the_last_writer_neither_reads_nor_copies_a_large_segment),
+        SAMPLING_TEST(the_end_of_the_file_costs_little_to_read),
         SAMPLING_TEST(an_early_writer_leaves_the_parts_as_they_were),
         SAMPLING_TEST(a_writer_that_is_killed_leaves_each_sample_once),
         SAMPLING_TEST(a_full_disk_leaves_the_parts_whole_and_no_file),

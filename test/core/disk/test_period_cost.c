@@ -57,7 +57,8 @@ static void the_end_of_a_long_segment_costs_its_last_chunks(void **state) {
     assert_in_range(last.bytes_read, 1, FEW_BYTES);
     outcome middle = load(NULL, HOUR / 3, HOUR / 3 + 7);
     assert_int_equal(middle.samples, 7 * LONG_RATE);
-    assert_in_range(middle.bytes_read, 1, 2 * FEW_BYTES);
+    assert_in_range(middle.bytes_read, 1, 4 * FEW_BYTES); /* Two searches halve their way there. */
+    assert_in_range(middle.bytes_decoded, 1, FEW_BYTES / 3);
 }
 
 static void earlier_segments_and_other_trees_are_not_decoded(void **state) {
@@ -151,7 +152,7 @@ static void damage_and_false_file_times_cost_no_more_than_in_a_whole_reading(voi
     inp_buffer clean = {0};
     long_pack((long_process){TREE, .tree = TREE, .to = SECONDS}, &clean);
     uint64_t seed = 1;
-    for (int round = 0; round < 40; round++) {
+    for (int round = 0; round < 100; round++) {
         const char *path = round % 2 ? "7-" TREE_TEXT ".0.inprof" : "joined.inprof";
         inp_buffer bytes = {0};
         inp_buffer_append(&bytes, clean.data, clean.size - seeded_below(&seed, 2000));
