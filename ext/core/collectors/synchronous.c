@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "capture/stack_probe.h"
 #include "os/capture/steady_clock.h"
 #include "os/process.h"
 #include "os/thread.h"
@@ -23,7 +24,8 @@ uint64_t inprof_clock(void) {
     return inp_monotonic_time();
 }
 
-/* False if the thread has no slot. Otherwise its handler takes no sample until `is_busy` ends. */
+/* Returns false if the thread has no slot or is busy. Otherwise its signal handler takes no sample
+ * until `is_busy` is cleared. */
 static bool begin(inprof_capture *capture, inp_sampler *sampler) {
     inp_thread *thread = inp_thread_table_find(sampler->threads, inp_thread_id());
     if (!thread || atomic_exchange(&thread->is_busy, true)) return false;
@@ -57,7 +59,7 @@ static uint64_t count_points(inprof_countdown *countdown, const inp_sampler *sam
         countdown->left -= cost;
     }
     uint64_t points = 0;
-    if (cost >= window) countdown->left += cost; /* it stands for itself, and takes no room */
+    if (cost >= window) countdown->left += cost; /* It stands for itself, and takes no room. */
     for (; countdown->left < 0 && points < 2; points++) {
         int64_t point = (int64_t)inp_random_below(&countdown->random, (uint64_t)window);
         countdown->left += countdown->rest + point;
@@ -66,35 +68,59 @@ static uint64_t count_points(inprof_countdown *countdown, const inp_sampler *sam
     return points;
 }
 
-static void sample_allocation(inprof_countdown *countdown, inp_sampler *sampler, bool is_object,
-                              size_t size) {
+/* This is the allocation at which a countdown has run out. */
+typedef struct allocation {
+    inprof_countdown *countdown;
+    bool is_object;
+    size_t size;
+    bool has_stack_room; /* The runtime can be called, since this runs on the host's stack. */
+} allocation;
+
+static bool fail_capture(inprof_capture *capture) {
+    (void)capture;
+    return false;
+}
+
+static void sample_allocation(const allocation *made, inp_sampler *sampler) {
+    inprof_countdown *countdown = made->countdown;
     int64_t window = (int64_t)sampler->alloc_interval * INPROF_ALLOCATION_COST;
-    int64_t cost = INPROF_ALLOCATION_COST + (int64_t)size;
+    int64_t cost = INPROF_ALLOCATION_COST + (int64_t)made->size;
     uint64_t points = count_points(countdown, sampler, cost, window);
     double scale = cost >= window ? 1 : (double)points * (double)window / (double)cost;
     if (scale == 0) return;
     double rounding = (double)inp_random_below(&countdown->random, 1024) / 1024;
-    inp_extra extra = {.amount = (uint64_t)(scale * (double)size + 0.5),
+    inp_extra extra = {.amount = (uint64_t)(scale * (double)made->size + 0.5),
                        .type = INP_TYPE_ALLOC_SPACE,
-                       .second_amount = is_object ? (uint32_t)(scale + rounding) : 0,
+                       .second_amount = made->is_object ? (uint32_t)(scale + rounding) : 0,
                        .second_type = INP_TYPE_ALLOC_OBJECTS};
     inp_sample_synchronously(sampler, inp_steady_time(), &extra,
-                             sampler->runtime->capture_allocation);
+                             made->has_stack_room ? sampler->runtime->capture_allocation
+                                                  : fail_capture);
 }
 
-void inprof_countdown_run_out(inprof_countdown *countdown, bool is_object, size_t size) {
+static void run_out(void *argument) {
+    const allocation *made = argument;
     int host_errno = errno;
     inprof_thread_announce();
     inp_sampler *sampler = inp_sampler_borrow();
     if (sampler && inp_mode_set_has(sampler->modes, INPROF_MODE_ALLOC))
-        sample_allocation(countdown, sampler, is_object, size);
+        sample_allocation(made, sampler);
     else
-        *countdown = (inprof_countdown){.left = (int64_t)IDLE_ALLOCATIONS * INPROF_ALLOCATION_COST};
+        *made->countdown =
+            (inprof_countdown){.left = (int64_t)IDLE_ALLOCATIONS * INPROF_ALLOCATION_COST};
     inp_sampler_return();
     errno = host_errno;
 }
 
-static bool has_room(void *argument) {
+void inprof_countdown_run_out(inprof_countdown *countdown, bool is_object, size_t size) {
+    allocation made = {countdown, is_object, size, inp_stack_has_room()};
+    if (made.has_stack_room)
+        run_out(&made);
+    else
+        inp_call_on_spare_stack(run_out, &made);
+}
+
+static bool ring_has_room(void *argument) {
     const inp_ring *ring = ((inp_thread *)argument)->ring;
     return !ring || inp_ring_used(ring) < ring->buffer.capacity / 2 || !inp_active_sampler;
 }
@@ -128,7 +154,8 @@ void inprof_await_record(const inprof_await *await) {
         inp_capture_commit(&capture, loop ? loop : capture.thread, start, &extra, whole);
         capture.thread->is_busy = false;
         uint64_t now = await->deadline ? inp_monotonic_time() : 0;
-        if (now < await->deadline) inp_wait_until(has_room, capture.thread, await->deadline - now);
+        if (now < await->deadline)
+            inp_wait_until(ring_has_room, capture.thread, await->deadline - now);
     }
     inp_sampler_return();
     errno = host_errno;
