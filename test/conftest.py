@@ -97,9 +97,13 @@ def pytest_generate_tests(metafunc):
 def native_library(tmp_path_factory):
     """The C helpers of support/native, for a workload to load."""
     library = tmp_path_factory.mktemp("native") / "libhelpers.so"
-    sources = sorted((SUPPORT / "native").glob("*.c"))
-    flags = ["-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", "-pthread", "-Wall", "-Werror"]
-    subprocess.run(["cc", *flags, "-o", library, *sources], check=True)
+    compiler = shlex.split(os.environ.get("CC", "cc"))
+    compiler += ["-O2", "-D_GNU_SOURCE", "-fPIC", "-pthread", "-Wall", "-Werror"]
+    objects = []
+    for source in sorted((SUPPORT / "native").glob("*.c")):  # one at a time, as ccache needs
+        objects.append(library.with_name(f"{source.stem}.o"))
+        subprocess.run([*compiler, "-c", source, "-o", objects[-1]], check=True)
+    subprocess.run([*compiler, "-shared", "-o", library, *objects], check=True)
     return library
 
 
