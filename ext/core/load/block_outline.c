@@ -5,8 +5,8 @@
 #include <zlib.h>
 
 #include "base/text.h"
+#include "recording/block_format.h"
 #include "recording/block_reader.h"
-#include "recording/chunk_writer.h"
 #include "recording/unpack.h"
 
 /* A `process` map and the two keys after it nearly always end within so many bytes. */

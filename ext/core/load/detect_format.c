@@ -7,7 +7,7 @@
 #include "formats/pprof/tables.h"
 #include "formats/readers.h"
 #include "io/text_lines.h"
-#include "recording/chunk_writer.h"
+#include "recording/block_format.h"
 #include "recording/file_names.h"
 
 /* Text has a zero byte only where it is damaged, which is seldom in its first line. */

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "files/path_list.h"
 #include "profile/users.h"
-#include "recording/chunk_writer.h"
+#include "recording/block_format.h"
 #include "recording/provenance.h"
 
 static bool is_parts_name(const char *name) {
@@ -46,30 +46,30 @@ static bool is_wanted_name(const char *name) {
            is_user_name(name);
 }
 
-static uint32_t identify(inp_input_files *sources, inp_table *table, const struct stat *status,
+static uint32_t identify(inp_input_files *inputs, inp_table *table, const struct stat *status,
                          bool *added) {
     const uint64_t key[] = {status->st_dev, status->st_ino};
     uint32_t index = inp_table_intern(table, key, sizeof key, added);
-    if (index == INP_NO_INDEX) sources->profile->failed = true;
+    if (index == INP_NO_INDEX) inputs->profile->failed = true;
     return index;
 }
 
 /* Whether the path is STEM.N.inprof. */
-static bool parse_segment_name(const char *path, inp_input_file *source) {
+static bool parse_segment_name(const char *path, inp_input_file *input) {
     if (!has_suffix(path, INP_RECORDING_SUFFIX)) return false;
     size_t end = strlen(path) - strlen(INP_RECORDING_SUFFIX), at = end;
     while (at > 0 && path[at - 1] >= '0' && path[at - 1] <= '9')
         at--;
     if (at == end || end - at > 9 || at == 0 || path[at - 1] != '.') return false;
-    source->segment = (uint32_t)strtoul(path + at, NULL, 10);
-    source->stem_size = at - 1;
+    input->segment = (uint32_t)strtoul(path + at, NULL, 10);
+    input->stem_size = at - 1;
     return true;
 }
 
 /* A file that the caller names is told by its content, whatever its suffix. */
-static bool begins_with_block(inp_input_files *sources, const char *path) {
+static bool begins_with_block(inp_input_files *inputs, const char *path) {
     char head[INP_BLOCK_MAGIC_SIZE];
-    int fd = inp_profile_open_input(sources->profile, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = inp_profile_open_input(inputs->profile, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0) return false;
     bool does = read(fd, head, sizeof head) == sizeof head &&
                 memcmp(head, INP_BLOCK_MAGIC, sizeof head) == 0;
@@ -77,92 +77,92 @@ static bool begins_with_block(inp_input_files *sources, const char *path) {
     return does;
 }
 
-static void find_live_file(inp_input_files *sources, const char *path, const struct stat *status,
-                           inp_input_file *source) {
+static void find_live_file(inp_input_files *inputs, const char *path, const struct stat *status,
+                           inp_input_file *input) {
     if (has_suffix(path, INP_LIVE_SUFFIX) && S_ISREG(status->st_mode) &&
-        !(source->named && begins_with_block(sources, path))) {
-        source->is_live = true;
-        source->stem_size = strlen(path) - strlen(INP_LIVE_SUFFIX);
-        source->live = identify(sources, &sources->live_files, status, NULL);
-    } else if (parse_segment_name(path, source)) {
+        !(input->named && begins_with_block(inputs, path))) {
+        input->is_live = true;
+        input->stem_size = strlen(path) - strlen(INP_LIVE_SUFFIX);
+        input->live = identify(inputs, &inputs->live_files, status, NULL);
+    } else if (parse_segment_name(path, input)) {
         inp_buffer sibling = {0};
         struct stat live;
-        if (!inp_buffer_printf(&sibling, "%.*s" INP_LIVE_SUFFIX, (int)source->stem_size, path))
-            sources->profile->failed = true;
+        if (!inp_buffer_printf(&sibling, "%.*s" INP_LIVE_SUFFIX, (int)input->stem_size, path))
+            inputs->profile->failed = true;
         else if (stat(sibling.data, &live) == 0)
-            source->live = identify(sources, &sources->live_files, &live, NULL);
+            input->live = identify(inputs, &inputs->live_files, &live, NULL);
         inp_buffer_free(&sibling);
     }
 }
 
-void inp_input_files_note_process(inp_input_files *sources, uint64_t id) {
+void inp_input_files_note_process(inp_input_files *inputs, uint64_t id) {
     inp_id_text key = inp_id_text_of(id);
-    if (inp_table_intern(&sources->process_ids, key.text, strlen(key.text), NULL) == INP_NO_INDEX)
-        sources->profile->failed = true;
+    if (inp_table_intern(&inputs->process_ids, key.text, strlen(key.text), NULL) == INP_NO_INDEX)
+        inputs->profile->failed = true;
 }
 
 /* Notes the id in PID-ID.N.inprof or PID-ID.live. False if the file has another name. */
-static bool note_process_id(inp_input_files *sources, const char *path, size_t stem_size) {
+static bool note_process_id(inp_input_files *inputs, const char *path, size_t stem_size) {
     enum { ID_SIZE = 16 };
     if (stem_size <= ID_SIZE || path[stem_size - ID_SIZE - 1] != '-') return false;
     uint64_t id = inp_id_parse((inprof_text){path + stem_size - ID_SIZE, ID_SIZE});
-    if (id) inp_input_files_note_process(sources, id);
+    if (id) inp_input_files_note_process(inputs, id);
     return id != 0;
 }
 
-static void note_directory(inp_input_files *sources, const char *directory) {
+static void note_directory(inp_input_files *inputs, const char *directory) {
     char *copy = strdup(directory);
-    if (copy && inp_buffer_append(&sources->directories, (const void *)&copy, sizeof copy)) return;
+    if (copy && inp_buffer_append(&inputs->directories, (const void *)&copy, sizeof copy)) return;
     free(copy);
-    sources->profile->failed = true;
+    inputs->profile->failed = true;
 }
 
-static void add_file(inp_input_files *sources, const char *path, const struct stat *status,
+static void add_file(inp_input_files *inputs, const char *path, const struct stat *status,
                      bool named) {
     bool added;
-    identify(sources, &sources->files, status, &added);
+    identify(inputs, &inputs->files, status, &added);
     if (!added) return;
-    inp_input_file source = {.argument = sources->argument, .named = named, .live = INP_NO_INDEX};
-    if (S_ISREG(status->st_mode)) source.name = inp_file_name_parse(path);
-    find_live_file(sources, path, status, &source);
-    if (source.name.size) inp_input_files_note_process(sources, source.name.id);
-    source.may_be_export = !source.name.size && !named && !inp_file_is_of_tree(source.name.kind) &&
-                           !note_process_id(sources, path, source.stem_size) &&
-                           source.live == INP_NO_INDEX && !has_suffix(path, INP_GZIP_SUFFIX);
-    sources->has_exports |= source.may_be_export;
-    sources->has_pipe |= !S_ISREG(status->st_mode);
-    if (!source.is_live) sources->bytes += (uint64_t)status->st_size;
-    source.path = strdup(path);
-    if (source.path && inp_buffer_append(&sources->list, &source, sizeof source)) return;
-    free(source.path);
-    sources->profile->failed = true;
+    inp_input_file input = {.argument = inputs->argument, .named = named, .live = INP_NO_INDEX};
+    if (S_ISREG(status->st_mode)) input.name = inp_file_name_parse(path);
+    find_live_file(inputs, path, status, &input);
+    if (input.name.size) inp_input_files_note_process(inputs, input.name.id);
+    input.may_be_export = !input.name.size && !named && !inp_file_is_of_tree(input.name.kind) &&
+                          !note_process_id(inputs, path, input.stem_size) &&
+                          input.live == INP_NO_INDEX && !has_suffix(path, INP_GZIP_SUFFIX);
+    inputs->has_exports |= input.may_be_export;
+    inputs->has_pipe |= !S_ISREG(status->st_mode);
+    if (!input.is_live) inputs->bytes += (uint64_t)status->st_size;
+    input.path = strdup(path);
+    if (input.path && inp_buffer_append(&inputs->list, &input, sizeof input)) return;
+    free(input.path);
+    inputs->profile->failed = true;
 }
 
 /* `gzip -k` leaves both. */
-static bool is_gzipped_copy(inp_input_files *sources, const char *path) {
+static bool is_gzipped_copy(inp_input_files *inputs, const char *path) {
     if (!has_suffix(path, INP_GZIP_SUFFIX)) return false;
     char *plain = strndup(path, strlen(path) - strlen(INP_GZIP_SUFFIX));
-    if (!plain) sources->profile->failed = true;
+    if (!plain) inputs->profile->failed = true;
     bool is_copy = plain && access(plain, F_OK) == 0;
     free(plain);
     return is_copy;
 }
 
 /* Whether the entry is a file of the kind that `wanted` accepts. */
-static bool add_entry(inp_input_files *sources, const char *path, bool (*wanted)(const char *)) {
-    if (!wanted(path) || is_gzipped_copy(sources, path) ||
-        (sources->recordings_only && has_suffix(path, INP_GZIP_SUFFIX)))
+static bool add_entry(inp_input_files *inputs, const char *path, bool (*wanted)(const char *)) {
+    if (!wanted(path) || is_gzipped_copy(inputs, path) ||
+        (inputs->recordings_only && has_suffix(path, INP_GZIP_SUFFIX)))
         return false;
     struct stat status;
     if (stat(path, &status) != 0) {
         if (errno != ENOENT)
-            inp_profile_warn(sources->profile, "cannot read %s: %s", path, strerror(errno));
+            inp_profile_warn(inputs->profile, "cannot read %s: %s", path, strerror(errno));
         return false;
     }
     if (S_ISREG(status.st_mode))
-        add_file(sources, path, &status, false);
+        add_file(inputs, path, &status, false);
     else if (!S_ISDIR(status.st_mode))
-        inp_profile_warn(sources->profile, "%s is not a regular file: skipped it", path);
+        inp_profile_warn(inputs->profile, "%s is not a regular file: skipped it", path);
     return S_ISREG(status.st_mode);
 }
 
@@ -171,69 +171,68 @@ static bool is_directory(const char *path, struct stat *status) {
 }
 
 /* Whether it holds any file of a recording. */
-static bool add_subdirectory(inp_input_files *sources, const char *directory) {
+static bool add_subdirectory(inp_input_files *inputs, const char *directory) {
     inp_buffer paths = {0};
     bool found = false;
-    note_directory(sources, directory);
+    note_directory(inputs, directory);
     if (!inp_path_list_add(directory, is_wanted_name, &paths) && errno != ENOENT) {
-        if (errno == ENOMEM) sources->profile->failed = true;
-        inp_profile_warn(sources->profile, "cannot read %s: %s", directory, strerror(errno));
+        if (errno == ENOMEM) inputs->profile->failed = true;
+        inp_profile_warn(inputs->profile, "cannot read %s: %s", directory, strerror(errno));
     }
     for (size_t i = 0; i < INP_COUNT(paths, char *); i++)
-        found |= add_entry(sources, INP_ITEMS(paths, char *)[i], is_recording_name);
+        found |= add_entry(inputs, INP_ITEMS(paths, char *)[i], is_recording_name);
     inp_path_list_free(&paths);
     return found;
 }
 
-static bool add_parts(inp_input_files *sources, const char *directory) {
-    size_t known = sources->list.size;
-    bool found = add_subdirectory(sources, directory);
-    if (sources->list.size > known)
-        inp_profile_warn(sources->profile, "read %s, whose process had not finished sampling",
+static bool add_parts(inp_input_files *inputs, const char *directory) {
+    size_t known = inputs->list.size;
+    bool found = add_subdirectory(inputs, directory);
+    if (inputs->list.size > known)
+        inp_profile_warn(inputs->profile, "read %s, whose process had not finished sampling",
                          directory);
     return found;
 }
 
 /* Beside recordings, files of other formats are most likely exports of them. */
-static bool add_foreign(inp_input_files *sources, const char *directory, const inp_buffer *paths,
+static bool add_foreign(inp_input_files *inputs, const char *directory, const inp_buffer *paths,
                         bool has_recordings) {
     bool found = false;
     for (size_t i = 0; i < INP_COUNT(*paths, char *); i++) {
         const char *path = INP_ITEMS(*paths, char *)[i];
-        found |= has_recordings ? is_foreign_name(path) : add_entry(sources, path, is_foreign_name);
+        found |= has_recordings ? is_foreign_name(path) : add_entry(inputs, path, is_foreign_name);
     }
     if (found && has_recordings)
-        inp_profile_warn(sources->profile,
+        inp_profile_warn(inputs->profile,
                          "%s holds recordings, so its pprof and folded files were taken for "
                          "exports and left out: name them to read them",
                          directory);
     return found;
 }
 
-static bool add_directory(inp_input_files *sources, const char *directory, inprof_error *error) {
+static bool add_directory(inp_input_files *inputs, const char *directory, inprof_error *error) {
     inp_buffer paths = {0};
     bool listed = inp_path_list_add(directory, is_wanted_name, &paths), found = false;
-    if (!listed && errno == ENOMEM) sources->profile->failed = true;
+    if (!listed && errno == ENOMEM) inputs->profile->failed = true;
     if (!listed) inp_fail_errno(error, "cannot read %s", directory);
-    note_directory(sources, directory);
+    note_directory(inputs, directory);
     for (size_t i = 0; listed && i < INP_COUNT(paths, char *); i++) {
         const char *path = INP_ITEMS(paths, char *)[i];
         struct stat status;
         if (is_parts_name(strrchr(path, '/')) && is_directory(path, &status))
-            found |= add_parts(sources, path);
+            found |= add_parts(inputs, path);
         else if (is_user_name(strrchr(path, '/') + 1) && is_directory(path, &status))
-            found |= add_subdirectory(sources, path);
+            found |= add_subdirectory(inputs, path);
         else
-            found |= add_entry(sources, path, is_recording_name);
+            found |= add_entry(inputs, path, is_recording_name);
     }
-    if (listed && !sources->recordings_only)
-        found |= add_foreign(sources, directory, &paths, found);
+    if (listed && !inputs->recordings_only) found |= add_foreign(inputs, directory, &paths, found);
     inp_path_list_free(&paths);
     if (!listed || found) return listed;
     return inp_fail(
         error, INPROF_BAD_FILE, "%s holds no recordings (files named *" INP_RECORDING_SUFFIX ")%s",
         directory,
-        sources->recordings_only ? "" : ", and no *.pb.gz, *.pprof, *.pb, *.folded or *.collapsed");
+        inputs->recordings_only ? "" : ", and no *.pb.gz, *.pprof, *.pb, *.folded or *.collapsed");
 }
 
 static bool is_older(struct timespec a, struct timespec b) {
@@ -248,13 +247,13 @@ static bool is_parts_of(const char *parts, const char *path, struct stat *status
 }
 
 /* A run that was killed leaves its samples beside the file that a later run writes. */
-static void warn_of_other_parts(inp_input_files *sources, const char *path, const char *chosen) {
-    for (size_t i = 0; i < INP_COUNT(sources->parts, char *); i++) {
-        const char *parts = INP_ITEMS(sources->parts, char *)[i];
+static void warn_of_other_parts(inp_input_files *inputs, const char *path, const char *chosen) {
+    for (size_t i = 0; i < INP_COUNT(inputs->parts, char *); i++) {
+        const char *parts = INP_ITEMS(inputs->parts, char *)[i];
         inp_buffer files = {0};
         if (parts != chosen && is_parts_of(parts, path, &(struct stat){0}) &&
             inp_path_list_add(parts, is_recording_name, &files) && files.size)
-            inp_profile_warn(sources->profile,
+            inp_profile_warn(inputs->profile,
                              "left out %s, which is of another run that did not finish: name it "
                              "to read it, or remove it",
                              parts);
@@ -263,24 +262,24 @@ static void warn_of_other_parts(inp_input_files *sources, const char *path, cons
 }
 
 /* The newest parts directory of `path` that is not older than `time`, or NULL. */
-static const char *find_parts(inp_input_files *sources, const char *path, struct timespec time) {
+static const char *find_parts(inp_input_files *inputs, const char *path, struct timespec time) {
     const char *slash = strrchr(path, '/');
     char *parent = strndup(path, slash ? (size_t)(slash - path) + 1 : 0);
     if (!parent) {
-        sources->profile->failed = true;
+        inputs->profile->failed = true;
         return NULL;
     }
-    if (!sources->listed || strcmp(sources->listed, parent) != 0) {
-        inp_path_list_free(&sources->parts);
-        if (!inp_path_list_add(parent, is_parts_name, &sources->parts) && errno == ENOMEM)
-            sources->profile->failed = true;
+    if (!inputs->listed || strcmp(inputs->listed, parent) != 0) {
+        inp_path_list_free(&inputs->parts);
+        if (!inp_path_list_add(parent, is_parts_name, &inputs->parts) && errno == ENOMEM)
+            inputs->profile->failed = true;
     }
-    free(sources->listed);
-    sources->listed = parent;
+    free(inputs->listed);
+    inputs->listed = parent;
 
     const char *newest = NULL;
-    for (size_t i = 0; i < INP_COUNT(sources->parts, char *); i++) {
-        const char *parts = INP_ITEMS(sources->parts, char *)[i];
+    for (size_t i = 0; i < INP_COUNT(inputs->parts, char *); i++) {
+        const char *parts = INP_ITEMS(inputs->parts, char *)[i];
         struct stat status;
         if (!is_parts_of(parts, path, &status) || is_older(status.st_mtim, time)) continue;
         newest = parts;
@@ -289,26 +288,26 @@ static const char *find_parts(inp_input_files *sources, const char *path, struct
     return newest;
 }
 
-static bool add_path(inp_input_files *sources, const char *path, inprof_error *error) {
+static bool add_path(inp_input_files *inputs, const char *path, inprof_error *error) {
     struct stat status;
     int failure = stat(path, &status) == 0 ? 0 : errno;
-    if (!failure && S_ISDIR(status.st_mode)) return add_directory(sources, path, error);
-    const char *parts = find_parts(sources, path, failure ? (struct timespec){0} : status.st_mtim);
-    warn_of_other_parts(sources, path, parts);
-    if (parts && add_parts(sources, parts)) return true;
+    if (!failure && S_ISDIR(status.st_mode)) return add_directory(inputs, path, error);
+    const char *parts = find_parts(inputs, path, failure ? (struct timespec){0} : status.st_mtim);
+    warn_of_other_parts(inputs, path, parts);
+    if (parts && add_parts(inputs, parts)) return true;
     errno = failure;
     if (failure) return inp_fail_errno(error, "cannot read %s", path);
-    add_file(sources, path, &status, true);
+    add_file(inputs, path, &status, true);
     return true;
 }
 
-bool inp_input_files_add(inp_input_files *sources, const char *path, inprof_error *error) {
-    bool good = add_path(sources, path, error);
-    sources->argument++;
-    return sources->profile->failed ? inp_fail_memory(error) : good;
+bool inp_input_files_add(inp_input_files *inputs, const char *path, inprof_error *error) {
+    bool good = add_path(inputs, path, error);
+    inputs->argument++;
+    return inputs->profile->failed ? inp_fail_memory(error) : good;
 }
 
-static int compare_sources(const void *left, const void *right) {
+static int compare_inputs(const void *left, const void *right) {
     const inp_input_file *a = left, *b = right;
     if (a->live != b->live) return a->live < b->live ? -1 : 1;
     if (a->live != INP_NO_INDEX && a->segment != b->segment)
@@ -317,42 +316,42 @@ static int compare_sources(const void *left, const void *right) {
     return strverscmp(a->path, b->path);
 }
 
-void inp_input_files_sort(inp_input_files *sources) {
-    if (sources->list.size)
-        qsort(sources->list.data, INP_COUNT(sources->list, inp_input_file), sizeof(inp_input_file),
-              compare_sources);
+void inp_input_files_sort(inp_input_files *inputs) {
+    if (inputs->list.size)
+        qsort(inputs->list.data, INP_COUNT(inputs->list, inp_input_file), sizeof(inp_input_file),
+              compare_inputs);
 }
 
 static bool is_tree_name(const char *name) {
     return inp_file_is_of_tree(inp_file_name_parse(name).kind);
 }
 
-bool inp_input_files_visit_tree(inp_input_files *sources, inp_path_visitor *visit, void *context) {
+bool inp_input_files_visit_tree(inp_input_files *inputs, inp_path_visitor *visit, void *context) {
     bool goes_on = true;
-    for (size_t i = 0; goes_on && i < INP_COUNT(sources->list, inp_input_file); i++) {
-        const inp_input_file *source = INP_ITEMS(sources->list, inp_input_file) + i;
-        if (source->named && inp_file_is_of_tree(source->name.kind))
-            goes_on = visit(context, source->path, true);
+    for (size_t i = 0; goes_on && i < INP_COUNT(inputs->list, inp_input_file); i++) {
+        const inp_input_file *input = INP_ITEMS(inputs->list, inp_input_file) + i;
+        if (input->named && inp_file_is_of_tree(input->name.kind))
+            goes_on = visit(context, input->path, true);
     }
     inp_buffer paths = {0};
-    for (size_t i = 0; i < INP_COUNT(sources->directories, char *); i++)
-        if (!inp_path_list_add(INP_ITEMS(sources->directories, char *)[i], is_tree_name, &paths) &&
+    for (size_t i = 0; i < INP_COUNT(inputs->directories, char *); i++)
+        if (!inp_path_list_add(INP_ITEMS(inputs->directories, char *)[i], is_tree_name, &paths) &&
             errno == ENOMEM)
-            sources->profile->failed = true;
+            inputs->profile->failed = true;
     for (size_t i = 0; goes_on && i < INP_COUNT(paths, char *); i++)
         goes_on = visit(context, INP_ITEMS(paths, char *)[i], false);
     inp_path_list_free(&paths);
     return goes_on;
 }
 
-void inp_input_files_free(inp_input_files *sources) {
-    for (size_t i = 0; i < INP_COUNT(sources->list, inp_input_file); i++)
-        free(INP_ITEMS(sources->list, inp_input_file)[i].path);
-    inp_buffer_free(&sources->list);
-    inp_table_free(&sources->files);
-    inp_table_free(&sources->live_files);
-    inp_table_free(&sources->process_ids);
-    free(sources->listed);
-    inp_path_list_free(&sources->parts);
-    inp_path_list_free(&sources->directories);
+void inp_input_files_free(inp_input_files *inputs) {
+    for (size_t i = 0; i < INP_COUNT(inputs->list, inp_input_file); i++)
+        free(INP_ITEMS(inputs->list, inp_input_file)[i].path);
+    inp_buffer_free(&inputs->list);
+    inp_table_free(&inputs->files);
+    inp_table_free(&inputs->live_files);
+    inp_table_free(&inputs->process_ids);
+    free(inputs->listed);
+    inp_path_list_free(&inputs->parts);
+    inp_path_list_free(&inputs->directories);
 }

@@ -6,50 +6,53 @@
 #include "profile/model.h"
 #include "recording/file_names.h"
 
+/* This is a file that is to be read. */
 typedef struct inp_input_file {
     char *path;
     inp_file_name name;
-    size_t argument;    /* which of the caller's paths led to it */
-    bool named;         /* by the caller, and not just found in a directory */
-    bool may_be_export; /* found in a directory, under a name that no sampler gives */
-    bool is_live;       /* the live file itself */
-    uint32_t live;      /* equal for a live file and its segments; INP_NO_INDEX without one */
-    uint32_t segment;   /* this and the next hold only with a live file */
-    size_t stem_size;   /* of `path` */
+    size_t argument;    /* This is the index of the caller's path that led to the file. */
+    bool named;         /* The caller has named the file, and not just its directory. */
+    bool may_be_export; /* It was found in a directory, under a name that no sampler gives. */
+    bool is_live;       /* It is a live file. */
+    uint32_t live;      /* A live file and its segments share this index. It may be INP_NO_INDEX. */
+    uint32_t segment;   /* A segment has this number. */
+    size_t stem_size;   /* A live file and its segments share so many bytes of their paths. */
 } inp_input_file;
 
-/* Set `profile`, which gets the warnings, and `recordings_only`, and zero the rest. */
+/* These are the files of one load. Set the first two fields, and zero the rest. */
 typedef struct inp_input_files {
-    inprof_profile *profile;
-    bool recordings_only; /* directories yield no gzipped files, and none of other formats */
-    inp_buffer list;      /* inp_input_file; no file is in it twice */
-    inp_table files;
-    inp_table live_files;
-    inp_table process_ids;  /* those in the names of the files that samplers wrote */
-    uint64_t bytes;         /* of the files, live ones apart */
-    inp_buffer directories; /* char *: those in which archives may appear */
-    bool has_pipe, has_exports;
-    size_t argument;
-    /* The parts directories beside the last path: a shell's `*` names many in one directory. */
-    char *listed;
-    inp_buffer parts;
+    inprof_profile *profile; /* This gets the warnings. */
+    bool recordings_only;    /* Directories yield no gzipped files, and none of other formats. */
+    inp_buffer list;         /* This has an inp_input_file for each file, once. */
+    inp_table files;         /* This has the device and the inode of each file. */
+    inp_table live_files;    /* This numbers the live files, by device and inode. */
+    inp_table process_ids;   /* This has the ids in the names of the files that samplers wrote. */
+    uint64_t bytes;          /* The files other than live files have so many bytes. */
+    inp_buffer directories;  /* This has the path of each directory where archives may appear. */
+    bool has_pipe;           /* Some file cannot be read twice. */
+    bool has_exports;        /* Some file may be an export. */
+    size_t argument;         /* So many of the caller's paths have been added. */
+    char *listed;            /* This directory was listed last, as a shell's `*` repeats it. */
+    inp_buffer parts;        /* This has the paths of the directories of parts in that one. */
 } inp_input_files;
 
-bool inp_input_files_add(inp_input_files *sources, const char *path, inprof_error *error);
+/* Adds the files that one of the caller's paths stands for. */
+bool inp_input_files_add(inp_input_files *inputs, const char *path, inprof_error *error);
 
-/* Puts each live file's sources next to each other, in the order of their segments. */
-void inp_input_files_sort(inp_input_files *sources);
+/* Puts each live file next to its segments, and those in their order. */
+void inp_input_files_sort(inp_input_files *inputs);
 
-/* Adds to `process_ids`. */
-void inp_input_files_note_process(inp_input_files *sources, uint64_t id);
+/* Adds an id to `process_ids`. */
+void inp_input_files_note_process(inp_input_files *inputs, uint64_t id);
 
-/* Returns whether to go on. */
+/* A visitor hears of a file, and returns whether to go on. */
 typedef bool inp_path_visitor(void *context, const char *path, bool named);
 
 /* Visits archives and counts of what has expired. It lists the directories again, since a segment
- * that has vanished meanwhile may be in a new archive. False if the visitor has ended it. */
-bool inp_input_files_visit_tree(inp_input_files *sources, inp_path_visitor *visit, void *context);
+ * that has vanished meanwhile may be in a new archive. Returns false if the visitor has. */
+bool inp_input_files_visit_tree(inp_input_files *inputs, inp_path_visitor *visit, void *context);
 
-void inp_input_files_free(inp_input_files *sources);
+/* Frees what it holds. */
+void inp_input_files_free(inp_input_files *inputs);
 
 #endif

@@ -15,10 +15,14 @@
 #include "formats/readers.h"
 #include "load/block_outline.h"
 #include "recording/marks.h"
+#include "recording/process_types.h"
 
 /* A block that ends a full chunk bears the time of one thread's sample, and may hold samples of
  * other threads that are later, by less than so many microseconds. */
 enum { SLACK = 2000000 };
+
+/* In these modes a row stands for one instant. */
+#define MODES_OF_INSTANTS (INP_MODE_BIT(INPROF_MODE_CPU) | INP_MODE_BIT(INPROF_MODE_ALLOC))
 
 /* This is the state of one call of inp_input_part_read. */
 typedef struct part_reader {
@@ -73,11 +77,11 @@ static bool read_to_end(const part_reader *self, uint64_t offset) {
     return read_range(self, offset, self->window.end - offset);
 }
 
-static bool field_has(const msgpack_object *map, const char *key, const char *word) {
-    const msgpack_object *value = inp_unpack_field(map, key);
-    inprof_text text;
-    return value && inp_unpack_text(value, &text) &&
-           memmem(text.data, text.size, word, strlen(word));
+/* Ruby may defer a sample until a long call into C has returned. */
+static bool defers_samples(const msgpack_object *process) {
+    const msgpack_object *value = inp_unpack_field(process, "runtime");
+    inprof_text runtime;
+    return value && inp_unpack_text(value, &runtime) && inp_text_starts_with(runtime, "ruby");
 }
 
 static void extend_stretch(stretch *blocks, const inp_block_outline *block) {
@@ -90,16 +94,18 @@ static void extend_stretch(stretch *blocks, const inp_block_outline *block) {
 static bool begin_stretch(stretch *blocks, const inp_block_outline *block) {
     inp_unpacked map = {0};
     inp_buffer_clear(&blocks->process);
+    inp_process_types types;
     bool opens = inp_unpack(block->process, &map) == INP_UNPACK_DONE &&
-                 map.data.type == MSGPACK_OBJECT_MAP &&
+                 map.data.type == MSGPACK_OBJECT_MAP && inp_process_types_read(&map.data, &types) &&
                  inp_buffer_append(&blocks->process, block->process.data, block->process.size);
     if (opens) {
-        *blocks = (stretch){block->offset, .process = blocks->process,
+        bool has_waits = (types.modes & ~MODES_OF_INSTANTS) != 0;
+        *blocks = (stretch){block->offset,
+                            .process = blocks->process,
                             .provenance = inp_provenance_of(&map.data),
-                            .has_waits = field_has(&map.data, "mode", "wall"),
-                            .has_unsure_times = field_has(&map.data, "mode", "import")};
-        /* Ruby may defer a sample until a long call into C has returned. */
-        blocks->has_late_rows = blocks->has_waits || field_has(&map.data, "runtime", "ruby");
+                            .has_waits = has_waits,
+                            .has_late_rows = has_waits || defers_samples(&map.data),
+                            .has_unsure_times = !types.modes};
         extend_stretch(blocks, block);
     }
     inp_unpacked_free(&map);

@@ -16,7 +16,7 @@
 
 typedef struct loader {
     inp_reading reading;
-    inp_input_files *sources;
+    inp_input_files *inputs;
     const inp_load_options *options;
     inprof_error *error;
     uint64_t bytes_done;
@@ -57,7 +57,7 @@ static bool meet_failure(loader *load, bool named, const inprof_error *failure) 
 static void count_bytes(size_t size, void *context) {
     loader *load = context;
     const inp_load_options *options = load->options;
-    uint64_t total = load->sources->has_pipe ? 0 : load->sources->bytes;
+    uint64_t total = load->inputs->has_pipe ? 0 : load->inputs->bytes;
     load->bytes_done += size;
     /* A recording may have grown since it was listed. */
     if (total && total < load->bytes_done) total = load->bytes_done;
@@ -148,11 +148,11 @@ static bool read_unlisted(loader *load, const char *stem, uint32_t next,
 
 /* A live file that was moved to another file system is a copy, which its process has gone on
  * without. What it holds is then in a later segment. */
-static bool is_outdated(const loader *load, const inp_input_file *source,
+static bool is_outdated(const loader *load, const inp_input_file *input,
                         const inp_live_rest *rest) {
-    const inp_input_file *list = INP_ITEMS(load->sources->list, inp_input_file);
-    for (size_t i = 0; source->name.id && i < INP_COUNT(load->sources->list, inp_input_file); i++)
-        if (list[i].name.id == source->name.id && list[i].name.kind == INP_FILE_SEGMENT &&
+    const inp_input_file *list = INP_ITEMS(load->inputs->list, inp_input_file);
+    for (size_t i = 0; input->name.id && i < INP_COUNT(load->inputs->list, inp_input_file); i++)
+        if (list[i].name.id == input->name.id && list[i].name.kind == INP_FILE_SEGMENT &&
             list[i].name.number > rest->segment)
             return true;
     return false;
@@ -173,36 +173,36 @@ static bool claim_rest(loader *load, uint64_t id, const inp_live_rest *rest,
 }
 
 /* The live file comes first: it tells how much of the segments belongs to the same instant. */
-static bool read_segments(loader *load, const inp_input_file *sources, size_t count,
+static bool read_segments(loader *load, const inp_input_file *inputs, size_t count,
                           const char *stem, const char *live_path) {
     inp_live_rest rest = {0};
     bool good = read_live(load, live_path, &rest), wants_rest = false, listed = false;
-    if (is_outdated(load, sources, &rest)) {
+    if (is_outdated(load, inputs, &rest)) {
         inp_buffer_clear(&rest.blocks);
         rest.segment = UINT32_MAX;
     }
     uint32_t next = 0;
-    for (const inp_input_file *source = sources; good && source < sources + count; source++) {
-        listed |= !source->named;
-        wants_rest |= source->is_live || source->segment == rest.segment;
-        if (source->is_live) continue;
-        next = source->segment + 1;
-        if (source->segment <= rest.segment)
-            good = read_file(load, source->path, source->named, limit_of(&rest, source->segment));
+    for (const inp_input_file *input = inputs; good && input < inputs + count; input++) {
+        listed |= !input->named;
+        wants_rest |= input->is_live || input->segment == rest.segment;
+        if (input->is_live) continue;
+        next = input->segment + 1;
+        if (input->segment <= rest.segment)
+            good = read_file(load, input->path, input->named, limit_of(&rest, input->segment));
     }
     if (good && listed) good = read_unlisted(load, stem, next, &rest);
     if (good && wants_rest && rest.blocks.size &&
-        claim_rest(load, sources->name.id, &rest, live_path))
+        claim_rest(load, inputs->name.id, &rest, live_path))
         good = read_part(load, &(inp_input_part){live_path, -1, .blocks = &rest.blocks}, false);
     inp_buffer_free(&rest.blocks);
     return good;
 }
 
-static bool read_unfinished(loader *load, const inp_input_file *sources, size_t count) {
+static bool read_unfinished(loader *load, const inp_input_file *inputs, size_t count) {
     inp_buffer stem = {0}, live_path = {0};
-    bool good = inp_buffer_printf(&stem, "%.*s", (int)sources->stem_size, sources->path) &&
+    bool good = inp_buffer_printf(&stem, "%.*s", (int)inputs->stem_size, inputs->path) &&
                         inp_buffer_printf(&live_path, "%s" INP_LIVE_SUFFIX, stem.data)
-                    ? read_segments(load, sources, count, stem.data, live_path.data)
+                    ? read_segments(load, inputs, count, stem.data, live_path.data)
                     : inp_fail_memory(load->error);
     inp_buffer_free(&stem);
     inp_buffer_free(&live_path);
@@ -228,8 +228,8 @@ static bool was_closed_before_period(const loader *load, const char *path) {
     size_t stem_size = strlen(path) - strlen(INP_RECORDING_SUFFIX);
     while (path[stem_size] != '-')
         stem_size--;
-    for (size_t i = 0; i < INP_COUNT(load->sources->list, inp_input_file); i++) {
-        const inp_input_file *other = INP_ITEMS(load->sources->list, inp_input_file) + i;
+    for (size_t i = 0; i < INP_COUNT(load->inputs->list, inp_input_file); i++) {
+        const inp_input_file *other = INP_ITEMS(load->inputs->list, inp_input_file) + i;
         if (other->name.kind == INP_FILE_ARCHIVE && other->name.number > number &&
             other->name.owner == inp_file_name_parse(path).owner &&
             strncmp(other->path, path, stem_size) == 0 &&
@@ -302,14 +302,14 @@ static void note_archived_processes(loader *load, const char *path) {
     off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
     inp_archive_scan scan = {fd, .size = size > 0 ? (uint64_t)size : 0};
     for (inp_archive_entry entry; inp_archive_next(&scan, &entry);)
-        inp_input_files_note_process(load->sources, entry.id);
+        inp_input_files_note_process(load->inputs, entry.id);
     if (fd >= 0) close(fd);
 }
 
 static bool read_own_files(loader *load) {
-    const inp_input_file *list = INP_ITEMS(load->sources->list, inp_input_file);
-    size_t count = INP_COUNT(load->sources->list, inp_input_file);
-    for (size_t i = 0; load->sources->has_exports && i < count; i++)
+    const inp_input_file *list = INP_ITEMS(load->inputs->list, inp_input_file);
+    size_t count = INP_COUNT(load->inputs->list, inp_input_file);
+    for (size_t i = 0; load->inputs->has_exports && i < count; i++)
         if (list[i].name.kind == INP_FILE_ARCHIVE) note_archived_processes(load, list[i].path);
     for (size_t at = 0, end; at < count; at = end) {
         bool plain = list[at].live == INP_NO_INDEX;
@@ -317,7 +317,7 @@ static bool read_own_files(loader *load) {
             end++;
         if (inp_file_is_of_tree(list[at].name.kind)) continue;
         inp_duplicates_enter(load->reading.copies, plain && list[at].name.kind == INP_FILE_OTHER);
-        load->reading.passed_over = list[at].may_be_export ? &load->sources->process_ids : NULL;
+        load->reading.passed_over = list[at].may_be_export ? &load->inputs->process_ids : NULL;
         if (!(plain ? read_file(load, list[at].path, list[at].named, INP_WHOLE_FILE)
                     : read_unfinished(load, list + at, end - at)))
             return false;
@@ -333,14 +333,14 @@ static bool read_tree_file(void *context, const char *path, bool named) {
                : read_file(context, path, named, INP_WHOLE_FILE);
 }
 
-bool inp_read_sources(const inp_reading *reading, inp_input_files *sources,
-                      const inp_load_options *options, inprof_error *error) {
+bool inp_read_inputs(const inp_reading *reading, inp_input_files *inputs,
+                     const inp_load_options *options, inprof_error *error) {
     loader load = {.reading = *reading,
-                   .sources = sources,
+                   .inputs = inputs,
                    .options = options,
                    .error = error,
                    .met.key_size = sizeof(inp_segment_key)};
-    bool good = read_own_files(&load) && inp_input_files_visit_tree(sources, read_tree_file, &load);
+    bool good = read_own_files(&load) && inp_input_files_visit_tree(inputs, read_tree_file, &load);
     inp_table_free(&load.met);
     if (!good || load.read || !load.skipped) return good;
     return inp_fail(error, load.first_skipped.kind, "%s", load.first_skipped.message);

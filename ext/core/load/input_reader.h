@@ -7,8 +7,8 @@
 #include "load/input_files.h"
 #include "load/load.h"
 
-/* The sources have been sorted. Of the options, only `progress` is used. */
-bool inp_read_sources(const inp_reading *reading, inp_input_files *sources,
-                      const inp_load_options *options, inprof_error *error);
+/* Reads the inputs, which have been sorted, or hands their parts to `visit_part` of the options. */
+bool inp_read_inputs(const inp_reading *reading, inp_input_files *inputs,
+                     const inp_load_options *options, inprof_error *error);
 
 #endif

@@ -37,7 +37,7 @@ static bool add_descendants(const inprof_profile *everyone, inp_table *tree) {
 }
 
 /* A grandchild's file may come before its parent's, so the tree takes a pass of its own. */
-static bool find_tree(inp_input_files *sources, const inp_load_options *options, inp_table *tree,
+static bool find_tree(inp_input_files *inputs, const inp_load_options *options, inp_table *tree,
                       inprof_error *error) {
     inp_reading reading = {
         .profile = inp_profile_new(true), .recordings_only = true, .processes_only = true};
@@ -50,7 +50,7 @@ static bool find_tree(inp_input_files *sources, const inp_load_options *options,
     }
     reading.tree = tree;
     const inp_load_options plain = {.entitled = options->entitled};
-    good = good && inp_read_sources(&reading, sources, &plain, error) &&
+    good = good && inp_read_inputs(&reading, inputs, &plain, error) &&
            (add_descendants(reading.profile, tree) || inp_fail_memory(error));
     inprof_profile_free(reading.profile);
     return good;
@@ -58,7 +58,7 @@ static bool find_tree(inp_input_files *sources, const inp_load_options *options,
 
 static bool load_into(inprof_profile *profile, const char *const *paths, size_t count,
                       const inp_load_options *options, findings *found, inprof_error *error) {
-    inp_input_files sources = {.profile = profile, .recordings_only = options->tree != NULL};
+    inp_input_files inputs = {.profile = profile, .recordings_only = options->tree != NULL};
     inp_table tree = {0};
     inp_symbols symbols = {.profile = profile};
     inp_reading reading = {.profile = profile,
@@ -68,22 +68,22 @@ static bool load_into(inprof_profile *profile, const char *const *paths, size_t 
                            .since = options->since,
                            .until = options->until ? options->until : INT64_MAX,
                            .tree = options->tree ? &tree : NULL,
-                           .recordings_only = sources.recordings_only};
+                           .recordings_only = inputs.recordings_only};
     bool good = count > 0 || inp_fail(error, INPROF_BAD_ARGUMENT, "no profile was named");
     for (size_t i = 0; good && i < count; i++)
-        good = inp_input_files_add(&sources, paths[i], error);
-    inp_input_files_sort(&sources);
-    if (options->most_bytes && sources.bytes > options->most_bytes)
+        good = inp_input_files_add(&inputs, paths[i], error);
+    inp_input_files_sort(&inputs);
+    if (options->most_bytes && inputs.bytes > options->most_bytes)
         reading.since = AFTER_ALL_SAMPLES;
-    good = good && (!options->tree || find_tree(&sources, options, &tree, error)) &&
-           inp_read_sources(&reading, &sources, options, error);
+    good = good && (!options->tree || find_tree(&inputs, options, &tree, error)) &&
+           inp_read_inputs(&reading, &inputs, options, error);
     if (good) inp_import_align_times(profile);
     if (good) inp_profile_complete_labels(profile);
     good = good &&
            (inp_profile_finish(profile, options->since, options->until) || inp_fail_memory(error));
     inp_table_free(&tree);
-    found->has_pipe = sources.has_pipe;
-    inp_input_files_free(&sources);
+    found->has_pipe = inputs.has_pipe;
+    inp_input_files_free(&inputs);
     inp_symbols_free(&symbols);
     return good;
 }

@@ -6,9 +6,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "recording/block_format.h"
 #include "recording/block_reader.h"
 #include "recording/block_writer.h"
-#include "recording/chunk_writer.h"
 #include "recording/file_names.h"
 #include "recording/pack.h"
 #include "recording/unpack.h"

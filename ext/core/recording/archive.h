@@ -10,15 +10,16 @@
 
 #include "base/buffer.h"
 
+/* This is what an entry's block says of the segment that follows it. */
 typedef struct inp_archive_entry {
-    uint64_t id, parent, tree, pid; /* These are the process's. */
+    uint64_t id, parent, tree, pid; /* These are as in the process's inp_provenance. */
     uint64_t number, size;          /* These are the segment's. */
-    uint64_t end;                   /* Its latest block was written then. */
+    uint64_t end;                   /* The segment's latest block was written then. */
     uint64_t samples;               /* So many have to be counted as lost if it is removed. */
     uint64_t offset;                /* The segment begins here. A scan sets it. */
 } inp_archive_entry;
 
-/* Names one segment, wherever it lies. */
+/* This key names one segment, wherever it lies. */
 typedef struct inp_segment_key {
     uint64_t id, number;
 } inp_segment_key;
@@ -26,23 +27,24 @@ typedef struct inp_segment_key {
 /* Appends the block that goes before a segment. */
 void inp_archive_pack_entry(const inp_archive_entry *entry, inp_buffer *out);
 
-/* Set `fd`, the file's `size` and, to go on with an earlier scan, `offset`. Zero the rest. */
+/* A scan goes through the entries. Set `fd`, the file's `size` and, to go on with an earlier scan,
+ * `offset`. Zero the rest. */
 typedef struct inp_archive_scan {
     int fd;
     uint64_t size;
-    uint64_t offset; /* All that is before it is whole. */
-    bool is_damaged; /* It ended on something else than an entry that is still being written. */
-    inp_archive_entry cut; /* It ended in this one's segment, unless the id is 0. */
-    uint64_t window_offset;
+    uint64_t offset;        /* All that lies before this offset is whole. */
+    bool is_damaged;        /* The scan ended on something other than an unfinished entry. */
+    inp_archive_entry cut;  /* The scan ended in this entry's segment, unless its id is 0. */
+    uint64_t window_offset; /* The bytes in `window` were read at this offset. */
     size_t window_size;
     char window[8192];
 } inp_archive_scan;
 
-/* Gives the next whole entry, or returns false. */
+/* Reads the next whole entry, or returns false. */
 bool inp_archive_next(inp_archive_scan *scan, inp_archive_entry *entry);
 
-/* Whether a scan has ended in an entry that another program cut short, so that its segment is
- * nowhere else. The archive lies in `directory` from `at`, which is empty or ends in a slash. */
+/* Returns whether a scan has ended in an entry that another program cut short, so that its segment
+ * is nowhere else. The archive lies in `directory` from `at`, which is empty or ends in a slash. */
 bool inp_archive_was_truncated(const inp_archive_scan *scan, int at, const char *directory);
 
 #endif

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "recording/chunk_writer.h"
+#include "recording/block_format.h"
 
 enum { MOST_BODY_SIZE = 64 * 1024 * 1024 };
 enum { VERSION_AT = 8, SIZE_AT = 9, CHECKSUM_AT = 14, UINT32_MARKER = 0xce, MOST_FIXINT = 0x7f };

@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-#include "recording/chunk_writer.h"
+#include "recording/block_format.h"
 #include "recording/pack.h"
 
 size_t inp_block_begin(inp_buffer *out) {
@@ -16,7 +16,7 @@ bool inp_block_end(inp_buffer *out, size_t start) {
     out->size = start;
     if (out->failed) return false;
 
-    /* The head has a fixed size, so it can be packed into the room that was left for it. */
+    /* The head has a fixed size, so it can be packed into the bytes that were reserved. */
     const Bytef *body = (const Bytef *)out->data + start + INP_BLOCK_HEAD_SIZE;
     uint32_t body_size = (uint32_t)(end - start - INP_BLOCK_HEAD_SIZE);
     uint32_t checksum = (uint32_t)crc32(0, body, body_size);

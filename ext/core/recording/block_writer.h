@@ -3,9 +3,9 @@
 #define INP_RECORDING_BLOCK_WRITER_H
 
 #include "base/buffer.h"
-#include "schema/states.h"
 
-/* Leaves room for a head, after which the caller packs the body. Returns where the block starts. */
+/* Reserves the bytes of a head, after which the caller packs the body. Returns where the block
+ * starts. */
 size_t inp_block_begin(inp_buffer *out);
 
 /* Fills in the head. If memory has run out, it takes the block back and returns false. */

@@ -6,8 +6,12 @@
 #include "recording/block_writer.h"
 #include "recording/chunk_sections.h"
 
-/* The first bounds the memory of the process that writes, the second that of the reader. */
-enum { MOST_TABLE_BYTES = 768 * 1024, MOST_CHUNK_BYTES = 4 * 1024 * 1024 };
+/* This bounds the memory of the process that writes. */
+enum { MOST_TABLE_BYTES = 768 * 1024 };
+
+/* A slice decodes whole chunks, so they are small. Each repeats its tables, so they are several
+ * times as large as those. */
+enum { LEAST_CHUNK_BYTES = 128 * 1024, CHUNK_BYTES_PER_TABLE_BYTE = 4 };
 
 static const char *const section_names[SECTION_COUNT] = {
     "modules", "functions",   "stacks",  "tags",  "threads", "sources", "samples",
@@ -117,9 +121,10 @@ void inp_chunk_discount_tables(inp_chunk_writer *writer) {
 }
 
 bool inp_chunk_is_full(const inp_chunk_writer *writer) {
-    return table_bytes(writer) > MOST_TABLE_BYTES + 2 * writer->discounted_bytes ||
+    size_t tables = table_bytes(writer);
+    return tables > MOST_TABLE_BYTES + 2 * writer->discounted_bytes ||
            writer->written + pending_bytes(writer) >
-               MOST_CHUNK_BYTES + writer->image_bytes + writer->discounted_bytes;
+               LEAST_CHUNK_BYTES + CHUNK_BYTES_PER_TABLE_BYTE * tables + writer->image_bytes;
 }
 
 static void clear_pending(inp_chunk_writer *writer) {

@@ -10,15 +10,15 @@
 #include "base/table.h"
 #include "recording/provenance.h"
 
-/* A zeroed one is ready for the first reading. */
+/* This is what the readings know of the clocks. A zeroed one is ready for the first reading. */
 typedef struct inp_clock_steps {
     inp_table trees;   /* The key is a tree and a pid space, which share a monotonic clock. */
-    inp_buffer clocks; /* This has what each of them has seen last. */
+    inp_buffer clocks; /* This has the boot time that each tree has seen last. */
     bool has_any;      /* Some tree has seen two boot times. */
     bool is_second_reading;
 } inp_clock_steps;
 
-/* Gives a block's `clock_step`. False if it has none, or a malformed one. */
+/* Reads a block's `clock_step`. Returns false if it has none, or a malformed one. */
 bool inp_clock_step_in(const msgpack_object *body, int64_t *step);
 
 /* Notes that at a steady time of the process, the time of day was `step` later. `steps` may be
@@ -26,7 +26,7 @@ bool inp_clock_step_in(const msgpack_object *body, int64_t *step);
 void inp_clock_steps_note(inp_clock_steps *steps, const inp_provenance *process, int64_t time,
                           int64_t step);
 
-/* Gives what turns the process's steady times into times of day. `own` is its latest step. */
+/* Returns what turns the process's steady times into times of day. `own` is its latest step. */
 int64_t inp_clock_steps_shift(const inp_clock_steps *steps, const inp_provenance *process,
                               int64_t own);
 

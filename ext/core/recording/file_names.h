@@ -9,22 +9,31 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+/* The name of a recording ends in this. */
 #define INP_RECORDING_SUFFIX ".inprof"
+
+/* The name of a live file ends in this. */
 #define INP_LIVE_SUFFIX ".live"
+
+/* The name of a file of folded text ends in this. */
 #define INP_FOLDED_SUFFIX ".folded"
+
+/* Gzip adds this to a name. */
 #define INP_GZIP_SUFFIX ".gz"
 
-/* Takes the stem, which ends in the process's id, and the segment's number. */
+/* A segment's name takes the stem, which ends in the process's id, and the segment's number. */
 #define INP_SEGMENT_NAME "%s.%u" INP_RECORDING_SUFFIX
 
 /* A sealed segment is one that is becoming the output file, so that other segments are appended to
  * it. Its name takes the length of the stem, the stem, the number, and the segment's own size. */
 #define INP_SEALED_SEGMENT_NAME "%.*s.%" PRIu64 "-%" PRIu64 INP_RECORDING_SUFFIX
 
+/* This is the path of a segment. */
 typedef struct inp_segment_path {
     char text[PATH_MAX + 32];
 } inp_segment_path;
 
+/* Returns the path of the segment with that stem and number. */
 static inline inp_segment_path inp_segment_path_of(const char *stem, uint32_t number) {
     inp_segment_path path;
     snprintf(path.text, sizeof path.text, INP_SEGMENT_NAME, stem, number);
@@ -38,10 +47,11 @@ static inline inp_segment_path inp_segment_path_of(const char *stem, uint32_t nu
  * of the user who owns them, and a number that is larger for a later archive. */
 #define INP_ARCHIVE_NAME "ended-%016" PRIx64 "-%u.%" PRIu64 INP_RECORDING_SUFFIX
 
-/* This file counts what `max_size` has removed of ended processes. It takes the same two ids. */
+/* This file counts what `max_size` has removed of ended processes. Its name takes the id of their
+ * tree and that of their user. */
 #define INP_EXPIRED_NAME "expired-%016" PRIx64 "-%u" INP_RECORDING_SUFFIX
 
-/* The kinds of file that hold a tree's samples. */
+/* These are the kinds of file that hold a tree's samples. */
 typedef enum inp_file_kind {
     INP_FILE_OTHER,
     INP_FILE_SEGMENT,
@@ -51,23 +61,23 @@ typedef enum inp_file_kind {
     INP_FILE_EXPIRED
 } inp_file_kind;
 
-/* Whether files of that kind belong to a whole tree, and not to one process. */
+/* Returns whether files of that kind belong to a whole tree, and not to one process. */
 static inline bool inp_file_is_of_tree(inp_file_kind kind) {
     return kind == INP_FILE_ARCHIVE || kind == INP_FILE_EXPIRED;
 }
 
-/* No name of those kinds needs more room. */
+/* The name of a file of any of those kinds fits in so many bytes. */
 enum { INP_LONGEST_FILE_NAME = 80 };
 
-/* What a file's name tells. */
+/* This is what a file's name tells. */
 typedef struct inp_file_name {
     inp_file_kind kind;
-    uint64_t id;     /* It is the process's, or for the last two kinds the tree's. */
+    uint64_t id;     /* The id is a process's, or a tree's in a file of the whole tree. */
     uint64_t number; /* Segments and archives have one. */
     uint64_t size;   /* A sealed segment ends after so many bytes. Other files have 0. */
-    pid_t pid;       /* A process's own files have this and the next. */
-    int stem_size;
-    uid_t owner; /* The last two kinds have one. */
+    pid_t pid;       /* Only a process's own files have a pid. */
+    int stem_size;   /* Their names begin with a stem of so many bytes: PID-ID. */
+    uid_t owner;     /* Only the files of a whole tree have an owner. */
 } inp_file_name;
 
 /* Takes apart the last part of a path. */
@@ -80,18 +90,22 @@ inp_file_name inp_file_name_parse(const char *path);
  */
 #define INP_USER_PREFIX "uid-"
 
-/* Takes the id of a tree. */
+/* The name of a tree file takes the tree's id. */
 #define INP_TREE_NAME ".%016" PRIx64 ".tree"
 
-/* These take the id of a tree that pushes. */
+/* The name of the FIFO that ends an uploader takes the tree's id. */
 #define INP_FIFO_NAME ".%016" PRIx64 ".uploader"
+
+/* The name of the file of an uploader's counters takes the tree's id. */
 #define INP_TALLY_NAME ".%016" PRIx64 ".tally"
 
-/* Takes the fingerprint of a destination. */
+/* The name of a push checkpoint takes the fingerprint of a destination. */
 #define INP_LEDGER_NAME ".%016" PRIx64 ".pushed"
 
-/* The first takes that fingerprint too. Random digits lie between the two. */
+/* A backlog's name begins with this, which takes the fingerprint of a destination. */
 #define INP_BACKLOG_PREFIX ".%016" PRIx64 "."
+
+/* A backlog's name ends in this, after some random digits. */
 #define INP_BACKLOG_SUFFIX ".unsent"
 
 #endif

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "recording/block_cursor.h"
 #include "recording/clock_steps.h"
-#include "schema/modes.h"
+#include "schema/states.h"
 
 /* A chunk begins within so many bytes of the end, unless it holds large images of modules. */
 enum { LAST_PART = 5 << 20 };
@@ -44,7 +44,6 @@ static uint64_t samples_in(const msgpack_object *body) {
     if (inp_unpack_field(body, "count")) return inp_count_in(body, "count");
     const msgpack_object *items;
     uint64_t samples = count_items(body, "samples", &items) / SAMPLE_ITEMS;
-    samples += count_items(body, "allocations", &items) / ALLOCATION_ITEMS;
     for (uint32_t at = 0, end = count_items(body, "spans", &items); at + SPAN_ITEMS <= end;
          at += SPAN_ITEMS) {
         int64_t state = 0, extra = 0;
@@ -54,7 +53,8 @@ static uint64_t samples_in(const msgpack_object *body) {
         else if (inp_unpack_integer(&items[at + EXTRA_AT], 0, UINT32_MAX, &extra))
             samples += (uint64_t)extra;
     }
-    return samples;
+    /* Beside samples of time, allocations have a count of their own. */
+    return samples ? samples : count_items(body, "allocations", &items) / ALLOCATION_ITEMS;
 }
 
 /* Sums up from the first chunk that begins at `from` or later. `earlier` gets the samples that the

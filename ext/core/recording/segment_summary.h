@@ -7,16 +7,18 @@
 #include "recording/provenance.h"
 
 /* Reads the `process` map of the first block, and appends its bytes to `packed` unless that is
- * NULL. False if there is no such block. */
+ * NULL. Returns false if there is no such block. */
 bool inp_segment_read_provenance(int fd, inp_provenance *provenance, inp_buffer *packed);
 
+/* This is what has to be counted as lost if a segment is removed. */
 typedef struct inp_segment_summary {
     uint64_t samples;
     uint64_t expired; /* The process's counter had come this far. */
-    int64_t end;      /* Its latest block was written then. */
+    int64_t end;      /* The segment's latest block was written then. */
 } inp_segment_summary;
 
-/* Reads only the ends of a large segment. False if it could not be read. */
+/* Sums up a segment, of which it reads only the ends if it is large. Returns false if it could not
+ * be read. */
 bool inp_segment_summarize(int fd, uint64_t size, inp_segment_summary *summary);
 
 #endif

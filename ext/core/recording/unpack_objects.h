@@ -9,7 +9,7 @@
 #include "inprof/common.h"
 
 /* This decodes one value, whose shape has been checked, into `root`. The items of its arrays and
- * the keys and values of its maps go into `room`, which must have a place for each. */
-bool inp_unpack_objects(inprof_text bytes, msgpack_object *root, msgpack_object *room);
+ * the keys and values of its maps go into `items`, which must have an item for each. */
+bool inp_unpack_objects(inprof_text bytes, msgpack_object *root, msgpack_object *items);
 
 #endif
