@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "recording/unpack_objects.h"
+#include "recording/msgpack/decoder.h"
 
 /* Each value takes 24 bytes, and the decoder believes the size that an array claims. So the shape
  * is checked, and the values are counted, before it gets the bytes. */

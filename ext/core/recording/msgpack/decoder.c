@@ -1,4 +1,4 @@
-#include "recording/unpack_objects.h"
+#include "recording/msgpack/decoder.h"
 
 #include <assert.h>
 #include <msgpack/unpack_define.h>

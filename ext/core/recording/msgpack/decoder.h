@@ -1,8 +1,8 @@
 /* msgpack-c's decoder, compiled from its headers. So nothing of msgpack-c is linked or needed at
  * run time, which an archive could not promise: some systems have none, and upstream's is not
  * position-independent. Context: anywhere but a signal handler. */
-#ifndef INP_RECORDING_UNPACK_OBJECTS_H
-#define INP_RECORDING_UNPACK_OBJECTS_H
+#ifndef INP_RECORDING_MSGPACK_DECODER_H
+#define INP_RECORDING_MSGPACK_DECODER_H
 
 #include <msgpack.h>
 
