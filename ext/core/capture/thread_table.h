@@ -5,7 +5,7 @@
 #define INP_CAPTURE_THREAD_TABLE_H
 
 #include "capture/stack_copy.h"
-#include "capture/tag_ledger.h"
+#include "capture/tag_accounts.h"
 #include "capture/throttle.h"
 #include "live/capture/ring.h"
 

@@ -1,4 +1,4 @@
-/* Times the spans between changes of tags, for capture/tag_ledger.h. inprof/runtime.h has the calls
+/* Times the spans between changes of tags, for capture/tag_accounts.h. inprof/runtime.h has the calls
  * that a runtime makes. Context: anywhere but a signal handler. */
 #ifndef INP_TAGS_SPANS_H
 #define INP_TAGS_SPANS_H

@@ -1,4 +1,4 @@
-#include "capture/tag_ledger.h"
+#include "capture/tag_accounts.h"
 
 #include "live/capture/tag_set.h"
 
