@@ -29,19 +29,19 @@ bool inprof_capture_is_below_stack(const inprof_capture *capture, uintptr_t addr
 }
 
 bool inprof_capture_is_still(const inprof_capture *capture) {
-    return inp_thread_cpu(capture->afar->id) == capture->afar->clock;
+    return inp_thread_cpu(capture->blocked->id) == capture->blocked->clock;
 }
 
 bool inprof_capture_is_asleep(const inprof_capture *capture) {
-    return capture->afar->is_asleep;
+    return capture->blocked->is_asleep;
 }
 
 int64_t inprof_capture_thread_id(const inprof_capture *capture) {
-    return capture->afar->id;
+    return capture->blocked->id;
 }
 
 void inprof_capture_dismiss(inprof_capture *capture) {
-    capture->afar->is_dismissed = true;
+    capture->blocked->is_dismissed = true;
 }
 
 bool inprof_guarded_read(void *to, uintptr_t from, size_t size) {
@@ -62,7 +62,7 @@ inprof_name inprof_capture_define_provisional(inprof_capture *capture, inprof_te
     return defined;
 }
 
-/* The name in `*kept`, which threads share, renewed if it is stale. */
+/* Returns the name in `*kept`, which threads share, after renewing it if it is stale. */
 static inprof_name keep_fresh(inprof_capture *capture, inprof_name *kept, inprof_text text) {
     inprof_name name = __atomic_load_n(kept, __ATOMIC_ACQUIRE);
     if (name < capture->oldest_name) {
@@ -76,29 +76,29 @@ void inprof_capture_marker(inprof_capture *capture, inprof_marker *marker) {
     inprof_capture_frame(capture, keep_fresh(capture, &marker->name, marker->text), 0);
 }
 
-static void copy_tags(inp_blocked_stack *afar, uintptr_t tags) {
+static void copy_tags(inp_blocked_stack *blocked, uintptr_t tags) {
     uint32_t size = 0;
     bool is_copied = tags &&
                      inp_read_own_memory(&size, tags + offsetof(inprof_tags, size), sizeof size) &&
                      size <= INP_LARGEST_TAG_SET &&
-                     inp_read_own_memory(afar->tags, tags + offsetof(inprof_tags, bytes), size);
-    afar->tags_size = is_copied ? size : 0;
+                     inp_read_own_memory(blocked->tags, tags + offsetof(inprof_tags, bytes), size);
+    blocked->tags_size = is_copied ? size : 0;
 }
 
 void inprof_capture_tags(inprof_capture *capture, inprof_tags *tags) {
     capture->tags = 0;
-    if (capture->afar) {
-        copy_tags(capture->afar, (uintptr_t)tags);
+    if (capture->blocked) {
+        copy_tags(capture->blocked, (uintptr_t)tags);
         return;
     }
     if (capture->tags_key)
-        capture->tags_key = inp_tag_ledger_key(&capture->sampler->accounts, tags);
+        capture->tags_key = inp_tag_accounts_key(&capture->sampler->accounts, tags);
     if (tags && tags->size > 0)
         capture->tags = inp_name_ref_of(
             keep_fresh(capture, &tags->name, (inprof_text){tags->bytes, tags->size}));
 }
 
-/* Past `max_depth`, the half nearer the leaf stays and the other half goes round. */
+/* Past `max_depth`, the half nearer the leaf stays and the other half is a ring buffer. */
 static uint32_t leaf_half(const inprof_capture *capture) {
     return capture->max_depth / 2;
 }

@@ -10,7 +10,7 @@
 
 struct sigaction inp_next_fault_actions[2];
 
-/* Those of the threads that are in a guarded call. They are found by the thread's id, and not
+/* Each thread that is in a guarded call has a guard. It is found by the thread's id, and not
  * through the sampler, which may be withdrawn meanwhile. */
 enum { MOST_GUARDS = 256 };
 static struct guard {
@@ -82,7 +82,7 @@ void inp_fault_guard_forget_in_child(void) {
 
 bool inprof_capture_guarded(inprof_capture *capture, bool (*call)(inprof_capture *capture)) {
     sigjmp_buf escape;
-    pid_t self = capture->thread && !capture->afar ? capture->thread->id : inp_thread_id();
+    pid_t self = capture->thread && !capture->blocked ? capture->thread->id : inp_thread_id();
     struct guard *guard = swap_guard(self, 0, self);
     if (!guard) return false;
     guard->escape = &escape;

@@ -6,7 +6,7 @@
 #include "os/capture/steady_clock.h"
 
 inp_sampler *_Atomic inp_active_sampler;
-_Atomic int inp_handlers_running;
+_Atomic int inp_sampler_users;
 _Atomic int inp_threads_deferring;
 
 void inp_sampler_add_loose_gap(inp_sampler *sampler, inp_cause cause, uint64_t count,
@@ -155,22 +155,22 @@ void inp_capture_commit_unseen(inprof_capture *capture, uint64_t count, uint64_t
     put(capture, &record, NULL);
 }
 
-static uint64_t weigh_by_ledger(const inprof_capture *capture, uint64_t weight) {
+static uint64_t correct_by_tags(const inprof_capture *capture, uint64_t weight) {
     inp_thread *thread = capture->thread;
     inp_tag_account *account =
-        inp_tag_ledger_account(&thread->ledger, &capture->sampler->accounts, capture->tags_key);
-    uint64_t corrected = inp_tag_ledger_pay(&thread->ledger, account, weight);
-    thread->timer.paid_to += corrected - weight;
+        inp_tag_accounts_find(&thread->spans, &capture->sampler->accounts, capture->tags_key);
+    uint64_t corrected = inp_tag_account_correct(&thread->spans, account, weight);
+    thread->timer.accounted_to += corrected - weight;
     thread->weighed += corrected - weight;
     return corrected;
 }
 
-/* Makes `queue` samples of what the capture has been given. */
+/* Makes the samples that `queue` counts, of what the capture has been given. */
 static void commit(inprof_capture *capture, inp_deferred_queue queue, bool whole,
                    bool copies_stack) {
     enum { MOST_RECORDS = 256 };
     if (capture->tags_key && whole && queue.count > 0)
-        queue.cpu = weigh_by_ledger(capture, queue.cpu);
+        queue.cpu = correct_by_tags(capture, queue.cpu);
     inp_record record = record_of(capture, queue.time, whole);
     inp_extra queued = {.state = INP_STATE_RUNNING};
     if (queue.count > 0 && capture->thread->queued) {
@@ -197,11 +197,11 @@ static void commit(inprof_capture *capture, inp_deferred_queue queue, bool whole
 }
 
 static void note_queues(inp_thread *thread) {
-    bool is_holding = false;
+    bool has_deferred = false;
     for (size_t i = 0; i < INPROF_DEFERRED_QUEUES; i++)
-        is_holding |= thread->queues[i].count > 0;
-    if (is_holding != thread->is_holding) inp_threads_deferring += is_holding ? 1 : -1;
-    thread->is_holding = is_holding;
+        has_deferred |= thread->queues[i].count > 0;
+    if (has_deferred != thread->has_deferred) inp_threads_deferring += has_deferred ? 1 : -1;
+    thread->has_deferred = has_deferred;
 }
 
 uintptr_t inprof_capture_token(const inprof_capture *capture) {
@@ -209,7 +209,7 @@ uintptr_t inprof_capture_token(const inprof_capture *capture) {
 }
 
 void *inprof_capture_memory(const inprof_capture *capture) {
-    return capture->afar ? capture->afar->memory : capture->thread->runtime_memory;
+    return capture->blocked ? capture->blocked->memory : capture->thread->runtime_memory;
 }
 
 void inprof_capture_defer(inprof_capture *capture, unsigned queue) {
@@ -230,7 +230,7 @@ void inprof_capture_resolve(inprof_capture *capture, unsigned queue, bool whole)
 }
 
 void inp_sampler_drop_deferred(inp_sampler *sampler, inp_thread *thread) {
-    if (!thread->is_holding) return;
+    if (!thread->has_deferred) return;
     for (inp_deferred_queue *queue = thread->queues;
          queue < thread->queues + INPROF_DEFERRED_QUEUES; queue++) {
         inp_sampler_add_loose_gap(sampler, INP_CAUSE_STACK, queue->count,
@@ -248,7 +248,7 @@ void inp_capture_begin(inprof_capture *capture, inp_sampler *sampler, inp_thread
                                 .scratch = thread->scratch,
                                 .frames = thread->frames,
                                 .max_depth = sampler->max_depth,
-                                .tags_key = thread->ledger.is_on ? INP_KEY_OF_NO_TAGS : 0};
+                                .tags_key = thread->spans.is_on ? INP_KEY_OF_NO_TAGS : 0};
 }
 
 static void take_sample(inp_sampler *sampler, inp_thread *thread, const void *context,
@@ -291,10 +291,10 @@ static inp_thread *interrupted_thread(inp_sampler *sampler, const void *context)
 static void handle(inp_sampler *sampler, const siginfo_t *info, const void *context) {
     inp_thread *thread = interrupted_thread(sampler, context);
     if (!thread) return;
-    if (thread->timer.start_afresh) thread->ledger.is_mixed = true;
+    if (thread->timer.start_afresh) thread->spans.is_mixed = true;
     uint64_t weight = inp_timer_weigh(&thread->timer, &sampler->plan, info);
     if (weight == 0) return;
-    if (thread->ledger.is_on) inp_span_epoch += 2;
+    if (thread->spans.is_on) inp_span_epoch += 2;
     thread->weighed += weight;
     thread->carried += inp_throttle_admit(&thread->throttle, &sampler->plan, weight);
     if (thread->carried == 0) sampler->throttled++;

@@ -8,86 +8,100 @@
 #include "live/capture/tally.h"
 #include "profile/stats.h"
 
-/* How long the drain thread means to sleep, which decides whether a sample must wake it. */
+/* This says how long the drain thread means to sleep, which decides whether a sample must wake
+ * it. */
 typedef enum inp_pace {
-    INP_PACE_QUICK, /* briefly enough for samples that would die with the process */
-    INP_PACE_SLOW,  /* briefly enough for samples in the live file */
-    INP_PACE_IDLE
+    INP_PACE_QUICK, /* It wakes soon enough for samples that would die with the process. */
+    INP_PACE_SLOW,  /* It wakes soon enough for samples in the live file. */
+    INP_PACE_IDLE   /* It has to be woken for any sample. */
 } inp_pace;
 
-/* Bits of `requests`. */
-enum { INP_REQUEST_PASS = 1, INP_REQUEST_LEAVE = 2 };
+/* These are the bits of a sampler's `requests`. */
+enum {
+    INP_REQUEST_PASS = 1, /* The drain thread is to make a pass. */
+    INP_REQUEST_LEAVE = 2 /* The drain thread is to wake, since it is being parked. */
+};
 
+/* This is what the signal handler needs of a session. */
 typedef struct inp_sampler {
-    /* Fixed while sampling. */
+    /* These are fixed while sampling. */
     const inprof_runtime *runtime;
     inp_mode_set modes;
     inp_sample_type main_count; /* The tallies below count the samples of this type alone. */
     uint32_t alloc_interval;
-    uint64_t started; /* on the monotonic clock */
+    uint64_t started; /* Sampling began at this monotonic time. */
     inp_timer_plan plan;
     uint32_t max_depth;
-    size_t copy_capacity; /* of each thread's ring of stacks; 0 without native frames */
+    size_t copy_capacity; /* Each thread has so many bytes for stack copies, or 0. */
     inp_thread_table *threads;
     inp_name_log names;
-    inp_ring shared_rings[INP_SHARED_RINGS];
+    inp_ring shared_rings[INP_SHARED_RINGS]; /* These are the rings of the live file. */
     uint32_t shared_ring_count;
-    inp_tally *loose_gaps; /* by cause, in the live file: those that no ring holds */
-    inp_mirror *mirror;    /* of the names, the shared rings and the loose gaps */
+    inp_tally *loose_gaps; /* The live file counts here, by cause, the gaps that no ring holds. */
+    inp_mirror *mirror; /* This copies the names, shared rings and loose gaps to the live file. */
 
-    /* The handlers'. */
-    _Atomic uint32_t shared_rings_taken;
+    /* Signal handlers change these. */
+    _Atomic uint32_t shared_rings_taken; /* So many threads have asked for a shared ring. */
     inp_tag_accounts accounts;
-    inp_extra_tally overflow; /* for the drain thread to take */
+    inp_extra_tally overflow; /* The drain thread takes from here what full rings have lost. */
 
-    /* Totals for inprof_stats. */
+    /* These are the totals for inprof_stats. */
     inp_tally samples;
     inp_tally gaps[INP_CAUSE_COUNT];
-    _Atomic uint64_t
-        secondary_samples;   /* So many samples of other count types are in rings or past. */
-    _Atomic uint64_t waited; /* microseconds, of all threads; and likewise */
-    _Atomic uint64_t queued;
-    _Atomic uint64_t truncated;
-    _Atomic uint64_t threads_seen;
-    _Atomic uint64_t throttled;   /* These signals became no sample, since samples were dear. */
-    _Atomic uint64_t handler_cpu; /* Dear samples took so many nanoseconds, which none weighs. */
+    /* So many samples of other types than `main_count` have gone into rings. */
+    _Atomic uint64_t secondary_samples;
+    _Atomic uint64_t waited;       /* All threads have been blocked for so many microseconds. */
+    _Atomic uint64_t queued;       /* They have waited so many microseconds for a core. */
+    _Atomic uint64_t truncated;    /* So many samples were deeper than `max_depth`. */
+    _Atomic uint64_t threads_seen; /* So many threads have had a sample or a gap. */
+    _Atomic uint64_t throttled;    /* These signals became no sample, since samples were dear. */
+    _Atomic uint64_t handler_cpu;  /* Dear samples took so many nanoseconds, which none weighs. */
 
-    /* Between the handlers and the drain thread, which sleeps on `requests`. */
-    atomic_bool awaits_names; /* the recording has provisional names that it could still correct */
-    _Atomic uint64_t known_loads; /* the loader's count, as of the last pass */
-    _Atomic uint64_t drain_cost;  /* It has lately spent so many nanoseconds on each sample. */
+    /* The signal handlers and the drain thread tell each other these. */
+    atomic_bool awaits_names; /* The recording has provisional names that it could still correct. */
+    _Atomic uint64_t known_loads; /* The loader had loaded so many files by the last pass. */
+    /* Draining has lately taken so many nanoseconds for each sample. */
+    _Atomic uint64_t drain_cost;
     _Atomic inp_pace pace;
-    _Atomic uint32_t requests;
+    _Atomic uint32_t requests; /* The drain thread sleeps on these bits. */
 } inp_sampler;
 
-/* NULL makes the handler do nothing. A sampler may be freed once it has been taken out of here
- * and the count of running handlers has been seen at 0. */
+/* This is the sampler in use, or NULL to make the signal handler do nothing. A sampler may be freed
+ * once it has been taken out of here and has been seen to have no user. */
 extern inp_sampler *_Atomic inp_active_sampler;
-extern _Atomic int inp_handlers_running;
 
-extern _Atomic int inp_threads_deferring; /* samples on a pile */
+/* This counts the signal handlers and other calls that have borrowed the sampler. */
+extern _Atomic int inp_sampler_users;
 
-/* NULL if there is none. Either way, the second call must follow soon. */
+/* This counts the threads that have deferred samples. */
+extern _Atomic int inp_threads_deferring;
+
+/* Returns the active sampler or NULL, and keeps it from being freed. Either way, inp_sampler_return
+ * must follow soon. On the host's stack, check for room first (capture/stack_probe.h). */
 static inline inp_sampler *inp_sampler_borrow(void) {
-    inp_handlers_running++;
+    inp_sampler_users++;
     return inp_active_sampler;
 }
 
+/* Ends what inp_sampler_borrow began. */
 static inline void inp_sampler_return(void) {
-    inp_handlers_running--;
+    inp_sampler_users--;
 }
 
+/* Begins an empty capture in the thread's memory. */
 void inp_capture_begin(inprof_capture *capture, inp_sampler *sampler, inp_thread *thread);
 
-/* Makes a sample, with no CPU time, of what the capture has been given. It is of the thread `of`.
- */
+/* Makes a sample of the thread `of`, with no CPU time, of what the capture has been given. Unless
+ * `whole`, it counts as lost. */
 void inp_capture_commit(inprof_capture *capture, const inp_thread *of, int64_t time,
                         const inp_extra *extra, bool whole);
 
-/* Makes up to 256 samples of it, for CPU time that no signal has stood for. */
+/* Makes up to 256 samples of what the capture has been given, for CPU time that no signal has stood
+ * for. */
 void inp_capture_commit_unseen(inprof_capture *capture, uint64_t count, uint64_t cpu);
 
-/* Counts the thread's held samples as lost. Its handler must not be able to add to them. */
+/* Counts the thread's deferred samples as lost. Its signal handler must not be able to add to
+ * them. */
 void inp_sampler_drop_deferred(inp_sampler *sampler, inp_thread *thread);
 
 /* Ends the timing of a sample of the calling thread, with the signal blocked. If it was dear, its
@@ -95,9 +109,10 @@ void inp_sampler_drop_deferred(inp_sampler *sampler, inp_thread *thread);
 void inp_sampler_note_cost(inp_sampler *sampler, inp_thread *thread, const siginfo_t *signal,
                            inp_stopwatch start);
 
+/* Handles a timer's signal by taking a sample of the interrupted thread. It keeps errno. */
 void inp_handle_signal(int signal, siginfo_t *info, void *context);
 
-/* Adds to a tally of `loose_gaps` alone, for a gap that the totals have already. */
+/* Adds a gap to `loose_gaps` alone, because the totals have it already. */
 static inline void inp_sampler_note_loose_gap(inp_sampler *sampler, inp_cause cause, uint64_t count,
                                               uint64_t cpu) {
     if (count == 0 && cpu == 0) return;
@@ -113,7 +128,10 @@ void inp_sampler_add_loose_gap(inp_sampler *sampler, inp_cause cause, uint64_t c
 void inp_sampler_lose_record(inp_sampler *sampler, int64_t time, uint64_t count, uint64_t cpu,
                              const inp_extra *extra);
 
+/* Counts the thread in `threads_seen`, unless it has been counted. */
 void inp_sampler_see_thread(inp_sampler *sampler, inp_thread *thread);
+
+/* Sets a bit of `requests`, and wakes the drain thread if it was clear. */
 void inp_sampler_request(inp_sampler *sampler, uint32_t request);
 
 #endif

@@ -3,7 +3,7 @@
  * Anyone who may write to a file can truncate it, and a store to its mapping then raises SIGBUS. No
  * handler can be relied on to catch that, since the host may replace it or block the signal. So no
  * instruction of ours touches the mapping: the kernel copies to it, and gives an error instead.
- * Context: any, a signal handler included. All keep errno. */
+ * Context: any, a signal handler included. Each call keeps errno, and takes NULL for `mirror`. */
 #ifndef INP_CAPTURE_MIRROR_H
 #define INP_CAPTURE_MIRROR_H
 
@@ -12,18 +12,19 @@
 
 #include "live/capture/ring.h"
 
+/* This pairs the memory with the mapping of the live file. */
 typedef struct inp_mirror {
     const char *memory;
-    char *mapping;     /* of the same size; one file may take another's place there */
-    atomic_bool is_on; /* a copy that fails clears it, so that the file has no holes */
+    char *mapping;     /* This has the memory's size. One file may take another's place here. */
+    atomic_bool is_on; /* A copy that fails clears this, so that the file has no holes. */
 } inp_mirror;
 
-/* `mirror` may be NULL, here and below. */
+/* Tells whether the file still follows the memory. */
 static inline bool inp_mirror_is_on(const inp_mirror *mirror) {
     return mirror && mirror->is_on;
 }
 
-/* A part of the memory, as the kernel takes it. */
+/* Returns a part of the memory, in the form that the kernel takes. */
 static inline struct iovec inp_mirror_part(const volatile void *bytes, size_t size) {
     return (struct iovec){(void *)(uintptr_t)bytes, size};
 }
@@ -37,13 +38,13 @@ static inline void inp_mirror_bytes(inp_mirror *mirror, const void *bytes, size_
     inp_mirror_copy(mirror, inp_mirror_part(bytes, size), inp_mirror_part(bytes, 0));
 }
 
-/* One word, given twice, or two that adjoin. They only grow, and other threads may raise and copy
- * them at any time. */
+/* This is one word, given twice, or two that adjoin. They only grow, and other threads may raise
+ * and copy them at any time. */
 typedef struct inp_words {
     const _Atomic uint64_t *first, *last;
 } inp_words;
 
-/* Copies such bytes, and after them the words that tell of them. */
+/* Copies bytes that have one writer, and after them the words that publish them. */
 static inline void inp_mirror_with_words(inp_mirror *mirror, struct iovec bytes, inp_words words) {
     enum { MOST_ATTEMPTS = 8 };
     size_t size = (words.first == words.last ? 1 : 2) * sizeof *words.first;
@@ -55,12 +56,12 @@ static inline void inp_mirror_with_words(inp_mirror *mirror, struct iovec bytes,
     }
 }
 
-/* Copies the words alone. */
+/* Copies words that publish no bytes. */
 static inline void inp_mirror_words(inp_mirror *mirror, inp_words words) {
     inp_mirror_with_words(mirror, inp_mirror_part(words.first, 0), words);
 }
 
-/* Copies a circle's bytes between two positions, and then the words. */
+/* Copies a ring buffer's bytes between two positions, and then the words. */
 static inline void inp_mirror_ring_buffer(inp_mirror *mirror, inp_ring_buffer buffer, uint64_t from,
                                           uint64_t to, inp_words words) {
     size_t offset = inp_ring_buffer_offset(buffer, from), size = to - from;

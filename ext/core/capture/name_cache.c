@@ -1,6 +1,6 @@
 #include "inprof/name_cache.h"
 
-/* Its own entry, or else the one with the oldest name; an empty one has none. */
+/* Returns the function's own entry, or else an empty one, or else the one with the oldest name. */
 static inprof_cache_entry *victim(inprof_cache_entry *set, uintptr_t function, uintptr_t variant) {
     inprof_cache_entry *oldest = set;
     for (inprof_cache_entry *entry = set; entry < set + INPROF_CACHE_WAYS; entry++) {
@@ -39,7 +39,7 @@ void inprof_cache_forget(inprof_name_cache *cache, uintptr_t function) {
         if (entry->function == function) clear_if_still(entry, function);
 }
 
-/* Returns whether any is left. */
+/* Returns whether any entry is left in the set. */
 static bool sift_set(inprof_cache_entry *set, bool (*keep)(uintptr_t function)) {
     bool has_any = false;
     for (inprof_cache_entry *entry = set; entry < set + INPROF_CACHE_WAYS; entry++) {

@@ -6,7 +6,8 @@
 inp_process_layer *_Atomic inp_current_process_layer;
 _Atomic uint32_t inp_process_tags_version;
 
-/* An await or a held sample may have begun under another layer, whose tags are no longer known. */
+/* An await or a deferred sample may have begun under another layer, whose tags are no longer known.
+ */
 static bool began_before(const inprof_capture *capture, int64_t time) {
     const inp_deferred_queue *queues = capture->thread->queues;
     for (const inp_deferred_queue *queue = queues; queue < queues + INPROF_DEFERRED_QUEUES; queue++)
@@ -28,15 +29,15 @@ static inp_name_ref name_both(inprof_capture *capture, inp_name_ref own, const i
 }
 
 /* Only the drain thread comes here, so its variables must take none of the handler's stack. */
-__attribute__((noinline)) static void add_to_copy(inp_blocked_stack *afar,
+__attribute__((noinline)) static void add_to_copy(inp_blocked_stack *blocked,
                                                   const inprof_tags *layer) {
-    afar->tags_size =
-        inp_tag_bytes_fill(afar->tags, afar->tags_size, (inprof_text){layer->bytes, layer->size});
+    blocked->tags_size = inp_tag_bytes_fill(blocked->tags, blocked->tags_size,
+                                            (inprof_text){layer->bytes, layer->size});
 }
 
 void inp_capture_add_process_tags(inprof_capture *capture, const inp_process_layer *layer) {
-    if (capture->afar) {
-        add_to_copy(capture->afar, layer->tags);
+    if (capture->blocked) {
+        add_to_copy(capture->blocked, layer->tags);
     } else if (!began_before(capture, layer->since)) {
         inp_name_ref own = capture->tags;
         inprof_capture_tags(capture, layer->tags);

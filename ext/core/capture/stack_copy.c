@@ -3,8 +3,9 @@
 #include "capture/handler.h"
 
 enum {
-    RED_ZONE = 128,              /* an epilogue's unwind rules may point below the stack pointer */
-    BYTES_WITHOUT_END = 48 << 10 /* of a fiber's stack, or a thread's that has not been measured */
+    RED_ZONE = 128, /* An epilogue's unwind rules may point so far below the stack pointer. */
+    /* So much is copied of a stack whose end is unknown, such as a fiber's. */
+    BYTES_WITHOUT_END = 48 << 10
 };
 
 const volatile uint64_t *_Atomic inp_load_counter;

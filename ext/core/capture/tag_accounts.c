@@ -2,14 +2,17 @@
 
 #include "live/capture/tag_set.h"
 
-/* A sample pays this part of what is owed, so that no one stack gets much of it. */
-enum { REPAYMENT = 2 };
+/* A sample makes up one part in so many of the deficit, so that no one stack gets much of it. */
+enum { CORRECTION_PARTS = 2 };
 
 /* A key can have its account, and a tag its count, in so many places. */
 enum { PLACES = 8 };
 
-/* A tag is frequent from the first count on. The second lets one that has gone be forgotten. */
-enum { FREQUENT = 16, MOST_COUNTED = 64 };
+/* A tag is frequent from this count on. */
+enum { FREQUENT = 16 };
+
+/* Counts stop here, so that a tag which has gone is soon forgotten. */
+enum { MOST_COUNTED = 64 };
 
 _Atomic uint64_t inp_span_epoch;
 
@@ -56,13 +59,13 @@ static inprof_text bytes_of(const inprof_tags *tags) {
     return tags ? (inprof_text){tags->bytes, tags->size} : (inprof_text){0};
 }
 
-void inp_tag_ledger_count(inp_tag_accounts *accounts, const inprof_tags *tags) {
+void inp_tag_accounts_count(inp_tag_accounts *accounts, const inprof_tags *tags) {
     inprof_text rest = bytes_of(tags);
     for (uint32_t hash; (hash = next_hash(&rest));)
         count_tag(accounts, hash);
 }
 
-uint32_t inp_tag_ledger_key(inp_tag_accounts *accounts, const inprof_tags *tags) {
+uint32_t inp_tag_accounts_key(inp_tag_accounts *accounts, const inprof_tags *tags) {
     inprof_text rest = bytes_of(tags);
     if (rest.size == 0) return INP_KEY_OF_NO_TAGS;
     uint32_t all = 0, frequent = 0;
@@ -73,9 +76,9 @@ uint32_t inp_tag_ledger_key(inp_tag_accounts *accounts, const inprof_tags *tags)
     return (frequent ? frequent : all) | 2;
 }
 
-inp_tag_account *inp_tag_ledger_account(inp_tag_ledger *ledger, inp_tag_accounts *accounts,
-                                        uint32_t key) {
-    if (key == INP_KEY_OF_NO_TAGS) return &ledger->untagged;
+inp_tag_account *inp_tag_accounts_find(inp_span_timing *spans, inp_tag_accounts *accounts,
+                                       uint32_t key) {
+    if (key == INP_KEY_OF_NO_TAGS) return &spans->untagged;
     uint32_t now = ++accounts->uses;
     inp_tag_account *first =
         &accounts->all[(size_t)(key >> 8) % (INP_TAG_ACCOUNTS / PLACES) * PLACES];
@@ -85,17 +88,19 @@ inp_tag_account *inp_tag_ledger_account(inp_tag_ledger *ledger, inp_tag_accounts
     if (account == first + PLACES) {
         account = oldest;
         account->key = key;
-        account->owed = 0;
+        account->deficit = 0;
     }
     account->last_use = now;
     return account;
 }
 
-/* What is owed comes from spans that have ended, so it has nothing to do with this stack. */
-uint64_t inp_tag_ledger_pay(inp_tag_ledger *ledger, inp_tag_account *account, uint64_t weight) {
-    int64_t payment = account->owed / REPAYMENT, least = (int64_t)(weight / 8) - (int64_t)weight;
-    if (payment < least) payment = least;
-    account->owed -= payment;
-    ledger->weighed += (uint64_t)payment;
-    return weight + (uint64_t)payment;
+/* The deficit comes from spans that have ended, so it has nothing to do with this stack. */
+uint64_t inp_tag_account_correct(inp_span_timing *spans, inp_tag_account *account,
+                                 uint64_t weight) {
+    int64_t correction = account->deficit / CORRECTION_PARTS,
+            least = (int64_t)(weight / 8) - (int64_t)weight;
+    if (correction < least) correction = least;
+    account->deficit -= correction;
+    spans->weighed += (uint64_t)correction;
+    return weight + (uint64_t)correction;
 }

@@ -4,7 +4,7 @@
 
 #define DEFAULT_PERIOD (10 * INP_MILLISECOND)
 
-/* This much debt lowers nothing, since the first samples have many names to copy. */
+/* This much overrun lowers nothing, since the first samples have many names to copy. */
 #define ALLOWANCE (5 * INP_MILLISECOND)
 
 /* The signal itself costs about this much. */
@@ -29,14 +29,15 @@ static uint64_t larger(uint64_t a, uint64_t b) {
 }
 
 /* A total can be out by the last window. So that is kept to a small part of the time so far, unless
- * the debt goes on growing. */
+ * the overrun goes on growing. */
 static uint64_t longest_window(const inp_throttle *throttle, uint64_t excess) {
     return larger(larger(50 * INP_MILLISECOND, throttle->admitted / 10), 2 * excess);
 }
 
-/* A window pays off half of the debt, so it follows the cost up and down within a few samples. */
+/* A window makes up for half of the overrun, so it follows the cost up and down within a few
+ * samples. */
 static void begin_window(inp_throttle *throttle, const inp_timer_plan *plan) {
-    uint64_t excess = throttle->debt > ALLOWANCE ? throttle->debt - ALLOWANCE : 0;
+    uint64_t excess = throttle->overrun > ALLOWANCE ? throttle->overrun - ALLOWANCE : 0;
     uint64_t window = excess / 2 * program_share(plan);
     if (window > longest_window(throttle, excess)) window = longest_window(throttle, excess);
     throttle->window = window > plan->period ? window : 0;
@@ -44,16 +45,16 @@ static void begin_window(inp_throttle *throttle, const inp_timer_plan *plan) {
     if (throttle->window) throttle->point = inp_random_below(&throttle->random, window);
 }
 
-static void repay(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t time) {
+static void reduce_overrun(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t time) {
     uint64_t earned = time / program_share(plan);
-    throttle->debt -= earned < throttle->debt ? earned : throttle->debt;
+    throttle->overrun -= earned < throttle->overrun ? earned : throttle->overrun;
 }
 
-/* Returns the window's length if that passes its point. */
+/* Moves on by `time`, and returns the window's length if that passes the window's point. */
 static uint64_t advance(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t time) {
     uint64_t from = throttle->position;
     throttle->position += time;
-    repay(throttle, plan, time);
+    reduce_overrun(throttle, plan, time);
     return from <= throttle->point && throttle->point < throttle->position ? throttle->window : 0;
 }
 
@@ -66,13 +67,13 @@ uint64_t inp_throttle_admit(inp_throttle *throttle, const inp_timer_plan *plan, 
         begin_window(throttle, plan);
     }
     if (weight < throttle->window) return due + advance(throttle, plan, weight);
-    if (throttle->debt) repay(throttle, plan, weight);
+    if (throttle->overrun) reduce_overrun(throttle, plan, weight);
     throttle->window = 0;
     return due + weight;
 }
 
 static void charge(inp_throttle *throttle, const inp_timer_plan *plan, uint64_t cost) {
-    throttle->debt += cost;
+    throttle->overrun += cost;
     if (!throttle->window) begin_window(throttle, plan);
 }
 
@@ -81,7 +82,8 @@ inp_stopwatch inp_throttle_begin(const inp_throttle *throttle) {
     return (inp_stopwatch){inp_monotonic_time(), reads_cpu ? inp_thread_cpu(0) : 0};
 }
 
-/* The wall clock is cheap, but it also runs while the thread is preempted. So it only suspects. */
+/* The wall clock is cheap, but it also runs while the thread is preempted. So it only marks a
+ * sample as suspect, and the CPU clock judges the next ones. */
 uint64_t inp_throttle_end(inp_throttle *throttle, const inp_timer_plan *plan, inp_stopwatch start) {
     throttle->has_timed = true;
     throttle->suspicion -= throttle->suspicion > 0;

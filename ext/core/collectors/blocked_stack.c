@@ -31,27 +31,27 @@ static size_t frames_size(const inp_sampler *sampler) {
     return sampler->max_depth * sizeof(inp_frame);
 }
 
-size_t inp_blocked_stack_room(const inp_sampler *sampler) {
+size_t inp_blocked_stack_workspace_size(const inp_sampler *sampler) {
     return INP_SCRATCH_SIZE + frames_size(sampler) + INP_LARGEST_TAG_SET +
            sampler->runtime->thread_memory;
 }
 
-static void begin(inprof_capture *capture, inp_sampler *sampler, inp_thread *thread, char *room,
-                  inp_blocked_stack *afar) {
+static void begin(inprof_capture *capture, inp_sampler *sampler, inp_thread *thread,
+                  char *workspace, inp_blocked_stack *blocked) {
     inp_capture_begin(capture, sampler, thread);
-    capture->afar = afar;
-    capture->scratch = room;
-    capture->frames = (inp_frame *)(void *)(room + INP_SCRATCH_SIZE);
-    afar->tags = room + INP_SCRATCH_SIZE + frames_size(sampler);
-    afar->memory = afar->tags + INP_LARGEST_TAG_SET;
+    capture->blocked = blocked;
+    capture->scratch = workspace;
+    capture->frames = (inp_frame *)(void *)(workspace + INP_SCRATCH_SIZE);
+    blocked->tags = workspace + INP_SCRATCH_SIZE + frames_size(sampler);
+    blocked->memory = blocked->tags + INP_LARGEST_TAG_SET;
 }
 
 /* A thread that has been woken is still in its wait until it has had a core and left it. */
 static inp_state state_of(const inprof_runtime *runtime, const inp_thread *thread,
-                          inp_blocked_stack *afar) {
-    uintptr_t mutex = inp_thread_condition_mutex(afar->id);
-    inp_activity activity = mutex ? INP_ASLEEP : inp_thread_activity(afar->id);
-    afar->is_asleep = activity == INP_ASLEEP;
+                          inp_blocked_stack *blocked) {
+    uintptr_t mutex = inp_thread_condition_mutex(blocked->id);
+    inp_activity activity = mutex ? INP_ASLEEP : inp_thread_activity(blocked->id);
+    blocked->is_asleep = activity == INP_ASLEEP;
     if (activity == INP_RUNNABLE) return INP_STATE_RUNNING;
     bool wants_lock = (mutex >= runtime->lock.start && mutex < runtime->lock.end) ||
                       (runtime->is_queued && runtime->is_queued(thread->token));
@@ -59,37 +59,38 @@ static inp_state state_of(const inprof_runtime *runtime, const inp_thread *threa
 }
 
 bool inprof_capture_began_in(const inprof_capture *capture, inprof_range code) {
-    return inp_thread_began_in(capture->afar->id, code);
+    return inp_thread_began_in(capture->blocked->id, code);
 }
 
-static bool number(inprof_capture *capture, inp_encoder *encoder, inp_chunk_site *site) {
+static bool encode(inprof_capture *capture, inp_encoder *encoder, inp_chunk_site *site) {
     uint32_t depth = inp_capture_finish(capture);
     if (capture->out_of_names) {
         inp_sampler_request(capture->sampler, INP_REQUEST_PASS);
         return false;
     }
     if (capture->depth > depth) capture->sampler->truncated++;
-    site->tags =
-        inp_encode_tags(encoder, (inprof_text){capture->afar->tags, capture->afar->tags_size});
+    site->tags = inp_encode_tags(
+        encoder, (inprof_text){capture->blocked->tags, capture->blocked->tags_size});
     return inp_encode_stack(encoder, capture->frames, depth, &site->stack);
 }
 
-inp_sight inp_blocked_stack_read(inp_sampler *sampler, inp_thread *thread, pid_t id, char *room,
-                                 inp_encoder *encoder, uint64_t *clock, inp_chunk_site *site) {
+inp_poll_result inp_blocked_stack_read(inp_sampler *sampler, inp_thread *thread, pid_t id,
+                                       char *workspace, inp_encoder *encoder, uint64_t *clock,
+                                       inp_chunk_site *site) {
     const inprof_runtime *runtime = sampler->runtime;
     /* A second reading shows a thread that is on a core, at a tenth of the cost of asking. */
-    if (inp_thread_cpu(id) != *clock) return INP_SEEN_RUNNING;
+    if (inp_thread_cpu(id) != *clock) return INP_FOUND_RUNNING;
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        inp_blocked_stack afar = {.id = id, .clock = *clock};
-        site->state = state_of(runtime, thread, &afar);
+        inp_blocked_stack blocked = {.id = id, .clock = *clock};
+        site->state = state_of(runtime, thread, &blocked);
         if (site->state == INP_STATE_RUNNING) break;
         inprof_capture capture;
-        begin(&capture, sampler, thread, room, &afar);
+        begin(&capture, sampler, thread, workspace, &blocked);
         bool whole = !runtime->capture_blocked || runtime->capture_blocked(&capture);
         *clock = inp_thread_cpu(id);
-        if (*clock != afar.clock) continue;
-        if (afar.is_dismissed) return INP_SEEN_DISMISSED;
-        return whole && number(&capture, encoder, site) ? INP_SEEN_BLOCKED : INP_SEEN_UNREADABLE;
+        if (*clock != blocked.clock) continue;
+        if (blocked.is_dismissed) return INP_FOUND_DISMISSED;
+        return whole && encode(&capture, encoder, site) ? INP_FOUND_BLOCKED : INP_FOUND_UNREADABLE;
     }
-    return INP_SEEN_RUNNING;
+    return INP_FOUND_RUNNING;
 }

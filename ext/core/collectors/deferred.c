@@ -8,7 +8,7 @@
 static void complete_with(void (*complete)(inprof_capture *capture)) {
     inp_sampler *sampler = inp_sampler_borrow();
     inp_thread *thread = sampler ? inp_thread_table_find(sampler->threads, inp_thread_id()) : NULL;
-    if (thread && thread->is_holding) {
+    if (thread && thread->has_deferred) {
         sigset_t mask;
         inp_signal_block(sampler->plan.signal, &mask);
         inprof_capture capture;

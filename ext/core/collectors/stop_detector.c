@@ -3,7 +3,7 @@
 #include "os/blocked.h"
 #include "os/capture/clock.h"
 
-/* A shorter stop passes for a late look. */
+/* A shorter stop passes for a late poll. */
 #define SHORTEST_STOP (40 * INP_MILLISECOND)
 
 /* The caller's own time is read this often, so that little of it is from before a stop. */

@@ -6,14 +6,14 @@
 
 #include <stdint.h>
 
-/* A zeroed one is ready. Times are nanoseconds. */
+/* This is the detector's memory. It begins zeroed, and its times are nanoseconds. */
 typedef struct inp_stop_detector {
     uint64_t busy;    /* This is the caller's time on a core and in the queue for one. */
     uint64_t read_at; /* This is when that was read, on the monotonic clock. */
 } inp_stop_detector;
 
-/* Gives the length of a stop since the last call, or 0. The caller should have been back by `due`.
- */
+/* Returns the length of a stop since the last call, or 0. The caller should have been back by
+ * `due`. */
 uint64_t inp_stop_detect(inp_stop_detector *self, uint64_t due, uint64_t now);
 
 #endif

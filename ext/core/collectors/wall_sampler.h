@@ -1,39 +1,25 @@
-/* Wall mode: the drain thread looks at every thread, `rate` times a second. Time on the CPU is the
- * timers' business, and this accounts for the rest. Context: the drain thread. */
+/* The wall sampler. In wall mode the drain thread polls every thread, `rate` times a second. The
+ * timers sample time on the CPU, and this accounts for the rest.
+ * Context: the drain thread, or whichever thread opens and closes the session. */
 #ifndef INP_COLLECTORS_WALL_SAMPLER_H
 #define INP_COLLECTORS_WALL_SAMPLER_H
 
-#include "collectors/stop_detector.h"
-#include "threads/slots.h"
+#include "collectors/wall_poll.h"
 
-typedef struct inp_wall_sampler {
-    inp_slots *slots; /* NULL outside wall mode */
-    inp_encoder *encoder;
-    char *room;
-    inp_stop_detector stop_detector;
-    uint64_t random;
-    uint64_t stride;   /* a thread that has long been idle is looked at once in so many rounds */
-    uint64_t restarts; /* of the chunk, as of the last round */
-    bool is_late;      /* the round in hand is */
-    bool knows_chunk;  /* a whole round has gone into it */
+/* Sets the wall sampler up, and returns false if memory ran out. */
+bool inp_wall_sampler_open(inp_wall_sampler *wall, inp_slots *slots, inp_encoder *encoder);
 
-    /* The last round, and the next, on the monotonic clock. */
-    uint64_t last, next;
-    uint64_t step; /* between the last two */
-    int64_t time;  /* of the last, in microseconds since the Unix epoch */
-} inp_wall_sampler;
+/* Frees the wall sampler, which may also be zeroed or closed already. */
+void inp_wall_sampler_close(inp_wall_sampler *wall);
 
-/* False if memory ran out. */
-bool inp_wall_sampler_open(inp_wall_sampler *watch, inp_slots *slots, inp_encoder *encoder);
-void inp_wall_sampler_close(inp_wall_sampler *watch);
-
-/* Call on each new drain thread. */
+/* Prepares the calling thread for polling. Each new drain thread must call it. */
 void inp_wall_sampler_settle_thread(void);
 
-/* Does a round if one is due, and returns when the next is. */
-uint64_t inp_wall_sampler_poll(inp_wall_sampler *watch);
+/* Polls every thread if that is due, and returns the monotonic time of the next poll. */
+uint64_t inp_wall_sampler_poll(inp_wall_sampler *wall);
 
-/* Before a commit: has the block cover the waits that go on. Returns whether any is new. */
-bool inp_wall_sampler_announce(inp_wall_sampler *watch, bool is_last);
+/* Makes the next block cover the waits that go on, and returns whether any of them is new. Call it
+ * before each commit, with `is_last` before the last. */
+bool inp_wall_sampler_announce(inp_wall_sampler *wall, bool is_last);
 
 #endif

@@ -154,7 +154,7 @@ bool inp_recording_commit(inp_recording *recording, inp_sampler *sampler) {
     inp_encoder *encoder = &recording->encoder;
     int64_t time = inp_steady_time();
     inp_chunk_clock_step(encoder->writer, inp_clock_step());
-    sampler->awaits_names = true; /* first, so that a name settled meanwhile asks for a pass */
+    sampler->awaits_names = true; /* A name that is settled meanwhile must ask for a pass. */
     sampler->awaits_names = inp_encode_renames(encoder);
     inp_encode_lost_extras(encoder, time, INP_CAUSE_RING, &sampler->overflow);
     inp_encode_lost_extras(encoder, time, INP_CAUSE_DISK, &recording->unwritten);
@@ -183,7 +183,7 @@ bool inp_recording_loses_live_file(inp_recording *recording) {
 }
 
 void inp_recording_begin_segment(inp_recording *recording, inp_sampler *sampler) {
-    if (recording->segments.failure) return; /* the current one has yet to get its file */
+    if (recording->segments.failure) return; /* The current one has yet to get its file. */
     inp_encode_renames(&recording->encoder);
     if (inp_chunk_has_news(recording->encoder.writer))
         write_news(recording, sampler, inp_steady_time(), recording->next.loose_gaps);

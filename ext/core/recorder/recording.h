@@ -8,43 +8,51 @@
 #include "recorder/live_file.h"
 #include "recorder/segments.h"
 
+/* This is the recording of one process, as it is being written. */
 typedef struct inp_recording {
     inp_live_file live;
-    bool wants_live_file; /* it began with one */
+    bool wants_live_file; /* It began with a live file, so one that goes is replaced. */
     inp_segments segments;
     inp_encoder encoder;
 
-    /* The flush in hand. */
+    /* The flush under way publishes this once it has been written. */
     inp_checkpoint next;
-    uint64_t names_head;
+    uint64_t names_head; /* The name log had this head when the flush under way began. */
 
-    inp_extra_tally unwritten;
-    bool is_behind; /* a write failed, and none has told of that loss since */
+    inp_extra_tally unwritten; /* Failed writes have lost these amounts. */
+    bool is_behind;            /* A write failed, and no later one has told of that loss. */
 } inp_recording;
 
 /* Creates the files, whose paths begin with `stem`, and points `sampler` at the live one. */
 bool inp_recording_open(inp_recording *recording, const char *stem, inp_live_plan plan,
                         uint64_t max_size, inp_sampler *sampler, inprof_error *error);
 
-/* A flush begins by taking the live file's rings; then come any others; then the commit. */
+/* Begins a flush, by encoding what is in the live file's rings. */
 void inp_recording_begin(inp_recording *recording);
+
+/* Encodes what is in a thread's own ring, during a flush, and returns whether there was
+ * anything. */
 bool inp_recording_take_own_ring(inp_recording *recording, const inp_ring *ring);
 
-/* Writes nothing if there is nothing new. On failure it counts the loss and sets errno. */
+/* Ends a flush by writing whatever is new. On failure it counts the loss and sets errno. */
 bool inp_recording_commit(inp_recording *recording, inp_sampler *sampler);
 
-/* Between flushes: whether the live file has gone or been damaged. It is then given up. */
+/* Tells whether the live file has gone or been damaged, and then gives it up. Call it between
+ * flushes. */
 bool inp_recording_loses_live_file(inp_recording *recording);
 
-/* Between flushes: ends the chunk, counts what is missing of its segment, and begins the next. What
- * is still in the rings goes there. */
+/* Ends the chunk, counts what is missing of its segment, and begins the next, which gets what is
+ * still in the rings. Call it between flushes. */
 void inp_recording_begin_segment(inp_recording *recording, inp_sampler *sampler);
 
-/* Between flushes: counts what is missing of the earlier segments, for the next commit to tell. */
+/* Counts what is missing of the earlier segments, for the next commit to tell. Call it between
+ * flushes. */
 void inp_recording_check_finished(inp_recording *recording);
 
-/* Between flushes: these try again to make the current segment's file, and the live file. */
+/* Tries again to make the current segment's file. Call it between flushes. */
 void inp_recording_retry_segment(inp_recording *recording);
+
+/* Tries again to make the live file, and returns whether there is one. Call it between flushes. */
 bool inp_recording_retry_live_file(inp_recording *recording);
 
 /* Fills in the counters that the segments keep. Any thread may call it. */

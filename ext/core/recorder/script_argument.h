@@ -5,20 +5,20 @@
 
 #include "inprof/common.h"
 
-/* The programs whose syntax is known. */
+/* These are the programs whose syntax is known. */
 typedef enum inp_interpreter { INP_NO_INTERPRETER, INP_PYTHON, INP_RUBY } inp_interpreter;
 
-/* What an interpreter was told to run. Either part may be NULL. */
+/* This is what an interpreter was told to run. Either part may be NULL. */
 typedef struct inp_script {
-    const char *flag; /* "-m" for a module; "-c" or "-e" for code, which has no name */
-    const char *name; /* it lies in the arguments */
+    const char *flag; /* This is "-m" for a module, and "-c" or "-e" for code, which has no name. */
+    const char *name; /* This points into the arguments. */
 } inp_script;
 
-/* Goes by the file's name, such as python3.13t or ruby3.1. */
+/* Returns the interpreter that a file's name shows, such as python3.13t or ruby3.1. */
 inp_interpreter inp_interpreter_named(const char *path);
 
-/* A NUL follows each of the arguments, of which the program is the first. An option that is not
- * known might take the next argument as its value, so nothing is found after one. */
+/* Returns the script among the arguments. A NUL follows each, and the program is the first. An
+ * unknown option might take the next argument as its value, so nothing is found after one. */
 inp_script inp_script_among(inp_interpreter interpreter, inprof_text arguments);
 
 #endif

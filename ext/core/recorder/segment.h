@@ -8,21 +8,26 @@
 
 #include "recording/chunk_writer.h"
 
+/* This is what the writer remembers of one segment. */
 typedef struct inp_segment {
     uint32_t number;
     ino_t inode;
-    uint64_t max_size; /* of the recording, when this segment began */
+    uint64_t max_size; /* The recording had this limit when the segment began. */
 
-    /* What has been written to it. */
+    /* These say what has been written to it. */
     uint64_t size;
     uint64_t samples;
     uint64_t writes;
-    int64_t time;                   /* of the last, in microseconds since the Unix epoch */
-    char head[INP_BLOCK_HEAD_SIZE]; /* its checksum tells this segment from any other */
+    int64_t time; /* The last write was then, in microseconds since the Unix epoch. */
+    char head[INP_BLOCK_HEAD_SIZE]; /* The checksum in these first bytes identifies the segment. */
 } inp_segment;
 
-/* These give a descriptor for appending, or else -1 and set errno. */
+/* Creates the segment's file, and returns a descriptor for appending. On failure it returns -1 and
+ * sets errno. */
 int inp_segment_create(inp_segment *segment, const char *path);
+
+/* Opens the segment's file, and returns a descriptor for appending. On failure it returns -1 and
+ * sets errno. */
 int inp_segment_open(const inp_segment *segment, const char *path);
 
 /* Appends to a file of `size` bytes, and leaves nothing behind if it fails. If the file turns out
@@ -33,7 +38,7 @@ bool inp_segment_write(int fd, uint64_t size, inprof_text blocks);
 /* Notes that the blocks belong to the segment. */
 void inp_segment_add(inp_segment *segment, inprof_text blocks, uint64_t samples, int64_t time);
 
-/* Whether that file is the segment, with all that was written to it. */
+/* Tells whether that file is the segment, with all that was written to it. */
 bool inp_segment_is(const inp_segment *segment, const struct stat *file);
 
 /* Reduces the segment to the whole blocks of it that are still at `path`, which may be none. It

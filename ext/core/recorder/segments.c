@@ -19,11 +19,11 @@ static inp_segment_path path_of(const inp_segments *segments, const inp_segment 
     return inp_segment_path_of(segments->stem, segment->number);
 }
 
-static void hold_or_close(inp_segments *segments, int fd) {
+static void keep_or_close(inp_segments *segments, int fd) {
     int cause = errno;
-    if (segments->held >= 0 && segments->held != fd) close(segments->held);
-    segments->held = segments->may_hold ? fd : -1;
-    if (!segments->may_hold && fd >= 0) close(fd);
+    if (segments->kept_fd >= 0 && segments->kept_fd != fd) close(segments->kept_fd);
+    segments->kept_fd = segments->may_keep_open ? fd : -1;
+    if (!segments->may_keep_open && fd >= 0) close(fd);
     errno = cause;
 }
 
@@ -48,11 +48,11 @@ static inp_segment next_segment(const inp_segments *segments) {
 }
 
 bool inp_segments_create(inp_segments *segments, const char *stem, uint64_t max_size) {
-    *segments = (inp_segments){.max_size = max_size, .current.max_size = max_size, .held = -1};
+    *segments = (inp_segments){.max_size = max_size, .current.max_size = max_size, .kept_fd = -1};
     snprintf(segments->stem, sizeof segments->stem, "%s", stem);
     stat("/", &segments->root);
     int fd = inp_segment_create(&segments->current, path_of(segments, &segments->current).text);
-    hold_or_close(segments, fd);
+    keep_or_close(segments, fd);
     return fd >= 0;
 }
 
@@ -69,20 +69,20 @@ inp_presence inp_segments_find(const inp_segments *segments, const char *path, s
                : INP_OUT_OF_REACH;
 }
 
-static bool is_intact(const inp_segments *segments, const inp_segment *segment, int held) {
+static bool is_intact(const inp_segments *segments, const inp_segment *segment, int kept_fd) {
     struct stat file;
     inp_presence presence = inp_segments_find(segments, path_of(segments, segment).text, &file);
-    if (presence == INP_OUT_OF_REACH && (held < 0 || fstat(held, &file) != 0)) return true;
+    if (presence == INP_OUT_OF_REACH && (kept_fd < 0 || fstat(kept_fd, &file) != 0)) return true;
     return presence != INP_ABSENT && inp_segment_is(segment, &file);
 }
 
 bool inp_segments_can_continue(const inp_segments *segments) {
-    return segments->failure || is_intact(segments, &segments->current, segments->held);
+    return segments->failure || is_intact(segments, &segments->current, segments->kept_fd);
 }
 
 static bool append_to_file(inp_segments *segments, inprof_text blocks) {
     inp_segment *current = &segments->current;
-    int fd = segments->held;
+    int fd = segments->kept_fd;
     if (fd < 0) fd = inp_segment_open(current, path_of(segments, current).text);
     if (fd < 0) {
         int cause = errno;
@@ -91,7 +91,7 @@ static bool append_to_file(inp_segments *segments, inprof_text blocks) {
         return has_gone;
     }
     bool written = inp_segment_write(fd, current->size, blocks);
-    hold_or_close(segments, fd);
+    keep_or_close(segments, fd);
     return written;
 }
 
@@ -120,7 +120,7 @@ bool inp_segments_retry(inp_segments *segments) {
     note_numbers(segments);
     if (written) {
         inp_buffer_free(&segments->backlog);
-        hold_or_close(segments, fd);
+        keep_or_close(segments, fd);
     } else if (fd >= 0) {
         close(fd);
         unlink(path_of(segments, current).text);
@@ -135,8 +135,8 @@ static void count_removed(inp_segments *segments, uint64_t samples, int64_t time
 }
 
 /* Returns whether any of the segment is left. */
-static bool check(inp_segments *segments, inp_segment *segment, int held) {
-    if (is_intact(segments, segment, held)) return true;
+static bool check(inp_segments *segments, inp_segment *segment, int kept_fd) {
+    if (is_intact(segments, segment, kept_fd)) return true;
     uint64_t samples = segment->samples;
     inp_segment_recover(segment, path_of(segments, segment).text);
     count_removed(segments, samples - segment->samples, segment->time);
@@ -147,14 +147,14 @@ static void move_on(inp_segments *segments, bool keeps_current, inp_segment next
     if (keeps_current) inp_buffer_append(&segments->finished, &segments->current, sizeof next);
     segments->finished.failed = false;
     segments->current = next;
-    hold_or_close(segments, fd);
+    keep_or_close(segments, fd);
     note_numbers(segments);
 }
 
 void inp_segments_begin_anew(inp_segments *segments) {
     if (segments->failure) return;
-    move_on(segments, check(segments, &segments->current, segments->held), next_segment(segments),
-            -1);
+    move_on(segments, check(segments, &segments->current, segments->kept_fd),
+            next_segment(segments), -1);
     segments->failure = ENOENT;
     inp_segments_retry(segments);
 }
@@ -203,7 +203,7 @@ static bool has_to_expire(const inp_segments *segments) {
 
 bool inp_segments_expire(inp_segments *segments) {
     if (!has_to_expire(segments)) return false;
-    inp_segments_check_finished(segments); /* so that only its own files are removed */
+    inp_segments_check_finished(segments); /* Only its own files may be removed. */
     while (has_to_expire(segments)) {
         inp_segment *oldest = INP_ITEMS(segments->finished, inp_segment);
         unlink(path_of(segments, oldest).text);
@@ -215,11 +215,11 @@ bool inp_segments_expire(inp_segments *segments) {
     return true;
 }
 
-void inp_segments_hold(inp_segments *segments, bool hold) {
+void inp_segments_keep_open(inp_segments *segments, bool keeps) {
     const inp_segment *current = &segments->current;
-    segments->may_hold = hold;
-    /* Opened at once, because the host may soon give up the right to. */
-    hold_or_close(segments, hold && !segments->failure
+    segments->may_keep_open = keeps;
+    /* It is opened at once, because the host may soon give up the right to. */
+    keep_or_close(segments, keeps && !segments->failure
                                 ? inp_segment_open(current, path_of(segments, current).text)
                                 : -1);
 }

@@ -10,20 +10,21 @@
 #include "base/buffer.h"
 #include "recorder/segment.h"
 
+/* These are the segments of one process. */
 typedef struct inp_segments {
-    char stem[PATH_MAX];
-    uint64_t max_size; /* it may be changed at any time */
-    struct stat root;  /* the directory in which `stem` begins */
-    bool is_barred;    /* no file may be made for now, as the directory is gone or another user's */
+    char stem[PATH_MAX]; /* Each segment's path begins with this. */
+    uint64_t max_size;   /* This may be changed at any time. */
+    struct stat root;    /* This is the directory in which `stem` begins. */
+    bool is_barred;      /* No file may be made, as the directory is gone or another user's. */
 
-    /* The first and the last number in use. Some between them may have no file. */
+    /* This is the first number in use. Some later ones may have no file. */
     uint32_t oldest;
-    uint32_t newest;
-    inp_buffer finished; /* inp_segment, oldest first: these are never written again */
+    uint32_t newest;     /* This is the last number in use. */
+    inp_buffer finished; /* Each inp_segment here, oldest first, is never written again. */
     inp_segment current;
 
     /* While the current segment's file cannot be made, its blocks wait in memory. */
-    int failure; /* the errno of the last attempt, or 0 if there is a file */
+    int failure; /* This is the errno of the last attempt, or 0 if there is a file. */
     inp_buffer backlog;
 
     /* These are the inp_counters of the same names. Any thread may read those that are atomic. */
@@ -33,16 +34,16 @@ typedef struct inp_segments {
     _Atomic uint64_t removed_until;
 
     /* The host may close any descriptor that it can see, and open a file of its own under that
-     * number. So one is held only by a thread with a table of its own. */
-    bool may_hold;
-    int held;
+     * number. So one is kept only by a thread with a table of its own. */
+    bool may_keep_open;
+    int kept_fd; /* This is the descriptor of the current segment, or -1. */
 } inp_segments;
 
-/* Creates the first, empty. These functions set errno when they fail. */
+/* Creates the first segment, which is empty. It sets errno if it fails. */
 bool inp_segments_create(inp_segments *segments, const char *stem, uint64_t max_size);
 
-/* Leaves nothing of `blocks` behind if it fails. Blocks for a file that has just gone are no
- * failure: they are counted with it. */
+/* Appends blocks to the current segment. If it fails, it leaves nothing of them behind and sets
+ * errno. Blocks for a file that has just gone are no failure: they are counted with it. */
 bool inp_segments_append(inp_segments *segments, inprof_text blocks, uint64_t samples,
                          int64_t time);
 
@@ -50,23 +51,24 @@ bool inp_segments_append(inp_segments *segments, inprof_text blocks, uint64_t sa
  * `is_reluctant`, and then returns true. */
 bool inp_segments_rotate(inp_segments *segments, bool is_reluctant);
 
-/* Removes the oldest for as long as `max_size` asks for that. Returns whether it removed any. */
+/* Removes the oldest segments for as long as `max_size` asks for that, and returns whether it
+ * removed any. */
 bool inp_segments_expire(inp_segments *segments);
 
-/* Whether paths still lead where they did, which a chroot ends. */
+/* Tells whether paths still lead where they did, which a chroot ends. */
 bool inp_segments_have_same_root(const inp_segments *segments);
 
-/* What a path beside the segments leads to. */
+/* This says what a path beside the segments leads to. */
 typedef enum inp_presence {
     INP_PRESENT,
     INP_ABSENT,
-    INP_OUT_OF_REACH /* the process has changed its root directory, or may not look there */
+    INP_OUT_OF_REACH /* The process has changed its root directory, or may not look there. */
 } inp_presence;
 
-/* Fills `file` if it is present, and follows no link at the end of the path. */
+/* Looks the path up, without following a link at its end, and fills `file` if it is present. */
 inp_presence inp_segments_find(const inp_segments *segments, const char *path, struct stat *file);
 
-/* Whether the current segment is as it was left, and so may be continued. */
+/* Tells whether the current segment is as it was left, and so may be continued. */
 bool inp_segments_can_continue(const inp_segments *segments);
 
 /* Counts what is missing of the current segment, and begins the next, with or without a file. */
@@ -78,13 +80,13 @@ bool inp_segments_check_finished(inp_segments *segments);
 /* Tries again to make the current segment's file. Returns whether the backlog has gone into one. */
 bool inp_segments_retry(inp_segments *segments);
 
-/* The bytes of all the segments. */
+/* Returns the bytes of all the segments. */
 uint64_t inp_segments_size(const inp_segments *segments);
 
-/* Says whether the calling thread may keep the current segment open. */
-void inp_segments_hold(inp_segments *segments, bool hold);
+/* Sets whether the calling thread may keep the current segment open. */
+void inp_segments_keep_open(inp_segments *segments, bool keeps);
 
-/* Takes the files back, for a start that has failed. */
+/* Removes all the files, for a start that has failed. */
 void inp_segments_remove_all(inp_segments *segments);
 
 /* Counts a backlog as removed, and frees the memory. The files and the counters stay. */

@@ -188,7 +188,7 @@ static uint64_t watch(void *context) {
 
 static void enter(void *context, bool has_own_descriptors) {
     inp_session *session = context;
-    inp_segments_hold(&session->recording.segments, has_own_descriptors);
+    inp_segments_keep_open(&session->recording.segments, has_own_descriptors);
     inp_ending_watch_queue(&session->ending);
     if (session->watch.slots) inp_wall_sampler_settle_thread();
 }
@@ -200,7 +200,7 @@ static bool is_over(void *context) {
 static void leave(void *context) {
     inp_session *session = context;
     inp_source_hasher_pause(&session->hasher);
-    inp_segments_hold(&session->recording.segments, false);
+    inp_segments_keep_open(&session->recording.segments, false);
 }
 
 inp_drain_work inp_pass_work(inp_session *session) {

@@ -12,11 +12,12 @@
  * is no round time, so that periodic work does not keep step with them. */
 #define STEP (971 * INP_MICROSECOND)
 
-/* A thread whose spans are not timed is looked at this often. */
+/* A thread whose spans are not timed is reviewed this often. */
 #define PAUSE (50 * INP_MILLISECOND)
 
-/* Tags may be owed so many intervals by chance. Beyond that, ticks do not find their spans. */
-enum { MOST_OWED = 6 };
+/* Tags may have a deficit of so many intervals by chance. Beyond that, ticks do not find their
+ * spans. */
+enum { MOST_DEFICIT = 6 };
 
 /* A thread's CPU clock takes a system call, and never runs faster than the monotonic clock. So it
  * is read only once a point may have passed. */
@@ -40,9 +41,9 @@ bool inprof_span_is_due(void) {
 }
 
 static void note_review(inp_thread *thread, uint64_t clock, uint64_t waits) {
-    thread->ledger.reviewed.clock = clock;
-    thread->ledger.reviewed.counted = thread->timer.counted;
-    thread->ledger.reviewed.waits = waits;
+    thread->spans.reviewed.clock = clock;
+    thread->spans.reviewed.counted = thread->timer.counted;
+    thread->spans.reviewed.waits = waits;
 }
 
 /* Ticks are fair to a thread that never sleeps, and reading its clock would spoil that: it lets the
@@ -50,35 +51,35 @@ static void note_review(inp_thread *thread, uint64_t clock, uint64_t waits) {
  */
 static void review(inp_thread *thread, const inp_timer_plan *plan, uint64_t clock) {
     enum { TICKS_PER_REVIEW = 8, INTERVALS_OF_EVIDENCE = 20, REVIEWS_OFF = 200 };
-    inp_tag_ledger *ledger = &thread->ledger;
-    uint64_t cpu = clock - ledger->reviewed.clock;
+    inp_span_timing *spans = &thread->spans;
+    uint64_t cpu = clock - spans->reviewed.clock;
     if (cpu < TICKS_PER_REVIEW * plan->tick) return;
     uint64_t waits = inp_thread_own_waits();
-    bool sleeps = waits - ledger->reviewed.waits >= 2;
-    if (!ledger->is_on && !sleeps) {
+    bool sleeps = waits - spans->reviewed.waits >= 2;
+    if (!spans->is_on && !sleeps) {
         if (cpu < INTERVALS_OF_EVIDENCE * inp_timer_interval(plan)) return;
-        if (thread->timer.counted - ledger->reviewed.counted < cpu / 4 * 3)
-            ledger->reviews_off = REVIEWS_OFF;
+        if (thread->timer.counted - spans->reviewed.counted < cpu / 4 * 3)
+            spans->reviews_off = REVIEWS_OFF;
     }
-    ledger->is_on = sleeps || ledger->reviews_off > 0;
-    ledger->reviews_off -= ledger->reviews_off > 0;
+    spans->is_on = sleeps || spans->reviews_off > 0;
+    spans->reviews_off -= spans->reviews_off > 0;
     note_review(thread, clock, waits);
 }
 
 /* Returns the CPU time that the points since the last call stand for. */
 static uint64_t pass_points(inp_thread *thread, const inp_timer_plan *plan, uint64_t now) {
-    inp_tag_ledger *ledger = &thread->ledger;
+    inp_span_timing *spans = &thread->spans;
     uint64_t clock = inp_thread_cpu(0), credit = 0, seed = now;
-    if (ledger->serial != thread->serial) {
-        ledger->serial = thread->serial;
-        ledger->is_on = true;
-        ledger->next_point = clock + inp_random_below(&seed, STEP);
+    if (spans->serial != thread->serial) {
+        spans->serial = thread->serial;
+        spans->is_on = true;
+        spans->next_point = clock + inp_random_below(&seed, STEP);
         note_review(thread, clock, inp_thread_own_waits());
     }
-    if (clock >= ledger->next_point) credit = ((clock - ledger->next_point) / STEP + 1) * STEP;
-    ledger->next_point += credit;
+    if (clock >= spans->next_point) credit = ((clock - spans->next_point) / STEP + 1) * STEP;
+    spans->next_point += credit;
     review(thread, plan, clock);
-    own.earliest_point = now + (ledger->is_on ? ledger->next_point - clock : PAUSE);
+    own.earliest_point = now + (spans->is_on ? spans->next_point - clock : PAUSE);
     return credit;
 }
 
@@ -90,38 +91,38 @@ static void record_unseen(inp_sampler *sampler, inp_thread *thread, inprof_tags 
     sigset_t mask;
     inp_signal_block(sampler->plan.signal, &mask);
     if (!sigismember(&mask,
-                     sampler->plan.signal)) { /* A thread scan counts what a mask holds back. */
+                     sampler->plan.signal)) { /* A thread scan counts what a mask keeps back. */
         inprof_capture capture;
         inp_capture_begin(&capture, sampler, thread);
         inprof_capture_marker(&capture, &marker);
         inprof_capture_tags(&capture, tags);
         inp_capture_commit_unseen(&capture, count, count * interval);
-        inp_timer_note_paid(&thread->timer, count * interval);
+        inp_timer_note_accounted(&thread->timer, count * interval);
         thread->weighed += count * interval;
-        thread->ledger.weighed += count * interval;
+        thread->spans.weighed += count * interval;
     }
     inp_signal_restore(&mask);
 }
 
 static void close_span(inp_sampler *sampler, inp_thread *thread, inprof_tags *tags, bool is_whole) {
-    inp_tag_ledger *ledger = &thread->ledger;
-    bool is_new = ledger->serial != thread->serial;
-    is_whole &= !atomic_exchange(&ledger->is_mixed, false);
-    is_whole &= !is_new && ledger->is_on && !thread->timer.start_afresh && !thread->throttle.window;
-    uint64_t now = inp_monotonic_time(), paid = thread->weighed - ledger->weighed;
-    ledger->weighed += paid;
+    inp_span_timing *spans = &thread->spans;
+    bool is_new = spans->serial != thread->serial;
+    is_whole &= !atomic_exchange(&spans->is_mixed, false);
+    is_whole &= !is_new && spans->is_on && !thread->timer.start_afresh && !thread->throttle.window;
+    uint64_t now = inp_monotonic_time(), sampled = thread->weighed - spans->weighed;
+    spans->weighed += sampled;
     bool has_point = is_new || now >= own.earliest_point;
     uint64_t credit = has_point ? pass_points(thread, &sampler->plan, now) : 0;
-    if (!is_whole || credit == paid) return;
+    if (!is_whole || credit == sampled) return;
     inp_tag_accounts *accounts = &sampler->accounts;
-    inp_tag_ledger_count(accounts, tags);
+    inp_tag_accounts_count(accounts, tags);
     inp_tag_account *account =
-        inp_tag_ledger_account(ledger, accounts, inp_tag_ledger_key(accounts, tags));
+        inp_tag_accounts_find(spans, accounts, inp_tag_accounts_key(accounts, tags));
     int64_t interval = (int64_t)inp_timer_interval(&sampler->plan);
-    int64_t unseen = (account->owed += (int64_t)(credit - paid)) / interval - MOST_OWED;
+    int64_t unseen = (account->deficit += (int64_t)(credit - sampled)) / interval - MOST_DEFICIT;
     if (unseen <= 0) return;
     if (unseen > UINT8_MAX) unseen = UINT8_MAX;
-    account->owed -= unseen * interval;
+    account->deficit -= unseen * interval;
     record_unseen(sampler, thread, tags, (uint64_t)unseen);
 }
 

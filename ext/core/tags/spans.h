@@ -1,5 +1,5 @@
-/* Times the spans between changes of tags, for capture/tag_accounts.h. inprof/runtime.h has the calls
- * that a runtime makes. Context: anywhere but a signal handler. */
+/* Times the spans between changes of tags, for capture/tag_accounts.h. inprof/runtime.h declares
+ * the calls that a runtime makes. Context: anywhere but a signal handler. */
 #ifndef INP_TAGS_SPANS_H
 #define INP_TAGS_SPANS_H
 

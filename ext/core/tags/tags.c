@@ -9,7 +9,7 @@
 _Atomic uint64_t inp_tags_dropped;
 _Atomic uint64_t inp_tags_cut;
 
-/* A set in the making, whose text is borrowed. */
+/* This is a set in the making, whose text is borrowed. */
 typedef struct draft {
     size_t count;
     size_t removals;
@@ -124,7 +124,7 @@ static inprof_tags *seal_or_fail(const inprof_tag *entries, size_t count, inprof
 }
 
 inprof_tags *inprof_tags_new(const inprof_tag *tags, size_t count, inprof_error *error) {
-    if (count == 1 && is_plain(*tags)) return seal_or_fail(tags, 1, error); /* the usual case */
+    if (count == 1 && is_plain(*tags)) return seal_or_fail(tags, 1, error); /* This is usual. */
     draft set;
     set.count = set.removals = 0;
     inp_buffer copies = {0};
@@ -157,11 +157,11 @@ inprof_tags *inp_tags_merge(const inprof_tags *outer, const inprof_tags *inner) 
     inprof_tag added[INP_MAX_TAG_ENTRIES];
     size_t count = entries_of(inner, added);
     if (outer && inner && set.count + count <= INPROF_MAX_TAGS && !share_a_key(&set, added, count))
-        return join(outer, inner); /* the usual case */
+        return join(outer, inner); /* This is usual. */
     set.removals = 0;
     for (size_t i = 0; i < set.count; i++)
         set.removals += set.entries[i].value.size == 0;
-    for (size_t i = 0; i < count; i++) /* first, since they make room */
+    for (size_t i = 0; i < count; i++) /* Removals come first, since they make room. */
         if (added[i].value.size == 0) put(&set, added[i]);
     for (size_t i = 0; i < count; i++)
         if (added[i].value.size > 0) put(&set, added[i]);
@@ -193,7 +193,7 @@ static bool was_last_reference(inprof_tags *tags) {
 void inprof_tags_release(inprof_tags *tags) {
     while (was_last_reference(tags)) {
         inprof_tags *outer = tags->outer;
-        if (was_last_reference(tags->block)) free(tags->block); /* a block has no links */
+        if (was_last_reference(tags->block)) free(tags->block); /* A block has no links. */
         free(tags);
         tags = outer;
     }

@@ -2,10 +2,12 @@
 #include "capture/handler.h"
 #include "capture/plain_runtime.h"
 
-/* The same as under the key, where the drain thread can read it. Its address is the thread's token.
- */
+/* This repeats the value under the key, where the drain thread can read it. Its address is the
+ * thread's token. */
 static _Thread_local inprof_tags *volatile shown;
-static _Thread_local uint64_t shown_since; /* the start of the sampling that knows of it */
+
+/* The sampling that began at this time knows the token. */
+static _Thread_local uint64_t shown_since;
 
 static void show(inprof_tags *tags) {
     shown = tags;
@@ -22,15 +24,11 @@ static void release_at_thread_exit(void *tags) {
     inprof_tags_release(tags);
 }
 
-static void create_key(void) {
+/* It runs at load, before the constructors of a program that links it, so no fork can cut it off.
+ */
+__attribute__((constructor(101))) static void create_key(void) {
     inp_thread_tags_key_exists =
         pthread_key_create(&inp_thread_tags_key, release_at_thread_exit) == 0;
-}
-
-static bool key_exists(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_key);
-    return inp_thread_tags_key_exists;
 }
 
 static bool replace(inprof_tags *current, inprof_tags *next) {
@@ -42,20 +40,21 @@ static bool replace(inprof_tags *current, inprof_tags *next) {
 }
 
 bool inprof_tags_push(inprof_tags *tags) {
-    if (!key_exists()) return false;
+    if (!inp_thread_tags_key_exists) return false;
     inprof_thread_announce();
     inprof_tags *current = pthread_getspecific(inp_thread_tags_key), *next;
     return inprof_tags_enter(current, tags, &next) && replace(current, next);
 }
 
 bool inprof_tags_pop(const inprof_tags *tags) {
-    if (!key_exists()) return false;
+    if (!inp_thread_tags_key_exists) return false;
     inprof_tags *current = pthread_getspecific(inp_thread_tags_key), *next;
     return inprof_tags_leave(current, tags, &next) && replace(current, next);
 }
 
 bool inprof_tags_push_process(inprof_tags *tags) {
-    if (!key_exists() || !inprof_process_tags_enter(pthread_getspecific(inp_thread_tags_key), tags))
+    if (!inp_thread_tags_key_exists ||
+        !inprof_process_tags_enter(pthread_getspecific(inp_thread_tags_key), tags))
         return false;
     if (inprof_tags_push(tags)) return true;
     inprof_process_tags_leave(tags);

@@ -92,7 +92,7 @@ static void publish(void) {
         atomic_signal_fence(memory_order_release); /* A forked child must find the list whole. */
         retired = old;
     }
-    if (inp_handlers_running == 0) free_retired();
+    if (inp_sampler_users == 0) free_retired();
 }
 
 static bool is_of_this_thread(const open_block *block) {

@@ -65,7 +65,7 @@ bool inp_threads_open(inp_threads *threads, inp_sampler *sampler, size_t ring_ca
 
 static bool sampler_is_unused(void *unused) {
     (void)unused;
-    return inp_handlers_running == 0;
+    return inp_sampler_users == 0;
 }
 
 static bool try_lock(void *unused) {
@@ -109,7 +109,7 @@ void inp_threads_close(inp_threads *threads) {
 
 void inp_registry_forget_in_child(pid_t forking_thread) {
     inp_active_sampler = NULL;
-    inp_handlers_running = inp_threads_deferring = 0;
+    inp_sampler_users = inp_threads_deferring = 0;
     inp_fault_guard_forget_in_child();
     inp_own_threads_forget_in_child();
     inp_announce_forget_in_child(inp_entries_forget_in_child(forking_thread));

@@ -3,7 +3,7 @@
 #ifndef INP_THREADS_SLOTS_H
 #define INP_THREADS_SLOTS_H
 
-#include "collectors/wall_account.h"
+#include "capture/handler.h"
 
 /* This is one thread's slot. It goes to the next new thread when its own has ended. */
 typedef struct inp_slot {
@@ -24,8 +24,6 @@ typedef struct inp_slot {
     bool was_silent;   /* No sample came between the last two readings. */
     uint64_t spent;    /* The thread has taken so much CPU time since it got the slot. */
     int64_t shortfall; /* No sample or gap stands for this part of `spent`. */
-
-    inp_wall_account watched; /* the drain thread's own */
 } inp_slot;
 
 /* These are all the slots of one session. */

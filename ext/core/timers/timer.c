@@ -16,7 +16,7 @@
 const char *const inp_timer_names[INP_TIMER_KIND_COUNT] = {"auto", "perf", "thread", "itimer",
                                                            "none"};
 
-/* The kernel's own struct sigevent: C libraries differ in what they call its thread id. */
+/* This is the kernel's struct sigevent. C libraries differ in what they call its thread id. */
 typedef struct thread_sigevent {
     union sigval value;
     int signal;
@@ -126,7 +126,7 @@ bool inp_timer_create(inp_timer *timer, const inp_timer_plan *plan, pid_t thread
                          .random = inp_random(),
                          .perf = plan->kind == INP_TIMER_PERF ? INP_PERF_WANTED : INP_PERF_OFF,
                          .weighed_to = inp_thread_cpu(thread)};
-    timer->paid_to = timer->weighed_to;
+    timer->accounted_to = timer->weighed_to;
     timer->ticks_carried = (timer->random >> 8) % plan->period;
     if (plan->kind == INP_TIMER_ITIMER) timer->system_weighed_to = inp_thread_system_cpu(thread);
     if (plan->kind == INP_TIMER_ITIMER || plan->kind == INP_TIMER_NONE) return true;

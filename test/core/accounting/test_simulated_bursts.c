@@ -110,13 +110,13 @@ static void tags_of_a_blocked_thread_are_only_copied(void **state) {
     (void)state;
     give_tags(SHORT);
     work(SHORT, MS);
-    assert_true(world.slot->thread.ledger.is_on);
-    inp_blocked_stack afar = {.tags_size = 1};
+    assert_true(world.slot->thread.spans.is_on);
+    inp_blocked_stack blocked = {.tags_size = 1};
     inprof_capture capture;
     inp_capture_begin(&capture, &world.sampler, &world.slot->thread);
-    capture.afar = &afar;
+    capture.blocked = &blocked;
     inprof_capture_tags(&capture, (inprof_tags *)(uintptr_t)64);
-    assert_int_equal(afar.tags_size, 0);
+    assert_int_equal(blocked.tags_size, 0);
 }
 
 /* No account can learn anything, so none may do harm. */

@@ -32,11 +32,11 @@ static struct simulation {
     size_t thread_count;
     bool hides_stacks;
     uint64_t spent[DOINGS], runnable_in_samples;
-    uint64_t watcher_queued;
+    uint64_t poller_queued;
     inp_sampler sampler;
     inp_slots slots;
     inp_encoder encoder;
-    inp_wall_sampler watch;
+    inp_wall_sampler wall;
 } world;
 
 uint64_t inp_monotonic_time(void) {
@@ -51,7 +51,7 @@ uint64_t inp_process_cpu(void) {
     return world.spent[RUNNING];
 }
 
-/* The watcher's own work takes no time. */
+/* The poller's own work takes no time. */
 uint64_t inp_thread_cpu(pid_t thread) {
     return thread ? threads[thread - 1].cpu : 0;
 }
@@ -74,7 +74,7 @@ inp_activity inp_thread_activity(pid_t thread) {
 }
 
 uint64_t inp_thread_queued_time(pid_t thread) {
-    return thread ? threads[thread - 1].queued : world.watcher_queued;
+    return thread ? threads[thread - 1].queued : world.poller_queued;
 }
 
 bool inp_condition_waits_can_be_seen(void) {
@@ -109,7 +109,7 @@ static void add_thread(const stretch *script) {
     world.slots.all = &thread->slot;
 }
 
-/* The kernel counts time in the queue once it is over. A sample carries what the watcher has
+/* The kernel counts time in the queue once it is over. A sample carries what the poller has
  * handed on. */
 static void run(simulated_thread *thread, uint64_t length) {
     thread->queued = thread->queued_so_far;
@@ -148,15 +148,15 @@ static void wait_for_the_threads_core(void) {
         pass_time(threads[0].left);
 }
 
-static void watch_for(uint64_t seconds, void (*delay)(void)) {
+static void poll_for(uint64_t seconds, void (*delay)(void)) {
     for (uint64_t end = world.now + seconds * INP_SECOND; world.now < end;) {
-        pass_time(world.watch.next - world.now);
+        pass_time(world.wall.next - world.now);
         uint64_t due = world.now;
         delay();
-        world.watcher_queued += world.now - due;
-        inp_wall_sampler_poll(&world.watch);
+        world.poller_queued += world.now - due;
+        inp_wall_sampler_poll(&world.wall);
     }
-    inp_wall_sampler_announce(&world.watch, true);
+    inp_wall_sampler_announce(&world.wall, true);
 }
 
 static uint64_t recorded(inp_state state) {
@@ -195,7 +195,7 @@ static const stretch quick_steps[] = {
 static void each_state_gets_its_share(void **state) {
     (void)state;
     add_thread(slow_steps);
-    watch_for(300, be_punctual);
+    poll_for(300, be_punctual);
     assert_total(0.001);
     assert_shares(0.005);
 }
@@ -203,34 +203,34 @@ static void each_state_gets_its_share(void **state) {
 static void waits_shorter_than_a_period_get_their_shares(void **state) {
     (void)state;
     add_thread(quick_steps);
-    watch_for(600, be_punctual);
+    poll_for(600, be_punctual);
     assert_total(0.001);
     assert_shares(0.005);
 }
 
 /* It is away for a third of the time. The ends of waits that it misses are repaid slowly, so a
  * little of them counts as runnable. */
-static void a_late_watcher_keeps_the_shares(void **state) {
+static void a_late_poller_keeps_the_shares(void **state) {
     (void)state;
     add_thread(slow_steps);
-    watch_for(600, be_late_at_times);
+    poll_for(600, be_late_at_times);
     assert_total(0.001);
     assert_shares(0.015);
 }
 
-static void a_late_watcher_keeps_the_shares_of_short_waits(void **state) {
+static void a_late_poller_keeps_the_shares_of_short_waits(void **state) {
     (void)state;
     add_thread(quick_steps);
-    watch_for(900, be_late_at_times);
+    poll_for(900, be_late_at_times);
     assert_total(0.001);
     assert_shares(0.01);
 }
 
 /* Each look finds the thread blocked, though it mostly runs. */
-static void a_watcher_that_shares_the_core_counts_no_work_as_waiting(void **state) {
+static void a_poller_that_shares_the_core_counts_no_work_as_waiting(void **state) {
     (void)state;
     add_thread((const stretch[]){{RUNNING, 30 * MS}, {WAITING, 10 * MS}, {0}});
-    watch_for(100, wait_for_the_threads_core);
+    poll_for(100, wait_for_the_threads_core);
     assert_total(0.001);
     assert_shares(0.001);
 }
@@ -238,7 +238,7 @@ static void a_watcher_that_shares_the_core_counts_no_work_as_waiting(void **stat
 static void the_queue_after_a_wait_counts_with_the_wait(void **state) {
     (void)state;
     add_thread((const stretch[]){{WAITING, 100 * MS}, {WOKEN, 3 * MS}, {RUNNING, MS / 10}, {0}});
-    watch_for(200, be_punctual);
+    poll_for(200, be_punctual);
     assert_total(0.001);
     assert_shares(0.005);
 }
@@ -246,7 +246,7 @@ static void the_queue_after_a_wait_counts_with_the_wait(void **state) {
 static void time_that_a_hypervisor_steals_is_runnable(void **state) {
     (void)state;
     add_thread((const stretch[]){{RUNNING, 20 * MS}, {STOLEN, 10 * MS}, {0}});
-    watch_for(200, be_punctual);
+    poll_for(200, be_punctual);
     assert_total(0.001);
     assert_shares(0.001);
 }
@@ -255,7 +255,7 @@ static void a_wait_whose_stack_cannot_be_read_is_lost_with_its_time(void **state
     (void)state;
     world.hides_stacks = true;
     add_thread(slow_steps);
-    watch_for(200, be_punctual);
+    poll_for(200, be_punctual);
     assert_int_equal(world.encoder.content.samples.count, 0);
     assert_true(world.encoder.content.gaps[INP_CAUSE_STACK].count > 0);
     assert_total(0.001);
@@ -266,8 +266,8 @@ static void idle_threads_that_are_passed_over_keep_their_time(void **state) {
     static const stretch idle[] = {{WAITING, 3 * INP_SECOND}, {RUNNING, MS}, {0}};
     while (world.thread_count < MOST_THREADS)
         add_thread(idle);
-    watch_for(10, be_punctual);
-    assert_int_equal(world.watch.stride, 3);
+    poll_for(10, be_punctual);
+    assert_int_equal(world.wall.stride, 3);
     assert_total(0.005);
 }
 
@@ -283,12 +283,12 @@ static const stretch long_wait[] = {{WAITING, 100 * INP_SECOND}, {0}};
 static void a_stop_counts_for_a_thread_that_ends_right_after_it(void **state) {
     (void)state;
     add_thread(long_wait);
-    watch_for(1, be_punctual);
+    poll_for(1, be_punctual);
     stop_for(5 * INP_SECOND);
     threads[0].slot.thread.serial = 0;
     threads[0].slot.owner = 0;
-    inp_wall_sampler_poll(&world.watch);
-    inp_wall_sampler_announce(&world.watch, true);
+    inp_wall_sampler_poll(&world.wall);
+    inp_wall_sampler_announce(&world.wall, true);
     assert_time(recorded(INP_STATE_WAITING), world.now, 0.005);
 }
 
@@ -296,8 +296,8 @@ static void a_stop_counts_for_no_thread_that_began_after_it(void **state) {
     (void)state;
     stop_for(5 * INP_SECOND);
     add_thread(long_wait);
-    inp_wall_sampler_poll(&world.watch);
-    watch_for(1, be_punctual);
+    inp_wall_sampler_poll(&world.wall);
+    poll_for(1, be_punctual);
     assert_time(recorded(INP_STATE_WAITING), INP_SECOND, 0.005);
 }
 
@@ -305,22 +305,22 @@ static void a_stop_counts_for_no_thread_that_began_after_it(void **state) {
 static void a_stopped_thread_is_not_running(void **state) {
     (void)state;
     add_thread((const stretch[]){{RUNNING, 100 * INP_SECOND}, {0}});
-    watch_for(1, be_punctual);
+    poll_for(1, be_punctual);
     stop_for(5 * INP_SECOND);
-    inp_wall_sampler_poll(&world.watch);
-    watch_for(1, be_punctual);
+    inp_wall_sampler_poll(&world.wall);
+    poll_for(1, be_punctual);
     assert_time(recorded(INP_STATE_WAITING), 5 * INP_SECOND, 0.005);
     assert_int_equal(world.encoder.content.gaps[INP_CAUSE_STACK].count, 1);
     assert_total(0.005);
 }
 
-static void a_watcher_that_stands_still_alone_counts_no_work_as_waiting(void **state) {
+static void a_poller_that_stands_still_alone_counts_no_work_as_waiting(void **state) {
     (void)state;
     add_thread((const stretch[]){{RUNNING, 100 * INP_SECOND}, {0}});
-    watch_for(1, be_punctual);
+    poll_for(1, be_punctual);
     pass_time(5 * INP_SECOND);
-    inp_wall_sampler_poll(&world.watch);
-    watch_for(1, be_punctual);
+    inp_wall_sampler_poll(&world.wall);
+    poll_for(1, be_punctual);
     assert_int_equal(recorded(INP_STATE_WAITING), 0);
     assert_total(0.001);
 }
@@ -332,11 +332,11 @@ static void a_wait_that_outlasts_its_chunk_is_counted_once(void **state) {
     uint64_t in_chunks = 0;
     for (int chunk = 0; chunk < 100; chunk++) {
         for (int round = 0; round < 3; round++) {
-            pass_time(world.watch.next - world.now);
-            inp_wall_sampler_poll(&world.watch);
+            pass_time(world.wall.next - world.now);
+            inp_wall_sampler_poll(&world.wall);
         }
         pass_time(PERIOD / 3);
-        inp_wall_sampler_announce(&world.watch, false);
+        inp_wall_sampler_announce(&world.wall, false);
         world.encoder.written_until = inp_wall_time();
         in_chunks += recorded(INP_STATE_WAITING) + PERIOD / 3;
         inp_encoder_clear(&world.encoder, true);
@@ -357,16 +357,16 @@ static int set_up(void **state) {
     inp_active_sampler = &world.sampler;
     if (!inp_encoder_init(&world.encoder, &live)) return 1;
     world.sampler.names = world.encoder.names;
-    if (!inp_wall_sampler_open(&world.watch, &world.slots, &world.encoder)) return 1;
-    world.watch.random = world.seed;
-    world.watch.next = PERIOD;
+    if (!inp_wall_sampler_open(&world.wall, &world.slots, &world.encoder)) return 1;
+    world.wall.random = world.seed;
+    world.wall.next = PERIOD;
     return 0;
 }
 
 static int tear_down(void **state) {
     (void)state;
     inp_active_sampler = NULL;
-    inp_wall_sampler_close(&world.watch);
+    inp_wall_sampler_close(&world.wall);
     inp_encoder_free(&world.encoder);
     return 0;
 }
@@ -377,9 +377,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SIMULATED(each_state_gets_its_share),
         SIMULATED(waits_shorter_than_a_period_get_their_shares),
-        SIMULATED(a_late_watcher_keeps_the_shares),
-        SIMULATED(a_late_watcher_keeps_the_shares_of_short_waits),
-        SIMULATED(a_watcher_that_shares_the_core_counts_no_work_as_waiting),
+        SIMULATED(a_late_poller_keeps_the_shares),
+        SIMULATED(a_late_poller_keeps_the_shares_of_short_waits),
+        SIMULATED(a_poller_that_shares_the_core_counts_no_work_as_waiting),
         SIMULATED(the_queue_after_a_wait_counts_with_the_wait),
         SIMULATED(time_that_a_hypervisor_steals_is_runnable),
         SIMULATED(a_wait_whose_stack_cannot_be_read_is_lost_with_its_time),
@@ -387,7 +387,7 @@ int main(void) {
         SIMULATED(a_stop_counts_for_a_thread_that_ends_right_after_it),
         SIMULATED(a_stop_counts_for_no_thread_that_began_after_it),
         SIMULATED(a_stopped_thread_is_not_running),
-        SIMULATED(a_watcher_that_stands_still_alone_counts_no_work_as_waiting),
+        SIMULATED(a_poller_that_stands_still_alone_counts_no_work_as_waiting),
         SIMULATED(a_wait_that_outlasts_its_chunk_is_counted_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

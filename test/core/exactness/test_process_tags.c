@@ -293,8 +293,8 @@ static void time_that_is_owed_from_before_a_block_does_not_get_its_tags(void **s
     inprof_span_end(NULL, true);
     fake_burn(0.002);
     inp_thread *self = inp_thread_table_find(inp_active_sampler->threads, inp_thread_id());
-    self->ledger.is_mixed = self->timer.start_afresh = false;
-    self->ledger.untagged.owed = (int64_t)(100 * INP_SECOND);
+    self->spans.is_mixed = self->timer.start_afresh = false;
+    self->spans.untagged.deficit = (int64_t)(100 * INP_SECOND);
     end_block(begin_block("step", "join"));
     inprof_profile *profile = stop_sampling();
     check_steps(profile, "(between ticks)", "");

@@ -51,7 +51,7 @@ static inp_thread *own_thread(void) {
 
 static bool is_all_released(void *unused) {
     (void)unused;
-    return inp_handlers_running == 0 && !own_thread()->is_busy &&
+    return inp_sampler_users == 0 && !own_thread()->is_busy &&
            pthread_mutex_trylock(&inp_registry_lock) == 0 &&
            pthread_mutex_unlock(&inp_registry_lock) == 0;
 }
@@ -178,7 +178,7 @@ static void prepare_call(void) {
     if (call_under_test != complete || atomic_exchange(&thread->is_busy, true)) return;
     thread->queues[0].count = 1;
     thread->queues[0].time = inp_wall_time();
-    if (!atomic_exchange(&thread->is_holding, true)) inp_threads_deferring++;
+    if (!atomic_exchange(&thread->has_deferred, true)) inp_threads_deferring++;
     thread->is_busy = false;
 }
 

@@ -7,11 +7,12 @@
 #include "recorder/hashing/loads.h"
 #include "source/revision.h"
 
+/* This is one file to inspect, and what was found. */
 typedef struct inp_inspection {
-    char *name; /* The frames have it for their file. */
-    inp_load load;
-    char *path; /* Unless it is NULL, its PATH_MAX bytes get the file's real path, or "". */
-    inp_revision revision;
+    char *name;    /* The frames have it for their file. */
+    inp_load load; /* This is what is known of the load that the samples ran. */
+    char *path;    /* Unless it is NULL, its PATH_MAX bytes get the file's real path, or "". */
+    inp_revision revision; /* This is the hash of the file, or says why there is none. */
 } inp_inspection;
 
 /* Lets the children that are forked from here on share their hashes, so that of many workers only
@@ -21,7 +22,7 @@ void inp_inspection_share_hashes(void);
 /* Tells whether a reader needs a `path` to find the file or to tell where it lies. */
 bool inp_inspection_needs_path(const inp_inspection *inspection);
 
-/* Fills in the last two fields. */
+/* Fills in `path` and `revision`. */
 void inp_inspect(inp_inspection *inspection);
 
 #endif

@@ -8,13 +8,13 @@
 
 #include "inprof/runtime.h"
 
-/* A zeroed one says that the load was not seen. */
+/* This is one load of a file by the runtime. If it is zeroed, the load was not seen. */
 typedef struct inp_load {
     uint64_t stamp;   /* The file had this inp_file_stamp. */
     const char *path; /* It is absolute and lasts for ever, or is NULL if the name is the path. */
 } inp_load;
 
-/* What holds for the loads that were not seen, because inprof came later. */
+/* This is what holds for the loads that were not seen, because inprof came later. */
 typedef struct inp_program_start {
     int64_t time; /* No file was loaded before it. It is in microseconds since the epoch. */
     const char *directory; /* Relative names are taken to begin here. It is NULL if unknown. */
@@ -26,7 +26,7 @@ uint64_t inp_file_stamp(const struct stat *status);
 /* Gives the load of the code that ran under that name at `time`, which is a steady time. */
 inp_load inp_load_of(inprof_text name, int64_t time);
 
-/* It is known from the first call of inprof_source_begin on. */
+/* Returns the start of this program, which is known from the first inprof_source_begin on. */
 inp_program_start inp_program_start_of_process(void);
 
 /* Tells whether a frame's file may be one on disk, as `<string>` and `(eval)` are not. */

@@ -5,7 +5,8 @@
 
 #include <stdbool.h>
 
-/* Drops what is pending of a signal that the calling thread blocks. False if nothing was. */
+/* Drops what is pending of a signal that the calling thread blocks. It returns false if nothing
+ * was. */
 bool inp_signal_discard(int signal);
 
 #endif

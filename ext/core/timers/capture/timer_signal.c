@@ -9,8 +9,8 @@
 /* The kernel's timer interrupts at this period for as long as the thread stays in the kernel. */
 #define SHORTEST_FIRST_PERIOD (20 * INP_MICROSECOND)
 
-/* A little off the period asked for, by 0.4 to 1.6%, so that work which repeats at a round period
- * is seen in all its phases. In whole microseconds, as the recording keeps it. */
+/* Returns a period 0.4 to 1.6% off the one asked for, so that periodic work is seen in all its
+ * phases. It is whole microseconds, as the recording keeps it. */
 static uint64_t steady_period(const inp_timer *timer, const inp_timer_plan *plan) {
     uint64_t period = plan->period - plan->period * (40 + (timer->random >> 40) % 120) / 10000;
     return period - period % INP_MICROSECOND;
@@ -30,11 +30,11 @@ static void open_perf(inp_timer *timer, const inp_timer_plan *plan, inp_perf_sta
 void inp_timer_begin_perf(inp_timer *timer, const inp_timer_plan *plan) {
     timer->system_weighed_to = inp_thread_system_cpu(0);
     open_perf(timer, plan, INP_PERF_FIRST);
-    if (!timer->has_fired) timer->paid_to = timer->weighed_to;
+    if (!timer->has_fired) timer->accounted_to = timer->weighed_to;
 }
 
-/* Whether the first period ran out in the kernel, where the event is silent and goes round again.
- * The tick timer stands for that time. */
+/* Tells whether the first period ran out in the kernel, where the event is silent and goes round
+ * again. The tick timer stands for that time. */
 static bool first_period_was_missed(const inp_timer *timer) {
     return inp_thread_cpu(0) - timer->weighed_to >= 2 * timer->perf_period;
 }
@@ -58,14 +58,16 @@ static uint64_t weigh_system_time(inp_timer *timer, const inp_timer_plan *plan) 
     timer->system_weighed_to = now;
 
     /* Ticks miss some of the kernel's time, such as that of waking up, and all of them can miss a
-     * thread on a busy machine. So the total is held to within two ticks of the thread's clock,
+     * thread on a busy machine. So the total is kept within two ticks of the thread's clock,
      * or two periods if those are longer. A lead that chance cannot explain is stolen time. */
     uint64_t clock = inp_thread_cpu(0);
-    int64_t owed = (int64_t)(clock - timer->paid_to),
+    int64_t deficit = (int64_t)(clock - timer->accounted_to),
             slack = 2 * (int64_t)inp_timer_tick_period(plan);
     int64_t longest_lead = slack + 4 * (int64_t)plan->period;
-    if (owed < -longest_lead) timer->paid_to = clock + (uint64_t)longest_lead;
-    weight = weight < owed - slack ? owed - slack : weight > owed + slack ? owed + slack : weight;
+    if (deficit < -longest_lead) timer->accounted_to = clock + (uint64_t)longest_lead;
+    weight = weight < deficit - slack   ? deficit - slack
+             : weight > deficit + slack ? deficit + slack
+                                        : weight;
     return weight > 0 ? (uint64_t)weight : 0;
 }
 
@@ -92,11 +94,12 @@ static uint64_t count_ticks(inp_timer *timer, const inp_timer_plan *plan, const 
     return now > before + interval + plan->tick ? now - before : interval;
 }
 
-/* Chance keeps the weights within two intervals of the clock. More is a drift, and paid faster. */
-static int64_t repayment(int64_t owed, int64_t interval) {
+/* Chance keeps the weights within two intervals of the clock. A larger deficit is a drift, and is
+ * corrected faster. */
+static int64_t correction(int64_t deficit, int64_t interval) {
     int64_t usual = 2 * interval;
-    int64_t drift = owed > usual ? owed - usual : owed < -usual ? owed + usual : 0;
-    return owed / 8 + drift / 2;
+    int64_t drift = deficit > usual ? deficit - usual : deficit < -usual ? deficit + usual : 0;
+    return deficit / 8 + drift / 2;
 }
 
 /* If the thread has slept, a sample weighs the ticks that it stands for, and not the CPU time since
@@ -110,11 +113,11 @@ static uint64_t weigh_all_time(inp_timer *timer, const inp_timer_plan *plan,
     int64_t counted = (int64_t)count_ticks(timer, plan, signal);
     uint64_t now = inp_thread_cpu(0);
     int64_t passed = now > timer->weighed_to ? (int64_t)(now - timer->weighed_to) : 0;
-    int64_t owed = (int64_t)(now - timer->paid_to) - passed;
+    int64_t deficit = (int64_t)(now - timer->accounted_to) - passed;
     uint64_t waits = inp_thread_own_waits();
     bool goes_by_clock = (timer->has_fired && waits == timer->waits) ||
                          passed - counted > LONGEST_GAP_BY_CHANCE * interval;
-    int64_t weight = (goes_by_clock ? passed : counted) + repayment(owed, interval);
+    int64_t weight = (goes_by_clock ? passed : counted) + correction(deficit, interval);
     if (goes_by_clock)
         timer->discount = 0; /* What has passed is without a sample's cost already. */
     timer->waits = waits;
@@ -124,7 +127,7 @@ static uint64_t weigh_all_time(inp_timer *timer, const inp_timer_plan *plan,
     /* The first signal comes early and weighs a whole interval. That makes up for threads which end
      * before theirs, and for the time after a thread's last, so it is no error. */
     if (!timer->has_fired)
-        timer->paid_to -= (uint64_t)interval - inp_timer_first_interval(timer, plan);
+        timer->accounted_to -= (uint64_t)interval - inp_timer_first_interval(timer, plan);
     timer->has_fired = true;
     int64_t least = passed < interval / 8 ? passed : interval / 8;
     return (uint64_t)(weight > least ? weight : least);
@@ -132,7 +135,7 @@ static uint64_t weigh_all_time(inp_timer *timer, const inp_timer_plan *plan,
 
 static uint64_t weigh_tick(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal) {
     if (atomic_exchange(&timer->start_afresh, false)) {
-        timer->weighed_to = timer->paid_to = inp_thread_cpu(0);
+        timer->weighed_to = timer->accounted_to = inp_thread_cpu(0);
         timer->system_weighed_to = inp_thread_system_cpu(0);
         timer->has_fired = true;
         return 0;
@@ -170,14 +173,14 @@ uint64_t inp_timer_weigh(inp_timer *timer, const inp_timer_plan *plan, const sig
         weight -= timer->discount < weight ? timer->discount : weight;
         timer->discount = 0;
     }
-    timer->paid_to += weight;
+    timer->accounted_to += weight;
     bool comes_each_tick = plan->kind == INP_TIMER_PERF && !is_from_perf(signal);
     return comes_each_tick ? thin_ticks(timer, plan, weight) : weight;
 }
 
 void inp_timer_leave_out(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal,
                          uint64_t cost) {
-    inp_timer_note_paid(timer, cost);
+    inp_timer_note_accounted(timer, cost);
     /* Signals that came meanwhile stand for whole periods of the sample's own time. */
     bool has_perf = timer->perf >= INP_PERF_FIRST;
     if (inp_signal_discard(plan->signal) && has_perf)

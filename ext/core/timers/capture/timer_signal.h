@@ -8,79 +8,83 @@
 
 #include "os/capture/system.h"
 
+/* This says what sends the signals. */
 typedef enum inp_timer_kind {
-    INP_TIMER_AUTO,
-    INP_TIMER_PERF,
-    INP_TIMER_THREAD,
-    INP_TIMER_ITIMER,
-    INP_TIMER_NONE, /* in alloc mode */
+    INP_TIMER_AUTO,   /* The best of the next three is to be chosen. */
+    INP_TIMER_PERF,   /* A perf event samples user time, and a thread timer the kernel's time. */
+    INP_TIMER_THREAD, /* Each thread has a POSIX timer on its CPU clock. */
+    INP_TIMER_ITIMER, /* One setitimer serves the whole process. */
+    INP_TIMER_NONE,   /* No mode of the session needs a signal. */
     INP_TIMER_KIND_COUNT
 } inp_timer_kind;
 
-/* What the timers of a process share. Times are nanoseconds. */
+/* This is what the timers of a process share. Times are nanoseconds. */
 typedef struct inp_timer_plan {
     inp_timer_kind kind;
     int signal;
-    uint64_t period;
-    uint64_t tick; /* of the scheduler: no CPU timer fires more often */
+    uint64_t period; /* Samples are wanted so much CPU time apart. */
+    uint64_t tick;   /* This is the scheduler's tick. No CPU timer fires more often. */
 } inp_timer_plan;
 
-/* A perf event's period cannot change without its descriptor, so a second event follows the first.
- */
+/* This says which perf event a thread has. An event's period cannot change without its descriptor,
+ * so a second event follows the first. */
 typedef enum inp_perf_state {
-    INP_PERF_OFF,    /* the tick timer weighs all the time */
-    INP_PERF_WANTED, /* the same, until the next tick opens an event */
-    INP_PERF_FIRST,  /* an event will fire once, at a random point of the first period */
-    INP_PERF_STEADY
+    INP_PERF_OFF,    /* There is none, and the tick timer weighs all the time. */
+    INP_PERF_WANTED, /* There is none until the next tick opens one. */
+    INP_PERF_FIRST,  /* The event fires once, at a random point of the first period. */
+    INP_PERF_STEADY  /* The event fires once in each period. */
 } inp_perf_state;
 
-/* The value that tells our timers' signals from the host's. */
+/* This value tells the signals of inprof's timers from the host's. */
 #define INP_TIMER_SIGNAL_VALUE 0x696e7072
 
+/* This is one thread's timer. */
 typedef struct inp_timer {
-    /* Set while arming. */
-    int kernel_timer; /* -1 if there is none */
-    uint64_t random;
+    /* These are set while the timer is created. */
+    int kernel_timer; /* This is the kernel's id of the timer, or -1. */
+    uint64_t random;  /* This decides the first interval and the exact period. */
 
-    /* The thread's own, once it is armed. */
-    void *_Atomic perf_page;
+    /* Only the thread itself uses these, once the timer runs. Times are nanoseconds. */
+    void *_Atomic perf_page; /* This mapping keeps the perf event alive. It may be NULL. */
     inp_perf_state perf;
-    uint64_t perf_period;
-    uint64_t weighed_to;        /* on the thread's CPU clock */
-    uint64_t system_weighed_to; /* on its system-time clock */
-    uint64_t paid_to;           /* where its CPU clock would be if all weights were exact */
+    uint64_t perf_period;       /* The perf event has this period. */
+    uint64_t weighed_to;        /* The CPU clock read this at the last weighing. */
+    uint64_t system_weighed_to; /* The system-time clock read this at the last weighing. */
+    uint64_t accounted_to;      /* The CPU clock would read this if all weights were exact. */
     uint64_t ticks_carried;     /* Beside perf, ticks add up here until they make a period. */
     uint64_t counted;           /* This is what all its ticks would weigh without corrections. */
-    uint64_t waits;             /* It had waited so often by its last tick. */
+    uint64_t waits;             /* The thread had waited so often by its last tick. */
     uint64_t discount;          /* A dear sample took this much of the period under way. */
-    bool has_fired;
+    bool has_fired;             /* The first tick has come. */
 
-    /* Set by the drain thread when it has accounted for all the time so far by other means. */
+    /* A thread scan sets this when it has counted all the time so far as a gap. */
     atomic_bool start_afresh;
 } inp_timer;
 
-/* The time between signals of a timer that only the tick drives. */
+/* Returns the time between the signals of a timer that only the tick drives. */
 static inline uint64_t inp_timer_tick_period(const inp_timer_plan *plan) {
     return plan->period > plan->tick ? plan->period : plan->tick;
 }
 
-/* The kernel's timer fires after so much time in ticks. Beside perf it fires on every tick. */
+/* Returns the interval of the kernel's timer. Beside perf, that fires on every tick. */
 static inline uint64_t inp_timer_interval(const inp_timer_plan *plan) {
     return plan->kind == INP_TIMER_PERF ? plan->tick : inp_timer_tick_period(plan);
 }
 
-/* The first interval is random, so that a short thread has a chance in proportion to its time. */
+/* Returns the first interval, which is random so that a short thread has a chance in proportion to
+ * its time. */
 uint64_t inp_timer_first_interval(const inp_timer *timer, const inp_timer_plan *plan);
 
 /* Moves a timer from INP_PERF_WANTED to INP_PERF_FIRST, if it can. */
 void inp_timer_begin_perf(inp_timer *timer, const inp_timer_plan *plan);
 
-/* Nanoseconds, or 0 if the signal is not to become a sample. */
+/* Returns the nanoseconds of CPU time that the signal stands for, or 0 if it is to make no
+ * sample. */
 uint64_t inp_timer_weigh(inp_timer *timer, const inp_timer_plan *plan, const siginfo_t *signal);
 
-/* Says that so much CPU time has been accounted for by other means. The signal must be blocked. */
-static inline void inp_timer_note_paid(inp_timer *timer, uint64_t cpu) {
-    timer->paid_to += cpu;
+/* Notes that so much CPU time has been accounted for by other means. The signal must be blocked. */
+static inline void inp_timer_note_accounted(inp_timer *timer, uint64_t cpu) {
+    timer->accounted_to += cpu;
     timer->weighed_to += cpu;
 }
 

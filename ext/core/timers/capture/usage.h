@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-/* How often the calling thread has given up its core in order to wait. */
+/* Returns how often the calling thread has given up its core in order to wait. */
 uint64_t inp_thread_own_waits(void);
 
 #endif
