@@ -173,7 +173,7 @@ static void install_hooks(void) {
     PyMethodDef *send = method_named("send", METH_O), *throw = method_named("throw", METH_FASTCALL);
     PyMethodDef *close = method_named("close", METH_NOARGS);
     if (next_dealloc || !send || !throw || !close) return;
-    pthread_atfork(NULL, NULL, forget_in_child);
+    inprof_fork_reset_add(forget_in_child);
     next_dealloc = PyCoro_Type.tp_dealloc;
     next_slot = PyCoro_Type.tp_as_async->am_send;
     next_finalize = PyCoro_Type.tp_finalize;

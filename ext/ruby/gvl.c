@@ -52,7 +52,7 @@ void inp_gvl_follow(void) {
     static bool is_hooked;
     if (is_hooked) return;
     is_hooked = true;
-    pthread_atfork(NULL, NULL, empty_in_child);
+    inprof_fork_reset_add(empty_in_child);
     rb_internal_thread_add_event_hook(
         on_event, (RUBY_INTERNAL_THREAD_EVENT_READY) | (RUBY_INTERNAL_THREAD_EVENT_RESUMED), NULL);
 }

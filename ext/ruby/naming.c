@@ -152,7 +152,7 @@ void inp_naming_define(void) {
     major_count_key = ID2SYM(rb_intern("major_gc_count"));
     rb_gc_stat(major_count_key); /* the first call makes symbols, which no mark function may */
     rb_gc_register_mark_object(TypedData_Wrap_Struct(0, &keeper_type, &inp_unnamed));
-    pthread_atfork(NULL, NULL, reset_in_child);
+    inprof_fork_reset_add(reset_in_child);
     prepare_job();
     inp_names_define();
 #ifdef RUBY_INTERNAL_THREAD_EVENT_RESUMED

@@ -284,15 +284,16 @@ INPROF_API void inprof_span_end(inprof_tags *tags, bool is_whole);
 
 typedef struct inprof_run inprof_run;
 
-/* Starts sampling as inprof_start does or, if it is on already, notes the time. */
+/* Starts sampling as inprof_start does or, if it is on already, notes the time. Sampling that a
+ * block has started lasts until the last block has ended, on whichever thread. */
 INPROF_API inprof_run *inprof_run_begin(const inprof_option *options, size_t count,
                                         const inprof_tags *tags, inprof_error *error);
 
-/* Whether it began the sampling. */
+/* Returns whether the sampling would end if the block ended now. */
 INPROF_API bool inprof_run_will_stop(const inprof_run *run);
 
-/* Frees `run`, and stops the sampling if that began it. `*profile` is the block's, or NULL if
- * something else has stopped the sampling meanwhile. */
+/* Frees `run`, and stops the sampling if nothing else keeps it on. `*profile` is the block's, or
+ * NULL if something else has stopped the sampling meanwhile. */
 INPROF_API bool inprof_run_end(inprof_run *run, inprof_profile **profile, inprof_error *error);
 
 /* ---- Following children through exec: anywhere but a signal handler ---- */
@@ -380,6 +381,10 @@ typedef enum inprof_fork_intent {
 
 /* Holds for this thread's forks, and for its children's, until the next call. */
 INPROF_API void inprof_fork_intend(inprof_fork_intent intent);
+
+/* Has each forked child call `reset` before it can be sampled. Call it once for each function. It
+ * returns false if there are too many. */
+INPROF_API bool inprof_fork_reset_add(void (*reset)(void));
 
 /* Call around exec: saves what has been sampled, and leaves no signal on its way. */
 INPROF_API void inprof_before_exec(void);

@@ -216,7 +216,8 @@ inp_attachment *inp_attachment_begin(pid_t pid, const inp_options *options, inpr
                             .pid_namespace = inp_pid_namespace(),
                             .options = *options,
                             .output.kind = INP_OUTPUT_DIRECTORY,
-                            .is_attached = true};
+                            .origin = INP_ATTACHED,
+                            .stop_source.file = INP_ATTACH_LOCK};
     inprof_tags_retain(options->tags);
     self->start = inp_monotonic_time();
     if (begin(self, pid, error)) return self;

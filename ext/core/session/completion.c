@@ -59,7 +59,7 @@ void inp_depart(inp_departure *self) {
     inp_membership *membership = &tree->membership;
     self->gate = -1;
     /* Without a lock of its own, a process cannot tell that the others have none. */
-    self->is_done = !tree->has_tree_file ||
+    self->is_done = !inp_tree_has_file(tree) ||
                     (!self->owns_output &&
                      (has_no_file(tree) || !membership->is_locked || inp_tree_has_stopped(tree)));
     if (self->is_done) {
@@ -201,7 +201,7 @@ bool inp_complete_if_deserted(inp_tree *tree) {
 }
 
 bool inp_may_be_last(const inp_tree *tree, bool owns_output) {
-    return tree->has_tree_file && tree->output.kind == INP_OUTPUT_FILE &&
+    return inp_tree_has_file(tree) && tree->output.kind == INP_OUTPUT_FILE &&
            (owns_output ||
             (inp_process_has_ended(tree->root_pid) && !inp_member_is_member(getppid(), tree->id)));
 }
@@ -215,7 +215,7 @@ void inp_save_so_far(inp_tree *tree) {
 }
 
 void inp_abandon(inp_tree *tree) {
-    if (!tree->has_tree_file) {
+    if (!inp_tree_has_file(tree)) {
         if (tree->output.kind == INP_OUTPUT_NONE || !inp_parts_are_shared(&tree->output))
             inp_output_remove_parts(&tree->output);
         return;

@@ -10,7 +10,6 @@
 #include "os/signal.h"
 #include "output/attach_lock.h"
 #include "retention/retention.h"
-#include "session/attached.h"
 #include "session/file_watch.h"
 #include "threads/gaps.h"
 #include "threads/last_thread.h"
@@ -125,15 +124,16 @@ static inp_pace flush(inp_session *session, bool everything) {
     return pace;
 }
 
-static void see_guest_off(const inp_session *session) {
+static void end_attached_session(const inp_session *session) {
     if (inp_attach_lock_state(&session->tree.output) == INP_ATTACH_LOCK_ABANDONED)
         inp_attach_lock_clear_away(&session->tree.output);
-    inp_attached_tell_runtime();
+    session->observer.on_attached_end();
 }
 
-/* A guest came to a program that was under way, so it has no whole run even if that ends. */
+/* An attached session came to a program that was under way, so it has no whole run even if that
+ * ends. */
 static void settle_ending(inp_session *session) {
-    if (session->tree.is_attached || inp_session_was_stopped_from_above(session))
+    if (session->origin == INP_ATTACHED || inp_session_was_stopped_from_above(session))
         inp_ending_note(&session->ending, INP_ENDING_TIME);
     inp_ending_measure(&session->ending, inp_monotonic_time() - session->sampler.started,
                        inp_drain_cpu_now(&session->drain));
@@ -166,14 +166,14 @@ static inp_pace pass(void *context) {
         inp_wall_sampler_close(&session->watch);
         inp_source_hasher_close(&session->hasher);
         inp_recording_close(&session->recording);
-        if (session->tree.is_attached) see_guest_off(session);
+        if (session->origin == INP_ATTACHED) end_attached_session(session);
         if (session->tree.options.native) inp_native_frames_free(&session->native_frames);
         session->ended = inp_monotonic_time();
         session->phase = INP_ENDED;
     }
     if (pace != INP_PACE_IDLE) return pace;
     if (session->tree.options.native) return host_worked ? INP_PACE_QUICK : INP_PACE_SLOW;
-    return host_worked || session->tree.is_attached ? INP_PACE_SLOW : INP_PACE_IDLE;
+    return host_worked || session->origin == INP_ATTACHED ? INP_PACE_SLOW : INP_PACE_IDLE;
 }
 
 static uint64_t watch(void *context) {

@@ -10,7 +10,7 @@
 /* Whoever stops a tree removes its parts, and a new file would keep their directory in place. */
 static bool are_files_given_up(const inp_session *session) {
     const inp_tree *tree = &session->tree;
-    return (tree->is_attached || tree->output.kind != INP_OUTPUT_DIRECTORY) &&
+    return (tree->origin == INP_ATTACHED || tree->output.kind != INP_OUTPUT_DIRECTORY) &&
            inp_session_was_stopped_from_above(session);
 }
 

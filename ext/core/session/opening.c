@@ -60,7 +60,8 @@ inp_session *inp_session_open(const inp_tree *tree, const inp_birth *birth, inpr
         return NULL;
     }
     session->owns_output = birth->owns_output;
-    session->is_inherited = birth->is_inherited;
+    session->origin = birth->origin;
+    session->observer = birth->observer;
     session->retention.was_forked = birth->is_forked;
     inp_has_forked = birth->is_forked && birth->owns_output;
     session->tree = *tree;
@@ -81,7 +82,7 @@ inp_session *inp_session_open(const inp_tree *tree, const inp_birth *birth, inpr
         UINT16_MAX - (inp_tree_types(tree) != INP_CPU_TYPES ? 1 + INP_EXTRA_FRAMES : 0);
     session->sampler.max_depth =
         tree->options.max_depth < deepest ? tree->options.max_depth : deepest;
-    if (!birth->parent_id && tree->has_tree_file && tree->options.subprocesses)
+    if (!birth->parent_id && inp_tree_has_file(tree) && tree->options.subprocesses)
         inp_older_children_find(&session->older_children);
     if (open_recording(session, birth, error) && begin_sampling(session, birth->is_forked, error)) {
         /* The thread opens the recording, which C code may end root's right to do just after this.

@@ -12,6 +12,8 @@
 #include "tags/tags.h"
 #include "timers/timer.h"
 
+#define LONGEST_WAIT_TO_DISARM (2 * INP_SECOND)
+
 atomic_bool inp_has_forked;
 
 inp_path inp_session_stem(const inp_session *session) {
@@ -27,8 +29,19 @@ void inp_session_flush(inp_session *session, uint64_t timeout) {
     inp_drain_flush(&session->drain, timeout);
 }
 
+void inp_session_pause_timer(inp_session *session) {
+    inp_timer_run_shared(&session->sampler.plan, false);
+}
+
+/* A pass may halt the session at any moment. It withdraws the sampler before it stops the timer. */
+void inp_session_resume_timer(inp_session *session) {
+    if (inp_active_sampler) inp_timer_run_shared(&session->sampler.plan, true);
+    if (!inp_active_sampler) inp_session_pause_timer(session);
+}
+
 void inp_session_halt(inp_session *session) {
-    inp_threads_disarm(&session->threads, 2 * INP_SECOND);
+    inp_threads_disarm(&session->threads, LONGEST_WAIT_TO_DISARM);
+    session->observer.on_halt();
     atomic_compare_exchange_strong(&session->phase, &(inp_phase){INP_SAMPLING}, INP_ENDING);
     inp_sampler_request(&session->sampler, INP_REQUEST_PASS);
 }
@@ -51,21 +64,19 @@ void inp_session_lose_signal(inp_session *session) {
 }
 
 bool inp_session_write_rest(inp_session *session, uint64_t timeout) {
-    /* Threads stay seated until the last pass has read their clocks, but nothing more is sampled.
-     */
+    /* Threads keep their slots until the last pass has read their clocks, but are not sampled. */
     inp_active_sampler = NULL;
+    inp_session_pause_timer(session);
+    session->observer.on_halt();
     atomic_compare_exchange_strong(&session->phase, &(inp_phase){INP_SAMPLING}, INP_ENDING);
     if (session->phase != INP_ENDED) inp_drain_flush(&session->drain, timeout);
-    if (session->phase != INP_ENDED) {
-        /* The threads' lock may be what the pass waits for, held by code that exit interrupted. */
-        inp_timer_run_shared(&session->sampler.plan, false);
-        return false;
-    }
-    return true;
+    if (session->phase == INP_ENDED) return true;
+    inp_threads_disarm(&session->threads, LONGEST_WAIT_TO_DISARM);
+    return false;
 }
 
 bool inp_session_end(inp_session *session, uint64_t timeout) {
-    return inp_session_write_rest(session, timeout) && inp_drain_end(&session->drain, UINT64_MAX);
+    return inp_session_write_rest(session, timeout) && inp_drain_end(&session->drain, timeout);
 }
 
 void inp_session_free(inp_session *session) {

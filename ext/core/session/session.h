@@ -1,5 +1,6 @@
-/* One process's sampling, from start to stop.
- * Context: anywhere but a signal handler, under the lock of control.h. */
+/* A session is one process's sampling, from its start to its stop.
+ * Context: anywhere but a signal handler. The controller calls these one at a time, and the drain
+ * thread calls those that say so. */
 #ifndef INP_SESSION_SESSION_H
 #define INP_SESSION_SESSION_H
 
@@ -14,19 +15,29 @@
 #include "tree/child_config.h"
 #include "tree/older_children.h"
 
+/* This is how far the drain thread has come with a session. */
 typedef enum inp_phase {
-    INP_SAMPLING,
-    INP_ENDING, /* the next pass is the last */
-    INP_ENDED
+    INP_SAMPLING, /* Passes follow one another. */
+    INP_ENDING,   /* The next pass is the last. */
+    INP_ENDED     /* The last pass is done, and the files are closed. */
 } inp_phase;
 
+/* Through these a session tells its owner of what the owner did not ask for. Any thread may call
+ * them, so they must not wait. */
+typedef struct inp_session_observer {
+    void (*on_halt)(void);         /* Nothing more will be sampled. */
+    void (*on_attached_end)(void); /* An attached session is in its last pass. */
+} inp_session_observer;
+
+/* This holds all that one process needs in order to sample. */
 typedef struct inp_session {
     inp_tree tree;
-    uint64_t id;
+    uint64_t id; /* This names the process in the recording. */
     pid_t pid;
-    bool owns_output;    /* it called start, or has succeeded the process that did */
-    bool is_inherited;   /* this program did not call start, and so may */
-    bool pid_is_foreign; /* it lies in another namespace than the tree's first process */
+    inp_process_origin origin;
+    bool owns_output;    /* The process called start, or has taken the place of one that did. */
+    bool pid_is_foreign; /* The pid lies in another namespace than the root process's. */
+    inp_session_observer observer;
 
     inp_sampler sampler;
     inp_threads threads;
@@ -38,20 +49,19 @@ typedef struct inp_session {
 
     inp_ending_state ending;
     _Atomic inp_phase phase;
-    atomic_bool wants_everything; /* the next pass is to leave nothing for later */
-    _Atomic uint64_t ended;       /* on the monotonic clock */
-    uint64_t tags_dropped_before;
-    uint64_t tags_cut_before;
-    _Atomic uint64_t missed; /* by the owner's last count */
-    bool is_torn_down;       /* its runtime is, and only the output is left to complete */
+    atomic_bool wants_everything; /* The next pass is to leave nothing for later. */
+    _Atomic uint64_t ended;       /* The last pass ended at this monotonic time. */
+    uint64_t tags_dropped_before; /* The process had dropped so many tags before the session. */
+    uint64_t tags_cut_before;     /* It had cut so many. */
+    _Atomic uint64_t missed;      /* The owner last counted so many missed processes. */
 
-    /* Why sampling ended early. Whoever sets `has_claimed_error` writes it, then sets `has_error`.
-     */
+    /* The error says why sampling ended early. Whoever sets `has_claimed_error` writes it, and then
+     * sets `has_error`. */
     atomic_bool has_claimed_error;
     atomic_bool has_error;
     inprof_error error;
 
-    /* The passes' own. Times are on the monotonic clock. */
+    /* Only the drain thread uses the rest. Each `next_` field is the monotonic time of a chore. */
     uint64_t next_scan;
     inp_retention_state retention;
     inp_older_children older_children;
@@ -64,49 +74,64 @@ typedef struct inp_session {
     bool has_told_of_disk;
 } inp_session;
 
-/* Whether the current session has children. It is kept apart, so that a fork needs no lock. */
+/* This is set once the current session has a sampled child. It is kept apart from the session, so
+ * that a fork needs no lock. */
 extern atomic_bool inp_has_forked;
 
-/* How a process came into its tree. */
+/* This says how a process comes into its tree. */
 typedef struct inp_birth {
-    uint64_t parent_id; /* 0 if it founds the tree */
+    inp_process_origin origin;
+    uint64_t parent_id; /* This is 0 in the root process. */
     pid_t parent_pid;
-    bool is_forked; /* The caller is a fork's hook, in the child. */
-    bool owns_output;
-    bool is_inherited;
-    bool pid_is_foreign;
+    bool is_forked;      /* The session is opened by a fork's hook, in the child. */
+    bool owns_output;    /* The session's field of this name gets this. */
+    bool pid_is_foreign; /* The session's field of this name gets this. */
+    inp_session_observer observer;
 } inp_birth;
 
+/* Describes the process as the parent of those that it starts. */
 static inline inp_parent inp_session_as_parent(const inp_session *session) {
     return (inp_parent){session->id, session->pid, session->owns_output};
 }
 
-/* Whether the process that called start has ended the sampling of this one. */
+/* Returns whether the root process, or `inprof attach`, has ended the sampling of this process. */
 static inline bool inp_session_was_stopped_from_above(const inp_session *session) {
     return !session->owns_output && inp_tree_has_stopped(&session->tree);
 }
 
-/* What the paths of its files are to begin with. */
+/* Returns what the paths of the session's files are to begin with. */
 inp_path inp_session_stem(const inp_session *session);
 
-/* Has all that was sampled so far written. */
+/* Waits, for at most `timeout` nanoseconds, until all that was sampled so far is written. */
 void inp_session_flush(inp_session *session, uint64_t timeout);
 
-/* Disarm at once, and leave the rest to the next pass. The second says why, once. A pass may call
- * these too. */
+/* Stops the timer that the whole process shares, if the session uses one. */
+void inp_session_pause_timer(inp_session *session);
+
+/* Undoes inp_session_pause_timer, unless the session has halted. */
+void inp_session_resume_timer(inp_session *session);
+
+/* Disarms the timers at once, and leaves the rest to the next pass. A pass may call it. */
 void inp_session_halt(inp_session *session);
+
+/* Halts the session, and logs the reason unless it has failed before. A pass may call it. */
 void inp_session_fail(inp_session *session, const inprof_error *reason);
 
-/* Fails the session, as the host has taken its signal. */
+/* Fails the session because the host has taken its signal. A pass may call it. */
 void inp_session_lose_signal(inp_session *session);
 
-/* The second also ends the drain thread. False if it took too long: the session must then be left
- * as it is. */
+/* Ends the sampling, and waits for the last pass. It returns false after `timeout` nanoseconds. The
+ * timers are disarmed then too, but the drain thread still uses the session. */
 bool inp_session_write_rest(inp_session *session, uint64_t timeout);
+
+/* Does what inp_session_write_rest does, and then ends the drain thread. It may be called again. */
 bool inp_session_end(inp_session *session, uint64_t timeout);
+
+/* Frees a session for which inp_session_end has returned true. */
 void inp_session_free(inp_session *session);
 
-/* The text in `stats` lives as long as the session. */
+/* Fills in the session's statistics, whose text lives as long as the session. A pass may call it.
+ */
 void inp_session_stats(inp_session *session, inp_stats *stats);
 
 #endif

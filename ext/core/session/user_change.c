@@ -1,4 +1,5 @@
-/* Root is about to become another user, who must be able to go on with the recording. */
+#include "session/user_change.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -8,10 +9,7 @@
 #include "output/attach_lock.h"
 #include "output/ownership.h"
 #include "recording/file_names.h"
-#include "session/controller.h"
 #include "uploader/client.h"
-
-#define LONGEST_WAIT (2 * INP_SECOND)
 
 /* It follows no link that the user may have put in the directory's place. */
 static bool make_private(const char *path) {
@@ -22,17 +20,16 @@ static bool make_private(const char *path) {
     return is_made;
 }
 
-/* Failures show later, as losses of the cause `disk`. */
-static void hand_over(inp_session *session, uid_t user) {
+void inp_session_hand_over(inp_session *session, uid_t user) {
     inp_segments *segments = &session->recording.segments;
     inp_path room;
     inp_output output = session->tree.output;
-    bool is_attached = session->tree.is_attached;
+    bool is_attached = session->tree.origin == INP_ATTACHED;
     if (is_attached) memcpy(output.directory, inp_attach_lock_top(&output).text, PATH_MAX);
     const char *place = inp_output_admit(&output, user, &room) ? room.text : NULL;
     if (place && is_attached && make_private(place))
         memcpy(session->tree.output.directory, place, PATH_MAX);
-    if (session->owns_output && session->tree.has_tree_file)
+    if (session->owns_output && inp_tree_has_file(&session->tree))
         inp_hand_over(inp_tree_file_path(&session->tree).text, user, place);
     if (session->owns_output && session->tree.pushes)
         inp_hand_over(inp_uploader_client_fifo(&session->tree).text, user, NULL);
@@ -48,18 +45,4 @@ static void hand_over(inp_session *session, uid_t user) {
     if (place && inp_buffer_printf(&path, "%s%s", place, strrchr(segments->stem, '/')))
         snprintf(segments->stem, sizeof segments->stem, "%s", path.data);
     inp_buffer_free(&path);
-}
-
-void inprof_before_user_change(int64_t user) {
-    if (user <= 0 || user >= UINT32_MAX || geteuid() != 0) return;
-    inp_session *session = inp_control_lock_session(LONGEST_WAIT);
-    if (!session) return;
-    if (session->phase == INP_SAMPLING && inp_drain_end(&session->drain, LONGEST_WAIT)) {
-        hand_over(session, (uid_t)user);
-        /* The new thread opens the recording now, in case a directory above is closed to the user.
-         */
-        inp_session_flush(session, LONGEST_WAIT);
-    }
-    inp_uploader_client_before_user_change(&session->tree);
-    pthread_mutex_unlock(&inp_control_lock);
 }

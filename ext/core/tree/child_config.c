@@ -32,7 +32,7 @@ void inp_child_config_write(const inp_tree *tree, inp_parent host, inp_buffer *o
                       host.id, (unsigned)host.pid, host.owns_output, tree->pid_namespace,
                       (unsigned)tree->output.kind);
     inp_buffer_printf(out, "&founder=%x", (unsigned)tree->root_pid);
-    if (tree->is_attached) put_pair("guest", "1", out);
+    if (tree->origin == INP_ATTACHED) put_pair("guest", "1", out);
     if (tree->pushes) put_pair("pushes", "1", out);
     put_pair("directory", tree->output.directory, out);
     put_pair("file", tree->output.file, out);
@@ -73,7 +73,7 @@ static bool read_pair(inprof_text key, inprof_text value, inp_tree *tree, inp_pa
     if (inp_text_is(key, "host")) host->id = number;
     if (inp_text_is(key, "pid")) host->pid = (pid_t)number;
     if (inp_text_is(key, "owns")) host->owns_output = number != 0;
-    if (inp_text_is(key, "guest")) tree->is_attached = number != 0;
+    if (inp_text_is(key, "guest") && number) tree->origin = INP_ATTACHED;
     if (inp_text_is(key, "pushes")) tree->pushes = number != 0;
     if (inp_text_is(key, "directory")) return read_path(value, tree->output.directory);
     if (inp_text_is(key, "file")) return read_path(value, tree->output.file);
@@ -88,7 +88,7 @@ static bool read_pair(inprof_text key, inprof_text value, inp_tree *tree, inp_pa
 
 bool inp_child_config_read(const char *text, inp_tree *tree, inp_parent *host) {
     const size_t skipped = sizeof tag_prefix - 1;
-    *tree = (inp_tree){.options = inp_default_options, .has_tree_file = true, .was_joined = true};
+    *tree = (inp_tree){.options = inp_default_options, .origin = INP_EXECED};
     *host = (inp_parent){0};
     inprof_tag tags[INPROF_MAX_TAGS];
     size_t count = 0;
@@ -106,7 +106,9 @@ bool inp_child_config_read(const char *text, inp_tree *tree, inp_parent *host) {
     if (good && count) tree->options.tags = inprof_tags_new(tags, count, NULL);
     free(copy);
     if (host->owns_output) tree->root_pid = host->pid;
-    tree->has_tree_file = !tree->is_attached && !tree->options.standby;
+    tree->stop_source.file = tree->origin == INP_ATTACHED ? INP_ATTACH_LOCK
+                             : tree->options.standby      ? INP_NO_STOP_FILE
+                                                          : INP_TREE_FILE;
     return good && tree->id && host->id && tree->output.directory[0] == '/';
 }
 

@@ -128,7 +128,7 @@ void inp_child_env_update(const inp_tree *tree, inp_parent host, inprof_variable
                           tree->options.standby && !host.pid ? INP_TREE_IS_STDERR
                                                              : inp_tree_file_path(tree).text);
     /* A process that has joined has the shims already, unless its parent meant it not to. */
-    if (tree && !tree->was_joined && *shims) {
+    if (tree && tree->origin == INP_STARTED && *shims) {
         inp_buffer_printf(&entries[PYTHON_PATH], "%s/python", shims);
         inp_buffer_printf(&entries[RUBY_PATH], "%s/ruby", shims);
         /* `inprof run`, which is no host, decides for itself and for all that it starts. */

@@ -12,7 +12,6 @@
 #include "base/text.h"
 #include "files/safe_path.h"
 #include "os/process.h"
-#include "output/attach_lock.h"
 #include "output/parts.h"
 #include "recording/file_names.h"
 #include "tree/members.h"
@@ -44,7 +43,7 @@ inp_path inp_tree_file_path(const inp_tree *tree) {
     inp_path path = tree_in(tree->output.directory, tree->id);
     if (access(path.text, F_OK) == 0) return path;
     path = tree_in(inp_output_place(&tree->output).text, tree->id);
-    if (tree->has_tree_file && access(path.text, F_OK) != 0) find_among_users(tree, &path);
+    if (inp_tree_has_file(tree) && access(path.text, F_OK) != 0) find_among_users(tree, &path);
     return path;
 }
 
@@ -56,14 +55,15 @@ bool inp_tree_create(inp_tree *tree, inprof_error *error) {
     if (output->kind == INP_OUTPUT_NONE) inp_parts_furnish(output);
     if (tree->options.native) inp_parts_note_native_frames(output);
     tree->root_pid = getpid();
-    tree->has_tree_file =
+    bool is_created =
         inp_membership_enter(&tree->membership, inp_tree_file_path(tree).text,
                              INP_TREE_FILE_CREATE) ||
         inp_fail_errno(error, "cannot record in %s (choose an output that can be written)",
                        output->directory);
     inp_parts_release_gate(gate);
     inp_directory_rights_note(&tree->rights, output->directory, INP_NOTED_DIRECTORIES);
-    return tree->has_tree_file;
+    if (is_created) tree->stop_source.file = INP_TREE_FILE;
+    return is_created;
 }
 
 static bool root_holds_tree_file(const inp_tree *tree) {
@@ -72,7 +72,7 @@ static bool root_holds_tree_file(const inp_tree *tree) {
 }
 
 bool inp_tree_join(inp_tree *tree) {
-    if (!tree->has_tree_file) return true;
+    if (!inp_tree_has_file(tree)) return true;
     inp_membership *membership = &tree->membership;
     membership->is_passive = inp_member_is_helper(getpid());
     inp_directory_rights_note(&tree->rights, tree->output.directory, INP_NOTED_DIRECTORIES);
@@ -92,11 +92,12 @@ bool inp_tree_join(inp_tree *tree) {
 }
 
 bool inp_tree_has_stopped(const inp_tree *tree) {
-    if (tree->has_stopped && *tree->has_stopped) return true;
-    if (tree->is_attached) return inp_attach_lock_state(&tree->output) != INP_ATTACH_LOCK_HELD;
-    if (tree->membership.mappings[0]) return inp_membership_sees_stop(&tree->membership);
-    return tree->was_joined && access(inp_tree_file_path(tree).text, F_OK) != 0 &&
-           errno == ENOENT && !root_holds_tree_file(tree);
+    if (inp_stop_source_says_stop(&tree->stop_source, &tree->output, &tree->membership))
+        return true;
+    /* A process that could not map the tree file has only its absence to go by. */
+    return tree->origin == INP_EXECED && !tree->membership.mappings[0] &&
+           access(inp_tree_file_path(tree).text, F_OK) != 0 && errno == ENOENT &&
+           !root_holds_tree_file(tree);
 }
 
 /* Once a directory in /tmp has gone, any user can make one of its name. */
@@ -110,7 +111,7 @@ static bool is_trusted(const inp_tree *tree) {
 }
 
 bool inp_tree_restore(inp_tree *tree) {
-    if (!tree->has_tree_file) return true;
+    if (!inp_tree_has_file(tree)) return true;
     inp_membership *membership = &tree->membership;
     struct stat file;
     bool is_there = lstat(inp_tree_file_path(tree).text, &file) == 0;
@@ -141,6 +142,6 @@ bool inp_tree_begin_pushing(inp_tree *tree, int64_t since, inprof_error *error) 
 }
 
 void inp_tree_refresh(const inp_tree *tree) {
-    if (tree->has_tree_file)
+    if (inp_tree_has_file(tree))
         utimensat(AT_FDCWD, inp_tree_file_path(tree).text, NULL, AT_SYMLINK_NOFOLLOW);
 }

@@ -4,13 +4,13 @@
 #ifndef INP_TREE_TREE_H
 #define INP_TREE_TREE_H
 
-#include <stdatomic.h>
-
 #include "files/directory_rights.h"
 #include "inprof/runtime.h"
 #include "options/options.h"
 #include "output/membership.h"
 #include "output/output.h"
+#include "tree/origin.h"
+#include "tree/stop_source.h"
 
 /* Only the last two fields change. While a session samples, they are its drain thread's. */
 typedef struct inp_tree {
@@ -21,16 +21,20 @@ typedef struct inp_tree {
     inp_output output;
     inp_timer_plan plan;
     const inprof_runtime *runtime;
-    const char *caveat;       /* what the mode cannot tell here, or NULL; it lasts for ever */
-    atomic_bool *has_stopped; /* shared with forked relatives */
-    bool has_tree_file;
-    bool pushes;      /* it has an uploader */
-    bool is_attached; /* of `inprof attach`, whose attach lock takes the place of a tree file */
-    bool was_joined;  /* through exec, by this process or one that it was forked from */
+    const char *caveat; /* what the mode cannot tell here, or NULL; it lasts for ever */
+    /* This is how the program came by the tree. A fork keeps it, so it is never INP_FORKED. */
+    inp_process_origin origin;
+    inp_stop_source stop_source;
+    bool pushes; /* The tree has an uploader. */
 
     inp_membership membership;
     inp_directory_rights rights; /* These are the output directory's, as last seen. */
 } inp_tree;
+
+/* Returns whether the tree has a tree file, as all do but attached ones and those that stand by. */
+static inline bool inp_tree_has_file(const inp_tree *tree) {
+    return tree->stop_source.file == INP_TREE_FILE;
+}
 
 /* Makes the tree file, and the directory of parts unless it shares one. The caller is then the
  * first member. */
@@ -51,8 +55,8 @@ bool inp_tree_has_stopped(const inp_tree *tree);
 
 /* Whether children that come through exec are to be told where to record. */
 static inline bool inp_tree_follows_exec(const inp_tree *tree) {
-    return tree->has_tree_file && (tree->was_joined || !tree->runtime ||
-                                   (tree->runtime->follows_exec && tree->options.subprocesses));
+    return inp_tree_has_file(tree) && (tree->origin == INP_EXECED || !tree->runtime ||
+                                       (tree->runtime->follows_exec && tree->options.subprocesses));
 }
 
 /* Starts the uploader, if the options name a server. What is earlier than `since` is not pushed. */

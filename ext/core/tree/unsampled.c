@@ -33,7 +33,7 @@ void inp_tree_note_missed(const inp_tree *tree, const char *reason) {
 }
 
 bool inp_tree_read_file(const inp_tree *tree, inp_buffer *lines) {
-    return tree->has_tree_file &&
+    return inp_tree_has_file(tree) &&
            inp_file_read(inp_tree_file_path(tree).text, LARGEST_TREE_FILE, lines);
 }
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "os/thread.h"
-#include "session/controller.h"
+#include "session/session.h"
 #include "support/sampling.h"
 
 /* A test whose state is a line for the shell. */
@@ -30,7 +30,7 @@ static void start(const char *options) {
 }
 
 static void flush(void) {
-    inp_session_flush(inp_current_session, UINT64_MAX);
+    inp_session_flush(current_session(), UINT64_MAX);
 }
 
 /* Gives how many samples were taken in it. None is taken after the count. */
@@ -210,7 +210,7 @@ static void a_lower_bound_holds_at_once(void **state) {
     uint64_t taken = work(name);
     flush();
     assert_true(park_drain());
-    inp_current_session->recording.segments.max_size = 1000;
+    current_session()->recording.segments.max_size = 1000;
     inprof_unpark();
     flush();
     assert_true(figure(NULL, "max_size") >= taken);

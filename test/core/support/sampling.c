@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "session/controller.h"
+#include "controller/controller.h"
 
 static char home[PATH_MAX], directory[PATH_MAX];
 static inp_buffer kept;
@@ -63,9 +63,19 @@ void start_sampling(void **state, const char *options) {
     fail_msg("%s", error.message);
 }
 
+static void copy_session(const inp_control_state *state, void *session) {
+    *(inp_session **)session = state->session;
+}
+
+inp_session *current_session(void) {
+    inp_session *session = NULL;
+    inp_controller_inspect(copy_session, (void *)&session);
+    return session;
+}
+
 bool park_drain(void) {
     while (inprof_park()) {
-        bool is_gone = inp_current_session->drain.thread.state == 0;
+        bool is_gone = current_session()->drain.thread.state == 0;
         if (is_gone) return true;
         inprof_unpark();
     }

@@ -32,6 +32,9 @@ bool try_start(const char *options, inprof_error *error);
 /* Adds the test's own options, if `state` has any. Skips the test where perf is forbidden. */
 void start_sampling(void **state, const char *options);
 
+/* Returns the session, or NULL. No other thread may stop it meanwhile. */
+struct inp_session *current_session(void);
+
 /* As inprof_park, which gives up on a drain thread that gets no core. This waits until it is gone.
  */
 bool park_drain(void);

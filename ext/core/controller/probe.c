@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "capture/capture.h"
+#include "controller/controller.h"
 #include "live/capture/tag_set.h"
 #include "os/thread.h"
-#include "session/controller.h"
 
 enum { MOST_FRAMES = 32, LOG_CAPACITY = 1 << 20 };
 
@@ -38,7 +38,7 @@ static bool take(probe *memory, inp_name_log *log, inprof_sample *sample) {
         .scratch = memory->scratch,
         .frames = memory->frames,
         .max_depth = MOST_FRAMES};
-    if (!inp_control_runtime()->capture(&capture)) return false;
+    if (!inp_controller_runtime()->capture(&capture)) return false;
     size_t depth = inp_capture_finish(&capture);
 
     /* The second half of the memory repeats the first, so text that wraps round reads straight. */

@@ -1,0 +1,201 @@
+#include "controller/actions.h"
+
+#include "base/error.h"
+#include "controller/forking.h"
+#include "controller/starting.h"
+#include "controller/stopping.h"
+#include "os/signal.h"
+#include "session/user_change.h"
+#include "uploader/client.h"
+
+/* A search of PATH makes many attempts to exec in a row, and takes no longer than this. */
+#define LONGEST_PATH_SEARCH (100 * INP_MILLISECOND)
+
+static bool refuse(inp_control_state *state, inp_request *request) {
+    const char *reason = "inprof is already started: stop it first";
+    if (request->event == INP_EVENT_SNAPSHOT) reason = "inprof is not running: start it first";
+    if (request->event == INP_EVENT_ATTACH) reason = "it has begun to sample by itself";
+    if (inp_situation_of(state, request).status == INP_BORROWED)
+        reason = "inprof cannot be used in a child of vfork or clone: make the child with fork";
+    return inp_fail(request->error, INPROF_BAD_STATE, "%s", reason);
+}
+
+static void open_first_run(inp_control_state *state, inp_request *request) {
+    request->run->is_first = true;
+    state->runs.keep_sampling_on = true;
+    inp_open_runs_add(&state->runs, request->run);
+    request->run = NULL;
+}
+
+static bool open_run(inp_control_state *state, inp_request *request) {
+    inp_open_run *run = request->run;
+    if (run->has_output &&
+        !inp_open_run_choose_file(run, request->tree->options.output, request->error))
+        return false;
+    run->began = inp_monotonic_time();
+    inp_open_runs_add(&state->runs, run);
+    request->run = NULL;
+    return true;
+}
+
+static void close_run(inp_control_state *state, inp_request *request) {
+    const inp_output *output = &state->session->tree.output;
+    inp_open_run *run = request->follow_up->run = inp_open_runs_take(&state->runs, request->run_id);
+    run->ended = request->time;
+    /* Later blocks keep the sampling on, and their samples are not to be in the first's output. */
+    if (run->is_first && run->has_output && !run->is_inherited && state->runs.newest &&
+        output->kind == INP_OUTPUT_FILE) {
+        memcpy(run->file, output->file, sizeof output->file);
+        state->runs.output_is_saved = true;
+    }
+}
+
+static void release_signal(void) {
+    for (int signal = 1; signal < NSIG; signal++) {
+        if (!inp_signal_is_handled_by(signal, inp_handle_signal)) continue;
+        inp_signal_discard_pending(signal);
+        sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    }
+}
+
+static void park(inp_control_state *state, uint64_t timeout) {
+    state->parks++;
+    inp_standby_park(&state->standby);
+    if (state->session) inp_drain_end(&state->session->drain, timeout);
+}
+
+static void unpark(inp_control_state *state) {
+    inp_session *session = state->session;
+    if (state->parks > 0 && --state->parks > 0) return;
+    inp_standby_unpark(&state->standby);
+    if (!session || session->phase == INP_ENDED || inp_drain_run(&session->drain)) return;
+    inprof_error reason;
+    inp_fail_errno(&reason, "cannot start a thread");
+    inp_session_fail(session, &reason);
+}
+
+static void prepare_exec(inp_control_state *state, uint64_t timeout) {
+    inp_session *session = state->session;
+    inp_session_pause_timer(session);
+    /* The next program may be no interpreter, and nothing would then write the file. */
+    if (inp_monotonic_time() >= state->next_save && !state->runs.output_is_saved &&
+        inp_may_be_last(&session->tree, session->owns_output)) {
+        inp_session_flush(session, timeout);
+        inp_save_so_far(&session->tree);
+        state->next_save = inp_monotonic_time() + LONGEST_PATH_SEARCH;
+    }
+    inp_session_flush(session, timeout);
+    inp_signal_discard_pending(session->sampler.plan.signal);
+}
+
+static void hand_over(inp_session *session, uid_t user, uint64_t timeout) {
+    if (!inp_drain_end(&session->drain, timeout)) return;
+    inp_session_hand_over(session, user);
+    /* The new thread opens the recording now, in case a directory above is closed to the user. */
+    inp_session_flush(session, timeout);
+}
+
+static void fail(inp_session *session, const char *reason) {
+    inprof_error error;
+    inp_fail(&error, INPROF_UNSUPPORTED, "%s", reason);
+    inp_session_fail(session, &error);
+}
+
+static bool take(inp_action action, inp_control_state *state, inp_request *request) {
+    inp_session *session = state->session;
+    uint64_t timeout = inp_request_timeout(request);
+    switch (action) {
+    case INP_DO_REFUSE:
+        return refuse(state, request);
+    case INP_DO_START:
+        return inp_do_start(state, request);
+    case INP_DO_RESTART:
+        return inp_do_restart(state, request);
+    case INP_DO_JOIN:
+        return inp_do_join(state, request);
+    case INP_DO_ATTACH:
+        return inp_do_attach(state, request);
+    case INP_DO_STAND_BY:
+        return inp_do_stand_by(state, request);
+    case INP_DO_OPEN_RUN:
+        return open_run(state, request);
+    case INP_DO_READ:
+        return inp_do_read(state, request);
+    case INP_DO_STOP:
+        return inp_do_stop(state, request);
+    case INP_DO_EXIT:
+        return inp_do_exit(state, request);
+    case INP_DO_EXIT_ABRUPTLY:
+        return inp_do_exit_abruptly(state, request);
+    case INP_DO_LEAVE:
+        return inp_do_leave(state, request);
+    case INP_DO_DROP:
+        return inp_do_drop(state, request);
+    case INP_DO_TEAR_DOWN:
+        return inp_do_tear_down(state, request);
+    case INP_DO_INHERIT:
+        inp_do_inherit(state);
+        break;
+    case INP_DO_SUCCEED:
+        inp_do_succeed(state);
+        break;
+    case INP_DO_FORGET:
+        inp_do_forget(state);
+        break;
+    case INP_DO_KEEP_STANDBY:
+        inp_standby_inherit(&state->standby);
+        break;
+    case INP_DO_END_STANDBY:
+        inp_standby_end(&state->standby);
+        break;
+    case INP_DO_OPEN_FIRST_RUN:
+        open_first_run(state, request);
+        break;
+    case INP_DO_CLOSE_RUN:
+        close_run(state, request);
+        break;
+    case INP_DO_RELEASE_SIGNAL:
+        release_signal();
+        break;
+    case INP_DO_PARK:
+        park(state, timeout);
+        break;
+    case INP_DO_UNPARK:
+        unpark(state);
+        break;
+    case INP_DO_FLUSH:
+        inp_session_flush(session, timeout);
+        break;
+    case INP_DO_PREPARE_EXEC:
+        prepare_exec(state, timeout);
+        break;
+    case INP_DO_RESUME:
+        inp_session_resume_timer(session);
+        break;
+    case INP_DO_HAND_OVER:
+        hand_over(session, request->user, timeout);
+        break;
+    case INP_DO_TELL_UPLOADER:
+        inp_uploader_client_before_user_change(&session->tree);
+        break;
+    case INP_DO_FAIL:
+        fail(session, request->reason);
+        break;
+    case INP_DO_LOSE_SIGNAL:
+        inp_session_lose_signal(session);
+        break;
+    case INP_DO_NOTE_INTERRUPT:
+        inp_ending_note(&session->ending, INP_ENDING_SIGNAL);
+        break;
+    case INP_DO_NOTHING:
+    case INP_ACTION_COUNT:
+        break;
+    }
+    return true;
+}
+
+bool inp_act(inp_decision decision, inp_control_state *state, inp_request *request) {
+    for (size_t i = 0; i < INP_MOST_ACTIONS; i++)
+        if (!take(decision.actions[i], state, request)) return false;
+    return true;
+}

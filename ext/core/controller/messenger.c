@@ -1,0 +1,45 @@
+#include "controller/messenger.h"
+
+#include <stdatomic.h>
+#include <sys/prctl.h>
+
+#include "os/thread.h"
+
+#define LONGEST_WAIT (200 * INP_MILLISECOND)
+
+static _Atomic int under_way;
+static atomic_bool are_stopped;
+
+static void *deliver(void *message) {
+    pthread_detach(pthread_self());
+    prctl(PR_SET_NAME, "inprof");
+    ((const inp_message *)message)->deliver();
+    under_way--;
+    return NULL;
+}
+
+void inp_messenger_send(const inp_message *message) {
+    if (are_stopped) return;
+    pthread_t thread;
+    under_way++;
+    if (!inp_thread_spawn(&thread, deliver, (void *)message)) under_way--;
+}
+
+static bool all_have_ended(void *unused) {
+    (void)unused;
+    return under_way == 0;
+}
+
+void inp_messengers_stop(void) {
+    are_stopped = true;
+    inp_wait_until(all_have_ended, NULL, LONGEST_WAIT);
+}
+
+bool inp_messengers_are_stopped(void) {
+    return are_stopped;
+}
+
+void inp_messengers_forget_in_child(void) {
+    under_way = 0;
+    are_stopped = false;
+}

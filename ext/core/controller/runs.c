@@ -1,0 +1,61 @@
+#include "controller/runs.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/random.h"
+#include "recording/file_names.h"
+
+bool inp_open_run_choose_file(inp_open_run *run, const char *output, inprof_error *error) {
+    inp_output checked;
+    if (!inp_output_prepare(output, &checked, error)) return false;
+    if (checked.kind == INP_OUTPUT_FILE)
+        snprintf(run->file, sizeof run->file, "%s", checked.file);
+    else
+        snprintf(run->file, sizeof run->file, "%s/%d-%016" PRIx64 INP_RECORDING_SUFFIX,
+                 checked.directory, getpid(), inp_random());
+    return true;
+}
+
+void inp_open_runs_add(inp_open_runs *runs, inp_open_run *run) {
+    run->thread = pthread_self();
+    run->next = runs->newest;
+    runs->newest = run;
+}
+
+bool inp_open_runs_have(const inp_open_runs *runs, uint64_t id) {
+    for (const inp_open_run *run = runs->newest; run; run = run->next)
+        if (run->id == id) return true;
+    return false;
+}
+
+bool inp_open_runs_end_with(const inp_open_runs *runs, uint64_t id) {
+    const inp_open_run *run = runs->newest;
+    return runs->keep_sampling_on && run && run->id == id && !run->next;
+}
+
+inp_open_run *inp_open_runs_take(inp_open_runs *runs, uint64_t id) {
+    inp_open_run *_Atomic *link = &runs->newest, *run;
+    while ((run = *link)->id != id)
+        link = &run->next;
+    *link = run->next;
+    return run;
+}
+
+void inp_open_runs_clear(inp_open_runs *runs) {
+    for (inp_open_run *run; (run = runs->newest);)
+        free(inp_open_runs_take(runs, run->id));
+    runs->keep_sampling_on = runs->output_is_saved = false;
+}
+
+void inp_open_runs_inherit(inp_open_runs *runs, bool takes_parents_place) {
+    for (inp_open_run *run = runs->newest, *next; run; run = next) {
+        next = run->next;
+        run->is_inherited |= !takes_parents_place;
+        if (!pthread_equal(run->thread, pthread_self())) free(inp_open_runs_take(runs, run->id));
+    }
+    /* A child that is inside no block is sampled for as long as its parent is. */
+    if (!runs->newest) runs->keep_sampling_on = false;
+}

@@ -1,0 +1,52 @@
+/* The list of the run blocks that are open. Each block gets the samples of its own period. If a
+ * block began the sampling, that lasts until the list is empty.
+ * Context: anywhere but a signal handler; one thread at a time for each list. */
+#ifndef INP_CONTROLLER_RUNS_H
+#define INP_CONTROLLER_RUNS_H
+
+#include <pthread.h>
+
+#include "output/output.h"
+
+/* This is one run block. */
+typedef struct inp_open_run {
+    struct inp_open_run *_Atomic next;
+    uint64_t id;
+    pthread_t thread;         /* The block began on this thread. */
+    bool is_first;            /* It began the sampling, whose output is the block's. */
+    bool is_inherited;        /* It began in a parent process, which writes its output. */
+    bool has_output;          /* The block was given an output of its own. */
+    uint64_t began, ended;    /* These are on the monotonic clock, or 0 for no limit. */
+    char file[PATH_MAX + 64]; /* The block's period is saved here, unless this is empty. */
+} inp_open_run;
+
+/* A zeroed list is empty. Each change is one store, so a forked child always finds it whole. */
+typedef struct inp_open_runs {
+    inp_open_run *_Atomic newest;
+    bool keep_sampling_on; /* The blocks are all that keeps the sampling on. */
+    bool output_is_saved;  /* The first block has ended, and has saved the sampling's output. */
+} inp_open_runs;
+
+/* Chooses the file for a slice, given the block's output. Fails if that cannot be written. */
+bool inp_open_run_choose_file(inp_open_run *run, const char *output, inprof_error *error);
+
+/* Adds a block, which the list then owns. */
+void inp_open_runs_add(inp_open_runs *runs, inp_open_run *run);
+
+/* Returns whether the block with that id is on the list. */
+bool inp_open_runs_have(const inp_open_runs *runs, uint64_t id);
+
+/* Returns whether the sampling is to end with the block that has that id. */
+bool inp_open_runs_end_with(const inp_open_runs *runs, uint64_t id);
+
+/* Takes the block with that id off the list, for the caller to free. It must be there. */
+inp_open_run *inp_open_runs_take(inp_open_runs *runs, uint64_t id);
+
+/* Frees every block, and leaves the list zeroed. */
+void inp_open_runs_clear(inp_open_runs *runs);
+
+/* Drops the blocks of the threads that a forked child does not have. Unless the child takes its
+ * parent's place, the blocks that stay save nothing. */
+void inp_open_runs_inherit(inp_open_runs *runs, bool takes_parents_place);
+
+#endif
