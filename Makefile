@@ -1,22 +1,39 @@
 # Builds the C library, the command, the C example and the core's tests, into $(BUILD).
 #   make                        libinprof.a, libinprof.so, inprof, what that preloads, and the uploader
 #   make check SANITIZE=thread  the core's tests, plain or under the sanitizers named
+#   make WITHOUT_SAMPLER=1      libinprof.a and an inprof that only read profiles, as on macOS
 #   make instruments            what the benchmarks measure with
 
+SYSTEM ?= $(shell uname -s | tr A-Z a-z)
+ifeq ($(filter linux-x86_64 linux-aarch64,$(SYSTEM)-$(shell uname -m)),)
+WITHOUT_SAMPLER := 1
+endif
+NO_SAMPLER := $(filter 1,$(WITHOUT_SAMPLER))
+
 comma := ,
-BUILD ?= build/c$(if $(SANITIZE),-$(subst $(comma),-,$(SANITIZE)))
+BUILD ?= build/c$(if $(NO_SAMPLER),-no-sampler)$(if $(SANITIZE),-$(subst $(comma),-,$(SANITIZE)))
 CFLAGS ?= -O2 -g
 
 MSGPACK := $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
-FLAGS := $(shell cat ext/core/cflags) -Iinclude -Iext/core $(shell pkg-config --cflags $(MSGPACK)) \
-	$(CPPFLAGS)
+flags = $(shell cat ext/core/$(1) $(wildcard ext/core/platform/$(SYSTEM)/$(1)))
+FLAGS := $(call flags,cflags) -Iinclude -Iext/core $(shell pkg-config --cflags $(MSGPACK)) $(CPPFLAGS)
 # In the order that the packages' builds use, so that ccache shares their objects.
 override CFLAGS += $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all) $(if $(WERROR),-Werror)
 LIBRARIES ?= $(shell pkg-config --libs zlib)
-LIBS := $(shell cat ext/core/ldflags) $(LIBRARIES) -lm -ldl
+LIBS := $(call flags,ldflags) $(LIBRARIES) -lm -ldl
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
-CORE := $(call objects,$(sort $(shell find ext/core -name '*.c')))
+# This gives the C files of the folders that ext/folders lists under any of the given conditions.
+listed = $(foreach when,$(1),$(wildcard $(shell awk '$$1 == "$(when)" { print "ext/" $$2 "/*.c" }' ext/folders)))
+ifdef NO_SAMPLER
+CORE := $(call objects,$(filter ext/core/%,$(call listed,always $(SYSTEM) no_sampler)))
+COMMAND := ext/command/no_sampler/main.c
+PRODUCTS := libinprof.a inprof
+else
+CORE := $(call objects,$(filter-out $(call listed,darwin no_sampler),$(sort $(shell find ext/core -name '*.c'))))
+COMMAND := ext/command/main.c
+PRODUCTS := libinprof-preload.so libinprof-frozen.so libinprof.a libinprof.so inprof inprof-uploader
+endif
 TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(shell find test/core -name 'test_*.c')))
 TEST_SUPPORT := $(call objects,$(wildcard test/core/support/*.c))
 LINK = $(CC) $(FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
@@ -25,8 +42,7 @@ FROZEN := $(call objects,ext/preload/frozen.c ext/python/layout.c \
 	$(wildcard ext/python/capture/*.c ext/python/vm/*.c))
 PRELOAD := $(call objects,$(filter-out %/frozen.c,$(sort $(shell find ext/preload -name '*.c'))))
 
-all: $(BUILD)/libinprof-preload.so $(BUILD)/libinprof-frozen.so $(BUILD)/libinprof.a $(BUILD)/libinprof.so $(BUILD)/inprof \
-	$(BUILD)/inprof-uploader
+all: $(addprefix $(BUILD)/,$(PRODUCTS))
 
 $(BUILD)/%.o: %.c ext/core/cflags
 	@mkdir -p $(@D)
@@ -45,12 +61,12 @@ $(BUILD)/libinprof.so: $(CORE)
 $(BUILD)/ext/preload/%.o $(BUILD)/ext/python/%.o: FLAGS += -Iext/python
 
 $(BUILD)/libinprof-preload.so: $(PRELOAD)
-	$(CC) $(FLAGS) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ $(shell cat ext/core/ldflags) -ldl
+	$(CC) $(FLAGS) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ $(call flags,ldflags) -ldl
 
 $(BUILD)/libinprof-frozen.so: $(FROZEN) $(BUILD)/libinprof.a
 	$(LINK) -shared -Wl,--exclude-libs,ALL
 
-$(BUILD)/inprof: $(BUILD)/ext/command/main.o $(BUILD)/libinprof.a
+$(BUILD)/inprof: $(call objects,$(COMMAND)) $(BUILD)/libinprof.a
 	$(LINK)
 	mkdir -p $(BUILD)/../share/inprof && ln -sfn $(CURDIR)/lib/boot $(BUILD)/../share/inprof/boot
 

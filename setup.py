@@ -12,7 +12,8 @@ from setuptools.command.build_py import build_py
 
 sys.path.insert(0, str(Path(__file__).parent / "script"))
 
-from native_build import prerequisites, toolchain
+from native_build import folders, prerequisites, toolchain
+from native_build.prerequisites import LIBRARY_FLAGS
 
 COMMAND_SOURCE = "ext/command/main.c"
 # They lie beside the extension, which finds them there.
@@ -20,7 +21,6 @@ PRELOAD, FROZEN, UPLOADER = COMPANIONS = [
     f"build/companions/{name}"
     for name in ("libinprof-preload.so", "libinprof-frozen.so", "inprof-uploader")
 ]
-# Elsewhere the package still installs, so that code with tags in it runs.
 HAS_SAMPLER = (
     sys.platform == "linux"
     and sys.implementation.name == "cpython"
@@ -28,6 +28,9 @@ HAS_SAMPLER = (
     and sys.maxsize > 2**32
     and os.environ.get("WITHOUT_SAMPLER") != "1"
 )
+# Without the sampler, the extension only reads profiles. If even that cannot be built, the package
+# still installs, so that code with tags in it runs.
+OBSTACLE = None if HAS_SAMPLER else prerequisites.obstacle_to_reading()
 LOADED_LATER = "libcurl.so.4", "libdw.so.1", f"libunwind-{platform.machine()}.so.8"
 HOOK = {"pyinstaller40": ["hook-dirs = inprof._pyinstaller:hook_directories"]}
 SHIMS = sorted(
@@ -37,8 +40,8 @@ SHIMS = sorted(
 )
 
 
-def find(pattern: str, *directories: str) -> list[str]:
-    return sorted(str(path) for top in directories for path in Path(top).rglob(pattern))
+def find(*directories: str) -> list[str]:
+    return folders.sources(*directories, sampler=HAS_SAMPLER)
 
 
 def version() -> str:
@@ -46,16 +49,16 @@ def version() -> str:
     return re.findall(r'#define INPROF_VERSION "(.+)"', header)[0]
 
 
-def build_companions(libraries: list[str]) -> None:
+def build_companions() -> None:
     small = "-Wl,--gc-sections,-S"
     frozen = "ext/preload/frozen.c"
-    stub = toolchain.compile_all([path for path in find("*.c", "ext/preload") if path != frozen])
+    stub = toolchain.compile_all([path for path in find("ext/preload") if path != frozen])
     toolchain.link(stub, Path(PRELOAD), ["-shared", small, "-ldl"])
     sources = [frozen, "ext/python/layout.c"]
-    sources += find("*.c", "ext/core", "ext/python/capture", "ext/python/vm")
-    toolchain.link(toolchain.compile_all(sources), Path(FROZEN), ["-shared", small, *libraries])
-    sources = ["ext/command/uploader.c", *find("*.c", "ext/core")]
-    toolchain.link(toolchain.compile_all(sources), Path(UPLOADER), [small, *libraries])
+    sources += find("ext/core", "ext/python/capture", "ext/python/vm")
+    toolchain.link(toolchain.compile_all(sources), Path(FROZEN), ["-shared", small, *LIBRARY_FLAGS])
+    sources = ["ext/command/uploader.c", *find("ext/core")]
+    toolchain.link(toolchain.compile_all(sources), Path(UPLOADER), [small, *LIBRARY_FLAGS])
 
 
 def build_needs() -> list[str]:
@@ -68,28 +71,33 @@ def build_needs() -> list[str]:
 
 class BuildExtension(build_ext):
     def build_extension(self, ext: Extension) -> None:
-        libraries = prerequisites.library_flags()
+        output = Path(self.get_ext_fullpath(ext.name))
         objects = toolchain.compile_all(ext.sources)
-        toolchain.link(objects, Path(self.get_ext_fullpath(ext.name)), ["-shared", *libraries])
-        build_companions(libraries)
+        toolchain.link(objects, output, [*toolchain.EXTENSION_FLAGS, *LIBRARY_FLAGS])
 
+
+class BuildExtensionWithSampler(BuildExtension):
     def run(self) -> None:
+        prerequisites.require_for_sampler()
         super().run()
+        build_companions()
         needs = build_needs() if os.environ.get("BUNDLE_LIBRARIES") == "1" else []
         for companion in COMPANIONS + needs:
             self.copy_file(companion, str(Path(self.get_ext_fullpath("inprof._native")).parent))
 
 
-class BuildPackage(build_py):
+class BuildStandIn(build_py):
     def run(self) -> None:
         super().run()
-        if not HAS_SAMPLER:
-            stand_in = Path("lib/python/inprof/_unsupported.py").read_text(encoding="utf-8")
-            package = Path("lib/python" if self.editable_mode else self.build_lib, "inprof")
-            (package / "_native.py").write_text(
-                stand_in.replace("@VERSION@", version()), encoding="utf-8"
-            )
-            return
+        stand_in = Path("lib/python/inprof/_unsupported.py").read_text(encoding="utf-8")
+        stand_in = stand_in.replace("@VERSION@", version()).replace("@ADVICE@", str(OBSTACLE))
+        package = Path("lib/python" if self.editable_mode else self.build_lib, "inprof")
+        (package / "_native.py").write_text(stand_in, encoding="utf-8")
+
+
+class BuildPackageWithShims(build_py):
+    def run(self) -> None:
+        super().run()
         self.copy_file("lib/python/inprof.pth", str(Path(self.build_lib, "inprof.pth")))
         for shim in SHIMS:
             target = Path(self.build_lib, "inprof/_boot", shim)
@@ -112,28 +120,33 @@ class BuildExecutable(Command):
         return [COMMAND_SOURCE]
 
     def run(self) -> None:
-        libraries = prerequisites.library_flags()
-        objects = toolchain.compile_all([COMMAND_SOURCE, *find("*.c", "ext/core")])
-        toolchain.link(objects, Path(self.build_dir, "inprof"), libraries)
+        prerequisites.require_for_sampler()
+        objects = toolchain.compile_all([COMMAND_SOURCE, *find("ext/core")])
+        toolchain.link(objects, Path(self.build_dir, "inprof"), LIBRARY_FLAGS)
 
 
 class PlatformBound(Distribution):
-    """Or a wheel without the sampler would install on Linux too."""
+    """Or a wheel without the extension would install on Linux too."""
 
     def has_ext_modules(self) -> bool:
         return True
 
 
+EXTENSION = Extension(
+    "inprof._native",
+    sources=find("ext/core", "ext/python"),
+    depends=sorted(
+        str(path)
+        for top in ("include", "ext/core", "ext/python")
+        for path in Path(top).rglob("*.h")
+    ),
+)
+SCRIPT_AND_HOOK = {"console_scripts": ["inprof = inprof.__main__:main"], **HOOK}
+
 if HAS_SAMPLER:
     setup(
         version=version(),
-        ext_modules=[
-            Extension(
-                "inprof._native",
-                sources=find("*.c", "ext/core", "ext/python"),
-                depends=find("*.h", "include", "ext/core", "ext/python"),
-            )
-        ],
+        ext_modules=[EXTENSION],
         scripts=[COMMAND_SOURCE],
         entry_points=HOOK,
         # The executable cannot tell where the package is, so it has a copy of its own.
@@ -142,15 +155,22 @@ if HAS_SAMPLER:
             *((f"share/inprof/boot/{Path(shim).parent}", [f"lib/boot/{shim}"]) for shim in SHIMS),
         ],
         cmdclass={
-            "build_ext": BuildExtension,
-            "build_py": BuildPackage,
+            "build_ext": BuildExtensionWithSampler,
+            "build_py": BuildPackageWithShims,
             "build_scripts": BuildExecutable,
         },
+    )
+elif not OBSTACLE:
+    setup(
+        version=version(),
+        ext_modules=[EXTENSION],
+        cmdclass={"build_ext": BuildExtension},
+        entry_points=SCRIPT_AND_HOOK,
     )
 else:
     setup(
         version=version(),
         distclass=PlatformBound,
-        cmdclass={"build_py": BuildPackage},
-        entry_points={"console_scripts": ["inprof = inprof.__main__:main"], **HOOK},
+        cmdclass={"build_py": BuildStandIn},
+        entry_points=SCRIPT_AND_HOOK,
     )

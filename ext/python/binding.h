@@ -2,30 +2,11 @@
 #ifndef INP_PYTHON_BINDING_H
 #define INP_PYTHON_BINDING_H
 
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
-
+#include "reading/reading.h"
 #include "vm/vm.h"
 
 /* Fits any of CPython's calling conventions into a PyMethodDef. */
 #define INP_METHOD(function) ((PyCFunction)(void (*)(void))(function))
-
-/* values.c: errors, text and figures. These return NULL or false with an exception set. */
-bool inp_errors_add(PyObject *module);
-PyObject *inp_raise(const inprof_error *error);
-PyObject *inp_raise_unsupported(const char *cause);
-PyObject *inp_to_str(inprof_text text);
-PyObject *inp_to_dict(const inprof_tag *tags, size_t count);
-
-/* From a flat tuple of names and values, as bytes or None, which they point into. PyMem_Free them.
- */
-inprof_option *inp_options_of(PyObject *flat, size_t *count);
-
-/* Steals `value`, which may be NULL. */
-bool inp_dict_put(PyObject *dict, const char *key, PyObject *value);
-
-/* A visitor whose context points to a dict, which it sets to NULL on failure. */
-inprof_stat_visitor inp_add_stat;
 
 /* tag_values.c: from a mapping and from vectorcall keywords, either of which may be NULL. */
 inprof_tags *inp_tags_from(PyObject *mapping, PyObject *names, PyObject *const *values);
@@ -52,10 +33,6 @@ void inp_warn_if_discarded(const PyTypeObject *kind, uintptr_t made_by);
 
 /* carrying.c */
 bool inp_carrying_add(PyObject *module);
-
-/* profile.c: takes over `profile`, and gives None for NULL. */
-bool inp_profile_add(PyObject *module);
-PyObject *inp_profile_wrap(inprof_profile *profile);
 
 /* loads.c */
 void inp_loads_follow(void);

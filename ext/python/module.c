@@ -9,21 +9,6 @@ static const char run_capsule[] = "inprof.run";
 
 static const PyInterpreterState *owner; /* of the hooks: the first to start */
 
-/* The bytes of each item of a tuple, or NULL for None, and then a NULL. The caller frees it with
- * PyMem_Free. */
-static char **strings_of(PyObject *tuple) {
-    Py_ssize_t count = PyTuple_GET_SIZE(tuple);
-    char **strings = PyMem_Calloc((size_t)count + 1, sizeof *strings);
-    if (!strings) PyErr_NoMemory();
-    for (Py_ssize_t i = 0; strings && i < count; i++) {
-        PyObject *item = PyTuple_GET_ITEM(tuple, i);
-        if (item == Py_None || PyBytes_AsStringAndSize(item, &strings[i], NULL) == 0) continue;
-        PyMem_Free(strings);
-        return NULL;
-    }
-    return strings;
-}
-
 static PyObject *has_native_frames(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
@@ -134,28 +119,6 @@ static PyObject *snapshot(PyObject *module, PyObject *unused) {
     return profile ? inp_profile_wrap(profile) : inp_raise(&error);
 }
 
-static PyObject *load(PyObject *module, PyObject *paths) {
-    (void)module;
-    char **strings = strings_of(paths);
-    if (!strings) return NULL;
-    inprof_error error;
-    PyThreadState *state = PyEval_SaveThread();
-    inprof_profile *profile =
-        inprof_load((const char *const *)strings, (size_t)PyTuple_GET_SIZE(paths), &error);
-    PyEval_RestoreThread(state);
-    PyMem_Free(strings);
-    return profile ? inp_profile_wrap(profile) : inp_raise(&error);
-}
-
-static PyObject *command(PyObject *module, PyObject *arguments) {
-    (void)module;
-    char **strings = strings_of(arguments);
-    if (!strings) return NULL;
-    int status = inprof_main((int)PyTuple_GET_SIZE(arguments), strings);
-    PyMem_Free(strings);
-    return PyLong_FromLong(status);
-}
-
 static PyObject *running(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
@@ -204,9 +167,9 @@ static PyObject *before_exit(PyObject *module, PyObject *unused) {
 
 static int fill_module(PyObject *module) {
     inp_loads_follow();
-    bool filled = inp_errors_add(module) && inp_tags_add(module) && inp_profile_add(module) &&
-                  inp_following_add(module) && inp_carrying_add(module);
-    return filled ? PyModule_AddStringConstant(module, "version", INPROF_VERSION) : -1;
+    bool filled = inp_reading_add(module) && inp_tags_add(module) && inp_following_add(module) &&
+                  inp_carrying_add(module);
+    return filled ? 0 : -1;
 }
 
 static PyMethodDef functions[] = {
@@ -220,8 +183,6 @@ static PyMethodDef functions[] = {
     {"begin", begin, METH_VARARGS, NULL},
     {"end", end, METH_O, NULL},
     {"snapshot", snapshot, METH_NOARGS, NULL},
-    {"load", load, METH_VARARGS, NULL},
-    {"command", command, METH_VARARGS, NULL},
     {"name_thread", name_thread, METH_VARARGS, NULL},
     {"before_exit", before_exit, METH_NOARGS, NULL},
     {"running", running, METH_NOARGS, "running()\n--\n\nWhether this process is being sampled."},

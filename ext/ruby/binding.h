@@ -6,16 +6,7 @@
 #include <stdatomic.h>
 
 #include "inprof/runtime.h"
-
-/* values.c: errors, text and figures. */
-void inp_values_define(VALUE module);
-_Noreturn void inp_raise(const inprof_error *error);
-VALUE inp_to_string(inprof_text text);
-VALUE inp_to_hash(const inprof_tag *tags, size_t count);
-inprof_stat_visitor inp_add_stat; /* its context is a Hash */
-
-/* An Array of Strings, of any encoding, as C strings. Each lives as long as `*owner`. */
-char **inp_c_strings(VALUE strings, VALUE *owner);
+#include "reading/reading.h"
 
 /* extension.c: the first before each start, the second after each start and stop. */
 void inp_prepare_runtime(bool has_jit);
@@ -71,11 +62,5 @@ extern atomic_bool inp_is_naming;
 
 /* Completes this thread's held samples, and settles every provisional name. */
 void inp_catch_up(void);
-
-/* profile.c. The first makes an empty Inprof::Profile, so that nothing can fail between the core
- * making a profile and its being owned. */
-void inp_profile_define(VALUE module);
-VALUE inp_profile_object(inprof_profile ***slot);
-void inp_profile_tell_collector(const inprof_profile *profile);
 
 #endif

@@ -12,6 +12,8 @@ require "tmpdir"
 
 ROOT = File.realpath("../..", __dir__)
 CONFIG = RbConfig::CONFIG
+SYSTEM = RUBY_PLATFORM[/linux|darwin/] if RUBY_ENGINE == "ruby"
+HAS_SAMPLER = SYSTEM == "linux" && RUBY_PLATFORM.match?(/\A(x86_64|aarch64)-/) && ENV["WITHOUT_SAMPLER"] != "1"
 INSTALL_COMMANDS = { "apt-get" => "apt-get install", "dnf" => "dnf install", "apk" => "apk add" }.freeze
 
 # It was renamed in Debian 13 and Ubuntu 24.04.
@@ -33,7 +35,17 @@ PACKAGES = {
 
 def flags(*names) = names.filter_map { ENV.fetch(_1, nil) }.join(" ")
 
-def shared_flags(name) = File.read("#{ROOT}/ext/core/#{name}").strip
+def shared_flags(name)
+  Dir.glob("ext/core/{,platform/#{SYSTEM}/}#{name}", base: ROOT).sort.map { File.read("#{ROOT}/#{_1}").strip }.join(" ")
+end
+
+# The C files that match, of the folders that ext/folders gives to this build.
+def sources(pattern)
+  conditions = File.readlines("#{ROOT}/ext/folders").grep(/\A\w/).to_h { _1.split.reverse }
+  met = ["always", SYSTEM, HAS_SAMPLER ? "sampler" : "no_sampler"]
+  files = Dir.glob("#{pattern}.c", base: "#{ROOT}/ext")
+  files.select { met.include?(conditions.fetch(File.dirname(_1), "sampler")) }.map { "ext/#{_1}" }
+end
 
 def on_path?(command)
   program = command.shellsplit.first.to_s
@@ -43,8 +55,9 @@ end
 def builds?(compiler, header, expression = "0", library = nil)
   Dir.mktmpdir do |directory|
     File.write("#{directory}/probe.c", "#include <#{header}>\nint main(void) { return #{expression}; }\n")
-    command = "#{compiler} #{flags("CPPFLAGS", "CFLAGS", "LDFLAGS")} probe.c #{library}"
-    system(command, chdir: directory, %i[out err] => File::NULL)
+    command = "#{compiler} #{shared_flags("cflags")} #{flags("CPPFLAGS", "CFLAGS", "LDFLAGS")} " \
+              "#{directory.shellescape}/probe.c -o #{directory.shellescape}/probe #{library}"
+    system(command, chdir: ROOT, %i[out err] => File::NULL)
   end
 end
 
@@ -72,7 +85,7 @@ end
 # compiler runs in the project's root, as in the other builds, so that ccache sees one command.
 def rules_for(part, pattern, source, command, interpreter = nil)
   directory = "$(OBJECT_DIR)/#{Digest::SHA256.hexdigest("#{command} #{interpreter}")[0, 12]}"
-  objects = Dir.glob("ext/#{pattern}.c", base: ROOT).map { "#{directory}/#{_1.sub(/c\z/, "o")}" }
+  objects = sources(pattern).map { "#{directory}/#{_1.sub(/c\z/, "o")}" }
   <<~RULES
     #{part} := #{objects.join(" ")}
     #{directory}/%.o: %.c
@@ -82,9 +95,11 @@ def rules_for(part, pattern, source, command, interpreter = nil)
   RULES
 end
 
-def write_stand_in
+# Where not even reading can be built, the gem still installs, so that code with tags in it runs.
+def install_stand_in(advice)
   version = File.read("#{ROOT}/include/inprof/common.h", encoding: "UTF-8")[/INPROF_VERSION (".+")/, 1]
-  File.write("native.rb", %(require "inprof/unsupported"\nInprof::Native.stand_in_elsewhere(#{version})\n))
+  call = "Inprof::Native.stand_in_elsewhere(#{version}, #{advice.dump})"
+  File.write("native.rb", %(require "inprof/unsupported"\n#{call}\n))
   File.write("Makefile", <<~MAKEFILE)
     sitearchdir = #{CONFIG["sitearchdir"]}
     all:
@@ -93,33 +108,45 @@ def write_stand_in
     \t"#{RbConfig.ruby}" -run -e mkdir -- -p "$(DESTDIR)$(sitearchdir)/inprof"
     \t"#{RbConfig.ruby}" -run -e cp -- native.rb "$(DESTDIR)$(sitearchdir)/inprof"
   MAKEFILE
-end
-
-# Elsewhere the gem still installs, so that code with tags in it runs.
-unless RUBY_ENGINE == "ruby" && RUBY_PLATFORM.match?(/\A(x86_64|aarch64)-.*linux/) && flags("WITHOUT_SAMPLER") != "1"
-  write_stand_in
   exit
 end
 
-# Conda's Ruby names a compiler that is seldom installed, and that does not see the system's libraries.
-compilers = flags("CC").empty? ? ["cc", CONFIG["CC"]] : [flags("CC")]
-compiler = compilers.find { builds?(_1, "linux/perf_event.h") }
-unless compiler
-  warn "`#{compilers.first}` could not build a program; CC names another."
-  refuse(["a C compiler"], also: PACKAGES.keys)
+def missing_for_reading(compiler)
+  {
+    "make" => on_path?(ENV.fetch("MAKE", "make")),
+    "Ruby's headers" => File.exist?("#{CONFIG["rubyhdrdir"]}/ruby.h"),
+    # What is used of it is compiled from its headers.
+    "msgpack-c" => builds?(compiler, "msgpack.h"),
+    "zlib" => builds?(compiler, "zlib.h", "!zlibVersion()", "-lz")
+  }.reject { |_, found| found }.keys
 end
 
-missing = {
-  "make" => on_path?(ENV.fetch("MAKE", "make")),
-  "Ruby's headers" => File.exist?("#{CONFIG["rubyhdrdir"]}/ruby.h"),
-  # What is used of it is compiled from its headers.
-  "msgpack-c" => builds?(compiler, "msgpack.h"),
-  "zlib" => builds?(compiler, "zlib.h", "!zlibVersion()", "-lz"),
-  # These two are loaded when they are first needed, so only their headers count here.
-  "libunwind" => builds?(compiler, "libunwind.h", "UNW_INFO_FORMAT_IP_OFFSET"),
-  "libdw" => builds?(compiler, "elfutils/libdwfl.h")
-}.reject { |_, found| found }.keys
-refuse(missing) if missing.any?
+# These two are loaded when they are first needed, so only their headers count here.
+def missing_for_sampling(compiler)
+  {
+    "libunwind" => builds?(compiler, "libunwind.h", "UNW_INFO_FORMAT_IP_OFFSET"),
+    "libdw" => builds?(compiler, "elfutils/libdwfl.h")
+  }.reject { |_, found| found }.keys
+end
+
+install_stand_in("Reading needs CRuby on Linux or macOS") unless SYSTEM
+
+# Conda's Ruby names a compiler that is seldom installed, and that does not see the system's libraries.
+compilers = flags("CC").empty? ? ["cc", CONFIG["CC"]] : [flags("CC")]
+compiler = compilers.find { builds?(_1, HAS_SAMPLER ? "linux/perf_event.h" : "stdio.h") }
+if HAS_SAMPLER
+  unless compiler
+    warn "`#{compilers.first}` could not build a program; CC names another."
+    refuse(["a C compiler"], also: PACKAGES.keys)
+  end
+  missing = missing_for_reading(compiler) + missing_for_sampling(compiler)
+  refuse(missing) if missing.any?
+else
+  missing = compiler ? missing_for_reading(compiler) : ["a C compiler", "msgpack-c"]
+  how = " (`xcode-select --install`, `brew install msgpack`)" if SYSTEM == "darwin"
+  advice = "To read them, install #{missing.join(" and ")}#{how}, and then run `gem pristine inprof`"
+  install_stand_in(advice) if missing.any?
+end
 
 source = path_to_root
 compile = "#{compiler} #{shared_flags("cflags")} -O2 -g -DINPROF_API= -Iinclude -Iext/core " \
@@ -131,6 +158,10 @@ if CONFIG.values_at("CPPFLAGS", "CFLAGS").join(" ").match?(/-D(RUBY_DEBUG|VM_CHE
   ruby_flags << "-DINP_RUBY_ASSERTS=1"
 end
 
+# The extension gets Ruby's symbols from the interpreter that loads it.
+extension, as_extension =
+  SYSTEM == "darwin" ? ["native.bundle", "-bundle -undefined dynamic_lookup"] : ["native.so", "-shared"]
+
 makefile = <<~MAKEFILE
   sitearchdir = #{CONFIG["sitearchdir"]}
   OBJECT_DIR = objects
@@ -139,7 +170,7 @@ makefile = <<~MAKEFILE
   #{"MAKEFLAGS += -j#{Etc.nprocessors}" if flags("MAKEFLAGS").empty?}
 
   LINK = #{compiler} #{flags("CFLAGS", "LDFLAGS")} #{shared_flags("ldflags")} -o $@ $(filter %.o,$^)
-  PRODUCTS = native.so libinprof-preload.so libinprof-frozen.so inprof-uploader
+  PRODUCTS = #{extension} #{"libinprof-preload.so libinprof-frozen.so inprof-uploader" if HAS_SAMPLER}
   all: $(PRODUCTS)
 
   #{rules_for("CORE", "core/**/*", source, compile)}
@@ -149,8 +180,8 @@ makefile = <<~MAKEFILE
   OBJECTS = $(CORE) $(RUBY) $(PYTHON) $(UPLOADER)
   PRELOAD = $(filter-out %/frozen.o,$(foreach file,$(PYTHON),$(if $(findstring /ext/preload/,$(file)),$(file))))
 
-  native.so: $(CORE) $(RUBY) Makefile
-  \t$(LINK) -shared -lz -lm -ldl
+  #{extension}: $(CORE) $(RUBY) Makefile
+  \t$(LINK) #{as_extension} -lz -lm -ldl
 
   # The command preloads these two into frozen Python programs. They need no Python to build.
   libinprof-preload.so: $(PRELOAD) Makefile

@@ -67,8 +67,6 @@ static VALUE begin(VALUE native, VALUE flat, VALUE hash, VALUE runs, VALUE has_j
 typedef struct reading {
     inprof_profile **profile;
     inprof_run *run;
-    char **paths;
-    size_t path_count;
     inprof_error error;
     bool (*read)(struct reading *self);
     bool was_called, succeeded;
@@ -84,11 +82,6 @@ static bool read_finished(reading *self) {
 
 static bool read_snapshot(reading *self) {
     *self->profile = inprof_snapshot(0, &self->error);
-    return *self->profile != NULL;
-}
-
-static bool read_files(reading *self) {
-    *self->profile = inprof_load((const char *const *)self->paths, self->path_count, &self->error);
     return *self->profile != NULL;
 }
 
@@ -145,24 +138,6 @@ static VALUE snapshot(VALUE module) {
     inp_refuse_block("Inprof.snapshot");
     inp_catch_up();
     return read_profile(read_snapshot, &(reading){0});
-}
-
-static VALUE load(VALUE native, VALUE paths) {
-    (void)native;
-    VALUE owner;
-    reading work = {.paths = inp_c_strings(paths, &owner), .path_count = (size_t)RARRAY_LEN(paths)};
-    VALUE profile = read_profile(read_files, &work);
-    rb_free_tmp_buffer(&owner);
-    return profile;
-}
-
-static VALUE command(VALUE native, VALUE arguments) {
-    (void)native;
-    VALUE owner;
-    char **strings = inp_c_strings(arguments, &owner);
-    int status = inprof_main((int)RARRAY_LEN(arguments), strings);
-    rb_free_tmp_buffer(&owner);
-    return INT2NUM(status);
 }
 
 static VALUE running(VALUE module) {
@@ -225,15 +200,7 @@ static VALUE before_abrupt_exit(VALUE native, VALUE status) {
 __attribute__((visibility("default"))) void Init_native(void);
 
 void Init_native(void) {
-    /* A release of Ruby does not check this for an extension that is not linked to libruby. */
-    if (ruby_api_version[0] != RUBY_API_VERSION_MAJOR ||
-        ruby_api_version[1] != RUBY_API_VERSION_MINOR)
-        rb_raise(rb_eLoadError, "it was built for Ruby %d.%d, and this is %s",
-                 RUBY_API_VERSION_MAJOR, RUBY_API_VERSION_MINOR, ruby_version);
-    rb_ext_ractor_safe(true);
-    VALUE module = rb_define_module("Inprof"), native = rb_define_module_under(module, "Native");
-    rb_define_const(module, "VERSION", rb_obj_freeze(rb_usascii_str_new_cstr(INPROF_VERSION)));
-    inp_values_define(module);
+    VALUE module = inp_reading_define(), native = rb_const_get(module, rb_intern("Native"));
     inp_naming_define();
     inp_loads_follow();
     inp_threads_define(native);
@@ -241,7 +208,6 @@ void Init_native(void) {
     inp_following_define(native);
     inp_allocations_define(native);
     inp_tags_define(module);
-    inp_profile_define(module);
     rb_set_end_proc(note_interrupt, Qnil);
 
     rb_define_singleton_method(module, "running?", running, 0);
@@ -249,8 +215,6 @@ void Init_native(void) {
     rb_define_singleton_method(module, "snapshot", snapshot, 0);
     rb_define_singleton_method(native, "begin", begin, 4);
     rb_define_singleton_method(native, "finish", finish, 1);
-    rb_define_singleton_method(native, "load", load, 1);
-    rb_define_singleton_method(native, "command", command, 1);
     rb_define_singleton_method(native, "intend_fork", intend_fork, 1);
     rb_define_singleton_method(native, "before_exec", before_exec, 0);
     rb_define_singleton_method(native, "after_failed_exec", after_failed_exec, 0);

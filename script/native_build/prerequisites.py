@@ -53,33 +53,56 @@ LIBDW = Prerequisite(
 )
 ZLIB = Prerequisite("zlib", {"apt-get": "zlib1g-dev", "dnf": "zlib-devel", "apk": "zlib-dev"})
 
+LIBRARY_FLAGS = ["-lz", "-lm", "-ldl"]
+
 
 @functools.cache
-def library_flags() -> list[str]:
-    """The -l flags to link with. Raises an error that names everything that is missing."""
+def require_for_sampler() -> None:
+    """Raises an error that names everything that is missing."""
     if not _builds("linux/perf_event.h", "0", []):
         raise PlatformError(
             f"{_advice([COMPILER], also=[PYTHON_HEADERS, MSGPACK, ZLIB, LIBUNWIND, LIBDW])}\n"
             f"`{' '.join(toolchain.compiler())}` could not build a program; CC names another."
         )
 
-    python = _builds("Python.h", "0", toolchain.python_flags())
-    msgpack = _builds("msgpack.h", "0", [])  # What is used of it is compiled from its headers.
-    zlib = _builds("zlib.h", "!zlibVersion()", ["-lz"])
-    found = [(PYTHON_HEADERS, python), (MSGPACK, msgpack), (ZLIB, zlib)]
+    missing = _missing_for_reading()
     # These two are loaded when they are first needed, so only their headers count here.
-    found += (
-        (LIBUNWIND, _builds("libunwind.h", "UNW_INFO_FORMAT_IP_OFFSET", [])),
-        (LIBDW, _builds("elfutils/libdwfl.h", "0", [])),
-    )
-    if missing := [prerequisite for prerequisite, present in found if not present]:
+    if not _builds("libunwind.h", "UNW_INFO_FORMAT_IP_OFFSET", []):
+        missing.append(LIBUNWIND)
+    if not _builds("elfutils/libdwfl.h", "0", []):
+        missing.append(LIBDW)
+    if missing:
         raise PlatformError(_advice(missing, also=[]))
-    return ["-lz", "-lm", "-ldl"]
+
+
+def obstacle_to_reading() -> str | None:
+    """Says why an extension that only reads profiles cannot be built, unless it can."""
+    if sys.implementation.name != "cpython" or sys.platform not in ("linux", "darwin"):
+        return "Reading needs CPython on Linux or macOS"
+    missing = _missing_for_reading() if _builds("stdio.h", "0", []) else [COMPILER, MSGPACK]
+    if not missing:
+        return None
+    names = " and ".join(prerequisite.name for prerequisite in missing)
+    how = " (`xcode-select --install`, `brew install msgpack`)" if sys.platform == "darwin" else ""
+    return (
+        f"To read them, install {names}{how}, and then run "
+        "`pip install --force-reinstall --no-cache-dir inprof`"
+    )
+
+
+def _missing_for_reading() -> list[Prerequisite]:
+    found = (
+        (PYTHON_HEADERS, _builds("Python.h", "0", toolchain.python_flags())),
+        (MSGPACK, _builds("msgpack.h", "0", [])),  # What is used of it is all in its headers.
+        (ZLIB, _builds("zlib.h", "!zlibVersion()", ["-lz"])),
+    )
+    return [prerequisite for prerequisite, present in found if not present]
 
 
 def _builds(header: str, expression: str, flags: list[str]) -> bool:
     program = f"#include <{header}>\nint main(void) {{ return {expression}; }}\n"
-    command = [*toolchain.compiler(), *toolchain.from_environment("CPPFLAGS", "CFLAGS", "LDFLAGS")]
+    command = [*toolchain.compiler(), *toolchain.shared_flags("cflags")]
+    command += toolchain.from_environment("CPPFLAGS", "CFLAGS", "LDFLAGS")
     with tempfile.TemporaryDirectory() as directory:
         command += ["-x", "c", "-", "-o", f"{directory}/probe", *flags]
         try:

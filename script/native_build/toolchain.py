@@ -26,6 +26,11 @@ WITHOUT_PYTHON_HEADERS = (
     "ext/preload/",
 )
 
+# An extension gets Python's symbols from the interpreter that loads it.
+EXTENSION_FLAGS = (
+    ["-bundle", "-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-shared"]
+)
+
 
 def from_environment(*names: str) -> list[str]:
     return [word for name in names for word in shlex.split(os.environ.get(name, ""))]
@@ -41,25 +46,29 @@ def python_flags() -> list[str]:
 
 
 def compile_all(sources: list[str]) -> list[Path]:
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(
+        len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    ) as pool:
         return list(pool.map(_compile, sources))
 
 
 def link(objects: list[Path], output: Path, flags: list[str]) -> None:
     output.parent.mkdir(parents=True, exist_ok=True)
-    command = [*compiler(), *from_environment("CFLAGS", "LDFLAGS"), *_shared_flags("ldflags")]
+    command = [*compiler(), *from_environment("CFLAGS", "LDFLAGS"), *shared_flags("ldflags")]
     unfinished = output.with_suffix(f".{os.getpid()}.tmp")  # Builds may run side by side.
     if subprocess.call([*command, "-o", unfinished, *objects, *flags]) != 0:
         raise LinkError(f"could not link {output}")
     unfinished.replace(output)
 
 
-def _shared_flags(name: str) -> list[str]:
-    return Path("ext/core", name).read_text(encoding="utf-8").split()
+def shared_flags(name: str) -> list[str]:
+    """Those in the core's file of that name, and in this system's."""
+    files = Path("ext/core", name), Path("ext/core/platform", sys.platform, name)
+    return [word for file in files if file.exists() for word in file.read_text("utf-8").split()]
 
 
 def _compile(source: str) -> Path:
-    command = [*compiler(), *_shared_flags("cflags"), "-O2", "-g", "-DINPROF_API="]
+    command = [*compiler(), *shared_flags("cflags"), "-O2", "-g", "-DINPROF_API="]
     command += ["-Iinclude", "-Iext/core", *from_environment("CPPFLAGS", "CFLAGS")]
     if os.environ.get("WERROR") == "1":
         command.append("-Werror")

@@ -14,6 +14,18 @@ uint64_t inp_text_fingerprint(uint64_t hash, inprof_text text) {
     return hash;
 }
 
+int inp_compare_names(const char *a, const char *b) {
+    static const char digits[] = "0123456789";
+    size_t same = 0;
+    while (a[same] && a[same] == b[same])
+        same++;
+    /* Where they part within a number, the one with more digits left is the larger. */
+    size_t left_in_a = strspn(a + same, digits), left_in_b = strspn(b + same, digits);
+    bool is_in_number = (left_in_a && left_in_b) || (same && strchr(digits, a[same - 1]));
+    if (is_in_number && left_in_a != left_in_b) return left_in_a < left_in_b ? -1 : 1;
+    return (unsigned char)a[same] - (unsigned char)b[same];
+}
+
 bool inp_text_starts_with(inprof_text text, const char *prefix) {
     size_t size = strlen(prefix);
     return text.size >= size && memcmp(text.data, prefix, size) == 0;

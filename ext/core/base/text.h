@@ -44,6 +44,9 @@ inprof_text inp_text_trimmed(const char *start, const char *end);
 #define INP_FINGERPRINT_SEED UINT64_C(0xcbf29ce484222325)
 uint64_t inp_text_fingerprint(uint64_t hash, inprof_text text);
 
+/* Compares file names as strcmp does, except that "a.2" comes before "a.10". */
+int inp_compare_names(const char *a, const char *b);
+
 bool inp_text_starts_with(inprof_text text, const char *prefix);
 bool inp_text_ends_with(inprof_text text, const char *suffix);
 

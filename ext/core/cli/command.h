@@ -39,6 +39,7 @@ struct inp_command {
     bool takes_filters;
     bool takes_save_flags;
     int (*run)(const inp_call *call);
+    const char *refusal; /* This says why this build lacks the command. It is NULL otherwise. */
 };
 
 extern const inp_command inp_run_command, inp_attach_command, inp_report_command,

@@ -7,7 +7,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "output/parts.h"
 #include "recording/file_names.h"
 
 typedef struct search {
@@ -94,16 +93,12 @@ bool inp_newest_recording(inp_path *path) {
     search self = {0};
     look_here(&self);
     for (size_t i = 0; i < INP_TEMPORARY_PLACES; i++)
-        look_among_temporary(&self, inp_output_temporary_place(i));
+        look_among_temporary(&self, inp_temporary_place(i));
     if (!self.changed) return false;
     *path = self.path;
     inp_remember_stderr();
     inp_log("reading %s, the newest recording made from here (%s)", path->text,
             inp_timestamp_of(self.changed / 1000).text);
-    if (self.is_parts)
-        inp_log(inp_parts_are_in_use(path->text)
-                    ? "its program is still running"
-                    : "its program was killed or exec'd another, and left no final file: `inprof "
-                      "export` can make one");
+    if (self.is_parts) inp_log("%s", inp_explain_unfinished(path->text));
     return true;
 }

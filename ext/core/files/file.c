@@ -4,12 +4,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 bool inp_file_read(const char *path, size_t limit, inp_buffer *content) {
@@ -32,7 +30,7 @@ bool inp_file_read(const char *path, size_t limit, inp_buffer *content) {
     return got >= 0 && inp_buffer_printf(content, "%s", "");
 }
 
-static bool size_is_allowed(uint64_t size) {
+bool inp_file_size_is_allowed(uint64_t size) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur) return true;
     errno = EFBIG;
@@ -40,7 +38,7 @@ static bool size_is_allowed(uint64_t size) {
 }
 
 bool inp_file_write_at(int fd, uint64_t offset, inprof_text bytes) {
-    if (!size_is_allowed(offset + bytes.size)) return false;
+    if (!inp_file_size_is_allowed(offset + bytes.size)) return false;
     for (size_t done = 0; done < bytes.size;) {
         ssize_t written = pwrite(fd, bytes.data + done, bytes.size - done, (off_t)(offset + done));
         if (written < 0 && errno == EINTR) continue;
@@ -49,20 +47,6 @@ bool inp_file_write_at(int fd, uint64_t offset, inprof_text bytes) {
         done += (size_t)written;
     }
     return true;
-}
-
-bool inp_file_size_for_mapping(int fd, size_t size) {
-    struct statfs system;
-    if (fstatfs(fd, &system) != 0 || !size_is_allowed(size)) return false;
-    switch (system.f_type) {
-    case EXT4_SUPER_MAGIC:
-    case XFS_SUPER_MAGIC:
-    case TMPFS_MAGIC:
-        return ftruncate(fd, (off_t)size) == 0;
-    default:
-        errno = ENOTSUP;
-        return false;
-    }
 }
 
 bool inp_directory_make(const char *path) {

@@ -4,16 +4,12 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <limits.h>
-#include <pthread.h>
 #include <pwd.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/fsuid.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "platform/impersonation.h"
 
 const inp_user inp_nobody = {INP_NOBODY, 1, {INP_NOBODY}};
 
@@ -29,77 +25,14 @@ inp_user inp_user_look_up(uid_t id) {
     return user;
 }
 
-/* What it takes to give a thread its own rights back. */
-typedef struct own_access {
-    bool is_lowered;
-    sigset_t mask;
-    int dumpable, death_signal; /* the kernel resets both when a thread's ids change */
-    uid_t user;                 /* this and the next are the thread's ids for the file system */
-    gid_t group;
-    int group_count;
-    gid_t *groups;
-} own_access;
-
-/* Being dumpable is the whole process's state, so threads save and restore it in turn. The lock
- * holds a pid, so that it is free in a child that was forked while a thread had it. */
-static _Atomic pid_t turn;
-
-static void take_turn(void) {
-    for (pid_t self = getpid(); atomic_exchange(&turn, self) == self;)
-        usleep(100);
-}
-
-/* The C library's setgroups would change every thread of the host. */
-static bool set_thread_groups(size_t count, const gid_t *groups) {
-    return syscall(SYS_setgroups, count, groups) == 0;
-}
-
-/* Has the calling thread alone reach files as `user`, with its signals blocked. That takes root,
- * and `own->is_lowered` tells whether it worked. restore_access must follow either way. */
-static void lower_access(const inp_user *user, own_access *own) {
-    *own = (own_access){0};
-    if (geteuid() != 0 || !(own->groups = malloc(NGROUPS_MAX * sizeof(gid_t)))) return;
-    own->group_count = getgroups(NGROUPS_MAX, own->groups);
-    own->user = (uid_t)setfsuid((uid_t)-1);
-    own->group = (gid_t)setfsgid((gid_t)-1);
-    prctl(PR_GET_PDEATHSIG, &own->death_signal);
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &own->mask);
-    take_turn();
-    own->dumpable = prctl(PR_GET_DUMPABLE);
-    if (own->group_count < 0 || !set_thread_groups(user->group_count, user->groups)) return;
-    setfsgid(user->groups[0]);
-    setfsuid(user->id);
-    /* These calls report no failure, but each gives the id that was in force. */
-    own->is_lowered =
-        (gid_t)setfsgid((gid_t)-1) == user->groups[0] && (uid_t)setfsuid((uid_t)-1) == user->id;
-}
-
-static void restore_access(own_access *own) {
-    if (!own->groups) return;
-    int cause = errno;
-    /* Another thread may have dropped the privileges of the whole process meanwhile. */
-    bool is_root = geteuid() == 0;
-    setfsuid(is_root ? own->user : geteuid());
-    setfsgid(is_root ? own->group : getegid());
-    if (is_root) {
-        if (own->group_count >= 0) set_thread_groups((size_t)own->group_count, own->groups);
-        if (own->dumpable == 1) prctl(PR_SET_DUMPABLE, 1);
-        if (own->death_signal) prctl(PR_SET_PDEATHSIG, own->death_signal);
-    }
-    turn = 0;
-    pthread_sigmask(SIG_SETMASK, &own->mask, NULL);
-    free(own->groups);
-    *own = (own_access){0};
-    errno = cause;
+static inp_impersonation *impersonate(const inp_user *user) {
+    return inp_impersonate(user->id, user->groups, user->group_count);
 }
 
 char *inp_access_resolve(inp_users users, const char *path) {
-    own_access own = {0};
-    if (users.count) lower_access(users.list, &own);
+    inp_impersonation *as_user = users.count ? impersonate(users.list) : NULL;
     char *resolved = realpath(path, NULL);
-    restore_access(&own);
+    inp_impersonation_end(as_user);
     return resolved;
 }
 
@@ -154,10 +87,9 @@ static int open_judged(const char *path, const inp_user *judged, struct stat *st
 }
 
 static int open_as(const inp_user *user, const char *path, struct stat *status) {
-    own_access own;
-    lower_access(user, &own);
-    int fd = open_judged(path, own.is_lowered ? NULL : user, status);
-    restore_access(&own);
+    inp_impersonation *as_user = impersonate(user);
+    int fd = open_judged(path, as_user ? NULL : user, status);
+    inp_impersonation_end(as_user);
     return fd;
 }
 

@@ -13,7 +13,7 @@ void inp_path_list_free(inp_buffer *paths) {
 }
 
 static int compare_names(const void *a, const void *b) {
-    return strverscmp(*(char *const *)a, *(char *const *)b);
+    return inp_compare_names(*(char *const *)a, *(char *const *)b);
 }
 
 bool inp_path_list_add(const char *directory, bool (*wanted)(const char *), inp_buffer *paths) {

@@ -4,20 +4,16 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/error.h"
 #include "base/random.h"
+#include "files/file.h"
+#include "platform/acl.h"
+#include "platform/file_system.h"
 #include "platform/libc.h"
-
-/* The extended attributes that bear on who may read a file. The first is the POSIX ACL. */
-static const char *const access_attributes[] = {"system.posix_acl_access", "system.nfs4_acl",
-                                                "security.selinux"};
 
 static bool fail(const inp_replacement *self, inprof_error *error) {
     return inp_fail_errno(error, "cannot write %s", self->path);
@@ -77,7 +73,7 @@ static void name_temporary(char name[INP_TEMPORARY_NAME_SIZE]) {
 }
 
 /* A new file gets its mode from the umask, so this is not mkstemp. A replacement stays private
- * until it is complete, and is kept in memory if the file alone can be written. */
+ * until it is complete, and has no name if the file alone can be written. */
 static bool create_temporary(inp_replacement *self, const struct stat *old) {
     name_temporary(self->temporary);
     mode_t mode = old->st_mode ? old->st_mode & DEFFILEMODE : DEFFILEMODE;
@@ -86,8 +82,7 @@ static bool create_temporary(inp_replacement *self, const struct stat *old) {
                                               O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
     if (self->fd >= 0) return true;
     *self->temporary = '\0';
-    if (old->st_mode && (errno == EACCES || errno == EROFS))
-        self->fd = memfd_create("inprof-output", MFD_CLOEXEC);
+    if (old->st_mode && (errno == EACCES || errno == EROFS)) self->fd = inp_open_anonymous_file();
     return self->fd >= 0;
 }
 
@@ -112,22 +107,6 @@ static int open_old(const inp_replacement *self, struct stat *old, int access,
     return -1;
 }
 
-static bool is_absent(ssize_t attribute_size) {
-    return attribute_size < 0 && (errno == ENODATA || errno == ENOTSUP);
-}
-
-/* One that the old file lacks is removed, since the new may have inherited it. */
-static bool copy_attribute(int from, int to, const char *name) {
-    char wanted[4096], present[sizeof wanted];
-    ssize_t size = fgetxattr(from, name, wanted, sizeof wanted);
-    if (is_absent(size))
-        return is_absent(fgetxattr(to, name, NULL, 0)) || fremovexattr(to, name) == 0;
-    if (size < 0) return false;
-    return (fgetxattr(to, name, present, sizeof present) == size &&
-            memcmp(wanted, present, (size_t)size) == 0) ||
-           fsetxattr(to, name, wanted, (size_t)size, 0) == 0;
-}
-
 /* Returns whether all was kept. The order is such that no step lets in a reader whom the old file
  * kept out, wherever it fails. */
 static bool copy_access(int from, const struct stat *old, int to, bool is_private) {
@@ -136,12 +115,11 @@ static bool copy_access(int from, const struct stat *old, int to, bool is_privat
     mode_t mode = old->st_mode & (is_private ? S_IRWXU : ACCESSPERMS);
     bool keeps_group = made.st_gid == old->st_gid || fchown(to, (uid_t)-1, old->st_gid) == 0;
     if (!keeps_group) {
-        if (!is_absent(fgetxattr(from, access_attributes[0], NULL, 0))) return false;
+        if (inp_acl_may_exist(from)) return false;
         mode_t of_both = mode & mode >> 3 & S_IRWXO;
         mode = (mode & S_IRWXU) | of_both << 3 | of_both;
     }
-    for (size_t i = 0; i < INP_LENGTH(access_attributes) && !is_private; i++)
-        if (!copy_attribute(from, to, access_attributes[i])) return false;
+    if (!is_private && !inp_acl_copy(from, to)) return false;
     return fstat(to, &made) == 0 && ((made.st_mode & ALLPERMS) == mode || fchmod(to, mode) == 0) &&
            (made.st_uid == old->st_uid || fchown(to, old->st_uid, (gid_t)-1) == 0) && keeps_group;
 }
@@ -175,18 +153,20 @@ static bool keep_access(const inp_replacement *self, struct stat *old) {
 
 /* Some file systems tell of a full disk only here. */
 static bool synchronize(int fd) {
-    return TEMP_FAILURE_RETRY(fdatasync(fd)) == 0 || errno == EINVAL;
+    return TEMP_FAILURE_RETRY(fsync(fd)) == 0 || errno == EINVAL;
 }
 
 /* The room is reserved first, so that a full disk leaves the old content whole. */
 static bool copy_content(int from, int to) {
+    enum { COPY_SIZE = 64 << 10 };
     off_t size = lseek(from, 0, SEEK_END);
-    if (size > 0 && TEMP_FAILURE_RETRY(fallocate(to, FALLOC_FL_KEEP_SIZE, 0, size)) != 0 &&
-        (errno == ENOSPC || errno == EDQUOT))
-        return false;
-    for (off_t at = 0; at < size;)
-        if (TEMP_FAILURE_RETRY(sendfile(to, from, &at, (size_t)(size - at))) <= 0) return false;
-    return ftruncate(to, size) == 0 && synchronize(to);
+    char *piece = size > 0 && inp_reserve_space(to, size) ? malloc(COPY_SIZE) : NULL;
+    off_t at = 0;
+    for (ssize_t got; piece && (got = TEMP_FAILURE_RETRY(pread(from, piece, COPY_SIZE, at))) > 0 &&
+                      inp_file_write_at(to, (uint64_t)at, (inprof_text){piece, (size_t)got});)
+        at += got;
+    free(piece);
+    return at == size && ftruncate(to, size) == 0 && synchronize(to);
 }
 
 /* Another user may have made a hard link to any file, so that is written through only if

@@ -2,13 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "platform/file_system.h"
 
 /* The kernel follows as many in one path. */
 enum { MOST_LINKS = 40 };
@@ -46,8 +45,9 @@ static int take_component(walk *self) {
     return 0;
 }
 
-/* Owner and text are read through one descriptor, so that both are of the same link. */
-static int follow(walk *self, int link, uid_t owner) {
+/* The text is read after the owner. That is safe in a shared directory, since it is sticky: nobody
+ * whose link would be refused can replace a link that is not. */
+static int follow(walk *self, uid_t owner) {
     struct stat directory;
     if (++self->links > MOST_LINKS) return ELOOP;
     if (fstat(self->entry->directory, &directory) != 0) return errno;
@@ -55,13 +55,11 @@ static int follow(walk *self, int link, uid_t owner) {
     self->is_refused = inp_is_planted(&directory, S_IWOTH, owner);
     if (self->is_refused) return EACCES;
 
-    /* The text of /proc/PID/root does not say where it leads. */
-    struct statfs system;
-    if (*self->rest && fstatfs(link, &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
+    if (*self->rest && inp_has_magic_links(self->entry->directory))
         return enter(self, self->entry->name, 0);
 
     char text[PATH_MAX];
-    ssize_t size = readlinkat(link, "", text, sizeof text);
+    ssize_t size = readlinkat(self->entry->directory, self->entry->name, text, sizeof text);
     if (size <= 0) return size ? errno : ENOENT;
     size_t rest_size = strlen(self->rest) + 1;
     if ((size_t)size + rest_size > sizeof self->rest) return ENAMETOOLONG;
@@ -75,21 +73,17 @@ static int step(walk *self, bool *has_arrived) {
     int failure = take_component(self);
     if (failure) return failure;
     bool is_last = !*self->rest;
-    if (!is_last && enter(self, self->entry->name, O_NOFOLLOW) == 0) return 0;
+    failure = is_last ? 0 : enter(self, self->entry->name, O_NOFOLLOW);
+    if (!is_last && !failure) return 0;
 
-    int fd = openat(self->entry->directory, self->entry->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     struct stat found;
-    if (fd < 0 || fstat(fd, &found) != 0) {
+    if (fstatat(self->entry->directory, self->entry->name, &found, AT_SYMLINK_NOFOLLOW) != 0) {
         *has_arrived = is_last && errno == ENOENT;
-        failure = *has_arrived ? 0 : errno;
-    } else if (S_ISLNK(found.st_mode)) {
-        failure = follow(self, fd, found.st_uid);
-    } else {
-        *has_arrived = is_last;
-        failure = is_last ? 0 : ENOTDIR;
+        return *has_arrived ? 0 : errno;
     }
-    if (fd >= 0) close(fd);
-    return failure;
+    if (S_ISLNK(found.st_mode)) return follow(self, found.st_uid);
+    *has_arrived = is_last;
+    return is_last ? 0 : S_ISDIR(found.st_mode) ? failure : ENOTDIR;
 }
 
 bool inp_path_resolve(const char *path, inp_entry *entry, inprof_error *error) {

@@ -24,7 +24,7 @@ static void for_each_descriptor(visitor *visit, void *context) {
     if (listing < 0) {
         struct rlimit limit = {0};
         getrlimit(RLIMIT_NOFILE, &limit);
-        for (int fd = 0; (rlim_t)fd < limit.rlim_cur && fd < 1 << 16; fd++)
+        for (int fd = 0; (rlim_t)fd < limit.rlim_cur && fd < 1 << 20; fd++)
             visit(fd, context);
         return;
     }

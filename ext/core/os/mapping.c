@@ -1,10 +1,16 @@
 #include "os/mapping.h"
 
+#include <errno.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "files/file.h"
 
 void *inp_map_over(void *old, int fd, size_t size) {
     int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
@@ -106,4 +112,18 @@ bool inprof_module_range(uintptr_t address, inprof_range *range) {
     fclose(maps);
     *range = file.range;
     return file.inode != 0 && holds(file.range, address);
+}
+
+bool inp_file_size_for_mapping(int fd, size_t size) {
+    struct statfs system;
+    if (fstatfs(fd, &system) != 0 || !inp_file_size_is_allowed(size)) return false;
+    switch (system.f_type) {
+    case EXT4_SUPER_MAGIC:
+    case XFS_SUPER_MAGIC:
+    case TMPFS_MAGIC:
+        return ftruncate(fd, (off_t)size) == 0;
+    default:
+        errno = ENOTSUP;
+        return false;
+    }
 }

@@ -42,12 +42,6 @@ static bool make_unique_directory(inp_output *output, const char *start, const c
     return false;
 }
 
-const char *inp_output_temporary_place(size_t index) {
-    const char *places[INP_TEMPORARY_PLACES] = {secure_getenv("TMPDIR"), "/tmp", "/var/tmp",
-                                                "/dev/shm"};
-    return places[index] && *places[index] ? places[index] : NULL;
-}
-
 inp_path inp_output_default_name(void) {
     inp_path name;
     char stamp[32];
@@ -63,7 +57,7 @@ static bool prepare_none(inp_output *output, inprof_error *error) {
     if (!make_absolute(name.text, output->file)) memcpy(output->file, name.text, PATH_MAX);
 
     for (size_t i = 0; i < INP_TEMPORARY_PLACES; i++) {
-        const char *place = inp_output_temporary_place(i);
+        const char *place = inp_temporary_place(i);
         if (place && make_absolute(place, temporary) &&
             make_unique_directory(output, temporary, "/" INP_TEMPORARY_PREFIX))
             return true;

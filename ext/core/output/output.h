@@ -11,10 +11,7 @@
 
 /* Leaves room for the names of the files in it. */
 enum { INP_LONGEST_DIRECTORY = PATH_MAX - 80 };
-
-typedef struct inp_path {
-    char text[PATH_MAX];
-} inp_path;
+#include "recording/directory.h"
 
 typedef enum inp_output_kind {
     INP_OUTPUT_NONE,
@@ -29,15 +26,6 @@ typedef struct inp_output {
     char file[PATH_MAX];       /* with no output: the one to write if the process ends unstopped */
     inp_packed_options saving; /* what is to be left out of that file */
 } inp_output;
-
-/* With no output, a tree records into a directory whose name begins so. */
-#define INP_TEMPORARY_PREFIX "inprof-"
-
-/* The number of places that are tried for that directory. */
-enum { INP_TEMPORARY_PLACES = 4 };
-
-/* One of those places, in the order in which they are tried, or NULL if it is not set. */
-const char *inp_output_temporary_place(size_t index);
 
 /* `path` is the option, or NULL. This makes the directory, except that of a file's parts, which
  * output/parts.h chooses. It only checks that there can be one. */

@@ -119,26 +119,6 @@ bool inp_parts_have_native_frames(const inp_output *output) {
     return access(path_in(output->directory, NATIVE_MARK).text, F_OK) == 0;
 }
 
-inp_parts_extent inp_parts_measure(const char *directory) {
-    inp_parts_extent extent = {0};
-    DIR *files = opendir(directory);
-    int at = files ? dirfd(files) : -1;
-    for (const struct dirent *entry; files && at >= 0 && (entry = readdir(files));) {
-        inprof_text name = inp_text_of(entry->d_name);
-        bool is_segment = inp_text_ends_with(name, INP_RECORDING_SUFFIX);
-        struct stat file;
-        if ((!is_segment && !inp_text_ends_with(name, INP_LIVE_SUFFIX)) ||
-            fstatat(at, entry->d_name, &file, AT_SYMLINK_NOFOLLOW) != 0)
-            continue;
-        extent.files++;
-        if (is_segment) extent.bytes += (uint64_t)file.st_blocks * 512;
-        int64_t changed = inp_change_time(&file);
-        if (changed > extent.newest) extent.newest = changed;
-    }
-    if (files) closedir(files);
-    return extent;
-}
-
 /* Anyone can make a directory of such a name in /tmp. But root gives its own to the user whom it
  * becomes, and then its link still shows who made it. */
 static bool is_ours(const inp_output *output) {

@@ -10,9 +10,6 @@
 
 #include "output/output.h"
 
-/* A symbolic link in the directory names the file that it will become. */
-#define INP_PARTS_LINK ".output"
-
 /* For an output that is a file: sets its directory to the one in use, or to a new one. Gives that
  * directory's gate, held, or -1. */
 int inp_parts_choose(inp_output *output, inprof_error *error);
@@ -47,20 +44,5 @@ void inp_parts_note_native_frames(const inp_output *output);
 
 /* Returns whether that has been noted. */
 bool inp_parts_have_native_frames(const inp_output *output);
-
-/* What a directory's recordings amount to. */
-typedef struct inp_parts_extent {
-    uint64_t files;
-    uint64_t bytes; /* The disk that segments take, without live files. */
-    int64_t newest; /* The last change to any of them. */
-} inp_parts_extent;
-
-/* When a file's content last changed, in nanoseconds since the Unix epoch. */
-static inline int64_t inp_change_time(const struct stat *file) {
-    return file->st_mtim.tv_sec * 1000000000 + file->st_mtim.tv_nsec;
-}
-
-/* Looks at the files that processes have recorded in that directory. */
-inp_parts_extent inp_parts_measure(const char *directory);
 
 #endif

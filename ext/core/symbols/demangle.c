@@ -1,20 +1,12 @@
 #include "symbols/demangle.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "files/linux/library.h"
+#include "symbols/resolver.h"
 
 /* The demangler of C++ keeps its work on the stack. */
 enum { LONGEST_SYMBOL = 4096 };
-
-static char *(*demangle_cpp)(const char *symbol, char *room, size_t *size, int *status);
-
-static void load_cpp_demangler(void) {
-    inp_library_import("libstdc++.so.6", &(inp_import){"__cxa_demangle", (void *)&demangle_cpp}, 1,
-                       NULL);
-}
 
 bool inp_demangle_take_word(const char **at, inprof_text *word) {
     size_t size = 0;
@@ -55,10 +47,8 @@ static inprof_text without_return_type(inprof_text name) {
 }
 
 static bool demangle_itanium(const char *symbol, inp_buffer *out) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (strncmp(symbol, "_Z", 2) != 0) return false;
-    pthread_once(&once, load_cpp_demangler);
-    char *full = demangle_cpp ? demangle_cpp(symbol, NULL, NULL, NULL) : NULL;
+    char *full = inp_resolver_demangle_cpp(symbol);
     if (!full) return false;
     inprof_text name = without_return_type(without_parameters(inp_text_of(full)));
     inp_buffer_append(out, name.data, name.size);

@@ -1,33 +1,20 @@
 #include "symbols/symbols.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "base/path_text.h"
 #include "base/text.h"
 #include "profile/users.h"
 #include "symbols/demangle.h"
-#include "symbols/elf/lookup_process.h"
 
-enum { MOST_WARNINGS = 10, MOST_MODULES_OPEN = 200 };
+enum { MOST_WARNINGS = 10 };
 
 typedef struct module {
-    uint32_t in_profile; /* 0 for a JIT's object */
+    uint32_t in_profile; /* This is the profile's number for it, or 0 for a JIT's object. */
     inp_buffer image;
-    uint32_t slot;   /* among those that are open, plus one; 0 if it is not open */
-    bool has_failed; /* it has cost the life of a process that looked into it */
     bool has_warned;
 } module;
-
-/* Root has a process do its lookups if other users had a hand in the profile. */
-typedef struct inp_lookups {
-    inp_lookup own;
-    inp_lookup_process process;
-    uint32_t open_count;
-    inp_buffer users; /* inp_user: the profile's, when the open modules were opened */
-    inp_buffer question, answer;
-} inp_lookups;
 
 static module *module_at(const inp_symbols *symbols, uint32_t number) {
     return INP_ITEMS(symbols->modules, module) + number - 1;
@@ -60,91 +47,31 @@ uint32_t inp_symbols_module_in_profile(const inp_symbols *symbols, uint32_t numb
     return module_at(symbols, number)->in_profile;
 }
 
-static void close_all(inp_symbols *symbols) {
-    for (size_t i = 0; i < INP_COUNT(symbols->modules, module); i++)
-        INP_ITEMS(symbols->modules, module)[i].slot = 0;
-    inp_lookup_close(&symbols->lookups->own);
-    inp_lookup_process_end(&symbols->lookups->process);
-    symbols->lookups->open_count = 0;
-}
-
-/* What was opened for one user must not answer the next. Each module also holds descriptors. */
-static bool make_room(inp_symbols *symbols, const module *self) {
-    inp_lookups *lookups = symbols->lookups;
-    const inp_buffer *users = &symbols->profile->users;
-    if (lookups->users.size == users->size &&
-        (self->slot || lookups->open_count < MOST_MODULES_OPEN))
-        return true;
-    close_all(symbols);
-    inp_buffer_clear(&lookups->users);
-    inp_buffer_append(&lookups->users, users->data, users->size);
-    lookups->own.users =
-        (inp_users){INP_ITEMS(lookups->users, inp_user), INP_COUNT(lookups->users, inp_user)};
-    return !lookups->users.failed;
-}
-
-static bool write_question(inp_symbols *symbols, module *self, uint64_t address) {
-    const inprof_profile *profile = symbols->profile;
-    inp_lookups *lookups = symbols->lookups;
-    inp_module_info info = {.image = inp_buffer_text(&self->image)};
-    inp_buffer path = {0};
-    bool is_new = !self->slot;
-    if (is_new && self->in_profile) {
-        const inp_profile_module *file = inp_module_at(profile, self->in_profile);
-        inp_path_unescape(&path, inp_string_at(profile, file->path));
-        info = (inp_module_info){inp_buffer_text(&path), inp_string_at(profile, file->build_id),
-                                 .modified = file->modified};
-    }
-    if (is_new) self->slot = ++lookups->open_count;
-    inp_buffer_clear(&lookups->question);
-    inp_buffer_clear(&lookups->answer);
-    inp_question_write(self->slot - 1, is_new ? &info : NULL, address, &lookups->question);
-    lookups->question.failed |= path.failed;
-    inp_buffer_free(&path);
-    return !lookups->question.failed;
-}
-
-/* Of several users, none is to gain another's rights, so the process is then none of them. */
-static void ask_process(inp_symbols *symbols, module *self, inp_answer *answer) {
-    inp_lookups *lookups = symbols->lookups;
-    const inp_user *user = lookups->own.users.count == 1 ? lookups->own.users.list : &inp_nobody;
-    bool runs = lookups->process.pid || inp_lookup_process_start(&lookups->process, user);
-    if (runs &&
-        inp_lookup_process_ask(&lookups->process, inp_buffer_text(&lookups->question),
-                               &lookups->answer) &&
-        inp_answer_read(inp_buffer_text(&lookups->answer), answer))
-        return;
-    *answer = (inp_answer){.problem = runs ? "could not be parsed: its frames have no names"
-                                           : "is not read, since root cannot become the user whose "
-                                             "profile this is: its frames have no names"};
-    self->has_failed = true;
-    close_all(symbols);
-}
-
-static bool has_libdw(inp_symbols *symbols) {
-    const char *failure = inp_libdw_load();
-    if (failure && symbols->warnings++ == 0)
-        inp_profile_warn(symbols->profile,
-                         "native frames have no names without libdw (libdw1 on Debian): %s",
-                         failure);
-    return !failure;
-}
-
 /* The answer holds until the next question. Returns false if memory ran out. */
-static bool ask(inp_symbols *symbols, module *self, uint64_t address, inp_answer *answer) {
-    *answer = (inp_answer){0};
-    if (self->has_failed || !has_libdw(symbols)) return true;
-    if (!symbols->lookups) symbols->lookups = calloc(1, sizeof *symbols->lookups);
-    inp_lookups *lookups = symbols->lookups;
-    if (!lookups || !make_room(symbols, self) || !write_question(symbols, self, address))
-        return false;
-    if (lookups->process.pid || (geteuid() == 0 && lookups->users.size)) {
-        ask_process(symbols, self, answer);
+static bool ask(inp_symbols *symbols, uint32_t number, uint64_t address, inp_answer *answer) {
+    inprof_profile *profile = symbols->profile;
+    const char *obstacle = inp_resolver_obstacle();
+    if (obstacle) {
+        if (symbols->warnings++ == 0) inp_profile_warn(profile, "%s", obstacle);
+        *answer = (inp_answer){0};
         return true;
     }
-    return inp_lookup_answer(&lookups->own, inp_buffer_text(&lookups->question),
-                             &lookups->answer) &&
-           inp_answer_read(inp_buffer_text(&lookups->answer), answer);
+    const module *home = module_at(symbols, number);
+    inp_module_info info = {.image = inp_buffer_text(&home->image), .key = number};
+    inp_buffer path = {0};
+    if (home->in_profile) {
+        const inp_profile_module *file = inp_module_at(profile, home->in_profile);
+        inp_path_unescape(&path, inp_string_at(profile, file->path));
+        info.path = inp_buffer_text(&path);
+        info.build_id = inp_string_at(profile, file->build_id);
+        info.modified = file->modified;
+    }
+    if (!symbols->resolver) symbols->resolver = inp_resolver_new();
+    bool is_answered =
+        symbols->resolver && !path.failed &&
+        inp_resolver_ask(symbols->resolver, inp_users_of(profile), &info, address, answer);
+    inp_buffer_free(&path);
+    return is_answered;
 }
 
 static void warn_once(inp_symbols *symbols, module *self, const char *problem) {
@@ -217,8 +144,8 @@ static void look_up(inp_symbols *symbols, const inp_native_function *function) {
     module *home = module_at(symbols, function->module);
     char *recorded = strndup(function->name.size ? function->name.data : "", function->name.size);
     inp_answer answer;
-    symbols->profile->failed =
-        symbols->profile->failed || !recorded || !ask(symbols, home, function->address, &answer);
+    symbols->profile->failed = symbols->profile->failed || !recorded ||
+                               !ask(symbols, function->module, function->address, &answer);
     if (!symbols->profile->failed && !answer.is_stub) {
         inp_source_frame *frames = answer.frames;
         /* A static function of C++ has its namespace in its symbol alone. */
@@ -247,17 +174,9 @@ inp_frame_span inp_symbols_resolve(inp_symbols *symbols, const inp_native_functi
     return (inp_frame_span){first, ends[index] - first};
 }
 
-static void free_lookups(inp_symbols *symbols) {
-    close_all(symbols);
-    inp_buffer_free(&symbols->lookups->users);
-    inp_buffer_free(&symbols->lookups->question);
-    inp_buffer_free(&symbols->lookups->answer);
-    free(symbols->lookups);
-    symbols->lookups = NULL;
-}
-
 void inp_symbols_free(inp_symbols *symbols) {
-    if (symbols->lookups) free_lookups(symbols);
+    inp_resolver_free(symbols->resolver);
+    symbols->resolver = NULL;
     for (size_t i = 0; i < INP_COUNT(symbols->modules, module); i++)
         inp_buffer_free(&INP_ITEMS(symbols->modules, module)[i].image);
     inp_table_free(&symbols->module_keys);

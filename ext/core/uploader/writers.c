@@ -9,9 +9,9 @@
 
 #include "base/text.h"
 #include "files/file.h"
+#include "files/linux/statx.h"
 #include "os/process.h"
 #include "output/ownership.h"
-#include "platform/libc.h"
 #include "recording/file_names.h"
 
 /* This is one file that a process has recorded. */

@@ -1,5 +1,5 @@
 /* The core's profile and its samples, as inprof.Profile wraps them. */
-#include "binding.h"
+#include "reading/reading.h"
 
 typedef struct profile_object {
     PyObject_HEAD

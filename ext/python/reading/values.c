@@ -1,5 +1,5 @@
 /* Turns the core's errors, text and figures into Python's. */
-#include "binding.h"
+#include "reading/reading.h"
 
 static PyObject *base_error, *usage_error;
 

@@ -1,5 +1,5 @@
 /* Inprof::Profile: the calls that lib/ruby/inprof/profile.rb builds on. */
-#include "binding.h"
+#include "reading/reading.h"
 
 #include "slips.h"
 

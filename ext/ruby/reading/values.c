@@ -1,5 +1,5 @@
 /* Turns the core's errors, text and figures into Ruby's, and back. */
-#include "binding.h"
+#include "reading/reading.h"
 
 static VALUE base_error;
 

@@ -1,7 +1,10 @@
-"""Stands in for the extension, under its name, where that cannot be built or cannot be loaded.
+"""Stands in for whatever part of the extension is missing, so that code written for inprof runs.
 
-Code that is written for inprof can then be imported and run. Tags do nothing, and whatever needs
-the sampler raises. setup.py copies this file for the first case, and `stand_in` serves the second.
+Tags then do nothing, and whatever needs the missing part raises. There are three cases:
+
+- The extension was built without the sampler, and reads profiles. It calls `complete`.
+- No extension could be built. setup.py installs a copy of this file under its name.
+- The extension cannot be loaded. The package calls `stand_in`.
 """
 
 from __future__ import annotations
@@ -12,11 +15,15 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
+    from types import ModuleType
     from typing import NoReturn, Self, TypeVar
 
     _Function = TypeVar("_Function")
 
 version = "@VERSION@"
+
+# It ends the sentence that says why the sampler is missing.
+_consequence = "it can neither start nor read profiles. @ADVICE@"
 
 # It is why the extension could not be loaded, if one was built.
 _failure: Exception | None = None
@@ -70,6 +77,16 @@ class tag_process(tag):
     pass
 
 
+def complete(extension: ModuleType) -> None:
+    """Give an extension that only reads profiles the names that it lacks."""
+    global _consequence
+    _consequence = "it can only read profiles"
+    globals()["Error"] = extension.Error
+    for name, value in globals().items():
+        if not name.startswith("_"):
+            vars(extension).setdefault(name, value)
+
+
 def stand_in(failure: Exception) -> None:
     """Take the place of an extension whose import has raised that."""
     global _failure, version
@@ -110,7 +127,7 @@ def _refuse(*_arguments: object) -> NoReturn:
     here = f"{platform.python_implementation()} on {sys.platform}, {platform.machine()}"
     raise Error(
         "inprof samples CPython on Linux, on x86-64 and AArch64. It was installed without its "
-        f"sampler here ({here}), so tags do nothing, and it can neither start nor read profiles"
+        f"sampler here ({here}), so tags do nothing, and {_consequence}"
     )
 
 

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-# Stands in for the extension where that cannot be built or cannot be loaded. Code that is written for
-# inprof can then be loaded and run. Tags do nothing, and whatever needs the sampler raises.
+# Stands in for whatever part of the extension is missing, so that code written for inprof runs. Tags then
+# do nothing, and whatever needs the missing part raises.
 module Inprof
   class Error < StandardError; end
 
@@ -13,6 +13,18 @@ module Inprof
   # What the rest of the gem calls.
   module Native
     CONSEQUENCE = "so tags do nothing, and it can neither start nor read profiles"
+    NO_SAMPLER = "inprof samples CRuby on Linux, on x86-64 and AArch64. It was installed without its " \
+                 "sampler here (#{RUBY_ENGINE} on #{RUBY_PLATFORM})".freeze
+
+    # It stands in for the half of the extension that reads profiles.
+    module NoReading
+      def load(_paths) = raise(Error, REFUSAL)
+
+      def command(_arguments)
+        warn "inprof: #{REFUSAL}"
+        1
+      end
+    end
 
     # There are never any tags to hand over.
     class Tags
@@ -30,11 +42,13 @@ module Inprof
     class << self
       attr_writer :shims
 
-      # ext/ruby/extconf.rb arranges this call where it builds nothing.
-      def stand_in_elsewhere(version)
-        define(version, "inprof samples CRuby on Linux, on x86-64 and AArch64. It was installed without its " \
-                        "sampler here (#{RUBY_ENGINE} on #{RUBY_PLATFORM}), #{CONSEQUENCE}")
+      # An extension that was built without the sampler calls this.
+      def stand_in_for_sampler
+        const_set(:REFUSAL, "#{NO_SAMPLER}, so tags do nothing, and it can only read profiles".freeze)
       end
+
+      # ext/ruby/extconf.rb arranges this call where it can build nothing.
+      def stand_in_elsewhere(version, advice) = define(version, "#{NO_SAMPLER}, #{CONSEQUENCE}. #{advice}")
 
       # This takes the place of an extension whose loading has raised +failure+.
       def stand_in(failure)
@@ -53,18 +67,12 @@ module Inprof
 
       def bequeath(_fiber) = nil
 
-      def load(_paths) = raise(Error, REFUSAL)
-
-      def command(_arguments)
-        warn "inprof: #{REFUSAL}"
-        1
-      end
-
       private
 
       def define(version, refusal)
         Inprof.const_set(:VERSION, version.freeze)
         const_set(:REFUSAL, refusal.freeze)
+        extend NoReading
       end
 
       def cure

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "platform/libc.h"
+#include "files/linux/statx.h"
 #include "source/hash.h"
 #include "source/syntax.h"
 

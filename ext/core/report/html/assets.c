@@ -1,14 +1,13 @@
 /* The files of report/html/page, which the assembler finds through the compiler's -I. No compiler
  * lists them as dependencies, so each build names them itself. */
 #include "base/text.h"
+#include "platform/libc.h"
 #include "report/html/internal.h"
 
 #define FILE_OF_PAGE(name) ".incbin \"report/html/page/" name "\"\n"
 #define EMBED(symbol, files)                                                                       \
-    __asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection")
-
-__attribute__((visibility("hidden"))) extern const char inp_page_html[], inp_page_css[],
-    inp_page_js[];
+    __attribute__((visibility("hidden"))) extern const char symbol[] __asm__(#symbol);             \
+    __asm__(".pushsection " INP_READ_ONLY_SECTION "\n" #symbol ":\n" files ".byte 0\n.popsection")
 
 // clang-format off
 EMBED(inp_page_html, FILE_OF_PAGE("page.html"));

@@ -1,55 +1,50 @@
-/* One module's file or image, with its symbols and its debug information. Nothing is fetched.
- * Context: anywhere but a signal handler; one thread at a time for each. */
+/* One module's ELF file or image, with its symbols and its debug information. Nothing is fetched
+ * from a server. Addresses are those of the module's own headers.
+ * Context: anywhere but a signal handler; one thread at a time for each binary. */
 #ifndef INP_SYMBOLS_ELF_BINARY_H
 #define INP_SYMBOLS_ELF_BINARY_H
 
 #include "base/buffer.h"
-#include "files/file_access.h"
 #include "inprof/runtime.h"
 #include "symbols/elf/libdw.h"
-#include "symbols/module_info.h"
+#include "symbols/resolver.h"
 
-/* A zeroed one knows nothing. */
+/* This is an open module. A zeroed one knows no address. */
 typedef struct inp_binary {
-    const char *problem; /* to follow the module's name in a warning; or NULL */
+    const char *problem; /* This follows the module's name in a warning. It may be NULL. */
 
     Dwfl *session;
     Dwfl_Module *module;
     char *path, *build_id;
-    inp_users users; /* who must be able to read its files */
+    inp_users users; /* Each of these must be able to read its files. */
     int fd;
-    Elf *elf; /* until the session takes it over */
-    inp_buffer image;
-    inp_buffer symbols; /* in order of address */
-    Dwarf_Addr symbol_bias, dwarf_bias;
-    inp_buffer units; /* in order of address */
+    Elf *elf;               /* This is NULL once the session has taken it over. */
+    inp_buffer image;       /* This is the copy of a module that is in no file. */
+    inp_buffer symbols;     /* This holds the functions' symbols, in order of address. */
+    Dwarf_Addr symbol_bias; /* libdw adds this to the addresses of symbols. */
+    Dwarf_Addr dwarf_bias;  /* libdw adds this to the addresses of the debug information. */
+    inp_buffer units;       /* This holds the compilation units' ranges, in order of address. */
     bool has_debug_file;
-    inprof_range stubs; /* through which it calls other modules */
+    inprof_range stubs; /* The module calls other modules through this code. */
 } inp_binary;
 
+/* Opens a module. If it cannot be read, or is not the one that ran, `problem` says so. */
 void inp_binary_open(inp_binary *binary, const inp_module_info *info, inp_users users);
+
+/* Closes a module's files, and frees what it holds. */
 void inp_binary_close(inp_binary *binary);
 
-/* Addresses are those of the file's own headers. NULL if no symbol covers it. */
+/* Returns the symbol that covers the address, or NULL. */
 const char *inp_binary_symbol_at(const inp_binary *binary, uint64_t address);
 
-/* debug_file.c: a descriptor of the separate debug file, or -1. `link` may be NULL. */
+/* Opens the separate debug file, by the build id or else by `link`, which may be NULL. Returns a
+ * descriptor, or -1. */
 int inp_debug_file_open(const inp_binary *binary, const char *link, uint32_t checksum);
 
-/* lines.c */
-typedef struct inp_source_frame {
-    const char *symbol; /* NULL if the debug information has no name, or no mangled one */
-    const char *name;
-    const char *directory; /* that `file` is relative to, or NULL */
-    const char *file;      /* NULL if it is not known */
-    uint32_t line, first_line;
-} inp_source_frame;
-
-enum { INP_MOST_INLINED = 64 };
-
+/* Fills `units` from the debug information. */
 void inp_binary_index_units(inp_binary *binary, Dwarf *dwarf);
 
-/* The function at the address, and then those inlined into it. Returns how many. */
+/* Gives the function at the address, and then those inlined into it. Returns how many. */
 size_t inp_binary_frames_at(inp_binary *binary, uint64_t address,
                             inp_source_frame frames[INP_MOST_INLINED]);
 

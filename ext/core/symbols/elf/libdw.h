@@ -9,6 +9,7 @@
 
 #include "inprof/common.h"
 
+/* This applies `F` to the name of each function that inprof calls. */
 // clang-format off
 #define INP_LIBDW_FUNCTIONS(F) \
     F(elf_begin) F(elf_end) F(elf_memory) F(elf_nextscn) F(elf_getshdrstrndx) F(elf_strptr) \
@@ -21,11 +22,14 @@
     F(dwarf_filesrc)
 // clang-format on
 
+/* This declares a pointer that has the name and the type of a function. */
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a field's name */
 #define INP_LIBDW_FIELD(name) __typeof__(name) *name;
+
+/* This holds those functions, once inp_libdw_load has succeeded. */
 extern struct inp_libdw { INP_LIBDW_FUNCTIONS(INP_LIBDW_FIELD) } inp_dw;
 
-/* NULL once it is loaded, and otherwise why it cannot be. */
+/* Loads the library once. Returns NULL if that has worked, and otherwise the reason. */
 const char *inp_libdw_load(void);
 
 #endif

@@ -5,20 +5,11 @@
 
 #include "symbols/elf/binary.h"
 
-/* Set `users`, and zero the rest. */
+/* This holds the open modules. Set `users`, and zero the rest. */
 typedef struct inp_lookup {
-    inp_users users;
-    inp_buffer binaries; /* inp_binary *, in the order in which they were first asked about */
+    inp_users users;     /* Each of these must be able to read a module's files. */
+    inp_buffer binaries; /* This holds an inp_binary * for each slot. */
 } inp_lookup;
-
-/* Its strings point into the bytes that it was read from. */
-typedef struct inp_answer {
-    const char *problem; /* as a binary has it */
-    const char *symbol;  /* that covers the address, or NULL */
-    bool is_stub;        /* the address only jumps to another module */
-    uint32_t count;      /* of frames */
-    inp_source_frame frames[INP_MOST_INLINED];
-} inp_answer;
 
 /* Appends a question. Modules have slots from 0 up, and the first question about each needs its
  * `info`, which is NULL afterwards. */
@@ -28,7 +19,8 @@ void inp_question_write(uint32_t slot, const inp_module_info *info, uint64_t add
 /* Appends the answer. Returns false if memory ran out. */
 bool inp_lookup_answer(inp_lookup *lookup, inprof_text question, inp_buffer *answer);
 
-/* Returns false if the bytes are no answer, as those of a process that was led astray may be. */
+/* Parses an answer, whose strings then point into `bytes`. Returns false if the bytes are none, as
+ * may happen when a hostile file has taken over the lookup process. */
 bool inp_answer_read(inprof_text bytes, inp_answer *answer);
 
 /* Closes every module, so that the slots begin at 0 again. */

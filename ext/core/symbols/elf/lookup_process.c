@@ -4,11 +4,12 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "os/descriptors.h"
 
 /* In milliseconds. The first answer about a large library waits for all its units to be indexed. */
 enum { LONGEST_START = 5000, LONGEST_ANSWER = 60000, FOR_EVER = -1 };
@@ -60,18 +61,10 @@ static bool become(const inp_user *user) {
            prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_DUMPABLE, 0) == 0;
 }
 
-/* Whatever root has open would be the user's to read and write. */
-static void close_others(void) {
-    enum { CLOSE_RANGE = 436 };
-    struct rlimit limit = {0};
-    if (syscall(CLOSE_RANGE, STDIN_FILENO + 1, ~0U, 0) != 0) getrlimit(RLIMIT_NOFILE, &limit);
-    for (rlim_t fd = STDIN_FILENO + 1; fd < limit.rlim_cur && fd < 1 << 20; fd++)
-        close((int)fd);
-}
-
 static _Noreturn void serve(int socket, const inp_user *user) {
     if (dup2(socket, STDIN_FILENO) < 0) _exit(1);
-    close_others();
+    /* Whatever root has open would be the user's to read and write. */
+    inp_descriptors_close_from(STDIN_FILENO + 1);
     inp_lookup lookup = {0};
     inp_buffer question = {0}, answer = {0};
     /* Another thread may have held the allocator's lock at the fork. This finds that out at once.

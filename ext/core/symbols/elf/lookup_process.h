@@ -6,16 +6,17 @@
 
 #include "symbols/elf/lookup.h"
 
-/* A zeroed one is not running. */
+/* This is the child, and our end of its socket. A zeroed one is not running. */
 typedef struct inp_lookup_process {
     pid_t pid;
     int socket;
 } inp_lookup_process;
 
-/* libdw must be loaded. The host gets no SIGCHLD for the child, and its `wait` does not see it. */
+/* Starts the child as `user`, once libdw has been loaded. The host gets no SIGCHLD for the child,
+ * and its `wait` does not see it. */
 bool inp_lookup_process_start(inp_lookup_process *process, const inp_user *user);
 
-/* Does as inp_lookup_answer. Returns false if the child has died, or takes too long. */
+/* Has the child call inp_lookup_answer. Returns false if it has died, or takes too long. */
 bool inp_lookup_process_ask(const inp_lookup_process *process, inprof_text question,
                             inp_buffer *answer);
 
