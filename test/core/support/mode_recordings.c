@@ -24,8 +24,7 @@ static void finish(inp_chunk_writer *writer, const char *path) {
     rec_move_to_file(path, &bytes);
 }
 
-void rec_write_wall(const char *path) {
-    inp_chunk_writer *out = rec_writer(rec_mode_process(INP_WALL_TYPES));
+static void add_wall_rows(inp_chunk_writer *out) {
     uint32_t first = inp_chunk_thread(out, 1, 42, inp_text_of("main"));
     uint32_t second = inp_chunk_thread(out, 2, 43, inp_text_of("worker"));
     for (int64_t i = 0; i < 10; i++) {
@@ -48,7 +47,6 @@ void rec_write_wall(const char *path) {
                            INP_CAUSE_RING, &(inp_values){{10, 0, 100 * REC_MS}});
     inp_chunk_open_wait(out, rec_time(700),
                         site_of(out, first, "main;idle", NULL, INP_STATE_WAITING));
-    finish(out, path);
 }
 
 static inp_values allocated(int64_t objects, int64_t kibibytes) {
@@ -56,8 +54,7 @@ static inp_values allocated(int64_t objects, int64_t kibibytes) {
         {[INP_TYPE_ALLOCATION_SAMPLES] = 1, [INP_TYPE_ALLOC_OBJECTS] = objects, kibibytes * 1024}};
 }
 
-void rec_write_alloc(const char *path, inp_type_set types) {
-    inp_chunk_writer *out = rec_writer(rec_mode_process(types));
+static void add_alloc_rows(inp_chunk_writer *out) {
     uint32_t thread = inp_chunk_thread(out, 1, 42, inp_text_of("main"));
     const inp_values small = allocated(1000, 512), large = allocated(100, 2048),
                      lost = allocated(10, 512);
@@ -67,5 +64,26 @@ void rec_write_alloc(const char *path, inp_type_set types) {
                       site_of(out, thread, "main;large", "/search", INP_STATE_NONE), &large);
     inp_chunk_lost_amounts(out, rec_time(700), (inp_chunk_site){.thread = thread}, INP_CAUSE_RING,
                            &lost);
+}
+
+void rec_write_wall(const char *path) {
+    inp_chunk_writer *out = rec_writer(rec_mode_process(INP_WALL_TYPES));
+    add_wall_rows(out);
+    finish(out, path);
+}
+
+void rec_write_alloc(const char *path, inp_type_set types) {
+    inp_chunk_writer *out = rec_writer(rec_mode_process(types));
+    add_alloc_rows(out);
+    finish(out, path);
+}
+
+void rec_write_wall_and_alloc(const char *path) {
+    inp_process_info process = rec_process("both", 43);
+    process.mode = inp_text_of("wall,alloc");
+    process.types = INP_WALL_TYPES | INP_ALLOC_TYPES;
+    inp_chunk_writer *out = rec_writer(process);
+    add_alloc_rows(out);
+    add_wall_rows(out);
     finish(out, path);
 }

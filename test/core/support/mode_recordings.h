@@ -20,4 +20,7 @@ void rec_write_wall(const char *path);
 /* 1,110 objects and 3 MiB, of which 10 objects and 512 KiB are lost. */
 void rec_write_alloc(const char *path, inp_type_set types);
 
+/* Another process, in both modes, which has the samples of both recordings above. */
+void rec_write_wall_and_alloc(const char *path);
+
 #endif

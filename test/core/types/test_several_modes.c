@@ -1,0 +1,195 @@
+/* Several modes share one recording, and each figure is what its mode would give alone. */
+#include <stdlib.h>
+
+#include "capture/plain_runtime.h"
+#include "support/mode_recordings.h"
+#include "support/profiles.h"
+#include "support/sampling.h"
+
+static void a_set_of_modes_has_one_name_however_it_is_written(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"wall,alloc", "wall,alloc"}, {" alloc , wall", "wall,alloc"}, {"cpu,wall", "wall"},
+        {"alloc,alloc", "alloc"},     {"alloc,cpu", "cpu,alloc"},      {"all,cpu", "all"}};
+    static const char *const bad[] = {
+        "", " ", ",", "wall,", ",wall", "wall,,alloc", "wall alloc", "heap", "wall,heap"};
+    inp_mode_set modes;
+    for (size_t i = 0; i < INP_LENGTH(cases); i++) {
+        assert_true(inp_mode_set_parse(inp_text_of(cases[i][0]), &modes));
+        assert_string_equal(inp_mode_set_name(modes), cases[i][1]);
+    }
+    for (size_t i = 0; i < INP_LENGTH(bad); i++)
+        assert_false(inp_mode_set_parse(inp_text_of(bad[i]), &modes));
+}
+
+static void all_is_every_mode_that_the_host_can_have(void **state) {
+    start_sampling(state, "mode=all");
+    assert_string_equal(stop_sampling()->stats.mode, "wall,alloc");
+    inprof_runtime_set(&inp_plain_runtime);
+    bool is_refused = !try_start("mode=wall,alloc", NULL), started = try_start("mode=all", NULL);
+    const char *mode = started ? stop_sampling()->stats.mode : "";
+    inprof_runtime_set(&fake_runtime);
+    assert_true(is_refused);
+    assert_string_equal(mode, "wall");
+}
+
+/* With an interval of 1, each of these is a sample. */
+static void allocate(int count) {
+    static fake_function make = {.name = "make"};
+    inprof_countdown countdown = {0};
+    fake_call(&make, 1);
+    for (int i = 0; i < count; i++)
+        inprof_allocation(&countdown, true, 100);
+    fake_return(1);
+}
+
+static void a_burst_of_allocations_crowds_out_no_sample_of_time(void **state) {
+    enum { BURST = 20000, TIME_SAMPLES = 5 };
+    start_sampling(state, "mode=cpu,alloc alloc_interval=1 rate=250");
+    assert_true(park_drain());
+    allocate(BURST);
+    fake_work_sampled("burn", TIME_SAMPLES);
+    assert_int_equal(figure(NULL, "ring"), 0);
+    assert_true(figure(NULL, "samples") <= fake_samples() - BURST);
+    inprof_unpark();
+    inprof_profile *time = stop_sampling();
+    assert_true(total_in(time, "burn").count >= TIME_SAMPLES);
+    assert_int_equal(figure(time, "ring"), 0);
+    assert_int_equal(figure(time, "samples"), total_in(time, NULL).count);
+
+    inprof_profile *space = keep_profile(made_filter(time, NULL, "type=alloc_space"));
+    assert_true(figure(space, "ring") > 0);
+    assert_int_equal(figure(space, "samples") + figure(space, "ring"), BURST);
+    assert_int_equal(space->total.of[INP_TYPE_ALLOC_OBJECTS], BURST);
+    assert_int_equal(space->total.of[INP_TYPE_ALLOC_SPACE], 100 * BURST);
+    char *report = inprof_profile_report(time, NULL, 0, NULL);
+    assert_contains(report, " allocation samples, ");
+    free(report);
+}
+
+static void the_live_file_has_every_mode(void **state) {
+    start_sampling(state, "mode=wall,alloc alloc_interval=1 output=parts/");
+    assert_true(park_drain());
+    allocate(100);
+    fake_work_sampled("burn", 2);
+    inprof_profile *profile = load_recording("parts/");
+    inprof_unpark();
+    stop_sampling();
+    assert_int_equal(profile->total.of[INP_TYPE_ALLOCATION_SAMPLES], 100);
+    assert_int_equal(profile->total.of[INP_TYPE_ALLOC_SPACE], 100 * 100);
+    assert_true(total_in(profile, "burn").count >= 2);
+}
+
+/* One process gets the rows of both recordings that mode_recordings.h describes. */
+static void write_each_alone_and_both(void) {
+    rec_write_wall("wall.inprof");
+    rec_write_alloc("alloc.inprof", INP_ALLOC_TYPES);
+    rec_write_wall_and_alloc("both.inprof");
+}
+
+/* Gives the rows of a report, which follow its header. The caller frees them. */
+static char *rows_of(const char *path, const char *filters, const char *options) {
+    const made_pairs *given = made_split(options);
+    inprof_profile *profile = keep_profile(made_filter(load_recording(path), NULL, filters));
+    char *report = inprof_profile_report(profile, given->options, given->count, NULL);
+    char *rows = strdup(strstr(report, "\n\n"));
+    free(report);
+    return rows;
+}
+
+static void assert_same_file(const inprof_profile *a, const inprof_profile *b, const char *path) {
+    assert_true(inprof_profile_save(a, path, NULL));
+    inp_buffer first = rec_read_file(path);
+    assert_true(inprof_profile_save(b, path, NULL));
+    inp_buffer second = rec_read_file(path);
+    assert_string_equal(first.data, second.data);
+    inp_buffer_free(&first);
+    inp_buffer_free(&second);
+}
+
+static void each_view_of_a_type_is_as_in_its_mode_alone(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {{"wall.inprof", ""},
+                                           {"wall.inprof", "type=cpu"},
+                                           {"wall.inprof", "type=await"},
+                                           {"wall.inprof", "type=samples"},
+                                           {"alloc.inprof", "type=alloc_objects"},
+                                           {"alloc.inprof", "type=alloc_space"}};
+    static const char *const options[] = {"", "by=route", "by=thread_name", "tree=true",
+                                          "lines=true"};
+    write_each_alone_and_both();
+    assert_true(inprof_profile_save(load_recording("both.inprof"), "saved.inprof", NULL));
+    for (size_t i = 0; i < INP_LENGTH(cases); i++) {
+        for (size_t j = 0; j < INP_LENGTH(options); j++) {
+            char *alone = rows_of(cases[i][0], cases[i][1], options[j]),
+                 *among = rows_of(j % 2 ? "both.inprof" : "saved.inprof", cases[i][1], options[j]);
+            assert_string_equal(among, alone);
+            free(alone);
+            free(among);
+        }
+        const inprof_profile *a = keep_profile(
+                                 made_filter(load_recording(cases[i][0]), NULL, cases[i][1])),
+                             *b = keep_profile(
+                                 made_filter(load_recording("both.inprof"), NULL, cases[i][1]));
+        assert_same_file(a, b, "out.folded");
+        assert_int_equal(a->stats.samples, b->stats.samples);
+        assert_int_equal(a->stats.sampled_time, b->stats.sampled_time);
+        assert_memory_equal(a->stats.lost, b->stats.lost, sizeof a->stats.lost);
+    }
+}
+
+static void pprof_keeps_every_type_and_tells_each_loss(void **state) {
+    (void)state;
+    write_each_alone_and_both();
+    inprof_profile *both = load_recording("both.inprof");
+    assert_true(inprof_profile_save(both, "both.pb.gz", NULL));
+    inprof_profile *read = load_recording("both.pb.gz");
+    assert_memory_equal(&read->total, &both->total, sizeof both->total);
+    assert_int_equal(inp_shown_sample_type(read), INP_TYPE_WALL);
+    inp_buffer bytes = rec_read_file("both.pb.gz");
+    static const char *const comments[] = {"Samples lost: ring 10",
+                                           "Allocation samples lost: ring 1"};
+    for (size_t i = 0; i < INP_LENGTH(comments); i++)
+        assert_non_null(memmem(bytes.data, bytes.size, comments[i], strlen(comments[i])));
+    inp_buffer_free(&bytes);
+}
+
+static inprof_profile *merged(const char *first, const char *second, const char *warning) {
+    inprof_profile *profile = inprof_load((const char *[]){first, second}, 2, NULL);
+    assert_non_null(profile);
+    assert_contains(inprof_profile_warning(profile, 0), warning);
+    return profile;
+}
+
+static void merging_keeps_the_modes_that_all_have(void **state) {
+    (void)state;
+    write_each_alone_and_both();
+    inprof_profile *time = merged("both.inprof", "wall.inprof", "share only their wall time");
+    inprof_profile *space = merged("alloc.inprof", "both.inprof", "only their allocated bytes");
+    assert_int_equal(time->columns, INP_WALL_TYPES);
+    assert_int_equal(time->stats.samples, 2 * 120);
+    assert_int_equal(space->columns, INP_ALLOC_TYPES);
+    assert_string_equal(space->stats.mode, "alloc");
+    assert_int_equal(space->stats.samples, 2 * 2);
+    assert_int_equal(space->total.of[INP_TYPE_ALLOC_OBJECTS], 2 * 1110);
+    size_t rows = 0;
+    FOR_EACH_SAMPLE(sample, space) {
+        rows++;
+    }
+    assert_int_equal(rows, 2 * 3);
+    inprof_profile_free(time);
+    inprof_profile_free(space);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_set_of_modes_has_one_name_however_it_is_written),
+        SAMPLING_TEST(all_is_every_mode_that_the_host_can_have),
+        SAMPLING_TEST(a_burst_of_allocations_crowds_out_no_sample_of_time),
+        SAMPLING_TEST(the_live_file_has_every_mode),
+        SAMPLING_TEST(each_view_of_a_type_is_as_in_its_mode_alone),
+        SAMPLING_TEST(pprof_keeps_every_type_and_tells_each_loss),
+        SAMPLING_TEST(merging_keeps_the_modes_that_all_have),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
