@@ -19,8 +19,8 @@ static bool get_state(const msgpack_object *value, inp_site *site) {
     return good;
 }
 
-static bool get_count(const msgpack_object *value, event_row *row, inp_sample_type column) {
-    return inp_unpack_integer(value, 0, INT64_MAX, &row->weight.values.of[column]);
+static bool get_count(const msgpack_object *value, event_row *row, inp_sample_type type) {
+    return inp_unpack_integer(value, 0, INT64_MAX, &row->weight.values.of[type]);
 }
 
 static bool get_allocated(const msgpack_object *items, event_row *row) {

@@ -9,6 +9,7 @@
 #include "recording/unpack.h"
 #include "symbols/symbols.h"
 
+/* These are the sections of a block, in the order in which their rows may refer to each other. */
 enum {
     INP_READ_MODULES,
     INP_READ_FUNCTIONS,
@@ -27,25 +28,25 @@ enum {
     INP_READ_SECTIONS
 };
 
-/* Set `profile` and `symbols`, and zero the rest. */
+/* This holds a chunk while it is read. Set `profile` and `symbols`, and zero the rest. */
 typedef struct inp_chunk_reader {
     inprof_profile *profile;
     inp_symbols *symbols;
-    inp_duplicates *copies;       /* or NULL */
-    inp_clock_steps *clock_steps; /* or NULL */
+    inp_duplicates *copies;       /* It may be NULL. */
+    inp_clock_steps *clock_steps; /* It may be NULL. */
     inp_process process;
     inp_provenance provenance;
     inp_buffer rows[INP_READ_SECTIONS];
     inp_process_types types;
-    int64_t last_times[INP_READ_SECTIONS];
-    int64_t block_time; /* by the process's steady clock, as the rows' times are */
-    int64_t clock_step; /* the latest that a block of this process has told */
-    size_t functions_resolved, stacks_resolved;
+    int64_t last_times[INP_READ_SECTIONS]; /* These are the times of each section's last row. */
+    int64_t block_time; /* It is by the process's steady clock, as the rows' times are. */
+    int64_t clock_step; /* This is the latest step that a block of this process has told. */
+    size_t functions_resolved, stacks_resolved; /* So many rows have an index in the profile. */
     bool has_blocks;
     bool met_unknown_cause;
 } inp_chunk_reader;
 
-/* Begins a chunk with a block's `process`. False if that is malformed. */
+/* Begins a chunk with a block's `process`. Returns false if that is malformed. */
 bool inp_chunk_read_process(inp_chunk_reader *chunk, const msgpack_object *map);
 
 /* Takes all of a block's body, which is a map, and returns NULL. Or takes none of it, and returns
@@ -55,11 +56,14 @@ const char *inp_chunk_read_block(inp_chunk_reader *chunk, const msgpack_object *
 /* Adds the process, and the samples and gaps from `since` to `until`. */
 void inp_chunk_read_end(inp_chunk_reader *chunk, int64_t since, int64_t until);
 
-/* For a chunk that still grows. Adds what has come since the last such call, and keeps the tables.
- * A wait that goes on is added piece by piece. The second call ends such a chunk. */
+/* Adds what a growing chunk has gained since the last such call, and keeps its tables. A wait that
+ * goes on is added piece by piece. */
 void inp_chunk_read_so_far(inp_chunk_reader *chunk, int64_t since);
+
+/* Ends a chunk without adding any more of it. */
 void inp_chunk_read_drop(inp_chunk_reader *chunk);
 
+/* Frees the reader's memory. */
 void inp_chunk_reader_free(inp_chunk_reader *chunk);
 
 #endif

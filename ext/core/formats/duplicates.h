@@ -9,18 +9,18 @@
 
 #include "profile/model.h"
 
-/* Keys, and for each the file that had it first. */
+/* This holds keys, and for each the file that had it first. */
 typedef struct inp_first_files {
     inp_table keys;
-    inp_buffer files; /* uint32_t */
+    inp_buffer files; /* It has a uint32_t for each key. */
 } inp_first_files;
 
-/* A zeroed one is ready for the first reading. */
+/* This is what the files so far have held. A zeroed one is ready for the first reading. */
 typedef struct inp_duplicates {
     inp_first_files processes, events;
-    inp_table shared; /* the ids of the processes that are in several files */
-    uint32_t file;    /* the one being read */
-    bool is_export;   /* no sampler has named that file */
+    inp_table shared; /* These are the ids of the processes that are in several files. */
+    uint32_t file;    /* This file is being read. */
+    bool is_export;   /* No sampler has named that file. */
     bool is_second_reading;
 } inp_duplicates;
 

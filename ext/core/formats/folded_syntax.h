@@ -4,25 +4,28 @@
 
 #include "inprof/profile.h"
 
+/* This is what a line looks like. */
 typedef enum inp_folded_kind {
-    INP_FOLDED_NOTHING,  /* blank, or a comment */
-    INP_FOLDED_CHAIN,    /* several frames and a count, which little other text looks like */
-    INP_FOLDED_SINGLE,   /* one frame and a count */
-    INP_FOLDED_DOUBTFUL, /* the same, but more like `x = 1` or `"key": 1`; or a count alone */
+    INP_FOLDED_NOTHING,  /* It is blank, or a comment. */
+    INP_FOLDED_CHAIN,    /* It has several frames and a count, as little other text does. */
+    INP_FOLDED_SINGLE,   /* It has one frame and a count. */
+    INP_FOLDED_DOUBTFUL, /* It is more like `x = 1` or `"key": 1`, or a count alone. */
     INP_FOLDED_BAD
 } inp_folded_kind;
 
+/* These are the parts of a line. */
 typedef struct inp_folded_line {
     inprof_text stack;
     int64_t count;
-    double fraction; /* of the count, below 1 */
+    double fraction; /* This is the part of the count that is below 1. */
     bool has_two_counts;
-    const char *fault; /* of a bad line */
+    const char *fault; /* It says what is wrong with a bad line. */
 } inp_folded_line;
 
+/* Takes a line apart, and returns what it looks like. */
 inp_folded_kind inp_folded_parse(inprof_text text, inp_folded_line *line);
 
-/* Takes the first frame off a stack. False if none is left. */
+/* Takes the first frame off a stack. Returns false if none is left. */
 bool inp_folded_next_frame(inprof_text *stack, inprof_text *frame);
 
 /* Finds the file and the line in the forms that py-spy and rbspy write. */

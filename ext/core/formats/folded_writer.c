@@ -102,15 +102,15 @@ bool inp_write_folded(const inprof_profile *profile, inp_atomic_file *file) {
     if (merged && inp_distinct_names_make(&distinct) && merge_by_name(&distinct, &names, merged))
         counts = calloc(names.count + 1, sizeof *counts);
     bool good = counts != NULL;
-    /* In the other modes samples weigh too differently for their number to mean much. */
-    inp_sample_type column =
+    /* Outside CPU mode, samples weigh too differently for their number to mean much. */
+    inp_sample_type type =
         inp_is_plain_cpu(profile) && inp_type_set_have(profile->columns, INP_TYPE_SAMPLES)
             ? INP_TYPE_SAMPLES
             : inp_shown_sample_type(profile);
     for (uint32_t i = 0; good && i < profile->sites.count; i++) {
         if (!inp_site_shows(profile, i, inp_shown_sample_type(profile))) continue;
         int64_t *count = &counts[merged[inp_site_at(profile, i)->stack]];
-        *count = inp_sum(*count, inp_total_at(profile, i)->of[column]);
+        *count = inp_sum(*count, inp_total_at(profile, i)->of[type]);
     }
     good = good && write_lines(&distinct, &names, counts, file);
     inp_distinct_names_free(&distinct);

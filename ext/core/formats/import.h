@@ -7,29 +7,33 @@
 #include "profile/model.h"
 #include "recording/process_types.h"
 
-/* The stack of a sample that has no frames. */
+/* This names the stack of a sample that has no frames. */
 #define INP_NO_STACK_NAME "(no stack)"
 
-/* 0 means none, in each. */
+/* This is what a file tells of a thread. A field of 0 was not told. */
 typedef struct inp_import_thread {
     int64_t pid;
     int64_t id;
-    uint64_t name; /* a string; wide, because a key has no padding */
+    uint64_t name; /* It is a string, and wide because a key has no padding. */
 } inp_import_thread;
 
+/* This holds a file's sums until they are committed. */
 typedef struct inp_import {
     inprof_profile *profile;
-    const char *name;    /* of the file, for messages */
-    inp_process process; /* the reader sets `columns`, and `start`, `end` and `rate` if it can */
-    uint64_t identity;   /* tells this file's processes from those of others */
+    const char *name;    /* Messages call the file by this. */
+    inp_process process; /* The reader sets its types, and its times and rate if it can. */
+    uint64_t identity;   /* It tells this file's processes from those of others. */
     inp_table threads;
     inp_table sites;
-    inp_buffer sums; /* inp_values for each site */
-    size_t bytes_before;
+    inp_buffer sums;     /* It has an inp_values for each site. */
+    size_t bytes_before; /* The profile took so much memory before this file. */
     uint64_t damages;
 } inp_import;
 
+/* Begins the import of the file `name`. */
 inp_import inp_import_begin(inprof_profile *profile, const char *name);
+
+/* Frees the import's memory. */
 void inp_import_free(inp_import *import);
 
 /* Returns the index in `sums` that the values went to. None of them may be negative. The
@@ -43,10 +47,11 @@ void inp_import_damage(inp_import *import, const char *unit, uint64_t place, con
 /* Fails if memory ran out, or the file has taken more than it may. `more` is the reader's own. */
 bool inp_import_check(const inp_import *import, size_t more, inprof_error *error);
 
+/* Adds the sums to the profile. Fails if their types cannot be merged, or memory ran out. */
 bool inp_import_commit(inp_import *import, inprof_error *error);
 
-/* For when every file has been read. An import that tells no time would stretch the profile back to
- * 1970, so it is taken to begin with the earliest process that does. */
+/* Moves each import that tells no time to the start of the earliest process that does, or else it
+ * would stretch the profile back to 1970. Call it once every file has been read. */
 void inp_import_align_times(inprof_profile *profile);
 
 #endif

@@ -9,13 +9,16 @@
 /* So many of a file's first bytes tell its format. */
 enum { INP_HEAD_SIZE = 4096 };
 
-/* Tells the format by content. For a tree, it reads plain recordings alone. */
+/* Reads a file of any format, which it tells by content. For a process tree, it reads plain
+ * recordings alone. */
 bool inp_read_any(const inp_reading *reading, inp_stream *stream, const char *name,
                   inprof_error *error);
 
-/* Each adds the file's samples to the profile, or fails and adds none. */
+/* Adds the samples of folded text to the profile, or fails and adds none. */
 bool inp_read_folded(inprof_profile *profile, inp_stream *stream, const char *name,
                      inprof_error *error);
+
+/* Adds the samples of a pprof file to the profile, or fails and adds none. */
 bool inp_read_pprof(inprof_profile *profile, inp_stream *stream, const char *name,
                     inprof_error *error);
 

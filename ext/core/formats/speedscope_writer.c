@@ -109,11 +109,11 @@ static void put_threads(speedscope *self) {
     thread_total *threads = calloc(count + 2, sizeof *threads);
     self->out.failed |= !threads;
     if (!threads) return;
-    inp_sample_type column = inp_shown_sample_type(profile);
+    inp_sample_type type = inp_shown_sample_type(profile);
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         uint32_t thread = inp_site_at(profile, site)->thread;
         threads[thread] = (thread_total){
-            thread, inp_sum(threads[thread].total, inp_total_at(profile, site)->of[column])};
+            thread, inp_sum(threads[thread].total, inp_total_at(profile, site)->of[type])};
     }
     qsort(threads, count, sizeof *threads, compare_threads);
     for (uint32_t i = 0; i < MOST_THREADS && threads[1].total && threads[i].total; i++)

@@ -42,7 +42,7 @@ static bool read_header(int fd, inp_live_header *header, inprof_error *error) {
     return true;
 }
 
-/* Copies the part of a circle that is in use to the same place in `copy`. */
+/* Copies the part of a ring buffer that is in use to the same place in `copy`. */
 static bool read_span(int fd, inp_live_header *copy, inp_ring_buffer buffer, uint64_t from,
                       uint64_t to) {
     if (to - from > buffer.capacity) return false;

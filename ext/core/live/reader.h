@@ -6,19 +6,20 @@
 #include "base/buffer.h"
 #include "recording/provenance.h"
 
-/* The rest of a recording, as of one instant. The whole is the segments before `segment`, the
- * first `size` bytes of that one, and then `blocks`. Whatever else the files hold is in `blocks`
- * too, or came later. */
+/* This is the rest of a recording, as of one instant. The whole is the segments before `segment`,
+ * the first `size` bytes of that one, and then `blocks`. Whatever else the files hold is in
+ * `blocks` too, or came later. */
 typedef struct inp_live_rest {
     uint32_t segment;
     uint64_t size;
-    inp_buffer blocks; /* whole chunks; the caller frees it */
+    inp_buffer blocks; /* These are whole chunks. The caller frees the buffer. */
 } inp_live_rest;
 
-/* The `segment` of a file that its process gave up. It lies past all, and there are no blocks. */
+/* This is the `segment` of a file that its process gave up. It lies past all, and there are no
+ * blocks. */
 #define INP_LIVE_RETIRED UINT32_MAX
 
-/* `fd` is an open live file. On failure the message does not name the file. */
+/* Reads the open live file `fd`. On failure the message does not name the file. */
 bool inp_live_read(int fd, inp_live_rest *rest, inprof_error *error);
 
 /* Reads the `process` map of an open live file. Returns false if it has none. */

@@ -8,10 +8,11 @@
 #include "schema/modes.h"
 #include "timers/capture/timer_signal.h"
 
+/* These are the options of a session. docs/options.md explains each. */
 typedef struct inp_options {
-    const char *output;   /* borrowed; NULL if there is none */
-    bool output_is_given; /* and not taken from the environment */
-    inprof_tags *tags;    /* a reference, or NULL */
+    const char *output;   /* It is borrowed, and NULL if there is none. */
+    bool output_is_given; /* The output was not taken from the environment. */
+    inprof_tags *tags;    /* It is a reference, or NULL. */
     inp_mode_set modes;
     uint32_t rate;
     uint32_t alloc_interval;
@@ -23,17 +24,21 @@ typedef struct inp_options {
     bool native;
     bool command_line;
     bool standby;
-    bool standby_is_given;
-    inp_destination destination; /* borrowed, as the output is */
+    bool standby_is_given;       /* Standing by was not asked for by the environment alone. */
+    inp_destination destination; /* It is borrowed, as the output is. */
 } inp_options;
 
+/* These are the defaults. */
 extern const inp_options inp_default_options;
 
-/* For a process that is to sample alike: all but the output, the tags and the destination, as text.
- * The second sets one of those, and ignores a name that it does not know. */
+/* Calls `visit` with each option that a child needs to sample alike, as text. That is all but the
+ * output, the tags and the destination. */
 void inp_options_list(const inp_options *options,
                       void (*visit)(const char *name, const char *value, void *context),
                       void *context);
+
+/* Sets an option that inp_options_list gave, and ignores an unknown name. Returns false if the
+ * value is bad. */
 bool inp_options_take(inp_options *options, const char *name, const char *value);
 
 /* Clears what is borrowed, in a copy that outlives the call which was given the options. */

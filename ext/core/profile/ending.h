@@ -5,20 +5,20 @@
 
 #include "profile/model.h"
 
-/* As JSON and pprof's comments have them. */
+/* These are the endings' names in JSON and in pprof's comments. */
 extern const char *const inp_ending_names[INP_ENDING_COUNT];
 
-/* What the processes of a profile say together. */
+/* This is what the processes of a profile say together of how they ran. */
 typedef struct inp_runs {
-    inp_ending ending; /* of the last run */
-    uint32_t count;    /* of programs that ran one after another; at least 1 */
-    double
-        busy; /* the share of their time in which those that worked did so; negative if unknown */
-    double load; /* the sum of that over the processes, which may take turns; or negative */
+    inp_ending ending; /* The last run ended so. */
+    uint32_t count;    /* So many programs ran one after another. It is at least 1. */
+    /* Those that worked did so for this share of their time. It is negative if unknown. */
+    double busy;
+    double load; /* This is that share, summed over the processes. It is negative if unknown. */
 } inp_runs;
 
-/* With `counted_alone`, a process without a sample under the filter has no say. False if memory ran
- * out. */
+/* Fills in `runs`. With `counted_alone`, a process without a sample under the filter has no say.
+ * Returns false if memory ran out. */
 bool inp_runs_of(const inprof_profile *profile, bool counted_alone, inp_runs *runs);
 
 /* Gives that ending to every process, for a caller that knows better than they did. Make this call

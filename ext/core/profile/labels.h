@@ -5,6 +5,7 @@
 
 #include "profile/model.h"
 
+/* This iterates over the labels of one site. */
 typedef struct inp_labels {
     const inprof_profile *profile;
     const inp_site *site;
@@ -12,18 +13,19 @@ typedef struct inp_labels {
     char digits[24];
 } inp_labels;
 
+/* Returns an iterator at a site's first label. */
 static inline inp_labels inp_labels_of(const inprof_profile *profile, uint32_t site) {
     return (inp_labels){.profile = profile, .site = inp_site_at(profile, site)};
 }
 
-/* False past the last. No key comes twice, and no key or value is empty. A label is valid until
- * the next call. */
+/* Takes the next label, or returns false past the last. No key comes twice, and no key or value is
+ * empty. A label is valid until the next call. */
 bool inp_labels_next(inp_labels *labels, inprof_tag *label);
 
-/* The value of a key that has not come yet, or empty text. */
+/* Returns the value of a key that has not come yet, or empty text. */
 inprof_text inp_labels_find(inp_labels *labels, inprof_text key);
 
-/* Whether any site has it. With an empty value: whether any lacks the key. */
+/* Returns whether any site has the label or, if its value is empty, whether any lacks the key. */
 bool inp_label_occurs(const inprof_profile *profile, inprof_tag label);
 
 #endif

@@ -34,7 +34,7 @@ static const char *const toolchain_parts[] = {"/include/c++/", "/include/python3
                                               "/sysroot/usr/", "/lib/gcc/",        "/lib/clang/",
                                               "/lib/rustlib/"};
 
-/* Containers keep gems in the first. Libraries compile generated code under the others. */
+/* Containers keep gems, and libraries compile generated code, under these names. */
 static const char *const package_prefixes[] = {
     "/gems/",        "<attrs generated", "<cattrs generated", "<decorator-gen-",
     "<makefun-gen-", "<sqlalchemy",      "<@beartype",        "<__array_function__"};

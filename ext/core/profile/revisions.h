@@ -9,7 +9,7 @@
 /* It stands for every process of a pprof file, which does not tell them apart. */
 #define INP_ANY_PROCESS INP_NO_INDEX
 
-/* What the processes that a profile counts say of one file together. */
+/* This is what the processes that a profile counts say of one file together. */
 typedef struct inp_revisions {
     inp_revision revision;
     bool is_partial; /* Some process ran the file and does not tell which revision. */
@@ -30,6 +30,7 @@ uint32_t inp_profile_location_of(const inprof_profile *profile, uint32_t process
 inp_revision inp_revision_in_process(const inprof_profile *profile, uint32_t process,
                                      uint32_t file);
 
+/* Returns what the profile's processes say of the file together. */
 inp_revisions inp_revisions_of(const inprof_profile *profile, uint32_t file);
 
 #endif

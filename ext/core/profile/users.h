@@ -17,6 +17,7 @@ void inp_profile_add_owner(inprof_profile *profile, uid_t owner);
  * with that user's rights, and adds that user too. */
 int inp_profile_open_input(inprof_profile *profile, const char *path, int flags);
 
+/* Returns the profile's other users. */
 static inline inp_users inp_users_of(const inprof_profile *profile) {
     return (inp_users){INP_ITEMS(profile->users, inp_user), INP_COUNT(profile->users, inp_user)};
 }

@@ -101,7 +101,7 @@ static inp_pace flush(inp_session *session, bool everything) {
     inp_recording *recording = &session->recording;
     inp_pace pace = INP_PACE_IDLE;
     bool is_native = session->tree.options.native;
-    if (is_native && inp_unwinder_begin_pass()) inp_encoder_forget_places(&recording->encoder);
+    if (is_native && inp_unwinder_begin_pass()) inp_encoder_forget_refs(&recording->encoder);
     inp_recording_begin(recording);
     for (inp_slot *slot = session->threads.slots.all; slot; slot = slot->next)
         if (inp_recording_take_own_ring(recording, &slot->thread.own_ring)) pace = INP_PACE_QUICK;

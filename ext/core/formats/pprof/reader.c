@@ -41,7 +41,7 @@ static bool read_values(const reader *self, inprof_text bytes, sample *out) {
         if (value > INT64_MAX)
             out->is_negative = true;
         else
-            out->values.of[meaning.column] = inp_product((int64_t)value, meaning.scale);
+            out->values.of[meaning.type] = inp_product((int64_t)value, meaning.scale);
     }
     return bytes.size == 0;
 }

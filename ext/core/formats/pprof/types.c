@@ -77,9 +77,9 @@ static inp_pprof_meaning meaning_of(value_type given) {
 
 static void read_period(const inp_pprof *file, inp_pprof_types *types) {
     inp_pprof_meaning meaning = meaning_of(type_of(file, file->period_type));
-    if (!inp_type_set_have(PERIOD_TYPES, meaning.column) || file->period > INT64_MAX) return;
+    if (!inp_type_set_have(PERIOD_TYPES, meaning.type) || file->period > INT64_MAX) return;
     int64_t period = inp_product((int64_t)file->period, meaning.scale);
-    types->period_column = meaning.column;
+    types->period_type = meaning.type;
     types->period = period >= LEAST_PERIOD ? period : 0;
 }
 
@@ -89,7 +89,7 @@ static inp_type_set resolve_main_count(const inp_pprof *file, inp_pprof_types *t
     inp_sample_type count = inp_type_set_main_count(found);
     if (!inp_type_set_have(found, INP_TYPE_SAMPLES)) return found;
     for (size_t i = 0; i < file->type_count; i++)
-        if (types->of[i].column == INP_TYPE_SAMPLES) types->of[i].column = count;
+        if (types->of[i].type == INP_TYPE_SAMPLES) types->of[i].type = count;
     return (found & ~INP_TYPE_BIT(INP_TYPE_SAMPLES)) | INP_TYPE_BIT(count);
 }
 
@@ -108,14 +108,14 @@ static inp_type_set map_types(const inp_pprof *file, inp_pprof_types *types) {
         /* The period says which time is meant. */
         if (is_among(type.name, "time")) type.name = type_of(file, file->period_type).name;
         inp_pprof_meaning meaning = meaning_of(type);
-        if (!meaning.scale || inp_type_set_have(found, meaning.column)) continue;
+        if (!meaning.scale || inp_type_set_have(found, meaning.type)) continue;
         types->of[i] = meaning;
-        found |= INP_TYPE_BIT(meaning.column);
+        found |= INP_TYPE_BIT(meaning.type);
         if (inp_text_equal(type.name, inp_pprof_text(file, file->default_type)))
             by_default = &types->of[i];
     }
     found = resolve_main_count(file, types, found);
-    if (by_default) follow_default(&file->import->profile->selection, found, by_default->column);
+    if (by_default) follow_default(&file->import->profile->selection, found, by_default->type);
     return found;
 }
 
@@ -140,7 +140,7 @@ bool inp_pprof_choose_types(const inp_pprof *file, inp_pprof_types *types, inpro
     inp_import *import = file->import;
     *types = (inp_pprof_types){0};
     read_period(file, types);
-    inp_type_set columns = import->process.columns = map_types(file, types);
+    inp_type_set found = import->process.columns = map_types(file, types);
     inp_buffer left_out = {0};
     for (size_t i = 0; i < file->type_count; i++) {
         value_type type = type_of(file, file->types[i]);
@@ -150,7 +150,7 @@ bool inp_pprof_choose_types(const inp_pprof *file, inp_pprof_types *types, inpro
                               type.unit.data);
     }
     bool good =
-        left_out.failed ? inp_fail_memory(error) : columns || refuse(file, left_out.data, error);
+        left_out.failed ? inp_fail_memory(error) : found || refuse(file, left_out.data, error);
     if (good && left_out.size)
         inp_profile_warn(import->profile, "%s has sample types that were left out: %s",
                          import->name, left_out.data);
@@ -160,7 +160,7 @@ bool inp_pprof_choose_types(const inp_pprof *file, inp_pprof_types *types, inpro
 
 static bool are_whole_periods(const inp_pprof_types *types, const inp_import *import) {
     for (size_t i = 0; i < INP_COUNT(import->sums, inp_values); i++)
-        if (INP_ITEMS(import->sums, inp_values)[i].of[types->period_column] % types->period)
+        if (INP_ITEMS(import->sums, inp_values)[i].of[types->period_type] % types->period)
             return false;
     return true;
 }
@@ -168,7 +168,7 @@ static bool are_whole_periods(const inp_pprof_types *types, const inp_import *im
 void inp_pprof_apply_period(const inp_pprof_types *types, inp_import *import) {
     inp_process *process = &import->process;
     if (!types->period || !inp_type_is_timed(inp_type_set_main(process->columns))) return;
-    inp_sample_type time = types->period_column;
+    inp_sample_type time = types->period_type;
     bool has_time = inp_type_set_have(process->columns, time);
     bool has_counts = inp_type_set_have(process->columns, INP_TYPE_SAMPLES);
     if (!has_time && process->columns & PERIOD_TYPES) return;

@@ -183,8 +183,8 @@ static void end_comment(pprof *out) {
 /* In nanoseconds. 0 if the profile measures no time, or a part of it was sampled at no known rate.
  */
 static uint64_t period_of(const inprof_profile *profile) {
-    inp_sample_type column = inp_type_set_main(profile->columns);
-    if (column != INP_TYPE_CPU && column != INP_TYPE_WALL) return 0;
+    inp_sample_type type = inp_type_set_main(profile->columns);
+    if (type != INP_TYPE_CPU && type != INP_TYPE_WALL) return 0;
     for (uint32_t i = 0; i < profile->process_ids.count; i++) {
         const inp_process *process = inp_process_at(profile, i);
         if (process->counted && !process->rate) return 0;
@@ -276,10 +276,10 @@ static bool begin(pprof *out) {
     out->node_locations = calloc(out->profile->nodes.count, sizeof(uint32_t));
     if (!out->node_locations) return false;
     index_in(out, &out->strings, "", 0);
-    for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++)
-        if (inp_type_set_have(out->columns, column))
-            write_type(out, PROFILE_SAMPLE_TYPE, inp_type_name(out->columns, column),
-                       inp_type_infos[column].unit);
+    for (inp_sample_type type = 0; type < INP_TYPE_COUNT; type++)
+        if (inp_type_set_have(out->columns, type))
+            write_type(out, PROFILE_SAMPLE_TYPE, inp_type_name(out->columns, type),
+                       inp_type_infos[type].unit);
     return true;
 }
 

@@ -13,7 +13,7 @@
 /* The live file has so many rings. Other threads have rings in memory alone. */
 #define INP_SHARED_RINGS 8
 
-/* One writer and one reader, neither of which ever waits.
+/* This is the state of a ring, which has one writer and one reader, neither of which ever waits.
  *
  * The bytes from `tail` to `head` are whole records. The writer fills the space after `head` and
  * then publishes a record, stack and tags together, with one store to `head`. The reader moves
@@ -22,10 +22,11 @@
  *
  * Records name their thread, so a ring can pass to a new thread without being emptied. */
 typedef struct inp_ring_state {
-    _Alignas(64) _Atomic uint64_t head; /* the writer's */
-    _Alignas(64) _Atomic uint64_t tail; /* the reader's */
+    _Alignas(64) _Atomic uint64_t head; /* Only the writer moves it. */
+    _Alignas(64) _Atomic uint64_t tail; /* Only the reader moves it. */
 } inp_ring_state;
 
+/* This is a handle on a ring. */
 typedef struct inp_ring {
     inp_ring_state *state;
     inp_ring_buffer buffer;
@@ -36,28 +37,29 @@ typedef struct inp_ring {
     _Atomic uint64_t lap;
 } inp_ring;
 
+/* This is one frame of a stack. */
 typedef struct inp_frame {
     inp_name_ref function;
     uint32_t line;
 } inp_frame;
 
-/* A function that is no inp_name_ref is for the native unwinder to explain. In a ring, only the
- * last frame can be one: a ticket, with the slot and the position of a copy of the stack. */
+/* Returns whether a frame is for the native unwinder to explain, and so has no inp_name_ref. In a
+ * ring only the last frame can be: it is the handle of a copy of the native stack. */
 static inline bool inp_frame_is_native(inp_frame frame) {
     return frame.function != 0 && frame.function <= INP_NAME_REF_BITS;
 }
 
-/* `depth` frames follow it, leaf first. */
+/* This is the head of a record. `depth` frames follow it, leaf first. */
 typedef struct inp_record {
-    int64_t time; /* microseconds since the Unix epoch */
-    uint32_t cpu; /* microseconds */
+    int64_t time; /* It is in microseconds since the Unix epoch. */
+    uint32_t cpu; /* It is in microseconds. */
     uint32_t thread_serial;
     int32_t thread_id;
     inp_name_ref thread_name;
     inp_name_ref tags;
     uint16_t depth;
-    uint8_t loss;    /* 0 for a sample; otherwise the inp_cause of a loss */
-    uint8_t repeats; /* further samples like it, which share `cpu` and follow one another */
+    uint8_t loss;    /* It is 0 for a sample, and otherwise the inp_cause of a loss. */
+    uint8_t repeats; /* So many more samples like it follow, and share `cpu`. */
 } inp_record;
 
 /* With this bit in a record's `loss`, its last two frames are an inp_extra. */
@@ -92,18 +94,21 @@ static inline size_t inp_record_size(size_t depth) {
     return sizeof(inp_record) + depth * sizeof(inp_frame);
 }
 
-/* Where the unread records begin. The reader must first have seen that `head` is not `tail`. */
+/* Returns the position of the first unread record. The reader must first have seen that `head` is
+ * not `tail`. */
 static inline uint64_t inp_ring_first(const inp_ring *ring) {
     uint64_t tail = atomic_load_explicit(&ring->state->tail, memory_order_acquire);
     uint64_t lap = atomic_load_explicit(&ring->lap, memory_order_relaxed);
     return lap > tail ? lap : tail;
 }
 
+/* Returns the bytes that unread records take. */
 static inline size_t inp_ring_used(const inp_ring *ring) {
     uint64_t head = atomic_load_explicit(&ring->state->head, memory_order_acquire);
     return (size_t)(head - inp_ring_first(ring));
 }
 
+/* Publishes a record with its frames. Returns false if it does not fit. */
 static inline bool inp_ring_put(inp_ring *ring, const inp_record *record, const inp_frame *frames) {
     size_t used = inp_ring_used(ring);
     if (inp_record_size(record->depth) > ring->buffer.capacity - used) return false;

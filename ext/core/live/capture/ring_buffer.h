@@ -7,16 +7,18 @@
 
 #include "inprof/common.h"
 
+/* This is a circular run of bytes. */
 typedef struct inp_ring_buffer {
     char *bytes;
-    size_t capacity; /* a power of two */
+    size_t capacity; /* It is a power of two. */
 } inp_ring_buffer;
 
+/* Returns the offset in `bytes` of a position. */
 static inline size_t inp_ring_buffer_offset(inp_ring_buffer buffer, uint64_t position) {
     return (size_t)(position & (buffer.capacity - 1));
 }
 
-/* Returns the position after what was written. */
+/* Copies bytes in at a position, and returns the position after them. */
 static inline uint64_t inp_ring_buffer_write(inp_ring_buffer buffer, uint64_t position,
                                              const void *from, size_t size) {
     size_t offset = inp_ring_buffer_offset(buffer, position);
@@ -26,6 +28,7 @@ static inline uint64_t inp_ring_buffer_write(inp_ring_buffer buffer, uint64_t po
     return position + size;
 }
 
+/* Copies bytes out from a position. */
 static inline void inp_ring_buffer_read(inp_ring_buffer buffer, uint64_t position, void *to,
                                         size_t size) {
     size_t offset = inp_ring_buffer_offset(buffer, position);

@@ -7,29 +7,33 @@
 
 #include "inprof/runtime.h"
 
-/* Removed keys have entries too, so that they can hide the tags of the process. */
+/* A set has at most so many entries. Removed keys have entries too, so that they can hide the tags
+ * of the process. */
 #define INP_MAX_TAG_ENTRIES ((size_t)2 * INPROF_MAX_TAGS)
 
-/* Either a block's own tags, or the result of laying `block` over `outer`. */
+/* This is either a block's own tags, or the result of laying `block` over `outer`. */
 struct inprof_tags {
-    inprof_name name; /* of `bytes` in the name log: all that the handler changes */
+    inprof_name name; /* It names `bytes` in the name log. The handler changes nothing else. */
     _Atomic size_t references;
     inprof_tags *outer;
     inprof_tags *block;
     uint32_t nesting;
     uint32_t size;
-    char bytes[]; /* for each entry an inp_tag_sizes, the key and the value */
+    char bytes[]; /* Each entry is an inp_tag_sizes, the key and the value. */
 };
 
+/* This is the head of a set's entry. */
 typedef struct inp_tag_sizes {
     uint16_t key;
     uint16_t value;
 } inp_tag_sizes;
 
+/* A set has at most so many bytes. */
 #define INP_LARGEST_TAG_SET                                                                        \
     (INP_MAX_TAG_ENTRIES * (sizeof(inp_tag_sizes) + (size_t)2 * INPROF_MAX_TAG_SIZE))
 
-/* Takes the first entry off `*rest`, which may come from a damaged file. False if it has none. */
+/* Takes the first entry off `*rest`, which may come from a damaged file. Returns false if it has
+ * none. */
 static inline bool inp_tag_next(inprof_text *rest, inprof_tag *tag) {
     inp_tag_sizes sizes;
     if (rest->size < sizeof sizes) return false;
@@ -50,7 +54,7 @@ static inline size_t inp_tag_entries(inprof_text bytes, inprof_tag out[INP_MAX_T
     return count;
 }
 
-/* Whether a set lacks the tag's key, and has room for it. */
+/* Returns whether a set lacks the tag's key, and has room for it. */
 static inline bool inp_tag_bytes_admit(inprof_text bytes, inprof_tag tag) {
     size_t count = 0, values = tag.value.size > 0;
     for (inprof_tag own; count < INP_MAX_TAG_ENTRIES && inp_tag_next(&bytes, &own); count++) {
