@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "attach/readings.h"
+#include "attach/followed.h"
 #include "attach/strategy.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -29,7 +29,7 @@ enum { SEARCH_SHARE = 50 };
 
 typedef struct member {
     pid_t pid;
-    inp_way way;
+    inp_attach_method method;
     bool is_interpreter;
     bool was_reached; /* earlier, so that a refusal on its way out is no miss */
     bool is_gone;     /* its pid may be a stranger's by now */
@@ -42,9 +42,9 @@ typedef struct member {
 
 struct inp_attachment {
     inp_tree tree;
-    inp_workdir site;
+    inp_workdir workdir;
     inp_buffer members; /* the first is the one that was named */
-    inp_readings readings;
+    inp_followed followed;
     inp_buffer users;    /* inp_user: those that the sampled processes have run as */
     inp_buffer owners;   /* inp_user: the same, but with their true ids even in a container */
     uint64_t start, end; /* on the monotonic clock; the second is 0 until the stop */
@@ -59,11 +59,12 @@ struct inp_attachment {
 
 /* Any may have begun or ended sampling of its own, or have exec'd. */
 static bool is_due(const inp_attachment *self, member *known, const inp_target *target) {
-    if (known->way != INP_WAY_CALLED) return target->is_open || known->way == INP_NO_WAY;
+    if (known->method != INP_METHOD_PEP768)
+        return target->is_inspectable || known->method == INP_METHOD_NONE;
     if (known->refusal.kind) return false;
     if (!known->called_at) return target->switches != known->switches;
     if (inp_monotonic_time() - known->called_at > LONGEST_PENDING &&
-        inp_attach_strategy_withdraw(&self->site, &known->call)) {
+        inp_attach_withdraw_script(&self->workdir, &known->call)) {
         known->called_at = 0;
         known->switches = target->switches;
     }
@@ -87,26 +88,26 @@ static void note_user(inp_attachment *self, const inp_target *target) {
     add_user(&self->owners, &owner);
 }
 
-static void approach(inp_attachment *self, member *known, bool is_first_search) {
+static void try_to_attach(inp_attachment *self, member *known, bool is_first_search) {
     inp_target target;
     if (!inp_target_inspect(known->pid, &target)) return;
-    if (known->way != INP_NO_WAY) note_user(self, &target); /* it may have become another */
+    if (known->method != INP_METHOD_NONE) note_user(self, &target); /* it may have become another */
     if (!is_due(self, known, &target)) return;
-    inp_way before = known->way;
-    known->was_reached |= before == INP_WAY_STANDBY || before == INP_WAY_READ;
+    inp_attach_method before = known->method;
+    known->was_reached |= before == INP_METHOD_STANDBY || before == INP_METHOD_FOLLOW;
     known->called_at = inp_monotonic_time();
-    known->way = inp_attach_strategy(&target, &self->site, &self->tree,
-                                     is_first_search && known == INP_ITEMS(self->members, member),
-                                     &known->call, &known->refusal);
-    if (known->way != INP_NO_WAY) memset(&known->refusal, 0, sizeof known->refusal);
-    if (known->way != INP_NO_WAY) note_user(self, &target);
+    known->method = inp_attach_process(&target, &self->workdir, &self->tree,
+                                       is_first_search && known == INP_ITEMS(self->members, member),
+                                       &known->call, &known->refusal);
+    if (known->method != INP_METHOD_NONE) memset(&known->refusal, 0, sizeof known->refusal);
+    if (known->method != INP_METHOD_NONE) note_user(self, &target);
     known->is_interpreter = target.language != INP_OTHER_LANGUAGE;
     memcpy(known->name, target.name, sizeof known->name);
-    if (known->way == INP_WAY_READ) inp_readings_note(&self->readings, &target);
-    if (is_first_search || known->way != before)
+    if (known->method == INP_METHOD_FOLLOW) inp_followed_update(&self->followed, &target);
+    if (is_first_search || known->method != before)
         inp_debug("process %d (%s): %s", known->pid, known->name,
                   (const char *const[]){known->refusal.message, "samples already", "stood by",
-                                        "was sent a script"}[known->way]);
+                                        "was sent a script"}[known->method]);
 }
 
 static void add_descendants(inp_attachment *self) {
@@ -128,8 +129,8 @@ static void search(inp_attachment *self, bool is_first) {
     add_descendants(self);
     size_t kept = 0;
     FOR_EACH_MEMBER(each, self) {
-        if (!each->is_gone) approach(self, each, is_first);
-        if (kept == 0 || each->way || each->is_interpreter || !each->is_gone)
+        if (!each->is_gone) try_to_attach(self, each, is_first);
+        if (kept == 0 || each->method || each->is_interpreter || !each->is_gone)
             INP_ITEMS(self->members, member)[kept++] = *each;
     }
     self->members.size = kept * sizeof(member);
@@ -147,46 +148,46 @@ static bool read_reason(const char *path, char *text, size_t capacity) {
 }
 
 /* Settles those that were sent a script, and returns whether none is left to hear from. */
-static bool hear_answers(void *argument) {
+static bool collect_answers(void *argument) {
     inp_attachment *self = argument;
-    bool has_heard_all = true;
+    bool have_all_answered = true;
     FOR_EACH_MEMBER(each, self) {
         inp_path path;
         char reason[512];
-        if (each->way != INP_WAY_CALLED || each->refusal.kind) continue;
+        if (each->method != INP_METHOD_PEP768 || each->refusal.kind) continue;
         inp_target target;
         if (inp_target_inspect(each->pid, &target) &&
-            inp_workdir_holds(&self->site, target.recording.text))
-            each->way = INP_WAY_STANDBY;
-        else if (inp_workdir_has_file(&self->site, each->pid, INP_REFUSAL_SUFFIX, &path) &&
+            inp_workdir_holds(&self->workdir, target.recording.text))
+            each->method = INP_METHOD_STANDBY;
+        else if (inp_workdir_has_file(&self->workdir, each->pid, INP_REFUSAL_SUFFIX, &path) &&
                  read_reason(path.text, reason, sizeof reason))
             inp_fail(&each->refusal, INPROF_UNSUPPORTED, "%s", reason);
         else
-            has_heard_all = false;
+            have_all_answered = false;
     }
-    return has_heard_all;
+    return have_all_answered;
 }
 
 static bool is_refused(const member *each) {
-    return each->way == INP_NO_WAY ||
-           (each->way == INP_WAY_CALLED && each->refusal.kind == INPROF_UNSUPPORTED);
+    return each->method == INP_METHOD_NONE ||
+           (each->method == INP_METHOD_PEP768 && each->refusal.kind == INPROF_UNSUPPORTED);
 }
 
-static size_t count_by_way(const inp_attachment *self, inp_way way) {
+static size_t count_by_method(const inp_attachment *self, inp_attach_method method) {
     size_t count = 0;
-    FOR_EACH_MEMBER(each, self) count += each->way == way && !is_refused(each);
+    FOR_EACH_MEMBER(each, self) count += each->method == method && !is_refused(each);
     return count;
 }
 
 /* An interpreter's reason says more than that of the shell which started it. */
 static bool fail_for_all(const inp_attachment *self, inprof_error *error) {
-    const member *telling = INP_ITEMS(self->members, member);
+    const member *clearest = INP_ITEMS(self->members, member);
     FOR_EACH_MEMBER(each, self) {
-        if (!telling->is_interpreter && each->is_interpreter) telling = each;
+        if (!clearest->is_interpreter && each->is_interpreter) clearest = each;
     }
-    return inp_fail(error, telling->refusal.kind ? telling->refusal.kind : INPROF_BAD_STATE,
-                    "cannot attach to process %d (%s): %.800s", telling->pid, telling->name,
-                    telling->refusal.kind ? telling->refusal.message : "it has ended");
+    return inp_fail(error, clearest->refusal.kind ? clearest->refusal.kind : INPROF_BAD_STATE,
+                    "cannot attach to process %d (%s): %.800s", clearest->pid, clearest->name,
+                    clearest->refusal.kind ? clearest->refusal.message : "it has ended");
 }
 
 static bool begin(inp_attachment *self, pid_t pid, inprof_error *error) {
@@ -197,9 +198,11 @@ static bool begin(inp_attachment *self, pid_t pid, inprof_error *error) {
     if (!inp_buffer_append(&self->members, &(member){.pid = pid}, sizeof(member)))
         return inp_fail_memory(error);
     search(self, true);
-    inp_wait_until(hear_answers, self, 700 * INP_MILLISECOND);
-    size_t read = count_by_way(self, INP_WAY_READ), asleep = count_by_way(self, INP_WAY_CALLED);
-    if (read + asleep + count_by_way(self, INP_WAY_STANDBY) == 0) return fail_for_all(self, error);
+    inp_wait_until(collect_answers, self, 700 * INP_MILLISECOND);
+    size_t read = count_by_method(self, INP_METHOD_FOLLOW),
+           asleep = count_by_method(self, INP_METHOD_PEP768);
+    if (read + asleep + count_by_method(self, INP_METHOD_STANDBY) == 0)
+        return fail_for_all(self, error);
     if (read) inp_log("reading along with sampling that is on already, with its own options");
     if (asleep) inp_log("a process's main thread is asleep: it is sampled from when that wakes");
     return true;
@@ -226,7 +229,7 @@ inp_attachment *inp_attachment_begin(pid_t pid, const inp_options *options, inpr
 }
 
 bool inp_attachment_tend(inp_attachment *self) {
-    hear_answers(self);
+    collect_answers(self);
     if (inp_monotonic_time() >= self->next_search) search(self, false);
     FOR_EACH_MEMBER(each, self) {
         if ((each->is_interpreter || !is_refused(each)) && !each->is_gone &&
@@ -239,12 +242,12 @@ bool inp_attachment_tend(inp_attachment *self) {
 inprof_profile *inp_attachment_read(inp_attachment *self, int64_t since, bool totals_only,
                                     inprof_error *error) {
     inp_buffer paths = {0}, ids = {0};
-    const char *top = self->site.top.ours.text;
-    if (inp_workdir_has_file(&self->site, 0, INP_RECORDING_SUFFIX, NULL))
+    const char *top = self->workdir.top.ours.text;
+    if (inp_workdir_has_file(&self->workdir, 0, INP_RECORDING_SUFFIX, NULL))
         inp_buffer_append(&paths, (const void *)&top, sizeof top);
-    inp_readings_list(&self->readings, &paths);
+    inp_followed_list(&self->followed, &paths);
     inp_buffer_printf(&ids, "%016" PRIx64 "%s", self->tree.id,
-                      self->readings.ids.size ? self->readings.ids.data : "");
+                      self->followed.ids.size ? self->followed.ids.data : "");
     int64_t start = inp_time_of_day_at(self->start);
     const inp_load_options options = {
         .since = since > start ? since : start,
@@ -253,7 +256,7 @@ inprof_profile *inp_attachment_read(inp_attachment *self, int64_t since, bool to
         .tree = ids.data,
         .users = users_in(&self->users),
         /* A process that samples already chooses the directory that is read. */
-        .entitled = self->readings.ids.size ? users_in(&self->owners) : (inp_users){0}};
+        .entitled = self->followed.ids.size ? users_in(&self->owners) : (inp_users){0}};
     inprof_profile *profile = NULL;
     if (paths.failed || ids.failed || self->users.failed || self->owners.failed)
         inp_fail_memory(error);
@@ -274,14 +277,15 @@ inprof_profile *inp_attachment_read(inp_attachment *self, int64_t since, bool to
 static bool samples_for_us(const inp_attachment *self, pid_t pid) {
     inp_target target;
     return inp_target_inspect(pid, &target) &&
-           (target.is_open ? inp_workdir_holds(&self->site, target.recording.text)
-                           : inp_workdir_has_file(&self->site, pid, INP_LIVE_SUFFIX, NULL));
+           (target.is_inspectable
+                ? inp_workdir_holds(&self->workdir, target.recording.text)
+                : inp_workdir_has_file(&self->workdir, pid, INP_LIVE_SUFFIX, NULL));
 }
 
 static bool all_have_ended(void *argument) {
     const inp_attachment *self = argument;
     FOR_EACH_MEMBER(each, self) {
-        if (each->way >= INP_WAY_STANDBY && samples_for_us(self, each->pid)) return false;
+        if (each->method >= INP_METHOD_STANDBY && samples_for_us(self, each->pid)) return false;
     }
     return true;
 }
@@ -293,29 +297,29 @@ static void add_latest_forks(inp_attachment *self) {
     add_descendants(self);
     for (size_t i = known; i < INP_COUNT(self->members, member); i++) {
         member *late = &INP_ITEMS(self->members, member)[i];
-        if (samples_for_us(self, late->pid)) late->way = INP_WAY_STANDBY;
+        if (samples_for_us(self, late->pid)) late->method = INP_METHOD_STANDBY;
     }
 }
 
 void inp_attachment_stop(inp_attachment *self, inp_missed *missed) {
     *missed = (inp_missed){0};
-    hear_answers(self);
-    if (*self->site.top.ours.text) inp_attach_lock_end(self->site.attach_lock);
+    collect_answers(self);
+    if (*self->workdir.top.ours.text) inp_attach_lock_end(self->workdir.attach_lock);
     self->end = inp_monotonic_time();
     add_latest_forks(self);
     FOR_EACH_MEMBER(each, self) {
         char answer[INP_LONGEST_ANSWER];
-        if (each->way == INP_WAY_STANDBY)
+        if (each->method == INP_METHOD_STANDBY)
             inp_channel_ask(each->pid, INP_REQUEST_TO_TIDY, answer, 200);
-        if (each->way == INP_WAY_CALLED &&
-            (!each->called_at || inp_attach_strategy_withdraw(&self->site, &each->call)))
+        if (each->method == INP_METHOD_PEP768 &&
+            (!each->called_at || inp_attach_withdraw_script(&self->workdir, &each->call)))
             inp_fail(&each->refusal, INPROF_UNSUPPORTED, "its main thread did not wake");
         bool has_left = each->was_reached && (each->is_gone || !inp_target_is_alive(each->pid));
         if (is_refused(each) && each->is_interpreter && !has_left && missed->count++ == 0)
             snprintf(missed->first_reason, sizeof missed->first_reason, "%d (%s): %.400s",
                      each->pid, each->name, each->refusal.message);
     }
-    if (count_by_way(self, INP_WAY_READ)) poll(NULL, 0, 300); /* for its next pass */
+    if (count_by_method(self, INP_METHOD_FOLLOW)) poll(NULL, 0, 300); /* for its next pass */
     inp_wait_until(all_have_ended, self, INP_SECOND);
 }
 
@@ -323,8 +327,8 @@ void inp_attachment_free(inp_attachment *self) {
     if (!self) return;
     inp_missed missed;
     if (!self->end) inp_attachment_stop(self, &missed);
-    inp_workdir_remove(&self->site);
-    inp_readings_free(&self->readings);
+    inp_workdir_remove(&self->workdir);
+    inp_followed_free(&self->followed);
     inp_buffer_free(&self->members);
     inp_buffer_free(&self->users);
     inp_buffer_free(&self->owners);

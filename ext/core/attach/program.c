@@ -10,10 +10,10 @@
 
 static bool is_static(int fd, const ElfW(Ehdr) * header) {
     for (size_t i = 0; i < header->e_phnum; i++) {
-        ElfW(Phdr) part;
-        if (pread(fd, &part, sizeof part, (off_t)(header->e_phoff + i * sizeof part)) !=
-                sizeof part ||
-            part.p_type == PT_INTERP)
+        ElfW(Phdr) segment;
+        if (pread(fd, &segment, sizeof segment, (off_t)(header->e_phoff + i * sizeof segment)) !=
+                sizeof segment ||
+            segment.p_type == PT_INTERP)
             return false;
     }
     return true;

@@ -39,25 +39,27 @@ static inp_path script_in(const inp_path *top, pid_t pid) {
     return path;
 }
 
-static bool call_python(const inp_target *target, const inp_workdir *site, const char *place,
-                        const char *child_config, inp_pep768_call *call, inprof_error *error) {
+static bool call_python(const inp_target *target, const inp_workdir *workdir,
+                        const char *user_directory, const char *child_config, inp_pep768_call *call,
+                        inprof_error *error) {
     inp_buffer script = {0};
-    inp_path path = script_in(&site->top.ours, target->pid);
+    inp_path path = script_in(&workdir->top.ours, target->pid);
     unlink(path.text);
     int fd = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
-    bool is_written = fd >= 0 &&
-                      inp_buffer_printf(&script, SCRIPT, child_config, place, target->pid) &&
-                      inp_file_write_at(fd, 0, inp_buffer_text(&script)) &&
-                      (geteuid() != 0 || fchown(fd, target->user, target->group) == 0);
+    bool is_written =
+        fd >= 0 && inp_buffer_printf(&script, SCRIPT, child_config, user_directory, target->pid) &&
+        inp_file_write_at(fd, 0, inp_buffer_text(&script)) &&
+        (geteuid() != 0 || fchown(fd, target->user, target->group) == 0);
     if (!is_written) inp_fail_errno(error, "the script for it cannot be written");
     if (fd >= 0) close(fd);
     inp_buffer_free(&script);
-    return is_written && inp_pep768_call_make(
-                             target, script_in(&site->top.theirs, target->pid).text, call, error);
+    return is_written &&
+           inp_pep768_call_make(target, script_in(&workdir->top.theirs, target->pid).text, call,
+                                error);
 }
 
-bool inp_attach_strategy_withdraw(const inp_workdir *site, const inp_pep768_call *call) {
-    return inp_pep768_call_withdraw(call, script_in(&site->top.theirs, call->pid).text);
+bool inp_attach_withdraw_script(const inp_workdir *workdir, const inp_pep768_call *call) {
+    return inp_pep768_call_withdraw(call, script_in(&workdir->top.theirs, call->pid).text);
 }
 
 static bool is_older(const inp_target *target, int major, int minor) {
@@ -74,9 +76,9 @@ static bool is_in_other_namespace(const inp_target *target, const char *kind) {
 }
 
 /* For a process that does not stand by. True if PEP 768 is worth a try. */
-static bool may_be_called(const inp_target *target, inprof_error *error) {
+static bool supports_pep768(const inp_target *target, inprof_error *error) {
     const char *language = target->language == INP_PYTHON ? "Python" : "Ruby";
-    if (!target->is_open)
+    if (!target->is_inspectable)
         return inp_fail(error, INPROF_SYSTEM,
                         "it is not standing by, and there is no ptrace permission for it, as it "
                         "has changed its user or is not dumpable. Use sudo");
@@ -135,29 +137,30 @@ static bool ask(pid_t pid, const char *request, char answer[INP_LONGEST_ANSWER],
     return true;
 }
 
-static inp_way invite(const inp_target *target, const inp_workdir *site, const char *place,
-                      const char *request, bool is_patient, inp_pep768_call *call,
-                      inprof_error *error) {
+static inp_attach_method request_session(const inp_target *target, const inp_workdir *workdir,
+                                         const char *user_directory, const char *request,
+                                         bool is_patient, inp_pep768_call *call,
+                                         inprof_error *error) {
     char answer[INP_LONGEST_ANSWER];
-    bool can_be_called = may_be_called(target, error);
-    is_patient &= !can_be_called && (target->language || !target->is_open);
+    bool can_be_called = supports_pep768(target, error);
+    is_patient &= !can_be_called && (target->language || !target->is_inspectable);
     if (ask(target->pid, request, answer, is_patient)) {
-        if (strcmp(answer, INP_ANSWER_DONE) == 0) return INP_WAY_STANDBY;
+        if (strcmp(answer, INP_ANSWER_DONE) == 0) return INP_METHOD_STANDBY;
         bool is_busy = !inp_text_starts_with(inp_text_of(answer), INP_ANSWER_REFUSED);
         inp_fail(error, INPROF_BAD_STATE, "%s",
                  is_busy ? "it is sampling already, into files that cannot be found. Try again, "
                            "or use sudo"
                          : answer + strlen(INP_ANSWER_REFUSED));
-        return INP_NO_WAY;
+        return INP_METHOD_NONE;
     }
     if (errno != ECONNREFUSED) {
         inp_fail_errno(error, "it stands by, but does not answer (is it stopped?)");
-        return INP_NO_WAY;
+        return INP_METHOD_NONE;
     }
-    return can_be_called && call_python(target, site, place, request + strlen(INP_REQUEST_TO_HOST),
-                                        call, error)
-               ? INP_WAY_CALLED
-               : INP_NO_WAY;
+    return can_be_called && call_python(target, workdir, user_directory,
+                                        request + strlen(INP_REQUEST_TO_HOST), call, error)
+               ? INP_METHOD_PEP768
+               : INP_METHOD_NONE;
 }
 
 /* An attach that was killed a moment ago leaves sampling that is about to end. */
@@ -171,20 +174,22 @@ static bool has_own_recording(const inp_target *target) {
            inp_attach_lock_state(&output) == INP_ATTACH_LOCK_HELD;
 }
 
-inp_way inp_attach_strategy(const inp_target *target, inp_workdir *site, inp_tree *tree,
-                            bool is_patient, inp_pep768_call *call, inprof_error *error) {
-    inp_workdir_paths place;
-    if (!is_within_reach(target, error)) return INP_NO_WAY;
-    if (inp_workdir_holds(site, target->recording.text)) return INP_WAY_STANDBY; /* by a fork */
-    if (has_own_recording(target)) return INP_WAY_READ;
-    if (!inp_workdir_admit(site, target, &place, error)) return INP_NO_WAY;
-    memcpy(tree->output.directory, place.theirs.text, PATH_MAX);
+inp_attach_method inp_attach_process(const inp_target *target, inp_workdir *workdir, inp_tree *tree,
+                                     bool is_patient, inp_pep768_call *call, inprof_error *error) {
+    inp_workdir_paths user_directory;
+    if (!is_within_reach(target, error)) return INP_METHOD_NONE;
+    if (inp_workdir_holds(workdir, target->recording.text))
+        return INP_METHOD_STANDBY; /* by a fork */
+    if (has_own_recording(target)) return INP_METHOD_FOLLOW;
+    if (!inp_workdir_prepare(workdir, target, &user_directory, error)) return INP_METHOD_NONE;
+    memcpy(tree->output.directory, user_directory.theirs.text, PATH_MAX);
     inp_buffer request = {0};
     inp_buffer_printf(&request, INP_REQUEST_TO_HOST);
     inp_child_config_write(tree, (inp_parent){.id = tree->id}, &request);
-    inp_way way = request.failed ? (inp_way)inp_fail_memory(error)
-                                 : invite(target, site, place.theirs.text, request.data, is_patient,
-                                          call, error);
+    inp_attach_method method = request.failed
+                                   ? (inp_attach_method)inp_fail_memory(error)
+                                   : request_session(target, workdir, user_directory.theirs.text,
+                                                     request.data, is_patient, call, error);
     inp_buffer_free(&request);
-    return way;
+    return method;
 }

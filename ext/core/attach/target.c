@@ -135,15 +135,15 @@ bool inp_target_inspect(pid_t pid, inp_target *target) {
     if (!inp_target_is_alive(pid) || !read_status(target)) return false;
     inp_buffer maps = {0};
     inp_path executable = link_in(pid, "exe");
-    target->is_open = inp_file_read(path_in(pid, "maps").text, (size_t)64 << 20, &maps);
-    char *rest = target->is_open ? maps.data : NULL;
+    target->is_inspectable = inp_file_read(path_in(pid, "maps").text, (size_t)64 << 20, &maps);
+    char *rest = target->is_inspectable ? maps.data : NULL;
     for (char *line; (line = strsep(&rest, "\n"));)
         note_mapping(target, line, executable.text);
     inp_buffer_free(&maps);
     inp_program program;
     inp_program_inspect(path_in(pid, "exe").text, &program);
     target->is_static = program.is_static;
-    if (!*target->recording.text && target->is_open) find_open_segment(target);
+    if (!*target->recording.text && target->is_inspectable) find_open_segment(target);
     return true;
 }
 

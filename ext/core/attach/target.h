@@ -21,7 +21,7 @@ typedef struct inp_target {
     unsigned long switches; /* of its main thread: they grow whenever that has run */
 
     /* The rest is from its mappings. */
-    bool is_open; /* to this user */
+    bool is_inspectable; /* to this user */
     bool is_static;
     inp_language language;
     int major, minor;                        /* 0 if the names of its files do not tell */

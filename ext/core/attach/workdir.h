@@ -17,15 +17,16 @@ typedef struct inp_workdir {
 } inp_workdir;
 
 /* Makes the site, unless it exists, and the directory of the target's user in it. */
-bool inp_workdir_admit(inp_workdir *site, const inp_target *target, inp_workdir_paths *place,
-                       inprof_error *error);
+bool inp_workdir_prepare(inp_workdir *workdir, const inp_target *target,
+                         inp_workdir_paths *user_directory, inprof_error *error);
 
 /* Whether a file, by their path, lies in it. */
-bool inp_workdir_holds(const inp_workdir *site, const char *path);
+bool inp_workdir_holds(const inp_workdir *workdir, const char *path);
 
 /* Whether the process with that pid, or with 0 any, has a file there with that suffix. */
-bool inp_workdir_has_file(const inp_workdir *site, pid_t pid, const char *suffix, inp_path *found);
+bool inp_workdir_has_file(const inp_workdir *workdir, pid_t pid, const char *suffix,
+                          inp_path *found);
 
-void inp_workdir_remove(inp_workdir *site);
+void inp_workdir_remove(inp_workdir *workdir);
 
 #endif

@@ -16,7 +16,7 @@ static const inp_scope *scope_at(const inp_claim *claim, uint32_t scope) {
 }
 
 /* A frame's name has the module, the class or `block in` before that of the definition. */
-static bool is_last_part(inprof_text name, inprof_text part) {
+static bool ends_with_name(inprof_text name, inprof_text part) {
     if (part.size == 0 || part.size > name.size) return false;
     size_t at = name.size - part.size;
     return inp_text_equal(inp_text_from(name, at), part) &&
@@ -33,7 +33,7 @@ static bool has_def_of(inprof_text code, inprof_text name) {
             defined = inp_is_one_of(code.data[at], ".:")
                           ? (inprof_text){code.data + at + 1, 0}
                           : (inprof_text){defined.data, defined.size + 1};
-        if (is_last_part(name, defined) ||
+        if (ends_with_name(name, defined) ||
             (inp_has_part(defined, "#{") && !inp_text_ends_with(name, ">")))
             return true;
     }
@@ -66,7 +66,7 @@ static bool is_python_definition(const inp_claim *claim, uint32_t scope) {
     uint32_t header = scope_at(claim, scope)->header, first = claim->first_line;
     inprof_text code = code_at(claim, header), word = inp_take_word(&code);
     if (inp_text_is(word, "async")) inp_take_word(&code);
-    return is_last_part(claim->name, inp_take_word(&code)) &&
+    return ends_with_name(claim->name, inp_take_word(&code)) &&
            (!first || (first <= header && facts_at(claim, first)->scope == scope));
 }
 
@@ -151,7 +151,7 @@ static bool has_code(inprof_text code) {
     return false;
 }
 
-static inp_evidence weigh_statement(const inp_claim *claim, uint32_t line) {
+static inp_evidence judge_statement(const inp_claim *claim, uint32_t line) {
     const inp_line_facts *facts = facts_at(claim, line);
     inprof_text code = code_at(claim, line);
     bool repeats = facts->is_in_loop || facts_at(claim, facts->statement)->has_for;
@@ -175,7 +175,7 @@ static bool has_keyword_of_name(const inp_claim *claim, uint32_t line) {
                               inp_text_ends_with(claim->name, "comp>"));
 }
 
-static inp_evidence weigh_python(const inp_claim *claim, uint32_t line) {
+static inp_evidence judge_python(const inp_claim *claim, uint32_t line) {
     /* Python makes these functions out of annotations, so the file has no definition of them. */
     if (inp_text_ends_with(claim->name, "__annotate__") ||
         inp_has_part(claim->name, "<generic parameters of "))
@@ -183,7 +183,7 @@ static inp_evidence weigh_python(const inp_claim *claim, uint32_t line) {
     if (has_keyword_of_name(claim, line))
         return has_code(code_at(claim, line)) ? INP_EVIDENCE_UNNAMED : INP_EVIDENCE_DATA;
     return inp_text_ends_with(claim->name, "<module>") && outer_scope_of(claim, line) == 0
-               ? weigh_statement(claim, line)
+               ? judge_statement(claim, line)
                : INP_EVIDENCE_NONE;
 }
 
@@ -219,16 +219,16 @@ static bool follows_own_def(const inp_claim *claim, uint32_t line) {
            has_def_of(code_at(claim, claim->first_line), claim->name);
 }
 
-static inp_evidence weigh_ruby(inp_claim *claim, uint32_t line) {
+static inp_evidence judge_ruby(inp_claim *claim, uint32_t line) {
     bool is_in_body =
         names_ruby_body(claim->name) && !scope_at(claim, outer_scope_of(claim, line))->is_function;
     return is_in_body || is_in_block(claim, line) || follows_own_def(claim, line)
-               ? weigh_statement(claim, line)
+               ? judge_statement(claim, line)
                : INP_EVIDENCE_NONE;
 }
 
 /* A closure, or a function that a macro defines, has no name of its own in the file. */
-static inp_evidence weigh_compiled(const inp_claim *claim, uint32_t line) {
+static inp_evidence judge_compiled(const inp_claim *claim, uint32_t line) {
     uint32_t scope = facts_at(claim, line)->scope;
     if (line == claim->first_line && inp_has_part(code_at(claim, line), "("))
         return INP_EVIDENCE_UNNAMED;
@@ -244,18 +244,18 @@ static bool is_of_recognised_template(const inp_claim *claim) {
            inp_text_equal(inp_text_from(claim->name, claim->name.size - file.size), file);
 }
 
-static inp_evidence weigh_unnamed(inp_claim *claim, uint32_t line) {
+static inp_evidence judge_unnamed(inp_claim *claim, uint32_t line) {
     inprof_text code = code_at(claim, line);
     if (claim->listing->syntax == INP_SYNTAX_MARKUP && is_of_recognised_template(claim))
         return INP_EVIDENCE_UNNAMED;
     switch (claim->listing->syntax) {
     case INP_SYNTAX_PYTHON:
-        return weigh_python(claim, line);
+        return judge_python(claim, line);
     case INP_SYNTAX_RUBY:
-        return weigh_ruby(claim, line);
+        return judge_ruby(claim, line);
     case INP_SYNTAX_CYTHON:
     case INP_SYNTAX_BRACES:
-        return weigh_compiled(claim, line);
+        return judge_compiled(claim, line);
     default:
         return has_code(code) ? INP_EVIDENCE_UNNAMED : INP_EVIDENCE_DATA;
     }
@@ -267,11 +267,11 @@ inp_evidence inp_evidence_for(inp_claim *claim, uint32_t line, uint32_t *scope) 
     *scope = facts_at(claim, line)->scope;
     if (!is_definition(claim, *scope)) {
         *scope = outer_scope_of(claim, line);
-        if (!is_definition(claim, *scope)) return weigh_unnamed(claim, line);
+        if (!is_definition(claim, *scope)) return judge_unnamed(claim, line);
     }
     /* The body of a class runs once, as top-level code does. */
     return scope_at(claim, *scope)->is_function ? INP_EVIDENCE_DEFINITION
-                                                : weigh_statement(claim, line);
+                                                : judge_statement(claim, line);
 }
 
 bool inp_evidence_for_first_line(const inp_claim *claim) {

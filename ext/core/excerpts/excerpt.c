@@ -71,7 +71,7 @@ static void choose_alone(chooser *self, uint32_t line) {
     choose(self, line, hides_all ? HIDES_ALL : HIDES_CREDENTIALS);
 }
 
-static void weigh(chooser *self, uint32_t line) {
+static void choose_sampled(chooser *self, uint32_t line) {
     uint32_t scope;
     inp_evidence evidence = inp_evidence_for(&self->claim, line, &scope);
     if (evidence == INP_EVIDENCE_DEFINITION) {
@@ -94,7 +94,7 @@ static int compare_lines(const void *left, const void *right) {
 }
 
 /* Gives where the string that begins at `at` ends, or else the code and comments that do. */
-static size_t end_of_part(inprof_text code, size_t at) {
+static size_t end_of_run(inprof_text code, size_t at) {
     bool is_string = code.data[at] == INP_STRING_BYTE;
     while (at < code.size && (code.data[at] == INP_STRING_BYTE) == is_string)
         at++;
@@ -102,7 +102,7 @@ static size_t end_of_part(inprof_text code, size_t at) {
 }
 
 /* In `password = f(` the credential is on one of the statement's further lines. */
-static bool follows_mention(const inp_listing *listing, uint32_t line) {
+static bool continues_credential_statement(const inp_listing *listing, uint32_t line) {
     uint32_t first = inp_facts_at(&listing->outline, line)->statement;
     return first != line && inp_mentions_credential(inp_lines_at(&listing->text, first));
 }
@@ -114,15 +114,15 @@ static void copy_line(chooser *self, chosen_line line, inp_lines *into) {
     inprof_text text = inp_lines_at(&listing->text, line.number);
     inprof_text code = inp_lines_at(&listing->outline.code, line.number);
     const inp_table *dropped = self->profile->dropped_values;
-    bool is_mentioned = line.hides && follows_mention(listing, line.number);
+    bool follows_keyword = line.hides && continues_credential_statement(listing, line.number);
     for (size_t at = 0, end; at < text.size; at = end) {
-        end = end_of_part(code, at);
+        end = end_of_run(code, at);
         inprof_text part = {text.data + at, end - at};
-        bool is_suspect = line.hides && (is_mentioned || inp_holds_credential(part));
-        is_mentioned |= line.hides && inp_mentions_credential(part);
+        bool is_suspect = line.hides && (follows_keyword || inp_holds_credential(part));
+        follows_keyword |= line.hides && inp_mentions_credential(part);
         if (code.data[at] != INP_STRING_BYTE) {
             bool hides_comment =
-                is_suspect || is_mentioned || (line.hides == HIDES_ALL && listing->is_private);
+                is_suspect || follows_keyword || (line.hides == HIDES_ALL && listing->is_private);
             inp_buffer_append(&into->text, hides_comment ? code.data + at : part.data, part.size);
             continue;
         }
@@ -191,7 +191,7 @@ bool inp_excerpt_make(inp_excerpt *excerpt, const inp_listing *listing,
     for (size_t i = 0; i < count && lines[i] <= inp_lines_count(&listing->text); i++)
         self.last_sampled = lines[i];
     for (size_t i = 0; i < count; i++)
-        if (lines[i]) weigh(&self, lines[i]);
+        if (lines[i]) choose_sampled(&self, lines[i]);
     copy_lines(&self, excerpt);
     excerpt->notice = notice_of(&self);
     bool good =

@@ -8,17 +8,17 @@ enum { FEW_SAMPLES = 6 };
 /* Among more functions than this, a caller and a callee are not likely to single one out. */
 enum { MOST_BY_CALLS = 64 };
 
-static int64_t line_at(const inp_stretch *self, int revision, uint32_t at) {
+static int64_t line_at(const inp_match_hunk *self, int revision, uint32_t at) {
     return self->members[revision][at]->function->line;
 }
 
-static void pair(const inp_stretch *self, inp_match_member *first, inp_match_member *second) {
+static void pair(const inp_match_hunk *self, inp_match_member *first, inp_match_member *second) {
     first->partner = (uint32_t)(second - self->revisions[1].members);
     second->partner = (uint32_t)(first - self->revisions[0].members);
 }
 
 /* The function of the other revision that `own` is if its line moved by `shift`, or NULL. */
-static inp_match_member *moved_by(const inp_stretch *self, int revision,
+static inp_match_member *moved_by(const inp_match_hunk *self, int revision,
                                   const inp_match_member *own, int64_t shift) {
     int64_t line = own->function->line + (revision ? -shift : shift);
     for (uint32_t low = 0, high = self->counts[!revision]; low < high;) {
@@ -32,7 +32,7 @@ static inp_match_member *moved_by(const inp_stretch *self, int revision,
     return NULL;
 }
 
-static uint32_t count_moved_by(const inp_stretch *self, int64_t shift) {
+static uint32_t count_moved_by(const inp_match_hunk *self, int64_t shift) {
     uint32_t count = 0;
     for (uint32_t at = 0; at < self->counts[0]; at++)
         count += moved_by(self, 0, self->members[0][at], shift) != NULL;
@@ -40,7 +40,7 @@ static uint32_t count_moved_by(const inp_stretch *self, int64_t shift) {
 }
 
 /* Whether the luck of sampling explains all that one shift leaves without a partner. */
-static bool leaves_few_samples(const inp_stretch *self, int64_t shift) {
+static bool leaves_few_samples(const inp_match_hunk *self, int64_t shift) {
     for (int revision = 0; revision < 2; revision++) {
         for (uint32_t at = 0; at < self->counts[revision]; at++) {
             const inp_match_member *own = self->members[revision][at];
@@ -51,11 +51,11 @@ static bool leaves_few_samples(const inp_stretch *self, int64_t shift) {
     return true;
 }
 
-static int64_t shift_of_last(const inp_stretch *self) {
+static int64_t shift_of_last(const inp_match_hunk *self) {
     return line_at(self, 1, self->counts[1] - 1) - line_at(self, 0, self->counts[0] - 1);
 }
 
-static bool moved_as_one(const inp_stretch *self) {
+static bool moved_as_one(const inp_match_hunk *self) {
     if (self->is_closed) return self->above == self->below;
     if (!self->counts[0] || !self->counts[1]) return false;
     return shift_of_last(self) == self->above ||
@@ -64,7 +64,7 @@ static bool moved_as_one(const inp_stretch *self) {
 
 /* As many on each side pair in order, unless the luck of sampling explains them as well, or one
  * would have moved as neither end has. */
-static bool pair_in_order(const inp_stretch *self) {
+static bool pair_in_order(const inp_match_hunk *self) {
     uint32_t count = self->counts[0];
     if (count != self->counts[1] || (count == 1 && !self->is_closed && !self->is_edited))
         return false;
@@ -81,7 +81,7 @@ static bool pair_in_order(const inp_stretch *self) {
 }
 
 /* The one function of a revision that has the caller and the callee of `like`, or NULL. */
-static inp_match_member *called_like(const inp_stretch *self, int revision,
+static inp_match_member *called_like(const inp_match_hunk *self, int revision,
                                      const inp_match_function *like) {
     inp_match_member *found = NULL;
     for (uint32_t at = 0; at < self->counts[revision]; at++) {
@@ -94,7 +94,7 @@ static inp_match_member *called_like(const inp_stretch *self, int revision,
     return found;
 }
 
-static bool has_varied_calls(const inp_stretch *self, int revision) {
+static bool has_varied_calls(const inp_match_hunk *self, int revision) {
     const inp_match_function *first = self->members[revision][0]->function;
     for (uint32_t at = 1; at < self->counts[revision]; at++) {
         const inp_match_function *own = self->members[revision][at]->function;
@@ -103,7 +103,7 @@ static bool has_varied_calls(const inp_stretch *self, int revision) {
     return false;
 }
 
-static void pair_by_calls(const inp_stretch *self) {
+static void pair_by_calls(const inp_match_hunk *self) {
     if (self->counts[0] + self->counts[1] > MOST_BY_CALLS) return;
     bool tells = has_varied_calls(self, 0) || has_varied_calls(self, 1);
     for (uint32_t at = 0; at < self->counts[0]; at++) {
@@ -115,7 +115,7 @@ static void pair_by_calls(const inp_stretch *self) {
 }
 
 /* Counts the functions without a partner that `own` may be, having moved as one of the ends. */
-static uint32_t find_choices(const inp_stretch *self, int revision, const inp_match_member *own,
+static uint32_t find_choices(const inp_match_hunk *self, int revision, const inp_match_member *own,
                              inp_match_member **choice) {
     uint32_t count = 0;
     for (int end = 0; end < 1 + (self->above != self->below); end++) {
@@ -127,7 +127,7 @@ static uint32_t find_choices(const inp_stretch *self, int revision, const inp_ma
     return count;
 }
 
-static void pair_by_shifts(const inp_stretch *self) {
+static void pair_by_shifts(const inp_match_hunk *self) {
     for (uint32_t at = 0; at < self->counts[0]; at++) {
         inp_match_member *own = self->members[0][at], *other = NULL, *back = NULL;
         if (own->partner == INP_NO_INDEX && find_choices(self, 0, own, &other) == 1 &&
@@ -137,7 +137,7 @@ static void pair_by_shifts(const inp_stretch *self) {
 }
 
 /* With nothing known below, a shift that finds all of the shorter list in the other stands in. */
-static int64_t guess_below(const inp_stretch *self) {
+static int64_t guess_below(const inp_match_hunk *self) {
     uint32_t fewer = self->counts[self->counts[1] < self->counts[0]];
     const int64_t shifts[] = {shift_of_last(self), line_at(self, 1, 0) - line_at(self, 0, 0)};
     for (size_t i = 0; fewer > 1 && i < INP_LENGTH(shifts); i++)
@@ -145,8 +145,8 @@ static int64_t guess_below(const inp_stretch *self) {
     return self->above;
 }
 
-bool inp_match_stretch(const inp_stretch *stretch) {
-    inp_stretch self = *stretch;
+bool inp_match_align(const inp_match_hunk *hunk) {
+    inp_match_hunk self = *hunk;
     if (moved_as_one(&self)) {
         pair_by_shifts(&self);
         return true;

@@ -10,7 +10,7 @@
 typedef struct namesake {
     uint32_t name, row, function, line;
     inprof_text file;
-    uint32_t parts; /* of the file, which tell it from the others */
+    uint32_t components; /* of the file, which tell it from the others */
 } namesake;
 
 static bool contains(inprof_text text, const char *part) {
@@ -26,29 +26,29 @@ bool inp_name_is_anonymous(inprof_text name) {
     return inp_text_ends_with(name, "._");
 }
 
-static inprof_text last_parts(inprof_text file, uint32_t parts) {
+static inprof_text last_components(inprof_text file, uint32_t components) {
     size_t at = file.size;
-    while (at > 0 && (file.data[at - 1] != '/' || --parts > 0))
+    while (at > 0 && (file.data[at - 1] != '/' || --components > 0))
         at--;
     return inp_text_from(file, at);
 }
 
-static uint32_t parts_that_tell(inprof_text file, inprof_text other) {
-    return inp_text_equal(file, other) ? 1 : inp_match_shared_parts(&file, &other) + 1;
+static uint32_t components_to_distinguish(inprof_text file, inprof_text other) {
+    return inp_text_equal(file, other) ? 1 : inp_match_shared_components(&file, &other) + 1;
 }
 
-size_t inp_telling_size_beside(inprof_text file, inprof_text other) {
-    return last_parts(file, parts_that_tell(file, other)).size;
+size_t inp_distinct_suffix_size_beside(inprof_text file, inprof_text other) {
+    return last_components(file, components_to_distinguish(file, other)).size;
 }
 
-size_t inp_telling_size(const inprof_profile *profile, uint32_t function) {
+size_t inp_distinct_suffix_size(const inprof_profile *profile, uint32_t function) {
     const inp_function *own = inp_function_at(profile, function);
     size_t most = 0;
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         const inp_function *other = inp_function_at(profile, i);
         if (other->name != own->name || i == function) continue;
-        size_t size = inp_telling_size_beside(inp_string_at(profile, own->file),
-                                              inp_string_at(profile, other->file));
+        size_t size = inp_distinct_suffix_size_beside(inp_string_at(profile, own->file),
+                                                      inp_string_at(profile, other->file));
         if (size > most) most = size;
     }
     return most;
@@ -90,7 +90,7 @@ static uint32_t list_rows(const inprof_profile *profile, const inp_matching *mat
                                  node->function,
                                  own->first_line,
                                  inp_string_at(profile, own->file),
-                                 .parts = 1};
+                                 .components = 1};
     }
     qsort(list, all, sizeof *list, compare_rows);
     for (uint32_t i = 0; i < all; i++)
@@ -101,19 +101,19 @@ static uint32_t list_rows(const inprof_profile *profile, const inp_matching *mat
 }
 
 /* The file that shares the most with another is next to it, past those of the same path. */
-static void find_parts(namesake *list, uint32_t count) {
+static void count_components(namesake *list, uint32_t count) {
     qsort(list, count, sizeof *list, compare_files);
     for (uint32_t i = 1; i < count; i++)
         if (list[i - 1].name == list[i].name)
-            list[i].parts = compare_files(&list[i - 1], &list[i])
-                                ? parts_that_tell(list[i].file, list[i - 1].file)
-                                : list[i - 1].parts;
+            list[i].components = compare_files(&list[i - 1], &list[i])
+                                     ? components_to_distinguish(list[i].file, list[i - 1].file)
+                                     : list[i - 1].components;
     for (uint32_t i = count; i-- > 1;) {
         if (list[i - 1].name != list[i].name) continue;
-        uint32_t parts = compare_files(&list[i - 1], &list[i])
-                             ? parts_that_tell(list[i - 1].file, list[i].file)
-                             : list[i].parts;
-        if (parts > list[i - 1].parts) list[i - 1].parts = parts;
+        uint32_t components = compare_files(&list[i - 1], &list[i])
+                                  ? components_to_distinguish(list[i - 1].file, list[i].file)
+                                  : list[i].components;
+        if (components > list[i - 1].components) list[i - 1].components = components;
     }
 }
 
@@ -126,7 +126,7 @@ static bool name_rows(inp_distinct_names *names, const namesake *list, uint32_t 
         bool is_shared = (own > list && own[-1].name == own->name) ||
                          (own + 1 < list + count && own[1].name == own->name);
         if (!is_shared || !own->file.size) continue;
-        inprof_text file = last_parts(own->file, own->parts);
+        inprof_text file = last_components(own->file, own->components);
         inp_buffer_clear(&text);
         inp_buffer_append(&text, name.data, name.size);
         inp_buffer_printf(&text, " [");
@@ -149,7 +149,7 @@ bool inp_distinct_names_make(inp_distinct_names *names) {
     uint32_t *text_of_row = good ? calloc(matching.row_count + 1, sizeof *text_of_row) : NULL;
     uint32_t count = text_of_row ? list_rows(profile, &matching, list) : INP_NO_INDEX;
     good = count != INP_NO_INDEX;
-    if (good) find_parts(list, count);
+    if (good) count_components(list, count);
     good = good && name_rows(names, list, count, text_of_row);
     for (uint32_t i = 0; good && i < profile->functions.count; i++)
         names->text_of[i] = text_of_row[matching.row_of[INP_BEFORE][i]];
@@ -170,15 +170,15 @@ inprof_text inp_distinct_name(const inp_distinct_names *names, uint32_t function
 }
 
 /* Takes a last `:12` off a place, or gives 0. */
-static uint32_t take_line(inprof_text *place) {
-    const char *colon = memrchr(place->data, ':', place->size);
+static uint32_t take_line(inprof_text *position) {
+    const char *colon = memrchr(position->data, ':', position->size);
     char digits[12] = {0};
     uint32_t line = 0;
-    size_t size = colon ? place->size - (size_t)(colon - place->data) - 1 : sizeof digits;
+    size_t size = colon ? position->size - (size_t)(colon - position->data) - 1 : sizeof digits;
     if (size >= sizeof digits) return 0;
     memcpy(digits, colon + 1, size);
     if (!inp_parse_count(digits, &line)) return 0;
-    place->size -= size + 1;
+    position->size -= size + 1;
     return line;
 }
 

@@ -26,10 +26,10 @@ inprof_frame inp_distinct_name_parse(inprof_text text);
 
 /* How many of the last bytes of a function's file tell it from all others of its name: its base
  * name, and whole directories if need be. 0 if no other has its name. It reads every function. */
-size_t inp_telling_size(const inprof_profile *profile, uint32_t function);
+size_t inp_distinct_suffix_size(const inprof_profile *profile, uint32_t function);
 
 /* The same beside one namesake, of which `other` is the file. */
-size_t inp_telling_size_beside(inprof_text file, inprof_text other);
+size_t inp_distinct_suffix_size_beside(inprof_text file, inprof_text other);
 
 /* Whether it is a name that a language gives to many functions, such as `<lambda>`. */
 bool inp_name_is_anonymous(inprof_text name);

@@ -22,7 +22,7 @@ typedef struct file {
 /* Two neighbours in the order of functions, which share a name and the last parts of their paths.
  */
 typedef struct candidate {
-    uint32_t at, parts, unshared_size;
+    uint32_t at, components, unshared_size;
     strength name;
 } candidate;
 
@@ -34,7 +34,8 @@ typedef struct joiner {
     uint64_t *processes; /* for each file, `words` of marks for each side */
     uint32_t words;
     uint32_t *order; /* the sampled functions, by name and by their paths read backwards */
-    uint32_t *parts; /* for each of those, how many it shares with the next, if also its name */
+    uint32_t
+        *components; /* for each of those, how many it shares with the next, if also its name */
     uint32_t count;
     bool share_a_pid, failed;
 } joiner;
@@ -88,7 +89,7 @@ static strength strength_of(const joiner *self, const inp_match_function *functi
     for (size_t i = 0; i < INP_LENGTH(top_levels); i++)
         if (memmem(name.data, name.size, top_levels[i], strlen(top_levels[i]))) return TOP_LEVEL;
     if (inp_text_is(name, "<module>")) return TOP_LEVEL;
-    if (inp_match_shared_parts(&before_path, &path) == 1) return TOP_LEVEL;
+    if (inp_match_shared_components(&before_path, &path) == 1) return TOP_LEVEL;
     bool has_owner = memchr(name.data, '.', name.size) || memchr(name.data, '#', name.size) ||
                      memchr(name.data, ':', name.size);
     return has_owner && !inp_text_starts_with(name, "__main__.") &&
@@ -98,7 +99,7 @@ static strength strength_of(const joiner *self, const inp_match_function *functi
 }
 
 /* Whether the sides agree on so much around a path that it is known to be no other. */
-static bool is_placed(joiner *self, const inp_match_function *function, strength name) {
+static bool is_identified(joiner *self, const inp_match_function *function, strength name) {
     const uint64_t *own = processes_of(self, function->file, function->side);
     for (uint32_t i = 0; name == TOP_LEVEL && i < self->matcher->process_count; i++)
         if (self->matcher->process_sides[i] == INP_BOTH_SIDES &&
@@ -111,9 +112,10 @@ static bool is_placed(joiner *self, const inp_match_function *function, strength
 /* Whether one process ran two of the files that share as many parts as the candidates do. */
 static bool has_rivals(joiner *self, const candidate *pair) {
     uint32_t first = pair->at, last = pair->at + 1, files[MOST_RIVALS], count = 0;
-    while (first > 0 && last - first < MOST_RIVALS && self->parts[first - 1] >= pair->parts)
+    while (first > 0 && last - first < MOST_RIVALS &&
+           self->components[first - 1] >= pair->components)
         first--;
-    while (last - first < MOST_RIVALS && self->parts[last] >= pair->parts)
+    while (last - first < MOST_RIVALS && self->components[last] >= pair->components)
         last++;
     if (last - first >= MOST_RIVALS) return true;
     for (uint32_t at = first; at <= last; at++, count++) {
@@ -128,14 +130,14 @@ static void try_candidate(joiner *self, const candidate *pair) {
     const inp_match_function *a = function_at(self, pair->at), *b = function_at(self, pair->at + 1);
     if (file_of(self, a->file) == file_of(self, b->file) || has_rivals(self, pair)) return;
     inprof_text left = path_of(self, a->file), right = path_of(self, b->file);
-    inp_match_shared_parts(&left, &right);
+    inp_match_shared_components(&left, &right);
     if (pair->name != QUALIFIED) {
         inp_agreement left_agreed = agreed_above(self, a->file),
                       agreed = agreed_above(self, b->file);
         if (left_agreed < agreed) agreed = left_agreed;
         bool is_doubted = pair->name == TOP_LEVEL ? agreed > INP_AGREED_NOTHING || self->share_a_pid
                                                   : agreed >= INP_AGREED_FILE_WITHIN;
-        is_doubted |= is_placed(self, a, pair->name) && is_placed(self, b, pair->name);
+        is_doubted |= is_identified(self, a, pair->name) && is_identified(self, b, pair->name);
         uint32_t sides =
             self->files[file_of(self, a->file)].sides & self->files[file_of(self, b->file)].sides;
         if (!inp_match_are_releases(left, right) && (is_doubted || sides)) return;
@@ -148,7 +150,7 @@ static void try_candidate(joiner *self, const candidate *pair) {
 static int compare_candidates(const void *left, const void *right) {
     const candidate *a = left, *b = right;
     if ((a->name == QUALIFIED) != (b->name == QUALIFIED)) return a->name == QUALIFIED ? -1 : 1;
-    if (a->parts != b->parts) return inp_match_order(b->parts, a->parts);
+    if (a->components != b->components) return inp_match_order(b->components, a->components);
     if (a->unshared_size != b->unshared_size)
         return inp_match_order(a->unshared_size, b->unshared_size);
     return inp_match_order(a->at, b->at);
@@ -160,9 +162,9 @@ static void join_by_names(joiner *self) {
         const inp_match_function *a = function_at(self, at), *b = function_at(self, at + 1);
         inprof_text left = path_of(self, a->file), right = path_of(self, b->file);
         if (a->name != b->name) continue;
-        self->parts[at] = inp_match_shared_parts(&left, &right);
-        if (!self->parts[at]) continue;
-        const candidate pair = {at, self->parts[at], (uint32_t)(left.size + right.size),
+        self->components[at] = inp_match_shared_components(&left, &right);
+        if (!self->components[at]) continue;
+        const candidate pair = {at, self->components[at], (uint32_t)(left.size + right.size),
                                 strength_of(self, a)};
         inp_buffer_append(&pairs, &pair, sizeof pair);
     }
@@ -175,7 +177,7 @@ static void join_by_names(joiner *self) {
 }
 
 static void join_by_directories(joiner *self) {
-    inp_table places = {0};
+    inp_table suffixes = {0};
     inp_buffer key = {0}, holders = {0};
     for (uint32_t i = 0; i < self->paths.count && !self->failed; i++) {
         inprof_text path = path_of(self, i);
@@ -186,13 +188,13 @@ static void join_by_directories(joiner *self) {
             inp_buffer_append(&key, &found, sizeof found);
             inp_buffer_append(&key, path.data + size, path.size - size);
             bool added;
-            uint32_t place = inp_table_intern(&places, key.data, key.size, &added);
+            uint32_t suffix = inp_table_intern(&suffixes, key.data, key.size, &added);
             if (added) inp_buffer_append(&holders, &i, sizeof i);
-            self->failed |= key.failed || place >= INP_COUNT(holders, uint32_t);
-            if (!self->failed) join(self, INP_ITEMS(holders, uint32_t)[place], i);
+            self->failed |= key.failed || suffix >= INP_COUNT(holders, uint32_t);
+            if (!self->failed) join(self, INP_ITEMS(holders, uint32_t)[suffix], i);
         }
     }
-    inp_table_free(&places);
+    inp_table_free(&suffixes);
     inp_buffer_free(&key);
     inp_buffer_free(&holders);
 }
@@ -200,15 +202,15 @@ static void join_by_directories(joiner *self) {
 /* Of the files with one base name and a function in common, each side may have some left over. */
 static void doubt_leftovers(joiner *self, uint32_t first, uint32_t end, bool *is_doubted) {
     strength name = strength_of(self, function_at(self, first));
-    uint32_t sides = 0, unplaced = 0;
+    uint32_t sides = 0, unidentified = 0;
     for (uint32_t at = first; at < end; at++) {
         uint32_t own = self->files[file_of(self, function_at(self, at)->file)].sides;
         if (own == INP_BOTH_SIDES) return;
         sides |= own;
     }
     for (uint32_t at = first; at < end && sides == INP_BOTH_SIDES; at++)
-        unplaced += !is_placed(self, function_at(self, at), name);
-    for (uint32_t at = first; at < end && unplaced; at++)
+        unidentified += !is_identified(self, function_at(self, at), name);
+    for (uint32_t at = first; at < end && unidentified; at++)
         is_doubted[function_at(self, at)->file] = true;
 }
 
@@ -216,7 +218,7 @@ static void finish(joiner *self) {
     bool *is_doubted = calloc(self->paths.count + 1, sizeof *is_doubted);
     self->failed |= !is_doubted;
     for (uint32_t first = 0, end = 1; !self->failed && first < self->count; end++) {
-        if (self->parts[end - 1]) continue;
+        if (self->components[end - 1]) continue;
         if (end - first > 1) doubt_leftovers(self, first, end, is_doubted);
         first = end;
     }
@@ -247,26 +249,27 @@ static int compare_functions(const void *left, const void *right, void *context)
  */
 static bool find_paths(joiner *self) {
     inp_matcher *matcher = self->matcher;
-    uint32_t *plain = calloc(matcher->texts.count, sizeof *plain), all = 0;
+    uint32_t *normalized = calloc(matcher->texts.count, sizeof *normalized), all = 0;
     inp_buffer text = {0};
-    bool good = plain != NULL;
+    bool good = normalized != NULL;
     for (uint32_t i = 0; good && i < matcher->function_count; i++) {
         inp_match_function *function = &matcher->functions[i];
         if (!function->is_sampled) continue;
-        if (!plain[function->path]) {
+        if (!normalized[function->path]) {
             inp_buffer_clear(&text);
-            inp_match_plain_path(inp_match_text(matcher, function->path), &text);
-            plain[function->path] = inp_table_intern(&self->paths, text.data, text.size, NULL) + 1;
-            good = plain[function->path] && !text.failed;
+            inp_match_normalize_path(inp_match_text(matcher, function->path), &text);
+            normalized[function->path] =
+                inp_table_intern(&self->paths, text.data, text.size, NULL) + 1;
+            good = normalized[function->path] && !text.failed;
         }
-        function->file = plain[function->path] - 1;
+        function->file = normalized[function->path] - 1;
         if (function->path) self->order[all++] = i;
     }
     if (good) qsort_r(self->order, all, sizeof *self->order, compare_functions, self);
     for (uint32_t i = 0; good && i < all; i++)
         if (!i || compare_functions(&self->order[self->count - 1], &self->order[i], self))
             self->order[self->count++] = self->order[i];
-    free(plain);
+    free(normalized);
     inp_buffer_free(&text);
     return good;
 }
@@ -278,12 +281,12 @@ static bool find_processes(joiner *self) {
     self->files = calloc(self->paths.count + 1, sizeof *self->files);
     self->processes = calloc(self->paths.count + 1, sizeof(uint64_t) * INP_SIDES * self->words);
     if (!self->files || !self->processes) return false;
-    for (size_t i = 0; i < INP_COUNT(matcher->sightings, inp_sighting); i++) {
-        const inp_sighting *sighting = INP_ITEMS(matcher->sightings, inp_sighting) + i;
-        const inp_match_function *function = &matcher->functions[sighting->function];
+    for (size_t i = 0; i < INP_COUNT(matcher->usages, inp_match_usage); i++) {
+        const inp_match_usage *usage = INP_ITEMS(matcher->usages, inp_match_usage) + i;
+        const inp_match_function *function = &matcher->functions[usage->function];
         self->files[function->file].sides |= 1U << function->side;
-        processes_of(self, function->file, function->side)[sighting->process / 64 % self->words] |=
-            UINT64_C(1) << sighting->process % 64;
+        processes_of(self, function->file, function->side)[usage->process / 64 % self->words] |=
+            UINT64_C(1) << usage->process % 64;
     }
     for (uint32_t i = 0; i < self->paths.count; i++) {
         self->files[i].same = i;
@@ -301,9 +304,9 @@ static bool share_a_pid(const inprof_profile *a, const inprof_profile *b) {
 
 bool inp_match_files(inp_matcher *matcher) {
     joiner self = {matcher, .order = calloc(matcher->function_count, sizeof(uint32_t)),
-                   .parts = calloc(matcher->function_count, sizeof(uint32_t)),
+                   .components = calloc(matcher->function_count, sizeof(uint32_t)),
                    .share_a_pid = share_a_pid(matcher->profiles[0], matcher->profiles[1])};
-    self.failed = !self.order || !self.parts || !find_paths(&self) || !find_processes(&self);
+    self.failed = !self.order || !self.components || !find_paths(&self) || !find_processes(&self);
     if (!self.failed) join_by_names(&self);
     if (!self.failed) join_by_directories(&self);
     if (!self.failed) finish(&self);
@@ -313,6 +316,6 @@ bool inp_match_files(inp_matcher *matcher) {
     free(self.files);
     free(self.processes);
     free(self.order);
-    free(self.parts);
+    free(self.components);
     return !self.failed;
 }

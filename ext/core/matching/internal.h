@@ -23,10 +23,10 @@ typedef struct inp_match_function {
 } inp_match_function;
 
 /* That a process ran a function. */
-typedef struct inp_sighting {
+typedef struct inp_match_usage {
     uint32_t process, function;
     inp_revision content; /* of the function's file, as that process tells it */
-} inp_sighting;
+} inp_match_usage;
 
 /* A line on which a function called one of some name. */
 typedef struct inp_match_call {
@@ -39,7 +39,7 @@ typedef struct inp_matcher {
     inp_table texts;               /* 0 is "" */
     inp_match_function *functions; /* all of the earlier side's, and then all of the later's */
     uint32_t function_count;
-    inp_buffer sightings;   /* inp_sighting */
+    inp_buffer usages;      /* inp_match_usage */
     inp_buffer calls;       /* inp_match_call, by caller, callee's name and line */
     uint8_t *process_sides; /* two values of a tag may share a process */
     uint32_t process_count;
@@ -47,16 +47,16 @@ typedef struct inp_matcher {
 } inp_matcher;
 
 /* matching_sightings.c. Fills in all but each function's `file`, `row` and `is_doubted`. */
-bool inp_match_sightings(inp_matcher *matcher);
+bool inp_match_usages(inp_matcher *matcher);
 
 /* matching_paths.c. Appends the path without what names a release or an installation. */
-void inp_match_plain_path(inprof_text path, inp_buffer *out);
+void inp_match_normalize_path(inprof_text path, inp_buffer *out);
 
 /* Whether the root of a release or of an installation was found in a plain path. */
-bool inp_match_has_root(inprof_text plain_path);
+bool inp_match_has_root(inprof_text normalized_path);
 
 /* Counts the last parts that two paths share, and cuts each down to what comes before those. */
-uint32_t inp_match_shared_parts(inprof_text *a, inprof_text *b);
+uint32_t inp_match_shared_components(inprof_text *a, inprof_text *b);
 
 /* Whether two such beginnings differ as those of two releases do, or of two ways to name a file. */
 bool inp_match_are_releases(inprof_text a, inprof_text b);
@@ -72,7 +72,7 @@ typedef struct inp_match_member {
     const inp_match_function *function;
     uint32_t row;     /* INP_NO_INDEX until it has one */
     uint32_t partner; /* in the other revision, or INP_NO_INDEX */
-    bool is_plural;   /* others of the file have its name, or may have */
+    bool shares_name; /* others of the file have its name, or may have */
     bool is_doubted;
 } inp_match_member;
 
@@ -87,18 +87,18 @@ typedef struct inp_match_revision {
 bool inp_match_lines(const inp_matcher *matcher, const inp_match_revision revisions[2]);
 
 /* The functions of one name between two lines that both revisions have. */
-typedef struct inp_stretch {
+typedef struct inp_match_hunk {
     const inp_match_revision *revisions;
     inp_match_member **members[2]; /* of each revision, in order of line */
     uint32_t counts[2];
     int64_t above, below; /* how far each of those two lines has moved */
     bool is_closed;       /* otherwise nothing below is known, and `below` is `above` */
     bool is_edited;       /* something else shows that the file has changed, or may have */
-} inp_stretch;
+} inp_match_hunk;
 
 /* matching_stretch.c. Pairs those that can be told. Returns whether the lines moved as one, so that
  * the others are known to have no partner. */
-bool inp_match_stretch(const inp_stretch *stretch);
+bool inp_match_align(const inp_match_hunk *hunk);
 
 /* Orders two numbers, for qsort. */
 static inline int inp_match_order(int64_t a, int64_t b) {

@@ -7,14 +7,14 @@
 #include "matching/internal.h"
 
 /* One line, as each revision numbers it. */
-typedef struct landmark {
+typedef struct line_pair {
     uint32_t lines[2];
-} landmark;
+} line_pair;
 
 /* A function of either revision. A stretch is numbered as its entry marker in the first, plus one.
  */
 typedef struct item {
-    uint32_t name, stretch, revision, index;
+    uint32_t name, hunk, revision, index;
 } item;
 
 typedef struct aligner {
@@ -22,7 +22,7 @@ typedef struct aligner {
     const inp_match_revision *revisions;
     item *items;
     uint32_t count;
-    uint32_t *next_entry_markers[2]; /* for each stretch: the next in that revision, or 0 */
+    uint32_t *next_anchors[2]; /* for each stretch: the next in that revision, or 0 */
     inp_buffer calls; /* landmark, in order: the lines on which entry markers call others */
     bool is_edited;
     uint32_t doubted_from,
@@ -33,44 +33,43 @@ static inp_match_member *member_of(const aligner *self, const item *own) {
     return &self->revisions[own->revision].members[own->index];
 }
 
-static landmark entry_marker_at(const aligner *self, uint32_t stretch) {
-    if (stretch == 0) return (landmark){{0, 0}};
-    const inp_match_member *first = &self->revisions[0].members[stretch - 1];
-    return (landmark){
+static line_pair anchor_at(const aligner *self, uint32_t hunk) {
+    if (hunk == 0) return (line_pair){{0, 0}};
+    const inp_match_member *first = &self->revisions[0].members[hunk - 1];
+    return (line_pair){
         {first->function->line, self->revisions[1].members[first->partner].function->line}};
 }
 
-static int64_t shift_of(landmark mark) {
+static int64_t shift_of(line_pair mark) {
     return (int64_t)mark.lines[1] - mark.lines[0];
 }
 
-static bool is_entry_marker(const aligner *self, uint32_t revision, uint32_t index) {
+static bool is_anchor(const aligner *self, uint32_t revision, uint32_t index) {
     const inp_match_member *own = &self->revisions[revision].members[index];
-    return !own->is_plural && own->partner != INP_NO_INDEX && own->function->line &&
+    return !own->shares_name && own->partner != INP_NO_INDEX && own->function->line &&
            self->revisions[!revision].members[own->partner].function->line;
 }
 
 static int compare_items(const void *left, const void *right) {
     const item *a = left, *b = right;
     if (a->name != b->name) return inp_match_order(a->name, b->name);
-    if (a->stretch != b->stretch) return inp_match_order(a->stretch, b->stretch);
+    if (a->hunk != b->hunk) return inp_match_order(a->hunk, b->hunk);
     if (a->revision != b->revision) return inp_match_order(a->revision, b->revision);
     return inp_match_order(a->index, b->index);
 }
 
 /* Lists the functions whose names are plural, or else the others. */
-static void list_items(aligner *self, bool are_plural) {
+static void list_items(aligner *self, bool share_names) {
     self->count = 0;
     for (uint32_t revision = 0; revision < 2; revision++) {
         const inp_match_member *members = self->revisions[revision].members;
-        for (uint32_t i = 0, stretch = 0; i < self->revisions[revision].count; i++) {
-            if (members[i].is_plural == are_plural)
-                self->items[self->count++] =
-                    (item){members[i].function->name, stretch, revision, i};
-            if (!are_plural || !is_entry_marker(self, revision, i)) continue;
+        for (uint32_t i = 0, hunk = 0; i < self->revisions[revision].count; i++) {
+            if (members[i].shares_name == share_names)
+                self->items[self->count++] = (item){members[i].function->name, hunk, revision, i};
+            if (!share_names || !is_anchor(self, revision, i)) continue;
             uint32_t next = (revision ? members[i].partner : i) + 1;
-            self->next_entry_markers[revision][stretch] = next;
-            stretch = next;
+            self->next_anchors[revision][hunk] = next;
+            hunk = next;
         }
     }
     qsort(self->items, self->count, sizeof *self->items, compare_items);
@@ -100,24 +99,24 @@ static void add_calls(aligner *self, const inp_match_function *a, const inp_matc
         uint32_t name =
             one->callee_name < other->callee_name ? one->callee_name : other->callee_name;
         uint32_t counts[2];
-        const landmark mark = {{take_calls(&one, one_end, name, &counts[0]),
-                                take_calls(&other, other_end, name, &counts[1])}};
+        const line_pair mark = {{take_calls(&one, one_end, name, &counts[0]),
+                                 take_calls(&other, other_end, name, &counts[1])}};
         if (counts[0] == counts[1] &&
             (!shift_of(mark) || !inp_name_is_anonymous(inp_match_text(self->matcher, name))))
             inp_buffer_append(&self->calls, &mark, sizeof mark);
     }
 }
 
-static int compare_landmarks(const void *left, const void *right) {
-    const landmark *a = left, *b = right;
+static int compare_line_pairs(const void *left, const void *right) {
+    const line_pair *a = left, *b = right;
     int order = inp_match_order(a->lines[0], b->lines[0]);
     return order ? order : inp_match_order(a->lines[1], b->lines[1]);
 }
 
 /* The first call from that line on, if it is not above the other revision's line either. */
-static const landmark *call_from(const aligner *self, landmark from) {
-    const landmark *calls = INP_ITEMS(self->calls, landmark);
-    size_t count = INP_COUNT(self->calls, landmark), low = 0;
+static const line_pair *call_from(const aligner *self, line_pair from) {
+    const line_pair *calls = INP_ITEMS(self->calls, line_pair);
+    size_t count = INP_COUNT(self->calls, line_pair), low = 0;
     for (size_t high = count; low < high;) {
         size_t middle = (low + high) / 2;
         if (calls[middle].lines[0] < from.lines[0])
@@ -131,13 +130,13 @@ static const landmark *call_from(const aligner *self, landmark from) {
 /* If one function alone has moved, between lines that have not, it may be two of one name that each
  * ran on one side, such as a property's getter and setter. */
 static bool is_lone_move(const aligner *self, uint32_t moved) {
-    landmark own = entry_marker_at(self, moved + 1);
+    line_pair own = anchor_at(self, moved + 1);
     uint32_t lower = own.lines[shift_of(own) > 0];
     const inp_match_member *members = self->revisions[0].members;
     if (members->function->path != self->revisions[1].members->function->path) return false;
     for (uint32_t i = moved + 1; i < self->revisions[0].count; i++)
-        if (is_entry_marker(self, 0, i)) return members[i].function->line > lower;
-    const landmark *call = call_from(self, (landmark){{lower + 1, lower + 1}});
+        if (is_anchor(self, 0, i)) return members[i].function->line > lower;
+    const line_pair *call = call_from(self, (line_pair){{lower + 1, lower + 1}});
     return call && !shift_of(*call);
 }
 
@@ -146,11 +145,11 @@ static bool is_lone_move(const aligner *self, uint32_t moved) {
 static void doubt_move(aligner *self, uint32_t moved) {
     inp_match_member *first = self->revisions[0].members;
     inp_match_member *other = &self->revisions[1].members[first[moved].partner];
-    landmark own = entry_marker_at(self, moved + 1);
+    line_pair own = anchor_at(self, moved + 1);
     self->doubted_from = own.lines[shift_of(own) < 0];
     self->doubted_to = UINT32_MAX;
     for (uint32_t i = self->revisions[0].count - 1; i > moved; i--)
-        if (is_entry_marker(self, 0, i)) self->doubted_to = first[i].function->line;
+        if (is_anchor(self, 0, i)) self->doubted_to = first[i].function->line;
     first[moved].is_doubted = other->is_doubted = true;
     first[moved].partner = other->partner = INP_NO_INDEX;
 }
@@ -177,13 +176,13 @@ static void pair_by_names(aligner *self) {
     for (uint32_t i = 0; i < self->revisions[0].count; i++) {
         if (first[i].partner == INP_NO_INDEX) continue;
         add_calls(self, first[i].function, second[first[i].partner].function);
-        if (!is_entry_marker(self, 0, i) || !shift_of(entry_marker_at(self, i + 1))) continue;
+        if (!is_anchor(self, 0, i) || !shift_of(anchor_at(self, i + 1))) continue;
         moves++;
         moved = i;
     }
     if (self->calls.size)
-        qsort(self->calls.data, INP_COUNT(self->calls, landmark), sizeof(landmark),
-              compare_landmarks);
+        qsort(self->calls.data, INP_COUNT(self->calls, line_pair), sizeof(line_pair),
+              compare_line_pairs);
     bool is_known = self->revisions[0].is_known && self->revisions[1].is_known;
     if (moves == 1 && !is_known && is_lone_move(self, moved)) {
         doubt_move(self, moved);
@@ -194,34 +193,33 @@ static void pair_by_names(aligner *self) {
 
 /* The next entry marker closes a stretch, unless a call is nearer and that entry marker has moved
  * otherwise. */
-static void find_shifts(const aligner *self, uint32_t number, inp_stretch *stretch) {
-    uint32_t next = self->next_entry_markers[0][number];
-    stretch->above = stretch->below = shift_of(entry_marker_at(self, number));
-    stretch->is_closed = next && next == self->next_entry_markers[1][number];
-    if (stretch->is_closed) stretch->below = shift_of(entry_marker_at(self, next));
-    if (stretch->is_closed && stretch->below == stretch->above) return;
-    landmark last = entry_marker_at(self, number);
+static void find_shifts(const aligner *self, uint32_t number, inp_match_hunk *hunk) {
+    uint32_t next = self->next_anchors[0][number];
+    hunk->above = hunk->below = shift_of(anchor_at(self, number));
+    hunk->is_closed = next && next == self->next_anchors[1][number];
+    if (hunk->is_closed) hunk->below = shift_of(anchor_at(self, next));
+    if (hunk->is_closed && hunk->below == hunk->above) return;
+    line_pair last = anchor_at(self, number);
     for (int i = 0; i < 2; i++)
-        if (stretch->counts[i])
-            last.lines[i] = stretch->members[i][stretch->counts[i] - 1]->function->line;
-    const landmark *call = call_from(self, last);
-    if (!call || (next && call->lines[0] >= entry_marker_at(self, next).lines[0])) return;
-    stretch->below = shift_of(*call);
-    stretch->is_closed = true;
+        if (hunk->counts[i]) last.lines[i] = hunk->members[i][hunk->counts[i] - 1]->function->line;
+    const line_pair *call = call_from(self, last);
+    if (!call || (next && call->lines[0] >= anchor_at(self, next).lines[0])) return;
+    hunk->below = shift_of(*call);
+    hunk->is_closed = true;
 }
 
 /* `members` has a place for each item. Returns whether the lines of the stretch stayed together. */
-static bool pair_stretch(const aligner *self, const item *first, const item *end,
-                         inp_match_member **members) {
-    inp_stretch stretch = {self->revisions, .is_edited = self->is_edited};
+static bool pair_hunk(const aligner *self, const item *first, const item *end,
+                      inp_match_member **members) {
+    inp_match_hunk hunk = {self->revisions, .is_edited = self->is_edited};
     for (const item *own = first; own < end; own++) {
         members[own - first] = member_of(self, own);
-        stretch.counts[own->revision]++;
+        hunk.counts[own->revision]++;
     }
-    stretch.members[0] = members;
-    stretch.members[1] = members + stretch.counts[0];
-    find_shifts(self, first->stretch, &stretch);
-    return inp_match_stretch(&stretch);
+    hunk.members[0] = members;
+    hunk.members[1] = members + hunk.counts[0];
+    find_shifts(self, first->hunk, &hunk);
+    return inp_match_align(&hunk);
 }
 
 /* What is left of a name on both sides may be the same, unless it lies where nothing has moved. */
@@ -233,25 +231,25 @@ static void pair_name(const aligner *self, item *first, item *end, inp_match_mem
     if (!has_lines && end - first == 2 && first->revision != first[1].revision)
         pair(self, first, first + 1);
     for (item *from = first, *to = first + 1; from < end; to++) {
-        if (to < end && to->stretch == from->stretch) continue;
-        bool is_settled = has_lines && pair_stretch(self, from, to, members);
+        if (to < end && to->hunk == from->hunk) continue;
+        bool is_settled = has_lines && pair_hunk(self, from, to, members);
         for (; from < to; from++) {
             bool is_left = member_of(self, from)->partner == INP_NO_INDEX;
             left_over[from->revision] += is_left;
-            from->stretch = is_left && !is_settled ? INP_NO_INDEX : 0;
+            from->hunk = is_left && !is_settled ? INP_NO_INDEX : 0;
         }
     }
     for (const item *own = first; own < end && left_over[0] && left_over[1]; own++)
-        member_of(self, own)->is_doubted |= own->stretch == INP_NO_INDEX;
+        member_of(self, own)->is_doubted |= own->hunk == INP_NO_INDEX;
 }
 
 bool inp_match_lines(const inp_matcher *matcher, const inp_match_revision revisions[2]) {
     size_t count = (size_t)revisions[0].count + revisions[1].count;
     aligner self = {
         matcher, revisions, calloc(count, sizeof(item)),
-        .next_entry_markers = {calloc(count, sizeof(uint32_t)), calloc(count, sizeof(uint32_t))}};
+        .next_anchors = {calloc(count, sizeof(uint32_t)), calloc(count, sizeof(uint32_t))}};
     inp_match_member **members = (inp_match_member **)calloc(count, sizeof *members);
-    bool good = self.items && self.next_entry_markers[0] && self.next_entry_markers[1] && members;
+    bool good = self.items && self.next_anchors[0] && self.next_anchors[1] && members;
     for (int i = 0; i < 2; i++)
         for (uint32_t at = 0; at < revisions[i].count; at++)
             revisions[i].members[at].partner = INP_NO_INDEX;
@@ -265,8 +263,8 @@ bool inp_match_lines(const inp_matcher *matcher, const inp_match_revision revisi
     unpair_doubted_lines(&self);
     good = good && !self.calls.failed;
     free(self.items);
-    free(self.next_entry_markers[0]);
-    free(self.next_entry_markers[1]);
+    free(self.next_anchors[0]);
+    free(self.next_anchors[1]);
     free((void *)members);
     inp_buffer_free(&self.calls);
     return good;

@@ -30,8 +30,8 @@ static bool put_name(const inp_matcher *matcher, const inp_match_function *funct
 }
 
 /* A Ruby process that was killed may leave `total` for `Cart#total`. */
-static bool put_place(const inp_matcher *matcher, const inp_match_function *function,
-                      inp_buffer *key) {
+static bool put_position(const inp_matcher *matcher, const inp_match_function *function,
+                         inp_buffer *key) {
     inprof_text name = inp_match_text(matcher, function->name);
     size_t at = name.size;
     while (at > 0 && name.data[at - 1] != '#' && name.data[at - 1] != '.')
@@ -114,7 +114,7 @@ static bool finish(inp_matching *matching, const inp_matcher *matcher) {
         *row =
             (row_state){row->sides | 1U << own->side, own->row, row->is_doubted || own->is_doubted};
     }
-    bool good = join_leftovers(matcher, rows, put_place) &&
+    bool good = join_leftovers(matcher, rows, put_position) &&
                 join_leftovers(matcher, rows, put_name) && give_rows(matching, matcher, rows);
     free(rows);
     return good;
@@ -123,12 +123,12 @@ static bool finish(inp_matching *matching, const inp_matcher *matcher) {
 bool inp_matching_make(inp_matching *matching, const inprof_profile *before,
                        const inprof_profile *after) {
     inp_matcher matcher = {.profiles = {before, after}};
-    bool good = inp_match_sightings(&matcher) && inp_match_files(&matcher) &&
+    bool good = inp_match_usages(&matcher) && inp_match_files(&matcher) &&
                 inp_match_revisions(&matcher) && finish(matching, &matcher);
     inp_table_free(&matcher.texts);
     free(matcher.functions);
     free(matcher.process_sides);
-    inp_buffer_free(&matcher.sightings);
+    inp_buffer_free(&matcher.usages);
     inp_buffer_free(&matcher.calls);
     inp_buffer_free(&matcher.mixed_rows);
     return good;

@@ -50,38 +50,39 @@ static void put_base_name(inprof_text name, inp_buffer *out) {
     if (is_shared_object) inp_buffer_printf(out, ".so");
 }
 
-void inp_match_plain_path(inprof_text path, inp_buffer *out) {
+void inp_match_normalize_path(inprof_text path, inp_buffer *out) {
     inprof_text rest = inp_origin_short_file(path), previous = {0};
     bool is_library = rest.size < path.size;
     inp_buffer_printf(out, "%s", is_library ? LIBRARY : inp_text_starts_with(rest, "/") ? "/" : "");
     for (const char *slash; rest.size && (slash = memchr(rest.data, '/', rest.size));) {
-        inprof_text part = {rest.data, (size_t)(slash - rest.data)};
-        rest = inp_text_from(rest, part.size + 1);
-        if (part.size == 0 || inp_text_is(part, ".")) continue;
-        if (is_library && !previous.size) part = without_version(part);
-        if (inp_text_is(previous, "releases") && has_digit(part)) part = inp_text_of("*");
-        inp_buffer_append(out, part.data, part.size);
+        inprof_text component = {rest.data, (size_t)(slash - rest.data)};
+        rest = inp_text_from(rest, component.size + 1);
+        if (component.size == 0 || inp_text_is(component, ".")) continue;
+        if (is_library && !previous.size) component = without_version(component);
+        if (inp_text_is(previous, "releases") && has_digit(component)) component = inp_text_of("*");
+        inp_buffer_append(out, component.data, component.size);
         inp_buffer_append(out, "/", 1);
-        previous = part;
+        previous = component;
     }
     put_base_name(rest, out);
 }
 
-bool inp_match_has_root(inprof_text plain_path) {
-    return inp_text_starts_with(plain_path, LIBRARY) ||
-           (plain_path.size && memmem(plain_path.data, plain_path.size, "/*/", strlen("/*/")));
+bool inp_match_has_root(inprof_text normalized_path) {
+    return inp_text_starts_with(normalized_path, LIBRARY) ||
+           (normalized_path.size &&
+            memmem(normalized_path.data, normalized_path.size, "/*/", strlen("/*/")));
 }
 
-uint32_t inp_match_shared_parts(inprof_text *a, inprof_text *b) {
-    uint32_t parts = 0;
+uint32_t inp_match_shared_components(inprof_text *a, inprof_text *b) {
+    uint32_t components = 0;
     for (size_t i = a->size, j = b->size; i > 0 && j > 0;) {
         if (a->data[--i] != b->data[--j]) break;
         if ((i > 0 && a->data[i - 1] != '/') || (j > 0 && b->data[j - 1] != '/')) continue;
         a->size = i;
         b->size = j;
-        parts++;
+        components++;
     }
-    return parts;
+    return components;
 }
 
 static bool names_a_release(inprof_text directory) {

@@ -23,10 +23,10 @@ typedef struct member_key {
 /* The work on one file. */
 typedef struct sorter {
     inp_matcher *matcher;
-    const inp_sighting *sightings; /* the file's, by process, path, name and line */
+    const inp_match_usage *usages; /* the file's, by process, path, name and line */
     uint32_t count;
     uint32_t *revision_of; /* for each of those */
-    uint32_t *plural_in;   /* for each text: the last file where that name is plural, plus one */
+    uint32_t *shared_in;   /* for each text: the last file where that name is plural, plus one */
     uint32_t file;
     revision revisions[MOST_REVISIONS];
     uint32_t revision_count;
@@ -38,11 +38,11 @@ typedef struct sorter {
 } sorter;
 
 static inp_match_function *function_at(const sorter *self, uint32_t at) {
-    return &self->matcher->functions[self->sightings[at].function];
+    return &self->matcher->functions[self->usages[at].function];
 }
 
-static bool is_plural(const sorter *self, uint32_t name) {
-    return self->plural_in[name] == self->file + 1;
+static bool shares_name(const sorter *self, uint32_t name) {
+    return self->shared_in[name] == self->file + 1;
 }
 
 static bool is_known(inp_revision content) {
@@ -50,16 +50,14 @@ static bool is_known(inp_revision content) {
 }
 
 /* A process that loaded a file anew may have done so between two values of a tag. */
-static uint32_t sides_of(const inp_matcher *matcher, const inp_sighting *sighting) {
-    return sighting->content == INP_REVISION_SEVERAL
-               ? 1U << matcher->functions[sighting->function].side
-               : matcher->process_sides[sighting->process];
+static uint32_t sides_of(const inp_matcher *matcher, const inp_match_usage *usage) {
+    return usage->content == INP_REVISION_SEVERAL ? 1U << matcher->functions[usage->function].side
+                                                  : matcher->process_sides[usage->process];
 }
 
 static bool are_of_one_run(const sorter *self, uint32_t a, uint32_t b) {
-    return self->sightings[a].process == self->sightings[b].process &&
-           sides_of(self->matcher, &self->sightings[a]) ==
-               sides_of(self->matcher, &self->sightings[b]) &&
+    return self->usages[a].process == self->usages[b].process &&
+           sides_of(self->matcher, &self->usages[a]) == sides_of(self->matcher, &self->usages[b]) &&
            function_at(self, a)->path == function_at(self, b)->path;
 }
 
@@ -75,7 +73,7 @@ static bool add(sorter *self, member_key key) {
 
 /* A name is plural if one process ran two functions of it, or if both sides have it on the same
  * two lines. For that, the keys' revisions stand for the sides, and then for both. */
-static void find_plurals(sorter *self) {
+static void find_shared_names(sorter *self) {
     for (uint32_t at = 0; at < self->count; at++) {
         const inp_match_function *own = function_at(self, at);
         const inp_match_function *last = function_at(self, at ? at - 1 : 0);
@@ -86,7 +84,7 @@ static void find_plurals(sorter *self) {
                          !add(self, (member_key){INP_SIDES, own->name, UINT32_MAX});
             is_second |= inp_name_is_anonymous(inp_match_text(self->matcher, own->name));
         }
-        if (is_second) self->plural_in[own->name] = self->file + 1;
+        if (is_second) self->shared_in[own->name] = self->file + 1;
     }
     inp_table_free(&self->keys);
 }
@@ -98,14 +96,14 @@ static bool has_elsewhere(const sorter *self, uint32_t index, const inp_match_fu
 
 static bool fits(const sorter *self, uint32_t index, uint32_t first, uint32_t end) {
     const revision *known = &self->revisions[index];
-    const inp_sighting *run = &self->sightings[first];
+    const inp_match_usage *run = &self->usages[first];
     if (is_known(known->content) && is_known(run->content)) return known->content == run->content;
     if (known->path != function_at(self, first)->path ||
         !(known->sides & sides_of(self->matcher, run)))
         return false;
     for (uint32_t at = first; at < end; at++) {
         const inp_match_function *own = function_at(self, at);
-        if (!is_plural(self, own->name) && has_elsewhere(self, index, own)) return false;
+        if (!shares_name(self, own->name) && has_elsewhere(self, index, own)) return false;
     }
     return true;
 }
@@ -116,13 +114,13 @@ static void add_run(sorter *self, uint32_t first, uint32_t end) {
         index--;
     if (index == 0 && self->revision_count < MOST_REVISIONS)
         self->revisions[self->revision_count++] =
-            (revision){self->sightings[first].content, .path = function_at(self, first)->path};
+            (revision){self->usages[first].content, .path = function_at(self, first)->path};
     index = (index ? index : self->revision_count) - 1;
-    self->revisions[index].sides |= sides_of(self->matcher, &self->sightings[first]);
+    self->revisions[index].sides |= sides_of(self->matcher, &self->usages[first]);
     for (uint32_t at = first; at < end; at++) {
         const inp_match_function *own = function_at(self, at);
         self->revision_of[at] = index;
-        if (has_elsewhere(self, index, own)) self->plural_in[own->name] = self->file + 1;
+        if (has_elsewhere(self, index, own)) self->shared_in[own->name] = self->file + 1;
         add(self, (member_key){index, own->name, UINT32_MAX});
         add(self, (member_key){index, own->name, own->line});
     }
@@ -133,13 +131,13 @@ static int compare_members(const void *left, const void *right) {
     const inp_match_member *a = left, *b = right;
     if (a->function->line != b->function->line)
         return inp_match_order(a->function->line, b->function->line);
-    if (a->is_plural != b->is_plural) return a->is_plural ? 1 : -1;
+    if (a->shares_name != b->shares_name) return a->shares_name ? 1 : -1;
     return inp_match_order(a->function->name, b->function->name);
 }
 
 static inp_match_member member_for(const sorter *self, uint32_t at) {
     const inp_match_function *own = function_at(self, at);
-    return (inp_match_member){own, INP_NO_INDEX, .is_plural = is_plural(self, own->name)};
+    return (inp_match_member){own, INP_NO_INDEX, .shares_name = shares_name(self, own->name)};
 }
 
 static inp_match_revision members_of(const sorter *self, uint32_t index) {
@@ -214,7 +212,7 @@ static void settle(sorter *self, uint32_t at) {
     bool *is_mixed = INP_ITEMS(self->matcher->mixed_rows, bool);
     function->is_doubted |=
         member->is_doubted ||
-        (member->is_plural && self->sightings[at].content == INP_REVISION_SEVERAL);
+        (member->shares_name && self->usages[at].content == INP_REVISION_SEVERAL);
     if (function->row == INP_NO_INDEX) function->row = member->row;
     if (function->row != member->row) is_mixed[function->row] = is_mixed[member->row] = true;
 }
@@ -222,7 +220,7 @@ static void settle(sorter *self, uint32_t at) {
 static void sort_file(sorter *self) {
     self->file = function_at(self, 0)->file;
     self->revision_count = 0;
-    find_plurals(self);
+    find_shared_names(self);
     for (uint32_t first = 0, end = 1; first < self->count; end++) {
         if (end < self->count && are_of_one_run(self, first, end)) continue;
         add_run(self, first, end);
@@ -236,10 +234,10 @@ static void sort_file(sorter *self) {
         settle(self, at);
 }
 
-static int compare_sightings(const void *left, const void *right, void *context) {
+static int compare_usages(const void *left, const void *right, void *context) {
     const inp_matcher *matcher = context;
     const inp_match_function *functions = matcher->functions;
-    const inp_sighting *one = left, *other = right;
+    const inp_match_usage *one = left, *other = right;
     const inp_match_function *a = &functions[one->function], *b = &functions[other->function];
     if (a->file != b->file) return inp_match_order(a->file, b->file);
     if (one->process != other->process) return inp_match_order(one->process, other->process);
@@ -251,24 +249,24 @@ static int compare_sightings(const void *left, const void *right, void *context)
 }
 
 bool inp_match_revisions(inp_matcher *matcher) {
-    inp_sighting *all = INP_ITEMS(matcher->sightings, inp_sighting);
-    size_t count = INP_COUNT(matcher->sightings, inp_sighting);
+    inp_match_usage *all = INP_ITEMS(matcher->usages, inp_match_usage);
+    size_t count = INP_COUNT(matcher->usages, inp_match_usage);
     sorter self = {matcher, .revision_of = calloc(count + 1, sizeof(uint32_t)),
-                   .plural_in = calloc(matcher->texts.count, sizeof(uint32_t)),
+                   .shared_in = calloc(matcher->texts.count, sizeof(uint32_t)),
                    .keys.key_size = sizeof(member_key)};
-    self.failed = !self.revision_of || !self.plural_in;
-    if (count) qsort_r(all, count, sizeof *all, compare_sightings, matcher);
+    self.failed = !self.revision_of || !self.shared_in;
+    if (count) qsort_r(all, count, sizeof *all, compare_usages, matcher);
     for (size_t first = 0, end = 1; first < count && !self.failed; end++) {
         if (end < count && matcher->functions[all[end].function].file ==
                                matcher->functions[all[first].function].file)
             continue;
-        self.sightings = all + first;
+        self.usages = all + first;
         self.count = (uint32_t)(end - first);
         sort_file(&self);
         first = end;
     }
     free(self.revision_of);
-    free(self.plural_in);
+    free(self.shared_in);
     inp_buffer_free(&self.members);
     inp_buffer_free(&self.takers);
     return !self.failed;

@@ -8,10 +8,10 @@
 
 enum { WORD = 8, RBP = 6, LONGEST_CALL = 7, MOST_WORDS_TO_SCAN = 256 };
 
-/* The length of the `call` with opcode ff whose next byte is `mode`, or 0. */
-static size_t indirect_call_length(const unsigned char *mode) {
-    unsigned kind = mode[0] >> 6, base = mode[0] & 7;
-    if ((mode[0] >> 3 & 7) != 2) return 0;
+/* The length of the `call` with opcode ff whose next byte is `modrm`, or 0. */
+static size_t indirect_call_length(const unsigned char *modrm) {
+    unsigned kind = modrm[0] >> 6, base = modrm[0] & 7;
+    if ((modrm[0] >> 3 & 7) != 2) return 0;
     if (kind == 3) return 2;
     size_t length = base == 4 ? 3 : 2;
     if (kind == 1) return length + 1;
@@ -35,7 +35,8 @@ static bool returns_through(inp_walk *walk, uintptr_t slot, uintptr_t slot_of_rb
     uintptr_t address, rbp = walk->registers[RBP];
     if (!inp_walk_read_stack(walk, slot, &address) ||
         (slot_of_rbp && !inp_walk_read_stack(walk, slot_of_rbp, &rbp)) ||
-        inp_place_for(walk->places, address - 1, walk->era, is_in_chain) == INP_NOWHERE ||
+        inp_location_for(walk->locations, address - 1, walk->generation, is_in_chain) ==
+            INP_NO_LOCATION ||
         !inp_walk_follows_call(address))
         return false;
     walk->registers[INP_REGISTER_PC] = address;
@@ -47,19 +48,20 @@ static bool returns_through(inp_walk *walk, uintptr_t slot, uintptr_t slot_of_rb
 /* LLVM begins a function with pushes, perhaps a frame pointer, and one subtraction. */
 static bool follow_prologue(inp_walk *walk) {
     unsigned char code[40] = {0};
-    size_t done = walk->place.pc - walk->place.code.start, pushed = 0, pushed_before_rbp = SIZE_MAX;
+    size_t done = walk->location.pc - walk->location.code.start, pushed = 0,
+           pushed_before_rbp = SIZE_MAX;
     if (done > sizeof code - WORD) done = sizeof code - WORD;
-    if (!inp_read_own_memory(code, walk->place.code.start, done)) return false;
+    if (!inp_read_own_memory(code, walk->location.code.start, done)) return false;
     uintptr_t sp = walk->registers[INP_REGISTER_SP], rbp = walk->registers[RBP];
     if (memcmp(code, "\x55\x48\x89\xe5", 4) == 0)
         return returns_through(walk, rbp + WORD, rbp, true);
     const unsigned char *at = code;
     for (; (at[*at == 0x41] & 0xf8) == 0x50; at += *at == 0x41 ? 2 : 1, pushed += WORD)
         if (*at == 0x55) pushed_before_rbp = pushed;
-    uint32_t room = 0;
-    if (memcmp(at, "\x48\x83\xec", 3) == 0) room = at[3];
-    if (memcmp(at, "\x48\x81\xec", 3) == 0) memcpy(&room, at + 3, sizeof room);
-    uintptr_t slot = sp + room + pushed;
+    uint32_t frame_size = 0;
+    if (memcmp(at, "\x48\x83\xec", 3) == 0) frame_size = at[3];
+    if (memcmp(at, "\x48\x81\xec", 3) == 0) memcpy(&frame_size, at + 3, sizeof frame_size);
+    uintptr_t slot = sp + frame_size + pushed;
     return returns_through(
         walk, slot, pushed_before_rbp == SIZE_MAX ? 0 : slot - pushed_before_rbp - WORD, false);
 }
@@ -71,16 +73,17 @@ static bool scan_for_interpreter(inp_walk *walk) {
          slot < sp + (size_t)MOST_WORDS_TO_SCAN * WORD && inp_walk_read_stack(walk, slot, &word);
          slot += WORD) {
         if (slot == rbp + WORD) return returns_through(walk, slot, rbp, true);
-        const inp_module *module = inp_loaded_file_at(&walk->places->files, word, walk->era);
-        if (module && module->role == INP_MODULE_PLUMBING && returns_through(walk, slot, 0, false))
+        const inp_module *module =
+            inp_loaded_file_at(&walk->locations->files, word, walk->generation);
+        if (module && module->role == INP_MODULE_RUNTIME && returns_through(walk, slot, 0, false))
             return true;
     }
     return false;
 }
 
 bool inp_walk_guess_caller(inp_walk *walk) {
-    if (!walk->place.module) return scan_for_interpreter(walk);
-    return walk->place.code.symbol && follow_prologue(walk);
+    if (!walk->location.module) return scan_for_interpreter(walk);
+    return walk->location.code.symbol && follow_prologue(walk);
 }
 
 #else

@@ -14,7 +14,7 @@ typedef struct object {
     size_t names;        /* the section that has the sections' names */
 } object;
 
-static bool read_part(const inp_module *module, uint64_t offset, void *to, size_t size) {
+static bool read_image(const inp_module *module, uint64_t offset, void *to, size_t size) {
     size_t whole = module->published.end - module->published.start;
     if (offset > whole || size > whole - offset) return false;
     if (!module->image.size) return inp_read_own_memory(to, module->published.start + offset, size);
@@ -24,13 +24,13 @@ static bool read_part(const inp_module *module, uint64_t offset, void *to, size_
 
 static bool read_sections(object *self) {
     Elf64_Ehdr head;
-    if (!read_part(self->module, 0, &head, sizeof head) ||
+    if (!read_image(self->module, 0, &head, sizeof head) ||
         memcmp(head.e_ident, ELFMAG, SELFMAG) != 0 || head.e_ident[EI_CLASS] != ELFCLASS64 ||
         head.e_type != ET_REL || head.e_shnum > MOST_SECTIONS)
         return false;
     self->names = head.e_shstrndx;
-    void *room = inp_buffer_extend(&self->sections, head.e_shnum * sizeof(Elf64_Shdr));
-    return room && read_part(self->module, head.e_shoff, room, self->sections.size);
+    void *bytes = inp_buffer_extend(&self->sections, head.e_shnum * sizeof(Elf64_Shdr));
+    return bytes && read_image(self->module, head.e_shoff, bytes, self->sections.size);
 }
 
 static Elf64_Shdr section_at(const object *self, size_t index) {
@@ -46,8 +46,8 @@ static bool is_code(Elf64_Shdr section) {
 static bool is_frame_table(const object *self, Elf64_Shdr section) {
     char name[sizeof ".eh_frame"];
     return section.sh_addr &&
-           read_part(self->module, section_at(self, self->names).sh_offset + section.sh_name, name,
-                     sizeof name) &&
+           read_image(self->module, section_at(self, self->names).sh_offset + section.sh_name, name,
+                      sizeof name) &&
            memcmp(name, ".eh_frame", sizeof name) == 0;
 }
 
@@ -69,8 +69,8 @@ bool inp_jit_object_locate(inp_module *module, inp_buffer *spans) {
 
 static bool read_symbol(const object *self, Elf64_Shdr table, uint64_t index, Elf64_Sym *symbol) {
     return index < table.sh_size / sizeof *symbol &&
-           read_part(self->module, table.sh_offset + index * sizeof *symbol, symbol,
-                     sizeof *symbol);
+           read_image(self->module, table.sh_offset + index * sizeof *symbol, symbol,
+                      sizeof *symbol);
 }
 
 static void add_functions(const object *self, Elf64_Shdr table) {
@@ -97,7 +97,7 @@ static void add_frame_entries(const object *self, Elf64_Shdr relocations) {
     Elf64_Rela each;
     Elf64_Sym symbol;
     for (uint64_t at = 0; at + sizeof each <= relocations.sh_size &&
-                          read_part(self->module, relocations.sh_offset + at, &each, sizeof each);
+                          read_image(self->module, relocations.sh_offset + at, &each, sizeof each);
          at += sizeof each) {
         if (!read_symbol(self, section_at(self, relocations.sh_link), ELF64_R_SYM(each.r_info),
                          &symbol))
@@ -118,8 +118,8 @@ static int compare_codes(const void *left, const void *right) {
 
 static void copy_and_index(inp_module *module) {
     size_t size = module->published.end - module->published.start;
-    char *room = inp_buffer_extend(&module->image, size);
-    if (!room || !inp_read_own_memory(room, module->published.start, size)) {
+    char *bytes = inp_buffer_extend(&module->image, size);
+    if (!bytes || !inp_read_own_memory(bytes, module->published.start, size)) {
         inp_buffer_free(&module->image);
         return;
     }

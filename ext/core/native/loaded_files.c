@@ -14,12 +14,12 @@ enum {
 };
 
 /* A file's time at its address. */
-typedef struct stay {
+typedef struct load_interval {
     inp_module *module;
     uint64_t from, until; /* counts of loads */
     uintptr_t reach;      /* the highest end of this one's code and of those before it */
     unsigned ended_in;    /* that pass, plus one; 0 while it lasts */
-} stay;
+} load_interval;
 
 static inp_module *module_for(inp_loaded_files *files, const inp_module *seen) {
     inp_buffer key = {0};
@@ -28,7 +28,7 @@ static inp_module *module_for(inp_loaded_files *files, const inp_module *seen) {
     inp_buffer_printf(&key, "%s", seen->path);
     uint32_t index = key.failed ? INP_NO_INDEX : inp_table_find(&files->keys, key.data, key.size);
     if (index == INP_NO_INDEX && !key.failed && files->keys.count < MOST_MODULES) {
-        inp_module *module = inp_loader_complete(seen, files->plumbing);
+        inp_module *module = inp_loader_complete(seen, files->runtime_addresses);
         if (module &&
             inp_buffer_append(&files->modules, (const void *)&module, sizeof(inp_module *)))
             index = inp_table_intern(&files->keys, key.data, key.size, NULL);
@@ -45,7 +45,7 @@ static size_t count_below(const inp_loaded_files *files, size_t count, uintptr_t
     size_t low = 0;
     for (size_t high = count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (INP_ITEMS(files->stays, stay)[middle].module->code.start <= address)
+        if (INP_ITEMS(files->intervals, load_interval)[middle].module->code.start <= address)
             low = middle + 1;
         else
             high = middle;
@@ -53,9 +53,10 @@ static size_t count_below(const inp_loaded_files *files, size_t count, uintptr_t
     return low;
 }
 
-static stay *lasting_stay(const inp_loaded_files *files, size_t count, const inp_module *module) {
+static load_interval *open_interval_of(const inp_loaded_files *files, size_t count,
+                                       const inp_module *module) {
     for (size_t i = count_below(files, count, module->code.start); i-- > 0;) {
-        stay *each = INP_ITEMS(files->stays, stay) + i;
+        load_interval *each = INP_ITEMS(files->intervals, load_interval) + i;
         if (each->module->code.start != module->code.start) break;
         if (each->module == module && !each->ended_in) return each;
     }
@@ -69,57 +70,60 @@ static bool is_trusted(const inp_loaded_files *files, inp_module *module) {
 
 /* The list is in order of loading, so only its last few can be new, and none before an old one. */
 static void take_list(inp_loaded_files *files, const inp_file_list *list) {
-    size_t count = INP_COUNT(list->files, inp_module), known = INP_COUNT(files->stays, stay);
+    size_t count = INP_COUNT(list->files, inp_module),
+           known = INP_COUNT(files->intervals, load_interval);
     bool none_unloaded = list->unloads == files->unloads, is_old = none_unloaded;
     for (size_t later = 0; later < count; later++) {
         inp_module *module =
             module_for(files, INP_ITEMS(list->files, inp_module) + count - 1 - later);
         if (!module) continue;
-        stay *lasting = lasting_stay(files, known, module);
+        load_interval *current = open_interval_of(files, known, module);
         is_old =
-            is_old || later >= list->loads - files->loads || (lasting && is_trusted(files, module));
-        if (lasting && is_old) {
-            lasting->until = list->loads;
+            is_old || later >= list->loads - files->loads || (current && is_trusted(files, module));
+        if (current && is_old) {
+            current->until = list->loads;
             continue;
         }
-        if (lasting) lasting->ended_in = files->passes + 1;
+        if (current) current->ended_in = files->passes + 1;
         uint64_t from = none_unloaded || files->loads == 0 ? files->loads + 1 : list->loads - later;
-        inp_buffer_append(&files->stays, &(stay){module, from, .until = list->loads}, sizeof(stay));
+        inp_buffer_append(&files->intervals, &(load_interval){module, from, .until = list->loads},
+                          sizeof(load_interval));
     }
-    files->stays.failed = false;
+    files->intervals.failed = false;
 }
 
-static int compare_stays(const void *left, const void *right) {
-    uintptr_t a = ((const stay *)left)->module->code.start,
-              b = ((const stay *)right)->module->code.start;
+static int compare_intervals(const void *left, const void *right) {
+    uintptr_t a = ((const load_interval *)left)->module->code.start,
+              b = ((const load_interval *)right)->module->code.start;
     return (a > b) - (a < b);
 }
 
-static void tidy_stays(inp_loaded_files *files) {
-    stay *stays = INP_ITEMS(files->stays, stay);
+static void prune_intervals(inp_loaded_files *files) {
+    load_interval *intervals = INP_ITEMS(files->intervals, load_interval);
     size_t kept = 0;
-    for (size_t i = 0; i < INP_COUNT(files->stays, stay); i++) {
-        if (!stays[i].ended_in && stays[i].until != files->loads) {
-            stays[i].ended_in = files->passes + 1;
-            stays[i].module->was_unloaded = true;
+    for (size_t i = 0; i < INP_COUNT(files->intervals, load_interval); i++) {
+        if (!intervals[i].ended_in && intervals[i].until != files->loads) {
+            intervals[i].ended_in = files->passes + 1;
+            intervals[i].module->was_unloaded = true;
         }
-        if (!stays[i].ended_in || files->passes < stays[i].ended_in + PASSES_TO_REMEMBER)
-            stays[kept++] = stays[i];
+        if (!intervals[i].ended_in || files->passes < intervals[i].ended_in + PASSES_TO_REMEMBER)
+            intervals[kept++] = intervals[i];
     }
-    files->stays.size = kept * sizeof *stays;
-    if (kept) qsort(stays, kept, sizeof *stays, compare_stays);
+    files->intervals.size = kept * sizeof *intervals;
+    if (kept) qsort(intervals, kept, sizeof *intervals, compare_intervals);
     uintptr_t reach = 0;
     for (size_t i = 0; i < kept; i++) {
-        if (stays[i].module->code.end > reach) reach = stays[i].module->code.end;
-        stays[i].reach = reach;
+        if (intervals[i].module->code.end > reach) reach = intervals[i].module->code.end;
+        intervals[i].reach = reach;
     }
 }
 
-static void tell_handlers(const inp_loaded_files *files) {
+static void publish_code_ranges(const inp_loaded_files *files) {
     size_t count = 0;
     inp_file_code.count = 0;
-    for (size_t i = 0; i < INP_COUNT(files->stays, stay) && count < INP_MOST_FILES; i++) {
-        const stay *each = INP_ITEMS(files->stays, stay) + i;
+    for (size_t i = 0; i < INP_COUNT(files->intervals, load_interval) && count < INP_MOST_FILES;
+         i++) {
+        const load_interval *each = INP_ITEMS(files->intervals, load_interval) + i;
         if (each->ended_in) continue;
         inp_file_code.starts[count] = each->module->code.start;
         inp_file_code.ends[count++] = each->module->code.end;
@@ -135,26 +139,28 @@ void inp_loaded_files_update(inp_loaded_files *files) {
         take_list(files, &list);
         files->loads = list.loads;
         files->unloads = list.unloads;
-        tidy_stays(files);
-        tell_handlers(files);
+        prune_intervals(files);
+        publish_code_ranges(files);
     }
     inp_file_list_free(&list);
 }
 
 void inp_loaded_files_begin_pass(inp_loaded_files *files) {
-    uint64_t loads = files->era_of_pass.most, unloads = files->unloads;
+    uint64_t loads = files->pass_generation.most, unloads = files->unloads;
     files->passes++;
     inp_loaded_files_update(files);
-    files->era_of_pass = (inp_load_generation){
+    files->pass_generation = (inp_load_generation){
         loads && files->unloads != unloads ? loads : files->loads, files->loads};
 }
 
 inp_module *inp_loaded_file_at(const inp_loaded_files *files, uintptr_t address,
-                               inp_load_generation era) {
-    for (size_t i = count_below(files, INP_COUNT(files->stays, stay), address); i-- > 0;) {
-        const stay *each = INP_ITEMS(files->stays, stay) + i;
+                               inp_load_generation generation) {
+    for (size_t i = count_below(files, INP_COUNT(files->intervals, load_interval), address);
+         i-- > 0;) {
+        const load_interval *each = INP_ITEMS(files->intervals, load_interval) + i;
         if (each->reach <= address) break;
-        if (address < each->module->code.end && each->from <= era.least && era.most <= each->until)
+        if (address < each->module->code.end && each->from <= generation.least &&
+            generation.most <= each->until)
             return each->module;
     }
     return NULL;

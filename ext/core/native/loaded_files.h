@@ -15,17 +15,17 @@ typedef struct inp_load_generation {
     uint64_t least, most;
 } inp_load_generation;
 
-/* Set `plumbing` and `pinned`, and zero the rest. */
+/* Set `runtime_addresses` and `pinned`, and zero the rest. */
 typedef struct inp_loaded_files {
-    uintptr_t plumbing[2]; /* an address in each such module, or 0 */
-    uintptr_t pinned;      /* and in one that is never unloaded */
+    uintptr_t runtime_addresses[2]; /* an address in each such module, or 0 */
+    uintptr_t pinned;               /* and in one that is never unloaded */
 
     inp_buffer modules; /* inp_module *, numbered as `keys` */
     inp_table keys;
-    inp_buffer stays; /* in order of address */
+    inp_buffer intervals; /* in order of address */
     uint64_t loads, unloads;
     unsigned passes;
-    inp_load_generation era_of_pass; /* for samples that have no count */
+    inp_load_generation pass_generation; /* for samples that have no count */
 } inp_loaded_files;
 
 /* Asks the loader, unless it is known that nothing has been loaded. */
@@ -35,6 +35,6 @@ void inp_loaded_files_update(inp_loaded_files *files);
 void inp_loaded_files_begin_pass(inp_loaded_files *files);
 
 inp_module *inp_loaded_file_at(const inp_loaded_files *files, uintptr_t address,
-                               inp_load_generation era);
+                               inp_load_generation generation);
 
 #endif

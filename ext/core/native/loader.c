@@ -40,7 +40,7 @@ static void narrow_candidates(uint64_t loads) {
     inp_load_counter = left == 1 ? candidates + last : NULL;
 }
 
-static void sign(inp_module *module, const char *bytes, size_t size) {
+static void set_signature(inp_module *module, const char *bytes, size_t size) {
     module->signature_address = (uintptr_t)bytes;
     module->signature_size = size < sizeof module->signature ? size : sizeof module->signature;
     memcpy(module->signature, bytes, module->signature_size);
@@ -58,7 +58,7 @@ static void find_build_id(inp_module *module, const ElfW(Phdr) * segment) {
             memcmp(note + 1, "GNU", sizeof "GNU") == 0 &&
             note->n_descsz <= sizeof module->build_id) {
             memcpy(module->build_id, at + to_content, module->build_id_size = note->n_descsz);
-            sign(module, at + to_content, note->n_descsz);
+            set_signature(module, at + to_content, note->n_descsz);
         }
         at += size;
         left -= size;
@@ -99,7 +99,7 @@ static void take_segment(const struct dl_phdr_info *file, const ElfW(Phdr) * seg
     }
     module->frame_index = range.start;
     module->tables = home;
-    if (!module->build_id_size) sign(module, (const char *)range.start, segment->p_memsz);
+    if (!module->build_id_size) set_signature(module, (const char *)range.start, segment->p_memsz);
 }
 
 static int list_file(struct dl_phdr_info *file, size_t size, void *context) {
@@ -132,21 +132,22 @@ void inp_file_list_free(inp_file_list *list) {
 }
 
 static inp_module_role role_of(const inp_module *module, bool is_program,
-                               const uintptr_t plumbing[2]) {
+                               const uintptr_t runtime_addresses[2]) {
     static const char *const system[] = {"libc.so", "libpthread.so", "ld-linux", "ld-musl"};
     const char *slash = strrchr(module->path, '/');
     inprof_text name = inp_text_of(slash ? slash + 1 : module->path);
-    if (inp_range_holds(module->code, plumbing[0]) || inp_range_holds(module->code, plumbing[1]))
-        return INP_MODULE_PLUMBING;
-    if (is_program && plumbing[0] &&
+    if (inp_range_holds(module->code, runtime_addresses[0]) ||
+        inp_range_holds(module->code, runtime_addresses[1]))
+        return INP_MODULE_RUNTIME;
+    if (is_program && runtime_addresses[0] &&
         (inp_text_starts_with(name, "python") || inp_text_starts_with(name, "ruby")))
-        return INP_MODULE_PLUMBING;
+        return INP_MODULE_RUNTIME;
     for (size_t i = 0; i < INP_LENGTH(system); i++)
         if (inp_text_starts_with(name, system[i])) return INP_MODULE_SYSTEM;
     return INP_MODULE_FOREIGN;
 }
 
-inp_module *inp_loader_complete(const inp_module *listed, const uintptr_t plumbing[2]) {
+inp_module *inp_loader_complete(const inp_module *listed, const uintptr_t runtime_addresses[2]) {
     inp_module *module = malloc(sizeof *module);
     if (!module) return NULL;
     *module = *listed;
@@ -161,6 +162,6 @@ inp_module *inp_loader_complete(const inp_module *listed, const uintptr_t plumbi
     struct stat file;
     if (!module->build_id_size && stat(module->path, &file) == 0)
         module->modified = file.st_mtim.tv_sec * INT64_C(1000000) + file.st_mtim.tv_nsec / 1000;
-    module->role = role_of(module, is_program, plumbing);
+    module->role = role_of(module, is_program, runtime_addresses);
     return module;
 }

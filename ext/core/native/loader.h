@@ -18,6 +18,6 @@ bool inp_loader_list(uint64_t known_loads, inp_file_list *list);
 void inp_file_list_free(inp_file_list *list);
 
 /* A module of its own, with its true path and its role. NULL if memory ran out. */
-inp_module *inp_loader_complete(const inp_module *listed, const uintptr_t plumbing[2]);
+inp_module *inp_loader_complete(const inp_module *listed, const uintptr_t runtime_addresses[2]);
 
 #endif

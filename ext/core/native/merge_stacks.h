@@ -19,6 +19,6 @@ typedef struct inp_merged_stack {
     size_t written; /* of the interpreter's frames */
 } inp_merged_stack;
 
-void inp_merge_stacks(inp_merged_stack *weave);
+void inp_merge_stacks(inp_merged_stack *merge);
 
 #endif

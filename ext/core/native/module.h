@@ -10,8 +10,8 @@
 
 typedef enum inp_module_role {
     INP_MODULE_FOREIGN,
-    INP_MODULE_SYSTEM,  /* the C library and the loader */
-    INP_MODULE_PLUMBING /* the interpreter, and our binding to it */
+    INP_MODULE_SYSTEM, /* the C library and the loader */
+    INP_MODULE_RUNTIME /* the interpreter, and our binding to it */
 } inp_module_role;
 
 typedef struct inp_module {

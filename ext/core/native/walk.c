@@ -32,14 +32,14 @@ typedef struct stepper {
 static int find_rules(unw_addr_space_t own, unw_word_t pc, unw_proc_info_t *found, int needs_rules,
                       void *context) {
     stepper *self = context;
-    const inp_code *code = &self->walk->place.code;
+    const inp_code *code = &self->walk->location.code;
     unw_dyn_info_t table = {.start_ip = code->start,
                             .end_ip = code->end,
                             .format = UNW_INFO_FORMAT_IP_OFFSET,
                             .u.rti = {.segbase = code->frame_entry,
                                       .table_len = 1,
                                       .table_data = (unw_word_t)&self->table}};
-    pc = self->walk->place.pc; /* the cursor's may be a return address */
+    pc = self->walk->location.pc; /* the cursor's may be a return address */
     return pc >= code->start && pc < code->end
                ? libunwind.search_table(own, pc, &table, found, needs_rules, context)
                : -UNW_ENOINFO;
@@ -64,11 +64,13 @@ static int access_memory(unw_addr_space_t own, unw_word_t address, unw_word_t *w
     if (inp_walk_read_stack(walk, address, word)) return 0;
     *word = 0;
     if (address == (unw_word_t)&self->table) return 0;
-    if (walk->place.module && inp_module_read(walk->place.module, address, word, sizeof *word))
+    if (walk->location.module &&
+        inp_module_read(walk->location.module, address, word, sizeof *word))
         return 0;
     /* An FDE also points to C++'s personality routine, which does not matter here. */
     bool is_on_stack = address - walk->copy->start < 2 * (size_t)INP_MOST_COPIED_BYTES;
-    bool is_in_tables = walk->place.module && inp_range_holds(walk->place.module->tables, address);
+    bool is_in_tables =
+        walk->location.module && inp_range_holds(walk->location.module->tables, address);
     return is_on_stack || is_in_tables ? -UNW_EINVAL : 0;
 }
 
@@ -114,10 +116,10 @@ static bool get_register(stepper *self, int number, uintptr_t *value) {
 
 static int keep_rule(void *context, void *rule, size_t size, unw_word_t start, unw_word_t end) {
     inp_walk *walk = context;
-    if (walk->place.pc < start || walk->place.pc >= end) return 0;
+    if (walk->location.pc < start || walk->location.pc >= end) return 0;
     if (size <= MOST_RULE_BYTES)
-        walk->place.rule =
-            inp_place_keep_rule(walk->places, walk->place_number, (inprof_text){rule, size});
+        walk->location.rule = inp_location_keep_rule(walk->locations, walk->location_number,
+                                                     (inprof_text){rule, size});
     return -UNW_ESTOPUNWIND;
 }
 
@@ -127,9 +129,9 @@ static outcome step_by_rules(stepper *self, uintptr_t *pc, uintptr_t *sp) {
     if (!self->has_begun && libunwind.begin(&self->cursor, space, self) != 0) return FAILED;
     self->has_begun = true;
     inp_walk *walk = self->walk;
-    if (!walk->place.rule) libunwind.list_rules(&self->cursor, keep_rule, walk);
-    if (!walk->place.rule) return FAILED;
-    inprof_text kept = inp_table_key(&walk->places->rules, walk->place.rule - 1);
+    if (!walk->location.rule) libunwind.list_rules(&self->cursor, keep_rule, walk);
+    if (!walk->location.rule) return FAILED;
+    inprof_text kept = inp_table_key(&walk->locations->rules, walk->location.rule - 1);
     _Alignas(max_align_t) char rule[MOST_RULE_BYTES];
     memcpy(rule, kept.data, kept.size);
     if (libunwind.apply_rule(&self->cursor, rule) < 0 || !get_register(self, UNW_REG_IP, pc) ||
@@ -153,10 +155,11 @@ static outcome step_by_guess(stepper *self, uintptr_t *pc, uintptr_t *sp) {
 
 /* A return address may belong to the next line, or to the next function. A JIT's page is not
  * executable while the JIT writes to it, so there only the call shows that it is code. */
-static uint32_t place_of_call(inp_walk *walk, uintptr_t return_address) {
-    uint32_t place = inp_place_for(walk->places, return_address - 1, walk->era, false);
-    if (place != INP_NOWHERE || !inp_walk_follows_call(return_address)) return place;
-    return inp_place_for(walk->places, return_address - 1, walk->era, true);
+static uint32_t location_of_call(inp_walk *walk, uintptr_t return_address) {
+    uint32_t location =
+        inp_location_for(walk->locations, return_address - 1, walk->generation, false);
+    if (location != INP_NO_LOCATION || !inp_walk_follows_call(return_address)) return location;
+    return inp_location_for(walk->locations, return_address - 1, walk->generation, true);
 }
 
 bool inp_walk_stack(inp_walk *walk, inp_buffer *frames) {
@@ -166,15 +169,15 @@ bool inp_walk_stack(inp_walk *walk, inp_buffer *frames) {
     uintptr_t pc = walk->registers[INP_REGISTER_PC], sp = walk->registers[INP_REGISTER_SP];
     for (size_t depth = 0; depth < MOST_FRAMES; depth++) {
         inp_native_frame frame = {
-            .place =
-                depth ? place_of_call(walk, pc) : inp_place_for(walk->places, pc, walk->era, true),
+            .location = depth ? location_of_call(walk, pc)
+                              : inp_location_for(walk->locations, pc, walk->generation, true),
         };
-        if (frame.place == INP_NOWHERE) return false;
-        walk->place_number = frame.place;
-        walk->place = *inp_place_at(walk->places, frame.place);
+        if (frame.location == INP_NO_LOCATION) return false;
+        walk->location_number = frame.location;
+        walk->location = *inp_location_at(walk->locations, frame.location);
         uintptr_t callee_sp = sp;
         outcome result =
-            (walk->place.code.frame_entry ? step_by_rules : step_by_guess)(&self, &pc, &sp);
+            (walk->location.code.frame_entry ? step_by_rules : step_by_guess)(&self, &pc, &sp);
         if (result == STEPPED && sp < callee_sp) result = FAILED;
         frame.stack_end = result == STEPPED ? sp : 0;
         if (!inp_buffer_append(frames, &frame, sizeof frame)) return false;

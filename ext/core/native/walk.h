@@ -8,18 +8,18 @@
 #include "native/locations.h"
 
 typedef struct inp_native_frame {
-    uint32_t place;
+    uint32_t location;
     uintptr_t stack_end; /* its caller's stack pointer, or 0 if it has no known caller */
 } inp_native_frame;
 
 /* What a step needs to know, and gives. */
 typedef struct inp_walk {
-    inp_places *places;
+    inp_locations *locations;
     const inp_stack_copy *copy;
-    inp_load_generation era;
+    inp_load_generation generation;
     uintptr_t registers[INP_REGISTER_COUNT];
-    inp_place place; /* of the frame in hand */
-    uint32_t place_number;
+    inp_location location; /* of the frame in hand */
+    uint32_t location_number;
 } inp_walk;
 
 /* Loads libunwind, out of the host's sight. Gives an address within it, or 0. */

@@ -7,19 +7,19 @@
 /* Names that mix letters and digits, as `float64` does, are seldom this long. */
 enum { SHORTEST_KEY = 12 };
 
-static bool has_part_in_any_case(inprof_text word, const char *part) {
-    for (size_t at = 0, size = strlen(part); at + size <= word.size; at++)
-        if (strncasecmp(word.data + at, part, size) == 0) return true;
+static bool contains_in_any_case(inprof_text word, const char *keyword) {
+    for (size_t at = 0, size = strlen(keyword); at + size <= word.size; at++)
+        if (strncasecmp(word.data + at, keyword, size) == 0) return true;
     return false;
 }
 
 static bool names_credential(inprof_text word) {
-    static const char *const parts[] = {"passw", "passphrase", "pwd",    "secret",
-                                        "token", "_key",       "apikey", "authoriz",
-                                        "login", "credential", "dsn",    "salt"};
-    for (size_t i = 0; i < INP_LENGTH(parts); i++)
-        if (has_part_in_any_case(word, parts[i])) return true;
-    return has_part_in_any_case(word, "auth") && !has_part_in_any_case(word, "author");
+    static const char *const keywords[] = {"passw", "passphrase", "pwd",    "secret",
+                                           "token", "_key",       "apikey", "authoriz",
+                                           "login", "credential", "dsn",    "salt"};
+    for (size_t i = 0; i < INP_LENGTH(keywords); i++)
+        if (contains_in_any_case(word, keywords[i])) return true;
+    return contains_in_any_case(word, "auth") && !contains_in_any_case(word, "author");
 }
 
 bool inp_mentions_credential(inprof_text text) {

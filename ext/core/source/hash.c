@@ -15,7 +15,7 @@ static bool is_short(inprof_text content) {
 }
 
 /* Gives what lies from the line's first quote up to its last. It is empty if there is none. */
-static inprof_text quoted_part(inprof_text line) {
+static inprof_text quoted_text(inprof_text line) {
     size_t begin = 0, end = line.size;
     while (begin < end && !inp_is_one_of(line.data[begin], "\"'"))
         begin++;
@@ -39,7 +39,7 @@ uint32_t inp_source_hash(inprof_text content, bool is_private) {
     while (content.size) {
         inprof_text line = inp_take_line(&content), quoted = {0};
         const char *rest = line.data;
-        if (may_be_guessed && line.size <= MOST_GUESSED_LINE_SIZE) quoted = quoted_part(line);
+        if (may_be_guessed && line.size <= MOST_GUESSED_LINE_SIZE) quoted = quoted_text(line);
         if (quoted.size && (is_private || may_have_password(line))) {
             hash = extend(hash, line.data, quoted.data);
             rest = quoted.data + quoted.size;

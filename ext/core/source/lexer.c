@@ -20,8 +20,9 @@ typedef struct lexer {
     size_t brackets;   /* how many are open, in Python */
     bool is_escaped;   /* the line before ended in a backslash */
     bool in_directive; /* of C's preprocessor */
-    inprof_text last;  /* the word that ends Ruby's open heredoc or =begin; no data if none is */
-    bool is_last_raw;  /* that text has no interpolation */
+    inprof_text
+        terminator;   /* the word that ends Ruby's open heredoc or =begin; no data if none is */
+    bool is_text_raw; /* that text has no interpolation */
 } lexer;
 
 static void lex_span(lexer *self, inprof_text line, char *code);
@@ -98,15 +99,15 @@ static void note_heredoc(lexer *self, inprof_text line, inprof_text rest) {
     if (!rest.size || !(is_marked || (*rest.data >= 'A' && *rest.data <= 'Z'))) return;
     inprof_text after = rest, word = inp_take_word(&after);
     if (!word.size || word.data - rest.data > 2 || calls_eval(line)) return;
-    self->last = word;
-    self->is_last_raw = word.data[-1] == '\'';
+    self->terminator = word;
+    self->is_text_raw = word.data[-1] == '\'';
 }
 
 /* This and the next three give how many bytes open a string or a comment at `rest`, or 0. */
 static size_t open_in_ruby(lexer *self, inprof_text line, inprof_text rest) {
     char byte = *rest.data;
     if (byte == '%') return open_percent_literal(self, rest);
-    if (!self->last.data && inp_text_starts_with(rest, "<<")) note_heredoc(self, line, rest);
+    if (!self->terminator.data && inp_text_starts_with(rest, "<<")) note_heredoc(self, line, rest);
     inprof_text before = text_before(line, rest);
     if (byte == '/' ? !opens_regexp(before, rest)
                     : !inp_is_one_of(byte, "\"'") || is_lone_quote(before))
@@ -212,15 +213,16 @@ static void lex_span(lexer *self, inprof_text line, char *code) {
 
 /* Tells whether the line is part of a heredoc, of =begin, or of what follows __END__. */
 static bool is_ruby_text(lexer *self, inprof_text line) {
-    if (self->last.data) {
-        if (self->last.size && inp_text_equal(inp_text_from(line, inp_indent_of(line)), self->last))
-            self->last.data = NULL;
+    if (self->terminator.data) {
+        if (self->terminator.size &&
+            inp_text_equal(inp_text_from(line, inp_indent_of(line)), self->terminator))
+            self->terminator.data = NULL;
         return true;
     }
-    if (inp_text_is(line, "__END__")) self->last = inp_text_of("");
-    if (inp_text_starts_with(line, "=begin")) self->last = inp_text_of("=end");
-    self->is_last_raw = true;
-    return self->last.data != NULL;
+    if (inp_text_is(line, "__END__")) self->terminator = inp_text_of("");
+    if (inp_text_starts_with(line, "=begin")) self->terminator = inp_text_of("=end");
+    self->is_text_raw = true;
+    return self->terminator.data != NULL;
 }
 
 /* A quote that was taken for a string's beginning by mistake must not cost the rest of the file. */
@@ -234,7 +236,7 @@ static bool ends_quotation(const lexer *self, inprof_text line) {
 static bool lex_line(lexer *self, inprof_text line, char *code) {
     if (self->syntax == INP_SYNTAX_RUBY && is_ruby_text(self, line)) {
         /* No line has this closer. */
-        lex_span(&(lexer){self->syntax, "\n", .interpolates = !self->is_last_raw}, line, code);
+        lex_span(&(lexer){self->syntax, "\n", .interpolates = !self->is_text_raw}, line, code);
         return true;
     }
     if (ends_quotation(self, line)) *self->closer = '\0';

@@ -66,13 +66,13 @@ static bool opens_loop(const outliner *self, inprof_text code) {
 }
 
 /* Such a line of Ruby lies in the definition that is indented as it is. */
-static bool ends_part(const outliner *self, inprof_text code, size_t indent) {
+static bool is_closing_clause(const outliner *self, inprof_text code, size_t indent) {
     return self->syntax == INP_SYNTAX_RUBY &&
            (code.data[indent] == ')' || inp_begins_with_word(code, "end rescue ensure else"));
 }
 
 static void begin_statement(outliner *self, uint32_t line, inprof_text code) {
-    size_t indent = inp_indent_of(code), reach = indent + ends_part(self, code, indent);
+    size_t indent = inp_indent_of(code), reach = indent + is_closing_clause(self, code, indent);
     self->scope = scope_around(self, reach);
     self->statement = line;
     if (self->loop_indent >= reach) self->loop_indent = opens_loop(self, code) ? indent : NO_LOOP;
@@ -97,7 +97,7 @@ static void follow_indentation(outliner *self, uint32_t line, bool continues, in
     first->has_for |= inp_has_word(code, "for");
 }
 
-static void meet_word(declaration *pending, uint32_t line, inprof_text rest) {
+static void read_word(declaration *pending, uint32_t line, inprof_text rest) {
     pending->word = inp_take_word(&rest);
     /* The languages that have these words need no `;` before them. */
     if (inp_word_is_among(pending->word, "func fn fun function") && !pending->brackets)
@@ -107,11 +107,11 @@ static void meet_word(declaration *pending, uint32_t line, inprof_text rest) {
 }
 
 /* Outside functions, a brace opens one if it follows parameters and is no initializer. */
-static void meet_between_functions(outliner *self, uint32_t line, inprof_text code, size_t at) {
+static void read_between_functions(outliner *self, uint32_t line, inprof_text code, size_t at) {
     declaration *pending = &self->pending;
     char byte = code.data[at];
     bool follows_word = at > 0 && inp_is_word_byte(code.data[at - 1]);
-    if (inp_is_word_byte(byte) && !follows_word) meet_word(pending, line, inp_text_from(code, at));
+    if (inp_is_word_byte(byte) && !follows_word) read_word(pending, line, inp_text_from(code, at));
     if (byte == '(' && !pending->call && !pending->brackets &&
         !inp_word_is_among(pending->word, "__attribute__ __declspec alignas decltype pub"))
         pending->call = line;
@@ -141,7 +141,7 @@ static void follow_braces(outliner *self, uint32_t line) {
     if (self->depth && inp_text_starts_with(code, "}") && !inp_has_part(code, "{")) self->depth = 1;
     for (size_t at = 0; at < code.size; at++) {
         if (self->depth == 0)
-            meet_between_functions(self, line, code, at);
+            read_between_functions(self, line, code, at);
         else if (code.data[at] == '{')
             self->depth++;
         else if (code.data[at] == '}' && --self->depth == 0)

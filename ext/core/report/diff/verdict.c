@@ -63,11 +63,11 @@ static inprof_text file_of(const inp_diff_row *row) {
 
 /* A function that is alone with its name on its side may have a namesake on the other. */
 static size_t telling_size(const inp_diff *diff, const inp_diff_row *own) {
-    size_t most = inp_telling_size(own->profile, own->function);
+    size_t most = inp_distinct_suffix_size(own->profile, own->function);
     if (most) return most;
     INP_EACH_DIFF_ROW (diff, row) {
         if (row == own || !inp_text_equal(inp_diff_name(row), inp_diff_name(own))) continue;
-        size_t size = inp_telling_size_beside(file_of(own), file_of(row));
+        size_t size = inp_distinct_suffix_size_beside(file_of(own), file_of(row));
         if (size > most) most = size;
     }
     return most;

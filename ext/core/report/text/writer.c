@@ -155,7 +155,7 @@ static size_t column_beside(inp_function_label mention, inprof_text place, size_
                             size_t room) {
     size_t whole = inp_width_of(place);
     if (column + 2 + whole <= room) return column;
-    size_t telling = inp_telling_size(mention.profile, mention.function);
+    size_t telling = inp_distinct_suffix_size(mention.profile, mention.function);
     if (telling == 0) return column;
     const char *colon = memrchr(place.data, ':', place.size);
     if (colon) telling += place.size - (size_t)(colon - place.data);

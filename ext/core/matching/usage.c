@@ -64,12 +64,12 @@ static void add_site(reader *self, uint32_t site, uint32_t *seen_in) {
         uint32_t function = inp_node_at(profile, at)->function;
         if (seen_in[function] == process + 1) continue;
         seen_in[function] = process + 1;
-        const inp_sighting sighting = {
+        const inp_match_usage usage = {
             process, self->first_function + function,
             inp_revision_in_process(profile, process_of(profile, site),
                                     inp_function_at(profile, function)->file)};
-        self->matcher->functions[sighting.function].is_sampled = true;
-        inp_buffer_append(&self->matcher->sightings, &sighting, sizeof sighting);
+        self->matcher->functions[usage.function].is_sampled = true;
+        inp_buffer_append(&self->matcher->usages, &usage, sizeof usage);
     }
 }
 
@@ -147,7 +147,7 @@ static bool are_values(const inprof_profile *a, const inprof_profile *b) {
            a->strings.count == b->strings.count;
 }
 
-bool inp_match_sightings(inp_matcher *matcher) {
+bool inp_match_usages(inp_matcher *matcher) {
     const inprof_profile *before = matcher->profiles[INP_BEFORE],
                          *after = matcher->profiles[INP_AFTER];
     uint32_t first_process = are_values(before, after) ? 0 : before->process_ids.count;
@@ -167,7 +167,7 @@ bool inp_match_sightings(inp_matcher *matcher) {
         good = self.nodes && add_functions(&self) && add_sites(&self) && add_calls(&self);
         free(self.nodes);
     }
-    good = good && !matcher->sightings.failed && !matcher->calls.failed;
+    good = good && !matcher->usages.failed && !matcher->calls.failed;
     if (good) index_calls(matcher);
     return good;
 }

@@ -1,4 +1,4 @@
-#include "attach/readings.h"
+#include "attach/followed.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,7 +11,7 @@
 
 enum { ID_LENGTH = 16, MOST_HELD = 512 };
 
-static void hold(inp_readings *self, const char *path) {
+static void hold(inp_followed *self, const char *path) {
     size_t size = strlen(path) + 1;
     if (self->files.count == MOST_HELD || inp_table_find(&self->files, path, size) != INP_NO_INDEX)
         return;
@@ -24,7 +24,7 @@ static void hold(inp_readings *self, const char *path) {
 }
 
 /* Its files are named PID-ID and more. */
-void inp_readings_note(inp_readings *self, const inp_target *target) {
+void inp_followed_update(inp_followed *self, const inp_target *target) {
     const char *path = target->recording.text, *name = strrchr(path, '/') + 1;
     const char *dash = strchr(name, '-');
     char id[ID_LENGTH + 2], root[32] = "";
@@ -33,20 +33,20 @@ void inp_readings_note(inp_readings *self, const inp_target *target) {
     if (!self->ids.size || !strstr(self->ids.data, id)) inp_buffer_printf(&self->ids, "%s", id);
     if (access(path, F_OK) != 0) snprintf(root, sizeof root, "/proc/%d/root", target->pid);
 
-    inp_buffer place = {0};
-    if (!inp_buffer_printf(&place, "%s%.*s", root, (int)(name - path), path)) return;
-    size_t size = place.size;
-    inp_table_intern(&self->directories, place.data, size + 1, NULL);
-    DIR *files = opendir(place.data);
+    inp_buffer prefix = {0};
+    if (!inp_buffer_printf(&prefix, "%s%.*s", root, (int)(name - path), path)) return;
+    size_t size = prefix.size;
+    inp_table_intern(&self->directories, prefix.data, size + 1, NULL);
+    DIR *files = opendir(prefix.data);
     for (const struct dirent *entry; files && (entry = readdir(files));) {
-        place.size = size;
+        prefix.size = size;
         if (strstr(entry->d_name, id + 1) &&
             inp_text_ends_with(inp_text_of(entry->d_name), INP_RECORDING_SUFFIX) &&
-            inp_buffer_printf(&place, "%s", entry->d_name))
-            hold(self, place.data);
+            inp_buffer_printf(&prefix, "%s", entry->d_name))
+            hold(self, prefix.data);
     }
     if (files) closedir(files);
-    inp_buffer_free(&place);
+    inp_buffer_free(&prefix);
 }
 
 static bool is_there(const inp_table *paths, uint32_t index) {
@@ -58,14 +58,14 @@ static void add(inp_buffer *paths, const inp_table *table, uint32_t index) {
     inp_buffer_append(paths, (const void *)&path, sizeof path);
 }
 
-void inp_readings_list(const inp_readings *self, inp_buffer *paths) {
+void inp_followed_list(const inp_followed *self, inp_buffer *paths) {
     for (uint32_t i = 0; i < self->directories.count; i++)
         if (is_there(&self->directories, i)) add(paths, &self->directories, i);
     for (uint32_t i = 0; i < self->files.count; i++)
         if (!is_there(&self->files, i)) add(paths, &self->handles, i);
 }
 
-void inp_readings_free(inp_readings *self) {
+void inp_followed_free(inp_followed *self) {
     for (uint32_t i = 0; i < self->handles.count; i++)
         close((int)strtol(strrchr(inp_table_key(&self->handles, i).data, '/') + 1, NULL, 10));
     inp_buffer_free(&self->ids);
