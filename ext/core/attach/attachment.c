@@ -32,12 +32,12 @@ typedef struct member {
     inp_attach_method method;
     bool is_interpreter;
     bool was_reached; /* earlier, so that a refusal on its way out is no miss */
-    bool is_gone;     /* its pid may be a stranger's by now */
+    bool is_gone;     /* its pid may be another process's by now */
     inp_pep768_call call;
     uint64_t called_at;     /* 0 once the call has been withdrawn */
     unsigned long switches; /* of its main thread, by then */
     char name[64];
-    inprof_error refusal; /* if there is no way */
+    inprof_error refusal; /* if no method worked */
 } member;
 
 struct inp_attachment {
@@ -47,7 +47,7 @@ struct inp_attachment {
     inp_followed followed;
     inp_buffer users;    /* inp_user: those that the sampled processes have run as */
     inp_buffer owners;   /* inp_user: the same, but with their true ids even in a container */
-    uint64_t start, end; /* on the monotonic clock; the second is 0 until the stop */
+    uint64_t start, end; /* These are monotonic times. `end` is 0 until the stop. */
     uint64_t next_search;
 };
 
@@ -57,7 +57,8 @@ struct inp_attachment {
          (each) < INP_ITEMS((self)->members, member) + INP_COUNT((self)->members, member);         \
          (each)++)
 
-/* Any may have begun or ended sampling of its own, or have exec'd. */
+/* Returns whether to try a process again. It may have begun or ended sampling of its own, or have
+ * exec'd. */
 static bool is_due(const inp_attachment *self, member *known, const inp_target *target) {
     if (known->method != INP_METHOD_PEP768)
         return target->is_inspectable || known->method == INP_METHOD_NONE;
@@ -138,7 +139,7 @@ static void search(inp_attachment *self, bool is_first) {
         inp_monotonic_time() + INP_SECOND / 2 + (inp_thread_cpu(0) - cpu_before) * SEARCH_SHARE;
 }
 
-/* Its user may have put anything there. */
+/* Reads why a script failed. The target's user may have put anything at that path. */
 static bool read_reason(const char *path, char *text, size_t capacity) {
     int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     ssize_t size = fd < 0 ? 0 : read(fd, text, capacity - 1);

@@ -23,7 +23,7 @@ static void hold(inp_followed *self, const char *path) {
         inp_table_intern(&self->files, path, size, NULL);
 }
 
-/* Its files are named PID-ID and more. */
+/* The names of a process's files begin with PID-ID. */
 void inp_followed_update(inp_followed *self, const inp_target *target) {
     const char *path = target->recording.text, *name = strrchr(path, '/') + 1;
     const char *dash = strchr(name, '-');

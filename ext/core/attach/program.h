@@ -5,15 +5,16 @@
 
 #include <stdbool.h>
 
-/* All false if it cannot be read. */
+/* This describes an executable. Every field is zero if the file cannot be read. */
 typedef struct inp_program {
     bool is_static;
-    bool is_privileged;  /* setuid or setgid to another, so that the loader ignores LD_PRELOAD */
-    bool is_interpreter; /* Python or Ruby itself, or a script for one */
-    bool is_frozen;      /* by PyInstaller */
-    int major, minor;    /* of a frozen program's Python */
+    bool is_privileged;  /* It is setuid or setgid to another, so the loader ignores LD_PRELOAD. */
+    bool is_interpreter; /* It is Python or Ruby itself, or a script for one. */
+    bool is_frozen;      /* PyInstaller has built it. */
+    int major, minor;    /* This is the version of a frozen program's Python. */
 } inp_program;
 
+/* Describes the executable at `path`. */
 void inp_program_inspect(const char *path, inp_program *program);
 
 #endif

@@ -19,7 +19,7 @@
 
 enum { ANSWER_MILLISECONDS = 600, RETRY_MILLISECONDS = 10 };
 
-/* Nothing but letters, digits and punctuation without quotes is put into it. */
+/* A target runs this script. What is formatted into it has no quotes or control characters. */
 #define SCRIPT                                                                                     \
     "try:\n"                                                                                       \
     "    from inprof._sampling import host_guest\n"                                                \
@@ -75,7 +75,8 @@ static bool is_in_other_namespace(const inp_target *target, const char *kind) {
     return stat(path, &its) == 0 && stat(own_path, &own) == 0 && its.st_ino != own.st_ino;
 }
 
-/* For a process that does not stand by. True if PEP 768 is worth a try. */
+/* Returns whether PEP 768 is worth a try. If not, the error says why a process that does not stand
+ * by cannot be sampled. */
 static bool supports_pep768(const inp_target *target, inprof_error *error) {
     const char *language = target->language == INP_PYTHON ? "Python" : "Ruby";
     if (!target->is_inspectable)

@@ -41,7 +41,8 @@ bool inp_target_is_alive(pid_t pid) {
     return pid > 0 && inp_proc_stat_read(pid, &process) && process.state != 'Z';
 }
 
-/* Gives the real id, and the effective one. */
+/* Returns the first number after `key`, which for ids is the real one, and sets `effective` to the
+ * second. */
 static unsigned long read_ids(const char *status, const char *key, unsigned long *effective) {
     char *end = strstr(status, key);
     unsigned long real = end ? strtoul(end + strlen(key), &end, 10) : 0;

@@ -7,38 +7,43 @@
 #include "inprof/runtime.h"
 #include "output/output.h"
 
+/* This says which interpreter a process runs. */
 typedef enum inp_language { INP_OTHER_LANGUAGE, INP_PYTHON, INP_RUBY } inp_language;
 
+/* A target lists at most this many writable mappings. */
 enum { INP_MOST_DATA_RANGES = 8 };
 
+/* A target is a snapshot of another process. */
 typedef struct inp_target {
     pid_t pid;
-    uid_t user; /* the effective one */
+    uid_t user; /* This is its effective user. */
     gid_t group;
-    inp_user reader; /* whose rights the files that it names are opened with */
+    inp_user reader; /* The files that it names are opened with this user's rights. */
     bool is_setuid;
     char name[64];
-    unsigned long switches; /* of its main thread: they grow whenever that has run */
+    unsigned long switches; /* Its main thread's context switches grow whenever that has run. */
 
-    /* The rest is from its mappings. */
-    bool is_inspectable; /* to this user */
+    bool is_inspectable; /* This user may read its mappings, from which the fields below come. */
     bool is_static;
     inp_language language;
-    int major, minor;                        /* 0 if the names of its files do not tell */
-    inprof_range data[INP_MOST_DATA_RANGES]; /* of the interpreter's file, and of the executable */
+    int major, minor; /* The version is 0 if its files' names do not tell it. */
+    /* These are the writable mappings of the interpreter's file and of the executable. */
+    inprof_range data[INP_MOST_DATA_RANGES];
     size_t data_count;
-    inp_path recording; /* a file that it is sampling into, or "" */
+    inp_path recording; /* It is sampling into this file, unless this is "". */
 } inp_target;
 
-/* False if there is no such process, or it has ended. */
+/* Takes a snapshot of a process. Returns false if there is no such process, or it has ended. */
 bool inp_target_inspect(pid_t pid, inp_target *target);
 
 /* Appends the pid_t of each living descendant of those in `pids`, but for this process. */
 void inp_target_add_descendants(inp_buffer *pids);
 
+/* Returns whether the process exists and is no zombie. */
 bool inp_target_is_alive(pid_t pid);
 
-/* By the name of an interpreter's executable or library. */
+/* Returns the language that the name of an executable or a library implies. Sets the version if the
+ * name has one. */
 inp_language inp_language_of(const char *path, int *major, int *minor);
 
 #endif

@@ -5,28 +5,34 @@
 
 #include "attach/target.h"
 
-/* A service may have a /tmp of its own, so each side has its own path to the same place. */
+/* These are two paths to one directory, since a service may have a /tmp of its own. */
 typedef struct inp_workdir_paths {
-    inp_path ours, theirs;
+    inp_path ours;   /* This path is valid in this process. */
+    inp_path theirs; /* This path is valid in the target. */
 } inp_workdir_paths;
 
+/* This is the work directory, which has a subdirectory for each user. Zero it to begin with. */
 typedef struct inp_workdir {
-    inp_workdir_paths top; /* "" until it is made */
-    int base, own;         /* the directory that it lies in, and itself */
-    int attach_lock;
+    inp_workdir_paths top; /* These paths are "" until the directory is made. */
+    int base;              /* This is a descriptor of its parent. */
+    int own;               /* This is a descriptor of the directory itself. */
+    int attach_lock;       /* This descriptor holds the attach lock. */
 } inp_workdir;
 
-/* Makes the site, unless it exists, and the directory of the target's user in it. */
+/* Makes the work directory, unless it exists, and the subdirectory of the target's user, whose
+ * paths it sets. */
 bool inp_workdir_prepare(inp_workdir *workdir, const inp_target *target,
                          inp_workdir_paths *user_directory, inprof_error *error);
 
-/* Whether a file, by their path, lies in it. */
+/* Returns whether a path, as a target sees it, lies in the work directory. */
 bool inp_workdir_holds(const inp_workdir *workdir, const char *path);
 
-/* Whether the process with that pid, or with 0 any, has a file there with that suffix. */
+/* Returns whether that process, or any if `pid` is 0, has a file there with that suffix. Sets
+ * `found` unless it is NULL. */
 bool inp_workdir_has_file(const inp_workdir *workdir, pid_t pid, const char *suffix,
                           inp_path *found);
 
+/* Removes the work directory and all that is in it, and releases the attach lock. */
 void inp_workdir_remove(inp_workdir *workdir);
 
 #endif

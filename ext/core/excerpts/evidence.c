@@ -89,7 +89,7 @@ static char byte_at(inprof_text text, size_t at) {
     return *(at < text.size ? text.data + at : " ");
 }
 
-/* Gives what follows the line's last `=`, `=>` or key, or else all of it. */
+/* Returns what follows the line's last `=`, `=>` or key, or else all of it. */
 static inprof_text value_in(inprof_text code) {
     size_t start = 0, depth = 0;
     for (size_t at = 0; at < code.size; at++) {
@@ -104,7 +104,7 @@ static inprof_text value_in(inprof_text code) {
     return inp_text_from(code, start);
 }
 
-/* Tells whether the code calls or computes anything, or is more than the value that it states. */
+/* Returns whether the code calls or computes anything, or is more than the value that it states. */
 static bool does_work(inprof_text code, bool is_ruby) {
     if (inp_has_word(code,
                      "import for while until with await if unless class module def del assert"))
@@ -160,7 +160,7 @@ static inp_evidence judge_statement(const inp_claim *claim, uint32_t line) {
     return runs && has_code(code) ? INP_EVIDENCE_UNNAMED : INP_EVIDENCE_DATA;
 }
 
-/* Gives the scope that runs the line besides its own: a header runs in what surrounds it. */
+/* Returns the scope that runs the line besides its own: a header runs in what surrounds it. */
 static uint32_t outer_scope_of(const inp_claim *claim, uint32_t line) {
     const inp_line_facts *facts = facts_at(claim, line);
     const inp_scope *scope = scope_at(claim, facts->scope);

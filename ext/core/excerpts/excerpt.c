@@ -54,7 +54,7 @@ static void choose_with_context(chooser *self, uint32_t line, uint32_t scope) {
     uint32_t header = inp_scope_at(outline, scope)->header;
     uint32_t first = line > CONTEXT_LINES ? line - CONTEXT_LINES : 1;
     if (self->last_context < header) self->last_context = header;
-    if (first == self->last_context + 2) first--; /* a gap would take as much room as the line */
+    if (first == self->last_context + 2) first--; /* a gap would take as much space as the line */
     choose(self, line, hiding_in_definitions(self));
     choose_within(self, header, scope);
     choose_within(self, self->claim.first_line, scope);
@@ -93,7 +93,7 @@ static int compare_lines(const void *left, const void *right) {
     return (a->number > b->number) - (a->number < b->number);
 }
 
-/* Gives where the string that begins at `at` ends, or else the code and comments that do. */
+/* Returns the end of the run that begins at `at`: either a string, or code and comments. */
 static size_t end_of_run(inprof_text code, size_t at) {
     bool is_string = code.data[at] == INP_STRING_BYTE;
     while (at < code.size && (code.data[at] == INP_STRING_BYTE) == is_string)

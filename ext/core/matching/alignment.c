@@ -39,7 +39,7 @@ static uint32_t count_moved_by(const inp_match_hunk *self, int64_t shift) {
     return count;
 }
 
-/* Whether the luck of sampling explains all that one shift leaves without a partner. */
+/* Returns whether the luck of sampling explains all that one shift leaves without a partner. */
 static bool leaves_few_samples(const inp_match_hunk *self, int64_t shift) {
     for (int revision = 0; revision < 2; revision++) {
         for (uint32_t at = 0; at < self->counts[revision]; at++) {

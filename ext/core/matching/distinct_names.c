@@ -13,19 +13,6 @@ typedef struct namesake {
     uint32_t components; /* of the file, which tell it from the others */
 } namesake;
 
-static bool contains(inprof_text text, const char *part) {
-    return text.size && memmem(text.data, text.size, part, strlen(part));
-}
-
-bool inp_name_is_anonymous(inprof_text name) {
-    static const char *const marks[] = {
-        "<lambda>",  "<genexpr>",    "<listcomp>", "<dictcomp>", "<setcomp>",
-        "block in ", " levels) in ", "rescue in ", "ensure in ", "(define_method)"};
-    for (size_t i = 0; i < INP_LENGTH(marks); i++)
-        if (contains(name, marks[i])) return true;
-    return inp_text_ends_with(name, "._");
-}
-
 static inprof_text last_components(inprof_text file, uint32_t components) {
     size_t at = file.size;
     while (at > 0 && (file.data[at - 1] != '/' || --components > 0))
@@ -167,31 +154,4 @@ void inp_distinct_names_free(inp_distinct_names *names) {
 inprof_text inp_distinct_name(const inp_distinct_names *names, uint32_t function) {
     if (names->text_of[function]) return inp_table_key(&names->texts, names->text_of[function] - 1);
     return inp_string_at(names->profile, inp_function_at(names->profile, function)->name);
-}
-
-/* Takes a last `:12` off a place, or gives 0. */
-static uint32_t take_line(inprof_text *position) {
-    const char *colon = memrchr(position->data, ':', position->size);
-    char digits[12] = {0};
-    uint32_t line = 0;
-    size_t size = colon ? position->size - (size_t)(colon - position->data) - 1 : sizeof digits;
-    if (size >= sizeof digits) return 0;
-    memcpy(digits, colon + 1, size);
-    if (!inp_parse_count(digits, &line)) return 0;
-    position->size -= size + 1;
-    return line;
-}
-
-/* Other profilers end names in words such as `[inlined]`, which are no files. */
-inprof_frame inp_distinct_name_parse(inprof_text text) {
-    const inprof_frame whole = {text, inp_text_of(""), 0};
-    size_t at = inp_text_ends_with(text, "]") ? text.size - 1 : 0;
-    while (at > 2 && memcmp(text.data + at - 2, " [", 2) != 0)
-        at--;
-    if (at <= 2) return whole;
-    inprof_frame frame = {{text.data, at - 2}, {text.data + at, text.size - at - 1}, 0};
-    frame.line = take_line(&frame.file);
-    bool is_file = frame.line || contains(frame.file, ".") || contains(frame.file, "/") ||
-                   inp_text_starts_with(frame.file, "<");
-    return frame.file.size && is_file ? frame : whole;
 }

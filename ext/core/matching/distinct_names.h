@@ -7,31 +7,29 @@
 
 #include "profile/model.h"
 
-/* Set `profile`, and zero the rest. */
+/* This holds the names of one profile's functions. Set `profile`, and zero the rest. */
 typedef struct inp_distinct_names {
     const inprof_profile *profile;
-    inp_table texts;
-    uint32_t *text_of; /* for each function: its index in `texts` plus one, or 0 for its own name */
+    inp_table texts; /* These are the names that got a file and a line. */
+    /* This has each function's index in `texts` plus one, or 0 if it keeps its own name. */
+    uint32_t *text_of;
 } inp_distinct_names;
 
-/* False if memory ran out. Free them either way. */
+/* Works out the names. Returns false if memory ran out. Free them either way. */
 bool inp_distinct_names_make(inp_distinct_names *names);
+
+/* Frees the names, but not their profile. */
 void inp_distinct_names_free(inp_distinct_names *names);
 
-/* The text lasts as long as the names and their profile do. */
+/* Returns a function's distinct name, which lasts as long as the names and their profile do. */
 inprof_text inp_distinct_name(const inp_distinct_names *names, uint32_t function);
 
-/* Takes such a name apart. Any other comes back whole, with no file. */
-inprof_frame inp_distinct_name_parse(inprof_text text);
-
-/* How many of the last bytes of a function's file tell it from all others of its name: its base
- * name, and whole directories if need be. 0 if no other has its name. It reads every function. */
+/* Returns how many of the last bytes of a function's file distinguish it from all others of its
+ * name: the base name, and whole directories if need be. Returns 0 if no other function has its
+ * name. It reads every function. */
 size_t inp_distinct_suffix_size(const inprof_profile *profile, uint32_t function);
 
-/* The same beside one namesake, of which `other` is the file. */
+/* Returns how many of the last bytes of `file` distinguish it from the path `other`. */
 size_t inp_distinct_suffix_size_beside(inprof_text file, inprof_text other);
-
-/* Whether it is a name that a language gives to many functions, such as `<lambda>`. */
-bool inp_name_is_anonymous(inprof_text name);
 
 #endif

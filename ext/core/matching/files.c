@@ -7,19 +7,20 @@
 #include "matching/directories.h"
 #include "matching/internal.h"
 
-/* Past these, processes share their marks, and more paths than that are not told apart. */
+/* Beyond 32 words of bits, processes share a bit. More than 64 rival paths are not told apart. */
 enum { MOST_PROCESS_WORDS = 32, MOST_RIVALS = 64 };
 
 /* How much a name says about its file: every script has a top level, and many a `main`. */
 typedef enum strength { TOP_LEVEL, UNQUALIFIED, QUALIFIED } strength;
 
-/* One plain path. */
+/* This is one normalized path. */
 typedef struct file {
     uint32_t same; /* another path of its file, or itself if it stands for them all */
     uint32_t sides;
 } file;
 
-/* Two neighbours in the order of functions, which share a name and the last parts of their paths.
+/* Two neighbours in the order of functions, which share a name and the last components of their
+ * paths.
  */
 typedef struct candidate {
     uint32_t at, components, unshared_size;
@@ -34,8 +35,8 @@ typedef struct joiner {
     uint64_t *processes; /* for each file, `words` of marks for each side */
     uint32_t words;
     uint32_t *order; /* the sampled functions, by name and by their paths read backwards */
-    uint32_t
-        *components; /* for each of those, how many it shares with the next, if also its name */
+    /* This has how many components each shares with the next, if they share a name too. */
+    uint32_t *components;
     uint32_t count;
     bool share_a_pid, failed;
 } joiner;
@@ -98,7 +99,7 @@ static strength strength_of(const joiner *self, const inp_match_function *functi
                : UNQUALIFIED;
 }
 
-/* Whether the sides agree on so much around a path that it is known to be no other. */
+/* Returns whether the sides agree on so much around a path that it is known to be no other. */
 static bool is_identified(joiner *self, const inp_match_function *function, strength name) {
     const uint64_t *own = processes_of(self, function->file, function->side);
     for (uint32_t i = 0; name == TOP_LEVEL && i < self->matcher->process_count; i++)
@@ -109,7 +110,8 @@ static bool is_identified(joiner *self, const inp_match_function *function, stre
            (name == TOP_LEVEL ? INP_AGREED_FILE_WITHIN : INP_AGREED_RELEASE);
 }
 
-/* Whether one process ran two of the files that share as many parts as the candidates do. */
+/* Returns whether one process ran two of the files that share as many components as the candidates
+ * do. */
 static bool has_rivals(joiner *self, const candidate *pair) {
     uint32_t first = pair->at, last = pair->at + 1, files[MOST_RIVALS], count = 0;
     while (first > 0 && last - first < MOST_RIVALS &&
@@ -245,8 +247,8 @@ static int compare_functions(const void *left, const void *right, void *context)
     return one.size ? 1 : -1;
 }
 
-/* Gives each function its plain path for a `file`, and keeps one in `order` for a name and a path.
- */
+/* Sets each function's `file` to its normalized path. Puts one function for each name and path in
+ * `order`. */
 static bool find_paths(joiner *self) {
     inp_matcher *matcher = self->matcher;
     uint32_t *normalized = calloc(matcher->texts.count, sizeof *normalized), all = 0;

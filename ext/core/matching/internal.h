@@ -7,105 +7,114 @@
 #include "matching/matching.h"
 #include "profile/revisions.h"
 
-/* A set of sides has a bit for each, and this has both. */
+/* A set of sides has a bit for each side. This is the set of both. */
 enum { INP_BOTH_SIDES = 3 };
 
-/* A function of one side. Its name and its path are indexes into the matcher's `texts`. */
+/* This is a function of one side. Names and paths are indexes into the matcher's `texts`. */
 typedef struct inp_match_function {
     uint32_t side, name, path, line;
-    uint32_t file;           /* the same for all paths that are one file */
-    uint32_t row;            /* INP_NO_INDEX until it has one */
-    uint32_t caller, callee; /* the names of the heaviest, or 0 */
-    uint32_t first_call, call_count;
-    int64_t samples; /* with those of its callees */
+    uint32_t file;       /* All paths that are one file have the same number here. */
+    uint32_t row;        /* This is INP_NO_INDEX until the function has a row. */
+    uint32_t caller;     /* This is the name of its heaviest caller, or 0. */
+    uint32_t callee;     /* This is the name of the callee that has most of its samples, or 0. */
+    uint32_t first_call; /* Its calls begin at this index of the matcher's `calls`. */
+    uint32_t call_count;
+    int64_t samples; /* This count includes the samples of its callees. */
     bool is_sampled;
-    bool is_doubted; /* the other side may have it, as a function that was not paired with it */
+    bool is_doubted; /* The other side may have it, as a function that was not paired with it. */
 } inp_match_function;
 
-/* That a process ran a function. */
+/* A usage records that a process ran a function. */
 typedef struct inp_match_usage {
     uint32_t process, function;
-    inp_revision content; /* of the function's file, as that process tells it */
+    inp_revision content; /* This is the revision of the function's file in that process. */
 } inp_match_usage;
 
-/* A line on which a function called one of some name. */
+/* This records the line on which a function called a function of some name. */
 typedef struct inp_match_call {
     uint32_t caller, callee_name, line;
 } inp_match_call;
 
-/* What the steps share. Set `profiles`, and zero the rest. */
+/* A matcher holds what the steps share. Set `profiles`, and zero the rest. */
 typedef struct inp_matcher {
     const inprof_profile *profiles[INP_SIDES];
-    inp_table texts;               /* 0 is "" */
-    inp_match_function *functions; /* all of the earlier side's, and then all of the later's */
+    inp_table texts;               /* This interns names and paths. Index 0 is "". */
+    inp_match_function *functions; /* The earlier side's come first, and then the later side's. */
     uint32_t function_count;
-    inp_buffer usages;      /* inp_match_usage */
-    inp_buffer calls;       /* inp_match_call, by caller, callee's name and line */
-    uint8_t *process_sides; /* two values of a tag may share a process */
+    inp_buffer usages; /* This is an array of inp_match_usage. */
+    inp_buffer calls;  /* This is an array of inp_match_call, sorted by all three fields. */
+    /* This has the set of sides of each process. Two values of a tag may share a process. */
+    uint8_t *process_sides;
     uint32_t process_count;
-    inp_buffer mixed_rows; /* a bool for each row: it has samples of another row's function */
+    /* This has a bool for each row: whether it has samples of another row's function. */
+    inp_buffer mixed_rows;
 } inp_matcher;
 
-/* matching_sightings.c. Fills in all but each function's `file`, `row` and `is_doubted`. */
+/* Reads the profiles into the matcher, but for each function's `file`, `row` and `is_doubted`. This
+ * is the first step, in usage.c. */
 bool inp_match_usages(inp_matcher *matcher);
 
-/* matching_paths.c. Appends the path without what names a release or an installation. */
+/* Appends the normalized path, which lacks whatever names a release or an installation. */
 void inp_match_normalize_path(inprof_text path, inp_buffer *out);
 
-/* Whether the root of a release or of an installation was found in a plain path. */
+/* Returns whether normalizing found the root of a release or of an installation in the path. */
 bool inp_match_has_root(inprof_text normalized_path);
 
-/* Counts the last parts that two paths share, and cuts each down to what comes before those. */
+/* Counts the last components that two paths share, and cuts each path down to what precedes
+ * them. */
 uint32_t inp_match_shared_components(inprof_text *a, inprof_text *b);
 
-/* Whether two such beginnings differ as those of two releases do, or of two ways to name a file. */
+/* Returns whether two directories differ as those of two releases do, or as a relative and an
+ * absolute path to one file do. */
 bool inp_match_are_releases(inprof_text a, inprof_text b);
 
-/* matching_files.c. Sets the `file` of each function that was sampled. */
+/* Sets the `file` of each sampled function. This is the second step, in files.c. */
 bool inp_match_files(inp_matcher *matcher);
 
-/* matching_revisions.c. Sets the `row` of each function that was sampled. */
+/* Sets the `row` of each sampled function. This is the third step, in revisions.c. */
 bool inp_match_revisions(inp_matcher *matcher);
 
-/* A function of one revision of a file. */
+/* A member is a function of one revision of a file. */
 typedef struct inp_match_member {
     const inp_match_function *function;
-    uint32_t row;     /* INP_NO_INDEX until it has one */
-    uint32_t partner; /* in the other revision, or INP_NO_INDEX */
-    bool shares_name; /* others of the file have its name, or may have */
-    bool is_doubted;
+    uint32_t row;     /* This is INP_NO_INDEX until the member has a row. */
+    uint32_t partner; /* This is its index in the other revision, or INP_NO_INDEX. */
+    bool shares_name; /* Other functions of the file have its name, or may have. */
+    bool is_doubted;  /* It may have a partner that could not be determined. */
 } inp_match_member;
 
-/* What some processes ran of one text of a file, in order of line. */
+/* This lists the functions that ran in one revision of a file, in order of line. */
 typedef struct inp_match_revision {
     inp_match_member *members;
     uint32_t count;
-    bool is_known; /* by its content, so that it differs from every other that is */
+    bool is_known; /* Its hash is known, so it differs from every other known revision. */
 } inp_match_revision;
 
-/* matching_lines.c. Sets each `partner` in two revisions, and `is_doubted` where none is told. */
+/* Sets each `partner` in two revisions, or `is_doubted` where that cannot be determined. It is in
+ * lines.c. */
 bool inp_match_lines(const inp_matcher *matcher, const inp_match_revision revisions[2]);
 
-/* The functions of one name between two lines that both revisions have. */
+/* A hunk has the functions of one name between two lines that both revisions have. */
 typedef struct inp_match_hunk {
     const inp_match_revision *revisions;
-    inp_match_member **members[2]; /* of each revision, in order of line */
+    inp_match_member **members[2]; /* Each revision's functions are in order of line. */
     uint32_t counts[2];
-    int64_t above, below; /* how far each of those two lines has moved */
-    bool is_closed;       /* otherwise nothing below is known, and `below` is `above` */
-    bool is_edited;       /* something else shows that the file has changed, or may have */
+    int64_t above;  /* The line above the hunk has moved by this many lines. */
+    int64_t below;  /* The line below the hunk has moved by this many lines. */
+    bool is_closed; /* A line below is known. Otherwise `below` equals `above`. */
+    bool is_edited; /* Something else shows that the file has changed, or may have. */
 } inp_match_hunk;
 
-/* matching_stretch.c. Pairs those that can be told. Returns whether the lines moved as one, so that
- * the others are known to have no partner. */
+/* Pairs the hunk's functions where it can. Returns whether their lines all moved alike, so that the
+ * rest are known to have no partner. It is in alignment.c. */
 bool inp_match_align(const inp_match_hunk *hunk);
 
-/* Orders two numbers, for qsort. */
+/* Returns the order of two numbers, for qsort. */
 static inline int inp_match_order(int64_t a, int64_t b) {
     return (a > b) - (a < b);
 }
 
-/* The name or the path that has that index. */
+/* Returns the name or the path that has that index. */
 static inline inprof_text inp_match_text(const inp_matcher *matcher, uint32_t index) {
     return index ? inp_table_key(&matcher->texts, index) : (inprof_text){"", 0};
 }

@@ -1,18 +1,18 @@
-/* Pairs the functions of two revisions of a file. One whose name is its own pairs by that, and is
- * an entry marker: it shows how far the lines around it have moved. The others pair within the
- * stretch that follows an entry marker, as matching_stretch.c decides. */
+/* Pairs the functions of two revisions of a file. A function with a unique name pairs by that, and
+ * is an anchor: it shows how far the lines around it have moved. The others pair within the hunk
+ * that follows an anchor, as alignment.c decides. */
 #include <stdlib.h>
 
-#include "matching/distinct_names.h"
 #include "matching/internal.h"
+#include "matching/name_syntax.h"
 
 /* One line, as each revision numbers it. */
 typedef struct line_pair {
     uint32_t lines[2];
 } line_pair;
 
-/* A function of either revision. A stretch is numbered as its entry marker in the first, plus one.
- */
+/* This is a function of either revision. A hunk's number is the index of its anchor in the first
+ * revision, plus one. */
 typedef struct item {
     uint32_t name, hunk, revision, index;
 } item;
@@ -22,11 +22,11 @@ typedef struct aligner {
     const inp_match_revision *revisions;
     item *items;
     uint32_t count;
-    uint32_t *next_anchors[2]; /* for each stretch: the next in that revision, or 0 */
-    inp_buffer calls; /* landmark, in order: the lines on which entry markers call others */
+    uint32_t *next_anchors[2]; /* This has the next hunk after each hunk in that revision, or 0. */
+    inp_buffer calls;          /* These sorted line_pairs are where anchors call other functions. */
     bool is_edited;
-    uint32_t doubted_from,
-        doubted_to; /* the lines that may or may not have moved with a lone move */
+    uint32_t doubted_from; /* A lone move leaves the lines from here in doubt. */
+    uint32_t doubted_to;   /* The lines in doubt end before this one. */
 } aligner;
 
 static inp_match_member *member_of(const aligner *self, const item *own) {
@@ -58,7 +58,7 @@ static int compare_items(const void *left, const void *right) {
     return inp_match_order(a->index, b->index);
 }
 
-/* Lists the functions whose names are plural, or else the others. */
+/* Lists the functions that share their names, or else those that do not. */
 static void list_items(aligner *self, bool share_names) {
     self->count = 0;
     for (uint32_t revision = 0; revision < 2; revision++) {
@@ -140,8 +140,8 @@ static bool is_lone_move(const aligner *self, uint32_t moved) {
     return call && !shift_of(*call);
 }
 
-/* Neither that function is paired, nor, later, those that lie between it and the next entry marker.
- */
+/* Unpairs a function that moved alone, and notes that the lines from it to the next anchor are in
+ * doubt. */
 static void doubt_move(aligner *self, uint32_t moved) {
     inp_match_member *first = self->revisions[0].members;
     inp_match_member *other = &self->revisions[1].members[first[moved].partner];
@@ -191,8 +191,8 @@ static void pair_by_names(aligner *self) {
     self->is_edited = is_known || moves > 0 || first->function->path != second->function->path;
 }
 
-/* The next entry marker closes a stretch, unless a call is nearer and that entry marker has moved
- * otherwise. */
+/* Finds how far a hunk's ends have moved. The next anchor closes it, unless a call is nearer and
+ * that anchor has moved differently. */
 static void find_shifts(const aligner *self, uint32_t number, inp_match_hunk *hunk) {
     uint32_t next = self->next_anchors[0][number];
     hunk->above = hunk->below = shift_of(anchor_at(self, number));
@@ -208,7 +208,7 @@ static void find_shifts(const aligner *self, uint32_t number, inp_match_hunk *hu
     hunk->is_closed = true;
 }
 
-/* `members` has a place for each item. Returns whether the lines of the stretch stayed together. */
+/* Returns whether the hunk's lines all moved alike. `members` has space for each item. */
 static bool pair_hunk(const aligner *self, const item *first, const item *end,
                       inp_match_member **members) {
     inp_match_hunk hunk = {self->revisions, .is_edited = self->is_edited};

@@ -5,22 +5,23 @@
 
 #include "profile/model.h"
 
-/* The two sides of a comparison. */
+/* These are the two sides of a comparison, and their number. */
 enum { INP_BEFORE, INP_AFTER, INP_SIDES };
 
-/* Functions that are the same have one row, whichever side they are on. */
+/* A matching gives one row to functions that are the same, whichever side they are on. */
 typedef struct inp_matching {
-    uint32_t *row_of[INP_SIDES]; /* for each of the side's functions, below `row_count` */
+    uint32_t *row_of[INP_SIDES]; /* This has the row of each function of each side. */
     uint32_t row_count;
-    bool *is_unsure; /* for each row: which function of the other side it is cannot be told */
+    /* This is set for each row whose function on the other side cannot be determined. */
+    bool *is_unsure;
 } inp_matching;
 
 /* Fills a zeroed `matching`. With NULL for `after`, it matches the releases that `before` merges.
- * False if memory ran out. Free it either way. */
+ * Returns false if memory ran out. Free it either way. */
 bool inp_matching_make(inp_matching *matching, const inprof_profile *before,
                        const inprof_profile *after);
 
-/* Leaves it zeroed. */
+/* Frees the matching's memory, and leaves it zeroed. */
 void inp_matching_free(inp_matching *matching);
 
 #endif

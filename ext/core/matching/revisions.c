@@ -1,9 +1,9 @@
 /* Sorts what the processes ran of each file into revisions, and gives rows to their functions.
- * Within a revision, a name and a line are a function. Between two, matching_lines.c decides. */
+ * Within a revision, a name and a line are a function. Between two, lines.c decides. */
 #include <stdlib.h>
 
-#include "matching/distinct_names.h"
 #include "matching/internal.h"
+#include "matching/name_syntax.h"
 
 /* Further revisions of a file count as the last, and each is compared with so many before it. */
 enum { MOST_REVISIONS = 256, MOST_COMPARED = 16 };
@@ -26,7 +26,7 @@ typedef struct sorter {
     const inp_match_usage *usages; /* the file's, by process, path, name and line */
     uint32_t count;
     uint32_t *revision_of; /* for each of those */
-    uint32_t *shared_in;   /* for each text: the last file where that name is plural, plus one */
+    uint32_t *shared_in;   /* for each text: the last file that shares that name, plus one */
     uint32_t file;
     revision revisions[MOST_REVISIONS];
     uint32_t revision_count;
@@ -71,7 +71,7 @@ static bool add(sorter *self, member_key key) {
     return added;
 }
 
-/* A name is plural if one process ran two functions of it, or if both sides have it on the same
+/* A name is shared if one process ran two functions of it, or if both sides have it on the same
  * two lines. For that, the keys' revisions stand for the sides, and then for both. */
 static void find_shared_names(sorter *self) {
     for (uint32_t at = 0; at < self->count; at++) {

@@ -1,8 +1,8 @@
-/* Gathers what a matching goes by: who ran each function, and what it called. */
+/* Gathers what a matching is based on: which processes ran each function, and what it called. */
 #include <stdlib.h>
 
-#include "matching/distinct_names.h"
 #include "matching/internal.h"
+#include "matching/name_syntax.h"
 
 /* What is known of one node of a side. */
 typedef struct node_state {

@@ -1,5 +1,5 @@
 /* Finds the caller of a JIT's code that has no unwind tables. A guess counts only if it leads to
- * just after a call, and to known code unless a frame pointer has shown the way. */
+ * just after a call, and to known code unless a frame pointer has led to it. */
 #include <string.h>
 
 #include "native/walk.h"

@@ -8,7 +8,7 @@
 /* Appends an inprof_range for each section of code, and notes where the unwind tables are. */
 bool inp_jit_object_locate(inp_module *module, inp_buffer *spans);
 
-/* The last function that begins at or before `pc`, or a zeroed one. */
+/* Returns the last function that begins at or before `pc`, or a zeroed inp_code. */
 inp_code inp_jit_object_code_at(inp_module *module, uintptr_t pc);
 
 #endif

@@ -13,12 +13,12 @@ enum {
     SURVIVALS_FOR_TRUST = 16
 };
 
-/* A file's time at its address. */
+/* This is the range of load counts over which a file was loaded at its address. */
 typedef struct load_interval {
     inp_module *module;
     uint64_t from, until; /* counts of loads */
     uintptr_t reach;      /* the highest end of this one's code and of those before it */
-    unsigned ended_in;    /* that pass, plus one; 0 while it lasts */
+    unsigned ended_in;    /* This is the pass in which it ended, plus one, or 0 while it lasts. */
 } load_interval;
 
 static inp_module *module_for(inp_loaded_files *files, const inp_module *seen) {
@@ -40,7 +40,7 @@ static inp_module *module_for(inp_loaded_files *files, const inp_module *seen) {
     return index == INP_NO_INDEX ? NULL : INP_ITEMS(files->modules, inp_module *)[index];
 }
 
-/* How many stays begin at or below the address. */
+/* Returns how many of the first `count` intervals have code that begins at or below the address. */
 static size_t count_below(const inp_loaded_files *files, size_t count, uintptr_t address) {
     size_t low = 0;
     for (size_t high = count; low < high;) {

@@ -6,40 +6,49 @@
 #include "native/jit_registry.h"
 #include "native/perf_map.h"
 
-/* The first two stand for frames that could not be unwound, and for a JIT's that have no name. */
-enum { INP_NO_LOCATION, INP_LOCATION_UNKNOWN, INP_LOCATION_JIT, INP_FIRST_LOCATION };
+/* These numbers of locations are reserved. */
+enum {
+    INP_NO_LOCATION,      /* No code is known at the address. */
+    INP_LOCATION_UNKNOWN, /* This stands for frames that could not be unwound. */
+    INP_LOCATION_JIT,     /* This stands for a JIT's code that has no name. */
+    INP_FIRST_LOCATION    /* Ordinary locations are numbered from here. */
+};
 
+/* A location is an address in machine code. */
 typedef struct inp_location {
-    inp_module *module; /* NULL for a JIT's code that is in no object */
+    inp_module *module; /* This is NULL for a JIT's code that is in no object. */
     uintptr_t pc;
-    inp_code code;
-    uint32_t published_name; /* in the perf map, for a place without a module */
-    uint32_t rule; /* for finding its caller: in `rules`, plus one. 0 until it is needed */
+    inp_code code;           /* This is the function that contains `pc`. */
+    uint32_t published_name; /* Without a module, this is its name's index in the perf map. */
+    /* This is its unwind rule's index in `rules` plus one, or 0 until that is needed. */
+    uint32_t rule;
 } inp_location;
 
-/* Set up `files`, and zero the rest. */
+/* This is the table of locations. Set up `files`, and zero the rest. */
 typedef struct inp_locations {
     inp_loaded_files files;
     inp_jit_registry jit;
     inp_perf_map perf_map;
-    inp_buffer anonymous_code; /* inprof_range */
-    uint64_t next_mapping_scan;
-    bool has_updated_jit; /* in this pass */
+    /* This has an inprof_range for each executable mapping that has no file. */
+    inp_buffer anonymous_code;
+    uint64_t next_mapping_scan; /* The mappings are not read again before this monotonic time. */
+    bool has_updated_jit;       /* `jit` and `perf_map` have been updated in this pass. */
 
-    inp_table keys;
-    inp_buffer list; /* inp_location, from INP_FIRST_LOCATION */
-    inp_table rules; /* in libunwind's own form */
+    inp_table keys;  /* A key is a module's pointer and an address. */
+    inp_buffer list; /* This has an inp_location for each key. */
+    inp_table rules; /* This interns unwind rules, in libunwind's own form. */
 } inp_locations;
 
-/* INP_NO_LOCATION if no code is known to have been there. `is_code` says that some must have been.
- */
+/* Returns the number of the location at `pc`, or INP_NO_LOCATION if no code is known to have been
+ * there. `is_code` says that some must have been. */
 uint32_t inp_location_for(inp_locations *locations, uintptr_t pc, inp_load_generation generation,
                           bool is_code);
 
-/* Valid until the next place is numbered. A zeroed one for those below INP_FIRST_LOCATION. */
+/* Returns the location with that number, which is zeroed for a reserved number. The pointer is
+ * valid until the next location is numbered. */
 const inp_location *inp_location_at(const inp_locations *locations, uint32_t number);
 
-/* Gives the place's new `rule`. */
+/* Stores a location's unwind rule, and returns its new `rule`. */
 uint32_t inp_location_keep_rule(inp_locations *locations, uint32_t number, inprof_text rule);
 
 /* Forgets the numbers, and frees all that can be had again. */

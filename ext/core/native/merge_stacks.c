@@ -53,7 +53,7 @@ static bool is_interpreters_jit(const inp_merged_stack *merge, size_t index,
     return false;
 }
 
-/* Each entry into the interpreter has left a mark within the native frame that runs it. */
+/* Each entry into the interpreter has left an entry marker within the native frame that runs it. */
 static void merge_by_stack(inp_merged_stack *merge, const inp_entry_marker *marker,
                            const inp_entry_marker *end) {
     size_t index = 0;
@@ -75,7 +75,7 @@ typedef struct run {
     bool is_system_alone;
 } run;
 
-/* The interpreter's own JIT is plumbing, except where it is what runs. */
+/* The interpreter's own JIT code is left out like the interpreter, unless it is the leaf. */
 static bool is_in_run(const inp_merged_stack *merge, size_t index) {
     return location_of(merge, index)->module ? !has_role(merge, index, INP_MODULE_RUNTIME)
                                              : index == 0;
@@ -134,7 +134,8 @@ static const inp_entry_marker *next_claimed(const inp_merged_stack *merge, run e
     return end;
 }
 
-/* A run that no method's function began is what one has jumped to, or has had called back. */
+/* Returns the marker of the method that a run belongs to, or `end`. A run that no method's function
+ * began is code that a method has jumped to, or a callback. */
 static const inp_entry_marker *find_owner(const inp_merged_stack *merge, const run *each,
                                           const inp_entry_marker **next,
                                           const inp_entry_marker *end) {
@@ -150,8 +151,8 @@ static const inp_entry_marker *find_owner(const inp_merged_stack *merge, const r
     return owner;
 }
 
-/* Where the walk has stopped short, the methods of extensions that it has not shown. If there was
- * no room for all entry markers, any method past the last may be one. */
+/* Adds an unknown frame for each extension's method that a walk did not reach. If there was no
+ * space for all entry markers, any method past the last may be one. */
 static void mark_unreached(inp_merged_stack *merge, const inp_entry_marker *marker,
                            const inp_entry_marker *end) {
     for (; marker < end; marker++) {
@@ -164,7 +165,7 @@ static void mark_unreached(inp_merged_stack *merge, const inp_entry_marker *mark
     put_location(merge, INP_LOCATION_UNKNOWN);
 }
 
-/* Each method that is written in C has told its function, which begins a run. */
+/* Each method that is written in C has a marker with its function's address, which begins a run. */
 static void merge_by_function(inp_merged_stack *merge, const inp_entry_marker *next,
                               const inp_entry_marker *end) {
     bool stops_at_unknown = merge->native_count == 0;

@@ -8,29 +8,37 @@
 #include "live/capture/ring.h"
 #include "recording/chunk_writer.h"
 
-/* Before a start, but not in a fork's hook. `interpreter` is an address in its code, or 0. */
+/* Loads libunwind and lists the loaded files. Call it before a start, but not in a fork hook.
+ * `interpreter` is an address in the interpreter's code, or 0. */
 bool inp_unwinder_prepare(uintptr_t interpreter, inprof_error *error);
 
-/* Before each pass. Returns whether the places of earlier passes have lost their numbers. */
+/* Begins a pass over the samples. Returns whether the locations of earlier passes have lost their
+ * numbers. */
 bool inp_unwinder_begin_pass(void);
 
-/* The loader's count, as of the last look at its files. */
+/* Returns the loader's count of loads when its files were last listed. */
 uint64_t inp_unwinder_loads(void);
 
-/* Appends a sample's frames and its native ones, leaf first, and frees its copy. A function that is
- * no inp_name_ref is a place. `ring` is NULL if the sample has no copy. */
+/* Appends a sample's interpreted and native frames, leaf first, and frees its stack copy. A
+ * `function` that is no inp_name_ref is a location's number. `ring` is NULL if the sample has no
+ * copy. */
 void inp_unwinder_merge(inp_copy_ring *ring, uint32_t position, const inp_frame *frames,
                         size_t count, inp_buffer *out);
 
-/* Adds a place to the chunk, and gives its function. */
+/* Adds a location to the chunk, and returns its function there. */
 uint32_t inp_unwinder_write_place(uint32_t number, inp_chunk_writer *writer);
 
-/* After the last pass. */
+/* Frees whatever can be worked out again. Call it after the last pass. */
 void inp_unwinder_shrink(void);
 
-/* The wait of the first is bounded. If it runs out, the child has no native frames. */
+/* Takes the lock for a fork. Its wait is bounded, and if that runs out, the child has no native
+ * frames. */
 void inp_unwinder_before_fork(void);
+
+/* Releases the lock after a fork, in the parent and in the child. */
 void inp_unwinder_after_fork(bool is_child);
+
+/* Returns whether this process was forked without the lock, and so can have no native frames. */
 bool inp_unwinder_is_torn(void);
 
 #endif

@@ -123,7 +123,7 @@ static int keep_rule(void *context, void *rule, size_t size, unw_word_t start, u
     return -UNW_ESTOPUNWIND;
 }
 
-/* Each place keeps its own rule: libunwind's cache takes two system calls for each frame, and
+/* Each location keeps its own rule: libunwind's cache takes two system calls for each frame, and
  * knows nothing of unloads. */
 static outcome step_by_rules(stepper *self, uintptr_t *pc, uintptr_t *sp) {
     if (!self->has_begun && libunwind.begin(&self->cursor, space, self) != 0) return FAILED;

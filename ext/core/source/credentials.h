@@ -5,10 +5,11 @@
 
 #include "source/lines.h"
 
-/* Tells whether the text has a word such as `password` or `API_KEY`, so that one may follow. */
+/* Returns whether the text has a word such as `password` or `API_KEY`, which a credential may
+ * follow. */
 bool inp_mentions_credential(inprof_text text);
 
-/* Tells whether the text has a URL with a user, a setting such as `token=x`, or a random key. */
+/* Returns whether the text has a URL with a user, a setting such as `token=x`, or a random key. */
 bool inp_holds_credential(inprof_text text);
 
 #endif

@@ -14,7 +14,7 @@ static bool is_short(inprof_text content) {
     return content.size == 0;
 }
 
-/* Gives what lies from the line's first quote up to its last. It is empty if there is none. */
+/* Returns what lies from the line's first quote up to its last. It is empty if there is none. */
 static inprof_text quoted_text(inprof_text line) {
     size_t begin = 0, end = line.size;
     while (begin < end && !inp_is_one_of(line.data[begin], "\"'"))

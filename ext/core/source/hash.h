@@ -5,12 +5,13 @@
 
 #include "inprof/common.h"
 
-/* A larger file is neither hashed nor shown. */
+/* A file that is larger than this is neither hashed nor shown. */
 enum { INP_MOST_SOURCE_BYTES = 16 * 1024 * 1024 };
 
-/* A byte order mark and the kind of line ends make no difference. Whoever can guess the rest of a
- * short file could test guesses at a password in it against its hash. So such a file's strings are
- * left out where they may be credentials, and all of them if it `is_private`. */
+/* Returns the hash of a file's content, which ignores a byte order mark and the kind of line ends.
+ * Whoever can guess the rest of a short file could test guesses at a password in it against its
+ * hash. So the hash of a short file leaves out the strings that may be credentials, and all strings
+ * if the file `is_private`. */
 uint32_t inp_source_hash(inprof_text content, bool is_private);
 
 #endif

@@ -31,7 +31,7 @@ static bool is_python(const lexer *self) {
     return self->syntax == INP_SYNTAX_PYTHON || self->syntax == INP_SYNTAX_CYTHON;
 }
 
-/* Gives the size of what opens the string, which is `size`. */
+/* Enters a string that `closer`, of `size` bytes, will end. Returns `size`. */
 static size_t open_string(lexer *self, const char *closer, size_t size, bool spans_lines) {
     memset(self->closer, 0, sizeof self->closer);
     memcpy(self->closer, closer, size);
@@ -61,12 +61,12 @@ static size_t open_percent_literal(lexer *self, inprof_text rest) {
     return at + 1;
 }
 
-/* Gives what lies before `rest` in its line. */
+/* Returns what lies before `rest` in its line. */
 static inprof_text text_before(inprof_text line, inprof_text rest) {
     return (inprof_text){line.data, line.size - rest.size};
 }
 
-/* Gives the byte that lies `back` bytes before the end, and a space before the beginning. */
+/* Returns the byte that lies `back` bytes before the end, and a space before the beginning. */
 static char byte_from_end(inprof_text text, size_t back) {
     return *(back <= text.size ? text.data + text.size - back : " ");
 }
@@ -79,13 +79,13 @@ static bool opens_regexp(inprof_text before, inprof_text rest) {
             (!inp_is_one_of(rest.data[1], " =") || inp_is_one_of(byte_from_end(before, 2), "~,")));
 }
 
-/* Tells whether a quote is that of `$'` or of the character `?"`. */
+/* Returns whether a quote is that of `$'` or of the character `?"`. */
 static bool is_lone_quote(inprof_text before) {
     return byte_from_end(before, 1) == '$' ||
            (byte_from_end(before, 1) == '?' && inp_is_one_of(byte_from_end(before, 2), " (,[="));
 }
 
-/* The methods in question are `eval`, `class_eval` and so on. */
+/* Returns whether the line calls `eval`, `class_eval` or the like. */
 static bool calls_eval(inprof_text line) {
     for (inprof_text word; (word = inp_take_word(&line)).size;)
         if (inp_text_is(word, "eval") || inp_text_ends_with(word, "_eval")) return true;
@@ -103,7 +103,7 @@ static void note_heredoc(lexer *self, inprof_text line, inprof_text rest) {
     self->is_text_raw = word.data[-1] == '\'';
 }
 
-/* This and the next three give how many bytes open a string or a comment at `rest`, or 0. */
+/* Returns how many bytes open a Ruby string at `rest`, or 0. */
 static size_t open_in_ruby(lexer *self, inprof_text line, inprof_text rest) {
     char byte = *rest.data;
     if (byte == '%') return open_percent_literal(self, rest);
@@ -137,6 +137,7 @@ static size_t open_in_braces(lexer *self, inprof_text rest) {
     return 2;
 }
 
+/* Returns how many bytes open a string or a block comment at `rest`, or 0. */
 static size_t open_any(lexer *self, inprof_text line, inprof_text rest) {
     if (is_python(self)) return open_in_python(self, line, rest);
     if (self->syntax == INP_SYNTAX_RUBY) return open_in_ruby(self, line, rest);
@@ -157,7 +158,7 @@ static bool begins_comment(const lexer *self, inprof_text rest) {
     return is_python(self) && *rest.data == '#';
 }
 
-/* Gives the size of `#{code}`, or of an f-string's `{code}`, if the line has all of it; or 0. */
+/* Returns the size of `#{code}`, or of an f-string's `{code}`, if the line has all of it; or 0. */
 static size_t lex_interpolation(const lexer *self, inprof_text rest, char *code) {
     const char *opener = is_python(self) ? "{" : "#{";
     if (self->is_nested || !inp_text_starts_with(rest, opener)) return 0;
@@ -172,7 +173,8 @@ static size_t lex_interpolation(const lexer *self, inprof_text rest, char *code)
     return 0;
 }
 
-/* Each of these two handles the start of `rest`, whose copy is at `code`, and gives its size. */
+/* Lexes one token within a string or a comment, and returns its size. `code` is the copy of
+ * `rest`. */
 static size_t step_within(lexer *self, inprof_text rest, char *code) {
     bool is_doubled = is_python(self) && inp_text_starts_with(rest, "{{");
     size_t size = self->interpolates && !is_doubled ? lex_interpolation(self, rest, code) : 0;
@@ -190,6 +192,7 @@ static size_t step_within(lexer *self, inprof_text rest, char *code) {
     return size;
 }
 
+/* Lexes one token outside strings and comments, and returns its size. */
 static size_t step_outside(lexer *self, inprof_text line, inprof_text rest, char *code) {
     if (begins_comment(self, rest)) {
         memset(code, ' ', rest.size);
@@ -211,7 +214,7 @@ static void lex_span(lexer *self, inprof_text line, char *code) {
     }
 }
 
-/* Tells whether the line is part of a heredoc, of =begin, or of what follows __END__. */
+/* Returns whether the line is part of a heredoc, of =begin, or of what follows __END__. */
 static bool is_ruby_text(lexer *self, inprof_text line) {
     if (self->terminator.data) {
         if (self->terminator.size &&
@@ -232,7 +235,7 @@ static bool ends_quotation(const lexer *self, inprof_text line) {
            (inp_text_starts_with(line, "def ") || inp_text_is(line, "end"));
 }
 
-/* Gives whether the line carries on a statement. */
+/* Returns whether the line carries on a statement. */
 static bool lex_line(lexer *self, inprof_text line, char *code) {
     if (self->syntax == INP_SYNTAX_RUBY && is_ruby_text(self, line)) {
         /* No line has this closer. */

@@ -5,7 +5,8 @@
 
 #include "source/syntax.h"
 
-/* It stands for each byte within a string. No source file has it, since one with it is not text. */
+/* This byte stands for each byte within a string. No source file has it, since a file with a NUL is
+ * not text. */
 #define INP_STRING_BYTE '\0'
 
 /* Fills `code` with lines as long as those of `text`, in which comments are spaces and the content

@@ -35,7 +35,7 @@ static void open_scope(outliner *self, inp_scope scope, uint32_t first, uint32_t
         inp_facts_at(self->outline, line)->scope = self->scope;
 }
 
-/* Gives the innermost open scope whose header is indented less than `indent`. */
+/* Returns the innermost open scope whose header is indented less than `indent`. */
 static uint32_t scope_around(const outliner *self, size_t indent) {
     uint32_t scope = self->scope;
     while (scope && inp_scope_at(self->outline, scope)->indent >= indent)
@@ -65,7 +65,8 @@ static bool opens_loop(const outliner *self, inprof_text code) {
            inp_has_word(code, "times each each_with_index upto downto step map");
 }
 
-/* Such a line of Ruby lies in the definition that is indented as it is. */
+/* Returns whether a Ruby line belongs to the definition that has the same indentation, as `end`
+ * does. */
 static bool is_closing_clause(const outliner *self, inprof_text code, size_t indent) {
     return self->syntax == INP_SYNTAX_RUBY &&
            (code.data[indent] == ')' || inp_begins_with_word(code, "end rescue ensure else"));

@@ -4,9 +4,10 @@
 
 #include <stdint.h>
 
-/* A revision is a hash from source/hash.h, or one of these. Recordings hold them. */
+/* A revision is a hash from source/hash.h, or a negative INP_REVISION_ value. */
 typedef int64_t inp_revision;
 
+/* These values say why there is no hash. Recordings hold them, so they must not change. */
 enum {
     INP_REVISION_UNKNOWN = -1,  /* The file was not read. */
     INP_REVISION_REPLACED = -2, /* It changed after it was loaded, and before it could be read. */
