@@ -2,8 +2,8 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/random.h>
 
+#include "base/random.h"
 #include "base/text.h"
 
 /* Keys such as tags come from requests, whose sender must not know which of them collide. No
@@ -11,9 +11,7 @@
 static _Atomic uint64_t seed;
 
 static void choose_seed(void) {
-    uint64_t bits, unset = 0;
-    if (getrandom(&bits, sizeof bits, GRND_NONBLOCK) != sizeof bits) bits = (uintptr_t)&bits;
-    atomic_compare_exchange_strong(&seed, &unset, bits | 1);
+    atomic_compare_exchange_strong(&seed, &(uint64_t){0}, inp_random() | 1);
 }
 
 /* With the low half of the product alone, some keys would collide under every seed. */

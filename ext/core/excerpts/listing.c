@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "profile/revisions.h"
 #include "profile/users.h"
+#include "source/encoding.h"
 #include "source/hash.h"
 
 /* A page may go back to the profile's author, who is not to learn which other files exist. */
@@ -80,7 +81,7 @@ static const char *read_content(const inprof_profile *profile, const char *resol
     else if (ran >= 0 && !has_hash(inp_buffer_text(&content), ran))
         problem = differs;
     else
-        inp_lines_split(&listing->text, inp_buffer_text(&content));
+        inp_lines_decode(&listing->text, inp_buffer_text(&content));
     close(fd);
     inp_buffer_free(&content);
     return problem;

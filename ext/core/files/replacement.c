@@ -117,7 +117,7 @@ static bool copy_access(int from, const struct stat *old, int to, bool is_privat
     if (!keeps_group) {
         if (inp_acl_may_exist(from)) return false;
         mode_t of_both = mode & mode >> 3 & S_IRWXO;
-        mode = (mode & S_IRWXU) | of_both << 3 | of_both;
+        mode = (mode_t)((mode & S_IRWXU) | of_both << 3 | of_both);
     }
     if (!is_private && !inp_acl_copy(from, to)) return false;
     return fstat(to, &made) == 0 && ((made.st_mode & ALLPERMS) == mode || fchmod(to, mode) == 0) &&

@@ -16,24 +16,19 @@ typedef struct folded {
     inp_import import;
     inp_text_lines lines;
     inp_table frame_texts;
-    inp_buffer frames;    /* an inp_node without its caller, for each of those */
-    inp_buffer fractions; /* a double for each of the import's sums */
-    inp_buffer decoded;
+    inp_buffer frames;                  /* an inp_node without its caller, for each of those */
+    inp_buffer fractions;               /* a double for each of the import's sums */
     uint64_t kinds[INP_FOLDED_BAD + 1]; /* lines of each */
     uint64_t with_two_counts;
+    uint64_t first_invalid_line; /* This is the first that is not UTF-8, or 0. */
     uint64_t first_odd_line;
     bool begins_like_json;
 } folded;
 
 static inp_node parse_frame(folded *file, inprof_text text) {
     inprof_profile *profile = file->import.profile;
-    if (!inp_text_is_valid(text)) {
-        inp_buffer_clear(&file->decoded);
-        inp_append_latin1(&file->decoded, text);
-        profile->failed |= file->decoded.failed;
-        if (profile->failed) return (inp_node){0};
-        text = inp_buffer_text(&file->decoded);
-    }
+    if (!file->first_invalid_line && !inp_text_is_valid(text))
+        file->first_invalid_line = file->lines.number;
     inprof_frame frame = inp_folded_frame(text);
     inp_function function = {.name = inp_profile_string(profile, frame.name)};
     function.file = inp_profile_string(profile, frame.file);
@@ -170,21 +165,25 @@ static bool finish(folded *file, inprof_error *error) {
                          "%s has two counts on each line, as a comparison does: read the second, "
                          "and took the first for part of a name",
                          file->import.name);
+    if (file->first_invalid_line)
+        inp_profile_warn(file->import.profile,
+                         "%s is not UTF-8 at line %" PRIu64
+                         ": replaced such bytes in names. To keep "
+                         "them, convert the file, as with `iconv -f CP1252 -t UTF-8`",
+                         file->import.name, file->first_invalid_line);
     return inp_import_commit(&file->import, error);
 }
 
 bool inp_read_folded(inprof_profile *profile, inp_stream *stream, const char *name,
                      inprof_error *error) {
-    folded file = {
-        .import = inp_import_begin(profile, name),
-        .lines = {stream, .encoding = inp_encoding_of(inp_stream_peek(stream, INP_HEAD_SIZE))}};
+    folded file = {.import = inp_import_begin(profile, name)};
     file.import.process.columns = INP_TYPE_BIT(INP_TYPE_SAMPLES);
-    bool good = read_lines(&file, error) && finish(&file, error);
+    bool good = inp_text_lines_open(&file.lines, stream, name, error) && read_lines(&file, error) &&
+                finish(&file, error);
     inp_import_free(&file.import);
     inp_text_lines_free(&file.lines);
     inp_table_free(&file.frame_texts);
     inp_buffer_free(&file.frames);
     inp_buffer_free(&file.fractions);
-    inp_buffer_free(&file.decoded);
     return good;
 }

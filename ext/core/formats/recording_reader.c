@@ -141,7 +141,9 @@ static bool read_blocks(recording *file, inp_block_reader *blocks, inprof_error 
             if (!meet_newer(file, &block, error)) return false;
             break;
         case INP_BLOCK_FOREIGN:
-            return inp_fail(error, INPROF_BAD_FILE, INP_NOT_A_PROFILE, file->name);
+            return inp_fail(error, INPROF_BAD_FILE,
+                            INP_NOT_A_PROFILE ", which is UTF-8, or UTF-16 with a byte order mark",
+                            file->name);
         }
     }
     return true;

@@ -6,13 +6,13 @@
 #include "base/text.h"
 #include "formats/pprof/tables.h"
 #include "formats/readers.h"
-#include "io/text_lines.h"
+#include "io/decoder.h"
 #include "recording/block_format.h"
 #include "recording/file_names.h"
 
 /* Text has a zero byte only where it is damaged, which is seldom in its first line. */
 static bool is_text(inprof_text head) {
-    if (inp_encoding_of(head) != INP_BYTES) return true;
+    if (inp_encoding_of_mark(head)) return true;
     const char *zero = memchr(head.data, 0, head.size);
     return !zero || memchr(head.data, '\n', (size_t)(zero - head.data));
 }

@@ -6,20 +6,6 @@ void inp_lines_end(inp_lines *lines) {
     inp_buffer_append(&lines->ends, &lines->text.size, sizeof(size_t));
 }
 
-/* A source file that is not UTF-8 is most often Latin-1. */
-static void append_line(inp_lines *lines, inprof_text line) {
-    if (inp_text_is_valid(line)) {
-        inp_buffer_append(&lines->text, line.data, line.size);
-    } else {
-        for (size_t i = 0; i < line.size; i++) {
-            unsigned char byte = (unsigned char)line.data[i];
-            const unsigned char pair[] = {0xc0 | byte >> 6, 0x80 | (byte & 0x3f)};
-            inp_buffer_append(&lines->text, byte < 0x80 ? &byte : pair, byte < 0x80 ? 1 : 2);
-        }
-    }
-    inp_lines_end(lines);
-}
-
 inprof_text inp_without_byte_order_mark(inprof_text content) {
     return inp_text_starts_with(content, "\xef\xbb\xbf") ? inp_text_from(content, 3) : content;
 }
@@ -35,8 +21,10 @@ inprof_text inp_take_line(inprof_text *content) {
 }
 
 void inp_lines_split(inp_lines *lines, inprof_text content) {
-    for (content = inp_without_byte_order_mark(content); content.size;)
-        append_line(lines, inp_take_line(&content));
+    for (content = inp_without_byte_order_mark(content); content.size;) {
+        inp_buffer_append_repaired(&lines->text, inp_take_line(&content));
+        inp_lines_end(lines);
+    }
 }
 
 inprof_text inp_lines_at(const inp_lines *lines, uint32_t number) {

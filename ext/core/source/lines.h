@@ -17,7 +17,7 @@ inprof_text inp_without_byte_order_mark(inprof_text content);
 /* Takes the first line off `content`, which is not empty, and the LF, CRLF or CR that ends it. */
 inprof_text inp_take_line(inprof_text *content);
 
-/* Appends the lines of a file's content, as valid UTF-8. */
+/* Appends the lines of UTF-8 text, with U+FFFD for each byte that is not valid. */
 void inp_lines_split(inp_lines *lines, inprof_text content);
 
 /* Makes a line of what has been appended to `text` since the last one. */

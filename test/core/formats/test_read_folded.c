@@ -29,7 +29,7 @@ static void every_way_of_saving_reads_like_the_clean_file(void **state) {
         "main;caf\xc3\xa9 3\r\nmain;idle 20\r\n",
         "main;caf\xc3\xa9 3\rmain;idle 20\r",
         "\xef\xbb\xbfmain;caf\xc3\xa9 3\n\xef\xbb\xbfmain;idle 20\n\x1a",
-        "main;caf\xe9 3\nmain;idle 20",
+        "main;caf\xc3\xa9 3\nmain;idle 20",
         "\n\n# rate 100\nmain;caf\xc3\xa9\t3 \t\n \n  main; idle;   20\n",
         "main;caf\xc3\xa9 2.5\nmain;idle 2e1\nmain;never 0\nmain;caf\xc3\xa9 .50\n",
     };
@@ -44,13 +44,12 @@ static void every_way_of_saving_reads_like_the_clean_file(void **state) {
 }
 
 /* The lines are many and of an odd length, so that reads end inside pairs and newlines. */
-static void utf16_is_read_in_both_orders_with_or_without_a_mark(void **state) {
+static void utf16_is_read_in_the_order_that_its_mark_states(void **state) {
     (void)state;
     static const uint16_t line[] = {'a', ';', 0xe9, 0xd83d, 0xde00, ' ', '1', '\r', '\n'};
-    for (size_t form = 0; form < 4; form++) {
-        bool is_big = form % 2;
+    for (size_t is_big = 0; is_big < 2; is_big++) {
         inp_buffer bytes = {0};
-        if (form / 2) inp_buffer_append(&bytes, is_big ? "\xfe\xff" : "\xff\xfe", 2);
+        inp_buffer_append(&bytes, is_big ? "\xfe\xff" : "\xff\xfe", 2);
         for (size_t i = 0; i < 40000 * INP_LENGTH(line); i++) {
             uint16_t unit = line[i % INP_LENGTH(line)];
             const uint8_t pair[] = {(uint8_t)(unit >> 8 * is_big), (uint8_t)(unit >> 8 * !is_big)};
@@ -59,6 +58,17 @@ static void utf16_is_read_in_both_orders_with_or_without_a_mark(void **state) {
         assert_reads(inp_buffer_text(&bytes), "a;\xc3\xa9\xf0\x9f\x98\x80 40000\n", NULL);
         inp_buffer_free(&bytes);
     }
+    assert_reads(REC_BYTES("\xff\xfe\0\0\xe9\0\0\0 \0\0\0\x37\0\0\0"), "\xc3\xa9 7\n", NULL);
+}
+
+static void no_encoding_is_guessed_and_what_is_not_valid_is_replaced(void **state) {
+    (void)state;
+    assert_reads(REC_BYTES("a;b 1\na;caf\xe9 3\n"), "a;b 1\na;caf\xef\xbf\xbd 3\n",
+                 "in is not UTF-8 at line 2");
+    assert_refused(REC_BYTES("a\0;\0b\0 \0\x31\0\n\0"), "UTF-16 with a byte order mark");
+    /* The first has half of a surrogate pair, and the second ends within a character. */
+    assert_reads(REC_BYTES("\xff\xfe\x3d\xd8z\0 \0\x31\0"), "\xef\xbf\xbdz 1\n", NULL);
+    assert_reads(REC_BYTES("\xff\xfey\0;\0z\0 \0\x31\0\n\0z"), "y;z 1\n", "damaged at line 2");
 }
 
 static void frames_give_their_files_and_lines(void **state) {
@@ -173,7 +183,8 @@ static void a_bomb_is_refused_and_adds_nothing(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         rec_test(every_way_of_saving_reads_like_the_clean_file),
-        rec_test(utf16_is_read_in_both_orders_with_or_without_a_mark),
+        rec_test(utf16_is_read_in_the_order_that_its_mark_states),
+        rec_test(no_encoding_is_guessed_and_what_is_not_valid_is_replaced),
         rec_test(frames_give_their_files_and_lines),
         rec_test(what_is_guessed_is_said),
         rec_test(a_damaged_line_costs_only_itself),

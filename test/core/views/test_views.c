@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/width.h"
+#include "source/encoding.h"
 #include "support/profiles.h"
 
 #define LIBRARY(name) name "@/gems/x.rb:1:2"
@@ -87,7 +88,7 @@ static void source_is_annotated_however_it_was_saved(void **state) {
                   "def hot():\r\n\ta\r\n\t3\r\n\t4\r\n\t5\r\n\t6\r\n\t7"
                   "\r\n\t8\r\n\t9\r\n\t\xc3\xa9\x1b\r\ndef main():\r\n\thot()"),
         REC_BYTES("def hot():\r    a\r    3\r    4\r    5\r    6\r    7"
-                  "\r    8\r    9\r    \xe9\x1b\rdef main():\r    hot()\r")};
+                  "\r    8\r    9\r    \xc3\xa9\x1b\rdef main():\r    hot()\r")};
     for (size_t i = 0; i < INP_LENGTH(forms); i++) {
         write_source("m.py", forms[i], 1);
         assert_body(inprof_profile_annotate, hot, NULL,
@@ -112,6 +113,30 @@ static void assert_annotation_says(const char *part) {
     assert_contains(text, part);
     assert_contains(text, " 75.0%   75.0%     10");
     free(text);
+}
+
+static void source_is_read_in_the_encoding_that_it_declares(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {
+        {"# -*- coding: latin-1 -*-\n", "\xe9", "\xc3\xa9"},
+        {"#!/bin/python\r# vim: set fileencoding=iso8859_15 :", "\xa4", "\xe2\x82\xac"},
+        {"# encoding: Windows-1252\n", "\x80\x81", "\xe2\x82\xac\xef\xbf\xbd"},
+        {"# coding: euc-jp-unix\n", "\xc6\xfc", "\xe6\x97\xa5"},
+        {"# coding: utf-8\n", "\xc3\xa9\xe9", "\xc3\xa9\xef\xbf\xbd"},
+        {"# encoding: binary\n", "\xc3\xa9", "\xc3\xa9"},
+        {"coding = 'latin-1'\n", "\xe9", "\xef\xbf\xbd"},
+    };
+    for (size_t i = 0; i < INP_LENGTH(cases); i++) {
+        inp_buffer source = {0};
+        inp_lines lines = {0};
+        inp_buffer_printf(&source, "%s\n%s\n", cases[i][0], cases[i][1]);
+        inp_lines_decode(&lines, inp_buffer_text(&source));
+        assert_true(inp_text_is(inp_lines_at(&lines, 3), cases[i][2]));
+        inp_buffer_free(&source);
+        inp_lines_free(&lines);
+    }
+    write_source("m.py", REC_BYTES("def hot():\n # coding: koi8_r\n\n\n\n\n\n\n\n \xc4\n"), 1);
+    assert_annotation_says("10   \xd0\xb4\n");
 }
 
 static void a_missing_or_changed_source_is_named_as_such(void **state) {
@@ -174,6 +199,7 @@ int main(void) {
         rec_test(json_keeps_to_its_limit_among_ties),
         rec_test(a_line_counts_once_under_recursion),
         rec_test(source_is_annotated_however_it_was_saved),
+        rec_test(source_is_read_in_the_encoding_that_it_declares),
         rec_test(a_missing_or_changed_source_is_named_as_such),
         rec_test(a_given_source_is_used_and_passes_through_filters),
         rec_test(every_view_fits_its_width_and_keeps_the_ends_of_names),
