@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "tree/tree.h"
+#include "tree/unsampled.h"
 
 typedef struct inp_attachment inp_attachment;
 

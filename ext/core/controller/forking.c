@@ -9,6 +9,7 @@
 #include "os/signal.h"
 #include "os/thread.h"
 #include "timers/timer.h"
+#include "tree/unsampled.h"
 
 /* This is what the thread that forks carries into the child. */
 static _Thread_local struct {

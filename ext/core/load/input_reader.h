@@ -5,7 +5,7 @@
 
 #include "formats/recording_reader.h"
 #include "load/input_files.h"
-#include "load/load.h"
+#include "load/load_options.h"
 
 /* Reads the inputs, which have been sorted, or hands their parts to `visit_part` of the options. */
 bool inp_read_inputs(const inp_reading *reading, inp_input_files *inputs,

@@ -7,24 +7,30 @@
 
 #include "output/output.h"
 
+/* The name of the directory of `inprof attach` begins with this. */
 #define INP_ATTACH_PREFIX "inprof-attach-"
 
+/* These are the states of the lock. */
 typedef enum inp_attach_lock {
     INP_ATTACH_LOCK_HELD,
-    INP_ATTACH_LOCK_ENDED,    /* its holder wants no more samples, and is about to read them */
-    INP_ATTACH_LOCK_ABANDONED /* nobody will */
+    INP_ATTACH_LOCK_ENDED,    /* Its holder wants no more samples, and is about to read them. */
+    INP_ATTACH_LOCK_ABANDONED /* Nobody will read the samples. */
 } inp_attach_lock;
 
-/* For the holder. The first gives a descriptor, or -1. */
+/* Makes the lock in the directory `top`, and takes it. Returns its descriptor, or -1. */
 int inp_attach_lock_take(const char *top);
+
+/* Tells the attached processes that the lock's holder wants no more samples. */
 void inp_attach_lock_end(int attach_lock);
 
-/* `output` is a user's directory. The first is empty unless the one above has the name of a top, so
- * that nothing else is ever removed. */
+/* Returns the directory of `inprof attach` in which the output lies. It is empty unless that has
+ * such a name, so that nothing else is ever removed. */
 inp_path inp_attach_lock_top(const inp_output *output);
+
+/* Returns the state of the lock that belongs to an attached process's output. */
 inp_attach_lock inp_attach_lock_state(const inp_output *output);
 
-/* Removes as much of it all as this user may. */
+/* Removes the output's directory and the one above it, as far as this user may. */
 void inp_attach_lock_clear_away(const inp_output *output);
 
 #endif

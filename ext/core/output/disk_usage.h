@@ -7,43 +7,46 @@
 #include "base/buffer.h"
 #include "output/output.h"
 
-/* What one directory holds, in bytes. */
+/* This is what one directory holds, in bytes. */
 typedef struct inp_directory_usage {
     char name[NAME_MAX + 1];
-    bool is_own, is_temporary;
+    bool is_own;       /* It is the output's directory. */
+    bool is_temporary; /* It is a temporary directory of this user's. */
     uint64_t live;     /* Its live files take this much, or are about to. */
-    uint64_t recorded; /* Its other files do, if it is temporary. */
-    uint64_t padding;  /* This much of that only fills up their blocks. */
+    uint64_t recorded; /* Its other files take this much, if it is temporary. */
+    uint64_t padding;  /* This much of `recorded` only fills up disk blocks. */
     int64_t newest;    /* It last changed then, in nanoseconds since the Unix epoch. */
 } inp_directory_usage;
 
+/* This is what all the directories hold, in bytes. */
 typedef struct inp_disk_usage {
-    inp_path parent;
-    inp_buffer list; /* inp_directory_usage */
-    uint64_t live, recorded, unsent;
-    uint64_t allowed; /* It is a tenth of what would be free without all this. */
+    inp_path parent;         /* The directories lie in this one. */
+    inp_buffer list;         /* This has an inp_directory_usage for each. */
+    uint64_t live, recorded; /* These are the sums over the directories. */
+    uint64_t unsent;         /* Backlogs take this much. */
+    uint64_t allowed;        /* It is a tenth of what would be free without all this. */
 } inp_disk_usage;
 
-/* Gives the bytes that count against what is allowed. */
+/* Returns the bytes that count against what is allowed. */
 static inline uint64_t inp_disk_usage_total(const inp_disk_usage *holdings) {
     return holdings->live + holdings->recorded + holdings->unsent;
 }
 
-/* A tenth of the free space where `directory` lies, or 0 if that cannot be known. */
+/* Returns a tenth of the free space where `directory` lies, or 0 if that cannot be known. */
 uint64_t inp_tenth_of_free(const char *directory);
 
-/* The caller frees the list. */
+/* Measures the output's directory and its neighbours. The caller frees the list. */
 inp_disk_usage inp_disk_usage_measure(const inp_output *output);
 
-/* Whether they are surely far below what is allowed. This lists no directory, so that a fork stays
- * quick however many files there are. */
+/* Returns whether the usage is surely far below what is allowed. This lists no directory, so that a
+ * fork stays quick however many files there are. */
 bool inp_disk_usage_are_slight(const inp_output *output);
 
-/* Gives the path of one of the directories. */
+/* Returns the path of one of the directories. */
 inp_path inp_directory_usage_path(const inp_disk_usage *holdings,
                                   const inp_directory_usage *holding);
 
-/* The last part of the path of the output's directory. */
+/* Returns the last part of the path of the output's directory. */
 inprof_text inp_output_directory_name(const inp_output *output);
 
 #endif

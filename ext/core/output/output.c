@@ -18,12 +18,11 @@
 #include "io/atomic_file.h"
 #include "load/load.h"
 #include "os/process.h"
-#include "output/parts.h"
 #include "profile/model.h"
 #include "recording/file_names.h"
 #include "recording/provenance.h"
 
-/* Leaves room for the names that are added to a path. */
+/* A path has at most so many bytes, so that names can be added to it. */
 enum { LONGEST_PATH = PATH_MAX - 128 };
 
 static bool make_absolute(const char *path, char out[PATH_MAX]) {
@@ -126,7 +125,7 @@ bool inp_output_equals(const inp_output *output, const inp_output *other) {
            (output->kind == INP_OUTPUT_NONE || strcmp(output->file, other->file) == 0);
 }
 
-static inp_path place_of(const inp_output *output, uid_t user) {
+inp_path inp_output_user_directory(const inp_output *output, uid_t user) {
     inp_path place;
     snprintf(place.text, sizeof place.text, "%.*s/" INP_USER_PREFIX "%u", LONGEST_PATH,
              output->directory, user);
@@ -138,30 +137,11 @@ static bool is_writable(const char *directory) {
 }
 
 inp_path inp_output_place(const inp_output *output) {
-    inp_path place = place_of(output, geteuid());
+    inp_path place = inp_output_user_directory(output, geteuid());
     if (output->kind != INP_OUTPUT_DIRECTORY || is_writable(output->directory) ||
         !is_writable(place.text))
         memcpy(place.text, output->directory, PATH_MAX);
     return place;
-}
-
-bool inp_output_admit(const inp_output *output, uid_t user, inp_path *place) {
-    struct stat directory;
-    if (stat(output->directory, &directory) != 0) return false;
-    if (output->kind != INP_OUTPUT_DIRECTORY) {
-        inp_parts_give(output, user);
-        return false;
-    }
-    mode_t needed = directory.st_uid == user        ? S_IWUSR
-                    : directory.st_gid == getegid() ? S_IWGRP
-                                                    : S_IWOTH;
-    if (directory.st_mode & needed) return false;
-    *place = place_of(output, user);
-    mkdir(place->text, 0777);
-    int fd = open(place->text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    bool is_given = fd >= 0 && fchown(fd, user, (gid_t)-1) == 0;
-    if (fd >= 0) close(fd);
-    return is_given;
 }
 
 static void remove_recordings(const char *directory) {
@@ -180,7 +160,7 @@ void inp_output_remove_parts(const inp_output *output) {
              (int)(strrchr(output->directory, '/') - output->directory), output->directory,
              inp_random());
     bool is_moved = rename(output->directory, doomed.text) == 0;
-    /* Otherwise the gate goes after them, so that nobody claims it and saves half of them. */
+    /* Otherwise the lock file goes after them, so that nobody claims it and saves half of them. */
     if (!is_moved) remove_recordings(output->directory);
     inp_directory_remove(is_moved ? doomed.text : output->directory);
 }
@@ -209,10 +189,9 @@ static inprof_profile *load(const inp_output *output, uint64_t root, inp_load_op
     return NULL;
 }
 
-inprof_profile *inp_output_load(const inp_output *output, uint64_t tree, int64_t since,
-                                bool totals_only, inprof_error *error) {
-    return load(output, tree, (inp_load_options){.since = since, .totals_only = totals_only},
-                error);
+inprof_profile *inp_output_load(const inp_output *output, uint64_t root, bool totals_only,
+                                inprof_error *error) {
+    return load(output, root, (inp_load_options){.totals_only = totals_only}, error);
 }
 
 inprof_profile *inp_output_load_period(const inp_output *output, uint64_t root, int64_t since,

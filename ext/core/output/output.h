@@ -9,64 +9,64 @@
 #include "export/save_options.h"
 #include "inprof/profile.h"
 
-/* Leaves room for the names of the files in it. */
+/* A directory's path has at most so many bytes, so that its files' names fit after it. */
 enum { INP_LONGEST_DIRECTORY = PATH_MAX - 80 };
 #include "recording/directory.h"
 
+/* This says what the option `output` names. */
 typedef enum inp_output_kind {
     INP_OUTPUT_NONE,
     INP_OUTPUT_FILE,
     INP_OUTPUT_DIRECTORY
 } inp_output_kind;
 
-/* Paths are absolute, since the host may change its directory. */
+/* This is where a tree records. Its paths are absolute, since the host may change its directory. */
 typedef struct inp_output {
     inp_output_kind kind;
-    char directory[PATH_MAX];  /* that the processes record into */
-    char file[PATH_MAX];       /* with no output: the one to write if the process ends unstopped */
-    inp_packed_options saving; /* what is to be left out of that file */
+    char directory[PATH_MAX];  /* The processes record into this. */
+    char file[PATH_MAX];       /* With no output, an exit without a stop writes this file. */
+    inp_packed_options saving; /* These say what to leave out of the file. */
 } inp_output;
 
-/* `path` is the option, or NULL. This makes the directory, except that of a file's parts, which
- * output/parts.h chooses. It only checks that there can be one. */
+/* Fills in the output for the option `path`, which may be NULL, and makes its directory. For a file
+ * it only checks that there can be a directory, which inp_parts_choose picks later. */
 bool inp_output_prepare(const char *path, inp_output *output, inprof_error *error);
 
-/* The mode to make the directory with, so that parts are no more open than their file. */
+/* Returns the mode to make the directory with, so that parts are no more open than their file. */
 mode_t inp_output_directory_mode(const inp_output *output);
 
-/* inprof-<time>-<pid>.inprof */
+/* Returns the name of the default output: inprof-TIME-PID.inprof. */
 inp_path inp_output_default_name(void);
 
-/* Whether both end up in the same place. */
+/* Returns whether both lead to the same file or directory. */
 bool inp_output_equals(const inp_output *output, const inp_output *other);
 
-/* The directory for this process's files: the output's, or the one in it for its user. */
-inp_path inp_output_place(const inp_output *output);
+/* Returns the directory, inside the output's, for a user who cannot write in that. */
+inp_path inp_output_user_directory(const inp_output *output, uid_t user);
 
-/* For root: lets `user` add files. Returns true if they have to go into `*place`, which is made for
- * them, because the directory is not ours to give away. */
-bool inp_output_admit(const inp_output *output, uid_t user, inp_path *place);
+/* Returns the directory for this process's files: the output's, or the one in it for its user. */
+inp_path inp_output_place(const inp_output *output);
 
 /* Removes the directory, unless it is the user's. */
 void inp_output_remove_parts(const inp_output *output);
 
-/* False if nothing has been recorded in the directory, or all of it has been removed. */
+/* Returns false if nothing has been recorded in the directory, or all of it has been removed. */
 bool inp_output_has_recording(const inp_output *output);
 
-/* Reads what the process with the id `tree`, and its descendants, have recorded. With 0
- * it reads the whole directory. If that holds nothing, the profile is empty and has a warning. */
-inprof_profile *inp_output_load(const inp_output *output, uint64_t tree, int64_t since,
-                                bool totals_only, inprof_error *error);
+/* Reads what the process with the id `root` and its descendants have recorded, or with 0 the whole
+ * directory. If that holds nothing, the profile is empty and has a warning. */
+inprof_profile *inp_output_load(const inp_output *output, uint64_t root, bool totals_only,
+                                inprof_error *error);
 
 /* Reads what the process with the id `root` and its descendants have recorded from `since` to
  * `until`, both included. Those are microseconds since the Unix epoch, and 0 sets no limit. */
 inprof_profile *inp_output_load_period(const inp_output *output, uint64_t root, int64_t since,
                                        int64_t until, inprof_error *error);
 
-/* Those about native frames, which nobody else would get to see. */
+/* Logs the warnings of a profile with native frames, which nobody else would get to see. */
 void inp_output_log_warnings(const inprof_profile *profile);
 
-/* One line on stderr, for an output that could not be completed. */
+/* Logs why the output could not be completed, and where the recording is kept. */
 void inp_output_log_failure(const inp_output *output, const inprof_error *error);
 
 #endif

@@ -54,7 +54,7 @@ inp_write_result inp_output_write(const inp_output *output, const inp_final_fact
     }
     bool needs_samples = inp_save_needs_samples(output->file);
     if (whole && !(whole->totals_only && needs_samples)) return render(output, whole);
-    inprof_profile *loaded = inp_output_load(output, 0, 0, !needs_samples, error);
+    inprof_profile *loaded = inp_output_load(output, 0, !needs_samples, error);
     if (!loaded) return INP_CANNOT_READ;
     inp_final_facts_apply(facts, loaded);
     inp_write_result result = render(output, loaded);

@@ -10,16 +10,18 @@
 /* No directory for a user has a longer name. */
 enum { INP_LONGEST_PLACE = 16 };
 
+/* This is a file that has a name which samplers give. */
 typedef struct inp_own_file {
     inp_file_name name;
-    char text[INP_LONGEST_FILE_NAME];
-    char place[INP_LONGEST_PLACE]; /* It names the user's directory, or is ".". */
+    char text[INP_LONGEST_FILE_NAME]; /* This is the name itself. */
+    char place[INP_LONGEST_PLACE];    /* It names the user's directory, or is ".". */
 } inp_own_file;
 
-/* `place` is the open directory in which the file lies. */
+/* A visitor hears of a file, and of the open directory in which it lies. */
 typedef void inp_own_file_visitor(void *context, int place, const inp_own_file *file);
 
-/* Follows no link below the open directory `top`. False, with errno set, if it cannot read that. */
+/* Visits the files below the open directory `top`, and follows no link. Returns false, with errno
+ * set, if it cannot read that. */
 bool inp_own_files_list(int top, inp_own_file_visitor *visit, void *context);
 
 /* Opens a directory by its path, as `top`. */
@@ -38,7 +40,7 @@ int inp_own_file_create(int place, const char *name, const struct stat *model);
 /* Returns whether the segment's process may have a live file, which tells where it ends. */
 bool inp_own_file_has_live_file(int place, const inp_own_file *segment);
 
-/* Whether this process has any business with changing the file. */
+/* Returns whether the file is a plain one with one name, which this process may change. */
 bool inp_own_file_may_change(const struct stat *status);
 
 #endif

@@ -1,5 +1,6 @@
 #include "output/ownership.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -7,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "output/parts.h"
 
 /* A link in the place of a directory is followed only if it is root's own choice. */
 static int open_directory(inprof_text path) {
@@ -36,13 +38,39 @@ static bool change_owner(int directory, const char *name, uid_t user) {
     return is_given;
 }
 
-bool inp_hand_over(const char *path, uid_t user, const char *place) {
+bool inp_hand_over(const char *path, uid_t user, const char *destination) {
     const char *name = strrchr(path, '/') + 1;
     int from = open_directory((inprof_text){path, (size_t)(name - 1 - path)});
-    int to = place ? open_directory(inp_text_of(place)) : -1;
+    int to = destination ? open_directory(inp_text_of(destination)) : -1;
     bool is_given = from >= 0 && change_owner(from, name, user) &&
-                    (!place || (to >= 0 && renameat(from, name, to, name) == 0));
+                    (!destination || (to >= 0 && renameat(from, name, to, name) == 0));
     if (from >= 0) close(from);
     if (to >= 0) close(to);
+    return is_given;
+}
+
+static void give_parts(const inp_output *output, uid_t user) {
+    struct stat directory;
+    if (lstat(output->directory, &directory) != 0 || directory.st_uid != 0) return;
+    inp_hand_over(inp_parts_lock_path(output).text, user, NULL);
+    if (lchown(output->directory, user, (gid_t)-1) != 0) errno = 0;
+}
+
+bool inp_output_admit(const inp_output *output, uid_t user, inp_path *user_directory) {
+    struct stat directory;
+    if (stat(output->directory, &directory) != 0) return false;
+    if (output->kind != INP_OUTPUT_DIRECTORY) {
+        give_parts(output, user);
+        return false;
+    }
+    mode_t needed = directory.st_uid == user        ? S_IWUSR
+                    : directory.st_gid == getegid() ? S_IWGRP
+                                                    : S_IWOTH;
+    if (directory.st_mode & needed) return false;
+    *user_directory = inp_output_user_directory(output, user);
+    mkdir(user_directory->text, 0777);
+    int fd = open(user_directory->text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    bool is_given = fd >= 0 && fchown(fd, user, (gid_t)-1) == 0;
+    if (fd >= 0) close(fd);
     return is_given;
 }

@@ -4,12 +4,15 @@
 #ifndef INP_OUTPUT_OWNERSHIP_H
 #define INP_OUTPUT_OWNERSHIP_H
 
-#include <sys/types.h>
+#include "output/output.h"
 
-#include "inprof/common.h"
+/* Makes `user` the owner of a file, and moves it into the directory `destination` unless that is
+ * NULL. Returns whether both have succeeded. */
+bool inp_hand_over(const char *path, uid_t user, const char *destination);
 
-/* Makes `user` the owner of a file, and moves it into the directory `place` unless
- * that is NULL. Returns whether the file is now the user's, and where it was to go. */
-bool inp_hand_over(const char *path, uid_t user, const char *place);
+/* Lets `user` add files to the output, and complete it. Returns true if the files have to go into
+ * `*user_directory`, which it makes, because the output's directory is not inprof's to give away.
+ */
+bool inp_output_admit(const inp_output *output, uid_t user, inp_path *user_directory);
 
 #endif

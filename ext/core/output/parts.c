@@ -12,7 +12,6 @@
 #include "files/file.h"
 #include "files/linux/file_lock.h"
 #include "output/membership.h"
-#include "output/ownership.h"
 #include "recording/file_names.h"
 
 #define GATE ".lock"
@@ -33,6 +32,10 @@ static int open_own(const inp_output *output, const char *name) {
                 O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666);
 }
 
+inp_path inp_parts_lock_path(const inp_output *output) {
+    return path_in(output->directory, GATE);
+}
+
 static void make_mark(const inp_output *output, const char *name) {
     int mark = open_own(output, name);
     if (mark >= 0) close(mark);
@@ -42,21 +45,14 @@ void inp_parts_furnish(const inp_output *output) {
     if (symlink(output->file, path_in(output->directory, INP_PARTS_LINK).text) != 0) errno = 0;
 }
 
-void inp_parts_give(const inp_output *output, uid_t user) {
-    struct stat directory;
-    if (lstat(output->directory, &directory) != 0 || directory.st_uid != 0) return;
-    inp_hand_over(path_in(output->directory, GATE).text, user, NULL);
-    if (lchown(output->directory, user, (gid_t)-1) != 0) errno = 0;
-}
-
-/* The gate is made by the first who needs it, and one that is root's must open to the users whom
- * root has become. */
+/* The lock file is made by the first who needs it, and one that is root's must open to the users
+ * whom root has become. */
 static int lock_gate(const inp_output *output, inp_lock lock) {
     int gate = open_own(output, GATE);
     if (gate < 0) return -1;
     struct stat held, named, directory;
     if ((inp_file_lock(gate, lock) || errno != EAGAIN) && fstat(gate, &held) == 0 &&
-        lstat(path_in(output->directory, GATE).text, &named) == 0 && held.st_ino == named.st_ino) {
+        lstat(inp_parts_lock_path(output).text, &named) == 0 && held.st_ino == named.st_ino) {
         if (held.st_uid == 0 && held.st_nlink == 1 && held.st_size == 0 &&
             lstat(output->directory, &directory) == 0 && directory.st_uid != 0 &&
             fchown(gate, directory.st_uid, (gid_t)-1) != 0)

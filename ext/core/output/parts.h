@@ -1,8 +1,8 @@
 /* The directory of inprof's own in which an output's parts lie until they become a file. All trees
  * that sample to one file at the same time share one. Context: anywhere but a signal handler.
  *
- * The directory has a gate: a lock that is shared by each process that is on its way in or out.
- * Only a process that holds the gate alone, and sees no tree in use, may remove the directory. */
+ * Each process that is joining or leaving shares the directory's parts lock. Only a process that
+ * holds that lock alone, and sees no tree in use, may remove the directory. */
 #ifndef INP_OUTPUT_PARTS_H
 #define INP_OUTPUT_PARTS_H
 
@@ -10,39 +10,40 @@
 
 #include "output/output.h"
 
-/* For an output that is a file: sets its directory to the one in use, or to a new one. Gives that
- * directory's gate, held, or -1. */
+/* Sets the directory of an output that is a file to the one in use, or to a new one. Returns a
+ * descriptor that shares its lock, or -1. */
 int inp_parts_choose(inp_output *output, inprof_error *error);
 
-/* Adds inprof's own files to a directory that is new, or has been emptied. */
+/* Makes the link that names the output file, in a directory that is new or has been emptied. */
 void inp_parts_furnish(const inp_output *output);
 
-/* For root: lets `user` record there, and complete the output. */
-void inp_parts_give(const inp_output *output, uid_t user);
+/* Returns the path of the file that bears the lock. */
+inp_path inp_parts_lock_path(const inp_output *output);
 
-/* Gives the gate, held, or -1 if the directory is gone or is being removed. */
+/* Returns a descriptor that shares the lock, or -1 if the directory is gone or is being removed. */
 int inp_parts_hold_gate(const inp_output *output);
 
-/* Lets go of the gate, and closes it unless it is -1. */
-void inp_parts_release_gate(int gate);
-
-/* Whether the caller now holds the gate alone, with no tree in use, and so may remove it all. */
-bool inp_parts_claim(const inp_output *output, int gate);
-
-/* Makes that claim for a caller that does not hold the gate. Gives the gate, or else -1: with
- * EBUSY if a tree is in use, and with EAGAIN if another process holds the gate. */
+/* Returns a descriptor that holds the lock alone. Or it returns -1: with EBUSY if a tree is in use,
+ * and with EAGAIN if another process has the lock. */
 int inp_parts_take_gate(const inp_output *output);
 
-/* Whether a process of any tree in the directory lives. */
+/* Turns a shared lock into one that is held alone. Returns whether that has succeeded with no tree
+ * in use, so that the caller may remove the directory. */
+bool inp_parts_claim(const inp_output *output, int gate);
+
+/* Releases the lock and closes its descriptor, which may be -1. */
+void inp_parts_release_gate(int gate);
+
+/* Returns whether a process of any tree in the directory lives. */
 bool inp_parts_are_in_use(const char *directory);
 
-/* Whether a second tree has ever recorded there. */
+/* Returns whether a second tree has ever recorded in the directory. */
 bool inp_parts_are_shared(const inp_output *output);
 
 /* Notes in the directory that a tree records native frames there. */
 void inp_parts_note_native_frames(const inp_output *output);
 
-/* Returns whether that has been noted. */
+/* Returns whether any tree has recorded native frames in the directory. */
 bool inp_parts_have_native_frames(const inp_output *output);
 
 #endif

@@ -1,6 +1,7 @@
 /* The rows that say what happened: samples, waits, gaps and sums. */
 #include "base/text.h"
 #include "recording/chunk_sections.h"
+#include "recording/chunk_writer.h"
 
 static void pack_site(msgpack_packer *packer, inp_chunk_site site) {
     msgpack_pack_uint32(packer, site.thread);

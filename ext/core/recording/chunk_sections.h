@@ -4,8 +4,8 @@
 #define INP_RECORDING_CHUNK_SECTIONS_H
 
 #include "base/table.h"
-#include "recording/chunk_writer.h"
 #include "recording/pack.h"
+#include "recording/process_types.h"
 
 /* These sections are tables, whose rows are numbered and are written once in a chunk. */
 enum { MODULES, FUNCTIONS, STACKS, TAGS, THREADS, SOURCES, TABLE_COUNT };
@@ -51,7 +51,7 @@ struct inp_chunk_writer {
 };
 
 /* Counts more items in a section, and returns the packer with which the caller adds them. */
-static inline msgpack_packer add_items(inp_chunk_writer *writer, int which, uint32_t count) {
+static inline msgpack_packer add_items(struct inp_chunk_writer *writer, int which, uint32_t count) {
     writer->sections[which].items += count;
     return inp_packer_for(&writer->sections[which].bytes);
 }

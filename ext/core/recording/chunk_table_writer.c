@@ -1,6 +1,7 @@
 /* The rows that others refer to by number. Each is written once in a chunk. */
 #include "base/text.h"
 #include "recording/chunk_sections.h"
+#include "recording/chunk_writer.h"
 
 static msgpack_packer begin_row(inp_chunk_writer *writer) {
     inp_buffer_clear(&writer->row);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "recording/block_writer.h"
 #include "recording/chunk_sections.h"
+#include "recording/provenance.h"
 
 /* This bounds the memory of the process that writes. */
 enum { MOST_TABLE_BYTES = 768 * 1024 };
@@ -16,6 +17,54 @@ enum { LEAST_CHUNK_BYTES = 128 * 1024, CHUNK_BYTES_PER_TABLE_BYTE = 4 };
 static const char *const section_names[SECTION_COUNT] = {
     "modules", "functions",   "stacks",  "tags",  "threads", "sources", "samples",
     "spans",   "allocations", "amounts", "waits", "gaps",    "sums",    "renames"};
+
+static void pack_users(msgpack_packer *packer, inp_users users) {
+    inp_pack_text(packer, inp_text_of("users"));
+    msgpack_pack_array(packer, users.count);
+    for (size_t i = 0; i < users.count; i++)
+        msgpack_pack_uint32(packer, users.list[i].id);
+}
+
+/* A reader knows the usual types of CPU mode. */
+static bool lists_types(const inp_process_info *process) {
+    return process->types && !(process->types == INP_CPU_TYPES &&
+                               inp_text_is(process->mode, inp_mode_infos[INPROF_MODE_CPU].name));
+}
+
+void inp_pack_process(const inp_process_info *process, inp_buffer *out) {
+    msgpack_packer packer = inp_packer_for(out);
+    msgpack_pack_map(&packer, 11U + lists_types(process) + (process->caveat.size > 0) +
+                                  (process->tree ? 4 : 0) + (process->users.count > 0));
+    if (process->users.count) pack_users(&packer, process->users);
+    if (process->caveat.size) inp_pack_text_field(&packer, "caveat", process->caveat);
+    inp_pack_text_field(&packer, "id", process->id);
+    inp_pack_text_field(&packer, "parent_id", process->parent_id);
+    if (process->tree) {
+        inp_pack_text_field(&packer, "family", inp_text_of(inp_id_text_of(process->tree).text));
+        inp_pack_integer_field(&packer, "pid_space", (int64_t)process->pid_space);
+        inp_pack_integer_field(&packer, "birth", (int64_t)process->birth);
+        inp_pack_integer_field(&packer, "boot_time", process->boot_time);
+    }
+    inp_pack_integer_field(&packer, "pid", process->pid);
+    inp_pack_integer_field(&packer, "parent_pid", process->parent_pid);
+    inp_pack_integer_field(&packer, "start", process->start);
+    inp_pack_text_field(&packer, "runtime", process->runtime);
+    inp_pack_text_field(&packer, "mode", process->mode);
+    inp_pack_text_field(&packer, "timer", process->timer);
+    inp_pack_integer_field(&packer, "rate", process->rate);
+    inp_pack_text(&packer, inp_text_of("command"));
+    msgpack_pack_array(&packer, process->command_count);
+    for (size_t i = 0; i < process->command_count; i++)
+        inp_pack_text(&packer, process->command[i]);
+    inp_pack_text(&packer, inp_text_of("tags"));
+    inp_pack_tags(&packer, process->tags, process->tag_count);
+    if (!lists_types(process)) return;
+    inp_pack_text(&packer, inp_text_of("types"));
+    msgpack_pack_array(&packer, (size_t)__builtin_popcount(process->types));
+    for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++)
+        if (inp_type_set_have(process->types, column))
+            inp_pack_text(&packer, inp_text_of(inp_type_name(process->types, column)));
+}
 
 inp_chunk_writer *inp_chunk_writer_new(inprof_text packed_process) {
     inp_chunk_writer *writer = calloc(1, sizeof *writer);

@@ -13,10 +13,11 @@
  * if it returns false. */
 bool inp_expiry_resume(inp_inventory *inventory);
 
-/* The bytes that the ended members have. */
+/* Returns the size of the ended members' files. */
 uint64_t inp_ended_size(const inp_inventory *inventory);
 
-/* Leaves them no more than `allowance`, as far as it may. This reorders the inventory's files. */
+/* Removes the oldest of those files until they fit in `allowance`, as far as it may. This reorders
+ * the inventory's files. */
 void inp_expire(inp_inventory *inventory, uint64_t allowance);
 
 #endif

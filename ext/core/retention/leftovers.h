@@ -5,15 +5,16 @@
 
 #include "output/output.h"
 
+/* This is the state in which a cleaning has left the directories. */
 typedef struct inp_leftovers {
     uint64_t room;      /* With no output, the tree's recordings may have so many bytes. */
-    bool is_tight;      /* Much of what may be taken is, so that the room is soon out of date. */
+    bool is_tight;      /* The usage is near its limit, so `allowance` is soon out of date. */
     bool is_unfinished; /* Some work was put off at the deadline. */
 } inp_leftovers;
 
 /* Salvages the live files in the other parts of the same file, or in the other temporary
- * directories. Of the latter it removes the oldest, if they are too many or too large. The deadline
- * is on the monotonic clock. */
+ * directories. It removes the oldest temporary directories, if they are too many or too large. The
+ * deadline is on the monotonic clock. */
 inp_leftovers inp_leftovers_tend(const inp_output *output, uint64_t deadline);
 
 #endif

@@ -3,14 +3,13 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "os/capture/clock.h"
 #include "os/pacing.h"
 #include "output/disk_usage.h"
-#include "recording/marks.h"
 #include "retention/compaction.h"
 #include "retention/disk_budget.h"
 #include "retention/expiry.h"
 #include "retention/salvage.h"
-#include "session/session.h"
 
 /* The rings are not drained during a round, and a fork waits for its end. An exit waits for the
  * last, which no other follows. */
@@ -146,56 +145,41 @@ void inp_retention(const inp_tree *tree) {
 }
 
 /* A forked worker that is far from any share has no reason to look, and there may be hundreds. */
-static bool is_concerned(const inp_session *session, uint64_t size, bool is_last) {
-    const inp_tree *tree = &session->tree;
-    if (inp_has_forked || session->owns_output || !session->retention.was_forked) return true;
-    if (is_last) return false;
-    if (session->retention.share || size > tree->options.max_size / MOST_SHARES) return true;
+static bool is_concerned(const inp_retention_state *state, const inp_retention_caller *caller) {
+    const inp_tree *tree = caller->tree;
+    if (caller->has_forked || caller->owns_output || !state->was_forked) return true;
+    if (caller->is_ending) return false;
+    if (state->share || caller->size > tree->options.max_size / MOST_SHARES) return true;
     return tree->output.kind == INP_OUTPUT_NONE &&
-           size > inp_tenth_of_free(tree->output.directory) / MOST_SHARES;
+           caller->size > inp_tenth_of_free(tree->output.directory) / MOST_SHARES;
 }
 
-static uint64_t rest_after(const inp_session *session, const round_of_retention *round,
-                           uint64_t cpu_before) {
-    const inp_retention_state *state = &session->retention;
+static uint64_t delay_after(const round_of_retention *round, const inp_retention_caller *caller,
+                            uint64_t cpu_before) {
+    const inp_retention_state *state = round->state;
     if (is_unfinished(state)) return 0;
     if (round->has_changed_any) return INP_SECOND / 2;
-    if (inp_has_forked) return inp_pacing_delay(cpu_before, INP_SECOND / 2, 2 * INP_SECOND);
-    bool is_at_ease = !session->owns_output && state->size < state->share / 8;
-    return inp_pacing_delay(cpu_before, is_at_ease ? 10 * INP_SECOND : INP_SECOND / 2,
+    if (caller->has_forked) return inp_pacing_delay(cpu_before, INP_SECOND / 2, 2 * INP_SECOND);
+    bool is_far_from_share = !caller->owns_output && state->size < state->share / 8;
+    return inp_pacing_delay(cpu_before, is_far_from_share ? 10 * INP_SECOND : INP_SECOND / 2,
                             60 * INP_SECOND);
 }
 
-/* Those who share its recording may be in another pid namespace. */
-static void mark_end(inp_session *session) {
-    inp_segments *segments = &session->recording.segments;
-    if (!(session->pid_is_foreign || session->tree.output.kind == INP_OUTPUT_FILE) ||
-        !segments->current.size || !inp_segments_can_continue(segments))
-        return;
-    inp_buffer mark = {0};
-    inp_segment_pack_end_mark(&mark);
-    inp_segments_append(segments, inp_buffer_text(&mark), 0, segments->current.time);
-    inp_buffer_free(&mark);
-}
-
-void inp_retention_if_due(inp_session *session, bool is_last) {
-    inp_retention_state *state = &session->retention;
-    inp_segments *segments = &session->recording.segments;
-    uint64_t now = inp_monotonic_time(), size = inp_segments_size(segments);
-    state->size = smaller(state->size, size);
-    bool is_due = is_last || now >= state->next_round || size > state->size + state->step;
-    if (is_due && is_concerned(session, size, is_last)) {
+bool inp_retention_if_due(inp_retention_state *state, const inp_retention_caller *caller) {
+    uint64_t now = inp_monotonic_time();
+    state->size = smaller(state->size, caller->size);
+    bool is_due = (caller->is_ending || now >= state->next_round ||
+                   caller->size > state->size + state->step) &&
+                  is_concerned(state, caller);
+    if (is_due) {
         uint64_t cpu_before = inp_thread_cpu(0);
-        round_of_retention round = {&session->tree, state, session->id,
-                                    now + (is_last ? LONGEST_LAST_ROUND : LONGEST_ROUND),
-                                    .tends_leftovers = session->owns_output};
-        state->size = size;
+        round_of_retention round = {caller->tree, state, caller->id,
+                                    now + (caller->is_ending ? LONGEST_LAST_ROUND : LONGEST_ROUND),
+                                    .tends_leftovers = caller->owns_output};
+        state->size = caller->size;
         do_round(&round);
-        if (state->share) segments->max_size = state->share;
-        state->next_round = inp_monotonic_time() + rest_after(session, &round, cpu_before);
-        if (is_unfinished(state)) inp_sampler_request(&session->sampler, INP_REQUEST_PASS);
+        state->next_round = inp_monotonic_time() + delay_after(&round, caller, cpu_before);
     }
-    if (!is_last) return;
-    inp_inventory_free(&state->inventory);
-    mark_end(session);
+    if (caller->is_ending) inp_inventory_free(&state->inventory);
+    return is_due && is_unfinished(state);
 }

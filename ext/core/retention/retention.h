@@ -1,5 +1,5 @@
 /* Keeps a tree's files within `max_size`, and looks after those that its processes leave.
- * Context: the drain thread, or a command that founds a tree.
+ * Context: the drain thread, or a command that creates a tree.
  *
  * No process is in charge, since any may be the last. Each works out its own share from the sizes
  * of the files, and whichever gets the lock on the directory looks after the ended ones. */
@@ -10,23 +10,32 @@
 #include "retention/leftovers.h"
 #include "tree/tree.h"
 
-struct inp_session;
-
-/* What a process keeps from one round to the next. Set `was_forked`, and zero the rest. */
+/* A process keeps this from one round to the next. Set `was_forked`, and zero the rest. */
 typedef struct inp_retention_state {
-    bool was_forked; /* Its parent is there to look after its files. */
+    bool was_forked; /* The process has a parent that looks after its files. */
     inp_inventory inventory;
     inp_leftovers leftovers;
-    uint64_t next_round, next_leftovers; /* They are on the monotonic clock. */
-    uint64_t share;                      /* Its own segments may have so many bytes. */
-    uint64_t step;                       /* That holds until they have grown by so many */
-    uint64_t size;                       /* from this size. */
+    uint64_t next_round;     /* The next round is due then, on the monotonic clock. */
+    uint64_t next_leftovers; /* The leftovers of killed trees are next looked after then. */
+    uint64_t share;          /* Unless it is 0, the process's segments may have so many bytes. */
+    uint64_t size;           /* The segments had so many bytes when the share was worked out. */
+    uint64_t step;           /* The share holds until they have grown by so many bytes. */
 } inp_retention_state;
+
+/* This is what a round needs to know of the sampling process that does it. */
+typedef struct inp_retention_caller {
+    const inp_tree *tree;
+    uint64_t id;
+    uint64_t size; /* The process's segments have so many bytes. */
+    bool owns_output;
+    bool has_forked; /* The process has children whose files it looks after. */
+    bool is_ending;  /* This is the last call, after which the state holds no memory. */
+} inp_retention_caller;
 
 /* Does a whole round, for a process that takes no samples. */
 void inp_retention(const inp_tree *tree);
 
-/* Does a round in a pass, if one is due. After the last, the state holds no memory. */
-void inp_retention_if_due(struct inp_session *session, bool is_last);
+/* Does a round if one is due. Returns true if that has put work off, and so wants another soon. */
+bool inp_retention_if_due(inp_retention_state *state, const inp_retention_caller *caller);
 
 #endif

@@ -8,8 +8,8 @@
  * their live files, which take megabytes each. Returns whether it removed any. */
 bool inp_salvage(inp_inventory *inventory);
 
-/* Does that in a directory. The tree's process `replaced`, unless 0, is dead by exec. Returns
- * whether any of the tree still have a live file in use. */
+/* Salvages the live files in a directory. The tree's process with the pid `replaced`, unless that
+ * is 0, has ended by an exec. Returns whether any of the tree still have a live file in use. */
 bool inp_live_salvage(const char *directory, uint64_t tree, pid_t replaced);
 
 #endif

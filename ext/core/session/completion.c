@@ -153,7 +153,7 @@ static bool save_whole(void *context) {
     inp_final_facts facts = inp_departure_facts(departure);
     if (self->is_whole_wanted) {
         inprof_profile_free(self->whole);
-        self->whole = inp_output_load(output, 0, 0, false, self->error);
+        self->whole = inp_output_load(output, 0, false, self->error);
         self->has_failed |= !self->whole;
         if (!self->whole) return false;
         inp_final_facts_apply(&facts, self->whole);
@@ -172,7 +172,7 @@ bool inp_complete(inp_departure *self, uint64_t root, inprof_profile **profile,
     work.is_whole_wanted = profile && self->owns_output && output->kind == INP_OUTPUT_FILE &&
                            !inp_parts_are_shared(output);
     if (profile && !work.is_whole_wanted) {
-        *profile = inp_output_load(output, root, 0, false, error);
+        *profile = inp_output_load(output, root, false, error);
         work.has_failed = !*profile;
         if (*profile) inp_output_log_warnings(*profile);
     }

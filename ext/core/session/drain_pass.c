@@ -9,11 +9,13 @@
 #include "os/process.h"
 #include "os/signal.h"
 #include "output/attach_lock.h"
+#include "recording/marks.h"
 #include "retention/retention.h"
 #include "session/file_watch.h"
 #include "threads/gaps.h"
 #include "threads/last_thread.h"
 #include "threads/scan.h"
+#include "tree/unsampled.h"
 #include "uploader/client.h"
 
 #define SCAN_INTERVAL (200 * INP_MILLISECOND)
@@ -139,6 +141,31 @@ static void settle_ending(inp_session *session) {
                        inp_drain_cpu_now(&session->drain));
 }
 
+static void keep_within_max_size(inp_session *session, bool is_last) {
+    inp_segments *segments = &session->recording.segments;
+    inp_retention_caller caller = {.tree = &session->tree,
+                                   .id = session->id,
+                                   .size = inp_segments_size(segments),
+                                   .owns_output = session->owns_output,
+                                   .has_forked = inp_has_forked,
+                                   .is_ending = is_last};
+    if (inp_retention_if_due(&session->retention, &caller))
+        inp_sampler_request(&session->sampler, INP_REQUEST_PASS);
+    if (session->retention.share) segments->max_size = session->retention.share;
+}
+
+/* Those who share the recording may be in another pid namespace, and cannot judge by the pid. */
+static void mark_end(inp_session *session) {
+    inp_segments *segments = &session->recording.segments;
+    if (!(session->pid_is_foreign || session->tree.output.kind == INP_OUTPUT_FILE) ||
+        !segments->current.size || !inp_segments_can_continue(segments))
+        return;
+    inp_buffer mark = {0};
+    inp_segment_pack_end_mark(&mark);
+    inp_segments_append(segments, inp_buffer_text(&mark), 0, segments->current.time);
+    inp_buffer_free(&mark);
+}
+
 static inp_pace pass(void *context) {
     inp_session *session = context;
     if (session->phase == INP_ENDED) return INP_PACE_IDLE;
@@ -156,7 +183,8 @@ static inp_pace pass(void *context) {
     inp_pace pace = flush(session, everything);
     inp_drain_note_cost(&session->drain, inp_thread_cpu(0) - cpu_before);
     if (everything) inp_check_files(session, false); /* whoever asked is about to read them */
-    inp_retention_if_due(session, is_last);
+    keep_within_max_size(session, is_last);
+    if (is_last) mark_end(session);
     if (session->owns_output)
         inp_uploader_client_check(&session->tree, &session->next_look_at_uploader);
     if (is_last) {

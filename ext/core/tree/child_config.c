@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "tree/child_config_fields.h"
 
 /* Every child config begins with these, which are of a fixed length. */
 #define HOST_FIELDS "&host=%016" PRIx64 INP_PARENT_PID_FIELD "&owns=%d"

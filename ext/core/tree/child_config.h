@@ -6,31 +6,28 @@
 
 #include <sys/types.h>
 
-#include <inttypes.h>
-
 #include "base/buffer.h"
 #include "tree/tree.h"
 
+/* This environment variable holds the text. */
 #define INP_CHILD_CONFIG_VARIABLE "_INPROF_FAMILY"
 
-/* These two fields are looked for in the environments of other processes. */
-#define INP_TREE_FIELD "family=%016" PRIx64
-#define INP_PARENT_PID_FIELD "&pid=%08x"
-
-/* The process that hands the child config on. Its pid is 0 if it is `inprof run`. */
+/* This is the process that hands the child config on. Its pid is 0 if it is `inprof run`. */
 typedef struct inp_parent {
     uint64_t id;
     pid_t pid;
     bool owns_output;
 } inp_parent;
 
+/* Appends the text for a child of that parent. */
 void inp_child_config_write(const inp_tree *tree, inp_parent host, inp_buffer *out);
 
 /* Fills in all that the text holds. The caller must release the tags in the options, even if it
  * fails. */
 bool inp_child_config_read(const char *text, inp_tree *tree, inp_parent *host);
 
-/* For a forked child: changes the one in the environment in place, since setenv takes a lock. */
+/* Makes a forked child the parent that its environment names. It overwrites the text, since setenv
+ * takes a lock. */
 void inp_child_config_set_parent(uint64_t tree, inp_parent host);
 
 #endif

@@ -9,7 +9,7 @@
 #include "files/file.h"
 #include "os/process.h"
 #include "recording/file_names.h"
-#include "tree/child_config.h"
+#include "tree/child_config_fields.h"
 
 /* An interpreter has joined by then, or never will. */
 enum { LONGEST_START_SECONDS = 5 };

@@ -8,6 +8,7 @@
 #include "os/pacing.h"
 #include "os/process.h"
 #include "tree/members.h"
+#include "tree/unsampled.h"
 
 /* An idle interpreter uses less than this as it wakes or ends. */
 #define LEAST_WORK (30 * INP_MILLISECOND)

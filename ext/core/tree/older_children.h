@@ -9,24 +9,24 @@
 #include "base/buffer.h"
 #include "tree/tree.h"
 
-/* A zeroed one has none. Times are on the monotonic clock. */
+/* These are the older children. A zeroed one has none. Times are on the monotonic clock. */
 typedef struct inp_older_children {
-    inp_buffer all;
-    uint64_t began;
-    uint64_t next_look;
+    inp_buffer all;     /* This has what is known of each. */
+    uint64_t began;     /* They were listed then. */
+    uint64_t next_look; /* Their clocks are next read then. */
 } inp_older_children;
 
 /* Lists them, and notes the CPU time that each has used so far. */
 void inp_older_children_find(inp_older_children *self);
 
-/* Reads their clocks if that is due, since a clock goes with its process. Gives the time by which
+/* Reads their clocks if that is due, since a clock goes with its process. Returns the time by which
  * it is to be called again, which is never if there are none. */
 uint64_t inp_older_children_watch(inp_older_children *self);
 
 /* Gives each that has worked unsampled a line in the tree file, unless it has one. */
 void inp_older_children_note_missed(inp_older_children *self, const inp_tree *tree);
 
-/* It leaves none. */
+/* Frees the list, and leaves it empty. */
 void inp_older_children_free(inp_older_children *self);
 
 #endif

@@ -12,16 +12,17 @@
 #include "tree/origin.h"
 #include "tree/stop_source.h"
 
-/* Only the last two fields change. While a session samples, they are its drain thread's. */
+/* This describes a tree to one of its processes. Only the last two fields change. While a session
+ * samples, they are its drain thread's. */
 typedef struct inp_tree {
-    uint64_t id;    /* that of the process which called start */
-    pid_t root_pid; /* that process */
-    uint64_t pid_namespace;
+    uint64_t id;            /* This is the id of the root process, which called start. */
+    pid_t root_pid;         /* This is the root process's pid. */
+    uint64_t pid_namespace; /* That pid has its meaning in this namespace. */
     inp_options options;
     inp_output output;
     inp_timer_plan plan;
     const inprof_runtime *runtime;
-    const char *caveat; /* what the mode cannot tell here, or NULL; it lasts for ever */
+    const char *caveat; /* This static text says what the mode cannot tell here, or is NULL. */
     /* This is how the program came by the tree. A fork keeps it, so it is never INP_FORKED. */
     inp_process_origin origin;
     inp_stop_source stop_source;
@@ -40,20 +41,21 @@ static inline bool inp_tree_has_file(const inp_tree *tree) {
  * first member. */
 bool inp_tree_create(inp_tree *tree, inprof_error *error);
 
-/* Makes a process that has come through exec a member. False if the sampling has been stopped. */
+/* Makes a process that has come through exec a member. Returns false if the sampling has been
+ * stopped. */
 bool inp_tree_join(inp_tree *tree);
 
-/* Where the tree file is. */
+/* Returns the path of the tree file. */
 inp_path inp_tree_file_path(const inp_tree *tree);
 
 /* Makes the directory and the tree file again if they have been removed, unless that was by a stop.
  * Returns whether the directory is there to record in. It logs nothing. */
 bool inp_tree_restore(inp_tree *tree);
 
-/* Whether the process that called start has stopped the whole tree. */
+/* Returns whether the process that called start has stopped the whole tree. */
 bool inp_tree_has_stopped(const inp_tree *tree);
 
-/* Whether children that come through exec are to be told where to record. */
+/* Returns whether children that come through exec are to be told where to record. */
 static inline bool inp_tree_follows_exec(const inp_tree *tree) {
     return inp_tree_has_file(tree) && (tree->origin == INP_EXECED || !tree->runtime ||
                                        (tree->runtime->follows_exec && tree->options.subprocesses));
@@ -64,32 +66,5 @@ bool inp_tree_begin_pushing(inp_tree *tree, int64_t since, inprof_error *error);
 
 /* Keeps the tree file from looking stale to whatever clears out old files. */
 void inp_tree_refresh(const inp_tree *tree);
-
-typedef struct inp_missed {
-    uint64_t count;
-    char first_reason[512];
-} inp_missed;
-
-void inp_tree_note_missed(const inp_tree *tree, const char *reason);
-void inp_tree_count_missed(const inp_tree *tree, inp_missed *missed);
-
-/* This is for a process that cannot say so itself. */
-void inp_tree_note_other_missed(const inp_tree *tree, pid_t pid, const char *reason);
-
-/* Appends the lines of the tree file. */
-bool inp_tree_read_file(const inp_tree *tree, inp_buffer *lines);
-
-/* This is what the tree file says of one process. */
-typedef struct inp_tree_note {
-    bool is_missed;
-    bool has_joined; /* It is a pool's worker that is older than the tree. */
-    uint64_t cpu;    /* It had used this many nanoseconds when it joined. */
-} inp_tree_note;
-
-/* Looks for that process among the lines. */
-inp_tree_note inp_tree_note_of(const inp_buffer *lines, pid_t pid);
-
-/* One line on stderr, if there are any. */
-void inp_missed_log(const inp_missed *missed);
 
 #endif

@@ -1,5 +1,7 @@
-/* The processes of a tree that could not be sampled, each of which has a line in the tree file:
- * "PID REASON". A pool's worker that is older than the tree writes "PID=CPU" as it joins. */
+/* A line is "PID REASON". A pool's worker that is older than the tree writes "PID=CPU" as it joins.
+ */
+#include "tree/unsampled.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,7 +12,6 @@
 #include "base/text.h"
 #include "files/file.h"
 #include "os/process.h"
-#include "tree/tree.h"
 
 /* The shims in lib/boot add no more to a file of this size. */
 enum { LARGEST_TREE_FILE = 1 << 20 };

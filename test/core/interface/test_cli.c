@@ -6,6 +6,7 @@
 #include "cli/sampling/run_summary.h"
 #include "os/process.h"
 #include "support/mode_recordings.h"
+#include "tree/unsampled.h"
 
 static void move_descriptor(int from, int to) {
     assert_true(from >= 0 && dup2(from, to) == to && close(from) == 0);

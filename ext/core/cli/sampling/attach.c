@@ -16,6 +16,7 @@
 #include "os/thread.h"
 #include "profile/model.h"
 #include "terminal/progress.h"
+#include "tree/unsampled.h"
 
 enum { DURATION, OUTPUT };
 

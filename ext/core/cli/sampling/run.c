@@ -18,6 +18,7 @@
 #include "terminal/progress.h"
 #include "timers/timer.h"
 #include "tree/child_env.h"
+#include "tree/unsampled.h"
 #include "uploader/client.h"
 
 enum { DURATION, PRELOAD, OUTPUT };

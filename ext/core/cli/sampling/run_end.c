@@ -9,6 +9,7 @@
 #include "retention/retention.h"
 #include "session/completion.h"
 #include "tree/members.h"
+#include "tree/unsampled.h"
 
 /* Workers that end with their parent do so within this time, and are then not worth a word. */
 #define PATIENCE (300 * INP_MILLISECOND)
@@ -33,7 +34,7 @@ static bool load(ending *self, uint64_t root, bool totals_only) {
     const inp_output *output = &self->departure.tree->output;
     inprof_error error;
     inprof_profile_free(self->profile);
-    self->profile = inp_output_load(output, root, 0, totals_only, &error);
+    self->profile = inp_output_load(output, root, totals_only, &error);
     self->has_failed = !self->profile;
     inp_final_facts facts = facts_of(self);
     if (self->profile)

@@ -3,6 +3,7 @@
 #define INP_CLI_SAMPLING_RUN_SUMMARY_H
 
 #include "tree/tree.h"
+#include "tree/unsampled.h"
 
 /* `output` is as the user wrote it. `command_cpu` is in nanoseconds, or 0 if it is not known. */
 void inp_run_summarize(const inprof_profile *profile, const char *output, const inp_missed *missed,
