@@ -5,8 +5,8 @@
 
 #include "formats/duplicates.h"
 #include "recording/clock_steps.h"
+#include "recording/msgpack/unpack.h"
 #include "recording/process_types.h"
-#include "recording/unpack.h"
 #include "symbols/symbols.h"
 
 /* These are the sections of a block, in the order in which their rows may refer to each other. */

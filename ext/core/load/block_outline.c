@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "recording/block_format.h"
 #include "recording/block_reader.h"
-#include "recording/unpack.h"
+#include "recording/msgpack/unpack.h"
 
 /* A `process` map and the two keys after it nearly always end within so many bytes. */
 enum { USUAL_PREFIX = 2 << 10 };

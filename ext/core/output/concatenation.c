@@ -15,7 +15,7 @@
 #include "output/own_files.h"
 #include "profile/users.h"
 #include "recording/marks.h"
-#include "recording/pack.h"
+#include "recording/msgpack/pack.h"
 #include "recording/provenance.h"
 
 enum { COPY_SIZE = 256 << 10 };

@@ -7,7 +7,7 @@
 
 #include "files/file.h"
 #include "recording/block_reader.h"
-#include "recording/unpack.h"
+#include "recording/msgpack/unpack.h"
 
 /* Gives -1 for anything but a regular file. */
 static int open_regular(const char *path, int flags, struct stat *file) {

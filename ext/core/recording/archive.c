@@ -10,8 +10,8 @@
 #include "recording/block_reader.h"
 #include "recording/block_writer.h"
 #include "recording/file_names.h"
-#include "recording/pack.h"
-#include "recording/unpack.h"
+#include "recording/msgpack/pack.h"
+#include "recording/msgpack/unpack.h"
 
 /* An entry's body is {"time": 0, "segment": [...]}, whose integers all take 9 bytes. A reader that
  * knows no archives takes it for a block that adds nothing to the chunk before it. */

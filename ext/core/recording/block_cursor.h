@@ -4,7 +4,7 @@
 #define INP_RECORDING_BLOCK_CURSOR_H
 
 #include "recording/block_reader.h"
-#include "recording/unpack.h"
+#include "recording/msgpack/unpack.h"
 
 /* A cursor stands at one block. */
 typedef struct inp_block_cursor {

@@ -3,7 +3,7 @@
 #include <zlib.h>
 
 #include "recording/block_format.h"
-#include "recording/pack.h"
+#include "recording/msgpack/pack.h"
 
 size_t inp_block_begin(inp_buffer *out) {
     size_t start = out->size;

@@ -4,7 +4,7 @@
 #define INP_RECORDING_CHUNK_SECTIONS_H
 
 #include "base/table.h"
-#include "recording/pack.h"
+#include "recording/msgpack/pack.h"
 #include "recording/process_types.h"
 
 /* These sections are tables, whose rows are numbered and are written once in a chunk. */

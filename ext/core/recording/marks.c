@@ -7,8 +7,8 @@
 #include "recording/block_reader.h"
 #include "recording/block_writer.h"
 #include "recording/chunk_writer.h"
-#include "recording/pack.h"
-#include "recording/unpack.h"
+#include "recording/msgpack/pack.h"
+#include "recording/msgpack/unpack.h"
 
 /* A part's mark is {"time": 0, "part": [process, size]}, whose integers take 9 bytes each. */
 static const char part_lead[] = "\x82\xa4time\x00\xa4part\x92";

@@ -3,7 +3,7 @@
 #ifndef INP_RECORDING_PROCESS_TYPES_H
 #define INP_RECORDING_PROCESS_TYPES_H
 
-#include "recording/unpack.h"
+#include "recording/msgpack/unpack.h"
 #include "schema/sample_types.h"
 
 /* This is the `mode` of a process that was read from another format. */

@@ -4,7 +4,7 @@
 #define INP_RECORDING_PROVENANCE_H
 
 #include "base/table.h"
-#include "recording/unpack.h"
+#include "recording/msgpack/unpack.h"
 
 /* This is who wrote a chunk. What the map leaves out is 0, as the last four are in exports. */
 typedef struct inp_provenance {

@@ -12,7 +12,7 @@
 #include "recording/block_cursor.h"
 #include "recording/block_writer.h"
 #include "recording/chunk_writer.h"
-#include "recording/pack.h"
+#include "recording/msgpack/pack.h"
 #include "recording/segment_summary.h"
 #include "retention/compaction.h"
 

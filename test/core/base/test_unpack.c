@@ -1,5 +1,5 @@
 /* Every type of MessagePack is decoded as its specification says. */
-#include "recording/unpack.h"
+#include "recording/msgpack/unpack.h"
 #include "support/recordings.h"
 
 #define UNPACK(bytes, out) inp_unpack((inprof_text){bytes, sizeof(bytes) - 1}, out)

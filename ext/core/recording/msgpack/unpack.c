@@ -1,4 +1,4 @@
-#include "recording/unpack.h"
+#include "recording/msgpack/unpack.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "recording/pack.h"
+#include "recording/msgpack/pack.h"
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 /* Unpacks MessagePack from untrusted files. Context: anywhere but a signal handler. */
-#ifndef INP_RECORDING_UNPACK_H
-#define INP_RECORDING_UNPACK_H
+#ifndef INP_RECORDING_MSGPACK_UNPACK_H
+#define INP_RECORDING_MSGPACK_UNPACK_H
 
 #include <msgpack.h>
 

@@ -1,7 +1,7 @@
 /* Packs MessagePack into a buffer, which notes it if memory runs out.
  * Context: anywhere but a signal handler. */
-#ifndef INP_RECORDING_PACK_H
-#define INP_RECORDING_PACK_H
+#ifndef INP_RECORDING_MSGPACK_PACK_H
+#define INP_RECORDING_MSGPACK_PACK_H
 
 #include <msgpack.h>
 
