@@ -1,6 +1,7 @@
 #include "controller/actions.h"
 
 #include "base/error.h"
+#include "base/log.h"
 #include "controller/forking.h"
 #include "controller/starting.h"
 #include "controller/stopping.h"
@@ -27,11 +28,26 @@ static void open_first_run(inp_control_state *state, inp_request *request) {
     request->run = NULL;
 }
 
+/* A block that names no mode has the default, and is content with any. */
+static void tell_of_missing_modes(inp_control_state *state, inp_mode_set asked) {
+    inp_mode_set in_use = state->session->tree.options.modes;
+    if (asked == inp_default_options.modes || asked == INP_EVERY_MODE || !(asked & ~in_use) ||
+        state->runs.has_told_of_modes)
+        return;
+    state->runs.has_told_of_modes = true;
+    inp_log("a run block asked for mode %s, but gets %s, in which sampling is on already",
+            inp_mode_set_name(asked), inp_mode_set_name(in_use));
+}
+
 static bool open_run(inp_control_state *state, inp_request *request) {
     inp_open_run *run = request->run;
-    if (run->has_output &&
-        !inp_open_run_choose_file(run, request->tree->options.output, request->error))
-        return false;
+    inp_tree *wanted = request->tree;
+    if (run->has_output) {
+        if (!inp_output_prepare(wanted->options.output, &wanted->output, request->error))
+            return false;
+        inp_open_run_set_output(run, &wanted->output);
+    }
+    tell_of_missing_modes(state, wanted->options.modes);
     run->began = inp_monotonic_time();
     inp_open_runs_add(&state->runs, run);
     request->run = NULL;
@@ -39,15 +55,11 @@ static bool open_run(inp_control_state *state, inp_request *request) {
 }
 
 static void close_run(inp_control_state *state, inp_request *request) {
-    const inp_output *output = &state->session->tree.output;
     inp_open_run *run = request->follow_up->run = inp_open_runs_take(&state->runs, request->run_id);
     run->ended = request->time;
     /* Later blocks keep the sampling on, and their samples are not to be in the first's output. */
-    if (run->is_first && run->has_output && !run->is_inherited && state->runs.newest &&
-        output->kind == INP_OUTPUT_FILE) {
-        memcpy(run->file, output->file, sizeof output->file);
-        state->runs.output_is_saved = true;
-    }
+    if (run->is_first && run->has_output && state->runs.newest)
+        inp_open_run_set_output(run, &state->session->tree.output);
 }
 
 static void release_signal(void) {

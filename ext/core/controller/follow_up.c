@@ -1,13 +1,17 @@
 #include "controller/follow_up.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/log.h"
+#include "files/path_list.h"
 #include "os/capture/steady_clock.h"
 #include "output/parts.h"
 #include "profile/ending.h"
 #include "profile/model.h"
+#include "recording/file_names.h"
 
 /* A child's samples are its root process's, which may stop and take them away at any moment. That
  * is no error of the child's, so it gets an empty profile that says why. */
@@ -41,20 +45,39 @@ static bool has_file(const inp_open_run *run) {
     return *run->file && !run->is_inherited;
 }
 
-static void save_run(const inp_open_run *run, const inprof_profile *profile) {
+static bool save_run(const inp_open_run *run, const inprof_profile *profile) {
     inprof_error error;
-    if (!profile || !has_file(run)) return;
+    if (!profile || !has_file(run)) return false;
     if (profile->stats.processes == 0 && inprof_profile_warning(profile, 0))
         inp_log("%s was not written: %s", run->file, inprof_profile_warning(profile, 0));
-    else if (!inprof_profile_save(profile, run->file, &error))
+    else if (inprof_profile_save(profile, run->file, &error))
+        return true;
+    else
         inp_log("%s", error.message);
+    return false;
+}
+
+/* Readers would otherwise take the parts for the newer form of the file. */
+static void mark_parts_saved(const inp_output *output) {
+    if (output->kind != INP_OUTPUT_FILE) return;
+    inp_path path;
+    snprintf(path.text, sizeof path.text, "%.*s/" INP_PARTS_SAVED_MARK, INP_LONGEST_DIRECTORY,
+             output->directory);
+    int mark = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (mark >= 0) close(mark);
 }
 
 static bool read_back(inp_follow_up *work, inprof_profile **profile, inprof_error *error) {
-    *profile = work->run ? read_run(work, work->run, error)
-                         : read_period(work, work->since, 0, work->ending, error);
+    const inp_open_run *run = work->run;
+    *profile =
+        run ? read_run(work, run, error) : read_period(work, work->since, 0, work->ending, error);
+    /* The session's end waits for this, since it must know whether the output is still to write. */
+    if (run && run->is_first && save_run(run, *profile)) {
+        mark_parts_saved(&work->tree.output);
+        *work->output_is_saved = true;
+    }
     (*work->readers)--;
-    if (work->run) save_run(work->run, *profile);
+    if (run && !run->is_first) save_run(run, *profile);
     return *profile != NULL;
 }
 
@@ -75,18 +98,41 @@ static bool save_nothing(void *unused) {
     return true;
 }
 
+static bool is_segment(const char *path) {
+    return inp_file_name_parse(path).kind == INP_FILE_SEGMENT;
+}
+
+/* In a directory, the files that the blocks have saved take the place of the process's segments. */
+static void remove_own_segments(const inp_follow_up *work) {
+    inp_buffer paths = {0};
+    inp_path_list_add(inp_output_place(&work->tree.output).text, is_segment, &paths);
+    for (size_t i = 0; i < INP_COUNT(paths, char *); i++) {
+        const char *path = INP_ITEMS(paths, char *)[i];
+        if (inp_file_name_parse(path).id == work->root) unlink(path);
+    }
+    inp_path_list_free(&paths);
+}
+
+static bool has_saved_output(const inp_follow_up *work) {
+    return work->cut_short.output_is_saved && work->departure.owns_output;
+}
+
 static bool complete_output(inp_follow_up *work, inprof_profile **profile, inprof_error *error) {
+    const inp_output *output = &work->tree.output;
     /* Where other trees record for the same file, it is written again with their samples. */
-    if (!work->cut_short.output_is_saved || inp_parts_are_shared(&work->tree.output)) {
+    if (!has_saved_output(work) || inp_parts_are_shared(output)) {
         if (inp_complete(&work->departure, work->root, profile, error)) return true;
         return profile && (*profile = excuse(work, error));
     }
     if (profile) *profile = read_period(work, 0, 0, INP_ENDING_STOP, error);
     inp_complete_with(&work->departure, save_nothing, NULL);
+    if (output->kind == INP_OUTPUT_DIRECTORY && !work->tree.pushes) remove_own_segments(work);
     return !profile || *profile;
 }
 
 static bool complete(inp_follow_up *work, inprof_profile **profile, inprof_error *error) {
+    /* No child may be left to write an output again that the first block has saved. */
+    if (has_saved_output(work)) work->departure.way = INP_LEAVES_BY_STOP;
     work->departure.tree = &work->tree;
     inp_depart(&work->departure);
     save_runs_cut_short(work);
@@ -103,10 +149,15 @@ static bool complete(inp_follow_up *work, inprof_profile **profile, inprof_error
 bool inp_follow_up_finish(inp_follow_up *work, inprof_profile **profile, inprof_error *error) {
     inprof_error ignored;
     if (!error) error = &ignored;
+    /* A slice is read even if nobody wants it, since it may have to be saved. */
+    inprof_profile *unwanted = NULL;
+    if (!profile && (work->kind == INP_READ_BACK || (work->run && !work->run->is_first)))
+        profile = &unwanted;
     if (profile) *profile = NULL;
     bool is_done = work->kind == INP_READ_BACK  ? read_back(work, profile, error)
                    : work->kind == INP_COMPLETE ? complete(work, profile, error)
                                                 : true;
+    inprof_profile_free(unwanted);
     free(work->run);
     inp_open_runs_clear(&work->cut_short);
     return is_done;

@@ -25,7 +25,8 @@ typedef struct inp_follow_up {
     inp_ending ending;       /* A snapshot gives this as the cause of its end. */
     inp_open_run *run;       /* This block's end was the event. It is NULL for other events. */
     inp_open_runs cut_short; /* These blocks were still open when the session ended. */
-    _Atomic int *readers;    /* INP_READ_BACK takes one off this count when it has read. */
+    _Atomic int *readers;    /* INP_READ_BACK takes one off this count when it needs no parts. */
+    atomic_bool *output_is_saved; /* INP_READ_BACK sets this if it saves the first block. */
 } inp_follow_up;
 
 /* Does the work, and frees what the follow-up holds. Unless `profile` is NULL, it gets the profile

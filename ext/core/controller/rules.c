@@ -173,9 +173,8 @@ inp_patience inp_patience_of(inp_control_event event) {
     case INP_EVENT_WITHDRAW:
         return (inp_patience){INP_FOREVER, 10 * second};
     case INP_EVENT_ATTACH:
-        return (inp_patience){2 * second, second};
     case INP_EVENT_DETACH:
-        return (inp_patience){moment, second};
+        return (inp_patience){2 * second, second};
     case INP_EVENT_PARK:
         return (inp_patience){moment, moment};
     case INP_EVENT_EXIT:

@@ -8,15 +8,12 @@
 #include "base/random.h"
 #include "recording/file_names.h"
 
-bool inp_open_run_choose_file(inp_open_run *run, const char *output, inprof_error *error) {
-    inp_output checked;
-    if (!inp_output_prepare(output, &checked, error)) return false;
-    if (checked.kind == INP_OUTPUT_FILE)
-        snprintf(run->file, sizeof run->file, "%s", checked.file);
+void inp_open_run_set_output(inp_open_run *run, const inp_output *output) {
+    if (output->kind == INP_OUTPUT_FILE)
+        snprintf(run->file, sizeof run->file, "%s", output->file);
     else
         snprintf(run->file, sizeof run->file, "%s/%d-%016" PRIx64 INP_RECORDING_SUFFIX,
-                 checked.directory, getpid(), inp_random());
-    return true;
+                 output->directory, getpid(), inp_random());
 }
 
 void inp_open_runs_add(inp_open_runs *runs, inp_open_run *run) {
@@ -47,7 +44,8 @@ inp_open_run *inp_open_runs_take(inp_open_runs *runs, uint64_t id) {
 void inp_open_runs_clear(inp_open_runs *runs) {
     for (inp_open_run *run; (run = runs->newest);)
         free(inp_open_runs_take(runs, run->id));
-    runs->keep_sampling_on = runs->output_is_saved = false;
+    runs->keep_sampling_on = runs->has_told_of_modes = false;
+    runs->output_is_saved = false;
 }
 
 void inp_open_runs_inherit(inp_open_runs *runs, bool takes_parents_place) {

@@ -5,6 +5,7 @@
 #define INP_CONTROLLER_RUNS_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "output/output.h"
 
@@ -23,12 +24,14 @@ typedef struct inp_open_run {
 /* A zeroed list is empty. Each change is one store, so a forked child always finds it whole. */
 typedef struct inp_open_runs {
     inp_open_run *_Atomic newest;
-    bool keep_sampling_on; /* The blocks are all that keeps the sampling on. */
-    bool output_is_saved;  /* The first block has ended, and has saved the sampling's output. */
+    bool keep_sampling_on;  /* The blocks are all that keeps the sampling on. */
+    bool has_told_of_modes; /* A block has been told that it cannot have the modes it asked for. */
+    /* The first block has ended before the others, and its period has been saved as the output. */
+    atomic_bool output_is_saved;
 } inp_open_runs;
 
-/* Chooses the file for a slice, given the block's output. Fails if that cannot be written. */
-bool inp_open_run_choose_file(inp_open_run *run, const char *output, inprof_error *error);
+/* Has the block's period saved as that output, or as a new file in it if it is a directory. */
+void inp_open_run_set_output(inp_open_run *run, const inp_output *output);
 
 /* Adds a block, which the list then owns. */
 void inp_open_runs_add(inp_open_runs *runs, inp_open_run *run);

@@ -28,6 +28,7 @@ bool inp_do_read(inp_control_state *state, inp_request *request) {
     inp_session_flush(session, inp_request_timeout(request));
     plan_follow_up(work, INP_READ_BACK, session);
     work->ending = inp_ending_of_stop(&session->ending);
+    work->output_is_saved = &state->runs.output_is_saved;
     work->readers = &state->readers;
     state->readers++;
     return true;
@@ -71,8 +72,8 @@ bool inp_end_session(inp_control_state *state, inp_request *request, inp_way_out
         inp_stop_source_raise(&session->tree.stop_source);
     bool has_ended = inp_session_end(session, timeout);
     keep_stats(&state->last, session);
-    plan_completion(work, way, session);
     inp_wait_until(nobody_reads, state, timeout); /* Completing the output removes the parts. */
+    plan_completion(work, way, session);
     if (!has_ended) {
         work->tree.membership = (inp_membership){0};
         return keep_draining(state, request);
@@ -101,14 +102,9 @@ bool inp_do_stop(inp_control_state *state, inp_request *request) {
     return true;
 }
 
-/* Once the first block has saved the output, no child may be left to write it again. */
-static inp_way_out way_to_exit(const inp_control_state *state, inp_way_out usual) {
-    return state->runs.output_is_saved && state->session->owns_output ? INP_LEAVES_BY_STOP : usual;
-}
-
 bool inp_do_exit(inp_control_state *state, inp_request *request) {
     inp_ending_note(&state->session->ending, inp_ending_of_exit());
-    inp_end_session(state, request, way_to_exit(state, INP_LEAVES_BY_EXIT), request->follow_up);
+    inp_end_session(state, request, INP_LEAVES_BY_EXIT, request->follow_up);
     cut_runs_short(state, request->follow_up);
     return true;
 }
@@ -120,7 +116,7 @@ bool inp_do_exit_abruptly(inp_control_state *state, inp_request *request) {
     bool is_written = inp_session_write_rest(session, inp_request_timeout(request));
     state->status = INP_DRAINING;
     if (!is_written) return true;
-    plan_completion(work, way_to_exit(state, INP_LEAVES_ABRUPTLY), session);
+    plan_completion(work, INP_LEAVES_ABRUPTLY, session);
     session->tree.membership = (inp_membership){0};
     cut_runs_short(state, work);
     return true;

@@ -185,7 +185,14 @@ static bool add_subdirectory(inp_input_files *inputs, const char *directory) {
     return found;
 }
 
+static bool are_parts_saved(const char *directory) {
+    char mark[PATH_MAX];
+    return snprintf(mark, sizeof mark, "%s/" INP_PARTS_SAVED_MARK, directory) < PATH_MAX &&
+           access(mark, F_OK) == 0;
+}
+
 static bool add_parts(inp_input_files *inputs, const char *directory) {
+    if (are_parts_saved(directory)) return false;
     size_t known = inputs->list.size;
     bool found = add_subdirectory(inputs, directory);
     if (inputs->list.size > known)
@@ -243,7 +250,7 @@ static bool is_parts_of(const char *parts, const char *path, struct stat *status
     size_t size = strlen(path);
     return strncmp(parts, path, size) == 0 &&
            strncmp(parts + size, INP_PARTS_INFIX, strlen(INP_PARTS_INFIX)) == 0 &&
-           is_directory(parts, status);
+           is_directory(parts, status) && !are_parts_saved(parts);
 }
 
 /* A run that was killed leaves its samples beside the file that a later run writes. */

@@ -86,6 +86,10 @@ inp_file_name inp_file_name_parse(const char *path);
 /* An output file's name, this, and some random letters name the directory of its parts. */
 #define INP_PARTS_INFIX ".parts-"
 
+/* A directory of parts holds a file of this name if its output is complete already, and sampling
+ * goes on there only for later run blocks. */
+#define INP_PARTS_SAVED_MARK ".saved"
+
 /* This and a user's id name the directory, inside the output's, for those who cannot write there.
  */
 #define INP_USER_PREFIX "uid-"
