@@ -31,11 +31,11 @@ def test_each_type_has_its_own_functions(page, show, tmp_path):
     show(wall(tmp_path))
     assert table(page)["query"] == ("53.3%", "53.3%")
     assert "fetch" not in table(page)
-    page.select_option("#column", label="CPU time")
+    page.select_option("#type", label="CPU time")
     assert set(table(page)) == {"serve", "cart", "search"}
     expect(page.locator("#shown")).to_have_text("4.00 s CPU time")
     expect(page.locator("#states")).to_be_hidden()
-    page.select_option("#column", label="await time")
+    page.select_option("#type", label="await time")
     assert values(page, "route") == {"/feed": "100.0%"}
 
 
@@ -43,7 +43,7 @@ def test_a_page_opens_on_the_type_asked_for(page, show, tmp_path):
     show(alloc(tmp_path).filter(type="alloc_objects"))
     expect(page.locator("#shown")).to_have_text("4,012 allocations")
     expect(page.locator("#lanes")).to_be_hidden()
-    page.select_option("#column", label="allocated bytes")
+    page.select_option("#type", label="allocated bytes")
     assert values(page, "route") == {"/search": "75.0%", "/cart": "25.0%"}
 
 
@@ -84,7 +84,7 @@ def test_a_range_has_its_part_of_each_wait(page, show, tmp_path):
     expect(page.locator("#states")).to_have_text(
         "running 2.00 s (50.0%)waiting 1.00 s (25.0%)lock 1.00 s (25.0%)"
     )
-    page.select_option("#column", label="await time")
+    page.select_option("#type", label="await time")
     expect(page.locator("#shown")).to_contain_text("2.00 s await time")
 
 

@@ -10,7 +10,7 @@ import inprof
 def test_namesakes_show_their_places(page, show, tmp_path):
     (tmp_path / "p.folded").write_text("top (/s/alpha/init.rb:1) 3\ntop (/s/beta/init.rb:1) 1\n")
     show(inprof.load(tmp_path / "p.folded"))
-    assert cells(page, "#function-rows tr", ".share, .name, .place") == [
+    assert cells(page, "#function-rows tr", ".share, .name, .position") == [
         ["75.0%", "75.0%", "top", "alpha/init.rb"],
         ["25.0%", "25.0%", "top", "beta/init.rb"],
     ]

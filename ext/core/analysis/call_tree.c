@@ -6,11 +6,11 @@
 #include "profile/origin.h"
 
 /* Where one of the profile's nodes went. It holds only in the round that it names. */
-typedef struct inp_call_place {
-    uint32_t round;
+typedef struct inp_node_branch {
+    uint32_t build_number;
     uint32_t branch;
     uint32_t folded;
-} place;
+} node_branch;
 
 static void find_libraries(inp_call_tree *tree) {
     const inprof_profile *profile = tree->profile;
@@ -26,10 +26,10 @@ static void find_libraries(inp_call_tree *tree) {
 static bool prepare(inp_call_tree *tree) {
     const inprof_profile *profile = tree->profile;
     tree->keys.key_size = sizeof(inp_node);
-    tree->places = calloc(profile->nodes.count, sizeof *tree->places);
+    tree->node_branches = calloc(profile->nodes.count, sizeof *tree->node_branches);
     tree->path = calloc(profile->deepest, sizeof *tree->path);
     tree->is_library = calloc(profile->functions.count, sizeof *tree->is_library);
-    if (!tree->places || !tree->path || !tree->is_library) return false;
+    if (!tree->node_branches || !tree->path || !tree->is_library) return false;
     if (tree->folds_libraries) find_libraries(tree);
     return true;
 }
@@ -56,19 +56,19 @@ static bool folds_into(const inp_call_tree *tree, const inp_branch *caller, inp_
 
 static uint32_t branch_for(inp_call_tree *tree, uint32_t stack) {
     size_t missing = 0;
-    for (; tree->places[stack].round != tree->round;
+    for (; tree->node_branches[stack].build_number != tree->build_number;
          stack = inp_node_at(tree->profile, stack)->caller)
         tree->path[missing++] = stack;
-    place at = tree->places[stack];
+    node_branch at = tree->node_branches[stack];
     while (missing > 0 && at.branch != INP_NO_INDEX) {
         const inp_node *node = inp_node_at(tree->profile, tree->path[--missing]);
         const inp_node key = {at.branch, node->function, tree->by_line ? node->line : 0};
         inp_branch *caller = branch_at(tree, at.branch);
         if (!folds_into(tree, caller, key))
-            at = (place){tree->round, add_branch(tree, key, caller->depth + 1), 0};
+            at = (node_branch){tree->build_number, add_branch(tree, key, caller->depth + 1), 0};
         else if (++at.folded > caller->folded)
             caller->folded = at.folded;
-        tree->places[tree->path[missing]] = at;
+        tree->node_branches[tree->path[missing]] = at;
     }
     return at.branch;
 }
@@ -115,21 +115,20 @@ static bool arrange(inp_call_tree *tree) {
 }
 
 bool inp_call_tree_build(inp_call_tree *tree, inp_site_list sites) {
-    if (tree->round++ == 0 && !prepare(tree)) return false;
+    if (tree->build_number++ == 0 && !prepare(tree)) return false;
     inp_table_free(&tree->keys);
     inp_buffer_clear(&tree->unsorted);
     inp_buffer_clear(&tree->branches);
-    tree->places[INP_NODE_ROOT].round = tree->round;
+    tree->node_branches[INP_NODE_ROOT].build_number = tree->build_number;
     if (add_branch(tree, (inp_node){.function = INP_NO_INDEX}, 0) == INP_NO_INDEX) return false;
-    inp_sample_type column = inp_shown_sample_type(tree->profile);
+    inp_sample_type type = inp_shown_sample_type(tree->profile);
     for (size_t i = 0; i < sites.count; i++) {
         uint32_t site = inp_site_in(sites, i);
-        if (!inp_site_shows(tree->profile, site, column)) continue;
+        if (!inp_site_shows(tree->profile, site, type)) continue;
         uint32_t index = branch_for(tree, inp_site_at(tree->profile, site)->stack);
         if (index == INP_NO_INDEX) return false;
         inp_branch *leaf = branch_at(tree, index);
-        leaf->total = leaf->self =
-            inp_sum(leaf->self, inp_total_at(tree->profile, site)->of[column]);
+        leaf->total = leaf->self = inp_sum(leaf->self, inp_total_at(tree->profile, site)->of[type]);
     }
     return arrange(tree);
 }
@@ -138,7 +137,7 @@ void inp_call_tree_free(inp_call_tree *tree) {
     inp_buffer_free(&tree->branches);
     inp_buffer_free(&tree->unsorted);
     inp_table_free(&tree->keys);
-    free(tree->places);
+    free(tree->node_branches);
     free(tree->path);
     free(tree->is_library);
 }

@@ -24,10 +24,10 @@ typedef struct inp_call_tree {
     inp_buffer branches; /* inp_branch: the root, then depth first and heaviest first */
     inp_table keys;
     inp_buffer unsorted;
-    struct inp_call_place *places;
+    struct inp_node_branch *node_branches;
     uint32_t *path;
     bool *is_library; /* for each function */
-    uint32_t round;
+    uint32_t build_number;
 } inp_call_tree;
 
 /* Replaces the branches. False if memory ran out. */

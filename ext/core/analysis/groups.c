@@ -17,8 +17,8 @@ static int compare_groups(const void *left, const void *right) {
     return inp_text_compare(a->value, b->value);
 }
 
-static void deal_sites(const inprof_profile *profile, const uint32_t *group_of,
-                       inp_groups *groups) {
+static void assign_sites(const inprof_profile *profile, const uint32_t *group_of,
+                         inp_groups *groups) {
     for (uint32_t site = 0; site < profile->sites.count; site++)
         groups->list[group_of[site]].sites.count++;
     const uint32_t *next = groups->sites;
@@ -29,12 +29,12 @@ static void deal_sites(const inprof_profile *profile, const uint32_t *group_of,
         groups->has_key |= group->value.size > 0;
         next += count;
     }
-    inp_sample_type column = inp_shown_sample_type(profile);
+    inp_sample_type type = inp_shown_sample_type(profile);
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         inp_group *group = &groups->list[group_of[site]];
         groups->sites[(size_t)(group->sites.indexes - groups->sites) + group->sites.count++] = site;
-        group->total = inp_sum(group->total, inp_total_at(profile, site)->of[column]);
-        if (group->shows || !inp_site_shows(profile, site, column)) continue;
+        group->total = inp_sum(group->total, inp_total_at(profile, site)->of[type]);
+        if (group->shows || !inp_site_shows(profile, site, type)) continue;
         group->shows = true;
         groups->shown++;
     }
@@ -53,7 +53,7 @@ bool inp_groups_make(const inprof_profile *profile, inprof_text key, inp_groups 
     if (good) groups->list = calloc(groups->values.count + 1, sizeof *groups->list);
     if (groups->list) {
         groups->count = groups->values.count;
-        deal_sites(profile, group_of, groups);
+        assign_sites(profile, group_of, groups);
         qsort(groups->list, groups->count, sizeof *groups->list, compare_groups);
     }
     free(group_of);
@@ -106,15 +106,15 @@ bool inp_keys_are_similar(inprof_text a, inprof_text b) {
 }
 
 static bool ran_mostly_off_main_threads(const inprof_profile *profile) {
-    inp_sample_type column = inp_shown_sample_type(profile);
+    inp_sample_type type = inp_shown_sample_type(profile);
     int64_t others = 0;
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         const inp_profile_thread *thread =
             inp_thread_at(profile, inp_site_at(profile, site)->thread);
         if (thread->id != inp_process_at(profile, thread->process)->pid)
-            others = inp_sum(others, inp_total_at(profile, site)->of[column]);
+            others = inp_sum(others, inp_total_at(profile, site)->of[type]);
     }
-    return !profile->has_imports && others > profile->total.of[column] / 2;
+    return !profile->has_imports && others > profile->total.of[type] / 2;
 }
 
 void inp_list_keys(const inprof_profile *profile, inprof_text asked, inp_buffer *out) {

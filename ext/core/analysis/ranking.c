@@ -30,9 +30,9 @@ static void add(inp_cost *sum, inp_cost more) {
 static bool prepare(inp_ranking *ranking) {
     const inprof_profile *profile = ranking->profile;
     ranking->keys.key_size = sizeof(key);
-    if (ranking->has_splits) {
-        ranking->node_splits = calloc(profile->nodes.count, sizeof *ranking->node_splits);
-        if (!ranking->node_splits) return false;
+    if (ranking->has_breakdowns) {
+        ranking->node_breakdowns = calloc(profile->nodes.count, sizeof *ranking->node_breakdowns);
+        if (!ranking->node_breakdowns) return false;
     }
     ranking->nodes = calloc(profile->nodes.count, sizeof *ranking->nodes);
     for (uint32_t i = 1; ranking->nodes && i < profile->nodes.count; i++) {
@@ -54,12 +54,12 @@ static void link_site(inp_ranking *ranking, uint32_t site) {
     const inp_values *values = inp_total_at(ranking->profile, site);
     ranked_node *nodes = ranking->nodes;
     uint32_t at = inp_site_at(ranking->profile, site)->stack;
-    int64_t value = values->of[ranking->column],
-            samples = values->of[inp_count_type(ranking->column)];
-    if (!inp_site_shows(ranking->profile, site, ranking->column)) return;
+    int64_t value = values->of[ranking->type], samples = values->of[inp_count_type(ranking->type)];
+    if (!inp_site_shows(ranking->profile, site, ranking->type)) return;
     add(&nodes[at].amount,
         (inp_cost){value, samples, samples ? (double)value * (double)value / (double)samples : 0});
-    if (ranking->has_splits) inp_split_add_site(&ranking->node_splits[at], ranking->profile, site);
+    if (ranking->has_breakdowns)
+        inp_breakdown_add_site(&ranking->node_breakdowns[at], ranking->profile, site);
     while (at != INP_NODE_ROOT && !nodes[at].is_linked) {
         uint32_t caller = inp_node_at(ranking->profile, at)->caller;
         nodes[at].is_linked = true;
@@ -74,8 +74,8 @@ static inp_row *row_of(const inp_ranking *ranking, uint32_t node) {
            1;
 }
 
-static inp_row_splits *splits_of(const inp_ranking *ranking, uint32_t node) {
-    return INP_ITEMS(ranking->splits, inp_row_splits) + row_of(ranking, node)->splits;
+static inp_row_breakdowns *breakdowns_of(const inp_ranking *ranking, uint32_t node) {
+    return INP_ITEMS(ranking->breakdowns, inp_row_breakdowns) + row_of(ranking, node)->breakdowns;
 }
 
 static bool enter(inp_ranking *ranking, uint32_t node) {
@@ -84,17 +84,18 @@ static bool enter(inp_ranking *ranking, uint32_t node) {
         const key *own = INP_ITEMS(ranking->keys.keys, key) + ranking->nodes[node].key;
         const inp_row row = {.function = own->function,
                              .line = own->line,
-                             .splits = (uint32_t)INP_COUNT(ranking->rows, inp_row)};
-        if (ranking->has_splits &&
-            !inp_buffer_append(&ranking->splits, &(inp_row_splits){0}, sizeof(inp_row_splits)))
+                             .breakdowns = (uint32_t)INP_COUNT(ranking->rows, inp_row)};
+        if (ranking->has_breakdowns &&
+            !inp_buffer_append(&ranking->breakdowns, &(inp_row_breakdowns){0},
+                               sizeof(inp_row_breakdowns)))
             return false;
         if (!inp_buffer_append(&ranking->rows, &row, sizeof row)) return false;
         state->row = (uint32_t)INP_COUNT(ranking->rows, inp_row);
     }
     state->open_calls++;
     add(&row_of(ranking, node)->self, ranking->nodes[node].amount);
-    if (ranking->has_splits)
-        inp_split_add(&splits_of(ranking, node)->self, &ranking->node_splits[node]);
+    if (ranking->has_breakdowns)
+        inp_breakdown_add(&breakdowns_of(ranking, node)->self, &ranking->node_breakdowns[node]);
     return true;
 }
 
@@ -104,11 +105,11 @@ static void leave(inp_ranking *ranking, uint32_t node) {
     bool is_outermost = --ranking->key_states[left->key].open_calls == 0;
     if (is_outermost) add(&row_of(ranking, node)->total, left->amount);
     add(&ranking->nodes[caller].amount, left->amount);
-    if (ranking->has_splits) {
-        inp_split *own = &ranking->node_splits[node];
-        if (is_outermost) inp_split_add(&splits_of(ranking, node)->total, own);
-        inp_split_add(&ranking->node_splits[caller], own);
-        *own = (inp_split){0};
+    if (ranking->has_breakdowns) {
+        inp_breakdown *own = &ranking->node_breakdowns[node];
+        if (is_outermost) inp_breakdown_add(&breakdowns_of(ranking, node)->total, own);
+        inp_breakdown_add(&ranking->node_breakdowns[caller], own);
+        *own = (inp_breakdown){0};
     }
     *left = (ranked_node){.key = left->key};
 }
@@ -148,7 +149,7 @@ static int compare_rows(const void *left, const void *right, void *context) {
 bool inp_ranking_make(inp_ranking *ranking, inp_site_list sites) {
     if (!ranking->nodes && !prepare(ranking)) return false;
     inp_buffer_clear(&ranking->rows);
-    inp_buffer_clear(&ranking->splits);
+    inp_buffer_clear(&ranking->breakdowns);
     for (size_t i = 0; i < sites.count; i++)
         link_site(ranking, inp_site_in(sites, i));
     if (!walk(ranking)) return false;
@@ -165,8 +166,8 @@ bool inp_ranking_make(inp_ranking *ranking, inp_site_list sites) {
 void inp_ranking_free(inp_ranking *ranking) {
     inp_buffer_free(&ranking->rows);
     inp_table_free(&ranking->keys);
-    inp_buffer_free(&ranking->splits);
-    free(ranking->node_splits);
+    inp_buffer_free(&ranking->breakdowns);
+    free(ranking->node_breakdowns);
     free(ranking->nodes);
     free(ranking->key_states);
 }

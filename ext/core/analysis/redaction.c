@@ -42,13 +42,14 @@ static uint32_t without_keys(redactor *self, uint32_t tag_set) {
 }
 
 /* A value that is shorter than this may be part of a name by chance. */
-enum { SHORTEST_PART = 3 };
+enum { SHORTEST_SUBSTRING = 3 };
 
 static bool was_dropped(const redactor *self, inprof_text word) {
     const inp_table *values = &self->redaction->values;
     for (uint32_t i = 0; word.size && i < values->count; i++) {
         inprof_text value = inp_table_key(values, i);
-        if (value.size >= SHORTEST_PART && memmem(word.data, word.size, value.data, value.size))
+        if (value.size >= SHORTEST_SUBSTRING &&
+            memmem(word.data, word.size, value.data, value.size))
             return true;
     }
     const char *equals = word.size ? memchr(word.data, '=', word.size) : NULL;

@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 /* A function with less than one part in so many is no example of where the time went. */
-enum { LEAST_PART = 20 };
+enum { LEAST_FRACTION = 20 };
 
 typedef struct finder {
     const inprof_profile *profile;
@@ -44,7 +44,7 @@ static void find_keys(finder *self, uint32_t key) {
             self->found->similar_key = 0;
 }
 
-static size_t place_of_process(const finder *self, uint32_t thread) {
+static size_t index_of_process(const finder *self, uint32_t thread) {
     return self->profile->thread_keys.count + inp_thread_at(self->profile, thread)->process;
 }
 
@@ -68,7 +68,7 @@ static inp_untagged_cause cause_of(const finder *self, const inp_site *site) {
     if (self->is_tagged[site->thread]) return INP_UNTAGGED_OUTSIDE;
     bool is_main = !thread->other && thread->id == inp_process_at(profile, thread->process)->pid;
     if (!is_main && !self->has_code[site->stack]) return INP_UNTAGGED_NATIVE;
-    if (!self->is_tagged[place_of_process(self, site->thread)]) return INP_UNTAGGED_PROCESS;
+    if (!self->is_tagged[index_of_process(self, site->thread)]) return INP_UNTAGGED_PROCESS;
     return is_main ? INP_UNTAGGED_OUTSIDE : INP_UNTAGGED_THREAD;
 }
 
@@ -109,19 +109,19 @@ static bool describe(const finder *self, inp_ranking *ranking, inp_site_list sit
            (profile->thread_keys.count + profile->process_ids.count) * sizeof *self->totals);
     for (size_t i = 0; i < sites.count; i++) {
         uint32_t thread = inp_site_at(profile, sites.indexes[i])->thread;
-        int64_t amount = inp_total_at(profile, sites.indexes[i])->of[ranking->column];
+        int64_t amount = inp_total_at(profile, sites.indexes[i])->of[ranking->type];
         part->total = inp_sum(part->total, amount);
         part->threads += !self->totals[thread] && !inp_thread_at(profile, thread)->other;
-        part->processes += !self->totals[place_of_process(self, thread)];
+        part->processes += !self->totals[index_of_process(self, thread)];
         self->totals[thread] = inp_sum(self->totals[thread], amount);
-        self->totals[place_of_process(self, thread)] = 1;
+        self->totals[index_of_process(self, thread)] = 1;
     }
     name_threads(self, part);
     if (!inp_ranking_make(ranking, sites)) return false;
     for (size_t i = 0; i < INP_COUNT(ranking->rows, inp_row) && i < INP_UNTAGGED_EXAMPLES; i++) {
         const inp_row *row = INP_ITEMS(ranking->rows, inp_row) + i;
         const inp_function *code = inp_function_at(profile, row->function);
-        if (row->self.value <= part->total / LEAST_PART && i > 0) break;
+        if (row->self.value <= part->total / LEAST_FRACTION && i > 0) break;
         if (row->function == inp_node_at(profile, INP_NODE_NATIVE)->function ||
             row->function == inp_node_at(profile, INP_NODE_LOST)->function)
             continue;
@@ -151,10 +151,10 @@ static bool find_parts(finder *self) {
     inp_buffer sites[INP_UNTAGGED_CAUSES] = {0};
     for (uint32_t i = 0; i < profile->sites.count; i++) {
         const inp_site *site = inp_site_at(profile, i);
-        if (self->keys[site->tags] != found->key && inp_total_at(profile, i)->of[found->column])
+        if (self->keys[site->tags] != found->key && inp_total_at(profile, i)->of[found->type])
             inp_buffer_append(&sites[cause_of(self, site)], &i, sizeof i);
     }
-    inp_ranking ranking = {.profile = profile, .column = found->column};
+    inp_ranking ranking = {.profile = profile, .type = found->type};
     bool good = true;
     for (inp_untagged_cause cause = 0; cause < INP_UNTAGGED_CAUSES; cause++) {
         const inp_site_list list = {INP_ITEMS(sites[cause], uint32_t),
@@ -175,32 +175,32 @@ static bool is_mostly_untagged(finder *self, uint32_t key) {
     for (uint32_t i = 0; i < profile->sites.count; i++) {
         const inp_site *site = inp_site_at(profile, i);
         if (self->keys[site->tags] != key) {
-            found->total = inp_sum(found->total, inp_total_at(profile, i)->of[found->column]);
+            found->total = inp_sum(found->total, inp_total_at(profile, i)->of[found->type]);
             continue;
         }
         found->key = key;
         found->runtime =
             inp_process_at(profile, inp_thread_at(profile, site->thread)->process)->runtime;
-        self->is_tagged[site->thread] = self->is_tagged[place_of_process(self, site->thread)] =
+        self->is_tagged[site->thread] = self->is_tagged[index_of_process(self, site->thread)] =
             true;
     }
     return found->key && found->total > found->whole / 2;
 }
 
-bool inp_untagged_find(const inprof_profile *profile, inprof_text key, inp_sample_type column,
+bool inp_untagged_find(const inprof_profile *profile, inprof_text key, inp_sample_type type,
                        inp_untagged *found) {
     *found = (inp_untagged){0};
     uint32_t index =
         key.size ? inp_table_find(&profile->strings, key.data, key.size) : INP_NO_INDEX;
     if (index == INP_NO_INDEX) return true;
-    size_t places = (size_t)profile->thread_keys.count + profile->process_ids.count + 1;
-    inp_untagged own = {.column = column, .whole = profile->total.of[column]};
+    size_t count = (size_t)profile->thread_keys.count + profile->process_ids.count + 1;
+    inp_untagged own = {.type = type, .whole = profile->total.of[type]};
     finder self = {profile,
                    &own,
                    calloc(profile->tag_sets.count, sizeof *self.keys),
                    calloc(profile->nodes.count, sizeof *self.has_code),
-                   calloc(places, sizeof *self.is_tagged),
-                   calloc(places, sizeof *self.totals)};
+                   calloc(count, sizeof *self.is_tagged),
+                   calloc(count, sizeof *self.totals)};
     bool good = self.keys && self.has_code && self.is_tagged && self.totals;
     if (good) find_keys(&self, index);
     if (good && is_mostly_untagged(&self, index) && (good = find_parts(&self))) *found = own;

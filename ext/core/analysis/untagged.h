@@ -8,7 +8,7 @@
 
 /* Leaves `found` zeroed unless some sample has the tag `key`, and over half of the column's total
  * has not. False if memory ran out. */
-bool inp_untagged_find(const inprof_profile *profile, inprof_text key, inp_sample_type column,
+bool inp_untagged_find(const inprof_profile *profile, inprof_text key, inp_sample_type type,
                        inp_untagged *found);
 
 #endif

@@ -4,7 +4,7 @@
 #include "cli/view.h"
 #include "export/save.h"
 #include "profile/labels.h"
-#include "report/diff/internal.h"
+#include "report/diff/views.h"
 
 enum { BY, PER, FAIL_OVER, OUTPUT };
 

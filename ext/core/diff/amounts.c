@@ -12,24 +12,24 @@
 
 /* In a profile without counts, the lightest stack is taken for one sample. So is the lightest
  * sample of allocations, whose mean a single large one can raise without limit. */
-static double usual_weight(const inprof_profile *profile, inp_sample_type column) {
-    double total = (double)profile->total.of[column], least = total, samples = 0;
+static double usual_weight(const inprof_profile *profile, inp_sample_type type) {
+    double total = (double)profile->total.of[type], least = total, samples = 0;
     for (uint32_t site = 0; site < profile->sites.count; site++) {
-        if (!inp_site_shows(profile, site, column)) continue;
+        if (!inp_site_shows(profile, site, type)) continue;
         const int64_t *amounts = inp_total_at(profile, site)->of;
-        double count = (double)amounts[inp_count_type(column)];
-        double each = (double)amounts[column] / (count > 0 ? count : 1);
+        double count = (double)amounts[inp_count_type(type)];
+        double each = (double)amounts[type] / (count > 0 ? count : 1);
         if (each > 0 && each < least) least = each;
         samples += count;
     }
     /* Awaits have no counts, and are known no better than the threads' own time. */
-    if (inp_type_infos[column].is_uncounted && profile->stats.requested_rate)
+    if (inp_type_infos[type].is_uncounted && profile->stats.requested_rate)
         return 1e9 / profile->stats.requested_rate;
-    return samples > 0 && inp_type_is_timed(column) ? total / samples : least;
+    return samples > 0 && inp_type_is_timed(type) ? total / samples : least;
 }
 
 static bool make_rows(inp_diff *diff) {
-    bool has_waits = diff->column == INP_TYPE_WALL;
+    bool has_waits = diff->type == INP_TYPE_WALL;
     for (uint32_t i = 0; i < diff->matching.row_count; i++) {
         const inp_diff_row row = {.number = i,
                                   .is_unsure = diff->matching.is_unsure[i],
@@ -51,17 +51,17 @@ static void assign_rows(inp_diff *diff, int side, uint32_t *stand_in) {
     }
 }
 
-static bool is_mostly_waiting(const inp_split *split) {
-    int64_t wall = split->values.of[INP_TYPE_WALL];
-    return split->states[INP_STATE_WAITING] >= wall - wall / 10;
+static bool is_mostly_waiting(const inp_breakdown *breakdown) {
+    int64_t wall = breakdown->values.of[INP_TYPE_WALL];
+    return breakdown->states[INP_STATE_WAITING] >= wall - wall / 10;
 }
 
 static bool add_functions(inp_diff *diff, int side) {
     const inprof_profile *profile = diff->sides[side].profile;
     uint32_t *stand_in = calloc(profile->functions.count, sizeof *stand_in);
     inp_ranking ranking = {.profile = profile,
-                           .column = diff->column,
-                           .has_splits = diff->column == INP_TYPE_WALL,
+                           .type = diff->type,
+                           .has_breakdowns = diff->type == INP_TYPE_WALL,
                            .stand_in = stand_in};
     if (stand_in) assign_rows(diff, side, stand_in);
     bool good = stand_in && inp_ranking_make(&ranking, inp_all_sites(profile));
@@ -71,17 +71,17 @@ static bool add_functions(inp_diff *diff, int side) {
             INP_ITEMS(diff->rows, inp_diff_row) + diff->matching.row_of[side][found->function];
         row->self_change.costs[side] = found->self;
         row->total_change.costs[side] = found->total;
-        if (!ranking.has_splits) continue;
-        row->self_change.is_wait &= is_mostly_waiting(&inp_splits_of(&ranking, found)->self);
-        row->total_change.is_wait &= is_mostly_waiting(&inp_splits_of(&ranking, found)->total);
+        if (!ranking.has_breakdowns) continue;
+        row->self_change.is_wait &= is_mostly_waiting(&inp_breakdowns_of(&ranking, found)->self);
+        row->total_change.is_wait &= is_mostly_waiting(&inp_breakdowns_of(&ranking, found)->total);
     }
     inp_ranking_free(&ranking);
     free(stand_in);
     return good;
 }
 
-static void add_site(inp_cost *cost, const inp_values *amounts, inp_sample_type column) {
-    int64_t value = amounts->of[column], samples = amounts->of[inp_count_type(column)];
+static void add_site(inp_cost *cost, const inp_values *amounts, inp_sample_type type) {
+    int64_t value = amounts->of[type], samples = amounts->of[inp_count_type(type)];
     *cost =
         (inp_cost){inp_sum(cost->value, value), inp_sum(cost->samples, samples),
                    cost->squares + (samples ? (double)value * (double)value / (double)samples : 0)};
@@ -118,16 +118,16 @@ static bool find_groups(inp_diff *diff, inp_table group_of[INP_SIDES]) {
 static void add_sites(inp_diff *diff, int side, const inp_table *group_of) {
     const inprof_profile *profile = diff->sides[side].profile;
     for (uint32_t site = 0; site < profile->sites.count; site++) {
-        if (!inp_site_shows(profile, site, diff->column)) continue;
+        if (!inp_site_shows(profile, site, diff->type)) continue;
         const inp_values *amounts = inp_total_at(profile, site);
-        add_site(&diff->whole.costs[side], amounts, diff->column);
+        add_site(&diff->whole.costs[side], amounts, diff->type);
         size_t count;
         const inp_pair *pairs = inp_pairs_at(profile, inp_site_at(profile, site)->tags, &count);
         for (size_t i = 0; i < count; i++) {
             uint32_t group = inp_table_find(group_of, &pairs[i], sizeof *pairs);
             if (group != INP_NO_INDEX)
                 add_site(&INP_ITEMS(diff->groups, inp_diff_group)[group].change.costs[side],
-                         amounts, diff->column);
+                         amounts, diff->type);
         }
     }
 }
@@ -181,7 +181,7 @@ bool inp_diff_add_amounts(inp_diff *diff) {
                                      {.key_size = sizeof(inp_pair)}};
     bool good = make_rows(diff) && find_groups(diff, group_of);
     for (int side = 0; good && side < INP_SIDES; side++) {
-        diff->sides[side].weight = usual_weight(diff->sides[side].profile, diff->column);
+        diff->sides[side].weight = usual_weight(diff->sides[side].profile, diff->type);
         add_sites(diff, side, &group_of[side]);
         good = add_functions(diff, side);
     }

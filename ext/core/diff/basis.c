@@ -60,7 +60,7 @@ bool inp_diff_is_steady(const inp_diff *diff) {
     double most = inp_diff_lasted_round_times(diff) ? 0.9 : INP_BUSY_SHARE;
     return is_less_busy_than(&diff->sides[INP_BEFORE], most) &&
            is_less_busy_than(&diff->sides[INP_AFTER], most) && pace_of_waiting(diff) > 1.0 / 3 &&
-           (diff->column != INP_TYPE_WALL || pace_of_work(diff) > 0.5);
+           (diff->type != INP_TYPE_WALL || pace_of_work(diff) > 0.5);
 }
 
 /* Whether the shorter side waited, and the longer for no longer. */
@@ -75,7 +75,7 @@ static bool waited_alike(const inp_diff *diff) {
 static bool has_job_like_function(const inp_diff *diff) {
     INP_EACH_DIFF_ROW (diff, row) {
         if (row->self_change.is_real &&
-            inp_diff_statistic(diff, INP_PER_RUN, &row->self_change, 1) < INP_MOST_DISSENT / 2)
+            inp_diff_statistic(diff, INP_PER_RUN, &row->self_change, 1) < INP_MOST_MISFIT / 2)
             return true;
     }
     return false;
@@ -104,11 +104,11 @@ static bool has_changed_function(const inp_diff *diff) {
 static bool is_a_server(const inp_diff *diff) {
     return inp_diff_is_steady(diff) && !has_job_like_function(diff) &&
            (has_ending(diff, INP_ENDING_SHUTDOWN) || inp_diff_lasted_round_times(diff) ||
-            (diff->column != INP_TYPE_WALL && has_changed_function(diff)));
+            (diff->type != INP_TYPE_WALL && has_changed_function(diff)));
 }
 
 /* The main thread of the only process did next to nothing, as when it sleeps beside a server. */
-static bool only_watched(const inp_diff_side *side) {
+static bool main_thread_was_idle(const inp_diff_side *side) {
     const inprof_profile *profile = side->profile;
     if (profile->process_ids.count != 1 || profile->has_imports) return false;
     int64_t own = 0;
@@ -121,10 +121,11 @@ static bool only_watched(const inp_diff_side *side) {
 
 /* A loop that is always busy until a deadline does not pass, since a job that is made of the same
  * loop leaves the same samples. */
-static bool is_a_timed_load(const inp_diff *diff, double lead) {
+static bool is_a_timed_load(const inp_diff *diff, double advantage) {
     return inp_diff_ended_by_the_clock(diff) && !has_job_like_function(diff) &&
-           ((lead < -0.5 && inp_diff_is_steady(diff)) ||
-            (only_watched(&diff->sides[INP_BEFORE]) && only_watched(&diff->sides[INP_AFTER])));
+           ((advantage < -0.5 && inp_diff_is_steady(diff)) ||
+            (main_thread_was_idle(&diff->sides[INP_BEFORE]) &&
+             main_thread_was_idle(&diff->sides[INP_AFTER])));
 }
 
 /* An exit speaks for a job, but a stop does not, so that a clock is enough. That holds for one
@@ -165,36 +166,37 @@ static bool has_one_helper(const inp_diff *diff) {
     return false;
 }
 
-static double dissent_of(const inp_diff *diff, const inp_change *change, double factor) {
-    return fmin(inp_diff_statistic(diff, INP_PER_RUN, change, factor), INP_MOST_DISSENT);
+static double misfit_of(const inp_diff *diff, const inp_change *change, double factor) {
+    return fmin(inp_diff_statistic(diff, INP_PER_RUN, change, factor), INP_MOST_MISFIT);
 }
 
 /* Both bases are held to the noise of runs, so that neither wins by being the more lenient. It is
  * positive if the functions agree better per run. One helper has no others to agree with, so then
  * the totals of its large callers count, unless they are the whole. */
-static double lead_of_runs(const inp_diff *diff) {
+static double advantage_of_runs(const inp_diff *diff) {
     const inp_diff_side *sides = diff->sides;
     double factor =
         exp(inp_diff_log_growth(diff, sides[INP_BEFORE].extent, sides[INP_AFTER].extent));
-    double lead = 0;
+    double advantage = 0;
     bool has_callers = false, has_helper = has_one_helper(diff);
     INP_EACH_DIFF_ROW (diff, row) {
         const inp_change *total = &row->total_change;
         double share = share_of(diff, total, larger_side(diff));
         if (!has_helper || row->is_unsure || share < 0.1 || share > 0.8) continue;
         has_callers = true;
-        lead += dissent_of(diff, total, factor) - dissent_of(diff, total, 1);
+        advantage += misfit_of(diff, total, factor) - misfit_of(diff, total, 1);
     }
     if (!has_callers)
-        lead = inp_diff_dissent(diff, INP_PER_RUN, factor) - inp_diff_dissent(diff, INP_PER_RUN, 1);
-    return lead / INP_MOST_DISSENT;
+        advantage =
+            inp_diff_misfit(diff, INP_PER_RUN, factor) - inp_diff_misfit(diff, INP_PER_RUN, 1);
+    return advantage / INP_MOST_MISFIT;
 }
 
 /* Of the larger side. The functions of a start-up are many, and have little of a server's time. */
 static double share_agreeing_per_run(const inp_diff *diff) {
     double sum = 0;
     INP_EACH_DIFF_ROW (diff, row) {
-        if (inp_diff_statistic(diff, INP_PER_RUN, &row->self_change, 1) < INP_MOST_DISSENT)
+        if (inp_diff_statistic(diff, INP_PER_RUN, &row->self_change, 1) < INP_MOST_MISFIT)
             sum += share_of(diff, &row->self_change, larger_side(diff));
     }
     return sum;
@@ -202,50 +204,49 @@ static double share_agreeing_per_run(const inp_diff *diff) {
 
 typedef struct choice {
     inp_basis basis;
-    inp_grounds grounds;
+    inp_basis_reason basis_reason;
 } choice;
 
 /* For sides that ended with their work, which may have been to serve until a deadline. */
-static choice choose_for_whole_runs(const inp_diff *diff, double lead) {
-    const choice per_run = {INP_PER_RUN, INP_GROUNDS_ENDINGS};
-    if (lead > 0.5 || inp_diff_stretching(diff) != INP_NOT_STRETCHED) return per_run;
-    if (is_a_timed_load(diff, lead)) return (choice){INP_PER_SECOND, INP_GROUNDS_CLOCK};
-    return inp_diff_ended_by_the_clock(diff) || (lead < -0.5 && inp_diff_is_steady(diff))
-               ? (choice){INP_PER_SECOND, INP_GROUNDS_NONE}
+static choice choose_for_whole_runs(const inp_diff *diff, double advantage) {
+    const choice per_run = {INP_PER_RUN, INP_REASON_ENDINGS};
+    if (advantage > 0.5 || inp_diff_slowdown(diff) != INP_SLOWDOWN_NONE) return per_run;
+    if (is_a_timed_load(diff, advantage)) return (choice){INP_PER_SECOND, INP_REASON_CLOCK};
+    return inp_diff_ended_by_the_clock(diff) || (advantage < -0.5 && inp_diff_is_steady(diff))
+               ? (choice){INP_PER_SECOND, INP_REASON_NONE}
                : per_run;
 }
 
 /* For sides whose endings fit a job as well as a server. */
-static choice choose_by_samples(const inp_diff *diff, double lead) {
-    if (fabs(inp_diff_lengthening(diff)) < 0.03)
-        return (choice){INP_PER_SECOND, INP_GROUNDS_EITHER};
-    if (lead > 0.5) return (choice){INP_PER_RUN, INP_GROUNDS_AGREEMENT};
-    inp_stretching stretching = inp_diff_stretching(diff);
-    if (stretching == INP_STRETCHED) return (choice){INP_PER_RUN, INP_GROUNDS_STEPS};
-    if (stretching == INP_NOT_STRETCHED && lead < -0.5 && is_a_server(diff))
-        return (choice){INP_PER_SECOND, INP_GROUNDS_AGREEMENT};
-    if (stretching == INP_NOT_STRETCHED &&
-        (is_a_timed_load(diff, lead) || (lead < -0.5 && was_stopped_by_the_clock(diff))))
-        return (choice){INP_PER_SECOND, INP_GROUNDS_CLOCK};
-    if (waited_alike(diff)) return (choice){INP_PER_RUN, INP_GROUNDS_WAITING};
-    if (worked_until_stop(diff)) return (choice){INP_PER_RUN, INP_GROUNDS_BUSY};
-    return (choice){INP_PER_SECOND, INP_GROUNDS_NONE};
+static choice choose_by_samples(const inp_diff *diff, double advantage) {
+    if (fabs(inp_diff_lengthening(diff)) < 0.03) return (choice){INP_PER_SECOND, INP_REASON_EITHER};
+    if (advantage > 0.5) return (choice){INP_PER_RUN, INP_REASON_AGREEMENT};
+    inp_slowdown slowdown = inp_diff_slowdown(diff);
+    if (slowdown == INP_SLOWDOWN_CERTAIN) return (choice){INP_PER_RUN, INP_REASON_STEPS};
+    if (slowdown == INP_SLOWDOWN_NONE && advantage < -0.5 && is_a_server(diff))
+        return (choice){INP_PER_SECOND, INP_REASON_AGREEMENT};
+    if (slowdown == INP_SLOWDOWN_NONE &&
+        (is_a_timed_load(diff, advantage) || (advantage < -0.5 && was_stopped_by_the_clock(diff))))
+        return (choice){INP_PER_SECOND, INP_REASON_CLOCK};
+    if (waited_alike(diff)) return (choice){INP_PER_RUN, INP_REASON_WAITING};
+    if (worked_until_stop(diff)) return (choice){INP_PER_RUN, INP_REASON_BUSY};
+    return (choice){INP_PER_SECOND, INP_REASON_NONE};
 }
 
 /* The verdicts are those per second, or of shares. A lead of 1 is the word of one function. */
 static choice choose(const inp_diff *diff) {
-    const choice unknown = {diff->basis, INP_GROUNDS_NONE},
-                 agreed = {INP_PER_RUN, INP_GROUNDS_AGREEMENT};
-    double lead = lead_of_runs(diff);
+    const choice unknown = {diff->basis, INP_REASON_NONE},
+                 agreed = {INP_PER_RUN, INP_REASON_AGREEMENT};
+    double advantage = advantage_of_runs(diff);
     if (diff->basis == INP_PER_TOTAL) {
-        if (lead > 0.5) return agreed;
-        if (lead > -0.5 || has_job_like_function(diff)) return unknown;
-        return (choice){INP_PER_TOTAL, INP_GROUNDS_SHARES};
+        if (advantage > 0.5) return agreed;
+        if (advantage > -0.5 || has_job_like_function(diff)) return unknown;
+        return (choice){INP_PER_TOTAL, INP_REASON_SHARES};
     }
     cause ended = cause_of_both(diff);
-    if (ended == BY_WORK) return choose_for_whole_runs(diff, lead);
-    if (ended == BY_EITHER) return choose_by_samples(diff, lead);
-    if (lead < 1.5) return (choice){INP_PER_SECOND, INP_GROUNDS_ENDINGS};
+    if (ended == BY_WORK) return choose_for_whole_runs(diff, advantage);
+    if (ended == BY_EITHER) return choose_by_samples(diff, advantage);
+    if (advantage < 1.5) return (choice){INP_PER_SECOND, INP_REASON_ENDINGS};
     /* A server is often ended some time after it has had a fixed number of requests. */
     if (has_ending(diff, INP_ENDING_TIME) || share_agreeing_per_run(diff) < 0.25) return unknown;
     return agreed;
@@ -284,16 +285,16 @@ void inp_diff_judge_on_both(inp_diff *diff) {
 void inp_diff_choose_basis(inp_diff *diff) {
     inp_diff_judge(diff, inp_diff_rate_basis(diff));
     choice chosen = choose(diff);
-    if (chosen.grounds == INP_GROUNDS_NONE) {
+    if (chosen.basis_reason == INP_REASON_NONE) {
         uint64_t verdicts = digest_verdicts(diff);
         inp_diff_judge(diff, INP_PER_RUN);
         /* The sizes of real changes differ between the bases by as much as the durations do. */
         if (digest_verdicts(diff) == verdicts &&
             (verdicts == 0 || fabs(inp_diff_lengthening(diff)) < 0.2))
-            chosen.grounds = INP_GROUNDS_EITHER;
+            chosen.basis_reason = INP_REASON_EITHER;
     }
-    diff->grounds = chosen.grounds;
-    if (chosen.grounds == INP_GROUNDS_NONE)
+    diff->basis_reason = chosen.basis_reason;
+    if (chosen.basis_reason == INP_REASON_NONE)
         inp_diff_judge_on_both(diff);
     else if (diff->basis != chosen.basis)
         inp_diff_judge(diff, chosen.basis);
@@ -307,7 +308,8 @@ inp_diff *inp_diff_judge_as_load(inp_diff *diff) {
 
 /* Who asks for rates gets those of the whole recording, unless its ending speaks for a server. */
 bool inp_diff_may_have_start_up(const inp_diff *diff) {
-    if (diff->grounds == INP_GROUNDS_ASKED && has_ending(diff, INP_ENDING_UNKNOWN)) return false;
+    if (diff->basis_reason == INP_REASON_ASKED && has_ending(diff, INP_ENDING_UNKNOWN))
+        return false;
     return cause_of_both(diff) != BY_WORK || has_time_to_spare(&diff->sides[INP_BEFORE]) ||
            has_time_to_spare(&diff->sides[INP_AFTER]);
 }

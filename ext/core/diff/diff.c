@@ -46,7 +46,7 @@ static bool find_extents(inp_diff *diff) {
     bool took_turns = are_values && !are_apart &&
                       (spans[0].last < spans[1].from || spans[1].last < spans[0].from);
     /* Counts alone say nothing of the rate at which they were taken, and a level has no rate. */
-    const inp_type_info *type = &inp_type_infos[diff->column];
+    const inp_type_info *type = &inp_type_infos[diff->type];
     bool has_seconds = !type->is_count && !type->is_snapshot;
     for (int i = 0; i < INP_SIDES; i++) {
         inp_diff_side *side = &diff->sides[i];
@@ -66,12 +66,12 @@ static bool find_extents(inp_diff *diff) {
 }
 
 /* A type that was asked of either side holds for both. */
-static bool choose_column(inp_diff *diff, inprof_error *error) {
+static bool choose_type(inp_diff *diff, inprof_error *error) {
     const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
     const inp_selection *a = &before->profile->selection, *b = &after->profile->selection;
     inp_type_set shared = inp_type_set_shared(before->profile->columns, after->profile->columns);
-    diff->column = a->by_type ? a->type : b->by_type ? b->type : inp_type_set_main(shared);
-    if (inp_type_set_have(shared, diff->column) && !(b->by_type && b->type != diff->column))
+    diff->type = a->by_type ? a->type : b->by_type ? b->type : inp_type_set_main(shared);
+    if (inp_type_set_have(shared, diff->type) && !(b->by_type && b->type != diff->type))
         return true;
     return inp_fail(error, INPROF_BAD_ARGUMENT,
                     "cannot compare %.300s, which measures %s, with %.300s, which measures %s",
@@ -89,7 +89,7 @@ static bool measure(inp_diff *diff) {
 static bool has_two_rates(const inp_diff *diff) {
     uint32_t before = diff->sides[INP_BEFORE].profile->stats.requested_rate,
              after = diff->sides[INP_AFTER].profile->stats.requested_rate;
-    return diff->column == INP_TYPE_SAMPLES && before && after && before != after;
+    return diff->type == INP_TYPE_SAMPLES && before && after && before != after;
 }
 
 /* The start-up ends with the last of the functions that ran early on both sides, and never again.
@@ -106,7 +106,7 @@ static bool find_start_up(const inp_diff *diff, int64_t ends[INP_SIDES]) {
         for (int i = 0; i < INP_SIDES; i++)
             is_early &= row->last[i] > 0 && (double)row->last[i] < early;
         if (is_early &&
-            inp_diff_statistic(diff, INP_PER_RUN, &row->total_change, 1) > 2 * INP_MOST_DISSENT)
+            inp_diff_statistic(diff, INP_PER_RUN, &row->total_change, 1) > 2 * INP_MOST_MISFIT)
             return false;
         for (int i = 0; is_early && i < INP_SIDES; i++)
             if (row->last[i] >= ends[i]) ends[i] = (row->last[i] / 1000 + 1) * 1000;
@@ -148,7 +148,7 @@ static bool trim(const inp_diff_side *side, int64_t start_up, inp_diff_side *res
 static bool measure_rest(const inp_diff *diff, const int64_t ends[INP_SIDES], inp_diff *rest) {
     for (int i = 0; i < INP_SIDES; i++) {
         if (!trim(&diff->sides[i], ends[i], &rest->sides[i])) return false;
-        if (rest->sides[i].profile->total.of[diff->column] <= diff->whole.costs[i].value / 10)
+        if (rest->sides[i].profile->total.of[diff->type] <= diff->whole.costs[i].value / 10)
             return true;
     }
     if (!measure(rest)) return false;
@@ -167,13 +167,13 @@ static bool measure_rest(const inp_diff *diff, const int64_t ends[INP_SIDES], in
  * have agreed on. */
 static bool keep_rest(inp_diff *diff, inp_diff *rest) {
     bool may_serve = rest->sides[INP_AFTER].runs.ending == INP_ENDING_SHUTDOWN;
-    if (rest->grounds == INP_GROUNDS_NONE && (may_serve || inp_diff_is_steady(rest))) {
-        diff->grounds = INP_GROUNDS_NONE;
+    if (rest->basis_reason == INP_REASON_NONE && (may_serve || inp_diff_is_steady(rest))) {
+        diff->basis_reason = INP_REASON_NONE;
         inp_diff_judge_on_both(diff);
     }
-    if (diff->grounds != INP_GROUNDS_NONE) return false;
+    if (diff->basis_reason != INP_REASON_NONE) return false;
     diff->rest = rest;
-    rest->grounds = INP_GROUNDS_NONE;
+    rest->basis_reason = INP_REASON_NONE;
     return true;
 }
 
@@ -190,16 +190,16 @@ static bool leave_out_start_up(inp_diff *diff) {
     extend_start_up(diff, ends);
     inp_diff *rest = calloc(1, sizeof *rest);
     if (!rest) return false;
-    rest->column = diff->column;
-    bool good = measure_rest(diff, ends, rest), is_asked = diff->grounds == INP_GROUNDS_ASKED;
+    rest->type = diff->type;
+    bool good = measure_rest(diff, ends, rest), is_asked = diff->basis_reason == INP_REASON_ASKED;
     if (good && rest->matching.row_count && inp_diff_rate_basis(rest) == INP_PER_SECOND) {
-        rest->grounds = diff->grounds;
+        rest->basis_reason = diff->basis_reason;
         if (is_asked)
             inp_diff_judge(rest, INP_PER_SECOND);
         else
             inp_diff_choose_basis(rest);
-        if (rest->basis == INP_PER_SECOND && rest->grounds != INP_GROUNDS_NONE &&
-            rest->grounds != INP_GROUNDS_EITHER) {
+        if (rest->basis == INP_PER_SECOND && rest->basis_reason != INP_REASON_NONE &&
+            rest->basis_reason != INP_REASON_EITHER) {
             const inp_diff whole = *diff;
             *diff = *rest;
             *rest = whole;
@@ -213,7 +213,7 @@ static bool leave_out_start_up(inp_diff *diff) {
 }
 
 static bool take_basis(inp_diff *diff, inprof_error *error) {
-    const inp_type_info *type = &inp_type_infos[diff->column];
+    const inp_type_info *type = &inp_type_infos[diff->type];
     if (type->is_snapshot && diff->basis == INP_PER_ANY) diff->basis = INP_PER_RUN;
     if (diff->basis == INP_PER_SECOND && inp_diff_rate_basis(diff) != INP_PER_SECOND)
         return inp_fail(error, INPROF_BAD_ARGUMENT,
@@ -228,19 +228,19 @@ static bool take_basis(inp_diff *diff, inprof_error *error) {
         inp_diff_choose_basis(diff);
         return leave_out_start_up(diff) || inp_fail_memory(error);
     }
-    diff->grounds = diff->basis ? INP_GROUNDS_ASKED : INP_GROUNDS_ONLY;
+    diff->basis_reason = diff->basis ? INP_REASON_ASKED : INP_REASON_ONLY;
     inp_diff_judge(diff, diff->basis ? diff->basis : INP_PER_TOTAL);
     return diff->basis != INP_PER_SECOND || leave_out_start_up(diff) || inp_fail_memory(error);
 }
 
 bool inp_diff_make(inp_diff *diff, inprof_error *error) {
-    if (!choose_column(diff, error)) return false;
+    if (!choose_type(diff, error)) return false;
     for (int i = 0; i < INP_SIDES; i++)
-        if (diff->sides[i].profile->total.of[diff->column] == 0)
-            return inp_fail(
-                error, INPROF_BAD_ARGUMENT, "cannot compare: %.300s has no %s", diff->sides[i].name,
-                diff->sides[i].profile->stats.samples ? inp_type_infos[diff->column].title
-                                                      : "samples");
+        if (diff->sides[i].profile->total.of[diff->type] == 0)
+            return inp_fail(error, INPROF_BAD_ARGUMENT, "cannot compare: %.300s has no %s",
+                            diff->sides[i].name,
+                            diff->sides[i].profile->stats.samples ? inp_type_infos[diff->type].title
+                                                                  : "samples");
     return measure(diff) ? take_basis(diff, error) : inp_fail_memory(error);
 }
 

@@ -20,19 +20,19 @@ typedef enum inp_basis {
 extern const char *const inp_basis_names[INP_BASIS_COUNT];
 
 /* Why the basis is what it is. */
-typedef enum inp_grounds {
-    INP_GROUNDS_NONE, /* it cannot be told: the rows are per second, or else shares */
-    INP_GROUNDS_ASKED,
-    INP_GROUNDS_ENDINGS,
-    INP_GROUNDS_AGREEMENT, /* of most functions */
-    INP_GROUNDS_WAITING,   /* both sides waited for as long, whatever their work took */
-    INP_GROUNDS_CLOCK,     /* both sides kept one pace for a whole number of seconds */
-    INP_GROUNDS_STEPS,     /* both sides took the same steps, which lasted longer on one */
-    INP_GROUNDS_BUSY,      /* both sides worked without a pause until they stopped the sampling */
-    INP_GROUNDS_EITHER,    /* the other basis has the same verdicts */
-    INP_GROUNDS_SHARES,    /* most functions kept theirs, but what the whole did cannot be told */
-    INP_GROUNDS_ONLY       /* there is no other */
-} inp_grounds;
+typedef enum inp_basis_reason {
+    INP_REASON_NONE, /* it cannot be told: the rows are per second, or else shares */
+    INP_REASON_ASKED,
+    INP_REASON_ENDINGS,
+    INP_REASON_AGREEMENT, /* of most functions */
+    INP_REASON_WAITING,   /* both sides waited for as long, whatever their work took */
+    INP_REASON_CLOCK,     /* both sides kept one pace for a whole number of seconds */
+    INP_REASON_STEPS,     /* both sides took the same steps, which lasted longer on one */
+    INP_REASON_BUSY,      /* both sides worked without a pause until they stopped the sampling */
+    INP_REASON_EITHER,    /* the other basis has the same verdicts */
+    INP_REASON_SHARES,    /* most functions kept theirs, but what the whole did cannot be told */
+    INP_REASON_ONLY       /* there is no other */
+} inp_basis_reason;
 
 /* The one profile or the other. */
 typedef struct inp_diff_side {
@@ -88,8 +88,8 @@ typedef struct inp_chances {
 typedef struct inp_diff {
     inp_diff_side sides[INP_SIDES];
     inp_basis basis;
-    inp_grounds grounds;
-    inp_sample_type column;
+    inp_basis_reason basis_reason;
+    inp_sample_type type;
     inp_matching matching;
     inp_chances chances;
     inp_change whole;
@@ -124,7 +124,7 @@ bool inp_diff_has_one_factor(const inp_diff *diff);
 
 /* Whether the verdict on the whole depends on a basis that is not known. */
 static inline bool inp_diff_is_in_doubt(const inp_diff *diff) {
-    return diff->grounds == INP_GROUNDS_NONE || diff->grounds == INP_GROUNDS_SHARES;
+    return diff->basis_reason == INP_REASON_NONE || diff->basis_reason == INP_REASON_SHARES;
 }
 
 /* The basis that suits samples that were taken for some time. */

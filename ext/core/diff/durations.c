@@ -101,15 +101,15 @@ static bool has_longer_steps(const inp_diff *diff) {
 
 /* A server's load may begin late or end early by any time, and one that has a single function has
  * few steps however long it runs. So those signs leave a doubt. */
-inp_stretching inp_diff_stretching(const inp_diff *diff) {
+inp_slowdown inp_diff_slowdown(const inp_diff *diff) {
     enum { LEAST_STEPS = 10 };
     const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
     if (fabs(inp_diff_lengthening(diff)) < log(1.5) || before->runs.count + after->runs.count > 2)
-        return INP_NOT_STRETCHED;
+        return INP_SLOWDOWN_NONE;
     bool may_be = has_longer_steps(diff);
     if (may_be && after->runs.ending == INP_ENDING_STOP && before->steps >= LEAST_STEPS &&
         after->steps >= LEAST_STEPS)
-        return INP_STRETCHED;
+        return INP_SLOWDOWN_CERTAIN;
     int longer = after->seconds > before->seconds ? INP_AFTER : INP_BEFORE;
     uint64_t shared = UINT64_MAX;
     int fewest = BITS;
@@ -120,6 +120,6 @@ inp_stretching inp_diff_stretching(const inp_diff *diff) {
         if (count_bits(row->presence[longer]) < fewest) fewest = count_bits(row->presence[longer]);
     }
     /* Phases that took turns have little time in common. */
-    if (2 * count_bits(shared) < fewest) return INP_STRETCHED;
-    return may_be ? INP_MAY_BE_STRETCHED : INP_NOT_STRETCHED;
+    if (2 * count_bits(shared) < fewest) return INP_SLOWDOWN_CERTAIN;
+    return may_be ? INP_SLOWDOWN_POSSIBLE : INP_SLOWDOWN_NONE;
 }

@@ -7,7 +7,7 @@
 
 /* A function whose G statistic is above this has changed, and how much more has no say in what the
  * functions agree on. So one dear function cannot outvote the others. */
-#define INP_MOST_DISSENT 9.0
+#define INP_MOST_MISFIT 9.0
 
 /* A process that works for more than this share of its time has none to spare. */
 #define INP_BUSY_SHARE 0.8
@@ -25,8 +25,8 @@ bool inp_diff_add_times(inp_diff *diff, const inp_table group_of[INP_SIDES]);
 double inp_diff_statistic(const inp_diff *diff, inp_basis basis, const inp_change *change,
                           double factor);
 
-/* The sum of that over the functions' own amounts, each up to INP_MOST_DISSENT. */
-double inp_diff_dissent(const inp_diff *diff, inp_basis basis, double factor);
+/* The sum of that over the functions' own amounts, each up to INP_MOST_MISFIT. */
+double inp_diff_misfit(const inp_diff *diff, inp_basis basis, double factor);
 
 /* diff_durations.c. The logarithm of how much an amount grew from run to run. */
 double inp_diff_log_growth(const inp_diff *diff, double before, double after);
@@ -42,14 +42,14 @@ bool inp_diff_ended_by_the_clock(const inp_diff *diff);
 
 /* Whether the longer side is the shorter one slowed down. A server that is sampled for longer has
  * more requests, and not longer ones. */
-typedef enum inp_stretching {
-    INP_NOT_STRETCHED,
-    INP_MAY_BE_STRETCHED,
-    INP_STRETCHED
-} inp_stretching;
-inp_stretching inp_diff_stretching(const inp_diff *diff);
+typedef enum inp_slowdown {
+    INP_SLOWDOWN_NONE,
+    INP_SLOWDOWN_POSSIBLE,
+    INP_SLOWDOWN_CERTAIN
+} inp_slowdown;
+inp_slowdown inp_diff_slowdown(const inp_diff *diff);
 
-/* diff_basis.c. Sets `basis` and `grounds`, and leaves the verdicts those of that basis. */
+/* diff_basis.c. Sets `basis` and `basis_reason`, and leaves the verdicts those of that basis. */
 void inp_diff_choose_basis(inp_diff *diff);
 
 /* Whether both sides worked and waited by turns at one pace, as a server under one load does. */

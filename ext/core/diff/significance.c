@@ -21,9 +21,9 @@ enum { MOST_CANDIDATES = 48 };
 
 /* A bare count is taken to be of the usual rate. Allocations do not depend on speed. */
 static double spread_of(const inp_diff *diff, inp_basis basis, const inp_change *change) {
-    if (basis != INP_PER_RUN || !inp_type_is_timed(diff->column)) return LEAST_SPREAD;
+    if (basis != INP_PER_RUN || !inp_type_is_timed(diff->type)) return LEAST_SPREAD;
     double mean = ((double)change->costs[0].value + (double)change->costs[1].value) / 2;
-    double seconds = mean / (diff->column == INP_TYPE_SAMPLES ? 100 : 1e9);
+    double seconds = mean / (diff->type == INP_TYPE_SAMPLES ? 100 : 1e9);
     return LEAST_SPREAD + SPREAD_OF_BRIEF / (1 + seconds / BRIEF_SECONDS);
 }
 
@@ -37,7 +37,7 @@ static double extent_of(const inp_diff *diff, int side, inp_basis basis) {
  * a side that happened to get none cannot tell how heavy they are. */
 static double sample_weight(const inp_diff *diff, int side, const inp_cost *costs) {
     double weight = diff->sides[side].weight;
-    if (inp_type_is_timed(diff->column))
+    if (inp_type_is_timed(diff->type))
         return costs[side].samples
                    ? fmax(weight, (double)costs[side].value / (double)costs[side].samples)
                    : weight;
@@ -75,12 +75,12 @@ double inp_diff_statistic(const inp_diff *diff, inp_basis basis, const inp_chang
     return statistic / fmax(1, spread * spread * all * share * (1 - share));
 }
 
-double inp_diff_dissent(const inp_diff *diff, inp_basis basis, double factor) {
+double inp_diff_misfit(const inp_diff *diff, inp_basis basis, double factor) {
     double sum = 0;
     INP_EACH_DIFF_ROW (diff, row) {
         if (!row->is_unsure)
             sum +=
-                fmin(inp_diff_statistic(diff, basis, &row->self_change, factor), INP_MOST_DISSENT);
+                fmin(inp_diff_statistic(diff, basis, &row->self_change, factor), INP_MOST_MISFIT);
     }
     return sum;
 }
@@ -128,7 +128,7 @@ bool inp_diff_has_one_factor(const inp_diff *diff) {
 
 static bool agrees(const inp_diff *diff, const inp_diff_row *row, double factor) {
     return !row->is_unsure &&
-           inp_diff_statistic(diff, diff->basis, &row->self_change, factor) < INP_MOST_DISSENT;
+           inp_diff_statistic(diff, diff->basis, &row->self_change, factor) < INP_MOST_MISFIT;
 }
 
 /* The growth, all told, of the functions that agree with `factor`. */
@@ -149,32 +149,32 @@ static double common_factor(const inp_diff *diff, double most, bool must_be_sole
     const inp_diff_row *rows = INP_ITEMS(diff->rows, inp_diff_row);
     size_t count = INP_COUNT(diff->rows, inp_diff_row);
     if (count > MOST_CANDIDATES) count = MOST_CANDIDATES;
-    double dissents[MOST_CANDIDATES], best = 1, margin = INP_MOST_DISSENT / 2;
-    double least = inp_diff_dissent(diff, diff->basis, 1) - margin;
+    double misfits[MOST_CANDIDATES], best = 1, margin = INP_MOST_MISFIT / 2;
+    double least = inp_diff_misfit(diff, diff->basis, 1) - margin;
     for (size_t i = 0; i < count; i++) {
         double factor = ratio_of(&rows[i].self_change);
-        dissents[i] = INFINITY;
+        misfits[i] = INFINITY;
         if (factor > most || factor < 1 / most) continue;
-        dissents[i] = inp_diff_dissent(diff, diff->basis, factor) + fabs(log(factor));
-        if (dissents[i] >= least) continue;
-        least = dissents[i];
+        misfits[i] = inp_diff_misfit(diff, diff->basis, factor) + fabs(log(factor));
+        if (misfits[i] >= least) continue;
+        least = misfits[i];
         best = factor;
     }
     if (best == 1) return 1;
     for (size_t i = 0; must_be_sole && i < count; i++)
-        if (dissents[i] < least + margin && !agrees(diff, &rows[i], best)) return 1;
+        if (misfits[i] < least + margin && !agrees(diff, &rows[i], best)) return 1;
     best = refine(diff, best);
     return best > most || best < 1 / most ? 1 : best;
 }
 
 /* Whether as many functions agree with one that has changed as with those that have not. */
 static bool has_rival(const inp_diff *diff) {
-    double enough = inp_diff_dissent(diff, diff->basis, diff->drift) + INP_MOST_DISSENT / 2;
+    double enough = inp_diff_misfit(diff, diff->basis, diff->drift) + INP_MOST_MISFIT / 2;
     size_t tried = 0;
     INP_EACH_DIFF_ROW (diff, row) {
         double factor = ratio_of(&row->self_change);
         if (row->self_change.is_real && factor > 0 && isfinite(factor) &&
-            tried++ < MOST_CANDIDATES && inp_diff_dissent(diff, diff->basis, factor) < enough)
+            tried++ < MOST_CANDIDATES && inp_diff_misfit(diff, diff->basis, factor) < enough)
             return true;
     }
     return false;
@@ -182,7 +182,7 @@ static bool has_rival(const inp_diff *diff) {
 
 /* Those are taken as they are. */
 static bool are_shares_asked(const inp_diff *diff) {
-    return diff->basis == INP_PER_TOTAL && diff->grounds == INP_GROUNDS_ASKED;
+    return diff->basis == INP_PER_TOTAL && diff->basis_reason == INP_REASON_ASKED;
 }
 
 /* A job that took as long both times may be a loop that ends by the clock. */
@@ -195,7 +195,7 @@ static void find_drift(inp_diff *diff) {
             0.02 * before->seconds / before->runs.count;
     diff->is_zero_sum =
         diff->basis == INP_PER_TOTAL ||
-        (is_busy && is_timed && !diff->whole.is_real && inp_type_is_timed(diff->column));
+        (is_busy && is_timed && !diff->whole.is_real && inp_type_is_timed(diff->type));
     if (are_shares_asked(diff)) return;
     diff->drift = common_factor(diff, diff->is_zero_sum ? 1000 : MOST_DRIFT, diff->is_zero_sum);
     diff->is_relative = diff->is_zero_sum && diff->drift != 1;
@@ -249,7 +249,7 @@ static void excuse_warm_up(inp_diff *diff) {
         inp_change *changes[] = {&row->self_change, &row->total_change};
         for (size_t i = 0; i < INP_LENGTH(changes); i++)
             changes[i]->is_excused |=
-                inp_diff_statistic(diff, INP_PER_RUN, changes[i], 1) < INP_MOST_DISSENT;
+                inp_diff_statistic(diff, INP_PER_RUN, changes[i], 1) < INP_MOST_MISFIT;
     }
 }
 

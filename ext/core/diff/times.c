@@ -69,8 +69,7 @@ static void add_events(timeline *self, const inp_diff_side *side, const inp_tabl
     for (size_t i = 0; i < INP_COUNT(profile->events, inp_event); i++) {
         const inp_event *event = INP_ITEMS(profile->events, inp_event) + i;
         const inp_site *site = inp_site_at(profile, event->site);
-        double amount =
-            (double)inp_weight_at(profile, event->weight)->values.of[self->diff->column];
+        double amount = (double)inp_weight_at(profile, event->weight)->values.of[self->diff->type];
         if (amount <= 0) continue;
         add_event(&nodes[site->stack], side, event, amount);
         size_t count;
@@ -148,7 +147,7 @@ static bool add_side(timeline *self, int side, const inp_table *group_of) {
         row->last[side] = total->last;
         row->presence[side] = total->presence;
     }
-    if (inp_type_is_timed(self->diff->column))
+    if (inp_type_is_timed(self->diff->type))
         self->diff->sides[side].steps = count_steps(&self->diff->sides[side]);
     return true;
 }
@@ -164,7 +163,7 @@ static bool has_times(const inp_diff_side *side) {
 }
 
 bool inp_diff_add_times(inp_diff *diff, const inp_table group_of[INP_SIDES]) {
-    if (inp_type_infos[diff->column].is_snapshot || !has_times(&diff->sides[INP_BEFORE]) ||
+    if (inp_type_infos[diff->type].is_snapshot || !has_times(&diff->sides[INP_BEFORE]) ||
         !has_times(&diff->sides[INP_AFTER]))
         return true;
     timeline self = {diff, .row_count = diff->matching.row_count};

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "export/save.h"
 #include "export/save_options.h"
-#include "report/diff/internal.h"
+#include "report/diff/views.h"
 
 const char *const inp_side_keys[INP_SIDES] = {"before", "after"};
 

@@ -8,7 +8,7 @@
 #include "profile/losses.h"
 
 typedef struct copier {
-    const inprof_profile *source;
+    const inprof_profile *input;
     inprof_profile *into;
     bool *is_kept;    /* for each site */
     uint32_t *stacks; /* for each node */
@@ -18,7 +18,7 @@ typedef struct copier {
 } copier;
 
 static void add_event(copier *self, int64_t time, inp_site site, const inp_weight *weight) {
-    if (self->source->totals_only)
+    if (self->input->totals_only)
         inp_profile_add_event(self->into, time, site, weight);
     else
         inp_profile_add_event_within(self->into, time, site, weight, self->since,
@@ -36,12 +36,12 @@ static void drop_event(copier *self, int64_t time, inp_site site, const inp_weig
 }
 
 static void copy_event(copier *self, int64_t time, uint32_t index, const inp_weight *weight) {
-    inp_site site = *inp_site_at(self->source, index);
+    inp_site site = *inp_site_at(self->input, index);
     if (!self->is_kept[index]) {
         drop_event(self, time, site, weight);
         return;
     }
-    bool is_truncated = INP_ITEMS(self->source->node_facts, inp_node_facts)[site.stack].truncated;
+    bool is_truncated = INP_ITEMS(self->input->node_facts, inp_node_facts)[site.stack].truncated;
     const int64_t *taken = &self->into->event_sums.taken.of[self->count];
     int64_t before = *taken;
     site.stack = self->stacks[site.stack];
@@ -50,14 +50,13 @@ static void copy_event(copier *self, int64_t time, uint32_t index, const inp_wei
 }
 
 static void copy_events(copier *self) {
-    const inprof_profile *source = self->source;
-    for (uint32_t i = 0; source->totals_only && i < source->sites.count; i++)
-        copy_event(
-            self, 0, i,
-            &(inp_weight){*inp_total_at(source, i), (int64_t)inp_site_at(source, i)->gap - 1});
-    for (size_t i = 0; i < INP_COUNT(source->events, inp_event); i++) {
-        const inp_event *event = INP_ITEMS(source->events, inp_event) + i;
-        copy_event(self, event->time, event->site, inp_weight_at(source, event->weight));
+    const inprof_profile *input = self->input;
+    for (uint32_t i = 0; input->totals_only && i < input->sites.count; i++)
+        copy_event(self, 0, i,
+                   &(inp_weight){*inp_total_at(input, i), (int64_t)inp_site_at(input, i)->gap - 1});
+    for (size_t i = 0; i < INP_COUNT(input->events, inp_event); i++) {
+        const inp_event *event = INP_ITEMS(input->events, inp_event) + i;
+        copy_event(self, event->time, event->site, inp_weight_at(input, event->weight));
     }
 }
 
@@ -93,8 +92,8 @@ static void narrow(const inp_filter *filter, const inprof_profile *whole, copier
     inprof_profile *into = self->into;
     self->count = inp_count_type(inp_shown_sample_type(into));
     describe(filter, whole, &into->selection);
-    inp_filter_sites(filter, whole, self->source, into, self->is_kept);
-    inp_filter_stacks(filter, self->source, into, self->stacks);
+    inp_filter_sites(filter, whole, self->input, into, self->is_kept);
+    inp_filter_stacks(filter, self->input, into, self->stacks);
     if (filter->tag_count || (inp_filter_has_times(filter) && !into->totals_only))
         forget_seen_threads(into);
     if (!into->failed) copy_events(self);
@@ -107,15 +106,15 @@ static void narrow(const inp_filter *filter, const inprof_profile *whole, copier
 }
 
 inprof_profile *inp_filter_apply(const inp_filter *filter, const inprof_profile *whole,
-                                 const inprof_profile *source, inprof_error *error) {
-    copier self = {.source = source};
+                                 const inprof_profile *input, inprof_error *error) {
+    copier self = {.input = input};
     inp_selection selection = {0};
     if (!inp_filter_range(filter, whole, &self.since, &self.until, error) ||
         !inp_filter_type(filter, whole, &selection, error))
         return NULL;
-    inprof_profile *into = self.into = inp_profile_new_like(source);
-    self.is_kept = calloc(source->sites.count + 1, sizeof *self.is_kept);
-    self.stacks = calloc(source->nodes.count, sizeof *self.stacks);
+    inprof_profile *into = self.into = inp_profile_new_like(input);
+    self.is_kept = calloc(input->sites.count + 1, sizeof *self.is_kept);
+    self.stacks = calloc(input->nodes.count, sizeof *self.stacks);
     bool good = into && self.is_kept && self.stacks;
     if (good) into->selection = selection;
     if (good) narrow(filter, whole, &self);

@@ -37,23 +37,23 @@ bool inp_filter_range(const inp_filter *filter, const inprof_profile *whole, int
 bool inp_filter_type(const inp_filter *filter, const inprof_profile *whole,
                      inp_selection *selection, inprof_error *error);
 
-/* `source` is `whole`, or else what was loaded of the filter's range of time. */
+/* `input` is `whole`, or else what was loaded of the filter's range of time. */
 inprof_profile *inp_filter_apply(const inp_filter *filter, const inprof_profile *whole,
-                                 const inprof_profile *source, inprof_error *error);
+                                 const inprof_profile *input, inprof_error *error);
 
 /* The steps of that. Each fills in an array, and sets `into->failed` if memory ran out. */
 
 /* For each site, whether it has the tags. A key that ends in `!` rules its value out, and a value
  * that ends in `*` is a beginning, unless `whole` has recorded that very key or value. */
 void inp_filter_sites(const inp_filter *filter, const inprof_profile *whole,
-                      const inprof_profile *source, inprof_profile *into, bool *is_kept);
+                      const inprof_profile *input, inprof_profile *into, bool *is_kept);
 
 /* For each function, whether `only` and `hide` keep it. */
-void inp_filter_functions(const inp_filter *filter, const inprof_profile *source,
+void inp_filter_functions(const inp_filter *filter, const inprof_profile *input,
                           inprof_profile *into, bool *is_kept);
 
 /* For each node, the node of `into` that gets its time. */
-void inp_filter_stacks(const inp_filter *filter, const inprof_profile *source, inprof_profile *into,
+void inp_filter_stacks(const inp_filter *filter, const inprof_profile *input, inprof_profile *into,
                        uint32_t *stacks);
 
 #endif

@@ -101,14 +101,14 @@ static pattern pattern_of(const char *text, const char *here) {
 }
 
 /* Sets `is_kept` to `verdict` for what the text names. Returns whether it names anything. */
-static bool apply(const char *text, bool verdict, const inprof_profile *source, bool *is_kept) {
+static bool apply(const char *text, bool verdict, const inprof_profile *input, bool *is_kept) {
     char here[PATH_MAX];
     pattern self = pattern_of(text, getcwd(here, sizeof here) ? here : "");
     bool found = false;
     /* A project's directory often holds its virtual environment, which `only` does not mean. */
     for (match wanted = MATCH; wanted <= LIBRARY_BENEATH && !(found && verdict); wanted++) {
-        for (uint32_t i = 0; i < source->functions.count; i++) {
-            if (match_function(&self, source, i) != wanted) continue;
+        for (uint32_t i = 0; i < input->functions.count; i++) {
+            if (match_function(&self, input, i) != wanted) continue;
             is_kept[i] = verdict;
             found = true;
         }
@@ -133,14 +133,14 @@ static inprof_text home_of(const inprof_profile *profile, uint32_t index) {
     return word;
 }
 
-static void say_missing(const inprof_option *option, const inprof_profile *source,
-                        inprof_profile *into) {
+static void warn_missing(const inprof_option *option, const inprof_profile *input,
+                         inprof_profile *into) {
     inp_table homes = {0};
     inp_buffer list = {0};
     for (inp_origin origin = INP_ORIGIN_OWN; origin < INP_ORIGIN_MARKER; origin++) {
-        for (uint32_t i = 0; i < source->functions.count; i++) {
+        for (uint32_t i = 0; i < input->functions.count; i++) {
             inprof_text home =
-                inp_origin_of(source, i) == origin ? home_of(source, i) : (inprof_text){0};
+                inp_origin_of(input, i) == origin ? home_of(input, i) : (inprof_text){0};
             if (home.size && inp_table_intern(&homes, home.data, home.size, NULL) == INP_NO_INDEX)
                 into->failed = true;
         }
@@ -154,22 +154,22 @@ static void say_missing(const inprof_option *option, const inprof_profile *sourc
     inp_buffer_free(&list);
 }
 
-void inp_filter_functions(const inp_filter *filter, const inprof_profile *source,
+void inp_filter_functions(const inp_filter *filter, const inprof_profile *input,
                           inprof_profile *into, bool *is_kept) {
     const inprof_option *end = filter->options + filter->option_count;
     bool has_only = false, any = false;
     for (const inprof_option *option = filter->options; option < end; option++) {
         if (strcmp(option->name, "only") != 0) continue;
         has_only = true;
-        if (apply(option->value, true, source, is_kept))
+        if (apply(option->value, true, input, is_kept))
             any = true;
         else
-            say_missing(option, source, into);
+            warn_missing(option, input, into);
     }
-    if (!has_only) memset(is_kept, true, source->functions.count);
+    if (!has_only) memset(is_kept, true, input->functions.count);
     for (const inprof_option *option = filter->options; option < end; option++)
-        if (strcmp(option->name, "hide") == 0 && !apply(option->value, false, source, is_kept))
-            say_missing(option, source, into);
+        if (strcmp(option->name, "hide") == 0 && !apply(option->value, false, input, is_kept))
+            warn_missing(option, input, into);
     into->selection.by_code |= has_only;
     into->selection.matched_nothing |= has_only && !any;
 }

@@ -54,10 +54,10 @@ static bool begins_with(inprof_text text, inprof_text start) {
            inp_text_equal((inprof_text){text.data, start.size}, start);
 }
 
-static bool keeps(condition *all, size_t count, const inprof_profile *source, uint32_t site) {
+static bool keeps(condition *all, size_t count, const inprof_profile *input, uint32_t site) {
     bool is_kept = true;
     for (condition *own = all; own < all + count; own++) {
-        inp_labels labels = inp_labels_of(source, site);
+        inp_labels labels = inp_labels_of(input, site);
         inprof_text value = inp_labels_find(&labels, own->key);
         bool is_wanted = own->is_negated;
         own->has_key |= value.size > 0;
@@ -74,13 +74,13 @@ static bool keeps(condition *all, size_t count, const inprof_profile *source, ui
     return is_kept;
 }
 
-static void say_missing(const inp_filter *filter, const inprof_profile *source,
-                        const condition *own, inprof_profile *into) {
+static void warn_missing(const inp_filter *filter, const inprof_profile *input,
+                         const condition *own, inprof_profile *into) {
     inp_groups groups;
     inp_buffer text = {0};
-    if (source->totals_only && inp_filter_has_times(filter))
+    if (input->totals_only && inp_filter_has_times(filter))
         inp_buffer_printf(&text, "in that range of time, ");
-    if (!inp_groups_make(source, own->key, &groups)) {
+    if (!inp_groups_make(input, own->key, &groups)) {
         text.failed = true;
     } else if (groups.has_key) {
         inp_buffer_printf(&text, "no sample has %.*s=%.*s%s; ", quoted_size(own->key),
@@ -92,7 +92,7 @@ static void say_missing(const inp_filter *filter, const inprof_profile *source,
     } else {
         inp_buffer_printf(&text, "no sample has the key '%.*s'; ", quoted_size(own->key),
                           own->key.size ? own->key.data : "");
-        inp_list_keys(source, own->key, &text);
+        inp_list_keys(input, own->key, &text);
     }
     if (text.failed)
         into->failed = true;
@@ -103,17 +103,17 @@ static void say_missing(const inp_filter *filter, const inprof_profile *source,
 }
 
 /* `KEY!=` rules out nothing if every sample has the key, and that is no slip. */
-static bool is_idle(const condition *own) {
+static bool is_ineffective(const condition *own) {
     return !own->has_key || (!own->is_met && (own->value.size || !own->is_negated));
 }
 
-static void say_idle(const inp_filter *filter, const inprof_profile *source, const condition *all,
-                     bool keeps_any, inprof_profile *into) {
+static void warn_ineffective(const inp_filter *filter, const inprof_profile *input,
+                             const condition *all, bool keeps_any, inprof_profile *into) {
     bool is_explained = keeps_any, rules_out = false;
     for (const condition *own = all; own < all + filter->tag_count; own++) {
         rules_out |= own->is_negated && own->is_met;
-        if (!is_idle(own)) continue;
-        say_missing(filter, source, own, into);
+        if (!is_ineffective(own)) continue;
+        warn_missing(filter, input, own, into);
         is_explained |= own->is_met == own->is_negated;
     }
     if (!is_explained)
@@ -124,32 +124,32 @@ static void say_idle(const inp_filter *filter, const inprof_profile *source, con
 
 /* Who asks for a value may not know that most of its work went untagged. Who asks for any value,
  * or for none, does. */
-static void find_untagged(const inp_filter *filter, const inprof_profile *source,
+static void find_untagged(const inp_filter *filter, const inprof_profile *input,
                           const condition *all, inprof_profile *into) {
     inp_selection *selection = &into->selection;
-    selection->untagged = source->selection.untagged;
+    selection->untagged = input->selection.untagged;
     for (const condition *own = all; own < all + filter->tag_count; own++)
         if (!selection->untagged.key && own->value.size && !own->is_negated)
-            into->failed |= !inp_untagged_find(source, own->key, inp_shown_sample_type(into),
+            into->failed |= !inp_untagged_find(input, own->key, inp_shown_sample_type(into),
                                                &selection->untagged);
 }
 
 void inp_filter_sites(const inp_filter *filter, const inprof_profile *whole,
-                      const inprof_profile *source, inprof_profile *into, bool *is_kept) {
+                      const inprof_profile *input, inprof_profile *into, bool *is_kept) {
     condition *all = calloc(filter->tag_count + 1, sizeof *all);
     into->failed |= !all;
     if (!all) return;
     for (size_t i = 0; i < filter->tag_count; i++)
         all[i] = condition_of(whole, filter->tags[i]);
     bool any = false;
-    for (uint32_t site = 0; site < source->sites.count; site++)
-        any |= is_kept[site] = keeps(all, filter->tag_count, source, site);
-    if (source->sites.count) say_idle(filter, source, all, any, into);
+    for (uint32_t site = 0; site < input->sites.count; site++)
+        any |= is_kept[site] = keeps(all, filter->tag_count, input, site);
+    if (input->sites.count) warn_ineffective(filter, input, all, any, into);
     /* To rule out a value of a key that is nowhere would pass the whole off for a part of it. */
     for (const condition *own = all; any && own < all + filter->tag_count; own++)
         any = !own->is_negated || own->has_key || was_recorded(whole, own->key, NULL);
-    if (!any) memset(is_kept, false, source->sites.count);
-    if (any) find_untagged(filter, source, all, into);
-    into->selection.matched_nothing |= source->sites.count && !any;
+    if (!any) memset(is_kept, false, input->sites.count);
+    if (any) find_untagged(filter, input, all, into);
+    into->selection.matched_nothing |= input->sites.count && !any;
     free(all);
 }

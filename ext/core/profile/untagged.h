@@ -40,7 +40,7 @@ typedef struct inp_untagged_part {
  * that there is nothing to tell. */
 typedef struct inp_untagged {
     uint32_t key, similar_key, runtime;
-    inp_sample_type column;
+    inp_sample_type type;
     int64_t total, whole;
     inp_untagged_part parts[INP_UNTAGGED_CAUSES]; /* The heaviest comes first. */
 } inp_untagged;

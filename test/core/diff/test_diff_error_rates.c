@@ -94,7 +94,7 @@ static void count_verdicts(const inp_diff *diff, const program *before, const pr
     double whole = before->load >= 1 ? 1 : (subject + 9 * rest) / 10;
     bool is_wrong = is_false(&diff->whole, whole) ||
                     diff->basis != (before->load > 0 ? INP_PER_SECOND : INP_PER_RUN);
-    if (diff->grounds == INP_GROUNDS_NONE) {
+    if (diff->basis_reason == INP_REASON_NONE) {
         sum->wrong++;
         return;
     }

@@ -2,24 +2,24 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/split.h"
+#include "analysis/breakdown.h"
 #include "load/load.h"
 #include "support/foreign.h"
 #include "support/mode_recordings.h"
 #include "support/profiles.h"
 
-static inp_split split_of(inprof_profile *profile) {
-    inp_split split = inp_split_of(profile, inp_all_sites(profile));
+static inp_breakdown split_of(inprof_profile *profile) {
+    inp_breakdown split = inp_breakdown_of(profile, inp_all_sites(profile));
     inprof_profile_free(profile);
     return split;
 }
 
-static void assert_same(inp_split a, inp_split b) {
+static void assert_same(inp_breakdown a, inp_breakdown b) {
     assert_memory_equal(&a, &b, sizeof a);
 }
 
-static const inp_split whole_wall = {{{130, 250 * REC_MS, 1400 * REC_MS, 800 * REC_MS}},
-                                     {0, 300 * REC_MS, 900 * REC_MS, 200 * REC_MS}};
+static const inp_breakdown whole_wall = {{{130, 250 * REC_MS, 1400 * REC_MS, 800 * REC_MS}},
+                                         {0, 300 * REC_MS, 900 * REC_MS, 200 * REC_MS}};
 
 static inprof_profile *saved(inprof_profile *profile, const char *path) {
     assert_true(inprof_profile_save(profile, path, NULL));
@@ -104,15 +104,15 @@ static void adjoining_ranges_share_out_each_span_exactly(void **state) {
         char since[32], until[32];
         snprintf(since, sizeof since, "since=%dms", (int)cut);
         snprintf(until, sizeof until, "until=%dms", (int)cut);
-        inp_split sum = split_of(made_filter(whole, NULL, until));
-        inp_split late = split_of(saved(made_filter(whole, NULL, since), "late.inprof"));
+        inp_breakdown sum = split_of(made_filter(whole, NULL, until));
+        inp_breakdown late = split_of(saved(made_filter(whole, NULL, since), "late.inprof"));
         const inp_load_options range = {.totals_only = true, .until = rec_time(cut) - 1};
         assert_same(split_of(inp_load(&(const char *){"wall.inprof"}, 1, &range, NULL)), sum);
-        inp_split_add(&sum, &late);
+        inp_breakdown_add(&sum, &late);
         assert_same(sum, whole_wall);
     }
     assert_same(split_of(made_filter(whole, NULL, "since=450ms,until=550ms")),
-                (inp_split){{{10, 0, 100 * REC_MS, 100 * REC_MS}}, {0, 0, 100 * REC_MS}});
+                (inp_breakdown){{{10, 0, 100 * REC_MS, 100 * REC_MS}}, {0, 0, 100 * REC_MS}});
     inprof_profile_free(whole);
 }
 
@@ -134,9 +134,9 @@ static void only_the_last_wait_of_a_thread_holds_even_if_it_is_renamed(void **st
     rec_finish(out, &bytes);
     rec_move_to_file("whole.inprof", &bytes);
     assert_same(split_of(rec_load("killed.inprof")),
-                (inp_split){{{60, 0, 600 * REC_MS}}, {0, 0, 600 * REC_MS}});
+                (inp_breakdown){{{60, 0, 600 * REC_MS}}, {0, 0, 600 * REC_MS}});
     assert_same(split_of(rec_load("whole.inprof")),
-                (inp_split){{{25, 0, 250 * REC_MS}}, {0, 0, 0, 250 * REC_MS}});
+                (inp_breakdown){{{25, 0, 250 * REC_MS}}, {0, 0, 0, 250 * REC_MS}});
 }
 
 #define SPANS "\xa5spans"

@@ -48,12 +48,12 @@ static bool examine_timer(inp_findings *findings, const inp_options *options, ui
                          : inp_timer_may_try_perf(&plan)
                              ? "perf cannot be had"
                              : "a filter of system calls is in force, and the tick is fast enough";
-    char shortfall[64] = "";
+    char rate_limit[64] = "";
     if (is_slow)
-        snprintf(shortfall, sizeof shortfall, ". It gives only %s Hz",
+        snprintf(rate_limit, sizeof rate_limit, ". It gives only %s Hz",
                  inp_format_count(inp_timer_top_rate(&plan)).text);
     inp_found(findings, is_slow || is_last_resort ? INP_LIMITED : INP_FINE, "timer",
-              "%s Hz: %s, since %s%s%s", asked.text, inp_timer_names[plan.kind], reason, shortfall,
+              "%s Hz: %s, since %s%s%s", asked.text, inp_timer_names[plan.kind], reason, rate_limit,
               is_last_resort ? ". A program that is exec'd from C may be killed by SIGPROF" : "");
     if (is_slow || is_last_resort)
         inp_found_remedy(

@@ -5,7 +5,7 @@
 #include "report/text/numbers.h"
 #include "report/text/views.h"
 
-static void say_losses(const inprof_profile *profile) {
+static void log_losses(const inprof_profile *profile) {
     const inp_stats *stats = &profile->stats;
     inp_buffer losses = {0};
     inp_view_losses(profile, &losses);
@@ -15,7 +15,7 @@ static void say_losses(const inprof_profile *profile) {
 }
 
 /* The start of an interpreter alone is not worth a line. */
-static void say_unseen_time(const inp_stats *stats, uint64_t command_cpu) {
+static void log_unseen_time(const inp_stats *stats, uint64_t command_cpu) {
     if (stats->counters.removed || stats->counters.expired) return; /* Their time is unknown. */
     uint64_t seen = stats->cpu + stats->counters.overhead;
     if (command_cpu > seen + seen / 10 + 300 * INP_MILLISECOND)
@@ -33,7 +33,7 @@ static void put_shell_word(inp_buffer *out, const char *path) {
     inp_buffer_printf(out, "%s", quote);
 }
 
-static void say_what_next(const char *output) {
+static void log_next_step(const char *output) {
     inprof_text name = inp_text_of(output);
     const char *reader = "inprof report";
     if (inp_text_ends_with(name, ".html") || inp_text_ends_with(name, ".svg")) reader = "xdg-open";
@@ -69,14 +69,15 @@ static void put_amounts(const inprof_profile *profile, inp_buffer *out) {
     }
 }
 
-static void say_states(const inprof_profile *profile) {
+static void log_states(const inprof_profile *profile) {
     if (!inp_has_states(profile)) return;
-    inp_split split = inp_split_of(profile, inp_all_sites(profile));
+    inp_breakdown breakdown = inp_breakdown_of(profile, inp_all_sites(profile));
     inp_buffer text = {0};
-    inp_view_states(&split, &text);
-    if (split.values.of[INP_TYPE_AWAIT])
-        inp_buffer_printf(&text, "; tasks were suspended for %s",
-                          inp_format_amount(INP_TYPE_AWAIT, split.values.of[INP_TYPE_AWAIT]).text);
+    inp_view_states(&breakdown, &text);
+    if (breakdown.values.of[INP_TYPE_AWAIT])
+        inp_buffer_printf(
+            &text, "; tasks were suspended for %s",
+            inp_format_amount(INP_TYPE_AWAIT, breakdown.values.of[INP_TYPE_AWAIT]).text);
     if (!text.failed) inp_log("%s", text.data);
     inp_buffer_free(&text);
 }
@@ -91,13 +92,13 @@ static void summarize(const inprof_profile *profile, const char *output, const i
             amount.data && !amount.failed ? amount.data : "",
             inp_format_count(stats->processes).text, stats->processes == 1 ? "" : "es");
     inp_buffer_free(&amount);
-    say_states(profile);
-    say_losses(profile);
+    log_states(profile);
+    log_losses(profile);
     if (stats->caveat) inp_log("caveat: %s", stats->caveat);
     inp_missed_log(missed);
-    if (inp_type_set_have(profile->columns, INP_TYPE_CPU)) say_unseen_time(stats, command_cpu);
+    if (inp_type_set_have(profile->columns, INP_TYPE_CPU)) log_unseen_time(stats, command_cpu);
     if (rest) inp_log("%s", rest);
-    say_what_next(output);
+    log_next_step(output);
 }
 
 void inp_run_summarize(const inprof_profile *profile, const char *output, const inp_missed *missed,

@@ -27,8 +27,8 @@ static bool ends(int signal) {
 }
 
 static bool is_caught(const inp_screen *screen, int signal) {
-    return ends(signal) ||
-           (screen->is_whole && (signal == SIGWINCH || signal == SIGTSTP || signal == SIGCONT));
+    return ends(signal) || (screen->is_full_screen &&
+                            (signal == SIGWINCH || signal == SIGTSTP || signal == SIGCONT));
 }
 
 /* One that ends us must also end a write to a pipe that nobody reads. */
@@ -43,7 +43,7 @@ static bool has_signal(const inp_screen *screen) {
 }
 
 static bool put(const inp_screen *screen, inprof_text text) {
-    while (text.size && (screen->is_whole || !has_signal(screen))) {
+    while (text.size && (screen->is_full_screen || !has_signal(screen))) {
         ssize_t written = write(STDOUT_FILENO, text.data, text.size);
         if (written >= 0)
             text = inp_text_from(text, (size_t)written);
@@ -73,13 +73,14 @@ static void take(inp_screen *screen) {
         screen->is_taken = false;
         return;
     }
-    if (!screen->is_taken) screen->has_keys = tcgetattr(STDIN_FILENO, &screen->modes_before) == 0;
+    if (!screen->is_taken)
+        screen->has_keys = tcgetattr(STDIN_FILENO, &screen->settings_before) == 0;
     screen->is_taken = true;
-    struct termios modes = screen->modes_before;
-    modes.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
-    modes.c_cc[VMIN] = 1;
-    modes.c_cc[VTIME] = 0;
-    if (screen->has_keys) tcsetattr(STDIN_FILENO, TCSANOW, &modes);
+    struct termios settings = screen->settings_before;
+    settings.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
+    settings.c_cc[VMIN] = 1;
+    settings.c_cc[VTIME] = 0;
+    if (screen->has_keys) tcsetattr(STDIN_FILENO, TCSANOW, &settings);
     put(screen, inp_text_of(TAKE));
 }
 
@@ -89,22 +90,22 @@ static void give_back(inp_screen *screen) {
     if (!screen->is_taken) return;
     screen->is_taken = false;
     if (screen->has_keys && !is_in_background())
-        tcsetattr(STDIN_FILENO, TCSANOW, &screen->modes_before);
+        tcsetattr(STDIN_FILENO, TCSANOW, &screen->settings_before);
     put(screen, inp_text_of(GIVE_BACK));
 }
 
-bool inp_screen_open(inp_screen *screen, bool is_whole, inprof_error *error) {
+bool inp_screen_open(inp_screen *screen, bool is_full_screen, inprof_error *error) {
     int pipe_ends[2];
     if (pipe2(pipe_ends, O_CLOEXEC | O_NONBLOCK) != 0)
         return inp_fail_errno(error, "cannot make a pipe");
-    *screen = (inp_screen){.is_whole = is_whole, .signals = pipe_ends[0]};
+    *screen = (inp_screen){.is_full_screen = is_full_screen, .signals = pipe_ends[0]};
     inp_signal_pipe = pipe_ends[1];
     for (int signal = 1; signal < NSIG; signal++) {
         if (!is_caught(screen, signal)) continue;
         sigaction(signal, NULL, &screen->actions_before[signal]);
         if (screen->actions_before[signal].sa_handler != SIG_IGN) catch_signal(signal);
     }
-    if (is_whole) take(screen);
+    if (is_full_screen) take(screen);
     return true;
 }
 
@@ -115,7 +116,7 @@ static void suspend(inp_screen *screen) {
     catch_signal(SIGTSTP);
 }
 
-static int meet_signal(inp_screen *screen, int signal) {
+static int handle_signal(inp_screen *screen, int signal) {
     if (ends(signal)) {
         screen->ending_signal = signal;
         return INP_SCREEN_END;
@@ -141,19 +142,19 @@ static int read_key(void) {
 
 int inp_screen_wait(inp_screen *screen, uint64_t timeout) {
     /* A shell sends no signal when it brings a running job to the foreground. */
-    if (screen->is_whole && !screen->is_taken && !has_signal(screen) && !is_in_background()) {
+    if (screen->is_full_screen && !screen->is_taken && !has_signal(screen) && !is_in_background()) {
         take(screen);
         return INP_SCREEN_REDRAW;
     }
-    struct pollfd sources[] = {
+    struct pollfd inputs[] = {
         {.fd = screen->signals, .events = POLLIN},
         {.fd = screen->is_taken && screen->has_keys ? STDIN_FILENO : -1, .events = POLLIN}};
     struct timespec left = inp_timespec(timeout);
-    ppoll(sources, INP_LENGTH(sources), &left, NULL);
+    ppoll(inputs, INP_LENGTH(inputs), &left, NULL);
     inp_caught caught;
     if (read(screen->signals, &caught, sizeof caught) == sizeof caught)
-        return meet_signal(screen, caught.signal);
-    return sources[1].revents ? read_key() : INP_SCREEN_QUIET;
+        return handle_signal(screen, caught.signal);
+    return inputs[1].revents ? read_key() : INP_SCREEN_QUIET;
 }
 
 /* Each line is written over the old one, since clearing first would flicker. The last has no end,
@@ -169,12 +170,13 @@ static void paint(inprof_text page, inp_buffer *out) {
 }
 
 bool inp_screen_show(inp_screen *screen, inprof_text page, inprof_error *error) {
-    if (screen->is_whole && !screen->is_taken) return true;
+    if (screen->is_full_screen && !screen->is_taken) return true;
     inp_buffer painted = {0};
-    if (screen->is_whole) paint(page, &painted);
-    bool good = painted.failed ? inp_fail_memory(error)
-                               : put(screen, screen->is_whole ? inp_buffer_text(&painted) : page) ||
-                                     inp_fail_errno(error, "cannot write to standard output");
+    if (screen->is_full_screen) paint(page, &painted);
+    bool good = painted.failed
+                    ? inp_fail_memory(error)
+                    : put(screen, screen->is_full_screen ? inp_buffer_text(&painted) : page) ||
+                          inp_fail_errno(error, "cannot write to standard output");
     inp_buffer_free(&painted);
     return good;
 }

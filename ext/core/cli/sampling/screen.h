@@ -14,10 +14,10 @@ typedef struct inp_screen {
     unsigned width, height; /* 0 unless it is whole */
     int ending_signal;      /* 0 until one has come */
 
-    bool is_whole;
+    bool is_full_screen;
     bool is_taken; /* it is not, while the process is in the background */
     bool has_keys;
-    struct termios modes_before;
+    struct termios settings_before;
     int signals; /* a pipe of those that we have caught */
     struct sigaction actions_before[NSIG];
 } inp_screen;
@@ -25,8 +25,8 @@ typedef struct inp_screen {
 /* Any other event is the byte of a key. */
 enum { INP_SCREEN_QUIET = -1, INP_SCREEN_REDRAW = -2, INP_SCREEN_END = -3 };
 
-/* `is_whole` needs a terminal that has controls. */
-bool inp_screen_open(inp_screen *screen, bool is_whole, inprof_error *error);
+/* `is_full_screen` needs a terminal that has controls. */
+bool inp_screen_open(inp_screen *screen, bool is_full_screen, inprof_error *error);
 
 /* Waits for at most `timeout` nanoseconds. */
 int inp_screen_wait(inp_screen *screen, uint64_t timeout);

@@ -9,7 +9,7 @@
 #include "cli/input.h"
 #include "cli/sampling/flags.h"
 #include "cli/sampling/screen.h"
-#include "cli/sampling/top_feed.h"
+#include "cli/sampling/top_loader.h"
 #include "os/process.h"
 #include "report/text/top.h"
 #include "terminal/terminal.h"
@@ -21,46 +21,46 @@ enum { WINDOW, INTERVAL, COUNT, BY, LINES, SORT, FIRST_SAMPLING_FLAG };
 enum { CORE_SHARE = 4, USUAL_MAX_SIZE = 8 << 20, END_OF_INPUT = 4 };
 
 typedef struct top {
-    inp_feed feed;
+    inp_top_loader loader;
     inp_screen screen;
-    inp_live_view view;
+    inp_top_view view;
     inprof_profile *profile; /* the one that is shown, or NULL */
     char subject[32];
     uint64_t interval;
     uint32_t pages_left; /* 0 for any number */
     uint64_t due;        /* the next reading, on the monotonic clock */
     uint64_t asked_at, cpu_when_asked;
-    bool is_last_reading;
+    bool is_last_load;
     bool is_done;
     inprof_error error;
 } top;
 
 static bool show(top *self) {
-    if (self->screen.is_whole) {
+    if (self->screen.is_full_screen) {
         /* Erasing the rest of a full line would take its last character too. */
         self->view.width = self->screen.width - (self->screen.width > 1);
         self->view.height = self->screen.height;
     }
     inp_buffer page = {0};
-    inp_live_page(&self->view, self->profile, &page);
+    inp_top_page(&self->view, self->profile, &page);
     bool good = page.failed ? inp_fail_memory(&self->error)
                             : inp_screen_show(&self->screen, inp_buffer_text(&page), &self->error);
     inp_buffer_free(&page);
     return good;
 }
 
-static bool ask(top *self) {
+static bool begin_load(top *self) {
     self->asked_at = inp_monotonic_time();
     self->cpu_when_asked = inp_process_cpu();
-    return inp_feed_ask(&self->feed, &self->error);
+    return inp_top_loader_begin(&self->loader, &self->error);
 }
 
-static bool take(top *self) {
+static bool take_load(top *self) {
     inprof_profile *profile;
-    if (!inp_feed_take(&self->feed, &profile, &self->error)) return false;
-    if (self->feed.reading) return true;
-    inp_live_view *view = &self->view;
-    view->has_ended = self->is_last_reading && !view->is_paused;
+    if (!inp_top_loader_take(&self->loader, &profile, &self->error)) return false;
+    if (self->loader.load) return true;
+    inp_top_view *view = &self->view;
+    view->has_ended = self->is_last_load && !view->is_paused;
     /* What a process recorded may have gone with it. */
     if (view->is_paused || (view->has_ended && !profile)) {
         inprof_profile_free(profile);
@@ -68,21 +68,21 @@ static bool take(top *self) {
         inprof_profile_free(self->profile);
         self->profile = profile;
         view->time = inp_wall_time();
-        view->is_reading = false;
+        view->is_loading = false;
     }
-    view->is_reading &= !view->has_ended;
+    view->is_loading &= !view->has_ended;
     uint64_t pace = (inp_process_cpu() - self->cpu_when_asked) * CORE_SHARE;
     view->slowed_to = pace > self->interval ? pace : 0;
     bool good = show(self);
     pace = (inp_process_cpu() - self->cpu_when_asked) * CORE_SHARE;
     self->due = self->asked_at + (pace > self->interval ? pace : self->interval);
-    self->is_done = self->pages_left == 1 || (view->has_ended && !self->screen.is_whole);
+    self->is_done = self->pages_left == 1 || (view->has_ended && !self->screen.is_full_screen);
     if (self->pages_left) self->pages_left--;
     return good;
 }
 
-static bool obey(top *self, int event) {
-    inp_live_view *view = &self->view;
+static bool handle_event(top *self, int event) {
+    inp_top_view *view = &self->view;
     self->is_done =
         event == INP_SCREEN_END || event == 'q' || event == 'Q' || event == END_OF_INPUT;
     if (self->is_done || event == INP_SCREEN_QUIET) return true;
@@ -92,7 +92,7 @@ static bool obey(top *self, int event) {
     else if (event == 's')
         view->by_total = !view->by_total;
     else if (event == 'g' || event == '\t')
-        inp_live_next_grouping(view, self->profile);
+        inp_top_next_grouping(view, self->profile);
     else if (event == 'p' || event == ' ')
         view->is_paused = !view->is_paused;
     return show(self);
@@ -100,36 +100,37 @@ static bool obey(top *self, int event) {
 
 /* Does what is due, and waits for a key until more is. */
 static bool step(top *self) {
-    if (!self->is_last_reading && !inp_feed_tend(&self->feed)) {
-        self->is_last_reading = true;
+    if (!self->is_last_load && !inp_top_loader_update(&self->loader)) {
+        self->is_last_load = true;
         self->due = 0;
     }
     uint64_t now = inp_monotonic_time(), wait = LONGEST_WAIT;
     bool goes_on = !self->view.is_paused && !self->view.has_ended;
-    if (goes_on && !self->feed.reading && now >= self->due && !ask(self)) return false;
-    if (self->feed.reading) {
-        if (!take(self)) return false;
+    if (goes_on && !self->loader.load && now >= self->due && !begin_load(self)) return false;
+    if (self->loader.load) {
+        if (!take_load(self)) return false;
         wait = 0;
     } else if (goes_on && self->due - now < wait) {
         wait = self->due - now;
     }
-    return self->is_done || obey(self, inp_screen_wait(&self->screen, wait));
+    return self->is_done || handle_event(self, inp_screen_wait(&self->screen, wait));
 }
 
-static bool watch(top *self) {
+static bool run_screen(top *self) {
     inp_terminal terminal = inp_terminal_at(STDOUT_FILENO);
-    bool is_whole = terminal.has_controls && !self->pages_left;
+    bool is_full_screen = terminal.has_controls && !self->pages_left;
     self->view.width = terminal.width;
     self->view.has_color = terminal.has_color;
     self->view.has_utf8 = inp_locale_is_utf8();
-    self->view.absence = self->feed.absence.message;
-    self->view.window = self->feed.window;
+    self->view.absence = self->loader.absence.message;
+    self->view.window = self->loader.window;
     self->view.time = inp_wall_time();
-    self->view.is_reading = true;
+    self->view.is_loading = true;
     /* A process that has just begun to sample has nothing to show. */
-    if (self->feed.attachment && !is_whole) self->due = inp_monotonic_time() + self->interval;
-    if (!inp_screen_open(&self->screen, is_whole, &self->error)) return false;
-    bool good = !is_whole || show(self);
+    if (self->loader.attachment && !is_full_screen)
+        self->due = inp_monotonic_time() + self->interval;
+    if (!inp_screen_open(&self->screen, is_full_screen, &self->error)) return false;
+    bool good = !is_full_screen || show(self);
     while (good && !self->is_done)
         good = step(self);
     inp_screen_close(&self->screen);
@@ -139,9 +140,9 @@ static bool watch(top *self) {
 static int read_flags(const inp_call *call, top *self) {
     const char *const *values = call->values;
     if (values[WINDOW] && strcmp(values[WINDOW], "all") == 0)
-        self->feed.window = 0;
+        self->loader.window = 0;
     else if (values[WINDOW] &&
-             (!inp_parse_duration(values[WINDOW], &self->feed.window) || !self->feed.window))
+             (!inp_parse_duration(values[WINDOW], &self->loader.window) || !self->loader.window))
         return inp_cli_wrong_call(
             call->command, "--window must be like 10s or 5m, or all, not '%s'", values[WINDOW]);
     if (values[INTERVAL] && (!inp_parse_duration(values[INTERVAL], &self->interval) ||
@@ -163,12 +164,12 @@ static int read_flags(const inp_call *call, top *self) {
                                   values[LINES]);
     if (values[BY] && self->view.grouping == INP_BY_LINE)
         return inp_cli_wrong_call(call->command, "give --by or --lines, not both");
-    if (values[BY]) inp_live_group_by(&self->view, values[BY]);
+    if (values[BY]) inp_top_group_by(&self->view, values[BY]);
     return INP_EXIT_SUCCESS;
 }
 
 static int open_directory(const inp_call *call, top *self) {
-    const char *path = self->view.subject = self->feed.directory = call->operands[0];
+    const char *path = self->view.subject = self->loader.directory = call->operands[0];
     for (size_t i = FIRST_SAMPLING_FLAG; i < INP_MOST_FLAGS; i++)
         if (call->values[i])
             return inp_cli_wrong_call(call->command, "%s is for a PID: a directory is only read",
@@ -204,8 +205,8 @@ static int open_process(const inp_call *call, top *self, inp_options *options) {
     snprintf(self->subject, sizeof self->subject, "pid %u", pid);
     self->view.subject = self->subject;
     inp_remember_stderr();
-    self->feed.attachment = inp_attachment_begin((pid_t)pid, options, &self->error);
-    return self->feed.attachment ? INP_EXIT_SUCCESS : inp_cli_fail(&self->error);
+    self->loader.attachment = inp_attachment_begin((pid_t)pid, options, &self->error);
+    return self->loader.attachment ? INP_EXIT_SUCCESS : inp_cli_fail(&self->error);
 }
 
 static int run(const inp_call *call) {
@@ -213,15 +214,15 @@ static int run(const inp_call *call) {
         return inp_cli_wrong_call(call->command, "one PID or DIRECTORY is needed");
     inp_filter filter;
     inp_options options = {0};
-    top self = {.feed = {.filter = &filter, .window = 10 * INP_SECOND}, .interval = INP_SECOND};
+    top self = {.loader = {.filter = &filter, .window = 10 * INP_SECOND}, .interval = INP_SECOND};
     const char *operand = call->operands[0];
     bool is_pid = *operand && !operand[strspn(operand, "0123456789")];
     int status = inp_input_filter_read(call, &filter);
     if (status == INP_EXIT_SUCCESS) status = read_flags(call, &self);
     if (status == INP_EXIT_SUCCESS)
         status = is_pid ? open_process(call, &self, &options) : open_directory(call, &self);
-    if (status == INP_EXIT_SUCCESS && !watch(&self)) status = inp_cli_fail(&self.error);
-    inp_feed_close(&self.feed);
+    if (status == INP_EXIT_SUCCESS && !run_screen(&self)) status = inp_cli_fail(&self.error);
+    inp_top_loader_close(&self.loader);
     inprof_profile_free(self.profile);
     inp_buffer_free(&self.view.key);
     inprof_tags_release(options.tags);

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "report/diff/internal.h"
+#include "report/diff/views.h"
 
 /* A part counts if it has more than this share of the later side. */
 #define LEAST_SHARE 0.01
@@ -67,20 +67,22 @@ inp_gate_result inp_diff_gate(inp_diff *diff, double limit, inprof_error *reason
         fails_per_run = fails(diff, limit, NULL);
     }
     bool has_failed = fails(is_in_doubt ? inp_diff_judge_as_load(diff) : diff, limit, reason);
-    if (diff->grounds == INP_GROUNDS_NONE) inp_diff_judge_on_both(diff);
-    if (has_failed && (fails_per_run || diff->grounds != INP_GROUNDS_NONE)) return INP_GATE_FAILED;
-    if (!has_failed && diff->has_rival && diff->grounds != INP_GROUNDS_NONE) {
+    if (diff->basis_reason == INP_REASON_NONE) inp_diff_judge_on_both(diff);
+    if (has_failed && (fails_per_run || diff->basis_reason != INP_REASON_NONE))
+        return INP_GATE_FAILED;
+    if (!has_failed && diff->has_rival && diff->basis_reason != INP_REASON_NONE) {
         inp_fail(reason, INPROF_BAD_STATE,
                  "fail-over cannot tell whether a function shrank or the others grew: compare runs "
                  "that do the same work");
         return INP_GATE_UNKNOWN;
     }
-    if (!has_failed && !fails_per_run && diff->grounds != INP_GROUNDS_ONLY) return INP_GATE_PASSED;
+    if (!has_failed && !fails_per_run && diff->basis_reason != INP_REASON_ONLY)
+        return INP_GATE_PASSED;
     inp_fail(
         reason, INPROF_BAD_STATE,
         "fail-over cannot tell whether anything grew, since that depends on the basis: give %s",
-        diff->grounds == INP_GROUNDS_ONLY ? "--shares, or a type other than samples"
-        : basis == INP_PER_SECOND         ? "--per run for a job, or --per second for a load"
-                                          : "--per run for a job, or --shares for a load");
+        diff->basis_reason == INP_REASON_ONLY ? "--shares, or a type other than samples"
+        : basis == INP_PER_SECOND             ? "--per run for a job, or --per second for a load"
+                                              : "--per run for a job, or --shares for a load");
     return INP_GATE_UNKNOWN;
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/json.h"
-#include "report/diff/internal.h"
+#include "report/diff/views.h"
 #include "report/text/views.h"
 
 static void put_change(inp_buffer *out, const char *key, const inp_change *change) {
@@ -30,7 +30,7 @@ static const char *verdict_of(const inp_diff *diff) {
     INP_EACH_DIFF_GROUP (diff, group) {
         has_changed |= group->change.is_real;
     }
-    if (diff->grounds == INP_GROUNDS_NONE) return "unknown";
+    if (diff->basis_reason == INP_REASON_NONE) return "unknown";
     return has_changed ? "changed" : is_unknown ? "unknown" : "unchanged";
 }
 
@@ -43,13 +43,13 @@ static void put_bases(inp_buffer *out, inp_diff *diff) {
     inp_buffer_printf(out, ", ");
     put_change(out, inp_basis_names[load->basis], &load->whole);
     inp_buffer_printf(out, "}");
-    if (diff->grounds == INP_GROUNDS_NONE) inp_diff_judge_on_both(diff);
+    if (diff->basis_reason == INP_REASON_NONE) inp_diff_judge_on_both(diff);
 }
 
 static void put_side(inp_buffer *out, const inp_diff *diff, int index) {
     const inp_diff_side *side = &diff->sides[index];
     inp_buffer_printf(out, ",\n\"%s\": {", inp_side_keys[index]);
-    inp_json_profile(out, side->profile, diff->column);
+    inp_json_profile(out, side->profile, diff->type);
     inp_buffer_printf(out,
                       ", \"ending\": \"%s\", \"runs\": %" PRIu32 ", \"start_up\": %" PRId64 "}",
                       inp_ending_names[side->runs.ending], side->runs.count, side->start_up * 1000);

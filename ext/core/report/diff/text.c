@@ -3,38 +3,38 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "report/diff/internal.h"
+#include "report/diff/views.h"
 #include "report/text/views.h"
 
 enum { USUAL_ROWS = 20, NOISE_ROWS = 5 };
 
 /* The table that a change belongs in. */
-typedef enum standing { REAL, UNMATCHED, MOVED, NOISE } standing;
+typedef enum category { REAL, UNMATCHED, MOVED, NOISE } category;
 
 typedef struct section {
     const char *title;
     bool of_totals;
-    standing standing;
+    category category;
     size_t usual_rows;
 } section;
 
-static const inp_change *change_in(const inp_diff_row *row, const section *part) {
-    return part->of_totals ? &row->total_change : &row->self_change;
+static const inp_change *change_in(const inp_diff_row *row, const section *table) {
+    return table->of_totals ? &row->total_change : &row->self_change;
 }
 
-static standing standing_of(const inp_diff_row *row, const inp_change *change) {
+static category category_of(const inp_diff_row *row, const inp_change *change) {
     if (change->is_real) return REAL;
     return !change->exceeds_noise ? NOISE : row->is_unsure ? UNMATCHED : MOVED;
 }
 
 /* A total that changed by its self time alone has been shown already, if that is real too. */
-static bool belongs(const inp_diff_row *row, const section *part) {
+static bool belongs(const inp_diff_row *row, const section *table) {
     const inp_cost *self = row->self_change.costs, *total = row->total_change.costs;
     bool has_callees = total[INP_BEFORE].value > self[INP_BEFORE].value ||
                        total[INP_AFTER].value > self[INP_AFTER].value;
-    const inp_change *change = change_in(row, part);
-    return standing_of(row, change) == part->standing &&
-           (has_callees || !part->of_totals || !row->self_change.is_real) &&
+    const inp_change *change = change_in(row, table);
+    return category_of(row, change) == table->category &&
+           (has_callees || !table->of_totals || !row->self_change.is_real) &&
            change->rates[INP_BEFORE] + change->rates[INP_AFTER] > 0;
 }
 
@@ -49,9 +49,9 @@ static void put_heading(inp_text_writer *writer, const inp_diff *diff, const cha
     inp_text_writer_style(writer, INP_STRONG);
     inp_buffer text = {0};
     inp_buffer_printf(&text, "%s", title);
-    if (diff->grounds == INP_GROUNDS_NONE && diff->basis == INP_PER_TOTAL)
+    if (diff->basis_reason == INP_REASON_NONE && diff->basis == INP_PER_TOTAL)
         inp_buffer_printf(&text, ", as shares");
-    else if (diff->grounds == INP_GROUNDS_NONE)
+    else if (diff->basis_reason == INP_REASON_NONE)
         inp_buffer_printf(&text, ", per %s", inp_basis_names[diff->basis]);
     inp_text_writer_paragraph(writer, inp_buffer_text(&text));
     writer->out.failed |= text.failed;
@@ -83,22 +83,23 @@ static int compare_total_changes(const void *left, const void *right) {
     return (a < b) - (a > b);
 }
 
-static void put_section(inp_text_writer *writer, const inp_diff *diff, const section *part) {
+static void put_section(inp_text_writer *writer, const inp_diff *diff, const section *table) {
     inp_buffer chosen = {0};
     INP_EACH_DIFF_ROW (diff, row) {
-        if (belongs(row, part)) writer->out.failed |= !inp_buffer_append(&chosen, row, sizeof *row);
+        if (belongs(row, table))
+            writer->out.failed |= !inp_buffer_append(&chosen, row, sizeof *row);
     }
     inp_diff_row *rows = INP_ITEMS(chosen, inp_diff_row);
     size_t count = INP_COUNT(chosen, inp_diff_row),
-           shown = inp_text_writer_rows(writer, count, part->usual_rows);
+           shown = inp_text_writer_rows(writer, count, table->usual_rows);
     if (count == 0) return;
-    if (part->of_totals) qsort(rows, count, sizeof *rows, compare_total_changes);
+    if (table->of_totals) qsort(rows, count, sizeof *rows, compare_total_changes);
     inp_function_label_widths widths = {0};
     for (size_t i = 0; i < shown; i++)
         inp_function_label_measure(writer, inp_diff_function_label(&rows[i]), &widths);
-    put_heading(writer, diff, part->title, "function");
+    put_heading(writer, diff, table->title, "function");
     for (size_t i = 0; i < shown; i++) {
-        put_change(writer, diff, change_in(&rows[i], part));
+        put_change(writer, diff, change_in(&rows[i], table));
         inp_text_writer_label(writer, inp_diff_function_label(&rows[i]), widths);
     }
     put_rest(writer, diff, count - shown);
@@ -113,10 +114,10 @@ static void put_groups(inp_text_writer *writer, const inp_diff *diff) {
         if (count == 1) put_heading(writer, diff, "Real changes by tag", "tag");
         put_change(writer, diff, &group->change);
         inp_text_writer_head(writer, inp_string_at(after, group->key),
-                             inp_text_writer_room(writer) / 2);
+                             inp_text_writer_width_left(writer) / 2);
         inp_buffer_printf(&writer->out, "=");
         inp_text_writer_head(writer, inp_string_at(after, group->value),
-                             inp_text_writer_room(writer));
+                             inp_text_writer_width_left(writer));
         inp_text_writer_end_line(writer);
     }
     put_rest(writer, diff, count > most ? count - most : 0);
@@ -126,37 +127,38 @@ static void put_real(inp_text_writer *writer, const inp_diff *diff) {
     static const char *const titles[][2] = {
         {"Real changes in self time", "Real changes in total time"},
         {"Real changes in self allocations", "Real changes in total allocations"}};
-    const char *const *title = titles[!inp_type_is_timed(diff->column)];
+    const char *const *title = titles[!inp_type_is_timed(diff->type)];
     put_section(writer, diff, &(section){title[0], false, REAL, USUAL_ROWS});
     put_section(writer, diff, &(section){title[1], true, REAL, USUAL_ROWS});
     put_groups(writer, diff);
 }
 
-static void put_lead(inp_text_writer *writer, inp_diff *diff) {
-    inp_buffer lead = {0};
-    inp_diff_put_lead(&lead, diff);
-    writer->out.failed |= lead.failed;
+static void put_summary(inp_text_writer *writer, inp_diff *diff) {
+    inp_buffer summary = {0};
+    inp_diff_put_summary(&summary, diff);
+    writer->out.failed |= summary.failed;
     inp_text_writer_style(writer, INP_STRONG);
-    for (const char *at = lead.data, *end; !lead.failed && (end = strchr(at, '\n')); at = end + 1)
+    for (const char *at = summary.data, *end; !summary.failed && (end = strchr(at, '\n'));
+         at = end + 1)
         inp_text_writer_paragraph(writer, (inprof_text){at, (size_t)(end - at)});
-    inp_buffer_free(&lead);
+    inp_buffer_free(&summary);
 }
 
 void inp_diff_put_text(inp_text_writer *writer, inp_diff *diff) {
-    put_lead(writer, diff);
+    put_summary(writer, diff);
     for (int i = 0; i < INP_SIDES; i++) {
         if (i == INP_BEFORE) inp_text_writer_end_line(writer);
         inp_text_writer_style(writer, INP_STRONG);
         inp_buffer_printf(&writer->out, "%-11s", i == INP_BEFORE ? "Before" : "After");
         if (diff->sides[i].name != inp_side_keys[i])
             inp_text_writer_tail(writer, inp_text_of(diff->sides[i].name),
-                                 inp_text_writer_room(writer));
+                                 inp_text_writer_width_left(writer));
         inp_text_writer_end_line(writer);
         inp_view_header(writer, diff->sides[i].profile);
     }
     /* A header ends with an empty line, and so does each table begin. */
     if (!writer->out.failed) writer->out.size--;
-    if (diff->grounds == INP_GROUNDS_NONE) {
+    if (diff->basis_reason == INP_REASON_NONE) {
         inp_diff_judge(diff, INP_PER_RUN);
         put_real(writer, diff);
         diff = inp_diff_judge_as_load(diff);

@@ -5,24 +5,25 @@
 
 #include "base/text.h"
 #include "matching/distinct_names.h"
-#include "report/diff/internal.h"
+#include "report/diff/views.h"
 
 inp_formatted inp_diff_format_rate(const inp_diff *diff, double rate) {
     const double million = 1e6;
     if (diff->basis == INP_PER_TOTAL)
         return inp_format_share((uint64_t)(rate * million), (uint64_t)million);
-    inp_formatted cell =
-        inp_format_amount(diff->column, rate < 9e18 ? (int64_t)(rate + 0.5) : INT64_MAX);
-    size_t size = strlen(cell.text);
-    if (diff->basis == INP_PER_SECOND) snprintf(cell.text + size, sizeof cell.text - size, "/s");
-    return cell;
+    inp_formatted formatted =
+        inp_format_amount(diff->type, rate < 9e18 ? (int64_t)(rate + 0.5) : INT64_MAX);
+    size_t size = strlen(formatted.text);
+    if (diff->basis == INP_PER_SECOND)
+        snprintf(formatted.text + size, sizeof formatted.text - size, "/s");
+    return formatted;
 }
 
-static inp_formatted percent_cell(double growth) {
-    inp_formatted cell;
-    snprintf(cell.text, sizeof cell.text, "%+" PRId64 "%%",
+static inp_formatted format_percent(double growth) {
+    inp_formatted formatted;
+    snprintf(formatted.text, sizeof formatted.text, "%+" PRId64 "%%",
              (int64_t)round(fmin(100 * growth, 1e18)));
-    return cell;
+    return formatted;
 }
 
 inp_formatted inp_diff_format_growth(const inp_change *change) {
@@ -30,12 +31,12 @@ inp_formatted inp_diff_format_growth(const inp_change *change) {
         return (inp_formatted){"new"};
     if (change->rates[INP_AFTER] == 0 && change->rates[INP_BEFORE] > 0)
         return (inp_formatted){"gone"};
-    return percent_cell(change->growth);
+    return format_percent(change->growth);
 }
 
 void inp_diff_put_whole(inp_buffer *out, const inp_diff *diff) {
     const inp_change *whole = &diff->whole;
-    const char *title = inp_type_infos[diff->column].title, *per = inp_basis_names[diff->basis];
+    const char *title = inp_type_infos[diff->type].title, *per = inp_basis_names[diff->basis];
     inp_formatted before = inp_diff_format_rate(diff, whole->rates[INP_BEFORE]),
                   after = inp_diff_format_rate(diff, whole->rates[INP_AFTER]);
     if (diff->basis == INP_PER_TOTAL)
@@ -62,7 +63,7 @@ static inprof_text file_of(const inp_diff_row *row) {
 }
 
 /* A function that is alone with its name on its side may have a namesake on the other. */
-static size_t telling_size(const inp_diff *diff, const inp_diff_row *own) {
+static size_t distinct_suffix_size(const inp_diff *diff, const inp_diff_row *own) {
     size_t most = inp_distinct_suffix_size(own->profile, own->function);
     if (most) return most;
     INP_EACH_DIFF_ROW (diff, row) {
@@ -77,12 +78,12 @@ static void put_name(inp_buffer *out, const inp_diff *diff, const inp_diff_row *
     enum { LONGEST_NAME = 80 };
     inp_text_writer writer = {0};
     inp_text_writer_tail(&writer, inp_diff_name(row), LONGEST_NAME);
-    size_t telling = telling_size(diff, row);
-    if (telling) {
+    size_t suffix_size = distinct_suffix_size(diff, row);
+    if (suffix_size) {
         const inp_function *code = inp_function_at(row->profile, row->function);
         inprof_text file = file_of(row);
         inp_buffer_printf(&writer.out, " [");
-        inp_text_writer_head(&writer, inp_text_from(file, file.size - telling), LONGEST_NAME);
+        inp_text_writer_head(&writer, inp_text_from(file, file.size - suffix_size), LONGEST_NAME);
         if (code->first_line) inp_buffer_printf(&writer.out, ":%" PRIu32, code->first_line);
         inp_buffer_printf(&writer.out, "]");
     }
@@ -157,7 +158,7 @@ void inp_diff_put_functions(inp_buffer *out, const inp_diff *diff) {
         inp_buffer_printf(
             out, " %s, most functions moved by %s, and percentages are against those.",
             diff->basis == INP_PER_TOTAL ? "As shares" : "Both sides were always busy",
-            percent_cell(diff->drift - 1).text);
+            format_percent(diff->drift - 1).text);
     if (diff->has_rival)
         inp_buffer_printf(
             out, " But %s, so it may as well be the others that changed, the other way.",
@@ -191,29 +192,29 @@ static void put_endings(inp_buffer *out, const inp_diff *diff) {
 
 static void put_basis(inp_buffer *out, const inp_diff *diff) {
     static const char *const reasons[] = {
-        [INP_GROUNDS_ASKED] = "as asked",
-        [INP_GROUNDS_ENDINGS] = "since ",
-        [INP_GROUNDS_AGREEMENT] = "since most functions agree on that",
-        [INP_GROUNDS_WAITING] = "since both sides waited for as long",
-        [INP_GROUNDS_CLOCK] = "since each side kept one pace for a whole number of seconds",
-        [INP_GROUNDS_STEPS] = "since both sides took the same steps, at different speeds",
-        [INP_GROUNDS_BUSY] = "since each side worked without a pause from start to stop",
-        [INP_GROUNDS_EITHER] = "and per run the verdicts are the same",
-        [INP_GROUNDS_SHARES] = "since most functions agree on those",
-        [INP_GROUNDS_ONLY] = "since the counts were taken at different rates"};
+        [INP_REASON_ASKED] = "as asked",
+        [INP_REASON_ENDINGS] = "since ",
+        [INP_REASON_AGREEMENT] = "since most functions agree on that",
+        [INP_REASON_WAITING] = "since both sides waited for as long",
+        [INP_REASON_CLOCK] = "since each side kept one pace for a whole number of seconds",
+        [INP_REASON_STEPS] = "since both sides took the same steps, at different speeds",
+        [INP_REASON_BUSY] = "since each side worked without a pause from start to stop",
+        [INP_REASON_EITHER] = "and per run the verdicts are the same",
+        [INP_REASON_SHARES] = "since most functions agree on those",
+        [INP_REASON_ONLY] = "since the counts were taken at different rates"};
     const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
     inp_buffer_printf(out, "Basis: %s%s, %s", diff->basis == INP_PER_TOTAL ? "" : "per ",
                       diff->basis == INP_PER_TOTAL ? "shares" : inp_basis_names[diff->basis],
-                      reasons[diff->grounds]);
-    if (diff->grounds == INP_GROUNDS_ENDINGS) put_endings(out, diff);
+                      reasons[diff->basis_reason]);
+    if (diff->basis_reason == INP_REASON_ENDINGS) put_endings(out, diff);
     inp_buffer_printf(out, ".");
     if (diff->basis == INP_PER_RUN && before->runs.count + after->runs.count > 2)
         inp_buffer_printf(out, " Figures are the means of %" PRIu32 " and of %" PRIu32 " runs.",
                           before->runs.count, after->runs.count);
     if (diff->basis == INP_PER_SECOND &&
-        (diff->grounds == INP_GROUNDS_AGREEMENT || diff->grounds == INP_GROUNDS_CLOCK))
+        (diff->basis_reason == INP_REASON_AGREEMENT || diff->basis_reason == INP_REASON_CLOCK))
         inp_buffer_printf(out, " For the same job twice, give --per run.");
-    if (diff->grounds == INP_GROUNDS_BUSY)
+    if (diff->basis_reason == INP_REASON_BUSY)
         inp_buffer_printf(out, " For a server, give --per second.");
     if (before->trimmed)
         inp_buffer_printf(out, " The start-up is left out: the first %s and %s.",
@@ -249,12 +250,12 @@ static void put_doubt(inp_buffer *out, inp_diff *diff) {
     inp_diff_judge_on_both(diff);
 }
 
-void inp_diff_put_lead(inp_buffer *out, inp_diff *diff) {
-    if (diff->grounds == INP_GROUNDS_NONE) {
+void inp_diff_put_summary(inp_buffer *out, inp_diff *diff) {
+    if (diff->basis_reason == INP_REASON_NONE) {
         put_doubt(out, diff);
         return;
     }
-    if (diff->grounds == INP_GROUNDS_SHARES) {
+    if (diff->basis_reason == INP_REASON_SHARES) {
         inp_diff_judge(diff, INP_PER_RUN);
         inp_buffer_printf(out,
                           "The whole: cannot tell, since a side has no duration. If both are the "

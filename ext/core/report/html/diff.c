@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/json.h"
-#include "report/diff/internal.h"
+#include "report/diff/views.h"
 #include "report/html/internal.h"
 
 static void put_real(inp_buffer *out, const char *before, double number) {
@@ -23,7 +23,7 @@ static void put_basis(inp_buffer *out, const inp_diff *diff) {
 /* The basis that is shown comes last. */
 static void put_bases(inp_buffer *out, inp_diff *diff) {
     inp_buffer_printf(out, ",\"bases\":[");
-    if (diff->grounds == INP_GROUNDS_NONE) {
+    if (diff->basis_reason == INP_REASON_NONE) {
         inp_diff_judge(diff, INP_PER_RUN);
         put_basis(out, diff);
         inp_buffer_printf(out, ",");
@@ -36,17 +36,17 @@ static void put_bases(inp_buffer *out, inp_diff *diff) {
 /* For each of the page's functions: whether it is unmatched, and then the burst and the excuse of
  * its own amount and of its total. */
 static void put_functions(inp_buffer *out, const inp_diff *diff, const inp_page_tables *tables) {
-    uint32_t *places = calloc(diff->matching.row_count + 1, sizeof *places);
-    out->failed |= !places;
-    if (!places) return;
+    uint32_t *row_indexes = calloc(diff->matching.row_count + 1, sizeof *row_indexes);
+    out->failed |= !row_indexes;
+    if (!row_indexes) return;
     const inp_diff_row *rows = INP_ITEMS(diff->rows, inp_diff_row), unsampled = {0};
     for (uint32_t i = 0; i < INP_COUNT(diff->rows, inp_diff_row); i++)
-        places[rows[i].number] = i + 1;
+        row_indexes[rows[i].number] = i + 1;
     inp_buffer_printf(out, ",\n\"functions\":[");
     for (size_t i = 0; i < INP_COUNT(tables->functions, inp_page_function); i++) {
         const inp_page_function *shown = INP_ITEMS(tables->functions, inp_page_function) + i;
-        uint32_t place = places[diff->matching.row_of[shown->side][shown->function]];
-        const inp_diff_row *row = place ? &rows[place - 1] : &unsampled;
+        uint32_t row_index = row_indexes[diff->matching.row_of[shown->side][shown->function]];
+        const inp_diff_row *row = row_index ? &rows[row_index - 1] : &unsampled;
         inp_buffer_printf(out, "%s[%d", i ? "," : "", row->is_unsure);
         put_real(out, ",", row->self_change.burst);
         inp_buffer_printf(out, ",%d", row->self_change.is_excused);
@@ -54,7 +54,7 @@ static void put_functions(inp_buffer *out, const inp_diff *diff, const inp_page_
         inp_buffer_printf(out, ",%d]", row->total_change.is_excused);
     }
     inp_buffer_printf(out, "]");
-    free(places);
+    free(row_indexes);
 }
 
 /* The page may have been cleared of a tag, which is then not among its texts. */
@@ -79,12 +79,12 @@ static void put_tags(inp_buffer *out, const inp_diff *diff, const inp_page_table
 }
 
 void inp_page_put_diff(inp_buffer *out, inp_diff *diff, const inp_page_tables *tables) {
-    inp_buffer lead = {0};
-    inp_diff_put_lead(&lead, diff);
-    out->failed |= lead.failed;
+    inp_buffer summary = {0};
+    inp_diff_put_summary(&summary, diff);
+    out->failed |= summary.failed;
     inp_buffer_printf(out, ",\"diff\":{\"per\":\"%s\",\"lead\":", inp_basis_names[diff->basis]);
-    inp_json_text(out, inp_buffer_text(&lead));
-    inp_buffer_free(&lead);
+    inp_json_text(out, inp_buffer_text(&summary));
+    inp_buffer_free(&summary);
     put_bases(out, diff);
     /* The chances are too small for nine decimals, so these are their inverses. */
     put_real(out, ",\"odds\":{\"self\":", 1 / diff->chances.self);

@@ -35,8 +35,8 @@ static void put_number(inp_buffer *out, uint64_t number) {
 }
 
 static void put_values(inp_buffer *out, inp_type_set columns, const inp_values *values) {
-    for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++)
-        if (inp_type_set_have(columns, column)) put_number(out, (uint64_t)values->of[column]);
+    for (inp_sample_type type = 0; type < INP_TYPE_COUNT; type++)
+        if (inp_type_set_have(columns, type)) put_number(out, (uint64_t)values->of[type]);
 }
 
 static uint32_t bucket_of(const inp_page_buckets *buckets, int64_t time) {
@@ -148,8 +148,7 @@ static void put_sites(inp_buffer *out, const inp_page_tables *tables) {
         put_number(out, sites[i].labels);
         const inprof_profile *profile = tables->profiles[sites[i].side];
         /* Samples of something else must not count towards a comparison's noise. */
-        bool counts =
-            !tables->diff || inp_site_shows(profile, sites[i].index, tables->diff->column);
+        bool counts = !tables->diff || inp_site_shows(profile, sites[i].index, tables->diff->type);
         put_values(out, tables->columns,
                    counts ? inp_total_at(profile, sites[i].index) : &(inp_values){0});
     }

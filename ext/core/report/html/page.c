@@ -26,10 +26,10 @@ static const char *const origin_names[] = {[INP_ORIGIN_OWN] = "own",
                                            [INP_ORIGIN_MARKER] = "marker"};
 
 /* The page knows a type by its place in this list, and by its traits. */
-static void put_columns(inp_buffer *out, inp_type_set types) {
+static void put_types(inp_buffer *out, inp_type_set types) {
     static const char *const truth[] = {"false", "true"};
     const char *separator = "";
-    inp_buffer_printf(out, "\"columns\":[");
+    inp_buffer_printf(out, "\"types\":[");
     INP_EACH_TYPE (types, type) {
         const inp_type_info *info = &inp_type_infos[type];
         inp_buffer_printf(
@@ -93,9 +93,9 @@ static void put_facts(page *self) {
     const inp_page_buckets *buckets = &self->buckets;
     inp_buffer *out = &self->out;
     inp_buffer_printf(out, "{");
-    put_columns(out, tables->columns);
+    put_types(out, tables->columns);
     inp_sample_type shown =
-        self->diff ? self->diff->column : inp_shown_sample_type(tables->profiles[0]);
+        self->diff ? self->diff->type : inp_shown_sample_type(tables->profiles[0]);
     inp_buffer_printf(out, ",\"shown\":\"%s\"", inp_type_name(tables->columns, shown));
     if (self->diff) inp_page_put_diff(out, self->diff, tables);
     inp_buffer_printf(out,
@@ -118,7 +118,7 @@ static void put_facts(page *self) {
     inp_buffer_printf(out, "]}");
 }
 
-static void put_part(page *self, inprof_text name) {
+static void fill_placeholder(page *self, inprof_text name) {
     if (inp_text_is(name, "style")) inp_page_put_style(&self->out);
     if (inp_text_is(name, "script")) inp_page_put_script(&self->out);
     if (inp_text_is(name, "facts")) put_facts(self);
@@ -135,7 +135,7 @@ static bool write_page(page *self, inp_atomic_file *file) {
          good && (open = strstr(rest.data, "{{")) && (close = strstr(open, "}}"));) {
         inp_buffer_clear(&self->out);
         inp_buffer_append(&self->out, rest.data, (size_t)(open - rest.data));
-        put_part(self, (inprof_text){open + 2, (size_t)(close - open) - 2});
+        fill_placeholder(self, (inprof_text){open + 2, (size_t)(close - open) - 2});
         good = !self->out.failed;
         if (good) inp_atomic_file_write(file, inp_buffer_text(&self->out));
         rest = inp_text_of(close + 2);
@@ -174,11 +174,11 @@ bool inp_page_save(const inprof_profile *profile, const char *path, inp_page_sou
 
 bool inp_page_save_diff(inp_diff *diff, const char *path, inp_page_source *source,
                         inprof_error *error) {
-    page self = {.tables = {{diff->sides[INP_BEFORE].profile, diff->sides[INP_AFTER].profile},
-                            .side_count = INP_SIDES,
-                            .columns = INP_TYPE_BIT(inp_count_type(diff->column)) |
-                                       INP_TYPE_BIT(diff->column),
-                            .diff = diff},
-                 .diff = diff};
+    page self = {
+        .tables = {{diff->sides[INP_BEFORE].profile, diff->sides[INP_AFTER].profile},
+                   .side_count = INP_SIDES,
+                   .columns = INP_TYPE_BIT(inp_count_type(diff->type)) | INP_TYPE_BIT(diff->type),
+                   .diff = diff},
+        .diff = diff};
     return save(&self, path, source, error);
 }

@@ -60,10 +60,10 @@ static void put_text(inp_buffer *out, inprof_text text) {
 }
 
 /* Keeps the end, which tells the most. */
-static void put_tail(inp_buffer *out, inprof_text text, size_t room) {
-    bool is_cut = inp_width_of(text) > room;
+static void put_tail(inp_buffer *out, inprof_text text, size_t width) {
+    bool is_cut = inp_width_of(text) > width;
     if (is_cut) inp_buffer_printf(out, "\xe2\x80\xa6");
-    put_text(out, is_cut ? inp_width_tail(text, room - 1) : text);
+    put_text(out, is_cut ? inp_width_tail(text, width - 1) : text);
 }
 
 static void put_length(inp_buffer *out, const char *attribute, uint32_t tenths) {
@@ -99,13 +99,13 @@ static void put_header(drawing *self) {
 
 static void put_tooltip(drawing *self, const inp_branch *branch, inprof_text name) {
     inp_buffer *out = &self->body;
-    inp_sample_type column = inp_shown_sample_type(self->profile);
+    inp_sample_type type = inp_shown_sample_type(self->profile);
     inp_buffer_printf(out, "<title>");
     put_tail(out, name, LONGEST_NAME);
     inp_buffer_printf(out, "\ntotal %s (%s), self %s (%s)",
-                      inp_format_amount(column, branch->total).text,
+                      inp_format_amount(type, branch->total).text,
                       inp_format_share((uint64_t)branch->total, (uint64_t)self->whole).text,
-                      inp_format_amount(column, branch->self).text,
+                      inp_format_amount(type, branch->self).text,
                       inp_format_share((uint64_t)branch->self, (uint64_t)self->whole).text);
     const inp_function *function =
         branch->depth ? inp_function_at(self->profile, branch->function) : NULL;

@@ -18,7 +18,7 @@ typedef struct annotator {
     uint32_t last_shown; /* line of the current function */
 } annotator;
 
-static int compare_places(const void *left, const void *right) {
+static int compare_positions(const void *left, const void *right) {
     const inp_row *a = left, *b = right;
     if (a->function != b->function) return a->function < b->function ? -1 : 1;
     return (a->line > b->line) - (a->line < b->line);
@@ -52,7 +52,7 @@ static void put_source(inp_text_writer *writer, inprof_text line) {
         else
             inp_buffer_append(&text, line.data + i, 1);
     writer->out.failed |= text.failed;
-    inp_text_writer_head(writer, inp_buffer_text(&text), inp_text_writer_room(writer));
+    inp_text_writer_head(writer, inp_buffer_text(&text), inp_text_writer_width_left(writer));
     inp_buffer_free(&text);
 }
 
@@ -119,19 +119,19 @@ static void put_excerpt(annotator *self, uint32_t function) {
 static void put_function(annotator *self, const inp_row *row) {
     inp_text_writer *writer = &self->writer;
     const inp_function *function = inp_function_at(self->profile, row->function);
-    inp_function_label mention = inp_function_label_of_row(&self->functions, row);
+    inp_function_label label = inp_function_label_of_row(&self->functions, row);
     inp_function_label_widths widths = {0};
-    inp_function_label_measure(writer, mention, &widths);
+    inp_function_label_measure(writer, label, &widths);
     inp_text_writer_end_line(writer);
     inp_text_writer_style(writer, INP_STRONG);
     put_share(self, row->self.value);
     put_share(self, row->total.value);
-    inp_text_writer_label(writer, mention, widths);
+    inp_text_writer_label(writer, label, widths);
     if (function->file) put_excerpt(self, row->function);
 }
 
 /* A library's function that only passes time on is of no interest. */
-static size_t drop_plumbing(annotator *self) {
+static size_t drop_pass_through_functions(annotator *self) {
     inp_row *rows = INP_ITEMS(self->functions.rows, inp_row);
     size_t kept = 0;
     for (size_t i = 0; i < INP_COUNT(self->functions.rows, inp_row); i++)
@@ -143,8 +143,8 @@ static size_t drop_plumbing(annotator *self) {
 static void put_functions(annotator *self) {
     inp_text_writer *writer = &self->writer;
     qsort(self->lines.rows.data, INP_COUNT(self->lines.rows, inp_row), sizeof(inp_row),
-          compare_places);
-    size_t count = drop_plumbing(self),
+          compare_positions);
+    size_t count = drop_pass_through_functions(self),
            shown = inp_text_writer_rows(writer, count, USUAL_FUNCTIONS);
     inp_text_writer_style(writer, INP_FAINT);
     inp_buffer_printf(&writer->out, "%6s  %6s  %5s", "self", "total", "line");
@@ -158,11 +158,11 @@ static void put_functions(annotator *self) {
 
 char *inprof_profile_annotate(const inprof_profile *profile, const inprof_option *options,
                               size_t count, inprof_error *error) {
-    inp_sample_type column = inp_shown_sample_type(profile);
+    inp_sample_type type = inp_shown_sample_type(profile);
     annotator self = {.profile = profile,
-                      .functions = {profile, column, .skips_fileless = true},
-                      .lines = {profile, column, .by_line = true, .skips_fileless = true},
-                      .whole = profile->total.of[column]};
+                      .functions = {profile, type, .skips_fileless = true},
+                      .lines = {profile, type, .by_line = true, .skips_fileless = true},
+                      .whole = profile->total.of[type]};
     if (!inp_text_writer_open(&self.writer, options, count, "limit, width, color", error))
         return NULL;
     self.writer.annotates = true;

@@ -21,8 +21,8 @@ static inp_function_label_widths measure(const inp_text_writer *writer, const in
 }
 
 static void put_amount(inp_text_writer *writer, const inp_ranking *ranking, int64_t amount) {
-    inp_text_writer_amount(writer, ranking->column, amount,
-                           ranking->profile->total.of[ranking->column]);
+    inp_text_writer_amount(writer, ranking->type, amount,
+                           ranking->profile->total.of[ranking->type]);
 }
 
 void inp_view_ranking(inp_text_writer *writer, const inp_ranking *ranking) {
@@ -33,13 +33,14 @@ void inp_view_ranking(inp_text_writer *writer, const inp_ranking *ranking) {
     inp_text_writer_style(writer, INP_FAINT);
     inp_text_writer_heading(writer, "self");
     inp_text_writer_heading(writer, "total");
-    inp_view_parts_heading(writer, false);
+    inp_view_breakdown_heading(writer, false);
     inp_buffer_printf(&writer->out, ranking->by_line ? "function and line" : "function");
     inp_text_writer_end_line(writer);
     for (size_t i = 0; i < shown; i++) {
         put_amount(writer, ranking, rows[i].self.value);
         put_amount(writer, ranking, rows[i].total.value);
-        if (writer->parts) inp_view_parts(writer, &inp_splits_of(ranking, &rows[i])->total);
+        if (writer->breakdown_layout)
+            inp_view_breakdown(writer, &inp_breakdowns_of(ranking, &rows[i])->total);
         inp_text_writer_label(writer, inp_function_label_of_row(ranking, &rows[i]), widths);
     }
     if (shown == count) return;
@@ -48,7 +49,7 @@ void inp_view_ranking(inp_text_writer *writer, const inp_ranking *ranking) {
         rest = inp_sum(rest, rows[i].self.value);
     put_amount(writer, ranking, rest);
     inp_text_writer_heading(writer, "");
-    inp_view_parts_heading(writer, true);
+    inp_view_breakdown_heading(writer, true);
     inp_buffer_printf(&writer->out, "(%s more)\n", inp_format_count(count - shown).text);
 }
 
@@ -64,11 +65,11 @@ void inp_view_hottest(inp_text_writer *writer, const inp_ranking *ranking, size_
         shown++;
     inp_function_label_widths widths = measure(writer, ranking, shown);
     for (size_t i = 0; i < shown; i++) {
-        if (!writer->parts) inp_text_writer_heading(writer, "");
+        if (!writer->breakdown_layout) inp_text_writer_heading(writer, "");
         put_amount(writer, ranking, ranked_amount(ranking, &rows[i]));
-        if (writer->parts) {
-            const inp_row_splits *splits = inp_splits_of(ranking, &rows[i]);
-            inp_view_parts(writer, ranking->by_total ? &splits->total : &splits->self);
+        if (writer->breakdown_layout) {
+            const inp_row_breakdowns *breakdowns = inp_breakdowns_of(ranking, &rows[i]);
+            inp_view_breakdown(writer, ranking->by_total ? &breakdowns->total : &breakdowns->self);
             inp_buffer_printf(&writer->out, "  ");
         }
         inp_text_writer_label(writer, inp_function_label_of_row(ranking, &rows[i]), widths);

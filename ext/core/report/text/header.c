@@ -72,8 +72,8 @@ static void end_line(header *self, const char *label, inp_style style) {
 static void put_states(header *self) {
     const inprof_profile *profile = self->profile;
     if (!profile->total.of[INP_TYPE_WALL] || !inp_has_states(profile)) return;
-    inp_split split = inp_split_of(profile, inp_all_sites(profile));
-    inp_view_states(&split, &self->text);
+    inp_breakdown breakdown = inp_breakdown_of(profile, inp_all_sites(profile));
+    inp_view_states(&breakdown, &self->text);
     end_line(self, "States", INP_PLAIN);
 }
 
@@ -149,17 +149,17 @@ static void put_losses(header *self) {
 
 static void put_selection(header *self) {
     const inp_selection *selection = &self->profile->selection;
-    inp_sample_type column = inp_shown_sample_type(self->profile);
-    int64_t kept = self->profile->total.of[column], whole = selection->whole.of[column];
+    inp_sample_type type = inp_shown_sample_type(self->profile);
+    int64_t kept = self->profile->total.of[type], whole = selection->whole.of[type];
     inp_buffer_append(&self->text, selection->text.data, selection->text.size);
     if (kept < whole)
         inp_buffer_printf(&self->text, " (%s of %s)",
                           inp_format_share((uint64_t)kept, (uint64_t)whole).text,
-                          inp_format_amount(column, whole).text);
+                          inp_format_amount(type, whole).text);
     end_line(self, "Filter", INP_PLAIN);
 }
 
-static void put_troubles(header *self) {
+static void put_warnings(header *self) {
     const inp_stats *stats = &self->profile->stats;
     if (stats->counters.missed)
         put_counted(&self->text, "", stats->counters.missed, "process that could not be sampled",
@@ -189,7 +189,7 @@ void inp_view_header(inp_text_writer *writer, const inprof_profile *profile) {
     put_samples(&self);
     put_losses(&self);
     put_selection(&self);
-    put_troubles(&self);
+    put_warnings(&self);
     if (writer->lines || writer->annotates) inp_view_unknown_lines(profile, &self.text);
     end_line(&self, "Lines", INP_YELLOW);
     inp_buffer_free(&self.text);

@@ -36,27 +36,27 @@ void inp_json_stats(inp_buffer *out, const inprof_profile *profile) {
     inp_buffer_printf(out, writer.in_group ? "}}" : "}");
 }
 
-void inp_json_profile(inp_buffer *out, const inprof_profile *profile, inp_sample_type column) {
+void inp_json_profile(inp_buffer *out, const inprof_profile *profile, inp_sample_type type) {
     inp_buffer_printf(out, "\"stats\": ");
     inp_json_stats(out, profile);
     inp_buffer_printf(out, ",\n\"type\": \"%s\", \"unit\": \"%s\", \"total\": %" PRId64,
-                      inp_type_name(profile->columns, column), inp_type_infos[column].unit,
-                      profile->total.of[column]);
+                      inp_type_name(profile->columns, type), inp_type_infos[type].unit,
+                      profile->total.of[type]);
 }
 
-void inp_json_function(inp_buffer *out, inp_function_label mention) {
-    const inp_function *function = inp_function_at(mention.profile, mention.function);
+void inp_json_function(inp_buffer *out, inp_function_label label) {
+    const inp_function *function = inp_function_at(label.profile, label.function);
     inp_buffer_printf(out, "\"name\": ");
-    inp_json_text(out, inp_string_at(mention.profile, function->name));
+    inp_json_text(out, inp_string_at(label.profile, function->name));
     inp_buffer_printf(out, ", \"file\": ");
-    inp_json_text(out, inp_string_at(mention.profile, function->file));
-    inp_buffer_printf(out, ", \"line\": %" PRIu32, mention.line);
+    inp_json_text(out, inp_string_at(label.profile, function->file));
+    inp_buffer_printf(out, ", \"line\": %" PRIu32, label.line);
 }
 
 /* In a view of functions, line 0 only says that the function has no first line. */
-static void put_function_label(inp_text_writer *writer, inp_function_label mention) {
-    inp_json_function(&writer->out, mention);
-    if (writer->lines && inp_line_is_unknown(mention))
+static void put_function_label(inp_text_writer *writer, inp_function_label label) {
+    inp_json_function(&writer->out, label);
+    if (writer->lines && inp_line_is_unknown(label))
         inp_buffer_printf(&writer->out, ", \"line_unknown\": \"" INP_WHY_LINE_IS_UNKNOWN "\"");
 }
 
@@ -71,10 +71,11 @@ void inp_json_ranking(inp_text_writer *writer, const inp_ranking *ranking) {
         inp_buffer_printf(out,
                           ", \"self\": %" PRId64 ", \"total\": %" PRId64 ", \"samples\": %" PRId64,
                           row->self.value, row->total.value, row->self.samples);
-        if (ranking->has_splits) {
-            inp_json_split(out, "self_values", ranking->profile,
-                           &inp_splits_of(ranking, row)->self);
-            inp_json_split(out, "values", ranking->profile, &inp_splits_of(ranking, row)->total);
+        if (ranking->has_breakdowns) {
+            inp_json_breakdown(out, "self_values", ranking->profile,
+                               &inp_breakdowns_of(ranking, row)->self);
+            inp_json_breakdown(out, "values", ranking->profile,
+                               &inp_breakdowns_of(ranking, row)->total);
         }
         inp_buffer_printf(out, "}");
     }

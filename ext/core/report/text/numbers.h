@@ -16,6 +16,6 @@ inp_formatted inp_format_bytes(uint64_t bytes);
 inp_formatted inp_format_share(uint64_t part, uint64_t whole);
 
 /* In the column's unit. */
-inp_formatted inp_format_amount(inp_sample_type column, int64_t amount);
+inp_formatted inp_format_amount(inp_sample_type type, int64_t amount);
 
 #endif

@@ -87,22 +87,22 @@ static void explain_value(const report *self, const inp_group *group, inp_buffer
 static void put_value(report *self, const inp_group *group) {
     enum { MOST_EXPLANATION = 100 };
     inp_text_writer *writer = &self->writer;
-    inp_sample_type column = self->ranking.column;
+    inp_sample_type type = self->ranking.type;
     inp_text_writer_style(writer, INP_STRONG);
-    inp_text_writer_amount(writer, column, group->total, self->profile->total.of[column]);
-    inp_split split = inp_split_of(self->profile, group->sites);
-    inp_view_parts(writer, &split);
+    inp_text_writer_amount(writer, type, group->total, self->profile->total.of[type]);
+    inp_breakdown breakdown = inp_breakdown_of(self->profile, group->sites);
+    inp_view_breakdown(writer, &breakdown);
     inp_text_writer_tail(writer, group->value.size ? group->value : inp_text_of("(none)"),
-                         inp_text_writer_room(writer));
+                         inp_text_writer_width_left(writer));
     inp_buffer explanation = {0};
-    if (writer->tree && column == INP_TYPE_WALL && split.states[INP_STATE_NONE] < group->total) {
+    if (writer->tree && type == INP_TYPE_WALL && breakdown.states[INP_STATE_NONE] < group->total) {
         inp_buffer_printf(&explanation, "  ");
-        inp_view_states(&split, &explanation);
+        inp_view_states(&breakdown, &explanation);
     }
     explain_value(self, group, &explanation);
     inp_text_writer_style(writer, INP_FAINT);
     inp_text_writer_head(writer, inp_buffer_text(&explanation),
-                         writer->width ? inp_text_writer_room(writer) : MOST_EXPLANATION);
+                         writer->width ? inp_text_writer_width_left(writer) : MOST_EXPLANATION);
     inp_buffer_free(&explanation);
     inp_text_writer_end_line(writer);
 }
@@ -120,9 +120,9 @@ static void put_groups(report *self) {
     for (size_t i = shown; i < groups->shown; i++)
         rest = inp_sum(rest, groups->list[i].total);
     if (shown == groups->shown) return;
-    inp_text_writer_amount(writer, self->ranking.column, rest,
-                           self->profile->total.of[self->ranking.column]);
-    inp_view_parts_heading(writer, true);
+    inp_text_writer_amount(writer, self->ranking.type, rest,
+                           self->profile->total.of[self->ranking.type]);
+    inp_view_breakdown_heading(writer, true);
     inp_buffer_printf(&writer->out, "(%s more)\n", inp_format_count(groups->shown - shown).text);
 }
 
@@ -131,15 +131,15 @@ static void put_headings(report *self) {
     inp_buffer text = {0};
     inp_text_writer_style(writer, INP_FAINT);
     inp_text_writer_heading(writer, writer->tree ? "total" : inp_shown_type(self->profile)->title);
-    inp_view_parts_heading(writer, false);
+    inp_view_breakdown_heading(writer, false);
     if (writer->tree)
         inp_buffer_printf(&text, "  self  calls; [N] is N frames in one");
     else
         inp_buffer_printf(&text, "%s, and its hottest %s by %s%s", writer->by,
                           writer->lines ? "lines" : "functions",
                           writer->by_total ? "total" : "self",
-                          inp_type_is_timed(self->ranking.column) ? " time" : "");
-    inp_text_writer_head(writer, inp_buffer_text(&text), inp_text_writer_room(writer));
+                          inp_type_is_timed(self->ranking.type) ? " time" : "");
+    inp_text_writer_head(writer, inp_buffer_text(&text), inp_text_writer_width_left(writer));
     inp_text_writer_end_line(writer);
     inp_buffer_free(&text);
 }
@@ -153,9 +153,9 @@ static void put_table(report *self) {
 }
 
 static void put_json_values(report *self, inp_site_list sites) {
-    if (!self->ranking.has_splits) return;
-    inp_split split = inp_split_of(self->profile, sites);
-    inp_json_split(&self->writer.out, "values", self->profile, &split);
+    if (!self->ranking.has_breakdowns) return;
+    inp_breakdown breakdown = inp_breakdown_of(self->profile, sites);
+    inp_json_breakdown(&self->writer.out, "values", self->profile, &breakdown);
 }
 
 static void put_json_groups(report *self) {
@@ -192,14 +192,14 @@ static void release(report *self) {
     inp_groups_free(&self->groups);
 }
 
-static bool turn_to(report *self, const inprof_profile *profile, inprof_error *error) {
+static bool select_profile(report *self, const inprof_profile *profile, inprof_error *error) {
     release(self);
     inp_text_writer *writer = &self->writer;
     self->profile = profile;
-    writer->parts = inp_parts_for(writer, profile);
+    writer->breakdown_layout = inp_breakdown_layout_for(writer, profile);
     self->ranking = (inp_ranking){profile, inp_shown_sample_type(profile), .by_line = writer->lines,
                                   .by_total = writer->by_total,
-                                  .has_splits = (profile->columns & ~INP_CPU_TYPES) != 0};
+                                  .has_breakdowns = (profile->columns & ~INP_CPU_TYPES) != 0};
     self->tree = (inp_call_tree){profile, writer->lines, .folds_recursion = true,
                                  .folds_libraries = !profile->selection.by_code};
     self->groups = (inp_groups){0};
@@ -208,7 +208,7 @@ static bool turn_to(report *self, const inprof_profile *profile, inprof_error *e
 
 bool inp_view_table(inp_text_writer *writer, const inprof_profile *profile, inprof_error *error) {
     report self = {.writer = *writer};
-    bool good = turn_to(&self, profile, error);
+    bool good = select_profile(&self, profile, error);
     if (good) put_table(&self);
     release(&self);
     *writer = self.writer;
@@ -234,10 +234,10 @@ static void put_tasks(report *self) {
 
 static bool put_all(report *self, const inprof_profile *profile, inprof_error *error) {
     inp_text_writer *writer = &self->writer;
-    if (!turn_to(self, profile, error)) return false;
+    if (!select_profile(self, profile, error)) return false;
     if (writer->json) {
         inp_buffer_printf(&writer->out, "{");
-        inp_json_profile(&writer->out, profile, self->ranking.column);
+        inp_json_profile(&writer->out, profile, self->ranking.type);
         put_json_values(self, inp_all_sites(profile));
         inp_json_untagged(writer, profile);
         put_json_table(self);
@@ -246,12 +246,12 @@ static bool put_all(report *self, const inprof_profile *profile, inprof_error *e
         put_table(self);
     }
     bool good = true;
-    if (self->ranking.column == INP_TYPE_WALL &&
+    if (self->ranking.type == INP_TYPE_WALL &&
         inp_type_set_have(profile->columns, INP_TYPE_AWAIT) && profile->total.of[INP_TYPE_AWAIT]) {
         self->tasks = *profile;
         self->tasks.selection.by_type = true;
         self->tasks.selection.type = INP_TYPE_AWAIT;
-        good = turn_to(self, &self->tasks, error);
+        good = select_profile(self, &self->tasks, error);
         if (good) put_tasks(self);
     }
     if (writer->json) inp_buffer_printf(&writer->out, "}\n");

@@ -19,13 +19,13 @@ static const struct {
                  [INP_BY_THREAD] = {"thread", "thread_id"},
                  [INP_BY_STATE] = {"state", "thread_state"}};
 
-static void group_by_tag(inp_live_view *view, inprof_text key) {
+static void group_by_tag(inp_top_view *view, inprof_text key) {
     inp_buffer_clear(&view->key);
     inp_buffer_printf(&view->key, "%.*s", (int)key.size, key.data);
     view->grouping = view->key.failed ? INP_BY_FUNCTION : INP_BY_TAG;
 }
 
-void inp_live_group_by(inp_live_view *view, const char *key) {
+void inp_top_group_by(inp_top_view *view, const char *key) {
     group_by_tag(view, inp_text_of(key));
     for (inp_grouping grouping = INP_BY_PROCESS; grouping <= INP_BY_STATE; grouping++)
         if (strcmp(key, groupings[grouping].key) == 0) view->grouping = grouping;
@@ -47,7 +47,7 @@ static inprof_text key_after(const inprof_profile *profile, inprof_text last) {
     return next;
 }
 
-void inp_live_next_grouping(inp_live_view *view, const inprof_profile *profile) {
+void inp_top_next_grouping(inp_top_view *view, const inprof_profile *profile) {
     if (view->grouping == INP_BY_LINE || view->grouping == INP_BY_TAG) {
         if (view->grouping == INP_BY_LINE) inp_buffer_clear(&view->key);
         inprof_text key = key_after(profile, inp_buffer_text(&view->key));
@@ -59,7 +59,7 @@ void inp_live_next_grouping(inp_live_view *view, const inprof_profile *profile) 
     view->grouping = view->grouping < last ? view->grouping + 1 : INP_BY_FUNCTION;
 }
 
-static void put_title(inp_text_writer *writer, const inp_live_view *view) {
+static void put_title(inp_text_writer *writer, const inp_top_view *view) {
     inp_buffer rest = {0};
     inp_buffer_printf(&rest, "  by %s, %s  ",
                       view->grouping == INP_BY_TAG ? view->key.data
@@ -76,11 +76,12 @@ static void put_title(inp_text_writer *writer, const inp_live_view *view) {
     if (view->has_ended || view->is_paused)
         inp_buffer_printf(&writer->out, view->has_ended ? "ENDED  " : "PAUSED  ");
     inp_text_writer_style(writer, INP_STRONG);
-    size_t room = inp_text_writer_room(writer), needed = inp_width_of(inp_buffer_text(&rest));
+    size_t width_left = inp_text_writer_width_left(writer),
+           needed = inp_width_of(inp_buffer_text(&rest));
     inp_text_writer_tail(writer, inp_text_of(view->subject),
-                         room > needed + LEAST_SUBJECT ? room - needed : LEAST_SUBJECT);
+                         width_left > needed + LEAST_SUBJECT ? width_left - needed : LEAST_SUBJECT);
     inp_text_writer_style(writer, INP_PLAIN);
-    inp_text_writer_head(writer, inp_buffer_text(&rest), inp_text_writer_room(writer));
+    inp_text_writer_head(writer, inp_buffer_text(&rest), inp_text_writer_width_left(writer));
     inp_text_writer_end_line(writer);
     writer->out.failed |= rest.failed;
     inp_buffer_free(&rest);
@@ -143,9 +144,9 @@ static void put_profile(inp_text_writer *writer, const inprof_profile *profile, 
     inp_text_writer_paragraph(writer, inp_text_of(error.message));
 }
 
-static void put_absence(inp_text_writer *writer, const inp_live_view *view, bool has_profile) {
+static void put_absence(inp_text_writer *writer, const inp_top_view *view, bool has_profile) {
     inp_buffer text = {0};
-    if (view->is_reading)
+    if (view->is_loading)
         inp_buffer_printf(&text, "Reading...");
     else if (view->has_ended)
         inp_buffer_printf(&text, "No samples were taken lately.");
@@ -159,7 +160,7 @@ static void put_absence(inp_text_writer *writer, const inp_live_view *view, bool
     inp_buffer_free(&text);
 }
 
-static void put_body(inp_text_writer *writer, const inp_live_view *view,
+static void put_body(inp_text_writer *writer, const inp_top_view *view,
                      const inprof_profile *profile, unsigned height) {
     if (view->shows_help)
         put_help(writer);
@@ -172,7 +173,7 @@ static void put_body(inp_text_writer *writer, const inp_live_view *view,
 
 /* Appends a line of a writer, whose only escapes are its inks, as far as the terminal can show it.
  */
-static void fit_line(const inp_live_view *view, inprof_text line, inp_buffer *page) {
+static void fit_line(const inp_top_view *view, inprof_text line, inp_buffer *page) {
     for (size_t at = 0, used = 0; at < line.size;) {
         size_t begin = at;
         uint32_t code = inp_text_next(line, &at);
@@ -189,7 +190,7 @@ static void fit_line(const inp_live_view *view, inprof_text line, inp_buffer *pa
 }
 
 /* Moves the writer's lines to the page: exactly `height` of them, unless that is 0. */
-static void fit(const inp_live_view *view, inp_text_writer *writer, unsigned height,
+static void fit(const inp_top_view *view, inp_text_writer *writer, unsigned height,
                 inp_buffer *page) {
     page->failed |= writer->out.failed;
     inprof_text rest = inp_buffer_text(&writer->out);
@@ -202,7 +203,7 @@ static void fit(const inp_live_view *view, inp_text_writer *writer, unsigned hei
     inp_buffer_free(&writer->out);
 }
 
-void inp_live_page(const inp_live_view *view, const inprof_profile *profile, inp_buffer *page) {
+void inp_top_page(const inp_top_view *view, const inprof_profile *profile, inp_buffer *page) {
     enum { NARROWEST = 24 }; /* below which lines are cut, and not laid out */
     inp_text_writer writer = {
         .by = view->grouping == INP_BY_TAG ? view->key.data : groupings[view->grouping].key,

@@ -14,7 +14,7 @@ typedef enum inp_grouping {
     INP_BY_STATE
 } inp_grouping;
 
-typedef struct inp_live_view {
+typedef struct inp_top_view {
     const char *subject; /* the pid or the directory, in words */
     const char *absence; /* why there is no profile */
     uint64_t window;     /* nanoseconds, or 0 for all */
@@ -23,20 +23,20 @@ typedef struct inp_live_view {
     inp_grouping grouping;
     inp_buffer key; /* of INP_BY_TAG; owned */
     bool by_total;
-    bool is_reading, is_paused, has_ended, shows_help;
+    bool is_loading, is_paused, has_ended, shows_help;
 
     unsigned width;  /* 0 for any */
     unsigned height; /* 0 for a page that is printed, and so has no keys */
     bool has_color, has_utf8;
-} inp_live_view;
+} inp_top_view;
 
 /* `key` is as for `report --by`. */
-void inp_live_group_by(inp_live_view *view, const char *key);
+void inp_top_group_by(inp_top_view *view, const char *key);
 
 /* Goes on to the next grouping that `profile` has. Here and below, that may be NULL. */
-void inp_live_next_grouping(inp_live_view *view, const inprof_profile *profile);
+void inp_top_next_grouping(inp_top_view *view, const inprof_profile *profile);
 
 /* Appends lines that fit the view. Running out of memory sets `page->failed`. */
-void inp_live_page(const inp_live_view *view, const inprof_profile *profile, inp_buffer *page);
+void inp_top_page(const inp_top_view *view, const inprof_profile *profile, inp_buffer *page);
 
 #endif

@@ -73,20 +73,20 @@ static void put_guides(inp_text_writer *writer, shown *rows, size_t index, inp_b
     if (guides->failed) return;
     guides->size = 2 * (size_t)caller->forks;
     inp_buffer_printf(guides, "%s", is_fork ? "+ " : "");
-    size_t room = inp_text_writer_room(writer);
+    size_t width_left = inp_text_writer_width_left(writer);
     inp_text_writer_style(writer, INP_FAINT);
     inp_text_writer_tail(writer, inp_buffer_text(guides),
-                         room > LEAST_NAME_WIDTH ? room - LEAST_NAME_WIDTH : 0);
+                         width_left > LEAST_NAME_WIDTH ? width_left - LEAST_NAME_WIDTH : 0);
     if (is_fork && !guides->failed) guides->data[guides->size - 2] = is_last ? ' ' : '|';
 }
 
 static void put_branch(inp_text_writer *writer, const inp_call_tree *tree,
                        const inp_branch *branch) {
-    inp_function_label mention = inp_function_label_of_branch(tree, branch);
+    inp_function_label label = inp_function_label_of_branch(tree, branch);
     inp_function_label_widths widths = {0};
-    inp_function_label_measure(writer, mention, &widths);
+    inp_function_label_measure(writer, label, &widths);
     if (branch->folded) inp_buffer_printf(&writer->out, "[%" PRIu32 "] ", branch->folded + 1);
-    inp_text_writer_label(writer, mention, widths);
+    inp_text_writer_label(writer, label, widths);
 }
 
 void inp_view_tree(inp_text_writer *writer, const inp_call_tree *tree) {
@@ -97,12 +97,12 @@ void inp_view_tree(inp_text_writer *writer, const inp_call_tree *tree) {
     shown *rows = calloc(most + 1, sizeof *rows);
     writer->out.failed |= !rows;
     size_t count = rows ? choose(tree, inp_tree_cut_to(writer, tree, most), rows, most) : 0;
-    inp_sample_type column = inp_shown_sample_type(tree->profile);
-    int64_t whole = tree->profile->total.of[column];
+    inp_sample_type type = inp_shown_sample_type(tree->profile);
+    int64_t whole = tree->profile->total.of[type];
     inp_buffer guides = {0};
     for (size_t i = 1; i < count; i++) {
         const inp_branch *branch = &branches[rows[i].branch];
-        inp_text_writer_amount(writer, column, branch->total, whole);
+        inp_text_writer_amount(writer, type, branch->total, whole);
         inp_buffer_printf(
             &writer->out, "%6s  ",
             branch->self ? inp_format_share((uint64_t)branch->self, (uint64_t)whole).text : "");

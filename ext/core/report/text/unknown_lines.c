@@ -9,9 +9,9 @@ static bool is_interpreted(const inprof_profile *profile, uint32_t index) {
            !inp_text_is(inp_string_at(profile, function->file), INP_FILE_OF_LINELESS_KERNEL);
 }
 
-bool inp_line_is_unknown(inp_function_label mention) {
-    return mention.line == 0 && !mention.profile->has_imports &&
-           is_interpreted(mention.profile, mention.function);
+bool inp_line_is_unknown(inp_function_label label) {
+    return label.line == 0 && !label.profile->has_imports &&
+           is_interpreted(label.profile, label.function);
 }
 
 static bool ends_in_unknown_line(const inprof_profile *profile, uint32_t stack) {
@@ -25,11 +25,11 @@ static bool ends_in_unknown_line(const inprof_profile *profile, uint32_t stack) 
 
 void inp_view_unknown_lines(const inprof_profile *profile, inp_buffer *out) {
     enum { ONE_IN = 100 };
-    inp_sample_type column = inp_shown_sample_type(profile);
-    int64_t unknown = 0, whole = profile->total.of[column];
+    inp_sample_type type = inp_shown_sample_type(profile);
+    int64_t unknown = 0, whole = profile->total.of[type];
     for (uint32_t site = 0; site < profile->sites.count; site++)
         if (ends_in_unknown_line(profile, inp_site_at(profile, site)->stack))
-            unknown = inp_sum(unknown, inp_total_at(profile, site)->of[column]);
+            unknown = inp_sum(unknown, inp_total_at(profile, site)->of[type]);
     if (unknown == 0 || unknown < whole / ONE_IN) return;
     inp_buffer_printf(out,
                       "%s has an unknown line: " INP_WHY_LINE_IS_UNKNOWN

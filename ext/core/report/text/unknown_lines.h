@@ -11,7 +11,7 @@
 
 /* Says whether the mention is of sampled, interpreted code with no line. Native code and imports
  * often have none at all, which needs no remark. */
-bool inp_line_is_unknown(inp_function_label mention);
+bool inp_line_is_unknown(inp_function_label label);
 
 /* Appends, as sentences, how much of the profile has no line in its innermost interpreted frame.
  * It appends nothing if that is too little to mislead. */

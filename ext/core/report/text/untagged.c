@@ -56,14 +56,14 @@ static const struct {
     [INP_UNTAGGED_LOST] = {
         "lost", "was lost", {[OTHER] = "A lost sample has only its process's tags."}}};
 
-typedef struct teller {
+typedef struct explainer {
     const inprof_profile *profile;
     inp_untagged found;
     bool is_of_filter;
     inp_buffer text;
-} teller;
+} explainer;
 
-static void put_string(teller *self, uint32_t index) {
+static void put_string(explainer *self, uint32_t index) {
     inprof_text text = inp_string_at(self->profile, index);
     size_t size = 0;
     while (size < text.size && size < MOST_QUOTED)
@@ -82,7 +82,7 @@ static bool is_identifier(inprof_text text) {
     return true;
 }
 
-static void put_remedy(teller *self, const inp_untagged_part *part) {
+static void put_remedy(explainer *self, const inp_untagged_part *part) {
     inprof_text runtime = inp_string_at(self->profile, self->found.runtime);
     language own = inp_text_starts_with(runtime, "cpython") ? PYTHON
                    : inp_text_starts_with(runtime, "ruby")  ? RUBY
@@ -103,7 +103,7 @@ static void put_remedy(teller *self, const inp_untagged_part *part) {
     }
 }
 
-static void put_threads(teller *self, const inp_untagged_part *part) {
+static void put_threads(explainer *self, const inp_untagged_part *part) {
     inp_buffer *out = &self->text;
     inp_buffer_printf(out, " (");
     for (uint32_t i = 0; i < part->name_count; i++) {
@@ -121,7 +121,7 @@ static void put_threads(teller *self, const inp_untagged_part *part) {
                           part->processes == 1 ? "" : "es");
 }
 
-static void put_part(teller *self, const inp_untagged_part *part) {
+static void put_part(explainer *self, const inp_untagged_part *part) {
     inp_buffer *out = &self->text;
     inp_buffer_printf(out, "%s %s",
                       inp_format_share((uint64_t)part->total, (uint64_t)self->found.whole).text,
@@ -140,7 +140,7 @@ static void put_part(teller *self, const inp_untagged_part *part) {
 }
 
 /* Makes a paragraph the `text`: the summary, and then one for each cause. False past the last. */
-static bool make_paragraph(teller *self, size_t index) {
+static bool make_paragraph(explainer *self, size_t index) {
     const inp_untagged *found = &self->found;
     inp_buffer_clear(&self->text);
     if (!found->key || index > INP_UNTAGGED_CAUSES) return false;
@@ -152,7 +152,7 @@ static bool make_paragraph(teller *self, size_t index) {
     inp_buffer_printf(&self->text, "%s of the %s%s has no ",
                       inp_format_share((uint64_t)found->total, (uint64_t)found->whole).text,
                       self->is_of_filter ? "whole profile's " : "",
-                      inp_type_infos[found->column].title);
+                      inp_type_infos[found->type].title);
     put_string(self, found->key);
     inp_buffer_printf(&self->text, self->is_of_filter
                                        ? ", so the filter may miss work that belongs here."
@@ -161,21 +161,21 @@ static bool make_paragraph(teller *self, size_t index) {
 }
 
 /* What a filter found is from before any tag was dropped, and may name what has been. */
-static teller teller_of_filter(const inprof_profile *profile) {
-    teller self = {profile, .is_of_filter = true};
+static explainer explainer_of_filter(const inprof_profile *profile) {
+    explainer self = {profile, .is_of_filter = true};
     if (!profile->dropped_values) self.found = profile->selection.untagged;
     return self;
 }
 
-static teller teller_for(inp_text_writer *writer, const inprof_profile *profile) {
-    teller self = {.profile = profile};
+static explainer explainer_for(inp_text_writer *writer, const inprof_profile *profile) {
+    explainer self = {.profile = profile};
     writer->out.failed |= !inp_untagged_find(profile, inp_text_of(writer->by),
                                              inp_shown_sample_type(profile), &self.found);
-    return self.found.key ? self : teller_of_filter(profile);
+    return self.found.key ? self : explainer_of_filter(profile);
 }
 
 void inp_view_untagged(inp_text_writer *writer, const inprof_profile *profile) {
-    teller self = teller_for(writer, profile);
+    explainer self = explainer_for(writer, profile);
     for (size_t i = 0; make_paragraph(&self, i); i++) {
         writer->out.failed |= self.text.failed;
         inp_text_writer_style(writer, INP_FAINT);
@@ -187,7 +187,7 @@ void inp_view_untagged(inp_text_writer *writer, const inprof_profile *profile) {
     inp_buffer_free(&self.text);
 }
 
-static void put_json_part(inp_buffer *out, teller *self, const inp_untagged_part *part) {
+static void put_json_part(inp_buffer *out, explainer *self, const inp_untagged_part *part) {
     inp_buffer_printf(out,
                       "\n{\"cause\": \"%s\", \"total\": %" PRId64 ", \"processes\": %" PRIu32
                       ", \"threads\": %" PRIu32 ", \"thread_names\": [",
@@ -222,7 +222,7 @@ static void put_json_part(inp_buffer *out, teller *self, const inp_untagged_part
 
 void inp_json_untagged(inp_text_writer *writer, const inprof_profile *profile) {
     inp_buffer *out = &writer->out;
-    teller self = teller_for(writer, profile);
+    explainer self = explainer_for(writer, profile);
     if (!self.found.key) return;
     inp_buffer_printf(out, ",\n\"untagged\": {\"key\": ");
     inp_json_text(out, inp_string_at(profile, self.found.key));
@@ -236,7 +236,7 @@ void inp_json_untagged(inp_text_writer *writer, const inprof_profile *profile) {
     inp_buffer_free(&self.text);
 }
 
-static void put_page_entry(inp_buffer *out, teller *self) {
+static void put_page_entry(inp_buffer *out, explainer *self) {
     if (!self->found.key) return;
     inp_buffer_printf(out, inp_text_ends_with(inp_buffer_text(out), "[") ? "[" : ",[");
     inp_json_text(out, inp_string_at(self->profile, self->is_of_filter ? 0 : self->found.key));
@@ -250,7 +250,7 @@ static void put_page_entry(inp_buffer *out, teller *self) {
 }
 
 void inp_page_untagged(inp_buffer *out, const inprof_profile *profile) {
-    teller self = teller_of_filter(profile);
+    explainer self = explainer_of_filter(profile);
     inp_table keys = {.key_size = sizeof(uint32_t)};
     inp_buffer_printf(out, ",\n\"untagged\":[");
     put_page_entry(out, &self);
@@ -262,7 +262,7 @@ void inp_page_untagged(inp_buffer *out, const inprof_profile *profile) {
                 inp_table_intern(&keys, &pairs[i].key, sizeof pairs[i].key, NULL) == INP_NO_INDEX;
     }
     for (uint32_t i = 0; i < keys.count; i++) {
-        self = (teller){.profile = profile};
+        self = (explainer){.profile = profile};
         out->failed |=
             !inp_untagged_find(profile, inp_string_at(profile, INP_ITEMS(keys.keys, uint32_t)[i]),
                                inp_shown_sample_type(profile), &self.found);

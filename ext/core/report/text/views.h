@@ -27,15 +27,17 @@ void inp_view_ranking(inp_text_writer *writer, const inp_ranking *ranking);
 void inp_view_hottest(inp_text_writer *writer, const inp_ranking *ranking, size_t most);
 inp_function_label inp_function_label_of_row(const inp_ranking *ranking, const inp_row *row);
 
-/* parts.c. The second and third write the columns that the writer's `parts` names, if any. */
-inp_parts inp_parts_for(inp_text_writer *writer, const inprof_profile *profile);
-void inp_view_parts_heading(inp_text_writer *writer, bool is_blank);
-void inp_view_parts(inp_text_writer *writer, const inp_split *split);
+/* parts.c. The second and third write the columns that the writer's `breakdown_layout` names, if
+ * any. */
+inp_breakdown_layout inp_breakdown_layout_for(inp_text_writer *writer,
+                                              const inprof_profile *profile);
+void inp_view_breakdown_heading(inp_text_writer *writer, bool is_blank);
+void inp_view_breakdown(inp_text_writer *writer, const inp_breakdown *breakdown);
 /* The states in words, with no end of line. */
-void inp_view_states(const inp_split *split, inp_buffer *out);
+void inp_view_states(const inp_breakdown *breakdown, inp_buffer *out);
 /* A comma, and a member of an object. */
-void inp_json_split(inp_buffer *out, const char *key, const inprof_profile *profile,
-                    const inp_split *split);
+void inp_json_breakdown(inp_buffer *out, const char *key, const inprof_profile *profile,
+                        const inp_breakdown *breakdown);
 
 /* tree.c */
 void inp_view_tree(inp_text_writer *writer, const inp_call_tree *tree);
@@ -52,8 +54,8 @@ inp_tree_cut inp_tree_cut_to(inp_text_writer *writer, const inp_call_tree *tree,
 bool inp_tree_cut_keeps(inp_tree_cut *cut, const inp_branch *branch);
 
 /* json.c. Each appends members of an object, with no comma before or after them. */
-void inp_json_profile(inp_buffer *out, const inprof_profile *profile, inp_sample_type column);
-void inp_json_function(inp_buffer *out, inp_function_label mention);
+void inp_json_profile(inp_buffer *out, const inprof_profile *profile, inp_sample_type type);
+void inp_json_function(inp_buffer *out, inp_function_label label);
 void inp_json_ranking(inp_text_writer *writer, const inp_ranking *ranking);
 void inp_json_tree(inp_text_writer *writer, const inp_call_tree *tree);
 

@@ -13,7 +13,7 @@
 
 enum {
     USUAL_NAME_WIDTH = 48, /* a longer name pushes its own place aside, and not everyone's */
-    LEAST_PLACE_WIDTH = 12,
+    LEAST_POSITION_WIDTH = 12,
     LEAST_WIDTH_FOR_AMOUNTS = 76
 };
 
@@ -56,7 +56,7 @@ void inp_text_writer_end_line(inp_text_writer *writer) {
     inp_buffer_printf(&writer->out, "\n");
 }
 
-size_t inp_text_writer_room(const inp_text_writer *writer) {
+size_t inp_text_writer_width_left(const inp_text_writer *writer) {
     return writer->width ? writer->width - least(writer->width, current_column(writer)) : SIZE_MAX;
 }
 
@@ -82,8 +82,9 @@ size_t inp_text_writer_tail(inp_text_writer *writer, inprof_text text, size_t wi
 }
 
 void inp_text_writer_paragraph(inp_text_writer *writer, inprof_text text) {
-    size_t indent = current_column(writer), room = inp_text_writer_room(writer);
-    for (inprof_text line; room > 2 && (line = inp_width_head(text, room)).size < text.size;) {
+    size_t indent = current_column(writer), width_left = inp_text_writer_width_left(writer);
+    for (inprof_text line;
+         width_left > 2 && (line = inp_width_head(text, width_left)).size < text.size;) {
         const char *space = memrchr(line.data, ' ', line.size + 1);
         if (space) line.size = (size_t)(space - line.data);
         put(writer, line);
@@ -99,12 +100,12 @@ static bool has_amounts(const inp_text_writer *writer) {
     return !writer->width || writer->width >= LEAST_WIDTH_FOR_AMOUNTS;
 }
 
-void inp_text_writer_amount(inp_text_writer *writer, inp_sample_type column, int64_t amount,
+void inp_text_writer_amount(inp_text_writer *writer, inp_sample_type type, int64_t amount,
                             int64_t whole) {
     inp_buffer_printf(&writer->out, "%6s ",
                       inp_format_share((uint64_t)amount, (uint64_t)whole).text);
     if (has_amounts(writer))
-        inp_buffer_printf(&writer->out, "%9s ", inp_format_amount(column, amount).text);
+        inp_buffer_printf(&writer->out, "%9s ", inp_format_amount(type, amount).text);
     inp_buffer_printf(&writer->out, " ");
 }
 
@@ -113,75 +114,76 @@ void inp_text_writer_heading(inp_text_writer *writer, const char *heading) {
 }
 
 /* On a terminal a file is shown from its installation, or from the working directory. */
-static void write_place(const inp_text_writer *writer, inp_function_label mention,
-                        inp_buffer *place) {
+static void write_position(const inp_text_writer *writer, inp_function_label label,
+                           inp_buffer *position) {
     inprof_text file =
-        inp_string_at(mention.profile, inp_function_at(mention.profile, mention.function)->file);
+        inp_string_at(label.profile, inp_function_at(label.profile, label.function)->file);
     char here[PATH_MAX];
     if (writer->width) file = inp_origin_short_file(file);
     if (writer->width && getcwd(here, sizeof here) && inp_text_starts_with(file, here) &&
         inp_text_starts_with(inp_text_from(file, strlen(here)), "/"))
         file = inp_text_from(file, strlen(here) + 1);
-    inp_buffer_append(place, file.data, file.size);
-    if (file.size && mention.line) inp_buffer_printf(place, ":%" PRIu32, mention.line);
-    if (writer->lines && inp_line_is_unknown(mention)) inp_buffer_printf(place, " (line unknown)");
+    inp_buffer_append(position, file.data, file.size);
+    if (file.size && label.line) inp_buffer_printf(position, ":%" PRIu32, label.line);
+    if (writer->lines && inp_line_is_unknown(label)) inp_buffer_printf(position, " (line unknown)");
 }
 
-static inprof_text name_of(inp_function_label mention) {
-    return inp_string_at(mention.profile, inp_function_at(mention.profile, mention.function)->name);
+static inprof_text name_of(inp_function_label label) {
+    return inp_string_at(label.profile, inp_function_at(label.profile, label.function)->name);
 }
 
-void inp_function_label_measure(const inp_text_writer *writer, inp_function_label mention,
+void inp_function_label_measure(const inp_text_writer *writer, inp_function_label label,
                                 inp_function_label_widths *widths) {
-    inp_buffer place = {0};
-    write_place(writer, mention, &place);
-    size_t name = inp_width_of(name_of(mention)), own = inp_width_of(inp_buffer_text(&place));
+    inp_buffer position = {0};
+    write_position(writer, label, &position);
+    size_t name = inp_width_of(name_of(label)), own = inp_width_of(inp_buffer_text(&position));
     if (name > widths->name && (writer->width || name <= USUAL_NAME_WIDTH)) widths->name = name;
-    if (own > widths->place) widths->place = own;
-    inp_buffer_free(&place);
+    if (own > widths->position) widths->position = own;
+    inp_buffer_free(&position);
 }
 
 /* Names come first, but leave the places a third of the room. */
-static size_t name_column(inp_function_label_widths widths, size_t room) {
-    if (room == SIZE_MAX) return widths.name;
-    size_t for_places = least(widths.place + 2, room / 3);
-    if (for_places < least(widths.place, LEAST_PLACE_WIDTH) + 2) for_places = 0;
-    return least(widths.name, room - for_places);
+static size_t name_column(inp_function_label_widths widths, size_t width_left) {
+    if (width_left == SIZE_MAX) return widths.name;
+    size_t for_positions = least(widths.position + 2, width_left / 3);
+    if (for_positions < least(widths.position, LEAST_POSITION_WIDTH) + 2) for_positions = 0;
+    return least(widths.name, width_left - for_positions);
 }
 
 /* A place that is cut must still tell the function from others of its name, so the name gives way.
  */
-static size_t column_beside(inp_function_label mention, inprof_text place, size_t column,
-                            size_t room) {
-    size_t whole = inp_width_of(place);
-    if (column + 2 + whole <= room) return column;
-    size_t telling = inp_distinct_suffix_size(mention.profile, mention.function);
-    if (telling == 0) return column;
-    const char *colon = memrchr(place.data, ':', place.size);
-    if (colon) telling += place.size - (size_t)(colon - place.data);
-    size_t needed = least(whole, telling + strlen(ellipsis));
-    if (needed < LEAST_PLACE_WIDTH) needed = least(whole, LEAST_PLACE_WIDTH);
-    return least(column, room - least(needed + 2, room - room / 4));
+static size_t column_beside(inp_function_label label, inprof_text position, size_t column,
+                            size_t width_left) {
+    size_t whole = inp_width_of(position);
+    if (column + 2 + whole <= width_left) return column;
+    size_t suffix_size = inp_distinct_suffix_size(label.profile, label.function);
+    if (suffix_size == 0) return column;
+    const char *colon = memrchr(position.data, ':', position.size);
+    if (colon) suffix_size += position.size - (size_t)(colon - position.data);
+    size_t needed = least(whole, suffix_size + strlen(ellipsis));
+    if (needed < LEAST_POSITION_WIDTH) needed = least(whole, LEAST_POSITION_WIDTH);
+    return least(column, width_left - least(needed + 2, width_left - width_left / 4));
 }
 
-void inp_text_writer_label(inp_text_writer *writer, inp_function_label mention,
+void inp_text_writer_label(inp_text_writer *writer, inp_function_label label,
                            inp_function_label_widths widths) {
-    size_t room = inp_text_writer_room(writer), column = name_column(widths, room);
-    inp_buffer place = {0};
-    write_place(writer, mention, &place);
-    writer->out.failed |= place.failed;
-    if (writer->width && place.size)
-        column = column_beside(mention, inp_buffer_text(&place), column, room);
-    bool is_own = inp_origin_of(mention.profile, mention.function) == INP_ORIGIN_OWN;
+    size_t width_left = inp_text_writer_width_left(writer),
+           column = name_column(widths, width_left);
+    inp_buffer position = {0};
+    write_position(writer, label, &position);
+    writer->out.failed |= position.failed;
+    if (writer->width && position.size)
+        column = column_beside(label, inp_buffer_text(&position), column, width_left);
+    bool is_own = inp_origin_of(label.profile, label.function) == INP_ORIGIN_OWN;
     inp_text_writer_style(writer, is_own ? INP_STRONG : INP_PLAIN);
-    size_t used =
-        inp_text_writer_tail(writer, name_of(mention), writer->width && place.size ? column : room);
-    size_t left = writer->width ? room - least(room, column + 2) : SIZE_MAX;
-    if (place.size && left >= least(place.size, LEAST_PLACE_WIDTH)) {
+    size_t used = inp_text_writer_tail(writer, name_of(label),
+                                       writer->width && position.size ? column : width_left);
+    size_t left = writer->width ? width_left - least(width_left, column + 2) : SIZE_MAX;
+    if (position.size && left >= least(position.size, LEAST_POSITION_WIDTH)) {
         inp_buffer_printf(&writer->out, "%*s  ", (int)(column - least(column, used)), "");
         inp_text_writer_style(writer, INP_FAINT);
-        inp_text_writer_tail(writer, inp_buffer_text(&place), left);
+        inp_text_writer_tail(writer, inp_buffer_text(&position), left);
     }
     inp_text_writer_end_line(writer);
-    inp_buffer_free(&place);
+    inp_buffer_free(&position);
 }

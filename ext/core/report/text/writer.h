@@ -7,13 +7,13 @@
 #include "profile/model.h"
 
 /* The columns that say what a row's amount is made of. */
-typedef enum inp_parts {
-    INP_PARTS_NONE,
-    INP_PARTS_TIMES,
-    INP_PARTS_SHARES,
-    INP_PARTS_OBJECTS,
-    INP_PARTS_BYTES
-} inp_parts;
+typedef enum inp_breakdown_layout {
+    INP_BREAKDOWN_NONE,
+    INP_BREAKDOWN_TIMES,
+    INP_BREAKDOWN_SHARES,
+    INP_BREAKDOWN_OBJECTS,
+    INP_BREAKDOWN_BYTES
+} inp_breakdown_layout;
 
 typedef struct inp_text_writer {
     inp_buffer out;
@@ -23,7 +23,7 @@ typedef struct inp_text_writer {
     uint32_t limit;  /* of rows; 0 for the view's own */
     uint32_t width;  /* 0 for any */
     uint32_t height; /* the lines that the rows of a grouped table may take; 0 for any */
-    inp_parts parts;
+    inp_breakdown_layout breakdown_layout;
     inp_sample_type other_measure; /* The parts show this type, if they are objects or bytes. */
 } inp_text_writer;
 
@@ -52,7 +52,7 @@ void inp_text_writer_style(inp_text_writer *writer, inp_style style);
 void inp_text_writer_end_line(inp_text_writer *writer);
 
 /* The columns left on the current line: SIZE_MAX if there is no limit. */
-size_t inp_text_writer_room(const inp_text_writer *writer);
+size_t inp_text_writer_width_left(const inp_text_writer *writer);
 
 /* Each puts "..." for what does not fit in `width`, and returns the columns that it took. */
 size_t inp_text_writer_head(inp_text_writer *writer, inprof_text text, size_t width);
@@ -62,7 +62,7 @@ size_t inp_text_writer_tail(inp_text_writer *writer, inprof_text text, size_t wi
 void inp_text_writer_paragraph(inp_text_writer *writer, inprof_text text);
 
 /* A share of `whole` and, unless the terminal is narrow, the amount. Or a heading as wide. */
-void inp_text_writer_amount(inp_text_writer *writer, inp_sample_type column, int64_t amount,
+void inp_text_writer_amount(inp_text_writer *writer, inp_sample_type type, int64_t amount,
                             int64_t whole);
 void inp_text_writer_heading(inp_text_writer *writer, const char *heading);
 
@@ -75,14 +75,14 @@ typedef struct inp_function_label {
 
 /* The widest name and place among those that are shown together. */
 typedef struct inp_function_label_widths {
-    size_t name, place;
+    size_t name, position;
 } inp_function_label_widths;
 
-void inp_function_label_measure(const inp_text_writer *writer, inp_function_label mention,
+void inp_function_label_measure(const inp_text_writer *writer, inp_function_label label,
                                 inp_function_label_widths *widths);
 
 /* Ends the line with it. */
-void inp_text_writer_label(inp_text_writer *writer, inp_function_label mention,
+void inp_text_writer_label(inp_text_writer *writer, inp_function_label label,
                            inp_function_label_widths widths);
 
 #endif

@@ -68,17 +68,17 @@ export class Changes {
     };
     const ofSide = (amounts, side) =>
       amounts.map((amount, site) => (site < profile.sides[0].sites === (side === 0) ? amount : 0));
-    this.column = profile.columns[profile.usualColumn];
-    const counts = profile.columns.findIndex(({ name }) => name === this.column.countedBy);
+    this.type = profile.types[profile.usualType];
+    const counts = profile.types.findIndex(({ name }) => name === this.type.countedBy);
     this.sides = profile.sides.map(({ usualWeight }, side) => {
-      const values = ofSide(profile.sites.values[profile.usualColumn], side);
+      const values = ofSide(profile.sites.values[profile.usualType], side);
       const samples = ofSide(profile.sites.values[counts], side);
       const squared = (value, site) => samples[site] && value ** 2 / samples[site];
       return {
         usualWeight,
         values: costsOf(values),
         samples: costsOf(samples),
-        squares: !this.column.isTimed && costsOf(values.map(squared)),
+        squares: !this.type.isTimed && costsOf(values.map(squared)),
       };
     });
   }
@@ -87,7 +87,7 @@ export class Changes {
   weigh(amountIn) {
     const heaviness = ({ values, squares }) =>
       amountIn(values) && amountIn(squares) / amountIn(values);
-    const heaviest = this.column.isTimed ? 0 : Math.max(...this.sides.map(heaviness));
+    const heaviest = this.type.isTimed ? 0 : Math.max(...this.sides.map(heaviness));
     return this.sides.map(({ usualWeight, values, samples }) => {
       const [value, taken] = [amountIn(values), amountIn(samples)];
       return { value, weight: Math.max(usualWeight, heaviest, taken ? value / taken : 0) };
@@ -99,8 +99,8 @@ export class Changes {
     const { bases, odds } = this.profile.diff;
     const sides = this.weigh(amountIn);
     const sum = sides[0].value + sides[1].value;
-    const perSecond = this.column.isCount ? 100 : 1e9;
-    const amounts = { sides, seconds: this.column.isTimed ? sum / 2 / perSecond : Infinity };
+    const perSecond = this.type.isCount ? 100 : 1e9;
+    const amounts = { sides, seconds: this.type.isTimed ? sum / 2 / perSecond : Infinity };
     return bases.map((basis) => judgeOn(basis, amounts, sum / odds[kind], kind, traits));
   }
 
@@ -157,7 +157,7 @@ export class Changes {
   rateText(rate) {
     const { diff } = this.profile;
     if (diff.per === "total") return shareText(rate, 1);
-    return amountText(rate, this.column) + (diff.per === "second" ? "/s" : "");
+    return amountText(rate, this.type) + (diff.per === "second" ? "/s" : "");
   }
 
   sizeText({ size }) {

@@ -78,7 +78,7 @@ export class Controls {
 
   setUpToolbar() {
     const { profile, update } = this;
-    const [search, column, widths] = ["search", "column", "widths"].map(byId);
+    const [search, type, widths] = ["search", "type", "widths"].map(byId);
     const showLabels = (isShown) => {
       byId("labels").hidden = !isShown;
       setPressed("show-labels", isShown);
@@ -90,12 +90,10 @@ export class Controls {
     onClick("top-down", () => update({ inverted: false }));
     onClick("inverted", () => update({ inverted: true }));
     onClick("own-only", () => update({ ownOnly: !this.view.state.ownOnly }));
-    column.append(
-      ...profile.columns.map(({ title }, value) => element("option", { value }, title)),
-    );
-    const measures = profile.columns.filter(({ isCount }) => !isCount);
-    column.hidden = measures.length < 2 && profile.usualColumn === profile.columns.length - 1;
-    column.addEventListener("change", () => update({ column: Number(column.value) }));
+    type.append(...profile.types.map(({ title }, value) => element("option", { value }, title)));
+    const measures = profile.types.filter(({ isCount }) => !isCount);
+    type.hidden = measures.length < 2 && profile.usualType === profile.types.length - 1;
+    type.addEventListener("change", () => update({ type: Number(type.value) }));
     widths.hidden = !profile.diff;
     widths.addEventListener("change", () => update({ widths: widths.value }));
     search.addEventListener("input", () => update({ search: search.value }));
@@ -114,15 +112,15 @@ export class Controls {
     setPressed("top-down", !state.inverted);
     setPressed("inverted", state.inverted);
     setPressed("own-only", state.ownOnly);
-    for (const id of ["search", "column", "widths"]) {
+    for (const id of ["search", "type", "widths"]) {
       if (byId(id).value !== String(state[id])) byId(id).value = state[id];
     }
     byId("matched").textContent = view.matches ? this.matchedText() : "";
     refill(byId("shown"), view.changes ? this.changeWords() : this.amountWords());
     const entry = ([colour, meaning]) => element("span", {}, swatch(colour), meaning);
     refill(byId("legend"), palette.legend().map(entry));
-    const states = view.split?.texts(view.split.all) ?? [];
-    byId("states").hidden = !view.split;
+    const states = view.breakdown?.texts(view.breakdown.all) ?? [];
+    byId("states").hidden = !view.breakdown;
     refill(
       byId("states"),
       states.map((text, state) => entry([palette[STATES[state]], text])),
@@ -142,19 +140,19 @@ export class Controls {
 
   amountWords() {
     const { selection, state } = this.view;
-    const column = this.profile.columns[state.column];
+    const type = this.profile.types[state.type];
     if (selection.total === 0) return [element("b.warning", {}, "No samples match")];
     const isPart = state.range || state.filters.size > 0;
     const part = isPart ? `, ${shareText(selection.total, selection.whole)} of all` : "";
     return [
-      element("b", {}, amountText(selection.total, column)),
-      element("span.faint", {}, ` ${column.title}${part}`),
+      element("b", {}, amountText(selection.total, type)),
+      element("span.faint", {}, ` ${type.title}${part}`),
     ];
   }
 
   changeWords() {
     const { changes } = this.view;
-    const { title } = this.profile.columns[this.profile.usualColumn];
+    const { title } = this.profile.types[this.profile.usualType];
     const all = changes.ofAll();
     const { per } = this.profile.diff;
     const unit = per === "total" ? `of each side's ${title}` : `${title} per ${per}`;

@@ -9,30 +9,32 @@ const LABEL_PADDING = 4;
 const LONGEST_LABEL = 400;
 
 /** Keeps the beginning of a text that is too wide. */
-function cutToFit(context, text, room) {
-  let length = Math.floor((text.length * room) / context.measureText(text).width);
-  while (length > 1 && context.measureText(`${text.slice(0, length)}…`).width > room) length--;
+function cutToFit(context, text, maxWidth) {
+  let length = Math.floor((text.length * maxWidth) / context.measureText(text).width);
+  while (length > 1 && context.measureText(`${text.slice(0, length)}…`).width > maxWidth) length--;
   return length > 1 ? `${text.slice(0, length)}…` : "";
 }
 
 /** Drops a name's modules from the left, and only then cuts what remains. */
-function fitName(context, name, room) {
-  const fits = (text) => context.measureText(text).width <= room;
+function fitName(context, name, maxWidth) {
+  const fits = (text) => context.measureText(text).width <= maxWidth;
   let rest = name.slice(-LONGEST_LABEL);
   while (!fits(rest)) {
     const shorter = /(?:\.|::|#|\/)(.{2,})/.exec(rest)?.[1];
-    if (!shorter) return cutToFit(context, rest, room);
+    if (!shorter) return cutToFit(context, rest, maxWidth);
     rest = shorter;
   }
   return rest;
 }
 
 /** The place that tells a function from others of its name outlasts that name. */
-function fitLabel(context, { name, label }, room) {
-  const place = label.slice(name.length);
-  if (!place) return fitName(context, name, room);
-  const left = room - context.measureText(place).width;
-  return left > 0 ? `${fitName(context, name, left)}${place}` : cutToFit(context, place, room);
+function fitLabel(context, { name, label }, maxWidth) {
+  const position = label.slice(name.length);
+  if (!position) return fitName(context, name, maxWidth);
+  const left = maxWidth - context.measureText(position).width;
+  return left > 0
+    ? `${fitName(context, name, left)}${position}`
+    : cutToFit(context, position, maxWidth);
 }
 
 export class FlamePainter {
@@ -41,7 +43,7 @@ export class FlamePainter {
     Object.assign(this, { view, span, width });
     this.scale = width / (span.to - span.from);
     this.boxes = [];
-    this.crumbs = []; // runs of boxes that are too narrow to draw singly
+    this.slivers = []; // runs of boxes that are too narrow to draw singly
     this.rows = 0;
     if (view.tree.root.value > 0) this.layOut(view.tree);
   }
@@ -56,7 +58,7 @@ export class FlamePainter {
         if ((to - child.start) * this.scale < 0.01) break;
         if (child.value * this.scale < NARROWEST_BOX) {
           const value = box.start + box.value - box.self - child.start;
-          this.crumbs.push({ depth: child.depth, start: child.start, value });
+          this.slivers.push({ depth: child.depth, start: child.start, value });
           this.rows = Math.max(this.rows, child.depth + 1);
           break;
         }
@@ -87,7 +89,7 @@ export class FlamePainter {
     const isInView = ({ depth }) =>
       (depth + 1) * ROW_HEIGHT > scrolled && depth * ROW_HEIGHT < scrolled + height;
     context.fillStyle = palette.bar;
-    for (const crumb of this.crumbs.filter(isInView)) context.fillRect(...this.shapeOf(crumb));
+    for (const sliver of this.slivers.filter(isInView)) context.fillRect(...this.shapeOf(sliver));
     const shown = this.boxes.filter(isInView);
     for (const box of shown) this.paintBox(context, box);
     context.globalAlpha = 1;
@@ -131,25 +133,29 @@ export class FlamePainter {
     context.fill();
     context.globalAlpha = isFaded ? 0.7 : 1;
     context.fillStyle = palette.ink;
-    const room = width - 2 * LABEL_PADDING;
+    const maxWidth = width - 2 * LABEL_PADDING;
     const fullName = tree.nameOf(box);
     const name =
       box.kind === "function"
-        ? fitLabel(context, this.view.profile.functions[box.key], room)
-        : fitName(context, box.kind === "group" ? this.groupName(box, room) : fullName, room);
+        ? fitLabel(context, this.view.profile.functions[box.key], maxWidth)
+        : fitName(
+            context,
+            box.kind === "group" ? this.groupName(box, maxWidth) : fullName,
+            maxWidth,
+          );
     context.fillText(name, x + LABEL_PADDING, y + height / 2 + 0.5);
     if (name !== fullName || (changes && !box.change.isReal)) return;
     const figure = changes ? changes.sizeText(box.change) : shareText(box.value, selection.total);
     const figureWidth = context.measureText(figure).width;
-    if (context.measureText(name).width + figureWidth + 12 > room) return;
+    if (context.measureText(name).width + figureWidth + 12 > maxWidth) return;
     context.globalAlpha *= 0.7;
-    context.fillText(figure, x + LABEL_PADDING + room - figureWidth, y + height / 2 + 0.5);
+    context.fillText(figure, x + LABEL_PADDING + maxWidth - figureWidth, y + height / 2 + 0.5);
   }
 
   /** The value alone, where there is no room for the key too. */
-  groupName(box, room) {
+  groupName(box, maxWidth) {
     const name = this.view.tree.nameOf(box);
-    return name.length * 7 < room ? name : name.slice(name.indexOf(" = ") + 3);
+    return name.length * 7 < maxWidth ? name : name.slice(name.indexOf(" = ") + 3);
   }
 
   outline(context, box, colour, thickness) {

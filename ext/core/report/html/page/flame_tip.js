@@ -1,7 +1,7 @@
 // The figures of the box that is under the pointer, or that the keyboard is on.
 import { toneOf, verdictOf } from "./changes.js";
 import { byId, clamp, element } from "./dom.js";
-import { amountText, placeText, shareText } from "./format.js";
+import { amountText, positionText, shareText } from "./format.js";
 
 function tipRow(title, ...cells) {
   const figures = cells.map((cell) => element("td.number", {}, cell));
@@ -12,7 +12,7 @@ function costRows({ profile, state, selection }, box) {
   const row = (title, amount) =>
     tipRow(
       title,
-      amountText(amount, profile.columns[state.column]),
+      amountText(amount, profile.types[state.type]),
       shareText(amount, selection.total),
     );
   const hasSelf = box.kind === "function" && !state.inverted;
@@ -39,7 +39,7 @@ export function showTip(view, box, x, y) {
   view.tree.childrenOf(box); // which finds its self
   tip.replaceChildren(
     element("b", {}, view.tree.nameOf(box)),
-    element("div.faint", {}, fn && placeText(fn.file, fn.line)),
+    element("div.faint", {}, fn && positionText(fn.file, fn.line)),
     element("table", {}, ...(view.changes ? changeRows : costRows)(view, box)),
   );
   tip.hidden = false;

@@ -22,10 +22,10 @@ function bytesText(bytes) {
   return `${size.toFixed(1)} ${"KMGTPE"[unit]}iB`;
 }
 
-export function amountText(amount, column) {
-  if (amount >= 1e13 && column.showsHours) return `${(amount / 3.6e12).toFixed(1)} h`;
-  if (column.unit === "nanoseconds") return timeText(amount);
-  return column.unit === "bytes" ? bytesText(amount) : countText(amount);
+export function amountText(amount, type) {
+  if (amount >= 1e13 && type.showsHours) return `${(amount / 3.6e12).toFixed(1)} h`;
+  if (type.unit === "nanoseconds") return timeText(amount);
+  return type.unit === "bytes" ? bytesText(amount) : countText(amount);
 }
 
 /** A time since the profile's start. */
@@ -51,6 +51,6 @@ export function visible(text) {
   });
 }
 
-export const placeText = (file, line) => (file && line ? `${file}:${line}` : file);
+export const positionText = (file, line) => (file && line ? `${file}:${line}` : file);
 
 export const valueText = (value) => (value === "" ? "(none)" : visible(value));

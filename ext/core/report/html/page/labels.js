@@ -55,7 +55,7 @@ class KeySection {
     this.amounts = amounts;
     this.total = sumOf(amounts);
     this.changeOf = view.changes?.ofValues(key);
-    this.statesOf = view.split?.ofValues(key);
+    this.statesOf = view.breakdown?.ofValues(key);
     this.ranked = [...key.values.keys()]
       .filter((value) => amounts[value] > 0 || this.wanted.has(key.values[value]))
       .sort((a, b) => amounts[b] - amounts[a]);
@@ -87,20 +87,20 @@ class KeySection {
   }
 
   valueButton(index) {
-    const { profile, state, changes, split } = this.view;
+    const { profile, state, changes, breakdown } = this.view;
     const value = this.key.values[index];
     const share = shareText(this.amounts[index], this.total);
     const change = this.changeOf?.(index);
     const amount = change
       ? verdictOf(change)
-      : amountText(this.amounts[index], profile.columns[state.column]);
+      : amountText(this.amounts[index], profile.types[state.type]);
     const states = this.statesOf?.(index);
     return element(
-      states ? "button.value.split" : "button.value",
+      states ? "button.value.by-state" : "button.value",
       {
         "data-id": index,
         "aria-pressed": this.wanted.has(value),
-        title: [`${valueText(value)}: ${amount}`, ...(split?.texts(states) ?? [])].join("\n"),
+        title: [`${valueText(value)}: ${amount}`, ...(breakdown?.texts(states) ?? [])].join("\n"),
         "--states": states ? stateBar(states) : "",
         "--share": share,
         onclick: (event) => this.pick(value, event.shiftKey || event.ctrlKey || event.metaKey),

@@ -20,7 +20,7 @@ function findLanes(profile) {
     return key ? Array.from(valuesBySet(profile, key), (value) => key.values[value]) : [];
   });
   const lanes = new Map();
-  sumBySet(profile, sites.values[states.column]).forEach((amount, set) => {
+  sumBySet(profile, sites.values[states.type]).forEach((amount, set) => {
     if (amount === 0) return;
     const [pid, id, name] = [pids[set] ?? "", ids[set] ?? "", visible(names[set] || "thread")];
     const identity = `${pid} ${id} ${name}`;
@@ -66,7 +66,7 @@ export class Lanes {
       for (const set of sets) slots[set] = slot;
     });
     const times = new Float64Array(lanes.length * timeline.count * LAYERS.length);
-    visitTimeline(timeline, states.column, [0, timeline.count], (site, bucket, amount) => {
+    visitTimeline(timeline, states.type, [0, timeline.count], (site, bucket, amount) => {
       const set = sites.set[site];
       if (slots[set] < 0) return;
       const state = this.view.selection.has(site) ? states.ofSet[set] : -1;
@@ -96,21 +96,21 @@ export class Lanes {
 
   paintName(context, { id, name }, hasCursor, top, gutter) {
     const { palette, state } = this.view;
-    const room = gutter - 6;
+    const maxWidth = gutter - 6;
     context.fillStyle = palette.bar;
-    if (hasCursor) context.fillRect(0, top, room, LANE_HEIGHT);
+    if (hasCursor) context.fillRect(0, top, maxWidth, LANE_HEIGHT);
     context.font = `11px ${palette.sans}`;
     const widthOf = (text) => context.measureText(text).width;
     // The threads of a pool differ at the ends of their names.
     const letters = [...name].slice(-MOST_LETTERS);
     let text = name;
-    for (let cut = 1; cut <= letters.length && widthOf(text) > room; cut++) {
+    for (let cut = 1; cut <= letters.length && widthOf(text) > maxWidth; cut++) {
       text = `…${letters.slice(cut).join("")}`;
     }
     context.fillStyle = state.filters.get("thread_id")?.has(id) ? palette.accent : palette.ink;
     context.fillText(text, 0, top + 11);
     context.fillStyle = palette.faint;
-    if (widthOf(`${text} ${id}`) <= room) context.fillText(id, widthOf(`${text} `), top + 11);
+    if (widthOf(`${text} ${id}`) <= maxWidth) context.fillText(id, widthOf(`${text} `), top + 11);
   }
 
   paintLane(context, times, top, gutter) {

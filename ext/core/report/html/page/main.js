@@ -16,20 +16,20 @@ import { SourcePane } from "./source.js";
 import { keepInAddress, stateFromAddress } from "./state.js";
 import { Strip } from "./strip.js";
 import { FunctionTable } from "./table.js";
-import { findStates, StateSplit } from "./thread_states.js";
+import { findStates, StateBreakdown } from "./thread_states.js";
 import { UntaggedNotice } from "./untagged.js";
 
 /** Keeps each part of `old` that `state` leaves as it was, so that a pane can tell what is new. */
 function deriveView(profile, state, old) {
   const changed = (...names) => names.some((name) => state[name] !== old.state?.[name]);
   const view = { ...old, profile, state };
-  if (changed("column", "filters", "range", "widths"))
+  if (changed("type", "filters", "range", "widths"))
     view.selection = new SampleSelection(profile, state);
   if (changed("ownOnly")) view.kept = keptFunctions(profile, state.ownOnly);
   const { selection, kept } = view;
   if (selection !== old.selection)
-    view.split =
-      state.column === profile.states?.column ? new StateSplit(profile, selection) : null;
+    view.breakdown =
+      state.type === profile.states?.type ? new StateBreakdown(profile, selection) : null;
   if (selection !== old.selection || kept !== old.kept) {
     view.costs = new Costs(profile, selection.amounts, kept);
     view.changes = profile.diff && new Changes(profile, selection, kept);

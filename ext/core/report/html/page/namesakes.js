@@ -1,13 +1,13 @@
 // Tells functions of one name apart, in the form of matching/distinct_names.h.
-import { placeText } from "./format.js";
+import { positionText } from "./format.js";
 
-/** For each path, its fewest last parts that no other of them ends in. */
-function tellingEnds(paths) {
+/** For each path, its fewest last components that no other of them ends in. */
+function distinctSuffixes(paths) {
   const ends = new Map();
-  for (let parts = 1, left = [...new Set(paths)]; left.length > 0; parts++) {
+  for (let components = 1, left = [...new Set(paths)]; left.length > 0; components++) {
     const counts = new Map();
     for (const path of left) {
-      ends.set(path, path.split("/").slice(-parts).join("/"));
+      ends.set(path, path.split("/").slice(-components).join("/"));
       counts.set(ends.get(path), (counts.get(ends.get(path)) ?? 0) + 1);
     }
     left = left.filter((path) => counts.get(ends.get(path)) > 1 && ends.get(path) !== path);
@@ -25,11 +25,11 @@ export function labelFunctions(functions) {
   }
   for (const namesakes of byName.values()) {
     if (namesakes.length < 2) continue;
-    const ends = tellingEnds(namesakes.map(({ path }) => path));
+    const ends = distinctSuffixes(namesakes.map(({ path }) => path));
     for (const fn of namesakes.filter(({ path }) => path)) {
       const end = ends.get(fn.path);
       if (end.length > fn.file.length) fn.file = end;
-      fn.label = `${fn.name} [${placeText(end, fn.line)}]`;
+      fn.label = `${fn.name} [${positionText(end, fn.line)}]`;
     }
   }
 }

@@ -45,8 +45,8 @@ export class Palette {
     // Folded text has no files, so nothing says that its code is not the reader's own.
     const isUnknown = origin === "builtin" && !this.profile.hasFiles;
     const { hue, spread, saturation } = ORIGINS[isUnknown ? "own" : origin];
-    const family = origin === "package" ? file.split("/")[0] : file || name.split(/[.:#]/)[0];
-    return this.shade(hue + spread * scatter(family), saturation, 6 * scatter(name));
+    const module = origin === "package" ? file.split("/")[0] : file || name.split(/[.:#]/)[0];
+    return this.shade(hue + spread * scatter(module), saturation, 6 * scatter(name));
   }
 
   ofChange({ isReal, before, after, size }) {

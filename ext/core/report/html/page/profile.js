@@ -71,11 +71,11 @@ function readLabels(reader, texts) {
 }
 
 /** A site is a stack with a set of labels. In a diff, those of the earlier side come first. */
-function readSites(reader, columns) {
+function readSites(reader, types) {
   const count = reader.next();
   const node = new Int32Array(count);
   const set = new Int32Array(count);
-  const values = columns.map(() => new Float64Array(count));
+  const values = types.map(() => new Float64Array(count));
   for (let site = 0, previous = 0; site < count; site++) {
     previous += reader.next();
     node[site] = previous;
@@ -99,27 +99,27 @@ function findFirstSites(nodeCount, siteNodes) {
  * A span is a wait that crosses buckets, or a sample of a snapshot. Its times are microseconds, from
  * the timeline's start.
  */
-function readSpans(reader, columns) {
+function readSpans(reader, types) {
   const count = reader.next();
   const site = new Int32Array(count);
   const [start, length] = [new Float64Array(count), new Float64Array(count)];
-  const values = columns.map(() => new Float64Array(count));
+  const values = types.map(() => new Float64Array(count));
   for (let span = 0; span < count; span++) {
     site[span] = reader.next();
     start[span] = (span && start[span - 1]) + reader.next();
     length[span] = reader.next();
-    for (const column of values) column[span] = reader.next();
+    for (const type of values) type[span] = reader.next();
   }
   return { count, site, start, length, values };
 }
 
 /** A cell is a site's amount within one bucket of time. `first` has each bucket's first cell. */
-function readTimeline(reader, columns, time) {
+function readTimeline(reader, types, time) {
   const count = reader.next();
   if (count < 2) return null;
   const first = new Int32Array(count + 1);
   const site = new Int32Array(time.cells);
-  const values = columns.map(() => new Float64Array(time.cells));
+  const values = types.map(() => new Float64Array(time.cells));
   for (let bucket = 0; bucket < count; bucket++) {
     first[bucket + 1] = first[bucket] + reader.next();
     for (let cell = first[bucket]; cell < first[bucket + 1]; cell++) {
@@ -127,7 +127,7 @@ function readTimeline(reader, columns, time) {
       for (let i = 0; i < values.length; i++) values[i][cell] = reader.next();
     }
   }
-  return { ...time, columns, count, first, site, values, spans: readSpans(reader, columns) };
+  return { ...time, types, count, first, site, values, spans: readSpans(reader, types) };
 }
 
 function describeFunction([name, installation, file, line, origin]) {
@@ -137,30 +137,30 @@ function describeFunction([name, installation, file, line, origin]) {
 }
 
 export function readProfile() {
-  const { columns, shown, sides, diff, time, texts, functions } = JSON.parse(
+  const { types, shown, sides, diff, time, texts, functions } = JSON.parse(
     byId("facts").textContent,
   );
   const reader = new NumberReader(byId("numbers").textContent);
   const nodes = readNodes(reader);
   const { setCount, keys } = readLabels(reader, texts);
-  const sites = readSites(reader, columns);
+  const sites = readSites(reader, types);
   nodes.firstSite = findFirstSites(nodes.count, sites.node);
-  const timeline = readTimeline(reader, columns, time);
+  const timeline = readTimeline(reader, types, time);
   const otherCode = functions.push(["(other code)", "", "", 0, "marker"]) - 1;
   const described = functions.map(describeFunction);
   const origins = new Set(described.slice(0, otherCode).map((fn) => fn.origin));
   return {
-    ...{ columns, sides, diff, nodes, setCount, keys, sites, timeline, otherCode, origins },
+    ...{ types, sides, diff, nodes, setCount, keys, sites, timeline, otherCode, origins },
     functions: described,
-    usualColumn: columns.findIndex(({ name }) => name === shown),
+    usualType: types.findIndex(({ name }) => name === shown),
     hasFiles: described.some((fn) => fn.path),
   };
 }
 
 /** A bucket holds the snapshots that are the latest at its end. */
-function visitSnapshots({ spans, width }, column, [from, to], visit) {
+function visitSnapshots({ spans, width }, type, [from, to], visit) {
   for (let span = 0; span < spans.count; span++) {
-    const [start, amount] = [spans.start[span], spans.values[column][span]];
+    const [start, amount] = [spans.start[span], spans.values[type][span]];
     const last = amount ? Math.min(Math.floor((start + spans.length[span]) / width), to) : 0;
     for (let bucket = Math.max(Math.floor(start / width), from); bucket < last; bucket++) {
       visit(spans.site[span], bucket, amount);
@@ -169,20 +169,20 @@ function visitSnapshots({ spans, width }, column, [from, to], visit) {
 }
 
 /** Calls `visit(site, bucket, amount)` for a range of buckets, with each span spread over its time. */
-export function visitTimeline(timeline, column, [from, to], visit) {
+export function visitTimeline(timeline, type, [from, to], visit) {
   const { first, site, values, spans, width } = timeline;
-  if (timeline.columns[column].isSnapshot) {
-    visitSnapshots(timeline, column, [from, to], visit);
+  if (timeline.types[type].isSnapshot) {
+    visitSnapshots(timeline, type, [from, to], visit);
     return;
   }
   for (let bucket = from; bucket < to; bucket++) {
     for (let cell = first[bucket]; cell < first[bucket + 1]; cell++) {
-      visit(site[cell], bucket, values[column][cell]);
+      visit(site[cell], bucket, values[type][cell]);
     }
   }
   for (let span = 0; span < spans.count; span++) {
     const [start, end] = [spans.start[span], spans.start[span] + spans.length[span]];
-    const density = spans.values[column][span] / spans.length[span];
+    const density = spans.values[type][span] / spans.length[span];
     const last = density ? Math.min(Math.ceil(end / width), to) : 0;
     for (let bucket = Math.max(Math.floor(start / width), from); bucket < last; bucket++) {
       const overlap = Math.min(end, (bucket + 1) * width) - Math.max(start, bucket * width);

@@ -30,11 +30,11 @@ function findRejections(profile, filters) {
 }
 
 /** A snapshot does not add up over time, so a range has what its last bucket has. */
-function amountsInRange({ columns, sites, timeline }, { column, range }) {
-  if (!range) return sites.values[column];
+function amountsInRange({ types, sites, timeline }, { type, range }) {
+  if (!range) return sites.values[type];
   const amounts = new Float64Array(sites.count);
-  const buckets = columns[column].isSnapshot ? [range[1] - 1, range[1]] : range;
-  visitTimeline(timeline, column, buckets, (site, _bucket, amount) => {
+  const buckets = types[type].isSnapshot ? [range[1] - 1, range[1]] : range;
+  visitTimeline(timeline, type, buckets, (site, _bucket, amount) => {
     amounts[site] += amount;
   });
   return amounts;
@@ -53,14 +53,14 @@ function asRates({ sides }, amounts, widths) {
 export class SampleSelection {
   constructor(profile, state) {
     this.profile = profile;
-    this.column = state.column;
+    this.type = state.type;
     this.rejectedBy = findRejections(profile, state.filters);
     let amounts = amountsInRange(profile, state);
     if (profile.diff) amounts = asRates(profile, amounts, state.widths);
     this.setAmounts = sumBySet(profile, amounts);
     this.amounts = state.filters.size ? this.filtered(amounts) : amounts;
     this.total = sumOf(this.amounts);
-    this.whole = sumOf(profile.sites.values[state.column]);
+    this.whole = sumOf(profile.sites.values[state.type]);
   }
 
   has(site) {
@@ -89,7 +89,7 @@ export class SampleSelection {
   amountsByBucket(isMatchedSite) {
     const { timeline } = this.profile;
     const [all, kept, matched] = [0, 1, 2].map(() => new Float64Array(timeline.count));
-    visitTimeline(timeline, this.column, [0, timeline.count], (site, bucket, amount) => {
+    visitTimeline(timeline, this.type, [0, timeline.count], (site, bucket, amount) => {
       all[bucket] += amount;
       if (!this.has(site)) return;
       kept[bucket] += amount;

@@ -1,6 +1,6 @@
 // The chosen function's lines, with the share of each.
 import { byId, element, refill, tail } from "./dom.js";
-import { placeText, shareText, visible } from "./format.js";
+import { positionText, shareText, visible } from "./format.js";
 import { sumOf } from "./selection.js";
 
 // Enough of Python and Ruby to guide the eye. Each line is coloured by itself.
@@ -97,7 +97,7 @@ export class SourcePane {
       "div.heading",
       {},
       tail("b", name),
-      tail("span.faint", placeText(file, line), placeText(path, line)),
+      tail("span.faint", positionText(file, line), positionText(path, line)),
       changes && element("span.choice", {}, ...["before", "after"].map(sideButton)),
       fn !== profile.otherCode && element("button.small", focus, "focus"),
     );

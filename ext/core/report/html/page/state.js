@@ -5,7 +5,7 @@ export const UNFILTERED = { filters: new Map(), range: null, group: null, focus:
 export function usualState(profile) {
   return {
     ...UNFILTERED, // filters: a Set of values for each key; range: [first bucket, last + 1]
-    column: profile.usualColumn,
+    type: profile.usualType,
     widths: "both",
     inverted: false,
     ownOnly: false,
@@ -14,7 +14,7 @@ export function usualState(profile) {
 }
 
 /** An address may be from another profile, or mistyped, so each part is checked. */
-function validParts(profile) {
+function validators(profile) {
   const within = (count) => (index) => Number.isInteger(index) && index >= 0 && index < count;
   const isEdge = within(profile.timeline ? profile.timeline.count + 1 : 0);
   return {
@@ -24,7 +24,7 @@ function validParts(profile) {
     group: (key) => profile.keys.has(key),
     focus: within(profile.functions.length),
     search: (text) => typeof text === "string",
-    column: (index) => !profile.diff && within(profile.columns.length)(index),
+    type: (index) => !profile.diff && within(profile.types.length)(index),
     widths: (side) => side === "before" || side === "after",
     inverted: (flag) => flag === true,
     ownOnly: (flag) => flag === true && profile.origins.has("own"),
@@ -36,7 +36,7 @@ export function stateFromAddress(profile) {
   try {
     const given = JSON.parse(decodeURIComponent(location.hash.slice(1)));
     given.filters = new Map(given.filters?.map(([key, list]) => [key, new Set(list.map(String))]));
-    for (const [name, isValid] of Object.entries(validParts(profile))) {
+    for (const [name, isValid] of Object.entries(validators(profile))) {
       if (isValid(given[name])) state[name] = given[name];
     }
   } catch {
@@ -47,13 +47,13 @@ export function stateFromAddress(profile) {
 
 export function keepInAddress(profile, state) {
   const usual = usualState(profile);
-  const parts = {};
-  for (const name of Object.keys(validParts(profile))) {
-    if (state[name] !== usual[name]) parts[name] = state[name];
+  const changed = {};
+  for (const name of Object.keys(validators(profile))) {
+    if (state[name] !== usual[name]) changed[name] = state[name];
   }
   const filters = [...state.filters].map(([key, values]) => [key, [...values]]);
-  parts.filters = filters.length ? filters : undefined;
-  const text = JSON.stringify(parts);
+  changed.filters = filters.length ? filters : undefined;
+  const text = JSON.stringify(changed);
   const hash = text === "{}" ? "" : `#${encodeURIComponent(text)}`;
   try {
     history.replaceState(null, "", location.href.split("#")[0] + hash);

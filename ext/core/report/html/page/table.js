@@ -1,7 +1,7 @@
 // The sortable table of functions.
 import { growthText, toneOf, verdictOf } from "./changes.js";
 import { byId, element, onKeys, refill, swatch, tail } from "./dom.js";
-import { amountText, countText, placeText, shareText } from "./format.js";
+import { amountText, countText, positionText, shareText } from "./format.js";
 
 const ROWS_AT_A_TIME = 60;
 
@@ -10,7 +10,7 @@ function costColumn(title, measure) {
   const rank = ({ costs }, fn) => costs[measure][fn];
   const cell = (view, fn) => {
     const share = shareText(rank(view, fn), view.selection.total);
-    const amount = amountText(rank(view, fn), view.profile.columns[view.state.column]);
+    const amount = amountText(rank(view, fn), view.profile.types[view.state.type]);
     return element(
       `td.number.barred.${measure === "self" ? "hot" : ""}`,
       { "--share": share, title: amount },
@@ -45,9 +45,9 @@ const NAME_COLUMN = {
   title: "Function",
   cell({ profile, palette }, fn) {
     const { name, file, path, line } = profile.functions[fn];
-    const place = tail("span.place", placeText(file, line), placeText(path, line));
+    const position = tail("span.position", positionText(file, line), positionText(path, line));
     const dot = !profile.diff && swatch(palette.ofFunction(fn));
-    return element("td", {}, element("div.function", {}, dot, tail("span.name", name), place));
+    return element("td", {}, element("div.function", {}, dot, tail("span.name", name), position));
   },
 };
 

@@ -8,16 +8,16 @@ export const STATES = ["running", "waiting", "lock"];
 /** Null unless the profile has states. `ofSet` has indexes into STATES, or -1. */
 export function findStates(profile) {
   const key = profile.keys.get("thread_state");
-  const column = profile.columns.findIndex(({ name }) => name === "wall");
-  if (!key || column < 0 || profile.diff) return null;
+  const type = profile.types.findIndex(({ name }) => name === "wall");
+  if (!key || type < 0 || profile.diff) return null;
   const ofSet = valuesBySet(profile, key).map((value) => STATES.indexOf(key.values[value]));
-  return { column, ofSet };
+  return { type, ofSet };
 }
 
-export class StateSplit {
-  constructor({ states, columns }, selection) {
+export class StateBreakdown {
+  constructor({ states, types }, selection) {
     this.selection = selection;
-    this.column = columns[states.column];
+    this.type = types[states.type];
     this.bySet = STATES.map((_, state) =>
       selection.setAmounts.map((amount, set) => (states.ofSet[set] === state ? amount : 0)),
     );
@@ -39,7 +39,7 @@ export class StateSplit {
   texts(amounts) {
     return STATES.map((name, state) => {
       const share = shareText(amounts[state], sumOf(amounts));
-      return `${name} ${amountText(amounts[state], this.column)} (${share})`;
+      return `${name} ${amountText(amounts[state], this.type)} (${share})`;
     });
   }
 }

@@ -14,7 +14,7 @@ export class UntaggedNotice {
   show({ profile, state }) {
     const chosen = this.entries.find(([key]) => key === state.group || state.filters.has(key));
     const entry = chosen ?? this.entries[0];
-    this.root.hidden = !entry || state.column !== profile.usualColumn;
+    this.root.hidden = !entry || state.type !== profile.usualType;
     if (!entry || (entry === this.entry && chosen === this.chosen)) return;
     Object.assign(this, { entry, chosen });
     const [key, summary, ...causes] = entry.map(visible);

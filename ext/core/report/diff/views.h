@@ -1,7 +1,7 @@
 /* The parts of `inprof diff`. Context: anywhere but a signal handler. Running out of memory sets
  * the output's `failed`. */
-#ifndef INP_REPORT_DIFF_INTERNAL_H
-#define INP_REPORT_DIFF_INTERNAL_H
+#ifndef INP_REPORT_DIFF_VIEWS_H
+#define INP_REPORT_DIFF_VIEWS_H
 
 #include "diff/diff.h"
 #include "report/text/numbers.h"
@@ -19,7 +19,7 @@ void inp_diff_put_functions(inp_buffer *out, const inp_diff *diff);
 
 /* The lines that a comparison begins with: its verdict, its basis, and why that one. The verdicts
  * are the same afterwards. */
-void inp_diff_put_lead(inp_buffer *out, inp_diff *diff);
+void inp_diff_put_summary(inp_buffer *out, inp_diff *diff);
 
 /* diff_text.c and diff_json.c. The text may leave other verdicts than it found. */
 void inp_diff_put_text(inp_text_writer *writer, inp_diff *diff);

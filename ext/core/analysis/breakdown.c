@@ -1,21 +1,21 @@
-#include "analysis/split.h"
+#include "analysis/breakdown.h"
 
-void inp_split_add(inp_split *sum, const inp_split *more) {
+void inp_breakdown_add(inp_breakdown *sum, const inp_breakdown *more) {
     inp_values_add(&sum->values, &more->values);
     for (size_t i = 0; i < INP_STATE_COUNT; i++)
         sum->states[i] = inp_sum(sum->states[i], more->states[i]);
 }
 
-void inp_split_add_site(inp_split *sum, const inprof_profile *profile, uint32_t site) {
-    inp_split own = {.values = *inp_total_at(profile, site)};
+void inp_breakdown_add_site(inp_breakdown *sum, const inprof_profile *profile, uint32_t site) {
+    inp_breakdown own = {.values = *inp_total_at(profile, site)};
     own.states[inp_site_at(profile, site)->state] = own.values.of[INP_TYPE_WALL];
-    inp_split_add(sum, &own);
+    inp_breakdown_add(sum, &own);
 }
 
-inp_split inp_split_of(const inprof_profile *profile, inp_site_list sites) {
-    inp_split sum = {0};
+inp_breakdown inp_breakdown_of(const inprof_profile *profile, inp_site_list sites) {
+    inp_breakdown sum = {0};
     for (size_t i = 0; i < sites.count; i++)
-        inp_split_add_site(&sum, profile, inp_site_in(sites, i));
+        inp_breakdown_add_site(&sum, profile, inp_site_in(sites, i));
     return sum;
 }
 

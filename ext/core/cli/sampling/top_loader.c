@@ -1,4 +1,4 @@
-#include "cli/sampling/top_feed.h"
+#include "cli/sampling/top_loader.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,48 +7,48 @@
 #include "load/load.h"
 #include "os/thread.h"
 
-#define MOMENT (20 * INP_MILLISECOND)
+#define LONGEST_JOIN (20 * INP_MILLISECOND)
 
 /* It borrows nothing but the attachment, since a reading of a directory may be left to run out. */
-typedef struct inp_feed_reading {
+typedef struct inp_top_load {
     pthread_t thread;
     inp_path directory;
     inp_attachment *attachment;
     inp_load_options options;
     inprof_profile *profile;
     inprof_error error;
-    atomic_bool is_left; /* by the thread or by the feed: if it is left by both, it is freed */
-} reading;
+    atomic_bool is_released; /* by the thread or by the feed: if it is left by both, it is freed */
+} load;
 
-static void discard(reading *self) {
+static void discard(load *self) {
     inprof_profile_free(self->profile);
     free(self);
 }
 
 static void *read_window(void *argument) {
-    reading *self = argument;
+    load *self = argument;
     const char *path = self->directory.text;
     self->profile = self->attachment ? inp_attachment_read(self->attachment, self->options.since,
                                                            self->options.totals_only, &self->error)
                                      : inp_load(&path, 1, &self->options, &self->error);
-    if (atomic_exchange(&self->is_left, true)) discard(self);
+    if (atomic_exchange(&self->is_released, true)) discard(self);
     return NULL;
 }
 
-bool inp_feed_ask(inp_feed *feed, inprof_error *error) {
-    reading *self = calloc(1, sizeof *self);
+bool inp_top_loader_begin(inp_top_loader *loader, inprof_error *error) {
+    load *self = calloc(1, sizeof *self);
     if (!self) return inp_fail_memory(error);
-    if (feed->directory)
-        snprintf(self->directory.text, sizeof self->directory.text, "%s", feed->directory);
-    self->attachment = feed->attachment;
-    int64_t since = inp_wall_time() - (int64_t)(feed->window / INP_MICROSECOND);
-    self->options = (inp_load_options){.since = feed->window && since > 0 ? since : 0,
-                                       .totals_only = !inp_filter_has_times(feed->filter)};
+    if (loader->directory)
+        snprintf(self->directory.text, sizeof self->directory.text, "%s", loader->directory);
+    self->attachment = loader->attachment;
+    int64_t since = inp_wall_time() - (int64_t)(loader->window / INP_MICROSECOND);
+    self->options = (inp_load_options){.since = loader->window && since > 0 ? since : 0,
+                                       .totals_only = !inp_filter_has_times(loader->filter)};
     if (!inp_thread_spawn(&self->thread, read_window, self)) {
         free(self);
         return inp_fail(error, INPROF_SYSTEM, "cannot start a thread (raise `ulimit -u`)");
     }
-    feed->reading = self;
+    loader->load = self;
     return true;
 }
 
@@ -64,7 +64,7 @@ static void forget_expired(inprof_profile *profile) {
     }
 }
 
-static bool narrow(const inp_filter *filter, reading *self, inprof_profile **profile,
+static bool narrow(const inp_filter *filter, load *self, inprof_profile **profile,
                    inprof_error *error) {
     if (!self->profile)
         return self->error.kind == INPROF_BAD_FILE ||
@@ -84,29 +84,30 @@ static bool narrow(const inp_filter *filter, reading *self, inprof_profile **pro
     return *profile != NULL;
 }
 
-bool inp_feed_take(inp_feed *feed, inprof_profile **profile, inprof_error *error) {
-    reading *self = feed->reading;
+bool inp_top_loader_take(inp_top_loader *loader, inprof_profile **profile, inprof_error *error) {
+    load *self = loader->load;
     *profile = NULL;
-    struct timespec deadline = inp_timespec((uint64_t)inp_wall_time() * INP_MICROSECOND + MOMENT);
+    struct timespec deadline =
+        inp_timespec((uint64_t)inp_wall_time() * INP_MICROSECOND + LONGEST_JOIN);
     if (pthread_timedjoin_np(self->thread, NULL, &deadline) != 0) return true;
-    feed->reading = NULL;
-    feed->absence =
+    loader->load = NULL;
+    loader->absence =
         self->profile ? (inprof_error){.message = "nothing is recorded yet"} : self->error;
-    bool good = narrow(feed->filter, self, profile, error);
+    bool good = narrow(loader->filter, self, profile, error);
     discard(self);
     return good;
 }
 
-bool inp_feed_tend(inp_feed *feed) {
-    return !feed->attachment || feed->reading || inp_attachment_tend(feed->attachment);
+bool inp_top_loader_update(inp_top_loader *loader) {
+    return !loader->attachment || loader->load || inp_attachment_tend(loader->attachment);
 }
 
-void inp_feed_close(inp_feed *feed) {
-    reading *self = feed->reading;
-    if (self && feed->attachment)
+void inp_top_loader_close(inp_top_loader *loader) {
+    load *self = loader->load;
+    if (self && loader->attachment)
         pthread_join(self->thread, NULL);
     else if (self)
         pthread_detach(self->thread);
-    if (self && atomic_exchange(&self->is_left, true)) discard(self);
-    if (feed->attachment) inp_attachment_free(feed->attachment);
+    if (self && atomic_exchange(&self->is_released, true)) discard(self);
+    if (loader->attachment) inp_attachment_free(loader->attachment);
 }
