@@ -16,9 +16,9 @@
 #include "os/process.h"
 #include "recording/file_names.h"
 #include "uploader/files.h"
+#include "uploader/recording_users.h"
 #include "uploader/uploader.h"
 #include "uploader/user.h"
-#include "uploader/writers.h"
 
 #define OWN_NAME "inprof-monitor"
 

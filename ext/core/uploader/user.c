@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "os/process.h"
-#include "push/certificates.h"
-#include "push/http.h"
+#include "push/http/certificates.h"
+#include "push/http/http.h"
 #include "recording/file_names.h"
 #include "symbols/elf/libdw.h"
-#include "uploader/writers.h"
+#include "uploader/recording_users.h"
 
 static bool read_host(const inp_uploader *self, const inp_identity *own, inp_identity *host) {
     pid_t root_pid = self->orders.root_pid;

@@ -13,7 +13,7 @@
 
 #include "files/file.h"
 #include "files/file_access.h"
-#include "push/libcurl.h"
+#include "push/http/libcurl.h"
 #include "support/sampling.h"
 #include "uploader/config.h"
 #include "uploader/monitor.h"

@@ -3,7 +3,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "options/destination.h"
-#include "push/libcurl.h"
+#include "push/http/libcurl.h"
 #include "support/recordings.h"
 
 static void libcurl_is_declared_as_its_header_does(void **state) {

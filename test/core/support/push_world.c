@@ -11,7 +11,7 @@
 #include "formats/pprof/fields.h"
 #include "formats/pprof/protobuf.h"
 #include "push/pyroscope/request.h"
-#include "push/replay.h"
+#include "push/send/replay.h"
 #include "uploader/config.h"
 
 #define CPU_ID "00000000000000a1"

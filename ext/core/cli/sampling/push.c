@@ -15,8 +15,8 @@
 #include "os/process.h"
 #include "os/thread.h"
 #include "push/follow/follower.h"
-#include "push/http.h"
-#include "push/replay.h"
+#include "push/http/http.h"
+#include "push/send/replay.h"
 #include "recording/file_names.h"
 
 enum { FOLLOW, LEDGER, SERVER };

@@ -5,8 +5,8 @@
 #define INP_PUSH_BACKLOG_BACKLOG_H
 
 #include "push/backlog/checkpoint.h"
-#include "push/backlog/entries.h"
 #include "push/backlog/files.h"
+#include "push/backlog/queued_window.h"
 
 /* Set `ledger`, and zero the rest. */
 typedef struct inp_backlog {

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "push/follow/tail.h"
+#include "push/follow/process_reader.h"
 
 typedef struct inp_followed {
     uint64_t id;

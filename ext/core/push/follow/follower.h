@@ -4,7 +4,7 @@
 #define INP_PUSH_FOLLOW_FOLLOWER_H
 
 #include "push/follow/directory_scan.h"
-#include "push/sender.h"
+#include "push/send/sender.h"
 
 /* Set `sender`, the directory scan and `since`, and zero the rest. */
 typedef struct inp_follower {

@@ -4,7 +4,7 @@
 #ifndef INP_PUSH_FOLLOW_LAST_SAMPLES_H
 #define INP_PUSH_FOLLOW_LAST_SAMPLES_H
 
-#include "push/follow/tail.h"
+#include "push/follow/process_reader.h"
 
 /* For a tail that has taken all of its blocks, and a profile that has none of their samples. Adds
  * the later samples to it, and

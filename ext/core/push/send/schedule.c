@@ -1,4 +1,4 @@
-#include "push/backlog/schedule.h"
+#include "push/send/schedule.h"
 
 #include "os/capture/system.h"
 #include "os/process.h"

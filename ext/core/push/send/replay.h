@@ -1,9 +1,9 @@
 /* Pushes a profile that has been read whole, window by window.
  * Context: anywhere but a signal handler or a host. */
-#ifndef INP_PUSH_REPLAY_H
-#define INP_PUSH_REPLAY_H
+#ifndef INP_PUSH_SEND_REPLAY_H
+#define INP_PUSH_SEND_REPLAY_H
 
-#include "push/sender.h"
+#include "push/send/sender.h"
 
 typedef struct inp_replay_omissions {
     uint64_t samples;   /* that the ledger has as pushed */

@@ -1,4 +1,4 @@
-#include "push/replay.h"
+#include "push/send/replay.h"
 
 #include <errno.h>
 #include <stdlib.h>

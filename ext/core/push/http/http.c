@@ -1,4 +1,4 @@
-#include "push/http.h"
+#include "push/http/http.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -10,7 +10,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "os/capture/system.h"
-#include "push/libcurl.h"
+#include "push/http/libcurl.h"
 
 #define ENDPOINT "/push.v1.PusherService/Push"
 

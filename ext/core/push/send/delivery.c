@@ -1,4 +1,4 @@
-#include "push/delivery.h"
+#include "push/send/delivery.h"
 
 #include <errno.h>
 

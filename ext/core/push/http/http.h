@@ -1,7 +1,7 @@
 /* The transport to a Pyroscope server's Push endpoint. It follows no redirect.
  * Context: anywhere but a signal handler or a host; one thread at a time. */
-#ifndef INP_PUSH_HTTP_H
-#define INP_PUSH_HTTP_H
+#ifndef INP_PUSH_HTTP_HTTP_H
+#define INP_PUSH_HTTP_HTTP_H
 
 #include "options/destination.h"
 #include "push/transport.h"

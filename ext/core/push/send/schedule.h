@@ -1,8 +1,8 @@
 /* Decides which request of a backlog goes next, and when. A new window goes at once, a failing
  * server is asked seldom, and a request that fails alone holds up no other.
  * Context: anywhere but a signal handler; one thread at a time. */
-#ifndef INP_PUSH_BACKLOG_SCHEDULE_H
-#define INP_PUSH_BACKLOG_SCHEDULE_H
+#ifndef INP_PUSH_SEND_SCHEDULE_H
+#define INP_PUSH_SEND_SCHEDULE_H
 
 #include "push/backlog/backlog.h"
 

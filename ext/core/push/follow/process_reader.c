@@ -1,4 +1,4 @@
-#include "push/follow/tail.h"
+#include "push/follow/process_reader.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "push/sender.h"
+#include "push/send/sender.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "os/process.h"
-#include "push/delivery.h"
+#include "push/send/delivery.h"
 
 /* One that is not patient, or is in a hurry, gives up after so many failures in a row. */
 enum { TRIES = 10, TRIES_OF_A_STRANGER = 5, TRIES_WHEN_DENIED = 3, TRIES_IN_A_HURRY = 4 };

@@ -1,8 +1,8 @@
 /* Keeps encoded windows in a file until the server has them, with what has gone out of each: see
  * "Files" in docs/format.md. Context: anywhere but a signal handler; only the holder of the file's
  * lock. */
-#ifndef INP_PUSH_BACKLOG_ENTRIES_H
-#define INP_PUSH_BACKLOG_ENTRIES_H
+#ifndef INP_PUSH_BACKLOG_QUEUED_WINDOW_H
+#define INP_PUSH_BACKLOG_QUEUED_WINDOW_H
 
 #include "base/buffer.h"
 #include "push/counters.h"

@@ -1,4 +1,4 @@
-#include "push/backlog/entries.h"
+#include "push/backlog/queued_window.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "uploader/writers.h"
+#include "uploader/recording_users.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 /* Sees windows to their fates. Each is encoded once, and waits in the backlog's file until the
  * server has it. Context: anywhere but a signal handler or a host; one thread at a time. */
-#ifndef INP_PUSH_SENDER_H
-#define INP_PUSH_SENDER_H
+#ifndef INP_PUSH_SEND_SENDER_H
+#define INP_PUSH_SEND_SENDER_H
 
-#include "push/backlog/schedule.h"
 #include "push/clock.h"
+#include "push/send/schedule.h"
 #include "push/timing.h"
 #include "push/transport.h"
 #include "push/window.h"

@@ -1,9 +1,9 @@
 /* Makes one try at the chosen request, and notes in the backlog what the server made of it.
  * Context: the sender's. */
-#ifndef INP_PUSH_DELIVERY_H
-#define INP_PUSH_DELIVERY_H
+#ifndef INP_PUSH_SEND_DELIVERY_H
+#define INP_PUSH_SEND_DELIVERY_H
 
-#include "push/sender.h"
+#include "push/send/sender.h"
 
 /* The window stays in the backlog, even if nothing of it is left to send. */
 void inp_deliver(inp_sender *sender, inp_choice choice);

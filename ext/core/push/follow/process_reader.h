@@ -1,7 +1,7 @@
 /* Reads one process's segments as they grow, so that each block is taken once.
  * Context: anywhere but a signal handler; one thread at a time for each. */
-#ifndef INP_PUSH_FOLLOW_TAIL_H
-#define INP_PUSH_FOLLOW_TAIL_H
+#ifndef INP_PUSH_FOLLOW_PROCESS_READER_H
+#define INP_PUSH_FOLLOW_PROCESS_READER_H
 
 #include "formats/chunk_reader.h"
 #include "push/clock.h"

@@ -1,4 +1,4 @@
-#include "push/certificates.h"
+#include "push/http/certificates.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "files/file.h"
-#include "push/http.h"
+#include "push/http/http.h"
 
 enum { LARGEST_BUNDLE = 16 << 20 };
 

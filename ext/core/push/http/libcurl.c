@@ -1,4 +1,4 @@
-#include "push/libcurl.h"
+#include "push/http/libcurl.h"
 
 #include "base/buffer.h"
 #include "base/error.h"
