@@ -4,22 +4,23 @@
 
 #include <stdint.h>
 
-/* A window of several requests has the fate of the worst, which is the later here. */
-typedef enum inp_fate {
-    INP_FATE_SENT,
-    INP_FATE_UNCERTAIN, /* it went out whole, and no answer came */
-    INP_FATE_REFUSED,
-    INP_FATE_UNSENT, /* time, or the tries, ran out */
-    INP_FATE_COUNT
-} inp_fate;
+/* A window of several requests has the outcome of the worst, which is the later here. */
+typedef enum inp_push_outcome {
+    INP_PUSH_SENT,
+    INP_PUSH_UNCERTAIN, /* it went out whole, and no answer came */
+    INP_PUSH_REFUSED,
+    INP_PUSH_UNSENT, /* time, or the tries, ran out */
+    INP_PUSH_OUTCOME_COUNT
+} inp_push_outcome;
 
-static inline const char *inp_fate_name(inp_fate fate) {
-    static const char *const names[INP_FATE_COUNT] = {"sent", "uncertain", "refused", "unsent"};
-    return names[fate];
+static inline const char *inp_push_outcome_name(inp_push_outcome outcome) {
+    static const char *const names[INP_PUSH_OUTCOME_COUNT] = {"sent", "uncertain", "refused",
+                                                              "unsent"};
+    return names[outcome];
 }
 
 typedef struct inp_push_counters {
-    uint64_t windows[INP_FATE_COUNT];
+    uint64_t windows[INP_PUSH_OUTCOME_COUNT];
     uint64_t retries;
 } inp_push_counters;
 

@@ -14,7 +14,7 @@ typedef struct inp_post {
     /* What became of it. */
     bool has_begun;      /* its body is about to go out, or has; set ahead of `before_body` */
     long status;         /* 0 if there was no answer */
-    bool went_out;       /* whole, for all that can be known */
+    bool was_sent_whole; /* whole, for all that can be known */
     int failure;         /* the transport's own code */
     int64_t retry_after; /* seconds, or 0 */
     char message[1024];  /* the server's, or else what failed; without credentials */

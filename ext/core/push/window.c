@@ -39,8 +39,9 @@ void inp_window_add(inp_window *window, uint32_t site, int64_t time, const inp_v
         !inp_snapshots_add(&window->snapshots, addend, INP_ITEMS(window->totals, inp_values), NULL);
 }
 
-void inp_window_mark(inp_window *window, inp_mark mark) {
-    if (!inp_buffer_append(&window->marks, &mark, sizeof mark)) window->profile->failed = true;
+void inp_window_add_watermark(inp_window *window, inp_watermark watermark) {
+    if (!inp_buffer_append(&window->watermarks, &watermark, sizeof watermark))
+        window->profile->failed = true;
 }
 
 /* The server would cut off the leaf, where the time is spent. */
@@ -197,6 +198,6 @@ bool inp_window_encode(const inp_window *window, const char *service, inp_series
 void inp_window_free(inp_window *window) {
     inp_table_free(&window->sites);
     inp_buffer_free(&window->totals);
-    inp_buffer_free(&window->marks);
+    inp_buffer_free(&window->watermarks);
     inp_snapshots_free(&window->snapshots);
 }

@@ -5,11 +5,11 @@
 
 #include "push/pyroscope/series.h"
 
-/* How far a window takes one process, by its place in the ledger. */
-typedef struct inp_mark {
+/* How far a window takes one process, by its place in the checkpoint. */
+typedef struct inp_watermark {
     uint32_t entry;
     int64_t time;
-} inp_mark;
+} inp_watermark;
 
 /* Set `profile` and `start`, and zero the rest. Running out of memory sets the profile's `failed`.
  */
@@ -19,13 +19,13 @@ typedef struct inp_window {
     inp_table sites;         /* uint32_t */
     inp_buffer totals;       /* inp_values for each of them */
     inp_snapshots snapshots;
-    inp_buffer marks; /* inp_mark */
+    inp_buffer watermarks; /* inp_watermark */
 } inp_window;
 
 /* Adds amounts that were measured at `time`. Of snapshots, a window keeps each process's last. */
 void inp_window_add(inp_window *window, uint32_t site, int64_t time, const inp_values *values);
 
-void inp_window_mark(inp_window *window, inp_mark mark);
+void inp_window_add_watermark(inp_window *window, inp_watermark watermark);
 
 /* Appends an inp_buffer for each request: gzipped, with one profile, and within the server's
  * limits. The caller frees them, even if memory ran out. */

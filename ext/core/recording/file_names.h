@@ -101,10 +101,10 @@ inp_file_name inp_file_name_parse(const char *path);
 #define INP_FIFO_NAME ".%016" PRIx64 ".uploader"
 
 /* The name of the file of an uploader's counters takes the tree's id. */
-#define INP_TALLY_NAME ".%016" PRIx64 ".tally"
+#define INP_PUSH_COUNTERS_NAME ".%016" PRIx64 ".tally"
 
 /* The name of a push checkpoint takes the fingerprint of a destination. */
-#define INP_LEDGER_NAME ".%016" PRIx64 ".pushed"
+#define INP_PUSH_CHECKPOINT_NAME ".%016" PRIx64 ".pushed"
 
 /* A backlog's name begins with this, which takes the fingerprint of a destination. */
 #define INP_BACKLOG_PREFIX ".%016" PRIx64 "."

@@ -25,7 +25,7 @@ static _Atomic uint64_t window = INP_USUAL_WINDOW, time_to_finish = INP_TIME_TO_
 static struct {
     atomic_flag is_in_use;
     uint64_t tree;
-    inp_push_counters tally;
+    inp_push_counters counters;
 } last_read = {.is_in_use = ATOMIC_FLAG_INIT};
 
 /* The uploader's files move into the directory of its user, if it may not write the one above. */
@@ -41,11 +41,12 @@ inp_path inp_uploader_client_fifo(const inp_tree *tree) {
     return find_file(tree, true);
 }
 
-static bool give_orders(const char *program, const inp_orders *orders, inprof_error *error) {
+static bool start_uploader(const char *program, const inp_uploader_config *config,
+                           inprof_error *error) {
     int socket = inp_detached_start(program, error);
     if (socket < 0) return false;
-    inp_orders_send(socket, orders); /* if that fails, no answer comes */
-    bool is_ready = inp_orders_await_answer(socket, error);
+    inp_uploader_config_send(socket, config); /* if that fails, no answer comes */
+    bool is_ready = inp_uploader_await_readiness(socket, error);
     close(socket);
     return is_ready;
 }
@@ -56,26 +57,27 @@ bool inp_uploader_client_begin(inp_tree *tree, int64_t since, inprof_error *erro
     if (!tree->options.destination.server) return true;
     inp_destination_keep_secrets(&tree->options.destination);
     /* Where `inprof push` will look, when it is given the output. */
-    inp_path ledger;
-    memcpy(ledger.text, output->file, PATH_MAX);
-    if (output->kind == INP_OUTPUT_FILE) strrchr(ledger.text, '/')[1] = '\0';
-    const inp_orders orders = {.destination = tree->options.destination,
-                               .directory = output->directory,
-                               .ledger = output->kind == INP_OUTPUT_NONE ? NULL : ledger.text,
-                               .timing = inp_push_timing_read(INP_TIME_TO_FINISH),
-                               .tree = tree->id,
-                               .since = since,
-                               .root_pid = getpid(),
-                               .kind = output->kind,
-                               .has_native_frames = tree->options.native,
-                               .is_shared = output->kind != INP_OUTPUT_NONE,
-                               .is_temporary = output->kind == INP_OUTPUT_NONE};
-    window = orders.timing.window;
-    time_to_finish = orders.timing.finish;
+    inp_path checkpoint;
+    memcpy(checkpoint.text, output->file, PATH_MAX);
+    if (output->kind == INP_OUTPUT_FILE) strrchr(checkpoint.text, '/')[1] = '\0';
+    const inp_uploader_config config = {
+        .destination = tree->options.destination,
+        .directory = output->directory,
+        .checkpoint_directory = output->kind == INP_OUTPUT_NONE ? NULL : checkpoint.text,
+        .timing = inp_push_timing_read(INP_TIME_TO_FINISH),
+        .tree = tree->id,
+        .since = since,
+        .root_pid = getpid(),
+        .kind = output->kind,
+        .has_native_frames = tree->options.native,
+        .is_shared = output->kind != INP_OUTPUT_NONE,
+        .is_temporary = output->kind == INP_OUTPUT_NONE};
+    window = config.timing.window;
+    time_to_finish = config.timing.finish;
     inp_buffer program = {0};
     tree->pushes = inp_program_companion(INP_UPLOADER_PROGRAM, &program) ||
                            inp_program_on_path(INP_UPLOADER_PROGRAM, &program)
-                       ? give_orders(program.data, &orders, error)
+                       ? start_uploader(program.data, &config, error)
                        : inp_fail(error, INPROF_UNSUPPORTED,
                                   INP_UPLOADER_PROGRAM " is missing: install inprof again");
     inp_buffer_free(&program);
@@ -87,42 +89,42 @@ static int open_fifo(const inp_tree *tree) {
                 O_WRONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static bool goes_on(const inp_tree *tree) {
+static bool is_running(const inp_tree *tree) {
     int fifo = open_fifo(tree);
     if (fifo >= 0) close(fifo);
     return fifo >= 0 || errno != ENXIO;
 }
 
-static bool read_tally(const inp_tree *tree, inp_push_counters *tally) {
+static bool read_counters(const inp_tree *tree, inp_push_counters *counters) {
     int fd = open(find_file(tree, false).text, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
     inp_push_counters found;
     bool is_read = fd >= 0 && read(fd, &found, sizeof found) == sizeof found;
     if (fd >= 0) close(fd);
-    if (is_read) *tally = found;
+    if (is_read) *counters = found;
     if (atomic_flag_test_and_set(&last_read.is_in_use)) return is_read;
     if (is_read) {
         last_read.tree = tree->id;
-        last_read.tally = found;
+        last_read.counters = found;
     } else if (last_read.tree == tree->id) {
-        *tally = last_read.tally;
+        *counters = last_read.counters;
     }
     atomic_flag_clear(&last_read.is_in_use);
     return is_read;
 }
 
 inp_push_counters inp_uploader_client_counters(const inp_tree *tree) {
-    inp_push_counters tally = {0};
-    read_tally(tree, &tally);
-    return tally;
+    inp_push_counters counters = {0};
+    read_counters(tree, &counters);
+    return counters;
 }
 
-void inp_uploader_client_check(const inp_tree *tree, uint64_t *next_look) {
+void inp_uploader_client_check(const inp_tree *tree, uint64_t *next_check) {
     uint64_t now = inp_monotonic_time();
-    if (!tree->pushes || now < *next_look) return;
-    *next_look = now + window;
+    if (!tree->pushes || now < *next_check) return;
+    *next_check = now + window;
     inp_uploader_client_counters(tree);
-    if (goes_on(tree)) return;
-    *next_look = UINT64_MAX;
+    if (is_running(tree)) return;
+    *next_check = UINT64_MAX;
     inp_log("pushing has ended: its process has been killed. The recording goes on in %s",
             tree->output.directory);
 }
@@ -130,16 +132,16 @@ void inp_uploader_client_check(const inp_tree *tree, uint64_t *next_look) {
 void inp_uploader_client_before_user_change(const inp_tree *tree) {
     int fifo = tree->pushes ? open_fifo(tree) : -1;
     if (fifo < 0) return;
-    inp_write_harmlessly(fifo, &(char){INP_ORDER_CHECK_USER}, 1);
+    inp_write_harmlessly(fifo, &(char){INP_MESSAGE_CHECK_USER}, 1);
     close(fifo);
 }
 
 /* The monitor soon makes a FIFO that has been removed again, and opens it to a new user, unless
  * that would mean giving an output directory away. */
 static int wait_for_fifo(const inp_tree *tree, uint64_t end) {
-    enum { LOOK_MILLISECONDS = 20 };
+    enum { POLL_MILLISECONDS = 20 };
     int needed = tree->output.kind == INP_OUTPUT_DIRECTORY ? X_OK : F_OK;
-    for (;; poll(NULL, 0, LOOK_MILLISECONDS)) {
+    for (;; poll(NULL, 0, POLL_MILLISECONDS)) {
         int fifo = open_fifo(tree), cause = errno;
         bool may_come = fifo < 0 && (cause == ENOENT || cause == EACCES) &&
                         faccessat(AT_FDCWD, tree->output.directory, needed, AT_EACCESS) == 0;
@@ -156,16 +158,16 @@ static bool wait_for_release(int fifo, uint64_t end) {
     return false;
 }
 
-bool inp_uploader_client_end(const inp_tree *tree, bool spares_survivors,
-                             inp_push_counters *tally) {
+bool inp_uploader_client_end(const inp_tree *tree, bool may_have_orphans,
+                             inp_push_counters *counters) {
     if (!tree->pushes) return false;
     uint64_t start = inp_monotonic_time();
     int fifo = wait_for_fifo(tree, start + time_to_finish / 2);
     /* An uploader that this user cannot reach sends the rest in its own time. */
     bool is_alive = fifo >= 0 || errno == EACCES;
     if (fifo >= 0) {
-        char order = spares_survivors ? INP_ORDER_GO_ON_FOR_SURVIVORS : INP_ORDER_FINISH;
-        inp_write_harmlessly(fifo, &order, 1);
+        char message = may_have_orphans ? INP_MESSAGE_ROOT_EXITS : INP_MESSAGE_FINISH;
+        inp_write_harmlessly(fifo, &message, 1);
         if (!wait_for_release(fifo, start + time_to_finish + MARGIN))
             inp_log("the last window may not have been pushed: time ran out");
         close(fifo);
@@ -176,17 +178,19 @@ bool inp_uploader_client_end(const inp_tree *tree, bool spares_survivors,
                 " in %s: %s",
                 tree->output.directory, strerror(errno));
     }
-    if (tally) *tally = inp_uploader_client_counters(tree);
-    if (!spares_survivors || !is_alive) {
+    if (counters) *counters = inp_uploader_client_counters(tree);
+    if (!may_have_orphans || !is_alive) {
         unlink(find_file(tree, true).text);
         unlink(find_file(tree, false).text);
     }
-    return is_alive && spares_survivors && tree->output.kind == INP_OUTPUT_NONE;
+    return is_alive && may_have_orphans && tree->output.kind == INP_OUTPUT_NONE;
 }
 
-void inp_push_counters_visit(const inp_push_counters *tally, inprof_stat_visitor *visit,
+void inp_push_counters_visit(const inp_push_counters *counters, inprof_stat_visitor *visit,
                              void *context) {
-    for (inp_fate fate = 0; fate < INP_FATE_COUNT; fate++)
-        visit(&(inprof_stat){"push", inp_fate_name(fate), .count = tally->windows[fate]}, context);
-    visit(&(inprof_stat){"push", "retries", .count = tally->retries}, context);
+    for (inp_push_outcome outcome = 0; outcome < INP_PUSH_OUTCOME_COUNT; outcome++)
+        visit(&(inprof_stat){"push", inp_push_outcome_name(outcome),
+                             .count = counters->windows[outcome]},
+              context);
+    visit(&(inprof_stat){"push", "retries", .count = counters->retries}, context);
 }

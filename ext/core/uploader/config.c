@@ -11,15 +11,15 @@ enum { TEXT_COUNT = 8, MOST_TEXT = 1 << 20 };
 /* Both ends are of one installation, unless that was replaced while the host ran. */
 typedef struct head {
     char version[32];
-    inp_orders orders;
+    inp_uploader_config config;
     size_t sizes[TEXT_COUNT]; /* with the NUL; 0 for NULL */
 } head;
 
-static const char **text_at(inp_orders *orders, size_t index) {
-    inp_destination *to = &orders->destination;
-    const char **all[TEXT_COUNT] = {&to->server,        &to->service,   &to->auth,
-                                    &to->tenant,        &to->headers,   &to->labels,
-                                    &orders->directory, &orders->ledger};
+static const char **text_at(inp_uploader_config *config, size_t index) {
+    inp_destination *to = &config->destination;
+    const char **all[TEXT_COUNT] = {
+        &to->server,  &to->service, &to->auth,          &to->tenant,
+        &to->headers, &to->labels,  &config->directory, &config->checkpoint_directory};
     return all[index];
 }
 
@@ -41,19 +41,19 @@ static bool receive_all(int socket, void *bytes, size_t size) {
     return true;
 }
 
-bool inp_orders_send(int socket, const inp_orders *orders) {
-    head first = {INPROF_VERSION, *orders, {0}};
+bool inp_uploader_config_send(int socket, const inp_uploader_config *config) {
+    head first = {INPROF_VERSION, *config, {0}};
     for (size_t i = 0; i < TEXT_COUNT; i++) {
-        const char *text = *text_at(&first.orders, i);
+        const char *text = *text_at(&first.config, i);
         first.sizes[i] = text ? strlen(text) + 1 : 0;
     }
     bool good = send_all(socket, &first, sizeof first);
     for (size_t i = 0; good && i < TEXT_COUNT; i++)
-        good = send_all(socket, *text_at(&first.orders, i), first.sizes[i]);
+        good = send_all(socket, *text_at(&first.config, i), first.sizes[i]);
     return good;
 }
 
-bool inp_orders_receive(int socket, inp_orders *orders, inp_buffer *storage) {
+bool inp_uploader_config_receive(int socket, inp_uploader_config *config, inp_buffer *storage) {
     head first;
     if (!receive_all(socket, &first, sizeof first) ||
         strncmp(first.version, INPROF_VERSION, sizeof first.version) != 0)
@@ -63,18 +63,18 @@ bool inp_orders_receive(int socket, inp_orders *orders, inp_buffer *storage) {
         char *text = size && size <= MOST_TEXT ? inp_buffer_extend(storage, size) : NULL;
         if (size && !(text && receive_all(socket, text, size) && !text[size - 1])) return false;
     }
-    *orders = first.orders;
+    *config = first.config;
     for (size_t i = 0, at = 0; i < TEXT_COUNT; at += first.sizes[i++])
-        *text_at(orders, i) = first.sizes[i] ? storage->data + at : NULL;
-    return orders->destination.server && orders->destination.service && orders->directory;
+        *text_at(config, i) = first.sizes[i] ? storage->data + at : NULL;
+    return config->destination.server && config->destination.service && config->directory;
 }
 
-bool inp_orders_answer(int socket, const inprof_error *failure) {
+bool inp_uploader_send_readiness(int socket, const inprof_error *failure) {
     return send_all(socket, &(char){(char)(failure == NULL)}, 1) &&
            (!failure || send_all(socket, failure, sizeof *failure));
 }
 
-bool inp_orders_await_answer(int socket, inprof_error *error) {
+bool inp_uploader_await_readiness(int socket, inprof_error *error) {
     char is_ready;
     inprof_error failure;
     if (!receive_all(socket, &is_ready, 1) ||

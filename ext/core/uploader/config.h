@@ -12,16 +12,16 @@
 #define INP_UPLOADER_PROGRAM "inprof-uploader"
 
 /* What is later written to its FIFO. It closes that when it has done what it could in this time. */
-enum { INP_ORDER_FINISH = 'f', INP_ORDER_GO_ON_FOR_SURVIVORS = 's' };
+enum { INP_MESSAGE_FINISH = 'f', INP_MESSAGE_ROOT_EXITS = 's' };
 #define INP_TIME_TO_FINISH (1600 * INP_MILLISECOND)
 
 /* This one tells that a process is about to change its user, and nobody waits for it. */
-enum { INP_ORDER_CHECK_USER = 'u' };
+enum { INP_MESSAGE_CHECK_USER = 'u' };
 
-typedef struct inp_orders {
+typedef struct inp_uploader_config {
     inp_destination destination;
     const char *directory;
-    const char *ledger; /* a directory, or NULL */
+    const char *checkpoint_directory; /* a directory, or NULL */
     inp_push_timing timing;
     uint64_t tree;
     int64_t since;
@@ -30,16 +30,16 @@ typedef struct inp_orders {
     bool has_native_frames;
     bool is_shared;    /* other trees may record into the directory */
     bool is_temporary; /* nothing is to be left of it */
-} inp_orders;
+} inp_uploader_config;
 
-bool inp_orders_send(int socket, const inp_orders *orders);
+bool inp_uploader_config_send(int socket, const inp_uploader_config *config);
 
 /* The orders borrow from `storage`. */
-bool inp_orders_receive(int socket, inp_orders *orders, inp_buffer *storage);
+bool inp_uploader_config_receive(int socket, inp_uploader_config *config, inp_buffer *storage);
 
 /* The uploader's answer: NULL once it is ready. The second is false if it is not, or says nothing.
  */
-bool inp_orders_answer(int socket, const inprof_error *failure);
-bool inp_orders_await_answer(int socket, inprof_error *error);
+bool inp_uploader_send_readiness(int socket, const inprof_error *failure);
+bool inp_uploader_await_readiness(int socket, inprof_error *error);
 
 #endif

@@ -14,17 +14,18 @@
 
 inp_path inp_uploader_file(const char *directory, const uid_t *user, uint64_t tree, bool is_fifo) {
     inp_path path;
-    char place[32] = "";
-    if (user) snprintf(place, sizeof place, INP_USER_PREFIX "%u/", *user);
+    char user_directory[32] = "";
+    if (user) snprintf(user_directory, sizeof user_directory, INP_USER_PREFIX "%u/", *user);
     snprintf(path.text, sizeof path.text,
-             is_fifo ? "%.*s/%s" INP_FIFO_NAME : "%.*s/%s" INP_TALLY_NAME, INP_LONGEST_DIRECTORY,
-             directory, place, tree);
+             is_fifo ? "%.*s/%s" INP_FIFO_NAME : "%.*s/%s" INP_PUSH_COUNTERS_NAME,
+             INP_LONGEST_DIRECTORY, directory, user_directory, tree);
     return path;
 }
 
 static inp_path path_of(const inp_uploader_files *files, bool is_fifo) {
-    return inp_uploader_file(files->directory, files->is_in_place ? &(uid_t){geteuid()} : NULL,
-                             files->tree, is_fifo);
+    return inp_uploader_file(files->directory,
+                             files->is_in_user_directory ? &(uid_t){geteuid()} : NULL, files->tree,
+                             is_fifo);
 }
 
 /* It also keeps the file from looking stale to whatever clears out old files. */
@@ -62,34 +63,38 @@ static bool make_fifo(inp_uploader_files *files) {
     return false;
 }
 
-static bool keep_tally(inp_uploader_files *files, const inp_push_counters *tally) {
+static bool keep_counters(inp_uploader_files *files, const inp_push_counters *counters) {
     inp_path path = path_of(files, false);
-    if (!is_at(files->tally, path.text)) {
+    if (!is_at(files->counters, path.text)) {
         unlink(path.text);
-        replace(&files->tally, open(path.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+        replace(&files->counters, open(path.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     }
     inp_push_counters written;
-    return files->tally >= 0 &&
-           ((pread(files->tally, &written, sizeof written, 0) == sizeof written &&
-             memcmp(&written, tally, sizeof written) == 0) ||
-            inp_file_write_at(files->tally, 0, (inprof_text){(const char *)tally, sizeof *tally}) ||
+    return files->counters >= 0 &&
+           ((pread(files->counters, &written, sizeof written, 0) == sizeof written &&
+             memcmp(&written, counters, sizeof written) == 0) ||
+            inp_file_write_at(files->counters, 0,
+                              (inprof_text){(const char *)counters, sizeof *counters}) ||
             errno == ENOSPC || errno == EFBIG);
 }
 
-bool inp_uploader_files_keep(inp_uploader_files *files, const inp_push_counters *tally,
+bool inp_uploader_files_keep(inp_uploader_files *files, const inp_push_counters *counters,
                              bool is_awaited) {
     /* The directory of a user is not made again, but the one above is if that user may. */
-    if (files->is_in_place && faccessat(AT_FDCWD, files->directory, W_OK, AT_EACCESS) == 0 &&
+    if (files->is_in_user_directory &&
+        faccessat(AT_FDCWD, files->directory, W_OK, AT_EACCESS) == 0 &&
         access(path_of(files, true).text, F_OK) != 0 && !is_awaited)
-        files->is_in_place = false;
-    return keep_tally(files, tally) &&
+        files->is_in_user_directory = false;
+    return keep_counters(files, counters) &&
            (is_awaited || is_at(files->fifo, path_of(files, true).text) || make_fifo(files));
 }
 
-void inp_uploader_files_hand_over(inp_uploader_files *files, uid_t user, const char *place) {
-    bool has_moved = inp_hand_over(path_of(files, true).text, user, place) && place;
-    inp_hand_over(path_of(files, false).text, user, has_moved ? place : NULL);
-    files->is_in_place = has_moved;
+void inp_uploader_files_hand_over(inp_uploader_files *files, uid_t user,
+                                  const char *user_directory) {
+    bool has_moved =
+        inp_hand_over(path_of(files, true).text, user, user_directory) && user_directory;
+    inp_hand_over(path_of(files, false).text, user, has_moved ? user_directory : NULL);
+    files->is_in_user_directory = has_moved;
 }
 
 static void close_fifo(inp_uploader_files *files) {

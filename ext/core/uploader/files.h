@@ -12,8 +12,9 @@
 typedef struct inp_uploader_files {
     const char *directory; /* which the caller may overwrite */
     uint64_t tree;
-    int fifo, tally;
-    bool is_in_place; /* they lie in the directory of this process's user, inside `directory` */
+    int fifo, counters;
+    bool is_in_user_directory; /* they lie in the directory of this process's user, inside
+                                  `directory` */
 } inp_uploader_files;
 
 /* Gives the path of one of the two, in the directory of `*user` unless that is NULL. A host may
@@ -22,14 +23,15 @@ inp_path inp_uploader_file(const char *directory, const uid_t *user, uint64_t tr
 
 /* Makes whichever is missing, and brings the counts up to date. A FIFO that a host may be waiting
  * on is left as it is. It never makes the directory, and sets errno if it fails. */
-bool inp_uploader_files_keep(inp_uploader_files *files, const inp_push_counters *tally,
+bool inp_uploader_files_keep(inp_uploader_files *files, const inp_push_counters *counters,
                              bool is_awaited);
 
 /* Gives them to the user that this process is about to become. They move to `place` unless that is
  * NULL. */
-void inp_uploader_files_hand_over(inp_uploader_files *files, uid_t user, const char *place);
+void inp_uploader_files_hand_over(inp_uploader_files *files, uid_t user,
+                                  const char *user_directory);
 
-/* Ends the wait of a host, and has a new FIFO for its survivors. */
+/* Ends the wait of a host, and has a new FIFO for its orphans. */
 void inp_uploader_files_renew_fifo(inp_uploader_files *files);
 
 /* Ends the wait of a host for good. A host that waits reads the counts, and then removes them. */

@@ -15,25 +15,26 @@
 #include "recording/file_names.h"
 
 /* This is one file that a process has recorded. */
-typedef struct part {
+typedef struct recorded_file {
     inp_path path;
     pid_t pid; /* as its name has it; 0 for an archive */
     struct statx file;
     const struct stat *directory; /* that it lies in */
     const struct stat *top;
-} part;
+} recorded_file;
 
-typedef void part_visitor(const part *each, void *context);
+typedef void file_visitor(const recorded_file *each, void *context);
 
 static void visit_directory(const char *path, DIR *files, const struct stat *top,
-                            part_visitor *visit, void *context) {
+                            file_visitor *visit, void *context) {
     struct stat directory;
     int at = files ? dirfd(files) : -1;
     bool is_open = at >= 0 && fstat(at, &directory) == 0;
     for (const struct dirent *entry; is_open && (entry = readdir(files));) {
         inprof_text name = inp_text_of(entry->d_name);
         inp_file_name parsed = inp_file_name_parse(name.data);
-        part each = {.pid = parsed.pid, .directory = &directory, .top = top ? top : &directory};
+        recorded_file each = {
+            .pid = parsed.pid, .directory = &directory, .top = top ? top : &directory};
         if (snprintf(each.path.text, PATH_MAX, "%s/%s", path, name.data) >= PATH_MAX) continue;
         if (!top && inp_text_starts_with(name, INP_USER_PREFIX))
             visit_directory(each.path.text, inp_directory_open(at, name.data), &directory, visit,
@@ -46,13 +47,13 @@ static void visit_directory(const char *path, DIR *files, const struct stat *top
     if (files) closedir(files);
 }
 
-static void visit_parts(const inp_uploader *self, part_visitor *visit, void *context) {
-    const char *directory = self->orders.directory;
+static void visit_files(const inp_uploader *self, file_visitor *visit, void *context) {
+    const char *directory = self->config.directory;
     visit_directory(directory, opendir(directory), NULL, visit, context);
 }
 
 /* Tells whether the file was made after a process of that birth began. */
-static bool is_younger(const part *each, uint64_t birth) {
+static bool is_younger(const recorded_file *each, uint64_t birth) {
     enum { SLACK = 20000 }; /* microseconds, since both clocks go in ticks */
     struct statx_timestamp made =
         each->file.stx_mask & STATX_BTIME ? each->file.stx_btime : each->file.stx_mtime;
@@ -64,7 +65,7 @@ static bool is_younger(const part *each, uint64_t birth) {
 }
 
 /* A process that is older than the tree, or younger than the file, merely has the same pid. */
-static bool find_writer(const inp_uploader *self, const part *each, inp_identity *writer) {
+static bool find_writer(const inp_uploader *self, const recorded_file *each, inp_identity *writer) {
     uint64_t birth = each->pid > 0 ? inp_process_birth(each->pid) : 0;
     return birth >= self->root_birth && birth && is_younger(each, birth) &&
            inp_identity_read(each->pid, writer);
@@ -79,37 +80,39 @@ static bool opens_to(const char *directory, uid_t user, mode_t wanted_of_others)
     return stat(directory, &file) != 0 || allows(file.st_uid, file.st_mode, user, wanted_of_others);
 }
 
-bool inp_writers_admit(const inp_uploader *self, const inp_identity *user, inp_path *place) {
-    inp_output output = {.kind = self->orders.kind};
-    snprintf(output.directory, sizeof output.directory, "%s", self->orders.directory);
+bool inp_recording_user_admit(const inp_uploader *self, const inp_identity *user,
+                              inp_path *user_directory) {
+    inp_output output = {.kind = self->config.kind};
+    snprintf(output.directory, sizeof output.directory, "%s", self->config.directory);
     gid_t own_group = getegid();
     bool has_group = setegid(user->group[INP_EFFECTIVE]) == 0;
-    bool has_place = inp_output_admit(&output, user->user[INP_EFFECTIVE], place);
-    return (!has_group || setegid(own_group) == 0) && has_place;
+    bool has_user_directory = inp_output_admit(&output, user->user[INP_EFFECTIVE], user_directory);
+    return (!has_group || setegid(own_group) == 0) && has_user_directory;
 }
 
 /* The process knows its files by their paths, so they move only if those are closed to it. */
-static void hand_over(const inp_uploader *self, const part *each, const inp_identity *writer) {
+static void hand_over(const inp_uploader *self, const recorded_file *each,
+                      const inp_identity *writer) {
     uid_t user = writer->user[INP_EFFECTIVE];
-    inp_path place, tree_file;
-    bool moves = inp_writers_admit(self, writer, &place) &&
-                 !opens_to(self->orders.directory, user, S_IROTH | S_IXOTH);
-    inp_hand_over(each->path.text, user, moves ? place.text : NULL);
-    if (each->pid != self->orders.root_pid) return;
-    snprintf(tree_file.text, PATH_MAX, "%s/" INP_TREE_NAME, self->orders.directory,
-             self->orders.tree);
-    inp_hand_over(tree_file.text, user, moves ? place.text : NULL);
+    inp_path user_directory, tree_file;
+    bool moves = inp_recording_user_admit(self, writer, &user_directory) &&
+                 !opens_to(self->config.directory, user, S_IROTH | S_IXOTH);
+    inp_hand_over(each->path.text, user, moves ? user_directory.text : NULL);
+    if (each->pid != self->config.root_pid) return;
+    snprintf(tree_file.text, PATH_MAX, "%s/" INP_TREE_NAME, self->config.directory,
+             self->config.tree);
+    inp_hand_over(tree_file.text, user, moves ? user_directory.text : NULL);
 }
 
-typedef struct inventory {
+typedef struct user_scan {
     const inp_uploader *self;
-    inp_writers *found;
+    inp_recording_users *found;
     bool has_user; /* whom root has let in */
-} inventory;
+} user_scan;
 
 /* Where all may write, anyone can leave a file or a user's directory, or take the name of a
  * directory that has been removed. */
-static bool was_let_in(const inp_uploader *self, const part *each) {
+static bool was_let_in(const inp_uploader *self, const recorded_file *each) {
     uid_t owner = each->file.stx_uid;
     struct stat first;
     if (each->top->st_uid != 0 &&
@@ -119,14 +122,14 @@ static bool was_let_in(const inp_uploader *self, const part *each) {
            (each->directory->st_uid == owner && !(each->top->st_mode & (S_IWGRP | S_IWOTH)));
 }
 
-static void choose_user(inventory *work, uid_t user) {
+static void choose_user(user_scan *work, uid_t user) {
     if (!work->has_user) work->found->reader = inp_identity_of_user(user);
     work->has_user = work->found->has_others = true;
 }
 
-static void inventory_part(const part *each, void *context) {
-    inventory *work = context;
-    inp_writers *found = work->found;
+static void scan_file(const recorded_file *each, void *context) {
+    user_scan *work = context;
+    inp_recording_users *found = work->found;
     uid_t owner = each->file.stx_uid;
     found->has_others |=
         owner != 0 || (each->file.stx_mode & S_IWOTH && each->top->st_mode & S_IXOTH);
@@ -150,24 +153,24 @@ static void inventory_part(const part *each, void *context) {
     found->has_living = work->has_user = true;
 }
 
-void inp_writers_scan(const inp_uploader *self, inp_writers *writers) {
-    *writers = (inp_writers){.reader = inp_identity_of_user(INP_NOBODY)};
-    inventory work = {self, .found = writers};
+void inp_recording_users_scan(const inp_uploader *self, inp_recording_users *users) {
+    *users = (inp_recording_users){.reader = inp_identity_of_user(INP_NOBODY)};
+    user_scan work = {self, .found = users};
     inp_identity root_pid;
-    if (inp_process_birth(self->orders.root_pid) == self->root_birth &&
-        inp_identity_read(self->orders.root_pid, &root_pid) && root_pid.user[INP_EFFECTIVE] != 0)
+    if (inp_process_birth(self->config.root_pid) == self->root_birth &&
+        inp_identity_read(self->config.root_pid, &root_pid) && root_pid.user[INP_EFFECTIVE] != 0)
         choose_user(&work, root_pid.user[INP_EFFECTIVE]);
-    visit_parts(self, inventory_part, &work);
+    visit_files(self, scan_file, &work);
 }
 
-typedef struct trial {
+typedef struct access_check {
     const inp_uploader *self;
     uid_t user;
     bool is_refused;
-} trial;
+} access_check;
 
-static void try_part(const part *each, void *context) {
-    trial *work = context;
+static void check_file(const recorded_file *each, void *context) {
+    access_check *work = context;
     const struct stat *directory = each->directory;
     if (!is_younger(each, work->self->root_birth)) return;
     work->is_refused |=
@@ -175,14 +178,14 @@ static void try_part(const part *each, void *context) {
         !allows(directory->st_uid, directory->st_mode, work->user, S_IROTH | S_IXOTH);
 }
 
-bool inp_writers_shut_out(const inp_uploader *self, uid_t user) {
-    trial work = {self, user, !opens_to(self->orders.directory, user, S_IROTH | S_IXOTH)};
+bool inp_recordings_are_closed_to(const inp_uploader *self, uid_t user) {
+    access_check work = {self, user, !opens_to(self->config.directory, user, S_IROTH | S_IXOTH)};
     char above[PATH_MAX];
-    if (!realpath(self->orders.directory, above)) return false;
+    if (!realpath(self->config.directory, above)) return false;
     for (char *slash; (slash = strrchr(above, '/')) && slash > above;) {
         *slash = '\0';
         work.is_refused |= !opens_to(above, user, S_IXOTH);
     }
-    visit_parts(self, try_part, &work);
+    visit_files(self, check_file, &work);
     return work.is_refused;
 }

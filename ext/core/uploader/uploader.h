@@ -8,24 +8,24 @@
 
 /* The monitor sends these bytes, besides the host's orders. */
 enum {
-    INP_ORDER_LEAVE = 'l', /* at the next wait, so that another uploader can take over */
-    INP_ORDER_LET_GO_OF_STDERR = 'e'
+    INP_MESSAGE_RESTART = 'l', /* at the next wait, so that another uploader can take over */
+    INP_MESSAGE_RELEASE_STDERR = 'e'
 };
 
 /* This tells how far the uploader has come. */
 typedef enum inp_uploader_stage {
     INP_UPLOADER_PUSHES,
-    INP_UPLOADER_SERVES_SURVIVORS, /* it has carried out the order of the first process */
-    INP_UPLOADER_LEAVES,
+    INP_UPLOADER_SERVES_ORPHANS, /* it has carried out the order of the first process */
+    INP_UPLOADER_RESTARTS,
     INP_UPLOADER_IS_DONE
 } inp_uploader_stage;
 
 /* The uploader sends this to the monitor whenever it changes. */
 typedef struct inp_uploader_report {
-    inp_push_counters tally;
-    inp_push_counters waiting; /* the part of that which the next uploader would count again */
-    uint32_t stage;            /* an inp_uploader_stage */
-    uint32_t has_let_go;       /* of stderr */
+    inp_push_counters counters;
+    inp_push_counters pending;    /* the part of that which the next uploader would count again */
+    uint32_t stage;               /* an inp_uploader_stage */
+    uint32_t has_released_stderr; /* of stderr */
 } inp_uploader_report;
 
 /* Sets up all that the uploader needs, in the monitor, so that a fault is an error at `start`. */

@@ -13,15 +13,15 @@
 #include "uploader/recording_users.h"
 
 static bool read_host(const inp_uploader *self, const inp_identity *own, inp_identity *host) {
-    pid_t root_pid = self->orders.root_pid;
+    pid_t root_pid = self->config.root_pid;
     /* The birth is read last, in case the pid has gone to another process meanwhile. */
     if (inp_identity_read(root_pid, host) && inp_process_birth(root_pid) == self->root_birth)
         return true;
     if (!inp_identity_can_change(own)) return false;
-    inp_writers writers;
-    inp_writers_scan(self, &writers);
-    *host = writers.reader;
-    return writers.has_living && !writers.has_privileged;
+    inp_recording_users users;
+    inp_recording_users_scan(self, &users);
+    *host = users.reader;
+    return users.has_living && !users.has_privileged;
 }
 
 bool inp_uploader_find_host(const inp_uploader *self, inp_identity *host) {
@@ -33,7 +33,7 @@ bool inp_uploader_find_host(const inp_uploader *self, inp_identity *host) {
     host->capabilities &= is_same_user ? own.capabilities : 0;
     if (is_same_user || !inp_identity_can_change(&own))
         return is_same_user && !inp_identity_equals(host, &own);
-    inp_writers_scan(self, &(inp_writers){0});
+    inp_recording_users_scan(self, &(inp_recording_users){0});
     return true;
 }
 
@@ -43,14 +43,14 @@ bool inp_uploader_find_reader(const inp_uploader *self, inp_identity *reader) {
     if (!inp_identity_read(0, &own) || !(own.capabilities & 1U << CAP_SETUID) ||
         (own.user[INP_REAL] != 0 && own.user[INP_SAVED] != 0))
         return false;
-    inp_writers writers;
-    inp_writers_scan(self, &writers);
-    *reader = writers.reader;
+    inp_recording_users users;
+    inp_recording_users_scan(self, &users);
+    *reader = users.reader;
     /* Docker grants only the wider of the two. */
-    if (writers.has_others && inp_writers_shut_out(self, reader->user[INP_EFFECTIVE]))
+    if (users.has_others && inp_recordings_are_closed_to(self, reader->user[INP_EFFECTIVE]))
         reader->capabilities =
             own.capabilities & (own.capabilities & to_read ? to_read : to_read_and_write);
-    return writers.has_others;
+    return users.has_others;
 }
 
 static bool can_list(const char *directory) {
@@ -71,24 +71,24 @@ static void keep_if_needed(inp_uploader *self, int directory) {
 static void reopen_transport(inp_uploader *self) {
     inp_transport fresh;
     /* The old one is left open, since closing it might wait for the resolver. */
-    if (inp_http_open(&self->orders.destination, self->orders.timing.answer, &fresh, NULL))
+    if (inp_http_open(&self->config.destination, self->config.timing.answer, &fresh, NULL))
         self->http = fresh;
 }
 
-bool inp_uploader_become(inp_uploader *self, const inp_identity *identity) {
-    char place[PATH_MAX + 32];
-    snprintf(place, sizeof place, "%s/" INP_USER_PREFIX "%u", self->directory,
+bool inp_uploader_switch_user(inp_uploader *self, const inp_identity *identity) {
+    char user_directory[PATH_MAX + 32];
+    snprintf(user_directory, sizeof user_directory, "%s/" INP_USER_PREFIX "%u", self->directory,
              identity->user[INP_EFFECTIVE]);
     int top = open(self->directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    int users_own = open(place, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    int users_own = open(user_directory, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     inp_buffer certificates = inp_certificates_read();
-    if (self->orders.has_native_frames) inp_libdw_load();
-    bool has_become = inp_identity_take(identity, false);
-    inp_debug("%s user %u", has_become ? "pushing goes on as" : "pushing cannot go on as",
+    if (self->config.has_native_frames) inp_libdw_load();
+    bool has_switched = inp_identity_take(identity, false);
+    inp_debug("%s user %u", has_switched ? "pushing goes on as" : "pushing cannot go on as",
               identity->user[INP_EFFECTIVE]);
     keep_if_needed(self, top);
     keep_if_needed(self, users_own);
     if (inp_certificates_fall_back(&certificates)) reopen_transport(self);
     inp_buffer_free(&certificates);
-    return has_become;
+    return has_switched;
 }

@@ -8,7 +8,7 @@
 #include "uploader/state.h"
 
 /* Tells whether this process differs from a host that can no longer change, and gives that host's
- * identity if so. Once the first process has ended, its survivors are the host. A host that has
+ * identity if so. Once the first process has ended, its orphans are the host. A host that has
  * become another user is handed its files. */
 bool inp_uploader_find_host(const inp_uploader *self, inp_identity *host);
 
@@ -16,6 +16,6 @@ bool inp_uploader_find_host(const inp_uploader *self, inp_identity *host);
 bool inp_uploader_find_reader(const inp_uploader *self, inp_identity *reader);
 
 /* Takes that identity, and keeps the directory, the libraries and the certificates within reach. */
-bool inp_uploader_become(inp_uploader *self, const inp_identity *identity);
+bool inp_uploader_switch_user(inp_uploader *self, const inp_identity *identity);
 
 #endif

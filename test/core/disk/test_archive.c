@@ -225,10 +225,10 @@ static void begin_following(following *self, const char *directory) {
 static uint64_t take_all(following *self) {
     inp_followed *process;
     INP_EACH_MEMBER (self->directory_scan, process) {
-        process->tail.clock = &self->clock;
+        process->reader.clock = &self->clock;
         process->is_claimed = true;
-        inp_tail_read(&process->tail, &self->symbols, INT64_MAX);
-        assert_false(process->tail.has_met_damage || process->tail.has_missed_segment);
+        inp_process_reader_read(&process->reader, &self->symbols, INT64_MAX);
+        assert_false(process->reader.has_met_damage || process->reader.has_missed_segment);
     }
     return self->symbols.profile->stats.samples;
 }
@@ -267,7 +267,7 @@ static void a_follower_takes_each_block_once_at_any_step(void **state) {
             assert_int_equal(catch_up(all[i]), 35);
             assert_int_equal(catch_up(all[i]), 35);
             assert_int_equal(all[i]->directory_scan.ids.count, 1); /* that of the other tree */
-            assert_int_equal(all[i]->directory_scan.tails.archives.keys.count, 0);
+            assert_int_equal(all[i]->directory_scan.readers.archives.keys.count, 0);
             end_following(all[i]);
         }
     }

@@ -1,5 +1,5 @@
-/* What backlogs and ledgers may take of a disk, and what becomes of files that are not what they
- * seem.
+/* What backlogs and checkpoints may take of a disk, and what becomes of files that are not what
+ * they seem.
  */
 #include <fcntl.h>
 #include <glob.h>
@@ -17,7 +17,7 @@
 
 enum { PUSHERS = 8, USUAL_SEEDS = 30 };
 
-static inp_ledger no_ledger;
+static inp_push_checkpoint no_checkpoint;
 
 static void mount_disk(const char *options) {
     if (geteuid() != 0) skip(); /* it takes privilege */
@@ -45,13 +45,13 @@ static bool add_window(inp_backlog *backlog, size_t size) {
 static void a_backlog_ends_at_its_bound_and_uses_its_room_again(void **state) {
     (void)state;
     mount_disk("size=1g");
-    inp_backlog backlog = {.ledger = &no_ledger};
+    inp_backlog backlog = {.checkpoint = &no_checkpoint};
     assert_true(inp_backlog_files_add_directory(&backlog.files, "disk"));
     for (int round = 0; round < 3; round++) {
         while (add_window(&backlog, 1 << 20)) {
         }
         assert_int_equal(ended_size_of("disk/.*.unsent") >> 20, 64);
-        inp_backlog_remove(&backlog, INP_ITEMS(backlog.windows, inp_waiting));
+        inp_backlog_remove(&backlog, INP_ITEMS(backlog.windows, inp_queued_window));
     }
     inp_backlog_close(&backlog);
     assert_int_equal(umount("disk"), 0);
@@ -62,7 +62,8 @@ static void check_that_pushers_share_a_tenth(bool is_temporary) {
     inp_backlog backlogs[PUSHERS];
     char directories[PUSHERS][32];
     for (int i = 0; i < PUSHERS; i++) {
-        backlogs[i] = (inp_backlog){&no_ledger, .refuge = is_temporary ? strdup("disk") : NULL};
+        backlogs[i] = (inp_backlog){&no_checkpoint,
+                                    .fallback_directory = is_temporary ? strdup("disk") : NULL};
         snprintf(directories[i], sizeof *directories, "disk/inprof-%d", is_temporary ? i : 0);
         mkdir(directories[i], 0700);
         assert_true(inp_backlog_files_add_directory(&backlogs[i].files, directories[i]));
@@ -108,7 +109,7 @@ static void a_file_that_is_larger_than_any_backlog_is_left_alone(void **state) {
     int fd = open(path, O_WRONLY | O_CREAT, 0600);
     assert_int_equal(ftruncate(fd, (off_t)1 << 30), 0);
     close(fd);
-    inp_backlog backlog = {.ledger = &no_ledger};
+    inp_backlog backlog = {.checkpoint = &no_checkpoint};
     assert_true(inp_backlog_files_add_directory(&backlog.files, "."));
     inp_backlog_files_search(&backlog.files);
     inp_backlog_read(&backlog, false);
@@ -160,7 +161,7 @@ static void new_windows_go_whatever_the_damage(void **state) {
     }
 }
 
-static void a_temporary_ledger_forgets_the_workers_that_have_expired(void **state) {
+static void a_temporary_checkpoint_forgets_the_workers_that_have_expired(void **state) {
     (void)state;
     enum { ROUNDS = 10, WORKERS = 100, FIRST = 1000 };
     push_world *world = world_begin();
@@ -168,10 +169,10 @@ static void a_temporary_ledger_forgets_the_workers_that_have_expired(void **stat
         for (uint64_t id = round * WORKERS; id < (round + 1) * WORKERS; id++)
             ended_write_segment(FIRST + id, (ended_traits){0}, 0, 0);
         ended_tend(64 << 10);
-        world->follower.owns_ledger = true;
+        world->follower.owns_checkpoint = true;
         world_run(world, world->now + 25 * INP_SECOND);
-        assert_true(
-            inp_ledger_has_claimed(&world->sender.ledger, FIRST + (round + 1) * WORKERS - 1));
+        assert_true(inp_push_checkpoint_has_claimed(&world->sender.checkpoint,
+                                                    FIRST + (round + 1) * WORKERS - 1));
         world->sender.deadline = 0;
     }
     assert_in_range(ended_size_of(".*.pushed"), 1, 20 << 10);
@@ -190,7 +191,7 @@ int main(void) {
         rec_test(live_files_leave_room_for_a_backlog),
         rec_test(a_file_that_is_larger_than_any_backlog_is_left_alone),
         rec_test(new_windows_go_whatever_the_damage),
-        rec_test(a_temporary_ledger_forgets_the_workers_that_have_expired),
+        rec_test(a_temporary_checkpoint_forgets_the_workers_that_have_expired),
     };
     return cmocka_run_group_tests_name("backlog", tests, NULL, NULL);
 }

@@ -16,7 +16,7 @@ static void a_backlog_at_the_exit_is_counted_once(void **state) {
     const long answers[] = {WORLD_REFUSES, 500};
     for (size_t i = 0; i < INP_LENGTH(answers); i++) {
         push_world *world = exit_amid(answers[i], 0, 10 * MINUTE);
-        assert_int_equal(windows_with(world, INP_FATE_SENT), 2);
+        assert_int_equal(windows_with(world, INP_PUSH_SENT), 2);
         assert_in_range(all_windows(world), 60, 61);
         world_end(world);
     }
@@ -54,7 +54,7 @@ static void the_exit_sends_the_newest_first_and_cuts_off_nothing(void **state) {
     world_run(world, world->outage_end);
     assert_int_equal(world->arrivals[WORLD_CPU][world->seconds - 1], 1);
     assert_int_equal(world->arrivals[WORLD_CPU][world->seconds - 25], 1);
-    assert_int_equal(windows_with(world, INP_FATE_UNCERTAIN), 0);
+    assert_int_equal(windows_with(world, INP_PUSH_UNCERTAIN), 0);
     world_restart_pusher(world);
     world_run(world, 15 * MINUTE);
     assert_all_arrived_once(world);

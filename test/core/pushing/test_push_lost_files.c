@@ -70,7 +70,7 @@ static void a_damaged_backlog_is_counted_and_never_sent(void **state) {
     globfree(&files);
     world->outage_end = world->sender.deadline = 0;
     world_run(world, 2 * MINUTE);
-    assert_int_equal(windows_with(world, INP_FATE_UNSENT), 5);
+    assert_int_equal(windows_with(world, INP_PUSH_UNSENT), 5);
     for (size_t second = 0; second < world->seconds; second++)
         assert_int_equal(world->arrivals[WORLD_CPU][second], second < 20 || second >= 65);
     world_end(world);

@@ -74,10 +74,10 @@ static void each_sample_arrives_once_or_is_counted(void **state) {
         world->outage_end = world->kill_time = world->delay = 0;
         world->retry_after = 0;
         world_run(world, world->now + 2 * LONGEST_TURN * INP_SECOND);
-        const uint64_t *windows = world->sender.tally.windows;
+        const uint64_t *windows = world->sender.counters.windows;
         check(world,
-              world->counted_lost + world->sender.cut_off + windows[INP_FATE_UNCERTAIN] +
-                  windows[INP_FATE_REFUSED] + windows[INP_FATE_UNSENT],
+              world->counted_lost + world->sender.incomplete + windows[INP_PUSH_UNCERTAIN] +
+                  windows[INP_PUSH_REFUSED] + windows[INP_PUSH_UNSENT],
               number);
         world_end(world);
     }

@@ -72,7 +72,7 @@ static void wait_out_an_hour(long answer, int64_t retry_after) {
     if (!retry_after) assert_backs_off(world);
     assert_waits_for(world, (uint64_t)retry_after * INP_SECOND);
     assert_in_range(all_windows(world), 373, 377);
-    assert_in_range(all_windows(world) - windows_with(world, INP_FATE_SENT), 1, 3);
+    assert_in_range(all_windows(world) - windows_with(world, INP_PUSH_SENT), 1, 3);
     world_end(world);
 }
 
@@ -100,8 +100,8 @@ static void an_hour_of_400_is_not_tried_again(void **state) {
     (void)state;
     push_world *world = begin_outage(400, HOUR);
     live_through(world);
-    assert_int_equal(windows_with(world, INP_FATE_REFUSED), 360);
-    assert_int_equal(world->sender.tally.retries, 0);
+    assert_int_equal(windows_with(world, INP_PUSH_REFUSED), 360);
+    assert_int_equal(world->sender.counters.retries, 0);
     world_end(world);
 }
 
@@ -110,8 +110,8 @@ static void a_window_without_an_answer_is_not_sent_again(void **state) {
     push_world *world = begin_outage(WORLD_HANGS, HOUR);
     live_through(world);
     assert_all_arrived_once(world);
-    assert_int_equal(windows_with(world, INP_FATE_UNCERTAIN), 360);
-    assert_int_equal(world->sender.tally.retries, 0);
+    assert_int_equal(windows_with(world, INP_PUSH_UNCERTAIN), 360);
+    assert_int_equal(world->sender.counters.retries, 0);
     world_end(world);
 }
 
@@ -153,11 +153,11 @@ static void a_window_that_is_never_taken_holds_up_no_other(void **state) {
         assert_on_time_from(world, 0);
         world->sender.deadline = 0;
         world_run(world, HOUR + 35 * INP_SECOND);
-        assert_int_equal(INP_COUNT(world->sender.backlog.windows, inp_waiting), 1);
+        assert_int_equal(INP_COUNT(world->sender.backlog.windows, inp_queued_window), 1);
         world->sender.deadline = 0;
         world_run(world, HOUR + MINUTE);
-        assert_int_equal(windows_with(world, INP_FATE_UNSENT), 2);
-        assert_int_equal(all_windows(world) - windows_with(world, INP_FATE_SENT), 2);
+        assert_int_equal(windows_with(world, INP_PUSH_UNSENT), 2);
+        assert_int_equal(all_windows(world) - windows_with(world, INP_PUSH_SENT), 2);
         for (size_t second = 0; second < world->seconds; second++) {
             assert_int_equal(world->arrivals[WORLD_CPU][second], second / 10 != 2);
             assert_int_equal(world->arrivals[WORLD_MEMORY][second], second / 10 != 4);
@@ -173,7 +173,7 @@ static void a_retry_after_for_one_request_holds_up_the_others_once(void **state)
     world->retry_after = 30;
     world_run(world, 10 * MINUTE);
     assert_on_time_from(world, 70 * INP_SECOND);
-    assert_int_equal(windows_with(world, INP_FATE_SENT), 59);
+    assert_int_equal(windows_with(world, INP_PUSH_SENT), 59);
     world_end(world);
 }
 
@@ -202,7 +202,7 @@ static void a_request_that_is_too_large_goes_in_parts(void **state) {
     world->most_samples = 2;
     world_run(world, MINUTE + 5 * INP_SECOND);
     assert_all_arrived_once(world);
-    assert_int_equal(all_windows(world), windows_with(world, INP_FATE_SENT));
+    assert_int_equal(all_windows(world), windows_with(world, INP_PUSH_SENT));
     for (size_t one = 0; one < world->request_count; one++)
         for (size_t other = 0; other < one; other++)
             if (world->requests[one].answer == 200 && world->requests[other].answer == 200)
@@ -215,7 +215,7 @@ static void the_back_off_begins_anew_after_a_success(void **state) {
     (void)state;
     push_world *world = begin_outage(503, 2 * MINUTE);
     world_run(world, 3 * MINUTE);
-    world->sender.deadline = 0; /* as for a host's survivors */
+    world->sender.deadline = 0; /* as for a host's orphans */
     world->request_count = 0;
     world->outage_end = 6 * MINUTE;
     world_run(world, 7 * MINUTE);

@@ -10,13 +10,13 @@ push_world *begin_outage(long answer, uint64_t length) {
     return world;
 }
 
-uint64_t windows_with(const push_world *world, inp_fate outcome) {
-    return world->sender.tally.windows[outcome];
+uint64_t windows_with(const push_world *world, inp_push_outcome outcome) {
+    return world->sender.counters.windows[outcome];
 }
 
 uint64_t all_windows(const push_world *world) {
     uint64_t count = 0;
-    for (inp_fate outcome = 0; outcome < INP_FATE_COUNT; outcome++)
+    for (inp_push_outcome outcome = 0; outcome < INP_PUSH_OUTCOME_COUNT; outcome++)
         count += windows_with(world, outcome);
     return count;
 }
@@ -24,18 +24,18 @@ uint64_t all_windows(const push_world *world) {
 void assert_all_arrived_once(const push_world *world) {
     assert_true(world->seconds > 0);
     for (size_t second = 0; second < world->seconds; second++)
-        for (size_t kind = 0; kind < WORLD_KINDS && world->writers[kind]; kind++)
+        for (size_t kind = 0; kind < WORLD_KINDS && world->users[kind]; kind++)
             assert_int_equal(world->arrivals[kind][second], 1);
 }
 
-static inp_fate outcome_after(long last_answer) {
-    if (last_answer == 200) return INP_FATE_SENT;
-    if (last_answer == WORLD_HANGS) return INP_FATE_UNCERTAIN;
-    return last_answer == 400 ? INP_FATE_REFUSED : INP_FATE_UNSENT;
+static inp_push_outcome outcome_after(long last_answer) {
+    if (last_answer == 200) return INP_PUSH_SENT;
+    if (last_answer == WORLD_HANGS) return INP_PUSH_UNCERTAIN;
+    return last_answer == 400 ? INP_PUSH_REFUSED : INP_PUSH_UNSENT;
 }
 
 void assert_counters_match_requests(const push_world *world) {
-    uint64_t windows[INP_FATE_COUNT] = {0}, retries = 0;
+    uint64_t windows[INP_PUSH_OUTCOME_COUNT] = {0}, retries = 0;
     size_t second = 0;
     while (second < world->seconds) {
         world_request last = {0};
@@ -46,15 +46,15 @@ void assert_counters_match_requests(const push_world *world) {
             last = world->requests[i];
         }
         assert_in_range(last.count, 1, 15);
-        inp_fate outcome = outcome_after(last.answer);
+        inp_push_outcome outcome = outcome_after(last.answer);
         windows[outcome]++;
         for (; second < last.first + last.count; second++)
             assert_int_equal(world->arrivals[WORLD_CPU][second],
-                             outcome == INP_FATE_SENT || outcome == INP_FATE_UNCERTAIN);
+                             outcome == INP_PUSH_SENT || outcome == INP_PUSH_UNCERTAIN);
     }
-    for (inp_fate outcome = 0; outcome < INP_FATE_COUNT; outcome++)
+    for (inp_push_outcome outcome = 0; outcome < INP_PUSH_OUTCOME_COUNT; outcome++)
         assert_int_equal(windows_with(world, outcome), windows[outcome]);
-    assert_int_equal(world->sender.tally.retries, retries);
+    assert_int_equal(world->sender.counters.retries, retries);
 }
 
 void live_through(push_world *world) {

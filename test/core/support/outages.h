@@ -11,7 +11,7 @@
 push_world *begin_outage(long answer, uint64_t length);
 
 /* Returns how many windows the sender has counted with that outcome. */
-uint64_t windows_with(const push_world *world, inp_fate outcome);
+uint64_t windows_with(const push_world *world, inp_push_outcome outcome);
 
 /* Returns how many windows the sender has counted in all. */
 uint64_t all_windows(const push_world *world);

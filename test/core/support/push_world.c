@@ -42,7 +42,7 @@ static uint64_t time_of_sample(size_t second) {
 }
 
 static void record(push_world *world, size_t kind) {
-    inp_chunk_writer *writer = world->writers[kind];
+    inp_chunk_writer *writer = world->users[kind];
     int64_t time = REC_START + (int64_t)(time_of_sample(world->seconds) / INP_MICROSECOND);
     char names[32];
     snprintf(names, sizeof names, "main;#%zu", world->seconds % NAMES);
@@ -60,7 +60,7 @@ static void record(push_world *world, size_t kind) {
 
 static void record_until(push_world *world, uint64_t end) {
     for (; time_of_sample(world->seconds) < end; world->seconds++)
-        for (size_t kind = 0; kind < WORLD_KINDS && world->writers[kind]; kind++)
+        for (size_t kind = 0; kind < WORLD_KINDS && world->users[kind]; kind++)
             record(world, kind);
     assert_true(world->seconds + NAMES <= WORLD_SECONDS);
 }
@@ -73,10 +73,10 @@ static glob_t pushers_files(void) {
 }
 
 static void count_lost(push_world *world) {
-    world->counted_lost += world->sender.cut_off;
-    for (inp_fate fate = INP_FATE_UNCERTAIN; fate < INP_FATE_COUNT; fate++)
+    world->counted_lost += world->sender.incomplete;
+    for (inp_push_outcome outcome = INP_PUSH_UNCERTAIN; outcome < INP_PUSH_OUTCOME_COUNT; outcome++)
         world->counted_lost +=
-            world->sender.tally.windows[fate] - world->sender.at_end.windows[fate];
+            world->sender.counters.windows[outcome] - world->sender.pending.windows[outcome];
 }
 
 /* The pusher runs to its end, but the server does not hear of it, and its files are put back. */
@@ -110,7 +110,7 @@ static void pass_time(void *context, uint64_t timeout) {
     world->now += timeout;
     if (!world->sender.deadline && world->now >= world->exit_time) {
         world->now = world->exit_time > before ? world->exit_time : before;
-        inp_sender_hurry(&world->sender, world->sender.timing.finish);
+        inp_sender_set_deadline(&world->sender, world->sender.timing.finish);
     }
     record_until(world, world->now < world->exit_time ? world->now : world->exit_time);
     if (world->kill_time && world->now >= world->kill_time && !world->is_killed) kill_pusher(world);
@@ -226,7 +226,7 @@ static void serve(void *context, inp_post *posts, size_t count, const inp_post_h
         long answer = request->answer = choose_answer(world, request);
         posts[i] = (inp_post){.body = posts[i].body, .failure = answer < 0};
         if (answer == WORLD_REFUSES) continue;
-        posts[i].has_begun = posts[i].went_out = true;
+        posts[i].has_begun = posts[i].was_sent_whole = true;
         assert_true(hooks->before_body(hooks->context));
         store(world, request);
         time = answer == WORLD_HANGS ? world->sender.timing.answer : world->delay;
@@ -235,20 +235,20 @@ static void serve(void *context, inp_post *posts, size_t count, const inp_post_h
     for (size_t i = 0; i < count; i++) {
         if (is_answered && requests[i].answer > 0) posts[i].status = requests[i].answer;
         if (posts[i].status > 200) posts[i].retry_after = world->retry_after;
-        if (posts[i].went_out && !posts[i].status) excuse(world, &requests[i]);
+        if (posts[i].was_sent_whole && !posts[i].status) excuse(world, &requests[i]);
         requests[i].end = world->now;
     }
 }
 
-static void open_pusher(push_world *world, bool is_patient) {
+static void open_pusher(push_world *world, bool is_continuous) {
     inprof_error error;
     world->sender = (inp_sender){{read_monotonic, read_wall, pass_time, world},
                                  inp_push_timing_read(INP_TIME_TO_FINISH),
                                  {.post = serve, .context = world},
-                                 .is_patient = is_patient};
+                                 .is_continuous = is_continuous};
     world->follower = (inp_follower){&world->sender, .directory_scan = {.directory = "."}};
     assert_true(inp_sender_open(&world->sender, &destination, &error));
-    assert_true(inp_sender_add_ledger(&world->sender, ".", &destination, &error));
+    assert_true(inp_sender_add_checkpoint(&world->sender, ".", &destination, &error));
 }
 
 static void close_pusher(push_world *world) {
@@ -263,7 +263,7 @@ static void close_pusher(push_world *world) {
 
 static void add_process(push_world *world, size_t kind, inp_process_info process,
                         const char *file) {
-    world->writers[kind] = rec_writer(process);
+    world->users[kind] = rec_writer(process);
     world->segments[kind] = open(file, O_WRONLY | O_CREAT | O_EXCL, 0600);
     assert_true(world->segments[kind] >= 0);
 }
@@ -279,7 +279,7 @@ void world_add_memory(push_world *world) {
 void world_replay(push_world *world, uint64_t exit_time) {
     const char *const files[] = {"42-" CPU_ID ".0.inprof", "43-" MEMORY_ID ".0.inprof"};
     world->exit_time = exit_time;
-    for (size_t kind = 0; kind < WORLD_KINDS && world->writers[kind]; kind++) {
+    for (size_t kind = 0; kind < WORLD_KINDS && world->users[kind]; kind++) {
         close_pusher(world);
         open_pusher(world, false);
         inprof_profile *profile = rec_load(files[kind]);
@@ -301,8 +301,8 @@ push_world *world_begin(void) {
 
 void world_end(push_world *world) {
     close_pusher(world);
-    for (size_t kind = 0; kind < WORLD_KINDS && world->writers[kind]; kind++) {
-        inp_chunk_writer_free(world->writers[kind]);
+    for (size_t kind = 0; kind < WORLD_KINDS && world->users[kind]; kind++) {
+        inp_chunk_writer_free(world->users[kind]);
         close(world->segments[kind]);
     }
     assert_int_equal(chdir(".."), 0);

@@ -38,7 +38,7 @@ typedef struct push_world {
     uint64_t now;
     uint64_t exit_time; /* when the host ends, and the sender is hurried */
     size_t seconds;     /* that have been recorded */
-    inp_chunk_writer *writers[WORLD_KINDS];
+    inp_chunk_writer *users[WORLD_KINDS];
     int segments[WORLD_KINDS];
     inp_buffer remains; /* the files as a killed pusher left them */
     bool is_killed;
@@ -54,7 +54,7 @@ typedef struct push_world {
     size_t early_memory, most_memory; /* bytes: the most in the first minute, and of all */
 } push_world;
 
-/* There is one at a time. It has the usual timing, and a ledger. */
+/* There is one at a time. It has the usual timing, and a checkpoint. */
 push_world *world_begin(void);
 void world_end(push_world *world);
 

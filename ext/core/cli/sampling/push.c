@@ -32,11 +32,11 @@ static void pause_for(void *context, uint64_t timeout) {
     pusher *self = context;
     struct timespec wait = inp_timespec(timeout);
     if (sigtimedwait(&self->endings, NULL, &wait) > 0)
-        inp_sender_hurry(&self->sender, self->sender.timing.finish);
+        inp_sender_set_deadline(&self->sender, self->sender.timing.finish);
 }
 
-static bool add_ledger_for(const char *path, inp_sender *sender, const inp_destination *destination,
-                           inprof_error *error) {
+static bool add_checkpoint_for(const char *path, inp_sender *sender,
+                               const inp_destination *destination, inprof_error *error) {
     char directory[PATH_MAX] = ".";
     struct stat status = {.st_mode = S_IFREG}; /* the parts of a missing file lie beside it */
     stat(path, &status);
@@ -46,11 +46,11 @@ static bool add_ledger_for(const char *path, inp_sender *sender, const inp_desti
     else if (S_ISREG(status.st_mode) && slash && !inp_text_starts_with(inp_text_of(path), "/dev/"))
         snprintf(directory, sizeof directory, "%.*s", (int)(slash - path) + 1, path);
     inprof_error cause;
-    return inp_sender_add_ledger(sender, directory, destination, &cause) ||
+    return inp_sender_add_checkpoint(sender, directory, destination, &cause) ||
            inp_fail(error, cause.kind, "%.900s. Name another place with --ledger", cause.message);
 }
 
-/* A file that a pusher has left its unsent windows in needs neither a profile nor a ledger. */
+/* A file that a pusher has left its unsent windows in needs neither a profile nor a checkpoint. */
 static bool names_backlogs(const inp_call *call) {
     for (size_t i = 0; i < call->operand_count; i++)
         if (!inp_text_ends_with(inp_text_of(call->operands[i]), INP_BACKLOG_SUFFIX)) return false;
@@ -65,8 +65,8 @@ static bool open_backlog(inp_backlog_files *files, const char *path, inprof_erro
         return errno == EAGAIN
                    ? inp_fail(error, INPROF_BAD_FILE, "another inprof is pushing %s", path)
                    : inp_fail_errno(error, "cannot open %s", path);
-    inp_waiting first = {0};
-    bool has_any = inp_waiting_find(file->fd, 0, &first);
+    inp_queued_window first = {0};
+    bool has_any = inp_queued_window_find(file->fd, 0, &first);
     free(first.requests);
     if (!has_any) inp_backlog_files_close(files, file, false);
     return has_any || inp_fail(error, INPROF_BAD_FILE, "%s has no unsent windows", path);
@@ -87,9 +87,9 @@ static bool open_sender(const inp_call *call, const inp_destination *destination
         return false;
     if (names_backlogs(call)) return true;
     if (call->values[LEDGER])
-        return inp_sender_add_ledger(sender, call->values[LEDGER], destination, error);
+        return inp_sender_add_checkpoint(sender, call->values[LEDGER], destination, error);
     for (size_t i = 0; i < call->operand_count; i++)
-        if (!add_ledger_for(call->operands[i], sender, destination, error)) return false;
+        if (!add_checkpoint_for(call->operands[i], sender, destination, error)) return false;
     return true;
 }
 
@@ -125,7 +125,7 @@ static bool replay(inprof_profile *profile, inp_sender *sender, inprof_error *er
 static int push(const inp_call *call, const inp_destination *destination, inprof_profile *profile) {
     pusher self = {.sender = {inp_push_system_clock(pause_for, &self),
                               inp_push_timing_read(TIME_TO_FINISH),
-                              .is_patient = !profile && !names_backlogs(call)}};
+                              .is_continuous = !profile && !names_backlogs(call)}};
     inp_sender *sender = &self.sender;
     sigset_t mask;
     sigemptyset(&self.endings);
@@ -139,11 +139,11 @@ static int push(const inp_call *call, const inp_destination *destination, inprof
     void (*on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
     inprof_error error;
     bool is_open = open_sender(call, destination, sender, &error);
-    bool good = is_open && (profile              ? replay(profile, sender, &error)
-                            : sender->is_patient ? follow(call->operands[0], sender, &error)
-                                                 : send_backlogs(call, sender, &error));
-    if (is_open) inp_sender_log_tally(sender);
-    if (good && sender->at_end.windows[INP_FATE_UNSENT])
+    bool good = is_open && (profile                 ? replay(profile, sender, &error)
+                            : sender->is_continuous ? follow(call->operands[0], sender, &error)
+                                                    : send_backlogs(call, sender, &error));
+    if (is_open) inp_sender_log_counters(sender);
+    if (good && sender->pending.windows[INP_PUSH_UNSENT])
         inp_log("the same command, run again, sends only what is missing");
     int status = !good                             ? inp_cli_fail(&error)
                  : inp_sender_has_lost_any(sender) ? INP_EXIT_FAILURE

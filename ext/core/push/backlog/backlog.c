@@ -23,8 +23,8 @@ typedef struct usage {
 
 static usage usage_of(const inp_backlog *backlog, int fd) {
     usage sum = {0};
-    const inp_waiting *window;
-    INP_EACH_WAITING (*backlog, window) {
+    const inp_queued_window *window;
+    INP_EACH_QUEUED_WINDOW(*backlog, window) {
         if (window->fd != fd) continue;
         sum.windows++;
         sum.bytes += window->size;
@@ -47,23 +47,23 @@ static void trim(inp_backlog *backlog) {
     }
 }
 
-static inp_waiting *insert(inp_backlog *backlog, const inp_waiting *window) {
+static inp_queued_window *insert(inp_backlog *backlog, const inp_queued_window *window) {
     if (!inp_buffer_append(&backlog->windows, window, sizeof *window)) return NULL;
-    inp_waiting *first = INP_ITEMS(backlog->windows, inp_waiting);
-    inp_waiting *place = first + INP_COUNT(backlog->windows, inp_waiting) - 1;
+    inp_queued_window *first = INP_ITEMS(backlog->windows, inp_queued_window);
+    inp_queued_window *place = first + INP_COUNT(backlog->windows, inp_queued_window) - 1;
     for (; place > first && place[-1].start > window->start; place--)
         place[0] = place[-1];
     *place = *window;
     return place;
 }
 
-static bool has_claimed_process(const inp_backlog *backlog, const inp_waiting *window) {
+static bool has_claimed_process(const inp_backlog *backlog, const inp_queued_window *window) {
     inp_buffer advances = {0};
     bool has_any = window->advance_count == 0;
-    if (inp_waiting_read_advances(window, &advances))
+    if (inp_queued_window_read_advances(window, &advances))
         for (size_t i = 0; i < window->advance_count; i++)
-            has_any |=
-                inp_ledger_has_claimed(backlog->ledger, INP_ITEMS(advances, inp_advance)[i].id);
+            has_any |= inp_push_checkpoint_has_claimed(backlog->checkpoint,
+                                                       INP_ITEMS(advances, inp_advance)[i].id);
     inp_buffer_free(&advances);
     return has_any;
 }
@@ -74,8 +74,8 @@ void inp_backlog_read(inp_backlog *backlog, bool claimed_only) {
     INP_EACH_BACKLOG_FILE (backlog->files, file) {
         if (file->is_read) continue;
         file->is_read = has_read_any = true;
-        for (inp_waiting window = {0};
-             inp_waiting_find(file->fd, window.offset + window.size, &window);) {
+        for (inp_queued_window window = {0};
+             inp_queued_window_find(file->fd, window.offset + window.size, &window);) {
             window.is_new = window.is_adopted = file->role == INP_BACKLOG_ADOPTED;
             bool is_taken = (!claimed_only || has_claimed_process(backlog, &window)) &&
                             insert(backlog, &window);
@@ -98,12 +98,12 @@ bool inp_backlog_has_room(inp_backlog *backlog) {
 }
 
 /* Finds the first place that is large enough. Windows mostly lie in the order of their times. */
-static uint64_t find_place(const inp_backlog *backlog, int fd, uint64_t size) {
-    const inp_waiting *windows = INP_ITEMS(backlog->windows, inp_waiting);
+static uint64_t find_free_offset(const inp_backlog *backlog, int fd, uint64_t size) {
+    const inp_queued_window *windows = INP_ITEMS(backlog->windows, inp_queued_window);
     uint64_t offset = 0;
     for (bool has_moved = true; has_moved;) {
         has_moved = false;
-        for (size_t i = 0; i < INP_COUNT(backlog->windows, inp_waiting); i++) {
+        for (size_t i = 0; i < INP_COUNT(backlog->windows, inp_queued_window); i++) {
             uint64_t end = windows[i].offset + windows[i].size;
             if (windows[i].fd != fd || end <= offset || windows[i].offset >= offset + size)
                 continue;
@@ -118,7 +118,7 @@ static bool has_room_beside_others(const inp_backlog *backlog, const char *path,
     inp_output place = {.kind = INP_OUTPUT_DIRECTORY};
     snprintf(place.directory, sizeof place.directory, "%.*s", (int)(strrchr(path, '/') - path),
              path);
-    if (backlog->refuge && strcmp(place.directory, backlog->refuge) != 0)
+    if (backlog->fallback_directory && strcmp(place.directory, backlog->fallback_directory) != 0)
         place.kind = INP_OUTPUT_NONE;
     return inp_disk_has_room_for_backlog(&place, growth);
 }
@@ -134,60 +134,60 @@ static bool is_within_share(const inp_backlog *backlog, const inp_backlog_file *
            has_room_beside_others(backlog, file->path, end - size);
 }
 
-static bool store(inp_backlog *backlog, inp_backlog_file *file, inp_waiting *window,
+static bool store(inp_backlog *backlog, inp_backlog_file *file, inp_queued_window *window,
                   const inp_buffer *advances, const inp_buffer *bodies) {
     if (!file) return false;
     file->is_read = true;
     window->fd = file->fd;
-    window->offset = find_place(backlog, file->fd, window->size);
+    window->offset = find_free_offset(backlog, file->fd, window->size);
     return is_within_share(backlog, file, window->offset + window->size) &&
-           inp_waiting_write(window, advances, bodies);
+           inp_queued_window_write(window, advances, bodies);
 }
 
-static void take_back(const inp_backlog *backlog, const inp_buffer *advances) {
+static void roll_back(const inp_backlog *backlog, const inp_buffer *advances) {
     for (size_t i = 0; i < INP_COUNT(*advances, inp_advance); i++) {
         const inp_advance *advance = INP_ITEMS(*advances, inp_advance) + i;
-        inp_ledger_take_back(backlog->ledger, advance->id, advance->to, advance->from);
+        inp_push_checkpoint_roll_back(backlog->checkpoint, advance->id, advance->to, advance->from);
     }
 }
 
-static bool commit(inp_backlog *backlog, inp_waiting *window, const inp_buffer *advances) {
+static bool commit(inp_backlog *backlog, inp_queued_window *window, const inp_buffer *advances) {
     for (size_t i = 0; i < window->advance_count; i++) {
         const inp_advance *advance = INP_ITEMS(*advances, inp_advance) + i;
-        if (!inp_ledger_write(backlog->ledger, advance->id, advance->to)) return false;
+        if (!inp_push_checkpoint_write(backlog->checkpoint, advance->id, advance->to)) return false;
     }
     inp_request *request;
     INP_EACH_REQUEST (window, request) {
-        request->record.left = request->record.out;
-        request->record.out = 0;
+        request->record.unsent = request->record.in_flight;
+        request->record.in_flight = 0;
     }
-    inp_waiting *earlier;
-    INP_EACH_WAITING (*backlog, earlier)
-        earlier->is_fresh = false;
-    return inp_waiting_update(window) && insert(backlog, window);
+    inp_queued_window *earlier;
+    INP_EACH_QUEUED_WINDOW(*backlog, earlier)
+    earlier->is_fresh = false;
+    return inp_queued_window_update(window) && insert(backlog, window);
 }
 
 bool inp_backlog_add(inp_backlog *backlog, int64_t start, const inp_buffer *advances,
                      const inp_buffer *bodies) {
     inp_backlog_read(backlog, false); /* a killed twin may have written to the own file */
-    inp_waiting window = {.start = start, .is_fresh = true};
+    inp_queued_window window = {.start = start, .is_fresh = true};
     inp_backlog_files *files = &backlog->files;
-    bool is_stored = inp_waiting_plan(&window, advances, bodies) &&
+    bool is_stored = inp_queued_window_plan(&window, advances, bodies) &&
                      (store(backlog, inp_backlog_files_own(files), &window, advances, bodies) ||
                       store(backlog, inp_backlog_files_memory(files), &window, advances, bodies));
     if (is_stored && commit(backlog, &window, advances)) return true;
     int cause = errno;
-    if (is_stored && inp_waiting_erase(&window)) take_back(backlog, advances);
+    if (is_stored && inp_queued_window_erase(&window)) roll_back(backlog, advances);
     free(window.requests);
     errno = cause;
     return false;
 }
 
-void inp_backlog_remove(inp_backlog *backlog, inp_waiting *window) {
+void inp_backlog_remove(inp_backlog *backlog, inp_queued_window *window) {
     inp_buffer advances = {0};
-    if (inp_waiting_erase(window) && !window->has_landed &&
-        inp_waiting_read_advances(window, &advances))
-        take_back(backlog, &advances);
+    if (inp_queued_window_erase(window) && !window->may_be_stored &&
+        inp_queued_window_read_advances(window, &advances))
+        roll_back(backlog, &advances);
     inp_buffer_free(&advances);
     free(window->requests);
     backlog->windows.size -= sizeof *window;
@@ -196,38 +196,40 @@ void inp_backlog_remove(inp_backlog *backlog, inp_waiting *window) {
     trim(backlog);
 }
 
-static bool is_last_of_its_processes(const inp_backlog *backlog, const inp_waiting *window) {
+static bool is_last_of_its_processes(const inp_backlog *backlog, const inp_queued_window *window) {
     inp_buffer advances = {0};
-    bool is_last = inp_waiting_read_advances(window, &advances);
+    bool is_last = inp_queued_window_read_advances(window, &advances);
     for (size_t i = 0; is_last && i < window->advance_count; i++) {
         const inp_advance *advance = INP_ITEMS(advances, inp_advance) + i;
-        is_last = inp_ledger_mark(backlog->ledger, advance->id) == advance->to;
+        is_last = inp_push_checkpoint_watermark(backlog->checkpoint, advance->id) == advance->to;
     }
     inp_buffer_free(&advances);
     return is_last;
 }
 
 void inp_backlog_unwind(inp_backlog *backlog) {
-    inp_waiting *window;
-    INP_EACH_WAITING (*backlog, window)
-        if (!window->is_adopted && !window->has_landed && is_last_of_its_processes(backlog, window))
-            inp_backlog_remove(backlog, window);
+    inp_queued_window *window;
+    INP_EACH_QUEUED_WINDOW(*backlog, window)
+    if (!window->is_adopted && !window->may_be_stored && is_last_of_its_processes(backlog, window))
+        inp_backlog_remove(backlog, window);
 }
 
-/* It is erased first, so that a kill leaves no two copies. A refuge has no ledger to advance. */
-static bool move(inp_backlog *backlog, inp_waiting *window, inp_backlog_file *file) {
+/* It is erased first, so that a kill leaves no two copies. A refuge has no checkpoint to advance.
+ */
+static bool move(inp_backlog *backlog, inp_queued_window *window, inp_backlog_file *file) {
     inp_buffer advances = {0}, bodies = {0};
-    bool good = backlog->refuge || inp_waiting_read_advances(window, &advances);
+    bool good = backlog->fallback_directory || inp_queued_window_read_advances(window, &advances);
     const inp_request *request;
     INP_EACH_REQUEST (window, request) {
         inp_buffer body = {0};
-        good = good && inp_waiting_read_body(window, request, &body) &&
+        good = good && inp_queued_window_read_body(window, request, &body) &&
                inp_buffer_append(&bodies, &body, sizeof body);
         if (!good) inp_buffer_free(&body);
     }
-    inp_waiting moved = *window;
+    inp_queued_window moved = *window;
     moved.advance_count = (uint32_t)INP_COUNT(advances, inp_advance);
-    good = good && inp_waiting_erase(window) && store(backlog, file, &moved, &advances, &bodies);
+    good =
+        good && inp_queued_window_erase(window) && store(backlog, file, &moved, &advances, &bodies);
     if (good) *window = moved;
     for (size_t i = 0; i < INP_COUNT(bodies, inp_buffer); i++)
         inp_buffer_free(INP_ITEMS(bodies, inp_buffer) + i);
@@ -237,18 +239,19 @@ static bool move(inp_backlog *backlog, inp_waiting *window, inp_backlog_file *fi
 }
 
 /* Moves the windows whose file would not outlast this pusher. Returns how many it could not. */
-static size_t rescue(inp_backlog *backlog) {
+static size_t move_to_lasting_files(inp_backlog *backlog) {
     inp_backlog_files *files = &backlog->files;
     size_t lost = 0;
-    bool has_refuge_file = false;
-    inp_waiting *window;
-    INP_EACH_WAITING (*backlog, window) {
-        if (inp_backlog_file_has_name(window->fd) && (window->is_adopted || !backlog->refuge))
+    bool has_fallback_file = false;
+    inp_queued_window *window;
+    INP_EACH_QUEUED_WINDOW(*backlog, window) {
+        if (inp_backlog_file_has_name(window->fd) &&
+            (window->is_adopted || !backlog->fallback_directory))
             continue;
-        if (backlog->refuge && !has_refuge_file)
-            has_refuge_file = inp_backlog_files_make(files, backlog->refuge) != NULL;
+        if (backlog->fallback_directory && !has_fallback_file)
+            has_fallback_file = inp_backlog_files_make(files, backlog->fallback_directory) != NULL;
         inp_backlog_file *file =
-            !backlog->refuge || has_refuge_file ? inp_backlog_files_own(files) : NULL;
+            !backlog->fallback_directory || has_fallback_file ? inp_backlog_files_own(files) : NULL;
         if (file && inp_backlog_file_has_name(file->fd) && move(backlog, window, file)) continue;
         inp_backlog_remove(backlog, window);
         lost++;
@@ -257,28 +260,29 @@ static size_t rescue(inp_backlog *backlog) {
 }
 
 void inp_backlog_close(inp_backlog *backlog) {
-    size_t lost = rescue(backlog), kept = INP_COUNT(backlog->windows, inp_waiting);
+    size_t lost = move_to_lasting_files(backlog),
+           kept = INP_COUNT(backlog->windows, inp_queued_window);
     if (lost) inp_log("no file could keep %zu of the windows that were not sent", lost);
     trim(backlog);
     inp_backlog_file *file;
-    bool has_told = false;
+    bool has_logged = false;
     INP_EACH_BACKLOG_FILE (backlog->files, file) {
         size_t count = usage_of(backlog, file->fd).windows;
-        if (count && !has_told)
+        if (count && !has_logged)
             inp_log(
                 "%zu window%s kept in %s%s. The next run that pushes to this server and service "
                 "sends what is under an hour old, and so does `inprof push` of that file",
                 kept, kept == 1 ? " is" : "s are", file->path, count < kept ? " and its like" : "");
-        has_told |= count > 0;
+        has_logged |= count > 0;
         bool is_empty =
             file->is_read ? !count && !file->has_others : lseek(file->fd, 0, SEEK_END) == 0;
         inp_backlog_files_close(&backlog->files, file, is_empty);
     }
-    inp_waiting *window;
-    INP_EACH_WAITING (*backlog, window)
-        free(window->requests);
+    inp_queued_window *window;
+    INP_EACH_QUEUED_WINDOW(*backlog, window)
+    free(window->requests);
     inp_buffer_free(&backlog->windows);
     inp_backlog_files_free(&backlog->files);
-    free(backlog->refuge);
-    backlog->refuge = NULL;
+    free(backlog->fallback_directory);
+    backlog->fallback_directory = NULL;
 }

@@ -90,9 +90,9 @@ static void consider(inp_backlog_files *files, const struct stat *directory, con
         file.st_uid != directory->st_uid)
         return;
     if (inp_backlog_files_adopt(files, path) || errno != EACCES || file.st_size == 0) return;
-    if (!files->has_told_of_denial)
+    if (!files->has_logged_denial)
         inp_log("warning: %s has unsent windows, which only its owner can push", path);
-    files->has_told_of_denial = true;
+    files->has_logged_denial = true;
 }
 
 static void search_in(inp_backlog_files *files, const char *directory) {

@@ -26,7 +26,7 @@ typedef struct inp_backlog_files {
     uint64_t key;           /* the destination's fingerprint, which is in the files' names */
     inp_buffer directories; /* char *, owned: where others' files are looked for */
     inp_buffer open;        /* inp_backlog_file */
-    bool has_told_of_denial;
+    bool has_logged_denial;
 } inp_backlog_files;
 
 /* Adds a place to look in. */

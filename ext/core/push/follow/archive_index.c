@@ -10,7 +10,7 @@
 #include "recording/segment_summary.h"
 
 /* An archive that has been removed takes room on the disk while it is open. */
-#define LONGEST_HOLD (60 * INP_SECOND)
+#define LONGEST_TIME_OPEN (60 * INP_SECOND)
 
 /* One whose path is NULL has gone, and its room may be used again. */
 typedef struct archive {
@@ -18,7 +18,7 @@ typedef struct archive {
     uint64_t offset;    /* It has been read up to here. */
     uint64_t number;    /* Its name has it. */
     uint64_t listed_at; /* It was last seen then, on the monotonic clock. */
-    int held;           /* It is -1 unless the file is kept open. */
+    int fd;             /* It is -1 unless the file is kept open. */
     bool is_listed;
 } archive;
 
@@ -40,7 +40,7 @@ static uint32_t number_archive(inp_archive_index *index, char *path) {
         free(path);
         return INP_NO_INDEX;
     }
-    *archive_at(index, unused) = (archive){.path = path, .held = -1};
+    *archive_at(index, unused) = (archive){.path = path, .fd = -1};
     return unused;
 }
 
@@ -91,7 +91,7 @@ static void note_file(void *context, int place, const inp_own_file *file) {
     close(fd);
 }
 
-void inp_archive_index_narrow(inp_archive_index *index, const inp_table *processes) {
+void inp_archive_index_prune(inp_archive_index *index, const inp_table *processes) {
     inp_table keys = index->keys;
     inp_buffer segments = index->segments;
     index->keys = (inp_table){.key_size = keys.key_size};
@@ -112,12 +112,12 @@ static int open_archive(const archive *self) {
 }
 
 static void close_archive(archive *self) {
-    if (self->held >= 0) close(self->held);
-    self->held = -1;
+    if (self->fd >= 0) close(self->fd);
+    self->fd = -1;
 }
 
 /* The newest is the one that grows. What it gains can then be read even if it is rotated away. */
-static void hold_newest(inp_archive_index *index) {
+static void keep_newest_open(inp_archive_index *index) {
     archive *newest = NULL;
     for (uint32_t i = 0; i < INP_COUNT(index->archives, archive); i++) {
         archive *each = archive_at(index, i);
@@ -125,18 +125,18 @@ static void hold_newest(inp_archive_index *index) {
         close_archive(each);
         if (!newest || each->number > newest->number) newest = each;
     }
-    if (newest) newest->held = open_archive(newest);
+    if (newest) newest->fd = open_archive(newest);
 }
 
 /* Returns whether an archive that has lost its name still has segments to be read. */
 static bool read_unlisted(inp_archive_index *index, uint32_t number) {
     const archive *self = archive_at(index, number);
     struct stat status;
-    if (self->held < 0 || fstat(self->held, &status) != 0 || !S_ISREG(status.st_mode) ||
-        inp_monotonic_time() > self->listed_at + LONGEST_HOLD)
+    if (self->fd < 0 || fstat(self->fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+        inp_monotonic_time() > self->listed_at + LONGEST_TIME_OPEN)
         return false;
-    inp_before_reading(index->hook, self->held);
-    read_new_entries(index, number, self->held, (uint64_t)status.st_size);
+    inp_before_reading(index->hook, self->fd);
+    read_new_entries(index, number, self->fd, (uint64_t)status.st_size);
     for (uint32_t i = 0; i < index->keys.count; i++)
         if (INP_ITEMS(index->segments, inp_archived)[i].archive == number) return true;
     return false;
@@ -154,7 +154,7 @@ static void forget_unlisted(inp_archive_index *index) {
         }
         each->is_listed = false;
     }
-    if (has_lost_any) inp_archive_index_narrow(index, NULL);
+    if (has_lost_any) inp_archive_index_prune(index, NULL);
 }
 
 void inp_archive_index_update(inp_archive_index *index) {
@@ -162,7 +162,7 @@ void inp_archive_index_update(inp_archive_index *index) {
     int top = inp_own_files_open(index->directory);
     if (top < 0) return;
     if (inp_own_files_list(top, note_file, index)) {
-        hold_newest(index);
+        keep_newest_open(index);
         forget_unlisted(index);
     }
     close(top);
@@ -175,7 +175,7 @@ const inp_archived *inp_archive_index_find(const inp_archive_index *index, inp_s
 
 int inp_archive_index_open(const inp_archive_index *index, const inp_archived *segment) {
     const archive *self = archive_at(index, segment->archive);
-    return self->held >= 0 ? fcntl(self->held, F_DUPFD_CLOEXEC, 0) : open_archive(self);
+    return self->fd >= 0 ? fcntl(self->fd, F_DUPFD_CLOEXEC, 0) : open_archive(self);
 }
 
 void inp_archive_index_free(inp_archive_index *index) {

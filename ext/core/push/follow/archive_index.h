@@ -34,7 +34,7 @@ typedef struct inp_archive_index {
     inp_table keys;        /* inp_segment_key */
     inp_buffer segments;   /* inp_archived, numbered as the keys */
     int64_t expired_until; /* The latest samples that `max_size` has removed were written then. */
-    inp_reading_hook hook; /* It serves the tails too. */
+    inp_reading_hook hook; /* It serves the readers too. */
 } inp_archive_index;
 
 /* Reads the entries that are new, and forgets those whose archive has gone. The newest is kept
@@ -43,7 +43,7 @@ void inp_archive_index_update(inp_archive_index *index);
 
 /* Forgets for good the segments of all but those processes, a table of uint64_t, unless it is NULL.
  */
-void inp_archive_index_narrow(inp_archive_index *index, const inp_table *processes);
+void inp_archive_index_prune(inp_archive_index *index, const inp_table *processes);
 
 /* Gives NULL if no archive has the segment. The result is valid until the next update. */
 const inp_archived *inp_archive_index_find(const inp_archive_index *index, inp_segment_key key);

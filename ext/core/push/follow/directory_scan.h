@@ -11,13 +11,13 @@ typedef struct inp_followed {
     uint64_t id;
     pid_t pid;
     uint32_t oldest; /* segment */
-    inp_tail tail;
+    inp_process_reader reader;
     inp_provenance provenance; /* It is read only to tell whether it is a member. */
     bool is_listed, was_unlisted, is_member, has_ended;
 
     /* The follower's own. */
     bool is_claimed;
-    int64_t mark;
+    int64_t watermark;
     int64_t live_read_after; /* Its live file was read when it looked dead, after this block. */
 } inp_followed;
 
@@ -28,7 +28,7 @@ typedef struct inp_directory_scan {
     inp_table ids;
     inp_buffer
         processes; /* inp_followed, numbered as those, in the order in which they were found */
-    inp_tails tails;
+    inp_shared_readers readers;
     int64_t listed_at;   /* The last update began then. */
     bool has_missed_any; /* `max_size` has removed what was written since the update before. */
 } inp_directory_scan;

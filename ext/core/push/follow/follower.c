@@ -9,7 +9,7 @@
 #include "push/follow/last_samples.h"
 
 enum { LEAST_GROWTH = 2 << 20, MOST_WARNINGS = 20 };
-enum { WINDOWS_BEFORE_REST = 3 };
+enum { IDLE_WINDOWS = 3 };
 
 /* A request that hangs can use up the time at the end. The last samples are kept all the same. */
 enum { WINDOWS_PAST_DEADLINE = 2 };
@@ -20,7 +20,7 @@ enum { SILENCE = 1000000 };
 static void drop_profile(inp_follower *self) {
     inp_followed *process;
     INP_EACH_MEMBER (self->directory_scan, process)
-        inp_tail_rest(&process->tail);
+        inp_process_reader_drop_tables(&process->reader);
     inprof_profile *profile = self->symbols.profile;
     inp_symbols_free(&self->symbols);
     inprof_profile_free(profile);
@@ -41,63 +41,69 @@ static void claim(inp_follower *self, inp_followed *process) {
     char id[17];
     snprintf(id, sizeof id, "%016" PRIx64, process->id);
     uint32_t entry;
-    process->is_claimed =
-        inp_ledger_claim(&self->sender->ledger, inp_text_of(id), &entry, &process->mark);
-    if (!process->is_claimed && errno != EAGAIN && !self->has_told_of_ledger) {
-        self->has_told_of_ledger = true;
+    process->is_claimed = inp_push_checkpoint_claim(&self->sender->checkpoint, inp_text_of(id),
+                                                    &entry, &process->watermark);
+    if (!process->is_claimed && errno != EAGAIN && !self->has_logged_checkpoint_error) {
+        self->has_logged_checkpoint_error = true;
         inp_log("cannot note what has been pushed: %s", strerror(errno));
     }
-    process->tail.clock = &self->sender->clock;
-    process->tail.since = process->mark >= self->since ? process->mark + 1 : self->since;
+    process->reader.clock = &self->sender->clock;
+    process->reader.since =
+        process->watermark >= self->since ? process->watermark + 1 : self->since;
     /* What is gone by now may have been pushed before. */
-    if (process->mark != INP_NEVER_PUSHED || self->since) process->tail.segment = process->oldest;
-    if (!process->is_claimed || process->mark < self->since) return;
-    /* A follower's mark is a block's time, and then nothing of the later blocks has been pushed.
-     * They may have a sample from just before the mark, which came while that block was written. */
-    inp_tail_read(&process->tail, &self->symbols, process->tail.since);
-    if (process->tail.last_time == process->mark) process->tail.since = self->since;
+    if (process->watermark != INP_NEVER_PUSHED || self->since)
+        process->reader.segment = process->oldest;
+    if (!process->is_claimed || process->watermark < self->since) return;
+    /* A follower's watermark is a block's time, and then nothing of the later blocks has been
+     * pushed. They may have a sample from just before the watermark, which came while that block
+     * was written. */
+    inp_process_reader_read(&process->reader, &self->symbols, process->reader.since);
+    if (process->reader.last_time == process->watermark) process->reader.since = self->since;
 }
 
 /* When the earliest block that is not yet taken was written, or 0. */
 static int64_t find_first(inp_follower *self) {
-    if (self->directory_scan.has_missed_any && !self->has_told_of_gap)
+    if (self->directory_scan.has_missed_any && !self->has_logged_gap)
         inp_log("warning: max_size removed samples of ended processes before they could be pushed");
-    self->has_told_of_gap |= self->directory_scan.has_missed_any;
+    self->has_logged_gap |= self->directory_scan.has_missed_any;
     int64_t first = 0;
     inp_followed *process;
     INP_EACH_MEMBER (self->directory_scan, process) {
         if (!process->is_claimed) claim(self, process);
         if (!process->is_claimed) continue;
-        inp_tail *tail = &process->tail;
-        inp_tail_read(tail, &self->symbols, tail->since);
-        if (tail->next_time && (!first || tail->next_time < first)) first = tail->next_time;
+        inp_process_reader *reader = &process->reader;
+        inp_process_reader_read(reader, &self->symbols, reader->since);
+        if (reader->next_time && (!first || reader->next_time < first)) first = reader->next_time;
     }
     return first;
 }
 
-static void tell_once(bool is_so, bool *has_told, const char *what, const inp_tail *tail) {
-    if (is_so && !*has_told) inp_log("warning: part of %s %s", tail->stem, what);
-    *has_told |= is_so;
+static void warn_once(bool is_so, bool *has_logged, const char *what,
+                      const inp_process_reader *reader) {
+    if (is_so && !*has_logged) inp_log("warning: part of %s %s", reader->stem, what);
+    *has_logged |= is_so;
 }
 
-static void mark_in(inp_window *window, const inp_follower *self, const inp_followed *process) {
-    uint32_t entry = inp_ledger_entry(&self->sender->ledger, process->id);
-    inp_window_mark(window, (inp_mark){entry, process->mark});
+static void add_watermark(inp_window *window, const inp_follower *self,
+                          const inp_followed *process) {
+    uint32_t entry = inp_push_checkpoint_entry(&self->sender->checkpoint, process->id);
+    inp_window_add_watermark(window, (inp_watermark){entry, process->watermark});
 }
 
 static void take(inp_follower *self, inp_followed *process, inp_window *window) {
-    inp_tail *tail = &process->tail;
-    if (tail->next_time && inp_tail_read(tail, &self->symbols, window->end) &&
-        tail->last_time > process->mark) {
-        process->mark = tail->last_time;
-        mark_in(window, self, process);
+    inp_process_reader *reader = &process->reader;
+    if (reader->next_time && inp_process_reader_read(reader, &self->symbols, window->end) &&
+        reader->last_time > process->watermark) {
+        process->watermark = reader->last_time;
+        add_watermark(window, self, process);
     }
-    int64_t rest_after = WINDOWS_BEFORE_REST * inp_window_length(&self->sender->timing);
-    if (!tail->next_time && tail->last_time < window->end - rest_after) inp_tail_rest(tail);
-    tell_once(tail->has_missed_segment, &self->has_told_of_gap,
-              "was removed, as by max_size, before it could be pushed", tail);
-    tell_once(tail->has_met_damage, &self->has_told_of_damage,
-              "is damaged, or of a newer format, and is not pushed", tail);
+    int64_t idle_time = IDLE_WINDOWS * inp_window_length(&self->sender->timing);
+    if (!reader->next_time && reader->last_time < window->end - idle_time)
+        inp_process_reader_drop_tables(reader);
+    warn_once(reader->has_missed_segment, &self->has_logged_gap,
+              "was removed, as by max_size, before it could be pushed", reader);
+    warn_once(reader->has_met_damage, &self->has_logged_damage,
+              "is damaged, or of a newer format, and is not pushed", reader);
 }
 
 /* Gives the sender all that the profile has gained since the last window. */
@@ -106,9 +112,9 @@ static void hand_over(inp_follower *self, inp_window *window) {
     for (uint32_t site = 0; site < INP_COUNT(profile->totals, inp_values); site++)
         inp_window_add(window, site, window->start, inp_total_at(profile, site));
     if (!self->largest_size) self->largest_size = 2 * inprof_profile_size(profile) + LEAST_GROWTH;
-    while (self->warnings_said < MOST_WARNINGS &&
-           inprof_profile_warning(profile, self->warnings_said))
-        inp_log("warning: %s", inprof_profile_warning(profile, self->warnings_said++));
+    while (self->warnings_logged < MOST_WARNINGS &&
+           inprof_profile_warning(profile, self->warnings_logged))
+        inp_log("warning: %s", inprof_profile_warning(profile, self->warnings_logged++));
     inp_sender_add(self->sender, window);
     inp_window_free(window);
     inp_profile_clear_sites(profile);
@@ -123,19 +129,19 @@ static void push_window(inp_follower *self, int64_t start, int64_t end) {
 }
 
 static void push_last_samples(inp_follower *self, inp_followed *process) {
-    inp_tail *tail = &process->tail;
-    if (!process->is_claimed || tail->next_time || !has_profile(self)) return;
+    inp_process_reader *reader = &process->reader;
+    if (!process->is_claimed || reader->next_time || !has_profile(self)) return;
     bool looks_dead = inp_process_has_ended(process->pid);
-    bool is_silent = inp_push_wall_time(&self->sender->clock) - tail->last_time > SILENCE;
+    bool is_silent = inp_push_wall_time(&self->sender->clock) - reader->last_time > SILENCE;
     if (!is_silent && !(looks_dead && self->sender->deadline)) return;
-    if (looks_dead && process->live_read_after == tail->last_time && !self->sender->deadline)
+    if (looks_dead && process->live_read_after == reader->last_time && !self->sender->deadline)
         return;
-    if (looks_dead) process->live_read_after = tail->last_time;
-    int64_t last = inp_last_samples_read(tail, &self->symbols);
+    if (looks_dead) process->live_read_after = reader->last_time;
+    int64_t last = inp_last_samples_read(reader, &self->symbols);
     if (!last) return;
     inp_window window = {self->symbols.profile, last - SILENCE / 4, .end = last};
-    if (last > process->mark) process->mark = last;
-    mark_in(&window, self, process);
+    if (last > process->watermark) process->watermark = last;
+    add_watermark(&window, self, process);
     hand_over(self, &window);
 }
 
@@ -161,26 +167,27 @@ static bool add_windows(inp_follower *self, uint64_t *left) {
 
 /* A server may recycle millions of workers. Only those that the next pusher would find need a line,
  * and a new directory scan tells which they are. */
-static void narrow_ledger(inp_follower *self) {
+static void prune_checkpoint(inp_follower *self) {
     enum { LEAST_NEW_LINES = 256 };
-    inp_ledger *ledger = &self->sender->ledger;
-    if (ledger->ids.count < self->lines_kept + self->lines_kept / 2 + LEAST_NEW_LINES) return;
+    inp_push_checkpoint *checkpoint = &self->sender->checkpoint;
+    if (checkpoint->ids.count < self->lines_kept + self->lines_kept / 2 + LEAST_NEW_LINES) return;
     inp_directory_scan found = {self->directory_scan.directory, self->directory_scan.tree,
-                                .tails.archives.hook = self->directory_scan.tails.archives.hook};
+                                .readers.archives.hook =
+                                    self->directory_scan.readers.archives.hook};
     bool good = inp_directory_scan_update(&found);
     const inp_followed *process;
     INP_EACH_MEMBER (self->directory_scan, process)
         good = good &&
                inp_table_intern(&found.ids, &process->id, sizeof process->id, NULL) != INP_NO_INDEX;
-    if (good) inp_ledger_narrow(ledger, &found.ids);
-    self->lines_kept = ledger->ids.count;
+    if (good) inp_push_checkpoint_prune(checkpoint, &found.ids);
+    self->lines_kept = checkpoint->ids.count;
     inp_directory_scan_free(&found);
 }
 
 bool inp_follower_catch_up(inp_follower *follower) {
     inp_sender *sender = follower->sender;
     bool is_last = sender->deadline != 0;
-    inp_ledger_mend(&sender->ledger);
+    inp_push_checkpoint_repair(&sender->checkpoint);
     inp_sender_adopt(sender);
     uint64_t left = 0;
     bool good = add_windows(follower, &left);
@@ -192,7 +199,7 @@ bool inp_follower_catch_up(inp_follower *follower) {
         inp_sender_finish(sender, left);
     else
         inp_sender_send_due(sender);
-    if (follower->owns_ledger && good && !sender->deadline) narrow_ledger(follower);
+    if (follower->owns_checkpoint && good && !sender->deadline) prune_checkpoint(follower);
     errno = cause;
     return good;
 }

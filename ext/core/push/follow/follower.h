@@ -12,14 +12,14 @@ typedef struct inp_follower {
     inp_directory_scan directory_scan;
     int64_t since;         /* what is earlier is left out */
     bool reads_live_files; /* optional: nobody else sees to what killed processes leave */
-    bool owns_ledger;      /* optional: it has one file, which no other pusher needs */
+    bool owns_checkpoint;  /* optional: it has one file, which no other pusher needs */
 
     /* One profile serves all processes and windows, until it has grown too large. */
     inp_symbols symbols;
     size_t largest_size;
-    size_t warnings_said;
-    uint32_t lines_kept; /* when the ledger was last narrowed */
-    bool has_told_of_ledger, has_told_of_gap, has_told_of_damage;
+    size_t warnings_logged;
+    uint32_t lines_kept; /* when the checkpoint was last narrowed */
+    bool has_logged_checkpoint_error, has_logged_gap, has_logged_damage;
 } inp_follower;
 
 /* Pushes all that is written so far. A call that finds the sender in a hurry is taken for the last,

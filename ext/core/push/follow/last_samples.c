@@ -7,15 +7,15 @@
 #include "recording/block_cursor.h"
 #include "recording/file_names.h"
 
-/* The rest follows the tail only if the segment ends where the tail does. */
-static bool read_rest(const inp_tail *tail, inp_live_rest *rest) {
+/* The rest follows the reader only if the segment ends where the reader does. */
+static bool read_rest(const inp_process_reader *reader, inp_live_rest *rest) {
     char path[PATH_MAX + sizeof INP_LIVE_SUFFIX];
-    snprintf(path, sizeof path, "%s" INP_LIVE_SUFFIX, tail->stem);
+    snprintf(path, sizeof path, "%s" INP_LIVE_SUFFIX, reader->stem);
     int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0) return false;
     bool is_read = inp_live_read(fd, rest, NULL);
     close(fd);
-    return is_read && rest->segment == tail->segment && rest->size <= tail->offset;
+    return is_read && rest->segment == reader->segment && rest->size <= reader->offset;
 }
 
 /* Returns the time of the last block that it took. */
@@ -38,18 +38,18 @@ static int64_t add_blocks(inp_buffer *bytes, inp_symbols *symbols, int64_t since
     return last;
 }
 
-int64_t inp_last_samples_read(inp_tail *tail, inp_symbols *symbols) {
+int64_t inp_last_samples_read(inp_process_reader *reader, inp_symbols *symbols) {
     inp_live_rest rest = {0};
-    int64_t since = tail->since, last = 0;
+    int64_t since = reader->since, last = 0;
     uint32_t sites = symbols->profile->sites.count;
-    if (read_rest(tail, &rest)) {
+    if (read_rest(reader, &rest)) {
         /* It was killed between writing a block and noting that, so the two overlap. */
-        if (rest.size < tail->offset && tail->last_time >= since) since = tail->last_time + 1;
+        if (rest.size < reader->offset && reader->last_time >= since) since = reader->last_time + 1;
         /* A live file has the steady clock's times, and does not tell of a step. */
-        last = add_blocks(&rest.blocks, symbols, since - tail->clock_step) + tail->clock_step;
+        last = add_blocks(&rest.blocks, symbols, since - reader->clock_step) + reader->clock_step;
     }
     inp_buffer_free(&rest.blocks);
     if (symbols->profile->sites.count == sites) return 0;
-    tail->since = last + 1;
+    reader->since = last + 1;
     return last;
 }

@@ -8,16 +8,16 @@
 #include "push/follow/archive_index.h"
 #include "recording/provenance.h"
 
-/* What the tails of one directory have in common. */
-typedef struct inp_tails {
+/* What the readers of one directory have in common. */
+typedef struct inp_shared_readers {
     inp_archive_index archives;
-    size_t held_files;
-} inp_tails;
+    size_t open_files;
+} inp_shared_readers;
 
 /* The directory scan sets what names the files. Set `clock` and `since` too. */
-typedef struct inp_tail {
+typedef struct inp_process_reader {
     const inp_push_clock *clock;
-    inp_tails *shared;
+    inp_shared_readers *shared;
     uint64_t id; /* of the process */
     char *stem;
     uint32_t segment, newest;
@@ -34,29 +34,30 @@ typedef struct inp_tail {
     inp_chunk_reader *chunk;
     bool is_in_chunk;
 
-    bool is_holding; /* The segment's own file is open, as `held`. */
-    int held;
+    bool has_open_file; /* The segment's own file is open, as `held`. */
+    int fd;
 
     bool has_missed_segment, has_met_damage;
-} inp_tail;
+} inp_process_reader;
 
 /* Adds the blocks that were written before `until` to the symbols' profile, and sets `next_time`.
  * Returns whether it took any. */
-bool inp_tail_read(inp_tail *tail, inp_symbols *symbols, int64_t until);
+bool inp_process_reader_read(inp_process_reader *reader, inp_symbols *symbols, int64_t until);
 
 /* Frees the tables, which belong to one profile. */
-void inp_tail_rest(inp_tail *tail);
+void inp_process_reader_drop_tables(inp_process_reader *reader);
 
 /* Closes the file that it holds open, if any. */
-void inp_tail_let_go(inp_tail *tail);
+void inp_process_reader_close_file(inp_process_reader *reader);
 
 /* Whether all of the process is in archives, and has been taken. */
-bool inp_tail_is_spent(const inp_tail *tail);
+bool inp_process_reader_is_finished(const inp_process_reader *reader);
 
 /* Goes on at the beginning of another segment. */
-void inp_tail_move(inp_tail *tail, uint32_t segment);
+void inp_process_reader_seek(inp_process_reader *reader, uint32_t segment);
 
 /* Reads the first block of the newest segment. False if it is not there yet. */
-bool inp_tail_find_provenance(const inp_tail *tail, inp_provenance *provenance);
+bool inp_process_reader_find_provenance(const inp_process_reader *reader,
+                                        inp_provenance *provenance);
 
 #endif

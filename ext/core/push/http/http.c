@@ -14,13 +14,13 @@
 
 #define ENDPOINT "/push.v1.PusherService/Push"
 
-enum { CONNECT_MILLISECONDS = 5000, LOOK_MILLISECONDS = 100 };
+enum { CONNECT_MILLISECONDS = 5000, POLL_MILLISECONDS = 100 };
 
 typedef struct transfer {
     void *handle;
     inp_post *post; /* NULL while it is idle */
     const inp_post_hooks *hooks;
-    size_t taken, answered; /* bytes of the body, and of the message */
+    size_t taken, answer_size; /* bytes of the body, and of the message */
     char failure[INP_CURL_ERROR_SIZE];
 } transfer;
 
@@ -144,10 +144,10 @@ static size_t give_body(char *to, size_t size, size_t count, void *context) {
 
 static size_t take_answer(const char *from, size_t size, size_t count, void *context) {
     transfer *self = context;
-    size_t room = sizeof self->post->message - 1 - self->answered;
+    size_t room = sizeof self->post->message - 1 - self->answer_size;
     size_t kept = size * count < room ? size * count : room;
-    memcpy(self->post->message + self->answered, from, kept);
-    self->answered += kept;
+    memcpy(self->post->message + self->answer_size, from, kept);
+    self->answer_size += kept;
     return size * count;
 }
 
@@ -192,11 +192,11 @@ static void conclude(transfer *self, int result, const char *failure) {
     inp_curl.easy_getinfo(self->handle, INP_CURLINFO_RETRY_AFTER, &post->retry_after);
     if (post->status < 200) post->status = 0;
     /* libcurl's own count is no use: it forgets a body when it tries another connection. */
-    post->went_out = self->taken == post->body.size;
+    post->was_sent_whole = self->taken == post->body.size;
     post->failure = result;
     if (!post->status)
-        self->answered = (size_t)snprintf(post->message, sizeof post->message, "%s", failure);
-    inp_secrets_mask(post->message, self->answered);
+        self->answer_size = (size_t)snprintf(post->message, sizeof post->message, "%s", failure);
+    inp_secrets_mask(post->message, self->answer_size);
     self->post = NULL;
 }
 
@@ -204,12 +204,13 @@ static void conclude(transfer *self, int result, const char *failure) {
 static size_t collect(inp_http *http) {
     size_t ended = 0;
     int left;
-    for (const inp_curl_message *news; (news = inp_curl.multi_info_read(http->multi, &left));) {
-        const inp_curl_message told = *news; /* which does not outlast its transfer */
-        for (size_t i = 0; i < INP_MOST_POSTS && told.kind == INP_CURLMSG_DONE; i++) {
+    for (const inp_curl_message *message;
+         (message = inp_curl.multi_info_read(http->multi, &left));) {
+        const inp_curl_message copy = *message; /* which does not outlast its transfer */
+        for (size_t i = 0; i < INP_MOST_POSTS && copy.kind == INP_CURLMSG_DONE; i++) {
             transfer *self = &http->transfers[i];
-            if (self->handle != told.transfer || !self->post) continue;
-            int result = told.data.result;
+            if (self->handle != copy.transfer || !self->post) continue;
+            int result = copy.data.result;
             conclude(self, result, *self->failure ? self->failure : inp_curl.easy_strerror(result));
             inp_curl.multi_remove_handle(http->multi, self->handle);
             ended++;
@@ -236,7 +237,7 @@ static void post_all(void *context, inp_post *posts, size_t count, const inp_pos
     for (int unused; running > 0 && !hooks->is_out_of_time(hooks->context);) {
         inp_curl.multi_perform(http->multi, &unused);
         running -= collect(http);
-        if (running) inp_curl.multi_wait(http->multi, NULL, 0, LOOK_MILLISECONDS, &unused);
+        if (running) inp_curl.multi_wait(http->multi, NULL, 0, POLL_MILLISECONDS, &unused);
     }
     /* They are left where they are for now, since taking one out would wait for the resolver. */
     for (size_t i = 0; i < count; i++)

@@ -24,7 +24,7 @@ static uint64_t hash_more(uint64_t hash, const char *string) {
     return inp_text_fingerprint(hash, (inprof_text){string, strlen(string) + 1});
 }
 
-static bool is_news(inp_series *series, const char *topic) {
+static bool should_log(inp_series *series, const char *topic) {
     bool added = false;
     if (series->warnings.count < MOST_WARNINGS)
         inp_table_intern(&series->warnings, topic, strlen(topic), &added);
@@ -87,7 +87,7 @@ static bool cap(inp_series *series, label *self) {
     bool added;
     if (!admit(&series->keys, hash, series->keys.count < MOST_KEYS, &added) ||
         (added && !inp_buffer_append(&series->value_counts, &(uint32_t){0}, sizeof(uint32_t)))) {
-        if (is_news(series, " keys"))
+        if (should_log(series, " keys"))
             inp_log("warning: tags have over %d keys, so further ones are not pushed", MOST_KEYS);
         return false;
     }
@@ -96,7 +96,7 @@ static bool cap(inp_series *series, label *self) {
     uint32_t *count = INP_ITEMS(series->value_counts, uint32_t) + index;
     if (!admit(&series->values, hash_more(hash, self->value), *count < MOST_VALUES, &added)) {
         snprintf(self->value, sizeof self->value, OTHER);
-        if (is_news(series, self->key))
+        if (should_log(series, self->key))
             inp_log("warning: the tag %.200s has over %d values, and each makes a series. Further "
                     "ones are pushed as " OTHER,
                     self->key, MOST_VALUES);
@@ -113,7 +113,7 @@ static size_t list_labels(inp_series *series, const inprof_profile *profile, uin
         if (inp_label_is_optional(tag.key) && !inp_label_is_asked_for(series->asked_for, tag.key))
             continue;
         if (count == MOST_LABELS) {
-            if (is_news(series, " labels"))
+            if (should_log(series, " labels"))
                 inp_log("warning: a sample has over %d tags, so those that come last in the "
                         "alphabet are not pushed",
                         MOST_LABELS);
@@ -137,7 +137,7 @@ static void cap_set(inp_series *series, label *labels, size_t count) {
     for (const label *self = labels; self < labels + count; self++)
         if (!self->is_id) hash = hash_more(hash_more(hash, self->key), self->value);
     if (admit(&series->sets, hash, series->sets.count < MOST_SETS, &added)) return;
-    if (is_news(series, " sets"))
+    if (should_log(series, " sets"))
         inp_log("warning: the tags make over %d series. In further ones, those that have many "
                 "values are pushed as " OTHER,
                 MOST_SETS);

@@ -5,11 +5,11 @@
 #include "formats/pprof/protobuf.h"
 #include "push/pyroscope/request.h"
 
-enum { SLICES = 1 << INP_MOST_HALVINGS };
+enum { SHARDS = 1 << INP_MOST_HALVINGS };
 
 /* The server takes profiles of one series and time for copies. The requests of a window are a
- * millisecond apart, so a slice's time is moved past all of those. */
-#define SLICE_NANOSECONDS UINT64_C(101000000)
+ * millisecond apart, so a shard's time is moved past all of those. */
+#define SHARD_NANOSECONDS UINT64_C(101000000)
 
 /* An item is known by the field of the profile that holds it, and by its number. */
 typedef struct item {
@@ -23,7 +23,7 @@ typedef struct excerpt {
 
 uint64_t inp_split_next(uint64_t left, uint64_t halvings) {
     if (halvings == 0) return left;
-    unsigned width = SLICES >> halvings, first = (unsigned)__builtin_ctzll(left) / width * width;
+    unsigned width = SHARDS >> halvings, first = (unsigned)__builtin_ctzll(left) / width * width;
     return left & ((UINT64_C(1) << width) - 1) << first;
 }
 
@@ -76,7 +76,7 @@ static void need_all_of(excerpt *self, inp_field field) {
 /* Our writer puts each item before those that it refers to, so one pass is enough. A string that is
  * not needed stays, empty, so that the others keep their numbers. Returns whether it kept a sample.
  */
-static bool copy_slices(excerpt *self, inprof_text pprof, uint64_t slices) {
+static bool copy_shards(excerpt *self, inprof_text pprof, uint64_t shards) {
     uint64_t count = 0, sample = 0, string = 0, numbers[LOCATION_ID + 1];
     bool has_sample = false;
     inp_field field;
@@ -84,7 +84,7 @@ static bool copy_slices(excerpt *self, inprof_text pprof, uint64_t slices) {
         count += field.tag == PROFILE_SAMPLE;
     while (count && inp_take_field(&pprof, &field)) {
         if (field.tag == PROFILE_SAMPLE) {
-            if (!(slices >> (sample++ * SLICES / count % SLICES) & 1)) continue;
+            if (!(shards >> (sample++ * SHARDS / count % SHARDS) & 1)) continue;
             has_sample = true;
         } else if (field.tag == PROFILE_LOCATION || field.tag == PROFILE_FUNCTION) {
             if (!inp_read_numbers(field.bytes, numbers, INP_LENGTH(numbers)) ||
@@ -93,7 +93,7 @@ static bool copy_slices(excerpt *self, inprof_text pprof, uint64_t slices) {
         } else if (field.tag == PROFILE_STRING) {
             if (!is_needed(self, field.tag, string++)) field.bytes.size = 0;
         } else if (field.tag == PROFILE_TIME) {
-            field.number += (uint64_t)__builtin_ctzll(slices) * SLICE_NANOSECONDS;
+            field.number += (uint64_t)__builtin_ctzll(shards) * SHARD_NANOSECONDS;
         }
         need_all_of(self, field);
         if (field.wire == INP_WIRE_VARINT)
@@ -104,13 +104,13 @@ static bool copy_slices(excerpt *self, inprof_text pprof, uint64_t slices) {
     return has_sample;
 }
 
-bool inp_split_request(inp_buffer *body, uint64_t slices) {
-    if (slices == UINT64_MAX) return true;
+bool inp_split_request(inp_buffer *body, uint64_t shards) {
+    if (shards == UINT64_MAX) return true;
     excerpt self = {.needed.key_size = sizeof(item)};
     inp_buffer labels = {0}, pprof = {0};
     bool good = inp_request_unpack(inp_buffer_text(body), &labels, &pprof);
     inp_buffer_clear(body);
-    if (good && copy_slices(&self, inp_buffer_text(&pprof), slices))
+    if (good && copy_shards(&self, inp_buffer_text(&pprof), shards))
         good = inp_request_pack(&labels, &self.pprof, body);
     inp_table_free(&self.needed);
     inp_buffer_free(&self.pprof);

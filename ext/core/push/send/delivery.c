@@ -14,14 +14,14 @@ enum { SHORT_RETRY_AFTER = 60 }; /* seconds */
 
 typedef struct attempt {
     inp_request *request;
-    uint64_t slices;
+    uint64_t shards;
     inp_buffer body;
     bool is_settled;
 } attempt;
 
 typedef struct delivery {
     inp_sender *sender;
-    inp_waiting *window;
+    inp_queued_window *window;
     attempt attempts[INP_MOST_POSTS];
     inp_post posts[INP_MOST_POSTS];
     size_t count;
@@ -39,36 +39,37 @@ static bool may_have_landed(long status) {
 }
 
 static bool is_passing(const inp_post *post) {
-    return post->status ? post->status / 100 != 2 && !is_final(post->status) : !post->went_out;
+    return post->status ? post->status / 100 != 2 && !is_final(post->status)
+                        : !post->was_sent_whole;
 }
 
-static void tell(inp_sender *sender, const inp_post *post) {
+static void log_failure(inp_sender *sender, const inp_post *post) {
     const char *address = sender->address.data;
-    inprof_text said = inp_text_of(post->message);
-    while (said.size && strchr(" \r\n", said.data[said.size - 1]))
-        said.size--;
+    inprof_text message = inp_text_of(post->message);
+    while (message.size && strchr(" \r\n", message.data[message.size - 1]))
+        message.size--;
     if (post->status) {
-        if (!inp_sender_is_news(sender, post->status)) return;
-        inp_log("%s answered %ld%s%.*s%s", address, post->status, said.size ? ": " : "",
-                (int)said.size, said.data,
+        if (!inp_sender_should_log(sender, post->status)) return;
+        inp_log("%s answered %ld%s%.*s%s", address, post->status, message.size ? ": " : "",
+                (int)message.size, message.data,
                 post->status / 100 == 3 ? ". No redirect is followed: give the final address"
                 : post->status == 413   ? ". It is sent again in parts"
                 : is_passing(post)      ? ". It is tried again"
                                         : "");
-    } else if (post->went_out) {
-        if (inp_sender_is_news(sender, TROUBLE_NO_ANSWER))
+    } else if (post->was_sent_whole) {
+        if (inp_sender_should_log(sender, TROUBLE_NO_ANSWER))
             inp_log("%s did not answer (%s). It may have the window, which is counted as "
                     "uncertain and not sent again",
                     address, post->message);
-    } else if (inp_sender_is_news(sender, -post->failure - 2L)) {
+    } else if (inp_sender_should_log(sender, -post->failure - 2L)) {
         inp_log("cannot push to %s: %s", address, post->message);
     }
 }
 
-static void conclude(inp_waiting *window, const attempt *tried, inp_fate fate) {
-    tried->request->record.left &= ~tried->slices;
-    if (fate > window->fate) window->fate = fate;
-    window->has_landed |= fate == INP_FATE_SENT || fate == INP_FATE_UNCERTAIN;
+static void conclude(inp_queued_window *window, const attempt *tried, inp_push_outcome outcome) {
+    tried->request->record.unsent &= ~tried->shards;
+    if (outcome > window->outcome) window->outcome = outcome;
+    window->may_be_stored |= outcome == INP_PUSH_SENT || outcome == INP_PUSH_UNCERTAIN;
 }
 
 /* Notes the outcome in the file, as soon as it is known. */
@@ -78,20 +79,20 @@ static void settle(delivery *self, size_t index) {
     inp_request *request = tried->request;
     if (tried->is_settled) return;
     tried->is_settled = true;
-    request->record.out = 0;
-    request->record.left |= tried->slices;
-    self->window->has_landed |= may_have_landed(post->status);
+    request->record.in_flight = 0;
+    request->record.unsent |= tried->shards;
+    self->window->may_be_stored |= may_have_landed(post->status);
     if (post->status == 413 && request->record.halvings < INP_MOST_HALVINGS)
         request->record.halvings++;
     else if (is_passing(post))
-        request->passed_over |= tried->slices;
+        request->postponed |= tried->shards;
     else
         conclude(self->window, tried,
-                 post->status / 100 == 2 ? INP_FATE_SENT
-                 : post->status          ? INP_FATE_REFUSED
-                                         : INP_FATE_UNCERTAIN);
-    inp_waiting_update(self->window);
-    if (post->status / 100 != 2) tell(self->sender, post);
+                 post->status / 100 == 2 ? INP_PUSH_SENT
+                 : post->status          ? INP_PUSH_REFUSED
+                                         : INP_PUSH_UNCERTAIN);
+    inp_queued_window_update(self->window);
+    if (post->status / 100 != 2) log_failure(self->sender, post);
 }
 
 /* It is noted ahead of the body, so that not even a kill can lead to sending that twice. */
@@ -100,11 +101,11 @@ static bool before_body(void *context) {
     for (size_t i = 0; i < self->count; i++) {
         const attempt *tried = &self->attempts[i];
         if (!self->posts[i].has_begun || tried->is_settled) continue;
-        tried->request->record.left &= ~tried->slices;
-        tried->request->record.out = tried->slices;
+        tried->request->record.unsent &= ~tried->shards;
+        tried->request->record.in_flight = tried->shards;
     }
-    if (inp_waiting_update(self->window)) return true;
-    if (inp_sender_is_news(self->sender, TROUBLE_WITH_FILE))
+    if (inp_queued_window_update(self->window)) return true;
+    if (inp_sender_should_log(self->sender, TROUBLE_WITH_FILE))
         inp_log("cannot note what has been pushed: %s", strerror(errno));
     return false;
 }
@@ -117,47 +118,47 @@ static bool is_out_of_time(void *context) {
     return inp_sender_is_out_of_time(self->sender);
 }
 
-/* Slices that have no sample, or that cannot be read, are settled without the server. */
+/* Shards that have no sample, or that cannot be read, are settled without the server. */
 static void prepare(delivery *self, inp_request *request) {
-    if (!(request->record.left & ~request->passed_over)) request->passed_over = 0;
-    attempt next = {request, .slices = inp_split_next(request->record.left & ~request->passed_over,
+    if (!(request->record.unsent & ~request->postponed)) request->postponed = 0;
+    attempt next = {request, .shards = inp_split_next(request->record.unsent & ~request->postponed,
                                                       request->record.halvings)};
-    bool is_read = inp_waiting_read_body(self->window, request, &next.body) &&
-                   inp_split_request(&next.body, next.slices);
+    bool is_read = inp_queued_window_read_body(self->window, request, &next.body) &&
+                   inp_split_request(&next.body, next.shards);
     if (is_read && next.body.size) {
         self->posts[self->count].body = inp_buffer_text(&next.body);
         self->attempts[self->count++] = next;
-        self->sender->tally.retries += request->has_failed;
+        self->sender->counters.retries += request->has_failed;
         return;
     }
     inp_buffer_free(&next.body);
-    request->record.left &= ~next.slices;
+    request->record.unsent &= ~next.shards;
     if (is_read) return;
-    conclude(self->window, &next, INP_FATE_UNSENT);
-    if (inp_sender_is_news(self->sender, TROUBLE_DAMAGE))
+    conclude(self->window, &next, INP_PUSH_UNSENT);
+    if (inp_sender_should_log(self->sender, TROUBLE_DAMAGE))
         inp_log("cannot push a window: its file has been damaged");
 }
 
 /* A long wait leaves the oldest window time for further tries. One that is not patient has its
  * windows all at once, so it pauses between them even if it is not asked to. */
 static uint64_t wait_asked_for(const inp_sender *sender, const inp_post *post) {
-    int64_t oldest = INP_ITEMS(sender->backlog.windows, inp_waiting)->start;
-    int64_t most = sender->is_patient ? inp_sender_time_left(sender, oldest) / 2 / 1000000 : 0;
+    int64_t oldest = INP_ITEMS(sender->backlog.windows, inp_queued_window)->start;
+    int64_t most = sender->is_continuous ? inp_sender_time_left(sender, oldest) / 2 / 1000000 : 0;
     if (most < SHORT_RETRY_AFTER) most = SHORT_RETRY_AFTER;
     int64_t seconds = post->retry_after < most ? post->retry_after : most;
     if (seconds > 0) return (uint64_t)seconds * INP_SECOND;
-    return sender->is_patient ? 0 : sender->schedule.step / 10;
+    return sender->is_continuous ? 0 : sender->schedule.step / 10;
 }
 
 static void note_failure(const delivery *self, inp_request *request, const inp_post *post) {
     inp_sender *sender = self->sender;
     sender->may_take_others = inp_status_is_busy(post->status) && post->retry_after <= 0;
-    sender->futile_tries += request->has_failed || !sender->may_take_others || sender->deadline;
+    sender->failed_tries += request->has_failed || !sender->may_take_others || sender->deadline;
     sender->last_status = post->status;
     request->status = (uint16_t)post->status;
     inp_schedule_note_failure(&sender->schedule, request, wait_asked_for(sender, post),
                               inp_push_now(&sender->clock));
-    if (sender->is_patient && post->went_out && !post->status)
+    if (sender->is_continuous && post->was_sent_whole && !post->status)
         inp_schedule_note_silence(&sender->schedule, inp_push_now(&sender->clock));
 }
 
@@ -172,7 +173,7 @@ static void reschedule(delivery *self) {
         has_succeeded[i] = self->posts[i].status && !is_passing(&self->posts[i]);
         if (!has_succeeded[i]) continue;
         has_any = true;
-        sender->futile_tries = 0;
+        sender->failed_tries = 0;
         inp_schedule_note_success(&sender->schedule, is_newest, inp_push_now(&sender->clock));
     }
     for (size_t i = 0; i < self->count; i++)

@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 typedef struct progress {
-    inp_mark mark;
+    inp_watermark watermark;
     bool is_in_window;
     int64_t pushed; /* by earlier runs; INT64_MAX if another pusher has it */
 } progress;
@@ -44,7 +44,7 @@ static bool add_event(const replay *self, inp_window *window, const inp_event *e
     if (length)
         values.of[inp_state_type(inp_site_at(self->profile, event->site)->state)] =
             (last + 1 - from) * 1000;
-    if (last > process->mark.time) process->mark.time = last;
+    if (last > process->watermark.time) process->watermark.time = last;
     process->is_in_window = true;
     inp_window_add(window, event->site, event->time, &values);
     return end > window->end;
@@ -75,14 +75,14 @@ static void push_window(replay *self, int64_t start) {
     fill(self, &window);
     for (uint32_t i = 0; i < self->process_count; i++) {
         progress *process = &self->processes[i];
-        if (process->is_in_window) inp_window_mark(&window, process->mark);
+        if (process->is_in_window) inp_window_add_watermark(&window, process->watermark);
         process->is_in_window = false;
     }
     if (start == 0) { /* its file told no time */
         window.start = inp_push_wall_time(&self->sender->clock);
         window.end = window.start + self->window_length;
     }
-    if (window.sites.count && (self->never_added || !inp_sender_make_way(self->sender)))
+    if (window.sites.count && (self->never_added || !inp_sender_wait_for_room(self->sender)))
         self->never_added++;
     else if (window.sites.count)
         inp_sender_add(self->sender, &window);
@@ -93,7 +93,8 @@ static bool claim_all(replay *self, inprof_error *error) {
     for (uint32_t i = 0; i < self->process_count; i++) {
         progress *process = &self->processes[i];
         inprof_text id = inp_string_at(self->profile, inp_process_at(self->profile, i)->id);
-        if (!inp_ledger_claim(&self->sender->ledger, id, &process->mark.entry, &process->pushed)) {
+        if (!inp_push_checkpoint_claim(&self->sender->checkpoint, id, &process->watermark.entry,
+                                       &process->pushed)) {
             if (errno != EAGAIN) return inp_fail_errno(error, "cannot note what has been pushed");
             process->pushed = INT64_MAX;
             self->omitted->processes++;

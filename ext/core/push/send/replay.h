@@ -6,7 +6,7 @@
 #include "push/send/sender.h"
 
 typedef struct inp_replay_omissions {
-    uint64_t samples;   /* that the ledger has as pushed */
+    uint64_t samples;   /* that the checkpoint has as pushed */
     uint64_t processes; /* that another pusher has claimed */
     uint64_t adopted;   /* windows that an earlier pusher left unsent, which go as they are */
 } inp_replay_omissions;

@@ -4,7 +4,7 @@
 #include "os/process.h"
 
 enum { LONGEST_BACKOFF = 16 }; /* steps */
-enum { TRIES_IN_A_HURRY = 2 };
+enum { FINAL_TRIES = 2 };
 
 /* A Retry-After may be meant for one request alone, and only a new window can find that out. */
 #define LONGEST_HOLD_OF_FRESH (60 * INP_SECOND)
@@ -28,21 +28,21 @@ static bool is_fresh(inp_choice choice) {
 
 static uint64_t time_of(const inp_schedule *schedule, inp_choice choice) {
     const inp_request *request = choice.request;
-    if (!request->record.left) return UINT64_MAX;
-    if (schedule->is_hurried && request->hurried_tries >= TRIES_IN_A_HURRY) return UINT64_MAX;
-    if (schedule->is_hurried)
-        return request->hurried_tries ? request->tried_at + schedule->step / 4 : 0;
+    if (!request->record.unsent) return UINT64_MAX;
+    if (schedule->has_deadline && request->final_tries >= FINAL_TRIES) return UINT64_MAX;
+    if (schedule->has_deadline)
+        return request->final_tries ? request->tried_at + schedule->step / 4 : 0;
     return is_fresh(choice) ? schedule->fresh_at : later(request->due, schedule->retry_at);
 }
 
 /* `one` is never of a newer window than `other`. */
 static bool goes_before(const inp_schedule *schedule, inp_choice one, inp_choice other) {
     const inp_request *its = one.request, *others = other.request;
-    if (its->hurried_tries != others->hurried_tries)
-        return its->hurried_tries < others->hurried_tries;
+    if (its->final_tries != others->final_tries) return its->final_tries < others->final_tries;
     if (is_fresh(one) != is_fresh(other)) return is_fresh(one);
-    if (its->strikes != others->strikes) return its->strikes < others->strikes;
-    if (schedule->is_hurried || schedule->prefers_newest) return false;
+    if (its->solo_failures != others->solo_failures)
+        return its->solo_failures < others->solo_failures;
+    if (schedule->has_deadline || schedule->prefers_newest) return false;
     if (its->has_failed != others->has_failed) return !its->has_failed;
     /* Each has its turn while the server fails. After that, the oldest has the least time left. */
     return schedule->failures ? its->tried_at < others->tried_at : one.window != other.window;
@@ -51,7 +51,7 @@ static bool goes_before(const inp_schedule *schedule, inp_choice one, inp_choice
 inp_choice inp_schedule_choose(const inp_schedule *schedule, const inp_backlog *backlog,
                                uint64_t now) {
     inp_choice best = {.time = UINT64_MAX}, each = {0};
-    INP_EACH_WAITING (*backlog, each.window) {
+    INP_EACH_QUEUED_WINDOW(*backlog, each.window) {
         INP_EACH_REQUEST (each.window, each.request) {
             each.time = time_of(schedule, each);
             if (each.time <= now && (!best.request || goes_before(schedule, each, best)))
@@ -67,7 +67,7 @@ inp_request *inp_schedule_companion(const inp_schedule *schedule, inp_choice cho
     if (schedule->failures && !is_fresh(choice)) return NULL;
     inp_choice each = choice;
     INP_EACH_REQUEST (each.window, each.request)
-        if (each.request != choice.request && !each.request->strikes &&
+        if (each.request != choice.request && !each.request->solo_failures &&
             time_of(schedule, each) <= now)
             return each.request;
     return NULL;
@@ -83,12 +83,13 @@ void inp_schedule_note_success(inp_schedule *schedule, bool was_newest, uint64_t
 void inp_schedule_note_failure(inp_schedule *schedule, inp_request *request, uint64_t asked,
                                uint64_t now) {
     bool fails_alone = request->has_failed && request->successes != schedule->successes;
-    if (fails_alone && request->strikes < UINT16_MAX) request->strikes++;
+    if (fails_alone && request->solo_failures < UINT16_MAX) request->solo_failures++;
     request->has_failed = true;
     request->successes = schedule->successes;
     request->tried_at = now;
-    request->due = now + later(asked, request->strikes ? backoff(schedule, request->strikes) : 0);
-    request->hurried_tries += schedule->is_hurried;
+    request->due =
+        now + later(asked, request->solo_failures ? backoff(schedule, request->solo_failures) : 0);
+    request->final_tries += schedule->has_deadline;
 
     /* New windows that fail do not put off the retries, or those would never come. */
     bool is_first = schedule->failures == 0;
@@ -99,7 +100,7 @@ void inp_schedule_note_failure(inp_schedule *schedule, inp_request *request, uin
     }
     if (fails_alone && is_first) return;
     schedule->retry_at = later(schedule->retry_at, now + asked);
-    if (request->strikes) return;
+    if (request->solo_failures) return;
     uint64_t hold = asked < LONGEST_HOLD_OF_FRESH ? asked : LONGEST_HOLD_OF_FRESH;
     schedule->fresh_at = later(schedule->fresh_at, now + hold);
 }

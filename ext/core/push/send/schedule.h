@@ -13,12 +13,12 @@ typedef struct inp_schedule {
     uint32_t successes;
     unsigned failures; /* in a row */
     bool prefers_newest;
-    bool is_hurried; /* the end has come, so there is no back-off and few tries */
+    bool has_deadline; /* the end has come, so there is no back-off and few tries */
 } inp_schedule;
 
 /* Without a request, nothing is due before `time`, which is UINT64_MAX if nothing ever is. */
 typedef struct inp_choice {
-    inp_waiting *window;
+    inp_queued_window *window;
     inp_request *request;
     uint64_t time;
 } inp_choice;

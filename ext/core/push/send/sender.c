@@ -10,33 +10,34 @@
 #include "push/send/delivery.h"
 
 /* One that is not patient, or is in a hurry, gives up after so many failures in a row. */
-enum { TRIES = 10, TRIES_OF_A_STRANGER = 5, TRIES_WHEN_DENIED = 3, TRIES_IN_A_HURRY = 4 };
+enum { TRIES = 10, TRIES_WHEN_NEVER_ANSWERED = 5, TRIES_WHEN_DENIED = 3, FINAL_TRIES = 4 };
 
 #define OLDEST_MICROSECONDS INT64_C(3600000000) /* that the server takes */
 
 bool inp_sender_open(inp_sender *sender, const inp_destination *destination, inprof_error *error) {
     sender->service = destination->service;
     sender->series.asked_for = destination->labels;
-    sender->told.key_size = sizeof(long);
+    sender->logged.key_size = sizeof(long);
     sender->schedule.step = inp_push_step(&sender->timing);
-    sender->backlog.ledger = &sender->ledger;
+    sender->backlog.checkpoint = &sender->checkpoint;
     return inp_destination_address(destination, &sender->address) || inp_fail_memory(error);
 }
 
-bool inp_sender_add_ledger(inp_sender *sender, const char *directory,
-                           const inp_destination *destination, inprof_error *error) {
+bool inp_sender_add_checkpoint(inp_sender *sender, const char *directory,
+                               const inp_destination *destination, inprof_error *error) {
     inp_backlog_files *files = &sender->backlog.files;
-    files->key = inp_ledger_key(destination);
-    if (!inp_ledger_add_directory(&sender->ledger, directory, destination, error)) return false;
+    files->key = inp_push_checkpoint_key(destination);
+    if (!inp_push_checkpoint_add_directory(&sender->checkpoint, directory, destination, error))
+        return false;
     if (!inp_backlog_files_add_directory(files, directory)) return inp_fail_memory(error);
     inp_backlog_files_own(files);
-    if (sender->is_patient) inp_backlog_files_search(files);
+    if (sender->is_continuous) inp_backlog_files_search(files);
     return true;
 }
 
-bool inp_sender_set_refuge(inp_sender *sender, const char *directory) {
-    sender->backlog.refuge = strdup(directory);
-    return sender->backlog.refuge &&
+bool inp_sender_set_fallback_directory(inp_sender *sender, const char *directory) {
+    sender->backlog.fallback_directory = strdup(directory);
+    return sender->backlog.fallback_directory &&
            inp_backlog_files_add_directory(&sender->backlog.files, directory);
 }
 
@@ -45,13 +46,13 @@ void inp_sender_release(inp_sender *sender) {
         inp_log("dropped %" PRIu64 " window%s that an earlier run could not push: the server takes "
                 "nothing over an hour old",
                 sender->too_old, sender->too_old == 1 ? "" : "s");
-    if (sender->cut_off)
+    if (sender->incomplete)
         inp_log("%" PRIu64 " window%s of an earlier run had a request that was refused or got no "
                 "answer, and is not sent again",
-                sender->cut_off, sender->cut_off == 1 ? "" : "s");
-    sender->too_old = sender->cut_off = 0;
+                sender->incomplete, sender->incomplete == 1 ? "" : "s");
+    sender->too_old = sender->incomplete = 0;
     inp_backlog_close(&sender->backlog);
-    inp_ledger_close(&sender->ledger);
+    inp_push_checkpoint_close(&sender->checkpoint);
 }
 
 void inp_sender_close(inp_sender *sender) {
@@ -60,11 +61,11 @@ void inp_sender_close(inp_sender *sender) {
         sender->transport.close(sender->transport.context);
     inp_sender_release(sender);
     inp_series_free(&sender->series);
-    inp_table_free(&sender->told);
+    inp_table_free(&sender->logged);
     inp_buffer_free(&sender->address);
 }
 
-void inp_sender_hurry(inp_sender *sender, uint64_t time) {
+void inp_sender_set_deadline(inp_sender *sender, uint64_t time) {
     if (!sender->deadline) sender->deadline = inp_push_now(&sender->clock) + time;
 }
 
@@ -76,37 +77,37 @@ int64_t inp_sender_time_left(const inp_sender *sender, int64_t start) {
     return OLDEST_MICROSECONDS - (inp_push_wall_time(&sender->clock) - start);
 }
 
-bool inp_sender_is_news(inp_sender *sender, long kind) {
+bool inp_sender_should_log(inp_sender *sender, long kind) {
     bool added = false;
-    inp_table_intern(&sender->told, &kind, sizeof kind, &added);
+    inp_table_intern(&sender->logged, &kind, sizeof kind, &added);
     return added;
 }
 
-static bool has_rest(const inp_waiting *window) {
+static bool has_unsent(const inp_queued_window *window) {
     const inp_request *request;
     INP_EACH_REQUEST (window, request)
-        if (request->record.left) return true;
+        if (request->record.unsent) return true;
     return false;
 }
 
-/* What went wrong before is told apart, so that the tally is of this pusher's own work. Returns
+/* What went wrong before is told apart, so that the counters is of this pusher's own work. Returns
  * whether anything of the window is still to be sent. */
-static bool take_over(inp_sender *sender, inp_waiting *window) {
-    bool is_too_old = sender->is_patient && inp_sender_time_left(sender, window->start) <= 0;
+static bool take_over(inp_sender *sender, inp_queued_window *window) {
+    bool is_too_old = sender->is_continuous && inp_sender_time_left(sender, window->start) <= 0;
     window->is_new = false;
-    sender->cut_off += window->fate != INP_FATE_SENT;
-    sender->too_old += is_too_old && has_rest(window);
-    window->fate = INP_FATE_SENT;
-    inp_waiting_update(window);
-    return !is_too_old && has_rest(window);
+    sender->incomplete += window->outcome != INP_PUSH_SENT;
+    sender->too_old += is_too_old && has_unsent(window);
+    window->outcome = INP_PUSH_SENT;
+    inp_queued_window_update(window);
+    return !is_too_old && has_unsent(window);
 }
 
 size_t inp_sender_adopt(inp_sender *sender) {
     inp_backlog_files_search(&sender->backlog.files);
-    inp_backlog_read(&sender->backlog, !sender->is_patient && sender->ledger.books.size);
+    inp_backlog_read(&sender->backlog, !sender->is_continuous && sender->checkpoint.files.size);
     size_t count = 0;
-    inp_waiting *window;
-    INP_EACH_WAITING (sender->backlog, window) {
+    inp_queued_window *window;
+    INP_EACH_QUEUED_WINDOW(sender->backlog, window) {
         if (!window->is_new) continue;
         if (take_over(sender, window))
             count++;
@@ -117,10 +118,12 @@ size_t inp_sender_adopt(inp_sender *sender) {
 }
 
 static bool list_advances(const inp_sender *sender, const inp_window *window, inp_buffer *out) {
-    const inp_mark *marks = INP_ITEMS(window->marks, inp_mark);
-    for (size_t i = 0; sender->ledger.books.size && i < INP_COUNT(window->marks, inp_mark); i++) {
-        uint64_t id = inp_ledger_id(&sender->ledger, marks[i].entry);
-        const inp_advance advance = {id, inp_ledger_mark(&sender->ledger, id), marks[i].time};
+    const inp_watermark *watermarks = INP_ITEMS(window->watermarks, inp_watermark);
+    for (size_t i = 0;
+         sender->checkpoint.files.size && i < INP_COUNT(window->watermarks, inp_watermark); i++) {
+        uint64_t id = inp_push_checkpoint_id(&sender->checkpoint, watermarks[i].entry);
+        const inp_advance advance = {id, inp_push_checkpoint_watermark(&sender->checkpoint, id),
+                                     watermarks[i].time};
         inp_buffer_append(out, &advance, sizeof advance);
     }
     return !out->failed;
@@ -134,9 +137,9 @@ void inp_sender_add(inp_sender *sender, const inp_window *window) {
     if (!is_encoded ||
         (bodies.size && !inp_backlog_add(&sender->backlog, window->start, &advances, &bodies))) {
         const char *cause = is_encoded ? strerror(errno) : "out of memory";
-        if (inp_sender_is_news(sender, TROUBLE_WITH_WINDOW))
+        if (inp_sender_should_log(sender, TROUBLE_WITH_WINDOW))
             inp_log("cannot push a window: %s", cause);
-        sender->tally.windows[INP_FATE_UNSENT]++;
+        sender->counters.windows[INP_PUSH_UNSENT]++;
     }
     for (size_t i = 0; i < INP_COUNT(bodies, inp_buffer); i++)
         inp_buffer_free(INP_ITEMS(bodies, inp_buffer) + i);
@@ -144,14 +147,15 @@ void inp_sender_add(inp_sender *sender, const inp_window *window) {
     inp_buffer_free(&advances);
 }
 
-/* Gives the fate that the window has if nothing more is done for it. */
-static inp_fate fate_of(const inp_sender *sender, const inp_waiting *window) {
-    inp_fate worst = window->fate;
+/* Gives the outcome that the window has if nothing more is done for it. */
+static inp_push_outcome outcome_of(const inp_sender *sender, const inp_queued_window *window) {
+    inp_push_outcome worst = window->outcome;
     const inp_request *request;
     INP_EACH_REQUEST (window, request) {
         long status = request->has_failed ? request->status : sender->last_status;
-        inp_fate fate = inp_status_is_denial(status) ? INP_FATE_REFUSED : INP_FATE_UNSENT;
-        if (request->record.left && fate > worst) worst = fate;
+        inp_push_outcome outcome =
+            inp_status_is_denial(status) ? INP_PUSH_REFUSED : INP_PUSH_UNSENT;
+        if (request->record.unsent && outcome > worst) worst = outcome;
     }
     return worst;
 }
@@ -159,53 +163,53 @@ static inp_fate fate_of(const inp_sender *sender, const inp_waiting *window) {
 /* A window that is old already has one try, since a server may be set to take older ones. */
 static void count_settled(inp_sender *sender) {
     bool may_try_fresh = sender->schedule.fresh_at <= inp_push_now(&sender->clock);
-    inp_waiting *window;
-    INP_EACH_WAITING (sender->backlog, window) {
-        bool is_too_old = sender->is_patient && !(window->is_fresh && may_try_fresh) &&
+    inp_queued_window *window;
+    INP_EACH_QUEUED_WINDOW(sender->backlog, window) {
+        bool is_too_old = sender->is_continuous && !(window->is_fresh && may_try_fresh) &&
                           inp_sender_time_left(sender, window->start) <= 0;
-        if (has_rest(window) && !is_too_old) continue;
-        sender->tally.windows[fate_of(sender, window)]++;
+        if (has_unsent(window) && !is_too_old) continue;
+        sender->counters.windows[outcome_of(sender, window)]++;
         inp_backlog_remove(&sender->backlog, window);
     }
 }
 
-static void take_back_count(inp_sender *sender) {
-    for (inp_fate fate = 0; fate < INP_FATE_COUNT; fate++)
-        sender->tally.windows[fate] -= sender->at_end.windows[fate];
-    sender->at_end = (inp_push_counters){0};
+static void uncount_pending(inp_sender *sender) {
+    for (inp_push_outcome outcome = 0; outcome < INP_PUSH_OUTCOME_COUNT; outcome++)
+        sender->counters.windows[outcome] -= sender->pending.windows[outcome];
+    sender->pending = (inp_push_counters){0};
 }
 
-/* The hurry begins with the end of the host, and is over if the sender goes on for survivors. */
-static void follow_hurry(inp_sender *sender) {
-    bool is_hurried = sender->deadline != 0;
-    if (sender->schedule.is_hurried == is_hurried) return;
-    sender->schedule.is_hurried = is_hurried;
-    sender->futile_tries = 0;
-    take_back_count(sender);
-    inp_waiting *window;
+/* The hurry begins with the end of the host, and is over if the sender goes on for orphans. */
+static void follow_deadline(inp_sender *sender) {
+    bool has_deadline = sender->deadline != 0;
+    if (sender->schedule.has_deadline == has_deadline) return;
+    sender->schedule.has_deadline = has_deadline;
+    sender->failed_tries = 0;
+    uncount_pending(sender);
+    inp_queued_window *window;
     inp_request *request;
-    INP_EACH_WAITING (sender->backlog, window)
-        INP_EACH_REQUEST (window, request)
-            request->hurried_tries = 0;
+    INP_EACH_QUEUED_WINDOW(sender->backlog, window)
+    INP_EACH_REQUEST (window, request)
+        request->final_tries = 0;
 }
 
 /* A request that the deadline cuts off is uncertain for good, where one that waits can go later. */
-static bool gives_up(const inp_sender *sender, const inp_waiting *window) {
+static bool gives_up(const inp_sender *sender, const inp_queued_window *window) {
     if (sender->deadline) {
         bool is_only_chance = window && window->is_fresh;
         uint64_t needed = is_only_chance ? 0 : sender->answer_time * 3 / 2;
-        return sender->futile_tries >= TRIES_IN_A_HURRY ||
+        return sender->failed_tries >= FINAL_TRIES ||
                inp_push_now(&sender->clock) + needed >= sender->deadline;
     }
-    return !sender->is_patient &&
-           sender->futile_tries >= (!sender->has_been_answered ? TRIES_OF_A_STRANGER
+    return !sender->is_continuous &&
+           sender->failed_tries >= (!sender->has_been_answered ? TRIES_WHEN_NEVER_ANSWERED
                                     : inp_status_is_denial(sender->last_status) ? TRIES_WHEN_DENIED
                                                                                 : TRIES);
 }
 
 /* Makes one try if any is due, and returns 0. Or returns when the next is, or UINT64_MAX. */
 static uint64_t try_next(inp_sender *sender) {
-    follow_hurry(sender);
+    follow_deadline(sender);
     count_settled(sender);
     inp_choice choice =
         inp_schedule_choose(&sender->schedule, &sender->backlog, inp_push_now(&sender->clock));
@@ -245,15 +249,15 @@ void inp_sender_wait(inp_sender *sender, uint64_t end) {
 }
 
 static bool has_fresh(const inp_backlog *backlog) {
-    const inp_waiting *window;
+    const inp_queued_window *window;
     const inp_request *request;
-    INP_EACH_WAITING (*backlog, window)
-        INP_EACH_REQUEST (window, request)
-            if (window->is_fresh && request->record.left && !request->has_failed) return true;
+    INP_EACH_QUEUED_WINDOW(*backlog, window)
+    INP_EACH_REQUEST (window, request)
+        if (window->is_fresh && request->record.unsent && !request->has_failed) return true;
     return false;
 }
 
-bool inp_sender_make_way(inp_sender *sender) {
+bool inp_sender_wait_for_room(inp_sender *sender) {
     inp_sender_send_due(sender);
     while (has_fresh(&sender->backlog) || !inp_backlog_has_room(&sender->backlog) ||
            (sender->schedule.failures && !sender->may_take_others))
@@ -262,31 +266,31 @@ bool inp_sender_make_way(inp_sender *sender) {
 }
 
 void inp_sender_finish(inp_sender *sender, uint64_t never_added) {
-    take_back_count(sender);
+    uncount_pending(sender);
     while (try_or_pause(sender)) {
     }
-    sender->at_end.windows[INP_FATE_UNSENT] = never_added;
-    const inp_waiting *window;
-    INP_EACH_WAITING (sender->backlog, window)
-        sender->at_end.windows[fate_of(sender, window)]++;
-    for (inp_fate fate = 0; fate < INP_FATE_COUNT; fate++)
-        sender->tally.windows[fate] += sender->at_end.windows[fate];
+    sender->pending.windows[INP_PUSH_UNSENT] = never_added;
+    const inp_queued_window *window;
+    INP_EACH_QUEUED_WINDOW(sender->backlog, window)
+    sender->pending.windows[outcome_of(sender, window)]++;
+    for (inp_push_outcome outcome = 0; outcome < INP_PUSH_OUTCOME_COUNT; outcome++)
+        sender->counters.windows[outcome] += sender->pending.windows[outcome];
 }
 
 bool inp_sender_has_lost_any(const inp_sender *sender) {
-    const uint64_t *windows = sender->tally.windows;
-    return windows[INP_FATE_UNCERTAIN] || windows[INP_FATE_REFUSED] || windows[INP_FATE_UNSENT];
+    const uint64_t *windows = sender->counters.windows;
+    return windows[INP_PUSH_UNCERTAIN] || windows[INP_PUSH_REFUSED] || windows[INP_PUSH_UNSENT];
 }
 
-void inp_sender_log_tally(const inp_sender *sender) {
-    const uint64_t *windows = sender->tally.windows;
+void inp_sender_log_counters(const inp_sender *sender) {
+    const uint64_t *windows = sender->counters.windows;
     inp_buffer rest = {0};
-    for (inp_fate fate = INP_FATE_UNCERTAIN; fate < INP_FATE_COUNT; fate++)
-        if (windows[fate])
-            inp_buffer_printf(&rest, "%s %" PRIu64 " %s", rest.size ? "," : ";", windows[fate],
-                              inp_fate_name(fate));
-    inp_log("pushed %" PRIu64 " window%s to %s%s", windows[INP_FATE_SENT],
-            windows[INP_FATE_SENT] == 1 ? "" : "s", sender->address.data,
+    for (inp_push_outcome outcome = INP_PUSH_UNCERTAIN; outcome < INP_PUSH_OUTCOME_COUNT; outcome++)
+        if (windows[outcome])
+            inp_buffer_printf(&rest, "%s %" PRIu64 " %s", rest.size ? "," : ";", windows[outcome],
+                              inp_push_outcome_name(outcome));
+    inp_log("pushed %" PRIu64 " window%s to %s%s", windows[INP_PUSH_SENT],
+            windows[INP_PUSH_SENT] == 1 ? "" : "s", sender->address.data,
             rest.size ? rest.data : "");
     inp_buffer_free(&rest);
 }

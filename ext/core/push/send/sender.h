@@ -1,4 +1,4 @@
-/* Sees windows to their fates. Each is encoded once, and waits in the backlog's file until the
+/* Sees windows to their outcomes. Each is encoded once, and waits in the backlog's file until the
  * server has it. Context: anywhere but a signal handler or a host; one thread at a time. */
 #ifndef INP_PUSH_SEND_SENDER_H
 #define INP_PUSH_SEND_SENDER_H
@@ -14,29 +14,29 @@ typedef struct inp_sender {
     inp_push_clock clock;
     inp_push_timing timing;
     inp_transport transport; /* which is closed with the sender */
-    bool is_patient;         /* it tries for as long as the server would take the window */
+    bool is_continuous;      /* it tries for as long as the server would take the window */
 
-    inp_ledger ledger;
+    inp_push_checkpoint checkpoint;
     inp_backlog backlog;
     inp_schedule schedule;
-    inp_push_counters tally;
+    inp_push_counters counters;
     inp_push_counters
-        at_end;        /* the part of that which still waits, and is taken off if it goes on */
-    uint64_t too_old;  /* windows that an earlier pusher left, and that were dropped untried */
-    uint64_t cut_off;  /* windows that an earlier pusher left with a request of which nothing more
-                          can go */
-    uint64_t deadline; /* on the monotonic clock, once it has been hurried; otherwise 0 */
+        pending;         /* the part of that which still waits, and is taken off if it goes on */
+    uint64_t too_old;    /* windows that an earlier pusher left, and that were dropped untried */
+    uint64_t incomplete; /* windows that an earlier pusher left with a request of which nothing more
+                         can go */
+    uint64_t deadline;   /* on the monotonic clock, once it has been hurried; otherwise 0 */
 
     const char *service;
     inp_buffer address;
     inp_series series;
-    inp_table told; /* the kinds of failure that have been said */
+    inp_table logged; /* the kinds of failure that have been said */
 
     /* What is known of the server. */
     bool has_been_answered;
     bool may_take_others;  /* the last failure may have been that request's own */
     long last_status;      /* of the last failure */
-    unsigned futile_tries; /* since the last success */
+    unsigned failed_tries; /* since the last success */
     uint64_t answer_time;  /* how long the last answer took */
 } inp_sender;
 
@@ -44,16 +44,16 @@ typedef struct inp_sender {
 bool inp_sender_open(inp_sender *sender, const inp_destination *destination, inprof_error *error);
 void inp_sender_close(inp_sender *sender);
 
-/* Opens the ledger in a directory, and the backlog beside it. A child that is forked next may use
- * them, as another user too, and so may a second child if the first is killed. */
-bool inp_sender_add_ledger(inp_sender *sender, const char *directory,
-                           const inp_destination *destination, inprof_error *error);
+/* Opens the checkpoint in a directory, and the backlog beside it. A child that is forked next may
+ * use them, as another user too, and so may a second child if the first is killed. */
+bool inp_sender_add_checkpoint(inp_sender *sender, const char *directory,
+                               const inp_destination *destination, inprof_error *error);
 
-/* For a ledger whose directory goes at the end: the backlog is then left in this one instead, and
- * those that earlier runs left there are sent. */
-bool inp_sender_set_refuge(inp_sender *sender, const char *directory);
+/* For a checkpoint whose directory goes at the end: the backlog is then left in this one instead,
+ * and those that earlier runs left there are sent. */
+bool inp_sender_set_fallback_directory(inp_sender *sender, const char *directory);
 
-/* Leaves the ledger and the backlog to the next pusher. Closing does so too. */
+/* Leaves the checkpoint and the backlog to the next pusher. Closing does so too. */
 void inp_sender_release(inp_sender *sender);
 
 /* Takes over what pushers that have ended left unsent, and returns the number of windows. One that
@@ -70,24 +70,24 @@ void inp_sender_send_due(inp_sender *sender);
 void inp_sender_wait(inp_sender *sender, uint64_t end);
 
 /* For one that is not patient: sends until another window is worth adding. False if none is. */
-bool inp_sender_make_way(inp_sender *sender);
+bool inp_sender_wait_for_room(inp_sender *sender);
 
 /* Sends until nothing is left, or its time or its tries have run out. It counts the rest, with
  * `never_added` more, for as long as it does not go on. */
 void inp_sender_finish(inp_sender *sender, uint64_t never_added);
 
 /* Leaves it this many nanoseconds, unless it has been hurried before. */
-void inp_sender_hurry(inp_sender *sender, uint64_t time);
+void inp_sender_set_deadline(inp_sender *sender, uint64_t time);
 bool inp_sender_is_out_of_time(const inp_sender *sender);
 
 /* Gives the microseconds for which the server would still take a window that starts then. */
 int64_t inp_sender_time_left(const inp_sender *sender, int64_t start);
 
 /* Tells whether that kind of failure has not been said before, and takes it as said. */
-bool inp_sender_is_news(inp_sender *sender, long kind);
+bool inp_sender_should_log(inp_sender *sender, long kind);
 
 /* One line on stderr. */
-void inp_sender_log_tally(const inp_sender *sender);
+void inp_sender_log_counters(const inp_sender *sender);
 bool inp_sender_has_lost_any(const inp_sender *sender);
 
 #endif
