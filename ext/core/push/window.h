@@ -1,37 +1,50 @@
-/* Ten seconds of samples, and the requests that carry them to a Pyroscope server.
- * Context: anywhere but a signal handler; one thread at a time for each. */
+/* A window: the samples of about ten seconds, which are encoded and pushed together.
+ * Context: anywhere but a signal handler; one thread at a time for each window. */
 #ifndef INP_PUSH_WINDOW_H
 #define INP_PUSH_WINDOW_H
 
-#include "push/pyroscope/series.h"
+#include "profile/model.h"
 
-/* How far a window takes one process, by its place in the checkpoint. */
+/* This says that a window holds a process's samples up to a time. */
 typedef struct inp_watermark {
-    uint32_t entry;
-    int64_t time;
+    uint64_t id;  /* The push checkpoint knows the process by this number. */
+    int64_t time; /* It is in microseconds since the Unix epoch. */
 } inp_watermark;
 
-/* Set `profile` and `start`, and zero the rest. Running out of memory sets the profile's `failed`.
- */
+/* This is one sample or gap, or the part of a wait that a window holds. */
+typedef struct inp_window_sample {
+    /* It was taken, or began, at this time, in microseconds since the Unix epoch. That can be
+     * before the window's start, since a follower goes by when a sample was written. */
+    int64_t time;
+    uint32_t site;     /* This site of the profile has its stack, thread and tags. */
+    inp_values values; /* These are its amounts. */
+} inp_window_sample;
+
+/* This is a window. Set the first four fields, and zero the rest. If memory runs out, its functions
+ * set the profile's `failed`. */
 typedef struct inp_window {
-    inprof_profile *profile; /* which gains stacks and tag sets */
-    int64_t start, end;      /* microseconds since the Unix epoch */
-    inp_table sites;         /* uint32_t */
-    inp_buffer totals;       /* inp_values for each of them */
-    inp_snapshots snapshots;
-    inp_buffer watermarks; /* inp_watermark */
+    inprof_profile
+        *profile;       /* The sites belong to this. An exporter may add stacks and tags to it. */
+    int64_t start;      /* The window begins then, in microseconds since the Unix epoch. */
+    int64_t end;        /* The window ends then. */
+    bool keeps_samples; /* The window fills `samples`. */
+    inp_table sites;    /* This lists the sites that have an amount, each as a uint32_t. */
+    inp_buffer totals;  /* This has an inp_values for each of `sites`. */
+    inp_buffer samples; /* This has an inp_window_sample for each sample, in no set order. */
+    inp_snapshots snapshots; /* This keeps only each process's latest snapshot in `totals`. */
+    inp_buffer watermarks;   /* This has an inp_watermark for each process in the window. */
 } inp_window;
 
-/* Adds amounts that were measured at `time`. Of snapshots, a window keeps each process's last. */
+/* Adds amounts that were measured at `time`. */
 void inp_window_add(inp_window *window, uint32_t site, int64_t time, const inp_values *values);
 
+/* Notes how far the window takes one process. */
 void inp_window_add_watermark(inp_window *window, inp_watermark watermark);
 
-/* Appends an inp_buffer for each request: gzipped, with one profile, and within the server's
- * limits. The caller frees them, even if memory ran out. */
-bool inp_window_encode(const inp_window *window, const char *service, inp_series *series,
-                       inp_buffer *requests);
+/* Moves the window and its samples in time, so that it begins at `start`. */
+void inp_window_move(inp_window *window, int64_t start);
 
+/* Frees what the window holds, but not its profile. */
 void inp_window_free(inp_window *window);
 
 #endif

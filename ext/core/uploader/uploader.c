@@ -17,6 +17,7 @@
 #include "output/membership.h"
 #include "push/http/certificates.h"
 #include "push/http/http.h"
+#include "push/registry/registry.h"
 #include "recording/file_names.h"
 #include "tree/members.h"
 #include "uploader/loop.h"
@@ -214,6 +215,7 @@ bool inp_uploader_prepare(inp_uploader *self, inprof_error *error) {
     self->sender = (inp_sender){inp_push_system_clock(pause_for, self),
                                 config->timing,
                                 {post, .context = self},
+                                inp_exporter_find(NULL),
                                 .is_continuous = true};
     self->follower =
         (inp_follower){&self->sender,
@@ -222,7 +224,8 @@ bool inp_uploader_prepare(inp_uploader *self, inprof_error *error) {
                        .owns_checkpoint = config->is_temporary};
     self->follower.directory_scan.readers.archives.hook = (inp_reading_hook){before_reading, self};
     inp_certificates_resolve();
-    return inp_http_open(&config->destination, config->timing.answer, &self->http, error) &&
+    return inp_http_open(self->sender.exporter, &config->destination, config->timing.answer,
+                         &self->http, error) &&
            inp_sender_open(&self->sender, &config->destination, error) &&
            open_checkpoint(self, error);
 }

@@ -71,7 +71,8 @@ static void keep_if_needed(inp_uploader *self, int directory) {
 static void reopen_transport(inp_uploader *self) {
     inp_transport fresh;
     /* The old one is left open, since closing it might wait for the resolver. */
-    if (inp_http_open(&self->config.destination, self->config.timing.answer, &fresh, NULL))
+    if (inp_http_open(self->sender.exporter, &self->config.destination, self->config.timing.answer,
+                      &fresh, NULL))
         self->http = fresh;
 }
 

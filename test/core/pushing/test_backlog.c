@@ -53,7 +53,7 @@ static void a_backlog_ends_at_its_bound_and_uses_its_room_again(void **state) {
         assert_int_equal(ended_size_of("disk/.*.unsent") >> 20, 64);
         inp_backlog_remove(&backlog, INP_ITEMS(backlog.windows, inp_queued_window));
     }
-    inp_backlog_close(&backlog);
+    inp_backlog_close(&backlog, "an hour");
     assert_int_equal(umount("disk"), 0);
 }
 
@@ -73,7 +73,7 @@ static void check_that_pushers_share_a_tenth(bool is_temporary) {
             assert_true(add_window(&backlogs[i], 64 << 10));
     assert_in_range(percent_taken(), 5, 10);
     for (int i = 0; i < PUSHERS; i++) {
-        inp_backlog_close(&backlogs[i]);
+        inp_backlog_close(&backlogs[i], "an hour");
         if (is_temporary) assert_int_equal(rmdir(directories[i]), 0);
     }
     assert_in_range(percent_taken(), 5, 10);
@@ -113,7 +113,7 @@ static void a_file_that_is_larger_than_any_backlog_is_left_alone(void **state) {
     assert_true(inp_backlog_files_add_directory(&backlog.files, "."));
     inp_backlog_files_search(&backlog.files);
     inp_backlog_read(&backlog, false);
-    inp_backlog_close(&backlog);
+    inp_backlog_close(&backlog, "an hour");
     assert_int_equal(ended_size_of(path), 1 << 30);
 }
 

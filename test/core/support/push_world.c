@@ -10,6 +10,7 @@
 
 #include "formats/pprof/fields.h"
 #include "formats/pprof/protobuf.h"
+#include "push/pyroscope/pyroscope.h"
 #include "push/pyroscope/request.h"
 #include "push/send/replay.h"
 #include "uploader/config.h"
@@ -147,7 +148,7 @@ static void measure_memory(push_world *world) {
 /* The functions name the seconds whose samples a request has. */
 static void read_request(inprof_text body, world_request *request) {
     inp_buffer labels = {0}, pprof = {0};
-    assert_true(inp_request_unpack(body, &labels, &pprof));
+    assert_true(inp_pyroscope_request_unpack(body, &labels, &pprof));
     inprof_text profile = inp_buffer_text(&pprof);
     uint64_t numbers[PROFILE_TIME + 1];
     assert_true(inp_read_numbers(profile, numbers, INP_LENGTH(numbers)));
@@ -245,6 +246,7 @@ static void open_pusher(push_world *world, bool is_continuous) {
     world->sender = (inp_sender){{read_monotonic, read_wall, pass_time, world},
                                  inp_push_timing_read(INP_TIME_TO_FINISH),
                                  {.post = serve, .context = world},
+                                 &inp_pyroscope_exporter,
                                  .is_continuous = is_continuous};
     world->follower = (inp_follower){&world->sender, .directory_scan = {.directory = "."}};
     assert_true(inp_sender_open(&world->sender, &destination, &error));

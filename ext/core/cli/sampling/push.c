@@ -16,6 +16,7 @@
 #include "os/thread.h"
 #include "push/follow/follower.h"
 #include "push/http/http.h"
+#include "push/registry/registry.h"
 #include "push/send/replay.h"
 #include "recording/file_names.h"
 
@@ -59,8 +60,8 @@ static bool names_backlogs(const inp_call *call) {
 
 /* A backlog is removed once it has no window, which must not befall a file that only has its name.
  */
-static bool open_backlog(inp_backlog_files *files, const char *path, inprof_error *error) {
-    inp_backlog_file *file = inp_backlog_files_adopt(files, path);
+static bool open_backlog(inp_backlog *backlog, const char *path, inprof_error *error) {
+    inp_backlog_file *file = inp_backlog_files_adopt(&backlog->files, path);
     if (!file)
         return errno == EAGAIN
                    ? inp_fail(error, INPROF_BAD_FILE, "another inprof is pushing %s", path)
@@ -68,13 +69,16 @@ static bool open_backlog(inp_backlog_files *files, const char *path, inprof_erro
     inp_queued_window first = {0};
     bool has_any = inp_queued_window_find(file->fd, 0, &first);
     free(first.requests);
-    if (!has_any) inp_backlog_files_close(files, file, false);
-    return has_any || inp_fail(error, INPROF_BAD_FILE, "%s has no unsent windows", path);
+    if (has_any && first.format == backlog->format) return true;
+    inp_backlog_files_close(&backlog->files, file, false);
+    return has_any
+               ? inp_fail(error, INPROF_BAD_FILE, "the windows in %s are of another protocol", path)
+               : inp_fail(error, INPROF_BAD_FILE, "%s has no unsent windows", path);
 }
 
 static bool send_backlogs(const inp_call *call, inp_sender *sender, inprof_error *error) {
     for (size_t i = 0; i < call->operand_count; i++)
-        if (!open_backlog(&sender->backlog.files, call->operands[i], error)) return false;
+        if (!open_backlog(&sender->backlog, call->operands[i], error)) return false;
     inp_sender_adopt(sender);
     inp_sender_finish(sender, 0);
     return true;
@@ -82,7 +86,8 @@ static bool send_backlogs(const inp_call *call, inp_sender *sender, inprof_error
 
 static bool open_sender(const inp_call *call, const inp_destination *destination,
                         inp_sender *sender, inprof_error *error) {
-    if (!inp_http_open(destination, sender->timing.answer, &sender->transport, error) ||
+    if (!inp_http_open(sender->exporter, destination, sender->timing.answer, &sender->transport,
+                       error) ||
         !inp_sender_open(sender, destination, error))
         return false;
     if (names_backlogs(call)) return true;
@@ -125,6 +130,7 @@ static bool replay(inprof_profile *profile, inp_sender *sender, inprof_error *er
 static int push(const inp_call *call, const inp_destination *destination, inprof_profile *profile) {
     pusher self = {.sender = {inp_push_system_clock(pause_for, &self),
                               inp_push_timing_read(TIME_TO_FINISH),
+                              .exporter = inp_exporter_find(NULL),
                               .is_continuous = !profile && !names_backlogs(call)}};
     inp_sender *sender = &self.sender;
     sigset_t mask;

@@ -77,7 +77,8 @@ void inp_backlog_read(inp_backlog *backlog, bool claimed_only) {
         for (inp_queued_window window = {0};
              inp_queued_window_find(file->fd, window.offset + window.size, &window);) {
             window.is_new = window.is_adopted = file->role == INP_BACKLOG_ADOPTED;
-            bool is_taken = (!claimed_only || has_claimed_process(backlog, &window)) &&
+            bool is_taken = window.format == backlog->format &&
+                            (!claimed_only || has_claimed_process(backlog, &window)) &&
                             insert(backlog, &window);
             if (!is_taken) free(window.requests);
             file->has_others |= !is_taken;
@@ -170,7 +171,7 @@ static bool commit(inp_backlog *backlog, inp_queued_window *window, const inp_bu
 bool inp_backlog_add(inp_backlog *backlog, int64_t start, const inp_buffer *advances,
                      const inp_buffer *bodies) {
     inp_backlog_read(backlog, false); /* a killed twin may have written to the own file */
-    inp_queued_window window = {.start = start, .is_fresh = true};
+    inp_queued_window window = {.format = backlog->format, .start = start, .is_fresh = true};
     inp_backlog_files *files = &backlog->files;
     bool is_stored = inp_queued_window_plan(&window, advances, bodies) &&
                      (store(backlog, inp_backlog_files_own(files), &window, advances, bodies) ||
@@ -259,7 +260,7 @@ static size_t move_to_lasting_files(inp_backlog *backlog) {
     return lost;
 }
 
-void inp_backlog_close(inp_backlog *backlog) {
+void inp_backlog_close(inp_backlog *backlog, const char *max_age_text) {
     size_t lost = move_to_lasting_files(backlog),
            kept = INP_COUNT(backlog->windows, inp_queued_window);
     if (lost) inp_log("no file could keep %zu of the windows that were not sent", lost);
@@ -271,8 +272,9 @@ void inp_backlog_close(inp_backlog *backlog) {
         if (count && !has_logged)
             inp_log(
                 "%zu window%s kept in %s%s. The next run that pushes to this server and service "
-                "sends what is under an hour old, and so does `inprof push` of that file",
-                kept, kept == 1 ? " is" : "s are", file->path, count < kept ? " and its like" : "");
+                "sends what is under %s old, and so does `inprof push` of that file",
+                kept, kept == 1 ? " is" : "s are", file->path, count < kept ? " and its like" : "",
+                max_age_text);
         has_logged |= count > 0;
         bool is_empty =
             file->is_read ? !count && !file->has_others : lseek(file->fd, 0, SEEK_END) == 0;

@@ -1,6 +1,6 @@
-/* The windows that the server does not have yet. The checkpoint passes over a window once it is
- * here, so these are the checkpoint's gaps, and whichever pusher holds them fills them. Context:
- * anywhere but a signal handler; one thread at a time. */
+/* The backlog: the encoded windows that the server does not have yet. The push checkpoint moves
+ * past a window as soon as it is stored here, so whichever pusher holds the backlog's file must
+ * send it. Context: anywhere but a signal handler; one thread at a time. */
 #ifndef INP_PUSH_BACKLOG_BACKLOG_H
 #define INP_PUSH_BACKLOG_BACKLOG_H
 
@@ -8,37 +8,44 @@
 #include "push/backlog/files.h"
 #include "push/backlog/queued_window.h"
 
-/* Set `checkpoint`, and zero the rest. */
+/* This is one pusher's backlog. Set `checkpoint` and `format`, and zero the rest. */
 typedef struct inp_backlog {
     inp_push_checkpoint *checkpoint;
+    char format; /* This is the exporter's `backlog_format`. Windows of any other are left alone. */
     inp_backlog_files files;
-    inp_buffer windows;       /* inp_queued_window, oldest first */
-    char *fallback_directory; /* owned: where they go at the end, if their directory is temporary */
+    inp_buffer windows; /* This has an inp_queued_window for each window, oldest first. */
+    /* Unless this is NULL, the backlog's own directory is temporary, and the windows that remain at
+     * the end move here. The backlog owns the text. */
+    char *fallback_directory;
 } inp_backlog;
 
-/* Takes in the windows of the files that are open and not yet read. With `claimed_only`, it leaves
- * those that have none of the processes which the checkpoint has claimed. */
+/* Reads the windows of the open files that it has not read yet. With `claimed_only`, it skips
+ * windows that have no process which the checkpoint has claimed. */
 void inp_backlog_read(inp_backlog *backlog, bool claimed_only);
 
-/* Tells whether it is within its bounds, which one more window may then pass. */
+/* Returns whether the backlog is under its limits of size. One more window may then exceed them. */
 bool inp_backlog_has_room(inp_backlog *backlog);
 
-/* Stores a window, whose `bodies` are inp_buffer, and moves the checkpoint by its inp_advance. It
- * is the only fresh one then. Sets errno if it fails, and leaves the checkpoint as it was. */
+/* Stores a window, which becomes the only fresh one, and applies its inp_advance to the checkpoint.
+ * Each of `bodies` is an inp_buffer. On failure it sets errno, and leaves the checkpoint as it was.
+ */
 bool inp_backlog_add(inp_backlog *backlog, int64_t start, const inp_buffer *advances,
                      const inp_buffer *bodies);
 
-/* If the server has none of the window, the checkpoint is moved back wherever no later one has
- * moved it on, so that the recording can be pushed again. Later windows move down by one. */
+/* Removes a window, and moves the later ones down in `windows`. If the server has none of it, this
+ * also rolls back each watermark that no later window has moved, so that the samples can be pushed
+ * again. */
 void inp_backlog_remove(inp_backlog *backlog, inp_queued_window *window);
 
-/* Removes this pusher's newest windows, as far as the recording alone can stand for them. */
+/* Removes those of this pusher's newest windows that a later pusher can make again from the
+ * recording. */
 void inp_backlog_unwind(inp_backlog *backlog);
 
-/* Leaves what remains where the next pusher finds it, and says so. It may be called again. */
-void inp_backlog_close(inp_backlog *backlog);
+/* Leaves the remaining windows where the next pusher will find them, and logs that they are good
+ * for `max_age_text`. It may be called twice. */
+void inp_backlog_close(inp_backlog *backlog, const char *max_age_text);
 
-/* It goes from the newest to the oldest, so that the body may remove the window. */
+/* This loops over the windows from the newest to the oldest, so the body may remove `window`. */
 #define INP_EACH_QUEUED_WINDOW(backlog, window)                                                    \
     for (size_t window_at_ = INP_COUNT((backlog).windows, inp_queued_window);                      \
          window_at_ > 0 &&                                                                         \

@@ -131,41 +131,36 @@ static bool claim_in(checkpoint_file *self, uint64_t id, int64_t *watermark) {
     return true;
 }
 
-/* A sampler's id is a number already, and stays recognisable. */
-static uint64_t number_of(inprof_text id) {
+/* The id of a sampled process is a number already, and stays recognisable. */
+uint64_t inp_push_checkpoint_id(inprof_text id) {
     char digits[ID_SIZE + 1] = "", *end = digits;
     if (id.size == ID_SIZE) memcpy(digits, id.data, ID_SIZE);
     uint64_t number = strtoull(digits, &end, 16);
     return end == digits + ID_SIZE ? number : inp_text_fingerprint(INP_FINGERPRINT_SEED, id);
 }
 
-bool inp_push_checkpoint_claim(inp_push_checkpoint *checkpoint, inprof_text id, uint32_t *entry,
-                               int64_t *watermark) {
+bool inp_push_checkpoint_claim(inp_push_checkpoint *checkpoint, uint64_t id, int64_t *watermark) {
     *watermark = INP_NEVER_PUSHED;
-    *entry = 0;
+
     if (checkpoint->files.size == 0) return true;
-    uint64_t number = number_of(id);
+
     for (size_t i = 0; i < INP_COUNT(checkpoint->files, checkpoint_file); i++)
-        if (!claim_in(INP_ITEMS(checkpoint->files, checkpoint_file) + i, number, watermark))
+        if (!claim_in(INP_ITEMS(checkpoint->files, checkpoint_file) + i, id, watermark))
             return false;
-    checkpoint->ids.key_size = sizeof number;
+    checkpoint->ids.key_size = sizeof id;
     bool added = false;
-    *entry = inp_table_intern(&checkpoint->ids, &number, sizeof number, &added);
+    uint32_t entry = inp_table_intern(&checkpoint->ids, &id, sizeof id, &added);
     if (added) inp_buffer_append(&checkpoint->watermarks, watermark, sizeof *watermark);
     errno = ENOMEM;
-    return *entry < INP_COUNT(checkpoint->watermarks, int64_t);
+    return entry < INP_COUNT(checkpoint->watermarks, int64_t);
 }
 
-uint64_t inp_push_checkpoint_id(const inp_push_checkpoint *checkpoint, uint32_t entry) {
+static uint64_t id_at(const inp_push_checkpoint *checkpoint, uint32_t entry) {
     return INP_ITEMS(checkpoint->ids.keys, uint64_t)[entry];
 }
 
-uint32_t inp_push_checkpoint_entry(const inp_push_checkpoint *checkpoint, uint64_t id) {
-    return inp_table_find(&checkpoint->ids, &id, sizeof id);
-}
-
 static int64_t *watermark_of(const inp_push_checkpoint *checkpoint, uint64_t id) {
-    uint32_t entry = inp_push_checkpoint_entry(checkpoint, id);
+    uint32_t entry = inp_table_find(&checkpoint->ids, &id, sizeof id);
     return entry < INP_COUNT(checkpoint->watermarks, int64_t)
                ? INP_ITEMS(checkpoint->watermarks, int64_t) + entry
                : NULL;
@@ -236,7 +231,7 @@ void inp_push_checkpoint_repair(inp_push_checkpoint *checkpoint) {
         if (!renew(self)) continue;
         forget_lines(self);
         for (uint32_t entry = 0; entry < INP_COUNT(checkpoint->watermarks, int64_t); entry++) {
-            uint64_t id = inp_push_checkpoint_id(checkpoint, entry);
+            uint64_t id = id_at(checkpoint, entry);
             int64_t *watermark = INP_ITEMS(checkpoint->watermarks, int64_t) + entry;
             if (claim_in(self, id, watermark)) write_line(self, line_of(self, id), id, *watermark);
         }
@@ -252,7 +247,7 @@ static bool replace_file(const char *path, const inp_push_checkpoint *content) {
     if (fresh.fd < 0) return false;
     bool good = true;
     for (uint32_t entry = 0; good && entry < content->ids.count; entry++)
-        good = write_line(&fresh, entry, inp_push_checkpoint_id(content, entry),
+        good = write_line(&fresh, entry, id_at(content, entry),
                           INP_ITEMS(content->watermarks, int64_t)[entry]);
     good = close(fresh.fd) == 0 && good && rename(unfinished, path) == 0;
     if (!good) unlink(unfinished);
@@ -263,7 +258,7 @@ void inp_push_checkpoint_prune(inp_push_checkpoint *checkpoint, const inp_table 
     inp_push_checkpoint pruned = {.ids.key_size = sizeof(uint64_t)};
     bool good = INP_COUNT(checkpoint->files, checkpoint_file) == 1;
     for (uint32_t entry = 0; good && entry < INP_COUNT(checkpoint->watermarks, int64_t); entry++) {
-        uint64_t id = inp_push_checkpoint_id(checkpoint, entry);
+        uint64_t id = id_at(checkpoint, entry);
         if (inp_table_find(kept, &id, sizeof id) == INP_NO_INDEX) continue;
         good = inp_table_intern(&pruned.ids, &id, sizeof id, NULL) != INP_NO_INDEX &&
                inp_buffer_append(&pruned.watermarks, watermark_of(checkpoint, id), sizeof(int64_t));

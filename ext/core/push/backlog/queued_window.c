@@ -7,16 +7,17 @@
 #include <zlib.h>
 
 #include "files/file.h"
-#include "push/pyroscope/split.h"
+#include "push/shards.h"
 
-#define MAGIC "inprofw1"
+#define MAGIC "inprofw"
 
-/* Only a damaged header tells of more. */
+/* A header that tells of more requests than this is damaged. */
 enum { MOST_REQUESTS = 1 << 14 };
 
-/* A window is this, its requests' records, its advances, and its bodies. */
+/* In a file, a window is this header, its inp_request_record, its inp_advance, and its bodies. */
 typedef struct header {
-    char magic[8];
+    char magic[sizeof MAGIC - 1];
+    char format;
     int64_t start;
     uint32_t advance_count, request_count;
     uint32_t outcome, may_be_stored;
@@ -26,7 +27,7 @@ static uint64_t advances_offset(const inp_queued_window *window) {
     return sizeof(header) + (uint64_t)window->request_count * sizeof(inp_request_record);
 }
 
-/* With the number of requests for `index`, it gives the end of the last. */
+/* Returns where a body begins. An `index` one past the last gives the end of the last body. */
 static uint64_t body_offset(const inp_queued_window *window, size_t index) {
     uint64_t offset =
         advances_offset(window) + (uint64_t)window->advance_count * sizeof(inp_advance);
@@ -64,16 +65,19 @@ bool inp_queued_window_plan(inp_queued_window *window, const inp_buffer *advance
     if (!window->requests) return false;
     for (size_t i = 0; i < window->request_count; i++) {
         const inp_buffer *body = INP_ITEMS(*bodies, inp_buffer) + i;
-        window->requests[i].record = (inp_request_record){
-            .in_flight = UINT64_MAX, .size = (uint32_t)body->size, .checksum = checksum_of(body)};
+        window->requests[i].record = (inp_request_record){.in_flight = INP_ALL_SHARDS,
+                                                          .size = (uint32_t)body->size,
+                                                          .checksum = checksum_of(body)};
     }
     set_size(window);
     return true;
 }
 
-/* The magic is left out, so that this neither begins a window nor brings one back. */
+/* The magic is not written, so that this neither completes a new window nor revives an erased one.
+ */
 bool inp_queued_window_update(const inp_queued_window *window) {
     const header head = {"",
+                         window->format,
                          window->start,
                          window->advance_count,
                          window->request_count,
@@ -128,6 +132,7 @@ static bool read_window(int fd, uint64_t offset, uint64_t room, inp_queued_windo
         return false;
     *window = (inp_queued_window){.fd = fd,
                                   .offset = offset,
+                                  .format = head.format,
                                   .start = head.start,
                                   .advance_count = head.advance_count,
                                   .request_count = head.request_count,

@@ -1,10 +1,8 @@
 #include "push/follow/follower.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
+#include <string.h>
 
-#include "base/text.h"
 #include "os/process.h"
 #include "push/follow/last_samples.h"
 
@@ -33,16 +31,15 @@ static bool has_profile(inp_follower *self) {
     if (old &&
         (old->failed || (self->largest_size && inprof_profile_size(old) > self->largest_size)))
         drop_profile(self);
-    if (!self->symbols.profile) self->symbols.profile = inp_profile_new(true);
+    if (!self->symbols.profile)
+        self->symbols.profile = inp_profile_new(!self->sender->exporter->needs_samples);
     return self->symbols.profile != NULL;
 }
 
 static void claim(inp_follower *self, inp_followed *process) {
-    char id[17];
-    snprintf(id, sizeof id, "%016" PRIx64, process->id);
-    uint32_t entry;
-    process->is_claimed = inp_push_checkpoint_claim(&self->sender->checkpoint, inp_text_of(id),
-                                                    &entry, &process->watermark);
+
+    process->is_claimed =
+        inp_push_checkpoint_claim(&self->sender->checkpoint, process->id, &process->watermark);
     if (!process->is_claimed && errno != EAGAIN && !self->has_logged_checkpoint_error) {
         self->has_logged_checkpoint_error = true;
         inp_log("cannot note what has been pushed: %s", strerror(errno));
@@ -84,18 +81,12 @@ static void warn_once(bool is_so, bool *has_logged, const char *what,
     *has_logged |= is_so;
 }
 
-static void add_watermark(inp_window *window, const inp_follower *self,
-                          const inp_followed *process) {
-    uint32_t entry = inp_push_checkpoint_entry(&self->sender->checkpoint, process->id);
-    inp_window_add_watermark(window, (inp_watermark){entry, process->watermark});
-}
-
 static void take(inp_follower *self, inp_followed *process, inp_window *window) {
     inp_process_reader *reader = &process->reader;
     if (reader->next_time && inp_process_reader_read(reader, &self->symbols, window->end) &&
         reader->last_time > process->watermark) {
         process->watermark = reader->last_time;
-        add_watermark(window, self, process);
+        inp_window_add_watermark(window, (inp_watermark){process->id, process->watermark});
     }
     int64_t idle_time = IDLE_WINDOWS * inp_window_length(&self->sender->timing);
     if (!reader->next_time && reader->last_time < window->end - idle_time)
@@ -106,11 +97,27 @@ static void take(inp_follower *self, inp_followed *process, inp_window *window) 
               "is damaged, or of a newer format, and is not pushed", reader);
 }
 
-/* Gives the sender all that the profile has gained since the last window. */
+/* Moves all that the profile has gained since the last window into this one. */
+static void fill(inp_window *window) {
+    inprof_profile *profile = window->profile;
+    window->keeps_samples = !profile->totals_only;
+    if (profile->totals_only) {
+        for (uint32_t site = 0; site < INP_COUNT(profile->totals, inp_values); site++)
+            inp_window_add(window, site, window->start, inp_total_at(profile, site));
+        return;
+    }
+    const inp_event *events = INP_ITEMS(profile->events, inp_event);
+    for (size_t i = 0; i < INP_COUNT(profile->events, inp_event); i++)
+        inp_window_add(window, events[i].site, events[i].time,
+                       &inp_weight_at(profile, events[i].weight)->values);
+    inp_buffer_clear(&profile->events);
+    inp_table_clear(&profile->weights);
+}
+
+/* Fills the window, gives it to the sender, and frees it. */
 static void hand_over(inp_follower *self, inp_window *window) {
     inprof_profile *profile = window->profile;
-    for (uint32_t site = 0; site < INP_COUNT(profile->totals, inp_values); site++)
-        inp_window_add(window, site, window->start, inp_total_at(profile, site));
+    fill(window);
     if (!self->largest_size) self->largest_size = 2 * inprof_profile_size(profile) + LEAST_GROWTH;
     while (self->warnings_logged < MOST_WARNINGS &&
            inprof_profile_warning(profile, self->warnings_logged))
@@ -141,7 +148,7 @@ static void push_last_samples(inp_follower *self, inp_followed *process) {
     if (!last) return;
     inp_window window = {self->symbols.profile, last - SILENCE / 4, .end = last};
     if (last > process->watermark) process->watermark = last;
-    add_watermark(&window, self, process);
+    inp_window_add_watermark(&window, (inp_watermark){process->id, process->watermark});
     hand_over(self, &window);
 }
 

@@ -9,11 +9,10 @@
 
 #include "base/text.h"
 #include "files/file.h"
-#include "push/http/http.h"
 
 enum { LARGEST_BUNDLE = 16 << 20 };
 
-/* The first of the two that is set names the bundle. */
+/* These variables name a bundle, in order of precedence. */
 static const char *const bundle_variables[] = {"CURL_CA_BUNDLE", "SSL_CERT_FILE"};
 
 static const char *named_bundle(void) {
@@ -22,6 +21,17 @@ static const char *named_bundle(void) {
         if (path && *path) return path;
     }
     return NULL;
+}
+
+/* A libcurl that was built elsewhere does not know where this system keeps its bundle. */
+const char *inp_certificates_find_bundle(void) {
+    const char *const usual[] = {
+        "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+        "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+    const char *bundle = named_bundle();
+    for (size_t i = 0; !bundle && i < INP_LENGTH(usual); i++)
+        if (access(usual[i], R_OK) == 0) bundle = usual[i];
+    return bundle;
 }
 
 /* OpenSSL looks only at names such as 5ad8a5d6.0. */
@@ -49,7 +59,7 @@ void inp_certificates_resolve(void) {
 inp_buffer inp_certificates_read(void) {
     inp_buffer text = {0};
     if (!named_bundle() && !getenv("SSL_CERT_DIR")) return text;
-    const char *bundle = inp_http_find_certificates();
+    const char *bundle = inp_certificates_find_bundle();
     if (bundle && inp_file_read(bundle, LARGEST_BUNDLE, &text)) inp_buffer_printf(&text, "\n");
     read_directory(getenv("SSL_CERT_DIR"), &text);
     return text;

@@ -1,18 +1,22 @@
-/* Keeps the authorities that the environment names within reach of a process that changes its user.
- * Context: the uploader or its monitor. */
-#ifndef INP_PUSH_CERTIFICATES_H
-#define INP_PUSH_CERTIFICATES_H
+/* Finds the certificate authorities, and keeps them within reach of a process that changes its
+ * user. Context: anywhere but a signal handler or a host, since it changes the environment. */
+#ifndef INP_PUSH_HTTP_CERTIFICATES_H
+#define INP_PUSH_HTTP_CERTIFICATES_H
 
 #include "base/buffer.h"
 
-/* Makes their paths absolute, for a process that is about to leave its working directory. */
+/* Returns the path of the bundle that the environment names, or else that of the system, or NULL.
+ */
+const char *inp_certificates_find_bundle(void);
+
+/* Makes the paths in the environment absolute, before the process leaves its working directory. */
 void inp_certificates_resolve(void);
 
-/* Gives them all as one bundle, which is empty if the environment names none. */
+/* Returns all the authorities as one bundle, which is empty if the environment names none. */
 inp_buffer inp_certificates_read(void);
 
-/* Has the environment name a copy of what was read before, if not all of that can be read any more.
- * Returns whether it has done so. */
+/* Points the environment to a copy of `before`, a result of inp_certificates_read, if some of that
+ * can no longer be read. Returns whether it has done so. */
 bool inp_certificates_fall_back(const inp_buffer *before);
 
 #endif

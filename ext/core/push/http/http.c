@@ -4,15 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "os/capture/system.h"
+#include "push/http/certificates.h"
 #include "push/http/libcurl.h"
-
-#define ENDPOINT "/push.v1.PusherService/Push"
 
 enum { CONNECT_MILLISECONDS = 5000, POLL_MILLISECONDS = 100 };
 
@@ -20,7 +18,7 @@ typedef struct transfer {
     void *handle;
     inp_post *post; /* NULL while it is idle */
     const inp_post_hooks *hooks;
-    size_t taken, answer_size; /* bytes of the body, and of the message */
+    size_t taken; /* libcurl has taken this many bytes of the body. */
     char failure[INP_CURL_ERROR_SIZE];
 } transfer;
 
@@ -62,7 +60,8 @@ static bool has_header(const char *headers, const char *name) {
 }
 
 /* The login is encoded here, so that this form of it is known for a secret too. */
-static bool list_headers(inp_http *http, const inp_destination *destination) {
+static bool list_headers(inp_http *http, const inp_exporter *exporter,
+                         const inp_destination *destination) {
     inp_buffer login = {0}, basic = {0};
     inp_destination_login(destination, &login);
     if (login.size && inp_buffer_printf(&basic, "Basic ")) {
@@ -70,10 +69,12 @@ static bool list_headers(inp_http *http, const inp_destination *destination) {
         inp_secrets_add(inp_text_from(inp_buffer_text(&basic), strlen("Basic ")));
     }
     /* libcurl leaves out a header without a value. */
-    const char *const own[][2] = {
-        {"Content-Type", "application/proto"},    {"Content-Encoding", "gzip"},
-        {"User-Agent", "inprof/" INPROF_VERSION}, {"Expect", ""},
-        {"X-Scope-OrgID", destination->tenant},   {"Authorization", basic.data}};
+    const char *const own[][2] = {{"Content-Type", exporter->content_type},
+                                  {"Content-Encoding", exporter->content_encoding},
+                                  {"User-Agent", "inprof/" INPROF_VERSION},
+                                  {"Expect", ""},
+                                  {exporter->tenant_header, destination->tenant},
+                                  {"Authorization", basic.data}};
     bool good = !login.failed && !basic.failed;
     for (size_t i = 0; good && i < INP_LENGTH(own); i++)
         if (own[i][1] && !has_header(destination->headers, own[i][0]))
@@ -99,19 +100,6 @@ static void keep_proxies_secret(void) {
     }
 }
 
-/* A libcurl that was built elsewhere does not know where this system keeps them. */
-const char *inp_http_find_certificates(void) {
-    const char *const named[] = {getenv("CURL_CA_BUNDLE"), getenv("SSL_CERT_FILE")};
-    const char *const usual[] = {
-        "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
-        "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
-    for (size_t i = 0; i < INP_LENGTH(named); i++)
-        if (named[i] && *named[i]) return named[i];
-    for (size_t i = 0; i < INP_LENGTH(usual); i++)
-        if (access(usual[i], R_OK) == 0) return usual[i];
-    return NULL;
-}
-
 static void set_path(void *handle, int option, const char *path) {
     char absolute[PATH_MAX];
     if (path && *path)
@@ -120,7 +108,7 @@ static void set_path(void *handle, int option, const char *path) {
 
 /* libcurl keeps the authorities for a server apart from those for an https proxy. */
 static void set_authorities(void *handle, int file_option, int directory_option) {
-    const char *file = inp_http_find_certificates(), *directory = getenv("SSL_CERT_DIR");
+    const char *file = inp_certificates_find_bundle(), *directory = getenv("SSL_CERT_DIR");
     /* libcurl fails if the file that it was built with is absent, even though it has a directory.
      */
     if (!file && directory && *directory) inp_curl.easy_setopt(handle, file_option, NULL);
@@ -144,10 +132,11 @@ static size_t give_body(char *to, size_t size, size_t count, void *context) {
 
 static size_t take_answer(const char *from, size_t size, size_t count, void *context) {
     transfer *self = context;
-    size_t room = sizeof self->post->message - 1 - self->answer_size;
+    inp_post *post = self->post;
+    size_t room = sizeof post->message - 1 - post->message_size;
     size_t kept = size * count < room ? size * count : room;
-    memcpy(self->post->message + self->answer_size, from, kept);
-    self->answer_size += kept;
+    memcpy(post->message + post->message_size, from, kept);
+    post->message_size += kept;
     return size * count;
 }
 
@@ -195,8 +184,8 @@ static void conclude(transfer *self, int result, const char *failure) {
     post->was_sent_whole = self->taken == post->body.size;
     post->failure = result;
     if (!post->status)
-        self->answer_size = (size_t)snprintf(post->message, sizeof post->message, "%s", failure);
-    inp_secrets_mask(post->message, self->answer_size);
+        post->message_size = (size_t)snprintf(post->message, sizeof post->message, "%s", failure);
+    inp_secrets_mask(post->message, post->message_size);
     self->post = NULL;
 }
 
@@ -244,16 +233,18 @@ static void post_all(void *context, inp_post *posts, size_t count, const inp_pos
         if (http->transfers[i].post) conclude(&http->transfers[i], -1, "time ran out");
 }
 
-bool inp_http_open(const inp_destination *destination, uint64_t timeout, inp_transport *transport,
-                   inprof_error *error) {
+bool inp_http_open(const inp_exporter *exporter, const inp_destination *destination,
+                   uint64_t timeout, inp_transport *transport, inprof_error *error) {
     if (!inp_libcurl_load(error)) return false;
     honour_upper_case_proxy();
     keep_proxies_secret();
     inp_destination_keep_secrets(destination);
     inp_http *http = calloc(1, sizeof *http);
     inp_buffer url = {0};
-    bool good = http && (http->multi = inp_curl.multi_init()) && list_headers(http, destination) &&
-                inp_destination_address(destination, &url) && inp_buffer_printf(&url, ENDPOINT);
+    bool good = http && (http->multi = inp_curl.multi_init()) &&
+                list_headers(http, exporter, destination) &&
+                inp_destination_address(destination, &url) &&
+                inp_buffer_printf(&url, "%s", exporter->path);
     for (size_t i = 0; good && i < INP_MOST_POSTS; i++)
         good = prepare(&http->transfers[i], url.data, http->headers, timeout);
     inp_buffer_free(&url);

@@ -10,7 +10,7 @@ enum { LABEL_NAME = 1, LABEL_VALUE = 2 };
 
 enum { MOST_REQUEST_BYTES = 16 << 20 };
 
-void inp_request_put_label(inp_buffer *labels, const char *name, const char *value) {
+void inp_pyroscope_request_put_label(inp_buffer *labels, const char *name, const char *value) {
     inp_buffer label = {0};
     inp_put_bytes(&label, LABEL_NAME, inp_text_of(name));
     inp_put_bytes(&label, LABEL_VALUE, inp_text_of(value));
@@ -18,7 +18,7 @@ void inp_request_put_label(inp_buffer *labels, const char *name, const char *val
     inp_buffer_free(&label);
 }
 
-bool inp_request_pack(inp_buffer *labels, inp_buffer *pprof, inp_buffer *body) {
+bool inp_pyroscope_request_pack(inp_buffer *labels, inp_buffer *pprof, inp_buffer *body) {
     inp_buffer sample = {0}, request = {0};
     inp_put_part(&sample, SAMPLE_PROFILE, pprof);
     inp_put_part(labels, SERIES_SAMPLE, &sample);
@@ -29,7 +29,7 @@ bool inp_request_pack(inp_buffer *labels, inp_buffer *pprof, inp_buffer *body) {
     return good;
 }
 
-bool inp_request_unpack(inprof_text body, inp_buffer *labels, inp_buffer *pprof) {
+bool inp_pyroscope_request_unpack(inprof_text body, inp_buffer *labels, inp_buffer *pprof) {
     inp_buffer plain = {0};
     inp_field series = {0}, profile;
     bool good = inp_gzip_decompress(body, MOST_REQUEST_BYTES, &plain) &&

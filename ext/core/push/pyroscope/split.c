@@ -4,8 +4,7 @@
 #include "formats/pprof/fields.h"
 #include "formats/pprof/protobuf.h"
 #include "push/pyroscope/request.h"
-
-enum { SHARDS = 1 << INP_MOST_HALVINGS };
+#include "push/shards.h"
 
 /* The server takes profiles of one series and time for copies. The requests of a window are a
  * millisecond apart, so a shard's time is moved past all of those. */
@@ -21,12 +20,6 @@ typedef struct excerpt {
     inp_buffer pprof;
 } excerpt;
 
-uint64_t inp_split_next(uint64_t left, uint64_t halvings) {
-    if (halvings == 0) return left;
-    unsigned width = SHARDS >> halvings, first = (unsigned)__builtin_ctzll(left) / width * width;
-    return left & ((UINT64_C(1) << width) - 1) << first;
-}
-
 /* Notes the items of `table` that the message's fields with this tag refer to. */
 static void need(excerpt *self, uint64_t table, inprof_text message, uint64_t tag) {
     for (inp_field field; inp_take_field(&message, &field);)
@@ -35,7 +28,7 @@ static void need(excerpt *self, uint64_t table, inprof_text message, uint64_t ta
                 inp_table_intern(&self->needed, &key, sizeof key, NULL) == INP_NO_INDEX;
 }
 
-/* Does so for each of its inner messages with the tag `outer`. */
+/* Calls `need` for each of the inner messages that have the tag `outer`. */
 static void need_within(excerpt *self, uint64_t table, inprof_text message, uint64_t outer,
                         uint64_t tag) {
     for (inp_field field; inp_take_field(&message, &field);)
@@ -84,7 +77,7 @@ static bool copy_shards(excerpt *self, inprof_text pprof, uint64_t shards) {
         count += field.tag == PROFILE_SAMPLE;
     while (count && inp_take_field(&pprof, &field)) {
         if (field.tag == PROFILE_SAMPLE) {
-            if (!(shards >> (sample++ * SHARDS / count % SHARDS) & 1)) continue;
+            if (!inp_shards_have(shards, sample++, count)) continue;
             has_sample = true;
         } else if (field.tag == PROFILE_LOCATION || field.tag == PROFILE_FUNCTION) {
             if (!inp_read_numbers(field.bytes, numbers, INP_LENGTH(numbers)) ||
@@ -104,14 +97,14 @@ static bool copy_shards(excerpt *self, inprof_text pprof, uint64_t shards) {
     return has_sample;
 }
 
-bool inp_split_request(inp_buffer *body, uint64_t shards) {
-    if (shards == UINT64_MAX) return true;
+bool inp_pyroscope_cut(inp_buffer *body, uint64_t shards) {
+
     excerpt self = {.needed.key_size = sizeof(item)};
     inp_buffer labels = {0}, pprof = {0};
-    bool good = inp_request_unpack(inp_buffer_text(body), &labels, &pprof);
+    bool good = inp_pyroscope_request_unpack(inp_buffer_text(body), &labels, &pprof);
     inp_buffer_clear(body);
     if (good && copy_shards(&self, inp_buffer_text(&pprof), shards))
-        good = inp_request_pack(&labels, &self.pprof, body);
+        good = inp_pyroscope_request_pack(&labels, &self.pprof, body);
     inp_table_free(&self.needed);
     inp_buffer_free(&self.pprof);
     inp_buffer_free(&labels);

@@ -4,21 +4,21 @@
 
 #include "base/text.h"
 #include "os/process.h"
-#include "push/pyroscope/split.h"
-
-/* The kinds of trouble that are said once are these, the statuses, and the transport's codes. */
-enum { TROUBLE_WITH_FILE = 1, TROUBLE_DAMAGE, TROUBLE_NO_ANSWER };
+#include "push/shards.h"
 
 /* A Retry-After is honoured this far even if a window will be too old by then. */
 enum { SHORT_RETRY_AFTER = 60 }; /* seconds */
 
+/* This is one try at some shards of a request. */
 typedef struct attempt {
     inp_request *request;
     uint64_t shards;
     inp_buffer body;
     bool is_settled;
+    inp_response response; /* It is set once the attempt is settled. */
 } attempt;
 
+/* This has the attempts that are under way together, and the post of each. */
 typedef struct delivery {
     inp_sender *sender;
     inp_queued_window *window;
@@ -27,41 +27,42 @@ typedef struct delivery {
     size_t count;
 } delivery;
 
-/* The request itself is at fault, so that another try would fare the same. */
-static bool is_final(long status) {
-    return status == 400 || status == 413 || status == 415 || status == 422;
+static inp_response classify(const inp_sender *sender, const inp_post *post) {
+    inprof_text body = {post->message, post->message_size};
+    return post->status ? sender->exporter->classify(post->status, body)
+                        : (inp_response){INP_RESPONSE_NONE};
 }
 
-/* The server may have taken a request that a proxy gave up on. The very same bytes can go again,
- * since it merges profiles of one series and time, but a window made anew would count twice. */
-static bool may_have_landed(long status) {
-    return status == 499 || status == 502 || status == 504;
+/* Returns whether the response asks for the same request again later. */
+static bool is_retryable(inp_response response) {
+    return response.kind == INP_RESPONSE_BUSY || response.kind == INP_RESPONSE_DENIED;
 }
 
-static bool is_passing(const inp_post *post) {
-    return post->status ? post->status / 100 != 2 && !is_final(post->status)
-                        : !post->was_sent_whole;
+/* A request that was sent whole and got no response is not sent again, since it could count twice.
+ */
+static bool will_retry(const inp_post *post, inp_response response) {
+    return post->status ? is_retryable(response) : !post->was_sent_whole;
 }
 
-static void log_failure(inp_sender *sender, const inp_post *post) {
+static void log_failure(inp_sender *sender, const inp_post *post, inp_response response) {
     const char *address = sender->address.data;
-    inprof_text message = inp_text_of(post->message);
+    inprof_text message = response.message;
     while (message.size && strchr(" \r\n", message.data[message.size - 1]))
         message.size--;
     if (post->status) {
         if (!inp_sender_should_log(sender, post->status)) return;
         inp_log("%s answered %ld%s%.*s%s", address, post->status, message.size ? ": " : "",
-                (int)message.size, message.data,
+                (int)message.size, message.size ? message.data : "",
                 post->status / 100 == 3 ? ". No redirect is followed: give the final address"
-                : post->status == 413   ? ". It is sent again in parts"
-                : is_passing(post)      ? ". It is tried again"
-                                        : "");
+                : response.kind == INP_RESPONSE_TOO_LARGE ? ". It is sent again in parts"
+                : is_retryable(response)                  ? ". It is tried again"
+                                                          : "");
     } else if (post->was_sent_whole) {
-        if (inp_sender_should_log(sender, TROUBLE_NO_ANSWER))
+        if (inp_sender_should_log(sender, INP_TOPIC_NO_ANSWER))
             inp_log("%s did not answer (%s). It may have the window, which is counted as "
                     "uncertain and not sent again",
                     address, post->message);
-    } else if (inp_sender_should_log(sender, -post->failure - 2L)) {
+    } else if (inp_sender_should_log(sender, (long)INP_TOPIC_TRANSPORT - post->failure)) {
         inp_log("cannot push to %s: %s", address, post->message);
     }
 }
@@ -79,23 +80,25 @@ static void settle(delivery *self, size_t index) {
     inp_request *request = tried->request;
     if (tried->is_settled) return;
     tried->is_settled = true;
+    const inp_response response = tried->response = classify(self->sender, post);
     request->record.in_flight = 0;
     request->record.unsent |= tried->shards;
-    self->window->may_be_stored |= may_have_landed(post->status);
-    if (post->status == 413 && request->record.halvings < INP_MOST_HALVINGS)
+    self->window->may_be_stored |= response.may_be_stored;
+    if (response.kind == INP_RESPONSE_TOO_LARGE && request->record.halvings < INP_MOST_HALVINGS)
         request->record.halvings++;
-    else if (is_passing(post))
+    else if (will_retry(post, response))
         request->postponed |= tried->shards;
     else
         conclude(self->window, tried,
-                 post->status / 100 == 2 ? INP_PUSH_SENT
-                 : post->status          ? INP_PUSH_REFUSED
-                                         : INP_PUSH_UNCERTAIN);
+                 response.kind == INP_RESPONSE_ACCEPTED ? INP_PUSH_SENT
+                 : post->status                         ? INP_PUSH_REFUSED
+                                                        : INP_PUSH_UNCERTAIN);
     inp_queued_window_update(self->window);
-    if (post->status / 100 != 2) log_failure(self->sender, post);
+    if (response.kind != INP_RESPONSE_ACCEPTED) log_failure(self->sender, post, response);
 }
 
-/* It is noted ahead of the body, so that not even a kill can lead to sending that twice. */
+/* The shards are noted as in flight before the body goes out, so that not even a kill can lead to
+ * sending them twice. */
 static bool before_body(void *context) {
     delivery *self = context;
     for (size_t i = 0; i < self->count; i++) {
@@ -105,7 +108,7 @@ static bool before_body(void *context) {
         tried->request->record.in_flight = tried->shards;
     }
     if (inp_queued_window_update(self->window)) return true;
-    if (inp_sender_should_log(self->sender, TROUBLE_WITH_FILE))
+    if (inp_sender_should_log(self->sender, INP_TOPIC_FILE))
         inp_log("cannot note what has been pushed: %s", strerror(errno));
     return false;
 }
@@ -121,10 +124,11 @@ static bool is_out_of_time(void *context) {
 /* Shards that have no sample, or that cannot be read, are settled without the server. */
 static void prepare(delivery *self, inp_request *request) {
     if (!(request->record.unsent & ~request->postponed)) request->postponed = 0;
-    attempt next = {request, .shards = inp_split_next(request->record.unsent & ~request->postponed,
-                                                      request->record.halvings)};
-    bool is_read = inp_queued_window_read_body(self->window, request, &next.body) &&
-                   inp_split_request(&next.body, next.shards);
+    attempt next = {request, .shards = inp_shards_next(request->record.unsent & ~request->postponed,
+                                                       request->record.halvings)};
+    bool is_read =
+        inp_queued_window_read_body(self->window, request, &next.body) &&
+        (next.shards == INP_ALL_SHARDS || self->sender->exporter->cut(&next.body, next.shards));
     if (is_read && next.body.size) {
         self->posts[self->count].body = inp_buffer_text(&next.body);
         self->attempts[self->count++] = next;
@@ -135,12 +139,13 @@ static void prepare(delivery *self, inp_request *request) {
     request->record.unsent &= ~next.shards;
     if (is_read) return;
     conclude(self->window, &next, INP_PUSH_UNSENT);
-    if (inp_sender_should_log(self->sender, TROUBLE_DAMAGE))
+    if (inp_sender_should_log(self->sender, INP_TOPIC_DAMAGE))
         inp_log("cannot push a window: its file has been damaged");
 }
 
-/* A long wait leaves the oldest window time for further tries. One that is not patient has its
- * windows all at once, so it pauses between them even if it is not asked to. */
+/* Returns the nanoseconds to wait after a failure. A long Retry-After is cut short, so that the
+ * oldest window has time for further tries. A sender that is not continuous has all its windows at
+ * once, so it pauses even if the server does not ask for that. */
 static uint64_t wait_asked_for(const inp_sender *sender, const inp_post *post) {
     int64_t oldest = INP_ITEMS(sender->backlog.windows, inp_queued_window)->start;
     int64_t most = sender->is_continuous ? inp_sender_time_left(sender, oldest) / 2 / 1000000 : 0;
@@ -150,12 +155,11 @@ static uint64_t wait_asked_for(const inp_sender *sender, const inp_post *post) {
     return sender->is_continuous ? 0 : sender->schedule.step / 10;
 }
 
-static void note_failure(const delivery *self, inp_request *request, const inp_post *post) {
-    inp_sender *sender = self->sender;
-    sender->may_take_others = inp_status_is_busy(post->status) && post->retry_after <= 0;
+static void note_failure(inp_sender *sender, const attempt *tried, const inp_post *post) {
+    inp_request *request = tried->request;
+    sender->may_take_others = tried->response.kind == INP_RESPONSE_BUSY && post->retry_after <= 0;
     sender->failed_tries += request->has_failed || !sender->may_take_others || sender->deadline;
-    sender->last_status = post->status;
-    request->status = (uint16_t)post->status;
+    sender->was_denied = request->was_denied = tried->response.kind == INP_RESPONSE_DENIED;
     inp_schedule_note_failure(&sender->schedule, request, wait_asked_for(sender, post),
                               inp_push_now(&sender->clock));
     if (sender->is_continuous && post->was_sent_whole && !post->status)
@@ -170,14 +174,14 @@ static void reschedule(delivery *self) {
     bool has_succeeded[INP_MOST_POSTS], has_any = false;
     for (size_t i = 0; i < self->count; i++) {
         sender->has_been_answered |= self->posts[i].status != 0;
-        has_succeeded[i] = self->posts[i].status && !is_passing(&self->posts[i]);
+        has_succeeded[i] = self->posts[i].status && !is_retryable(self->attempts[i].response);
         if (!has_succeeded[i]) continue;
         has_any = true;
         sender->failed_tries = 0;
         inp_schedule_note_success(&sender->schedule, is_newest, inp_push_now(&sender->clock));
     }
     for (size_t i = 0; i < self->count; i++)
-        if (!has_succeeded[i]) note_failure(self, self->attempts[i].request, &self->posts[i]);
+        if (!has_succeeded[i]) note_failure(sender, &self->attempts[i], &self->posts[i]);
     self->window->is_fresh &= has_any;
 }
 

@@ -5,10 +5,12 @@
 
 #include "base/error.h"
 
+/* This is how far one process has been pushed. */
 typedef struct progress {
-    inp_watermark watermark;
-    bool is_in_window;
-    int64_t pushed; /* by earlier runs; INT64_MAX if another pusher has it */
+    inp_watermark watermark; /* This replay has taken the process this far. */
+    bool is_in_window;       /* The window that is being filled has some of it. */
+    int64_t pushed; /* Earlier runs pushed it up to then. It is INT64_MAX if another pusher has
+                       claimed it. */
 } progress;
 
 typedef struct replay {
@@ -18,9 +20,9 @@ typedef struct replay {
     int64_t window_length;
     progress *processes;
     uint32_t process_count;
-    size_t next;          /* event */
-    inp_buffer open;      /* size_t: events that go on past the last window */
-    uint64_t never_added; /* windows, since the sender gave up */
+    size_t next;     /* This is the index of the next event. */
+    inp_buffer open; /* This has the size_t index of each wait that outlasts the last window. */
+    uint64_t never_added; /* This many windows came after the sender gave up. */
 } replay;
 
 static const inp_event *event_at(const replay *self, size_t index) {
@@ -41,12 +43,15 @@ static bool add_event(const replay *self, inp_window *window, const inp_event *e
     int64_t last = length == 0 ? from : (end < window->end ? end : window->end) - 1;
     if (from <= process->pushed) from = inp_sum(process->pushed, 1);
     if (from > last) return end > window->end && process->pushed < end;
-    if (length)
+    if (length) {
         values.of[inp_state_type(inp_site_at(self->profile, event->site)->state)] =
             (last + 1 - from) * 1000;
+        if (from > event->time)
+            values.of[INP_TYPE_SAMPLES] = 0; /* The wait's first part had the count. */
+    }
     if (last > process->watermark.time) process->watermark.time = last;
     process->is_in_window = true;
-    inp_window_add(window, event->site, event->time, &values);
+    inp_window_add(window, event->site, from, &values);
     return end > window->end;
 }
 
@@ -71,17 +76,16 @@ static void fill(replay *self, inp_window *window) {
 }
 
 static void push_window(replay *self, int64_t start) {
-    inp_window window = {self->profile, start, .end = inp_sum(start, self->window_length)};
+    inp_window window = {self->profile, start, inp_sum(start, self->window_length),
+                         .keeps_samples = self->sender->exporter->needs_samples};
     fill(self, &window);
     for (uint32_t i = 0; i < self->process_count; i++) {
         progress *process = &self->processes[i];
         if (process->is_in_window) inp_window_add_watermark(&window, process->watermark);
         process->is_in_window = false;
     }
-    if (start == 0) { /* its file told no time */
-        window.start = inp_push_wall_time(&self->sender->clock);
-        window.end = window.start + self->window_length;
-    }
+    /* A profile that was imported from another format may have no time. */
+    if (start == 0) inp_window_move(&window, inp_push_wall_time(&self->sender->clock));
     if (window.sites.count && (self->never_added || !inp_sender_wait_for_room(self->sender)))
         self->never_added++;
     else if (window.sites.count)
@@ -93,7 +97,8 @@ static bool claim_all(replay *self, inprof_error *error) {
     for (uint32_t i = 0; i < self->process_count; i++) {
         progress *process = &self->processes[i];
         inprof_text id = inp_string_at(self->profile, inp_process_at(self->profile, i)->id);
-        if (!inp_push_checkpoint_claim(&self->sender->checkpoint, id, &process->watermark.entry,
+        process->watermark.id = inp_push_checkpoint_id(id);
+        if (!inp_push_checkpoint_claim(&self->sender->checkpoint, process->watermark.id,
                                        &process->pushed)) {
             if (errno != EAGAIN) return inp_fail_errno(error, "cannot note what has been pushed");
             process->pushed = INT64_MAX;

@@ -9,18 +9,19 @@
 #include "os/process.h"
 #include "push/send/delivery.h"
 
-/* One that is not patient, or is in a hurry, gives up after so many failures in a row. */
+/* A sender that is not continuous, or that has a deadline, gives up after so many failures in a
+ * row. */
 enum { TRIES = 10, TRIES_WHEN_NEVER_ANSWERED = 5, TRIES_WHEN_DENIED = 3, FINAL_TRIES = 4 };
 
-#define OLDEST_MICROSECONDS INT64_C(3600000000) /* that the server takes */
-
 bool inp_sender_open(inp_sender *sender, const inp_destination *destination, inprof_error *error) {
-    sender->service = destination->service;
-    sender->series.asked_for = destination->labels;
+
     sender->logged.key_size = sizeof(long);
     sender->schedule.step = inp_push_step(&sender->timing);
     sender->backlog.checkpoint = &sender->checkpoint;
-    return inp_destination_address(destination, &sender->address) || inp_fail_memory(error);
+    sender->backlog.format = sender->exporter->backlog_format;
+    sender->encoder = sender->exporter->open(destination);
+    return (sender->encoder && inp_destination_address(destination, &sender->address)) ||
+           inp_fail_memory(error);
 }
 
 bool inp_sender_add_checkpoint(inp_sender *sender, const char *directory,
@@ -44,43 +45,25 @@ bool inp_sender_set_fallback_directory(inp_sender *sender, const char *directory
 void inp_sender_release(inp_sender *sender) {
     if (sender->too_old)
         inp_log("dropped %" PRIu64 " window%s that an earlier run could not push: the server takes "
-                "nothing over an hour old",
-                sender->too_old, sender->too_old == 1 ? "" : "s");
+                "nothing over %s old",
+                sender->too_old, sender->too_old == 1 ? "" : "s", sender->exporter->max_age_text);
     if (sender->incomplete)
         inp_log("%" PRIu64 " window%s of an earlier run had a request that was refused or got no "
                 "answer, and is not sent again",
                 sender->incomplete, sender->incomplete == 1 ? "" : "s");
     sender->too_old = sender->incomplete = 0;
-    inp_backlog_close(&sender->backlog);
+    inp_backlog_close(&sender->backlog, sender->exporter->max_age_text);
     inp_push_checkpoint_close(&sender->checkpoint);
 }
 
 void inp_sender_close(inp_sender *sender) {
-    /* Closing might wait. */
+    /* Closing a transport can wait for its resolver. */
     if (sender->transport.close && !inp_sender_is_out_of_time(sender))
         sender->transport.close(sender->transport.context);
     inp_sender_release(sender);
-    inp_series_free(&sender->series);
+    if (sender->encoder) sender->exporter->close(sender->encoder);
     inp_table_free(&sender->logged);
     inp_buffer_free(&sender->address);
-}
-
-void inp_sender_set_deadline(inp_sender *sender, uint64_t time) {
-    if (!sender->deadline) sender->deadline = inp_push_now(&sender->clock) + time;
-}
-
-bool inp_sender_is_out_of_time(const inp_sender *sender) {
-    return sender->deadline && inp_push_now(&sender->clock) >= sender->deadline;
-}
-
-int64_t inp_sender_time_left(const inp_sender *sender, int64_t start) {
-    return OLDEST_MICROSECONDS - (inp_push_wall_time(&sender->clock) - start);
-}
-
-bool inp_sender_should_log(inp_sender *sender, long kind) {
-    bool added = false;
-    inp_table_intern(&sender->logged, &kind, sizeof kind, &added);
-    return added;
 }
 
 static bool has_unsent(const inp_queued_window *window) {
@@ -90,8 +73,8 @@ static bool has_unsent(const inp_queued_window *window) {
     return false;
 }
 
-/* What went wrong before is told apart, so that the counters is of this pusher's own work. Returns
- * whether anything of the window is still to be sent. */
+/* An earlier pusher's failures are counted apart, so that the counters show only this one's work.
+ * Returns whether any of the window is still to be sent. */
 static bool take_over(inp_sender *sender, inp_queued_window *window) {
     bool is_too_old = sender->is_continuous && inp_sender_time_left(sender, window->start) <= 0;
     window->is_new = false;
@@ -121,7 +104,7 @@ static bool list_advances(const inp_sender *sender, const inp_window *window, in
     const inp_watermark *watermarks = INP_ITEMS(window->watermarks, inp_watermark);
     for (size_t i = 0;
          sender->checkpoint.files.size && i < INP_COUNT(window->watermarks, inp_watermark); i++) {
-        uint64_t id = inp_push_checkpoint_id(&sender->checkpoint, watermarks[i].entry);
+        uint64_t id = watermarks[i].id;
         const inp_advance advance = {id, inp_push_checkpoint_watermark(&sender->checkpoint, id),
                                      watermarks[i].time};
         inp_buffer_append(out, &advance, sizeof advance);
@@ -130,14 +113,14 @@ static bool list_advances(const inp_sender *sender, const inp_window *window, in
 }
 
 void inp_sender_add(inp_sender *sender, const inp_window *window) {
-    enum { TROUBLE_WITH_WINDOW = 0 };
+
     inp_buffer bodies = {0}, advances = {0};
-    bool is_encoded = inp_window_encode(window, sender->service, &sender->series, &bodies) &&
+    bool is_encoded = sender->exporter->encode(sender->encoder, window, &bodies) &&
                       list_advances(sender, window, &advances);
     if (!is_encoded ||
         (bodies.size && !inp_backlog_add(&sender->backlog, window->start, &advances, &bodies))) {
         const char *cause = is_encoded ? strerror(errno) : "out of memory";
-        if (inp_sender_should_log(sender, TROUBLE_WITH_WINDOW))
+        if (inp_sender_should_log(sender, INP_TOPIC_WINDOW))
             inp_log("cannot push a window: %s", cause);
         sender->counters.windows[INP_PUSH_UNSENT]++;
     }
@@ -147,20 +130,20 @@ void inp_sender_add(inp_sender *sender, const inp_window *window) {
     inp_buffer_free(&advances);
 }
 
-/* Gives the outcome that the window has if nothing more is done for it. */
+/* Returns the outcome that the window has if nothing more is done for it. */
 static inp_push_outcome outcome_of(const inp_sender *sender, const inp_queued_window *window) {
     inp_push_outcome worst = window->outcome;
     const inp_request *request;
     INP_EACH_REQUEST (window, request) {
-        long status = request->has_failed ? request->status : sender->last_status;
-        inp_push_outcome outcome =
-            inp_status_is_denial(status) ? INP_PUSH_REFUSED : INP_PUSH_UNSENT;
+        bool was_denied = request->has_failed ? request->was_denied : sender->was_denied;
+        inp_push_outcome outcome = was_denied ? INP_PUSH_REFUSED : INP_PUSH_UNSENT;
         if (request->record.unsent && outcome > worst) worst = outcome;
     }
     return worst;
 }
 
-/* A window that is old already has one try, since a server may be set to take older ones. */
+/* Counts and removes the windows that are finished or too old. A fresh window gets one try however
+ * old it is, since a server may be set to take older ones. */
 static void count_settled(inp_sender *sender) {
     bool may_try_fresh = sender->schedule.fresh_at <= inp_push_now(&sender->clock);
     inp_queued_window *window;
@@ -179,7 +162,8 @@ static void uncount_pending(inp_sender *sender) {
     sender->pending = (inp_push_counters){0};
 }
 
-/* The hurry begins with the end of the host, and is over if the sender goes on for orphans. */
+/* The deadline is set when the root process ends, and cleared if the sender goes on for orphans.
+ * The tries are counted anew at each change. */
 static void follow_deadline(inp_sender *sender) {
     bool has_deadline = sender->deadline != 0;
     if (sender->schedule.has_deadline == has_deadline) return;
@@ -193,7 +177,8 @@ static void follow_deadline(inp_sender *sender) {
         request->final_tries = 0;
 }
 
-/* A request that the deadline cuts off is uncertain for good, where one that waits can go later. */
+/* A request that the deadline cuts off stays uncertain for good, but one that is not begun can be
+ * sent by the next pusher. */
 static bool gives_up(const inp_sender *sender, const inp_queued_window *window) {
     if (sender->deadline) {
         bool is_only_chance = window && window->is_fresh;
@@ -203,11 +188,12 @@ static bool gives_up(const inp_sender *sender, const inp_queued_window *window) 
     }
     return !sender->is_continuous &&
            sender->failed_tries >= (!sender->has_been_answered ? TRIES_WHEN_NEVER_ANSWERED
-                                    : inp_status_is_denial(sender->last_status) ? TRIES_WHEN_DENIED
-                                                                                : TRIES);
+                                    : sender->was_denied       ? TRIES_WHEN_DENIED
+                                                               : TRIES);
 }
 
-/* Makes one try if any is due, and returns 0. Or returns when the next is, or UINT64_MAX. */
+/* Makes one try if any is due, and returns 0. Otherwise it returns when the next is due, or
+ * UINT64_MAX if there will be none. */
 static uint64_t try_next(inp_sender *sender) {
     follow_deadline(sender);
     count_settled(sender);
@@ -220,7 +206,7 @@ static uint64_t try_next(inp_sender *sender) {
     return 0;
 }
 
-/* The pause ends early if the sender is hurried. */
+/* The pause ends early if the sender is given a deadline. */
 static void pause_until(inp_sender *sender, uint64_t end) {
     if (sender->deadline && end > sender->deadline) end = sender->deadline;
     uint64_t now = inp_push_now(&sender->clock);
@@ -234,7 +220,7 @@ static bool try_or_pause(inp_sender *sender) {
     return next != UINT64_MAX;
 }
 
-/* In a hurry, the time is kept for the last window. */
+/* Once there is a deadline, the time is kept for the last window. */
 void inp_sender_send_due(inp_sender *sender) {
     for (uint64_t end = inp_push_now(&sender->clock) + sender->timing.window;
          !sender->deadline && inp_push_now(&sender->clock) < end;)
