@@ -119,21 +119,22 @@ bool inp_label_is_asked_for(const char *labels, inprof_text key) {
     return false;
 }
 
-/* What follows the mark, as the password does a user's name and a token its scheme. */
-static void keep_tail(inprof_text text, char mark) {
-    const char *at = text.size ? memchr(text.data, mark, text.size) : NULL;
+/* Registers the text, and also what follows the separator in it: a password follows a user's name,
+ * and a token its scheme. */
+static void keep_secret(inprof_text text, char separator) {
+    const char *at = text.size ? memchr(text.data, separator, text.size) : NULL;
     inp_secrets_add(text);
     if (at) inp_secrets_add(inp_text_from(text, (size_t)(at - text.data) + 1));
 }
 
 void inp_destination_keep_secrets(const inp_destination *destination) {
     inp_url url;
-    if (destination->server && inp_url_parse(destination->server, &url)) keep_tail(url.user, ':');
+    if (destination->server && inp_url_parse(destination->server, &url)) keep_secret(url.user, ':');
     inp_buffer login = {0};
     inp_destination_login(destination, &login);
-    keep_tail(inp_buffer_text(&login), ':');
+    keep_secret(inp_buffer_text(&login), ':');
     inp_buffer_free(&login);
     inprof_tag header;
     for (size_t at = 0; inp_headers_next(destination->headers, &at, &header);)
-        keep_tail(header.value, ' ');
+        keep_secret(header.value, ' ');
 }

@@ -18,10 +18,11 @@
 /* The host waits this much longer than the uploader may take. */
 #define MARGIN (200 * INP_MILLISECOND)
 
-/* They are kept from the start, since another thread may be changing the environment later. */
+/* These durations are kept from the start, since another thread may be changing the environment
+ * later. */
 static _Atomic uint64_t window = INP_USUAL_WINDOW, time_to_finish = INP_TIME_TO_FINISH;
 
-/* These counts stand in while their file is missing. Nobody waits for them. */
+/* These counters stand in while their file is missing. No thread waits for `is_in_use`. */
 static struct {
     atomic_flag is_in_use;
     uint64_t tree;
@@ -56,14 +57,14 @@ bool inp_uploader_client_begin(inp_tree *tree, int64_t since, inprof_error *erro
     tree->pushes = false;
     if (!tree->options.destination.server) return true;
     inp_destination_keep_secrets(&tree->options.destination);
-    /* Where `inprof push` will look, when it is given the output. */
-    inp_path checkpoint;
-    memcpy(checkpoint.text, output->file, PATH_MAX);
-    if (output->kind == INP_OUTPUT_FILE) strrchr(checkpoint.text, '/')[1] = '\0';
+    /* The checkpoint goes where `inprof push` will look for it, when it is given the output. */
+    inp_path checkpoint_directory;
+    memcpy(checkpoint_directory.text, output->file, PATH_MAX);
+    if (output->kind == INP_OUTPUT_FILE) strrchr(checkpoint_directory.text, '/')[1] = '\0';
     const inp_uploader_config config = {
         .destination = tree->options.destination,
         .directory = output->directory,
-        .checkpoint_directory = output->kind == INP_OUTPUT_NONE ? NULL : checkpoint.text,
+        .checkpoint_directory = output->kind == INP_OUTPUT_NONE ? NULL : checkpoint_directory.text,
         .timing = inp_push_timing_read(INP_TIME_TO_FINISH),
         .tree = tree->id,
         .since = since,

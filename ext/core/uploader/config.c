@@ -8,11 +8,12 @@
 
 enum { TEXT_COUNT = 8, MOST_TEXT = 1 << 20 };
 
-/* Both ends are of one installation, unless that was replaced while the host ran. */
+/* The texts follow this. The versions at the two ends differ if inprof was upgraded while the host
+ * ran. */
 typedef struct head {
     char version[32];
     inp_uploader_config config;
-    size_t sizes[TEXT_COUNT]; /* with the NUL; 0 for NULL */
+    size_t sizes[TEXT_COUNT]; /* Each size includes the NUL, and is 0 for NULL. */
 } head;
 
 static const char **text_at(inp_uploader_config *config, size_t index) {

@@ -28,7 +28,8 @@ static inp_path path_of(const inp_uploader_files *files, bool is_fifo) {
                              is_fifo);
 }
 
-/* It also keeps the file from looking stale to whatever clears out old files. */
+/* Returns whether `fd` is the file at `path`. It also touches the file, so that no cleaner takes it
+ * for stale. */
 static bool is_at(int fd, const char *path) {
     struct stat held, named;
     if (fd < 0 || fstat(fd, &held) != 0 || lstat(path, &named) != 0 ||
@@ -45,7 +46,8 @@ static bool replace(int *held, int fd) {
     return true;
 }
 
-/* Under its own name it always has a reader, or a host would take the uploader for killed. */
+/* The FIFO gets its name only once it has a reader, or a host would take the uploader for killed.
+ */
 static bool make_fifo(inp_uploader_files *files) {
     inp_path path = path_of(files, true);
     char unfinished[PATH_MAX + 8];

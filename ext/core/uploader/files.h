@@ -1,4 +1,4 @@
-/* The FIFO by which a host ends its uploader, and the file that has the uploader's counts.
+/* The uploader's two files: the FIFO for the host's control messages, and the file of its counters.
  * Context: the uploader's monitor, unless a declaration says otherwise. */
 #ifndef INP_UPLOADER_FILES_H
 #define INP_UPLOADER_FILES_H
@@ -8,33 +8,37 @@
 #include "output/output.h"
 #include "push/counters.h"
 
-/* Set `directory` and `tree`, set both descriptors to -1, and zero the rest. */
+/* This has the two files. Set `directory` and `tree`, set both descriptors to -1, and zero the
+ * rest. */
 typedef struct inp_uploader_files {
-    const char *directory; /* which the caller may overwrite */
-    uint64_t tree;
-    int fifo, counters;
-    bool is_in_user_directory; /* they lie in the directory of this process's user, inside
-                                  `directory` */
+    const char *directory;     /* The caller owns this text, and may overwrite it. */
+    uint64_t tree;             /* The files are named for the process tree with this id. */
+    int fifo;                  /* This is a descriptor of the FIFO. */
+    int counters;              /* This is a descriptor of the counters' file. */
+    bool is_in_user_directory; /* The files lie in this user's subdirectory of `directory`. */
 } inp_uploader_files;
 
-/* Gives the path of one of the two, in the directory of `*user` unless that is NULL. A host may
- * call it too. */
+/* Returns the path of the FIFO or of the counters' file, in the subdirectory of `*user` unless that
+ * is NULL. A host may call it too. */
 inp_path inp_uploader_file(const char *directory, const uid_t *user, uint64_t tree, bool is_fifo);
 
-/* Makes whichever is missing, and brings the counts up to date. A FIFO that a host may be waiting
- * on is left as it is. It never makes the directory, and sets errno if it fails. */
+/* Creates whichever file is missing, and writes the counters. `is_awaited` says that a host may be
+ * waiting on the FIFO, which is then left as it is. It never creates the directory. On failure it
+ * sets errno. */
 bool inp_uploader_files_keep(inp_uploader_files *files, const inp_push_counters *counters,
                              bool is_awaited);
 
-/* Gives them to the user that this process is about to become. They move to `place` unless that is
- * NULL. */
+/* Gives the files to the user that this process is about to switch to. They move into
+ * `user_directory` unless that is NULL. */
 void inp_uploader_files_hand_over(inp_uploader_files *files, uid_t user,
                                   const char *user_directory);
 
-/* Ends the wait of a host, and has a new FIFO for its orphans. */
+/* Replaces the FIFO, which ends the wait of the root process and leaves a new FIFO for its orphans.
+ */
 void inp_uploader_files_renew_fifo(inp_uploader_files *files);
 
-/* Ends the wait of a host for good. A host that waits reads the counts, and then removes them. */
+/* Removes the FIFO, which ends a host's wait. With `is_awaited`, the counters' file stays for that
+ * host to read and remove. */
 void inp_uploader_files_remove(inp_uploader_files *files, bool is_awaited);
 
 #endif

@@ -22,27 +22,28 @@
 
 #define OWN_NAME "inprof-monitor"
 
-/* It looks at its files this often, and more often for a while after news of a change of user. */
+/* The monitor checks its files this often, and more often for a while after INP_MESSAGE_CHECK_USER.
+ */
 enum { POLL_MILLISECONDS = 250, QUICK_POLL_MILLISECONDS = 25 };
 
 /* An uploader that keeps dying within so many windows of its start is given up on. */
 enum { MOST_EARLY_DEATHS = 5, EARLY_WINDOWS = 6 };
 
 typedef struct monitor {
-    inp_uploader uploader; /* as each child begins with it */
+    inp_uploader uploader; /* Each child begins with a copy of this. */
     inp_uploader_files files;
-    const char *path;     /* of the directory, as the host knows it */
-    char title[PATH_MAX]; /* the command line of a child */
+    const char *path;     /* The host knows the directory by this path. */
+    char title[PATH_MAX]; /* A child has this command line. */
 
     pid_t child;
-    int socket; /* to the child */
+    int socket; /* This leads to the child. */
     inp_uploader_report last;
     uint64_t child_began;
     bool has_asked_to_restart;
     unsigned early_deaths;
 
     uint64_t next_user_check, quick_until;
-    bool has_released_stderr; /* of stderr */
+    bool has_released_stderr;
 } monitor;
 
 static void rename_process(const char *name, const char *title) {
@@ -124,7 +125,7 @@ static void take_message(monitor *self) {
     char message;
     if (read(self->files.fifo, &message, 1) != 1) return;
     uint64_t now = inp_monotonic_time();
-    /* The change comes just after the news of it. */
+    /* The change comes just after the message. */
     if (message == INP_MESSAGE_CHECK_USER) {
         if (now >= self->quick_until)
             self->next_user_check = now + QUICK_POLL_MILLISECONDS * INP_MILLISECOND;
@@ -141,7 +142,7 @@ static void keep_files(monitor *self) {
                             self->uploader.end_message);
 }
 
-/* The last orphan may already be waiting on the same FIFO as the first process. */
+/* The last orphan may already be waiting on the same FIFO as the root process. */
 static void release_root(monitor *self) {
     self->uploader.end_message = 0;
     self->uploader.root_has_ended = true;
@@ -155,7 +156,7 @@ static void release_root(monitor *self) {
 static bool take_report(monitor *self) {
     inp_uploader_report report;
     ssize_t size = recv(self->socket, &report, sizeof report, 0);
-    /* One that ends with orders unread causes this error, ahead of its last reports. */
+    /* An uploader that ends with messages unread causes this error, ahead of its last reports. */
     if (size < 0 && errno == ECONNRESET) return true;
     if (size != sizeof report) return false;
     bool has_released =
@@ -215,14 +216,15 @@ static bool replace_uploader(monitor *self) {
     return fork_uploader(self);
 }
 
-/* A descriptor may be the only way to it that is open to this user. */
+/* A descriptor may be the only way to the directory that is open to this user. */
 static void remove_directory(const monitor *self) {
     char path[2 * PATH_MAX];
     snprintf(path, sizeof path, "%s/..%s", self->uploader.directory, strrchr(self->path, '/'));
     inp_directory_remove(strcmp(self->uploader.directory, self->path) == 0 ? self->path : path);
 }
 
-/* If it gives up, it leaves a FIFO without a reader, from which the host learns of that. */
+/* If the monitor gives up, it leaves a FIFO without a reader, from which the host learns of that.
+ */
 static void serve(monitor *self) {
     for (supervise(self); self->last.stage != INP_UPLOADER_IS_DONE; supervise(self))
         if (!replace_uploader(self)) return;

@@ -17,9 +17,9 @@
 /* This is one file that a process has recorded. */
 typedef struct recorded_file {
     inp_path path;
-    pid_t pid; /* as its name has it; 0 for an archive */
+    pid_t pid; /* This is the pid in the file's name, or 0 for an archive. */
     struct statx file;
-    const struct stat *directory; /* that it lies in */
+    const struct stat *directory; /* The file lies in this directory. */
     const struct stat *top;
 } recorded_file;
 
@@ -52,7 +52,7 @@ static void visit_files(const inp_uploader *self, file_visitor *visit, void *con
     visit_directory(directory, opendir(directory), NULL, visit, context);
 }
 
-/* Tells whether the file was made after a process of that birth began. */
+/* Returns whether the file was made after a process with that start time began. */
 static bool is_younger(const recorded_file *each, uint64_t birth) {
     enum { SLACK = 20000 }; /* microseconds, since both clocks go in ticks */
     struct statx_timestamp made =
@@ -107,7 +107,7 @@ static void hand_over(const inp_uploader *self, const recorded_file *each,
 typedef struct user_scan {
     const inp_uploader *self;
     inp_recording_users *found;
-    bool has_user; /* whom root has let in */
+    bool has_user; /* A user whom root has admitted has been found. */
 } user_scan;
 
 /* Where all may write, anyone can leave a file or a user's directory, or take the name of a

@@ -25,12 +25,12 @@
 
 /* This is the uploader's side of its exchange with the monitor. */
 static struct {
-    int socket; /* -1 once the monitor has been killed */
+    int socket; /* It is -1 once the monitor has been killed. */
     inp_uploader_report report, sent;
     bool must_restart;
 } monitor;
 
-/* While a request is under way, the uploader neither leaves nor changes its user. */
+/* While a request is under way, the uploader neither restarts nor changes its user. */
 static bool is_posting;
 
 static void report(const inp_uploader *self) {
@@ -52,14 +52,14 @@ static void release_stderr(void) {
     monitor.report.has_released_stderr = true;
 }
 
-/* Whatever may read a recording comes straight after this. */
+/* This must be called just before anything that may read a recording. */
 static void give_up_privileges(inp_uploader *self) {
     inp_identity identity;
     if (inp_uploader_find_host(self, &identity)) inp_uploader_switch_user(self, &identity);
     if (inp_uploader_find_reader(self, &identity)) inp_uploader_switch_user(self, &identity);
 }
 
-/* Where another user may write, a file can have appeared since the last look. */
+/* Where another user may write, a file can have appeared since the last check. */
 static void before_reading(void *context, int fd) {
     static bool has_tried;
     struct stat file;

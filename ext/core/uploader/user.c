@@ -14,7 +14,7 @@
 
 static bool read_host(const inp_uploader *self, const inp_identity *own, inp_identity *host) {
     pid_t root_pid = self->config.root_pid;
-    /* The birth is read last, in case the pid has gone to another process meanwhile. */
+    /* The start time is read last, in case the pid has gone to another process meanwhile. */
     if (inp_identity_read(root_pid, host) && inp_process_birth(root_pid) == self->root_birth)
         return true;
     if (!inp_identity_can_change(own)) return false;
@@ -70,7 +70,7 @@ static void keep_if_needed(inp_uploader *self, int directory) {
 
 static void reopen_transport(inp_uploader *self) {
     inp_transport fresh;
-    /* The old one is left open, since closing it might wait for the resolver. */
+    /* The old transport is left open, since closing it might wait for the resolver. */
     if (inp_http_open(self->sender.exporter, &self->config.destination, self->config.timing.answer,
                       &fresh, NULL))
         self->http = fresh;

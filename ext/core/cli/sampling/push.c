@@ -26,7 +26,8 @@ enum { FOLLOW, LEDGER, SERVER };
 
 typedef struct pusher {
     inp_sender sender;
-    sigset_t endings; /* blocked, so that a window which is on its way is seen to its end */
+    sigset_t
+        endings; /* These signals are blocked, so that a request that is under way can finish. */
 } pusher;
 
 static void pause_for(void *context, uint64_t timeout) {

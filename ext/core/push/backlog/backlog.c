@@ -10,10 +10,10 @@
 #include "os/process.h"
 #include "retention/disk_budget.h"
 
-/* Past these bytes, further windows wait in the recording. */
+/* Once the backlog has this many bytes, further samples wait in the recording. */
 enum { MOST_IN_ALL = 64 << 20, MOST_IN_MEMORY = 2 << 20 };
 
-/* A file takes no more than one part in so many of the free space. */
+/* A file takes at most the free space divided by this. */
 enum { DISK_SHARE = 10 };
 
 typedef struct usage {
@@ -43,18 +43,18 @@ static void trim(inp_backlog *backlog) {
             inp_backlog_files_close(&backlog->files, file, !file->has_others);
         else if (!file->has_others && lseek(file->fd, 0, SEEK_END) > (off_t)used.end &&
                  ftruncate(file->fd, (off_t)used.end) != 0)
-            errno = 0; /* the space is used again instead */
+            errno = 0; /* The space is used again instead. */
     }
 }
 
 static inp_queued_window *insert(inp_backlog *backlog, const inp_queued_window *window) {
     if (!inp_buffer_append(&backlog->windows, window, sizeof *window)) return NULL;
     inp_queued_window *first = INP_ITEMS(backlog->windows, inp_queued_window);
-    inp_queued_window *place = first + INP_COUNT(backlog->windows, inp_queued_window) - 1;
-    for (; place > first && place[-1].start > window->start; place--)
-        place[0] = place[-1];
-    *place = *window;
-    return place;
+    inp_queued_window *slot = first + INP_COUNT(backlog->windows, inp_queued_window) - 1;
+    for (; slot > first && slot[-1].start > window->start; slot--)
+        slot[0] = slot[-1];
+    *slot = *window;
+    return slot;
 }
 
 static bool has_claimed_process(const inp_backlog *backlog, const inp_queued_window *window) {
@@ -98,7 +98,8 @@ bool inp_backlog_has_room(inp_backlog *backlog) {
     return bytes < MOST_IN_ALL;
 }
 
-/* Finds the first place that is large enough. Windows mostly lie in the order of their times. */
+/* Finds the first free range that is large enough. Windows mostly lie in the order of their times.
+ */
 static uint64_t find_free_offset(const inp_backlog *backlog, int fd, uint64_t size) {
     const inp_queued_window *windows = INP_ITEMS(backlog->windows, inp_queued_window);
     uint64_t offset = 0;
@@ -116,12 +117,12 @@ static uint64_t find_free_offset(const inp_backlog *backlog, int fd, uint64_t si
 }
 
 static bool has_room_beside_others(const inp_backlog *backlog, const char *path, uint64_t growth) {
-    inp_output place = {.kind = INP_OUTPUT_DIRECTORY};
-    snprintf(place.directory, sizeof place.directory, "%.*s", (int)(strrchr(path, '/') - path),
+    inp_output output = {.kind = INP_OUTPUT_DIRECTORY};
+    snprintf(output.directory, sizeof output.directory, "%.*s", (int)(strrchr(path, '/') - path),
              path);
-    if (backlog->fallback_directory && strcmp(place.directory, backlog->fallback_directory) != 0)
-        place.kind = INP_OUTPUT_NONE;
-    return inp_disk_has_room_for_backlog(&place, growth);
+    if (backlog->fallback_directory && strcmp(output.directory, backlog->fallback_directory) != 0)
+        output.kind = INP_OUTPUT_NONE;
+    return inp_disk_has_room_for_backlog(&output, growth);
 }
 
 /* The descriptor tells the free space even where a change of user has closed the directory. */
@@ -170,7 +171,8 @@ static bool commit(inp_backlog *backlog, inp_queued_window *window, const inp_bu
 
 bool inp_backlog_add(inp_backlog *backlog, int64_t start, const inp_buffer *advances,
                      const inp_buffer *bodies) {
-    inp_backlog_read(backlog, false); /* a killed twin may have written to the own file */
+    inp_backlog_read(backlog,
+                     false); /* An uploader that was killed may have written to the own file. */
     inp_queued_window window = {.format = backlog->format, .start = start, .is_fresh = true};
     inp_backlog_files *files = &backlog->files;
     bool is_stored = inp_queued_window_plan(&window, advances, bodies) &&
@@ -215,8 +217,8 @@ void inp_backlog_unwind(inp_backlog *backlog) {
         inp_backlog_remove(backlog, window);
 }
 
-/* It is erased first, so that a kill leaves no two copies. A refuge has no checkpoint to advance.
- */
+/* The window is erased first, so that a kill leaves no two copies. In the fallback directory it
+ * needs no advances, since there is no checkpoint. */
 static bool move(inp_backlog *backlog, inp_queued_window *window, inp_backlog_file *file) {
     inp_buffer advances = {0}, bodies = {0};
     bool good = backlog->fallback_directory || inp_queued_window_read_advances(window, &advances);

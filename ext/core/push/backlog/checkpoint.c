@@ -25,8 +25,8 @@ typedef struct checkpoint_file {
     char *path;
     dev_t device;
     ino_t inode;
-    inp_table ids;    /* uint64_t */
-    inp_buffer lines; /* uint32_t: where each of those is */
+    inp_table ids;    /* This has the uint64_t id of each line that has been read. */
+    inp_buffer lines; /* This has the uint32_t line number of each of `ids`. */
     uint32_t line_count;
 } checkpoint_file;
 
@@ -45,7 +45,7 @@ uint64_t inp_push_checkpoint_key(const inp_destination *destination) {
     return key;
 }
 
-/* Leaves the book as it was if it fails. */
+/* Leaves `self` as it was if it fails. */
 static bool open_file(checkpoint_file *self, const char *path) {
     struct stat file = {0};
     int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
@@ -202,7 +202,7 @@ void inp_push_checkpoint_roll_back(inp_push_checkpoint *checkpoint, uint64_t id,
     }
 }
 
-/* The locks are given up by themselves, since a parent may have a copy of the descriptor. */
+/* The locks are released explicitly, since a parent may have a copy of the descriptor. */
 static void forget_lines(checkpoint_file *self) {
     lock(self, F_OFD_SETLK, F_UNLCK, 0, 0);
     inp_table_clear(&self->ids);
@@ -210,8 +210,8 @@ static void forget_lines(checkpoint_file *self) {
     self->line_count = 0;
 }
 
-/* Returns whether its lines have to be written again. The old file serves while no new one can be
- * made. */
+/* Reopens a file that has been removed or replaced, and returns whether its lines must be written
+ * again. The old file serves for as long as no new one can be made. */
 static bool renew(checkpoint_file *self) {
     struct stat file;
     checkpoint_file old = *self;

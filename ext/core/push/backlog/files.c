@@ -15,10 +15,10 @@
 #include "os/process.h"
 #include "recording/file_names.h"
 
-/* Each takes a descriptor. Further ones are adopted as these are emptied. */
+/* Each file takes a descriptor. Further files are adopted as the open ones are emptied. */
 enum { MOST_OPEN = 128 };
 
-/* No pusher writes a larger one, and to search it for windows would hold up the new ones. */
+/* No pusher writes a larger file, and searching one would delay the new windows. */
 enum { LARGEST_FILE = 256 << 20 };
 
 enum { OPEN_FLAGS = O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
@@ -134,7 +134,7 @@ inp_backlog_file *inp_backlog_files_make(inp_backlog_files *files, const char *d
     return add(files, fd, path, INP_BACKLOG_OWN);
 }
 
-/* One that a cleaner has removed still serves, until another can be made. */
+/* A file that has been removed still serves, until another can be made. */
 inp_backlog_file *inp_backlog_files_own(inp_backlog_files *files) {
     const inp_backlog_file *own = in_role(files, INP_BACKLOG_OWN);
     if (files->directories.size && !(own && inp_backlog_file_has_name(own->fd)))
@@ -148,7 +148,7 @@ inp_backlog_file *inp_backlog_files_memory(inp_backlog_files *files) {
     return fd < 0 ? file : add(files, fd, NULL, INP_BACKLOG_MEMORY);
 }
 
-/* The lock is given up by itself, since a parent may have a copy of the descriptor. */
+/* The lock is released explicitly, since a parent may have a copy of the descriptor. */
 void inp_backlog_files_close(inp_backlog_files *files, inp_backlog_file *file, bool removes) {
     if (removes && ftruncate(file->fd, 0) == 0 && file->path) unlink(file->path);
     flock(file->fd, LOCK_UN);

@@ -12,11 +12,11 @@
 /* An archive that has been removed takes room on the disk while it is open. */
 #define LONGEST_TIME_OPEN (60 * INP_SECOND)
 
-/* One whose path is NULL has gone, and its room may be used again. */
+/* This is one archive. If `path` is NULL, it has been removed, and the entry may be used again. */
 typedef struct archive {
     char *path;
     uint64_t offset;    /* It has been read up to here. */
-    uint64_t number;    /* Its name has it. */
+    uint64_t number;    /* This is the number in the file's name. */
     uint64_t listed_at; /* It was last seen then, on the monotonic clock. */
     int fd;             /* It is -1 unless the file is kept open. */
     bool is_listed;
@@ -26,7 +26,7 @@ static archive *archive_at(const inp_archive_index *index, uint32_t number) {
     return INP_ITEMS(index->archives, archive) + number;
 }
 
-/* Takes the path over. */
+/* Returns the position of the archive with this path, which it adds if need be. It owns `path`. */
 static uint32_t number_archive(inp_archive_index *index, char *path) {
     uint32_t count = (uint32_t)INP_COUNT(index->archives, archive), unused = count;
     for (uint32_t i = 0; i < count; i++) {

@@ -9,7 +9,7 @@
 #include "os/process.h"
 #include "output/own_files.h"
 
-/* More than a recording ever has at once. */
+/* No process has this many segments at once. */
 enum { MOST_SEGMENTS = 1024 };
 
 static inp_followed *find(const inp_directory_scan *scan, uint64_t id) {
@@ -81,7 +81,8 @@ static void note_archived(inp_directory_scan *scan, inp_segment_key key,
     note_segment(process, (uint32_t)key.number);
 }
 
-/* It comes after the listing, so that a segment which moves meanwhile is found in either place. */
+/* This must come after the listing, so that a segment which moves meanwhile is found in either
+ * place. */
 static void read_archives(inp_directory_scan *scan) {
     inp_archive_index *index = &scan->readers.archives;
     index->directory = scan->directory;

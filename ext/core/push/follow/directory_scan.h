@@ -1,5 +1,5 @@
-/* The processes that have segments in a directory, or in its archives.
- * Context: anywhere but a signal handler; one thread at a time for each. */
+/* Finds the processes that have segments in a directory or in its archives, and keeps a reader for
+ * each. Context: anywhere but a signal handler; one thread at a time for each scan. */
 #ifndef INP_PUSH_FOLLOW_DIRECTORY_SCAN_H
 #define INP_PUSH_FOLLOW_DIRECTORY_SCAN_H
 
@@ -7,42 +7,48 @@
 
 #include "push/follow/process_reader.h"
 
+/* This is one process that the scan has found. */
 typedef struct inp_followed {
-    uint64_t id;
+    uint64_t id; /* This is the id in the names of its files. */
     pid_t pid;
-    uint32_t oldest; /* segment */
+    uint32_t oldest; /* This is the number of its oldest segment. */
     inp_process_reader reader;
-    inp_provenance provenance; /* It is read only to tell whether it is a member. */
-    bool is_listed, was_unlisted, is_member, has_ended;
+    inp_provenance provenance; /* It is read only to tell whether the process is a member. */
+    bool is_listed;            /* The last update found a segment of it. */
+    bool was_unlisted;         /* The update before found none. */
+    bool is_member;            /* It belongs to the process tree that is followed. */
+    bool has_ended;            /* It is known to have ended. */
 
-    /* The follower's own. */
-    bool is_claimed;
-    int64_t watermark;
-    int64_t live_read_after; /* Its live file was read when it looked dead, after this block. */
+    bool is_claimed;         /* The follower has the right to push it. */
+    int64_t watermark;       /* The follower has put it into windows up to this time. */
+    int64_t live_read_after; /* This was the reader's `last_time` when the follower last read the
+                                live file of the process, which looked dead. */
 } inp_followed;
 
-/* Set `directory` and `tree`, and zero the rest. */
+/* This is a scan. Set `directory` and `tree`, and zero the rest. It must not move once it is in
+ * use. */
 typedef struct inp_directory_scan {
     const char *directory;
-    uint64_t tree; /* the id of the process whose descendants are the members; 0 for all */
-    inp_table ids;
-    inp_buffer
-        processes; /* inp_followed, numbered as those, in the order in which they were found */
+    uint64_t
+        tree; /* The members are the process with this id and its descendants, or all if it is 0. */
+    inp_table
+        ids; /* This has the uint64_t id of each process, in the order in which they were found. */
+    inp_buffer processes; /* This has an inp_followed for each of `ids`. */
     inp_shared_readers readers;
-    int64_t listed_at;   /* The last update began then. */
-    bool has_missed_any; /* `max_size` has removed what was written since the update before. */
+    int64_t listed_at;   /* The last update began then, in microseconds since the Unix epoch. */
+    bool has_missed_any; /* `max_size` has removed samples that were written between two updates. */
 } inp_directory_scan;
 
-/* Adds those that are new, and drops the ended ones of which nothing is left to take. False, with
- * errno set, if the directory is there and cannot be read. The directory scan must not be moved
- * afterwards.
- */
-bool inp_directory_scan_update(inp_directory_scan *directory_scan);
+/* Adds the new processes, and drops the ended ones that have been read to their end. Returns false,
+ * with errno set, if the directory exists and cannot be read. */
+bool inp_directory_scan_update(inp_directory_scan *scan);
 
-void inp_directory_scan_free(inp_directory_scan *directory_scan);
+/* Closes and frees what the scan holds. */
+void inp_directory_scan_free(inp_directory_scan *scan);
 
-#define INP_EACH_MEMBER(directory_scan, process)                                                   \
-    for (size_t at_ = 0; at_ < INP_COUNT((directory_scan).processes, inp_followed); at_++)         \
-        if (((process) = INP_ITEMS((directory_scan).processes, inp_followed) + at_)->is_member)
+/* This loops over the members of a scan, with the caller's pointer `process`. */
+#define INP_EACH_MEMBER(scan, process)                                                             \
+    for (size_t at_ = 0; at_ < INP_COUNT((scan).processes, inp_followed); at_++)                   \
+        if (((process) = INP_ITEMS((scan).processes, inp_followed) + at_)->is_member)
 
 #endif

@@ -7,6 +7,8 @@
 #include "push/follow/last_samples.h"
 
 enum { LEAST_GROWTH = 2 << 20, MOST_WARNINGS = 20 };
+
+/* A reader drops its tables once its process has written nothing for this many windows. */
 enum { IDLE_WINDOWS = 3 };
 
 /* A request that hangs can use up the time at the end. The last samples are kept all the same. */
@@ -58,7 +60,7 @@ static void claim(inp_follower *self, inp_followed *process) {
     if (process->reader.last_time == process->watermark) process->reader.since = self->since;
 }
 
-/* When the earliest block that is not yet taken was written, or 0. */
+/* Returns when the earliest unread block was written, or 0 if there is none. */
 static int64_t find_first(inp_follower *self) {
     if (self->directory_scan.has_missed_any && !self->has_logged_gap)
         inp_log("warning: max_size removed samples of ended processes before they could be pushed");
@@ -152,8 +154,9 @@ static void push_last_samples(inp_follower *self, inp_followed *process) {
     hand_over(self, &window);
 }
 
-/* Moves all that is written into the backlog, as far as that has room and there is time. Gives the
- * number of windows that are left. */
+/* Moves all that is written into the backlog, for as long as there is room and time. It sets
+ * `*left` to the number of windows that remain, and returns false if the directory cannot be read.
+ */
 static bool add_windows(inp_follower *self, uint64_t *left) {
     inp_sender *sender = self->sender;
     int64_t length = inp_window_length(&sender->timing), now = inp_push_wall_time(&sender->clock);

@@ -7,7 +7,7 @@
 #include "recording/block_cursor.h"
 #include "recording/file_names.h"
 
-/* The rest follows the reader only if the segment ends where the reader does. */
+/* The live file is of use only if it continues the segment that the reader has read to its end. */
 static bool read_rest(const inp_process_reader *reader, inp_live_rest *rest) {
     char path[PATH_MAX + sizeof INP_LIVE_SUFFIX];
     snprintf(path, sizeof path, "%s" INP_LIVE_SUFFIX, reader->stem);
@@ -43,7 +43,7 @@ int64_t inp_last_samples_read(inp_process_reader *reader, inp_symbols *symbols) 
     int64_t since = reader->since, last = 0;
     uint32_t sites = symbols->profile->sites.count;
     if (read_rest(reader, &rest)) {
-        /* It was killed between writing a block and noting that, so the two overlap. */
+        /* The process was killed between writing a block and noting that, so the two overlap. */
         if (rest.size < reader->offset && reader->last_time >= since) since = reader->last_time + 1;
         /* A live file has the steady clock's times, and does not tell of a step. */
         last = add_blocks(&rest.blocks, symbols, since - reader->clock_step) + reader->clock_step;

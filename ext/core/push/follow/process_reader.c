@@ -11,12 +11,13 @@
 #include "recording/file_names.h"
 #include "recording/segment_summary.h"
 
-enum { LONG_AGO = 2000000 }; /* microseconds */
+/* A block with no sound time is taken to be this many microseconds old. */
+enum { LONG_AGO = 2000000 };
 
 /* The checkpoint and the network need descriptors too. */
 enum { MOST_OPEN_FILES = 256 };
 
-/* The part of a segment from `base` on. */
+/* This reads the part of a segment from `base` on. */
 typedef struct reading {
     uint64_t base;
     inp_block_cursor cursor;
@@ -79,7 +80,7 @@ static bool take_blocks(inp_process_reader *reader, reading *self, int64_t until
             reader->has_met_damage = true;
         }
         uint64_t offset = self->base + self->cursor.blocks.offset;
-        if (offset <= reader->offset) return has_taken; /* a newer format, which it cannot pass */
+        if (offset <= reader->offset) return has_taken; /* The block is of a newer format. */
         reader->offset = offset;
     }
 }
@@ -125,7 +126,7 @@ static bool read_archived(inp_process_reader *reader, inp_symbols *symbols, int6
     bool has_taken = read_part(reader, symbols, until, fd, archived->offset, archived->size);
     close(fd);
     if (!reader->next_time) {
-        reader->offset = archived->size; /* even if its last block was cut short */
+        reader->offset = archived->size; /* Its last block may have been cut short. */
         inp_process_reader_drop_tables(reader);
     }
     return has_taken;

@@ -16,7 +16,7 @@ enum { CONNECT_MILLISECONDS = 5000, POLL_MILLISECONDS = 100 };
 
 typedef struct transfer {
     void *handle;
-    inp_post *post; /* NULL while it is idle */
+    inp_post *post; /* It is NULL while the transfer is idle. */
     const inp_post_hooks *hooks;
     size_t taken; /* libcurl has taken this many bytes of the body. */
     char failure[INP_CURL_ERROR_SIZE];
@@ -59,7 +59,8 @@ static bool has_header(const char *headers, const char *name) {
     return false;
 }
 
-/* The login is encoded here, so that this form of it is known for a secret too. */
+/* The login is encoded here, and not by libcurl, so that its encoded form is masked as a secret
+ * too. */
 static bool list_headers(inp_http *http, const inp_exporter *exporter,
                          const inp_destination *destination) {
     inp_buffer login = {0}, basic = {0};
@@ -87,7 +88,7 @@ static bool list_headers(inp_http *http, const inp_exporter *exporter,
     return good;
 }
 
-/* libcurl quotes a proxy that it cannot parse. */
+/* libcurl's messages quote a proxy that it cannot parse, with its password. */
 static void keep_proxies_secret(void) {
     const char *const names[] = {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy",
                                  "ALL_PROXY"};
@@ -159,7 +160,7 @@ static bool prepare(transfer *self, const char *url, void *headers, uint64_t tim
     return true;
 }
 
-/* libcurl reads only the lower-case one, for the sake of CGI programs. */
+/* libcurl ignores HTTP_PROXY in upper case, since a client can set that in a CGI program. */
 static void honour_upper_case_proxy(void) {
     const char *proxy = getenv("HTTP_PROXY");
     if (proxy && !getenv("REQUEST_METHOD")) setenv("http_proxy", proxy, 0);
@@ -189,13 +190,13 @@ static void conclude(transfer *self, int result, const char *failure) {
     self->post = NULL;
 }
 
-/* Returns how many have ended. */
+/* Concludes the transfers that have ended, and returns their number. */
 static size_t collect(inp_http *http) {
     size_t ended = 0;
     int left;
     for (const inp_curl_message *message;
          (message = inp_curl.multi_info_read(http->multi, &left));) {
-        const inp_curl_message copy = *message; /* which does not outlast its transfer */
+        const inp_curl_message copy = *message; /* Removing the transfer frees the message. */
         for (size_t i = 0; i < INP_MOST_POSTS && copy.kind == INP_CURLMSG_DONE; i++) {
             transfer *self = &http->transfers[i];
             if (self->handle != copy.transfer || !self->post) continue;
@@ -211,7 +212,8 @@ static size_t collect(inp_http *http) {
 static void post_all(void *context, inp_post *posts, size_t count, const inp_post_hooks *hooks) {
     inp_http *http = context;
     size_t running = 0;
-    for (size_t i = 0; i < INP_MOST_POSTS; i++) /* those that were given up on */
+    /* The last call may have left transfers that ran out of time. */
+    for (size_t i = 0; i < INP_MOST_POSTS; i++)
         inp_curl.multi_remove_handle(http->multi, http->transfers[i].handle);
     for (size_t i = 0; i < count; i++) {
         transfer *self = &http->transfers[i];
@@ -228,7 +230,7 @@ static void post_all(void *context, inp_post *posts, size_t count, const inp_pos
         running -= collect(http);
         if (running) inp_curl.multi_wait(http->multi, NULL, 0, POLL_MILLISECONDS, &unused);
     }
-    /* They are left where they are for now, since taking one out would wait for the resolver. */
+    /* Unfinished transfers stay with libcurl, since removing one would wait for the resolver. */
     for (size_t i = 0; i < count; i++)
         if (http->transfers[i].post) conclude(&http->transfers[i], -1, "time ran out");
 }

@@ -1,11 +1,12 @@
-/* libcurl, which is loaded only by what uploads. The little of its stable interface that is used is
- * declared here, so that a build needs none of its files; a test holds that against its header.
- * Context: anywhere but a signal handler; one thread at a time. */
+/* The part of libcurl that pushing uses. Only a pusher loads the library, never a host. Its stable
+ * interface is declared here, so that a build needs no libcurl headers, and a test compares these
+ * declarations with the real ones. Context: anywhere but a signal handler; one thread at a time. */
 #ifndef INP_PUSH_LIBCURL_H
 #define INP_PUSH_LIBCURL_H
 
 #include "inprof/common.h"
 
+/* This calls C(NAME, VALUE) for each of libcurl's constants that is used. */
 // clang-format off
 #define INP_CURL_CONSTANTS(C) \
     C(CURL_GLOBAL_DEFAULT, 3) C(CURL_ERROR_SIZE, 256) C(CURL_HTTP_VERSION_1_1, 2) \
@@ -19,9 +20,13 @@
     C(CURLINFO_RESPONSE_CODE, 0x200002) C(CURLINFO_RETRY_AFTER, 0x600039)
 // clang-format on
 
+/* This declares one constant, with INP_ before its name. */
 #define INP_CURL_CONSTANT(name, value) INP_##name = (value),
+
+/* These are libcurl's constants. */
 enum { INP_CURL_CONSTANTS(INP_CURL_CONSTANT) };
 
+/* This has the layout of libcurl's CURLMsg. */
 typedef struct inp_curl_message {
     int kind;
     void *transfer;
@@ -31,6 +36,7 @@ typedef struct inp_curl_message {
     } data;
 } inp_curl_message;
 
+/* This has libcurl's functions, without the prefix curl_, once inp_libcurl_load has succeeded. */
 extern struct inp_libcurl {
     int (*global_init)(long flags);
     void *(*slist_append)(void *list, const char *line);
@@ -49,6 +55,7 @@ extern struct inp_libcurl {
     int (*multi_cleanup)(void *multi);
 } inp_curl;
 
+/* Loads and initializes libcurl. If it is missing, the error names the package to install. */
 bool inp_libcurl_load(inprof_error *error);
 
 #endif

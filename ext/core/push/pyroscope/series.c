@@ -31,7 +31,7 @@ static bool should_log(inp_series *series, const char *topic) {
     return added;
 }
 
-/* Whether the table has it, or had room for it. */
+/* Returns whether the table has the hash, which it adds if there is room. */
 static bool admit(inp_table *table, uint64_t hash, bool has_room, bool *added) {
     *added = false;
     table->key_size = sizeof hash;
@@ -64,7 +64,7 @@ static bool is_hex(inprof_text value, size_t digits) {
     return value.size == digits;
 }
 
-/* The server keeps these two with each sample, and makes no series of them. */
+/* The server keeps a span_id and a trace_id with each sample, and makes no series of them. */
 static bool is_id(inprof_tag tag) {
     return (inp_text_is(tag.key, "span_id") && is_hex(tag.value, 16)) ||
            (inp_text_is(tag.key, "trace_id") && is_hex(tag.value, 32));
@@ -81,7 +81,7 @@ static bool is_taken(const label *labels, size_t count) {
     return false;
 }
 
-/* False if the label has to go. */
+/* Replaces a value that is one too many for its key. Returns false if the key is one too many. */
 static bool cap(inp_series *series, label *self) {
     uint64_t hash = hash_more(INP_FINGERPRINT_SEED, self->key);
     bool added;

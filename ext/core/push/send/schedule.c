@@ -3,7 +3,10 @@
 #include "os/capture/system.h"
 #include "os/process.h"
 
-enum { LONGEST_BACKOFF = 16 }; /* steps */
+/* The back-off grows to this many steps. */
+enum { LONGEST_BACKOFF = 16 };
+
+/* A request gets this many tries once the sender has a deadline. */
 enum { FINAL_TRIES = 2 };
 
 /* A Retry-After may be meant for one request alone, and only a new window can find that out. */
@@ -13,8 +16,8 @@ static uint64_t later(uint64_t one, uint64_t other) {
     return one > other ? one : other;
 }
 
-/* It is partly random, so that a fleet does not come back all at once. With no failure, it is the
- * pause between the requests of a backlog. */
+/* The wait is partly random, so that a fleet does not come back all at once. With no failure, it is
+ * the pause between the requests of a backlog. */
 static uint64_t backoff(const inp_schedule *schedule, unsigned failures) {
     uint64_t wait = failures ? schedule->step : schedule->step / 10;
     for (unsigned i = 1; i < failures && wait < LONGEST_BACKOFF * schedule->step; i++)
@@ -44,7 +47,8 @@ static bool goes_before(const inp_schedule *schedule, inp_choice one, inp_choice
         return its->solo_failures < others->solo_failures;
     if (schedule->has_deadline || schedule->prefers_newest) return false;
     if (its->has_failed != others->has_failed) return !its->has_failed;
-    /* Each has its turn while the server fails. After that, the oldest has the least time left. */
+    /* Each request has its turn while the server fails. After that, the oldest has the least time
+     * left. */
     return schedule->failures ? its->tried_at < others->tried_at : one.window != other.window;
 }
 
