@@ -230,7 +230,7 @@ static uint64_t take_all(following *self) {
         inp_process_reader_read(&process->reader, &self->symbols, INT64_MAX);
         assert_false(process->reader.has_met_damage || process->reader.has_missed_segment);
     }
-    return self->symbols.profile->stats.samples;
+    return (uint64_t)self->symbols.profile->event_sums.taken.of[INP_TYPE_SAMPLES];
 }
 
 static uint64_t catch_up(following *self) {

@@ -112,6 +112,15 @@ def test_allocations_arrive_as_memory(host, receiver, interpreter):
     assert {push.labels["__name__"] for push in receiver.pushes} == {"memory"}
 
 
+def test_a_recording_of_several_modes_pushes_every_type(host, receiver, interpreter):
+    process = host(receiver, 1, INPROF_MODE="wall,alloc", INPROF_ALLOC_INTERVAL="2")
+    finish(process)
+    sizes = ["alloc_space"] * (interpreter.language == "python")
+    check_totals(receiver, process, ["cpu", "wall", "alloc_objects", *sizes])
+    names = {push.labels["__name__"] for push in receiver.pushes}
+    assert names == {"process_cpu", "wall", "memory"}
+
+
 def test_pid_and_thread_labels_can_be_asked_for(host, receiver):
     process = host(receiver, 1, INPROF_LABELS="pid, thread_name")
     finish(process)
