@@ -1,12 +1,12 @@
 #include "attach/program.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "attach/target.h"
 
 static bool is_static(int fd, const ElfW(Ehdr) * header) {
     for (size_t i = 0; i < header->e_phnum; i++) {
@@ -33,6 +33,24 @@ static void read_cookie(int fd, off_t size, inp_program *program) {
     program->is_frozen = true;
     program->major = version / scale;
     program->minor = version % scale;
+}
+
+inp_language inp_language_of(const char *path, int *major, int *minor) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    if (strncmp(name, "lib", 3) == 0) name += 3;
+    bool is_python = strncmp(name, "python", 6) == 0, is_ruby = strncmp(name, "ruby", 4) == 0;
+    if (!is_python && !is_ruby) return INP_OTHER_LANGUAGE;
+    name += is_python ? 6 : 4;
+    if (*name && !isdigit((unsigned char)*name) && strncmp(name, ".so", 3) != 0 &&
+        !(*name == '-' && isdigit((unsigned char)name[1])))
+        return INP_OTHER_LANGUAGE;
+    char *end;
+    long first = strtol(name + strcspn(name, "0123456789"), &end, 10);
+    if (*end == '.' && isdigit((unsigned char)end[1])) {
+        *major = (int)first;
+        *minor = (int)strtol(end + 1, NULL, 10);
+    }
+    return is_python ? INP_PYTHON : INP_RUBY;
 }
 
 static bool names_interpreter(const char *path) {

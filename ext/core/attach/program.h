@@ -17,4 +17,11 @@ typedef struct inp_program {
 /* Describes the executable at `path`. */
 void inp_program_inspect(const char *path, inp_program *program);
 
+/* This says which interpreter a process runs. */
+typedef enum inp_language { INP_OTHER_LANGUAGE, INP_PYTHON, INP_RUBY } inp_language;
+
+/* Returns the language that the name of an executable or a library implies. Sets the version if the
+ * name has one. */
+inp_language inp_language_of(const char *path, int *major, int *minor);
+
 #endif

@@ -1,12 +1,10 @@
 #include "attach/target.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "attach/program.h"
 #include "base/text.h"
 #include "files/file.h"
 #include "os/proc_stat.h"
@@ -16,24 +14,6 @@ static inp_path path_in(pid_t pid, const char *name) {
     inp_path path;
     snprintf(path.text, sizeof path.text, "/proc/%d/%.200s", pid, name);
     return path;
-}
-
-inp_language inp_language_of(const char *path, int *major, int *minor) {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    if (strncmp(name, "lib", 3) == 0) name += 3;
-    bool is_python = strncmp(name, "python", 6) == 0, is_ruby = strncmp(name, "ruby", 4) == 0;
-    if (!is_python && !is_ruby) return INP_OTHER_LANGUAGE;
-    name += is_python ? 6 : 4;
-    if (*name && !isdigit((unsigned char)*name) && strncmp(name, ".so", 3) != 0 &&
-        !(*name == '-' && isdigit((unsigned char)name[1])))
-        return INP_OTHER_LANGUAGE;
-    char *end;
-    long first = strtol(name + strcspn(name, "0123456789"), &end, 10);
-    if (*end == '.' && isdigit((unsigned char)end[1])) {
-        *major = (int)first;
-        *minor = (int)strtol(end + 1, NULL, 10);
-    }
-    return is_python ? INP_PYTHON : INP_RUBY;
 }
 
 bool inp_target_is_alive(pid_t pid) {

@@ -2,13 +2,11 @@
 #ifndef INP_ATTACH_TARGET_H
 #define INP_ATTACH_TARGET_H
 
+#include "attach/program.h"
 #include "base/buffer.h"
 #include "files/file_access.h"
 #include "inprof/runtime.h"
 #include "output/output.h"
-
-/* This says which interpreter a process runs. */
-typedef enum inp_language { INP_OTHER_LANGUAGE, INP_PYTHON, INP_RUBY } inp_language;
 
 /* A target lists at most this many writable mappings. */
 enum { INP_MOST_DATA_RANGES = 8 };
@@ -41,9 +39,5 @@ void inp_target_add_descendants(inp_buffer *pids);
 
 /* Returns whether the process exists and is no zombie. */
 bool inp_target_is_alive(pid_t pid);
-
-/* Returns the language that the name of an executable or a library implies. Sets the version if the
- * name has one. */
-inp_language inp_language_of(const char *path, int *major, int *minor);
 
 #endif

@@ -1,10 +1,10 @@
+#include "export/diff.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/save_flags.h"
 #include "cli/view.h"
 #include "export/save.h"
 #include "profile/labels.h"
-#include "report/diff/views.h"
 
 enum { BY, PER, FAIL_OVER, OUTPUT };
 

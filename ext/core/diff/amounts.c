@@ -1,7 +1,8 @@
-/* Adds up each side's samples by function and by tag. */
+#include "diff/amounts.h"
+
 #include <stdlib.h>
 
-#include "diff/internal.h"
+#include "diff/times.h"
 
 /* The chances of a false alarm, which come to 3% for one comparison. Within each kind, they are
  * shared out by size: a function with a tenth of the time gets a tenth. */

@@ -1,9 +1,9 @@
-/* Tells whether two profiles are of the same work, or of the same load for some time. A job that
- * grew three times dearer has the counts and the durations of a server that was sampled for three
- * times as long, so counts alone cannot tell. */
+#include "diff/basis.h"
+
 #include <math.h>
 
-#include "diff/internal.h"
+#include "diff/durations.h"
+#include "diff/significance.h"
 
 /* What ended the sampling. */
 typedef enum cause { BY_WORK, BY_EITHER, BY_TIME } cause;

@@ -6,13 +6,10 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "diff/internal.h"
+#include "diff/amounts.h"
 
 /* With fewer samples, a function may end early on both sides by chance. */
 enum { LEAST_START_UP_SAMPLES = 20 };
-
-const char *const inp_basis_names[INP_BASIS_COUNT] = {
-    [INP_PER_RUN] = "run", [INP_PER_SECOND] = "second", [INP_PER_TOTAL] = "total"};
 
 typedef struct span {
     int64_t from, last, to; /* a sample stands for some time past its own */

@@ -1,7 +1,6 @@
-/* What the sides' durations say: whether a clock set them, or the same work took longer. */
-#include <math.h>
+#include "diff/durations.h"
 
-#include "diff/internal.h"
+#include <math.h>
 
 /* A thing has kept pace with the duration if it has this share of its growth, in logarithms. */
 #define LEAST_PACE 0.7

@@ -1,9 +1,10 @@
-/* Tells real changes from noise. report/html/page/changes.js makes the same test. */
+#include "diff/significance.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "diff/internal.h"
+#include "diff/durations.h"
 
 /* However many samples there are, a cost differs by about this share between two runs. */
 #define LEAST_SPREAD 0.04

@@ -1,10 +1,8 @@
-/* Learns from the samples' times how unevenly each amount comes, and when it ends. A rare request
- * of 300 ms gives 30 samples at once, which tell no more of a server's load than one does. */
+#include "diff/times.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "diff/internal.h"
 
 enum { SLICES = 24 };
 

@@ -1,13 +1,11 @@
-/* The options of `inprof diff`, and the order of its steps. */
+#include "export/diff.h"
+
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "export/save.h"
 #include "export/save_options.h"
-#include "report/diff/views.h"
-
-const char *const inp_side_keys[INP_SIDES] = {"before", "after"};
 
 static bool read_basis(const char *value, inp_basis *basis, inprof_error *error) {
     for (*basis = INP_PER_RUN; *basis <= INP_PER_SECOND; ++*basis)

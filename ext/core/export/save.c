@@ -7,6 +7,7 @@
 #include "formats/writers.h"
 #include "recording/file_names.h"
 #include "report/html/page.h"
+#include "report/html/svg.h"
 
 typedef struct format {
     const char *suffix;

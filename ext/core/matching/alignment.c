@@ -1,6 +1,4 @@
-/* Pairs functions of one name, such as the lambdas of a function, by their lines and their order.
- * Either revision may lack one that got no sample, and the later may have one that is new. */
-#include "matching/internal.h"
+#include "matching/alignment.h"
 
 /* A function with fewer samples than this may well get none in a like run. */
 enum { FEW_SAMPLES = 6 };

@@ -1,7 +1,7 @@
 #include "matching/directories.h"
 
 #include "base/text.h"
-#include "matching/internal.h"
+#include "matching/paths.h"
 
 /* What is known of one directory. */
 typedef struct directory {

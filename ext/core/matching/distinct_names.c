@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "matching/internal.h"
+#include "matching/matcher.h"
+#include "matching/matching.h"
+#include "matching/paths.h"
 
 /* A sampled function, and the row that it shares with its like in other releases. */
 typedef struct namesake {

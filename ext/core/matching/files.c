@@ -1,11 +1,10 @@
-/* Tells which paths are one file. Two that one process ran never are. Others are if they end alike
- * and have a function's name in common, unless a third could be meant as well. The directories in
- * which such a pair differs are then taken for each other, which settles the files beneath them. */
+#include "matching/files.h"
+
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "matching/directories.h"
-#include "matching/internal.h"
+#include "matching/paths.h"
 
 /* Beyond 32 words of bits, processes share a bit. More than 64 rival paths are not told apart. */
 enum { MOST_PROCESS_WORDS = 32, MOST_RIVALS = 64 };

@@ -1,9 +1,7 @@
-/* Pairs the functions of two revisions of a file. A function with a unique name pairs by that, and
- * is an anchor: it shows how far the lines around it have moved. The others pair within the hunk
- * that follows an anchor, as alignment.c decides. */
+#include "matching/lines.h"
+
 #include <stdlib.h>
 
-#include "matching/internal.h"
 #include "matching/name_syntax.h"
 
 /* One line, as each revision numbers it. */

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "matching/internal.h"
+#include "matching/files.h"
+#include "matching/revisions.h"
+#include "matching/usage.h"
 
 /* Which sides have a row, and the row that it has been joined to, if not itself. */
 typedef struct row_state {

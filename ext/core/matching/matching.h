@@ -3,10 +3,8 @@
 #ifndef INP_MATCHING_MATCHING_H
 #define INP_MATCHING_MATCHING_H
 
+#include "matching/sides.h"
 #include "profile/model.h"
-
-/* These are the two sides of a comparison, and their number. */
-enum { INP_BEFORE, INP_AFTER, INP_SIDES };
 
 /* A matching gives one row to functions that are the same, whichever side they are on. */
 typedef struct inp_matching {

@@ -1,6 +1,6 @@
-/* What the text of two paths says about their being one file. */
+#include "matching/paths.h"
+
 #include "base/text.h"
-#include "matching/internal.h"
 #include "profile/origin.h"
 
 #define LIBRARY "<library>/"

@@ -1,8 +1,8 @@
-/* Sorts what the processes ran of each file into revisions, and gives rows to their functions.
- * Within a revision, a name and a line are a function. Between two, lines.c decides. */
+#include "matching/revisions.h"
+
 #include <stdlib.h>
 
-#include "matching/internal.h"
+#include "matching/lines.h"
 #include "matching/name_syntax.h"
 
 /* Further revisions of a file count as the last, and each is compared with so many before it. */

@@ -1,7 +1,7 @@
-/* Gathers what a matching is based on: which processes ran each function, and what it called. */
+#include "matching/usage.h"
+
 #include <stdlib.h>
 
-#include "matching/internal.h"
 #include "matching/name_syntax.h"
 
 /* What is known of one node of a side. */

@@ -1,7 +1,15 @@
 #include "native/locations.h"
 
+#include "native/jit_object.h"
 #include "os/capture/system.h"
 #include "os/mapping.h"
+
+/* Returns the function that contains `pc`, or if none is known, a function of that one byte. */
+static inp_code code_at(inp_module *module, uintptr_t pc) {
+    inp_code code =
+        module->path ? inp_module_code_at(module, pc) : inp_jit_object_code_at(module, pc);
+    return pc < code.end ? code : (inp_code){pc, .end = pc + 1};
+}
 
 static uint32_t number(inp_locations *locations, inp_module *module, uintptr_t pc) {
     const uintptr_t key[] = {(uintptr_t)module, pc};
@@ -9,7 +17,7 @@ static uint32_t number(inp_locations *locations, inp_module *module, uintptr_t p
     uint32_t index = inp_table_find(&locations->keys, key, sizeof key);
     if (index != INP_NO_INDEX) return index + INP_FIRST_LOCATION;
     inp_location location = {module, pc, .published_name = (uint32_t)pc};
-    if (module) location.code = inp_module_code_at(module, pc);
+    if (module) location.code = code_at(module, pc);
     /* Its tables may have been unloaded, and be there again another time. */
     if (module && module->was_unloaded && !location.code.frame_entry) return INP_NO_LOCATION;
     if (inp_buffer_append(&locations->list, &location, sizeof location))

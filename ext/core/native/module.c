@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "native/jit_object.h"
 #include "os/capture/system.h"
 
 enum { PAGE = INP_SMALLEST_PAGE };
@@ -79,12 +78,10 @@ inp_code inp_module_code_at(inp_module *module, uintptr_t pc) {
     enum { OFFSET_OF_LENGTH = 12 };
     inp_code code = {0};
     uint32_t length;
-    if (!module->path)
-        code = inp_jit_object_code_at(module, pc);
-    else if (search_index(module, pc, &code) &&
-             inp_module_read(module, code.frame_entry + OFFSET_OF_LENGTH, &length, sizeof length))
+    if (search_index(module, pc, &code) &&
+        inp_module_read(module, code.frame_entry + OFFSET_OF_LENGTH, &length, sizeof length))
         code.end = code.start + length;
-    return pc < code.end ? code : (inp_code){pc, .end = pc + 1};
+    return code;
 }
 
 void inp_module_shrink(inp_module *module) {

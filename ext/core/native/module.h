@@ -59,8 +59,7 @@ bool inp_module_is_still_loaded(const inp_module *module);
 /* Copies bytes from the module's unwind tables. Returns false if they cannot be read. */
 bool inp_module_read(inp_module *module, uintptr_t address, void *to, size_t size);
 
-/* Returns the function that contains `pc`. If none is known, it returns a function of that one
- * byte. */
+/* Returns a file's last function that begins at or before `pc`. Its `end` is 0 if none is known. */
 inp_code inp_module_code_at(inp_module *module, uintptr_t pc);
 
 /* Frees what can be copied again. */

@@ -32,9 +32,6 @@ typedef enum inp_gate_result { INP_GATE_PASSED, INP_GATE_FAILED, INP_GATE_UNKNOW
  * Unless it passes, `reason` says what did, or why that cannot be told. */
 inp_gate_result inp_diff_gate(inp_diff *diff, double limit, inprof_error *reason);
 
-/* The names of the sides, in JSON and where they have no others. */
-extern const char *const inp_side_keys[INP_SIDES];
-
 static inline inp_function_label inp_diff_function_label(const inp_diff_row *row) {
     return (inp_function_label){row->profile, row->function,
                                 inp_function_at(row->profile, row->function)->first_line};
@@ -43,21 +40,5 @@ static inline inp_function_label inp_diff_function_label(const inp_diff_row *row
 static inline inprof_text inp_diff_name(const inp_diff_row *row) {
     return inp_string_at(row->profile, inp_function_at(row->profile, row->function)->name);
 }
-
-/* diff.c. What a call asks for, beside the options of its writer. */
-typedef struct inp_diff_request {
-    inp_basis basis;
-    double limit; /* of `fail-over`; negative if there is none */
-} inp_diff_request;
-
-/* Reads `per` and `fail-over`, and passes over other options. */
-bool inp_diff_request_read(inp_diff_request *request, const inprof_option *options, size_t count,
-                           inprof_error *error);
-
-/* It is inprof_profile_diff, with the options and the notes of the page kept apart. A gate that is
- * not passed still gives the text, and its reason in `error`. */
-char *inp_diff_render(const inprof_profile *const profiles[INP_SIDES], const inprof_option *options,
-                      size_t count, const inprof_option *save_options, size_t save_count,
-                      inp_buffer *notes, inp_gate_result *gate, inprof_error *error);
 
 #endif

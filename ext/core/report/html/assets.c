@@ -1,8 +1,7 @@
-/* The files of report/html/page, which the assembler finds through the compiler's -I. No compiler
- * lists them as dependencies, so each build names them itself. */
+#include "report/html/assets.h"
+
 #include "base/text.h"
 #include "platform/libc.h"
-#include "report/html/internal.h"
 
 #define FILE_OF_PAGE(name) ".incbin \"report/html/page/" name "\"\n"
 #define EMBED(symbol, files)                                                                       \

@@ -1,9 +1,9 @@
-/* What page/changes.js needs in order to give the verdicts of the text. */
+#include "report/html/diff.h"
+
 #include <stdlib.h>
 
 #include "base/json.h"
 #include "report/diff/views.h"
-#include "report/html/internal.h"
 
 static void put_real(inp_buffer *out, const char *before, double number) {
     inp_buffer_printf(out, "%s", before);

@@ -1,21 +1,7 @@
-/* Each number is a run of the characters from '?' to '~', which mean nothing to HTML. One holds
- * five bits, the lowest first, and a sixth that says that more follow. Each list begins with its
- * length. In order:
- *
- *   frames       function, line
- *   nodes        in runs, each node of which calls the next: how many levels to go up from the
- *                node before to find the caller, and a list of: frame
- *   label sets   a list of: key, value
- *   sites        node less that of the site before, label set, a value for each column
- *   buckets      a list of: site, a value for each column
- *   spans        site, start less that of the span before, length, a value for each column
- *
- * A wait that crosses buckets is a span, so its size does not grow with the time that it lasts.
- * So is a sample of a snapshot, which lasts until its process's next snapshot. */
+#include "report/html/numbers.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-#include "report/html/internal.h"
 
 enum {
     MOST_BUCKETS = 240,

@@ -6,8 +6,11 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "io/atomic_file.h"
 #include "profile/origin.h"
-#include "report/html/internal.h"
+#include "report/html/assets.h"
+#include "report/html/diff.h"
+#include "report/html/numbers.h"
 #include "report/text/untagged.h"
 #include "report/text/views.h"
 

@@ -4,16 +4,7 @@
 #define INP_REPORT_HTML_PAGE_H
 
 #include "diff/diff.h"
-#include "formats/writers.h"
-
-inp_profile_writer inp_write_svg;
-
-/* The source in a page. Set `is_left_out` and zero the rest, which saving fills in. */
-typedef struct inp_page_source {
-    bool is_left_out;
-    uint32_t file_count;   /* of the files that have lines in it */
-    bool has_private_file; /* others may not read one of them, and so they may not read the page */
-} inp_page_source;
+#include "report/html/sources.h"
 
 /* The page has a time strip if there are single samples. */
 bool inp_page_save(const inprof_profile *profile, const char *path, inp_page_source *source,

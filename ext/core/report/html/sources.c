@@ -1,11 +1,11 @@
-/* A page is passed around, so it gets the lines that excerpts/excerpt.h allows and no more. */
+#include "report/html/sources.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/json.h"
 #include "base/text.h"
 #include "excerpts/excerpt.h"
-#include "report/html/internal.h"
 
 enum { LONGEST_LINE = 400 };
 

@@ -1,4 +1,5 @@
-/* A flame graph that needs no script, so that it works as an image too. */
+#include "report/html/svg.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -6,7 +7,6 @@
 #include "base/width.h"
 #include "matching/distinct_names.h"
 #include "profile/origin.h"
-#include "report/html/page.h"
 #include "report/text/numbers.h"
 #include "report/text/views.h"
 

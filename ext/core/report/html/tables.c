@@ -1,7 +1,8 @@
+#include "report/html/tables.h"
+
 #include <stdlib.h>
 
 #include "profile/labels.h"
-#include "report/html/internal.h"
 
 typedef struct collector {
     inp_page_tables *tables;

@@ -3,7 +3,7 @@
 #ifndef INP_REPORT_TEXT_UNKNOWN_LINES_H
 #define INP_REPORT_TEXT_UNKNOWN_LINES_H
 
-#include "report/text/writer.h"
+#include "report/text/function_label.h"
 
 /* This is why an interpreter's frame has no line. */
 #define INP_WHY_LINE_IS_UNKNOWN                                                                    \

@@ -4,7 +4,7 @@
 #ifndef INP_REPORT_TEXT_WRITER_H
 #define INP_REPORT_TEXT_WRITER_H
 
-#include "profile/model.h"
+#include "report/text/function_label.h"
 
 /* The columns that say what a row's amount is made of. */
 typedef enum inp_breakdown_layout {
@@ -65,13 +65,6 @@ void inp_text_writer_paragraph(inp_text_writer *writer, inprof_text text);
 void inp_text_writer_amount(inp_text_writer *writer, inp_sample_type type, int64_t amount,
                             int64_t whole);
 void inp_text_writer_heading(inp_text_writer *writer, const char *heading);
-
-/* A function, and the line to show with its file. */
-typedef struct inp_function_label {
-    const inprof_profile *profile;
-    uint32_t function;
-    uint32_t line;
-} inp_function_label;
 
 /* The widest name and place among those that are shown together. */
 typedef struct inp_function_label_widths {

@@ -1,0 +1,12 @@
+/* Adds up each side's samples by function and by tag.
+ * Context: anywhere but a signal handler. */
+#ifndef INP_DIFF_AMOUNTS_H
+#define INP_DIFF_AMOUNTS_H
+
+#include "diff/comparison.h"
+
+/* diff_amounts.c. Fills in the sides' weights, and the costs of the whole, the rows and the groups.
+ * False if memory ran out. */
+bool inp_diff_add_amounts(inp_diff *diff);
+
+#endif
