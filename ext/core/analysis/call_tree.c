@@ -5,7 +5,7 @@
 #include "analysis/ranking.h"
 #include "profile/origin.h"
 
-/* Where one of the profile's nodes went. It holds only in the round that it names. */
+/* This is the branch of one of the profile's nodes. It is valid only in the build that it names. */
 typedef struct inp_node_branch {
     uint32_t build_number;
     uint32_t branch;

@@ -140,7 +140,7 @@ static void redact_selection(redactor *self) {
     self->into->failed |= into->failed;
 }
 
-/* Gives the copy parts of its own in place of those that change. */
+/* Returns the copy parts of its own in place of those that change. */
 static bool separate(inprof_profile *into, const inprof_profile *original) {
     into->tag_sets = into->commands = (inp_table){0};
     into->sites = (inp_table){.key_size = original->sites.key_size};

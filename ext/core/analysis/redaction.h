@@ -4,23 +4,26 @@
 
 #include "profile/model.h"
 
-/* The name of the option whose value is a key to drop. It may come any number of times. */
+/* The value of this option is a key to drop. It may be given any number of times. */
 #define INP_DROP_TAG "drop-tag"
 
-/* `profile` borrows most of the original, whose strings it still has. So it serves the writers
- * alone, which write only what samples and processes refer to. It points into this struct. */
+/* A redaction is a profile without some tags. It must not be moved. */
 typedef struct inp_redaction {
+    /* This borrows most of the original, and still has its strings. So it is only for the writers,
+     * which write nothing but what samples and processes refer to. */
     inprof_profile profile;
-    inp_table values; /* that were dropped */
+    inp_table values; /* These are the values that were dropped. */
 } inp_redaction;
 
 /* Drops the keys that `options` name, and ignores other options. Returns false if memory ran out.
  * Free the redaction either way, and before the original. */
 bool inp_redaction_make(inp_redaction *redaction, const inprof_profile *original,
                         const inprof_option *options, size_t count);
+
+/* Frees what the redaction does not borrow. */
 void inp_redaction_free(inp_redaction *redaction);
 
-/* Tells whether any sample or process of the profile has the key. */
+/* Returns whether any sample or process of the profile has the key. */
 bool inp_redaction_finds(const inprof_profile *profile, const char *key);
 
 #endif

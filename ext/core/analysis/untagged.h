@@ -6,8 +6,8 @@
 #include "inprof/profile.h"
 #include "profile/untagged.h"
 
-/* Leaves `found` zeroed unless some sample has the tag `key`, and over half of the column's total
- * has not. False if memory ran out. */
+/* Explains the samples that lack the tag `key`. It leaves `found` zeroed unless some sample has the
+ * tag, and over half of the type's total has not. Returns false if memory ran out. */
 bool inp_untagged_find(const inprof_profile *profile, inprof_text key, inp_sample_type type,
                        inp_untagged *found);
 

@@ -5,8 +5,8 @@
 
 #include "diff/comparison.h"
 
-/* diff_amounts.c. Fills in the sides' weights, and the costs of the whole, the rows and the groups.
- * False if memory ran out. */
+/* Fills in the sides' weights, and the costs of the whole, the rows and the groups. Returns false
+ * if memory ran out. */
 bool inp_diff_add_amounts(inp_diff *diff);
 
 #endif

@@ -26,7 +26,8 @@ static bool has_ending(const inp_diff *diff, inp_ending ending) {
            diff->sides[INP_AFTER].runs.ending == ending;
 }
 
-/* A server's workers each have their own. Other processes may just be waiting for each other. */
+/* Each of a server's workers has a load of its own. Other processes may just be waiting for each
+ * other, so their loads are added. */
 static bool is_less_busy_than(const inp_diff_side *side, double share) {
     inp_ending ending = side->runs.ending;
     bool may_take_turns = cause_of(ending) == BY_WORK || ending == INP_ENDING_STOP;
@@ -47,7 +48,8 @@ static double pace_of_waiting(const inp_diff *diff) {
            inp_diff_lengthening(diff);
 }
 
-/* The same for the time with work. It is 0 for a job whose waits alone grew. */
+/* Returns how far the time with work kept pace with the duration. It is 0 for a job whose waits
+ * alone grew. */
 static double pace_of_work(const inp_diff *diff) {
     const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
     return inp_diff_log_growth(diff, before->runs.busy * before->seconds,
@@ -63,7 +65,7 @@ bool inp_diff_is_steady(const inp_diff *diff) {
            (diff->type != INP_TYPE_WALL || pace_of_work(diff) > 0.5);
 }
 
-/* Whether the shorter side waited, and the longer for no longer. */
+/* Returns whether the shorter side waited, and the longer for no longer. */
 static bool waited_alike(const inp_diff *diff) {
     const inp_diff_side *sides = diff->sides;
     return sides[INP_BEFORE].runs.busy >= 0 && sides[INP_AFTER].runs.busy >= 0 &&
@@ -71,7 +73,7 @@ static bool waited_alike(const inp_diff *diff) {
            fabs(pace_of_waiting(diff)) < 0.2;
 }
 
-/* Whether a function that has changed per second is as it was per run. */
+/* Returns whether a function that has changed per second is as it was per run. */
 static bool has_job_like_function(const inp_diff *diff) {
     INP_EACH_DIFF_ROW (diff, row) {
         if (row->self_change.is_real &&
@@ -138,7 +140,7 @@ static bool was_stopped_by_the_clock(const inp_diff *diff) {
     return inp_diff_ended_by_the_clock(diff) && !has_job_like_function(diff);
 }
 
-/* Whether both sides worked from a call of start to a call of stop, for no round time. */
+/* Returns whether both sides worked from a call of start to a call of stop, for no round time. */
 static bool worked_until_stop(const inp_diff *diff) {
     for (int i = 0; i < INP_SIDES; i++) {
         const inp_runs *runs = &diff->sides[i].runs;
@@ -156,7 +158,8 @@ static double share_of(const inp_diff *diff, const inp_change *change, int side)
     return (double)change->costs[side].value / (double)diff->whole.costs[side].value;
 }
 
-/* Whether one function has nearly all the self time, as a helper does that all the others call. */
+/* Returns whether one function has nearly all the self time, as a helper does that all the others
+ * call. */
 static bool has_one_helper(const inp_diff *diff) {
     INP_EACH_DIFF_ROW (diff, row) {
         if (share_of(diff, &row->self_change, INP_BEFORE) > 0.8 &&
@@ -192,7 +195,8 @@ static double advantage_of_runs(const inp_diff *diff) {
     return advantage / INP_MOST_MISFIT;
 }
 
-/* Of the larger side. The functions of a start-up are many, and have little of a server's time. */
+/* Returns the share of the larger side whose functions are unchanged per run. The functions of a
+ * start-up are many, and have little of a server's time. */
 static double share_agreeing_per_run(const inp_diff *diff) {
     double sum = 0;
     INP_EACH_DIFF_ROW (diff, row) {
@@ -233,7 +237,8 @@ static choice choose_by_samples(const inp_diff *diff, double advantage) {
     return (choice){INP_PER_SECOND, INP_REASON_NONE};
 }
 
-/* The verdicts are those per second, or of shares. A lead of 1 is the word of one function. */
+/* The verdicts are those per second, or of shares. An advantage of 1 is what one function can give.
+ */
 static choice choose(const inp_diff *diff) {
     const choice unknown = {diff->basis, INP_REASON_NONE},
                  agreed = {INP_PER_RUN, INP_REASON_AGREEMENT};
@@ -306,7 +311,8 @@ inp_diff *inp_diff_judge_as_load(inp_diff *diff) {
     return diff;
 }
 
-/* Who asks for rates gets those of the whole recording, unless its ending speaks for a server. */
+/* A user who asks for rates gets those of the whole recording, unless its ending suggests a
+ * server. */
 bool inp_diff_may_have_start_up(const inp_diff *diff) {
     if (diff->basis_reason == INP_REASON_ASKED && has_ending(diff, INP_ENDING_UNKNOWN))
         return false;

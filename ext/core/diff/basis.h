@@ -7,21 +7,22 @@
 
 #include "diff/comparison.h"
 
-/* diff_basis.c. Sets `basis` and `basis_reason`, and leaves the verdicts those of that basis. */
+/* Sets `basis` and `basis_reason`, and leaves the verdicts as they are on that basis. */
 void inp_diff_choose_basis(inp_diff *diff);
 
-/* Whether both sides worked and waited by turns at one pace, as a server under one load does. */
+/* Returns whether both sides worked and waited by turns at one pace, as a server under one load
+ * does. */
 bool inp_diff_is_steady(const inp_diff *diff);
 
-/* Whether the sides may be those of a server, which has a start-up. */
+/* Returns whether the sides may be those of a server, which has a start-up. */
 bool inp_diff_may_have_start_up(const inp_diff *diff);
 
-/* The same per second or as shares, where only what is as real per run counts as real. These are
- * the verdicts of a diff whose basis cannot be told. */
+/* Judges per second or as shares, but counts a change as real only if it is real per run too. These
+ * are the verdicts when the basis is unknown. */
 void inp_diff_judge_on_both(inp_diff *diff);
 
-/* For a diff whose basis is in doubt: the one that has the verdicts for a load, and not for a job.
- */
+/* Judges a comparison whose basis is in doubt as that of a load, and returns it, or its `rest` if
+ * it has one. */
 inp_diff *inp_diff_judge_as_load(inp_diff *diff);
 
 #endif

@@ -90,7 +90,7 @@ static bool has_two_rates(const inp_diff *diff) {
 }
 
 /* The start-up ends with the last of the functions that ran early on both sides, and never again.
- * False if there is none, or if it has a change that must not be hidden. */
+ * Returns false if there is none, or if it has a change that must not be hidden. */
 static bool find_start_up(const inp_diff *diff, int64_t ends[INP_SIDES]) {
     const inp_diff_side *sides = diff->sides;
     double shorter = fmin(sides[INP_BEFORE].seconds, sides[INP_AFTER].seconds),
@@ -111,8 +111,8 @@ static bool find_start_up(const inp_diff *diff, int64_t ends[INP_SIDES]) {
     return ends[INP_BEFORE] > 0;
 }
 
-/* Its last functions are too small to tell, and the load may come later still. So it lasts until
- * the greatest of the functions that come after it begins, if that has much of what is left. */
+/* A start-up's last functions are too small to detect, and the load may come later still. So it is
+ * extended to where the greatest later function begins, if that has much of what is left. */
 static void extend_start_up(const inp_diff *diff, int64_t ends[INP_SIDES]) {
     const inp_diff_side *sides = diff->sides;
     double latest = fmin(sides[INP_BEFORE].seconds, sides[INP_AFTER].seconds) * 1e6 * 0.9;
@@ -131,7 +131,7 @@ static void extend_start_up(const inp_diff *diff, int64_t ends[INP_SIDES]) {
         if (greatest->first[i] > ends[i]) ends[i] = greatest->first[i] / 1000 * 1000;
 }
 
-/* False if memory ran out. */
+/* Returns false if memory ran out. */
 static bool trim(const inp_diff_side *side, int64_t start_up, inp_diff_side *rest) {
     char since[32];
     snprintf(since, sizeof since, "%" PRId64 "ms", start_up / 1000);
@@ -141,7 +141,7 @@ static bool trim(const inp_diff_side *side, int64_t start_up, inp_diff_side *res
     return rest->profile != NULL;
 }
 
-/* Leaves `rest` without a matching if too little would be left. False if memory ran out. */
+/* Leaves `rest` without a matching if too little would be left. Returns false if memory ran out. */
 static bool measure_rest(const inp_diff *diff, const int64_t ends[INP_SIDES], inp_diff *rest) {
     for (int i = 0; i < INP_SIDES; i++) {
         if (!trim(&diff->sides[i], ends[i], &rest->sides[i])) return false;
@@ -175,7 +175,7 @@ static bool keep_rest(inp_diff *diff, inp_diff *rest) {
 }
 
 /* A server starts once, however long it is sampled, so per second its start-up would seem to have
- * changed. That is left out if the rest is clearly a server's. False if memory ran out. */
+ * changed. That is left out if the rest is clearly a server's. Returns false if memory ran out. */
 static bool leave_out_start_up(inp_diff *diff) {
     const inp_diff_side *sides = diff->sides;
     int64_t ends[INP_SIDES] = {0};

@@ -6,9 +6,11 @@
 #include "diff/basis.h"
 #include "diff/significance.h"
 
-/* Fails if a side is empty, if they measure different things, or if they lack what the basis needs.
- * Free it either way. */
+/* Makes the comparison. It fails if a side is empty, if the sides measure different things, or if
+ * they lack what the basis needs. Free it either way. */
 bool inp_diff_make(inp_diff *diff, inprof_error *error);
+
+/* Frees the comparison's memory, but not the profiles that it was given. */
 void inp_diff_free(inp_diff *diff);
 
 #endif

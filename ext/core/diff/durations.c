@@ -17,7 +17,7 @@ double inp_diff_lengthening(const inp_diff *diff) {
                                diff->sides[INP_AFTER].seconds);
 }
 
-/* Whether both times are whole seconds, give or take so much. */
+/* Returns whether both times are whole seconds, give or take so much. */
 static bool are_whole(const double seconds[INP_SIDES], double less, double more) {
     for (int i = 0; i < INP_SIDES; i++)
         if (seconds[i] + less < 1 || fmod(seconds[i] + less, 1) > less + more) return false;
@@ -70,8 +70,9 @@ static int longest_absence(uint64_t presence) {
     return length;
 }
 
-/* Whether a large function was absent for a part of each side, and both it and that part grew with
- * the duration. In a server, the time between two requests does not depend on the duration. */
+/* Returns whether a large function was absent for a part of each side, and both it and that part
+ * grew with the duration. In a server, the time between two requests does not depend on the
+ * duration. */
 static bool has_longer_phase(const inp_diff *diff, const inp_diff_row *row) {
     enum { LEAST_BITS = 4, LEAST_SAMPLES_MISSED = 10 };
     const inp_cost *costs = row->total_change.costs;

@@ -132,7 +132,7 @@ static bool agrees(const inp_diff *diff, const inp_diff_row *row, double factor)
            inp_diff_statistic(diff, diff->basis, &row->self_change, factor) < INP_MOST_MISFIT;
 }
 
-/* The growth, all told, of the functions that agree with `factor`. */
+/* Returns the combined growth of the functions that agree with `factor`. */
 static double refine(const inp_diff *diff, double factor) {
     double sums[INP_SIDES] = {0};
     INP_EACH_DIFF_ROW (diff, row) {
@@ -144,8 +144,9 @@ static double refine(const inp_diff *diff, double factor) {
                                                        : factor;
 }
 
-/* The factor, up to `most` either way, that clearly more functions agree with than with none; or
- * else 1. Of two that are as good, the smaller wins, but under `must_be_sole` neither does. */
+/* Returns the factor, up to `most` either way, that clearly more functions agree with than with no
+ * change, or else 1. Of two that are as good, the smaller wins, but with `must_be_sole` neither
+ * does. */
 static double common_factor(const inp_diff *diff, double most, bool must_be_sole) {
     const inp_diff_row *rows = INP_ITEMS(diff->rows, inp_diff_row);
     size_t count = INP_COUNT(diff->rows, inp_diff_row);
@@ -168,7 +169,7 @@ static double common_factor(const inp_diff *diff, double most, bool must_be_sole
     return best > most || best < 1 / most ? 1 : best;
 }
 
-/* Whether as many functions agree with one that has changed as with those that have not. */
+/* Returns whether as many functions agree with one that has changed as with those that have not. */
 static bool has_rival(const inp_diff *diff) {
     double enough = inp_diff_misfit(diff, diff->basis, diff->drift) + INP_MOST_MISFIT / 2;
     size_t tried = 0;
@@ -181,7 +182,7 @@ static bool has_rival(const inp_diff *diff) {
     return false;
 }
 
-/* Those are taken as they are. */
+/* Shares that the user has asked for are taken as they are, with no drift. */
 static bool are_shares_asked(const inp_diff *diff) {
     return diff->basis == INP_PER_TOTAL && diff->basis_reason == INP_REASON_ASKED;
 }

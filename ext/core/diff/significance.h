@@ -9,17 +9,19 @@
  * functions agree on. So one dear function cannot outvote the others. */
 #define INP_MOST_MISFIT 9.0
 
-/* diff_noise.c. How far the counts are from having grown by `factor`, on a basis. */
+/* Returns the G statistic of a change: how far its counts are from having grown by `factor` on that
+ * basis. */
 double inp_diff_statistic(const inp_diff *diff, inp_basis basis, const inp_change *change,
                           double factor);
 
-/* The sum of that over the functions' own amounts, each up to INP_MOST_MISFIT. */
+/* Returns how badly `factor` fits the functions: the sum of the statistics of their self amounts,
+ * each capped at INP_MOST_MISFIT. */
 double inp_diff_misfit(const inp_diff *diff, inp_basis basis, double factor);
 
-/* Gives all verdicts anew on that basis, and orders the rows. */
+/* Sets every verdict for that basis, and sorts the rows and the groups. */
 void inp_diff_judge(inp_diff *diff, inp_basis basis);
 
-/* Whether no function has changed otherwise than the whole has. */
+/* Returns whether no function has changed otherwise than the whole has. */
 bool inp_diff_has_one_factor(const inp_diff *diff);
 
 #endif

@@ -6,9 +6,8 @@
 
 #include "diff/comparison.h"
 
-/* diff_times.c. Fills in each `burst`, `first`, `last`, `presence` and `steps`, where the samples
- * have times. `group_of` gives the group of each pair of each side's tag sets. False if memory ran
- * out. */
+/* Fills in each `burst`, `first`, `last`, `presence` and `steps`, if the samples have times.
+ * `group_of` maps each side's tags to groups. Returns false if memory ran out. */
 bool inp_diff_add_times(inp_diff *diff, const inp_table group_of[INP_SIDES]);
 
 #endif

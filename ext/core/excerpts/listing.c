@@ -30,7 +30,7 @@ static bool is_script(const inprof_profile *profile, inprof_text file) {
     return false;
 }
 
-/* Tells whether a file whose name is that of no language is worth a look inside. */
+/* Returns whether a file whose name is that of no language is worth a look inside. */
 static bool may_be_script(const inprof_profile *profile, const char *path) {
     struct stat status;
     inprof_text name = inp_base_name(inp_text_of(path));

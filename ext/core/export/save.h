@@ -6,13 +6,13 @@
 #include "analysis/redaction.h"
 #include "diff/diff.h"
 
-/* The option that keeps source out of a page. INP_DROP_TAG is the only other one of a save. */
+/* This option keeps source code out of a page. INP_DROP_TAG is a save's only other option. */
 #define INP_NO_SOURCE "no-source"
 
-/* A note that begins so is one that even a library's caller must hear of. */
+/* A note that begins with this must reach even a library's caller. */
 #define INP_WARNING_PREFIX "warning: "
 
-/* Tells whether an option of that name is one of a save. */
+/* Returns whether an option of that name is one of a save. */
 bool inp_save_takes(const char *name);
 
 /* Fails as inprof_profile_export would for these options. */
@@ -21,11 +21,12 @@ bool inp_save_check_options(const inprof_option *options, size_t count, inprof_e
 /* Fails with INPROF_BAD_ARGUMENT, listing the suffixes, if the path has none of them. */
 bool inp_save_check_suffix(const char *path, inprof_error *error);
 
-/* Whether the path's format needs the times of single samples, and so cannot be made from totals.
+/* Returns whether the path's format needs the times of single samples, and so cannot be made from
+ * totals.
  */
 bool inp_save_needs_samples(const char *path);
 
-/* The same for a comparison, which can only be a page. */
+/* Fails unless the path ends in `.html`, since a comparison can only be saved as a page. */
 bool inp_save_check_diff_suffix(const char *path, inprof_error *error);
 
 /* Saves a comparison as inprof_profile_export does a profile, and appends to `notes`. */

@@ -5,20 +5,20 @@
 
 #include "inprof/profile.h"
 
-/* Each option is a line of `name=value`. A zeroed one has none. */
+/* This holds each option as a line of `name=value`. It has none if it is zeroed. */
 typedef struct inp_packed_options {
     char text[1024];
 } inp_packed_options;
 
-/* Fails if they do not fit. */
+/* Packs the options. It fails if they do not fit. */
 bool inp_save_options_pack(const inprof_option *options, size_t count, inp_packed_options *packed,
                            inprof_error *error);
 
-/* Does as inprof_profile_export, and says its warnings. */
+/* Saves as inprof_profile_export does, and logs the warnings. */
 bool inp_save_with_packed(const inprof_profile *profile, const char *path,
                           const inp_packed_options *packed, inprof_error *error);
 
-/* Says those of a save's notes that are warnings. It overwrites the notes, which may be NULL. */
+/* Logs those of a save's notes that are warnings. It overwrites the notes, which may be NULL. */
 void inp_save_log_warnings(char *notes);
 
 #endif

@@ -9,7 +9,7 @@ typedef struct rebuilder {
     const inp_filter *filter;
     const inprof_profile *input;
     inprof_profile *into;
-    bool *is_kept;     /* for each function of the source */
+    bool *is_kept;     /* for each function of the input */
     uint32_t *numbers; /* for each, its index in `into` plus one, once it is used */
 } rebuilder;
 

@@ -21,8 +21,8 @@ static int quoted_size(inprof_text text) {
     return text.size < MOST_QUOTED ? (int)text.size : MOST_QUOTED;
 }
 
-/* Whether the recording has a tag of that key and, unless it is NULL, that value. The tag sets
- * outlast a filter and a range of time, so a tag means the same in every part of a profile. */
+/* Returns whether the recording has a tag of that key and, unless it is NULL, that value. The tag
+ * sets outlast a filter and a range of time, so a tag means the same in every part of a profile. */
 static bool was_recorded(const inprof_profile *whole, inprof_text key, const inprof_text *value) {
     for (uint32_t set = 0; set < whole->tag_sets.count; set++) {
         size_t count;
@@ -122,8 +122,8 @@ static void warn_ineffective(const inp_filter *filter, const inprof_profile *inp
                                    : "each of those tags occurs, but no sample has them together");
 }
 
-/* Who asks for a value may not know that most of its work went untagged. Who asks for any value,
- * or for none, does. */
+/* A user who asks for one value may not know that most of its work went untagged. One who asks for
+ * any value, or for none, does. */
 static void find_untagged(const inp_filter *filter, const inprof_profile *input,
                           const condition *all, inprof_profile *into) {
     inp_selection *selection = &into->selection;

@@ -11,7 +11,7 @@ typedef struct inp_lines {
     inp_buffer ends; /* size_t: where each line ends */
 } inp_lines;
 
-/* Gives a file's content less the mark that some editors begin it with. */
+/* Returns a file's content less the mark that some editors begin it with. */
 inprof_text inp_without_byte_order_mark(inprof_text content);
 
 /* Takes the first line off `content`, which is not empty, and the LF, CRLF or CR that ends it. */
@@ -36,10 +36,10 @@ static inline bool inp_lines_failed(const inp_lines *lines) {
     return lines->text.failed || lines->ends.failed;
 }
 
-/* Tells whether the byte can be part of a name or a number. */
+/* Returns whether the byte can be part of a name or a number. */
 bool inp_is_word_byte(char byte);
 
-/* Tells whether the byte is among `bytes`, which NUL never is. */
+/* Returns whether the byte is among `bytes`, which NUL never is. */
 bool inp_is_one_of(char byte, const char *bytes);
 
 /* Counts the spaces and tabs that the line begins with. */
@@ -48,16 +48,16 @@ size_t inp_indent_of(inprof_text line);
 /* Takes the next word off `text`, and whatever precedes it. The word is empty past the last. */
 inprof_text inp_take_word(inprof_text *text);
 
-/* Tells whether `word` is one of `words`, which have a space between them. */
+/* Returns whether `word` is one of `words`, which have a space between them. */
 bool inp_word_is_among(inprof_text word, const char *words);
 
-/* Tells whether the line has one of `words`. */
+/* Returns whether the line has one of `words`. */
 bool inp_has_word(inprof_text line, const char *words);
 
-/* Tells whether the line, past its indentation, begins with one of `words`. */
+/* Returns whether the line, past its indentation, begins with one of `words`. */
 bool inp_begins_with_word(inprof_text line, const char *words);
 
-/* Tells whether `part` occurs anywhere in the text. */
+/* Returns whether `part` occurs anywhere in the text. */
 bool inp_has_part(inprof_text text, const char *part);
 
 #endif

@@ -4,25 +4,33 @@
 
 #include "report/text/writer.h"
 
-/* Only the last means that profiling cannot work. */
-typedef enum inp_verdict { INP_FINE, INP_ABSENT, INP_LIMITED, INP_BROKEN } inp_verdict;
+/* A verdict grades one finding. */
+typedef enum inp_verdict {
+    INP_FINE,
+    INP_ABSENT,  /* It is not installed, which is no fault. */
+    INP_LIMITED, /* Profiling works, but not in every way. */
+    INP_BROKEN   /* Profiling cannot work. */
+} inp_verdict;
 
+/* This holds the text of the findings so far, and a count for each verdict. */
 typedef struct inp_findings {
     inp_text_writer writer;
     unsigned counts[INP_BROKEN + 1];
 } inp_findings;
 
+/* Writes one finding, and counts its verdict. */
 void inp_found(inp_findings *findings, inp_verdict verdict, const char *subject, const char *format,
                ...) __attribute__((format(printf, 4, 5)));
 
-/* For the last finding. */
+/* Writes how to mend the last finding. */
 void inp_found_remedy(inp_findings *findings, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* doctor_system.c: the timers, native frames, the temporary directory and `attach`. */
+/* Checks the timers, native frames, the temporary directory, `run` and `attach`. */
 void inp_examine_system(inp_findings *findings);
 
-/* doctor_trials.c: the interpreters, and the self-tests. A path that is NULL is looked for. */
+/* Checks the interpreters, and runs the self-tests. It searches for an interpreter whose path is
+ * NULL. */
 void inp_examine_languages(inp_findings *findings, const char *python, const char *ruby);
 
 #endif

@@ -22,7 +22,7 @@
 
 enum { HIGH_RATE = 1000, HIGHEST_RATE = 10000, TRIAL_RING = 64 << 10 };
 
-/* Why `kind` cannot be had, with the way out. */
+/* Returns why that kind of timer is unavailable, with the remedy. */
 static inprof_error refusal_of(inp_timer_kind kind, const inp_options *options) {
     inp_timer_plan plan;
     inprof_error error = {.message = "it was refused a moment ago"};
@@ -30,7 +30,7 @@ static inprof_error refusal_of(inp_timer_kind kind, const inp_options *options) 
     return error;
 }
 
-/* False if there is none. */
+/* Returns false if no timer is available. */
 static bool examine_timer(inp_findings *findings, const inp_options *options, uint32_t rate) {
     inp_timer_plan plan;
     inprof_error error;
@@ -111,7 +111,7 @@ static void examine_native(inp_findings *findings) {
     }
 }
 
-/* Gives the errno of its failure, or 0. */
+/* Returns the errno of its failure, or 0. */
 static int try_live_file(const inp_tree *tree) {
     char path[PATH_MAX + 16];
     snprintf(path, sizeof path, "%s/trial" INP_LIVE_SUFFIX, tree->output.directory);

@@ -11,9 +11,13 @@
 #ifndef INP_CLI_DOCTOR_WORKLOADS_H
 #define INP_CLI_DOCTOR_WORKLOADS_H
 
-/* The argument is the interpreter's path, which the last ignores. */
+/* Executes the Python at `path` with the self-test. */
 void inp_try_python(const void *path);
+
+/* Executes the Ruby at `path` with the self-test. */
 void inp_try_ruby(const void *path);
+
+/* Runs the self-test in C. It ignores `path`. */
 void inp_try_c(const void *path);
 
 #endif

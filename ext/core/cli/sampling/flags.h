@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "options/options.h"
 
+/* These are the flags of every command that samples, for its table of flags. */
 #define INP_SAMPLING_FLAGS                                                                         \
     {"--rate", .letter = "-r"}, {.name = "--mode"}, {.name = "--alloc-interval"},                  \
         {.name = "--tags"}, {"--native", .is_switch = true},                                       \
@@ -13,6 +14,7 @@
         .name = "--max-size"                                                                       \
     }
 
+/* This is the help text of INP_SAMPLING_FLAGS. */
 #define INP_SAMPLING_DETAILS                                                                       \
     "  --mode MODE,...        cpu; wall, which adds waits; alloc, for allocations;\n"              \
     "                         several, as in wall,alloc; or all\n"                                 \
@@ -27,12 +29,14 @@
     "  --timer TIMER          auto, perf, thread or itimer\n"                                      \
     "  --signal SIGNAL        for a program that owns SIGPROF\n"
 
+/* These are the flags of every command that pushes. */
 #define INP_PUSH_FLAGS                                                                             \
     {.name = "--server"}, {.name = "--service"}, {.name = "--auth"}, {.name = "--tenant"},         \
         {.name = "--headers"}, {                                                                   \
         .name = "--labels"                                                                         \
     }
 
+/* This is the help text of INP_PUSH_FLAGS. */
 #define INP_PUSH_DETAILS                                                                           \
     "  --server URL           a Pyroscope server to push to\n"                                     \
     "  --service NAME         under which it shows the profiles\n"                                 \
@@ -41,12 +45,12 @@
     "  --headers NAME=VALUE,...  further headers for each request\n"                               \
     "  --labels LABEL,...     which of pid, thread_id and thread_name to push too\n"
 
-/* Each of the command's flags from `first` on is the option of that name, with `-` for `_`.
- * Credentials are taken out of this process's command line. */
+/* Reads each of the command's flags from `first` on as the option of that name, with `_` for `-`.
+ * It masks credentials in this process's command line. */
 bool inp_sampling_flags_read(const inp_call *call, size_t first, inp_options *options,
                              inprof_error *error);
 
-/* `text` may be NULL, which gives 0. */
+/* Reads the value of `--duration`. A `text` of NULL gives 0. */
 bool inp_duration_flag_read(const char *text, uint64_t *nanoseconds, inprof_error *error);
 
 #endif

@@ -6,7 +6,7 @@
 #include "attach/program.h"
 #include "output/output.h"
 
-/* "" if it is missing. */
+/* Returns the path of the library to preload, or "" if it is missing. */
 inp_path inp_preloaded_library(void);
 
 /* Refuses a command that cannot be sampled, and otherwise sets the environment for it if it needs

@@ -1,5 +1,5 @@
-/* This process takes no samples. It founds a tree, which the command's interpreters join, and
- * completes the output when the command ends. */
+/* This process takes no samples. It creates a process tree, which the command's interpreters join,
+ * and completes the output when the command ends. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -92,7 +92,7 @@ static void warn_if_in_vain(job *self, uint64_t elapsed, inp_progress *bar) {
             missed.count ? missed.first_reason : "no Python has begun in the command");
 }
 
-/* False if the duration ran out first. */
+/* Returns false if the duration ran out first. */
 static bool watch(job *self) {
     enum { CHORE_SHARE = 400 };
     inp_progress bar = inp_progress_begin();

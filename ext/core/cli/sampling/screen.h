@@ -10,29 +10,35 @@
 
 #include "inprof/common.h"
 
+/* A screen is standard output, with the terminal's and the signals' earlier state. */
 typedef struct inp_screen {
-    unsigned width, height; /* 0 unless it is whole */
-    int ending_signal;      /* 0 until one has come */
+    unsigned width, height; /* The size is 0 unless `is_full_screen` is set. */
+    int ending_signal;      /* This is 0 until a signal that ends the process has come. */
 
     bool is_full_screen;
-    bool is_taken; /* it is not, while the process is in the background */
-    bool has_keys;
+    bool is_taken; /* The terminal is in use. It is not while the process is in the background. */
+    bool has_keys; /* Standard input is a terminal. */
     struct termios settings_before;
-    int signals; /* a pipe of those that we have caught */
+    int signals; /* The caught signals are read from this pipe. */
     struct sigaction actions_before[NSIG];
 } inp_screen;
 
-/* Any other event is the byte of a key. */
-enum { INP_SCREEN_QUIET = -1, INP_SCREEN_REDRAW = -2, INP_SCREEN_END = -3 };
+/* These are the events that are no keys. Any other event is the byte of a key. */
+enum {
+    INP_SCREEN_QUIET = -1,  /* Nothing has happened. */
+    INP_SCREEN_REDRAW = -2, /* The page must be shown again. */
+    INP_SCREEN_END = -3     /* A signal or a hang-up ends the command. */
+};
 
-/* `is_full_screen` needs a terminal that has controls. */
+/* Catches the signals and, with `is_full_screen`, takes the terminal, which must understand control
+ * sequences. */
 bool inp_screen_open(inp_screen *screen, bool is_full_screen, inprof_error *error);
 
-/* Waits for at most `timeout` nanoseconds. */
+/* Waits for at most `timeout` nanoseconds, and returns the event. */
 int inp_screen_wait(inp_screen *screen, uint64_t timeout);
 
-/* On a whole screen, the page replaces the last, and must fit. Fails if it cannot be written,
- * unless that is for a signal which inp_screen_wait will tell of. */
+/* Shows a page. On a full screen it replaces the last, and must fit. It fails if the page cannot be
+ * written, unless that is for a signal which inp_screen_wait will report. */
 bool inp_screen_show(inp_screen *screen, inprof_text page, inprof_error *error);
 
 /* Gives back the terminal and the signals. Raising `ending_signal` is left to the caller. */

@@ -28,7 +28,7 @@ typedef struct top {
     char subject[32];
     uint64_t interval;
     uint32_t pages_left; /* 0 for any number */
-    uint64_t due;        /* the next reading, on the monotonic clock */
+    uint64_t due;        /* The next load is due at this monotonic time. */
     uint64_t asked_at, cpu_when_asked;
     bool is_last_load;
     bool is_done;

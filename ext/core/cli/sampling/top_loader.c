@@ -9,7 +9,7 @@
 
 #define LONGEST_JOIN (20 * INP_MILLISECOND)
 
-/* It borrows nothing but the attachment, since a reading of a directory may be left to run out. */
+/* It borrows nothing but the attachment, since a load of a directory may be left to run out. */
 typedef struct inp_top_load {
     pthread_t thread;
     inp_path directory;
@@ -17,7 +17,8 @@ typedef struct inp_top_load {
     inp_load_options options;
     inprof_profile *profile;
     inprof_error error;
-    atomic_bool is_released; /* by the thread or by the feed: if it is left by both, it is freed */
+    atomic_bool
+        is_released; /* The thread or the loader has let go. The second to do so frees it. */
 } load;
 
 static void discard(load *self) {

@@ -18,7 +18,8 @@ static void put_text(inp_text_writer *out, inprof_text text) {
     inp_text_writer_tail(out, text, LONGEST);
 }
 
-/* Writes the name of what did. A function's own time tells more than the whole or a total does. */
+/* Returns a change that is over the limit, or NULL, and writes its name. A function's own time
+ * tells more than the whole or a total does. */
 static const inp_change *find_excess(const inp_diff *diff, double limit, inp_text_writer *name) {
     INP_EACH_DIFF_ROW (diff, row) {
         if (!is_over(diff, &row->self_change, limit)) continue;

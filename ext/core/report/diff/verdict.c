@@ -34,7 +34,7 @@ inp_formatted inp_diff_format_growth(const inp_change *change) {
     return format_percent(change->growth);
 }
 
-void inp_diff_put_whole(inp_buffer *out, const inp_diff *diff) {
+static void put_whole(inp_buffer *out, const inp_diff *diff) {
     const inp_change *whole = &diff->whole;
     const char *title = inp_type_infos[diff->type].title, *per = inp_basis_names[diff->basis];
     inp_formatted before = inp_diff_format_rate(diff, whole->rates[INP_BEFORE]),
@@ -49,7 +49,7 @@ void inp_diff_put_whole(inp_buffer *out, const inp_diff *diff) {
                           per, before.text, after.text, inp_diff_format_growth(whole).text);
 }
 
-/* Whether the functions grew by one factor, so that none of them stands out. */
+/* Returns whether the functions grew by one factor, so that none of them stands out. */
 static bool grew_alike(const inp_diff *diff) {
     size_t count = 0;
     INP_EACH_DIFF_ROW (diff, row) {
@@ -133,7 +133,7 @@ static void put_real_functions(inp_buffer *out, const inp_diff *diff, size_t cou
     if (first && !of_totals) put_caller(out, diff, first);
 }
 
-void inp_diff_put_functions(inp_buffer *out, const inp_diff *diff) {
+static void put_functions(inp_buffer *out, const inp_diff *diff) {
     size_t own = 0, totals = 0, unsure = 0;
     bool has_moved = false;
     INP_EACH_DIFF_ROW (diff, row) {
@@ -226,9 +226,9 @@ static void put_basis(inp_buffer *out, const inp_diff *diff) {
 static void put_verdict(inp_buffer *out, const inp_diff *diff, const char *title,
                         const char *joint) {
     inp_buffer_printf(out, "%s: ", title);
-    inp_diff_put_whole(out, diff);
+    put_whole(out, diff);
     inp_buffer_printf(out, "%s", joint);
-    inp_diff_put_functions(out, diff);
+    put_functions(out, diff);
     inp_buffer_printf(out, "\n");
 }
 
@@ -262,7 +262,7 @@ void inp_diff_put_summary(inp_buffer *out, inp_diff *diff) {
                           "same job, give --per run: that says %s.\n",
                           inp_diff_format_growth(&diff->whole).text);
         inp_diff_judge(diff, INP_PER_TOTAL);
-        inp_diff_put_functions(out, diff);
+        put_functions(out, diff);
         inp_buffer_printf(out, "\n");
     } else {
         put_verdict(out, diff, "The whole", "\n");

@@ -6,9 +6,13 @@
 
 #include "base/buffer.h"
 
-/* assets.c. The document, with a `{{name}}` wherever something is to be put in. */
+/* Returns the HTML document, which has a `{{name}}` wherever something is to be put in. */
 inprof_text inp_page_template(void);
+
+/* Appends the page's style sheets. */
 void inp_page_put_style(inp_buffer *out);
+
+/* Appends the page's modules as one script. */
 void inp_page_put_script(inp_buffer *out);
 
 #endif

@@ -5,7 +5,8 @@
 
 #include "report/html/tables.h"
 
-/* page_diff.c. Appends the member `diff` of the facts, and leaves the verdicts as they were. */
+/* Appends the member `diff` of the page's facts, and leaves the verdicts as they were. Running out
+ * of memory sets `out->failed`. */
 void inp_page_put_diff(inp_buffer *out, inp_diff *diff, const inp_page_tables *tables);
 
 #endif

@@ -5,7 +5,7 @@
 
 enum {
     MOST_BUCKETS = 240,
-    FEWEST_BUCKETS = 24, /* below this, they are not widened to save room */
+    FEWEST_BUCKETS = 24, /* below this, they are not widened to save space */
     USUAL_CELLS = 400000,
     PERIODS_IN_A_BUCKET = 4, /* with fewer, the strip shows the timer and not the load */
     USUAL_RATE = 100

@@ -21,16 +21,19 @@
 
 #include "report/html/tables.h"
 
-/* The slices of time that samples are added up in, in microseconds. */
+/* Buckets are the equal periods that samples are added up in. Times are in microseconds. */
 typedef struct inp_page_buckets {
     int64_t start, end, width;
-    uint32_t count; /* 0 if there are no times */
-    uint64_t cells; /* pairs of a bucket and a site that has samples in it */
-    uint64_t spans; /* waits that reach into a second bucket, and so are in no cell */
+    uint32_t count; /* This is 0 if the samples have no times. */
+    uint64_t cells; /* This counts the pairs of a bucket and a site that has samples in it. */
+    uint64_t spans; /* This counts the waits that cross buckets, and the samples of snapshots. */
 } inp_page_buckets;
 
-/* page_numbers.c. The bulk of the data, as text that is far quicker to read than JSON. */
+/* Chooses the buckets for a profile. Returns false if memory ran out. */
 bool inp_page_buckets_choose(const inprof_profile *profile, inp_page_buckets *buckets);
+
+/* Appends the data, as text that is far quicker to read than JSON. Running out of memory sets
+ * `out->failed`. */
 void inp_page_put_numbers(inp_buffer *out, const inp_page_tables *tables,
                           const inp_page_buckets *buckets);
 

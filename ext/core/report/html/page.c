@@ -28,7 +28,7 @@ static const char *const origin_names[] = {[INP_ORIGIN_OWN] = "own",
                                            [INP_ORIGIN_BUILTIN] = "builtin",
                                            [INP_ORIGIN_MARKER] = "marker"};
 
-/* The page knows a type by its place in this list, and by its traits. */
+/* The page knows a type by its index in this list, and by its traits. */
 static void put_types(inp_buffer *out, inp_type_set types) {
     static const char *const truth[] = {"false", "true"};
     const char *separator = "";
@@ -74,7 +74,8 @@ static void put_side(page *self, uint32_t side) {
     inp_buffer_printf(out, "}");
 }
 
-/* A name, a file as the place of its installation and the rest, a line and an origin. */
+/* Appends a function as its name, its installation's directory, the rest of its file, its line and
+ * its origin. */
 static void put_function(page *self, const inp_page_function *shown) {
     const inprof_profile *profile = self->tables.profiles[shown->side];
     const inp_function *function = inp_function_at(profile, shown->function);

@@ -1,12 +1,11 @@
-/* The page and the flame graph, as files: see docs/page.md.
- * Context: anywhere but a signal handler. */
+/* Saves the interactive page: see docs/page.md. Context: anywhere but a signal handler. */
 #ifndef INP_REPORT_HTML_PAGE_H
 #define INP_REPORT_HTML_PAGE_H
 
 #include "diff/diff.h"
 #include "report/html/sources.h"
 
-/* The page has a time strip if there are single samples. */
+/* Saves the page of a profile. It has a time strip if the profile has single samples. */
 bool inp_page_save(const inprof_profile *profile, const char *path, inp_page_source *source,
                    inprof_error *error);
 

@@ -5,6 +5,7 @@
 
 #include "formats/writers.h"
 
+/* Writes the profile as an SVG flame graph. Returns false if memory ran out. */
 inp_profile_writer inp_write_svg;
 
 #endif

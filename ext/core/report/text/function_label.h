@@ -5,7 +5,7 @@
 
 #include "profile/model.h"
 
-/* A function, and the line to show with its file. */
+/* A label is a function, and the line to show with its file. */
 typedef struct inp_function_label {
     const inprof_profile *profile;
     uint32_t function;

@@ -65,7 +65,7 @@ static inp_formatted hours_of(int64_t nanoseconds) {
 
 inp_formatted inp_format_amount(inp_sample_type type, int64_t amount) {
     const char *unit = inp_type_infos[type].unit;
-    /* The waits of many threads soon come to more seconds than a column has room for. */
+    /* The waits of many threads soon come to more seconds than fit in a column. */
     if (inp_type_infos[type].shows_hours && amount >= MOST_SECONDS * SECOND)
         return hours_of(amount);
     if (strcmp(unit, "nanoseconds") == 0) return inp_format_time((uint64_t)amount);

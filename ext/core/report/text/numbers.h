@@ -5,17 +5,25 @@
 
 #include "schema/sample_types.h"
 
-/* Returned by value, so that `inp_format_time(t).text` can be an argument of printf. */
+/* This is a formatted number. It is returned by value, so that `inp_format_time(t).text` can be an
+ * argument of printf. */
 typedef struct inp_formatted {
     char text[32];
 } inp_formatted;
 
+/* Formats a count, as "12,345". */
 inp_formatted inp_format_count(uint64_t count);
+
+/* Formats a time, as "12.3 ms" or "1.23 s". */
 inp_formatted inp_format_time(uint64_t nanoseconds);
+
+/* Formats a size, as "123 B" or "1.2 MiB". */
 inp_formatted inp_format_bytes(uint64_t bytes);
+
+/* Formats a share, as "12.3%". A share of nothing is "0.0%". */
 inp_formatted inp_format_share(uint64_t part, uint64_t whole);
 
-/* In the column's unit. */
+/* Formats an amount in the unit of its sample type. */
 inp_formatted inp_format_amount(inp_sample_type type, int64_t amount);
 
 #endif

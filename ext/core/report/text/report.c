@@ -22,7 +22,7 @@ typedef struct report {
     inprof_profile tasks; /* borrows all that the profile has, and shows its await time */
 } report;
 
-/* Where room is short, the values come first, and share what is left. */
+/* Where the height is limited, the values come first, and share what is left. */
 static size_t rows_for_each_value(const report *self) {
     size_t height = self->writer.height, values = self->groups.shown;
     if (!height) return HOTTEST_ROWS;

@@ -171,7 +171,8 @@ static void put_body(inp_text_writer *writer, const inp_top_view *view,
         put_absence(writer, view, profile != NULL);
 }
 
-/* Appends a line of a writer, whose only escapes are its inks, as far as the terminal can show it.
+/* Appends a line of a writer, whose only escapes are its styles, as far as the terminal can show
+ * it.
  */
 static void fit_line(const inp_top_view *view, inprof_text line, inp_buffer *page) {
     for (size_t at = 0, used = 0; at < line.size;) {

@@ -9,7 +9,7 @@
 #define INP_WHY_LINE_IS_UNKNOWN                                                                    \
     "the interpreter did not tell it, as in code that a JIT has compiled or inlined"
 
-/* Says whether the mention is of sampled, interpreted code with no line. Native code and imports
+/* Returns whether the label is of sampled, interpreted code with no line. Native code and imports
  * often have none at all, which needs no remark. */
 bool inp_line_is_unknown(inp_function_label label);
 

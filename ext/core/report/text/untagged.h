@@ -5,12 +5,14 @@
 
 #include "report/text/writer.h"
 
-/* Each tells of the writer's key or else of a filter's, and says nothing unless most samples lack
- * that. The first writes paragraphs and a blank line, and the second a comma and a JSON member. */
+/* Writes paragraphs and a blank line about the writer's key, or else a filter's. It writes nothing
+ * unless most samples lack that key. */
 void inp_view_untagged(inp_text_writer *writer, const inprof_profile *profile);
+
+/* Appends what inp_view_untagged would say as a JSON member, after a comma. */
 void inp_json_untagged(inp_text_writer *writer, const inprof_profile *profile);
 
-/* Appends a comma and a member for the page: the same paragraphs, for each key that has any. */
+/* Appends a comma and a JSON member for the page, with the paragraphs of each key that has any. */
 void inp_page_untagged(inp_buffer *out, const inprof_profile *profile);
 
 #endif

@@ -12,7 +12,7 @@
 #include "report/text/unknown_lines.h"
 
 enum {
-    USUAL_NAME_WIDTH = 48, /* a longer name pushes its own place aside, and not everyone's */
+    USUAL_NAME_WIDTH = 48, /* a longer name pushes its own position aside, and not everyone's */
     LEAST_POSITION_WIDTH = 12,
     LEAST_WIDTH_FOR_AMOUNTS = 76
 };
@@ -92,7 +92,7 @@ void inp_text_writer_paragraph(inp_text_writer *writer, inprof_text text) {
         text = inp_text_from(text, line.size + (space != NULL));
     }
     put(writer, text);
-    inp_text_writer_style(writer, INP_PLAIN); /* the ink may be from an earlier line */
+    inp_text_writer_style(writer, INP_PLAIN); /* the style may be from an earlier line */
     inp_buffer_printf(&writer->out, "\n");
 }
 
@@ -142,7 +142,7 @@ void inp_function_label_measure(const inp_text_writer *writer, inp_function_labe
     inp_buffer_free(&position);
 }
 
-/* Names come first, but leave the places a third of the room. */
+/* Names come first, but leave the positions a third of the width. */
 static size_t name_column(inp_function_label_widths widths, size_t width_left) {
     if (width_left == SIZE_MAX) return widths.name;
     size_t for_positions = least(widths.position + 2, width_left / 3);
@@ -150,7 +150,8 @@ static size_t name_column(inp_function_label_widths widths, size_t width_left) {
     return least(widths.name, width_left - for_positions);
 }
 
-/* A place that is cut must still tell the function from others of its name, so the name gives way.
+/* A position that is cut must still tell the function from others of its name, so the name gives
+ * way.
  */
 static size_t column_beside(inp_function_label label, inprof_text position, size_t column,
                             size_t width_left) {

@@ -6,38 +6,42 @@
 
 #include "report/text/function_label.h"
 
-/* The columns that say what a row's amount is made of. */
+/* This says which columns show what a row's amount is made of. */
 typedef enum inp_breakdown_layout {
     INP_BREAKDOWN_NONE,
-    INP_BREAKDOWN_TIMES,
-    INP_BREAKDOWN_SHARES,
-    INP_BREAKDOWN_OBJECTS,
-    INP_BREAKDOWN_BYTES
+    INP_BREAKDOWN_TIMES,   /* They show CPU time and each thread state as times. */
+    INP_BREAKDOWN_SHARES,  /* They show the same as shares of the row. */
+    INP_BREAKDOWN_OBJECTS, /* One column shows the objects behind an amount of bytes. */
+    INP_BREAKDOWN_BYTES    /* One column shows the bytes behind a count of objects. */
 } inp_breakdown_layout;
 
+/* A text writer holds a view's options and its output. A zeroed writer is plain and has no
+ * limits. */
 typedef struct inp_text_writer {
     inp_buffer out;
-    const char *by, *output, *before, *after; /* borrowed, or NULL */
+    const char *by, *output, *before, *after; /* These options are borrowed, or NULL. */
     bool lines, tree, json, shares, color, by_total;
-    bool annotates;  /* it shows lines beneath their functions */
-    uint32_t limit;  /* of rows; 0 for the view's own */
-    uint32_t width;  /* 0 for any */
-    uint32_t height; /* the lines that the rows of a grouped table may take; 0 for any */
+    bool annotates;  /* The view shows lines beneath their functions. */
+    uint32_t limit;  /* At most this many rows are shown. With 0, the view decides. */
+    uint32_t width;  /* A width of 0 is unlimited. */
+    uint32_t height; /* A grouped table's rows may take this many lines, or any number if 0. */
     inp_breakdown_layout breakdown_layout;
-    inp_sample_type other_measure; /* The parts show this type, if they are objects or bytes. */
+    inp_sample_type other_measure; /* A breakdown of objects or bytes shows this type. */
 } inp_text_writer;
 
-/* `allowed` lists the view's options, with ", " between them. NULL is for names known to be sound.
- */
+/* Sets up a writer from a view's options. `allowed` lists their names, with ", " between them, or
+ * is NULL if they need no check. */
 bool inp_text_writer_open(inp_text_writer *writer, const inprof_option *options, size_t count,
                           const char *allowed, inprof_error *error);
 
-/* Gives the text, for the caller to free(). Gives NULL if `good` is false, or memory ran out. */
+/* Returns the text, for the caller to free(). Returns NULL if `good` is false, or memory ran
+ * out. */
 char *inp_text_writer_close(inp_text_writer *writer, bool good, inprof_error *error);
 
-/* How many of `count` rows to show. */
+/* Returns how many of `count` rows to show, where the view's own limit is `usual`. */
 size_t inp_text_writer_rows(const inp_text_writer *writer, size_t count, size_t usual);
 
+/* A style is how text looks on a terminal that has colour. */
 typedef enum inp_style {
     INP_PLAIN,
     INP_STRONG,
@@ -47,34 +51,44 @@ typedef enum inp_style {
     INP_YELLOW
 } inp_style;
 
-/* It holds until the next, or the end of the line. */
+/* Sets the style until the next call, or the end of the line. */
 void inp_text_writer_style(inp_text_writer *writer, inp_style style);
+
+/* Ends the line, without its trailing spaces. */
 void inp_text_writer_end_line(inp_text_writer *writer);
 
-/* The columns left on the current line: SIZE_MAX if there is no limit. */
+/* Returns the columns left on the current line, or SIZE_MAX if there is no limit. */
 size_t inp_text_writer_width_left(const inp_text_writer *writer);
 
-/* Each puts "..." for what does not fit in `width`, and returns the columns that it took. */
+/* Writes the text, or its beginning and "..." if it is wider than `width`. Returns the columns that
+ * it took. */
 size_t inp_text_writer_head(inp_text_writer *writer, inprof_text text, size_t width);
+
+/* Writes the text, or "..." and its end if it is wider than `width`. Returns the columns that it
+ * took. */
 size_t inp_text_writer_tail(inp_text_writer *writer, inprof_text text, size_t width);
 
 /* Ends the line with `text`, wrapped to the column where it begins. */
 void inp_text_writer_paragraph(inp_text_writer *writer, inprof_text text);
 
-/* A share of `whole` and, unless the terminal is narrow, the amount. Or a heading as wide. */
+/* Writes an amount's share of `whole` and, unless the terminal is narrow, the amount itself. */
 void inp_text_writer_amount(inp_text_writer *writer, inp_sample_type type, int64_t amount,
                             int64_t whole);
+
+/* Writes a heading that is as wide as an amount. */
 void inp_text_writer_heading(inp_text_writer *writer, const char *heading);
 
-/* The widest name and place among those that are shown together. */
+/* These are the widest name and the widest position (`file:line`) among labels that are shown
+ * together. */
 typedef struct inp_function_label_widths {
     size_t name, position;
 } inp_function_label_widths;
 
+/* Widens `widths` to fit a label. */
 void inp_function_label_measure(const inp_text_writer *writer, inp_function_label label,
                                 inp_function_label_widths *widths);
 
-/* Ends the line with it. */
+/* Writes a label's name and position, and ends the line. */
 void inp_text_writer_label(inp_text_writer *writer, inp_function_label label,
                            inp_function_label_widths widths);
 

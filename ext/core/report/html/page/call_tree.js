@@ -15,7 +15,7 @@ function outermostCalls({ count, caller, fn }, wanted) {
 }
 
 /**
- * Each box owns a stretch of `order`, which lists sites, and splitting it sorts that stretch by
+ * Each box owns a range of `order`, which lists sites, and splitting it sorts that range by
  * child. `cursors` says how far along its stack each site has come.
  */
 export class CallTree {
@@ -125,7 +125,7 @@ export class CallTree {
     return children;
   }
 
-  /** Gives each child its place and its stretch. Until now its `to` has counted its sites. */
+  /** Gives each child its `start` and its range. Before this, its `to` has counted its sites. */
   share(box) {
     const { order, spare, keyOfSite, boxOfKey } = this;
     let { start, from: free } = box;

@@ -27,7 +27,7 @@ function fitName(context, name, maxWidth) {
   return rest;
 }
 
-/** The place that tells a function from others of its name outlasts that name. */
+/** The file and line that tell a function from its namesakes are kept, and the name is cut. */
 function fitLabel(context, { name, label }, maxWidth) {
   const position = label.slice(name.length);
   if (!position) return fitName(context, name, maxWidth);
@@ -38,7 +38,7 @@ function fitLabel(context, { name, label }, maxWidth) {
 }
 
 export class FlamePainter {
-  /** `span` is the stretch of the root's value that fills the width. */
+  /** `span` is the range of the root's value that fills the width. */
   constructor(view, span, width) {
     Object.assign(this, { view, span, width });
     this.scale = width / (span.to - span.from);

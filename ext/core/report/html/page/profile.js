@@ -1,4 +1,4 @@
-// Reads the data that page.c and page_numbers.c wrote into the document.
+// Reads the data that report/html/page.c and numbers.c wrote into the document.
 import { byId } from "./dom.js";
 import { visible } from "./format.js";
 
