@@ -1,5 +1,6 @@
 /* Adds the rows of a chunk to the profile, under the profile's own numbers. */
 #include "base/text.h"
+#include "formats/chunk_reader.h"
 #include "formats/chunk_rows.h"
 #include "profile/python_names.h"
 #include "profile/revisions.h"

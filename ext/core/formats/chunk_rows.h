@@ -5,7 +5,7 @@
 #ifndef INP_FORMATS_CHUNK_ROWS_H
 #define INP_FORMATS_CHUNK_ROWS_H
 
-#include "formats/chunk_reader.h"
+#include "formats/chunk_state.h"
 #include "source/revision.h"
 
 /* No time in a row is larger, so that each can be turned into nanoseconds. */

@@ -265,11 +265,6 @@ int64_t inp_profile_last_time(const inprof_profile *profile);
  * no other thread may have it yet. */
 void inp_profile_add_missed(inprof_profile *profile, uint64_t count);
 
-/* Adds to a count, which stops at INT64_MAX. */
-static inline void inp_count_up(uint64_t *count, uint64_t more) {
-    *count = (uint64_t)inp_sum((int64_t)*count, (int64_t)more);
-}
-
 /* Returns the row of the profile's main type. */
 static inline const inp_type_info *inp_main_type(const inprof_profile *profile) {
     return &inp_type_infos[inp_type_set_main(profile->columns)];

@@ -1,6 +1,6 @@
 #include "profile/stats.h"
 
-#include "profile/model.h"
+#include "base/buffer.h"
 
 static double seconds(uint64_t nanoseconds) {
     return (double)nanoseconds / 1e9;

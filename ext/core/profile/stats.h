@@ -3,6 +3,7 @@
 #define INP_PROFILE_STATS_H
 
 #include "schema/causes.h"
+#include "schema/sample_types.h"
 
 /* This is what ended a process's sampling. Recordings store these numbers, and the largest holds.
  */
@@ -59,6 +60,11 @@ typedef struct inp_stats {
     const char *caveat; /* It says what the modes cannot tell here, or is NULL. */
     const char *error;  /* It says why sampling ended early, or is NULL. */
 } inp_stats;
+
+/* Adds to a count, which stops at INT64_MAX. */
+static inline void inp_count_up(uint64_t *count, uint64_t more) {
+    *count = (uint64_t)inp_sum((int64_t)*count, (int64_t)more);
+}
 
 /* Returns the samples that were lost for one cause. */
 uint64_t inp_stats_lost(const inp_stats *stats, inp_cause cause);
