@@ -139,6 +139,8 @@ static void keep_entry_markers_within(inprof_capture *capture, size_t frames) {
 uint32_t inp_capture_finish(inprof_capture *capture) {
     static inprof_marker marker = INPROF_MARKER("(truncated)");
     const inp_process_layer *layer = inp_current_process_layer;
+    if (capture->is_finished)
+        return capture->depth < capture->max_depth ? (uint32_t)capture->depth : capture->max_depth;
     if (layer && capture->sampler) inp_capture_add_process_tags(capture, layer);
     if (capture->depth <= capture->max_depth) return (uint32_t)capture->depth;
     size_t half = leaf_half(capture), oldest = next_slot_past_limit(capture);

@@ -43,6 +43,7 @@ struct inprof_capture {
     int64_t since;     /* An await began then, in microseconds since the Unix epoch. Otherwise 0. */
     uint32_t tags_key; /* This is the key of the tags' account, or 0 if none is wanted. */
     bool out_of_names; /* The name log had no room, so the sample is lost. */
+    bool is_finished;  /* inp_capture_finish has run on these frames, and is not to run again. */
     unsigned queue;    /* This is 0, or one more than the queue that the sample is deferred to. */
 };
 

@@ -196,6 +196,15 @@ static void commit(inprof_capture *capture, inp_deferred_queue queue, bool whole
         inp_sampler_add_loose_gap(capture->sampler, INP_CAUSE_RING, queue.count, cpu);
 }
 
+void inp_capture_commit_carried(inprof_capture *capture) {
+    inp_thread *thread = capture->thread;
+    capture->is_finished = true;
+    commit(capture,
+           (inp_deferred_queue){thread->carried_signals, thread->carried, inp_steady_time()}, true,
+           false);
+    thread->carried = thread->carried_signals = 0;
+}
+
 static void note_queues(inp_thread *thread) {
     bool has_deferred = false;
     for (size_t i = 0; i < INPROF_DEFERRED_QUEUES; i++)
@@ -298,11 +307,15 @@ static void handle(inp_sampler *sampler, const siginfo_t *info, const void *cont
     thread->weighed += weight;
     thread->carried += inp_throttle_admit(&thread->throttle, &sampler->plan, weight);
     if (thread->carried == 0) sampler->throttled++;
-    if (thread->carried == 0 || thread->is_busy) return;
+    if (thread->carried == 0) return;
+    if (thread->is_busy) {
+        thread->carried_signals++;
+        return;
+    }
     inp_stopwatch start = inp_throttle_begin(&thread->throttle);
     atomic_store_explicit(&thread->is_busy, true, memory_order_relaxed);
     take_sample(sampler, thread, context, thread->carried);
-    thread->carried = 0;
+    thread->carried = thread->carried_signals = 0;
     inp_sampler_note_cost(sampler, thread, info, start);
     atomic_store_explicit(&thread->is_busy, false, memory_order_release);
     inp_throttle_charge_drain(&thread->throttle, &sampler->plan, sampler->drain_cost);

@@ -96,6 +96,10 @@ void inp_capture_begin(inprof_capture *capture, inp_sampler *sampler, inp_thread
 void inp_capture_commit(inprof_capture *capture, const inp_thread *of, int64_t time,
                         const inp_extra *extra, bool whole);
 
+/* Makes samples of the signals that came while the thread took a whole sample by
+ * inp_capture_commit, with the stack and tags of that one. The signal must be blocked. */
+void inp_capture_commit_carried(inprof_capture *capture);
+
 /* Makes up to 256 samples of what the capture has been given, for CPU time that no signal has stood
  * for. */
 void inp_capture_commit_unseen(inprof_capture *capture, uint64_t count, uint64_t cpu);

@@ -57,8 +57,9 @@ typedef struct inp_thread {
     inp_layered_tags layered_tags;
     inp_throttle throttle;
     inp_span_timing spans;
-    uint64_t carried;    /* Signals that came while the thread was busy weigh so much. */
-    atomic_bool is_busy; /* The thread is taking a sample, perhaps a synchronous one. */
+    uint64_t carried;         /* Signals that came while the thread was busy weigh so much. */
+    uint32_t carried_signals; /* So many signals make up that weight. */
+    atomic_bool is_busy;      /* The thread is taking a sample, perhaps a synchronous one. */
 
     /* The signal handler writes these for the drain thread. */
     _Atomic uint64_t weighed;  /* All its samples and losses weigh so many nanoseconds. */

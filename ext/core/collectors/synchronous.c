@@ -5,6 +5,7 @@
 #include "capture/stack_probe.h"
 #include "os/capture/steady_clock.h"
 #include "os/process.h"
+#include "os/signal.h"
 #include "os/thread.h"
 
 /* While nothing samples, a countdown runs out after this many allocations. */
@@ -44,6 +45,12 @@ void inp_sample_synchronously(inp_sampler *sampler, int64_t time, const inp_extr
     }
     bool whole = capture_stack(&capture);
     inp_capture_commit(&capture, capture.thread, time, extra, whole);
+    if (whole && capture.thread->carried_signals) {
+        sigset_t mask;
+        inp_signal_block(sampler->plan.signal, &mask);
+        inp_capture_commit_carried(&capture);
+        inp_signal_restore(&mask);
+    }
     capture.thread->is_busy = false;
 }
 

@@ -1,6 +1,7 @@
 /* Several modes share one recording, and each figure is what its mode would give alone. */
 #include <stdlib.h>
 
+#include "capture/handler.h"
 #include "capture/plain_runtime.h"
 #include "support/mode_recordings.h"
 #include "support/profiles.h"
@@ -50,12 +51,13 @@ static void a_burst_of_allocations_crowds_out_no_sample_of_time(void **state) {
     allocate(BURST);
     fake_work_sampled("burn", TIME_SAMPLES);
     assert_int_equal(figure(NULL, "ring"), 0);
-    assert_true(figure(NULL, "samples") <= fake_samples() - BURST);
+    uint64_t so_far = figure(NULL, "samples");
     inprof_unpark();
     inprof_profile *time = stop_sampling();
     assert_true(total_in(time, "burn").count >= TIME_SAMPLES);
     assert_int_equal(figure(time, "ring"), 0);
     assert_int_equal(figure(time, "samples"), total_in(time, NULL).count);
+    assert_in_range(so_far, TIME_SAMPLES, figure(time, "samples"));
 
     inprof_profile *space = keep_profile(made_filter(time, NULL, "type=alloc_space"));
     assert_true(figure(space, "ring") > 0);
@@ -65,6 +67,26 @@ static void a_burst_of_allocations_crowds_out_no_sample_of_time(void **state) {
     char *report = inprof_profile_report(time, NULL, 0, NULL);
     assert_contains(report, " allocation samples, ");
     free(report);
+}
+
+/* It stands for a stack that is so dear to read that signals come meanwhile. */
+static bool capture_slowly(inprof_capture *capture) {
+    const inp_thread *thread = capture->thread;
+    for (uint64_t weighed = thread->weighed; thread->weighed == weighed;)
+        fake_burn(0.001);
+    return fake_runtime.capture_allocation(capture);
+}
+
+static void a_signal_during_an_allocation_is_a_sample_of_its_stack(void **state) {
+    enum { ALLOCATIONS = 5 };
+    inprof_runtime runtime = fake_runtime;
+    runtime.capture_allocation = capture_slowly;
+    inprof_runtime_set(&runtime);
+    start_sampling(state, "mode=cpu,alloc alloc_interval=1 rate=250");
+    allocate(ALLOCATIONS);
+    inprof_profile *profile = stop_sampling();
+    inprof_runtime_set(&fake_runtime);
+    assert_true(total_in(profile, "make").count >= ALLOCATIONS);
 }
 
 static void the_live_file_has_every_mode(void **state) {
@@ -186,6 +208,7 @@ int main(void) {
         cmocka_unit_test(a_set_of_modes_has_one_name_however_it_is_written),
         SAMPLING_TEST(all_is_every_mode_that_the_host_can_have),
         SAMPLING_TEST(a_burst_of_allocations_crowds_out_no_sample_of_time),
+        SAMPLING_TEST(a_signal_during_an_allocation_is_a_sample_of_its_stack),
         SAMPLING_TEST(the_live_file_has_every_mode),
         SAMPLING_TEST(each_view_of_a_type_is_as_in_its_mode_alone),
         SAMPLING_TEST(pprof_keeps_every_type_and_tells_each_loss),
