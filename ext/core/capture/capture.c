@@ -1,7 +1,7 @@
 #include "capture/capture.h"
 
-#include "capture/handler.h"
 #include "capture/process_tags.h"
+#include "capture/sampler.h"
 #include "capture/stack_copy.h"
 #include "capture/thread_table.h"
 #include "live/capture/tag_set.h"

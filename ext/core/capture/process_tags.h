@@ -4,7 +4,7 @@
 #ifndef INP_CAPTURE_PROCESS_TAGS_H
 #define INP_CAPTURE_PROCESS_TAGS_H
 
-#include "capture/capture.h"
+#include "capture/capture_state.h"
 
 /* This is one state of those tags. Nothing in it changes once it is published, but for the name of
  * its tags. */

@@ -1,6 +1,7 @@
 #include "capture/stack_copy.h"
 
-#include "capture/handler.h"
+#include "capture/capture_state.h"
+#include "capture/thread_table.h"
 
 enum {
     RED_ZONE = 128, /* An epilogue's unwind rules may point so far below the stack pointer. */

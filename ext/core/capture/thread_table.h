@@ -4,7 +4,6 @@
 #ifndef INP_CAPTURE_THREAD_TABLE_H
 #define INP_CAPTURE_THREAD_TABLE_H
 
-#include "capture/stack_copy.h"
 #include "capture/tag_accounts.h"
 #include "capture/throttle.h"
 #include "live/capture/ring.h"
@@ -32,11 +31,11 @@ typedef struct inp_layered_tags {
 typedef struct inp_thread {
     /* These are set before the thread enters the table. */
     pid_t id;
-    inp_ring own_ring;     /* This serves if the live file has no ring left. */
-    char *scratch;         /* This has INP_SCRATCH_SIZE bytes. */
-    inp_frame *frames;     /* A capture gathers its frames here. */
-    void *runtime_memory;  /* This is what inprof_capture_memory gives. */
-    inp_copy_ring *copies; /* This is NULL without native frames. */
+    inp_ring own_ring;            /* This serves if the live file has no ring left. */
+    char *scratch;                /* This has INP_SCRATCH_SIZE bytes. */
+    inp_frame *frames;            /* A capture gathers its frames here. */
+    void *runtime_memory;         /* This is what inprof_capture_memory gives. */
+    struct inp_copy_ring *copies; /* This is NULL without native frames. */
 
     /* Any thread may set these. */
     _Atomic uint32_t name_version; /* This is odd while `name` changes. */

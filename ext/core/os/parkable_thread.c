@@ -1,6 +1,5 @@
 #include "os/parkable_thread.h"
 
-#include <stdlib.h>
 #include <sys/prctl.h>
 
 #include "os/signal.h"
@@ -133,8 +132,10 @@ void inp_parkable_forget_in_child(inp_parkable_thread *thread) {
 bool inp_own_threads_include(pid_t id) {
     /* A thread enters the list before it stops counting as starting, so that is read first. */
     if (starting > 0 && id != inp_thread_id() && inp_thread_cpu(id) < INP_MILLISECOND) return true;
-    for (size_t i = 0; i < MOST_OWN_THREADS; i++)
-        if (abs(own_ids[i]) == id) return true;
+    for (size_t i = 0; i < MOST_OWN_THREADS; i++) {
+        pid_t own = own_ids[i];
+        if (own == id || own == -id) return true;
+    }
     return false;
 }
 

@@ -43,7 +43,7 @@ bool inp_live_init(inp_live_file *live, const inp_live_plan *plan) {
     return true;
 }
 
-/* The size comes first, so that relatives which start at the same time see each other's claims. */
+/* The size comes first, so that processes which start together see each other's claims. */
 static bool reserve(const inp_live_file *live, int fd, size_t size) {
     if (!inp_file_size_for_mapping(fd, size)) return false;
     if (inp_disk_has_room_for_live(live->tree)) return fallocate(fd, 0, 0, (off_t)size) == 0;

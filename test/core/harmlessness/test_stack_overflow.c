@@ -91,6 +91,9 @@ static void install_handlers(void) {
 static const inprof_profile *overflow_in(void (*call)(void), void **state, const char *options) {
     static const inprof_runtime runtime = {
         .name = "overflowing", .capture = defer, .capture_allocation = capture_deeply};
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+    skip(); /* A sanitizer takes locks of its own on the stack that overflows. */
+#endif
     install_handlers();
     inprof_runtime_set(&runtime);
     start_sampling(state, options);
@@ -183,9 +186,6 @@ static void prepare_call(void) {
 }
 
 int main(void) {
-#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
-    return 0; /* The sanitizers' own code takes locks on the stack that overflows. */
-#endif
     const struct CMUnitTest tests[] = {
         SAMPLING_TEST(an_allocation_is_sampled_or_counted_as_lost),
         SAMPLING_TEST(deferred_samples_are_completed_or_counted_as_lost),
