@@ -20,8 +20,8 @@ typedef enum inp_response_kind {
     INP_RESPONSE_REJECTED,  /* The request itself is at fault, so it is not sent again. */
     INP_RESPONSE_TOO_LARGE, /* The request is cut in half, and each half is sent. */
     INP_RESPONSE_BUSY,      /* The request is tried again. The server may take others meanwhile. */
-    INP_RESPONSE_DENIED /* The address or the credentials are wrong. It is tried again too, since a
-                           proxy answers so during a deploy. */
+    /* The address or credentials are wrong. It is retried, as a proxy says so during a deploy. */
+    INP_RESPONSE_DENIED
 } inp_response_kind;
 
 /* This is an exporter's reading of one HTTP response. */
@@ -30,8 +30,8 @@ typedef struct inp_response {
     /* The server may have stored samples of a request that it did not accept. The same bytes may be
      * sent again, but the window is never encoded anew, since its samples would count twice. */
     bool may_be_stored;
-    inprof_text
-        message; /* This is the server's explanation for the user. It may point into the body. */
+    /* This is the server's explanation for the user. It may point into the body. */
+    inprof_text message;
 } inp_response;
 
 /* This describes one protocol. It is constant: what changes is in the encoder that `open` makes. */
@@ -68,7 +68,7 @@ typedef struct inp_exporter {
      * body. */
     bool (*cut)(inp_buffer *body, uint64_t shards);
 
-    /* Returns what a response means. `body` is the first 1,023 bytes of the response's body. */
+    /* Returns what a response means. `body` is the response's body, cut to 1,023 bytes. */
     inp_response (*classify)(long status, inprof_text body);
 } inp_exporter;
 

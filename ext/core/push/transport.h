@@ -17,8 +17,8 @@ typedef struct inp_post {
     bool was_sent_whole; /* All of the body has gone out, as far as the transport can tell. */
     int failure;         /* This is the transport's own code for what failed. It is at least -1. */
     int64_t retry_after; /* The server has asked for a wait of this many seconds, unless it is 0. */
-    char message[1024];  /* This has the response's body, or else what failed, with credentials
-                            masked. */
+    /* This has the response's body, or else what failed, with credentials masked. */
+    char message[1024];
     size_t message_size; /* The message has this many bytes, and a NUL follows them. */
 } inp_post;
 

@@ -23,14 +23,14 @@ typedef struct inp_window_sample {
 /* This is a window. Set the first four fields, and zero the rest. If memory runs out, its functions
  * set the profile's `failed`. */
 typedef struct inp_window {
-    inprof_profile
-        *profile;       /* The sites belong to this. An exporter may add stacks and tags to it. */
-    int64_t start;      /* The window begins then, in microseconds since the Unix epoch. */
-    int64_t end;        /* The window ends then. */
-    bool keeps_samples; /* The window fills `samples`. */
-    inp_table sites;    /* This lists the sites that have an amount, each as a uint32_t. */
-    inp_buffer totals;  /* This has an inp_values for each of `sites`. */
-    inp_buffer samples; /* This has an inp_window_sample for each sample, in no set order. */
+    /* The sites belong to this. An exporter may add stacks and tags to it. */
+    inprof_profile *profile;
+    int64_t start;           /* The window begins then, in microseconds since the Unix epoch. */
+    int64_t end;             /* The window ends then. */
+    bool keeps_samples;      /* The window fills `samples`. */
+    inp_table sites;         /* This lists the sites that have an amount, each as a uint32_t. */
+    inp_buffer totals;       /* This has an inp_values for each of `sites`. */
+    inp_buffer samples;      /* This has an inp_window_sample for each sample, in no set order. */
     inp_snapshots snapshots; /* This keeps only each process's latest snapshot in `totals`. */
     inp_buffer watermarks;   /* This has an inp_watermark for each process in the window. */
 } inp_window;

@@ -18,24 +18,25 @@
 
 /* These are the control messages, of one byte each, that a host writes to the uploader's FIFO. */
 enum {
-    INP_MESSAGE_FINISH = 'f', /* The uploader is to push what is left, and exit. */
-    INP_MESSAGE_ROOT_EXITS =
-        's', /* It is to push what is left, and go on while any orphan lives. */
-    INP_MESSAGE_CHECK_USER =
-        'u' /* A process is about to change its user. Nobody waits for a reply. */
+    /* The uploader is to push what is left, and exit. */
+    INP_MESSAGE_FINISH = 'f',
+    /* It is to push what is left, and go on while any orphan lives. */
+    INP_MESSAGE_ROOT_EXITS = 's',
+    /* A process is about to change its user. Nobody waits for a reply. */
+    INP_MESSAGE_CHECK_USER = 'u'
 };
 
 /* This is the uploader's config. */
 typedef struct inp_uploader_config {
     inp_destination destination;
     const char *directory; /* The process tree records into this directory. */
-    const char
-        *checkpoint_directory; /* The push checkpoint goes here, or into `directory` if NULL. */
+    /* The push checkpoint goes here, or into `directory` if NULL. */
+    const char *checkpoint_directory;
     inp_push_timing timing;
-    uint64_t tree;  /* This is the id of the process tree. */
-    int64_t since;  /* Samples from before this time, in microseconds since the Unix epoch, are left
-                       out. */
-    pid_t root_pid; /* This is the tree's root process. */
+    uint64_t tree; /* This is the id of the process tree. */
+    /* Samples from before this time, in microseconds since the Unix epoch, are left out. */
+    int64_t since;
+    pid_t root_pid;         /* This is the tree's root process. */
     inp_output_kind kind;   /* The tree has this kind of output. */
     bool has_native_frames; /* The uploader will need libdw to name frames. */
     bool is_shared;         /* Other trees may record into the directory. */

@@ -12,8 +12,8 @@ typedef struct inp_recording_users {
     bool has_others;     /* Another user than root can write some recording. */
     bool has_privileged; /* Some living process that records can still change its user. */
     bool has_living;     /* `reader` is the identity of a living process that records. */
-    inp_identity reader; /* The recordings are to be read as this user, whom root has admitted, or
-                            else as nobody. */
+    /* The recordings are to be read as this user, whom root has admitted, or else as nobody. */
+    inp_identity reader;
 } inp_recording_users;
 
 /* Scans the directory. If a process has changed its user unannounced, this also gives it its files.

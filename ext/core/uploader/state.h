@@ -17,12 +17,12 @@ typedef struct inp_uploader {
     inp_transport http; /* The sender's own transport wraps this one. */
     inp_follower follower;
     char end_message; /* This is INP_MESSAGE_FINISH or INP_MESSAGE_ROOT_EXITS once one has come. */
-    uint64_t root_birth; /* This is the root process's start time, which tells it from a later one
-                            of its pid. */
+    /* This is the root process's start time, which tells it from a later one of its pid. */
+    uint64_t root_birth;
     bool root_has_ended;
     bool tree_has_ended;
-    uint64_t next_check; /* The uploader next checks at this monotonic time whether the tree has
-                            ended. */
+    /* The uploader next checks at this monotonic time whether the tree has ended. */
+    uint64_t next_check;
 } inp_uploader;
 
 #endif

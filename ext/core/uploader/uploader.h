@@ -8,18 +8,18 @@
 
 /* The monitor sends these control messages, besides passing on those of uploader/config.h. */
 enum {
-    INP_MESSAGE_RESTART =
-        'l', /* The uploader is to exit between requests, so that a new one can run. */
+    /* The uploader is to exit between requests, so that a new one can run. */
+    INP_MESSAGE_RESTART = 'l',
     INP_MESSAGE_RELEASE_STDERR = 'e' /* It is to close the stderr that it shares with the host. */
 };
 
 /* This tells how far the uploader has come. */
 typedef enum inp_uploader_stage {
     INP_UPLOADER_PUSHES, /* It pushes for a tree whose root process has not said that it exits. */
-    INP_UPLOADER_SERVES_ORPHANS, /* It has pushed the root's last window, and goes on for the
-                                    others. */
-    INP_UPLOADER_RESTARTS,       /* It exits because of INP_MESSAGE_RESTART. */
-    INP_UPLOADER_IS_DONE         /* It exits for good. */
+    /* It has pushed the root's last window, and goes on for the others. */
+    INP_UPLOADER_SERVES_ORPHANS,
+    INP_UPLOADER_RESTARTS, /* It exits because of INP_MESSAGE_RESTART. */
+    INP_UPLOADER_IS_DONE   /* It exits for good. */
 } inp_uploader_stage;
 
 /* The uploader sends this to the monitor whenever it changes. */

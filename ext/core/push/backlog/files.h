@@ -9,8 +9,8 @@
 typedef enum inp_backlog_role {
     INP_BACKLOG_OWN,    /* New windows go into this file. There is at most one. */
     INP_BACKLOG_MEMORY, /* New windows go into this file in memory if the disk has no room. */
-    INP_BACKLOG_ADOPTED /* Windows are only taken out of this file. It is removed once it is empty.
-                         */
+    /* Windows are only taken out of this file. It is removed once it is empty. */
+    INP_BACKLOG_ADOPTED
 } inp_backlog_role;
 
 /* This is one file of a backlog. It is open and locked for as long as it is in the list. */
@@ -26,8 +26,8 @@ typedef struct inp_backlog_file {
  * changes. */
 typedef struct inp_backlog_files {
     uint64_t key; /* This is the destination's fingerprint, which is in the files' names. */
-    inp_buffer directories; /* This has an owned char * for each directory. The own file is in the
-                               first. */
+    /* This has an owned char * for each directory. The own file is in the first. */
+    inp_buffer directories;
     inp_buffer open;        /* This has an inp_backlog_file for each file. */
     bool has_logged_denial; /* A file that this user may not open has been reported. */
 } inp_backlog_files;

@@ -34,8 +34,8 @@ typedef struct inp_request {
     uint64_t due;       /* It is not tried again before this time on the monotonic clock. */
     uint64_t postponed; /* These shards have failed, and wait until the others have had a try. */
     uint32_t successes; /* The schedule had counted this many successes when it last failed. */
-    uint16_t
-        solo_failures;   /* It has failed this many times while the server took other requests. */
+    /* It has failed this many times while the server took other requests. */
+    uint16_t solo_failures;
     uint8_t final_tries; /* It has failed this many times since the deadline was set. */
     bool has_failed;     /* It has failed at least once. */
     bool was_denied;     /* Its last failure was INP_RESPONSE_DENIED. */

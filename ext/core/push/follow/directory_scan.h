@@ -19,20 +19,21 @@ typedef struct inp_followed {
     bool is_member;            /* It belongs to the process tree that is followed. */
     bool has_ended;            /* It is known to have ended. */
 
-    bool is_claimed;         /* The follower has the right to push it. */
-    int64_t watermark;       /* The follower has put it into windows up to this time. */
-    int64_t live_read_after; /* This was the reader's `last_time` when the follower last read the
-                                live file of the process, which looked dead. */
+    bool is_claimed;   /* The follower has the right to push it. */
+    int64_t watermark; /* The follower has put it into windows up to this time. */
+    /* This was the reader's `last_time` when the follower last read the live file of the process,
+     * which looked dead. */
+    int64_t live_read_after;
 } inp_followed;
 
 /* This is a scan. Set `directory` and `tree`, and zero the rest. It must not move once it is in
  * use. */
 typedef struct inp_directory_scan {
     const char *directory;
-    uint64_t
-        tree; /* The members are the process with this id and its descendants, or all if it is 0. */
-    inp_table
-        ids; /* This has the uint64_t id of each process, in the order in which they were found. */
+    /* The members are the process with this id and its descendants, or all if it is 0. */
+    uint64_t tree;
+    /* This has the uint64_t id of each process, in the order in which they were found. */
+    inp_table ids;
     inp_buffer processes; /* This has an inp_followed for each of `ids`. */
     inp_shared_readers readers;
     int64_t listed_at;   /* The last update began then, in microseconds since the Unix epoch. */

@@ -12,14 +12,14 @@
 typedef struct inp_follower {
     inp_sender *sender;
     inp_directory_scan directory_scan;
-    int64_t since; /* Samples from before this time, in microseconds since the Unix epoch, are left
-                      out. */
-    bool reads_live_files; /* The follower reads killed processes' live files, as nobody salvages
-                              them. */
-    bool owns_checkpoint;  /* No other pusher needs the checkpoint, so the follower may prune it. */
+    /* Samples from before this time, in microseconds since the Unix epoch, are left out. */
+    int64_t since;
+    /* The follower reads killed processes' live files, as nobody salvages them. */
+    bool reads_live_files;
+    bool owns_checkpoint; /* No other pusher needs the checkpoint, so the follower may prune it. */
 
-    inp_symbols
-        symbols; /* Its profile serves all processes and windows, until it grows too large. */
+    /* Its profile serves all processes and windows, until it grows too large. */
+    inp_symbols symbols;
     size_t largest_size;    /* The profile is replaced once it has over this many bytes. */
     size_t warnings_logged; /* This many of the profile's warnings have been logged. */
     uint32_t lines_kept;    /* The checkpoint had this many processes when it was last pruned. */

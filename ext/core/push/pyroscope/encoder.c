@@ -62,11 +62,13 @@ static inp_values values_to_push(const inp_window *window, uint32_t index) {
 
 static void add_to_total(inprof_profile *profile, inp_table *keys, inp_buffer *totals,
                          const void *key, const inp_values *values) {
-    bool added;
+    bool added = false;
     uint32_t index = inp_table_intern(keys, key, keys->key_size, &added);
-    profile->failed |= index == INP_NO_INDEX ||
-                       (added && !inp_buffer_append(totals, &(inp_values){0}, sizeof *values));
-    if (!profile->failed) inp_values_add(INP_ITEMS(*totals, inp_values) + index, values);
+    if (added) inp_buffer_append(totals, &(inp_values){0}, sizeof *values);
+    if (totals->data && index < INP_COUNT(*totals, inp_values))
+        inp_values_add(INP_ITEMS(*totals, inp_values) + index, values);
+    else
+        profile->failed = true;
 }
 
 /* Sites that differ only in labels which are left out become one sample. */
@@ -131,7 +133,8 @@ static void add_requests(encoding *self, size_t count) {
         add_request(self, &pprof);
         excerpt->samples += excerpt->count;
         count -= excerpt->count;
-        excerpt->time += 1000000; /* the server may take profiles of one millisecond for copies */
+        /* The server may take profiles of the same millisecond for copies. */
+        excerpt->time += 1000000;
     }
     inp_buffer_free(&pprof);
 }

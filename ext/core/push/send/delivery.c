@@ -30,7 +30,7 @@ typedef struct delivery {
 static inp_response classify(const inp_sender *sender, const inp_post *post) {
     inprof_text body = {post->message, post->message_size};
     return post->status ? sender->exporter->classify(post->status, body)
-                        : (inp_response){INP_RESPONSE_NONE};
+                        : (inp_response){.kind = INP_RESPONSE_NONE};
 }
 
 /* Returns whether the response asks for the same request again later. */

@@ -9,8 +9,8 @@
 typedef struct progress {
     inp_watermark watermark; /* This replay has taken the process this far. */
     bool is_in_window;       /* The window that is being filled has some of it. */
-    int64_t pushed; /* Earlier runs pushed it up to then. It is INT64_MAX if another pusher has
-                       claimed it. */
+    /* Earlier runs pushed it up to then. It is INT64_MAX if another pusher has claimed it. */
+    int64_t pushed;
 } progress;
 
 typedef struct replay {

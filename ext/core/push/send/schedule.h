@@ -22,8 +22,8 @@ typedef struct inp_schedule {
 typedef struct inp_choice {
     inp_queued_window *window;
     inp_request *request; /* It is NULL if no request is due. */
-    uint64_t
-        time; /* If none is due, the next is due at this time, which is UINT64_MAX for never. */
+    /* If none is due, the next is due at this time, which is UINT64_MAX for never. */
+    uint64_t time;
 } inp_choice;
 
 /* Returns the request that should go now. */

@@ -25,8 +25,8 @@ typedef struct inp_sender {
     inp_push_checkpoint checkpoint;
     inp_backlog backlog;
     inp_schedule schedule;
-    uint64_t
-        deadline; /* The sender must end by this time on the monotonic clock, unless it is 0. */
+    /* The sender must end by this time on the monotonic clock, unless it is 0. */
+    uint64_t deadline;
 
     inp_push_counters counters;
     inp_push_counters pending; /* This part of `counters` is of windows that may yet be sent. */
@@ -40,14 +40,13 @@ typedef struct inp_sender {
     uint64_t answer_time;   /* The last response took this many nanoseconds. */
 } inp_sender;
 
-/* These are topics of failure, each of which is logged once. An HTTP status is a topic too, and so
- * is INP_TOPIC_TRANSPORT less the `failure` of an inp_post. */
+/* These are topics of failure, each of which is logged once. An HTTP status is a topic too. */
 enum {
-    INP_TOPIC_TRANSPORT = -2,
-    INP_TOPIC_WINDOW = 0,
-    INP_TOPIC_FILE,
-    INP_TOPIC_DAMAGE,
-    INP_TOPIC_NO_ANSWER
+    INP_TOPIC_TRANSPORT = -2, /* A transport's `failure` is subtracted from this. */
+    INP_TOPIC_WINDOW = 0,     /* A window could not be encoded or stored. */
+    INP_TOPIC_FILE = 1,       /* A backlog's file could not be written. */
+    INP_TOPIC_DAMAGE = 2,     /* A backlog's file is damaged. */
+    INP_TOPIC_NO_ANSWER = 3   /* A request got no response. */
 };
 
 /* Gives the sender `time` more nanoseconds to finish, unless it has a deadline already. */
