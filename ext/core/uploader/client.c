@@ -76,11 +76,14 @@ bool inp_uploader_client_begin(inp_tree *tree, int64_t since, inprof_error *erro
     window = config.timing.window;
     time_to_finish = config.timing.finish;
     inp_buffer program = {0};
+    /* The uploader's parent may be a copy of this process, and nobody is to wait for that. */
+    inp_membership_hide(&tree->membership, true);
     tree->pushes = inp_program_companion(INP_UPLOADER_PROGRAM, &program) ||
                            inp_program_on_path(INP_UPLOADER_PROGRAM, &program)
                        ? start_uploader(program.data, &config, error)
                        : inp_fail(error, INPROF_UNSUPPORTED,
                                   INP_UPLOADER_PROGRAM " is missing: install inprof again");
+    inp_membership_hide(&tree->membership, false);
     inp_buffer_free(&program);
     return tree->pushes;
 }
