@@ -9,8 +9,9 @@
 
 /* Native frames get their names here, since their libraries may be gone when the file is read. */
 static bool can_concatenate(const inp_output *output) {
-    return inp_text_ends_with(inp_text_of(output->file), INP_RECORDING_SUFFIX) &&
-           !strstr(output->saving.text, INP_DROP_TAG "=") && !inp_parts_have_native_frames(output);
+    return !strstr(output->saving.text, INP_DROP_TAG "=") &&
+           inp_text_ends_with(inp_text_of(output->file), INP_RECORDING_SUFFIX) &&
+           !inp_parts_have_native_frames(output);
 }
 
 bool inp_output_needs_samples(const inp_output *output) {
@@ -34,7 +35,7 @@ static inp_write_result log_result(const inp_output *output, bool is_written,
 }
 
 static inp_write_result render(const inp_output *output, const inprof_profile *whole) {
-    inprof_error error = {0};
+    inprof_error error = {.kind = INPROF_SYSTEM};
     if (whole->stats.processes == 0 && !inp_output_has_recording(output)) {
         inp_output_log_failure(output, &error);
         return INP_NOTHING_TO_WRITE;

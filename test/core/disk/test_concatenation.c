@@ -54,7 +54,7 @@ static inp_stats assert_whole(const char *path) {
 }
 
 static inp_write_result write_file(inp_final_facts facts) {
-    return inp_output_write(&output, &facts, NULL, &(inprof_error){0});
+    return inp_output_write(&output, &facts, NULL, NULL);
 }
 
 static mode_t mode_of_file(void) {

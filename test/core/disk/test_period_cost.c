@@ -158,8 +158,9 @@ static void damage_and_false_file_times_cost_no_more_than_in_a_whole_reading(voi
         inp_buffer_append(&bytes, clean.data, clean.size - seeded_below(&seed, 2000));
         for (int i = 0; i < 3; i++) {
             size_t at = 1 + seeded_below(&seed, (uint32_t)bytes.size - 2000);
-            char *head = memmem(bytes.data + at, 2000, INP_BLOCK_MAGIC, INP_BLOCK_MAGIC_SIZE);
-            head[seeded_below(&seed, 36)] ^= (char)(1 << seeded_below(&seed, 8));
+            unsigned char *head =
+                memmem(bytes.data + at, 2000, INP_BLOCK_MAGIC, INP_BLOCK_MAGIC_SIZE);
+            head[seeded_below(&seed, 36)] ^= (unsigned char)(1U << seeded_below(&seed, 8));
         }
         rec_move_to_file(path, &bytes);
         assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[2]){{1, 0}, {1, 0}}, 0), 0);

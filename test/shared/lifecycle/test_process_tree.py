@@ -49,9 +49,8 @@ def test_children_are_followed_from_one_language_to_the_other_and_back(
     works = check_work(profile, result.stdout)
     assert all(sample.tags == tags for sample in profile.samples())
 
-    first, second, third = sorted(
-        (c.process for c in read_chunks(tmp_path)), key=lambda p: p["start"]
-    )
+    processes = {chunk.process["id"]: chunk.process for chunk in read_chunks(tmp_path)}
+    first, second, third = sorted(processes.values(), key=lambda p: p["start"])
     assert [p["pid"] for p in (first, second, third)] == [work["pid"] for work in works]
     assert (second["parent_id"], third["parent_id"]) == (first["id"], second["id"])
     assert second["command"] == [*map(str, PYTHON_RELAY)]
