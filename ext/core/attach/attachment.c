@@ -229,7 +229,7 @@ inp_attachment *inp_attachment_begin(pid_t pid, const inp_options *options, inpr
     return NULL;
 }
 
-bool inp_attachment_tend(inp_attachment *self) {
+bool inp_attachment_update(inp_attachment *self) {
     collect_answers(self);
     if (inp_monotonic_time() >= self->next_search) search(self, false);
     FOR_EACH_MEMBER(each, self) {

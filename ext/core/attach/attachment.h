@@ -16,7 +16,7 @@ inp_attachment *inp_attachment_begin(pid_t pid, const inp_options *options, inpr
 
 /* Call often: it finds new descendants when that is due. False once there is nothing left to
  * sample. It says nothing. */
-bool inp_attachment_tend(inp_attachment *self);
+bool inp_attachment_update(inp_attachment *self);
 
 /* What has been sampled from `since` (microseconds since the Unix epoch, or 0) on. */
 inprof_profile *inp_attachment_read(inp_attachment *self, int64_t since, bool totals_only,

@@ -145,7 +145,7 @@ static uint32_t write_code(const inp_location *location, inp_chunk_writer *write
     return function;
 }
 
-uint32_t inp_unwinder_write_place(uint32_t number, inp_chunk_writer *writer) {
+uint32_t inp_unwinder_write_location(uint32_t number, inp_chunk_writer *writer) {
     const inp_location *location = inp_location_at(&locations, number);
     if (location->module) return write_code(location, writer);
     inprof_text name =

@@ -26,7 +26,7 @@ void inp_unwinder_merge(inp_copy_ring *ring, uint32_t position, const inp_frame 
                         size_t count, inp_buffer *out);
 
 /* Adds a location to the chunk, and returns its function there. */
-uint32_t inp_unwinder_write_place(uint32_t number, inp_chunk_writer *writer);
+uint32_t inp_unwinder_write_location(uint32_t number, inp_chunk_writer *writer);
 
 /* Frees whatever can be worked out again. Call it after the last pass. */
 void inp_unwinder_shrink(void);

@@ -22,7 +22,7 @@ static void merge(void *context, inp_frame copy, const inp_frame *frames, size_t
 }
 
 inp_stack_merger inp_native_frames_merger(inp_native_frames *frames) {
-    return (inp_stack_merger){merge, inp_unwinder_write_place, frames};
+    return (inp_stack_merger){merge, inp_unwinder_write_location, frames};
 }
 
 void inp_native_frames_free(inp_native_frames *frames) {

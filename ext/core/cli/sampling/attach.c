@@ -26,7 +26,7 @@ enum { DURATION, OUTPUT };
 static void sample(inp_attachment *attachment, uint64_t duration, const sigset_t *endings) {
     inp_progress bar = inp_progress_begin();
     if (!duration && bar.is_wanted) inp_log("sampling until Ctrl-C");
-    for (uint64_t start = inp_monotonic_time(); inp_attachment_tend(attachment);) {
+    for (uint64_t start = inp_monotonic_time(); inp_attachment_update(attachment);) {
         uint64_t done = inp_monotonic_time() - start,
                  left = duration ? duration - done : UINT64_MAX;
         if (duration && done >= duration) break;

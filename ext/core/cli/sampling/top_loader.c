@@ -100,7 +100,7 @@ bool inp_top_loader_take(inp_top_loader *loader, inprof_profile **profile, inpro
 }
 
 bool inp_top_loader_update(inp_top_loader *loader) {
-    return !loader->attachment || loader->load || inp_attachment_tend(loader->attachment);
+    return !loader->attachment || loader->load || inp_attachment_update(loader->attachment);
 }
 
 void inp_top_loader_close(inp_top_loader *loader) {
