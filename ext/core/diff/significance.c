@@ -87,11 +87,15 @@ double inp_diff_misfit(const inp_diff *diff, inp_basis basis, double factor) {
 }
 
 /* The tail of the chi-squared distribution is a little less than this. */
+double inp_diff_p_value(double statistic) {
+    return statistic > 1 ? sqrt(2 / (M_PI * statistic)) * exp(-statistic / 2) : 1;
+}
+
 static bool is_unlikely(const inp_diff *diff, const inp_change *change, double factor,
                         double chance) {
     double statistic = inp_diff_statistic(diff, diff->basis, change, factor);
     chance *= (double)change->costs[INP_BEFORE].value + (double)change->costs[INP_AFTER].value;
-    return statistic > 1 && sqrt(2 / (M_PI * statistic)) * exp(-statistic / 2) < chance;
+    return inp_diff_p_value(statistic) < chance;
 }
 
 static double ratio_of(const inp_change *change) {

@@ -1,4 +1,4 @@
-/* Tells real changes from noise. report/html/page/changes.js makes the same test.
+/* Tells real changes from noise. report/html/page/significance.js makes the same test.
  * Context: anywhere but a signal handler. */
 #ifndef INP_DIFF_SIGNIFICANCE_H
 #define INP_DIFF_SIGNIFICANCE_H
@@ -13,6 +13,9 @@
  * basis. */
 double inp_diff_statistic(const inp_diff *diff, inp_basis basis, const inp_change *change,
                           double factor);
+
+/* Returns a bound on the chance that noise alone gives such a statistic. */
+double inp_diff_p_value(double statistic);
 
 /* Returns how badly `factor` fits the functions: the sum of the statistics of their self amounts,
  * each capped at INP_MOST_MISFIT. */

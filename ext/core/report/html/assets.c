@@ -21,6 +21,7 @@ EMBED(inp_page_js,
       FILE_OF_PAGE("selection.js")
       FILE_OF_PAGE("thread_states.js")
       FILE_OF_PAGE("costs.js")
+      FILE_OF_PAGE("significance.js")
       FILE_OF_PAGE("changes.js")
       FILE_OF_PAGE("call_tree.js")
       FILE_OF_PAGE("palette.js")

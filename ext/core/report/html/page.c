@@ -7,9 +7,9 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "io/atomic_file.h"
-#include "profile/origin.h"
 #include "report/html/assets.h"
 #include "report/html/diff.h"
+#include "report/html/legend.h"
 #include "report/html/numbers.h"
 #include "report/text/untagged.h"
 #include "report/text/views.h"
@@ -22,11 +22,13 @@ typedef struct page {
     inp_buffer out;
 } page;
 
-static const char *const origin_names[] = {[INP_ORIGIN_OWN] = "own",
-                                           [INP_ORIGIN_PACKAGE] = "package",
-                                           [INP_ORIGIN_RUNTIME] = "runtime",
-                                           [INP_ORIGIN_BUILTIN] = "builtin",
-                                           [INP_ORIGIN_MARKER] = "marker"};
+static void put_legend(inp_buffer *out) {
+    inp_buffer_printf(out, ",\"legend\":[");
+    for (size_t i = 0; i < INP_LEGEND_SIZE; i++)
+        inp_buffer_printf(out, "%s[\"%s\",\"%s\"]", i ? "," : "", inp_legend[i].name,
+                          inp_legend[i].title);
+    inp_buffer_printf(out, "]");
+}
 
 /* The page knows a type by its index in this list, and by its traits. */
 static void put_types(inp_buffer *out, inp_type_set types) {
@@ -89,7 +91,7 @@ static void put_function(page *self, const inp_page_function *shown) {
         inp_json_text(&self->out, texts[i]);
     }
     inp_buffer_printf(&self->out, ",%" PRIu32 ",\"%s\"]", function->first_line,
-                      origin_names[inp_origin_of(profile, shown->function)]);
+                      inp_legend[inp_origin_of(profile, shown->function)].name);
 }
 
 static void put_facts(page *self) {
@@ -98,6 +100,7 @@ static void put_facts(page *self) {
     inp_buffer *out = &self->out;
     inp_buffer_printf(out, "{");
     put_types(out, tables->columns);
+    put_legend(out);
     inp_sample_type shown =
         self->diff ? self->diff->type : inp_shown_sample_type(tables->profiles[0]);
     inp_buffer_printf(out, ",\"shown\":\"%s\"", inp_type_name(tables->columns, shown));

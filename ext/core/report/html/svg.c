@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/width.h"
 #include "matching/distinct_names.h"
-#include "profile/origin.h"
+#include "report/html/legend.h"
 #include "report/text/numbers.h"
 #include "report/text/views.h"
 
@@ -28,21 +28,13 @@ static const char style[] =
     "}\n"
     "</style>\n";
 
-static const struct {
-    const char *style, *meaning;
-} origins[] = {[INP_ORIGIN_OWN] = {"own", "my code"},
-               [INP_ORIGIN_PACKAGE] = {"package", "packages"},
-               [INP_ORIGIN_RUNTIME] = {"runtime", "standard library"},
-               [INP_ORIGIN_BUILTIN] = {"builtin", "no file"},
-               [INP_ORIGIN_MARKER] = {"marker", "not code"}};
-
 typedef struct drawing {
     const inprof_profile *profile;
     int64_t whole;
     inp_distinct_names names;
     inp_buffer body;
     uint32_t top, bottom; /* of the graph */
-    bool has_origin[INP_LENGTH(origins)];
+    bool has_origin[INP_LEGEND_SIZE];
 } drawing;
 
 /* XML has no way to write most control characters, U+FFFE or U+FFFF. */
@@ -140,7 +132,7 @@ static void put_box(drawing *self, const inp_branch *branch, int64_t start) {
     inp_buffer_printf(out, "<g>");
     put_tooltip(self, branch, name);
     inp_buffer_printf(out, "<rect class=\"%s\" y=\"%" PRIu32 "\" height=\"%d\" rx=\"2\"",
-                      origins[origin].style, y, ROW - 1);
+                      inp_legend[origin].name, y, ROW - 1);
     put_length(out, "x", x);
     put_length(out, "width", width > 3 * GAP ? width - GAP : width);
     inp_buffer_printf(out, "/>");
@@ -175,13 +167,13 @@ static bool put_graph(drawing *self) {
 
 static void put_legend(drawing *self) {
     uint32_t x = MARGIN / 10, y = self->bottom + ROW;
-    for (size_t i = 0; i < INP_LENGTH(origins); i++) {
+    for (size_t i = 0; i < INP_LEGEND_SIZE; i++) {
         if (!self->has_origin[i]) continue;
         inp_buffer_printf(&self->body,
                           "<circle class=\"%s\" cx=\"%" PRIu32 "\" cy=\"%" PRIu32 "\" r=\"5\"/>"
                           "<text x=\"%" PRIu32 "\" y=\"%" PRIu32 "\">%s</text>\n",
-                          origins[i].style, x + 5, y - 4, x + 15, y, origins[i].meaning);
-        x += 35 + (uint32_t)strlen(origins[i].meaning) * CHARACTER / 10;
+                          inp_legend[i].name, x + 5, y - 4, x + 15, y, inp_legend[i].title);
+        x += 35 + (uint32_t)strlen(inp_legend[i].title) * CHARACTER / 10;
     }
     self->bottom = y + MARGIN / 10;
 }

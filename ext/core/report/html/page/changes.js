@@ -1,46 +1,22 @@
-// Tells real changes from sampling noise, by the test of diff/significance.c. It is made again
-// here because the filters and the boxes of the graph are the reader's to choose.
+// The verdicts of a diff, as diff/significance.c gives them. They are worked out again here
+// because the filters and the boxes of the graph are the reader's to choose.
 import { Costs } from "./costs.js";
 import { amountText, shareText } from "./format.js";
 import { sumBySet, sumOf } from "./selection.js";
-
-const CORRECTION = 0.5;
-const LEAST_SPREAD = 0.04;
-const SPREAD_OF_BRIEF = 0.11;
-const BRIEF_SECONDS = 2;
-
-/** The G-test of two counts against a growth by `factor`. */
-function isUnlikely({ per, extents }, { sides, seconds }, burst, factor, chance) {
-  const [before, after] = sides.map(({ value, weight }, side) => {
-    const size = per !== "run" && burst > 2 * weight ? 1.25 * burst : weight;
-    return { count: value / size, exposure: (extents[side] * (side ? factor : 1)) / size };
-  });
-  const all = before.count + after.count;
-  const share = before.exposure / (before.exposure + after.exposure);
-  if (!(Math.abs(before.count - all * share) > CORRECTION)) return false;
-  const term = ({ count }, expected) => {
-    const corrected = count + (count < expected ? CORRECTION : -CORRECTION);
-    return 2 * corrected * Math.log(corrected / expected);
-  };
-  const briefness = per === "run" ? 1 / (1 + seconds / BRIEF_SECONDS) : 0;
-  const spread = LEAST_SPREAD + SPREAD_OF_BRIEF * briefness;
-  const statistic =
-    (term(before, all * share) + term(after, all * (1 - share))) /
-    Math.max(1, spread ** 2 * all * share * (1 - share));
-  return statistic > 1 && Math.sqrt(2 / (Math.PI * statistic)) * Math.exp(-statistic / 2) < chance;
-}
+import { pValueOf, statisticOf, weigh } from "./significance.js";
 
 function judgeOn(basis, amounts, chance, kind, { burst, hasExcuse, isUnmatched }) {
   const drift = kind === "whole" ? 1 : basis.drift;
   const isRelative = basis.isRelative && kind !== "whole";
   const [before, after] = amounts.sides.map(({ value }, side) => value / basis.extents[side]);
   const ratio = before + after ? after / before : 1;
-  const exceedsNoise = isUnlikely(basis, amounts, burst, 1, chance);
+  const isUnlikely = (factor) => pValueOf(statisticOf(basis, amounts, burst, factor)) < chance;
+  const exceedsNoise = isUnlikely(1);
   const isOwn = isRelative
     ? exceedsNoise || kind !== "total"
     : exceedsNoise && ratio > 1 === ratio > drift;
   const isExcused = isUnmatched || (hasExcuse && basis.per === "second");
-  const isReal = isOwn && !isExcused && isUnlikely(basis, amounts, burst, drift, chance);
+  const isReal = isOwn && !isExcused && isUnlikely(drift);
   const growth = ratio / (isRelative ? drift : 1) - 1;
   return { before, after, size: after - before, growth, isReal, exceedsNoise };
 }
@@ -83,24 +59,17 @@ export class Changes {
     });
   }
 
-  /** What one sample stands for on each side, and the amounts. */
-  weigh(amountIn) {
-    const heaviness = ({ values, squares }) =>
-      amountIn(values) && amountIn(squares) / amountIn(values);
-    const heaviest = this.type.isTimed ? 0 : Math.max(...this.sides.map(heaviness));
-    return this.sides.map(({ usualWeight, values, samples }) => {
-      const [value, taken] = [amountIn(values), amountIn(samples)];
-      return { value, weight: Math.max(usualWeight, heaviest, taken ? value / taken : 0) };
-    });
-  }
-
   /** The verdict on each basis. `amountIn` picks a figure from Costs. */
   verdictsOf(amountIn, kind, traits) {
     const { bases, odds } = this.profile.diff;
-    const sides = this.weigh(amountIn);
-    const sum = sides[0].value + sides[1].value;
-    const perSecond = this.type.isCount ? 100 : 1e9;
-    const amounts = { sides, seconds: this.type.isTimed ? sum / 2 / perSecond : Infinity };
+    const costs = this.sides.map(({ usualWeight, values, samples, squares }) => ({
+      usualWeight,
+      value: amountIn(values),
+      samples: amountIn(samples),
+      squares: squares ? amountIn(squares) : 0,
+    }));
+    const amounts = weigh(this.type, costs);
+    const sum = costs[0].value + costs[1].value;
     return bases.map((basis) => judgeOn(basis, amounts, sum / odds[kind], kind, traits));
   }
 

@@ -1,4 +1,5 @@
-// Numbers and names as people read them, in the same forms as the text reports.
+// Numbers and names as people read them, in the forms of report/text/numbers.c. The cases of
+// test/core/support/view_cases.h hold the two to the same results.
 
 export const countText = (count) => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 
@@ -23,7 +24,8 @@ function bytesText(bytes) {
 }
 
 export function amountText(amount, type) {
-  if (amount >= 1e13 && type.showsHours) return `${(amount / 3.6e12).toFixed(1)} h`;
+  if (amount >= 1e13 && type.showsHours)
+    return `${(Math.round(amount / 3.6e11) / 10).toFixed(1)} h`;
   if (type.unit === "nanoseconds") return timeText(amount);
   return type.unit === "bytes" ? bytesText(amount) : countText(amount);
 }

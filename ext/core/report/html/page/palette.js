@@ -3,11 +3,11 @@ import { STATES } from "./thread_states.js";
 
 // Each has a hue, how far modules spread around it, and a saturation.
 const ORIGINS = {
-  own: { title: "my code", hue: 29, spread: 16, saturation: 90 },
-  package: { title: "packages", hue: 212, spread: 76, saturation: 62 },
-  runtime: { title: "standard library", hue: 218, spread: 16, saturation: 18 },
-  builtin: { title: "built in", hue: 130, spread: 30, saturation: 32 },
-  marker: { title: "not code", hue: 310, spread: 0, saturation: 22 },
+  own: { hue: 29, spread: 16, saturation: 90 },
+  package: { hue: 212, spread: 76, saturation: 62 },
+  runtime: { hue: 218, spread: 16, saturation: 18 },
+  builtin: { hue: 130, spread: 30, saturation: 32 },
+  marker: { hue: 310, spread: 0, saturation: 22 },
 };
 const THEME_COLOURS = ["paper", "ink", "faint", "accent", "bar", "hover", "load", "rule", "sans"];
 
@@ -64,8 +64,11 @@ export class Palette {
         [this.ofChange({ isReal: false }), "within noise"],
       ];
     }
-    return Object.entries(ORIGINS)
+    return this.profile.legend
       .filter(([origin]) => this.profile.hasFiles && this.profile.origins.has(origin))
-      .map(([, { title, hue, saturation }]) => [this.shade(hue, saturation), title]);
+      .map(([origin, title]) => [
+        this.shade(ORIGINS[origin].hue, ORIGINS[origin].saturation),
+        title,
+      ]);
   }
 }

@@ -137,7 +137,7 @@ function describeFunction([name, installation, file, line, origin]) {
 }
 
 export function readProfile() {
-  const { types, shown, sides, diff, time, texts, functions } = JSON.parse(
+  const { types, legend, shown, sides, diff, time, texts, functions } = JSON.parse(
     byId("facts").textContent,
   );
   const reader = new NumberReader(byId("numbers").textContent);
@@ -150,7 +150,7 @@ export function readProfile() {
   const described = functions.map(describeFunction);
   const origins = new Set(described.slice(0, otherCode).map((fn) => fn.origin));
   return {
-    ...{ types, sides, diff, nodes, setCount, keys, sites, timeline, otherCode, origins },
+    ...{ types, legend, sides, diff, nodes, setCount, keys, sites, timeline, otherCode, origins },
     functions: described,
     usualType: types.findIndex(({ name }) => name === shown),
     hasFiles: described.some((fn) => fn.path),
