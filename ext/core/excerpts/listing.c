@@ -61,7 +61,7 @@ static bool has_hash(inprof_text content, inp_revision hash) {
     return inp_source_hash(content, false) == hash || inp_source_hash(content, true) == hash;
 }
 
-/* This and the next three give the problem, if there is one. */
+/* Reads the file's lines. Returns the listing's `problem`, or NULL. */
 static const char *read_content(const inprof_profile *profile, const char *resolved,
                                 inp_revision ran, inp_listing *listing) {
     struct stat status;
@@ -87,7 +87,8 @@ static const char *read_content(const inprof_profile *profile, const char *resol
     return problem;
 }
 
-/* A link can have any name, so it is the name of the file behind it that counts. */
+/* Returns the listing's `problem`, or NULL. A link can have any name, so it is the name of the file
+ * behind it that counts. */
 static const char *read_resolved(const inprof_profile *profile, const char *resolved,
                                  inp_revision ran, inp_listing *listing) {
     listing->syntax = inp_syntax_of_name(inp_text_of(resolved));
@@ -114,6 +115,7 @@ static const char *read_path(const inprof_profile *profile, const char *path, in
     return problem;
 }
 
+/* Returns the listing's `problem`, or NULL. */
 static const char *read_file(const inprof_profile *profile, uint32_t file, const char *path,
                              inp_listing *listing) {
     if (inp_text_is(inp_string_at(profile, file), INP_FILE_OF_LINELESS_KERNEL))
