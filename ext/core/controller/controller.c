@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/spare_stack.h"
 #include "capture/plain_runtime.h"
 #include "controller/actions.h"
 #include "controller/forking.h"
@@ -40,7 +41,9 @@ static void note_halt(void) {
     atomic_compare_exchange_strong(&controller.state.status, &(inp_status){INP_ON}, INP_HALTED);
 }
 
-/* ---- The lock ---- */
+/* ---- The lock ----
+ *
+ * It is only held on the spare stack, since Ruby jumps out of any code that overflows its own. */
 
 static bool try_lock(void *mutex) {
     return pthread_mutex_trylock(mutex) == 0;
@@ -121,20 +124,32 @@ static void look_for_stop(const inp_request *request) {
         inp_session_halt(session);
 }
 
-static inp_event_result handle_within(inp_request *request, uint64_t timeout) {
+typedef struct handling {
+    inp_request *request;
+    uint64_t timeout;
+    inp_event_result result;
+} handling;
+
+static void handle(void *data) {
+    handling *self = data;
+    inp_request *request = self->request;
     int host_errno = errno, host_cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host_cancel_state);
-    inp_event_result result = INP_SKIPPED;
-    if (lock(timeout)) {
+    if (lock(self->timeout)) {
         look_for_stop(request);
-        result = decide_and_act(request);
+        self->result = decide_and_act(request);
         unlock();
     } else {
         inp_fail(request->error, INPROF_BAD_STATE, "inprof is busy with another call");
     }
     pthread_setcancelstate(host_cancel_state, NULL);
     errno = host_errno;
-    return result;
+}
+
+static inp_event_result handle_within(inp_request *request, uint64_t timeout) {
+    handling work = {request, timeout, INP_SKIPPED};
+    inp_call_on_spare_stack(handle, &work);
+    return work.result;
 }
 
 inp_event_result inp_controller_handle(inp_request *request) {
@@ -145,11 +160,16 @@ inp_event_result inp_controller_try(inp_request *request) {
     return handle_within(request, 0);
 }
 
-void inp_controller_unpark(void) {
+static void unpark(void *unused) {
+    (void)unused;
     int host_errno = errno;
     controller.unparks_due++;
     if (lock(0)) unlock();
     errno = host_errno;
+}
+
+void inp_controller_unpark(void) {
+    inp_call_on_spare_stack(unpark, NULL);
 }
 
 /* ---- Forks ---- */
@@ -187,18 +207,38 @@ void inp_controller_set_up(inp_event_sources sources) {
 
 /* ---- Questions ---- */
 
-inp_decision inp_controller_foresee(const inp_request *request) {
-    if (!lock(INP_FOREVER)) return (inp_decision){{INP_DO_NOTHING}};
-    inp_decision decision = decide(request);
+typedef struct inspection {
+    void (*look)(const inp_control_state *state, void *context);
+    void *context;
+} inspection;
+
+static void inspect(void *data) {
+    const inspection *self = data;
+    if (!lock(INP_FOREVER)) return;
+    self->look(&controller.state, self->context);
     unlock();
-    return decision;
 }
 
 void inp_controller_inspect(void (*look)(const inp_control_state *state, void *context),
                             void *context) {
-    if (!lock(INP_FOREVER)) return;
-    look(&controller.state, context);
-    unlock();
+    inp_call_on_spare_stack(inspect, &(inspection){look, context});
+}
+
+typedef struct forecast {
+    const inp_request *request;
+    inp_decision decision;
+} forecast;
+
+static void foresee(const inp_control_state *state, void *data) {
+    (void)state;
+    forecast *self = data;
+    self->decision = decide(self->request);
+}
+
+inp_decision inp_controller_foresee(const inp_request *request) {
+    forecast work = {request, {{INP_DO_NOTHING}}};
+    inp_controller_inspect(foresee, &work);
+    return work.decision;
 }
 
 void inp_controller_keep_push_counters(const inp_push_counters *counters) {

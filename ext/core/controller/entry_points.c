@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/random.h"
+#include "base/spare_stack.h"
 #include "base/text.h"
 #include "controller/controller.h"
 #include "controller/forking.h"
@@ -21,6 +22,33 @@ struct inprof_run {
     uint64_t id;
 };
 
+/* These are the arguments of a call whose frames are too large for the host's stack. */
+typedef struct call {
+    const inprof_option *options;
+    size_t count;
+    const inprof_tags *tags;
+    const char *child_config;
+    inprof_run *run;
+    inp_request *request;
+    int64_t since;
+    inprof_profile **profile;
+    inprof_error *error;
+
+    bool (*work)(const struct call *self);
+    bool result;
+} call;
+
+static void make_call(void *data) {
+    call *self = data;
+    self->result = self->work(self);
+}
+
+static bool on_spare_stack(bool (*work)(const call *self), call *arguments) {
+    arguments->work = work;
+    inp_call_on_spare_stack(make_call, arguments);
+    return arguments->result;
+}
+
 static bool went_well(inp_event_result result) {
     return result == INP_HANDLED || result == INP_IGNORED;
 }
@@ -32,15 +60,21 @@ static bool handle_with_tree(inp_request *request) {
     return went_well(result);
 }
 
-/* Handles an event that may leave a follow-up, and does that. */
-static bool handle_and_follow_up(inp_request request, int64_t since, inprof_profile **profile) {
-    inp_follow_up work = {.since = since / 1000};
+static bool handle_with_follow_up(const call *self) {
+    inp_request request = *self->request;
+    inp_follow_up work = {.since = self->since / 1000};
     request.follow_up = &work;
     bool is_handled = went_well(inp_controller_handle(&request));
-    bool is_finished = inp_follow_up_finish(&work, profile, request.error);
+    bool is_finished = inp_follow_up_finish(&work, self->profile, request.error);
     if (work.kind == INP_COMPLETE && work.departure.owns_output && work.tree.pushes)
         inp_controller_keep_push_counters(&work.departure.tally);
     return is_handled && is_finished;
+}
+
+/* Handles an event that may leave a follow-up, and does that. */
+static bool handle_and_follow_up(inp_request request, int64_t since, inprof_profile **profile) {
+    return on_spare_stack(handle_with_follow_up,
+                          &(call){.request = &request, .since = since, .profile = profile});
 }
 
 static bool is_in_use(void) {
@@ -54,10 +88,9 @@ static void notify(inp_request request) {
 
 /* ---- The program's calls ---- */
 
-static bool plan_tree(inp_tree *tree, const inprof_option *options, size_t count,
-                      const inprof_tags *tags, inprof_error *error) {
+static bool plan_tree(inp_tree *tree, const call *self) {
     *tree = (inp_tree){.id = inp_random(), .pid_namespace = inp_pid_namespace()};
-    return inp_options_read(options, count, tags, &tree->options, error);
+    return inp_options_read(self->options, self->count, self->tags, &tree->options, self->error);
 }
 
 static bool reject(inp_tree *tree, const char *reason, inprof_error *error) {
@@ -65,14 +98,20 @@ static bool reject(inp_tree *tree, const char *reason, inprof_error *error) {
     return inp_fail(error, INPROF_BAD_ARGUMENT, "%s", reason);
 }
 
-bool inprof_start(const inprof_option *options, size_t count, const inprof_tags *tags,
-                  inprof_error *error) {
+static bool start(const call *self) {
     inp_tree tree;
-    if (!plan_tree(&tree, options, count, tags, error)) return false;
+    inprof_error *error = self->error;
+    if (!plan_tree(&tree, self)) return false;
     if (tree.options.standby && tree.options.destination.server)
         return reject(&tree, INP_STANDBY_CANNOT_PUSH, error);
     inp_control_event event = tree.options.standby ? INP_EVENT_STANDBY : INP_EVENT_START;
     return handle_with_tree(&(inp_request){.event = event, .tree = &tree, .error = error});
+}
+
+bool inprof_start(const inprof_option *options, size_t count, const inprof_tags *tags,
+                  inprof_error *error) {
+    return on_spare_stack(
+        start, &(call){.options = options, .count = count, .tags = tags, .error = error});
 }
 
 bool inprof_stop(inprof_profile **profile, inprof_error *error) {
@@ -86,20 +125,23 @@ inprof_profile *inprof_snapshot(int64_t since, inprof_error *error) {
     return profile;
 }
 
-static bool begin_run(inprof_run *handle, inp_tree *tree, inprof_error *error) {
-    inp_options *options = &tree->options;
+static bool begin_run(const call *self) {
+    inp_tree tree;
+    inprof_error *error = self->error;
+    if (!plan_tree(&tree, self)) return false;
+    inp_options *options = &tree.options;
     if (options->standby && options->standby_is_given)
-        return reject(tree, "a block cannot stand by: use start for that", error);
+        return reject(&tree, "a block cannot stand by: use start for that", error);
     options->standby = false;
-    inp_open_run *run = handle ? calloc(1, sizeof *run) : NULL;
+    inp_open_run *run = self->run ? calloc(1, sizeof *run) : NULL;
     if (!run) {
         inprof_tags_release(options->tags);
         return inp_fail_memory(error);
     }
-    run->id = handle->id = tree->id;
+    run->id = self->run->id = tree.id;
     /* An output in the environment is that of the whole sampling, and not of one block. */
     run->has_output = options->output_is_given && options->output;
-    inp_request request = {.event = INP_EVENT_RUN_BEGIN, .tree = tree, .run = run, .error = error};
+    inp_request request = {.event = INP_EVENT_RUN_BEGIN, .tree = &tree, .run = run, .error = error};
     bool has_begun = handle_with_tree(&request);
     free(request.run);
     return has_begun;
@@ -107,10 +149,9 @@ static bool begin_run(inprof_run *handle, inp_tree *tree, inprof_error *error) {
 
 inprof_run *inprof_run_begin(const inprof_option *options, size_t count, const inprof_tags *tags,
                              inprof_error *error) {
-    inp_tree tree;
-    if (!plan_tree(&tree, options, count, tags, error)) return NULL;
     inprof_run *run = malloc(sizeof *run);
-    if (begin_run(run, &tree, error)) return run;
+    call arguments = {.options = options, .count = count, .tags = tags, .run = run, .error = error};
+    if (on_spare_stack(begin_run, &arguments)) return run;
     free(run);
     return NULL;
 }
@@ -170,7 +211,8 @@ static bool read_environment(inp_request *request) {
            (tree->options.standby || !inp_tree_has_stopped(tree));
 }
 
-bool inprof_should_join(void) {
+static bool should_join(const call *unused) {
+    (void)unused;
     inp_tree tree;
     inp_request request = {.tree = &tree};
     bool should =
@@ -179,12 +221,20 @@ bool inprof_should_join(void) {
     return should;
 }
 
-bool inprof_join(inprof_error *error) {
+bool inprof_should_join(void) {
+    return on_spare_stack(should_join, &(call){0});
+}
+
+static bool join(const call *self) {
     inp_tree tree;
-    inp_request request = {.tree = &tree, .error = error};
+    inp_request request = {.tree = &tree, .error = self->error};
     bool is_done = !read_environment(&request) || went_well(inp_controller_handle(&request));
     inprof_tags_release(tree.options.tags);
     return is_done;
+}
+
+bool inprof_join(inprof_error *error) {
+    return on_spare_stack(join, &(call){.error = error});
 }
 
 /* ---- Sampling for `inprof attach` ---- */
@@ -202,9 +252,13 @@ static inp_event_result attach(const char *child_config, inp_event_result (*hand
     return result;
 }
 
-bool inprof_attach_session(const char *child_config, inprof_error *error) {
+static bool attach_session(const call *self) {
     inp_remember_stderr();
-    return attach(child_config, inp_controller_handle, error) == INP_HANDLED;
+    return attach(self->child_config, inp_controller_handle, self->error) == INP_HANDLED;
+}
+
+bool inprof_attach_session(const char *child_config, inprof_error *error) {
+    return on_spare_stack(attach_session, &(call){.child_config = child_config, .error = error});
 }
 
 void inprof_withdraw(void) {
@@ -297,13 +351,19 @@ void inprof_before_teardown(void) {
     notify((inp_request){.event = INP_EVENT_TEARDOWN});
 }
 
+static bool handle_exit(const call *self) {
+    inprof_error error;
+    self->request->error = &error;
+    bool is_done = handle_with_follow_up(self);
+    if (!is_done) inp_log("%s", error.message);
+    self->request->error = NULL;
+    return is_done;
+}
+
 void inprof_before_exit(bool abruptly) {
     if (!abruptly) inp_messengers_stop();
-    if (!is_in_use()) return;
-    inprof_error error;
-    inp_request request = {.event = abruptly ? INP_EVENT_ABRUPT_EXIT : INP_EVENT_EXIT,
-                           .error = &error};
-    if (!handle_and_follow_up(request, 0, NULL)) inp_log("%s", error.message);
+    inp_request request = {.event = abruptly ? INP_EVENT_ABRUPT_EXIT : INP_EVENT_EXIT};
+    if (is_in_use()) on_spare_stack(handle_exit, &(call){.request = &request});
 }
 
 static void at_exit(void) {

@@ -1,7 +1,10 @@
 #include "controller/questions.h"
 
+#include <string.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
+#include "base/spare_stack.h"
 #include "controller/controller.h"
 #include "tree/child_env.h"
 #include "uploader/client.h"
@@ -52,9 +55,39 @@ static void copy_child_config(const inp_control_state *state, void *context) {
     inprof_tags_retain(copy->tree.options.tags);
 }
 
-void inp_update_child_env(inprof_variable_setter *set, void *context) {
+typedef struct env_changes {
+    inp_buffer text; /* Each change is a name, a NUL, then "=" and a value unless it is removed, and
+                        a NUL. */
+    bool has_tree;
+} env_changes;
+
+static void note_change(const char *name, const char *value, void *text) {
+    inp_buffer_printf(text, "%s%c%s%s%c", name, '\0', value ? "=" : "", value ? value : "", '\0');
+}
+
+static void list_changes(void *data) {
+    env_changes *changes = data;
     child_config copy = {0};
     inp_controller_inspect(copy_child_config, &copy);
-    inp_child_env_update(copy.exists ? &copy.tree : NULL, copy.parent, set, context);
+    changes->has_tree = copy.exists;
+    inp_child_env_change(copy.exists ? &copy.tree : NULL, copy.parent, note_change, &changes->text);
     inprof_tags_release(copy.tree.options.tags);
+}
+
+static void hook_execs(void *unused) {
+    (void)unused;
+    inp_child_env_hook_execs();
+}
+
+/* `set` calls the interpreter, so it must run on the host's stack. */
+void inp_update_child_env(inprof_variable_setter *set, void *context) {
+    env_changes changes = {0};
+    inp_call_on_spare_stack(list_changes, &changes);
+    for (size_t at = 0; at < changes.text.size;) {
+        const char *name = changes.text.data + at, *rest = name + strlen(name) + 1;
+        set(name, *rest ? rest + 1 : NULL, context);
+        at += strlen(name) + strlen(rest) + 2;
+    }
+    inp_buffer_free(&changes.text);
+    if (changes.has_tree) inp_call_on_spare_stack(hook_execs, NULL);
 }

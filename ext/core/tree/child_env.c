@@ -53,45 +53,50 @@ static const char *find_entry(const char *list, const char *entry, char separato
     return NULL;
 }
 
-/* What the program has added meanwhile stays. */
-static void take_back(variable *self, inprof_variable_setter *set, void *context) {
-    if (!self->value) return;
-    const char *now = getenv(self->name), *at = find_entry(now, self->entry, self->separator);
-    if (!self->separator || (now && strcmp(now, self->value) == 0)) {
-        set(self->name, self->original, context);
-    } else if (at) {
-        const char *after = at + strlen(self->entry);
-        inp_buffer rest = {0};
-        if (inp_buffer_printf(&rest, "%.*s%s", (int)(at - now) - (!*after && at > now), now,
-                              *after ? after + 1 : after))
-            set(self->name, rest.data, context);
-        inp_buffer_free(&rest);
-    }
-    free(self->original);
-    free(self->entry);
-    free(self->value);
-    self->original = self->entry = self->value = NULL;
+/* Returns the value without inprof's change. What the program has added meanwhile stays. */
+static const char *without_change(const variable *self, const char *now, inp_buffer *rest) {
+    if (!self->value) return now;
+    if (!self->separator || (now && strcmp(now, self->value) == 0)) return self->original;
+    const char *at = find_entry(now, self->entry, self->separator);
+    if (!at) return now;
+    const char *after = at + strlen(self->entry);
+    bool is_made = inp_buffer_printf(rest, "%.*s%s", (int)(at - now) - (!*after && at > now), now,
+                                     *after ? after + 1 : after);
+    return is_made ? rest->data : now;
 }
 
-/* Takes over `entry`. */
-static void change(variable *self, inp_buffer *entry, inprof_variable_setter *set, void *context) {
-    const char *now = getenv(self->name);
+/* Notes in `self` how `entry` changes the value `base`, if it does. It takes over `entry`. */
+static void plan_change(variable *self, const char *base, inp_buffer *entry) {
     inp_buffer value = {0};
     if (!entry->size || entry->failed ||
-        (self->separator && find_entry(now, entry->data, self->separator)))
+        (self->separator && find_entry(base, entry->data, self->separator)))
         value.failed = true;
-    else if (self->separator && now && *now)
-        inp_buffer_printf(&value, "%s%c%s", entry->data, self->separator, now);
+    else if (self->separator && base && *base)
+        inp_buffer_printf(&value, "%s%c%s", entry->data, self->separator, base);
     else
         inp_buffer_printf(&value, "%s", entry->data);
-    if (value.failed || (now && !(self->original = strdup(now)))) {
+    if (value.failed || (base && !(self->original = strdup(base)))) {
         inp_buffer_free(&value);
         inp_buffer_free(entry);
         return;
     }
     self->entry = entry->data;
     self->value = value.data;
-    set(self->name, self->value, context);
+}
+
+/* Puts `entry` in the place of the last change, by one call of `set` at most. */
+static void update(variable *self, inp_buffer *entry, inprof_variable_setter *set, void *context) {
+    inp_buffer rest = {0};
+    const char *now = getenv(self->name), *base = without_change(self, now, &rest);
+    variable next = {.name = self->name, .separator = self->separator};
+    plan_change(&next, base, entry);
+    const char *wanted = next.value ? next.value : base;
+    if (wanted != now) set(self->name, wanted, context);
+    inp_buffer_free(&rest);
+    free(self->original);
+    free(self->entry);
+    free(self->value);
+    *self = next;
 }
 
 void *inp_child_env_open_library(void) {
@@ -107,7 +112,7 @@ void *inp_child_env_open_library(void) {
 /* Only RUBYOPT reaches a Ruby that has no RubyGems, or a RUBYLIB of its own. It would stop one
  * behind a set-uid wrapper, so the library's hooks add it for one exec, where the program is known.
  */
-static void hook_execs(void) {
+void inp_child_env_hook_execs(void) {
     static bool has_tried;
     const char *purpose = secure_getenv(INP_PRELOAD_VARIABLE);
     if (has_tried || !purpose || strcmp(purpose, INP_PRELOAD_FOR_RUBY) != 0) return;
@@ -119,7 +124,7 @@ static void hook_execs(void) {
     dlerror();
 }
 
-void inp_child_env_update(const inp_tree *tree, inp_parent host, inprof_variable_setter *set,
+void inp_child_env_change(const inp_tree *tree, inp_parent host, inprof_variable_setter *set,
                           void *context) {
     inp_buffer entries[VARIABLE_COUNT] = {0};
     if (tree) inp_child_config_write(tree, host, &entries[CHILD_CONFIG]);
@@ -137,9 +142,12 @@ void inp_child_env_update(const inp_tree *tree, inp_parent host, inprof_variable
             inp_buffer_printf(&entries[PRELOAD], INP_PRELOAD_FOR_RUBY);
         }
     }
-    for (size_t i = 0; i < VARIABLE_COUNT; i++) {
-        take_back(&variables[i], set, context);
-        change(&variables[i], &entries[i], set, context);
-    }
-    if (tree) hook_execs();
+    for (size_t i = 0; i < VARIABLE_COUNT; i++)
+        update(&variables[i], &entries[i], set, context);
+}
+
+void inp_child_env_update(const inp_tree *tree, inp_parent parent, inprof_variable_setter *set,
+                          void *context) {
+    inp_child_env_change(tree, parent, set, context);
+    if (tree) inp_child_env_hook_execs();
 }

@@ -9,6 +9,15 @@
 void inp_child_env_update(const inp_tree *tree, inp_parent host, inprof_variable_setter *set,
                           void *context);
 
+/* Does the first half of an update: it calls `set` once for each variable that is to change. The
+ * change need not be made at once. */
+void inp_child_env_change(const inp_tree *tree, inp_parent parent, inprof_variable_setter *set,
+                          void *context);
+
+/* Does the second half of an update that has a tree, once the changes have been made. It hooks the
+ * process's calls of exec for the sake of Ruby children, if the environment asks for that. */
+void inp_child_env_hook_execs(void);
+
 /* It gives a handle of libinprof-preload.so, or NULL if that is missing, or has a path that
  * LD_PRELOAD cannot hold. */
 void *inp_child_env_open_library(void);
