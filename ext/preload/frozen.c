@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "vm/parts.h"
+#include "vm/internal.h"
 
 /* As inprof/_threads.py does, less what only a late start needs. */
 static const char program[] = "import atexit, sys\n"
@@ -73,7 +73,7 @@ static void set_variable(const char *name, const char *value, void *environment)
 static const char *begin(void) {
     static inprof_error error;
     if (!inprof_should_join()) return NULL;
-    if (!inp_vm_attach()) {
+    if (!inp_vm_set_up()) {
         PyErr_Clear();
         snprintf(error.message, sizeof error.message, "inprof cannot read this Python: %s",
                  *inp_vm_refusal ? inp_vm_refusal : "its check raised an exception");

@@ -19,8 +19,8 @@ bool inp_tags_add(PyObject *module);
 PyObject *inp_current_tags(PyObject *module, PyObject *unused);
 PyObject *inp_forget_process_tags(PyObject *module, PyObject *unused);
 
-/* tag_slips.c. This comes before the rest. */
-void inp_tag_slips_prepare(void);
+/* tag_misuse.c. This comes before the rest. */
+void inp_tag_misuse_prepare(void);
 
 /* It raises if a kind of tag was given a function in place of a mapping. */
 bool inp_check_not_function(const PyTypeObject *kind, PyObject *mapping);

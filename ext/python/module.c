@@ -47,7 +47,7 @@ static PyObject *attach(PyObject *module, PyObject *hooks) {
     if (!inp_vm.before_thread)
         inp_vm = (inp_vm_hooks){Py_NewRef(thread), Py_NewRef(id), Py_NewRef(outside),
                                 inp_tasks_follow, inp_tasks_flush};
-    if (!inp_vm_attach()) return PyErr_Occurred() ? NULL : inp_raise_unsupported(inp_vm_refusal);
+    if (!inp_vm_set_up()) return PyErr_Occurred() ? NULL : inp_raise_unsupported(inp_vm_refusal);
     ask_preloaded(INP_PRELOAD_GIVE_WAY);
     Py_RETURN_NONE;
 }

@@ -299,7 +299,7 @@ static int32_t folded_hash(PyObject *object) {
 }
 
 bool inp_tags_add(PyObject *module) {
-    inp_tag_slips_prepare();
+    inp_tag_misuse_prepare();
     if (!variable) variable = PyContextVar_New("inprof.tags", NULL);
     if (!variable || PyType_Ready(&chain_type) != 0) return false;
     inp_python.tags_variable = (uintptr_t)variable;

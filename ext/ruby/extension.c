@@ -6,7 +6,7 @@
 
 #include "capture/frames.h"
 #include "capture/sample.h"
-#include "slips.h"
+#include "reading/misuse.h"
 
 void inp_prepare_runtime(bool has_jit) {
     static char name[32];

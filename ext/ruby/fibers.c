@@ -126,7 +126,7 @@ inprof_tags **inp_fiber_slot(void) {
 }
 
 /* false marks a fiber whose creator had no tags, so that it takes none from its first resumer. */
-static VALUE bequeath(VALUE native, VALUE fiber) {
+static VALUE inherit_tags(VALUE native, VALUE fiber) {
     (void)native;
     if (RB_OBJ_FROZEN(fiber)) return Qnil;
     inprof_tags *inherited = inp_fiber_tags();
@@ -167,6 +167,6 @@ void inp_fibers_define(VALUE native) {
     inp_carrying_define(native);
     holder_id = rb_intern("inprof_tags");
     pthread_atfork(begin_writing, end_writing, end_writing);
-    rb_define_singleton_method(native, "bequeath", bequeath, 1);
+    rb_define_singleton_method(native, "inherit_tags", inherit_tags, 1);
     rb_add_event_hook(on_switch, RUBY_EVENT_FIBER_SWITCH, Qnil);
 }

@@ -5,7 +5,7 @@
 #include <ruby/encoding.h>
 
 #include "capture/sample.h"
-#include "slips.h"
+#include "reading/misuse.h"
 
 static VALUE scope_class;
 static int utf8, us_ascii, binary;

@@ -61,7 +61,7 @@ static void name_thread(VALUE thread, int64_t native_id) {
 }
 
 /* For a thread that is older than the sampling, or has been renamed. */
-static VALUE introduce(VALUE native, VALUE thread) {
+static VALUE register_thread(VALUE native, VALUE thread) {
     (void)native;
     if (!inprof_wants_threads()) return Qnil;
     int64_t native_id = 0;
@@ -94,7 +94,7 @@ static void on_begin(rb_event_flag_t event, VALUE data, VALUE thread, ID method,
 static VALUE after_fork(VALUE native) {
     (void)native;
     main_thread = rb_thread_current();
-    return introduce(native, main_thread);
+    return register_thread(native, main_thread);
 }
 
 static VALUE thread_method(const char *name) {
@@ -112,7 +112,7 @@ void inp_threads_define(VALUE native) {
     rb_gc_register_address(&main_thread);
     main_thread = rb_thread_main();
     prepare_current_thread();
-    rb_define_singleton_method(native, "introduce", introduce, 1);
+    rb_define_singleton_method(native, "register_thread", register_thread, 1);
     rb_define_singleton_method(native, "after_fork", after_fork, 0);
     rb_add_event_hook(on_begin, RUBY_EVENT_THREAD_BEGIN, Qnil);
 }

@@ -9,7 +9,7 @@ rescue LoadError => e # A program that never profiles must not die of it.
   require_relative "inprof/unsupported"
   Inprof::Native.stand_in(e)
 end
-require_relative "inprof/guards" unless defined?(Inprof::Native::REFUSAL)
+require_relative "inprof/hooks" unless defined?(Inprof::Native::REFUSAL)
 require_relative "inprof/options"
 require_relative "inprof/profile"
 require_relative "inprof/hand_overs"
@@ -83,7 +83,7 @@ module Inprof
     def begin_sampling(options, runs = nil)
       raise Error, Native::REFUSAL if defined?(Native::REFUSAL)
       raise Error, "start inprof in the main Ractor" unless Ractor.current == Ractor.main
-      raise Error, "Ruby is exiting: start inprof earlier" if Guards.exiting?
+      raise Error, "Ruby is exiting: start inprof earlier" if Hooks.exiting?
 
       tags = options.delete(:tags) if options[:tags].respond_to?(:to_hash)
       flat = Options.encode(options)
@@ -96,10 +96,10 @@ module Inprof
     end
 
     def with_every_thread
-      Guards.install
+      Hooks.install
       yield
-      Guards.watch_ractors
-      Thread.list.each { |thread| Native.introduce(thread) }
+      Hooks.watch_ractors
+      Thread.list.each { |thread| Native.register_thread(thread) }
     end
 
     def finish(handle) = uninterrupted { Native.finish(handle) }

@@ -1,7 +1,7 @@
 /* Alloc mode: counts the blocks that the object and the memory allocators hand out. Those of the
  * first are objects. The raw allocator is left alone, since the others pass large blocks on to it.
  */
-#include "vm/parts.h"
+#include "vm/internal.h"
 
 static inprof_countdown shared_countdown;
 static _Thread_local inprof_countdown own_countdown;

@@ -1,5 +1,5 @@
 /* What wall mode has to know of the interpreter: each thread's state, and where the GIL lies. */
-#include "vm/parts.h"
+#include "vm/internal.h"
 
 enum { WORD = sizeof(uintptr_t), MOST_THREADS = 1 << 16 };
 

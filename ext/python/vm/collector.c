@@ -1,5 +1,5 @@
 /* Tells the walker which thread is collecting garbage, and which of its frames set that off. */
-#include "vm/parts.h"
+#include "vm/internal.h"
 
 static PyObject *note_phase(PyObject *self, PyObject *const *arguments, size_t count,
                             PyObject *names) {

@@ -1,7 +1,7 @@
 /* 3.13 does not say when its JIT is running. The interpreter calls the JIT's code from a few
  * places, and that call's return address lies at a fixed depth below the entry into the
  * interpreter. This learns both by running a loop until it is compiled. */
-#include "vm/parts.h"
+#include "vm/internal.h"
 
 /* The JIT's code is entered in one way as it is made, and in another from then on. */
 static const char program[] = "def loop(probe):\n"

@@ -1,5 +1,5 @@
 /* Keeps the interpreter's hooks in step with the sampling, whoever has changed that. */
-#include "vm/parts.h"
+#include "vm/internal.h"
 
 bool inp_vm_follow_mode(void) {
     if (inprof_wants_threads()) inp_blocked_bind_all();

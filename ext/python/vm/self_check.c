@@ -1,6 +1,6 @@
 /* Before the first start, proves the table of offsets on the running interpreter: first with reads
  * that cannot fault, and then by walking a stack that is known. */
-#include "vm/parts.h"
+#include "vm/internal.h"
 
 /* It calls `probe` through a generator and a call from C, with tags among enough other context
  * variables to fill every kind of node that is in ordinary use. */

@@ -3,7 +3,7 @@
  * Up to 3.14, PyGILState_GetThisThreadState is a pthread_getspecific. From 3.15 it reads a C
  * thread-local, which in a shared libpython goes through the loader and may allocate. So the
  * handler reads that variable by its address. */
-#include "vm/parts.h"
+#include "vm/internal.h"
 
 static void *get_state(void) {
     return PyGILState_GetThisThreadState();

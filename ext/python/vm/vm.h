@@ -19,9 +19,9 @@ typedef struct inp_vm_hooks {
 
 extern inp_vm_hooks inp_vm;
 
-/* attach.c: readies the interpreter to be sampled, and checks that its stack can be read. If it
+/* set_up.c: readies the interpreter to be sampled, and checks that its stack can be read. If it
  * cannot, the cause is in `inp_vm_refusal`, and no exception may be set. One thread at a time. */
-bool inp_vm_attach(void);
+bool inp_vm_set_up(void);
 extern char inp_vm_refusal[128];
 
 /* mode.c: puts in the hooks that the sampling now needs, and takes out the others. It runs

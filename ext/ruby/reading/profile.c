@@ -1,7 +1,7 @@
 /* Inprof::Profile: the calls that lib/ruby/inprof/profile.rb builds on. */
 #include "reading/reading.h"
 
-#include "slips.h"
+#include "reading/misuse.h"
 
 #include <ruby/encoding.h>
 #include <ruby/thread.h>

@@ -65,7 +65,7 @@ module Inprof
 
       def name_of(subclass) = Module.instance_method(:name).bind_call(subclass)
 
-      def bequeath(_fiber) = nil
+      def inherit_tags(_fiber) = nil
 
       private
 

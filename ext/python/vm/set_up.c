@@ -1,6 +1,6 @@
 /* Plugs the walker into the core, and hooks the two events that it must hear of. The hooks are
  * never taken out, since others may have been chained over them; they cost a few nanoseconds. */
-#include "vm/parts.h"
+#include "vm/internal.h"
 
 #include <stdio.h>
 
@@ -120,11 +120,11 @@ static bool describe_interpreter(void) {
     return greenlet_name && intern_global_keys();
 }
 
-static bool attach_once(void) {
+static bool set_up_once(void) {
     *inp_vm_refusal = '\0';
     if (!choose_layout() || !describe_interpreter() || !inp_thread_state_locate()) return false;
     inp_thread_state_note();
-    if (!inp_self_check() || !inp_jit_locate() || !inp_guards_install() || !inp_collector_prepare())
+    if (!inp_self_check() || !inp_jit_locate() || !inp_wrappers_install() || !inp_collector_prepare())
         return false;
     install_hooks();
     return true;
@@ -146,10 +146,10 @@ static void look_for_gil(void) {
         runtime.lock.end ? NULL : "the GIL was not found, so `lock` is counted as `waiting`";
 }
 
-bool inp_vm_attach(void) {
-    static bool is_attached;
-    is_attached = is_attached || attach_once();
-    if (!is_attached) return false;
+bool inp_vm_set_up(void) {
+    static bool is_set_up;
+    is_set_up = is_set_up || set_up_once();
+    if (!is_set_up) return false;
     inp_thread_state_note();
     look_for_greenlet();
     look_for_gil();

@@ -11,7 +11,7 @@ enum { CODE_UNIT = 2, LONGEST_CALL = 64 };
 /* It stays zero on a version that is not known, and then nothing warns. */
 static inp_layout layout;
 
-void inp_tag_slips_prepare(void) {
+void inp_tag_misuse_prepare(void) {
 #ifdef Py_GIL_DISABLED
     inp_layout_for(PY_MINOR_VERSION, true, &layout);
 #else

@@ -1,6 +1,6 @@
 /* What the files of this folder share. Context: as in vm/vm.h. */
-#ifndef INP_PYTHON_VM_PARTS_H
-#define INP_PYTHON_VM_PARTS_H
+#ifndef INP_PYTHON_VM_INTERNAL_H
+#define INP_PYTHON_VM_INTERNAL_H
 
 #include "capture/interpreter.h"
 #include "vm/cpython.h"
@@ -34,7 +34,7 @@ static inline uintptr_t inp_follow(uintptr_t base, size_t offset) {
     return base && inprof_guarded_read(&word, base + offset, sizeof word) ? word : 0;
 }
 
-/* attach.c. The first returns false. The second imports the module. */
+/* set_up.c. The first returns false. The second imports the module. */
 bool inp_vm_refuse(const char *cause, const char *detail);
 PyObject *inp_vm_attribute(const char *module, const char *name);
 extern bool inp_is_free_threaded;
@@ -55,9 +55,9 @@ bool inp_vm_call_hook(PyObject *hook);
 bool inp_thread_state_locate(void);
 void inp_thread_state_note(void);
 
-/* guards.c: wraps the built-in functions that fork, exec, exit, take a signal, change the user or
+/* wrappers.c: wraps the built-in functions that fork, exec, exit, take a signal, change the user or
  * start a thread. */
-bool inp_guards_install(void);
+bool inp_wrappers_install(void);
 
 /* blocked.c. The range is empty if the calling thread holds no GIL. */
 void inp_blocked_bind_all(void);

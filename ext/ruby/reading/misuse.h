@@ -1,6 +1,6 @@
 /* Refuses calls that would not do what they seem to. Context: with the GVL, in any Ractor. */
-#ifndef INP_RUBY_SLIPS_H
-#define INP_RUBY_SLIPS_H
+#ifndef INP_RUBY_READING_MISUSE_H
+#define INP_RUBY_READING_MISUSE_H
 
 #include <ruby.h>
 

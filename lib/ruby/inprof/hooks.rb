@@ -3,12 +3,12 @@
 module Inprof
   # Tells the core of the calls that it must prepare for, for which Ruby has no hook. They are wrapped
   # at the first start, and do nothing while nothing samples.
-  module Guards
+  module Hooks
     # Ruby means +_fork+ to be prepended to. Any other fork is that of spawn or system, whose child is
     # about to exec.
     module Forking
       def _fork(*)
-        Guards.forking(Native::FORK_TO_CONTINUE) { super }
+        Hooks.forking(Native::FORK_TO_CONTINUE) { super }
       end
     end
 
@@ -38,11 +38,11 @@ module Inprof
       # A new fiber gets its creator's tags.
       def initialize(...)
         without_inprof_initialize(...)
-        Native.bequeath(self)
+        Native.inherit_tags(self)
       end
 
       def daemon(...)
-        Guards.forking(Native::FORK_TO_SUCCEED) { without_inprof_daemon(...) }
+        Hooks.forking(Native::FORK_TO_SUCCEED) { without_inprof_daemon(...) }
       end
 
       def exec(...)
@@ -60,21 +60,21 @@ module Inprof
 
       # Sampling must end before the program takes its signal.
       def trap(*arguments, &block)
-        number = Guards.signal_number(arguments.first)
+        number = Hooks.signal_number(arguments.first)
         Native.before_signal_change(number) if number && (arguments.size == 2 || (arguments.size == 1 && block))
         without_inprof_trap(*arguments, &block)
       end
 
       # The kernel keeps only 15 bytes of a thread's name.
       def name=(name)
-        __send__(:without_inprof_name=, name).tap { Native.introduce(self) }
+        __send__(:without_inprof_name=, name).tap { Native.register_thread(self) }
       end
 
       # The effective user is the only argument, or else the second.
       [*USER_CHANGES.values, *OTHER_ID_CHANGES.values].flatten.uniq.each do |name|
         define_method(name) do |*ids|
           is_user = USER_CHANGES[singleton_class]&.include?(name)
-          Native.before_user_change(Guards.user_id(ids[1] || ids[0])) if is_user
+          Native.before_user_change(Hooks.user_id(ids[1] || ids[0])) if is_user
           __send__(:"without_inprof_#{name}", *ids).tap { Native.after_id_change }
         end
       end
@@ -154,5 +154,5 @@ module Inprof
 
     wrap(Fiber, :initialize) # at once, since tags work before the first start
   end
-  private_constant :Guards
+  private_constant :Hooks
 end

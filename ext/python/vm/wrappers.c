@@ -1,24 +1,24 @@
 /* Tells the core of the calls that it must prepare for, for which CPython has no hook, or none at
  * the right moment. Each function object is changed in place, so every reference to it is covered,
  * it keeps its name and hash, and no frame is added to a traceback. */
-#include "vm/parts.h"
+#include "vm/internal.h"
 
 #include <signal.h>
 #include <unistd.h>
 
-typedef struct guard {
-    PyMethodDef definition; /* first, so that a guarded function leads back here */
+typedef struct wrapper {
+    PyMethodDef definition; /* first, so that a wrapped function leads back here */
     const char *module;
     const char *name;
-    PyObject *(*call)(const struct guard *self, PyObject *const *arguments, size_t count,
+    PyObject *(*call)(const struct wrapper *self, PyObject *const *arguments, size_t count,
                       PyObject *names);
     unsigned long since; /* version */
     PyObject *original;
-} guard;
+} wrapper;
 
 /* From 3.12, fork warns if the process has a second thread, and counts them after the fork hooks
  * have run. The kernel refuses such a process a new user namespace. */
-static PyObject *with_one_thread(const guard *self, PyObject *const *arguments, size_t count,
+static PyObject *with_one_thread(const wrapper *self, PyObject *const *arguments, size_t count,
                                  PyObject *names) {
     bool is_parked = inprof_park();
     PyObject *result = PyObject_Vectorcall(self->original, arguments, count, names);
@@ -26,7 +26,7 @@ static PyObject *with_one_thread(const guard *self, PyObject *const *arguments, 
     return result;
 }
 
-static PyObject *fork_and_exec(const guard *self, PyObject *const *arguments, size_t count,
+static PyObject *fork_and_exec(const wrapper *self, PyObject *const *arguments, size_t count,
                                PyObject *names) {
     inprof_fork_intend(INPROF_FORK_TO_EXEC);
     PyObject *result = PyObject_Vectorcall(self->original, arguments, count, names);
@@ -34,7 +34,7 @@ static PyObject *fork_and_exec(const guard *self, PyObject *const *arguments, si
     return result;
 }
 
-static PyObject *exec(const guard *self, PyObject *const *arguments, size_t count,
+static PyObject *exec(const wrapper *self, PyObject *const *arguments, size_t count,
                       PyObject *names) {
     inprof_before_exec();
     PyObject *result = PyObject_Vectorcall(self->original, arguments, count, names);
@@ -51,7 +51,7 @@ static bool is_c_int(PyObject *object, int *number) {
     return !overflow && wide == *number;
 }
 
-static PyObject *exit_at_once(const guard *self, PyObject *const *arguments, size_t count,
+static PyObject *exit_at_once(const wrapper *self, PyObject *const *arguments, size_t count,
                               PyObject *names) {
     int status;
     if (inp_argument_count(count) + (names ? (size_t)PyTuple_Size(names) : 0) == 1 &&
@@ -70,7 +70,7 @@ static bool is_billiards(PyObject *action) {
            PyUnicode_CompareWithASCIIString(module, "billiard.common") == 0;
 }
 
-static PyObject *set_signal(const guard *self, PyObject *const *arguments, size_t count,
+static PyObject *set_signal(const wrapper *self, PyObject *const *arguments, size_t count,
                             PyObject *names) {
     int signal;
     /* Python refuses the call on any thread but its main one, which is the process's first unless
@@ -85,7 +85,7 @@ static PyObject *set_signal(const guard *self, PyObject *const *arguments, size_
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 
-static PyObject *set_id(const guard *self, PyObject *const *arguments, size_t count,
+static PyObject *set_id(const wrapper *self, PyObject *const *arguments, size_t count,
                         PyObject *names) {
     PyObject *result = PyObject_Vectorcall(self->original, arguments, count, names);
     if (!result || !inprof_wants_threads() || inp_vm_call_hook(inp_vm.after_id_change))
@@ -95,7 +95,7 @@ static PyObject *set_id(const guard *self, PyObject *const *arguments, size_t co
 }
 
 /* The effective id is the only argument, or else the second. */
-static PyObject *set_user(const guard *self, PyObject *const *arguments, size_t count,
+static PyObject *set_user(const wrapper *self, PyObject *const *arguments, size_t count,
                           PyObject *names) {
     size_t given = inp_argument_count(count);
     int overflow;
@@ -104,21 +104,21 @@ static PyObject *set_user(const guard *self, PyObject *const *arguments, size_t 
     return set_id(self, arguments, count, names);
 }
 
-static PyObject *start_thread(const guard *self, PyObject *const *arguments, size_t count,
+static PyObject *start_thread(const wrapper *self, PyObject *const *arguments, size_t count,
                               PyObject *names) {
     if (inprof_wants_threads() && !inp_vm_call_hook(inp_vm.before_thread)) return NULL;
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 
 /* It puts back the allocators that it found, without any hook that came after its own. */
-static PyObject *stop_tracemalloc(const guard *self, PyObject *const *arguments, size_t count,
+static PyObject *stop_tracemalloc(const wrapper *self, PyObject *const *arguments, size_t count,
                                   PyObject *names) {
     PyObject *result = PyObject_Vectorcall(self->original, arguments, count, names);
     inp_allocations_follow(inprof_mode_is_on(INPROF_MODE_ALLOC));
     return result;
 }
 
-static guard guards[] = {
+static wrapper wrappers[] = {
     {.module = "posix", .name = "fork", .call = with_one_thread, .since = 0x030c0000},
     {.module = "posix", .name = "forkpty", .call = with_one_thread, .since = 0x030c0000},
     {.module = "posix", .name = "unshare", .call = with_one_thread},
@@ -141,14 +141,14 @@ static guard guards[] = {
     {.module = "_signal", .name = "signal", .call = set_signal},
 };
 
-static PyObject *call_guarded(PyObject *function, PyObject *const *arguments, size_t count,
+static PyObject *call_wrapped(PyObject *function, PyObject *const *arguments, size_t count,
                               PyObject *names) {
-    const guard *self = (const guard *)inp_body_of(function)->definition;
+    const wrapper *self = (const wrapper *)inp_body_of(function)->definition;
     return self->call(self, arguments, count, names);
 }
 
-/* The function may be guarded already, by a preloaded copy of this code. */
-static bool apply(guard *self, inp_function_body *function) {
+/* The function may be wrapped already, by a preloaded copy of this code. */
+static bool apply(wrapper *self, inp_function_body *function) {
     static PyMethodDef blank = {.ml_name = "", .ml_flags = METH_O};
     self->original = PyCMethod_New(&blank, function->self, function->module, NULL);
     if (!self->original) return false;
@@ -158,12 +158,12 @@ static bool apply(guard *self, inp_function_body *function) {
     self->definition = *function->definition;
     self->definition.ml_flags = 0;
     function->definition = &self->definition;
-    function->vectorcall = call_guarded;
+    function->vectorcall = call_wrapped;
     return true;
 }
 
-bool inp_guards_install(void) {
-    for (guard *self = guards; self < guards + sizeof guards / sizeof *guards; self++) {
+bool inp_wrappers_install(void) {
+    for (wrapper *self = wrappers; self < wrappers + sizeof wrappers / sizeof *wrappers; self++) {
         if (self->original || Py_Version < self->since) continue;
         PyObject *function = inp_vm_attribute(self->module, self->name);
         bool failed = function ? inp_type_of(function) == &PyCFunction_Type &&
