@@ -3,7 +3,6 @@
 #include "frozen.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "vm/internal.h"
 
@@ -55,21 +54,6 @@ static bool run_program(void) {
                       functions[2].ml_name, PyCMethod_New(&functions[2], NULL, NULL, NULL)));
 }
 
-/* os.environ is made of this dict. */
-static void set_variable(const char *name, const char *value, void *environment) {
-    if (value)
-        setenv(name, value, 1);
-    else
-        unsetenv(name);
-    PyObject *key = environment ? PyBytes_FromString(name) : NULL;
-    PyObject *bytes = key && value ? PyBytes_FromString(value) : NULL;
-    if (bytes) PyDict_SetItem(environment, key, bytes);
-    if (key && !value) PyDict_DelItem(environment, key);
-    Py_DecRef(key);
-    Py_DecRef(bytes);
-    PyErr_Clear();
-}
-
 static const char *begin(void) {
     static inprof_error error;
     if (!inprof_should_join()) return NULL;
@@ -81,10 +65,7 @@ static const char *begin(void) {
     }
     if (!inprof_join(&error)) return error.message;
     if (!run_program() || !inp_vm_follow_mode()) PyErr_Clear(); /* samples come all the same */
-    PyObject *environment = inp_vm_attribute("posix", "environ");
-    PyErr_Clear();
-    inprof_environment_update(set_variable, environment);
-    Py_DecRef(environment);
+    inp_vm_update_environment();
     return NULL;
 }
 

@@ -35,7 +35,7 @@ static PyObject *note_and_exec(PyObject *exec, PyObject *const *arguments, size_
     return real_exec(exec, arguments, count_and_flag, keywords);
 }
 
-/* 3.11 has no watchers of code, and a thread scan hook would double the cost of `id` for good.
+/* 3.11 has no watchers of code, and an audit hook would double the cost of `id` for good.
  * Every import calls `exec` through this slot. Its method must stay, since its hash comes from
  * that, and sandboxes keep it in sets. A hot call in Python code skips the slot, and that load is
  * not seen.

@@ -18,9 +18,8 @@ static bool keep(gathered *all, PyObject *object) {
 }
 
 static PyObject *printed(PyObject *object) {
-    PyObject *text = PyObject_Str(object);
-    if (text || !PyErr_ExceptionMatches(PyExc_Exception)) return text;
-    PyErr_Clear();
+    PyObject *text = inp_vm_try(PyObject_Str, object);
+    if (text || PyErr_Occurred()) return text;
     return PyUnicode_FromFormat("<unprintable %s>", Py_TYPE(object)->tp_name);
 }
 

@@ -1,6 +1,7 @@
 /* inprof.tag and inprof.tag_process. A task's tags are the value of one context variable, which the
  * handler reads. No state is kept in a `tag`, so one may be entered by many tasks at once. */
-#include "binding.h"
+#include "tags.h"
+
 #include "capture/interpreter.h"
 #include "spans.h"
 
@@ -49,8 +50,7 @@ static void holder_dealloc(PyObject *self) {
     PyObject_Free(self);
 }
 
-/* Borrowed: the context keeps them alive until this task sets the variable. */
-static inprof_tags *current(void) {
+inprof_tags *inp_task_tags(void) {
     PyObject *value = NULL;
     if (PyContextVar_Get(variable, NULL, &value) != 0) PyErr_Clear();
     bool is_ours = value && (Py_IS_TYPE(value, &tag_type) || Py_IS_TYPE(value, &chain_type));
@@ -85,21 +85,21 @@ static bool set_variable(PyObject *value) {
 static _Thread_local struct {
     PyObject *token;
     const PyObject *context; /* which the token keeps alive */
-} way_back;
+} last_token;
 
 static bool set_first_tags(PyObject *tag) {
-    PyObject *token = set_for_token(tag), *older = way_back.token;
+    PyObject *token = set_for_token(tag), *older = last_token.token;
     if (!token) return false;
-    way_back.token = token;
-    way_back.context = PyThreadState_Get()->context;
+    last_token.token = token;
+    last_token.context = PyThreadState_Get()->context;
     Py_XDECREF(older);
     return true;
 }
 
 static bool set_no_tags(void) {
-    PyObject *token = way_back.token;
-    if (!token || way_back.context != PyThreadState_Get()->context) return set_variable(Py_None);
-    way_back.token = NULL;
+    PyObject *token = last_token.token;
+    if (!token || last_token.context != PyThreadState_Get()->context) return set_variable(Py_None);
+    last_token.token = NULL;
     inp_end_span();
     bool is_paused = pause_collector();
     bool is_reset = PyContextVar_Reset(variable, token) == 0;
@@ -108,8 +108,7 @@ static bool set_no_tags(void) {
     return is_reset;
 }
 
-/* Takes over the reference to `tags`. */
-static bool set_current(inprof_tags *tags) {
+bool inp_task_set_tags(inprof_tags *tags) {
     if (!tags) return set_no_tags();
     PyObject *value = hold(&chain_type, tags);
     bool is_set = value && set_variable(value);
@@ -118,32 +117,32 @@ static bool set_current(inprof_tags *tags) {
 }
 
 static PyObject *enter(PyObject *self) {
-    inprof_tags *before = current(), *next;
+    inprof_tags *before = inp_task_tags(), *next;
     note_use(self);
     if (!before && Py_IS_TYPE(self, &tag_type))
         return set_first_tags(self) ? Py_NewRef(self) : NULL;
     if (!inprof_tags_enter(before, tags_in(self), &next)) return PyErr_NoMemory();
-    return set_current(next) ? Py_NewRef(self) : NULL;
+    return inp_task_set_tags(next) ? Py_NewRef(self) : NULL;
 }
 
 static PyObject *leave(PyObject *self) {
-    inprof_tags *before = current(), *next;
+    inprof_tags *before = inp_task_tags(), *next;
     if (!inprof_tags_leave(before, tags_in(self), &next)) return PyErr_NoMemory();
     if (next == before)
         inprof_tags_release(next);
-    else if (!set_current(next))
+    else if (!inp_task_set_tags(next))
         return NULL;
     Py_RETURN_NONE;
 }
 
 /* The core would end the span without knowing whether the context has been switched within it. */
-static bool begin_process_block(PyObject *self) {
+bool inp_process_block_begin(inprof_tags *block) {
     inp_end_span();
-    return inprof_process_tags_enter(current(), tags_in(self));
+    return inprof_process_tags_enter(inp_task_tags(), block) || PyErr_NoMemory();
 }
 
 static PyObject *enter_process(PyObject *self) {
-    if (!begin_process_block(self)) return PyErr_NoMemory();
+    if (!inp_process_block_begin(tags_in(self))) return NULL;
     PyObject *entered = enter(self);
     if (!entered) inprof_process_tags_leave(tags_in(self));
     return entered;
@@ -159,36 +158,41 @@ static PyObject *scope_close(PyObject *self, PyObject *unused) {
     return is_for_process(self) ? leave_process(self) : leave(self);
 }
 
-/* A scope has a block of its own, so closing it twice cannot close another of the same tag. */
+inprof_tags *inp_tag_copy_block(PyObject *tag, bool *is_process_tag) {
+    if (!Py_IS_TYPE(tag, &tag_type) && !Py_IS_TYPE(tag, &process_tag_type)) {
+        PyErr_Format(PyExc_TypeError, "expected a tag, not %s", Py_TYPE(tag)->tp_name);
+        return NULL;
+    }
+    note_use(tag);
+    *is_process_tag = is_for_process(tag);
+    inprof_tags *block = inprof_tags_copy(tags_in(tag));
+    if (!block) PyErr_NoMemory();
+    return block;
+}
+
+/* The copy has a block of its own, so leaving it cannot end another block of the same tag. */
+static PyObject *copy_as(PyTypeObject *type, PyObject *tag) {
+    bool is_process_tag;
+    inprof_tags *block = inp_tag_copy_block(tag, &is_process_tag);
+    PyObject *copy = block ? hold(type, block) : NULL;
+    if (!copy) return NULL;
+    note_use(copy);
+    ((holder *)copy)->is_for_process = is_process_tag;
+    return copy;
+}
+
+static PyObject *tag_copy(PyObject *self, PyObject *unused) {
+    (void)unused;
+    return copy_as(Py_TYPE(self), self);
+}
+
 static PyObject *tag_open(PyObject *self, PyObject *unused) {
     (void)unused;
-    inprof_tags *block = inprof_tags_copy(tags_in(self));
-    PyObject *scope = block ? hold(&scope_type, block) : PyErr_NoMemory();
+    PyObject *scope = copy_as(&scope_type, self);
     if (!scope) return NULL;
-    note_use(self);
-    ((holder *)scope)->is_for_process = is_for_process(self);
     PyObject *entered = is_for_process(self) ? enter_process(scope) : enter(scope);
     Py_DECREF(scope);
     return entered;
-}
-
-static PyObject *scope_suspend(PyObject *self, PyObject *unused) {
-    (void)unused;
-    if (is_for_process(self)) inprof_process_tags_leave(tags_in(self));
-    inprof_tags *before = current();
-    PyObject *suspended = hold(&chain_type, inprof_tags_retain(before));
-    if (suspended && !set_current(inprof_tags_suspend(before, tags_in(self)))) Py_CLEAR(suspended);
-    return suspended;
-}
-
-static PyObject *scope_resume(PyObject *self, PyObject *suspended) {
-    inprof_tags *next;
-    if (!Py_IS_TYPE(suspended, &chain_type))
-        return PyErr_Format(PyExc_TypeError, "expected what _suspend returned");
-    if (is_for_process(self) && !begin_process_block(self)) return PyErr_NoMemory();
-    if (!inprof_tags_resume(current(), tags_in(suspended), tags_in(self), &next))
-        return PyErr_NoMemory();
-    return set_current(next) ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *tag_decorate(PyObject *self, PyObject *arguments, PyObject *keywords) {
@@ -231,17 +235,17 @@ static PyObject *holder_repr(PyObject *self) {
     return text;
 }
 
-PyObject *inp_current_tags(PyObject *module, PyObject *unused) {
+static PyObject *current_tags(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
     /* Making the dict may run a finalizer that changes the tags. */
-    inprof_tags *tags = inprof_tags_retain(current());
+    inprof_tags *tags = inprof_tags_retain(inp_task_tags());
     PyObject *dict = dict_of(tags);
     inprof_tags_release(tags);
     return dict;
 }
 
-PyObject *inp_forget_process_tags(PyObject *module, PyObject *unused) {
+static PyObject *forget_process_tags(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
     inprof_process_tags_forget();
@@ -251,13 +255,12 @@ PyObject *inp_forget_process_tags(PyObject *module, PyObject *unused) {
 static PyMethodDef tag_methods[] = {
     {"open", tag_open, METH_NOARGS,
      "open($self, /)\n--\n\nApply the tags until the scope that this returns is closed."},
+    {"_copy", tag_copy, METH_NOARGS, NULL},
     {0}};
 
 static PyMethodDef scope_methods[] = {
     {"close", scope_close, METH_NOARGS,
      "close($self, /)\n--\n\nTake the scope's tags out of the current context, if they are in it."},
-    {"_suspend", scope_suspend, METH_NOARGS, NULL},
-    {"_resume", scope_resume, METH_O, NULL},
     {0}};
 
 #define HOLDER_TYPE(name)                                                                          \
@@ -307,11 +310,16 @@ bool inp_tags_add(PyObject *module) {
     inp_python.tags_types[0] = (uintptr_t)&tag_type;
     inp_python.tags_types[1] = (uintptr_t)&chain_type;
     inp_python.tags_offset = offsetof(holder, tags);
-    return PyModule_AddType(module, &tag_type) == 0 &&
-           inp_light_method_add(&tag_type, "__enter__", enter) &&
-           inp_light_method_add(&tag_type, "__exit__", leave) &&
+    static const inp_with_methods with_tag = {&tag_type, enter, leave, NULL},
+                                  with_process_tag = {&process_tag_type, enter_process,
+                                                      leave_process, NULL};
+    static PyMethodDef functions[] = {
+        {"forget_process_tags", forget_process_tags, METH_NOARGS, NULL},
+        {"current_tags", current_tags, METH_NOARGS,
+         "current_tags()\n--\n\nThe tags of the blocks that the calling task is in."},
+        {0}};
+    return PyModule_AddType(module, &tag_type) == 0 && inp_with_methods_add(&with_tag) &&
            PyModule_AddType(module, &process_tag_type) == 0 &&
-           inp_light_method_add(&process_tag_type, "__enter__", enter_process) &&
-           inp_light_method_add(&process_tag_type, "__exit__", leave_process) &&
-           PyModule_AddType(module, &scope_type) == 0;
+           inp_with_methods_add(&with_process_tag) && PyModule_AddType(module, &scope_type) == 0 &&
+           PyModule_AddFunctions(module, functions) == 0;
 }

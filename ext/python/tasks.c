@@ -6,6 +6,7 @@
 
 #include "capture/context.h"
 #include "capture/interpreter.h"
+#include "mutex.h"
 #include "spans.h"
 
 #define SECOND UINT64_C(1000000000)
@@ -17,14 +18,7 @@ static inp_suspended suspended;
 /* That of the step under way. A coroutine that is driven within the same context is no task. */
 static _Thread_local const PyObject *stepping_context;
 
-#ifdef Py_GIL_DISABLED
-static PyMutex lock;
-#define LOCK() PyMutex_Lock(&lock)
-#define UNLOCK() PyMutex_Unlock(&lock)
-#else
-#define LOCK() ((void)0)
-#define UNLOCK() ((void)0)
-#endif
+static inp_mutex mutex;
 
 static bool is_main_interpreter(void) {
     return PyInterpreterState_Get() == PyInterpreterState_Main();
@@ -57,9 +51,9 @@ static void record_some(uint64_t now) {
 static void end_suspension(PyObject *coroutine, bool counts) {
     inp_suspension entry;
     if (suspended.count == 0) return;
-    LOCK();
+    inp_mutex_lock(&mutex);
     bool is_known = inp_suspended_take(&suspended, coroutine, &entry);
-    UNLOCK();
+    inp_mutex_unlock(&mutex);
     if (!is_known) return;
     if (counts) record(&entry, 0);
     inprof_tags_release(entry.tags);
@@ -69,10 +63,10 @@ static void begin_suspension(PyObject *coroutine, const PyObject *context, int64
     inprof_tags *tags;
     if (!inp_context_tags(NULL, (uintptr_t)context, &tags) || !tags) return;
     inp_suspension entry = {coroutine, inprof_tags_retain(tags), inprof_clock(), thread_id};
-    LOCK();
+    inp_mutex_lock(&mutex);
     bool is_added = is_on && inp_suspended_add(&suspended, entry);
     if (is_added) record_some(entry.since);
-    UNLOCK();
+    inp_mutex_unlock(&mutex);
     if (!is_added) inprof_tags_release(tags);
 }
 
@@ -156,9 +150,7 @@ static void dealloc(PyObject *coroutine) {
 /* The parent's tasks do not run here. */
 static void forget_in_child(void) {
     memset((void *)&suspended, 0, sizeof suspended);
-#ifdef Py_GIL_DISABLED
-    lock = (PyMutex){0};
-#endif
+    mutex = (inp_mutex){0};
 }
 
 /* NULL unless the method is as expected. */
@@ -191,24 +183,24 @@ static void install_hooks(void) {
 
 bool inp_tasks_follow(bool is_wanted) {
     if (is_wanted || inprof_spans_are_timed()) install_hooks();
-    LOCK();
+    inp_mutex_lock(&mutex);
     is_on = is_wanted && next_dealloc;
     if (!is_on) inp_suspended_clear(&suspended);
-    UNLOCK();
+    inp_mutex_unlock(&mutex);
     return true;
 }
 
 void inp_tasks_flush(void) {
     if (!may_be_known()) return;
     uint64_t deadline = inprof_clock() + SECOND / 2;
-    LOCK();
+    inp_mutex_lock(&mutex);
     for (size_t i = 0; i < suspended.capacity; i++) {
         inp_suspension *entry = &suspended.slots[i];
         if (!entry->coroutine) continue;
         record(entry, deadline);
         entry->since = inprof_clock();
     }
-    UNLOCK();
+    inp_mutex_unlock(&mutex);
 }
 
 PyObject *inp_tasks_adopt(PyObject *module, PyObject *arguments) {

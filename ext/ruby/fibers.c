@@ -47,13 +47,22 @@ void inp_fiber_forget_predecessor(VALUE fiber) {
     end_writing();
 }
 
+/* No library is called while writing, since Ruby would jump out of an overflow of the stack there.
+ */
+static inp_fiber_entry *take_entry(void) {
+    begin_writing();
+    inp_fiber_entry *entry = spare_entries;
+    if (entry) spare_entries = entry->next;
+    end_writing();
+    return entry ? entry : calloc(1, sizeof *entry);
+}
+
 static inp_fiber_entry *add_entry(VALUE fiber) {
     inp_fiber_bucket *bucket = inp_fiber_bucket_of(fiber);
+    inp_fiber_entry *entry = take_entry();
     begin_writing();
     unlink_entry(fiber, NULL);
-    inp_fiber_entry *entry = spare_entries ? spare_entries : calloc(1, sizeof *entry);
     if (entry) {
-        spare_entries = entry->next;
         entry->fiber = fiber;
         entry->next = bucket->first;
         bucket->first = entry;

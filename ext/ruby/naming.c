@@ -41,7 +41,15 @@ static VALUE end_naming(VALUE unused) {
 
 void inp_catch_up(void) {
     inprof_deferred_samples_complete(inp_ruby_complete);
-    if (!atomic_exchange(&inp_is_naming, true)) rb_ensure(settle_all, Qnil, end_naming, Qnil);
+    /* Close to an overflow Ruby may skip an `ensure`. A later job then does the naming. */
+    if (!ruby_stack_check() && !atomic_exchange(&inp_is_naming, true))
+        rb_ensure(settle_all, Qnil, end_naming, Qnil);
+}
+
+void inp_catch_up_for_good(void) {
+    inp_catch_up();
+    inp_unnamed.is_closed = true;
+    inp_catch_up();
 }
 
 static atomic_bool has_changed;

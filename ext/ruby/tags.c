@@ -10,8 +10,19 @@
 static VALUE scope_class;
 static int utf8, us_ascii, binary;
 
+static VALUE call_to_s(VALUE (*on_error)(VALUE object, VALUE error), VALUE object) {
+    return rb_rescue2(rb_obj_as_string, object, on_error, object, rb_eStandardError,
+                      rb_eScriptError, rb_eSysStackError, (VALUE)0);
+}
+
+static VALUE class_of_error(VALUE object, VALUE error) {
+    (void)object;
+    return rb_obj_class(error);
+}
+
+/* A failure of to_s comes again. Any other exception has only interrupted it, as a trap's does. */
 static VALUE unprintable(VALUE object, VALUE error) {
-    (void)error;
+    if (call_to_s(class_of_error, object) != rb_obj_class(error)) rb_exc_raise(error);
     return rb_sprintf("<unprintable %" PRIsVALUE ">", rb_obj_class(object));
 }
 
@@ -23,8 +34,7 @@ static VALUE text_of(VALUE object) {
     else if (RB_FIXNUM_P(object))
         object = rb_fix2str(object, 10);
     else if (!RB_TYPE_P(object, T_STRING))
-        object = rb_rescue2(rb_obj_as_string, object, unprintable, object, rb_eStandardError,
-                            rb_eScriptError, rb_eSysStackError, (VALUE)0);
+        object = call_to_s(unprintable, object);
     int encoding = RB_ENCODING_GET(object);
     if (encoding == utf8 || encoding == us_ascii || encoding == binary) return object;
     return rb_str_conv_enc_opts(object, NULL, rb_utf8_encoding(),

@@ -22,8 +22,8 @@ enum { ANSWER_MILLISECONDS = 600, RETRY_MILLISECONDS = 10 };
 /* A target runs this script. What is formatted into it has no quotes or control characters. */
 #define SCRIPT                                                                                     \
     "try:\n"                                                                                       \
-    "    from inprof._sampling import host_guest\n"                                                \
-    "    host_guest('%s')\n"                                                                       \
+    "    from inprof._sampling import attach\n"                                                    \
+    "    attach('%s')\n"                                                                           \
     "except Exception as error:\n"                                                                 \
     "    if isinstance(error, ImportError):\n"                                                     \
     "        error = f'inprof is not installed there, or is too old ({error}): install it'\n"      \

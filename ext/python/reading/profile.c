@@ -41,6 +41,9 @@ typedef struct query {
     const inprof_profile *profile, *other;
     inprof_option *options;
     size_t count;
+    inprof_tag *tags; /* to filter by */
+    size_t tag_count;
+    void *result;
     inprof_error error;
 } query;
 
@@ -55,12 +58,21 @@ static char *render(query *self) {
         self->profile, self->options, self->count, &self->error);
 }
 
+static void render_in_core(void *asked) {
+    ((query *)asked)->result = render(asked);
+}
+
+static void filter_in_core(void *asked) {
+    query *self = asked;
+    self->result = inprof_profile_filter(self->profile, self->tags, self->tag_count, self->options,
+                                         self->count, &self->error);
+}
+
 static PyObject *answer(query *asked, PyObject *flat_options) {
     asked->options = inp_options_of(flat_options, &asked->count);
     if (!asked->options) return NULL;
-    PyThreadState *state = PyEval_SaveThread();
-    char *rendered = render(asked);
-    PyEval_RestoreThread(state);
+    inp_call_core(render_in_core, asked);
+    char *rendered = asked->result;
     PyMem_Free(asked->options);
     if (!rendered) return inp_raise(&asked->error);
     PyObject *text = inp_to_str((inprof_text){rendered, strlen(rendered)});
@@ -109,12 +121,13 @@ static PyObject *profile_filter(PyObject *self, PyObject *arguments) {
     inprof_option *options = good ? inp_options_of(flat_options, &count) : NULL;
     PyObject *result = NULL;
     if (options) {
-        inprof_error error;
-        PyThreadState *state = PyEval_SaveThread();
-        inprof_profile *narrowed =
-            inprof_profile_filter(profile_in(self), tags, tag_count, options, count, &error);
-        PyEval_RestoreThread(state);
-        result = narrowed ? inp_profile_wrap(narrowed) : inp_raise(&error);
+        query asked = {.profile = profile_in(self),
+                       .options = options,
+                       .count = count,
+                       .tags = tags,
+                       .tag_count = tag_count};
+        inp_call_core(filter_in_core, &asked);
+        result = asked.result ? inp_profile_wrap(asked.result) : inp_raise(&asked.error);
     }
     PyMem_Free(options);
     PyMem_Free(tags);

@@ -1,6 +1,14 @@
 /* inprof._native.load and the command. */
 #include "reading/reading.h"
 
+#include "base/spare_stack.h"
+
+void inp_call_core(void (*work)(void *context), void *context) {
+    PyThreadState *state = PyEval_SaveThread();
+    inp_call_on_spare_stack(work, context);
+    PyEval_RestoreThread(state);
+}
+
 /* The bytes of each item of a tuple, or NULL for None, and then a NULL. The caller frees it with
  * PyMem_Free. */
 static char **strings_of(PyObject *tuple) {
@@ -16,17 +24,25 @@ static char **strings_of(PyObject *tuple) {
     return strings;
 }
 
+typedef struct loading {
+    char **paths;
+    size_t count;
+    inprof_profile *profile;
+    inprof_error error;
+} loading;
+
+static void load_in_core(void *data) {
+    loading *self = data;
+    self->profile = inprof_load((const char *const *)self->paths, self->count, &self->error);
+}
+
 static PyObject *load(PyObject *module, PyObject *paths) {
     (void)module;
-    char **strings = strings_of(paths);
-    if (!strings) return NULL;
-    inprof_error error;
-    PyThreadState *state = PyEval_SaveThread();
-    inprof_profile *profile =
-        inprof_load((const char *const *)strings, (size_t)PyTuple_GET_SIZE(paths), &error);
-    PyEval_RestoreThread(state);
-    PyMem_Free(strings);
-    return profile ? inp_profile_wrap(profile) : inp_raise(&error);
+    loading work = {.paths = strings_of(paths), .count = (size_t)PyTuple_GET_SIZE(paths)};
+    if (!work.paths) return NULL;
+    inp_call_core(load_in_core, &work);
+    PyMem_Free(work.paths);
+    return work.profile ? inp_profile_wrap(work.profile) : inp_raise(&work.error);
 }
 
 static PyObject *command(PyObject *module, PyObject *arguments) {

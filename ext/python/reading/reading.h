@@ -12,6 +12,10 @@
  */
 bool inp_reading_add(PyObject *module);
 
+/* Calls `work(context)` without the GIL, and on the spare stack, since the thread's may be small.
+ */
+void inp_call_core(void (*work)(void *context), void *context);
+
 /* Adds inprof.Error and inprof.UsageError to the module. */
 bool inp_errors_add(PyObject *module);
 

@@ -47,7 +47,7 @@ enum { METH_NOARGS = 4, METH_O = 8, Py_file_input = 257 };
 
 #pragma GCC visibility push(default)
 extern const unsigned long Py_Version;
-extern PyObject _Py_NoneStruct, *PyExc_Exception;
+extern PyObject _Py_NoneStruct, *PyExc_AttributeError, *PyExc_Exception, *PyExc_ImportError;
 extern struct _longobject _Py_TrueStruct;
 extern PyTypeObject PyCFunction_Type, PyCode_Type, PyContext_Type, PyContextVar_Type,
     PyFunction_Type, PyLong_Type, PyModule_Type, PyUnicode_Type;
@@ -72,10 +72,14 @@ int (PyCallable_Check)(PyObject *object);
 PyObject *(PyCMethod_New)(PyMethodDef *definition, PyObject *self, PyObject *module, PyTypeObject *owner);
 int (PyDict_DelItem)(PyObject *dict, PyObject *key);
 PyObject *(PyDict_GetItem)(PyObject *dict, PyObject *key);
+PyObject *(PyDict_GetItemString)(PyObject *dict, const char *key);
 int (PyDict_SetItem)(PyObject *dict, PyObject *key, PyObject *value);
 void (PyErr_Clear)(void);
 int (PyErr_ExceptionMatches)(PyObject *type);
+void (PyErr_Fetch)(PyObject **type, PyObject **value, PyObject **traceback);
 PyObject *(PyErr_NoMemory)(void);
+PyObject *(PyErr_Occurred)(void);
+void (PyErr_Restore)(PyObject *type, PyObject *value, PyObject *traceback);
 PyObject *(PyEval_EvalCode)(PyObject *code, PyObject *globals, PyObject *locals);
 PyObject *(PyEval_GetBuiltins)(void);
 PyFrameObject *(PyEval_GetFrame)(void);

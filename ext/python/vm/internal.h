@@ -6,66 +6,87 @@
 #include "vm/cpython.h"
 #include "vm/vm.h"
 
+/* Returns a new reference to the object. */
 static inline PyObject *inp_keep(PyObject *object) {
     Py_IncRef(object);
     return object;
 }
 
+/* Returns the object's type. */
 static inline PyTypeObject *inp_type_of(const PyObject *object) {
     return (PyTypeObject *)inp_word_at((uintptr_t)object, inp_python.layout.object_type);
 }
 
+/* Returns whether the object is of that type, or of a subtype. */
 static inline bool inp_is_a(const PyObject *object, PyTypeObject *type) {
     return PyType_IsSubtype(inp_type_of(object), type);
 }
 
-/* An object's head ends where a size would begin. */
+/* Returns the fields of a built-in function, which begin where another object has its size. */
 static inline inp_function_body *inp_body_of(PyObject *function) {
     return (inp_function_body *)((uintptr_t)function + inp_python.layout.object_size);
 }
 
+/* Returns the number of positional arguments of a vectorcall, without its flag. */
 static inline size_t inp_argument_count(size_t flagged) {
     return flagged & SIZE_MAX >> 1;
 }
 
-/* 0 if it cannot be read. */
+/* Returns the word at that offset from `base`, or 0 if it cannot be read. */
 static inline uintptr_t inp_follow(uintptr_t base, size_t offset) {
     uintptr_t word = 0;
     return base && inprof_guarded_read(&word, base + offset, sizeof word) ? word : 0;
 }
 
-/* set_up.c. The first returns false. The second imports the module. */
-bool inp_vm_refuse(const char *cause, const char *detail);
-PyObject *inp_vm_attribute(const char *module, const char *name);
+/* Returns whether the calling thread is in the main interpreter. */
+static inline bool inp_is_main_interpreter(void) {
+    return PyInterpreterState_Get() == PyInterpreterState_Main();
+}
+
+/* This is whether the interpreter is a free-threaded build. */
 extern bool inp_is_free_threaded;
 
-/* self_check.c. It takes over the reference to `globals`, which may be NULL. */
+/* Writes the two texts to inp_vm_refusal, and returns false with no exception set. */
+bool inp_vm_refuse(const char *cause, const char *detail);
+
+/* Imports a module, and returns that attribute of it. */
+PyObject *inp_vm_attribute(const char *module, const char *name);
+
+/* Runs Python source. It takes over the reference to `globals`, and fails if that is NULL. */
 bool inp_vm_execute(const char *source, PyObject *globals);
+
+/* Checks the table of offsets against the running interpreter, and refuses that if they differ. */
 bool inp_self_check(void);
 
-/* jit.c: fills in capture/interpreter.h. */
+/* Learns how the JIT's code is called, for the walker. */
 bool inp_jit_locate(void);
 
-/* mode.c. The first is the runtime's `on_change`, and needs no thread state. The second is false if
- * the hook was interrupted: any other failure of ours is none of the program's business. */
+/* This is the runtime's `on_change`. It needs no thread state. */
 void inp_vm_on_change(void);
-bool inp_vm_call_hook(PyObject *hook);
 
-/* thread_state.c: both fill in capture/interpreter.h. The second runs on each new thread. */
+/* Finds a way for the signal handler to get its thread's state. */
 bool inp_thread_state_locate(void);
+
+/* Makes the calling thread's state known to the signal handler. Each new thread must call it. */
 void inp_thread_state_note(void);
 
-/* wrappers.c: wraps the built-in functions that fork, exec, exit, take a signal, change the user or
- * start a thread. */
+/* Wraps the built-in functions that fork, exec, exit, take a signal, change the user or start a
+ * thread. */
 bool inp_wrappers_install(void);
 
-/* blocked.c. The range is empty if the calling thread holds no GIL. */
+/* Tells the core the state of each thread, so that those which are blocked can be read. */
 void inp_blocked_bind_all(void);
+
+/* Returns where the GIL lies. The range is empty if that cannot be found. */
 inprof_range inp_blocked_find_lock(void);
 
-/* collector.c and allocations.c: the last two turn their hooks on or off. */
+/* Makes the callback that marks garbage collections. */
 bool inp_collector_prepare(void);
+
+/* Adds that callback to gc.callbacks, or takes it out. */
 bool inp_collector_follow(bool is_wanted);
+
+/* Hooks the allocators, or unhooks them. */
 void inp_allocations_follow(bool is_wanted);
 
 #endif

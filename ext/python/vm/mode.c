@@ -8,25 +8,15 @@ bool inp_vm_follow_mode(void) {
            inp_collector_follow(inprof_running());
 }
 
-static bool is_harmless(bool has_succeeded) {
-    if (!has_succeeded && !PyErr_ExceptionMatches(PyExc_Exception)) return false;
-    PyErr_Clear();
-    return true;
-}
-
-bool inp_vm_call_hook(PyObject *hook) {
-    if (!hook || PyInterpreterState_Get() != PyInterpreterState_Main()) return true;
-    PyObject *result = PyObject_CallNoArgs(hook);
-    Py_DecRef(result);
-    return is_harmless(result != NULL);
-}
-
 static atomic_bool is_pending;
 
 static int catch_up(void *unused) {
     (void)unused;
     is_pending = false;
-    return inp_python.is_finalizing() || inp_vm_call_hook(inp_vm.after_outside_change) ? 0 : -1;
+    return inp_python.is_finalizing() || !inp_vm.after_attach || !inp_is_main_interpreter() ||
+                   inp_vm.after_attach()
+               ? 0
+               : -1;
 }
 
 /* The main thread may sleep for ever, so only what runs Python code is left to it. */

@@ -9,7 +9,7 @@ static const char program[] = "def inner():\n"
                               "    with tag(known='tag') if tag else memoryview(b''):\n"
                               "        yield probe()\n"
                               "def outer():\n"
-                              "    return next(inner())\n"
+                              "    return list(inner())\n"
                               "result = Context().run(outer)\n";
 
 static const struct {
@@ -82,6 +82,8 @@ static PyObject *probe(PyObject *self, PyObject *unused) {
     (void)self;
     (void)unused;
     if (!PyEval_GetFrame()) return PyErr_NoMemory();
+    /* A signal's handler has started sampling meanwhile, so its own check has passed. */
+    if (inprof_wants_threads()) return inp_keep(Py_None);
     const char *field = first_bad_field();
     if (!field && inprof_runtime_probe(is_known_sample, NULL)) return inp_keep(Py_None);
     inp_vm_refuse("its layout does not check out, at ", field ? field : "a walk of a known stack");

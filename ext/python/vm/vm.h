@@ -8,24 +8,41 @@
 
 struct _object; // NOLINT(*-reserved-identifier,cert-dcl*)
 
-/* What a binding adds. Any may be NULL. The objects are called with no arguments. */
+/* This is what the extension module adds. The preloaded library sets only `before_thread`. */
 typedef struct inp_vm_hooks {
-    struct _object *before_thread;
-    struct _object *after_id_change;
-    struct _object *after_outside_change; /* sampling has begun or ended from outside */
-    bool (*follow_tasks)(bool is_wanted);
-    void (*flush_tasks)(void);
+    struct _object *before_thread;   /* It is called, with no arguments, before a thread starts. */
+    void (*after_user_change)(void); /* It is called once the process has become another user. */
+    bool (*after_attach)(void);      /* It is called once `inprof attach` has begun or ended. */
+    bool (*follow_tasks)(bool is_wanted); /* It turns the timing of tasks' waits on or off. */
+    void (*flush_tasks)(void);            /* It records the waits of tasks so far. */
 } inp_vm_hooks;
 
+/* These are the hooks in use. Any may be NULL. */
 extern inp_vm_hooks inp_vm;
 
-/* set_up.c: readies the interpreter to be sampled, and checks that its stack can be read. If it
- * cannot, the cause is in `inp_vm_refusal`, and no exception may be set. One thread at a time. */
+/* Readies the interpreter to be sampled, and checks that its stack can be read. If that cannot be
+ * done, it returns false with no exception set. One thread at a time may call it. If it has been
+ * interrupted, the next call goes on with what is left. */
 bool inp_vm_set_up(void);
+
+/* This says why inp_vm_set_up has refused the interpreter. */
 extern char inp_vm_refusal[128];
 
-/* mode.c: puts in the hooks that the sampling now needs, and takes out the others. It runs
- * no code of the program's, and sets off no collection. */
+/* Puts in the hooks that the sampling now needs, and takes out the others. It runs no Python code,
+ * and sets off no collection. */
 bool inp_vm_follow_mode(void);
+
+/* Gives the environment and os.environ what children need to join the sampling, or takes that out.
+ * It runs no Python code. */
+void inp_vm_update_environment(void);
+
+/* Returns `call(argument)`, whose own failure is none of the program's business: it then returns
+ * NULL with no exception set. An exception that has only interrupted the call, such as a signal
+ * handler's, stays set. To tell which it is, a call that raises is made a second time. */
+struct _object *inp_vm_try(struct _object *(*call)(struct _object *argument),
+                           struct _object *argument);
+
+/* Calls a hook with no arguments, as inp_vm_try does. It returns false if that was interrupted. */
+bool inp_vm_call_hook(struct _object *hook);
 
 #endif

@@ -85,15 +85,6 @@ static PyObject *set_signal(const wrapper *self, PyObject *const *arguments, siz
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 
-static PyObject *set_id(const wrapper *self, PyObject *const *arguments, size_t count,
-                        PyObject *names) {
-    PyObject *result = PyObject_Vectorcall(self->original, arguments, count, names);
-    if (!result || !inprof_wants_threads() || inp_vm_call_hook(inp_vm.after_id_change))
-        return result;
-    Py_DecRef(result);
-    return NULL;
-}
-
 /* The effective id is the only argument, or else the second. */
 static PyObject *set_user(const wrapper *self, PyObject *const *arguments, size_t count,
                           PyObject *names) {
@@ -101,12 +92,17 @@ static PyObject *set_user(const wrapper *self, PyObject *const *arguments, size_
     int overflow;
     if (given > 0 && inp_is_a(arguments[given > 1], &PyLong_Type))
         inprof_before_user_change(PyLong_AsLongAndOverflow(arguments[given > 1], &overflow));
-    return set_id(self, arguments, count, names);
+    PyObject *result = PyObject_Vectorcall(self->original, arguments, count, names);
+    if (result && inprof_wants_threads() && inp_vm.after_user_change && inp_is_main_interpreter())
+        inp_vm.after_user_change();
+    return result;
 }
 
 static PyObject *start_thread(const wrapper *self, PyObject *const *arguments, size_t count,
                               PyObject *names) {
-    if (inprof_wants_threads() && !inp_vm_call_hook(inp_vm.before_thread)) return NULL;
+    if (inprof_wants_threads() && inp_vm.before_thread && inp_is_main_interpreter() &&
+        !inp_vm_call_hook(inp_vm.before_thread))
+        return NULL;
     return PyObject_Vectorcall(self->original, arguments, count, names);
 }
 
@@ -130,10 +126,6 @@ static wrapper wrappers[] = {
     {.module = "posix", .name = "seteuid", .call = set_user},
     {.module = "posix", .name = "setreuid", .call = set_user},
     {.module = "posix", .name = "setresuid", .call = set_user},
-    {.module = "posix", .name = "setgid", .call = set_id},
-    {.module = "posix", .name = "setegid", .call = set_id},
-    {.module = "posix", .name = "setregid", .call = set_id},
-    {.module = "posix", .name = "setresgid", .call = set_id},
     {.module = "_posixsubprocess", .name = "fork_exec", .call = fork_and_exec},
     {.module = "_thread", .name = "start_new_thread", .call = start_thread},
     {.module = "_thread", .name = "start_joinable_thread", .call = start_thread},
@@ -168,7 +160,8 @@ bool inp_wrappers_install(void) {
         PyObject *function = inp_vm_attribute(self->module, self->name);
         bool failed = function ? inp_type_of(function) == &PyCFunction_Type &&
                                      !apply(self, inp_body_of(function))
-                               : !PyErr_ExceptionMatches(PyExc_Exception);
+                               : !PyErr_ExceptionMatches(PyExc_AttributeError) &&
+                                     !PyErr_ExceptionMatches(PyExc_ImportError);
         Py_DecRef(function);
         if (failed) return false;
         PyErr_Clear(); /* this build lacks the function */

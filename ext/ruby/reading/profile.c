@@ -4,7 +4,6 @@
 #include "reading/misuse.h"
 
 #include <ruby/encoding.h>
-#include <ruby/thread.h>
 
 static VALUE profile_class;
 
@@ -57,6 +56,8 @@ typedef struct call {
     inprof_tag *tags; /* the first of the pairs */
     size_t tag_count;
     inprof_profile **narrowed;
+    void *(*function)(void *self);
+    void *result;
     inprof_error error;
 } call;
 
@@ -89,6 +90,11 @@ static void *filter_without_gvl(void *data) {
     return *self->narrowed;
 }
 
+static void call_function(void *data) {
+    call *self = data;
+    self->result = self->function(self);
+}
+
 static void *call_without_gvl(VALUE self, VALUE strings, call *work, void *(*function)(void *)) {
     VALUE owners[3];
     work->profile = profile_in(self);
@@ -100,12 +106,13 @@ static void *call_without_gvl(VALUE self, VALUE strings, call *work, void *(*fun
         rb_alloc_tmp_buffer(&owners[2], (long)((work->tag_count + 1) * sizeof(inprof_tag)));
     for (size_t i = 0; i < work->count; i++)
         work->options[i] = (inprof_option){work->strings[2 * i + 1], work->strings[2 * i + 2]};
-    void *result = rb_thread_call_without_gvl(function, work, NULL, NULL);
+    work->function = function;
+    inp_call_core(call_function, work);
     for (size_t i = 0; i < sizeof owners / sizeof *owners; i++)
         rb_free_tmp_buffer(&owners[i]);
     RB_GC_GUARD(self);
-    if (!result) inp_raise(&work->error);
-    return result;
+    if (!work->result) inp_raise(&work->error);
+    return work->result;
 }
 
 static VALUE take_text(char *owned) {

@@ -4,6 +4,28 @@
 #include <ruby/thread.h>
 #include <ruby/version.h>
 
+#include "base/spare_stack.h"
+
+void inp_require_stack(void) {
+    if (ruby_stack_check()) rb_raise(rb_eSysStackError, "stack level too deep");
+}
+
+typedef struct core_call {
+    void (*work)(void *context);
+    void *context;
+} core_call;
+
+static void *call_without_gvl(void *data) {
+    const core_call *self = data;
+    inp_call_on_spare_stack(self->work, self->context);
+    return NULL;
+}
+
+void inp_call_core(void (*work)(void *context), void *context) {
+    inp_require_stack();
+    rb_thread_call_without_gvl(call_without_gvl, &(core_call){work, context}, NULL, NULL);
+}
+
 typedef struct loading {
     char **paths;
     size_t count;
@@ -11,10 +33,9 @@ typedef struct loading {
     inprof_error error;
 } loading;
 
-static void *load_without_gvl(void *data) {
+static void load_without_gvl(void *data) {
     loading *self = data;
     *self->profile = inprof_load((const char *const *)self->paths, self->count, &self->error);
-    return NULL;
 }
 
 static VALUE load(VALUE native, VALUE paths) {
@@ -22,7 +43,7 @@ static VALUE load(VALUE native, VALUE paths) {
     VALUE owner;
     loading work = {.paths = inp_c_strings(paths, &owner), .count = (size_t)RARRAY_LEN(paths)};
     VALUE profile = inp_profile_object(&work.profile);
-    rb_thread_call_without_gvl(load_without_gvl, &work, NULL, NULL);
+    inp_call_core(load_without_gvl, &work);
     rb_free_tmp_buffer(&owner);
     if (!*work.profile) inp_raise(&work.error);
     inp_profile_tell_collector(*work.profile);

@@ -11,6 +11,14 @@
  * of Ruby than the one that it was built for. */
 VALUE inp_reading_define(void);
 
+/* Raises SystemStackError unless the machine's stack has room for the extension's own frames. Ruby
+ * would otherwise jump out of them halfway. */
+void inp_require_stack(void);
+
+/* Calls `work(context)` without the GVL, and on the spare stack. Pending interrupts may raise
+ * before it and after it. */
+void inp_call_core(void (*work)(void *context), void *context);
+
 /* Defines Inprof::Error. */
 void inp_values_define(VALUE module);
 

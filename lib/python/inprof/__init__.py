@@ -27,12 +27,14 @@ from ._native import (
     carry,
     current_tags,
     running,
+    start,
     stats,
+    stop,
     tag,
     tag_process,
 )
 from ._profile import Profile, load
-from ._sampling import run, snapshot, start, stop
+from ._sampling import run, snapshot
 
 __all__ = [
     "Error",

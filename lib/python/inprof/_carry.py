@@ -10,37 +10,16 @@ from . import _decorate, _jobs, _native
 from ._decorate import Function
 
 
-class _Visit:
-    """A scope whose tags take the place of the caller's, where an ordinary one adds to them."""
-
-    def __init__(self, tags: _native.tag) -> None:
-        self._before = _native.swap_tags(None)
-        self._scope = tags.open()
-
-    def close(self) -> None:
-        # An abandoned call is collected in any context, where closing the scope changes nothing.
-        inside = _native.get_tags()
-        self._scope.close()
-        if _native.get_tags() is not inside:
-            _native.swap_tags(self._before)
-
-    def _suspend(self) -> object:
-        suspended = _native.get_tags()
-        self.close()
-        return suspended
-
-    def _resume(self, suspended: object, /) -> None:
-        self._before = _native.swap_tags(suspended)
-
-
-class _Visits:
-    """It stands for a `tag` in the decorator's wrappers."""
+class _CarriedBlock:
+    """Its tags take the place of the caller's, where those of a decorator add to them."""
 
     def __init__(self, held: object) -> None:
         self._tags = _native.list_tags(held)
 
-    def open(self) -> _Visit:
-        return _Visit(_native.tag(self._tags))
+    def turns(self) -> _native.Turns:
+        return _native.Turns(_native.tag(self._tags), replaces=True)
+
+    whole = turns
 
 
 class Carrier(functools.partial[Any]):
@@ -52,7 +31,7 @@ class Carrier(functools.partial[Any]):
 
     def __new__(cls, function: Function, held: object) -> Self:
         wrap = _decorate.wrapper_for(function)
-        wrapper = wrap(_Visits(held), function) if wrap else _native.Carried(function, held)
+        wrapper = wrap(_CarriedBlock(held), function) if wrap else _native.Carried(function, held)
         self = super().__new__(cls, wrapper)
         self._function, self._held = function, held
         is_routine = isinstance(function, (types.FunctionType, types.MethodType))
@@ -64,7 +43,7 @@ class Carrier(functools.partial[Any]):
         return types.MethodType(self, instance) if is_bound else self
 
     def __reduce__(self) -> tuple[Function, tuple[object, ...]]:
-        return _jobs.reduce(self._function, self._held, is_job=False, invites=False)
+        return _jobs.reduce(self._function, self._held, is_job=False, with_config=False)
 
     def __repr__(self) -> str:
         return f"inprof.carry({self._function!r})"

@@ -12,21 +12,21 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 # These are the values of _INPROF_FAMILY and _INPROF_TREE, for children whose environment is older.
-invitation: tuple[str, str] | None = None
+_config: tuple[str, str] | None = None
 
 # It is the tree file of the last sampling that this process was part of.
 last_tree: str | None = None
 
 
-class _Invitation:
+class _ChildConfig:
     """It is pickled with each Process, for the children of a forkserver."""
 
     def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
-        if not invitation:
+        if not config():
             return tuple, ()
         from . import _jobs
 
-        return _jobs.reduce(None, None, is_job=False, invites=True)
+        return _jobs.reduce(None, None, is_job=False, with_config=True)
 
 
 def find_shims() -> None:
@@ -35,29 +35,24 @@ def find_shims() -> None:
     _native.set_shims(installed if os.path.isdir(installed) else here + b"/../../boot")
 
 
-def set_variable(name: bytes, value: bytes | None) -> None:
-    """Set a variable of the environment, or with None, remove it."""
-    if value is None:
-        os.environb.pop(name, None)
-    else:
-        os.environb[name] = value
-
-
 def _current_process() -> object:
     module = sys.modules.get("multiprocessing.process")
     return getattr(module, "_current_process", None)
 
 
-def update() -> None:
+def config() -> tuple[str, str] | None:
+    """Give what a child needs to join the sampling, or None if children are not sampled."""
+    return _config if _native.wants_threads() else None
+
+
+def note_environment() -> None:
     """Call when sampling has begun or ended."""
-    global invitation, last_tree
-    find_shims()
-    _native.update_environment(set_variable)
-    family, tree = os.environ.get("_INPROF_FAMILY", ""), os.environ.get("_INPROF_TREE")
-    invitation = (family, tree) if tree and "&subprocesses=1" in family else None
+    global _config, last_tree
+    text, tree = os.environ.get("_INPROF_FAMILY", ""), os.environ.get("_INPROF_TREE")
+    _config = (text, tree) if tree and "&subprocesses=1" in text else None
     last_tree = tree or last_tree
     if "multiprocessing.forkserver" in sys.modules:
-        getattr(_current_process(), "_config", {})["inprof"] = _Invitation()
+        getattr(_current_process(), "_config", {})["inprof"] = _ChildConfig()
 
 
 def is_repeating_main() -> bool:

@@ -7,26 +7,36 @@ import inspect
 import sys
 import types
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
 
-from ._native import tag, tag_process
+from ._native import Turns, tag, tag_process
 
 Function = Callable[..., Any]
 Tags = tag | tag_process
 
 
-class _Turns:
-    """Applies a generator's tags, and those of the blocks inside it, only while it runs."""
+class Block(Protocol):
+    """Gives the context managers of one call."""
 
+    def whole(self) -> AbstractContextManager[object]:
+        """Give one for the whole of a coroutine."""
+
+    def turns(self) -> Turns:
+        """Give one for each step of a generator."""
+
+
+class _TagBlock:
     def __init__(self, tags: Tags) -> None:
-        self._scope = tags.open()
-        self.__exit__()
+        self._tags = tags
 
-    def __enter__(self) -> None:
-        self._scope._resume(self._suspended)
+    def whole(self) -> AbstractContextManager[object]:
+        # An abandoned call is collected in any context, perhaps inside another call of this
+        # function, whose tags it must not take out. So each has a block of its own.
+        return self._tags._copy()
 
-    def __exit__(self, *_exception: object) -> None:
-        self._suspended = self._scope._suspend()
+    def turns(self) -> Turns:
+        return Turns(self._tags)
 
 
 def _wrap_plain(tags: Tags, function: Function) -> Function:
@@ -37,22 +47,17 @@ def _wrap_plain(tags: Tags, function: Function) -> Function:
     return tagged
 
 
-def _wrap_coroutine(tags: Tags, function: Function) -> Function:
+def _wrap_coroutine(block: Block, function: Function) -> Function:
     async def tagged(*args: object, **kwargs: object) -> object:
-        # An abandoned call is collected in any context, perhaps inside another call of this
-        # function, whose tags it must not take out. So each has a scope of its own.
-        scope = tags.open()
-        try:
+        with block.whole():
             return await function(*args, **kwargs)
-        finally:
-            scope.close()
 
     return tagged
 
 
-def _wrap_generator(tags: Tags, function: Function) -> Function:
+def _wrap_generator(block: Block, function: Function) -> Function:
     def tagged(*args: object, **kwargs: object) -> Generator[object, object, object]:
-        generator, turns = function(*args, **kwargs), _Turns(tags)
+        generator, turns = function(*args, **kwargs), block.turns()
         step, given = generator.send, None
         while True:
             try:
@@ -84,9 +89,9 @@ def _begin_unseen(generator: AsyncGenerator[object, object]) -> Awaitable[object
         sys.set_asyncgen_hooks(*hooks)
 
 
-def _wrap_async_generator(tags: Tags, function: Function) -> Function:
+def _wrap_async_generator(block: Block, function: Function) -> Function:
     async def tagged(*args: object, **kwargs: object) -> AsyncGenerator[object, object]:
-        generator, turns = function(*args, **kwargs), _Turns(tags)
+        generator, turns = function(*args, **kwargs), block.turns()
         step = _begin_unseen(generator)
         while True:
             try:
@@ -104,11 +109,8 @@ def _wrap_async_generator(tags: Tags, function: Function) -> Function:
     return tagged
 
 
-def wrapper_for(function: Function) -> Callable[[Any, Function], Function] | None:
-    """Give what wraps a function whose body runs after its call, and for any other, None.
-
-    Of its tags, that needs only `open`.
-    """
+def wrapper_for(function: Function) -> Callable[[Block, Function], Function] | None:
+    """Give what wraps a function whose body runs after its call, and for any other, None."""
     bodies = function, type(function).__call__  # The second is for objects, such as an ASGI app.
     if any(map(inspect.isasyncgenfunction, bodies)):
         return _wrap_async_generator
@@ -125,5 +127,6 @@ def decorate(tags: Tags, function: object) -> object:
         return type(function)(decorate(tags, function.__func__))  # type: ignore[arg-type]
     if not callable(function) or isinstance(function, type):
         raise TypeError(f"inprof.{type(tags).__name__} decorates functions, not {function!r}")
-    wrap = wrapper_for(function) or _wrap_plain
-    return functools.wraps(function)(wrap(tags, function))
+    wrap = wrapper_for(function)
+    wrapper = wrap(_TagBlock(tags), function) if wrap else _wrap_plain(tags, function)
+    return functools.wraps(function)(wrapper)

@@ -18,7 +18,9 @@ _being_found: set[str] = set()
 def _hook(name: str, module: object) -> None:
     try:
         _hooks[name](module)
-    except Exception as error:  # The program's import must not fail of it.
+    # Another version of the module would cause these. The program's import must not fail of that,
+    # but any other exception may be a signal handler's.
+    except (AttributeError, ImportError, LookupError, TypeError, ValueError) as error:
         from ._user_tags import say
 
         say(f"cannot follow this version of {name}: {error!r}")

@@ -1,4 +1,4 @@
-"""A job on its way to another process, with its tags and the invitation to sample it."""
+"""A job on its way to another process, with its tags and the child config to sample it by."""
 
 from __future__ import annotations
 
@@ -23,11 +23,11 @@ try:
 except Exception:
     rebuild = lambda function, *_: function
 
-def answer(family, tree, is_worker):
+def answer(child_config, tree, is_worker):
     is_older = os.environ.get("_INPROF_TREE") != tree
     try:
         from inprof._sampling import accept
-        cpu = accept(family, tree)
+        cpu = accept(child_config, tree)
         line = is_worker and cpu is not None and "%d=%d" % (os.getpid(), cpu)
     except Exception as error:
         reason = str(error).replace("\\n", " ")
@@ -45,10 +45,10 @@ def answer(family, tree, is_worker):
 
 def receive(scope):
     global last_tree
-    function, tags, is_job, invitation = scope.pop("job")
-    if invitation and invitation[1] != last_tree:
-        last_tree = invitation[1]
-        answer(*invitation, is_worker=is_job)
+    function, tags, is_job, config = scope.pop("job")
+    if config and config[1] != last_tree:
+        last_tree = config[1]
+        answer(*config, is_worker=is_job)
     return None if function is None and not is_job else rebuild(function, tags, is_job)
 
 sys._inprof_receive = receive
@@ -85,13 +85,13 @@ def _make_receiver() -> _Call:
 
 
 def reduce(
-    function: Function | None, tags: object, *, is_job: bool, invites: bool
+    function: Function | None, tags: object, *, is_job: bool, with_config: bool
 ) -> tuple[Function, tuple[object, ...]]:
     """Give what `__reduce__` gives, for a function under those tags."""
     global _receiver
     _receiver = _receiver or _make_receiver()
-    invitation = _children.invitation if invites else None
-    return _receiver, ({"job": (function, _native.list_tags(tags), is_job, invitation)},)
+    config = _children.config() if with_config else None
+    return _receiver, ({"job": (function, _native.list_tags(tags), is_job, config)},)
 
 
 def rebuild(function: Function, tags: dict[str, str], is_job: bool) -> Function:
@@ -113,9 +113,9 @@ class Job(_native.Carried):
     __slots__ = ()
 
     def __reduce__(self) -> tuple[Function, tuple[object, ...]]:
-        return reduce(self.carried_function, self.carried_tags, is_job=True, invites=True)
+        return reduce(self.carried_function, self.carried_tags, is_job=True, with_config=True)
 
 
 def for_process(function: Function, tags: object) -> Function:
     """Make a job of a function. With nothing to carry, it is sent as it would be without inprof."""
-    return function if tags is None and not _children.invitation else Job(function, tags, True)
+    return function if tags is None and not _children.config() else Job(function, tags, True)

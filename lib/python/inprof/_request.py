@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, MutableMapping
 from typing import Any, TypeVar
 
-from ._native import Scope, tag
+from ._native import Turns, tag
 from ._user_tags import UserTags
 
 _Result = TypeVar("_Result")
@@ -19,12 +19,11 @@ _METHODS = frozenset(
 )
 
 
-class Request:
+class Request(Turns):
     """Applies its tags, and those that were opened under them, during each `with` block alone."""
 
-    __slots__ = ("_is_route_chosen", "_is_running", "_scope", "_suspended", "_tags")
+    __slots__ = ("_is_route_chosen",)
     _is_route_chosen: bool
-    _is_running: bool
 
     def __init__(
         self,
@@ -34,38 +33,24 @@ class Request:
         subject: object,
     ) -> None:
         outer = carrier.get(KEY)
-        is_nested = isinstance(outer, Request) and outer._is_running
+        is_nested = isinstance(outer, Request) and outer.is_running
         own: dict[str, object] = {}
         if not is_nested:
             # A route that is in force already is that of another request.
             own = {"method": method if not method or method in _METHODS else "OTHER", "route": None}
-        self._tags, self._is_route_chosen = user_tags.added_to(own, subject)
+        tags, self._is_route_chosen = user_tags.added_to(own, subject)
         if is_nested:
             self._is_route_chosen |= carrier[KEY]._is_route_chosen
-        self._scope: Scope | None = None
-        self._suspended: object = None
-        self._is_running = False
+        super().__init__(tags)
         carrier[KEY] = self
-
-    def __enter__(self) -> None:
-        if self._scope is None:
-            self._scope = self._tags.open()
-        else:
-            self._scope._resume(self._suspended)
-        self._is_running = True
-
-    def __exit__(self, *_exception: object) -> None:
-        self._is_running = False
-        if self._scope is not None:
-            self._suspended = self._scope._suspend()
 
     def set_route(self, pattern: str) -> None:
         """Tag the current context, until the request's block ends."""
-        if self._is_running and not self._is_route_chosen:
+        if self.is_running and not self._is_route_chosen:
             tag(route=pattern).open()
 
     def call(self, function: Callable[..., _Result], *arguments: object) -> _Result:
-        if self._is_running:  # A body may be closed while it is being read.
+        if self.is_running:  # A body may be closed while it is being read.
             return function(*arguments)
         with self:
             return function(*arguments)

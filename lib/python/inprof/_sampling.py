@@ -1,4 +1,8 @@
-"""Starting and stopping."""
+"""The steps of starting and stopping that are written in Python.
+
+The extension calls them by name, and sees to it that an exception may interrupt them anywhere: see
+ext/python/sampling.c. A step that follows a change may be run twice.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,7 @@ import atexit
 import os
 import sys
 
-from . import _children, _imports, _native, _threads
+from . import _children, _imports, _native, _tasks, _threads
 from ._options import flatten
 from ._profile import Profile, with_sources
 
@@ -15,26 +19,37 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn, Unpack
 
-    from ._native import Options, Path
-
-_attaching = _thread.RLock()
-_is_exiting = False
+    from ._native import Options, Path, StartRequest
 
 _NO_FUNCTIONS = (
     "inprof neither calls nor decorates a function to profile it: "
     "call that inside `with inprof.run() as profile:`"
 )
 
+# The extension holds this while it sets the interpreter up.
+set_up_lock = _thread.RLock()
 
-def _attach() -> None:
-    with _attaching:
-        _native.attach(_threads.follow_names, _update_children, _after_outside_change)
-        _threads.follow_names()
+before_thread = _threads.follow_names
 
 
-def _update_children() -> None:
-    with _attaching:
-        _children.update()
+def _refuse_function(output: object) -> None:
+    if callable(output) and not isinstance(output, os.PathLike):
+        raise _native.UsageError(_NO_FUNCTIONS)
+
+
+def _prepare(options: dict[str, object]) -> StartRequest:
+    _children.find_shims()
+    tags = options.pop("tags") if hasattr(options.get("tags"), "items") else None
+    return flatten(options.items()), tags
+
+
+def prepare_start(output: Path | None = None, **options: Unpack[Options]) -> StartRequest | None:
+    """Take the arguments of `start`. Give None if there is nothing to do."""
+    _refuse_function(output)
+    return None if _children.is_repeating_main() else _prepare({"output": output, **options})
+
+
+prepare_start.__qualname__ = "start"  # This names it in the error for a wrong argument.
 
 
 def _patch_numba(_module: object) -> None:
@@ -44,70 +59,35 @@ def _patch_numba(_module: object) -> None:
         _numba.patch()
 
 
-def _update_numba() -> None:
+def after_attach() -> None:
+    """Catch up with the threads, tasks and modules that are older than the sampling."""
+    _threads.follow_names()
+    _threads.name_all()
+    if _native.has_wall_mode():
+        _tasks.adopt_older()
     if _native.has_native_frames():
         _imports.follow({"numba": _patch_numba})
 
 
-def _follow_mode() -> None:
-    with _attaching:
-        follows_tasks = _native.follow_mode()
-    if follows_tasks and "asyncio" in sys.modules:
-        from . import _tasks
-
-        _tasks.adopt_older()
+def after_start() -> None:
+    _children.note_environment()
+    after_attach()
 
 
-def _after_outside_change() -> None:
-    _follow_mode()
-    _update_numba()
-
-
-def _settle_in() -> None:
-    _follow_mode()
-    _threads.name_all()
-    _update_numba()
-    _update_children()
-
-
-def _refuse_if_exiting() -> None:
-    if _is_exiting:
-        raise _native.Error("the interpreter is exiting: start inprof earlier")
-
-
-def _refuse_function(output: object) -> None:
-    if callable(output) and not isinstance(output, os.PathLike):
-        raise _native.UsageError(_NO_FUNCTIONS)
-
-
-def _begin(options: dict[str, object], *, is_run: bool) -> object:
-    _refuse_if_exiting()
-    tags = options.pop("tags") if hasattr(options.get("tags"), "items") else None
-    flat = flatten(options.items())
-    _attach()
-    handle = _native.begin(flat, tags, is_run)
-    _settle_in()
-    return handle
-
-
-def _end(handle: object) -> _native.Data | None:
-    try:
-        data = _native.end(handle)
-        return None if data is None else with_sources(data)
-    finally:
-        _follow_mode()
-        _update_children()
+def after_end(data: _native.Data | None) -> None:
+    _children.note_environment()
+    if data is not None:
+        with_sources(data)
 
 
 def join() -> None:
     """Join the sampling of the process that started this one, if the environment asks for that."""
-    if _native.is_invited():
-        _attach()
+    if _native.should_join():
+        _children.find_shims()
         _native.join()
-        _settle_in()
 
 
-def accept(family: str, tree: str) -> int | None:
+def accept(child_config: str, tree: str) -> int | None:
     """Join the sampling of the process that has sent a job, unless this one has left it.
 
     If it joins, it gives the nanoseconds of CPU time that it had used by then.
@@ -117,39 +97,21 @@ def accept(family: str, tree: str) -> int | None:
     import time
 
     own = os.environ.get("_INPROF_FAMILY")
-    os.environ["_INPROF_FAMILY"] = family
-    if not _native.is_invited():
-        _children.set_variable(b"_INPROF_FAMILY", None if own is None else os.fsencode(own))
+    os.environ["_INPROF_FAMILY"] = child_config
+    if not _native.should_join():
+        if own is None:
+            del os.environ["_INPROF_FAMILY"]
+        else:
+            os.environ["_INPROF_FAMILY"] = own
         return None
     os.environ["_INPROF_TREE"] = tree
     join()
     return time.process_time_ns() if _native.running() else None
 
 
-def host_guest(invitation: str) -> None:
+def attach(child_config: str) -> None:
     """Sample for `inprof attach`, which has the interpreter call this."""
-    _refuse_if_exiting()
-    _attach()
-    _native.host_guest(invitation)
-    _threads.name_all()
-    _after_outside_change()
-
-
-def start(output: Path | None = None, **options: Unpack[Options]) -> None:
-    """Sample every thread of this process, and of the Python and Ruby processes that it starts.
-
-    `output` is a file, whose suffix picks the format, or a directory. An option that is not given,
-    or is None, comes from its INPROF_* variable if that is set.
-    """
-    _refuse_function(output)
-    if not _children.is_repeating_main():
-        _begin({"output": output, **options}, is_run=False)
-
-
-def stop() -> Profile | None:
-    """End sampling and complete the output. Give the profile, or None if nothing was running."""
-    data = _end(None)
-    return None if data is None else Profile(data)
+    _native.attach(child_config)
 
 
 def snapshot() -> Profile:
@@ -157,56 +119,41 @@ def snapshot() -> Profile:
     return Profile(with_sources(_native.snapshot()))
 
 
-class run:  # it is used as a function is
+class run(_native.Run):  # it is used as a function is
     """Profile a `with` block. It takes the options of start, and gives a profile.
 
     The profile is filled in when the block ends. If sampling is on already, it holds that period's
-    slice, and sampling stays on.
+    slice. Sampling that a block has started lasts until the last block has ended.
     """
-
-    _is_unused = False
 
     def __init__(self, output: Path | None = None, **options: Unpack[Options]) -> None:
         _refuse_function(output)
-        self._is_unused = True
         self._options = {"output": output, **options}
-        self._entered: list[tuple[object, Profile]] = []
+        self._is_unused = True
 
     def __call__(self, *_function: object) -> NoReturn:
         """Refuse to be a decorator, which would have nowhere to put the profile."""
         self._is_unused = False
         raise _native.UsageError(_NO_FUNCTIONS)
 
-    def __del__(self) -> None:
-        if self._is_unused and not _is_exiting:
-            import warnings
-
-            message = "inprof.run() was never entered, so profiled nothing: use `with`, or `start`"
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
-
-    def __enter__(self) -> Profile:
-        self._is_unused = False
-        profile = Profile()
-        self._entered.append((_begin(dict(self._options), is_run=True), profile))
-        return profile
-
-    def __exit__(self, *_exception: object) -> None:
-        handle, profile = self._entered.pop()
-        profile._data = _end(handle)
+    def _prepare(self) -> StartRequest:
+        return _prepare(dict(self._options))
 
 
-def _before_exit() -> None:
-    global _is_exiting
-    _is_exiting = True
-    _native.before_exit()
-
-
-atexit.register(_before_exit)
+_native.set_steps(sys.modules[__name__])
+atexit.register(_native.before_exit)
 if sys.platform != "win32":
     # It is written in C. Python code would make each child copy many pages.
-    os.register_at_fork(after_in_child=_attaching._at_fork_reinit)  # type: ignore[attr-defined]
+    os.register_at_fork(after_in_child=set_up_lock._at_fork_reinit)  # type: ignore[attr-defined]
 
 if hasattr(_native, "Carried"):  # The stand-in has no tags to carry.
+    # The first start would import these, and a child forked meanwhile would find their locks held.
+    for _name in "_posixsubprocess", "_tracemalloc":
+        try:  # noqa: SIM105 (contextlib takes long to import)
+            __import__(_name)
+        except ImportError:
+            pass
+
     from . import _pools
 
     _pools.follow()

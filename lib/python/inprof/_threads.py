@@ -50,7 +50,6 @@ def follow_names() -> None:
     global _is_following
     if _is_following or not (module := _threading()):
         return
-    _is_following = True
     thread_class = module.Thread
     # It runs on the new thread and returns before run() begins, so no stack gains a frame.
     set_native_id = thread_class._set_native_id
@@ -66,3 +65,4 @@ def follow_names() -> None:
 
     thread_class._set_native_id = on_start
     thread_class.name = name.setter(on_rename)
+    _is_following = True  # It comes last, so that a call that was interrupted is made again.

@@ -49,12 +49,6 @@ class Scope:
     def close(self) -> None:
         pass
 
-    def _suspend(self) -> None:
-        pass
-
-    def _resume(self, suspended: object, /) -> None:
-        pass
-
 
 class tag:
     def __init__(self, mapping: Mapping[str, object] | None = None, /, **tags: object) -> None:
@@ -75,6 +69,18 @@ class tag:
 
 class tag_process(tag):
     pass
+
+
+class Turns(tag):
+    is_running = False
+
+
+class Run:
+    def __enter__(self) -> NoReturn:
+        _refuse()
+
+    def __exit__(self, *exception: object) -> None:
+        pass
 
 
 def complete(extension: ModuleType) -> None:
@@ -116,7 +122,7 @@ def _cure(cause: str) -> str:
     )
 
 
-def _refuse(*_arguments: object) -> NoReturn:
+def _refuse(*_arguments: object, **_options: object) -> NoReturn:
     if _failure:
         raise Error(
             f"inprof's extension cannot be loaded ({_failure}), so tags do nothing, and it can "
@@ -139,12 +145,12 @@ def _ignore(*_arguments: object) -> None:
     pass
 
 
-attach = begin = load = snapshot = _refuse
-follow_mode = has_native_frames = is_preloaded = running = _deny
-before_exit = end = forget_process_tags = set_shims = update_environment = _ignore
+attach = load = snapshot = start = _refuse
+is_preloaded = running = _deny
+before_exit = forget_process_tags = set_shims = set_steps = stop = _ignore
 
 
-def is_invited() -> bool:
+def should_join() -> bool:
     """Raise what the import did, so that the shim notes this process as missed."""
     if _failure:
         raise _failure

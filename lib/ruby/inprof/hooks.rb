@@ -26,12 +26,6 @@ module Inprof
       Process::Sys.singleton_class => %i[setuid seteuid setreuid setresuid]
     }.freeze
 
-    OTHER_ID_CHANGES = {
-      Process.singleton_class => %i[uid= gid= egid=],
-      Process::GID.singleton_class => %i[change_privilege grant_privilege eid=],
-      Process::Sys.singleton_class => %i[setgid setegid setregid setresgid]
-    }.freeze
-
     # Each takes the place of the method of its name. Prepended, they would recurse without end under
     # Delegator, and under whatever aliases them, as minitest's +stub+ does.
     module Wrappers
@@ -71,11 +65,10 @@ module Inprof
       end
 
       # The effective user is the only argument, or else the second.
-      [*USER_CHANGES.values, *OTHER_ID_CHANGES.values].flatten.uniq.each do |name|
+      USER_CHANGES.values.flatten.each do |name|
         define_method(name) do |*ids|
-          is_user = USER_CHANGES[singleton_class]&.include?(name)
-          Native.before_user_change(Hooks.user_id(ids[1] || ids[0])) if is_user
-          __send__(:"without_inprof_#{name}", *ids).tap { Native.after_id_change }
+          Native.before_user_change(Hooks.user_id(ids[1] || ids[0]))
+          __send__(:"without_inprof_#{name}", *ids).tap { Native.after_user_change }
         end
       end
     end
@@ -88,14 +81,17 @@ module Inprof
     }.freeze
 
     class << self
+      # An exception may interrupt this anywhere, and another thread may be in it too. So each step leaves the
+      # methods working, and may be repeated, and the next call goes on with those that are left.
       def install
-        return if @installed
-
-        @installed = Object.new
+        @unwrapped || note_originals
+        while (method = @unwrapped.first)
+          wrap(*method)
+          @unwrapped.delete(method)
+        end
         Process.singleton_class.prepend(Forking)
-        [*WRAPPED, *USER_CHANGES, *OTHER_ID_CHANGES].each { |owner, names| names.each { |name| wrap(owner, name) } }
         # Later than any at_exit block, in which minitest and Sinatra run the whole program.
-        ObjectSpace.define_finalizer(@installed, method(:before_exit))
+        ObjectSpace.define_finalizer(EXIT_MARK, EXIT_HOOK)
       end
 
       def watch_ractors
@@ -125,14 +121,24 @@ module Inprof
 
       private
 
-      def wrap(owner, name)
-        original = own_method(owner, name) or return
-        was_private = owner.private_method_defined?(name, false)
+      def note_originals
+        found = [*WRAPPED, *USER_CHANGES].flat_map { |owner, names| names.filter_map { original_of(owner, _1) } }
+        @unwrapped ||= found # rubocop:disable Naming/MemoizedInstanceVariableName
+      end
+
+      def original_of(owner, name)
+        own_method(owner, name)&.then { [owner, name, _1, owner.private_method_defined?(name, false)] }
+      end
+
+      # A bare +private+ has each method private from the moment that it is defined.
+      def wrap(owner, name, original, is_private)
         owner.module_eval do
-          private define_method(:"without_inprof_#{name}", original)
+          private
+
+          define_method(:"without_inprof_#{name}", original)
+          public unless is_private
           define_method(name, original) # so that Ruby does not warn of the next line
           define_method(name, Wrappers.instance_method(name))
-          private name if was_private
         end
       end
 
@@ -152,7 +158,10 @@ module Inprof
       end
     end
 
-    wrap(Fiber, :initialize) # at once, since tags work before the first start
+    EXIT_MARK = Object.new
+    EXIT_HOOK = method(:before_exit)
+
+    wrap(*original_of(Fiber, :initialize)) # at once, since tags work before the first start
   end
   private_constant :Hooks
 end

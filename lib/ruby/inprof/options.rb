@@ -21,10 +21,10 @@ module Inprof
       end
 
       # Ruby lets any method be given a block, and drops it without a word.
-      def refuse_block(method, advice = nil)
+      def refuse_block(method)
         raise Error, Native::REFUSAL if defined?(Native::REFUSAL)
 
-        raise ArgumentError, "#{method} takes no block, and would never run it#{advice}"
+        raise ArgumentError, "#{method} takes no block, and would never run it"
       end
 
       def encode_tags(tags)

@@ -96,7 +96,7 @@ module Inprof
     module FiberHooks
       def initialize(...)
         super
-        Follower.without_span { Native.bequeath(self) } if Follower.in_span?
+        Follower.without_span { Native.inherit_tags(self) } if Follower.in_span?
       end
     end
 

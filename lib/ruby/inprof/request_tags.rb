@@ -4,7 +4,7 @@ module Inprof
   # The tags of one request. The middleware leaves this in the env, for the router to add the route to.
   class RequestTags
     KEY = "inprof.request"
-    METHODS = %w[GET HEAD POST PUT PATCH DELETE OPTIONS CONNECT TRACE].to_h { [_1, _1] }.freeze
+    METHODS = %w[GET HEAD POST PUT PATCH DELETE OPTIONS CONNECT TRACE QUERY].to_h { [_1, _1] }.freeze
     ROOM = 30 # The sampler keeps 32 tags, and the route comes last.
 
     attr_reader :tags

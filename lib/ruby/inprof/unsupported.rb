@@ -59,9 +59,7 @@ module Inprof
       end
 
       # It raises what the loading did, so that the shim notes this process as missed.
-      def invited? = @failure ? raise(@failure) : false
-
-      def finish(_handle) = nil
+      def should_join? = @failure ? raise(@failure) : false
 
       def name_of(subclass) = Module.instance_method(:name).bind_call(subclass)
 
@@ -93,7 +91,12 @@ module Inprof
 
     def running? = false
 
-    def snapshot = raise(Error, Native::REFUSAL)
+    def start(*, **) = raise(Error, Native::REFUSAL)
+
+    alias run start
+    alias snapshot start
+
+    def stop = nil
 
     def stats
       {

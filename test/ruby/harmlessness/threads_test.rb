@@ -27,8 +27,8 @@ class ThreadsTest < InprofTest
   def test_a_trap_that_raises_leaves_no_block_sampling
     assert_equal "[false, false]\n", ruby(<<~RUBY)
       trap("USR1") { raise Interrupt }
-      left = %i[introduce begin].map do |name|
-        hook = TracePoint.new(name == :begin ? :c_return : :c_call) { Process.kill("USR1", $$) if _1.method_id == name }
+      left = %i[register_thread after_start].map do |name|
+        hook = TracePoint.new(name == :after_start ? :call : :c_call) { Process.kill("USR1", $$) if _1.method_id == name }
         hook.enable { Inprof.run { nil } }
       rescue Interrupt
         Inprof.running?.tap { Inprof.stop }

@@ -38,7 +38,7 @@ class SamplingTest < InprofTest
   end
 
   def test_run_that_is_interrupted_as_it_begins_leaves_nothing_running
-    trace = TracePoint.new(:c_return) { |call| Thread.current.raise(KeyError) if call.method_id == :begin }
+    trace = TracePoint.new(:c_return) { |call| Thread.current.raise(KeyError) if call.method_id == :register_thread }
     assert_raises(KeyError) { trace.enable { Inprof.run { nil } } }
     refute_predicate Inprof, :running?
   end

@@ -1,0 +1,82 @@
+"""An exception may interrupt any call of inprof, and any call may find little stack left."""
+
+import json
+
+import pytest
+
+import inprof
+from applicable import only_where, python_alone
+
+# Each has an action, a call, and the stride of a quick pass in Python and in Ruby.
+INTERRUPTIONS = [
+    ("raise", "run", 7, 1),
+    ("raise", "start", 13, 3),
+    ("raise", "stop", 5, None),  # Ruby runs no Ruby code in it.
+    ("raise", "snapshot", 7, None),
+    ("raise", "first", 89, 149),
+    ("raise", "tags", 1, 1),
+    ("kill", "run", None, 7),
+    ("reenter", "run", 67, 13),
+    ("reenter", "first", 293, 499),
+]
+
+
+def has_stride(ruby, python_stride, ruby_stride, **_):
+    return bool(ruby_stride if ruby else python_stride)
+
+
+@only_where(has_stride)
+@pytest.mark.parametrize(
+    "is_thorough",
+    [pytest.param(False, marks=pytest.mark.once), pytest.param(True, marks=pytest.mark.release)],
+)
+@pytest.mark.parametrize(("action", "call", "python_stride", "ruby_stride"), INTERRUPTIONS)
+def test_an_interruption_leaves_nothing_half_done(
+    workload, interpreter, action, call, python_stride, ruby_stride, is_thorough
+):
+    stride = ruby_stride if interpreter.language == "ruby" else python_stride
+    ran = workload("interrupted", action, call, 1 if is_thorough else stride, timeout=900)
+    result = json.loads(ran.stdout)
+    assert result["faults"] == []
+    assert result["tried"] >= 4
+    assert ran.stderr == ""
+
+
+SIGNALS_IN_BLOCKS = """
+    import signal, inprof
+
+    class Timeout(Exception):
+        pass
+
+    def expire(*_):
+        raise Timeout
+
+    signal.signal(signal.SIGALRM, expire)
+    for make in (lambda: inprof.tag(number=1), lambda: inprof.tag_process(key="value")):
+        block = make()
+        for turn in range(100):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 1e-4)
+                for _ in range(20_000_000):
+                    with make() if turn % 2 else block:
+                        pass
+                print("swallowed")
+                break
+            except Timeout:
+                assert not inprof.current_tags()
+"""
+
+
+@pytest.mark.exact
+@python_alone
+def test_a_real_signal_gets_through_a_tag_block_and_ends_it(python):
+    """3.14 runs handlers between __enter__ and the block, and `str` runs them in every version."""
+    assert python(SIGNALS_IN_BLOCKS).stdout == ""
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("stack", ["small", "deep"])
+def test_every_call_works_with_little_stack(workload, tmp_path, stack):
+    assert json.loads(workload("little_stack", stack).stdout) == []
+    assert (tmp_path / "exit.html").stat().st_size > 0
+    assert inprof.load(tmp_path / "saved.pb.gz").stats["samples"] > 0
