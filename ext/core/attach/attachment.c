@@ -20,7 +20,7 @@
 #include "output/attach_lock.h"
 #include "recording/file_names.h"
 
-enum { SEARCH_SHARE = 50 };
+enum { SEARCH_COST_FACTOR = 50 };
 
 /* If a signal is what wakes the main thread, CPython runs its handler inside our script, and drops
  * what that raises. So no call is left pending for long. This is enough for a loop that wakes each
@@ -135,8 +135,8 @@ static void search(inp_attachment *self, bool is_first) {
             INP_ITEMS(self->members, member)[kept++] = *each;
     }
     self->members.size = kept * sizeof(member);
-    self->next_search =
-        inp_monotonic_time() + INP_SECOND / 2 + (inp_thread_cpu(0) - cpu_before) * SEARCH_SHARE;
+    self->next_search = inp_monotonic_time() + INP_SECOND / 2 +
+                        (inp_thread_cpu(0) - cpu_before) * SEARCH_COST_FACTOR;
 }
 
 /* Reads why a script failed. The target's user may have put anything at that path. */
@@ -297,8 +297,8 @@ static void add_latest_forks(inp_attachment *self) {
     size_t known = INP_COUNT(self->members, member);
     add_descendants(self);
     for (size_t i = known; i < INP_COUNT(self->members, member); i++) {
-        member *late = &INP_ITEMS(self->members, member)[i];
-        if (samples_for_us(self, late->pid)) late->method = INP_METHOD_STANDBY;
+        member *forked = &INP_ITEMS(self->members, member)[i];
+        if (samples_for_us(self, forked->pid)) forked->method = INP_METHOD_STANDBY;
     }
 }
 

@@ -98,7 +98,7 @@ uintptr_t inp_walk_load(inprof_error *error) {
 
 /* Its first use opens a pipe that only its local unwinder needs. That happens here, on the drain
  * thread, whose descriptors are its own. */
-static bool has_space(void) {
+static bool has_address_space(void) {
     static unw_accessors_t accessors = {.find_proc_info = find_rules,
                                         .put_unwind_info = put_rules,
                                         .get_dyn_info_list_addr = find_dynamic_list,
@@ -163,7 +163,7 @@ static uint32_t location_of_call(inp_walk *walk, uintptr_t return_address) {
 }
 
 bool inp_walk_stack(inp_walk *walk, inp_buffer *frames) {
-    if (!has_space()) return false;
+    if (!has_address_space()) return false;
     stepper self = {.walk = walk};
     memcpy(walk->registers, walk->copy->registers, sizeof walk->registers);
     uintptr_t pc = walk->registers[INP_REGISTER_PC], sp = walk->registers[INP_REGISTER_SP];
