@@ -140,7 +140,8 @@ static void redact_selection(redactor *self) {
     self->into->failed |= into->failed;
 }
 
-/* Returns the copy parts of its own in place of those that change. */
+/* Replaces the copy's tables and buffers that will change with its own, so that the original is
+ * untouched. */
 static bool separate(inprof_profile *into, const inprof_profile *original) {
     into->tag_sets = into->commands = (inp_table){0};
     into->sites = (inp_table){.key_size = original->sites.key_size};

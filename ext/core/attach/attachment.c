@@ -31,7 +31,7 @@ typedef struct member {
     pid_t pid;
     inp_attach_method method;
     bool is_interpreter;
-    bool was_reached; /* earlier, so that a refusal on its way out is no miss */
+    bool was_reached; /* It was sampled earlier, so a refusal as it exits is no miss. */
     bool is_gone;     /* its pid may be another process's by now */
     inp_pep768_call call;
     uint64_t called_at;     /* 0 once the call has been withdrawn */
@@ -291,8 +291,8 @@ static bool all_have_ended(void *argument) {
     return true;
 }
 
-/* Those forked since the last search have inherited the sampling. Once the attach lock has ended,
- * no more can. */
+/* Processes forked since the last search have inherited the sampling. Once the attach lock has
+ * ended, no more can. */
 static void add_latest_forks(inp_attachment *self) {
     size_t known = INP_COUNT(self->members, member);
     add_descendants(self);

@@ -39,8 +39,8 @@ static bool has_time_to_spare(const inp_diff_side *side) {
     return is_less_busy_than(side, INP_BUSY_SHARE);
 }
 
-/* How far the time without work kept pace with the duration: 1 for a server, and 0 for a job that
- * waits as long as before. */
+/* Returns how far the time without work kept pace with the duration: 1 for a server, and 0 for a
+ * job that waits as long as before. */
 static double pace_of_waiting(const inp_diff *diff) {
     const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
     return inp_diff_log_growth(diff, (1 - before->runs.busy) * before->seconds,
@@ -83,7 +83,8 @@ static bool has_job_like_function(const inp_diff *diff) {
     return false;
 }
 
-/* A number that differs if the verdicts on the whole or on the functions do. 0 if none is real. */
+/* Returns a number that differs if the verdicts on the whole or on the functions do. It is 0 if no
+ * change is real. */
 static uint64_t digest_verdicts(const inp_diff *diff) {
     uint64_t digest = diff->whole.is_real ? 1U + (diff->whole.growth > 0) : 0;
     INP_EACH_DIFF_ROW (diff, row) {
@@ -211,7 +212,7 @@ typedef struct choice {
     inp_basis_reason basis_reason;
 } choice;
 
-/* For sides that ended with their work, which may have been to serve until a deadline. */
+/* Chooses for sides that ended with their work, which may have been to serve until a deadline. */
 static choice choose_for_whole_runs(const inp_diff *diff, double advantage) {
     const choice per_run = {INP_PER_RUN, INP_REASON_ENDINGS};
     if (advantage > 0.5 || inp_diff_slowdown(diff) != INP_SLOWDOWN_NONE) return per_run;
@@ -221,7 +222,7 @@ static choice choose_for_whole_runs(const inp_diff *diff, double advantage) {
                : per_run;
 }
 
-/* For sides whose endings fit a job as well as a server. */
+/* Chooses for sides whose endings fit a job as well as a server. */
 static choice choose_by_samples(const inp_diff *diff, double advantage) {
     if (fabs(inp_diff_lengthening(diff)) < 0.03) return (choice){INP_PER_SECOND, INP_REASON_EITHER};
     if (advantage > 0.5) return (choice){INP_PER_RUN, INP_REASON_AGREEMENT};

@@ -33,9 +33,9 @@ static double extent_of(const inp_diff *diff, int side, inp_basis basis) {
     return basis == INP_PER_RUN ? diff->sides[side].runs.count : diff->sides[side].seconds;
 }
 
-/* What one sample stands for. Samples in the kernel weigh more, and so are the noisier. Those of
- * allocations differ by orders of magnitude, so the heavy ones decide, on whichever side they fell:
- * a side that happened to get none cannot tell how heavy they are. */
+/* Returns what one sample stands for. Samples in the kernel weigh more, and so are the noisier.
+ * Those of allocations differ by orders of magnitude, so the heavy ones decide, on whichever side
+ * they fell: a side that happened to get none cannot tell how heavy they are. */
 static double sample_weight(const inp_diff *diff, int side, const inp_cost *costs) {
     double weight = diff->sides[side].weight;
     if (inp_type_is_timed(diff->type))
@@ -54,9 +54,9 @@ static double weight_of(const inp_diff *diff, int side, inp_basis basis, const i
     return basis != INP_PER_RUN && change->burst > 2 * weight ? 1.25 * change->burst : weight;
 }
 
-/* The G-test of two Poisson counts, with a correction for small ones. Large counts are known no
- * better than the spread. The two do not add up, since a function that runs in one piece, and so
- * has the most spread, gets its samples like clockwork. */
+/* This is the G-test of two Poisson counts, with a correction for small ones. Large counts are
+ * known no better than the spread. The two do not add up, since a function that runs in one piece,
+ * and so has the most spread, gets its samples like clockwork. */
 double inp_diff_statistic(const inp_diff *diff, inp_basis basis, const inp_change *change,
                           double factor) {
     double counts[INP_SIDES] = {0}, exposures[INP_SIDES] = {0};

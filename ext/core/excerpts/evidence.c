@@ -84,7 +84,7 @@ static bool is_definition(const inp_claim *claim, uint32_t scope) {
     return false;
 }
 
-/* Before the text and after it there are spaces. */
+/* Returns a byte of the text, or a space for an index outside it. */
 static char byte_at(inprof_text text, size_t at) {
     return *(at < text.size ? text.data + at : " ");
 }
@@ -187,7 +187,8 @@ static inp_evidence judge_python(const inp_claim *claim, uint32_t line) {
                : INP_EVIDENCE_NONE;
 }
 
-/* Such as `<main>`, `<top (required)>` and `<class:Cart>`, or a block in one. */
+/* Returns whether the name is like `<main>`, `<top (required)>` or `<class:Cart>`, or is that of a
+ * block in one. */
 static bool names_ruby_body(inprof_text name) {
     return (inp_text_ends_with(name, ">") && inp_has_part(name, "<")) ||
            inp_text_ends_with(name, "singleton class");

@@ -38,7 +38,7 @@ static bool is_stem(inprof_text file, inprof_text word) {
            (inp_text_ends_with(file, ".py") || inp_text_ends_with(file, ".rb"));
 }
 
-/* How many bytes of the file's path the pattern accounts for, or 0. */
+/* Returns how many bytes of the file's path the pattern accounts for, or 0. */
 static size_t matched_size(const pattern *self, inprof_text file) {
     if (file.size == 0) return 0;
     inprof_text real = inp_buffer_text(&self->real_path), word = inp_buffer_text(&self->word);
@@ -120,7 +120,8 @@ static bool apply(const char *text, bool verdict, const inprof_profile *input, b
     return found;
 }
 
-/* The directory of the program's own code, or else the first word of the name. */
+/* Returns what to suggest for a function: the directory of the program's own code, or else the
+ * first word of the name. */
 static inprof_text home_of(const inprof_profile *profile, uint32_t index) {
     const inp_function *function = inp_function_at(profile, index);
     inprof_text file = inp_string_at(profile, function->file);

@@ -15,7 +15,8 @@ static void pair(const inp_match_hunk *self, inp_match_member *first, inp_match_
     second->partner = (uint32_t)(first - self->revisions[0].members);
 }
 
-/* The function of the other revision that `own` is if its line moved by `shift`, or NULL. */
+/* Returns the function of the other revision that `own` is if its line moved by `shift`, or
+ * NULL. */
 static inp_match_member *moved_by(const inp_match_hunk *self, int revision,
                                   const inp_match_member *own, int64_t shift) {
     int64_t line = own->function->line + (revision ? -shift : shift);
@@ -60,8 +61,8 @@ static bool moved_as_one(const inp_match_hunk *self) {
            (count_moved_by(self, self->above) && leaves_few_samples(self, self->above));
 }
 
-/* As many on each side pair in order, unless the luck of sampling explains them as well, or one
- * would have moved as neither end has. */
+/* Pairs the functions in order if both sides have as many. It declines if the luck of sampling
+ * explains them as well, or if one would have moved further than either end. */
 static bool pair_in_order(const inp_match_hunk *self) {
     uint32_t count = self->counts[0];
     if (count != self->counts[1] || (count == 1 && !self->is_closed && !self->is_edited))
@@ -78,7 +79,7 @@ static bool pair_in_order(const inp_match_hunk *self) {
     return true;
 }
 
-/* The one function of a revision that has the caller and the callee of `like`, or NULL. */
+/* Returns the only function of a revision that has the caller and the callee of `like`, or NULL. */
 static inp_match_member *called_like(const inp_match_hunk *self, int revision,
                                      const inp_match_function *like) {
     inp_match_member *found = NULL;
@@ -134,7 +135,7 @@ static void pair_by_shifts(const inp_match_hunk *self) {
     }
 }
 
-/* With nothing known below, a shift that finds all of the shorter list in the other stands in. */
+/* Guesses the shift below an open hunk: one that finds all of the shorter list in the other. */
 static int64_t guess_below(const inp_match_hunk *self) {
     uint32_t fewer = self->counts[self->counts[1] < self->counts[0]];
     const int64_t shifts[] = {shift_of_last(self), line_at(self, 1, 0) - line_at(self, 0, 0)};

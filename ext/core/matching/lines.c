@@ -111,7 +111,7 @@ static int compare_line_pairs(const void *left, const void *right) {
     return order ? order : inp_match_order(a->lines[1], b->lines[1]);
 }
 
-/* The first call from that line on, if it is not above the other revision's line either. */
+/* Returns the first call from that line on, unless it lies above the other revision's line. */
 static const line_pair *call_from(const aligner *self, line_pair from) {
     const line_pair *calls = INP_ITEMS(self->calls, line_pair);
     size_t count = INP_COUNT(self->calls, line_pair), low = 0;

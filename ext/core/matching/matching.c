@@ -43,7 +43,8 @@ static bool put_position(const inp_matcher *matcher, const inp_match_function *f
     return at == 0 && function->line;
 }
 
-/* `both` has for each side the rows that know all, and then those that know less. */
+/* Joins a row to its counterpart if each is the only one with its key. `both` has, for each side,
+ * the rows that know all and then those that know less. */
 static void join_holders(row_state *rows, row_state *own, const holder both[INP_SIDES][2],
                          uint32_t side, bool knows_less) {
     const holder *mine = &both[side][knows_less], *theirs = &both[!side][!knows_less];

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "capture/stack_copy.h"
 
-/* glibc counts its loads in a private structure, at a place that differs between versions. Each
+/* glibc counts its loads in a private structure, at an offset that differs between versions. Each
  * word of that which has always equalled the published count is a candidate. */
 enum { MOST_CANDIDATES = 1024, WORDS_BEFORE_CANDIDATES = 2 /* the number of files loaded now */ };
 static const volatile uint64_t *candidates;
@@ -28,7 +28,7 @@ void inp_loader_find_counter(void) {
 #endif
 }
 
-/* Under the loader's lock, so the count stands still. */
+/* This runs under the loader's lock, so the count stands still. */
 static void narrow_candidates(uint64_t loads) {
     size_t left = 0, last = 0;
     for (size_t i = 0; i < candidate_count; i++) {

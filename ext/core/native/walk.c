@@ -96,8 +96,8 @@ uintptr_t inp_walk_load(inprof_error *error) {
     return (uintptr_t)libunwind.apply_rule;
 }
 
-/* Its first use opens a pipe that only its local unwinder needs. That happens here, on the drain
- * thread, whose descriptors are its own. */
+/* Creates libunwind's address space. libunwind's first use opens a pipe that only its local
+ * unwinder needs. That happens here, on the drain thread, whose descriptors are its own. */
 static bool has_address_space(void) {
     static unw_accessors_t accessors = {.find_proc_info = find_rules,
                                         .put_unwind_info = put_rules,

@@ -51,7 +51,7 @@ static answer answer_to(const trial *self, const char *word) {
     return found;
 }
 
-/* For a test that has stopped short of an answer. */
+/* Returns why a test stopped short of an answer. */
 static answer how_it_ended(const trial *self) {
     answer end = answer_to(self, "error");
     const char *output = self->subprocess.output.data ? self->subprocess.output.data : "";

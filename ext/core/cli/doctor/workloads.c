@@ -12,7 +12,7 @@
 #include "os/capture/system.h"
 #include "profile/model.h"
 
-/* Any version must be able to parse these two, to say that it is not supported. */
+/* Any version must be able to parse these programs, to say that it is not supported. */
 static const char python_program[] =
     "import sys\n"
     "sys.path[:] = filter(None, sys.path)\n"

@@ -22,7 +22,7 @@ enum { DURATION, OUTPUT };
 
 #define LONGEST_PAUSE (100 * INP_MILLISECOND)
 
-/* Until the duration is over, the process has ended, or one of `endings` comes. */
+/* Samples until the duration is over, the process has ended, or one of `endings` comes. */
 static void sample(inp_attachment *attachment, uint64_t duration, const sigset_t *endings) {
     inp_progress bar = inp_progress_begin();
     if (!duration && bar.is_wanted) inp_log("sampling until Ctrl-C");

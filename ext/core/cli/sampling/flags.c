@@ -4,7 +4,8 @@
 #include "base/text.h"
 #include "os/process.h"
 
-/* They may lie in the command line itself, so they are copied first. */
+/* Masks the credentials in the command line. The options may point into that, so they are copied
+ * first. */
 static bool hide_credentials(inp_destination *to) {
     static inp_buffer copies[3];
     const char *const flags[] = {"--server", "--auth", "--headers"};

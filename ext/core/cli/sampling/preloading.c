@@ -39,7 +39,7 @@ static bool preload(const char *command, const char *purpose, bool is_needed, in
            inp_fail_memory(error);
 }
 
-/* It gives what the program is, if that keeps every library out of it, and otherwise NULL. */
+/* Returns what the program is, if that keeps every library out of it, and otherwise NULL. */
 static const char *obstacle_in(const inp_program *program) {
     return program->is_static       ? "a static binary"
            : program->is_privileged ? "setuid or setgid"

@@ -34,7 +34,7 @@ static const char *verdict_of(const inp_diff *diff) {
     return has_changed ? "changed" : is_unknown ? "unknown" : "unchanged";
 }
 
-/* What the whole did on each basis that may be meant. */
+/* Appends what the whole did on each basis that may be meant. */
 static void put_bases(inp_buffer *out, inp_diff *diff) {
     inp_buffer_printf(out, ",\n\"whole_per\": {");
     inp_diff_judge(diff, INP_PER_RUN);

@@ -33,8 +33,8 @@ static void put_bases(inp_buffer *out, inp_diff *diff) {
     inp_buffer_printf(out, "]");
 }
 
-/* For each of the page's functions: whether it is unmatched, and then the burst and the excuse of
- * its own amount and of its total. */
+/* Appends, for each of the page's functions, whether it is unmatched, and then `burst` and
+ * `is_excused` of its self amount and of its total. */
 static void put_functions(inp_buffer *out, const inp_diff *diff, const inp_page_tables *tables) {
     uint32_t *row_indexes = calloc(diff->matching.row_count + 1, sizeof *row_indexes);
     out->failed |= !row_indexes;

@@ -105,7 +105,8 @@ static void put_excerpt(annotator *self, uint32_t function) {
     inp_excerpt excerpt = {0};
     bool good =
         inp_listing_read(self->profile, inp_function_at(self->profile, function)->file, &listing);
-    listing.shows_top_level = listing.is_given; /* a cell's text is before its reader already */
+    listing.shows_top_level =
+        listing.is_given; /* A notebook's cell is no secret from its reader. */
     good = good && !sampled.failed &&
            inp_excerpt_make(&excerpt, &listing, self->profile, function, &sampled);
     self->writer.out.failed |= !good;

@@ -29,7 +29,7 @@ static void put_stat(const inprof_stat *stat, void *context) {
         inp_buffer_printf(out, "null");
 }
 
-void inp_json_stats(inp_buffer *out, const inprof_profile *profile) {
+static void put_stats(inp_buffer *out, const inprof_profile *profile) {
     stats_writer writer = {.out = out};
     inp_buffer_printf(out, "{");
     inprof_profile_stats(profile, put_stat, &writer);
@@ -38,7 +38,7 @@ void inp_json_stats(inp_buffer *out, const inprof_profile *profile) {
 
 void inp_json_profile(inp_buffer *out, const inprof_profile *profile, inp_sample_type type) {
     inp_buffer_printf(out, "\"stats\": ");
-    inp_json_stats(out, profile);
+    put_stats(out, profile);
     inp_buffer_printf(out, ",\n\"type\": \"%s\", \"unit\": \"%s\", \"total\": %" PRId64,
                       inp_type_name(profile->columns, type), inp_type_infos[type].unit,
                       profile->total.of[type]);

@@ -39,7 +39,7 @@ inp_formatted inp_format_share(uint64_t part, uint64_t whole) {
     return formatted;
 }
 
-inp_formatted inp_format_bytes(uint64_t bytes) {
+static inp_formatted format_bytes(uint64_t bytes) {
     static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     inp_formatted formatted;
     size_t unit = 0;
@@ -69,6 +69,6 @@ inp_formatted inp_format_amount(inp_sample_type type, int64_t amount) {
     if (inp_type_infos[type].shows_hours && amount >= MOST_SECONDS * SECOND)
         return hours_of(amount);
     if (strcmp(unit, "nanoseconds") == 0) return inp_format_time((uint64_t)amount);
-    return strcmp(unit, "bytes") == 0 ? inp_format_bytes((uint64_t)amount)
+    return strcmp(unit, "bytes") == 0 ? format_bytes((uint64_t)amount)
                                       : inp_format_count((uint64_t)amount);
 }

@@ -17,13 +17,11 @@ inp_formatted inp_format_count(uint64_t count);
 /* Formats a time, as "12.3 ms" or "1.23 s". */
 inp_formatted inp_format_time(uint64_t nanoseconds);
 
-/* Formats a size, as "123 B" or "1.2 MiB". */
-inp_formatted inp_format_bytes(uint64_t bytes);
-
 /* Formats a share, as "12.3%". A share of nothing is "0.0%". */
 inp_formatted inp_format_share(uint64_t part, uint64_t whole);
 
-/* Formats an amount in the unit of its sample type. */
+/* Formats an amount in the unit of its sample type, as a count, a time or a size such as "1.2
+ * MiB". */
 inp_formatted inp_format_amount(inp_sample_type type, int64_t amount);
 
 #endif

@@ -84,7 +84,4 @@ void inp_json_ranking(inp_text_writer *writer, const inp_ranking *ranking);
 /* Appends a call tree as the JSON member `tree`. */
 void inp_json_tree(inp_text_writer *writer, const inp_call_tree *tree);
 
-/* Appends the statistics as a JSON object, under the names of inprof_profile_stats. */
-void inp_json_stats(inp_buffer *out, const inprof_profile *profile);
-
 #endif

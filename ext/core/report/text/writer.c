@@ -150,9 +150,8 @@ static size_t name_column(inp_function_label_widths widths, size_t width_left) {
     return least(widths.name, width_left - for_positions);
 }
 
-/* A position that is cut must still tell the function from others of its name, so the name gives
- * way.
- */
+/* Returns the width for a name. A position that is cut must still tell the function from others of
+ * its name, so the name is cut first. */
 static size_t column_beside(inp_function_label label, inprof_text position, size_t column,
                             size_t width_left) {
     size_t whole = inp_width_of(position);

@@ -5,7 +5,7 @@ import { valuesBySet } from "./profile.js";
 
 const ENDS_HERE = -1;
 
-/** For each node, the outermost call of `wanted` at or above it, or 0. */
+/** Returns, for each node, the outermost call of `wanted` at or above it, or 0. */
 function outermostCalls({ count, caller, fn }, wanted) {
   const calls = new Int32Array(count);
   for (let node = 1; node < count; node++) {
@@ -99,7 +99,7 @@ export class CallTree {
     return key === ENDS_HERE && box.kind !== "function" ? this.profile.otherCode : key;
   }
 
-  /** The widest first. */
+  /** Returns a box's children, the widest first. */
   childrenOf(box) {
     if (box.children) return box.children;
     const { order, amounts, keyOfSite, boxOfKey } = this;
@@ -145,7 +145,10 @@ export class CallTree {
     for (const child of box.children) boxOfKey[child.key] = null;
   }
 
-  /** The box that has the same callers as `box` of another tree, or else the nearest above it. */
+  /**
+   * Returns the box that has the same callers as `box` of another tree, or else the nearest above
+   * it.
+   */
   counterpartOf(box) {
     const path = [];
     for (let above = box; above.parent; above = above.parent) path.push(above);

@@ -59,7 +59,7 @@ export class Changes {
     });
   }
 
-  /** The verdict on each basis. `amountIn` picks a figure from Costs. */
+  /** Returns the verdict on each basis. `amountIn` picks a figure from Costs. */
   verdictsOf(amountIn, kind, traits) {
     const { bases, odds } = this.profile.diff;
     const costs = this.sides.map(({ usualWeight, values, samples, squares }) => ({
@@ -94,7 +94,7 @@ export class Changes {
     return this.judge(amountIn, "total", traits);
   }
 
-  /** Gives a function from the index of one of the key's values to its change. */
+  /** Returns a function from the index of one of the key's values to its change. */
   ofValues(key) {
     const byValue = new Map();
     for (const [costs, amounts] of this.setAmounts)
@@ -105,7 +105,7 @@ export class Changes {
     };
   }
 
-  /** Whether most of the whole's change per run is the real changes of its functions. */
+  /** Returns whether most of the whole's change per run is the real changes of its functions. */
   isExplained({ growth, size }) {
     const { bases, functions } = this.profile.diff;
     if (bases[0].per !== "run" || bases[0].isZeroSum || Math.abs(growth) < 0.1) return false;
@@ -134,7 +134,7 @@ export class Changes {
   }
 }
 
-/** The class that colours a change. */
+/** Returns the class that colours a change. */
 export function toneOf({ isReal, growth }) {
   if (!isReal) return "faint";
   return growth > 0 ? "more" : "less";

@@ -165,7 +165,7 @@ export class Controls {
     ];
   }
 
-  /** One for each thing that narrows the view, which a click undoes. */
+  /** Shows a chip for each thing that narrows the view, which a click undoes. */
   showChips(zoomName) {
     const { profile, update } = this;
     const { filters, range, group, focus, inverted } = this.view.state;

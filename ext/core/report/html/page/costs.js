@@ -2,7 +2,10 @@
 
 const ALWAYS_KEPT = ["(lost)", "(native thread)"];
 
-/** For each function, whether it is shown. The others give their time to the nearest that is. */
+/**
+ * Returns, for each function, whether it is shown. The others give their time to the nearest that
+ * is.
+ */
 export function keptFunctions(profile, ownOnly) {
   return Uint8Array.from(
     profile.functions,
@@ -10,7 +13,7 @@ export function keptFunctions(profile, ownOnly) {
   );
 }
 
-/** For each site, the last node of its stack that is kept, or the root. */
+/** Returns, for each site, the last node of its stack that is kept, or the root. */
 function findOwners({ caller, fn }, leaves, kept) {
   const owners = leaves.slice();
   for (let site = 0; site < owners.length; site++) {
@@ -19,7 +22,7 @@ function findOwners({ caller, fn }, leaves, kept) {
   return owners;
 }
 
-/** For each site, the sum of the amounts before it. */
+/** Returns, for each site, the sum of the amounts before it. */
 function runningSums(amounts) {
   const sums = new Float64Array(amounts.length + 1);
   for (let site = 0; site < amounts.length; site++) sums[site + 1] = sums[site] + amounts[site];
@@ -64,7 +67,7 @@ export class Costs {
     }
   }
 
-  /** A Map from each line of a function that has any cost to its self and total. */
+  /** Returns a Map from each line of a function that has any cost to its self and total. */
   linesOf(wanted) {
     const { end, fn, line } = this.nodes;
     const lines = new Map();
@@ -96,7 +99,10 @@ function testFor(search) {
   return (text) => text.toLowerCase().includes(lower);
 }
 
-/** Flags for the functions that `search` finds, and for the sites that have one in their stack. */
+/**
+ * Returns flags for the functions that `search` finds, and for the sites that have one in their
+ * stack.
+ */
 export function findMatches(profile, kept, search) {
   if (!search) return null;
   const test = testFor(search);

@@ -22,7 +22,7 @@ export function swatch(colour) {
   return made;
 }
 
-/** Text that loses its beginning when it does not fit. */
+/** Returns text that loses its beginning when it does not fit. */
 export function tail(kind, text, title = text) {
   return element(`${kind}.tail`, { title }, element("bdi", { dir: "ltr" }, text));
 }

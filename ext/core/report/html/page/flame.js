@@ -80,7 +80,7 @@ export class Flame {
     this.paint();
   }
 
-  /** What the graph is zoomed to, or "" if it is not. */
+  /** Returns what the graph is zoomed to, or "" if it is not. */
   zoomName() {
     const { tree } = this.view;
     if (this.zoomed !== tree.root) return tree.nameOf(this.zoomed);

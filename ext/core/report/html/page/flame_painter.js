@@ -102,7 +102,7 @@ export class FlamePainter {
     }
   }
 
-  /** On whole pixels, which keeps edges sharp, and with a gap where there is room for one. */
+  /** Returns a box's rectangle on whole pixels, which keeps edges sharp, with a gap if one fits. */
   shapeOf(box) {
     const [left, right] = this.edgesOf(box).map(Math.round);
     const width = Math.max(right - left, 0);
@@ -152,7 +152,7 @@ export class FlamePainter {
     context.fillText(figure, x + LABEL_PADDING + maxWidth - figureWidth, y + height / 2 + 0.5);
   }
 
-  /** The value alone, where there is no room for the key too. */
+  /** Returns the value alone if the key does not fit too. */
   groupName(box, maxWidth) {
     const name = this.view.tree.nameOf(box);
     return name.length * 7 < maxWidth ? name : name.slice(name.indexOf(" = ") + 3);

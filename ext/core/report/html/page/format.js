@@ -30,7 +30,7 @@ export function amountText(amount, type) {
   return type.unit === "bytes" ? bytesText(amount) : countText(amount);
 }
 
-/** A time since the profile's start. */
+/** Formats a time since the profile's start. */
 export function offsetText(microseconds) {
   const seconds = Math.round(microseconds / 1000) / 1000;
   if (seconds < 120) return `${seconds} s`;

@@ -27,7 +27,7 @@ export function showHeader({ sides, diff }) {
   byId("summary").replaceChildren(...lead, ...lines);
 }
 
-/** After the program's own file that the most time passed through. */
+/** Names the page after the program's own file that the most time passed through. */
 export function showTitle({ functions, diff }, { total }) {
   let best = -1;
   functions.forEach(({ origin }, index) => {

@@ -12,7 +12,7 @@ const MOST_LETTERS = 40;
 const LAYERS = ["running", "lock", "waiting", "bar"];
 const LAYER_OF_STATE = STATES.map((name) => LAYERS.indexOf(name));
 
-/** The busiest first, since a pool may have a thousand that only wait. */
+/** Returns the lanes with the busiest first, since a pool may have a thousand that only wait. */
 function findLanes(profile) {
   const { states, sites, keys } = profile;
   const [pids, ids, names] = ["pid", "thread_id", "thread_name"].map((name) => {
@@ -58,7 +58,7 @@ export class Lanes {
     this.paint();
   }
 
-  /** For each of `lanes`, each bucket and each layer, the wall time. */
+  /** Returns, for each of `lanes`, each bucket and each layer, the wall time. */
   measure(lanes) {
     const { timeline, states, sites, setCount } = this.profile;
     const slots = new Int32Array(setCount).fill(-1);

@@ -1,7 +1,7 @@
 // Tells functions of one name apart, in the form of matching/distinct_names.h.
 import { positionText } from "./format.js";
 
-/** For each path, its fewest last components that no other of them ends in. */
+/** Returns, for each path, its fewest last components that no other of them ends in. */
 function distinctSuffixes(paths) {
   const ends = new Map();
   for (let components = 1, left = [...new Set(paths)]; left.length > 0; components++) {

@@ -11,7 +11,7 @@ const ORIGINS = {
 };
 const THEME_COLOURS = ["paper", "ink", "faint", "accent", "bar", "hover", "load", "rule", "sans"];
 
-/** From -0.5 to 0.5, and always the same for one text. */
+/** Returns a number from -0.5 to 0.5 that is always the same for one text. */
 function scatter(text) {
   let hash = 7;
   for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x9e3779b1);
@@ -55,7 +55,7 @@ export class Palette {
     return this.shade(size > 0 ? 3 : 212, 45 + 50 * degree, 17 * degree - 9);
   }
 
-  /** Pairs of a colour and its meaning. */
+  /** Returns pairs of a colour and its meaning. */
   legend() {
     if (this.profile.diff) {
       return [

@@ -85,7 +85,9 @@ function readSites(reader, types) {
   return { count, node, set, values };
 }
 
-/** For each node, and for one past the last, the first site that is not of an earlier node. */
+/**
+ * Returns, for each node, and for one past the last, the first site that is not of an earlier node.
+ */
 function findFirstSites(nodeCount, siteNodes) {
   const first = new Int32Array(nodeCount + 1);
   for (let node = 0, site = 0; node <= nodeCount; node++) {
@@ -194,7 +196,7 @@ export function visitTimeline(timeline, type, [from, to], visit) {
   }
 }
 
-/** For each label set, the index of its value of `key`. */
+/** Returns, for each label set, the index of its value of `key`. */
 export function valuesBySet(profile, key) {
   const values = new Int32Array(profile.setCount);
   for (let i = 0; i < key.sets.length; i++) values[key.sets[i]] = key.valueInSet[i];

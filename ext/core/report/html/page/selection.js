@@ -16,7 +16,7 @@ export function sumBySet({ setCount, sites }, amounts) {
   return sums;
 }
 
-/** For each label set, the id of the key whose filter rejects it. */
+/** Returns, for each label set, the id of the key whose filter rejects it. */
 function findRejections(profile, filters) {
   const rejectedBy = new Int32Array(profile.setCount).fill(BY_NONE);
   for (const [name, wanted] of filters) {
@@ -67,7 +67,7 @@ export class SampleSelection {
     return this.rejectedBy[this.profile.sites.set[site]] === BY_NONE;
   }
 
-  /** Whether every filter keeps a label set, but perhaps that of `key`. */
+  /** Returns whether every filter keeps a label set, but perhaps that of `key`. */
   hasBesides(set, key) {
     return this.rejectedBy[set] === BY_NONE || this.rejectedBy[set] === key?.id;
   }
@@ -76,7 +76,10 @@ export class SampleSelection {
     return amounts.map((amount, site) => (this.has(site) ? amount : 0));
   }
 
-  /** The amount of each value of `key`, under every filter but its own, so that all stay in view. */
+  /**
+   * Returns the amount of each value of `key`, under every filter but its own, so that all stay in
+   * view.
+   */
   amountsByValue(key, setAmounts = this.setAmounts) {
     const amounts = new Float64Array(key.values.length);
     valuesBySet(this.profile, key).forEach((value, set) => {
@@ -85,7 +88,10 @@ export class SampleSelection {
     return amounts;
   }
 
-  /** For each bucket of time: everything, what the filters keep, and what of that is matched. */
+  /**
+   * Returns, for each bucket of time, everything, what the filters keep, and what of that is
+   * matched.
+   */
   amountsByBucket(isMatchedSite) {
     const { timeline } = this.profile;
     const [all, kept, matched] = [0, 1, 2].map(() => new Float64Array(timeline.count));

@@ -30,7 +30,7 @@ function highlighted(text) {
   return [...parts, text.slice(written)];
 }
 
-/** The lines' texts by number, less the indentation that they all have. */
+/** Returns the lines' texts by number, less the indentation that they all have. */
 function textsOf(excerpts) {
   const lines = excerpts
     .flatMap(({ lines }) => lines)

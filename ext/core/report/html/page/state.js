@@ -62,7 +62,7 @@ export function keepInAddress(profile, state) {
   }
 }
 
-/** `filters` with the values of one key replaced. */
+/** Returns `filters` with the values of one key replaced. */
 export function withFilter(filters, key, values) {
   const changed = new Map(filters);
   if (values.length) changed.set(key, new Set(values));

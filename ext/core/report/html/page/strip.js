@@ -7,7 +7,7 @@ const TICK_PIXELS = 90;
 const SECOND = 1e6;
 const CLOCK_STEPS = [15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200];
 
-/** A round number of microseconds, at least `least`. */
+/** Returns a round number of microseconds, at least `least`. */
 function tickStep(least) {
   const onClock = least > 10 * SECOND && CLOCK_STEPS.find((step) => step * SECOND >= least);
   if (onClock) return onClock * SECOND;

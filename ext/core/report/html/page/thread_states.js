@@ -5,7 +5,7 @@ import { sumOf } from "./selection.js";
 
 export const STATES = ["running", "waiting", "lock"];
 
-/** Null unless the profile has states. `ofSet` has indexes into STATES, or -1. */
+/** Returns null unless the profile has states. `ofSet` has indexes into STATES, or -1. */
 export function findStates(profile) {
   const key = profile.keys.get("thread_state");
   const type = profile.types.findIndex(({ name }) => name === "wall");
@@ -29,13 +29,13 @@ export class StateBreakdown {
     });
   }
 
-  /** Gives a function from the index of one of the key's values to its amount in each state. */
+  /** Returns a function from the index of one of the key's values to its amount in each state. */
   ofValues(key) {
     const byState = this.bySet.map((amounts) => this.selection.amountsByValue(key, amounts));
     return (value) => byState.map((amounts) => amounts[value]);
   }
 
-  /** One for each state. */
+  /** Returns a text for each state. */
   texts(amounts) {
     return STATES.map((name, state) => {
       const share = shareText(amounts[state], sumOf(amounts));
@@ -44,7 +44,7 @@ export class StateBreakdown {
   }
 }
 
-/** A CSS image, in which each state has its share of the width. */
+/** Returns a CSS image, in which each state has its share of the width. */
 export function stateBar(amounts) {
   let before = 0;
   const stops = STATES.map((name, state) => {
