@@ -92,8 +92,8 @@ static void look_among_temporary(search *self, const char *place) {
 bool inp_newest_recording(inp_path *path) {
     search self = {0};
     look_here(&self);
-    for (size_t i = 0; i < INP_TEMPORARY_PLACES; i++)
-        look_among_temporary(&self, inp_temporary_place(i));
+    for (size_t i = 0; i < INP_TEMPORARY_PARENTS; i++)
+        look_among_temporary(&self, inp_temporary_parent(i));
     if (!self.changed) return false;
     *path = self.path;
     inp_remember_stderr();

@@ -67,7 +67,7 @@ static bool handle_with_follow_up(const call *self) {
     bool is_handled = went_well(inp_controller_handle(&request));
     bool is_finished = inp_follow_up_finish(&work, self->profile, request.error);
     if (work.kind == INP_COMPLETE && work.departure.owns_output && work.tree.pushes)
-        inp_controller_keep_push_counters(&work.departure.tally);
+        inp_controller_keep_push_counters(&work.departure.push_counters);
     return is_handled && is_finished;
 }
 

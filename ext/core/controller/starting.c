@@ -71,7 +71,7 @@ static bool start_new_tree(inp_control_state *state, inp_request *request) {
     inp_tree *tree = request->tree;
     /* A parent's file stays open to the process, since it enters the new tree before it leaves. */
     if (!inp_tree_create(tree, request->error) || !leave_any_tree(state, request) ||
-        !inp_tree_begin_pushing(tree, 0, request->error) ||
+        !inp_uploader_client_begin(tree, 0, request->error) ||
         !begin_sampling(state, tree, (inp_birth){.origin = INP_STARTED, .owns_output = true},
                         request->error)) {
         inp_abandon(tree);
@@ -91,7 +91,7 @@ bool inp_do_start(inp_control_state *state, inp_request *request) {
 static bool renew_pushing(inp_tree *tree, inprof_error *error) {
     int64_t since = tree->pushes ? inp_wall_time() : 0;
     inp_uploader_client_end(tree, false, NULL);
-    return inp_tree_begin_pushing(tree, since, error);
+    return inp_uploader_client_begin(tree, since, error);
 }
 
 static bool continue_tree(inp_control_state *state, inp_request *request) {

@@ -16,7 +16,7 @@ static inp_path attach_lock_in(const char *top) {
     return path;
 }
 
-inp_path inp_attach_lock_top(const inp_output *output) {
+inp_path inp_attach_directory_of(const inp_output *output) {
     inp_path top;
     memcpy(top.text, output->directory, sizeof top.text);
     char *last = strrchr(top.text, '/');
@@ -38,7 +38,7 @@ void inp_attach_lock_end(int attach_lock) {
 }
 
 inp_attach_lock inp_attach_lock_state(const inp_output *output) {
-    inp_path top = inp_attach_lock_top(output);
+    inp_path top = inp_attach_directory_of(output);
     if (!*top.text) return INP_ATTACH_LOCK_ABANDONED;
     int fd = open(attach_lock_in(top.text).text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
@@ -53,8 +53,8 @@ inp_attach_lock inp_attach_lock_state(const inp_output *output) {
                           : INP_ATTACH_LOCK_HELD;
 }
 
-void inp_attach_lock_clear_away(const inp_output *output) {
-    inp_path top = inp_attach_lock_top(output);
+void inp_attach_directory_remove(const inp_output *output) {
+    inp_path top = inp_attach_directory_of(output);
     if (!*top.text) return;
     inp_directory_remove(output->directory);
     inp_directory_remove(top.text);

@@ -25,12 +25,12 @@ void inp_attach_lock_end(int attach_lock);
 
 /* Returns the directory of `inprof attach` in which the output lies. It is empty unless that has
  * such a name, so that nothing else is ever removed. */
-inp_path inp_attach_lock_top(const inp_output *output);
+inp_path inp_attach_directory_of(const inp_output *output);
 
 /* Returns the state of the lock that belongs to an attached process's output. */
 inp_attach_lock inp_attach_lock_state(const inp_output *output);
 
 /* Removes the output's directory and the one above it, as far as this user may. */
-void inp_attach_lock_clear_away(const inp_output *output);
+void inp_attach_directory_remove(const inp_output *output);
 
 #endif

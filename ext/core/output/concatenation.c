@@ -193,7 +193,7 @@ static void adopt_largest_segment(concatenation *self, const inp_output *output)
     if (top < 0) return;
     candidate best = {.size = SMALLEST_TO_ADOPT};
     inp_own_files_list(top, consider, &best);
-    int directory = best.file.name.kind ? inp_own_file_open_place(top, &best.file) : -1;
+    int directory = best.file.name.kind ? inp_own_file_open_directory(top, &best.file) : -1;
     close(top);
     if (directory < 0) return;
     adopt(self, directory, &best.file);

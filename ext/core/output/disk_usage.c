@@ -25,7 +25,7 @@ static struct {
 } last;
 
 typedef struct measuring {
-    inp_directory_usage holding;
+    inp_directory_usage one;
     uint64_t taken; /* A live file that has only been claimed takes nothing yet. */
 } measuring;
 
@@ -51,19 +51,19 @@ static bool is_parts_name(inprof_text name) {
     return memmem(name.data, name.size, INP_PARTS_INFIX, strlen(INP_PARTS_INFIX)) != NULL;
 }
 
-static void add_file(void *context, int place, const inp_own_file *file) {
+static void add_file(void *context, int directory_fd, const inp_own_file *file) {
     measuring *self = context;
-    inp_directory_usage *holding = &self->holding;
+    inp_directory_usage *one = &self->one;
     bool is_live = file->name.kind == INP_FILE_LIVE || file->name.kind == INP_FILE_UNFINISHED_LIVE;
     struct stat status;
-    if ((!is_live && !holding->is_temporary) ||
-        fstatat(place, file->text, &status, AT_SYMLINK_NOFOLLOW) != 0)
+    if ((!is_live && !one->is_temporary) ||
+        fstatat(directory_fd, file->text, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return;
     uint64_t size = (uint64_t)status.st_size, taken = (uint64_t)status.st_blocks * BLOCK;
     self->taken += taken;
-    *(is_live ? &holding->live : &holding->recorded) += taken > size ? taken : size;
-    if (!is_live && taken > size) holding->padding += taken - size;
-    if (inp_change_time(&status) > holding->newest) holding->newest = inp_change_time(&status);
+    *(is_live ? &one->live : &one->recorded) += taken > size ? taken : size;
+    if (!is_live && taken > size) one->padding += taken - size;
+    if (inp_change_time(&status) > one->newest) one->newest = inp_change_time(&status);
 }
 
 static bool is_backlog(int at, const char *name, struct stat *status) {
@@ -71,32 +71,32 @@ static bool is_backlog(int at, const char *name, struct stat *status) {
            fstatat(at, name, status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static void add_backlog(inp_disk_usage *holdings, const struct stat *status) {
+static void add_backlog(inp_disk_usage *usage, const struct stat *status) {
     uint64_t taken = (uint64_t)status->st_blocks * BLOCK;
-    holdings->unsent += taken;
-    holdings->allowed += taken / SHARE;
+    usage->unsent += taken;
+    usage->allowed += taken / SHARE;
 }
 
-static void add_backlogs_in(inp_disk_usage *holdings, int top) {
+static void add_backlogs_in(inp_disk_usage *usage, int top) {
     DIR *files = inp_directory_open(top, ".");
     struct stat status;
     for (const struct dirent *entry; files && (entry = readdir(files));)
-        if (is_backlog(top, entry->d_name, &status)) add_backlog(holdings, &status);
+        if (is_backlog(top, entry->d_name, &status)) add_backlog(usage, &status);
     if (files) closedir(files);
 }
 
 /* It closes `top`. */
-static void add_directory(inp_disk_usage *holdings, int top, inp_directory_usage holding) {
-    if (holding.is_temporary) holding.recorded = holding.padding = OVERHEAD;
-    measuring self = {.holding = holding};
+static void add_directory(inp_disk_usage *usage, int top, inp_directory_usage one) {
+    if (one.is_temporary) one.recorded = one.padding = OVERHEAD;
+    measuring self = {.one = one};
     struct stat status;
     if (inp_own_files_list(top, add_file, &self) && fstat(top, &status) == 0) {
-        if (!self.holding.newest) self.holding.newest = inp_change_time(&status);
-        holdings->live += self.holding.live;
-        holdings->recorded += self.holding.recorded;
-        holdings->allowed += self.taken / SHARE;
-        add_backlogs_in(holdings, top);
-        inp_buffer_append(&holdings->list, &self.holding, sizeof self.holding);
+        if (!self.one.newest) self.one.newest = inp_change_time(&status);
+        usage->live += self.one.live;
+        usage->recorded += self.one.recorded;
+        usage->allowed += self.taken / SHARE;
+        add_backlogs_in(usage, top);
+        inp_buffer_append(&usage->list, &self.one, sizeof self.one);
     }
     close(top);
 }
@@ -111,17 +111,17 @@ static bool is_own_temporary(int top) {
 }
 
 /* Backlogs are left beside temporary directories, where any user can make a file of such a name. */
-static void add_neighbour(inp_disk_usage *holdings, int parent, const char *name) {
+static void add_neighbour(inp_disk_usage *usage, int parent, const char *name) {
     struct stat backlog;
     if (is_backlog(parent, name, &backlog) && backlog.st_uid == geteuid())
-        add_backlog(holdings, &backlog);
+        add_backlog(usage, &backlog);
     bool is_parts = is_parts_name(inp_text_of(name));
     if (!is_parts && !inp_text_starts_with(inp_text_of(name), INP_TEMPORARY_PREFIX)) return;
     int top = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (top < 0) return;
-    inp_directory_usage holding = {.is_temporary = !is_parts && is_own_temporary(top)};
-    snprintf(holding.name, sizeof holding.name, "%s", name);
-    add_directory(holdings, top, holding);
+    inp_directory_usage one = {.is_temporary = !is_parts && is_own_temporary(top)};
+    snprintf(one.name, sizeof one.name, "%s", name);
+    add_directory(usage, top, one);
 }
 
 static uint64_t fingerprint_of(const inp_output *output) {
@@ -130,41 +130,40 @@ static uint64_t fingerprint_of(const inp_output *output) {
 }
 
 inp_disk_usage inp_disk_usage_measure(const inp_output *output) {
-    inp_disk_usage holdings = {0};
+    inp_disk_usage usage = {0};
     inprof_text name = inp_output_directory_name(output);
-    snprintf(holdings.parent.text, sizeof holdings.parent.text, "%.*s",
+    snprintf(usage.parent.text, sizeof usage.parent.text, "%.*s",
              (int)(name.data - output->directory), output->directory);
     inp_directory_usage own = {.is_own = true, .is_temporary = output->kind == INP_OUTPUT_NONE};
     snprintf(own.name, sizeof own.name, "%.*s", (int)name.size, name.data);
     int top = inp_own_files_open(output->directory);
-    if (top >= 0) add_directory(&holdings, top, own);
+    if (top >= 0) add_directory(&usage, top, own);
 
     /* A directory that the user has named may well be on another file system than its parent. */
-    DIR *neighbours = output->kind != INP_OUTPUT_DIRECTORY ? opendir(holdings.parent.text) : NULL;
+    DIR *neighbours = output->kind != INP_OUTPUT_DIRECTORY ? opendir(usage.parent.text) : NULL;
     int parent = neighbours ? dirfd(neighbours) : -1;
     for (const struct dirent *entry; parent >= 0 && (entry = readdir(neighbours));)
-        if (strcmp(entry->d_name, own.name) != 0) add_neighbour(&holdings, parent, entry->d_name);
+        if (strcmp(entry->d_name, own.name) != 0) add_neighbour(&usage, parent, entry->d_name);
     if (neighbours) closedir(neighbours);
     uint64_t tenth = inp_tenth_of_free(output->directory);
-    holdings.allowed += tenth;
-    last.held = inp_disk_usage_total(&holdings);
+    usage.allowed += tenth;
+    last.held = inp_disk_usage_total(&usage);
     last.tenth = tenth;
     last.directory = fingerprint_of(output);
-    return holdings;
+    return usage;
 }
 
 /* What has been taken since is at most what the free space has changed by. */
-bool inp_disk_usage_are_slight(const inp_output *output) {
+bool inp_disk_usage_is_slight(const inp_output *output) {
     if (last.directory != fingerprint_of(output)) return false;
     uint64_t tenth = inp_tenth_of_free(output->directory), before = last.tenth;
     uint64_t change = tenth > before ? tenth - before : before - tenth;
     return tenth >= LEAST_AMPLE && last.held < tenth / 8 && change < tenth / 8 / SHARE;
 }
 
-inp_path inp_directory_usage_path(const inp_disk_usage *holdings,
-                                  const inp_directory_usage *holding) {
+inp_path inp_directory_usage_path(const inp_disk_usage *usage, const inp_directory_usage *one) {
     inp_path path;
-    snprintf(path.text, sizeof path.text, "%.*s%s", PATH_MAX - NAME_MAX - 1, holdings->parent.text,
-             holding->name);
+    snprintf(path.text, sizeof path.text, "%.*s%s", PATH_MAX - NAME_MAX - 1, usage->parent.text,
+             one->name);
     return path;
 }

@@ -28,8 +28,8 @@ typedef struct inp_disk_usage {
 } inp_disk_usage;
 
 /* Returns the bytes that count against what is allowed. */
-static inline uint64_t inp_disk_usage_total(const inp_disk_usage *holdings) {
-    return holdings->live + holdings->recorded + holdings->unsent;
+static inline uint64_t inp_disk_usage_total(const inp_disk_usage *usage) {
+    return usage->live + usage->recorded + usage->unsent;
 }
 
 /* Returns a tenth of the free space where `directory` lies, or 0 if that cannot be known. */
@@ -40,11 +40,10 @@ inp_disk_usage inp_disk_usage_measure(const inp_output *output);
 
 /* Returns whether the usage is surely far below what is allowed. This lists no directory, so that a
  * fork stays quick however many files there are. */
-bool inp_disk_usage_are_slight(const inp_output *output);
+bool inp_disk_usage_is_slight(const inp_output *output);
 
 /* Returns the path of one of the directories. */
-inp_path inp_directory_usage_path(const inp_disk_usage *holdings,
-                                  const inp_directory_usage *holding);
+inp_path inp_directory_usage_path(const inp_disk_usage *usage, const inp_directory_usage *one);
 
 /* Returns the last part of the path of the output's directory. */
 inprof_text inp_output_directory_name(const inp_output *output);

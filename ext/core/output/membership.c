@@ -12,7 +12,7 @@
 #include "os/capture/system.h"
 #include "os/mapping.h"
 
-/* The first line is one of these. They have no space, unlike the lines of missed processes. */
+/* The first line is one of these. They have no space, unlike the lines of unsampled processes. */
 enum { STATE_SIZE = 9 };
 static const char sampling[] = "sampling\n", stopped[] = "finished\n";
 

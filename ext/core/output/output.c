@@ -55,9 +55,9 @@ static bool prepare_none(inp_output *output, inprof_error *error) {
     inp_path name = inp_output_default_name();
     if (!make_absolute(name.text, output->file)) memcpy(output->file, name.text, PATH_MAX);
 
-    for (size_t i = 0; i < INP_TEMPORARY_PLACES; i++) {
-        const char *place = inp_temporary_place(i);
-        if (place && make_absolute(place, temporary) &&
+    for (size_t i = 0; i < INP_TEMPORARY_PARENTS; i++) {
+        const char *parent_directory = inp_temporary_parent(i);
+        if (parent_directory && make_absolute(parent_directory, temporary) &&
             make_unique_directory(output, temporary, "/" INP_TEMPORARY_PREFIX))
             return true;
     }
@@ -126,10 +126,10 @@ bool inp_output_equals(const inp_output *output, const inp_output *other) {
 }
 
 inp_path inp_output_user_directory(const inp_output *output, uid_t user) {
-    inp_path place;
-    snprintf(place.text, sizeof place.text, "%.*s/" INP_USER_PREFIX "%u", LONGEST_PATH,
-             output->directory, user);
-    return place;
+    inp_path parent_directory;
+    snprintf(parent_directory.text, sizeof parent_directory.text, "%.*s/" INP_USER_PREFIX "%u",
+             LONGEST_PATH, output->directory, user);
+    return parent_directory;
 }
 
 static bool is_writable(const char *directory) {
@@ -137,11 +137,11 @@ static bool is_writable(const char *directory) {
 }
 
 inp_path inp_output_place(const inp_output *output) {
-    inp_path place = inp_output_user_directory(output, geteuid());
+    inp_path parent_directory = inp_output_user_directory(output, geteuid());
     if (output->kind != INP_OUTPUT_DIRECTORY || is_writable(output->directory) ||
-        !is_writable(place.text))
-        memcpy(place.text, output->directory, PATH_MAX);
-    return place;
+        !is_writable(parent_directory.text))
+        memcpy(parent_directory.text, output->directory, PATH_MAX);
+    return parent_directory;
 }
 
 static void remove_recordings(const char *directory) {

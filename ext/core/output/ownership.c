@@ -19,7 +19,7 @@ static int open_directory(inprof_text path) {
     return open(copy, O_PATH | O_DIRECTORY | O_CLOEXEC | (is_roots_link ? 0 : O_NOFOLLOW));
 }
 
-/* A planted link that is removed after the opening leaves a count of 1 too. */
+/* A hard link that is removed after the opening leaves a count of 1 too. */
 static bool has_lost_its_name(int fd) {
     char link[64], path[PATH_MAX + 16];
     snprintf(link, sizeof link, "/proc/thread-self/fd/%d", fd);
@@ -38,7 +38,7 @@ static bool change_owner(int directory, const char *name, uid_t user) {
     return is_given;
 }
 
-bool inp_hand_over(const char *path, uid_t user, const char *destination) {
+bool inp_give_file_to_user(const char *path, uid_t user, const char *destination) {
     const char *name = strrchr(path, '/') + 1;
     int from = open_directory((inprof_text){path, (size_t)(name - 1 - path)});
     int to = destination ? open_directory(inp_text_of(destination)) : -1;
@@ -52,11 +52,11 @@ bool inp_hand_over(const char *path, uid_t user, const char *destination) {
 static void give_parts(const inp_output *output, uid_t user) {
     struct stat directory;
     if (lstat(output->directory, &directory) != 0 || directory.st_uid != 0) return;
-    inp_hand_over(inp_parts_lock_path(output).text, user, NULL);
+    inp_give_file_to_user(inp_parts_lock_path(output).text, user, NULL);
     if (lchown(output->directory, user, (gid_t)-1) != 0) errno = 0;
 }
 
-bool inp_output_admit(const inp_output *output, uid_t user, inp_path *user_directory) {
+bool inp_output_open_to_user(const inp_output *output, uid_t user, inp_path *user_directory) {
     struct stat directory;
     if (stat(output->directory, &directory) != 0) return false;
     if (output->kind != INP_OUTPUT_DIRECTORY) {

@@ -14,7 +14,7 @@
 #include "output/membership.h"
 #include "recording/file_names.h"
 
-#define GATE ".lock"
+#define LOCK_FILE ".lock"
 #define SHARED_MARK ".shared"
 #define NATIVE_MARK ".native"
 
@@ -33,7 +33,7 @@ static int open_own(const inp_output *output, const char *name) {
 }
 
 inp_path inp_parts_lock_path(const inp_output *output) {
-    return path_in(output->directory, GATE);
+    return path_in(output->directory, LOCK_FILE);
 }
 
 static void make_mark(const inp_output *output, const char *name) {
@@ -41,38 +41,38 @@ static void make_mark(const inp_output *output, const char *name) {
     if (mark >= 0) close(mark);
 }
 
-void inp_parts_furnish(const inp_output *output) {
+void inp_parts_link_to_output(const inp_output *output) {
     if (symlink(output->file, path_in(output->directory, INP_PARTS_LINK).text) != 0) errno = 0;
 }
 
 /* The lock file is made by the first who needs it, and one that is root's must open to the users
  * whom root has become. */
-static int lock_gate(const inp_output *output, inp_lock lock) {
-    int gate = open_own(output, GATE);
-    if (gate < 0) return -1;
+static int lock_parts(const inp_output *output, inp_lock lock) {
+    int parts_lock = open_own(output, LOCK_FILE);
+    if (parts_lock < 0) return -1;
     struct stat held, named, directory;
-    if ((inp_file_lock(gate, lock) || errno != EAGAIN) && fstat(gate, &held) == 0 &&
+    if ((inp_file_lock(parts_lock, lock) || errno != EAGAIN) && fstat(parts_lock, &held) == 0 &&
         lstat(inp_parts_lock_path(output).text, &named) == 0 && held.st_ino == named.st_ino) {
         if (held.st_uid == 0 && held.st_nlink == 1 && held.st_size == 0 &&
             lstat(output->directory, &directory) == 0 && directory.st_uid != 0 &&
-            fchown(gate, directory.st_uid, (gid_t)-1) != 0)
+            fchown(parts_lock, directory.st_uid, (gid_t)-1) != 0)
             errno = 0;
-        return gate;
+        return parts_lock;
     }
-    close(gate);
+    close(parts_lock);
     errno = EAGAIN;
     return -1;
 }
 
-int inp_parts_hold_gate(const inp_output *output) {
-    return lock_gate(output, INP_SHARED);
+int inp_parts_lock_shared(const inp_output *output) {
+    return lock_parts(output, INP_SHARED);
 }
 
 /* A child that was forked meanwhile has the descriptor too, so closing it is not enough. */
-void inp_parts_release_gate(int gate) {
-    if (gate < 0) return;
-    inp_file_lock(gate, INP_UNLOCKED);
-    close(gate);
+void inp_parts_unlock(int parts_lock) {
+    if (parts_lock < 0) return;
+    inp_file_lock(parts_lock, INP_UNLOCKED);
+    close(parts_lock);
 }
 
 bool inp_parts_are_in_use(const char *directory) {
@@ -86,18 +86,18 @@ bool inp_parts_are_in_use(const char *directory) {
 }
 
 /* A file system without locks shares no directory, so there the claim holds. */
-bool inp_parts_claim(const inp_output *output, int gate) {
-    return gate >= 0 && !inp_parts_are_in_use(output->directory) &&
-           (inp_file_lock(gate, INP_EXCLUSIVE) || errno != EAGAIN) &&
+bool inp_parts_upgrade_lock(const inp_output *output, int parts_lock) {
+    return parts_lock >= 0 && !inp_parts_are_in_use(output->directory) &&
+           (inp_file_lock(parts_lock, INP_EXCLUSIVE) || errno != EAGAIN) &&
            !inp_parts_are_in_use(output->directory);
 }
 
-/* Two that each shared the gate first would keep each other from claiming it. */
-int inp_parts_take_gate(const inp_output *output) {
+/* Two that each shared the parts lock first would keep each other from claiming it. */
+int inp_parts_lock_alone(const inp_output *output) {
     if (!inp_parts_are_in_use(output->directory)) {
-        int gate = lock_gate(output, INP_EXCLUSIVE);
-        if (gate < 0 || !inp_parts_are_in_use(output->directory)) return gate;
-        inp_parts_release_gate(gate);
+        int parts_lock = lock_parts(output, INP_EXCLUSIVE);
+        if (parts_lock < 0 || !inp_parts_are_in_use(output->directory)) return parts_lock;
+        inp_parts_unlock(parts_lock);
     }
     errno = EBUSY;
     return -1;
@@ -141,7 +141,7 @@ static int enter(const inp_output *output, bool must_be_in_use) {
     if (!is_ours(output)) return -1;
     bool has_past = inp_parts_measure(output->directory).files > 0;
     if ((must_be_in_use || has_past) && !inp_parts_are_in_use(output->directory)) return -1;
-    return inp_parts_hold_gate(output);
+    return inp_parts_lock_shared(output);
 }
 
 /* It need not have the lowest number that is free, since a user may have removed an older one. */
@@ -150,8 +150,8 @@ static int enter_one_in_use(inp_output *output) {
     const char *name = strrchr(output->file, '/') + 1;
     snprintf(parent.text, sizeof parent.text, "%.*s", (int)(name - output->file), output->file);
     DIR *siblings = opendir(parent.text);
-    int gate = -1;
-    for (const struct dirent *entry; siblings && gate < 0 && (entry = readdir(siblings));) {
+    int parts_lock = -1;
+    for (const struct dirent *entry; siblings && parts_lock < 0 && (entry = readdir(siblings));) {
         inprof_text rest = inp_text_of(entry->d_name);
         if (!inp_text_starts_with(rest, name)) continue;
         rest = inp_text_from(rest, strlen(name));
@@ -161,10 +161,10 @@ static int enter_one_in_use(inp_output *output) {
             !inp_parse_count(rest.data + strlen(INP_PARTS_INFIX), &number))
             continue;
         set_number(output, number);
-        gate = enter(output, true);
+        parts_lock = enter(output, true);
     }
     if (siblings) closedir(siblings);
-    return gate;
+    return parts_lock;
 }
 
 /* A directory that root gave to another user stays behind when that user has emptied it. */
@@ -175,20 +175,20 @@ static void clear_if_empty(const inp_output *output) {
 }
 
 int inp_parts_choose(inp_output *output, inprof_error *error) {
-    int gate = enter_one_in_use(output);
+    int parts_lock = enter_one_in_use(output);
     bool is_new = false;
-    for (unsigned number = 0, tries = 0; gate < 0 && tries < MOST_NUMBERS; tries++) {
+    for (unsigned number = 0, tries = 0; parts_lock < 0 && tries < MOST_NUMBERS; tries++) {
         set_number(output, number);
         clear_if_empty(output);
         is_new = mkdir(output->directory, inp_output_directory_mode(output)) == 0;
         if (!is_new && errno != EEXIST) break;
-        gate = is_new ? inp_parts_hold_gate(output) : enter(output, false);
-        if (gate < 0 && is_new && errno != EAGAIN && errno != ENOENT) break;
+        parts_lock = is_new ? inp_parts_lock_shared(output) : enter(output, false);
+        if (parts_lock < 0 && is_new && errno != EAGAIN && errno != ENOENT) break;
         /* If it has just been removed, the others that are starting take the same number. */
         struct stat taken;
-        if (gate < 0 && lstat(output->directory, &taken) == 0) number++;
+        if (parts_lock < 0 && lstat(output->directory, &taken) == 0) number++;
     }
-    if (gate < 0) {
+    if (parts_lock < 0) {
         inp_fail_errno(error,
                        "cannot write the output %s (choose a place that exists and can be written)",
                        output->file);
@@ -196,6 +196,6 @@ int inp_parts_choose(inp_output *output, inprof_error *error) {
         return -1;
     }
     if (!is_new) make_mark(output, SHARED_MARK);
-    inp_parts_furnish(output);
-    return gate;
+    inp_parts_link_to_output(output);
+    return parts_lock;
 }

@@ -15,24 +15,24 @@
 int inp_parts_choose(inp_output *output, inprof_error *error);
 
 /* Makes the link that names the output file, in a directory that is new or has been emptied. */
-void inp_parts_furnish(const inp_output *output);
+void inp_parts_link_to_output(const inp_output *output);
 
 /* Returns the path of the file that bears the lock. */
 inp_path inp_parts_lock_path(const inp_output *output);
 
 /* Returns a descriptor that shares the lock, or -1 if the directory is gone or is being removed. */
-int inp_parts_hold_gate(const inp_output *output);
+int inp_parts_lock_shared(const inp_output *output);
 
 /* Returns a descriptor that holds the lock alone. Or it returns -1: with EBUSY if a tree is in use,
  * and with EAGAIN if another process has the lock. */
-int inp_parts_take_gate(const inp_output *output);
+int inp_parts_lock_alone(const inp_output *output);
 
 /* Turns a shared lock into one that is held alone. Returns whether that has succeeded with no tree
  * in use, so that the caller may remove the directory. */
-bool inp_parts_claim(const inp_output *output, int gate);
+bool inp_parts_upgrade_lock(const inp_output *output, int parts_lock);
 
 /* Releases the lock and closes its descriptor, which may be -1. */
-void inp_parts_release_gate(int gate);
+void inp_parts_unlock(int parts_lock);
 
 /* Returns whether a process of any tree in the directory lives. */
 bool inp_parts_are_in_use(const char *directory);

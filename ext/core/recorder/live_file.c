@@ -46,7 +46,7 @@ bool inp_live_init(inp_live_file *live, const inp_live_plan *plan) {
 /* The size comes first, so that processes which start together see each other's claims. */
 static bool reserve(const inp_live_file *live, int fd, size_t size) {
     if (!inp_file_size_for_mapping(fd, size)) return false;
-    if (inp_disk_has_room_for_live(live->tree)) return fallocate(fd, 0, 0, (off_t)size) == 0;
+    if (inp_disk_allows_live_file(live->tree)) return fallocate(fd, 0, 0, (off_t)size) == 0;
     errno = ENOSPC;
     return false;
 }

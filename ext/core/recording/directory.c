@@ -7,10 +7,10 @@
 #include "platform/process.h"
 #include "recording/file_names.h"
 
-const char *inp_temporary_place(size_t index) {
-    const char *places[INP_TEMPORARY_PLACES] = {inp_trusted_getenv("TMPDIR"), "/tmp", "/var/tmp",
-                                                "/dev/shm"};
-    return places[index] && *places[index] ? places[index] : NULL;
+const char *inp_temporary_parent(size_t index) {
+    const char *parents[INP_TEMPORARY_PARENTS] = {inp_trusted_getenv("TMPDIR"), "/tmp", "/var/tmp",
+                                                  "/dev/shm"};
+    return parents[index] && *parents[index] ? parents[index] : NULL;
 }
 
 inp_parts_extent inp_parts_measure(const char *directory) {

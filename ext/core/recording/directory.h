@@ -20,11 +20,12 @@ typedef struct inp_path {
 /* With no output, a process tree records into a temporary directory whose name begins so. */
 #define INP_TEMPORARY_PREFIX "inprof-"
 
-/* This is the number of places that are tried for that directory. */
-enum { INP_TEMPORARY_PLACES = 4 };
+/* This is the number of directories in which it is tried to make that one. */
+enum { INP_TEMPORARY_PARENTS = 4 };
 
-/* Returns one of those places, in the order in which they are tried, or NULL if it is not set. */
-const char *inp_temporary_place(size_t index);
+/* Returns one of those directories, in the order in which they are tried, or NULL if it is not set.
+ */
+const char *inp_temporary_parent(size_t index);
 
 /* Returns when a file's content last changed, in nanoseconds since the Unix epoch. */
 static inline int64_t inp_change_time(const struct stat *file) {

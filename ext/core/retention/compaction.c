@@ -26,7 +26,7 @@ typedef struct batch {
     inp_inventory *inventory;
     inp_inventory_file *files, *end;
     uint64_t full_size;
-    int place;
+    int directory_fd;
     int archive; /* It is -1 if the next entry needs a new one. */
     struct stat status;
     uint64_t number;
@@ -58,7 +58,7 @@ static bool remove_leftover(batch *self, const inp_archive_entry *last) {
     for (inp_inventory_file *file = self->files; file < self->end; file++) {
         const inp_file_name *name = &file->own.name;
         if (name->kind == INP_FILE_SEGMENT && name->id == last->id && name->number == last->number)
-            return inp_inventory_remove(self->place, file);
+            return inp_inventory_remove(self->directory_fd, file);
     }
     return true;
 }
@@ -72,10 +72,11 @@ static bool resume_archive(batch *self) {
             newest = file;
     if (!newest) return true;
     self->number = newest->own.name.number;
-    self->archive = inp_own_file_open(self->place, newest->own.text, O_RDWR, &self->status);
+    self->archive = inp_own_file_open(self->directory_fd, newest->own.text, O_RDWR, &self->status);
     bool is_writable = self->archive >= 0;
     if (!is_writable)
-        self->archive = inp_own_file_open(self->place, newest->own.text, O_RDONLY, &self->status);
+        self->archive =
+            inp_own_file_open(self->directory_fd, newest->own.text, O_RDONLY, &self->status);
     if (self->archive < 0 || self->status.st_uid != newest->own.name.owner) return false;
 
     inp_archive_scan scan = {self->archive, .size = (uint64_t)self->status.st_size};
@@ -83,11 +84,11 @@ static bool resume_archive(batch *self) {
     for (inp_archive_entry entry; inp_archive_next(&scan, &entry);)
         last = entry;
     bool is_cut = scan.offset < scan.size;
-    scan.is_damaged |= inp_archive_was_truncated(&scan, self->place, "");
+    scan.is_damaged |= inp_archive_was_truncated(&scan, self->directory_fd, "");
     if (is_cut && !scan.is_damaged && is_writable &&
         ftruncate(self->archive, (off_t)scan.offset) != 0)
         return false;
-    if (!last.id && !scan.is_damaged) unlinkat(self->place, newest->own.text, 0);
+    if (!last.id && !scan.is_damaged) unlinkat(self->directory_fd, newest->own.text, 0);
     if (is_cut || !is_writable || !last.id) leave_archive(self);
     return remove_leftover(self, &last);
 }
@@ -108,7 +109,7 @@ static bool begin_archive(batch *self, const struct stat *segment) {
     uint64_t now = (uint64_t)inp_wall_time();
     self->number = now > self->number ? now : self->number + 1;
     self->archive =
-        inp_own_file_create(self->place, name_archive(self, segment->st_uid).text, segment);
+        inp_own_file_create(self->directory_fd, name_archive(self, segment->st_uid).text, segment);
     return self->archive >= 0 && fstat(self->archive, &self->status) == 0;
 }
 
@@ -141,8 +142,8 @@ static bool pack_entry(batch *self, const inp_inventory_file *file, int fd, uint
                                                 (uint64_t)file->own.name.pid, number, size,
                                                 (uint64_t)summary.end, .samples = samples},
                            &self->bytes);
-    char *room = inp_buffer_extend(&self->bytes, size);
-    return room && pread(fd, room, size, 0) == (ssize_t)size;
+    char *allowance = inp_buffer_extend(&self->bytes, size);
+    return allowance && pread(fd, allowance, size, 0) == (ssize_t)size;
 }
 
 typedef enum outcome { MOVED, PASSED_OVER, NO_ROOM, LEFT_TWICE } outcome;
@@ -158,16 +159,16 @@ static outcome append_entry(batch *self, const struct stat *segment) {
         return MOVED;
     }
     if (self->status.st_size == 0 &&
-        unlinkat(self->place, name_archive(self, segment->st_uid).text, 0) == 0)
+        unlinkat(self->directory_fd, name_archive(self, segment->st_uid).text, 0) == 0)
         return NO_ROOM;
     /* The next round takes away what has been written. */
     return lseek(self->archive, 0, SEEK_END) > self->status.st_size ? LEFT_TWICE : NO_ROOM;
 }
 
 static outcome move_segment(batch *self, inp_inventory_file *file) {
-    if (inp_own_file_has_live_file(self->place, &file->own)) return PASSED_OVER;
+    if (inp_own_file_has_live_file(self->directory_fd, &file->own)) return PASSED_OVER;
     struct stat status;
-    int fd = inp_own_file_open(self->place, file->own.text, O_RDONLY, &status);
+    int fd = inp_own_file_open(self->directory_fd, file->own.text, O_RDONLY, &status);
     if (fd < 0) return PASSED_OVER;
     if ((uint64_t)(self->status.st_size + status.st_size) > self->full_size) leave_archive(self);
     bool is_fit = status.st_uid == file->status.st_uid && inp_own_file_may_change(&status) &&
@@ -178,7 +179,7 @@ static outcome move_segment(batch *self, inp_inventory_file *file) {
     else if (is_fit && pack_entry(self, file, fd, (uint64_t)status.st_size))
         result = append_entry(self, &status);
     close(fd);
-    return result == MOVED && !inp_inventory_remove(self->place, file) ? LEFT_TWICE : result;
+    return result == MOVED && !inp_inventory_remove(self->directory_fd, file) ? LEFT_TWICE : result;
 }
 
 static bool move_batch(batch *self, bool *has_moved) {
@@ -186,11 +187,11 @@ static bool move_batch(batch *self, bool *has_moved) {
     while (first < self->end && !is_to_move(self->inventory, first))
         first++;
     if (first == self->end) return true;
-    self->place = inp_own_file_open_place(self->inventory->top, &first->own);
-    if (self->place < 0) return false;
-    outcome result = faccessat(self->place, ".", W_OK, AT_EACCESS) != 0 ? NO_ROOM
-                     : resume_archive(self)                             ? PASSED_OVER
-                                                                        : LEFT_TWICE;
+    self->directory_fd = inp_own_file_open_directory(self->inventory->top, &first->own);
+    if (self->directory_fd < 0) return false;
+    outcome result = faccessat(self->directory_fd, ".", W_OK, AT_EACCESS) != 0 ? NO_ROOM
+                     : resume_archive(self)                                    ? PASSED_OVER
+                                                                               : LEFT_TWICE;
     for (inp_inventory_file *file = self->files; file < self->end && result < NO_ROOM; file++) {
         if (!is_to_move(self->inventory, file)) continue;
         if (*has_moved && inp_inventory_is_out_of_time(self->inventory)) break;
@@ -199,12 +200,12 @@ static bool move_batch(batch *self, bool *has_moved) {
     }
     leave_archive(self);
     inp_buffer_free(&self->bytes);
-    close(self->place);
+    close(self->directory_fd);
     return result != LEFT_TWICE;
 }
 
 static int compare_batches(const inp_inventory_file *a, const inp_inventory_file *b) {
-    int order = strcmp(a->own.place, b->own.place);
+    int order = strcmp(a->own.subdirectory, b->own.subdirectory);
     return order ? order
                  : (a->status.st_uid > b->status.st_uid) - (a->status.st_uid < b->status.st_uid);
 }

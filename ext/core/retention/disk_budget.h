@@ -7,11 +7,11 @@
 /* Returns whether the live files are still within their share of the disk. The caller has made its
  * own, and has given it a size but no blocks, so that processes which start at once see each
  * other's. */
-bool inp_disk_has_room_for_live(const inp_tree *tree);
+bool inp_disk_allows_live_file(const inp_tree *tree);
 
 /* Returns whether a backlog in the output's directory may grow by so many bytes, beside all the
  * others. It may if the directory is out of reach, so that nothing can be measured. */
-bool inp_disk_has_room_for_backlog(const inp_output *output, uint64_t growth);
+bool inp_disk_allows_backlog(const inp_output *output, uint64_t growth);
 
 /* Returns how much of `pool` one may take beside others of these sizes, a buffer of uint64_t. What
  * a small one does not use is left to the rest, and the large ones get equal shares. */

@@ -37,12 +37,12 @@ static void take_block(const inp_block_cursor *cursor, count *self) {
 }
 
 /* False if there is a count, and it cannot be read. */
-static bool read_count(const inp_inventory *inventory, int place, uid_t owner, count *self) {
+static bool read_count(const inp_inventory *inventory, int directory_fd, uid_t owner, count *self) {
     *self = (count){0};
     snprintf(self->name, sizeof self->name, INP_EXPIRED_NAME, inp_inventory_archive_id(inventory),
              owner);
     struct stat status;
-    int fd = inp_own_file_open(place, self->name, O_RDONLY, &status);
+    int fd = inp_own_file_open(directory_fd, self->name, O_RDONLY, &status);
     if (fd < 0) return errno == ENOENT;
     inp_block_cursor cursor;
     bool is_open = inp_cursor_begin(&cursor, fd, 0, (uint64_t)status.st_size);
@@ -55,11 +55,11 @@ static bool read_count(const inp_inventory *inventory, int place, uid_t owner, c
 
 /* The count borrows the `process` map of what goes, so that it has the tree's mode and tags. With
  * an id of its own, it adds to the counters of that process's other segments. */
-static bool rename_process(inp_buffer *packed, int place, const count *self) {
+static bool rename_process(inp_buffer *packed, int directory_fd, const count *self) {
     static const char key[] = "\xa2id\xb0";
     /* Counts in other directories must not pass for this one when they are read together. */
     struct stat directory;
-    if (fstat(place, &directory) != 0) return false;
+    if (fstat(directory_fd, &directory) != 0) return false;
     inp_id_text id =
         inp_id_text_of(inp_text_fingerprint(directory.st_ino, inp_text_of(self->name)));
     char *at = memmem(packed->data, packed->size, key, strlen(key));
@@ -82,17 +82,18 @@ static bool pack_count(const count *self, inprof_text process, inp_buffer *out) 
     return inp_block_end(out, start) && good;
 }
 
-static bool replace_count(int place, const count *self, inprof_text bytes,
+static bool replace_count(int directory_fd, const count *self, inprof_text bytes,
                           const struct stat *model) {
     char unfinished[sizeof self->name + 8];
     snprintf(unfinished, sizeof unfinished, ".%s" INP_UNFINISHED_SUFFIX, self->name);
-    unlinkat(place, unfinished, 0);
-    int fd = inp_own_file_create(place, unfinished, model);
+    unlinkat(directory_fd, unfinished, 0);
+    int fd = inp_own_file_create(directory_fd, unfinished, model);
     if (fd < 0) return false;
     bool done = inp_file_write_at(fd, 0, bytes);
     futimens(fd, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, model->st_mtim});
-    done = close(fd) == 0 && done && renameat(place, unfinished, place, self->name) == 0;
-    if (!done) unlinkat(place, unfinished, 0);
+    done =
+        close(fd) == 0 && done && renameat(directory_fd, unfinished, directory_fd, self->name) == 0;
+    if (!done) unlinkat(directory_fd, unfinished, 0);
     return done;
 }
 
@@ -113,19 +114,20 @@ static void add_file(const inp_inventory *inventory, const inp_inventory_file *f
     memcpy(self->last_file, file->own.text, sizeof self->last_file);
 }
 
-static bool count_file(const inp_inventory *inventory, int place, const inp_inventory_file *file) {
+static bool count_file(const inp_inventory *inventory, int directory_fd,
+                       const inp_inventory_file *file) {
     struct stat status;
-    int fd = inp_own_file_open(place, file->own.text, O_RDONLY, &status);
+    int fd = inp_own_file_open(directory_fd, file->own.text, O_RDONLY, &status);
     if (fd < 0) return false;
     count total;
     inp_buffer process = {0}, bytes = {0};
     bool done = status.st_uid == file->status.st_uid &&
-                read_count(inventory, place, status.st_uid, &total) &&
+                read_count(inventory, directory_fd, status.st_uid, &total) &&
                 inp_segment_read_provenance(fd, &(inp_provenance){0}, &process) &&
-                rename_process(&process, place, &total);
+                rename_process(&process, directory_fd, &total);
     if (done) add_file(inventory, file, fd, (uint64_t)status.st_size, &total);
     done = done && pack_count(&total, inp_buffer_text(&process), &bytes) &&
-           replace_count(place, &total, inp_buffer_text(&bytes), &status);
+           replace_count(directory_fd, &total, inp_buffer_text(&bytes), &status);
     inp_buffer_free(&process);
     inp_buffer_free(&bytes);
     close(fd);
@@ -136,15 +138,16 @@ static bool may_remove(const inp_inventory_file *file) {
     return geteuid() == 0 || geteuid() == file->status.st_uid;
 }
 
-static bool finish_removal(inp_inventory *inventory, int place, const inp_inventory_file *counter) {
+static bool finish_removal(inp_inventory *inventory, int directory_fd,
+                           const inp_inventory_file *counter) {
     count total;
-    if (!read_count(inventory, place, counter->own.name.owner, &total)) return false;
+    if (!read_count(inventory, directory_fd, counter->own.name.owner, &total)) return false;
     INP_EACH_INVENTORY_FILE(inventory, file) {
         if (strcmp(file->own.text, total.last_file) == 0 &&
-            strcmp(file->own.place, counter->own.place) == 0 &&
+            strcmp(file->own.subdirectory, counter->own.subdirectory) == 0 &&
             file->status.st_uid == counter->own.name.owner &&
             inp_inventory_is_of_ended(inventory, file))
-            return inp_inventory_remove(place, file);
+            return inp_inventory_remove(directory_fd, file);
     }
     return true;
 }
@@ -153,9 +156,9 @@ bool inp_expiry_resume(inp_inventory *inventory) {
     bool good = true;
     INP_EACH_INVENTORY_FILE(inventory, file) {
         if (file->own.name.kind != INP_FILE_EXPIRED || !may_remove(file)) continue;
-        int place = inp_own_file_open_place(inventory->top, &file->own);
-        good &= place >= 0 && finish_removal(inventory, place, file);
-        if (place >= 0) close(place);
+        int directory_fd = inp_own_file_open_directory(inventory->top, &file->own);
+        good &= directory_fd >= 0 && finish_removal(inventory, directory_fd, file);
+        if (directory_fd >= 0) close(directory_fd);
     }
     return good;
 }
@@ -180,16 +183,16 @@ void inp_expire(inp_inventory *inventory, uint64_t allowance) {
             (has_removed && inp_inventory_is_out_of_time(inventory)))
             break;
         if (!inp_inventory_is_of_ended(inventory, file) || !may_remove(file)) continue;
-        int place = inp_own_file_open_place(inventory->top, &file->own);
-        if (place < 0) continue;
+        int directory_fd = inp_own_file_open_directory(inventory->top, &file->own);
+        if (directory_fd < 0) continue;
         uint64_t freed = (uint64_t)file->status.st_size;
         if ((file->own.name.kind == INP_FILE_ARCHIVE ||
-             !inp_own_file_has_live_file(place, &file->own)) &&
-            count_file(inventory, place, file)) {
-            is_stuck = !inp_inventory_remove(place, file);
+             !inp_own_file_has_live_file(directory_fd, &file->own)) &&
+            count_file(inventory, directory_fd, file)) {
+            is_stuck = !inp_inventory_remove(directory_fd, file);
             has_removed = true;
             size -= freed;
         }
-        close(place);
+        close(directory_fd);
     }
 }

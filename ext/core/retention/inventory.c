@@ -48,13 +48,14 @@ static uint32_t number_process(listing *self, uint64_t id) {
 }
 
 /* A file that says nothing uses up no time, so that each inventory gets further than the last. */
-static void learn(listing *self, int place, const inp_own_file *file, inp_provenance *known) {
+static void learn(listing *self, int directory_fd, const inp_own_file *file,
+                  inp_provenance *known) {
     bool is_segment = file->name.kind == INP_FILE_SEGMENT;
     if (known->id || (is_segment && self->learned >= LEAST_LEARNED &&
                       inp_inventory_is_out_of_time(self->inventory)))
         return;
     struct stat status;
-    int fd = inp_own_file_open(place, file->text, O_RDONLY, &status);
+    int fd = inp_own_file_open(directory_fd, file->text, O_RDONLY, &status);
     if (fd < 0) return;
     inp_provenance found;
     if (is_segment ? inp_segment_read_provenance(fd, &found, NULL)
@@ -70,7 +71,7 @@ static bool is_member(const inp_inventory *inventory, const inp_provenance *know
     return known->tree && (inventory->takes_all || known->tree == inventory->tree);
 }
 
-static void note_file(void *context, int place, const inp_own_file *own) {
+static void note_file(void *context, int directory_fd, const inp_own_file *own) {
     listing *self = context;
     inp_inventory *inventory = self->inventory;
     inp_file_kind kind = own->name.kind;
@@ -85,12 +86,12 @@ static void note_file(void *context, int place, const inp_own_file *own) {
     } else {
         if ((file.process = number_process(self, own->name.id)) == INP_NO_INDEX) return;
         inp_inventory_process *process = inp_inventory_process_of(inventory, &file);
-        learn(self, place, own, &process->provenance);
+        learn(self, directory_fd, own, &process->provenance);
         process->is_member = is_member(inventory, &process->provenance);
         process->has_live_file |= is_live;
         if (!is_live && process->provenance.id && !process->is_member) return;
     }
-    if (fstatat(place, own->text, &file.status, AT_SYMLINK_NOFOLLOW) != 0) return;
+    if (fstatat(directory_fd, own->text, &file.status, AT_SYMLINK_NOFOLLOW) != 0) return;
     if (kind == INP_FILE_SEGMENT) {
         inp_inventory_process *process = inp_inventory_process_of(inventory, &file);
         process->size += (uint64_t)file.status.st_size;
@@ -118,11 +119,11 @@ static inp_life life_by_lock(int fd) {
 
 /* It asks a live file, or the newest segment of a process that has none. */
 static void judge_by_file(const inp_inventory *inventory, const inp_inventory_file *file) {
-    int place = inp_own_file_open_place(inventory->top, &file->own);
-    if (place < 0) return;
+    int directory_fd = inp_own_file_open_directory(inventory->top, &file->own);
+    if (directory_fd < 0) return;
     struct stat status;
-    int fd = inp_own_file_open(place, file->own.text, O_RDONLY, &status);
-    close(place);
+    int fd = inp_own_file_open(directory_fd, file->own.text, O_RDONLY, &status);
+    close(directory_fd);
     if (fd < 0) return;
     inp_life life = INP_LIFE_UNKNOWN;
     if (file->own.name.kind == INP_FILE_LIVE)
@@ -195,8 +196,8 @@ int inp_inventory_compare_ages(const void *left, const void *right) {
     return (a->own.name.number > b->own.name.number) - (a->own.name.number < b->own.name.number);
 }
 
-bool inp_inventory_remove(int place, inp_inventory_file *file) {
-    if (unlinkat(place, file->own.text, 0) != 0 && errno != ENOENT) return false;
+bool inp_inventory_remove(int directory_fd, inp_inventory_file *file) {
+    if (unlinkat(directory_fd, file->own.text, 0) != 0 && errno != ENOENT) return false;
     file->status = (struct stat){0};
     return true;
 }

@@ -74,8 +74,8 @@ bool inp_inventory_is_of_ended(const inp_inventory *inventory, const inp_invento
 /* Orders two of the inventory's files for qsort, the older first. */
 int inp_inventory_compare_ages(const void *left, const void *right);
 
-/* Removes a file from the directory `place`, and notes that it has gone. */
-bool inp_inventory_remove(int place, inp_inventory_file *file);
+/* Removes a file from the directory `directory_fd`, and notes that it has gone. */
+bool inp_inventory_remove(int directory_fd, inp_inventory_file *file);
 
 /* Frees what the inventory holds. */
 void inp_inventory_free(inp_inventory *inventory);

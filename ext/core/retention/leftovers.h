@@ -7,7 +7,7 @@
 
 /* This is the state in which a cleaning has left the directories. */
 typedef struct inp_leftovers {
-    uint64_t room;      /* With no output, the tree's recordings may have so many bytes. */
+    uint64_t allowance; /* With no output, the tree's recordings may have so many bytes. */
     bool is_tight;      /* The usage is near its limit, so `allowance` is soon out of date. */
     bool is_unfinished; /* Some work was put off at the deadline. */
 } inp_leftovers;
@@ -15,6 +15,6 @@ typedef struct inp_leftovers {
 /* Salvages the live files in the other parts of the same file, or in the other temporary
  * directories. It removes the oldest temporary directories, if they are too many or too large. The
  * deadline is on the monotonic clock. */
-inp_leftovers inp_leftovers_tend(const inp_output *output, uint64_t deadline);
+inp_leftovers inp_leftovers_clean(const inp_output *output, uint64_t deadline);
 
 #endif

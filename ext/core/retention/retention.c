@@ -23,15 +23,15 @@ enum { LEAST_FOR_TREE = 16 << 10, LEAST_FOR_PROCESS = 1 << 10 };
 enum { MOST_SHARES = 4096 };
 
 /* One round's work. */
-typedef struct round_of_retention {
+typedef struct retention_round {
     const inp_tree *tree;
     inp_retention_state *state;
     uint64_t own_id; /* It is 0 for a process that takes no samples. */
     uint64_t deadline;
-    bool tends_leftovers;
+    bool cleans_leftovers;
     uint64_t limit; /* It is the whole tree's. */
     bool has_changed_any;
-} round_of_retention;
+} retention_round;
 
 static uint64_t smaller(uint64_t a, uint64_t b) {
     return a < b ? a : b;
@@ -41,25 +41,25 @@ static uint64_t larger(uint64_t a, uint64_t b) {
     return a > b ? a : b;
 }
 
-static void find_limit(round_of_retention *self) {
+static void find_limit(retention_round *self) {
     inp_retention_state *state = self->state;
     const inp_output *output = &self->tree->output;
     bool is_temporary = output->kind == INP_OUTPUT_NONE;
     uint64_t now = inp_monotonic_time();
     const inp_leftovers *known = &state->leftovers;
     bool is_due = now >= state->next_leftovers || known->is_unfinished ||
-                  (is_temporary && (known->is_tight || state->size > known->room / 64));
-    if (is_due && (is_temporary || self->tends_leftovers)) {
-        state->leftovers = inp_leftovers_tend(output, self->deadline);
+                  (is_temporary && (known->is_tight || state->size > known->allowance / 64));
+    if (is_due && (is_temporary || self->cleans_leftovers)) {
+        state->leftovers = inp_leftovers_clean(output, self->deadline);
         state->next_leftovers = now + 30 * INP_SECOND;
     }
     self->limit = self->tree->options.max_size;
     if (is_temporary)
-        self->limit = smaller(self->limit, larger(state->leftovers.room, LEAST_FOR_TREE));
+        self->limit = smaller(self->limit, larger(state->leftovers.allowance, LEAST_FOR_TREE));
 }
 
-/* Gives the bytes of all members that may live, and appends those of each but this one. */
-static uint64_t measure_living(const round_of_retention *self, inp_buffer *others) {
+/* Returns the bytes of all members that may live, and appends those of each but this one. */
+static uint64_t measure_living(const retention_round *self, inp_buffer *others) {
     const inp_inventory *inventory = &self->state->inventory;
     uint64_t size = 0;
     for (size_t i = 0; i < INP_COUNT(inventory->processes, inp_inventory_process); i++) {
@@ -75,12 +75,12 @@ static uint64_t measure_living(const round_of_retention *self, inp_buffer *other
 
 /* The ended have a right to half, as the living have, and may use what the living do not. A little
  * is kept free for what is written until the next round. */
-static uint64_t allowance_of_ended(const round_of_retention *self) {
+static uint64_t allowance_of_ended(const retention_round *self) {
     uint64_t left = self->limit - smaller(measure_living(self, NULL), self->limit / 2);
     return left - self->limit / 16;
 }
 
-static void look_after_ended(round_of_retention *self) {
+static void archive_and_expire(retention_round *self) {
     inp_inventory *inventory = &self->state->inventory;
     if (!inp_expiry_resume(inventory)) return;
     bool has_moved = false;
@@ -92,24 +92,24 @@ static void look_after_ended(round_of_retention *self) {
         inp_expire(inventory, allowance_of_ended(self));
 }
 
-static void find_share(const round_of_retention *self) {
+static void find_share(const retention_round *self) {
     inp_retention_state *state = self->state;
     inp_buffer others = {0};
     uint64_t ended = inp_ended_size(&state->inventory), living = measure_living(self, &others);
     uint64_t pool = self->limit - smaller(ended, self->limit / 2);
     state->share = larger(inp_fair_share(pool, &others), LEAST_FOR_PROCESS);
-    /* All may grow at once, and so may the other trees of a temporary place. */
+    /* All may grow at once, and so may the other trees of a temporary directory. */
     uint64_t unused = self->limit - smaller(ended + living, self->limit);
     uint64_t growers = INP_COUNT(others, uint64_t) + 1;
     state->step = larger(unused / 2, self->limit / 16) / growers;
     if (self->tree->output.kind == INP_OUTPUT_NONE)
-        state->step = smaller(state->step, state->leftovers.room / 64 / growers);
+        state->step = smaller(state->step, state->leftovers.allowance / 64 / growers);
     inp_buffer_free(&others);
 }
 
 /* The lock keeps two processes from moving the same segment. A file system that has none gets no
  * archives. */
-static void do_round(round_of_retention *self) {
+static void do_round(retention_round *self) {
     const inp_tree *tree = self->tree;
     inp_inventory *inventory = &self->state->inventory;
     inp_tree_refresh(tree);
@@ -126,7 +126,7 @@ static void do_round(round_of_retention *self) {
     if (inp_inventory_scan(inventory)) {
         self->has_changed_any = inp_salvage(inventory);
         if (has_lock && (!self->has_changed_any || inp_inventory_scan(inventory)))
-            look_after_ended(self);
+            archive_and_expire(self);
         find_share(self);
     }
     flock(inventory->top, LOCK_UN); /* a child that was forked meanwhile has the descriptor too */
@@ -138,9 +138,9 @@ static bool is_unfinished(const inp_retention_state *state) {
     return state->inventory.is_unfinished || state->leftovers.is_unfinished;
 }
 
-void inp_retention(const inp_tree *tree) {
+void inp_retention_run(const inp_tree *tree) {
     inp_retention_state state = {0};
-    do_round(&(round_of_retention){tree, &state, .deadline = INT64_MAX, .tends_leftovers = true});
+    do_round(&(retention_round){tree, &state, .deadline = INT64_MAX, .cleans_leftovers = true});
     inp_inventory_free(&state.inventory);
 }
 
@@ -154,7 +154,7 @@ static bool is_concerned(const inp_retention_state *state, const inp_retention_c
            caller->size > inp_tenth_of_free(tree->output.directory) / MOST_SHARES;
 }
 
-static uint64_t delay_after(const round_of_retention *round, const inp_retention_caller *caller,
+static uint64_t delay_after(const retention_round *round, const inp_retention_caller *caller,
                             uint64_t cpu_before) {
     const inp_retention_state *state = round->state;
     if (is_unfinished(state)) return 0;
@@ -165,7 +165,7 @@ static uint64_t delay_after(const round_of_retention *round, const inp_retention
                             60 * INP_SECOND);
 }
 
-bool inp_retention_if_due(inp_retention_state *state, const inp_retention_caller *caller) {
+bool inp_retention_run_if_due(inp_retention_state *state, const inp_retention_caller *caller) {
     uint64_t now = inp_monotonic_time();
     state->size = smaller(state->size, caller->size);
     bool is_due = (caller->is_ending || now >= state->next_round ||
@@ -173,9 +173,9 @@ bool inp_retention_if_due(inp_retention_state *state, const inp_retention_caller
                   is_concerned(state, caller);
     if (is_due) {
         uint64_t cpu_before = inp_thread_cpu(0);
-        round_of_retention round = {caller->tree, state, caller->id,
-                                    now + (caller->is_ending ? LONGEST_LAST_ROUND : LONGEST_ROUND),
-                                    .tends_leftovers = caller->owns_output};
+        retention_round round = {caller->tree, state, caller->id,
+                                 now + (caller->is_ending ? LONGEST_LAST_ROUND : LONGEST_ROUND),
+                                 .cleans_leftovers = caller->owns_output};
         state->size = caller->size;
         do_round(&round);
         state->next_round = inp_monotonic_time() + delay_after(&round, caller, cpu_before);

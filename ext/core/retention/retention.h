@@ -33,9 +33,9 @@ typedef struct inp_retention_caller {
 } inp_retention_caller;
 
 /* Does a whole round, for a process that takes no samples. */
-void inp_retention(const inp_tree *tree);
+void inp_retention_run(const inp_tree *tree);
 
 /* Does a round if one is due. Returns true if that has put work off, and so wants another soon. */
-bool inp_retention_if_due(inp_retention_state *state, const inp_retention_caller *caller);
+bool inp_retention_run_if_due(inp_retention_state *state, const inp_retention_caller *caller);
 
 #endif

@@ -35,59 +35,60 @@ static bool write_rest(int fd, uint64_t offset, const inp_live_rest *rest, struc
 }
 
 /* It gets its name once it is whole, since from then on the live file counts as outdated. */
-static bool write_rest_apart(int place, const segment_name *name, const struct stat *live,
+static bool write_rest_apart(int directory_fd, const segment_name *name, const struct stat *live,
                              const inp_live_rest *rest) {
     char unfinished[sizeof name->text + 8];
     snprintf(unfinished, sizeof unfinished, ".%s" INP_UNFINISHED_SUFFIX, name->text);
-    unlinkat(place, unfinished, 0);
-    int fd = inp_own_file_create(place, unfinished, live);
+    unlinkat(directory_fd, unfinished, 0);
+    int fd = inp_own_file_create(directory_fd, unfinished, live);
     bool done = fd >= 0 && write_rest(fd, 0, rest, live->st_mtim) &&
-                renameat(place, unfinished, place, name->text) == 0;
-    if (!done) unlinkat(place, unfinished, 0);
+                renameat(directory_fd, unfinished, directory_fd, name->text) == 0;
+    if (!done) unlinkat(directory_fd, unfinished, 0);
     return done;
 }
 
 /* Each step can be done again, so a salvage that is killed loses and repeats nothing. */
-static bool complete_recording(int place, const inp_own_file *live, const struct stat *status,
-                               const inp_live_rest *rest) {
+static bool complete_recording(int directory_fd, const inp_own_file *live,
+                               const struct stat *status, const inp_live_rest *rest) {
     segment_name name = name_segment(live, rest->segment);
     segment_name next = name_segment(live, rest->segment + 1);
     struct stat segment;
     /* A later segment has taken over what the live file holds. */
-    if (fstatat(place, next.text, &segment, AT_SYMLINK_NOFOLLOW) == 0) return true;
-    bool is_there = fstatat(place, name.text, &segment, AT_SYMLINK_NOFOLLOW) == 0;
+    if (fstatat(directory_fd, next.text, &segment, AT_SYMLINK_NOFOLLOW) == 0) return true;
+    bool is_there = fstatat(directory_fd, name.text, &segment, AT_SYMLINK_NOFOLLOW) == 0;
     if (!is_there && errno != ENOENT) return false;
     if (is_there && (uint64_t)segment.st_size >= rest->size) {
-        int fd = inp_own_file_open(place, name.text, O_WRONLY, &segment);
+        int fd = inp_own_file_open(directory_fd, name.text, O_WRONLY, &segment);
         if (fd >= 0 && segment.st_uid == status->st_uid)
             return write_rest(fd, rest->size, rest, segment.st_mtim);
         if (fd >= 0) close(fd);
         if ((uint64_t)segment.st_size > rest->size) return false;
     }
     /* The segment has gone, has been truncated, or is not the process's to write to. */
-    return write_rest_apart(place, &next, status, rest);
+    return write_rest_apart(directory_fd, &next, status, rest);
 }
 
-static bool holds_nothing_more(int place, int fd, const inp_own_file *live,
+static bool holds_nothing_more(int directory_fd, int fd, const inp_own_file *live,
                                const struct stat *status) {
     if (live->name.kind == INP_FILE_UNFINISHED_LIVE || status->st_size == 0) return true;
     inp_live_rest rest;
     if (!inp_live_read(fd, &rest, NULL)) return false;
     inp_segment_pack_end_mark(&rest.blocks);
-    bool done = rest.segment == INP_LIVE_RETIRED || complete_recording(place, live, status, &rest);
+    bool done =
+        rest.segment == INP_LIVE_RETIRED || complete_recording(directory_fd, live, status, &rest);
     inp_buffer_free(&rest.blocks);
     return done;
 }
 
-static bool salvage_file(int place, inp_inventory_file *file) {
+static bool salvage_file(int directory_fd, inp_inventory_file *file) {
     struct stat status;
-    int fd = inp_own_file_open(place, file->own.text, O_RDONLY, &status);
+    int fd = inp_own_file_open(directory_fd, file->own.text, O_RDONLY, &status);
     if (fd < 0) return false;
     /* The lock and the link count keep two processes from both doing the work. */
     bool done = flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &status) == 0 &&
                 inp_own_file_may_change(&status) &&
-                holds_nothing_more(place, fd, &file->own, &status) &&
-                inp_inventory_remove(place, file);
+                holds_nothing_more(directory_fd, fd, &file->own, &status) &&
+                inp_inventory_remove(directory_fd, file);
     flock(fd, LOCK_UN);
     close(fd);
     return done;
@@ -106,10 +107,10 @@ bool inp_salvage(inp_inventory *inventory) {
     INP_EACH_INVENTORY_FILE(inventory, file) {
         if (!is_abandoned(inventory, file)) continue;
         if (has_removed && inp_inventory_is_out_of_time(inventory)) break;
-        int place = inp_own_file_open_place(inventory->top, &file->own);
-        if (place < 0) continue;
-        has_removed |= salvage_file(place, file);
-        close(place);
+        int directory_fd = inp_own_file_open_directory(inventory->top, &file->own);
+        if (directory_fd < 0) continue;
+        has_removed |= salvage_file(directory_fd, file);
+        close(directory_fd);
     }
     return has_removed;
 }

@@ -23,12 +23,13 @@ static bool has_no_file(const inp_tree *tree) {
            (tree->output.kind == INP_OUTPUT_NONE && tree->pushes);
 }
 
-/* One that was starting may have joined during the look, so the lock is tested on both sides. */
+/* One that was starting may have joined during the scan, so the lock is tested on both sides. */
 static bool all_have_ended(const inp_tree *tree, const char *tree_file) {
-    bool invites = inp_tree_follows_exec(tree);
+    bool follows_exec = inp_tree_follows_exec(tree);
     return !inp_tree_file_is_in_use(tree_file) &&
-           !(invites && has_no_file(tree) && inp_process_has_children()) &&
-           !(invites && inp_members_are_starting(tree->id)) && !inp_tree_file_is_in_use(tree_file);
+           !(follows_exec && has_no_file(tree) && inp_process_has_children()) &&
+           !(follows_exec && inp_members_are_starting(tree->id)) &&
+           !inp_tree_file_is_in_use(tree_file);
 }
 
 static bool wait_for_the_rest(const inp_tree *tree, const char *tree_file, uint64_t patience) {
@@ -51,13 +52,13 @@ static bool end_tree(inp_membership *membership, const char *tree_file) {
 
 static void end_pushing(inp_departure *self) {
     if (self->has_survivors && self->way == INP_LEAVES_ABRUPTLY) return;
-    self->is_done = inp_uploader_client_end(self->tree, self->has_survivors, &self->tally);
+    self->is_done = inp_uploader_client_end(self->tree, self->has_survivors, &self->push_counters);
 }
 
 void inp_depart(inp_departure *self) {
     inp_tree *tree = self->tree;
     inp_membership *membership = &tree->membership;
-    self->gate = -1;
+    self->parts_lock = -1;
     /* Without a lock of its own, a process cannot tell that the others have none. */
     self->is_done = !inp_tree_has_file(tree) ||
                     (!self->owns_output &&
@@ -68,7 +69,8 @@ void inp_depart(inp_departure *self) {
     }
     inp_tree_restore(tree);
     if (tree->options.native) inp_parts_note_native_frames(&tree->output);
-    if (tree->output.kind != INP_OUTPUT_DIRECTORY) self->gate = inp_parts_hold_gate(&tree->output);
+    if (tree->output.kind != INP_OUTPUT_DIRECTORY)
+        self->parts_lock = inp_parts_lock_shared(&tree->output);
     inp_path tree_file = inp_tree_file_path(tree);
     if (!self->owns_output || self->way != INP_LEAVES_BY_STOP) {
         inp_membership_leave(membership);
@@ -78,7 +80,7 @@ void inp_depart(inp_departure *self) {
         if (!self->has_survivors)
             inp_membership_enter(membership, tree_file.text, INP_TREE_FILE_OPEN);
     }
-    if (self->owns_output || !self->has_survivors) inp_tree_count_missed(tree, &self->missed);
+    if (self->owns_output || !self->has_survivors) inp_tree_count_unsampled(tree, &self->unsampled);
     bool has_ended_tree = !self->has_survivors && end_tree(membership, tree_file.text);
     if (self->owns_output || has_ended_tree) end_pushing(self);
 }
@@ -103,24 +105,25 @@ static void save_early(const inp_output *output, inp_saver *save, void *context)
     if (save(context)) utimensat(AT_FDCWD, output->directory, NULL, AT_SYMLINK_NOFOLLOW);
 }
 
-/* While this process held the gate, one that ended could not claim it. So it tries once more. */
+/* While this process held the parts lock, one that ended could not claim it. So it tries once more.
+ */
 static bool claim_after_letting_go(inp_departure *self) {
     const inp_tree *tree = self->tree;
-    inp_parts_release_gate(self->gate);
-    self->gate = -1;
+    inp_parts_unlock(self->parts_lock);
+    self->parts_lock = -1;
     if (self->has_survivors && access(inp_tree_file_path(tree).text, F_OK) == 0) return false;
-    self->gate = inp_parts_take_gate(&tree->output);
-    return self->gate >= 0;
+    self->parts_lock = inp_parts_lock_alone(&tree->output);
+    return self->parts_lock >= 0;
 }
 
 inp_final_facts inp_departure_facts(const inp_departure *self) {
-    return (inp_final_facts){self->missed.count, self->tree->root_pid, .is_last = self->is_last};
+    return (inp_final_facts){self->unsampled.count, self->tree->root_pid, .is_last = self->is_last};
 }
 
 bool inp_complete_with(inp_departure *self, inp_saver *save, void *context) {
     const inp_output *output = &self->tree->output;
-    if (self->gate >= 0 && !self->is_done) {
-        self->is_last = !self->has_survivors && inp_parts_claim(output, self->gate);
+    if (self->parts_lock >= 0 && !self->is_done) {
+        self->is_last = !self->has_survivors && inp_parts_upgrade_lock(output, self->parts_lock);
         if (!self->is_last && saves_early(self)) save_early(output, save, context);
         self->is_last = self->is_last || claim_after_letting_go(self);
         if (self->is_last && save(context)) inp_output_remove_parts(output);
@@ -130,7 +133,7 @@ bool inp_complete_with(inp_departure *self, inp_saver *save, void *context) {
         self->is_last = !self->has_survivors;
         if (is_saved && self->is_last) inp_output_remove_parts(output);
     }
-    inp_parts_release_gate(self->gate);
+    inp_parts_unlock(self->parts_lock);
     return self->is_last;
 }
 
@@ -167,7 +170,7 @@ static bool save_whole(void *context) {
 bool inp_complete(inp_departure *self, uint64_t root, inprof_profile **profile,
                   inprof_error *error) {
     const inp_output *output = &self->tree->output;
-    if (self->owns_output) inp_missed_log(&self->missed);
+    if (self->owns_output) inp_missed_log(&self->unsampled);
     completion work = {.departure = self, .error = error};
     work.is_whole_wanted = profile && self->owns_output && output->kind == INP_OUTPUT_FILE &&
                            !inp_parts_are_shared(output);
@@ -193,8 +196,8 @@ static bool save_what_others_left(void *context) {
 
 bool inp_complete_if_deserted(inp_tree *tree) {
     inprof_error error;
-    inp_departure departure = {.tree = tree, .gate = inp_parts_take_gate(&tree->output)};
-    if (departure.gate < 0) return errno != EAGAIN;
+    inp_departure departure = {.tree = tree, .parts_lock = inp_parts_lock_alone(&tree->output)};
+    if (departure.parts_lock < 0) return errno != EAGAIN;
     completion work = {.departure = &departure, .error = &error};
     inp_complete_with(&departure, save_what_others_left, &work);
     return true;
@@ -203,7 +206,7 @@ bool inp_complete_if_deserted(inp_tree *tree) {
 bool inp_may_be_last(const inp_tree *tree, bool owns_output) {
     return inp_tree_has_file(tree) && tree->output.kind == INP_OUTPUT_FILE &&
            (owns_output ||
-            (inp_process_has_ended(tree->root_pid) && !inp_member_is_member(getppid(), tree->id)));
+            (inp_process_has_ended(tree->root_pid) && !inp_process_is_member(getppid(), tree->id)));
 }
 
 void inp_save_so_far(inp_tree *tree) {

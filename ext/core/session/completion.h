@@ -26,9 +26,9 @@ typedef struct inp_departure {
     bool has_survivors; /* The tree goes on without the process. */
     bool is_done;       /* The output is in other hands. */
     bool is_last;       /* No process of any tree records in the directory any more. */
-    int gate;           /* This descriptor holds the parts lock, or is -1. */
-    inp_missed missed;
-    inp_push_counters tally; /* These are the uploader's last counts. */
+    int parts_lock;     /* This descriptor holds the parts lock, or is -1. */
+    inp_missed unsampled;
+    inp_push_counters push_counters; /* These are the uploader's last counts. */
 } inp_departure;
 
 /* Ends the process's membership. The last of a tree also ends the tree, and its pushing.

@@ -80,8 +80,8 @@ static void add_counters_if_due(inp_session *session, bool everything) {
     session->next_counters = now + COUNTERS_INTERVAL;
     if (everything && session->owns_output) {
         inp_missed missed;
-        inp_older_children_note_missed(&session->older_children, &session->tree);
-        inp_tree_count_missed(&session->tree, &missed);
+        inp_older_children_note_unsampled(&session->older_children, &session->tree);
+        inp_tree_count_unsampled(&session->tree, &missed);
         session->missed = missed.count;
     }
     inp_drain_cpu_now(&session->drain);
@@ -128,7 +128,7 @@ static inp_pace flush(inp_session *session, bool everything) {
 
 static void end_attached_session(const inp_session *session) {
     if (inp_attach_lock_state(&session->tree.output) == INP_ATTACH_LOCK_ABANDONED)
-        inp_attach_lock_clear_away(&session->tree.output);
+        inp_attach_directory_remove(&session->tree.output);
     session->observer.on_attached_end();
 }
 
@@ -149,7 +149,7 @@ static void keep_within_max_size(inp_session *session, bool is_last) {
                                    .owns_output = session->owns_output,
                                    .has_forked = inp_has_forked,
                                    .is_ending = is_last};
-    if (inp_retention_if_due(&session->retention, &caller))
+    if (inp_retention_run_if_due(&session->retention, &caller))
         inp_sampler_request(&session->sampler, INP_REQUEST_PASS);
     if (session->retention.share) segments->max_size = session->retention.share;
 }
@@ -207,7 +207,7 @@ static inp_pace pass(void *context) {
 static uint64_t watch(void *context) {
     inp_session *session = context;
     if (session->phase != INP_SAMPLING) return UINT64_MAX;
-    uint64_t next_look = inp_older_children_watch(&session->older_children);
+    uint64_t next_look = inp_older_children_poll(&session->older_children);
     if (!session->watch.slots) return next_look;
     inp_check_segment_if_due(session);
     uint64_t next_round = inp_wall_sampler_poll(&session->watch);

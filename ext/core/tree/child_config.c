@@ -8,7 +8,7 @@
 #include "tree/child_config_fields.h"
 
 /* Every child config begins with these, which are of a fixed length. */
-#define HOST_FIELDS "&host=%016" PRIx64 INP_PARENT_PID_FIELD "&owns=%d"
+#define PARENT_FIELDS "&host=%016" PRIx64 INP_PARENT_PID_FIELD "&owns=%d"
 
 /* A variable over 128 KiB would make every exec fail. Tags past this are left behind. */
 enum { LONGEST_WITH_TAGS = 32 << 10 };
@@ -28,9 +28,9 @@ static void put_pair(const char *key, const char *value, void *out) {
     put_encoded(out, inp_text_of(value));
 }
 
-void inp_child_config_write(const inp_tree *tree, inp_parent host, inp_buffer *out) {
-    inp_buffer_printf(out, INP_TREE_FIELD HOST_FIELDS "&namespace=%" PRIx64 "&kind=%x", tree->id,
-                      host.id, (unsigned)host.pid, host.owns_output, tree->pid_namespace,
+void inp_child_config_write(const inp_tree *tree, inp_parent parent, inp_buffer *out) {
+    inp_buffer_printf(out, INP_TREE_FIELD PARENT_FIELDS "&namespace=%" PRIx64 "&kind=%x", tree->id,
+                      parent.id, (unsigned)parent.pid, parent.owns_output, tree->pid_namespace,
                       (unsigned)tree->output.kind);
     inp_buffer_printf(out, "&founder=%x", (unsigned)tree->root_pid);
     if (tree->origin == INP_ATTACHED) put_pair("guest", "1", out);
@@ -66,14 +66,14 @@ static bool read_path(inprof_text value, char path[PATH_MAX]) {
     return snprintf(path, PATH_MAX, "%s", value.data) < INP_LONGEST_DIRECTORY;
 }
 
-static bool read_pair(inprof_text key, inprof_text value, inp_tree *tree, inp_parent *host) {
+static bool read_pair(inprof_text key, inprof_text value, inp_tree *tree, inp_parent *parent) {
     uint64_t number = strtoull(value.data, NULL, 16);
     if (inp_text_is(key, "family")) tree->id = number;
     if (inp_text_is(key, "namespace")) tree->pid_namespace = number;
     if (inp_text_is(key, "founder")) tree->root_pid = (pid_t)number;
-    if (inp_text_is(key, "host")) host->id = number;
-    if (inp_text_is(key, "pid")) host->pid = (pid_t)number;
-    if (inp_text_is(key, "owns")) host->owns_output = number != 0;
+    if (inp_text_is(key, "host")) parent->id = number;
+    if (inp_text_is(key, "pid")) parent->pid = (pid_t)number;
+    if (inp_text_is(key, "owns")) parent->owns_output = number != 0;
     if (inp_text_is(key, "guest") && number) tree->origin = INP_ATTACHED;
     if (inp_text_is(key, "pushes")) tree->pushes = number != 0;
     if (inp_text_is(key, "directory")) return read_path(value, tree->output.directory);
@@ -87,10 +87,10 @@ static bool read_pair(inprof_text key, inprof_text value, inp_tree *tree, inp_pa
     return true;
 }
 
-bool inp_child_config_read(const char *text, inp_tree *tree, inp_parent *host) {
+bool inp_child_config_read(const char *text, inp_tree *tree, inp_parent *parent) {
     const size_t skipped = sizeof tag_prefix - 1;
     *tree = (inp_tree){.options = inp_default_options, .origin = INP_EXECED};
-    *host = (inp_parent){0};
+    *parent = (inp_parent){0};
     inprof_tag tags[INPROF_MAX_TAGS];
     size_t count = 0;
     char *copy = strdup(text), *rest = copy;
@@ -100,23 +100,23 @@ bool inp_child_config_read(const char *text, inp_tree *tree, inp_parent *host) {
         if (!pair) continue;
         inprof_text value = decode(pair);
         if (strncmp(key.data, tag_prefix, skipped) != 0)
-            good = read_pair(key, value, tree, host);
+            good = read_pair(key, value, tree, parent);
         else if (count < INPROF_MAX_TAGS)
             tags[count++] = (inprof_tag){{key.data + skipped, key.size - skipped}, value};
     }
     if (good && count) tree->options.tags = inprof_tags_new(tags, count, NULL);
     free(copy);
-    if (host->owns_output) tree->root_pid = host->pid;
+    if (parent->owns_output) tree->root_pid = parent->pid;
     tree->stop_source.file = tree->origin == INP_ATTACHED ? INP_ATTACH_LOCK
                              : tree->options.standby      ? INP_NO_STOP_FILE
                                                           : INP_TREE_FILE;
-    return good && tree->id && host->id && tree->output.directory[0] == '/';
+    return good && tree->id && parent->id && tree->output.directory[0] == '/';
 }
 
-void inp_child_config_set_parent(uint64_t tree, inp_parent host) {
+void inp_child_config_set_parent(uint64_t tree, inp_parent parent) {
     char head[96], *text = getenv(INP_CHILD_CONFIG_VARIABLE);
     size_t known = (size_t)snprintf(head, sizeof head, INP_TREE_FIELD, tree);
-    size_t size = known + (size_t)snprintf(head + known, sizeof head - known, HOST_FIELDS, host.id,
-                                           (unsigned)host.pid, host.owns_output);
+    size_t size = known + (size_t)snprintf(head + known, sizeof head - known, PARENT_FIELDS,
+                                           parent.id, (unsigned)parent.pid, parent.owns_output);
     if (text && strncmp(text, head, known) == 0 && strlen(text) > size) memcpy(text, head, size);
 }

@@ -20,14 +20,14 @@ typedef struct inp_parent {
 } inp_parent;
 
 /* Appends the text for a child of that parent. */
-void inp_child_config_write(const inp_tree *tree, inp_parent host, inp_buffer *out);
+void inp_child_config_write(const inp_tree *tree, inp_parent parent, inp_buffer *out);
 
 /* Fills in all that the text holds. The caller must release the tags in the options, even if it
  * fails. */
-bool inp_child_config_read(const char *text, inp_tree *tree, inp_parent *host);
+bool inp_child_config_read(const char *text, inp_tree *tree, inp_parent *parent);
 
 /* Makes a forked child the parent that its environment names. It overwrites the text, since setenv
  * takes a lock. */
-void inp_child_config_set_parent(uint64_t tree, inp_parent host);
+void inp_child_config_set_parent(uint64_t tree, inp_parent parent);
 
 #endif

@@ -32,7 +32,7 @@ static bool mentions(pid_t pid, const char *name, const char *words) {
     return does;
 }
 
-bool inp_member_is_member(pid_t pid, uint64_t tree) {
+bool inp_process_is_member(pid_t pid, uint64_t tree) {
     char name[32];
     snprintf(name, sizeof name, INP_TREE_NAME, tree);
     return mentions(pid, "maps", name);
@@ -44,7 +44,7 @@ bool inp_member_is_helper(pid_t pid) {
            mentions(pid, "cmdline", "multiprocessing.forkserver import main");
 }
 
-/* Gives 0 after the last. */
+/* Returns 0 after the last. */
 static pid_t next_other(DIR *processes) {
     for (const struct dirent *entry; processes && (entry = readdir(processes));) {
         uint32_t pid;
@@ -53,7 +53,7 @@ static pid_t next_other(DIR *processes) {
     return 0;
 }
 
-/* Gives the first other process that passes the test, or 0. */
+/* Returns the first other process that passes the test, or 0. */
 static pid_t find(bool (*test)(pid_t, uint64_t), uint64_t tree) {
     DIR *processes = opendir("/proc");
     pid_t pid;
@@ -91,7 +91,7 @@ static bool is_shell(const program *of) {
     return false;
 }
 
-static bool is_invited(pid_t pid, uint64_t tree) {
+static bool has_child_config(pid_t pid, uint64_t tree) {
     char child_config[32];
     snprintf(child_config, sizeof child_config, INP_TREE_FIELD, tree);
     return mentions(pid, "environ", child_config);
@@ -99,7 +99,7 @@ static bool is_invited(pid_t pid, uint64_t tree) {
 
 static bool is_shell_of(pid_t pid, uint64_t tree) {
     program of = program_of(pid);
-    return is_shell(&of) && is_invited(pid, tree);
+    return is_shell(&of) && has_child_config(pid, tree);
 }
 
 pid_t inp_members_find_shell(uint64_t tree) {
@@ -110,7 +110,7 @@ void inp_members_list(uint64_t tree, pid_t left_out, inp_buffer *pids) {
     DIR *processes = opendir("/proc");
     for (pid_t pid; (pid = next_other(processes));)
         if (pid != left_out && (is_shell_of(pid, tree) ||
-                                (inp_member_is_member(pid, tree) && !inp_member_is_helper(pid))))
+                                (inp_process_is_member(pid, tree) && !inp_member_is_helper(pid))))
             inp_buffer_append(pids, &pid, sizeof pid);
     if (processes) closedir(processes);
 }
@@ -141,15 +141,15 @@ static bool may_become_interpreter(pid_t pid) {
 
 /* The child config that a process came with names the process itself only after its own exec. */
 static bool has_replaced_member(pid_t pid) {
-    char host[32];
-    snprintf(host, sizeof host, INP_PARENT_PID_FIELD, (unsigned)pid);
-    return mentions(pid, "environ", host);
+    char parent[32];
+    snprintf(parent, sizeof parent, INP_PARENT_PID_FIELD, (unsigned)pid);
+    return mentions(pid, "environ", parent);
 }
 
 static bool is_starting(pid_t pid, uint64_t tree) {
     return may_become_interpreter(pid) &&
            (mentions(pid, "stat", ") R ") || mentions(pid, "stat", ") D ")) &&
-           is_invited(pid, tree) && (is_young(pid) || has_replaced_member(pid)) &&
+           has_child_config(pid, tree) && (is_young(pid) || has_replaced_member(pid)) &&
            !inp_member_is_helper(pid) && !mentions(pid, "maps", ".tree");
 }
 

@@ -9,7 +9,7 @@
 
 /* Returns whether that process holds a file of the tree with this id, even one that has been
  * removed. */
-bool inp_member_is_member(pid_t pid, uint64_t tree);
+bool inp_process_is_member(pid_t pid, uint64_t tree);
 
 /* Returns whether the process only serves its parent, and so ends just after it. Nobody waits for
  * such a process. */

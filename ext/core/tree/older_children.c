@@ -16,16 +16,16 @@
 /* A worker that has joined may have used this much as it started and read its first job. */
 #define LEAST_WORK_BEFORE_JOINING (250 * INP_MILLISECOND)
 
-#define SHORTEST_REST (20 * INP_MILLISECOND)
+#define SHORTEST_DELAY (20 * INP_MILLISECOND)
 
-/* The looks grow rarer, so that what a process does after the last is this part of the whole. */
-enum { RESTS_IN_WHOLE = 50 };
+/* The polls grow rarer, so that what a process does after the last is this part of the whole. */
+enum { DELAYS_IN_WHOLE = 50 };
 
 typedef struct older_child {
     inp_proc_stat process;
     uint64_t birth;
     uint64_t cpu_at_start;
-    uint64_t cpu;        /* It is as of the last look. */
+    uint64_t cpu;        /* It is as of the last poll. */
     bool is_interpreter; /* A wrapper may become one by exec. */
     bool has_ended;
 } older_child;
@@ -51,11 +51,11 @@ void inp_older_children_find(inp_older_children *self) {
     }
     inp_buffer_free(&found);
     self->began = inp_monotonic_time();
-    self->next_look = self->all.size ? self->began + SHORTEST_REST : 0;
+    self->next_poll = self->all.size ? self->began + SHORTEST_DELAY : 0;
 }
 
 /* A clock that has gone back is that of another process, which has been given the pid. */
-static void look_at(older_child *child) {
+static void poll_child(older_child *child) {
     uint64_t cpu;
     child->has_ended =
         child->has_ended || !inp_descendant_cpu(child->process.pid, &cpu) || cpu < child->cpu;
@@ -66,26 +66,26 @@ static void look_at(older_child *child) {
 }
 
 /* Returns whether any still lives. */
-static bool look(inp_older_children *self) {
+static bool poll_all(inp_older_children *self) {
     bool any_lives = false;
     for (size_t i = 0; i < INP_COUNT(self->all, older_child); i++) {
         older_child *child = INP_ITEMS(self->all, older_child) + i;
-        look_at(child);
+        poll_child(child);
         any_lives |= !child->has_ended;
     }
     return any_lives;
 }
 
-uint64_t inp_older_children_watch(inp_older_children *self) {
+uint64_t inp_older_children_poll(inp_older_children *self) {
     if (!self->all.size) return UINT64_MAX;
     uint64_t now = inp_monotonic_time();
-    if (now < self->next_look) return self->next_look;
-    uint64_t cpu_before = inp_thread_cpu(0), rest = (now - self->began) / RESTS_IN_WHOLE;
-    if (rest < SHORTEST_REST) rest = SHORTEST_REST;
-    bool any_lives = look(self);
-    self->next_look =
+    if (now < self->next_poll) return self->next_poll;
+    uint64_t cpu_before = inp_thread_cpu(0), rest = (now - self->began) / DELAYS_IN_WHOLE;
+    if (rest < SHORTEST_DELAY) rest = SHORTEST_DELAY;
+    bool any_lives = poll_all(self);
+    self->next_poll =
         any_lives ? now + inp_pacing_delay(cpu_before, rest, rest + INP_SECOND) : UINT64_MAX;
-    return self->next_look;
+    return self->next_poll;
 }
 
 static bool is_replaced(const older_child *child) {
@@ -93,12 +93,12 @@ static bool is_replaced(const older_child *child) {
     return birth && birth != child->birth;
 }
 
-/* Gives why it counts as missed, or NULL if it does not or has been counted. */
+/* Returns why it counts as unsampled, or NULL if it does not or has been counted. */
 static const char *reason_for(const older_child *child, const inp_buffer *lines) {
     uint64_t used = child->cpu - child->cpu_at_start;
     if (!child->is_interpreter || used < LEAST_WORK) return NULL;
     inp_tree_note note = inp_tree_note_of(lines, child->process.pid);
-    if (note.is_missed || is_replaced(child)) return NULL;
+    if (note.is_unsampled || is_replaced(child)) return NULL;
     if (!note.has_joined) return "it is older than start, and worked without being sampled";
     uint64_t unsampled = note.cpu > child->cpu_at_start ? note.cpu - child->cpu_at_start : 0;
     return unsampled >= LEAST_WORK_BEFORE_JOINING && unsampled >= used / 4
@@ -106,9 +106,9 @@ static const char *reason_for(const older_child *child, const inp_buffer *lines)
                : NULL;
 }
 
-void inp_older_children_note_missed(inp_older_children *self, const inp_tree *tree) {
+void inp_older_children_note_unsampled(inp_older_children *self, const inp_tree *tree) {
     if (!self->all.size) return;
-    look(self);
+    poll_all(self);
     inp_buffer lines = {0};
     bool is_read = inp_tree_read_file(tree, &lines);
     for (size_t i = 0; is_read && i < INP_COUNT(self->all, older_child); i++) {
@@ -120,7 +120,7 @@ void inp_older_children_note_missed(inp_older_children *self, const inp_tree *tr
                  reason);
         for (char *end; (end = strchr(text, '\n'));)
             *end = ' ';
-        inp_tree_note_other_missed(tree, child->process.pid, text);
+        inp_tree_note_other_unsampled(tree, child->process.pid, text);
     }
     inp_buffer_free(&lines);
 }

@@ -22,7 +22,7 @@
 #define INP_PRELOAD_FOR_RUBY "ruby"
 
 /* `inprof run --standby` has no tree file and writes no summary. With this value for that file's
- * variable, a program that is missed says so itself. */
+ * variable, a program that is not sampled says so itself. */
 #define INP_TREE_IS_STDERR "-"
 
 /* This variable holds the directory of Ruby's shims. */

@@ -16,7 +16,6 @@
 #include "recording/file_names.h"
 #include "tree/members.h"
 #include "tree/symbols_check.h"
-#include "uploader/client.h"
 
 static inp_path tree_in(const char *directory, uint64_t id) {
     inp_path path;
@@ -29,10 +28,10 @@ static void find_among_users(const inp_tree *tree, inp_path *found) {
     DIR *listing = opendir(tree->output.directory);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         if (strncmp(entry->d_name, INP_USER_PREFIX, strlen(INP_USER_PREFIX)) != 0) continue;
-        inp_path place;
-        snprintf(place.text, sizeof place.text, "%.*s/%.32s", INP_LONGEST_DIRECTORY,
-                 tree->output.directory, entry->d_name);
-        inp_path path = tree_in(place.text, tree->id);
+        inp_path user_directory;
+        snprintf(user_directory.text, sizeof user_directory.text, "%.*s/%.32s",
+                 INP_LONGEST_DIRECTORY, tree->output.directory, entry->d_name);
+        inp_path path = tree_in(user_directory.text, tree->id);
         if (access(path.text, F_OK) == 0) *found = path;
     }
     if (listing) closedir(listing);
@@ -50,9 +49,9 @@ inp_path inp_tree_file_path(const inp_tree *tree) {
 bool inp_tree_create(inp_tree *tree, inprof_error *error) {
     inp_output *output = &tree->output;
     if (!inp_symbols_check(&tree->options, output, error)) return false;
-    int gate = output->kind == INP_OUTPUT_FILE ? inp_parts_choose(output, error) : -1;
-    if (output->kind == INP_OUTPUT_FILE && gate < 0) return false;
-    if (output->kind == INP_OUTPUT_NONE) inp_parts_furnish(output);
+    int parts_lock = output->kind == INP_OUTPUT_FILE ? inp_parts_choose(output, error) : -1;
+    if (output->kind == INP_OUTPUT_FILE && parts_lock < 0) return false;
+    if (output->kind == INP_OUTPUT_NONE) inp_parts_link_to_output(output);
     if (tree->options.native) inp_parts_note_native_frames(output);
     tree->root_pid = getpid();
     bool is_created =
@@ -60,7 +59,7 @@ bool inp_tree_create(inp_tree *tree, inprof_error *error) {
                              INP_TREE_FILE_CREATE) ||
         inp_fail_errno(error, "cannot record in %s (choose an output that can be written)",
                        output->directory);
-    inp_parts_release_gate(gate);
+    inp_parts_unlock(parts_lock);
     inp_directory_rights_note(&tree->rights, output->directory, INP_NOTED_DIRECTORIES);
     if (is_created) tree->stop_source.file = INP_TREE_FILE;
     return is_created;
@@ -68,7 +67,7 @@ bool inp_tree_create(inp_tree *tree, inprof_error *error) {
 
 static bool root_holds_tree_file(const inp_tree *tree) {
     return tree->pid_namespace == inp_pid_namespace() &&
-           inp_member_is_member(tree->root_pid, tree->id);
+           inp_process_is_member(tree->root_pid, tree->id);
 }
 
 bool inp_tree_join(inp_tree *tree) {
@@ -128,17 +127,9 @@ bool inp_tree_restore(inp_tree *tree) {
                                   inp_output_directory_mode(output)) ||
         !is_trusted(tree))
         return false;
-    if (output->kind != INP_OUTPUT_DIRECTORY) inp_parts_furnish(output);
+    if (output->kind != INP_OUTPUT_DIRECTORY) inp_parts_link_to_output(output);
     inp_membership_enter(membership, inp_tree_file_path(tree).text, INP_TREE_FILE_RESTORE);
     return true;
-}
-
-/* The uploader's parent may be a copy of this process, and nobody is to wait for that. */
-bool inp_tree_begin_pushing(inp_tree *tree, int64_t since, inprof_error *error) {
-    inp_membership_hide(&tree->membership, true);
-    bool has_begun = inp_uploader_client_begin(tree, since, error);
-    inp_membership_hide(&tree->membership, false);
-    return has_begun;
 }
 
 void inp_tree_refresh(const inp_tree *tree) {

@@ -61,9 +61,6 @@ static inline bool inp_tree_follows_exec(const inp_tree *tree) {
                                        (tree->runtime->follows_exec && tree->options.subprocesses));
 }
 
-/* Starts the uploader, if the options name a server. What is earlier than `since` is not pushed. */
-bool inp_tree_begin_pushing(inp_tree *tree, int64_t since, inprof_error *error);
-
 /* Keeps the tree file from looking stale to whatever clears out old files. */
 void inp_tree_refresh(const inp_tree *tree);
 

@@ -16,7 +16,7 @@
 /* The shims in lib/boot add no more to a file of this size. */
 enum { LARGEST_TREE_FILE = 1 << 20 };
 
-void inp_tree_note_other_missed(const inp_tree *tree, pid_t pid, const char *reason) {
+void inp_tree_note_other_unsampled(const inp_tree *tree, pid_t pid, const char *reason) {
     int fd = open(inp_tree_file_path(tree).text,
                   O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0) return;
@@ -30,7 +30,7 @@ void inp_tree_note_other_missed(const inp_tree *tree, pid_t pid, const char *rea
 }
 
 void inp_tree_note_missed(const inp_tree *tree, const char *reason) {
-    inp_tree_note_other_missed(tree, getpid(), reason);
+    inp_tree_note_other_unsampled(tree, getpid(), reason);
 }
 
 bool inp_tree_read_file(const inp_tree *tree, inp_buffer *lines) {
@@ -38,7 +38,7 @@ bool inp_tree_read_file(const inp_tree *tree, inp_buffer *lines) {
            inp_file_read(inp_tree_file_path(tree).text, LARGEST_TREE_FILE, lines);
 }
 
-/* Gives what follows the pid and the mark on the first line that begins with them, or NULL. */
+/* Returns what follows the pid and the mark on the first line that begins with them, or NULL. */
 static const char *find_line(const inp_buffer *lines, pid_t pid, char mark) {
     char head[16];
     size_t size = (size_t)snprintf(head, sizeof head, "\n%d%c", pid, mark);
@@ -48,15 +48,15 @@ static const char *find_line(const inp_buffer *lines, pid_t pid, char mark) {
 
 inp_tree_note inp_tree_note_of(const inp_buffer *lines, pid_t pid) {
     const char *cpu = find_line(lines, pid, '=');
-    return (inp_tree_note){.is_missed = find_line(lines, pid, ' ') != NULL,
+    return (inp_tree_note){.is_unsampled = find_line(lines, pid, ' ') != NULL,
                            .has_joined = cpu != NULL,
                            .cpu = cpu ? strtoull(cpu, NULL, 10) : 0};
 }
 
-/* A process may be missed twice, as by the shims of two installations. */
-void inp_tree_count_missed(const inp_tree *tree, inp_missed *missed) {
+/* A process may be noted twice, as by the shims of two installations. */
+void inp_tree_count_unsampled(const inp_tree *tree, inp_missed *unsampled) {
     inp_buffer lines = {0};
-    *missed = (inp_missed){0};
+    *unsampled = (inp_missed){0};
     inp_tree_read_file(tree, &lines);
     inprof_text previous = inp_text_of("");
     for (size_t at = 0; at < lines.size;) {
@@ -65,8 +65,8 @@ void inp_tree_count_missed(const inp_tree *tree, inp_missed *missed) {
         inprof_text line = {lines.data + at, (size_t)(end - lines.data) - at};
         const char *space = memchr(line.data, ' ', line.size);
         inprof_text pid = {line.data, space ? (size_t)(space - line.data) : 0};
-        if (space && !inp_text_equal(pid, previous) && missed->count++ == 0)
-            snprintf(missed->first_reason, sizeof missed->first_reason, "%.*s",
+        if (space && !inp_text_equal(pid, previous) && unsampled->count++ == 0)
+            snprintf(unsampled->first_reason, sizeof unsampled->first_reason, "%.*s",
                      (int)(end - space - 1), space + 1);
         if (space) previous = pid;
         at += line.size + 1;
@@ -74,8 +74,9 @@ void inp_tree_count_missed(const inp_tree *tree, inp_missed *missed) {
     inp_buffer_free(&lines);
 }
 
-void inp_missed_log(const inp_missed *missed) {
-    if (missed->count == 1) inp_log("missed 1 process: %s", missed->first_reason);
-    if (missed->count > 1)
-        inp_log("missed %" PRIu64 " processes. The first: %s", missed->count, missed->first_reason);
+void inp_missed_log(const inp_missed *unsampled) {
+    if (unsampled->count == 1) inp_log("missed 1 process: %s", unsampled->first_reason);
+    if (unsampled->count > 1)
+        inp_log("missed %" PRIu64 " processes. The first: %s", unsampled->count,
+                unsampled->first_reason);
 }

@@ -1,5 +1,5 @@
-/* Counts the processes of a tree that could not be sampled, which users know as missed. Each has a
- * line in the tree file. Context: anywhere but a signal handler. */
+/* Counts the processes of a tree that could not be sampled, which users know as unsampled. Each has
+ * a line in the tree file. Context: anywhere but a signal handler. */
 #ifndef INP_TREE_UNSAMPLED_H
 #define INP_TREE_UNSAMPLED_H
 
@@ -15,20 +15,20 @@ typedef struct inp_missed {
 void inp_tree_note_missed(const inp_tree *tree, const char *reason);
 
 /* Notes that another process, which cannot say so itself, is not sampled. */
-void inp_tree_note_other_missed(const inp_tree *tree, pid_t pid, const char *reason);
+void inp_tree_note_other_unsampled(const inp_tree *tree, pid_t pid, const char *reason);
 
 /* Counts the processes that have been noted. */
-void inp_tree_count_missed(const inp_tree *tree, inp_missed *missed);
+void inp_tree_count_unsampled(const inp_tree *tree, inp_missed *unsampled);
 
 /* Logs one line, if the count is not 0. */
-void inp_missed_log(const inp_missed *missed);
+void inp_missed_log(const inp_missed *unsampled);
 
 /* Appends the lines of the tree file. */
 bool inp_tree_read_file(const inp_tree *tree, inp_buffer *lines);
 
 /* This is what the tree file says of one process. */
 typedef struct inp_tree_note {
-    bool is_missed;
+    bool is_unsampled;
     bool has_joined; /* The process is a pool's worker that is older than the tree. */
     uint64_t cpu;    /* It had used this many nanoseconds when it joined. */
 } inp_tree_note;

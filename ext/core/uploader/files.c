@@ -94,8 +94,8 @@ bool inp_uploader_files_keep(inp_uploader_files *files, const inp_push_counters 
 void inp_uploader_files_hand_over(inp_uploader_files *files, uid_t user,
                                   const char *user_directory) {
     bool has_moved =
-        inp_hand_over(path_of(files, true).text, user, user_directory) && user_directory;
-    inp_hand_over(path_of(files, false).text, user, has_moved ? user_directory : NULL);
+        inp_give_file_to_user(path_of(files, true).text, user, user_directory) && user_directory;
+    inp_give_file_to_user(path_of(files, false).text, user, has_moved ? user_directory : NULL);
     files->is_in_user_directory = has_moved;
 }
 

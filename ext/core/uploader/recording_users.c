@@ -86,7 +86,8 @@ bool inp_recording_user_admit(const inp_uploader *self, const inp_identity *user
     snprintf(output.directory, sizeof output.directory, "%s", self->config.directory);
     gid_t own_group = getegid();
     bool has_group = setegid(user->group[INP_EFFECTIVE]) == 0;
-    bool has_user_directory = inp_output_admit(&output, user->user[INP_EFFECTIVE], user_directory);
+    bool has_user_directory =
+        inp_output_open_to_user(&output, user->user[INP_EFFECTIVE], user_directory);
     return (!has_group || setegid(own_group) == 0) && has_user_directory;
 }
 
@@ -97,11 +98,11 @@ static void hand_over(const inp_uploader *self, const recorded_file *each,
     inp_path user_directory, tree_file;
     bool moves = inp_recording_user_admit(self, writer, &user_directory) &&
                  !opens_to(self->config.directory, user, S_IROTH | S_IXOTH);
-    inp_hand_over(each->path.text, user, moves ? user_directory.text : NULL);
+    inp_give_file_to_user(each->path.text, user, moves ? user_directory.text : NULL);
     if (each->pid != self->config.root_pid) return;
     snprintf(tree_file.text, PATH_MAX, "%s/" INP_TREE_NAME, self->config.directory,
              self->config.tree);
-    inp_hand_over(tree_file.text, user, moves ? user_directory.text : NULL);
+    inp_give_file_to_user(tree_file.text, user, moves ? user_directory.text : NULL);
 }
 
 typedef struct user_scan {

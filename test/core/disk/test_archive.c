@@ -46,11 +46,11 @@ int unlinkat(int fd, const char *name, int flag) {
 }
 
 /* Returns whether the round was cut short. */
-static bool tend_and_die(int step, uint64_t max_size) {
+static bool retain_and_die(int step, uint64_t max_size) {
     pid_t child = fork();
     if (child == 0) {
         steps_left = step;
-        ended_tend(max_size);
+        ended_run_retention(max_size);
         _exit(0);
     }
     int status;
@@ -95,9 +95,9 @@ static void assert_tree_is_whole(const inp_load_options *options) {
 static void a_compactor_may_be_killed_at_any_step(void **state) {
     (void)state;
     int step = 1;
-    for (write_tree(); tend_and_die(step, PLENTY); step++, write_tree()) {
+    for (write_tree(); retain_and_die(step, PLENTY); step++, write_tree()) {
         assert_tree_is_whole(NULL);
-        ended_tend(PLENTY);
+        ended_run_retention(PLENTY);
         assert_tree_is_whole(NULL);
         assert_int_equal(count_files("[0-9]*"), 0);
     }
@@ -110,10 +110,10 @@ static void an_expiry_may_be_killed_at_any_step(void **state) {
     for (bool was_killed = true; was_killed;) {
         remove_files("*");
         ended_write_many(80);
-        ended_tend(64 << 10);
+        ended_run_retention(64 << 10);
         assert_true(count_files("ended-*") > 2);
-        was_killed = tend_and_die(++step, 20 << 10);
-        ended_tend(20 << 10);
+        was_killed = retain_and_die(++step, 20 << 10);
+        ended_run_retention(20 << 10);
         inp_stats stats = read_stats(NULL);
         assert_true(stats.counters.expired > 0);
         assert_int_equal(stats.samples + stats.counters.expired, 80 * 6);
@@ -124,7 +124,7 @@ static void an_expiry_may_be_killed_at_any_step(void **state) {
 static void tend_when_due(uint64_t done, uint64_t total, void *context) {
     (void)done, (void)total;
     int *reads_left = context;
-    if (--*reads_left == 0) ended_tend(PLENTY);
+    if (--*reads_left == 0) ended_run_retention(PLENTY);
 }
 
 static void retention_may_come_between_any_two_reads(void **state) {
@@ -145,7 +145,7 @@ static void retention_may_come_between_any_two_reads(void **state) {
 static void an_archive_is_a_plain_recording_too(void **state) {
     (void)state;
     write_tree();
-    ended_tend(PLENTY);
+    ended_run_retention(PLENTY);
     glob_t found;
     assert_int_equal(glob("ended-*", 0, NULL, &found), 0);
     assert_int_equal(rename(found.gl_pathv[0], "copy.inprof"), 0);
@@ -168,7 +168,7 @@ static uint64_t samples_despite_damage(size_t *warnings) {
 static void damage_costs_one_segment_and_retention_adds_none(void **state) {
     (void)state;
     ended_write_many(3);
-    ended_tend(PLENTY);
+    ended_run_retention(PLENTY);
     glob_t found;
     assert_int_equal(glob("ended-*", 0, NULL, &found), 0);
     inp_buffer bytes = rec_read_file(found.gl_pathv[0]);
@@ -183,7 +183,7 @@ static void damage_costs_one_segment_and_retention_adds_none(void **state) {
         /* A block that claims a newer version at the very start has the file refused. */
         assert_in_range(samples, at == 9 ? 100 : 115, 118);
         assert_true(samples == 118 || warnings > 0);
-        ended_tend(PLENTY);
+        ended_run_retention(PLENTY);
         assert_int_equal(samples_despite_damage(&warnings), samples);
     }
     remove_files("*");
@@ -202,7 +202,7 @@ static void a_tree_keeps_a_grandchild_whose_parent_is_gone(void **state) {
     for (uint64_t id = 5; id < 9; id++)
         ended_write_segment(id, (ended_traits){.parent = 1}, 0, 8);
     inp_id_text tree = inp_id_text_of(ENDED_TREE), child = inp_id_text_of(2);
-    for (int round = 0; round < 2; round++, ended_tend(PLENTY)) {
+    for (int round = 0; round < 2; round++, ended_run_retention(PLENTY)) {
         assert_int_equal(read_stats(&(inp_load_options){.tree = tree.text}).samples, 35);
         assert_int_equal(read_stats(&(inp_load_options){.tree = child.text}).samples, 3);
     }
@@ -257,11 +257,11 @@ static void a_follower_takes_each_block_once_at_any_step(void **state) {
         begin_following(&late, here);
         assert_int_equal(catch_up(&early), 33);
         assert_true(inp_directory_scan_update(&between.directory_scan));
-        was_killed = tend_and_die(step, PLENTY);
+        was_killed = retain_and_die(step, PLENTY);
         assert_int_equal(take_all(&between), 33);
         assert_int_equal(catch_up(&late), 33);
         ended_write_segment(8, (ended_traits){0}, 0, 2);
-        ended_tend(PLENTY);
+        ended_run_retention(PLENTY);
         following *const all[] = {&early, &between, &late};
         for (size_t i = 0; i < 3; i++) {
             assert_int_equal(catch_up(all[i]), 35);
@@ -313,16 +313,16 @@ static void a_follower_reads_an_archive_that_is_rotated_away(void **state) {
     following self;
     begin_following(&self, here);
     ended_write_many(5);
-    ended_tend(PLENTY);
+    ended_run_retention(PLENTY);
     uint64_t samples = 5 * 6;
     for (uint64_t id = 10; id < 40; id += 10) {
         assert_int_equal(catch_up(&self), samples);
         ended_write_segment(id, (ended_traits){0}, 0, 2);
-        ended_tend(PLENTY);
+        ended_run_retention(PLENTY);
         remove_files("*");
         for (uint64_t later = id + 1; later <= id + 5; later++)
             ended_write_segment(later, (ended_traits){0}, 0, 1);
-        ended_tend(PLENTY);
+        ended_run_retention(PLENTY);
         assert_true(inp_directory_scan_update(&self.directory_scan));
         samples += 2 + 5;
     }
@@ -342,14 +342,14 @@ static void a_follower_reads_an_archive_that_is_rotated_away(void **state) {
 static void an_entry_that_found_no_room_is_not_counted_beside_its_expiry(void **state) {
     (void)state;
     ended_write_many(5);
-    ended_tend(PLENTY);
+    ended_run_retention(PLENTY);
     ended_write_segment(6, (ended_traits){0}, 0, 1);
     const struct timespec long_ago[] = {{9, 0}, {9, 0}};
     utimensat(AT_FDCWD, ended_path(6, (ended_traits){0}, ".0.inprof").text, long_ago, 0);
     uint64_t size = ended_size_of("*");
     is_disk_full = true;
     for (int round = 0; round < 2; round++) {
-        ended_tend(size + size / 16);
+        ended_run_retention(size + size / 16);
         inp_stats stats = read_stats(&(inp_load_options){0});
         assert_int_equal(stats.samples + stats.counters.expired, 5 * 6 + 1);
     }

@@ -22,10 +22,13 @@ static const inp_output output = {INP_OUTPUT_FILE, PARTS, .file = "out.inprof"};
 /* The process ends when the file is complete but has yet to get its name. */
 static bool dies_at_sync;
 
+/* It then has this exit status. */
+enum { KILLED = 99 };
+
 /* This takes the place of the C library's. */
-int fdatasync(int fildes) {
-    if (dies_at_sync) _exit(1);
-    return (int)syscall(SYS_fdatasync, fildes);
+int fsync(int fd) {
+    if (dies_at_sync) _exit(KILLED);
+    return (int)syscall(SYS_fsync, fd);
 }
 
 /* Writes a large segment, a small one, an archive and a killed process. Returns the first's size.
@@ -34,7 +37,7 @@ static uint64_t write_parts(void) {
     assert_int_equal(mkdir(PARTS, 0700), 0);
     assert_int_equal(chdir(PARTS), 0);
     ended_write_many(5);
-    ended_tend(1 << 30);
+    ended_run_retention(1 << 30);
     ended_write_segment(6, (ended_traits){0}, 0, 3);
     ended_write_live(6, (ended_traits){0});
     assert_int_equal(chdir(".."), 0);
@@ -114,7 +117,7 @@ static void a_writer_that_is_killed_leaves_each_sample_once(void **state) {
     if (child == 0) _exit((int)write_file((inp_final_facts){.is_last = true}));
     int status;
     assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(WEXITSTATUS(status), 1);
+    assert_int_equal(WEXITSTATUS(status), KILLED);
     assert_int_equal(count_files("out.inprof"), 0);
     assert_whole(PARTS);
     assert_int_equal(write_file((inp_final_facts){.is_last = true}), INP_WRITTEN);

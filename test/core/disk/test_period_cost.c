@@ -94,7 +94,7 @@ static void archives_that_were_closed_earlier_are_not_read(void **state) {
     (void)state;
     for (uint64_t id = 1; id <= 100; id++)
         ended_write_segment(id, (ended_traits){0}, 0, 900);
-    ended_tend(1 << 20);
+    ended_run_retention(1 << 20);
     uint64_t size = ended_size_of("ended-*");
     assert_true(size > 500 << 10);
     int64_t tomorrow = time(NULL) + 24 * HOUR - REC_START / LONG_SECOND;

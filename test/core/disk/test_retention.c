@@ -31,7 +31,7 @@ static void write_killed(uint64_t id, ended_traits traits) {
 static void the_ended_leave_one_file_with_all_their_samples(void **state) {
     (void)state;
     ended_write_many(300);
-    ended_tend(PLENTY);
+    ended_run_retention(PLENTY);
     assert_int_equal(count_files("*"), 1);
     assert_int_equal(stats_of(".").samples, 300 * 6);
     assert_int_equal(stats_of(".").processes, 300);
@@ -47,7 +47,7 @@ static void max_size_takes_the_oldest_of_its_own_tree_and_counts_them(void **sta
         ended_write_segment(1 + i, spared[i], 0, 1);
     for (uint64_t id = 10; id < 410; id++) {
         ended_write_segment(id, (ended_traits){0}, 0, id == 20 ? 400000 : 5);
-        if (id % 100 == 9) ended_tend(64 << 10);
+        if (id % 100 == 9) ended_run_retention(64 << 10);
     }
     assert_in_range(ended_size_of("*"), 40 << 10, 64 << 10);
     for (uint64_t i = 0; i < INP_LENGTH(spared); i++)
@@ -70,8 +70,9 @@ static void the_trees_in_the_parts_of_a_file_are_one(void **state) {
     assert_int_equal(mkdir(parts, 0700), 0);
     for (uint64_t id = 1; id <= 20; id++)
         ended_write_segment(id, (ended_traits){parts, .tree = id}, 0, 1);
-    inp_retention(&(inp_tree){ENDED_TREE, .options.max_size = PLENTY,
-                              .output = {INP_OUTPUT_FILE, .directory = "./a.inprof.parts-000000"}});
+    inp_retention_run(
+        &(inp_tree){ENDED_TREE, .options.max_size = PLENTY,
+                    .output = {INP_OUTPUT_FILE, .directory = "./a.inprof.parts-000000"}});
     assert_int_equal(count_files("*/*"), 1);
     assert_int_equal(stats_of(parts).samples, 20);
 }
@@ -82,7 +83,7 @@ static void a_named_directory_is_no_files_parts_whatever_its_name(void **state) 
     assert_int_equal(mkdir(other.directory, 0700), 0);
     for (uint64_t id = 1; id <= 20; id++)
         ended_write_segment(id, other, 0, 2000);
-    inp_retention(
+    inp_retention_run(
         &(inp_tree){ENDED_TREE, .options.max_size = 64 << 10,
                     .output = {INP_OUTPUT_DIRECTORY, .directory = "./spare.parts-profiles"}});
     assert_int_equal(count_files("*/[0-9]*"), 20);
@@ -98,7 +99,7 @@ static void only_the_live_files_of_the_dead_are_salvaged(void **state) {
     write_killed(5, (ended_traits){.is_of_old_release = true});
     int held = open(ended_path(3, foreign, ".live").text, O_RDONLY);
     assert_int_equal(flock(held, LOCK_SH), 0);
-    ended_tend(PLENTY);
+    ended_run_retention(PLENTY);
     close(held);
     for (uint64_t id = 1; id <= 5; id++)
         assert_int_equal(exists(id, foreign, ".live"), id >= 3);
@@ -110,7 +111,7 @@ static void the_salvaged_of_another_namespace_are_known_to_have_ended(void **sta
     (void)state;
     for (uint64_t id = 1; id <= 6; id++) {
         write_killed(id, (ended_traits){.is_in_other_namespace = true});
-        ended_tend(PLENTY);
+        ended_run_retention(PLENTY);
     }
     assert_int_equal(count_files("*"), 1);
     assert_int_equal(stats_of(".").samples, 6 * 3);
@@ -120,7 +121,7 @@ static void a_stale_copy_of_a_live_file_costs_no_segment(void **state) {
     (void)state;
     write_killed(1, (ended_traits){0});
     ended_write_segment(1, (ended_traits){0}, 1, 4);
-    for (int round = 0; round < 2; round++, ended_tend(PLENTY)) {
+    for (int round = 0; round < 2; round++, ended_run_retention(PLENTY)) {
         assert_int_equal(stats_of(".").samples, 7);
         assert_int_equal(stats_of(".").lost[INP_CAUSE_RING], 0);
     }
@@ -142,7 +143,7 @@ static void salvage_writes_through_no_link_and_to_no_other_user(void **state) {
     assert_int_equal(link("linked", ended_path(1, plain, ".0.inprof").text), 0);
     assert_int_equal(symlink("pointed at", ended_path(2, plain, ".0.inprof").text), 0);
     assert_int_equal(rename("owned", ended_path(3, plain, ".0.inprof").text), 0);
-    ended_tend(PLENTY);
+    ended_run_retention(PLENTY);
     assert_int_equal(ended_size_of("*.0.inprof"), size);
     for (uint64_t id = 1; id <= 3; id++) {
         struct stat rest;
@@ -161,7 +162,7 @@ static void an_archive_has_one_owner_and_the_narrowest_mode(void **state) {
         assert_int_equal(chown(path.text, id % 2 ? NOBODY : 0, id % 2 ? NOBODY : 0), 0);
         assert_int_equal(chmod(path.text, id == 7 ? 0600 : 0644), 0);
     }
-    ended_tend(PLENTY);
+    ended_run_retention(PLENTY);
     glob_t found;
     assert_int_equal(glob("*", 0, NULL, &found), 0);
     assert_int_equal(found.gl_pathc, 2);
@@ -192,8 +193,8 @@ static void the_newest_temporary_directories_stay(void **state) {
     }
     ended_write_live(40, (ended_traits){"inprof-000040", .tree = 40});
     assert_int_equal(mkdir("inprof-own", 0700), 0);
-    inp_retention(&(inp_tree){ENDED_TREE, .options.max_size = PLENTY,
-                              .output = {INP_OUTPUT_NONE, .directory = "./inprof-own"}});
+    inp_retention_run(&(inp_tree){ENDED_TREE, .options.max_size = PLENTY,
+                                  .output = {INP_OUTPUT_NONE, .directory = "./inprof-own"}});
     assert_int_equal(count_files("inprof-00000[12]/*"), 2);
     assert_int_equal(count_files("inprof-00000[3-8]"), 0);
     assert_int_equal(count_files("inprof-0*"), 2 + 32);
@@ -214,8 +215,8 @@ static void root_removes_only_the_temporary_directories_that_it_made(void **stat
         if (id == 1) assert_int_equal(lchown(link, NOBODY, NOBODY), 0);
     }
     assert_int_equal(mkdir("inprof-own", 0700), 0);
-    inp_retention(&(inp_tree){ENDED_TREE, .options.max_size = PLENTY,
-                              .output = {INP_OUTPUT_NONE, .directory = "./inprof-own"}});
+    inp_retention_run(&(inp_tree){ENDED_TREE, .options.max_size = PLENTY,
+                                  .output = {INP_OUTPUT_NONE, .directory = "./inprof-own"}});
     assert_int_equal(count_files("inprof-000001/*"), 1);
     assert_int_equal(count_files("inprof-000002"), 0);
 }
@@ -229,8 +230,9 @@ static void killed_parts_are_salvaged_and_stay_as_old_as_they_were(void **state)
         assert_int_equal(utimensat(AT_FDCWD, killed[i], (struct timespec[]){{9, 0}, {9, 0}}, 0), 0);
     }
     assert_int_equal(mkdir("a.inprof.parts-000001", 0700), 0);
-    inp_retention(&(inp_tree){ENDED_TREE, .options.max_size = 1,
-                              .output = {INP_OUTPUT_FILE, .directory = "./a.inprof.parts-000001"}});
+    inp_retention_run(
+        &(inp_tree){ENDED_TREE, .options.max_size = 1,
+                    .output = {INP_OUTPUT_FILE, .directory = "./a.inprof.parts-000001"}});
     assert_int_equal(count_files("a.*/*.live"), 0);
     assert_int_equal(count_files("b.*/*.live"), 1);
     assert_int_equal(stats_of(killed[0]).samples, 3);

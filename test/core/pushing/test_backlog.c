@@ -97,9 +97,9 @@ static void live_files_leave_room_for_a_backlog(void **state) {
     assert_int_equal(ftruncate(fd, 3 << 20), 0);
     close(fd);
     inp_tree tree = {.output = {INP_OUTPUT_DIRECTORY, .directory = "disk"}};
-    assert_true(inp_disk_has_room_for_live(&tree));
+    assert_true(inp_disk_allows_live_file(&tree));
     tree.pushes = true;
-    assert_false(inp_disk_has_room_for_live(&tree));
+    assert_false(inp_disk_allows_live_file(&tree));
     assert_int_equal(umount("disk"), 0);
 }
 
@@ -168,7 +168,7 @@ static void a_temporary_checkpoint_forgets_the_workers_that_have_expired(void **
     for (uint64_t round = 0; round < ROUNDS; round++) {
         for (uint64_t id = round * WORKERS; id < (round + 1) * WORKERS; id++)
             ended_write_segment(FIRST + id, (ended_traits){0}, 0, 0);
-        ended_tend(64 << 10);
+        ended_run_retention(64 << 10);
         world->follower.owns_checkpoint = true;
         world_run(world, world->now + 25 * INP_SECOND);
         assert_true(inp_push_checkpoint_has_claimed(&world->sender.checkpoint,

@@ -50,9 +50,9 @@ void ended_write_many(uint64_t count) {
             ended_write_segment(id, (ended_traits){0}, number, 3);
 }
 
-void ended_tend(uint64_t max_size) {
-    inp_retention(&(inp_tree){ENDED_TREE, .options.max_size = max_size,
-                              .output = {INP_OUTPUT_DIRECTORY, .directory = "./"}});
+void ended_run_retention(uint64_t max_size) {
+    inp_retention_run(&(inp_tree){ENDED_TREE, .options.max_size = max_size,
+                                  .output = {INP_OUTPUT_DIRECTORY, .directory = "./"}});
 }
 
 uint64_t ended_size_of(const char *pattern) {

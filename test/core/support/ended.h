@@ -29,7 +29,7 @@ void ended_write_live(uint64_t id, ended_traits traits);
 void ended_write_many(uint64_t count);
 
 /* Does a round of retention for ENDED_FAMILY, in the directory ".". */
-void ended_tend(uint64_t max_size);
+void ended_run_retention(uint64_t max_size);
 
 /* The bytes of the files that match. */
 uint64_t ended_size_of(const char *pattern);

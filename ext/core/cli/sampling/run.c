@@ -59,7 +59,7 @@ static bool create_tree(job *self, inprof_error *error) {
     if (*self->saving.text && tree->output.kind != INP_OUTPUT_FILE)
         return inp_fail(error, INPROF_BAD_ARGUMENT,
                         "--no-source and --drop-tag need an output that is a file");
-    if (inp_tree_create(tree, error) && inp_tree_begin_pushing(tree, 0, error)) return true;
+    if (inp_tree_create(tree, error) && inp_uploader_client_begin(tree, 0, error)) return true;
     inp_abandon(tree);
     return false;
 }
@@ -84,7 +84,7 @@ static bool start_command(job *self, char *const *arguments, inprof_error *error
 static void warn_if_in_vain(job *self, uint64_t elapsed, inp_progress *bar) {
     if (self->has_warned || inp_output_has_recording(&self->tree.output)) return;
     inp_missed missed;
-    inp_tree_count_missed(&self->tree, &missed);
+    inp_tree_count_unsampled(&self->tree, &missed);
     self->has_warned = missed.count > 0 || (self->program.is_frozen && elapsed > PATIENCE);
     if (!self->has_warned) return;
     inp_progress_erase(bar);
@@ -103,7 +103,7 @@ static bool watch(job *self) {
         if (now >= next_chore) {
             uint64_t before = inp_thread_cpu(0);
             inp_tree_restore(&self->tree);
-            inp_retention(&self->tree);
+            inp_retention_run(&self->tree);
             warn_if_in_vain(self, now, &bar);
             next_chore = now + INP_SECOND + (inp_thread_cpu(0) - before) * CHORE_SHARE;
         }

@@ -116,13 +116,13 @@ void inp_run_end(inp_tree *tree, const char *output, bool has_ended,
     if (command->was_interrupted) self.cause = INP_ENDING_SIGNAL;
     if (!has_ended) self.cause = INP_ENDING_TIME;
     inp_tree_restore(tree);
-    inp_retention(tree);
+    inp_retention_run(tree);
     bool has_any = inp_output_has_recording(&tree->output);
     bool is_complete = complete(&self, has_ended);
     if (tree->output.kind == INP_OUTPUT_DIRECTORY) load(&self, tree->id, true);
     if (output) has_any = self.profile && self.profile->stats.processes > 0;
 
-    const inp_missed *missed = &self.departure.missed;
+    const inp_missed *missed = &self.departure.unsampled;
     inp_buffer rest = {0};
     describe_rest(&self, is_complete, output, &rest);
     if (output && has_any && !self.has_failed) {

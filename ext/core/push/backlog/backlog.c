@@ -122,7 +122,7 @@ static bool has_room_beside_others(const inp_backlog *backlog, const char *path,
              path);
     if (backlog->fallback_directory && strcmp(output.directory, backlog->fallback_directory) != 0)
         output.kind = INP_OUTPUT_NONE;
-    return inp_disk_has_room_for_backlog(&output, growth);
+    return inp_disk_allows_backlog(&output, growth);
 }
 
 /* The descriptor tells the free space even where a change of user has closed the directory. */

@@ -78,7 +78,7 @@ static void note_file(void *context, int place, const inp_own_file *file) {
         if (inp_segment_summarize(fd, (uint64_t)status.st_size, &expired) &&
             expired.end > index->expired_until)
             index->expired_until = expired.end;
-    } else if (asprintf(&path, "%s/%s/%s", index->directory, file->place, file->text) >= 0) {
+    } else if (asprintf(&path, "%s/%s/%s", index->directory, file->subdirectory, file->text) >= 0) {
         uint32_t number = number_archive(index, path);
         if (number != INP_NO_INDEX) {
             archive *listed = archive_at(index, number);

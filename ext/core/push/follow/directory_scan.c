@@ -44,9 +44,9 @@ static void note_file(void *context, int place, const inp_own_file *file) {
     inp_followed *process = find_or_add(scan, file->name.id, file->name.pid);
     if (!process) return;
     if (!process->is_listed) {
-        bool is_on_top = *file->place == '.';
+        bool is_on_top = *file->subdirectory == '.';
         char *stem;
-        if (asprintf(&stem, "%s/%s%s%.*s", scan->directory, is_on_top ? "" : file->place,
+        if (asprintf(&stem, "%s/%s%s%.*s", scan->directory, is_on_top ? "" : file->subdirectory,
                      is_on_top ? "" : "/", file->name.stem_size, file->text) < 0)
             return;
         free(process->reader.stem);
