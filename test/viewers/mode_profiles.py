@@ -14,11 +14,13 @@ TYPES = {
     "wall": ["samples", "cpu", "wall", "await"],
     "alloc": ["samples", "alloc_objects", "alloc_space"],
 }
+TYPES["wall,alloc"] = [*TYPES["wall"], "allocation_samples", *TYPES["alloc"][1:]]
 
 
 def write(path, mode, seconds, events, **process):
     """An event is its second, its thread's name, "root;leaf", its route, and the row's rest."""
-    threads, functions, stacks, routes, rows, last = {}, {}, {}, {}, [], 0
+    threads, functions, stacks, routes = {}, {}, {}, {}
+    rows, last = {"spans": [], "allocations": []}, {"spans": 0, "allocations": 0}
 
     def number(table, key):
         return table.setdefault(key, len(table) + 1)
@@ -27,10 +29,12 @@ def write(path, mode, seconds, events, **process):
         stack, time = 0, START + round(second * SECOND)
         for name in names.split(";"):
             stack = number(stacks, (stack, number(functions, name), 2))
-        rows += [time - last, number(threads, thread), stack, number(routes, route), *rest]
-        last = time
+        key = "spans" if len(rest) == 3 else "allocations"
+        rows[key] += [time - last[key], number(threads, thread), stack, number(routes, route)]
+        rows[key] += rest
+        last[key] = time
     process |= {"id": "0" * 16, "pid": 42, "start": START, "mode": mode, "types": TYPES[mode]}
-    process |= {"rate": 100, "timer": "perf"} if mode == "wall" else {"rate": 0, "timer": "none"}
+    process |= {"rate": 100, "timer": "perf"} if "wall" in mode else {"rate": 0, "timer": "none"}
     body = msgpack.packb(
         {
             "process": process,
@@ -39,7 +43,7 @@ def write(path, mode, seconds, events, **process):
             "stacks": [item for stack in stacks for item in stack],
             "tags": [{"route": route} for route in routes],
             "threads": [[serial, 100 + serial, name] for name, serial in threads.items()],
-            "spans" if mode == "wall" else "allocations": rows,
+            **rows,
         }
     )
     path.write_bytes(
@@ -74,3 +78,9 @@ def alloc(directory, small=4):
     events = [(0.5, "main", "serve;large", "/search", 1, 1 << 19)] * 12
     events += [(1.5, "main", "serve;small", "/cart", 1000, 1 << 19)] * small
     return write(directory / "alloc.inprof", "alloc", 2, events)
+
+
+def wall_and_alloc(directory):
+    events = [span(0, 2, "main", "serve;query", "/cart", WAITING)]
+    events += [(0.5, "main", "serve;large", "/search", 1, 1 << 19)] * 2
+    return write(directory / "both.inprof", "wall,alloc", 2, events)

@@ -5,7 +5,7 @@ import time
 from urllib.parse import quote
 
 import pytest
-from mode_profiles import LOCK, WAITING, alloc, span, wall, write
+from mode_profiles import LOCK, WAITING, alloc, span, wall, wall_and_alloc, write
 from panes import cells, pick, press, table, values
 from playwright.sync_api import expect
 from shop_profile import AWKWARD
@@ -47,6 +47,14 @@ def test_a_page_opens_on_the_type_asked_for(page, show, tmp_path):
     assert values(page, "route") == {"/search": "75.0%", "/cart": "25.0%"}
 
 
+def test_a_page_of_several_modes_opens_on_time_and_switches(page, show, tmp_path):
+    show(wall_and_alloc(tmp_path))
+    assert set(table(page)) == {"serve", "query"}
+    page.select_option("#type", label="allocated bytes")
+    assert set(table(page)) == {"serve", "large"}
+    expect(page.locator("#shown")).to_have_text("1.0 MiB allocated bytes")
+
+
 def test_each_route_is_split_by_state(page, show, tmp_path):
     show(wall(tmp_path))
     search = page.locator("[aria-label='route'] .value", has_text="/search")
@@ -75,6 +83,19 @@ def test_lanes_show_states_and_filter(page, show, tmp_path, scheme):
     assert lane(page, 0) == ["bar", "bar", None]
     press(page, "ArrowUp", "Enter")
     assert values(page, "route") == {"/search": "100.0%"}
+
+
+def test_a_range_of_a_snapshot_type_has_the_level_at_its_end(page, show, tmp_path):
+    """No real type is one, so the waits pose as snapshots, which are written as spans too."""
+    text = show(wall(tmp_path)).replace('"isSnapshot":false', '"isSnapshot":true')
+    (tmp_path / "levels.html").write_text(text)
+    page.goto((tmp_path / "levels.html").as_uri() + "#" + quote(json.dumps({"range": [20, 60]})))
+    assert table(page) == {
+        "query": ("100.0%", "100.0%"),
+        "cart": ("0.0%", "100.0%"),
+        "serve": ("0.0%", "100.0%"),
+    }
+    expect(page.locator("#shown")).to_contain_text("8.00 s")
 
 
 def test_a_range_has_its_part_of_each_wait(page, show, tmp_path):

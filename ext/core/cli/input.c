@@ -23,7 +23,7 @@ const char inp_input_help[] =
     "  --hide PATH|MODULE   drop these frames, and give their time to their callers\n"
     "  --depth N            keep N frames, from the program's own first\n"
     "  --since, --until T   an ISO 8601 time, or an offset from the start such as 30s\n"
-    "  --type TYPE          show cpu, wall, await, alloc_objects, alloc_space or samples\n"
+    "  --type TYPE          show this sample type, such as cpu, await or alloc_space\n"
     "\nA PROFILE is a recording, a directory, a pprof file or folded text.\n";
 
 /* These take 8 MiB, and are over an hour of one busy thread. */
