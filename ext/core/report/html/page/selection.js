@@ -60,7 +60,8 @@ export class SampleSelection {
     this.setAmounts = sumBySet(profile, amounts);
     this.amounts = state.filters.size ? this.filtered(amounts) : amounts;
     this.total = sumOf(this.amounts);
-    this.whole = sumOf(profile.sites.values[state.type]);
+    const isLevel = profile.types[state.type].isSnapshot && !profile.diff;
+    this.whole = sumOf(isLevel ? amounts : profile.sites.values[state.type]);
   }
 
   has(site) {
