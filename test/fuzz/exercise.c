@@ -60,7 +60,7 @@ static void view(const inprof_profile *profile) {
 }
 
 static bool same_totals(const inprof_profile *profile, const inprof_profile *other) {
-    inp_sample_type column = inp_type_set_main(profile->columns);
+    inp_sample_type column = inp_type_set_main(profile->types);
     return profile->total.of[column] == other->total.of[column];
 }
 

@@ -20,7 +20,7 @@ inp_breakdown inp_breakdown_of(const inprof_profile *profile, inp_site_list site
 }
 
 bool inp_has_states(const inprof_profile *profile) {
-    if (!inp_type_set_have(profile->columns, INP_TYPE_WALL)) return false;
+    if (!inp_type_set_has(profile->types, INP_TYPE_WALL)) return false;
     for (uint32_t site = 0; site < profile->sites.count; site++)
         if (inp_site_at(profile, site)->state) return true;
     return false;

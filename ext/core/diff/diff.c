@@ -66,10 +66,9 @@ static bool find_extents(inp_diff *diff) {
 static bool choose_type(inp_diff *diff, inprof_error *error) {
     const inp_diff_side *before = &diff->sides[INP_BEFORE], *after = &diff->sides[INP_AFTER];
     const inp_selection *a = &before->profile->selection, *b = &after->profile->selection;
-    inp_type_set shared = inp_type_set_shared(before->profile->columns, after->profile->columns);
+    inp_type_set shared = inp_type_set_shared(before->profile->types, after->profile->types);
     diff->type = a->by_type ? a->type : b->by_type ? b->type : inp_type_set_main(shared);
-    if (inp_type_set_have(shared, diff->type) && !(b->by_type && b->type != diff->type))
-        return true;
+    if (inp_type_set_has(shared, diff->type) && !(b->by_type && b->type != diff->type)) return true;
     return inp_fail(error, INPROF_BAD_ARGUMENT,
                     "cannot compare %.300s, which measures %s, with %.300s, which measures %s",
                     before->name, inp_shown_type(before->profile)->title, after->name,

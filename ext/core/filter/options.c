@@ -35,7 +35,7 @@ bool inp_filter_type(const inp_filter *filter, const inprof_profile *whole,
                      inp_selection *selection, inprof_error *error) {
     selection->by_type = whole->selection.by_type || filter->type;
     selection->type = whole->selection.type;
-    return !filter->type || find_type(filter->type, whole->columns, &selection->type, error);
+    return !filter->type || find_type(filter->type, whole->types, &selection->type, error);
 }
 
 static bool read_option(inp_filter *filter, const inprof_option *option, inprof_error *error) {

@@ -151,7 +151,7 @@ bool inp_read_gap(inp_chunk_reader *chunk, const msgpack_object *value) {
 static bool get_listed(const inp_chunk_reader *chunk, const msgpack_object *items, event_row *row) {
     const inp_process_types *types = &chunk->types;
     for (uint32_t i = 0; i < types->listed_count; i++)
-        if (inp_type_set_have(types->set, types->listed[i]) &&
+        if (inp_type_set_has(types->set, types->listed[i]) &&
             !get_count(&items[i], row, types->listed[i]))
             return false;
     return true;

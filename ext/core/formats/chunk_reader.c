@@ -63,7 +63,7 @@ static bool read_users(inp_chunk_reader *chunk, const msgpack_object *array) {
 bool inp_chunk_read_process(inp_chunk_reader *chunk, const msgpack_object *map) {
     inp_process *process = &chunk->process;
     bool has_types = inp_process_types_read(map, &chunk->types);
-    *process = (inp_process){.columns = chunk->types.set, .is_import = chunk->types.is_import};
+    *process = (inp_process){.types = chunk->types.set, .is_import = chunk->types.is_import};
     if (!has_types) return false;
     inp_provenance provenance = inp_provenance_of(map);
     if (provenance.id != chunk->provenance.id) chunk->clock_step = 0;

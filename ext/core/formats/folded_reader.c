@@ -177,7 +177,7 @@ static bool finish(folded *file, inprof_error *error) {
 bool inp_read_folded(inprof_profile *profile, inp_stream *stream, const char *name,
                      inprof_error *error) {
     folded file = {.import = inp_import_begin(profile, name)};
-    file.import.process.columns = INP_TYPE_BIT(INP_TYPE_SAMPLES);
+    file.import.process.types = INP_TYPE_BIT(INP_TYPE_SAMPLES);
     bool good = inp_text_lines_open(&file.lines, stream, name, error) && read_lines(&file, error) &&
                 finish(&file, error);
     inp_import_free(&file.import);

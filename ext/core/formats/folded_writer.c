@@ -104,7 +104,7 @@ bool inp_write_folded(const inprof_profile *profile, inp_atomic_file *file) {
     bool good = counts != NULL;
     /* Outside CPU mode, samples weigh too differently for their number to mean much. */
     inp_sample_type type =
-        inp_is_plain_cpu(profile) && inp_type_set_have(profile->columns, INP_TYPE_SAMPLES)
+        inp_is_plain_cpu(profile) && inp_type_set_has(profile->types, INP_TYPE_SAMPLES)
             ? INP_TYPE_SAMPLES
             : inp_shown_sample_type(profile);
     for (uint32_t i = 0; good && i < profile->sites.count; i++) {

@@ -93,7 +93,7 @@ static void add_events(inp_import *import, const uint32_t *threads) {
 bool inp_import_commit(inp_import *import, inprof_error *error) {
     inprof_profile *profile = import->profile;
     if (profile->failed) return inp_fail_memory(error);
-    if (!inp_profile_admit(profile, import->process.columns, import->name, error)) return false;
+    if (!inp_profile_admit(profile, import->process.types, import->name, error)) return false;
     if (import->damages > INP_MOST_DAMAGE_WARNINGS)
         inp_profile_warn(profile, "%s is damaged in %" PRIu64 " more places", import->name,
                          import->damages - INP_MOST_DAMAGE_WARNINGS);

@@ -71,7 +71,7 @@ static bool open_chunk(recording *file, const inp_block *block, const msgpack_ob
                         "%s was recorded in mode '%.*s', which inprof " INPROF_VERSION
                         " does not know: upgrade inprof to read it",
                         file->name, mode.size < 64 ? (int)mode.size : 64, mode.data);
-    if (!inp_profile_admit(reading->profile, file->chunk.process.columns, file->name, error))
+    if (!inp_profile_admit(reading->profile, file->chunk.process.types, file->name, error))
         return false;
     file->state = IN_CHUNK;
     return true;

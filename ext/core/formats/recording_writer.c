@@ -53,7 +53,7 @@ static inp_chunk_writer *new_writer(rewriter *out) {
                              .tags = out->tags,
                              .users = inp_users_of(profile),
                              .caveat = inp_string_at(profile, process->caveat),
-                             .types = process->columns};
+                             .types = process->types};
     const inp_pair *pairs = inp_pairs_at(profile, process->tags, &info.tag_count);
     for (size_t i = 0; i < info.tag_count; i++)
         out->tags[i] = tag_of(profile, pairs[i].key, pairs[i].value);
@@ -151,7 +151,7 @@ static void write_event(rewriter *out, const inp_event *event) {
     if (!is_gap) where.stack = number_stack(out, site->stack);
     if (!is_gap || weight->cause == INP_CAUSE_NATIVE) where.tags = number_tags(out, site->tags);
     if (out->process->is_import)
-        inp_chunk_sum(out->writer, where, out->process->columns, &weight->values);
+        inp_chunk_sum(out->writer, where, out->process->types, &weight->values);
     else if (is_gap)
         inp_chunk_lost_amounts(out->writer, event->time, where, (inp_cause)weight->cause,
                                &weight->values);

@@ -55,7 +55,7 @@ static void add_site(reader *self, uint32_t site, uint32_t *seen_in) {
     const inprof_profile *profile = self->profile;
     uint32_t process = self->first_process + process_of(profile, site);
     uint32_t at = inp_site_at(profile, site)->stack;
-    int64_t samples = inp_total_at(profile, site)->of[inp_type_set_main_count(profile->columns)];
+    int64_t samples = inp_total_at(profile, site)->of[inp_type_set_main_count(profile->types)];
     self->matcher->process_sides[process] |= (uint8_t)(1U << self->side);
     self->nodes[at].samples = inp_sum(self->nodes[at].samples, samples ? samples : 1);
     for (; at != INP_NODE_ROOT && self->nodes[at].process != process + 1;

@@ -75,9 +75,9 @@ const inprof_sample *inprof_cursor_next(inprof_cursor *cursor) {
     const inp_values *values = &inp_weight_at(profile, event->weight)->values;
     sample->value_count = 0;
     for (inp_sample_type i = 0; i < INP_TYPE_COUNT; i++)
-        if (inp_type_set_have(profile->columns, i))
+        if (inp_type_set_has(profile->types, i))
             cursor->values[sample->value_count++] =
-                (inprof_value){inp_type_name(profile->columns, i), values->of[i]};
+                (inprof_value){inp_type_name(profile->types, i), values->of[i]};
     return sample;
 }
 

@@ -83,18 +83,18 @@ static void count_samples(inprof_profile *profile) {
     inp_stats *stats = &profile->stats;
     const inp_event_sums *sums = &profile->event_sums;
     inp_sample_type shown = inp_shown_sample_type(profile), count = inp_count_type(shown);
-    inp_type_set types = inp_type_set_counted_by(profile->columns, count);
+    inp_type_set types = inp_type_set_counted_by(profile->types, count);
     const inp_values *taken = inp_type_infos[count].is_snapshot ? &profile->total : &sums->taken;
     stats->samples = (uint64_t)taken->of[count];
     stats->truncated = (uint64_t)sums->truncated.of[count];
     for (inp_cause cause = 0; cause < INP_CAUSE_COUNT; cause++)
         stats->lost[cause] = (uint64_t)sums->lost[cause].of[count];
-    if (!inp_type_set_have(types, INP_TYPE_CPU)) stats->sampled_time = 0;
-    if (inp_type_set_have(profile->columns, INP_TYPE_CPU))
+    if (!inp_type_set_has(types, INP_TYPE_CPU)) stats->sampled_time = 0;
+    if (inp_type_set_has(profile->types, INP_TYPE_CPU))
         stats->cpu = (uint64_t)profile->total.of[INP_TYPE_CPU];
-    if (inp_type_set_have(profile->columns, INP_TYPE_WALL))
+    if (inp_type_set_has(profile->types, INP_TYPE_WALL))
         stats->wall = (uint64_t)profile->total.of[INP_TYPE_WALL];
-    stats->mode = inp_mode_set_name(inp_type_set_modes(profile->columns));
+    stats->mode = inp_mode_set_name(inp_type_set_modes(profile->types));
 }
 
 static void sum_processes(inprof_profile *profile) {
@@ -136,8 +136,8 @@ bool inp_profile_finish(inprof_profile *profile, int64_t since, int64_t until) {
               compare_events);
     clip_processes(profile, since, until ? until : INT64_MAX);
     sum_processes(profile);
-    if (!profile->columns) profile->columns = INP_CPU_TYPES;
-    profile->selection.by_type &= inp_type_set_have(profile->columns, profile->selection.type);
+    if (!profile->types) profile->types = INP_CPU_TYPES;
+    profile->selection.by_type &= inp_type_set_has(profile->types, profile->selection.type);
     count_samples(profile);
     return !profile->failed && !profile->timers.failed && !profile->error.failed &&
            !profile->caveat.failed;

@@ -1,8 +1,8 @@
 #include "profile/losses.h"
 
 inp_type_set inp_loss_types(const inprof_profile *profile) {
-    inp_type_set types = INP_TYPE_BIT(inp_type_set_main_count(profile->columns));
-    INP_EACH_TYPE (profile->columns, type) {
+    inp_type_set types = INP_TYPE_BIT(inp_type_set_main_count(profile->types));
+    INP_EACH_TYPE (profile->types, type) {
         if (inp_count_type(type) == type || inp_type_infos[type].is_uncounted)
             types |= INP_TYPE_BIT(type);
     }
@@ -12,7 +12,7 @@ inp_type_set inp_loss_types(const inprof_profile *profile) {
 /* What went with whole files is known only as a number of the main samples. */
 int64_t inp_lost_for(const inprof_profile *profile, inp_sample_type type, inp_cause cause) {
     if (cause < INP_CAUSE_MAX_SIZE) return profile->event_sums.lost[cause].of[type];
-    bool is_known = type == inp_type_set_main_count(profile->columns);
+    bool is_known = type == inp_type_set_main_count(profile->types);
     return is_known ? (int64_t)inp_stats_lost(&profile->stats, cause) : 0;
 }
 

@@ -63,7 +63,7 @@ inprof_profile *inp_profile_new(bool totals_only) {
 inprof_profile *inp_profile_new_like(const inprof_profile *original) {
     inprof_profile *profile = inp_profile_new(original->totals_only);
     if (!profile) return NULL;
-    profile->columns = original->columns;
+    profile->types = original->types;
     profile->snapshots.types = original->snapshots.types;
     profile->began = original->began;
     append(profile, &profile->processes, original->processes.data, original->processes.size);
@@ -100,7 +100,7 @@ static void put_main_titles(inp_type_set types, inp_buffer *out) {
 static void warn_of_dropped_types(inprof_profile *profile, inp_type_set types, const char *name) {
     inp_buffer had = {0}, kept = {0};
     put_main_titles(types, &had);
-    put_main_titles(profile->columns, &kept);
+    put_main_titles(profile->types, &kept);
     profile->failed |= had.failed || kept.failed;
     if (!profile->failed && !profile->has_mixed_types && strcmp(had.data, kept.data) != 0) {
         profile->has_mixed_types = true;
@@ -113,14 +113,14 @@ static void warn_of_dropped_types(inprof_profile *profile, inp_type_set types, c
 
 bool inp_profile_admit(inprof_profile *profile, inp_type_set types, const char *name,
                        inprof_error *error) {
-    inp_type_set known = profile->columns;
+    inp_type_set known = profile->types;
     inp_type_set shared = known && known != types ? inp_type_set_shared(known, types) : types;
     if (!shared)
         return inp_fail(error, INPROF_BAD_ARGUMENT,
                         "cannot merge %.600s, which measures %s, with profiles that measure %s",
                         name, inp_type_infos[inp_type_set_main(types)].title,
                         inp_main_type(profile)->title);
-    profile->columns = shared;
+    profile->types = shared;
     if (known && known != types) warn_of_dropped_types(profile, known | types, name);
     return true;
 }
@@ -218,7 +218,7 @@ uint32_t inp_profile_add_process(inprof_profile *profile, const inp_process *pro
     if (added) append(profile, &profile->processes, process, sizeof *process);
     if (profile->failed) return 0;
     inp_process *known = INP_ITEMS(profile->processes, inp_process) + index;
-    profile->snapshots.types |= inp_type_set_snapshots(process->columns);
+    profile->snapshots.types |= inp_type_set_snapshots(process->types);
     if (process->start < known->start) known->start = process->start;
     if (process->end > known->end) known->end = process->end;
     if (!known->error) known->error = process->error;

@@ -80,7 +80,7 @@ typedef struct inp_process {
     int64_t start, end; /* The process was sampled between these times. */
     inp_counters counters;
     uint64_t present; /* So many of `counters.written` are in blocks that were read. */
-    inp_type_set columns;
+    inp_type_set types;
     bool is_import; /* It is from another format, so its events are sums without times. */
     bool left_out;  /* It did not live within the range of time that was read. */
     bool counted;   /* It is not left out, and has a sample if tags were filtered by. */
@@ -177,8 +177,8 @@ struct inprof_profile {
     inp_selection selection;
     inp_snapshots snapshots;
     inp_event_sums event_sums;
-    inp_stats stats;      /* Its samples are those of the type that is shown. */
-    inp_type_set columns; /* All its processes have these types. Amounts of others are unsound. */
+    inp_stats stats;    /* Its samples are those of the type that is shown. */
+    inp_type_set types; /* All its processes have these types. Amounts of others are unsound. */
     inp_values total;
     int64_t start;           /* The range of time that was read begins then. */
     int64_t began;           /* The first process began then, whatever range was read. */
@@ -267,13 +267,13 @@ void inp_profile_add_missed(inprof_profile *profile, uint64_t count);
 
 /* Returns the row of the profile's main type. */
 static inline const inp_type_info *inp_main_type(const inprof_profile *profile) {
-    return &inp_type_infos[inp_type_set_main(profile->columns)];
+    return &inp_type_infos[inp_type_set_main(profile->types)];
 }
 
 /* Returns the type that views show: the one that was asked for, or else the main one. */
 static inline inp_sample_type inp_shown_sample_type(const inprof_profile *profile) {
     const inp_selection *selection = &profile->selection;
-    return selection->by_type ? selection->type : inp_type_set_main(profile->columns);
+    return selection->by_type ? selection->type : inp_type_set_main(profile->types);
 }
 
 /* Returns the row of the type that views show. */
@@ -284,14 +284,14 @@ static inline const inp_type_info *inp_shown_type(const inprof_profile *profile)
 /* Returns whether no type was asked for, and the main one is CPU time or its count. */
 static inline bool inp_is_plain_cpu(const inprof_profile *profile) {
     return !profile->selection.by_type &&
-           inp_type_set_have(INP_CPU_TYPES, inp_type_set_main(profile->columns));
+           inp_type_set_has(INP_CPU_TYPES, inp_type_set_main(profile->types));
 }
 
 /* Returns whether all the amounts are of types that were left out when profiles were merged. */
 static inline bool inp_values_are_left_out(const inprof_profile *profile,
                                            const inp_values *values) {
     inp_type_set types = inp_values_types(values);
-    return types && !(types & profile->columns);
+    return types && !(types & profile->types);
 }
 
 /* Returns a list of all the profile's sites. */
@@ -349,8 +349,8 @@ static inline bool inp_site_shows(const inprof_profile *profile, uint32_t site,
                                   inp_sample_type type) {
     const int64_t *amounts = inp_total_at(profile, site)->of;
     return amounts[type] > 0 ||
-           (inp_type_set_have(INP_CPU_TYPES, type) && !inp_site_at(profile, site)->state &&
-            !(profile->columns & INP_WALL_TYPES & ~INP_CPU_TYPES) &&
+           (inp_type_set_has(INP_CPU_TYPES, type) && !inp_site_at(profile, site)->state &&
+            !(profile->types & INP_WALL_TYPES & ~INP_CPU_TYPES) &&
             (amounts[INP_TYPE_SAMPLES] > 0 || amounts[INP_TYPE_CPU] > 0));
 }
 

@@ -138,7 +138,7 @@ void inp_chunk_sum(inp_chunk_writer *writer, inp_chunk_site site, inp_type_set t
     msgpack_pack_array(&packer,
                        3 + (size_t)__builtin_popcount(types) + (site.state != INP_STATE_NONE));
     pack_site(&packer, site);
-    for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++)
-        if (inp_type_set_have(types, column)) msgpack_pack_int64(&packer, values->of[column]);
+    for (inp_sample_type type = 0; type < INP_TYPE_COUNT; type++)
+        if (inp_type_set_has(types, type)) msgpack_pack_int64(&packer, values->of[type]);
     if (site.state != INP_STATE_NONE) msgpack_pack_uint32(&packer, site.state);
 }

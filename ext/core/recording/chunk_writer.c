@@ -61,9 +61,9 @@ void inp_pack_process(const inp_process_info *process, inp_buffer *out) {
     if (!lists_types(process)) return;
     inp_pack_text(&packer, inp_text_of("types"));
     msgpack_pack_array(&packer, (size_t)__builtin_popcount(process->types));
-    for (inp_sample_type column = 0; column < INP_TYPE_COUNT; column++)
-        if (inp_type_set_have(process->types, column))
-            inp_pack_text(&packer, inp_text_of(inp_type_name(process->types, column)));
+    for (inp_sample_type type = 0; type < INP_TYPE_COUNT; type++)
+        if (inp_type_set_has(process->types, type))
+            inp_pack_text(&packer, inp_text_of(inp_type_name(process->types, type)));
 }
 
 inp_chunk_writer *inp_chunk_writer_new(inprof_text packed_process) {

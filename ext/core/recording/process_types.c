@@ -24,7 +24,7 @@ static bool read_list(const msgpack_object *array, inp_process_types *types) {
 /* The list calls the main count `samples`, whichever type that is. */
 static void resolve_main_count(inp_process_types *types) {
     types->main_count = inp_type_set_main_count(types->set);
-    if (!inp_type_set_have(types->set, INP_TYPE_SAMPLES)) return;
+    if (!inp_type_set_has(types->set, INP_TYPE_SAMPLES)) return;
     types->set = (types->set & ~INP_TYPE_BIT(INP_TYPE_SAMPLES)) | INP_TYPE_BIT(types->main_count);
     for (uint32_t i = 0; i < types->listed_count; i++)
         if (types->listed[i] == INP_TYPE_SAMPLES) types->listed[i] = (uint8_t)types->main_count;

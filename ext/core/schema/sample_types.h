@@ -69,14 +69,14 @@ typedef uint32_t inp_type_set;
 #define INP_ALLOC_TYPES (INP_OBJECT_TYPES | INP_TYPE_BIT(INP_TYPE_ALLOC_SPACE))
 
 /* Returns whether a set has the type. */
-static inline bool inp_type_set_have(inp_type_set types, inp_sample_type type) {
+static inline bool inp_type_set_has(inp_type_set types, inp_sample_type type) {
     return (types & INP_TYPE_BIT(type)) != 0;
 }
 
 /* This loops over the types of a set, and declares the variable `type`. */
 #define INP_EACH_TYPE(types, type)                                                                 \
     for (inp_sample_type type = 0; (type) < INP_TYPE_COUNT; (type)++)                              \
-        if (inp_type_set_have(types, type))
+        if (inp_type_set_has(types, type))
 
 /* Returns every type that has a row. */
 inp_type_set inp_all_types(void);

@@ -145,7 +145,7 @@ static void amounts_without_counts_are_not_taken_for_counts(void **state) {
         made_profile(1000, (made_stack[]){{"f", .count = 20}, {"g", .count = 1}, {0}}),
         made_profile(1000, (made_stack[]){{"f", .count = 25}, {"g", .count = 1}, {0}})};
     for (size_t i = 0; i < INP_LENGTH(sides); i++) {
-        sides[i]->columns = INP_TYPE_BIT(INP_TYPE_CPU);
+        sides[i]->types = INP_TYPE_BIT(INP_TYPE_CPU);
         sides[i]->total.of[INP_TYPE_SAMPLES] = 0;
         for (size_t site = 0; site < sides[i]->sites.count; site++)
             INP_ITEMS(sides[i]->totals, inp_values)[site].of[INP_TYPE_SAMPLES] = 0;
@@ -162,7 +162,7 @@ static void what_cannot_be_compared_is_refused(void **state) {
     inprof_error error;
     assert_null(inprof_profile_diff(some, other, NULL, 0, &error));
     assert_string_equal(error.message, "cannot compare: after has no samples");
-    other->columns = INP_TYPE_BIT(INP_TYPE_ALLOC_SPACE);
+    other->types = INP_TYPE_BIT(INP_TYPE_ALLOC_SPACE);
     assert_null(inprof_profile_diff(some, other, NULL, 0, &error));
     assert_contains(error.message, "measures CPU time, with after, which measures allocated bytes");
     inprof_profile_free(some);

@@ -23,7 +23,7 @@ static inprof_profile *looped(inp_ending ending, loop self) {
                                  .start = REC_START,
                                  .end = REC_START + self.count * period * TICK,
                                  .counters.ending = ending,
-                                 .columns = INP_CPU_TYPES};
+                                 .types = INP_CPU_TYPES};
     uint32_t thread = inp_profile_add_thread(
         profile, &(inp_profile_thread){.id = self.is_in_thread ? PID + 1 : PID,
                                        .process = inp_profile_add_process(profile, &process)});

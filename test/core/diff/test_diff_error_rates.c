@@ -54,7 +54,7 @@ static inprof_profile *draw(const program *self) {
                                  .start = REC_START,
                                  .end = REC_START + (int64_t)ticks * TICK,
                                  .counters.ending = self->ending,
-                                 .columns = INP_CPU_TYPES};
+                                 .types = INP_CPU_TYPES};
     uint32_t thread = inp_profile_add_thread(
         profile, &(inp_profile_thread){.process = inp_profile_add_process(profile, &process)});
     uint32_t main = call(profile, INP_NODE_ROOT, 'p', 0), stacks[FUNCTIONS];

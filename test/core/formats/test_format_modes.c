@@ -71,7 +71,7 @@ static void pprof_and_its_import_keep_types_and_states(void **state) {
         inprof_profile *whole = rec_load(paths[i]);
         inprof_profile *import =
             saved(saved(made_filter(whole, NULL, "type=samples"), "x.pb.gz"), "import.inprof");
-        assert_int_equal(import->columns, whole->columns);
+        assert_int_equal(import->types, whole->types);
         assert_int_equal(import->sites.count, whole->sites.count);
         assert_same(split_of(import), split_of(whole));
     }

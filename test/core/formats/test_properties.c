@@ -36,14 +36,14 @@ static void add_some_sample(inp_import *import, uint64_t *seed) {
     thread.name = some_string(profile, seed, routes, 2);
     inp_values values = {0};
     for (inp_sample_type i = 0; i < INP_TYPE_COUNT; i++)
-        if (inp_type_set_have(import->process.columns, i))
+        if (inp_type_set_has(import->process.types, i))
             values.of[i] = 1 + seeded_below(seed, 1U << 30);
     inp_import_add(import, thread,
                    (inp_site){.stack = stack, .tags = inp_profile_tag_set(profile, 0, &tag, 1)},
                    &values);
 }
 
-/* Every third is a recording, and the others are sums of one or another set of columns. */
+/* Every third is a recording, and the others are sums of one or another set of types. */
 static inprof_profile *some_profile(uint64_t kind, uint64_t seed) {
     if (kind % 3 == 0) {
         inp_buffer bytes = {0}, marks = {0};
@@ -52,13 +52,13 @@ static inprof_profile *some_profile(uint64_t kind, uint64_t seed) {
         inp_buffer_free(&marks);
         return rec_load("recorded");
     }
-    static const inp_type_set columns[] = {
+    static const inp_type_set types[] = {
         INP_TYPE_BIT(INP_TYPE_SAMPLES), INP_CPU_TYPES, INP_TYPE_BIT(INP_TYPE_WALL),
         INP_TYPE_BIT(INP_TYPE_ALLOC_OBJECTS) | INP_TYPE_BIT(INP_TYPE_ALLOC_SPACE)};
     inprof_profile *profile = inp_profile_new(false);
     inp_import import = inp_import_begin(profile, "seeded");
     import.identity = seed;
-    import.process.columns = columns[kind % INP_LENGTH(columns)];
+    import.process.types = types[kind % INP_LENGTH(types)];
     for (int i = 0; i < 600; i++)
         add_some_sample(&import, &seed);
     assert_true(inp_import_commit(&import, NULL) && inp_profile_finish(profile, 0, 0));
@@ -102,7 +102,7 @@ static inprof_profile *through(const inprof_profile *profile, const char *path) 
 }
 
 static int64_t main_total(const inprof_profile *profile) {
-    return profile->total.of[inp_type_set_main(profile->columns)];
+    return profile->total.of[inp_type_set_main(profile->types)];
 }
 
 static void any_chain_of_formats_keeps_stacks_labels_and_totals(void **state) {
@@ -114,14 +114,14 @@ static void any_chain_of_formats_keeps_stacks_labels_and_totals(void **state) {
                 through(last, step == 1 || seeded_below(&seed, 2) ? "out.pb.gz" : "out.inprof");
             inprof_profile_free(last);
             last = next;
-            assert_int_equal(last->columns, first->columns);
+            assert_int_equal(last->types, first->types);
             assert_memory_equal(&last->total, &first->total, sizeof first->total);
             assert_int_equal(fingerprint(last), fingerprint(first));
             assert_int_equal(last->start, first->start);
             assert_int_equal(last->stats.duration, first->stats.duration);
         }
         inprof_profile *folded = through(last, "out.folded");
-        bool has_counts = inp_type_set_have(first->columns, INP_TYPE_SAMPLES);
+        bool has_counts = inp_type_set_has(first->types, INP_TYPE_SAMPLES);
         assert_int_equal(main_total(folded),
                          has_counts ? first->total.of[INP_TYPE_SAMPLES] : main_total(first));
         inprof_profile_free(folded);

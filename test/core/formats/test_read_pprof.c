@@ -32,11 +32,11 @@ static void fields_come_in_any_order_packed_or_not(void **state) {
     inprof_profile_free(profile);
 }
 
-static void assert_columns(const char *fields, const char *samples, inp_type_set columns,
-                           const char *warning) {
+static void assert_types(const char *fields, const char *samples, inp_type_set types,
+                         const char *warning) {
     assert_reads(fields, samples, warning);
     inprof_profile *profile = rec_load("in");
-    assert_int_equal(profile->columns, columns);
+    assert_int_equal(profile->types, types);
     inprof_profile_free(profile);
 }
 
@@ -51,13 +51,12 @@ static void assert_shown(inp_sample_type type) {
 static void the_period_gives_what_is_missing_if_it_can(void **state) {
     (void)state;
 #define CPU_PERIOD TABLES "6'cpu' 6'ms' 11{1:3 2:4} "
-    assert_columns(CPU_PERIOD "12:10 6'samples' 6'count' 1{1:5 2:6} 2{1:1 2:3}", "f 3 30000000\n",
-                   INP_CPU_TYPES, NULL);
-    assert_columns(CPU_PERIOD "12:10 1{1:3 2:4} 2{1:1 2:30}", "f 3 30000000\n", INP_CPU_TYPES,
-                   NULL);
-    assert_columns(CPU_PERIOD "12:1000 1{1:3 2:4} 2{1:1 2:30}", "f 30000000\n", BIT(CPU), NULL);
-    assert_columns(CPU_PERIOD "1{1:3 2:4} 2{1:1 2:30}", "f 30000000\n", BIT(CPU), NULL);
-    assert_columns(COUNTS "11{1:3 2:4} 12:5000 2{1:1 2:3}", "f 3\n", BIT(SAMPLES), NULL);
+    assert_types(CPU_PERIOD "12:10 6'samples' 6'count' 1{1:5 2:6} 2{1:1 2:3}", "f 3 30000000\n",
+                 INP_CPU_TYPES, NULL);
+    assert_types(CPU_PERIOD "12:10 1{1:3 2:4} 2{1:1 2:30}", "f 3 30000000\n", INP_CPU_TYPES, NULL);
+    assert_types(CPU_PERIOD "12:1000 1{1:3 2:4} 2{1:1 2:30}", "f 30000000\n", BIT(CPU), NULL);
+    assert_types(CPU_PERIOD "1{1:3 2:4} 2{1:1 2:30}", "f 30000000\n", BIT(CPU), NULL);
+    assert_types(COUNTS "11{1:3 2:4} 12:5000 2{1:1 2:3}", "f 3\n", BIT(SAMPLES), NULL);
 }
 
 static void types_are_known_by_their_usual_spellings(void **state) {
@@ -66,12 +65,12 @@ static void types_are_known_by_their_usual_spellings(void **state) {
     TABLES "6'cpu-samples' 6'count' 6'cpu-time' 6'nanoseconds' 6'wall-time' 6'alloc-space' "       \
            "6'bytes' 1{1:3 2:4} 1{1:5 2:6} 1{1:7 2:6} 1{1:8 2:9} 2{1:1 2[1 2 3 4]} "
     const inp_type_set all = INP_CPU_TYPES | BIT(WALL) | BIT(ALLOC_SPACE);
-    assert_columns(MANY, "f 1 2 3 4\n", all, NULL);
+    assert_types(MANY, "f 1 2 3 4\n", all, NULL);
     assert_shown(INP_TYPE_WALL);
-    assert_columns(MANY "14:8", "f 1 2 3 4\n", all, NULL);
+    assert_types(MANY "14:8", "f 1 2 3 4\n", all, NULL);
     assert_shown(INP_TYPE_ALLOC_SPACE);
-    assert_columns(TABLES "6'time' 6'seconds' 6'wallclock' 1{1:3 2:4} 11{1:5 2:4} 2{1:1 2:2}",
-                   "f 2000000000\n", BIT(WALL), NULL);
+    assert_types(TABLES "6'time' 6'seconds' 6'wallclock' 1{1:3 2:4} 11{1:5 2:4} 2{1:1 2:2}",
+                 "f 2000000000\n", BIT(WALL), NULL);
     assert_refused(TABLES "6'delay' 6'nanoseconds' 1{1:3 2:4} 2{1:1 2:1}",
                    "only delay/nanoseconds");
 }

@@ -59,7 +59,7 @@ inprof_profile *made_profile(int milliseconds, const made_stack *stacks) {
                                  .pid = 42,
                                  .start = REC_START,
                                  .end = REC_START + milliseconds * INT64_C(1000),
-                                 .columns = INP_CPU_TYPES};
+                                 .types = INP_CPU_TYPES};
     const inp_profile_thread thread = {.id = 42,
                                        .process = inp_profile_add_process(profile, &process)};
     const inp_weight weight = {{{1, 10000000}}, INP_NOT_A_GAP};

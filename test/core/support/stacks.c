@@ -12,7 +12,7 @@ uint32_t stacks_add(inprof_profile *profile, stacks_entry entry) {
                                  .pid = entry.pid,
                                  .start = REC_START,
                                  .end = REC_START + 1000000,
-                                 .columns = INP_CPU_TYPES};
+                                 .types = INP_CPU_TYPES};
     const inp_profile_thread thread = {.serial = (uint64_t)entry.thread,
                                        .id = entry.pid + entry.thread,
                                        .process = inp_profile_add_process(profile, &process),

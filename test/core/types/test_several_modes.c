@@ -188,9 +188,9 @@ static void merging_keeps_the_modes_that_all_have(void **state) {
     write_each_alone_and_both();
     inprof_profile *time = merged("both.inprof", "wall.inprof", "share only their wall time");
     inprof_profile *space = merged("alloc.inprof", "both.inprof", "only their allocated bytes");
-    assert_int_equal(time->columns, INP_WALL_TYPES);
+    assert_int_equal(time->types, INP_WALL_TYPES);
     assert_int_equal(time->stats.samples, 2 * 120);
-    assert_int_equal(space->columns, INP_ALLOC_TYPES);
+    assert_int_equal(space->types, INP_ALLOC_TYPES);
     assert_string_equal(space->stats.mode, "alloc");
     assert_int_equal(space->stats.samples, 2 * 2);
     assert_int_equal(space->total.of[INP_TYPE_ALLOC_OBJECTS], 2 * 1110);

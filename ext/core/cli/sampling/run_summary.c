@@ -46,10 +46,10 @@ static void log_next_step(const char *output) {
 
 /* Appends the total of each type that has a phrase, with the main time first. */
 static void put_amounts(const inprof_profile *profile, inp_buffer *out) {
-    inp_sample_type main = inp_type_set_main(profile->columns), order[INP_TYPE_COUNT];
+    inp_sample_type main = inp_type_set_main(profile->types), order[INP_TYPE_COUNT];
     size_t size = 0;
     if (inp_type_is_timed(main) && inp_type_infos[main].phrase) order[size++] = main;
-    INP_EACH_TYPE (profile->columns, type) {
+    INP_EACH_TYPE (profile->types, type) {
         if (inp_type_infos[type].phrase && !inp_type_infos[type].is_count &&
             (type != main || !inp_type_is_timed(main)))
             order[size++] = type;
@@ -96,7 +96,7 @@ static void summarize(const inprof_profile *profile, const char *output, const i
     log_losses(profile);
     if (stats->caveat) inp_log("caveat: %s", stats->caveat);
     inp_missed_log(missed);
-    if (inp_type_set_have(profile->columns, INP_TYPE_CPU)) log_unseen_time(stats, command_cpu);
+    if (inp_type_set_has(profile->types, INP_TYPE_CPU)) log_unseen_time(stats, command_cpu);
     if (rest) inp_log("%s", rest);
     log_next_step(output);
 }

@@ -77,7 +77,7 @@ static inp_pprof_meaning meaning_of(value_type given) {
 
 static void read_period(const inp_pprof *file, inp_pprof_types *types) {
     inp_pprof_meaning meaning = meaning_of(type_of(file, file->period_type));
-    if (!inp_type_set_have(PERIOD_TYPES, meaning.type) || file->period > INT64_MAX) return;
+    if (!inp_type_set_has(PERIOD_TYPES, meaning.type) || file->period > INT64_MAX) return;
     int64_t period = inp_product((int64_t)file->period, meaning.scale);
     types->period_type = meaning.type;
     types->period = period >= LEAST_PERIOD ? period : 0;
@@ -87,7 +87,7 @@ static void read_period(const inp_pprof *file, inp_pprof_types *types) {
 static inp_type_set resolve_main_count(const inp_pprof *file, inp_pprof_types *types,
                                        inp_type_set found) {
     inp_sample_type count = inp_type_set_main_count(found);
-    if (!inp_type_set_have(found, INP_TYPE_SAMPLES)) return found;
+    if (!inp_type_set_has(found, INP_TYPE_SAMPLES)) return found;
     for (size_t i = 0; i < file->type_count; i++)
         if (types->of[i].type == INP_TYPE_SAMPLES) types->of[i].type = count;
     return (found & ~INP_TYPE_BIT(INP_TYPE_SAMPLES)) | INP_TYPE_BIT(count);
@@ -108,7 +108,7 @@ static inp_type_set map_types(const inp_pprof *file, inp_pprof_types *types) {
         /* The period says which time is meant. */
         if (is_among(type.name, "time")) type.name = type_of(file, file->period_type).name;
         inp_pprof_meaning meaning = meaning_of(type);
-        if (!meaning.scale || inp_type_set_have(found, meaning.type)) continue;
+        if (!meaning.scale || inp_type_set_has(found, meaning.type)) continue;
         types->of[i] = meaning;
         found |= INP_TYPE_BIT(meaning.type);
         if (inp_text_equal(type.name, inp_pprof_text(file, file->default_type)))
@@ -140,7 +140,7 @@ bool inp_pprof_choose_types(const inp_pprof *file, inp_pprof_types *types, inpro
     inp_import *import = file->import;
     *types = (inp_pprof_types){0};
     read_period(file, types);
-    inp_type_set found = import->process.columns = map_types(file, types);
+    inp_type_set found = import->process.types = map_types(file, types);
     inp_buffer left_out = {0};
     for (size_t i = 0; i < file->type_count; i++) {
         value_type type = type_of(file, file->types[i]);
@@ -167,11 +167,11 @@ static bool are_whole_periods(const inp_pprof_types *types, const inp_import *im
 
 void inp_pprof_apply_period(const inp_pprof_types *types, inp_import *import) {
     inp_process *process = &import->process;
-    if (!types->period || !inp_type_is_timed(inp_type_set_main(process->columns))) return;
+    if (!types->period || !inp_type_is_timed(inp_type_set_main(process->types))) return;
     inp_sample_type time = types->period_type;
-    bool has_time = inp_type_set_have(process->columns, time);
-    bool has_counts = inp_type_set_have(process->columns, INP_TYPE_SAMPLES);
-    if (!has_time && process->columns & PERIOD_TYPES) return;
+    bool has_time = inp_type_set_has(process->types, time);
+    bool has_counts = inp_type_set_has(process->types, INP_TYPE_SAMPLES);
+    if (!has_time && process->types & PERIOD_TYPES) return;
     /* Otherwise the times were measured, or the period is made up, as Pyroscope's is. */
     if (!has_counts && !are_whole_periods(types, import)) return;
     for (size_t i = 0; i < INP_COUNT(import->sums, inp_values); i++) {
@@ -179,9 +179,9 @@ void inp_pprof_apply_period(const inp_pprof_types *types, inp_import *import) {
         if (!has_time) sum[time] = inp_product(sum[INP_TYPE_SAMPLES], types->period);
         if (!has_counts) sum[INP_TYPE_SAMPLES] = sum[time] / types->period;
     }
-    process->columns |= INP_TYPE_BIT(time) | INP_TYPE_BIT(INP_TYPE_SAMPLES);
+    process->types |= INP_TYPE_BIT(time) | INP_TYPE_BIT(INP_TYPE_SAMPLES);
     /* A period is kept as a rate, so only if it can be had back from that. */
     int64_t rate = SECOND / types->period;
-    if (rate && SECOND / rate == types->period && time == inp_type_set_main(process->columns))
+    if (rate && SECOND / rate == types->period && time == inp_type_set_main(process->types))
         process->rate = (uint32_t)rate;
 }

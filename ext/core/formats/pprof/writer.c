@@ -28,7 +28,7 @@ typedef struct location {
 typedef struct pprof {
     const inprof_profile *profile;
     inp_atomic_file *file; /* or NULL, and then all stays in `top` */
-    inp_type_set columns;
+    inp_type_set types;
     inp_table strings, locations, functions, modules;
     uint32_t *node_locations;       /* 0 until known */
     inp_buffer top, message, inner; /* the three levels of nesting */
@@ -78,8 +78,7 @@ static void begin_sample(pprof *out, uint32_t stack, const inp_values *values) {
         inp_put_varint(&out->inner, location_id(out, stack));
     inp_put_part(&out->message, SAMPLE_LOCATIONS, &out->inner);
     for (inp_sample_type i = 0; i < INP_TYPE_COUNT; i++)
-        if (inp_type_set_have(out->columns, i))
-            inp_put_varint(&out->inner, (uint64_t)values->of[i]);
+        if (inp_type_set_has(out->types, i)) inp_put_varint(&out->inner, (uint64_t)values->of[i]);
     inp_put_part(&out->message, SAMPLE_VALUES, &out->inner);
 }
 
@@ -91,7 +90,7 @@ static void put_label(pprof *out, inprof_text key, inprof_text value) {
 }
 
 static void write_site(pprof *out, uint32_t site) {
-    if (!(inp_values_types(inp_total_at(out->profile, site)) & out->columns)) return;
+    if (!(inp_values_types(inp_total_at(out->profile, site)) & out->types)) return;
     begin_sample(out, inp_site_at(out->profile, site)->stack, inp_total_at(out->profile, site));
     inp_labels labels = inp_labels_of(out->profile, site);
     for (inprof_tag label; inp_labels_next(&labels, &label);)
@@ -183,7 +182,7 @@ static void end_comment(pprof *out) {
 /* In nanoseconds. 0 if the profile measures no time, or a part of it was sampled at no known rate.
  */
 static uint64_t period_of(const inprof_profile *profile) {
-    inp_sample_type type = inp_type_set_main(profile->columns);
+    inp_sample_type type = inp_type_set_main(profile->types);
     if (type != INP_TYPE_CPU && type != INP_TYPE_WALL) return 0;
     for (uint32_t i = 0; i < profile->process_ids.count; i++) {
         const inp_process *process = inp_process_at(profile, i);
@@ -195,7 +194,7 @@ static uint64_t period_of(const inprof_profile *profile) {
 /* A comment such as "Samples lost: ring 3, stack 1" tells the losses of one type. */
 static void write_losses(pprof *out, inp_sample_type type) {
     const inp_type_info *info = &inp_type_infos[type];
-    bool is_main = type == inp_type_set_main_count(out->columns);
+    bool is_main = type == inp_type_set_main_count(out->types);
     const char *title = inp_type_infos[is_main ? INP_TYPE_SAMPLES : type].title;
     const char *unit = strcmp(info->unit, "nanoseconds") == 0 ? " ns" : "";
     for (inp_cause cause = INP_CAUSE_RING; cause < INP_CAUSE_COUNT; cause++) {
@@ -257,16 +256,16 @@ static void write_summary(pprof *out) {
         end_comment(out);
     }
     /* Without this, pprof shows the last type. */
-    if (out->profile->selection.by_type || out->columns & ~INP_CPU_TYPES)
+    if (out->profile->selection.by_type || out->types & ~INP_CPU_TYPES)
         put_string(out, &out->top, PROFILE_DEFAULT_TYPE,
-                   inp_text_of(inp_type_name(out->columns, inp_shown_sample_type(out->profile))));
+                   inp_text_of(inp_type_name(out->types, inp_shown_sample_type(out->profile))));
     inp_put_number(&out->top, PROFILE_TIME, (uint64_t)out->profile->start * 1000);
     int64_t covered = inp_profile_time_covered(out->profile, 0, INT64_MAX, false);
     out->failed |= covered < 0;
     inp_put_number(&out->top, PROFILE_DURATION, (uint64_t)covered * 1000);
     inp_put_number(&out->top, PROFILE_PERIOD, period_of(out->profile));
-    inp_sample_type main = inp_type_set_main(out->columns);
-    write_type(out, PROFILE_PERIOD_TYPE, inp_type_name(out->columns, main),
+    inp_sample_type main = inp_type_set_main(out->types);
+    write_type(out, PROFILE_PERIOD_TYPE, inp_type_name(out->types, main),
                inp_type_infos[main].unit);
 }
 
@@ -277,8 +276,8 @@ static bool begin(pprof *out) {
     if (!out->node_locations) return false;
     index_in(out, &out->strings, "", 0);
     for (inp_sample_type type = 0; type < INP_TYPE_COUNT; type++)
-        if (inp_type_set_have(out->columns, type))
-            write_type(out, PROFILE_SAMPLE_TYPE, inp_type_name(out->columns, type),
+        if (inp_type_set_has(out->types, type))
+            write_type(out, PROFILE_SAMPLE_TYPE, inp_type_name(out->types, type),
                        inp_type_infos[type].unit);
     return true;
 }
@@ -310,7 +309,7 @@ static bool end(pprof *out) {
 }
 
 bool inp_write_pprof(const inprof_profile *profile, inp_atomic_file *file) {
-    pprof out = {.profile = profile, .file = file, .columns = profile->columns};
+    pprof out = {.profile = profile, .file = file, .types = profile->types};
     if (!begin(&out)) return false;
     for (uint32_t i = 0; i < profile->sites.count && !out.failed && !out.write_failed; i++)
         write_site(&out, i);
@@ -324,7 +323,7 @@ bool inp_write_pprof(const inprof_profile *profile, inp_atomic_file *file) {
 
 bool inp_write_pprof_excerpt(const inprof_profile *profile, const inp_pprof_excerpt *excerpt,
                              size_t limit, inp_buffer *bytes) {
-    pprof out = {.profile = profile, .columns = excerpt->columns, .top = *bytes};
+    pprof out = {.profile = profile, .types = excerpt->types, .top = *bytes};
     if (!begin(&out)) return false;
     for (size_t i = 0; i < excerpt->count && !out.failed && out.top.size <= limit; i++)
         write_sample(&out, &excerpt->samples[i]);

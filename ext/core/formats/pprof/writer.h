@@ -21,7 +21,7 @@ typedef struct inp_pprof_sample {
 typedef struct inp_pprof_excerpt {
     const inp_pprof_sample *samples;
     size_t count;
-    inp_type_set columns;
+    inp_type_set types;
     const char *period_name, *period_unit;
     uint64_t period;
     int64_t time, duration; /* These are in nanoseconds. */

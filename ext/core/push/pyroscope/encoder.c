@@ -55,7 +55,7 @@ static inp_values values_to_push(const inp_window *window, uint32_t index) {
     const inp_process *process =
         process_of(window->profile, INP_ITEMS(window->sites.keys, uint32_t)[index]);
     inp_values values = INP_ITEMS(window->totals, inp_values)[index];
-    if (!values.of[INP_TYPE_CPU] && process->columns != INP_TYPE_BIT(INP_TYPE_SAMPLES))
+    if (!values.of[INP_TYPE_CPU] && process->types != INP_TYPE_BIT(INP_TYPE_SAMPLES))
         values.of[INP_TYPE_SAMPLES] = 0;
     return values;
 }
@@ -153,9 +153,9 @@ static void encode_types(encoding *self, const inp_table *keys, const inp_buffer
     for (uint32_t i = 0; i < keys->count; i++) {
         inp_pprof_sample sample = {INP_ITEMS(keys->keys, inp_pprof_place)[i],
                                    INP_ITEMS(*totals, inp_values) + i};
-        inp_type_set columns = inp_values_types(sample.values) & self->types;
-        if (columns) inp_buffer_append(&samples, &sample, sizeof sample);
-        self->excerpt.columns |= columns;
+        inp_type_set types = inp_values_types(sample.values) & self->types;
+        if (types) inp_buffer_append(&samples, &sample, sizeof sample);
+        self->excerpt.types |= types;
     }
     window->profile->failed |= samples.failed;
     self->excerpt.samples = INP_ITEMS(samples, inp_pprof_sample);

@@ -60,7 +60,7 @@ static void fill(replay *self, inp_window *window) {
     for (size_t i = 0; i < INP_COUNT(self->open, size_t); i++)
         if (add_event(self, window, event_at(self, open[i]))) open[kept++] = open[i];
     self->open.size = kept * sizeof *open;
-    inp_sample_type main_count = inp_type_set_main_count(self->profile->columns);
+    inp_sample_type main_count = inp_type_set_main_count(self->profile->types);
     for (; self->next < INP_COUNT(self->profile->events, inp_event); self->next++) {
         const inp_event *event = event_at(self, self->next);
         if (event->time >= window->end) break;

@@ -20,9 +20,9 @@ static void put_number(inp_buffer *out, uint64_t number) {
     inp_buffer_append(out, digits, size);
 }
 
-static void put_values(inp_buffer *out, inp_type_set columns, const inp_values *values) {
+static void put_values(inp_buffer *out, inp_type_set types, const inp_values *values) {
     for (inp_sample_type type = 0; type < INP_TYPE_COUNT; type++)
-        if (inp_type_set_have(columns, type)) put_number(out, (uint64_t)values->of[type]);
+        if (inp_type_set_has(types, type)) put_number(out, (uint64_t)values->of[type]);
 }
 
 static uint32_t bucket_of(const inp_page_buckets *buckets, int64_t time) {
@@ -135,7 +135,7 @@ static void put_sites(inp_buffer *out, const inp_page_tables *tables) {
         const inprof_profile *profile = tables->profiles[sites[i].side];
         /* Samples of something else must not count towards a comparison's noise. */
         bool counts = !tables->diff || inp_site_shows(profile, sites[i].index, tables->diff->type);
-        put_values(out, tables->columns,
+        put_values(out, tables->types,
                    counts ? inp_total_at(profile, sites[i].index) : &(inp_values){0});
     }
 }
@@ -166,7 +166,7 @@ static void put_cells(inp_buffer *out, const inp_page_tables *tables,
         for (size_t i = 0; i < count; i++) {
             cell *full = &cells[touched[i]];
             put_number(out, full->position);
-            put_values(out, tables->columns, &full->sum);
+            put_values(out, tables->types, &full->sum);
             *full = (cell){.position = full->position};
         }
     }
@@ -206,7 +206,7 @@ static void put_spans(inp_buffer *out, const inp_page_tables *tables,
         put_number(out, cells[event->site].position);
         put_number(out, (uint64_t)(event->time - previous));
         put_number(out, (uint64_t)lengths[span++]);
-        put_values(out, tables->columns, &inp_weight_at(profile, event->weight)->values);
+        put_values(out, tables->types, &inp_weight_at(profile, event->weight)->values);
         previous = event->time;
     }
     free(lengths);

@@ -99,11 +99,11 @@ static void put_facts(page *self) {
     const inp_page_buckets *buckets = &self->buckets;
     inp_buffer *out = &self->out;
     inp_buffer_printf(out, "{");
-    put_types(out, tables->columns);
+    put_types(out, tables->types);
     put_legend(out);
     inp_sample_type shown =
         self->diff ? self->diff->type : inp_shown_sample_type(tables->profiles[0]);
-    inp_buffer_printf(out, ",\"shown\":\"%s\"", inp_type_name(tables->columns, shown));
+    inp_buffer_printf(out, ",\"shown\":\"%s\"", inp_type_name(tables->types, shown));
     if (self->diff) inp_page_put_diff(out, self->diff, tables);
     inp_buffer_printf(out,
                       ",\"time\":{\"start\":%" PRId64 ",\"span\":%" PRId64 ",\"width\":%" PRId64
@@ -174,7 +174,7 @@ static bool save(page *self, const char *path, inp_page_source *source, inprof_e
 
 bool inp_page_save(const inprof_profile *profile, const char *path, inp_page_source *source,
                    inprof_error *error) {
-    page self = {.tables = {{profile}, .side_count = 1, .columns = profile->columns}};
+    page self = {.tables = {{profile}, .side_count = 1, .types = profile->types}};
     return inp_page_buckets_choose(profile, &self.buckets) ? save(&self, path, source, error)
                                                            : inp_fail_memory(error);
 }
@@ -184,7 +184,7 @@ bool inp_page_save_diff(inp_diff *diff, const char *path, inp_page_source *sourc
     page self = {
         .tables = {{diff->sides[INP_BEFORE].profile, diff->sides[INP_AFTER].profile},
                    .side_count = INP_SIDES,
-                   .columns = INP_TYPE_BIT(inp_count_type(diff->type)) | INP_TYPE_BIT(diff->type),
+                   .types = INP_TYPE_BIT(inp_count_type(diff->type)) | INP_TYPE_BIT(diff->type),
                    .diff = diff},
         .diff = diff};
     return save(&self, path, source, error);

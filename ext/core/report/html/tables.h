@@ -34,7 +34,7 @@ typedef struct inp_page_site {
 typedef struct inp_page_tables {
     const inprof_profile *profiles[INP_SIDES];
     uint32_t side_count;
-    inp_type_set columns;
+    inp_type_set types;
     const inp_diff *diff; /* This is NULL unless there are two sides. */
 
     /* This has a matching's row, or else a function, for each of `functions`. */

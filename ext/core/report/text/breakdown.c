@@ -27,7 +27,7 @@ inp_breakdown_layout inp_breakdown_layout_for(inp_text_writer *writer,
     if (type == INP_TYPE_WALL && inp_has_states(profile))
         return is_narrower(writer, LEAST_WIDTH_FOR_TIMES) ? INP_BREAKDOWN_SHARES
                                                           : INP_BREAKDOWN_TIMES;
-    writer->other_measure = other_measure(profile->columns, type);
+    writer->other_measure = other_measure(profile->types, type);
     if (writer->other_measure == INP_TYPE_COUNT) return INP_BREAKDOWN_NONE;
     bool is_bytes = strcmp(inp_type_infos[writer->other_measure].unit, "bytes") == 0;
     return is_bytes ? INP_BREAKDOWN_BYTES : INP_BREAKDOWN_OBJECTS;
@@ -85,12 +85,12 @@ void inp_json_breakdown(inp_buffer *out, const char *key, const inprof_profile *
     const char *separator = "";
     inp_buffer_printf(out, ", \"%s\": {", key);
     for (inp_sample_type type = 0; type < INP_TYPE_COUNT; type++) {
-        if (!inp_type_set_have(profile->columns, type)) continue;
-        inp_buffer_printf(out, "%s\"%s\": %" PRId64, separator,
-                          inp_type_name(profile->columns, type), breakdown->values.of[type]);
+        if (!inp_type_set_has(profile->types, type)) continue;
+        inp_buffer_printf(out, "%s\"%s\": %" PRId64, separator, inp_type_name(profile->types, type),
+                          breakdown->values.of[type]);
         separator = ", ";
     }
-    bool is_wall = inp_type_set_have(profile->columns, INP_TYPE_WALL);
+    bool is_wall = inp_type_set_has(profile->types, INP_TYPE_WALL);
     for (inp_state state = INP_STATE_RUNNING; is_wall && state < INP_STATE_AWAIT; state++)
         inp_buffer_printf(out, ", \"%s\": %" PRId64, inp_state_labels[state],
                           breakdown->states[state]);

@@ -15,7 +15,7 @@ static void put_counted(inp_buffer *out, const char *before, uint64_t count, con
 static void put_amount(inp_buffer *out, const inprof_profile *profile, inp_sample_type type,
                        int64_t amount) {
     const inp_type_info *info = &inp_type_infos[type];
-    if (type == inp_type_set_main_count(profile->columns))
+    if (type == inp_type_set_main_count(profile->types))
         put_counted(out, "", (uint64_t)amount, "sample", "samples");
     else
         inp_buffer_printf(out, "%s %s%s", inp_format_amount(type, amount).text,
@@ -83,7 +83,7 @@ static void put_total(header *self, inp_sample_type type) {
     int64_t total = profile->total.of[type];
     if (!inp_type_infos[type].label || (type == INP_TYPE_AWAIT && !total)) return;
     inp_buffer_printf(&self->text, "%s", inp_format_amount(type, total).text);
-    if (type == inp_type_set_main(profile->columns) && !profile->has_imports) {
+    if (type == inp_type_set_main(profile->types) && !profile->has_imports) {
         put_counted(&self->text, " in ", profile->stats.processes, "process", "processes");
         put_counted(&self->text, ", ", profile->stats.threads, "thread", "threads");
     }
@@ -93,7 +93,7 @@ static void put_total(header *self, inp_sample_type type) {
 }
 
 static void put_totals(header *self) {
-    inp_type_set types = self->profile->columns;
+    inp_type_set types = self->profile->types;
     inp_sample_type main = inp_type_set_main(types);
     if (inp_type_is_timed(main)) {
         put_total(self, main);
@@ -106,8 +106,7 @@ static void put_totals(header *self) {
 static void put_samples(header *self) {
     const inp_stats *stats = &self->profile->stats;
     inp_sample_type count = inp_count_type(inp_shown_sample_type(self->profile));
-    if (!inp_type_set_have(self->profile->columns, count) || !inp_type_infos[count].is_count)
-        return;
+    if (!inp_type_set_has(self->profile->types, count) || !inp_type_infos[count].is_count) return;
     inp_buffer_printf(&self->text, "%s", inp_format_count(stats->samples).text);
     if (stats->sampled_time)
         inp_buffer_printf(&self->text, " at %s Hz",

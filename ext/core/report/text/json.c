@@ -40,7 +40,7 @@ void inp_json_profile(inp_buffer *out, const inprof_profile *profile, inp_sample
     inp_buffer_printf(out, "\"stats\": ");
     put_stats(out, profile);
     inp_buffer_printf(out, ",\n\"type\": \"%s\", \"unit\": \"%s\", \"total\": %" PRId64,
-                      inp_type_name(profile->columns, type), inp_type_infos[type].unit,
+                      inp_type_name(profile->types, type), inp_type_infos[type].unit,
                       profile->total.of[type]);
 }
 

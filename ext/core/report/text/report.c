@@ -199,7 +199,7 @@ static bool select_profile(report *self, const inprof_profile *profile, inprof_e
     writer->breakdown_layout = inp_breakdown_layout_for(writer, profile);
     self->ranking = (inp_ranking){profile, inp_shown_sample_type(profile), .by_line = writer->lines,
                                   .by_total = writer->by_total,
-                                  .has_breakdowns = (profile->columns & ~INP_CPU_TYPES) != 0};
+                                  .has_breakdowns = (profile->types & ~INP_CPU_TYPES) != 0};
     self->tree = (inp_call_tree){profile, writer->lines, .folds_recursion = true,
                                  .folds_libraries = !profile->selection.by_code};
     self->groups = (inp_groups){0};
@@ -246,8 +246,8 @@ static bool put_all(report *self, const inprof_profile *profile, inprof_error *e
         put_table(self);
     }
     bool good = true;
-    if (self->ranking.type == INP_TYPE_WALL &&
-        inp_type_set_have(profile->columns, INP_TYPE_AWAIT) && profile->total.of[INP_TYPE_AWAIT]) {
+    if (self->ranking.type == INP_TYPE_WALL && inp_type_set_has(profile->types, INP_TYPE_AWAIT) &&
+        profile->total.of[INP_TYPE_AWAIT]) {
         self->tasks = *profile;
         self->tasks.selection.by_type = true;
         self->tasks.selection.type = INP_TYPE_AWAIT;
