@@ -23,14 +23,14 @@
 
 enum { THREADS = 3, EVENTS_IN_THREAD = 40, EVENTS_IN_CHILD = 4, MOST_RUNS = 3, DEEPEST_CHILD = 2 };
 
-/* The sanitizers cannot follow the fork of a process that has other threads. TSan also has a thread
- * of its own, and cannot give one a descriptor table of its own, as standing by needs. */
+/* The sanitizers cannot follow the fork of a process that has other threads. Under TSan a thread
+ * cannot have a descriptor table of its own either, as standing by needs. */
 #if defined(__SANITIZE_THREAD__)
-enum { FORKS_BESIDE_THREADS = false, STANDS_BY = false, THREADS_AT_REST = 2 };
+enum { FORKS_BESIDE_THREADS = false, STANDS_BY = false };
 #elif defined(__SANITIZE_ADDRESS__)
-enum { FORKS_BESIDE_THREADS = false, STANDS_BY = true, THREADS_AT_REST = 1 };
+enum { FORKS_BESIDE_THREADS = false, STANDS_BY = true };
 #else
-enum { FORKS_BESIDE_THREADS = true, STANDS_BY = true, THREADS_AT_REST = 1 };
+enum { FORKS_BESIDE_THREADS = true, STANDS_BY = true };
 #endif
 
 /* All the processes of the test share this. */
@@ -230,22 +230,22 @@ static void let_go(actor *self) {
     fake_attach_end(&self->attach);
 }
 
-static bool has_no_other_thread(void *unused) {
+static bool has_no_own_thread(void *unused) {
     (void)unused;
-    return count_entries("/proc/self/task") <= THREADS_AT_REST;
+    return count_own_threads() == 0;
 }
 
 static bool is_at_rest(void *unused) {
     inprof_stop(NULL, NULL); /* One ends the sampling, and the next the standing by. */
     if (is_ending) inprof_before_exit(false);
-    return has_no_other_thread(unused) && !inprof_wants_threads() &&
+    return has_no_own_thread(unused) && !inprof_wants_threads() &&
            count_sampling_resources() == 0;
 }
 
 static void check_for_leaks(size_t descriptors) {
     inp_wait_until(is_at_rest, NULL, 30 * INP_SECOND);
     check(!inprof_wants_threads(), "leak", "the process still samples or stands by");
-    check(has_no_other_thread(NULL), "leak", "a thread is left");
+    check(has_no_own_thread(NULL), "leak", "a thread is left");
     check(count_sampling_resources() == 0, "leak", "a timer or a live file is left");
     check(count_entries("/proc/self/fd") <= descriptors, "leak", "a descriptor is left");
 }
@@ -280,7 +280,7 @@ static void fork_child(actor *self) {
     if (self->depth == DEEPEST_CHILD || (!FORKS_BESIDE_THREADS && actors_at_work > 1)) return;
     inprof_fork_intend(intent);
     bool is_parked = (!FORKS_BESIDE_THREADS || draw(self, 2)) && inprof_park();
-    pid_t child = FORKS_BESIDE_THREADS || has_no_other_thread(NULL) ? fork() : -1;
+    pid_t child = FORKS_BESIDE_THREADS || has_no_own_thread(NULL) ? fork() : -1;
     inprof_fork_intend(INPROF_FORK_UNKNOWN);
     if (is_parked) inprof_unpark();
     if (child == 0) {

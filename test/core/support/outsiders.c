@@ -11,6 +11,7 @@
 #include "base/random.h"
 #include "os/pid_space.h"
 #include "os/process.h"
+#include "os/thread.h"
 #include "output/attach_lock.h"
 #include "tree/child_config.h"
 
@@ -67,6 +68,19 @@ size_t count_sampling_resources(void) {
     getitimer(ITIMER_PROF, &shared);
     return (timerisset(&shared.it_value) ? 1 : 0) + count_lines("/proc/self/timers", "ID:") +
            count_lines("/proc/self/maps", "perf_event") + count_lines("/proc/self/maps", ".live");
+}
+
+size_t count_own_threads(void) {
+    inp_buffer ids = {0};
+    inp_thread_list(&ids);
+    size_t count = 0;
+    for (size_t i = 0; i < INP_COUNT(ids, pid_t); i++) {
+        char name[16];
+        inp_thread_system_name(INP_ITEMS(ids, pid_t)[i], name, sizeof name);
+        count += strncmp(name, "inprof", strlen("inprof")) == 0;
+    }
+    inp_buffer_free(&ids);
+    return count;
 }
 
 size_t count_entries(const char *directory) {

@@ -25,6 +25,9 @@ bool offer_tree(const char *output, bool as_owner);
 /* Returns how many timers, perf events and live files the process has. */
 size_t count_sampling_resources(void);
 
+/* Returns how many threads have a name that begins with inprof. */
+size_t count_own_threads(void);
+
 /* Returns how many entries the directory has, without its dots. */
 size_t count_entries(const char *directory);
 
