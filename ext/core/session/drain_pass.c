@@ -2,11 +2,11 @@
 
 #include <errno.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "live/capture/tag_set.h"
 #include "native/unwinder.h"
 #include "os/pacing.h"
-#include "os/process.h"
 #include "os/signal.h"
 #include "output/attach_lock.h"
 #include "recording/marks.h"
@@ -21,10 +21,10 @@
 #define SCAN_INTERVAL (200 * INP_MILLISECOND)
 #define COUNTERS_INTERVAL (2 * INP_SECOND)
 
-/* Who asks for native frames wants those of native threads, which only a thread scan finds. */
+/* Native frames matter most in native threads, which only a thread scan finds. */
 enum { NATIVE_SCANS_PER_SCAN = 8 };
 
-static void watch_for_the_end(inp_session *session) {
+static void check_for_the_end(inp_session *session) {
     int signal = session->sampler.plan.signal;
     if (inp_session_was_stopped_from_above(session) || inp_last_thread_is_gone()) {
         inp_ending_note(&session->ending, inp_ending_of_exit());
@@ -92,7 +92,7 @@ static void add_counters_if_due(inp_session *session, bool everything) {
 }
 
 static void tell_of_disk(inp_session *session, int cause) {
-    /* A stop above removes the directory, which is no fault. */
+    /* The root process removes the directory when it stops, which is no fault. */
     if (session->has_told_of_disk || inp_session_was_stopped_from_above(session)) return;
     session->has_told_of_disk = true;
     inp_log("cannot write to %s: %s. Samples are counted as lost until it can be written again",
@@ -108,19 +108,20 @@ static inp_pace flush(inp_session *session, bool everything) {
     for (inp_slot *slot = session->threads.slots.all; slot; slot = slot->next)
         if (inp_recording_take_own_ring(recording, &slot->thread.own_ring)) pace = INP_PACE_QUICK;
     if (is_native) session->sampler.known_loads = inp_unwinder_loads();
-    /* A thread's own ring dies with the process. So do copies of stacks, and all without a live
-     * file. */
+    /* What a killed process would lose is written at the quick pace: the threads' own rings, copies
+     * of native stacks, waits, source hashes, and all samples if there is no live file. */
     if (pace == INP_PACE_IDLE && inp_chunk_has_news(recording->encoder.writer))
         pace = is_native || !recording->live.exists ? INP_PACE_QUICK : INP_PACE_SLOW;
-    if (session->watch.slots) {
-        /* So do waits. One that goes on needs only the time of each block. */
+    if (session->wall_sampler.slots) {
+        /* A wait that merely goes on is no news, since each block's time extends it. */
         bool has_news = inp_chunk_has_news(recording->encoder.writer);
-        has_news |= inp_wall_sampler_announce(&session->watch, session->phase != INP_SAMPLING);
+        has_news |=
+            inp_wall_sampler_announce(&session->wall_sampler, session->phase != INP_SAMPLING);
         pace = has_news ? INP_PACE_QUICK : INP_PACE_SLOW;
     }
-    if (everything) inp_encode_renames(&recording->encoder); /* they may name more files */
+    if (everything) inp_encode_renames(&recording->encoder); /* They may name more files. */
     inp_source_hasher_pass(&session->hasher, everything);
-    if (session->hasher.hashing) pace = INP_PACE_QUICK; /* its answers die with the process too */
+    if (session->hasher.hashing) pace = INP_PACE_QUICK;
     add_counters_if_due(session, everything);
     if (!inp_recording_commit(recording, &session->sampler)) tell_of_disk(session, errno);
     return pace;
@@ -166,11 +167,23 @@ static void mark_end(inp_session *session) {
     inp_buffer_free(&mark);
 }
 
+static void close_recording(inp_session *session) {
+    const inp_segments *segments = &session->recording.segments;
+    if (segments->failure && segments->current.samples) tell_of_disk(session, segments->failure);
+    inp_wall_sampler_close(&session->wall_sampler);
+    inp_source_hasher_close(&session->hasher);
+    inp_recording_close(&session->recording);
+    if (session->origin == INP_ATTACHED) end_attached_session(session);
+    if (session->tree.options.native) inp_native_frames_free(&session->native_frames);
+    session->ended = inp_monotonic_time();
+    session->phase = INP_ENDED;
+}
+
 static inp_pace pass(void *context) {
     inp_session *session = context;
     if (session->phase == INP_ENDED) return INP_PACE_IDLE;
     inp_check_directory(session);
-    if (session->phase == INP_SAMPLING) watch_for_the_end(session);
+    if (session->phase == INP_SAMPLING) check_for_the_end(session);
     bool is_last = session->phase == INP_ENDING;
     bool everything = atomic_exchange(&session->wants_everything, false) || is_last;
 
@@ -182,43 +195,32 @@ static inp_pace pass(void *context) {
     uint64_t cpu_before = inp_thread_cpu(0);
     inp_pace pace = flush(session, everything);
     inp_drain_note_cost(&session->drain, inp_thread_cpu(0) - cpu_before);
-    if (everything) inp_check_files(session, false); /* whoever asked is about to read them */
+    if (everything) inp_check_files(session, false); /* They are about to be read. */
     keep_within_max_size(session, is_last);
     if (is_last) mark_end(session);
     if (session->owns_output)
-        inp_uploader_client_check(&session->tree, &session->next_look_at_uploader);
-    if (is_last) {
-        const inp_segments *segments = &session->recording.segments;
-        if (segments->failure && segments->current.samples)
-            tell_of_disk(session, segments->failure);
-        inp_wall_sampler_close(&session->watch);
-        inp_source_hasher_close(&session->hasher);
-        inp_recording_close(&session->recording);
-        if (session->origin == INP_ATTACHED) end_attached_session(session);
-        if (session->tree.options.native) inp_native_frames_free(&session->native_frames);
-        session->ended = inp_monotonic_time();
-        session->phase = INP_ENDED;
-    }
+        inp_uploader_client_check(&session->tree, &session->next_uploader_check);
+    if (is_last) close_recording(session);
     if (pace != INP_PACE_IDLE) return pace;
     if (session->tree.options.native) return host_worked ? INP_PACE_QUICK : INP_PACE_SLOW;
     return host_worked || session->origin == INP_ATTACHED ? INP_PACE_SLOW : INP_PACE_IDLE;
 }
 
-static uint64_t watch(void *context) {
+static uint64_t poll_between_passes(void *context) {
     inp_session *session = context;
     if (session->phase != INP_SAMPLING) return UINT64_MAX;
-    uint64_t next_look = inp_older_children_poll(&session->older_children);
-    if (!session->watch.slots) return next_look;
+    uint64_t next_check = inp_older_children_poll(&session->older_children);
+    if (!session->wall_sampler.slots) return next_check;
     inp_check_segment_if_due(session);
-    uint64_t next_round = inp_wall_sampler_poll(&session->watch);
-    return next_round < next_look ? next_round : next_look;
+    uint64_t next_poll = inp_wall_sampler_poll(&session->wall_sampler);
+    return next_poll < next_check ? next_poll : next_check;
 }
 
 static void enter(void *context, bool has_own_descriptors) {
     inp_session *session = context;
     inp_segments_keep_open(&session->recording.segments, has_own_descriptors);
     inp_ending_watch_queue(&session->ending);
-    if (session->watch.slots) inp_wall_sampler_settle_thread();
+    if (session->wall_sampler.slots) inp_wall_sampler_settle_thread();
 }
 
 static bool is_over(void *context) {
@@ -232,5 +234,5 @@ static void leave(void *context) {
 }
 
 inp_drain_work inp_pass_work(inp_session *session) {
-    return (inp_drain_work){enter, pass, watch, is_over, leave, session};
+    return (inp_drain_work){enter, pass, poll_between_passes, is_over, leave, session};
 }

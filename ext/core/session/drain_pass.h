@@ -4,6 +4,7 @@
 
 #include "session/session.h"
 
+/* Returns the functions that the drain thread is to call for this session. */
 inp_drain_work inp_pass_work(inp_session *session);
 
 #endif

@@ -33,7 +33,7 @@ inp_ending inp_ending_of_exit(void) {
     return traps_termination ? INP_ENDING_SHUTDOWN : INP_ENDING_EXIT;
 }
 
-/* Another thread is a timer's, or serves a request to stop. */
+/* A stop on another thread comes from a timer or a request, and not from the work's end. */
 inp_ending inp_ending_of_stop(const inp_ending_state *state) {
     return pthread_equal(state->starter, pthread_self()) ? INP_ENDING_STOP : INP_ENDING_TIME;
 }

@@ -8,31 +8,36 @@
 
 #include "profile/stats.h"
 
-/* A session's part in this. */
+/* This is what a session knows so far of its ending. */
 typedef struct inp_ending_state {
     _Atomic inp_ending cause;
-    _Atomic uint64_t busy; /* as in inp_counters */
-    pthread_t starter;
-    uint64_t cpu_before, queued_before; /* nanoseconds */
-    bool has_queued_before;
+    _Atomic uint64_t busy;  /* The process worked for so many thousandths of the time. */
+    pthread_t starter;      /* This thread began the sampling. */
+    uint64_t cpu_before;    /* The process had used so many nanoseconds of CPU by then. */
+    uint64_t queued_before; /* Its main thread had waited so many nanoseconds for a core. */
+    bool has_queued_before; /* The field above has been read. */
 } inp_ending_state;
 
-/* The thread that begins the sampling calls the first. The drain thread calls the second when it
- * starts, since it alone may open files freely. */
+/* Notes the calling thread as the one that begins the sampling, and reads the CPU clock. */
 void inp_ending_begin(inp_ending_state *state);
+
+/* Reads, the first time, how long the main thread has waited for a core. The drain thread calls it
+ * when it starts, since it alone may open files freely. */
 void inp_ending_watch_queue(inp_ending_state *state);
 
-/* Of several causes, the one that is listed last holds. */
+/* Notes a cause. Of several, the one that inp_ending lists last holds. */
 void inp_ending_note(inp_ending_state *state, inp_ending cause);
 
-/* The program has set its own action for `signal`. */
+/* Notes that the program has set its own action for `signal`. */
 void inp_ending_note_trap(int signal);
 
-/* The cause of an exit, and that of a stop by the calling thread. */
+/* Returns the cause to note for an exit. */
 inp_ending inp_ending_of_exit(void);
+
+/* Returns the cause to note for a stop by the calling thread. */
 inp_ending inp_ending_of_stop(const inp_ending_state *state);
 
-/* For the last pass: `duration` and the profiler's `own_cpu` are nanoseconds. */
+/* Sets `busy` in the last pass. The session's `duration` and inprof's `own_cpu` are nanoseconds. */
 void inp_ending_measure(inp_ending_state *state, uint64_t duration, uint64_t own_cpu);
 
 #endif

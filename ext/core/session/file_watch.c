@@ -32,7 +32,7 @@ static void retry_segment(inp_session *session) {
 static void begin_segment(inp_session *session) {
     if (are_files_given_up(session)) return;
     inp_check_directory(session);
-    if (session->watch.slots) inp_wall_sampler_announce(&session->watch, false);
+    if (session->wall_sampler.slots) inp_wall_sampler_announce(&session->wall_sampler, false);
     inp_recording_begin_segment(&session->recording, &session->sampler);
 }
 
@@ -49,13 +49,13 @@ static void retry_live_file(inp_session *session, uint64_t now) {
 void inp_check_files(inp_session *session, bool is_thorough) {
     inp_recording *recording = &session->recording;
     uint64_t now = inp_monotonic_time();
-    session->next_look_at_segment = now + SEGMENT_INTERVAL;
+    session->next_segment_check = now + SEGMENT_INTERVAL;
     /* A reader knows a copy of the old live file to be stale by the segment that follows it. */
     if (inp_recording_loses_live_file(recording) ||
         !inp_segments_can_continue(&recording->segments))
         begin_segment(session);
-    if (is_thorough || now >= session->next_look_at_finished) {
-        session->next_look_at_finished = now + FINISHED_INTERVAL;
+    if (is_thorough || now >= session->next_finished_check) {
+        session->next_finished_check = now + FINISHED_INTERVAL;
         inp_recording_check_finished(recording);
     }
     if (recording->segments.failure && !recording->segments.is_barred) retry_segment(session);
@@ -64,7 +64,7 @@ void inp_check_files(inp_session *session, bool is_thorough) {
 
 void inp_check_segment_if_due(inp_session *session) {
     uint64_t now = inp_monotonic_time();
-    if (now < session->next_look_at_segment) return;
-    session->next_look_at_segment = now + SEGMENT_INTERVAL;
+    if (now < session->next_segment_check) return;
+    session->next_segment_check = now + SEGMENT_INTERVAL;
     if (!inp_segments_can_continue(&session->recording.segments)) begin_segment(session);
 }

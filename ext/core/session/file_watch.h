@@ -12,8 +12,8 @@ void inp_check_directory(inp_session *session);
  * the earlier segments for a later call. */
 void inp_check_files(inp_session *session, bool is_thorough);
 
-/* Before a round of wall mode, whose waits go straight into the chunk: looks at the current segment
- * alone, if that is due. */
+/* Checks the current segment alone, if that is due. Call it before the wall sampler polls, since
+ * its waits go straight into the chunk. */
 void inp_check_segment_if_due(inp_session *session);
 
 #endif

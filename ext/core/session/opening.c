@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "os/process.h"
+#include "base/log.h"
+#include "base/random.h"
 #include "os/signal.h"
 #include "session/drain_pass.h"
 #include "session/plan.h"
@@ -40,17 +41,39 @@ static bool begin_sampling(inp_session *session, bool is_forked, inprof_error *e
     if (inp_threads_open(&session->threads, &session->sampler,
                          inp_tree_ring_capacity(&session->tree), is_forked, error) &&
         (!inp_mode_set_has(session->sampler.modes, INPROF_MODE_WALL) ||
-         inp_wall_sampler_open(&session->watch, &session->threads.slots,
+         inp_wall_sampler_open(&session->wall_sampler, &session->threads.slots,
                                &session->recording.encoder) ||
          inp_fail_memory(error)) &&
         (inp_drain_run(&session->drain) ||
          inp_fail_errno(error, "cannot start a thread (raise `ulimit -u`)")))
         return true;
-    inp_wall_sampler_close(&session->watch);
+    inp_wall_sampler_close(&session->wall_sampler);
     inp_threads_close(&session->threads);
     inp_segments_remove_all(&session->recording.segments);
     inp_recording_close(&session->recording);
     return false;
+}
+
+static void configure_sampler(inp_sampler *sampler, const inp_tree *tree) {
+    sampler->runtime = tree->runtime;
+    sampler->plan = tree->plan;
+    sampler->modes = tree->options.modes;
+    sampler->main_count = inp_type_set_main_count(inp_tree_types(tree));
+    sampler->alloc_interval = tree->options.alloc_interval;
+    uint32_t deepest =
+        UINT16_MAX - (inp_tree_types(tree) != INP_CPU_TYPES ? 1 + INP_EXTRA_FRAMES : 0);
+    sampler->max_depth = tree->options.max_depth < deepest ? tree->options.max_depth : deepest;
+}
+
+static void finish_opening(inp_session *session) {
+    const inp_tree *tree = &session->tree;
+    /* The drain thread opens the recording, and C code may give up root's rights just after this.
+     */
+    if (geteuid() == 0) inp_drain_await_entry(&session->drain, INP_SECOND);
+    inp_debug("sampling %s in mode %s at %u Hz, with timer %s on %s, into %s", tree->runtime->name,
+              inp_mode_set_name(tree->options.modes), inp_tree_rate(tree),
+              inp_timer_names[tree->plan.kind], inp_signal_name(tree->plan.signal).text,
+              tree->output.directory);
 }
 
 inp_session *inp_session_open(const inp_tree *tree, const inp_birth *birth, inprof_error *error) {
@@ -73,26 +96,12 @@ inp_session *inp_session_open(const inp_tree *tree, const inp_birth *birth, inpr
     inp_ending_begin(&session->ending);
     session->tags_dropped_before = inp_tags_dropped;
     session->tags_cut_before = inp_tags_cut;
-    session->sampler.runtime = tree->runtime;
-    session->sampler.plan = tree->plan;
-    session->sampler.modes = tree->options.modes;
-    session->sampler.main_count = inp_type_set_main_count(inp_tree_types(tree));
-    session->sampler.alloc_interval = tree->options.alloc_interval;
-    uint32_t deepest =
-        UINT16_MAX - (inp_tree_types(tree) != INP_CPU_TYPES ? 1 + INP_EXTRA_FRAMES : 0);
-    session->sampler.max_depth =
-        tree->options.max_depth < deepest ? tree->options.max_depth : deepest;
+    configure_sampler(&session->sampler, tree);
     if (!birth->parent_id && inp_tree_has_file(tree) && tree->options.subprocesses)
         inp_older_children_find(&session->older_children);
     if (open_recording(session, birth, error) && begin_sampling(session, birth->is_forked, error)) {
-        /* The thread opens the recording, which C code may end root's right to do just after this.
-         */
-        if (!birth->is_forked && geteuid() == 0) inp_drain_await_entry(&session->drain, INP_SECOND);
-        if (!birth->is_forked) /* a fork's hook must not log */
-            inp_debug("sampling %s in mode %s at %u Hz, with timer %s on %s, into %s",
-                      tree->runtime->name, inp_mode_set_name(tree->options.modes),
-                      inp_tree_rate(tree), inp_timer_names[tree->plan.kind],
-                      inp_signal_name(tree->plan.signal).text, tree->output.directory);
+        if (!birth->is_forked)
+            finish_opening(session); /* A fork's hook must neither wait nor log. */
         return session;
     }
     inp_older_children_free(&session->older_children);

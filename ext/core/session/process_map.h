@@ -1,4 +1,4 @@
-/* The `process` map that opens each chunk of a recording.
+/* Describes the process in the `process` map, which opens each chunk of a recording.
  * Context: anywhere but a signal handler. */
 #ifndef INP_SESSION_PROCESS_MAP_H
 #define INP_SESSION_PROCESS_MAP_H

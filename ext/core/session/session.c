@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/text.h"
-#include "os/process.h"
 #include "os/signal.h"
 #include "session/plan.h"
 #include "tags/tags.h"

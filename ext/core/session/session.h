@@ -44,7 +44,7 @@ typedef struct inp_session {
     inp_recording recording;
     inp_native_frames native_frames;
     inp_source_hasher hasher;
-    inp_wall_sampler watch;
+    inp_wall_sampler wall_sampler;
     inp_drain drain;
 
     inp_ending_state ending;
@@ -66,12 +66,12 @@ typedef struct inp_session {
     inp_retention_state retention;
     inp_older_children older_children;
     uint64_t next_counters;
-    uint64_t host_cpu_at_scan;
-    uint64_t next_look_at_uploader;
-    uint64_t next_look_at_segment;
-    uint64_t next_look_at_finished;
+    uint64_t host_cpu_at_scan; /* The host had used so many nanoseconds at the last thread scan. */
+    uint64_t next_uploader_check;
+    uint64_t next_segment_check;
+    uint64_t next_finished_check;
     uint64_t next_live_file;
-    bool has_told_of_disk;
+    bool has_told_of_disk; /* A failure to write has been logged. */
 } inp_session;
 
 /* This is set once the current session has a sampled child. It is kept apart from the session, so
