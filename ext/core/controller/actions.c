@@ -101,7 +101,10 @@ static void prepare_exec(inp_control_state *state, uint64_t timeout) {
 }
 
 static void hand_over(inp_session *session, uid_t user, uint64_t timeout) {
-    if (!inp_drain_end(&session->drain, timeout)) return;
+    if (!inp_drain_end(&session->drain, timeout)) {
+        inp_drain_run(&session->drain); /* This calls the park off. */
+        return;
+    }
     inp_session_hand_over(session, user);
     /* The new thread opens the recording now, in case a directory above is closed to the user. */
     inp_session_flush(session, timeout);

@@ -25,13 +25,12 @@ static struct {
     _Atomic int unparks_due; /* So many unparks wait for the lock's holder to make them. */
 
     /* Opening a session takes locks in the C library, such as the loader's and the time zone's,
-     * which a child would inherit locked. So a fork and an opening each hold this meanwhile. */
-    pthread_mutex_t fork_gate;
+     * which a child would inherit locked. So a fork and an opening each set this meanwhile. */
+    atomic_bool fork_gate;
 
     bool hooks_exit;
     inp_control_state state;
 } controller = {.lock = PTHREAD_MUTEX_INITIALIZER,
-                .fork_gate = PTHREAD_MUTEX_INITIALIZER,
                 .state = {.runtime = &inp_plain_runtime, .on_halt = note_halt}};
 
 /* The calling thread's fork holds the fork gate. */
@@ -47,6 +46,11 @@ static void note_halt(void) {
 
 static bool try_lock(void *mutex) {
     return pthread_mutex_trylock(mutex) == 0;
+}
+
+static bool try_fork_gate(void *unused) {
+    (void)unused;
+    return !atomic_exchange(&controller.fork_gate, true);
 }
 
 static bool nobody_is_hurried(void *unused) {
@@ -98,11 +102,11 @@ static bool opens(inp_decision decision) {
 
 /* The exit hook is added as late as it can be, so that it runs before those of the host. */
 static bool open_between_forks(inp_decision decision, inp_request *request) {
-    bool holds_gate = inp_wait_until(try_lock, &controller.fork_gate, LONGEST_WAIT_AT_FORK_GATE);
+    bool holds_gate = inp_wait_until(try_fork_gate, NULL, LONGEST_WAIT_AT_FORK_GATE);
     controller.hooks_exit = controller.hooks_exit || atexit(controller.state.sources.at_exit) == 0;
     bool is_done = controller.hooks_exit ? inp_act(decision, &controller.state, request)
                                          : inp_fail_memory(request->error);
-    if (holds_gate) pthread_mutex_unlock(&controller.fork_gate);
+    if (holds_gate) controller.fork_gate = false;
     return is_done;
 }
 
@@ -178,21 +182,21 @@ static void before_fork(void) {
     int host_errno = errno;
     fork_holds_gate = inp_fork_event(&controller.state) != INP_EVENT_FORK_TO_EXEC &&
                       !holds_lock() &&
-                      inp_wait_until(try_lock, &controller.fork_gate, LONGEST_WAIT_AT_FORK_GATE);
+                      inp_wait_until(try_fork_gate, NULL, LONGEST_WAIT_AT_FORK_GATE);
     inp_fork_prepare(&controller.state);
     errno = host_errno;
 }
 
 static void after_fork_in_parent(void) {
     inp_fork_resume_parent();
-    if (fork_holds_gate) pthread_mutex_unlock(&controller.fork_gate);
+    if (fork_holds_gate) controller.fork_gate = false;
 }
 
 /* Whoever held the lock does not exist in the child. */
 static void after_fork_in_child(void) {
     int host_errno = errno;
     pthread_mutex_init(&controller.lock, NULL);
-    pthread_mutex_init(&controller.fork_gate, NULL);
+    controller.fork_gate = false;
     controller.holder = controller.hurried = controller.unparks_due = 0;
     inp_fork_reset_child(&controller.state);
     inp_controller_handle(&(inp_request){.event = inp_fork_event(&controller.state)});

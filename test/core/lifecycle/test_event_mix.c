@@ -238,8 +238,7 @@ static bool has_no_own_thread(void *unused) {
 static bool is_at_rest(void *unused) {
     inprof_stop(NULL, NULL); /* One ends the sampling, and the next the standing by. */
     if (is_ending) inprof_before_exit(false);
-    return has_no_own_thread(unused) && !inprof_wants_threads() &&
-           count_sampling_resources() == 0;
+    return has_no_own_thread(unused) && !inprof_wants_threads() && count_sampling_resources() == 0;
 }
 
 static void check_for_leaks(size_t descriptors) {
