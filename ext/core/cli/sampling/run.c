@@ -81,7 +81,7 @@ static bool start_command(job *self, char *const *arguments, inprof_error *error
 }
 
 /* Nobody should wait to the end to learn that nothing was sampled. */
-static void warn_if_in_vain(job *self, uint64_t elapsed, inp_progress *bar) {
+static void warn_if_nothing_sampled(job *self, uint64_t elapsed, inp_progress *bar) {
     if (self->has_warned || inp_output_has_recording(&self->tree.output)) return;
     inp_missed missed;
     inp_tree_count_unsampled(&self->tree, &missed);
@@ -93,21 +93,21 @@ static void warn_if_in_vain(job *self, uint64_t elapsed, inp_progress *bar) {
 }
 
 /* Returns false if the duration ran out first. */
-static bool watch(job *self) {
-    enum { CHORE_SHARE = 400 };
+static bool wait_for_command(job *self) {
+    enum { COST_FACTOR = 400 };
     inp_progress bar = inp_progress_begin();
     uint64_t start = inp_monotonic_time(), end = self->duration ? self->duration : UINT64_MAX;
-    uint64_t next_chore = INP_SECOND * 7 / 10;
+    uint64_t next_maintenance = INP_SECOND * 7 / 10;
     bool has_ended = false;
     for (uint64_t now = 0; now < end && !has_ended; now = inp_monotonic_time() - start) {
-        if (now >= next_chore) {
+        if (now >= next_maintenance) {
             uint64_t before = inp_thread_cpu(0);
             inp_tree_restore(&self->tree);
             inp_retention_run(&self->tree);
-            warn_if_in_vain(self, now, &bar);
-            next_chore = now + INP_SECOND + (inp_thread_cpu(0) - before) * CHORE_SHARE;
+            warn_if_nothing_sampled(self, now, &bar);
+            next_maintenance = now + INP_SECOND + (inp_thread_cpu(0) - before) * COST_FACTOR;
         }
-        uint64_t until = next_chore < end ? next_chore : end;
+        uint64_t until = next_maintenance < end ? next_maintenance : end;
         if (self->duration && bar.is_wanted) {
             inp_progress_show_time(&bar, now, end);
             if (until > now + INP_SECOND / 4) until = now + INP_SECOND / 4;
@@ -126,7 +126,7 @@ static int supervise(job *self, char *const *arguments) {
         inp_foreground_release(&self->child);
         return inp_cli_fail(&error);
     }
-    bool has_ended = watch(self);
+    bool has_ended = wait_for_command(self);
     if (has_ended)
         inp_group_signal_probe_end(
             &self->child.group_signal_probe); /* it would count as a survivor */
@@ -139,7 +139,7 @@ static int supervise(job *self, char *const *arguments) {
 }
 
 /* With nothing to write at the end, the command can have this very pid. */
-static int become(inp_tree *tree, char *const *arguments) {
+static int exec_command(inp_tree *tree, char *const *arguments) {
     snprintf(tree->output.directory, sizeof tree->output.directory, "/");
     inp_child_env_update(tree, (inp_parent){.id = tree->id}, set_variable, NULL);
     execvp(arguments[0], arguments);
@@ -174,8 +174,8 @@ static int run(const inp_call *call) {
              !inp_preload_for(arguments[0], call->values[PRELOAD], &self.program, &error))
         status = inp_cli_fail(&error);
     else
-        status =
-            self.tree.options.standby ? become(&self.tree, arguments) : supervise(&self, arguments);
+        status = self.tree.options.standby ? exec_command(&self.tree, arguments)
+                                           : supervise(&self, arguments);
     inprof_tags_release(self.tree.options.tags);
     return status;
 }
