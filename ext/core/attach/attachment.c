@@ -302,8 +302,8 @@ static void add_latest_forks(inp_attachment *self) {
     }
 }
 
-void inp_attachment_stop(inp_attachment *self, inp_missed *missed) {
-    *missed = (inp_missed){0};
+void inp_attachment_stop(inp_attachment *self, inp_unsampled *missed) {
+    *missed = (inp_unsampled){0};
     collect_answers(self);
     if (*self->workdir.top.ours.text) inp_attach_lock_end(self->workdir.attach_lock);
     self->end = inp_monotonic_time();
@@ -326,7 +326,7 @@ void inp_attachment_stop(inp_attachment *self, inp_missed *missed) {
 
 void inp_attachment_free(inp_attachment *self) {
     if (!self) return;
-    inp_missed missed;
+    inp_unsampled missed;
     if (!self->end) inp_attachment_stop(self, &missed);
     inp_workdir_remove(&self->workdir);
     inp_followed_free(&self->followed);

@@ -27,7 +27,7 @@ inprof_profile *inp_attachment_read(inp_attachment *self, int64_t since, bool to
 
 /* Ends the sampling, and counts the processes that could not be sampled. The samples can still be
  * read. */
-void inp_attachment_stop(inp_attachment *self, inp_missed *missed);
+void inp_attachment_stop(inp_attachment *self, inp_unsampled *missed);
 
 /* Stops, unless that has been done, and removes what was recorded. */
 void inp_attachment_free(inp_attachment *self);

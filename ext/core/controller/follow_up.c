@@ -105,7 +105,7 @@ static bool is_segment(const char *path) {
 /* In a directory, the files that the blocks have saved take the place of the process's segments. */
 static void remove_own_segments(const inp_follow_up *work) {
     inp_buffer paths = {0};
-    inp_path_list_add(inp_output_place(&work->tree.output).text, is_segment, &paths);
+    inp_path_list_add(inp_output_own_directory(&work->tree.output).text, is_segment, &paths);
     for (size_t i = 0; i < INP_COUNT(paths, char *); i++) {
         const char *path = INP_ITEMS(paths, char *)[i];
         if (inp_file_name_parse(path).id == work->root) unlink(path);

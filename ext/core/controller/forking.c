@@ -107,7 +107,7 @@ static bool open_in_child(inp_control_state *state, inp_session *parent, inp_bir
     if (!inp_open_session(state, tree, birth, &error)) {
         if (inp_tree_has_stopped(tree)) return false;
         inp_log("process %d is not sampled: %s", getpid(), error.message);
-        inp_tree_note_missed(tree, error.message);
+        inp_tree_note_unsampled(tree, error.message);
         return false;
     }
     inp_child_config_set_parent(tree->id, inp_session_as_parent(state->session));

@@ -133,7 +133,7 @@ static bool will_be_missed(const inp_session *session, const inp_tree *next) {
 bool inp_do_leave(inp_control_state *state, inp_request *request) {
     const inp_session *session = state->session;
     if (state->status == INP_ON && will_be_missed(session, request->tree))
-        inp_tree_note_missed(&session->tree, "it called start, and from then on recorded apart");
+        inp_tree_note_unsampled(&session->tree, "it called start, and from then on recorded apart");
     inp_follow_up work = {0};
     bool has_ended = inp_end_session(state, request, INP_LEAVES_BY_EXIT, &work);
     inp_complete_at_once(state, &work);

@@ -25,7 +25,7 @@ static struct {
 } last;
 
 typedef struct measuring {
-    inp_directory_usage one;
+    inp_directory_usage measured;
     uint64_t taken; /* A live file that has only been claimed takes nothing yet. */
 } measuring;
 
@@ -53,17 +53,17 @@ static bool is_parts_name(inprof_text name) {
 
 static void add_file(void *context, int directory_fd, const inp_own_file *file) {
     measuring *self = context;
-    inp_directory_usage *one = &self->one;
+    inp_directory_usage *measured = &self->measured;
     bool is_live = file->name.kind == INP_FILE_LIVE || file->name.kind == INP_FILE_UNFINISHED_LIVE;
     struct stat status;
-    if ((!is_live && !one->is_temporary) ||
+    if ((!is_live && !measured->is_temporary) ||
         fstatat(directory_fd, file->text, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return;
     uint64_t size = (uint64_t)status.st_size, taken = (uint64_t)status.st_blocks * BLOCK;
     self->taken += taken;
-    *(is_live ? &one->live : &one->recorded) += taken > size ? taken : size;
-    if (!is_live && taken > size) one->padding += taken - size;
-    if (inp_change_time(&status) > one->newest) one->newest = inp_change_time(&status);
+    *(is_live ? &measured->live : &measured->recorded) += taken > size ? taken : size;
+    if (!is_live && taken > size) measured->padding += taken - size;
+    if (inp_change_time(&status) > measured->newest) measured->newest = inp_change_time(&status);
 }
 
 static bool is_backlog(int at, const char *name, struct stat *status) {
@@ -86,17 +86,17 @@ static void add_backlogs_in(inp_disk_usage *usage, int top) {
 }
 
 /* It closes `top`. */
-static void add_directory(inp_disk_usage *usage, int top, inp_directory_usage one) {
-    if (one.is_temporary) one.recorded = one.padding = OVERHEAD;
-    measuring self = {.one = one};
+static void add_directory(inp_disk_usage *usage, int top, inp_directory_usage measured) {
+    if (measured.is_temporary) measured.recorded = measured.padding = OVERHEAD;
+    measuring self = {.measured = measured};
     struct stat status;
     if (inp_own_files_list(top, add_file, &self) && fstat(top, &status) == 0) {
-        if (!self.one.newest) self.one.newest = inp_change_time(&status);
-        usage->live += self.one.live;
-        usage->recorded += self.one.recorded;
+        if (!self.measured.newest) self.measured.newest = inp_change_time(&status);
+        usage->live += self.measured.live;
+        usage->recorded += self.measured.recorded;
         usage->allowed += self.taken / SHARE;
         add_backlogs_in(usage, top);
-        inp_buffer_append(&usage->list, &self.one, sizeof self.one);
+        inp_buffer_append(&usage->list, &self.measured, sizeof self.measured);
     }
     close(top);
 }
@@ -119,9 +119,9 @@ static void add_neighbour(inp_disk_usage *usage, int parent, const char *name) {
     if (!is_parts && !inp_text_starts_with(inp_text_of(name), INP_TEMPORARY_PREFIX)) return;
     int top = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (top < 0) return;
-    inp_directory_usage one = {.is_temporary = !is_parts && is_own_temporary(top)};
-    snprintf(one.name, sizeof one.name, "%s", name);
-    add_directory(usage, top, one);
+    inp_directory_usage measured = {.is_temporary = !is_parts && is_own_temporary(top)};
+    snprintf(measured.name, sizeof measured.name, "%s", name);
+    add_directory(usage, top, measured);
 }
 
 static uint64_t fingerprint_of(const inp_output *output) {
@@ -161,9 +161,10 @@ bool inp_disk_usage_is_slight(const inp_output *output) {
     return tenth >= LEAST_AMPLE && last.held < tenth / 8 && change < tenth / 8 / SHARE;
 }
 
-inp_path inp_directory_usage_path(const inp_disk_usage *usage, const inp_directory_usage *one) {
+inp_path inp_directory_usage_path(const inp_disk_usage *usage,
+                                  const inp_directory_usage *measured) {
     inp_path path;
     snprintf(path.text, sizeof path.text, "%.*s%s", PATH_MAX - NAME_MAX - 1, usage->parent.text,
-             one->name);
+             measured->name);
     return path;
 }

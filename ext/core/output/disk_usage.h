@@ -43,7 +43,7 @@ inp_disk_usage inp_disk_usage_measure(const inp_output *output);
 bool inp_disk_usage_is_slight(const inp_output *output);
 
 /* Returns the path of one of the directories. */
-inp_path inp_directory_usage_path(const inp_disk_usage *usage, const inp_directory_usage *one);
+inp_path inp_directory_usage_path(const inp_disk_usage *usage, const inp_directory_usage *measured);
 
 /* Returns the last part of the path of the output's directory. */
 inprof_text inp_output_directory_name(const inp_output *output);

@@ -136,7 +136,7 @@ static bool is_writable(const char *directory) {
     return faccessat(AT_FDCWD, directory, W_OK, AT_EACCESS) == 0;
 }
 
-inp_path inp_output_place(const inp_output *output) {
+inp_path inp_output_own_directory(const inp_output *output) {
     inp_path parent_directory = inp_output_user_directory(output, geteuid());
     if (output->kind != INP_OUTPUT_DIRECTORY || is_writable(output->directory) ||
         !is_writable(parent_directory.text))

@@ -45,7 +45,7 @@ bool inp_output_equals(const inp_output *output, const inp_output *other);
 inp_path inp_output_user_directory(const inp_output *output, uid_t user);
 
 /* Returns the directory for this process's files: the output's, or the one in it for its user. */
-inp_path inp_output_place(const inp_output *output);
+inp_path inp_output_own_directory(const inp_output *output);
 
 /* Removes the directory, unless it is the user's. */
 void inp_output_remove_parts(const inp_output *output);

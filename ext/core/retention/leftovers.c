@@ -30,12 +30,12 @@ static bool is_out_of_time(cleaning *self) {
     return self->result.is_unfinished;
 }
 
-static bool is_of_same_output(const cleaning *self, const inp_directory_usage *one) {
-    if (self->output->kind == INP_OUTPUT_NONE) return one->is_temporary;
+static bool is_of_same_output(const cleaning *self, const inp_directory_usage *measured) {
+    if (self->output->kind == INP_OUTPUT_NONE) return measured->is_temporary;
     inprof_text own = inp_output_directory_name(self->output);
     const char *infix = memmem(own.data, own.size, INP_PARTS_INFIX, strlen(INP_PARTS_INFIX));
-    return infix &&
-           strncmp(one->name, own.data, (size_t)(infix - own.data) + strlen(INP_PARTS_INFIX)) == 0;
+    return infix && strncmp(measured->name, own.data,
+                            (size_t)(infix - own.data) + strlen(INP_PARTS_INFIX)) == 0;
 }
 
 static inp_inventory begin_inventory(const char *directory) {
@@ -98,10 +98,10 @@ static int compare_newest_first(const void *left, const void *right) {
     return (a->newest < b->newest) - (a->newest > b->newest);
 }
 
-static bool may_be_in_use(const inp_directory_usage *one, const inp_path *path) {
-    bool is_new = one->recorded == one->padding &&
-                  one->newest + (int64_t)LONGEST_START > inp_wall_time() * 1000;
-    return one->is_own || is_new || inp_parts_are_in_use(path->text);
+static bool may_be_in_use(const inp_directory_usage *measured, const inp_path *path) {
+    bool is_new = measured->recorded == measured->padding &&
+                  measured->newest + (int64_t)LONGEST_START > inp_wall_time() * 1000;
+    return measured->is_own || is_new || inp_parts_are_in_use(path->text);
 }
 
 /* Ended trees give way before the living have to, who share seven eighths of what is allowed. */

@@ -170,7 +170,7 @@ static bool save_whole(void *context) {
 bool inp_complete(inp_departure *self, uint64_t root, inprof_profile **profile,
                   inprof_error *error) {
     const inp_output *output = &self->tree->output;
-    if (self->owns_output) inp_missed_log(&self->unsampled);
+    if (self->owns_output) inp_unsampled_log(&self->unsampled);
     completion work = {.departure = self, .error = error};
     work.is_whole_wanted = profile && self->owns_output && output->kind == INP_OUTPUT_FILE &&
                            !inp_parts_are_shared(output);

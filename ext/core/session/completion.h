@@ -27,7 +27,7 @@ typedef struct inp_departure {
     bool is_done;       /* The output is in other hands. */
     bool is_last;       /* No process of any tree records in the directory any more. */
     int parts_lock;     /* This descriptor holds the parts lock, or is -1. */
-    inp_missed unsampled;
+    inp_unsampled unsampled;
     inp_push_counters push_counters; /* These are the uploader's last counts. */
 } inp_departure;
 

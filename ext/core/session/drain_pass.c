@@ -79,7 +79,7 @@ static void add_counters_if_due(inp_session *session, bool everything) {
     if (!everything && (now < session->next_counters || !inp_chunk_has_news(writer))) return;
     session->next_counters = now + COUNTERS_INTERVAL;
     if (everything && session->owns_output) {
-        inp_missed missed;
+        inp_unsampled missed;
         inp_older_children_note_unsampled(&session->older_children, &session->tree);
         inp_tree_count_unsampled(&session->tree, &missed);
         session->missed = missed.count;

@@ -17,7 +17,7 @@
 atomic_bool inp_has_forked;
 
 inp_path inp_session_stem(const inp_session *session) {
-    inp_path place = inp_output_place(&session->tree.output), stem;
+    inp_path place = inp_output_own_directory(&session->tree.output), stem;
     snprintf(stem.text, sizeof stem.text, "%.*s%s%d-%016" PRIx64, INP_LONGEST_DIRECTORY, place.text,
              inp_text_ends_with(inp_text_of(place.text), "/") ? "" : "/", session->pid,
              session->id);

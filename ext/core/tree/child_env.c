@@ -12,10 +12,10 @@
 
 typedef struct variable {
     const char *name;
-    char separator; /* between the entries of a list, or 0 if the whole value is ours */
+    char separator; /* This parts the entries of a list. It is 0 if the whole value is inprof's. */
 
-    /* While it is changed. */
-    char *original; /* NULL if it was not set */
+    /* The fields below are set while the variable is changed. */
+    char *original; /* This is NULL if the variable was not set. */
     char *entry;
     char *value;
 } variable;
@@ -124,20 +124,20 @@ void inp_child_env_hook_execs(void) {
     dlerror();
 }
 
-void inp_child_env_change(const inp_tree *tree, inp_parent host, inprof_variable_setter *set,
+void inp_child_env_change(const inp_tree *tree, inp_parent parent, inprof_variable_setter *set,
                           void *context) {
     inp_buffer entries[VARIABLE_COUNT] = {0};
-    if (tree) inp_child_config_write(tree, host, &entries[CHILD_CONFIG]);
+    if (tree) inp_child_config_write(tree, parent, &entries[CHILD_CONFIG]);
     if (tree)
         inp_buffer_printf(&entries[TREE], "%s",
-                          tree->options.standby && !host.pid ? INP_TREE_IS_STDERR
-                                                             : inp_tree_file_path(tree).text);
+                          tree->options.standby && !parent.pid ? INP_TREE_IS_STDERR
+                                                               : inp_tree_file_path(tree).text);
     /* A process that has joined has the shims already, unless its parent meant it not to. */
     if (tree && tree->origin == INP_STARTED && *shims) {
         inp_buffer_printf(&entries[PYTHON_PATH], "%s/python", shims);
         inp_buffer_printf(&entries[RUBY_PATH], "%s/ruby", shims);
         /* `inprof run`, which is no host, decides for itself and for all that it starts. */
-        if (host.pid && (variables[PRELOAD].value || !getenv(INP_PRELOAD_VARIABLE))) {
+        if (parent.pid && (variables[PRELOAD].value || !getenv(INP_PRELOAD_VARIABLE))) {
             inp_buffer_printf(&entries[RUBY_SHIMS], "%s/ruby", shims);
             inp_buffer_printf(&entries[PRELOAD], INP_PRELOAD_FOR_RUBY);
         }

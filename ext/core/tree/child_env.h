@@ -6,7 +6,7 @@
 #include "tree/child_config.h"
 
 /* Has `set` make the changes. With no `tree`, it takes back those that were made before. */
-void inp_child_env_update(const inp_tree *tree, inp_parent host, inprof_variable_setter *set,
+void inp_child_env_update(const inp_tree *tree, inp_parent parent, inprof_variable_setter *set,
                           void *context);
 
 /* Does the first half of an update: it calls `set` once for each variable that is to change. The
@@ -18,14 +18,14 @@ void inp_child_env_change(const inp_tree *tree, inp_parent parent, inprof_variab
  * process's calls of exec for the sake of Ruby children, if the environment asks for that. */
 void inp_child_env_hook_execs(void);
 
-/* It gives a handle of libinprof-preload.so, or NULL if that is missing, or has a path that
+/* Returns a handle of libinprof-preload.so, or NULL if that is missing, or has a path that
  * LD_PRELOAD cannot hold. */
 void *inp_child_env_open_library(void);
 
-/* The shims' directory, or "" if it cannot be found. */
+/* Returns the shims' directory, or "" if it cannot be found. */
 const char *inp_child_env_shims(void);
 
-/* Whether the shims can be found. */
+/* Returns whether the shims can be found. */
 bool inp_child_env_has_shims(void);
 
 #endif

@@ -41,7 +41,7 @@ static void find_among_users(const inp_tree *tree, inp_path *found) {
 inp_path inp_tree_file_path(const inp_tree *tree) {
     inp_path path = tree_in(tree->output.directory, tree->id);
     if (access(path.text, F_OK) == 0) return path;
-    path = tree_in(inp_output_place(&tree->output).text, tree->id);
+    path = tree_in(inp_output_own_directory(&tree->output).text, tree->id);
     if (inp_tree_has_file(tree) && access(path.text, F_OK) != 0) find_among_users(tree, &path);
     return path;
 }

@@ -29,7 +29,7 @@ void inp_tree_note_other_unsampled(const inp_tree *tree, pid_t pid, const char *
     close(fd);
 }
 
-void inp_tree_note_missed(const inp_tree *tree, const char *reason) {
+void inp_tree_note_unsampled(const inp_tree *tree, const char *reason) {
     inp_tree_note_other_unsampled(tree, getpid(), reason);
 }
 
@@ -54,9 +54,9 @@ inp_tree_note inp_tree_note_of(const inp_buffer *lines, pid_t pid) {
 }
 
 /* A process may be noted twice, as by the shims of two installations. */
-void inp_tree_count_unsampled(const inp_tree *tree, inp_missed *unsampled) {
+void inp_tree_count_unsampled(const inp_tree *tree, inp_unsampled *unsampled) {
     inp_buffer lines = {0};
-    *unsampled = (inp_missed){0};
+    *unsampled = (inp_unsampled){0};
     inp_tree_read_file(tree, &lines);
     inprof_text previous = inp_text_of("");
     for (size_t at = 0; at < lines.size;) {
@@ -74,7 +74,7 @@ void inp_tree_count_unsampled(const inp_tree *tree, inp_missed *unsampled) {
     inp_buffer_free(&lines);
 }
 
-void inp_missed_log(const inp_missed *unsampled) {
+void inp_unsampled_log(const inp_unsampled *unsampled) {
     if (unsampled->count == 1) inp_log("missed 1 process: %s", unsampled->first_reason);
     if (unsampled->count > 1)
         inp_log("missed %" PRIu64 " processes. The first: %s", unsampled->count,

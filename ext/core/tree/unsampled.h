@@ -6,22 +6,22 @@
 #include "tree/tree.h"
 
 /* This sums up the processes that could not be sampled. */
-typedef struct inp_missed {
+typedef struct inp_unsampled {
     uint64_t count;
     char first_reason[512];
-} inp_missed;
+} inp_unsampled;
 
 /* Notes that the calling process is not sampled. */
-void inp_tree_note_missed(const inp_tree *tree, const char *reason);
+void inp_tree_note_unsampled(const inp_tree *tree, const char *reason);
 
 /* Notes that another process, which cannot say so itself, is not sampled. */
 void inp_tree_note_other_unsampled(const inp_tree *tree, pid_t pid, const char *reason);
 
 /* Counts the processes that have been noted. */
-void inp_tree_count_unsampled(const inp_tree *tree, inp_missed *unsampled);
+void inp_tree_count_unsampled(const inp_tree *tree, inp_unsampled *unsampled);
 
 /* Logs one line, if the count is not 0. */
-void inp_missed_log(const inp_missed *unsampled);
+void inp_unsampled_log(const inp_unsampled *unsampled);
 
 /* Appends the lines of the tree file. */
 bool inp_tree_read_file(const inp_tree *tree, inp_buffer *lines);

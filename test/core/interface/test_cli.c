@@ -135,7 +135,7 @@ static void summarize(const char *path) {
     inprof_profile *profile = rec_load(path);
     int err = redirect(STDERR_FILENO, "stderr", O_WRONLY);
     inp_remember_stderr();
-    inp_run_summarize(profile, path, &(inp_missed){0}, 500 * REC_MS);
+    inp_run_summarize(profile, path, &(inp_unsampled){0}, 500 * REC_MS);
     move_descriptor(err, STDERR_FILENO);
     inprof_profile_free(profile);
 }

@@ -39,7 +39,7 @@ static void sample(inp_attachment *attachment, uint64_t duration, const sigset_t
 
 static bool save(const inp_call *call, inp_attachment *attachment, const inp_output *output,
                  const char *spelled, inprof_error *error) {
-    inp_missed missed;
+    inp_unsampled missed;
     inp_attachment_stop(attachment, &missed);
     inp_path file;
     snprintf(file.text, sizeof file.text, "%.*s/%.64s", INP_LONGEST_DIRECTORY, output->file,
@@ -48,7 +48,7 @@ static bool save(const inp_call *call, inp_attachment *attachment, const inp_out
     inprof_profile *profile =
         inp_attachment_read(attachment, 0, !inp_save_needs_samples(path), error);
     if (!profile) {
-        inp_missed_log(&missed);
+        inp_unsampled_log(&missed);
         return false;
     }
     if (profile->processes.size) inp_profile_add_missed(profile, missed.count);

@@ -83,7 +83,7 @@ static bool start_command(job *self, char *const *arguments, inprof_error *error
 /* Nobody should wait to the end to learn that nothing was sampled. */
 static void warn_if_nothing_sampled(job *self, uint64_t elapsed, inp_progress *bar) {
     if (self->has_warned || inp_output_has_recording(&self->tree.output)) return;
-    inp_missed missed;
+    inp_unsampled missed;
     inp_tree_count_unsampled(&self->tree, &missed);
     self->has_warned = missed.count > 0 || (self->program.is_frozen && elapsed > PATIENCE);
     if (!self->has_warned) return;

@@ -122,7 +122,7 @@ void inp_run_end(inp_tree *tree, const char *output, bool has_ended,
     if (tree->output.kind == INP_OUTPUT_DIRECTORY) load(&self, tree->id, true);
     if (output) has_any = self.profile && self.profile->stats.processes > 0;
 
-    const inp_missed *missed = &self.departure.unsampled;
+    const inp_unsampled *missed = &self.departure.unsampled;
     inp_buffer rest = {0};
     describe_rest(&self, is_complete, output, &rest);
     if (output && has_any && !self.has_failed) {
@@ -136,7 +136,7 @@ void inp_run_end(inp_tree *tree, const char *output, bool has_ended,
             inp_log("%s, so no profile was written", missed->count
                                                          ? "no interpreter could be sampled"
                                                          : "the command ran no Python or Ruby");
-        inp_missed_log(missed);
+        inp_unsampled_log(missed);
         if (rest.size && !rest.failed) inp_log("%s", rest.data);
     }
     inp_buffer_free(&rest);

@@ -82,8 +82,8 @@ static void log_states(const inprof_profile *profile) {
     inp_buffer_free(&text);
 }
 
-static void summarize(const inprof_profile *profile, const char *output, const inp_missed *missed,
-                      uint64_t command_cpu, const char *rest) {
+static void summarize(const inprof_profile *profile, const char *output,
+                      const inp_unsampled *missed, uint64_t command_cpu, const char *rest) {
     const inp_stats *stats = &profile->stats;
     inp_buffer amount = {0};
     put_amounts(profile, &amount);
@@ -95,18 +95,18 @@ static void summarize(const inprof_profile *profile, const char *output, const i
     log_states(profile);
     log_losses(profile);
     if (stats->caveat) inp_log("caveat: %s", stats->caveat);
-    inp_missed_log(missed);
+    inp_unsampled_log(missed);
     if (inp_type_set_has(profile->types, INP_TYPE_CPU)) log_unseen_time(stats, command_cpu);
     if (rest) inp_log("%s", rest);
     log_next_step(output);
 }
 
-void inp_run_summarize(const inprof_profile *profile, const char *output, const inp_missed *missed,
-                       uint64_t command_cpu) {
+void inp_run_summarize(const inprof_profile *profile, const char *output,
+                       const inp_unsampled *missed, uint64_t command_cpu) {
     summarize(profile, output, missed, command_cpu, NULL);
 }
 
 void inp_run_summarize_so_far(const inprof_profile *profile, const char *output,
-                              const inp_missed *missed, const char *rest) {
+                              const inp_unsampled *missed, const char *rest) {
     summarize(profile, output, missed, 0, rest);
 }
