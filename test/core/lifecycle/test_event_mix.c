@@ -334,7 +334,7 @@ static _Noreturn void play_round(uint64_t seed) {
     snprintf(directory, sizeof directory, "%llu", (unsigned long long)seed);
     bool is_ready = mkdir(directory, 0777) == 0 && chdir(directory) == 0 &&
                     dup2(open("log", O_WRONLY | O_CREAT | O_APPEND, 0666), STDERR_FILENO) >= 0 &&
-                    offer_tree("outer.inprof", seed % 3 == 0);
+                    (seed % 3 ? offer_tree("outer.inprof") : inherit_own_tree("outer.inprof"));
     check(is_ready, "setting up", strerror(errno));
     size_t descriptors = count_entries("/proc/self/fd");
     actor actors[THREADS] = {0};

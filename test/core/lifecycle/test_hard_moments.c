@@ -13,7 +13,6 @@
 #include "os/thread.h"
 #include "support/outsiders.h"
 #include "support/sampling.h"
-#include "tree/child_config.h"
 
 static atomic_bool is_stalling, has_stalled;
 static inp_pace (*real_pass)(void *context);
@@ -88,16 +87,10 @@ static void an_unpark_does_not_wait_for_another_threads_call(void **state) {
     assert_true(inp_parkable_is_running(&current_session()->drain.thread));
 }
 
-static void inherit_own_tree(void) {
-    assert_true(offer_tree("a.inprof", true));
-    assert_true(inprof_join(NULL));
-    unsetenv(INP_CHILD_CONFIG_VARIABLE);
-    fake_work_sampled("before", 1);
-}
-
 static void a_restart_with_impossible_options_leaves_the_sampling_on(void **state) {
     (void)state;
-    inherit_own_tree();
+    assert_true(inherit_own_tree("a.inprof"));
+    fake_work_sampled("before", 1);
     assert_false(try_start("output=a.inprof timer=itimer signal=SIGURG", NULL));
     assert_true(inprof_running());
     assert_true(total_in(stop_sampling(), "before").count > 0);
@@ -105,7 +98,8 @@ static void a_restart_with_impossible_options_leaves_the_sampling_on(void **stat
 
 static void a_restart_that_fails_later_completes_the_output(void **state) {
     (void)state;
-    inherit_own_tree();
+    assert_true(inherit_own_tree("a.inprof"));
+    fake_work_sampled("before", 1);
     struct rlimit usual;
     getrlimit(RLIMIT_SIGPENDING, &usual);
     setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){0, usual.rlim_max}); /* No timer can be made. */

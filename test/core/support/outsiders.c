@@ -42,7 +42,7 @@ void fake_attach_end(fake_attach *self) {
     inp_buffer_free(&self->child_config);
 }
 
-bool offer_tree(const char *output, bool as_owner) {
+static bool name_new_tree(const char *output, bool as_owner) {
     inp_tree tree = new_tree(INP_STARTED);
     if (!inp_output_prepare(output, &tree.output, NULL) || !inp_tree_create(&tree, NULL))
         return false;
@@ -52,6 +52,15 @@ bool offer_tree(const char *output, bool as_owner) {
     inp_buffer_free(&text);
     inp_membership_leave(&tree.membership);
     return is_set;
+}
+
+bool offer_tree(const char *output) {
+    return name_new_tree(output, false);
+}
+
+bool inherit_own_tree(const char *output) {
+    return name_new_tree(output, true) && inprof_join(NULL) && inprof_running() &&
+           unsetenv(INP_CHILD_CONFIG_VARIABLE) == 0;
 }
 
 static size_t count_lines(const char *path, const char *word) {

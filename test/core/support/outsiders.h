@@ -18,9 +18,11 @@ bool fake_attach_begin(fake_attach *self);
 /* Tells the attached process to stop. It does nothing unless the attach has begun. */
 void fake_attach_end(fake_attach *self);
 
-/* Creates a tree with that output, and names it in the environment. With `as_owner` this process
- * seems to have started it and then to have exec'd itself. */
-bool offer_tree(const char *output, bool as_owner);
+/* Creates a tree with that output, and names it in the environment for this process to join. */
+bool offer_tree(const char *output);
+
+/* Samples as a program does that has started with that output and then exec'd itself. */
+bool inherit_own_tree(const char *output);
 
 /* Returns how many timers, perf events and live files the process has. */
 size_t count_sampling_resources(void);
