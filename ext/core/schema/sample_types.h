@@ -5,13 +5,21 @@
 
 #include "schema/modes.h"
 
+/* This only counts the rows, which may stand in any order. */
+enum {
+#define INP_TYPE(id, number, ...) INP_ROW_OF_##id,
+#include "schema/type_rows.h"
+#undef INP_TYPE
+    INP_TYPE_ROWS
+};
+
 /* This is the number of a sample type. */
 typedef enum inp_sample_type {
 #define INP_TYPE(id, number, ...) INP_TYPE_##id = (number),
 #include "schema/type_rows.h"
 #undef INP_TYPE
-    INP_TYPE_SPARE, /* This row of the table is empty, for tests to fill. */
-    INP_TYPE_COUNT  /* This is the size of the table, and also stands for an unknown type. */
+    INP_TYPE_SPARE = INP_TYPE_ROWS,    /* This row of the table is empty, for tests to fill. */
+    INP_TYPE_COUNT = INP_TYPE_ROWS + 1 /* The table has this size. It also stands for no type. */
 } inp_sample_type;
 
 /* This is one row of the table of sample types. */

@@ -5,6 +5,7 @@
 #include "capture/name_log_writer.h"
 #include "live/encoder.h"
 #include "live/reader.h"
+#include "profile/model.h"
 #include "support/sampling.h"
 #include "support/seeded.h"
 
@@ -68,6 +69,33 @@ static void a_whole_file_gives_its_samples_and_losses(void **state) {
     }
 }
 
+/* In version 1, an extra without a state had an allocation's bytes and objects. */
+static void version_1_gives_its_allocations(void **state) {
+    (void)state;
+    int fd = write_live_file();
+    inp_buffer process = {0};
+    inp_pack_process(&(inp_process_info){.id = inp_text_of("0123456789abcdef"),
+                                         .mode = inp_text_of("alloc"),
+                                         .types = INP_ALLOC_TYPES},
+                     &process);
+    live.header.version = 1;
+    live.header.process_size = (uint32_t)process.size;
+    memcpy(live.bytes + sizeof live.header, process.data, process.size);
+    inp_buffer_free(&process);
+    live.header.rings[0].head = live.header.rings[0].tail;
+    inp_ring ring = inp_live_ring(&live.header, 0);
+    const inp_frame extra[] = {{4096, 0}, {7, 0}};
+    const inp_record record = {.time = 1000, .thread_serial = 1, .depth = 2, .loss = INP_HAS_EXTRA};
+    assert_true(inp_ring_put(&ring, &record, extra));
+    assert_int_equal(pwrite(fd, live.bytes, sizeof live, 0), sizeof live);
+    close(fd);
+    const inprof_profile *profile = load_recording("a.live");
+    assert_int_equal(profile->total.of[INP_TYPE_ALLOC_SPACE], 4096);
+    assert_int_equal(profile->total.of[INP_TYPE_ALLOC_OBJECTS], 7);
+    assert_int_equal(figure(profile, "samples"), 1);
+    assert_int_equal(figure(profile, "ring"), 3);
+}
+
 static void a_cut_file_is_refused(void **state) {
     (void)state;
     int fd = write_live_file();
@@ -108,6 +136,7 @@ static void damage_is_refused_or_read_safely(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SAMPLING_TEST(a_whole_file_gives_its_samples_and_losses),
+        SAMPLING_TEST(version_1_gives_its_allocations),
         SAMPLING_TEST(a_cut_file_is_refused),
         SAMPLING_TEST(damage_is_refused_or_read_safely),
     };
