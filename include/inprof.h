@@ -10,33 +10,44 @@
 extern "C" {
 #endif
 
+/* A set holds this many tags at most. */
 #define INPROF_MAX_TAGS 32
+
+/* A key or a value is cut to this many bytes. */
 #define INPROF_MAX_TAG_SIZE 1024
 
 /* ---- Tags ---- */
 
-/* An immutable set of tags, with a count of references. */
+/* This is an immutable set of tags, with a count of references. */
 typedef struct inprof_tags inprof_tags;
 
-/* Copies the text. An empty value removes its key from the enclosing tags. Excess is dropped or
- * cut, and counted; invalid UTF-8 is repaired. Only a reserved key is an error. */
+/* Returns a set with a copy of the tags. An empty value removes its key from the enclosing tags.
+ * Excess is dropped or cut, and counted, and invalid UTF-8 is repaired. Only a reserved key is an
+ * error. */
 INPROF_API inprof_tags *inprof_tags_new(const inprof_tag *tags, size_t count, inprof_error *error);
+
+/* Drops a reference to `tags`, which may be NULL. */
 INPROF_API void inprof_tags_release(inprof_tags *tags);
 
-/* Lays `tags` over the calling thread's until they are popped, which may be out of order. Popping
- * tags that are not pushed does nothing. Both fail only if memory runs out. */
+/* Lays `tags` over the calling thread's until they are popped. It fails only if memory runs out. */
 INPROF_API bool inprof_tags_push(inprof_tags *tags);
+
+/* Takes `tags` off again, which may be out of order. It does nothing if they are not pushed, and
+ * fails only if memory runs out. */
 INPROF_API bool inprof_tags_pop(const inprof_tags *tags);
 
-/* The same two, but every other thread of the process has the tags meanwhile too, beneath its own.
- * Where threads have pushed different values for one key, the others have none for it. */
+/* Does as inprof_tags_push, but every other thread of the process has the tags meanwhile too,
+ * beneath its own. Where threads have pushed different values for one key, the others have none for
+ * it. */
 INPROF_API bool inprof_tags_push_process(inprof_tags *tags);
+
+/* Undoes inprof_tags_push_process. */
 INPROF_API bool inprof_tags_pop_process(const inprof_tags *tags);
 
 /* ---- Sampling ---- */
 
-/* An option's value is as in its INPROF_* variable, which it overrides. `tags`, unless NULL, are
- * the whole process's, and take the place of the option of that name. */
+/* Starts sampling. An option's value is as in its INPROF_* variable, which it overrides. `tags`,
+ * unless NULL, are the whole process's, and take the place of the option of that name. */
 INPROF_API bool inprof_start(const inprof_option *options, size_t count, const inprof_tags *tags,
                              inprof_error *error);
 
@@ -45,12 +56,14 @@ INPROF_API bool inprof_start(const inprof_option *options, size_t count, const i
  * back: an output file that cannot be written is reported on stderr, and its parts are kept. */
 INPROF_API bool inprof_stop(inprof_profile **profile, inprof_error *error);
 
+/* Returns whether this process is being sampled. */
 INPROF_API bool inprof_running(void);
 
-/* The profile from `since` (nanoseconds since the Unix epoch, or 0) until now. Sampling goes on. */
+/* Returns the profile from `since` (nanoseconds since the Unix epoch, or 0) until now, for the
+ * caller to free. Sampling goes on. */
 INPROF_API inprof_profile *inprof_snapshot(int64_t since, inprof_error *error);
 
-/* This process's figures for the sampling under way, or else for the last. */
+/* Visits this process's figures for the sampling under way, or else for the last. */
 INPROF_API void inprof_stats(inprof_stat_visitor *visit, void *context);
 
 /* Has the calling thread sampled from now on, without waiting for the sampler to find it. Costs a

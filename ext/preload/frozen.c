@@ -46,8 +46,8 @@ static bool run_program(void) {
     static PyMethodDef functions[] = {{"name_thread", name_thread, METH_O, NULL},
                                       {"keep_hook", keep_hook, METH_O, NULL},
                                       {"before_exit", before_exit, METH_NOARGS, NULL}};
-    return inp_vm_execute(
-        program,
+    return inp_program_run(
+        &(inp_program){.source = program},
         Py_BuildValue("{sssOsNsNsN}", "__name__", "inprof", "__builtins__", PyEval_GetBuiltins(),
                       functions[0].ml_name, PyCMethod_New(&functions[0], NULL, NULL, NULL),
                       functions[1].ml_name, PyCMethod_New(&functions[1], NULL, NULL, NULL),

@@ -5,12 +5,18 @@
 #include "capture/self.h"
 #include "vm/preload.h"
 
+/* These are the library's functions. */
 typedef struct inp_frozen_calls {
-    const char *(*begin)(void); /* NULL, or why the interpreter cannot be sampled */
+    /* Begins to sample the interpreter. It returns NULL, or why that cannot be done. */
+    const char *(*begin)(void);
+    /* Answers the requests of an imported inprof. */
     inp_preload_entry *answer;
 } inp_frozen_calls;
 
+/* This is the name of the next symbol, for dlsym. */
 #define INP_FROZEN_CALLS_NAME "inprof_frozen_calls"
+
+/* This is the one symbol that the library exports. */
 INP_EXPORTED extern const inp_frozen_calls inprof_frozen_calls;
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "binding.h"
 
+/* This is the kind of something that can be awaited. */
 typedef enum inp_awaitable {
     INP_AWAITABLE_INTERPRETED, /* a coroutine or generator that has a frame */
     INP_AWAITABLE_COMPILED,    /* one of Cython's, which has a name but no frame */
@@ -13,9 +14,11 @@ typedef enum inp_awaitable {
     INP_AWAITABLE_OTHER
 } inp_awaitable;
 
-/* These give the kind of an object, and what it awaits or NULL. For one of another kind, that is
- * the only suspended awaitable that it holds. */
+/* Returns the kind of an object. */
 inp_awaitable inp_awaitable_kind(PyObject *object);
+
+/* Returns what an object of that kind awaits, or NULL. For INP_AWAITABLE_OTHER, that is the only
+ * suspended awaitable that the object holds. */
 PyObject *inp_awaited_by(PyObject *object, inp_awaitable kind);
 
 /* Says whether an interpreted awaitable is suspended in a way that may be a wait. */

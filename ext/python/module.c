@@ -67,8 +67,9 @@ static PyObject *name_thread(PyObject *module, PyObject *arguments) {
 
 static int fill_module(PyObject *module) {
     inp_loads_follow();
-    bool filled = inp_reading_add(module) && inp_tags_add(module) && inp_turns_add(module) &&
-                  inp_sampling_add(module) && inp_run_add(module) && inp_carrying_add(module);
+    bool filled = inp_vm_compile_programs() && inp_reading_add(module) && inp_tags_add(module) &&
+                  inp_turns_add(module) && inp_sampling_add(module) && inp_run_add(module) &&
+                  inp_carrying_add(module);
     return filled ? 0 : -1;
 }
 

@@ -28,8 +28,8 @@ static VALUE are_in_use(VALUE klass) {
     return inp_fibers_have_had_tags() ? Qtrue : Qfalse;
 }
 
-/* Held samples get their tags when they are completed, and the handler must never find a set that
- * has been freed. */
+/* Deferred samples get their tags when they are completed, and the handler must never find a set
+ * that has been freed. */
 static void put_in_place(VALUE held) {
     inprof_tags *tags = RTYPEDDATA_DATA(held);
     inprof_tags **slot = tags == inp_fiber_tags() ? NULL : inp_fiber_slot();

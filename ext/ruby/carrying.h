@@ -4,12 +4,13 @@
 
 #include "binding.h"
 
+/* Defines Inprof::Native::Tags. */
 void inp_carrying_define(VALUE native);
 
-/* fibers.c says whether any fiber has ever had tags. */
+/* Returns whether any fiber has ever had tags. */
 bool inp_fibers_have_had_tags(void);
 
-/* It also lends the tags of any fiber of this Ractor. */
+/* Returns the tags of any fiber of this Ractor, borrowed, or NULL. */
 inprof_tags *inp_tags_of_fiber(VALUE fiber);
 
 #endif

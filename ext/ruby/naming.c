@@ -75,8 +75,9 @@ void inp_request_follow_up(void) {
 }
 
 #ifdef RUBY_INTERNAL_THREAD_EVENT_RESUMED
-/* A job runs once, on whichever thread gets to it first. One that held samples while it was without
- * the GVL completes them here, still inside the call that released it. 3.1 has no such hook. */
+/* A job runs once, on whichever thread gets to it first. One whose samples were deferred while it
+ * was without the GVL completes them here, still inside the call that released it. 3.1 has no such
+ * hook. */
 static void on_resume(rb_event_flag_t event, const rb_internal_thread_event_data_t *data,
                       void *unused) {
     (void)event, (void)data, (void)unused;
@@ -95,7 +96,7 @@ static bool drop_frame(uintptr_t frame) {
     return false;
 }
 
-/* The collecting fiber is pinned too. Its held samples would take a move for a switch. */
+/* The collecting fiber is pinned too. Its deferred samples would take a move for a switch. */
 static void mark_thread(uintptr_t token) {
     rb_gc_mark(token & ~INP_HAS_FIBER);
     if (ruby_native_thread_p() && token == (rb_thread_current() | INP_HAS_FIBER))

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* This is the version of the library and of both packages. */
 #define INPROF_VERSION "0.1.0"
 
 /* A binding defines this as nothing, so that it exports its entry point alone. */
@@ -13,6 +14,7 @@
 #define INPROF_API __attribute__((visibility("default")))
 #endif
 
+/* This is the kind of an error. */
 typedef enum inprof_failure {
     INPROF_BAD_ARGUMENT = 1, /* an option, a tag key or a suffix that is not allowed */
     INPROF_BAD_STATE,        /* already running, not running, or the signal is taken */
@@ -22,18 +24,19 @@ typedef enum inprof_failure {
     INPROF_NO_MEMORY
 } inprof_failure;
 
-/* Filled in by a call that returns false or NULL. Every call accepts NULL in its place. */
+/* A call that returns false or NULL fills this in. Every call accepts NULL in its place. */
 typedef struct inprof_error {
     inprof_failure kind;
     char message[1024]; /* the cause and the way out, as UTF-8 */
 } inprof_error;
 
-/* Borrowed bytes, not necessarily followed by a NUL. */
+/* These are borrowed bytes, which need not be followed by a NUL. */
 typedef struct inprof_text {
     const char *data;
     size_t size;
 } inprof_text;
 
+/* This is one tag. */
 typedef struct inprof_tag {
     inprof_text key;
     inprof_text value;
@@ -45,13 +48,14 @@ typedef struct inprof_option {
     const char *value;
 } inprof_option;
 
-/* Figures are handed out by name, so that adding one breaks no caller. */
+/* This says which field of an inprof_stat holds its value. */
 typedef enum inprof_stat_type {
     INPROF_STAT_COUNT,
     INPROF_STAT_REAL,
     INPROF_STAT_TEXT
 } inprof_stat_type;
 
+/* This is one figure. Figures are handed out by name, so that adding one breaks no caller. */
 typedef struct inprof_stat {
     const char *group; /* "lost" for a cause of loss, "push" for a count of windows, or NULL */
     const char *name;
@@ -61,6 +65,7 @@ typedef struct inprof_stat {
     const char *text; /* NULL if there is none */
 } inprof_stat;
 
+/* Receives one figure, which lasts only for the call. */
 typedef void inprof_stat_visitor(const inprof_stat *stat, void *context);
 
 #endif

@@ -18,10 +18,11 @@ typedef struct inp_executable {
  * to have, and says which programs the library is meant for. */
 inp_executable inp_executable_inspect(const char *file, bool searches, char *const *environment);
 
-/* It is all zero if there is no such file. */
+/* Returns a file's identity, which is all zero if there is no such file. */
 inp_file_id inp_file_id_of(const char *path);
 
-/* Root loses rights over files at exec if this has changed. It is 0 for any other user. */
+/* Returns a number that has changed if root would lose rights over files at exec. It is 0 for any
+ * other user. */
 int inp_root_rights(void);
 
 #endif

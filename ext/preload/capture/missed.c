@@ -17,7 +17,7 @@ static struct iovec first_line_of(const char *text) {
     return (struct iovec){(void *)text, strcspn(text, "\n")};
 }
 
-static void say_missed(const char *program, const char *reason) {
+static void log_missed(const char *program, const char *reason) {
     const struct iovec line[] = {first_line_of("inprof: cannot stand by in "),
                                  first_line_of(program),
                                  {": ", 2},
@@ -31,7 +31,7 @@ void inp_note_missed(pid_t pid, const char *program, const char *reason) {
     const char *tree = inp_variable_in(environ, "_INPROF_TREE");
     if (!tree || !*inp_self()->tree_file) tree = inp_self()->tree_file;
     if (strcmp(tree, INP_TREE_IS_STDERR) == 0) {
-        say_missed(program, reason);
+        log_missed(program, reason);
         return;
     }
     long fd = syscall(SYS_openat, AT_FDCWD, tree,

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-/* It does nothing if the sampling is over, or this user may not write there. */
+/* Adds the line. It does nothing if the sampling is over, or this user may not write there. */
 void inp_note_missed(pid_t pid, const char *program, const char *reason);
 
 #endif

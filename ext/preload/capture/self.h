@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+/* This marks a symbol that the library exports. */
 #define INP_EXPORTED __attribute__((visibility("default")))
 
 /* A path may lead to another file after a chroot or a mount, so files are told apart by this. */
@@ -17,20 +18,28 @@ typedef struct inp_file_id {
     ino_t inode;
 } inp_file_id;
 
-/* These are the shapes of the C library's functions that the library stands in for. */
+/* This is the type of execve and execvpe. */
 typedef int inp_exec_function(const char *, char *const[], char *const[]);
+
+/* This is the type of posix_spawn and posix_spawnp. */
 typedef int inp_spawn_function(pid_t *, const char *, const posix_spawn_file_actions_t *,
                                const posix_spawnattr_t *, char *const[], char *const[]);
 
+/* This is all that the library knows. */
 typedef struct inp_preloaded {
-    pid_t first_pid;          /* of the process that loaded it, or 0 until then */
-    bool only_counts;         /* the Pythons that do not import inprof, and does not sample them */
-    bool is_for_ruby;         /* alone, so that it neither samples nor counts */
-    char path[PATH_MAX];      /* of the library; "" if that is unknown */
-    char tree_file[PATH_MAX]; /* the tree's tree file, since the program may clear its variables */
-    inp_file_id library;      /* the file that was loaded */
-    inp_file_id loader; /* the dynamic loader that loaded it, which stands for its C library */
-    int root_rights;    /* as inp_root_rights gave them then */
+    /* This process loaded the library. It is 0 until then. */
+    pid_t first_pid;
+    /* The library counts the Pythons that do not import inprof, and does not sample them. */
+    bool only_counts;
+    /* The library is only there to reach Rubies, and neither samples nor counts. */
+    bool is_for_ruby;
+    /* This is the library's path, or "" if that is unknown. */
+    char path[PATH_MAX];
+    /* This is the path of the tree file, since the program may clear its variables. */
+    char tree_file[PATH_MAX];
+    inp_file_id library; /* the file that was loaded */
+    inp_file_id loader;  /* the dynamic loader that loaded it, which stands for its C library */
+    int root_rights;     /* as inp_root_rights gave them then */
 
     /* These are the functions that the program would have called. */
     inp_exec_function *execve, *execvpe;
@@ -41,7 +50,8 @@ typedef struct inp_preloaded {
     int (*isatty)(int);
 } inp_preloaded;
 
-/* Fills it in first if a constructor calls before the library's own has run. */
+/* Returns what the library knows. It fills that in first if another constructor calls before the
+ * library's own has run. */
 const inp_preloaded *inp_self(void);
 
 /* It gives the function that one of the library's stands in for. It calls the loader. */

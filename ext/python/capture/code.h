@@ -6,15 +6,18 @@
 #include "capture/interpreter.h"
 #include "inprof/name_cache.h"
 
-/* Says whose lines a function's frames are given. It fits below the bits of a frame's size. */
+/* This says whose lines a function's frames are given. */
 typedef enum inp_code_kind {
     INP_CODE_PLAIN,
     INP_CODE_OF_JINJA,
     INP_CODE_OF_JINJA_CHILD, /* the top level of a template that extends another */
     INP_CODE_WITHOUT_LINES
 } inp_code_kind;
+
+/* The cache keeps a kind in these bits of a frame's size, which are otherwise zero. */
 enum { INP_CODE_KIND_BITS = 7 };
 
+/* This is all that the walker knows of a code object. */
 typedef struct inp_code_facts {
     inprof_name name;
     uint32_t length;       /* of the bytecode, in code units */
@@ -26,8 +29,8 @@ typedef struct inp_code_facts {
 /* A frame's references to objects may have these bits set. */
 enum { INP_TAG_BITS = 3 };
 
-/* `frame` may be a copy of the frame's head. */
-static inline uintptr_t inp_code_of(inp_duplicates *from, uintptr_t frame) {
+/* Returns a frame's code object. `frame` may be a copy of the frame's head. */
+static inline uintptr_t inp_code_of(inp_copies *from, uintptr_t frame) {
     return inp_word_in(from, frame, inp_python.layout.frame_code) & ~(uintptr_t)INP_TAG_BITS;
 }
 
@@ -37,24 +40,29 @@ enum { INP_VARIANT_INDEX = 2 };
 /* A variant that is a hash of a module's name has these bits set, which no address has. */
 enum { INP_MODULE_BITS = 0xf };
 
-/* A name that was given to a function holds for that function alone, since others may share its
- * code. The tag bits keep this variant from being a dict's address, or the one above. */
-static inline uintptr_t inp_variant_of_function(inp_duplicates *from, uintptr_t frame) {
+/* Returns the variant for a name that was given to a frame's function, and holds for it alone,
+ * since others may share its code. The tag bits keep it from being a dict's address or
+ * INP_VARIANT_INDEX. */
+static inline uintptr_t inp_variant_of_function(inp_copies *from, uintptr_t frame) {
     return inp_word_in(from, frame, inp_python.layout.frame_function) | INP_TAG_BITS;
 }
 
-/* A name includes the module, so the globals are its variant. An entry goes when its code dies. */
+/* This cache has the facts of code objects. A name includes the module, so the globals are its
+ * variant. An entry goes when its code dies. */
 extern inprof_name_cache inp_code_cache;
 
-/* The drain thread learns only afterwards whether code was alive, so no handler may see its own. */
+/* This cache is for blocked threads. Their reader learns only afterwards whether code was alive, so
+ * no handler may see what it has added. */
 extern inprof_name_cache inp_blocked_code_cache;
 
-static inline inprof_name_cache *inp_code_cache_for(const inp_duplicates *from) {
+/* Returns the cache that suits that way of reading. */
+static inline inprof_name_cache *inp_code_cache_for(const inp_copies *from) {
     return from ? &inp_blocked_code_cache : &inp_code_cache;
 }
 
-static inline bool inp_code_cache_find(const inp_duplicates *from, uintptr_t code,
-                                       uintptr_t globals, inp_code_facts *facts) {
+/* Gives the facts of code under those globals, or returns false. */
+static inline bool inp_code_cache_find(const inp_copies *from, uintptr_t code, uintptr_t globals,
+                                       inp_code_facts *facts) {
     inprof_cached found;
     if (!inprof_cache_find(inp_code_cache_for(from), code, globals, &found)) return false;
     *facts =
@@ -63,8 +71,8 @@ static inline bool inp_code_cache_find(const inp_duplicates *from, uintptr_t cod
     return true;
 }
 
-/* Whether the code has a name that is kept by its module's text. */
-static inline bool inp_code_cache_is_by_module(const inp_duplicates *from, uintptr_t code) {
+/* Returns whether the code has a name that is kept by its module's text. */
+static inline bool inp_code_cache_is_by_module(const inp_copies *from, uintptr_t code) {
     const inprof_cache_entry *set = inprof_cache_set(inp_code_cache_for(from), code);
     for (const inprof_cache_entry *entry = set; entry < set + INPROF_CACHE_WAYS; entry++)
         if (entry->function == code && (entry->variant & INP_MODULE_BITS) == INP_MODULE_BITS)
@@ -72,16 +80,18 @@ static inline bool inp_code_cache_is_by_module(const inp_duplicates *from, uintp
     return false;
 }
 
-static inline void inp_code_cache_add(inp_duplicates *from, uintptr_t code, uintptr_t globals,
+/* Keeps the facts of code under those globals. */
+static inline void inp_code_cache_add(inp_copies *from, uintptr_t code, uintptr_t globals,
                                       const inp_code_facts *facts) {
     inprof_cached value = {
         facts->name,
         {facts->length, facts->frame_size | facts->kind, (uint32_t)facts->first_started}};
     inprof_cache_add(inp_code_cache_for(from), code, globals, &value);
-    if (from && !inp_duplicates_hold(from)) inprof_cache_forget(&inp_blocked_code_cache, code);
+    if (from && !inp_copies_hold(from)) inprof_cache_forget(&inp_blocked_code_cache, code);
 }
 
-/* Fills all but the name. `code` may be any number: false unless it is a living code object. */
+/* Fills in all the facts but the name. `code` may be any number, and it returns false unless that
+ * is a living code object. */
 bool inp_code_measure(uintptr_t code, inp_code_facts *facts);
 
 #endif

@@ -8,7 +8,7 @@ enum { BITS_PER_LEVEL = 5, MOST_LEVELS = 8, MOST_COLLISIONS = 256, WORD = sizeof
 
 /* The types are not exported. They are hamt_array_node, hamt_bitmap_node and hamt_collision_node.
  */
-static char kind_of(inp_duplicates *from, uintptr_t node) {
+static char kind_of(inp_copies *from, uintptr_t node) {
     const inp_layout *layout = &inp_python.layout;
     uintptr_t name =
         inp_word_in(from, inp_word_in(from, node, layout->object_type), layout->type_name);
@@ -20,7 +20,7 @@ static uintptr_t pair_at(uintptr_t node, size_t index) {
     return node + inp_python.layout.hamt_bitmap + WORD + index * 2 * WORD;
 }
 
-static uintptr_t find_among_collisions(inp_duplicates *from, uintptr_t node) {
+static uintptr_t find_among_collisions(inp_copies *from, uintptr_t node) {
     size_t count = inp_word_in(from, node, inp_python.layout.object_size) / 2;
     for (size_t i = 0; i < count && i < MOST_COLLISIONS; i++)
         if (inp_word_in(from, pair_at(node, i), 0) == inp_python.tags_variable)
@@ -36,7 +36,7 @@ static size_t count_bits(uint32_t bits) {
     return count;
 }
 
-static uintptr_t find(inp_duplicates *from, uintptr_t node) {
+static uintptr_t find(inp_copies *from, uintptr_t node) {
     const inp_layout *layout = &inp_python.layout;
     uint32_t hash = (uint32_t)inp_python.tags_variable_hash;
     for (int level = 0; node && level < MOST_LEVELS; level++, hash >>= BITS_PER_LEVEL) {
@@ -57,7 +57,7 @@ static uintptr_t find(inp_duplicates *from, uintptr_t node) {
     return 0;
 }
 
-bool inp_context_tags(inp_duplicates *from, uintptr_t context, inprof_tags **tags) {
+bool inp_context_tags(inp_copies *from, uintptr_t context, inprof_tags **tags) {
     const inp_layout *layout = &inp_python.layout;
     *tags = NULL;
     if (!context || !inp_python.tags_variable) return true;

@@ -4,7 +4,8 @@
 
 #include "capture/copies.h"
 
-/* `*tags` is NULL if there are none. False if the context, which may be 0, is half built. */
-bool inp_context_tags(inp_duplicates *from, uintptr_t context, inprof_tags **tags);
+/* Gives the context's tags, or NULL if there are none. It returns false if the context, which may
+ * be 0, is half built. */
+bool inp_context_tags(inp_copies *from, uintptr_t context, inprof_tags **tags);
 
 #endif

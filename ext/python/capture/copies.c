@@ -3,17 +3,17 @@
 /* A walk that is torn is wasted, and may go round in a circle. */
 enum { READS_BETWEEN_CHECKS = 256 };
 
-void inp_duplicates_begin(inp_duplicates *from, inprof_capture *capture) {
-    memset(from, 0, offsetof(inp_duplicates, bytes));
+void inp_copies_begin(inp_copies *from, inprof_capture *capture) {
+    memset(from, 0, offsetof(inp_copies, bytes));
     from->capture = capture;
 }
 
-bool inp_duplicates_hold(inp_duplicates *from) {
+bool inp_copies_hold(inp_copies *from) {
     from->has_failed = from->has_failed || !inprof_capture_is_still(from->capture);
     return !from->has_failed;
 }
 
-static const char *copy_of(inp_duplicates *from, uintptr_t start) {
+static const char *copy_of(inp_copies *from, uintptr_t start) {
     for (size_t age = 0; age < INP_COPY_COUNT; age++) {
         size_t slot = (from->next - 1 - age) % INP_COPY_COUNT;
         if (from->addresses[slot] == start) return from->bytes[slot];
@@ -23,9 +23,9 @@ static const char *copy_of(inp_duplicates *from, uintptr_t start) {
     return inprof_guarded_read(from->bytes[slot], start, INP_COPY_SIZE) ? from->bytes[slot] : NULL;
 }
 
-uint64_t inp_duplicates_read(inp_duplicates *from, uintptr_t address, size_t size) {
+uint64_t inp_copies_read(inp_copies *from, uintptr_t address, size_t size) {
     size_t offset = address % INP_COPY_SIZE;
-    if (++from->reads % READS_BETWEEN_CHECKS == 0) inp_duplicates_hold(from);
+    if (++from->reads % READS_BETWEEN_CHECKS == 0) inp_copies_hold(from);
     const char *copy = from->has_failed || address < INP_COPY_SIZE || address % size != 0
                            ? NULL
                            : copy_of(from, address - offset);

@@ -21,9 +21,10 @@ enum {
     MOST_COPIED_FRAMES = 4096
 };
 
+/* This is where a frame has been found to lie. */
 typedef enum place { NOWHERE, DATA_STACK, GENERATOR, C_STACK, ELSEWHERE } place;
 
-/* Where a walk begins. Each is tried if those before it give no whole chain. */
+/* This is where a walk begins. Each is tried if those before it give no whole chain. */
 typedef enum start {
     CURRENT,
     /* An entry into the interpreter that is not filled in has run nothing yet. */
@@ -34,15 +35,16 @@ typedef enum start {
     CONSUMING_CALL
 } start;
 
-/* Globals whose module takes system calls to read, so that a walk does it once. */
+/* These are globals whose module takes system calls to read, so that a walk does it once. */
 typedef struct known_module {
     uintptr_t globals;
     uintptr_t variant;
 } known_module;
 
+/* This is the state of one walk. */
 typedef struct walk {
     inprof_capture *capture;
-    inp_duplicates *from;
+    inp_copies *from;
     uintptr_t state;
     inprof_name oldest_name;
     inprof_range c_stack;
@@ -71,20 +73,23 @@ typedef struct walk {
     char copy[LARGEST_FRAME_HEAD];
 } walk;
 
+/* Returns the chunk of the data stack that lies beneath this one, or 0. */
 static uintptr_t older_chunk(const walk *w, uintptr_t chunk) {
     return inp_word_in(w->from, chunk, 0);
 }
 
-/* The first word of the oldest chunk is never used. */
+/* Returns where a chunk's first frame lies. The first word of the oldest chunk is never used. */
 static uintptr_t bottom_of(const walk *w, uintptr_t chunk) {
     return chunk + inp_python.layout.chunk_data + (older_chunk(w, chunk) ? 0 : WORD);
 }
 
+/* Returns where the frames end in a chunk that is not the newest. */
 static uintptr_t top_of_older(const walk *w, uintptr_t chunk) {
     const inp_layout *layout = &inp_python.layout;
     return chunk + layout->chunk_data + inp_word_in(w->from, chunk, layout->chunk_top) * WORD;
 }
 
+/* Has the walk go on in that chunk, whose frames end at `top`. */
 static void enter_chunk(walk *w, uintptr_t chunk, uintptr_t top) {
     w->chunk = chunk;
     w->chunk_start = bottom_of(w, chunk);
@@ -93,6 +98,7 @@ static void enter_chunk(walk *w, uintptr_t chunk, uintptr_t top) {
     w->ceiling = top >= w->chunk_start && top <= w->chunk_end ? top : w->chunk_end;
 }
 
+/* Returns whether the frame lies in an older chunk, and if so enters that. */
 static bool is_in_older_chunk(walk *w, uintptr_t frame) {
     bool skips_frames = w->ceiling != w->chunk_start;
     for (uintptr_t chunk = w->chunk ? older_chunk(w, w->chunk) : 0;
@@ -108,7 +114,8 @@ static bool is_in_older_chunk(walk *w, uintptr_t frame) {
     return false;
 }
 
-/* Generators that are not CPython's own, such as Cython's, are on the list but have no frame. */
+/* Returns whether the frame is that of a running generator. Those that are not CPython's own, such
+ * as Cython's, are on the list but have no frame, so some may be skipped. */
 static bool is_running_generator(walk *w, uintptr_t frame, size_t most_skipped) {
     const inp_layout *layout = &inp_python.layout;
     uintptr_t item = w->exc_info;
@@ -123,11 +130,13 @@ static bool is_running_generator(walk *w, uintptr_t frame, size_t most_skipped) 
     return false;
 }
 
+/* Returns whether all those bytes lie in the part of the C stack that is in use. */
 static bool is_on_c_stack(const walk *w, uintptr_t address, size_t size) {
     return address >= w->c_stack.start && address < w->c_stack.end &&
            size <= w->c_stack.end - address;
 }
 
+/* Returns where a frame lies. One that is ELSEWHERE has had its head copied. */
 static place locate(walk *w, uintptr_t frame) {
     size_t head_size = inp_python.layout.frame_locals;
     if (frame % WORD != 0) return NOWHERE;
@@ -145,6 +154,7 @@ static place locate(walk *w, uintptr_t frame) {
     return frame >= w->chunk_start && frame + head_size <= w->ceiling ? DATA_STACK : NOWHERE;
 }
 
+/* Gives a word of the record of an entry into the interpreter, or returns false. */
 static bool read_cframe(const walk *w, uintptr_t cframe, size_t offset, uintptr_t *word) {
     if (!cframe) return false;
     if (cframe != w->state + inp_python.layout.thread_root_cframe &&
@@ -154,6 +164,7 @@ static bool read_cframe(const walk *w, uintptr_t cframe, size_t offset, uintptr_
     return true;
 }
 
+/* Returns whether the walk has met every frame on the data stack. */
 static bool is_at_bottom(walk *w) {
     if (!w->chunk) return true;
     if (w->ceiling != w->chunk_start) return false;

@@ -10,7 +10,7 @@
 #include "capture/copies.h"
 #include "layout.h"
 
-/* The globals that tell a frame's name. */
+/* These are the globals that tell a frame's name. */
 #define INP_GLOBALS(ROW)                                                                           \
     ROW(NAME, "__name__")                                                                          \
     ROW(LOADER, "__loader__")                                                                      \
@@ -19,18 +19,22 @@
     ROW(JINJA_ROOT, "root")                                                                        \
     ROW(JINJA_LINES, "debug_info")                                                                 \
     ROW(MAKO_NAME, "_template_uri") ROW(MAKO_FILE, "_template_filename")
+
+/* This makes an enumerator of each row. */
 #define INP_GLOBAL_NUMBER(name, key) INP_GLOBAL_##name,
 enum { INP_GLOBALS(INP_GLOBAL_NUMBER) INP_GLOBAL_COUNT };
 
+/* The interpreter calls the JIT's code from this many places at most. */
 enum { INP_MOST_JIT_CALLS = 4 };
 
-/* How 3.13's interpreter calls the code of its JIT. */
+/* This is how 3.13's interpreter calls the code of its JIT. */
 typedef struct inp_jit_calls {
     bool is_on;
     size_t depth; /* of the return address below an entry into the interpreter, or 0 if unknown */
     uintptr_t return_addresses[INP_MOST_JIT_CALLS];
 } inp_jit_calls;
 
+/* This describes the running CPython. */
 typedef struct inp_interpreter {
     inp_layout layout;
     uintptr_t code_type;
@@ -56,20 +60,23 @@ typedef struct inp_interpreter {
     uintptr_t tags_types[2];
     size_t tags_offset;
 
-    /* greenlet's code, once it is in use. The end is stored last. */
+    /* This range is greenlet's code, once that is in use. The end is stored last. */
     _Atomic uintptr_t greenlet_start;
     _Atomic uintptr_t greenlet_end;
 
-    /* The state of the thread that is collecting garbage, or 0, and its frame when it began. */
+    /* This is the state of the thread that is collecting garbage, or 0. */
     _Atomic uintptr_t collector;
+    /* This was that thread's frame when the collection began. */
     _Atomic uintptr_t collector_frame;
 } inp_interpreter;
 
+/* This is the one description. */
 extern inp_interpreter inp_python;
 
+/* This is the runtime's `capture`, and its `capture_allocation`. */
 bool inp_python_capture(inprof_capture *capture);
 
-/* The drain thread. A thread's token is its state. */
+/* This is the runtime's `capture_blocked`. A thread's token is its state. */
 bool inp_python_capture_blocked(inprof_capture *capture);
 
 #endif

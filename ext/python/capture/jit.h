@@ -6,20 +6,22 @@
 
 #include "capture/interpreter.h"
 
-/* A thread lets go of the interpreter only within a call that has noted its instruction. */
+/* Returns whether the thread is attached. It lets go of the interpreter only within a call that has
+ * noted its instruction. */
 static inline bool inp_jit_is_attached(uintptr_t state) {
     enum { ATTACHED = 1 };
     return inp_int_at(state, inp_python.layout.thread_attachment) == ATTACHED;
 }
 
-/* From 3.14 the thread says whether the JIT's code is running its innermost frame. */
+/* Returns whether the JIT's code is running the thread's innermost frame, which a thread says from
+ * 3.14. */
 static inline bool inp_jit_has_executor(uintptr_t state) {
     size_t offset = inp_python.layout.thread_executor;
     return offset && inp_word_at(state, offset) && inp_jit_is_attached(state);
 }
 
-/* On 3.13 it is told by where the interpreter's call under way will return to. `entry` is the
- * innermost entry into the interpreter, and `stack` the part of the C stack that is in use. */
+/* Returns the same on 3.13, by where the interpreter's call under way will return to. `entry` is
+ * the innermost entry into the interpreter, and `stack` the part of the C stack that is in use. */
 static inline bool inp_jit_is_called_from(uintptr_t state, uintptr_t entry, inprof_range stack) {
     const inp_jit_calls *calls = &inp_python.jit_calls;
     if (!calls->is_on || !inp_jit_is_attached(state)) return false;

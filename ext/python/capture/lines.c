@@ -12,7 +12,7 @@ inp_memo_slot inp_memo[1 << INP_MEMO_SLOT_BITS];
 
 /* A place in a location table, between two of its entries. */
 typedef struct cursor {
-    inp_duplicates *from;
+    inp_copies *from;
     uintptr_t data;
     size_t size;
     size_t at;
@@ -50,7 +50,7 @@ typedef struct line_index {
     unsigned block_bits;
 } line_index;
 
-void inp_lines_prepare(inp_duplicates *from, uintptr_t code, const inp_code_facts *facts) {
+void inp_lines_prepare(inp_copies *from, uintptr_t code, const inp_code_facts *facts) {
     inp_code_facts first;
     if (facts->length >> BLOCK_BITS == 0 ||
         inp_code_cache_find(from, code, INP_VARIANT_INDEX, &first))
@@ -61,7 +61,7 @@ void inp_lines_prepare(inp_duplicates *from, uintptr_t code, const inp_code_fact
 }
 
 /* No name is ever given twice, so the code's first one tells it from all that had its address. */
-static line_index index_of(inp_duplicates *from, uintptr_t code, inprof_name name) {
+static line_index index_of(inp_copies *from, uintptr_t code, inprof_name name) {
     inp_code_facts first;
     if (inp_code_cache_find(from, code, INP_VARIANT_INDEX, &first)) name = first.name;
     line_index index = {inp_memo_key(INP_MEMO_CHECKPOINT, name), BLOCK_BITS};
@@ -112,7 +112,7 @@ static uint32_t decode(cursor *c, line_index index, uint32_t unit) {
     return 0;
 }
 
-INP_OFF_THE_CALLERS_STACK static uint32_t line_in_python(inp_duplicates *from, uintptr_t code,
+INP_OFF_THE_CALLERS_STACK static uint32_t line_in_python(inp_copies *from, uintptr_t code,
                                                          inprof_name name, uint32_t unit) {
     const inp_layout *layout = &inp_python.layout;
     uintptr_t table = inp_word_in(from, code, layout->code_lines);
@@ -124,7 +124,7 @@ INP_OFF_THE_CALLERS_STACK static uint32_t line_in_python(inp_duplicates *from, u
     return decode(&c, index_of(from, code, name), unit);
 }
 
-uint32_t inp_lines_find(inprof_capture *capture, inp_duplicates *from, uintptr_t frame,
+uint32_t inp_lines_find(inprof_capture *capture, inp_copies *from, uintptr_t frame,
                         inprof_name name, inp_code_kind kind, uint32_t unit) {
     if (kind == INP_CODE_WITHOUT_LINES) return 0;
     uint32_t line = line_in_python(from, inp_code_of(from, frame), name, unit);

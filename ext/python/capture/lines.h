@@ -5,23 +5,27 @@
 
 #include "capture/code.h"
 
-/* Call when code gets a name. Long code is indexed once, however many names it gets later. */
-void inp_lines_prepare(inp_duplicates *from, uintptr_t code, const inp_code_facts *facts);
+/* Indexes the lines of long code, once, however many names it gets. Call it when code gets a name.
+ */
+void inp_lines_prepare(inp_copies *from, uintptr_t code, const inp_code_facts *facts);
 
-/* Answers are kept. Each is one word that holds its own key, which is enough of the name to tell it
- * from any other in use. One that does not fit is worked out each time. */
+/* These are the bits that a kept answer has for its line and its code unit, and those of a slot's
+ * number. */
 enum { INP_LINE_BITS = 18, INP_UNIT_BITS = 18, INP_LINE_SLOT_BITS = 14 };
+
+/* This keeps answers. Each is one word that holds its own key, which is enough of the name to tell
+ * it from any other in use. One that does not fit is worked out each time. */
 extern _Atomic uint64_t inp_line_cache[1 << INP_LINE_SLOT_BITS];
 
 /* It stands for a line that could not be read just now, and is too wide to be kept. */
 #define INP_LINE_UNREAD UINT32_MAX
 
 /* Works out what inp_line_of has not kept, or gives INP_LINE_UNREAD. */
-uint32_t inp_lines_find(inprof_capture *capture, inp_duplicates *from, uintptr_t frame,
+uint32_t inp_lines_find(inprof_capture *capture, inp_copies *from, uintptr_t frame,
                         inprof_name name, inp_code_kind kind, uint32_t unit);
 
 /* Gives 0 for an instruction whose line is not known. `frame` may be a copy of the frame's head. */
-static inline uint32_t inp_line_of(inprof_capture *capture, inp_duplicates *from, uintptr_t frame,
+static inline uint32_t inp_line_of(inprof_capture *capture, inp_copies *from, uintptr_t frame,
                                    uintptr_t code, const inp_code_facts *facts, uint32_t unit) {
     _Atomic uint64_t *slot =
         &inp_line_cache[(code + unit) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - INP_LINE_SLOT_BITS)];

@@ -8,15 +8,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A slot's number has this many bits. */
 enum { INP_MEMO_SLOT_BITS = 15 };
 
-/* The check is the key XOR the answer, so a slot that two threads have torn matches no key. */
+/* This is one answer. Its check is the key XOR the answer, so a slot that two threads have torn
+ * matches no key. */
 typedef struct inp_memo_slot {
     _Atomic uint64_t check;
     _Atomic uint64_t answer;
 } inp_memo_slot;
 
-/* All who use it share one table. */
+/* This is the table, which all its users share. */
 extern inp_memo_slot inp_memo[1 << INP_MEMO_SLOT_BITS];
 
 /* A key begins as one of these, so that two users of the table never ask the same. */
@@ -36,14 +38,14 @@ static inline uint64_t inp_memo_key_of_text(uint64_t key, const char *text, size
     return key;
 }
 
-/* False if the answer was never kept, or has been pushed out. */
+/* Gives the answer. It returns false if that was never kept, or has been pushed out. */
 static inline bool inp_memo_find(uint64_t key, uint64_t *answer) {
     const inp_memo_slot *slot = &inp_memo[key >> (64 - INP_MEMO_SLOT_BITS)];
     *answer = atomic_load_explicit(&slot->answer, memory_order_relaxed);
     return (atomic_load_explicit(&slot->check, memory_order_relaxed) ^ *answer) == key;
 }
 
-/* It may push another answer out. */
+/* Keeps an answer, which may push another out. */
 static inline void inp_memo_keep(uint64_t key, uint64_t answer) {
     inp_memo_slot *slot = &inp_memo[key >> (64 - INP_MEMO_SLOT_BITS)];
     atomic_store_explicit(&slot->answer, answer, memory_order_relaxed);

@@ -124,7 +124,7 @@ INP_OFF_THE_CALLERS_STACK static bool name_generated(inp_draft *draft, size_t mo
     return true;
 }
 
-static void add_own_text(inp_phrase *phrase, inp_duplicates *from, uintptr_t code, size_t offset) {
+static void add_own_text(inp_phrase *phrase, inp_copies *from, uintptr_t code, size_t offset) {
     uintptr_t text = inp_word_in(from, code, offset);
     if (from)
         inp_phrase_add_str(phrase, text);
@@ -133,7 +133,7 @@ static void add_own_text(inp_phrase *phrase, inp_duplicates *from, uintptr_t cod
             inp_text_copy(text, phrase->data + phrase->size, phrase->capacity - phrase->size);
 }
 
-void inp_naming_define(inprof_capture *capture, inp_duplicates *from, uintptr_t frame,
+void inp_naming_define(inprof_capture *capture, inp_copies *from, uintptr_t frame,
                        uintptr_t globals, inp_code_facts *facts) {
     const inp_layout *layout = &inp_python.layout;
     uintptr_t code = inp_code_of(from, frame), variant = globals;

@@ -8,16 +8,15 @@
  * cache. The name stays 0 if the sampler has no room, or the globals are being moved. The frame
  * must be known to be running. `globals` is 0 if it is not yet set up, and then only its code is
  * read. */
-void inp_naming_define(inprof_capture *capture, inp_duplicates *from, uintptr_t frame,
+void inp_naming_define(inprof_capture *capture, inp_copies *from, uintptr_t frame,
                        uintptr_t globals, inp_code_facts *facts);
 
 /* Gives the variant for code whose names are kept by their module's text, or 0. `globals` may be
  * any number. */
 uintptr_t inp_naming_variant(inprof_capture *capture, uintptr_t globals);
 
-/* Gives the same for a running thread, and spares most of the reading if the globals are
- * long-lived.
- */
+/* Does as inp_naming_variant for a running thread, and spares most of the reading if the globals
+ * are long-lived. */
 uintptr_t inp_naming_settled_variant(inprof_capture *capture, uintptr_t globals);
 
 #endif

@@ -8,28 +8,36 @@
 
 #include "capture/text.h"
 
+/* This is the text, in memory that it borrows. */
 typedef struct inp_phrase {
     char *data;
     size_t size;
     size_t capacity;
 } inp_phrase;
 
-/* The bytes must not lie where they are copied to. */
+/* Appends bytes, which must not lie where they are copied to. */
 static inline void inp_phrase_add_bytes(inp_phrase *phrase, const char *bytes, size_t size) {
     if (size > phrase->capacity - phrase->size) return;
     memcpy(phrase->data + phrase->size, bytes, size);
     phrase->size += size;
 }
 
-/* The text of these macros is a literal, so that the handler needs no strlen. */
+/* Appends a string literal. The handler needs no strlen for one. */
 #define inp_phrase_add(phrase, text) inp_phrase_add_bytes(phrase, "" text, sizeof(text) - 1)
+
+/* Returns whether the phrase begins with a string literal. */
 #define inp_phrase_starts_with(phrase, text)                                                       \
     inp_phrase_starts_with_bytes(phrase, "" text, sizeof(text) - 1)
+
+/* Returns whether the phrase equals a string literal. */
 #define inp_phrase_is(phrase, text)                                                                \
     ((phrase).size == sizeof(text) - 1 && inp_phrase_starts_with(phrase, text))
+
+/* Takes a string literal off the front, or else returns false. */
 #define inp_phrase_skip(phrase, text) inp_phrase_skip_bytes(phrase, "" text, sizeof(text) - 1)
 
-/* `text` may be any number. False, with nothing added, unless it is a str that is not empty. */
+/* Appends a Python str. `text` may be any number, and it returns false unless that is a str that is
+ * not empty. */
 static inline bool inp_phrase_add_str(inp_phrase *phrase, uintptr_t text) {
     size_t room = phrase->capacity - phrase->size;
     size_t size = text ? inp_text_copy_guarded(text, phrase->data + phrase->size, room) : 0;
@@ -37,11 +45,12 @@ static inline bool inp_phrase_add_str(inp_phrase *phrase, uintptr_t text) {
     return size > 0;
 }
 
-/* It shares the memory of `phrase`. */
+/* Returns the phrase without its first bytes. The two share their memory. */
 static inline inp_phrase inp_phrase_from(inp_phrase phrase, size_t skipped) {
     return (inp_phrase){phrase.data + skipped, phrase.size - skipped, phrase.capacity - skipped};
 }
 
+/* Returns whether the phrase begins with those bytes. */
 static inline bool inp_phrase_starts_with_bytes(inp_phrase phrase, const char *prefix,
                                                 size_t size) {
     return phrase.size >= size && memcmp(phrase.data, prefix, size) == 0;

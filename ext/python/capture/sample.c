@@ -33,7 +33,7 @@ static bool is_switching_greenlets(const inprof_capture *capture, uintptr_t stat
                                          inp_word_at(state, inp_python.layout.thread_cframe));
 }
 
-static bool read_thread(inprof_capture *capture, inp_duplicates *from, uintptr_t state) {
+static bool read_thread(inprof_capture *capture, inp_copies *from, uintptr_t state) {
     inprof_tags *tags;
     uintptr_t context = inp_word_in(from, state, inp_python.layout.thread_context);
     if (!inp_context_tags(from, context, &tags)) return false;
@@ -44,16 +44,16 @@ static bool read_thread(inprof_capture *capture, inp_duplicates *from, uintptr_t
 }
 
 /* A native thread's state is freed when it leaves Python, and may have gone to another since. */
-static bool is_threads_own(inprof_capture *capture, inp_duplicates *from, uintptr_t state) {
+static bool is_threads_own(inprof_capture *capture, inp_copies *from, uintptr_t state) {
     int64_t id = inprof_capture_thread_id(capture);
     return (int64_t)inp_word_in(from, state, inp_python.layout.thread_native_id) == id ||
            id == getpid(); /* a fork from C leaves the old id there */
 }
 
 bool inp_python_capture_blocked(inprof_capture *capture) {
-    static inp_duplicates copies;
+    static inp_copies copies;
     uintptr_t state = inprof_capture_token(capture);
-    inp_duplicates_begin(&copies, capture);
+    inp_copies_begin(&copies, capture);
     if (!state || !is_threads_own(capture, &copies, state)) return true;
     return read_thread(capture, &copies, state) && !copies.has_failed;
 }

@@ -7,10 +7,11 @@
 #include "capture/globals.h"
 #include "capture/phrase.h"
 
-/* An inlined function's share of the stack would be held throughout its caller. */
+/* This keeps a function from being inlined, which would hold its share of the stack throughout its
+ * caller. */
 #define INP_OFF_THE_CALLERS_STACK __attribute__((noinline))
 
-/* A function's description in the making. */
+/* This is a function's description in the making. */
 typedef struct inp_draft {
     inp_phrase name;
     inp_phrase file;
@@ -18,6 +19,7 @@ typedef struct inp_draft {
     inp_code_kind kind;
 } inp_draft;
 
+/* This is the layout of the scratch space. */
 typedef struct inp_scratch {
     char name[INPROF_MAX_NAME_SIZE];
     char file[INPROF_MAX_FILE_SIZE - 512]; /* it is room for copies until the file is written */
@@ -28,6 +30,7 @@ typedef struct inp_scratch {
 
 _Static_assert(sizeof(inp_scratch) <= INPROF_MAX_NAME_SIZE + INPROF_MAX_FILE_SIZE, "it must fit");
 
+/* Returns a capture's scratch space. */
 static inline inp_scratch *inp_scratch_of(inprof_capture *capture) {
     return (inp_scratch *)(void *)inprof_capture_scratch(capture);
 }

@@ -309,7 +309,7 @@ static walk *begin_walk(inprof_capture *capture) {
     return w;
 }
 
-static outcome walk_once(inprof_capture *capture, inp_duplicates *from, uintptr_t state, start at,
+static outcome walk_once(inprof_capture *capture, inp_copies *from, uintptr_t state, start at,
                          bool may_define, bool is_in_jit) {
     const inp_layout *layout = &inp_python.layout;
     walk *w = begin_walk(capture);
@@ -329,7 +329,7 @@ static outcome walk_once(inprof_capture *capture, inp_duplicates *from, uintptr_
     return (outcome){chain, w->lacks_names, w->first_entry};
 }
 
-inp_chain inp_walk(inprof_capture *capture, inp_duplicates *from, uintptr_t thread_state) {
+inp_chain inp_walk(inprof_capture *capture, inp_copies *from, uintptr_t thread_state) {
     /* A thread that is blocked is within a call, for which the JIT has noted its instruction. */
     bool is_in_jit = !from && inp_jit_has_executor(thread_state);
     for (start at = CURRENT; at <= CONSUMING_CALL; at++) {

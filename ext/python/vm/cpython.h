@@ -125,17 +125,19 @@ PyObject *(PyUnicode_InternFromString)(const char *text);
 #pragma GCC visibility pop
 // NOLINTEND(*-reserved-identifier,cert-dcl*,*-redundant-declaration)
 
+/* This is CPython's vectorcall convention. */
 typedef PyObject *inp_vectorcall(PyObject *callable, PyObject *const *arguments, size_t count,
                                  PyObject *names);
 
-/* What follows the head of a built-in function. */
+/* These fields follow the head of a built-in function. */
 typedef struct inp_function_body {
     PyMethodDef *definition;
     PyObject *self, *module, *weak_references;
     inp_vectorcall *vectorcall;
 } inp_function_body;
 
-/* From a type's name, and from the end of the head of a module's definition. */
+/* These are the bytes from a type's name to its destructor, and from the end of the head of a
+ * module's definition to its name. */
 enum { INP_NAME_TO_DEALLOC = 24, INP_HEAD_TO_MODULE_NAME = 24 };
 
 #endif

@@ -52,8 +52,20 @@ bool inp_vm_refuse(const char *cause, const char *detail);
 /* Imports a module, and returns that attribute of it. */
 PyObject *inp_vm_attribute(const char *module, const char *name);
 
-/* Runs Python source. It takes over the reference to `globals`, and fails if that is NULL. */
-bool inp_vm_execute(const char *source, PyObject *globals);
+/* This is a program in Python that inprof runs once. */
+typedef struct inp_program {
+    const char *source;
+    PyObject *code; /* It is NULL unless the main interpreter has compiled the source already. */
+} inp_program;
+
+/* This is the program that inp_self_check runs. */
+extern inp_program inp_self_check_program;
+
+/* This is the program that inp_jit_locate runs. */
+extern inp_program inp_jit_program;
+
+/* Runs a program. It takes over the reference to `globals`, and fails if that is NULL. */
+bool inp_program_run(inp_program *program, PyObject *globals);
 
 /* Checks the table of offsets against the running interpreter, and refuses that if they differ. */
 bool inp_self_check(void);

@@ -4,9 +4,11 @@
 #include "vm/internal.h"
 
 /* The JIT's code is entered in one way as it is made, and in another from then on. */
-static const char program[] = "def loop(probe):\n"
-                              "    for i in range(40): probe(i)\n"
-                              "for _ in range(3): loop(probe)\n";
+static const char source[] = "def loop(probe):\n"
+                             "    for i in range(40): probe(i)\n"
+                             "for _ in range(3): loop(probe)\n";
+
+inp_program inp_jit_program = {.source = source};
 
 /* By then the interpreter calls the probe directly, and the JIT has not yet taken over. */
 enum { DIRECT_CALL = 8 };
@@ -58,9 +60,9 @@ bool inp_jit_locate(void) {
     call_count = 0;
     /* This suspends a debugger's or a coverage tool's tracing, under which nothing is compiled. */
     PyThreadState_EnterTracing(PyThreadState_Get());
-    bool has_run = inp_vm_execute(
-        program, Py_BuildValue("{sOsN}", "__builtins__", PyEval_GetBuiltins(), "probe",
-                               PyCMethod_New(&probe_definition, NULL, NULL, NULL)));
+    bool has_run = inp_program_run(
+        &inp_jit_program, Py_BuildValue("{sOsN}", "__builtins__", PyEval_GetBuiltins(), "probe",
+                                        PyCMethod_New(&probe_definition, NULL, NULL, NULL)));
     PyThreadState_LeaveTracing(PyThreadState_Get());
     return has_run;
 }

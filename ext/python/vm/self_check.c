@@ -4,13 +4,15 @@
 
 /* It calls `probe` through a generator and a call from C, with tags among enough other context
  * variables to fill every kind of node that is in ordinary use. */
-static const char program[] = "def inner():\n"
-                              "    for i in range(40): ContextVar('').set(i)\n"
-                              "    with tag(known='tag') if tag else memoryview(b''):\n"
-                              "        yield probe()\n"
-                              "def outer():\n"
-                              "    return list(inner())\n"
-                              "result = Context().run(outer)\n";
+static const char source[] = "def inner():\n"
+                             "    for i in range(40): ContextVar('').set(i)\n"
+                             "    with tag(known='tag') if tag else memoryview(b''):\n"
+                             "        yield probe()\n"
+                             "def outer():\n"
+                             "    return list(inner())\n"
+                             "result = Context().run(outer)\n";
+
+inp_program inp_self_check_program = {.source = source};
 
 static const struct {
     const char *name;
@@ -90,15 +92,6 @@ static PyObject *probe(PyObject *self, PyObject *unused) {
     return inp_keep(Py_None);
 }
 
-bool inp_vm_execute(const char *source, PyObject *globals) {
-    PyObject *code = globals ? Py_CompileString(source, "<inprof>", Py_file_input) : NULL;
-    PyObject *result = code ? PyEval_EvalCode(code, globals, globals) : NULL;
-    Py_DecRef(result);
-    Py_DecRef(code);
-    Py_DecRef(globals);
-    return result != NULL;
-}
-
 bool inp_self_check(void) {
     static PyMethodDef probe_definition = {"probe", probe, METH_NOARGS, NULL};
     PyObject *tag = inp_python.tags_variable ? (PyObject *)inp_python.tags_types[0] : Py_None;
@@ -106,5 +99,5 @@ bool inp_self_check(void) {
         Py_BuildValue("{sssOsOsOsOsN}", "__name__", "check", "__builtins__", PyEval_GetBuiltins(),
                       "Context", &PyContext_Type, "ContextVar", &PyContextVar_Type, "tag", tag,
                       "probe", PyCMethod_New(&probe_definition, NULL, NULL, NULL));
-    return inp_vm_execute(program, globals) && !*inp_vm_refusal;
+    return inp_program_run(&inp_self_check_program, globals) && !*inp_vm_refusal;
 }

@@ -124,7 +124,8 @@ static bool set_up_once(void) {
     *inp_vm_refusal = '\0';
     if (!choose_layout() || !describe_interpreter() || !inp_thread_state_locate()) return false;
     inp_thread_state_note();
-    if (!inp_self_check() || !inp_jit_locate() || !inp_wrappers_install() || !inp_collector_prepare())
+    if (!inp_self_check() || !inp_jit_locate() || !inp_wrappers_install() ||
+        !inp_collector_prepare())
         return false;
     install_hooks();
     return true;

@@ -20,6 +20,10 @@ typedef struct inp_vm_hooks {
 /* These are the hooks in use. Any may be NULL. */
 extern inp_vm_hooks inp_vm;
 
+/* Compiles what inp_vm_set_up is going to run. Call it at import, since the thread that starts the
+ * sampling may have too little stack for Python's parser. */
+bool inp_vm_compile_programs(void);
+
 /* Readies the interpreter to be sampled, and checks that its stack can be read. If that cannot be
  * done, it returns false with no exception set. One thread at a time may call it. If it has been
  * interrupted, the next call goes on with what is left. */

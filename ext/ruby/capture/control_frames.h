@@ -8,6 +8,7 @@
 #include "capture/frames.h"
 #include "capture/internals.h"
 
+/* This is what has been learned of this Ruby's private structures. */
 typedef struct inp_control_layout {
     size_t context_index; /* among the words of a thread's private struct; 0 if it is not known */
     bool knows_methods;   /* method entries have passed their check */
@@ -21,7 +22,8 @@ typedef struct inp_control_layout {
 /* layout.c fills this in before the first start. */
 extern inp_control_layout inp_control;
 
-/* Gives that of the thread's current fiber. NULL if the thread has ended, or it is not known. */
+/* Returns the execution context of the thread's current fiber, or NULL if the thread has ended or
+ * that is not known. */
 const inp_context *inp_context_of(VALUE thread);
 
 /* Puts the right method or instructions in the place of each frame that has the wrong one, and

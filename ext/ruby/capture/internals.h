@@ -15,6 +15,7 @@ typedef enum inp_object_kind {
     INP_INSTRUCTIONS = 7
 } inp_object_kind;
 
+/* Returns the kind of any object. */
 static inline inp_object_kind inp_kind_of(VALUE object) {
     enum { KIND_BITS = 15 };
     if (RB_SPECIAL_CONST_P(object) || RB_BUILTIN_TYPE(object) != RUBY_T_IMEMO)
@@ -25,11 +26,13 @@ static inline inp_object_kind inp_kind_of(VALUE object) {
 /* A method is made by `def`, in C, or by `define_method` out of a block. */
 enum { INP_WRITTEN_IN_RUBY = 0, INP_WRITTEN_IN_C = 1, INP_MADE_OF_BLOCK = 4 };
 
+/* This is the start of Ruby's rb_method_definition_t. */
 typedef struct inp_method_definition {
     unsigned type : 4;
     uintptr_t body; /* instructions, a C function or a Proc, in the order of the types above */
 } inp_method_definition;
 
+/* This is the start of Ruby's rb_callable_method_entry_t. */
 typedef struct inp_method_entry {
     VALUE flags, owner;
     const inp_method_definition *definition;
@@ -60,6 +63,7 @@ static inline VALUE inp_block_of(VALUE frame) {
     return block->type == 0 && inp_kind_of(block->code) == INP_INSTRUCTIONS ? block->code : 0;
 }
 
+/* This is the start of Ruby's rb_iseq_t. */
 typedef struct inp_instructions {
     VALUE flags, wrapper;
     const struct {

@@ -9,8 +9,10 @@
 
 #include "inprof/runtime.h"
 
+/* This is true where a postponed job is registered once and then triggered. */
 #define INP_JOBS_ARE_PREREGISTERED (RUBY_API_VERSION_CODE >= 30300)
 
+/* This describes inprof's postponed job. */
 typedef struct inp_job {
 #if INP_JOBS_ARE_PREREGISTERED
     rb_postponed_job_handle_t handle;
@@ -20,8 +22,10 @@ typedef struct inp_job {
 #endif
 } inp_job;
 
+/* This is the one job. */
 extern inp_job inp_ruby_job;
 
+/* Asks Ruby to run the job. */
 void inp_job_request(const inprof_capture *capture);
 
 #endif

@@ -5,8 +5,8 @@
  *   - if the host has displaced the fault guard, since rb_profile_frames can fault;
  *   - in a Ruby that is built with assertions.
  *
- * Such a sample is held, and gets the stack of the thread's next safe point. Its tags are still
- * those of its own instant, because held samples are completed before a fiber's tags change.
+ * Such a sample is deferred, and gets the stack of the thread's next safe point. Its tags are still
+ * those of its own instant, because deferred samples are completed before a fiber's tags change.
  * Its innermost line is not, so that is left unknown. */
 #include "capture/sample.h"
 
@@ -21,9 +21,9 @@ int ruby_thread_has_gvl_p(void);
 enum { ORDINARY, COLLECTING };
 
 typedef struct thread_memory {
-    VALUE fiber;      /* the current one, or nil if the thread has none yet */
-    VALUE held_fiber; /* that of the held samples */
-    bool held_without_gvl;
+    VALUE fiber;          /* the current one, or nil if the thread has none yet */
+    VALUE deferred_fiber; /* that of the deferred samples */
+    bool deferred_without_gvl;
     inp_frame_buffer buffer;
 } thread_memory;
 
@@ -111,7 +111,7 @@ static bool add_tags(inprof_capture *capture, VALUE fiber) {
     return true;
 }
 
-/* The thread has moved on since the samples were held, so its innermost line is not theirs. */
+/* The thread has moved on since the samples were deferred, so its innermost line is not theirs. */
 static bool add_later_stack(inprof_capture *capture, inp_frame_buffer *stack) {
     int innermost = 0;
     while (innermost < stack->count - 1 &&
@@ -124,8 +124,8 @@ static bool add_later_stack(inprof_capture *capture, inp_frame_buffer *stack) {
     return whole;
 }
 
-/* `stack` is NULL if that of the held samples' fiber cannot be had. */
-static void release_held(inprof_capture *capture, inp_frame_buffer *stack) {
+/* `stack` is NULL if that of the deferred samples' fiber cannot be had. */
+static void resolve_deferred(inprof_capture *capture, inp_frame_buffer *stack) {
     static inprof_marker collection = INPROF_MARKER("(garbage collection)");
     static inprof_marker fiber_switch = INPROF_MARKER("(fiber switch)");
     static inprof_marker without_gvl = INPROF_MARKER("(without the GVL)");
@@ -135,38 +135,39 @@ static void release_held(inprof_capture *capture, inp_frame_buffer *stack) {
         if (queue == COLLECTING)
             inprof_capture_marker(capture, &collection);
         else if (!stack)
-            inprof_capture_marker(capture, memory->held_without_gvl ? &without_gvl : &fiber_switch);
-        bool has_moved = queue == ORDINARY && !memory->held_without_gvl;
+            inprof_capture_marker(capture,
+                                  memory->deferred_without_gvl ? &without_gvl : &fiber_switch);
+        bool has_moved = queue == ORDINARY && !memory->deferred_without_gvl;
         bool whole = !stack ||
                      (has_moved ? add_later_stack(capture, stack) : inp_frames_add(capture, stack));
-        inprof_capture_resolve(capture, queue, whole && add_tags(capture, memory->held_fiber));
+        inprof_capture_resolve(capture, queue, whole && add_tags(capture, memory->deferred_fiber));
     }
 }
 
 /* A thread that gains its root fiber is still on the same one. */
 static bool fiber_has_changed(const thread_memory *memory) {
-    return memory->held_fiber != memory->fiber && !NIL_P(memory->held_fiber);
+    return memory->deferred_fiber != memory->fiber && !NIL_P(memory->deferred_fiber);
 }
 
 static bool sample(inprof_capture *capture) {
     thread_memory *memory = inprof_capture_memory(capture);
     if (!inprof_capture_guarded(capture, identify)) return true;
-    if (fiber_has_changed(memory) || (memory->held_without_gvl && ruby_thread_has_gvl_p())) {
-        release_held(capture, NULL);
-        memory->held_without_gvl = false;
+    if (fiber_has_changed(memory) || (memory->deferred_without_gvl && ruby_thread_has_gvl_p())) {
+        resolve_deferred(capture, NULL);
+        memory->deferred_without_gvl = false;
     }
 
     bool is_collecting = rb_during_gc();
     if (is_collecting || !can_walk(capture) || !inprof_capture_guarded(capture, walk_interrupted)) {
-        memory->held_fiber = memory->fiber;
-        memory->held_without_gvl = !ruby_thread_has_gvl_p();
-        inprof_capture_defer(capture,
-                             is_collecting && !memory->held_without_gvl ? COLLECTING : ORDINARY);
+        memory->deferred_fiber = memory->fiber;
+        memory->deferred_without_gvl = !ruby_thread_has_gvl_p();
+        inprof_capture_defer(capture, is_collecting && !memory->deferred_without_gvl ? COLLECTING
+                                                                                     : ORDINARY);
         inp_job_request(capture);
         return true;
     }
     if (memory->buffer.count == 0) return true;
-    release_held(capture, &memory->buffer);
+    resolve_deferred(capture, &memory->buffer);
     bool whole = inp_frames_add(capture, &memory->buffer) && add_tags(capture, memory->fiber);
     if (inp_frames_are_unnamed()) inp_job_request(capture);
     return whole;
@@ -209,8 +210,8 @@ static void complete(inprof_capture *capture) {
     thread_memory *memory = inprof_capture_memory(capture);
     if (!identify(capture)) return;
     bool has_stack = !fiber_has_changed(memory) && walk(capture) && memory->buffer.count > 0 &&
-                     (!memory->held_without_gvl || is_in_blocking_call(capture));
-    release_held(capture, has_stack ? &memory->buffer : NULL);
+                     (!memory->deferred_without_gvl || is_in_blocking_call(capture));
+    resolve_deferred(capture, has_stack ? &memory->buffer : NULL);
 }
 
 void inp_ruby_complete(inprof_capture *capture) {

@@ -18,29 +18,37 @@
 #define INP_RUBY_ASSERTS RUBY_DEBUG
 #endif
 
+/* This is what the handler knows of the running Ruby. */
 typedef struct inp_ruby_state {
-    /* Set before each start. Under a JIT before 3.3, a frame is published before it is filled. */
+    /* This is true under a JIT before 3.3, which publishes a frame before it fills it. */
     bool has_early_jit;
+    /* This is where the interpreter's code lies. */
     inprof_range libruby;
+    /* This is where the C library lies. It is only known under such a JIT. */
     inprof_range libc;
 
-    /* Handlers that may be reading objects, for the collector to wait for. */
+    /* So many handlers may be reading objects. The collector waits for them. */
     _Atomic int readers;
 } inp_ruby_state;
 
+/* This is filled in before the first start. */
 extern inp_ruby_state inp_ruby;
+
+/* This is the runtime's `thread_memory`. */
 extern const size_t inp_ruby_thread_memory;
 
-/* The signal handler. */
+/* This is the runtime's `capture`, which runs in the signal handler. */
 bool inp_ruby_capture(inprof_capture *capture);
 
-/* From the hook for new objects. */
+/* This is the runtime's `capture_allocation`, which runs in the hook for new objects. */
 bool inp_ruby_capture_allocation(inprof_capture *capture);
 
-/* The drain thread, as a reader, with the blocked thread's execution context. */
+/* Reads a blocked thread's stack and tags. It runs on the sampler's thread, which must count as a
+ * reader and have the blocked one's execution context. */
 bool inp_ruby_read_blocked(inprof_capture *capture);
 
-/* For inprof_deferred_samples_complete, with the GVL. */
+/* Resolves the calling thread's deferred samples, for inprof_deferred_samples_complete. It needs
+ * the GVL. */
 void inp_ruby_complete(inprof_capture *capture);
 
 #endif

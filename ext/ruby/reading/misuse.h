@@ -4,7 +4,7 @@
 
 #include <ruby.h>
 
-/* Ruby lets any method be given a block, and drops it without a word. */
+/* Raises if the method was given a block, which Ruby would drop without a word. */
 static inline void inp_refuse_block(const char *method) {
     if (rb_block_given_p())
         rb_raise(rb_eArgError, "%s takes no block, and would never run it", method);

@@ -21,9 +21,9 @@ def _hook(name: str, module: object) -> None:
     # Another version of the module would cause these. The program's import must not fail of that,
     # but any other exception may be a signal handler's.
     except (AttributeError, ImportError, LookupError, TypeError, ValueError) as error:
-        from ._user_tags import say
+        from ._user_tags import log
 
-        say(f"cannot follow this version of {name}: {error!r}")
+        log(f"cannot follow this version of {name}: {error!r}")
 
 
 class _Loader:

@@ -14,7 +14,7 @@ from collections.abc import Callable, MutableMapping
 from typing import Any
 
 from ._request import KEY
-from ._user_tags import say
+from ._user_tags import log
 
 # The patterns of the mounts that a request has passed. Its root_path holds their raw values.
 _MOUNTS = "inprof.mounts"
@@ -117,6 +117,6 @@ def _hook(module: str) -> None:
         try:
             _unhooked[module]()
         except Exception as error:
-            say(f"requests get no route from this version of {module.split('.')[0]}: {error!r}")
+            log(f"requests get no route from this version of {module.split('.')[0]}: {error!r}")
         # A new dict, since other threads may be reading the old one.
         _unhooked = {name: hook for name, hook in _unhooked.items() if name != module}

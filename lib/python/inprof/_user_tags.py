@@ -17,7 +17,7 @@ Function = Callable[[Any], Mapping[str, object] | None]
 _MAX_TAGS = 32
 
 
-def say(message: str) -> None:
+def log(message: str) -> None:
     # Not through sys.stderr, which servers replace, and which may be closed.
     with contextlib.suppress(OSError):
         os.write(2, f"inprof: {message}\n".encode(errors="replace"))
@@ -46,4 +46,4 @@ class UserTags:
         if not self._has_failed:
             self._has_failed = True
             reason = "".join(traceback.format_exception_only(error)).strip()
-            say(f"the callable in {self._name} failed, so added no tags (said once): {reason}")
+            log(f"the callable in {self._name} failed, so added no tags (said once): {reason}")

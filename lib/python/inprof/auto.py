@@ -11,6 +11,6 @@ try:
 except UsageError:
     raise
 except Error as error:
-    from ._user_tags import say
+    from ._user_tags import log
 
-    say(f"this process is not sampled: {error}")
+    log(f"this process is not sampled: {error}")

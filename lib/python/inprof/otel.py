@@ -19,7 +19,7 @@ from opentelemetry import context, trace
 from opentelemetry.sdk import trace as sdk
 
 from ._native import Scope, tag
-from ._user_tags import say
+from ._user_tags import log
 
 __all__ = ["SpanProcessor"]
 
@@ -61,7 +61,7 @@ def _report(error: Exception) -> None:
     global _has_failed
     if not _has_failed:
         _has_failed = True
-        say(f"cannot follow OpenTelemetry, so samples may lack their span (said once): {error!r}")
+        log(f"cannot follow OpenTelemetry, so samples may lack their span (said once): {error!r}")
 
 
 def _mark_of(span: object) -> _Mark | None:

@@ -59,7 +59,7 @@ static void put_word(uint8_t *object, size_t offset, uintptr_t value) {
 }
 
 /* Gives how many reads it took. */
-static size_t ask(inp_duplicates *from, inprof_name name, uint32_t unit) {
+static size_t ask(inp_copies *from, inprof_name name, uint32_t unit) {
     inp_code_facts facts = {.name = name, .length = UNITS};
     inp_lines_prepare(from, (uintptr_t)code, &facts);
     reads = 0;
@@ -70,7 +70,7 @@ static size_t ask(inp_duplicates *from, inprof_name name, uint32_t unit) {
 }
 
 int main(void) {
-    static inp_duplicates copies;
+    static inp_copies copies;
     const inp_layout *layout = &inp_python.layout;
     if (!inp_layout_for(13, false, &inp_python.layout)) return 2;
     put_word(table, layout->object_size, fill_table(table + layout->bytes_data));
@@ -90,7 +90,7 @@ int main(void) {
     return 0;
 }
 
-uint64_t inp_duplicates_read(inp_duplicates *from, uintptr_t address, size_t size) {
+uint64_t inp_copies_read(inp_copies *from, uintptr_t address, size_t size) {
     uint64_t value = 0;
     (void)from;
     reads++;
@@ -98,7 +98,7 @@ uint64_t inp_duplicates_read(inp_duplicates *from, uintptr_t address, size_t siz
     return value;
 }
 
-bool inp_duplicates_hold(inp_duplicates *from) {
+bool inp_copies_hold(inp_copies *from) {
     return from != NULL;
 }
 

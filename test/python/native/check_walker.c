@@ -25,7 +25,7 @@ enum { SOUND_CHAINS = 4000, CHAINS_FOR_EACH_DAMAGE = 30 };
 typedef enum damage { DAMAGES(AS_VALUE) DAMAGE_COUNT } damage;
 static const char *const damage_names[] = {DAMAGES(AS_TEXT)};
 
-static inp_duplicates copies;
+static inp_copies copies;
 static char subject[128];
 static int chains;
 

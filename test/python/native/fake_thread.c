@@ -16,7 +16,7 @@ inp_interpreter inp_python;
 static const inp_layout *const layout = &inp_python.layout;
 static uintptr_t arena, area_size, codes[UNMAPPED_CODE + 1], modules[MODULES];
 static uint64_t generation = 1;
-static inp_duplicates copies;
+static inp_copies copies;
 
 static uintptr_t start_of(int area) {
     return arena + 2 * area_size * area;
@@ -271,13 +271,13 @@ void fake_note(inprof_capture *capture, uint64_t what, uint64_t where) {
 }
 
 /* Copies are plain reads here, so that nothing but the walker's own checks can refuse a chain. */
-uint64_t inp_duplicates_read(inp_duplicates *from, uintptr_t address, size_t size) {
+uint64_t inp_copies_read(inp_copies *from, uintptr_t address, size_t size) {
     (void)from;
     if (size == WORD) return inp_word_at(address, 0);
     return size == 1 ? inp_byte_at(address, 0) : (uint32_t)inp_int_at(address, 0);
 }
 
-bool inp_duplicates_hold(inp_duplicates *from) {
+bool inp_copies_hold(inp_copies *from) {
     return from != NULL;
 }
 
