@@ -26,6 +26,15 @@ static inline void inp_restore_error(inp_saved_error error) {
     PyErr_Restore(error.type, error.value, error.traceback);
 }
 
+/* Beginning to sample needs this much of the thread's stack, with some to spare. */
+#define INP_STACK_TO_BEGIN ((size_t)10 << 10)
+
+/* Ending, a snapshot and the statistics need this much. */
+#define INP_STACK_TO_END ((size_t)4 << 10)
+
+/* Raises RecursionError unless the thread's stack has that many bytes left. */
+bool inp_require_stack(size_t size);
+
 /* ---- Parts of the module ---- */
 
 /* Adds `start`, `stop` and the other functions that begin or end sampling. */

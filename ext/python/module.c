@@ -29,6 +29,7 @@ static PyObject *wants_threads(PyObject *module, PyObject *unused) {
 static PyObject *snapshot(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
+    if (!inp_require_stack(INP_STACK_TO_END)) return NULL;
     inprof_error error;
     inp_tasks_flush();
     PyThreadState *state = PyEval_SaveThread();
@@ -46,6 +47,7 @@ static PyObject *running(PyObject *module, PyObject *unused) {
 static PyObject *stats(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
+    if (!inp_require_stack(INP_STACK_TO_END)) return NULL;
     PyObject *dict = PyDict_New();
     inprof_stats(inp_add_stat, &dict);
     return dict;

@@ -35,7 +35,8 @@ static entry *take_innermost(run_object *self) {
 
 static PyObject *enter(PyObject *object) {
     run_object *self = (run_object *)object;
-    self->is_unused = false;
+    self->is_unused = self->has_just_entered = false;
+    if (!inp_require_stack(INP_STACK_TO_BEGIN)) return NULL;
     entry *made = PyMem_Calloc(1, sizeof *made);
     if (made) made->profile = inp_empty_profile();
     PyObject *request = !made           ? PyErr_NoMemory()

@@ -196,6 +196,7 @@ bool inp_sampling_end(inprof_run *run, PyObject *profile) {
 static PyObject *stop(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
+    if (!inp_require_stack(INP_STACK_TO_END)) return NULL;
     PyObject *data = end(NULL), *profile = data ? inp_empty_profile() : NULL;
     if (profile && !fill(profile, data)) Py_CLEAR(profile);
     if (profile && data == Py_None) Py_SETREF(profile, Py_NewRef(Py_None));
@@ -254,6 +255,7 @@ bool inp_sampling_begin(PyObject *request, inprof_run **run) {
 
 static PyObject *start(PyObject *module, PyObject *arguments, PyObject *keywords) {
     (void)module;
+    if (!inp_require_stack(INP_STACK_TO_BEGIN)) return NULL;
     PyObject *step = inp_step("prepare_start");
     PyObject *request = step ? PyObject_Call(step, arguments, keywords) : NULL;
     bool is_done = request && (request == Py_None || inp_sampling_begin(request, NULL));

@@ -1,11 +1,12 @@
 """An exception may interrupt any call of inprof, and any call may find little stack left."""
 
 import json
+import sys
 
 import pytest
 
 import inprof
-from applicable import only_where, python_alone
+from applicable import only_on_python, only_where, python_alone
 
 # Each has an action, a call, and the stride of a quick pass in Python and in Ruby.
 INTERRUPTIONS = [
@@ -80,3 +81,23 @@ def test_every_call_works_with_little_stack(workload, tmp_path, stack):
     assert json.loads(workload("little_stack", stack).stdout) == []
     assert (tmp_path / "exit.html").stat().st_size > 0
     assert inprof.load(tmp_path / "saved.pb.gz").stats["samples"] > 0
+
+
+@pytest.mark.once
+@only_on_python(sys.version_info < (3, 14))  # Later ones allow no thread this small.
+def test_a_start_that_the_c_stack_has_no_room_for_raises(python):
+    program = """
+        import threading, inprof
+
+        def dive():
+            try:
+                inprof.start()
+            except RecursionError:
+                return print("refused", inprof.running())
+            inprof.stop()
+            return list(map(lambda _: list(map(lambda _: dive(), [0])), [0]))
+
+        threading.stack_size(32768)
+        threading.Thread(target=dive).start()
+    """
+    assert python(program).stdout == "refused False\n"
