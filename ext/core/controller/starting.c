@@ -129,8 +129,9 @@ bool inp_do_join(inp_control_state *state, inp_request *request) {
     bool has_left = leave_any_tree(state, request);
     if (has_left && replaces_parent) inp_live_salvage(tree->output.directory, tree->id, parent.pid);
     if (has_left && begin_sampling(state, tree, birth, request->error)) return true;
+    bool has_stopped = inp_tree_has_stopped(tree); /* Its root may have just removed the parts. */
     inp_membership_leave(&tree->membership);
-    return false;
+    return has_stopped;
 }
 
 /* The process knows best which signal is free, and what its own tags are. */

@@ -1,6 +1,7 @@
 /* Events that come at a bad moment: while the disk stalls, while another thread is in the middle of
  * a call, or just after the root process has stopped. */
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -36,6 +37,37 @@ static void stall_disk(void) {
     has_stalled = false;
     is_stalling = true;
     inprof_unpark();
+}
+
+static void stay_inside(const inp_control_state *state, void *unused) {
+    (void)state, (void)unused;
+    has_stalled = true;
+    inp_wait_until(is_clear, &is_stalling, UINT64_MAX);
+}
+
+static void *hold_the_lock(void *unused) {
+    inp_controller_inspect(stay_inside, NULL);
+    return unused;
+}
+
+/* This test comes first, so that nothing has ever been started. */
+static void a_fork_during_the_first_call_leaves_the_child_free(void **state) {
+    (void)state;
+    pthread_t thread;
+    is_stalling = true;
+    pthread_create(&thread, NULL, hold_the_lock, NULL);
+    while (!has_stalled)
+        sched_yield();
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        _exit(!inprof_stop(NULL, NULL));
+    }
+    is_stalling = false;
+    pthread_join(thread, NULL);
+    int status;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
 }
 
 static void an_end_that_times_out_leaves_no_timer_and_no_second_session(void **state) {
@@ -141,6 +173,7 @@ static void a_worker_raises_nothing_after_its_master_has_stopped(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        SAMPLING_TEST(a_fork_during_the_first_call_leaves_the_child_free),
         SAMPLING_TEST(an_end_that_times_out_leaves_no_timer_and_no_second_session),
         SAMPLING_TEST(an_unpark_does_not_wait_for_another_threads_call),
         SAMPLING_TEST(a_restart_with_impossible_options_leaves_the_sampling_on),

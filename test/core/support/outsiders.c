@@ -50,7 +50,7 @@ static bool name_new_tree(const char *output, bool as_owner) {
     inp_child_config_write(&tree, (inp_parent){tree.id, as_owner ? getpid() : 0, as_owner}, &text);
     bool is_set = !text.failed && setenv(INP_CHILD_CONFIG_VARIABLE, text.data, 1) == 0;
     inp_buffer_free(&text);
-    inp_membership_leave(&tree.membership);
+    if (as_owner) inp_membership_leave(&tree.membership); /* An exec ends the membership. */
     return is_set;
 }
 

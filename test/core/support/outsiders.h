@@ -18,7 +18,8 @@ bool fake_attach_begin(fake_attach *self);
 /* Tells the attached process to stop. It does nothing unless the attach has begun. */
 void fake_attach_end(fake_attach *self);
 
-/* Creates a tree with that output, and names it in the environment for this process to join. */
+/* Creates a tree with that output, and names it in the environment for this process to join. The
+ * tree stays in use, as under `inprof run`, for as long as the process lives. */
 bool offer_tree(const char *output);
 
 /* Samples as a program does that has started with that output and then exec'd itself. */
