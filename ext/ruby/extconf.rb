@@ -12,7 +12,7 @@ require "tmpdir"
 
 ROOT = File.realpath("../..", __dir__)
 CONFIG = RbConfig::CONFIG
-SYSTEM = RUBY_PLATFORM[/linux|darwin/] if RUBY_ENGINE == "ruby"
+SYSTEM = RUBY_PLATFORM[/linux|darwin/] if RUBY_ENGINE == "ruby" && [nil].pack("p").size == 8
 HAS_SAMPLER = SYSTEM == "linux" && RUBY_PLATFORM.match?(/\A(x86_64|aarch64)-/) && ENV["WITHOUT_SAMPLER"] != "1"
 INSTALL_COMMANDS = { "apt-get" => "apt-get install", "dnf" => "dnf install", "apk" => "apk add" }.freeze
 
@@ -129,7 +129,7 @@ def missing_for_sampling(compiler)
   }.reject { |_, found| found }.keys
 end
 
-install_stand_in("Reading needs CRuby on Linux or macOS") unless SYSTEM
+install_stand_in("Reading needs a 64-bit CRuby on Linux or macOS") unless SYSTEM
 
 # Conda's Ruby names a compiler that is seldom installed, and that does not see the system's libraries.
 compilers = flags("CC").empty? ? ["cc", CONFIG["CC"]] : [flags("CC")]
@@ -160,7 +160,7 @@ end
 
 # The extension gets Ruby's symbols from the interpreter that loads it.
 extension, as_extension =
-  SYSTEM == "darwin" ? ["native.bundle", "-bundle -undefined dynamic_lookup"] : ["native.so", "-shared"]
+  SYSTEM == "darwin" ? ["native.bundle", "-shared -undefined dynamic_lookup"] : ["native.so", "-shared"]
 
 makefile = <<~MAKEFILE
   sitearchdir = #{CONFIG["sitearchdir"]}

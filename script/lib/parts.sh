@@ -225,6 +225,8 @@ build_packages() {
 
 start_packages() { start_pytest packages system "$ALL" test/packages; }
 
+start_macos() { start_step macOS script/cross aarch64-macos x86_64-macos; }
+
 start_soak() { start_step soak script/soak 1; }
 
 start_fuzz() { start_step fuzz script/fuzz; }

@@ -77,8 +77,12 @@ def require_for_sampler() -> None:
 
 def obstacle_to_reading() -> str | None:
     """Says why an extension that only reads profiles cannot be built, unless it can."""
-    if sys.implementation.name != "cpython" or sys.platform not in ("linux", "darwin"):
-        return "Reading needs CPython on Linux or macOS"
+    if (
+        sys.implementation.name != "cpython"
+        or sys.platform not in ("linux", "darwin")
+        or sys.maxsize < 2**32
+    ):
+        return "Reading needs a 64-bit CPython on Linux or macOS"
     missing = _missing_for_reading() if _builds("stdio.h", "0", []) else [COMPILER, MSGPACK]
     if not missing:
         return None

@@ -27,9 +27,10 @@ WITHOUT_PYTHON_HEADERS = (
 )
 
 # An extension gets Python's symbols from the interpreter that loads it.
-EXTENSION_FLAGS = (
-    ["-bundle", "-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-shared"]
-)
+EXTENSION_FLAGS = [
+    "-shared",
+    *(["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else []),
+]
 
 
 def from_environment(*names: str) -> list[str]:

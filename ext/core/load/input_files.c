@@ -320,7 +320,7 @@ static int compare_inputs(const void *left, const void *right) {
     if (a->live != INP_NO_INDEX && a->segment != b->segment)
         return a->segment < b->segment ? -1 : 1;
     if (a->argument != b->argument) return a->argument < b->argument ? -1 : 1;
-    return strverscmp(a->path, b->path);
+    return inp_compare_names(a->path, b->path);
 }
 
 void inp_input_files_sort(inp_input_files *inputs) {

@@ -6,9 +6,11 @@ import re
 import subprocess
 import sys
 import tarfile
+import zipfile
 
 import pytest
 
+import inprof
 from paths import ROOT, SUPPORT
 
 pytestmark = pytest.mark.once
@@ -140,6 +142,9 @@ def test_a_missing_compiler_is_named_with_its_install_command(sdist, tmp_path):
     assert re.search(INSTALL_COMMAND + "gcc", output), output
 
 
+# It does not see the inprof that is installed for these tests.
+BARE_PYTHON = sys.executable, "-S"
+STATS = "import inprof, json; print(json.dumps(inprof.stats()))"
 ELSEWHERE = """
 import asyncio, json, os, platform, signal, sys
 platform.machine()
@@ -162,14 +167,103 @@ except inprof.Error as error:
 """
 
 
+def unpack_wheel(directory):
+    """Returns the environment in which this interpreter imports the wheel's package."""
+    (wheel,) = directory.glob("*-linux_*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(directory / "site")
+    (entry_points,) = directory.glob("site/*.dist-info/entry_points.txt")
+    assert "inprof = inprof.__main__:main" in entry_points.read_text()
+    return {"cwd": directory, "PYTHONPATH": str(directory / "site")}
+
+
+def refusal_of_start(installed):
+    """Checks that tags and the middleware are harmless, and returns what `start` raises."""
+    refusal, *rest = json.loads(run(*BARE_PYTHON, "-c", ELSEWHERE, **installed))
+    assert rest == [inprof.__version__, json.loads(run(sys.executable, "-c", STATS, cwd=ROOT))]
+    return refusal
+
+
 def test_elsewhere_it_installs_without_a_compiler_and_start_says_why_not(sdist, tmp_path):
     build_wheel(sdist, tmp_path, WITHOUT_SAMPLER="1", CC="false")
-    (wheel,) = tmp_path.glob("*-linux_*.whl")
-    run(sys.executable, "-m", "venv", "--without-pip", tmp_path, cwd=tmp_path)
-    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "bin/python"]
-    run(*pip, "install", "--no-index", wheel, cwd=tmp_path)
-    refusal, *rest = json.loads(run("bin/python", "-c", ELSEWHERE, cwd=tmp_path))
-    assert re.search("samples CPython on Linux.*win32.*tags do nothing", refusal)
-    real = "import inprof, json; print(json.dumps([inprof.__version__, inprof.stats()]))"
-    assert rest == json.loads(run(sys.executable, "-c", real, cwd=tmp_path))
-    assert "without its sampler" in run("bin/inprof", "--help", cwd=tmp_path, succeeds=False)
+    installed = unpack_wheel(tmp_path)
+    refusal = refusal_of_start(installed)
+    assert re.search("samples CPython on Linux.*win32.*tags do nothing.*a C compiler", refusal)
+    help_text = run(*BARE_PYTHON, "-m", "inprof", "--help", succeeds=False, **installed)
+    assert "without its sampler" in help_text
+
+
+@pytest.fixture(scope="module")
+def reader(sdist, tmp_path_factory):
+    """The package that macOS gets, beside its objects and the released recordings."""
+    directory = tmp_path_factory.mktemp("reader")
+    run("tar", "xf", sdist, "--strip-components=1", cwd=directory)
+    build_wheel(directory, directory, WITHOUT_SAMPLER="1")
+    for archive in ROOT.glob("test/shared/formats/released/version-1*.tar.gz"):
+        run("tar", "xf", archive, cwd=directory)
+    return unpack_wheel(directory)
+
+
+# It prints all that the library and the command make of the released recordings.
+EVERY_VIEW = """
+import hashlib, inprof, pathlib, sys
+from inprof import _native
+
+def command(*words):
+    sys.stdout.flush()
+    assert _native.command(b"inprof", *map(str.encode, words)) == 0
+
+for name in "v1", "wall", "alloc", "import.inprof":  # The first has a live file.
+    profile = inprof.load(name)
+    print(profile.stats, list(profile.samples())[::20], profile.filter(depth=2).report(tree=True))
+    print(profile.annotate(), profile.diff(profile))
+    command("report", name, "--json")
+    command("annotate", name)
+    command("diff", name, name)
+    for suffix in "inprof", "pprof", "folded", "html", "svg", "speedscope.json":
+        command("export", name, "-o", f"out.{suffix}")
+        print(hashlib.sha256(pathlib.Path(f"out.{suffix}").read_bytes()).hexdigest())
+try:
+    inprof.load("missing")
+except inprof.Error as error:
+    print(error)
+"""
+
+
+def test_without_the_sampler_every_view_is_what_it_is_with_it(reader):
+    views = run(*BARE_PYTHON, "-c", EVERY_VIEW, **reader)
+    assert "Cart#total" in views
+    assert views == run(sys.executable, "-c", EVERY_VIEW, cwd=reader["cwd"])
+
+
+def test_without_the_sampler_what_needs_it_says_so(reader):
+    assert re.search("tags do nothing, and it can only read profiles", refusal_of_start(reader))
+    command = *BARE_PYTHON, "-m", "inprof"
+    refusal = run(*command, "run", "--rate", "9", "true", succeeds=False, **reader)
+    assert "`inprof run` needs the sampler" in refusal
+    assert "native frames have no names here" in run(*command, "report", "native.inprof", **reader)
+
+
+# POSIX lacks these. macOS has them, or else ext/core/platform/darwin/gnu.h supplies them.
+BEYOND_POSIX = {"getgrouplist", "ioctl", "memmem", "memrchr", "qsort_r", "strcasestr", "strsep"}
+BEYOND_POSIX |= {"timegm"}
+POSIX_HEADERS = """assert ctype dirent errno fcntl fnmatch iconv inttypes math poll pthread pwd
+    signal stdio stdlib string strings sys/mman sys/resource sys/stat time unistd zlib"""
+
+
+def test_the_portable_folders_call_nothing_that_only_linux_has(reader):
+    directory = reader["cwd"]
+    objects = list(directory.glob("build/objects/*/ext/core/**/*.o"))
+    portable = [path for path in objects if path.parent.name != "linux"]
+    assert len(portable) > 100
+
+    def symbols(*arguments):
+        return set(run("nm", "--format=just-symbols", *arguments, cwd=directory).split())
+
+    includes = "".join(f"#include <{name}.h>\n" for name in POSIX_HEADERS.split())
+    (directory / "posix.c").write_text(includes)
+    declarations = run("cc", "-std=c11", "-D_XOPEN_SOURCE=700", "-E", "posix.c", cwd=directory)
+    posix = set(re.findall(r"\w+", declarations))
+    needed = symbols("--undefined-only", *portable) - symbols("--defined-only", *objects)
+    # The compiler and the C library's macros bring in names that begin with an underscore.
+    assert {name for name in needed if not name.startswith("_")} - posix - BEYOND_POSIX == set()

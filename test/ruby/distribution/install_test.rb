@@ -35,6 +35,23 @@ class InstallTest < Minitest::Test
     end
   RUBY
 
+  # It prints all that the library and the command make of the released recordings. The first has a live file.
+  EVERY_VIEW = <<~RUBY
+    require "digest"
+    require "inprof"
+    $stdout.sync = true
+    %w[v1 wall alloc import.inprof].each do |name|
+      profile = Inprof.load(name)
+      puts profile.stats, profile.samples.first(3), profile.filter(depth: 2).report
+      puts profile.annotate, profile.diff(profile)
+      [["report", name], ["annotate", name], ["diff", name, name], ["export", name, "-o", "out.html"]].each do |words|
+        raise unless Inprof.const_get(:Native).command(["inprof", *words]).zero?
+      end
+      profile.save("out.pprof")
+      puts %w[out.html out.pprof].map { Digest::SHA256.file(_1) }
+    end
+  RUBY
+
   BOOT = <<~RUBY
     Bundler.require
     puts Inprof.tag(a: 1) { 7 }, Inprof::VERSION, (Inprof.start rescue $!.message)
@@ -98,8 +115,23 @@ class InstallTest < Minitest::Test
     *lines, refusal = execute("ruby", "-w", "-e", ELSEWHERE).lines(chomp: true)
 
     assert_equal ["[7, nil, {}, false, nil, 0]", "200", SPEC.version.to_s], lines
-    assert_match(/samples CRuby on Linux.*tags do nothing/, refusal)
+    assert_match(/samples CRuby on Linux.*tags do nothing.*a C compiler/, refusal)
     assert_includes execute("gems/bin/inprof", "--help", succeeds: false), "without its sampler"
+  end
+
+  def test_without_the_sampler_every_view_is_what_it_is_with_it
+    execute(*GEM, "build", "inprof.gemspec", "--output", "#{@home}/inprof.gem", chdir: ROOT)
+    execute(*GEM, "install", "--norc", "--local", "-N", "inprof.gem", env: { "WITHOUT_SAMPLER" => "1" })
+    Dir.glob("#{ROOT}/test/shared/formats/released/version-1*.tar.gz") { system("tar", "xf", _1, chdir: @home) }
+    *lines, refusal = execute("ruby", "-w", "-e", ELSEWHERE).lines(chomp: true)
+    views = execute("ruby", "-w", "-e", EVERY_VIEW)
+    with_sampler = $LOAD_PATH.map { "-I#{_1}" }
+
+    assert_equal ["[7, nil, {}, false, nil, 0]", "200", SPEC.version.to_s], lines
+    assert_match(/samples CRuby on Linux.*it can only read profiles/, refusal)
+    assert_includes views, "Cart#total"
+    assert_equal execute("ruby", "--disable-gems", *with_sampler, "-e", EVERY_VIEW), views
+    assert_includes execute("gems/bin/inprof", "attach", "--help", succeeds: false), "needs the sampler"
   end
 
   def test_missing_libraries_are_named_with_the_command_that_installs_them
