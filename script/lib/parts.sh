@@ -92,6 +92,7 @@ build_core() {
 
 test_core() {
     local log=${FAILURES_FILE%/*}/log
+    if $in_full && [[ -z $1 ]]; then local -x TEST_EVENTS=100000; fi # See test_event_mix.c.
     make_core "$1" check 2>&1 | tee "$log" || {
         grep -E '^\[ +(ERROR|LINE|FAILED) +\]|^SUMMARY|runtime error' "$log" >>"$FAILURES_FILE"
         return 1
