@@ -4,14 +4,16 @@
 
 #include "inprof/common.h"
 
-/* All three return false, so that a caller can `return inp_fail(...)`. */
+/* Fills in `error`, which may be NULL. Returns false, so that a caller can `return inp_fail(...)`.
+ */
 bool inp_fail(inprof_error *error, inprof_failure kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Appends ": " and the text of errno, which it leaves as it was. */
+/* Fails with ": " and the text of errno after the message. It leaves errno as it was. */
 bool inp_fail_errno(inprof_error *error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Fails with the error for running out of memory. */
 bool inp_fail_memory(inprof_error *error);
 
 #endif

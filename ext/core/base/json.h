@@ -4,10 +4,11 @@
 
 #include "base/buffer.h"
 
-/* `text` is valid UTF-8. The string is safe inside a <script> element and on a terminal too. */
+/* Appends valid UTF-8 as a JSON string, which is safe in a <script> element and on a terminal too.
+ */
 void inp_json_text(inp_buffer *out, inprof_text text);
 
-/* With at most nine decimals. */
+/* Appends a number with at most nine decimals. */
 void inp_json_real(inp_buffer *out, double number);
 
 #endif

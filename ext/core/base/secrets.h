@@ -8,7 +8,7 @@
 /* Keeps a copy for ever. Text of under 4 bytes would match by chance, and is ignored. */
 void inp_secrets_add(inprof_text secret);
 
-/* Overwrites each with asterisks, even one that the end of the text has cut. */
+/* Overwrites each known credential with asterisks, even one that the end of the text has cut. */
 void inp_secrets_mask(char *text, size_t size);
 
 #endif

@@ -4,15 +4,16 @@
 
 #include "inprof/common.h"
 
-/* A date, perhaps with a time, perhaps with a zone. Without a zone it is local time. Or else
- * seconds since the Unix epoch, which have ten digits. */
+/* Parses a date, which may have a time and a zone, or ten digits of seconds since the Unix epoch.
+ * Without a zone it is local time. */
 bool inp_timestamp_parse(const char *text, int64_t *microseconds);
 
+/* This holds a formatted time, so that a function can return one by value. */
 typedef struct inp_timestamp {
     char text[48];
 } inp_timestamp;
 
-/* In UTC, to the millisecond. */
+/* Formats microseconds since the Unix epoch in UTC, to the millisecond. */
 inp_timestamp inp_timestamp_of(int64_t microseconds);
 
 #endif

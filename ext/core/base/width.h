@@ -4,10 +4,13 @@
 
 #include "inprof/common.h"
 
+/* Returns the number of columns that the text takes. */
 size_t inp_width_of(inprof_text text);
 
-/* As much of its beginning, or of its end, as fits. */
+/* Returns as much of the text's beginning as fits in `width` columns. */
 inprof_text inp_width_head(inprof_text text, size_t width);
+
+/* Returns as much of the text's end as fits in `width` columns. */
 inprof_text inp_width_tail(inprof_text text, size_t width);
 
 #endif

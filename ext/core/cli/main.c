@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "cli/command.h"
+#include "cli/arguments.h"
 
 static const inp_command *const commands[] = {
     &inp_run_command,      &inp_attach_command, &inp_report_command,

@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 
-/* The padding lines these up with a command's other flags. */
+/* This is the help for these flags. The padding lines it up with a command's other flags. */
 #define INP_SAVE_DETAILS(padding)                                                                  \
     "  --no-source          " padding "put no lines of source into a page\n"                       \
     "  --drop-tag KEY       " padding "leave out this tag, or pid, thread_id or thread_name\n"
@@ -13,7 +13,7 @@
 /* A command has these if it sets `takes_save_flags`. */
 extern const inp_flag inp_save_flags[];
 
-/* Says each line of the notes that a save has made, and frees them. They may be NULL. */
+/* Logs each line of the notes that a save has made, and frees them. They may be NULL. */
 void inp_save_notes_log(char *notes);
 
 /* Saves as the call's flags ask, and says what a page holds and which keys were not found. */

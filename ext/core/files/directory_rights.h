@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Those of one directory. The mode is 0 if they are not known. */
+/* These are the mode and the owners of one directory. The mode is 0 if they are not known. */
 typedef struct inp_rights {
     mode_t mode;
     uid_t owner;
@@ -16,12 +16,12 @@ typedef struct inp_rights {
 /* No more directories of a path than this are noted, or made again. */
 enum { INP_NOTED_DIRECTORIES = 16 };
 
-/* The directory's own are first, and its parent's next. A zeroed one knows none. */
+/* These are the rights of a directory, then of its parent, and so on. A zeroed one knows none. */
 typedef struct inp_directory_rights {
     inp_rights of[INP_NOTED_DIRECTORIES];
 } inp_directory_rights;
 
-/* Notes those of the last `count` directories of an absolute path, as far as they exist. */
+/* Notes the rights of the last `count` directories of an absolute path, as far as they exist. */
 void inp_directory_rights_note(inp_directory_rights *self, const char *path, size_t count);
 
 /* Makes the directories of the path that are missing. If its rights are not known, the last gets

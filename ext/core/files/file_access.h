@@ -7,16 +7,17 @@
 
 #include "inprof/common.h"
 
-/* A user's further groups are ignored, which only ever denies more. */
+/* A user's groups beyond this many are ignored, which only ever denies more. */
 enum { INP_MOST_GROUPS = 64 };
 
-/* The id of the user and of the group that own nothing. */
+/* This is the id of the user and of the group that own nothing. */
 enum { INP_NOBODY = 65534 };
 
+/* This is a user whose rights a file is read with. */
 typedef struct inp_user {
     uid_t id;
-    uint32_t group_count;          /* at least 1 */
-    gid_t groups[INP_MOST_GROUPS]; /* the primary one comes first */
+    uint32_t group_count;          /* There is at least one group. */
+    gid_t groups[INP_MOST_GROUPS]; /* The primary group comes first. */
 } inp_user;
 
 /* This user can read only what everyone can. */
@@ -42,8 +43,8 @@ int inp_access_open_resolved(inp_users users, const char *path, struct stat *sta
 /* Resolves a path and opens it. */
 int inp_access_open(inp_users users, const char *path, struct stat *status);
 
-/* Tells whether any one of `users` owns the open file, or finds that same file at `path` and could
- * open it. With no users it does hold. */
+/* Returns whether any one of `users` owns the open file, or finds that same file at `path` and
+ * could open it. With no users it returns true. */
 bool inp_access_is_entitled(inp_users users, int fd, const char *path);
 
 #endif

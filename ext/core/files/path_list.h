@@ -7,7 +7,7 @@
 /* Appends the paths of the entries that `wanted` accepts, and sorts all. Sets errno on failure. */
 bool inp_path_list_add(const char *directory, bool (*wanted)(const char *), inp_buffer *paths);
 
-/* Frees each path too. */
+/* Frees the list and each path in it. */
 void inp_path_list_free(inp_buffer *paths);
 
 #endif

@@ -12,13 +12,13 @@
 /* The name of a temporary file fits in so many bytes. */
 enum { INP_TEMPORARY_NAME_SIZE = 48 };
 
-/* A file that is being replaced, or made. */
+/* This is a file that is being replaced, or made. */
 typedef struct inp_replacement {
-    const char *path; /* borrowed, for messages */
+    const char *path; /* The path is borrowed, and serves for messages. */
     inp_entry target;
-    char temporary[INP_TEMPORARY_NAME_SIZE]; /* its name beside the target; empty if it has none */
-    bool is_private; /* its owner alone is to have access, whatever the old file allowed */
-    int fd;          /* where the caller writes the content */
+    char temporary[INP_TEMPORARY_NAME_SIZE]; /* This name is beside the target's, or is empty. */
+    bool is_private; /* Only the owner gets access, whatever the old file allowed. */
+    int fd;          /* The caller writes the content here. */
 } inp_replacement;
 
 /* Refuses what inp_replacement_begin would, and changes nothing. `existing` gets the status of the

@@ -9,9 +9,9 @@
 
 #include "inprof/common.h"
 
-/* A name in an open directory, which no later change to the path can redirect. */
+/* This is a name in an open directory, which no later change to the path can redirect. */
 typedef struct inp_entry {
-    int directory; /* an O_PATH descriptor */
+    int directory; /* This descriptor serves only to look up names. */
     char name[NAME_MAX + 1];
 } inp_entry;
 

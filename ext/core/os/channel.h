@@ -7,31 +7,39 @@
 
 #include "inprof/common.h"
 
+/* These are the largest sizes of a message in each direction. */
 enum { INP_LONGEST_REQUEST = 64 << 10, INP_LONGEST_ANSWER = 2048 };
 
-/* A request is one of these words, the first with a child config after it. */
+/* This request, with a child config after it, asks for an attached session. */
 #define INP_REQUEST_TO_HOST "host "
+
+/* This request asks the process to end its attached session. */
 #define INP_REQUEST_TO_TIDY "tidy"
 
-/* An answer is one of these, the last with the reason after it. */
+/* This answer says that the request has been met. */
 #define INP_ANSWER_DONE "done"
+
+/* This answer says that the process is busy. */
 #define INP_ANSWER_BUSY "busy"
+
+/* This answer has the reason for a refusal after it. */
 #define INP_ANSWER_REFUSED "refused "
 
-/* Gives the descriptor, or -1. */
+/* Opens this process's socket. Returns the descriptor, or -1. */
 int inp_channel_listen(void);
 
-/* Waits for a caller, and reads a request into `request`, with a NUL after it. Gives the descriptor
- * to answer on; or -1 for a caller who is a stranger, or is silent for more than a moment. */
+/* Waits for a caller, and reads a request into `request`, with a NUL after it. Returns the
+ * descriptor to answer on, or -1 for a caller who is not trusted or stays silent. */
 int inp_channel_accept(int listener, char request[INP_LONGEST_REQUEST]);
 
-/* Closes the descriptor. */
+/* Sends the answer, and closes the descriptor. */
 void inp_channel_answer(int caller, const char *answer);
 
 /* Makes this process's own inp_channel_accept return. */
 void inp_channel_ring(void);
 
-/* Fails with ECONNREFUSED if the process does not stand by. `timeout` is in milliseconds. */
+/* Sends a request, and waits `timeout` milliseconds for the answer. It fails with ECONNREFUSED if
+ * the process does not stand by. */
 bool inp_channel_ask(pid_t pid, const char *request, char answer[INP_LONGEST_ANSWER], int timeout);
 
 #endif

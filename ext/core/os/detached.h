@@ -5,15 +5,17 @@
 
 #include "inprof/common.h"
 
-/* Returns a socket to its standard input, on which each call waits for at most 10 seconds, or -1.
- * It shares the host's stderr. A set-uid or set-gid host passes on none of its environment. */
+/* Starts the helper, which shares the host's stderr. Returns a socket to its standard input, on
+ * which each call waits for at most 10 seconds, or -1. A set-uid or set-gid host passes on none of
+ * its environment. */
 int inp_detached_start(const char *program, inprof_error *error);
 
-/* For the helper, first of all. It leaves the host's session, lets go of the host's descriptors,
- * gets /dev/null for standard output, and ignores the signals that stop a whole service. */
+/* The helper calls this first. It leaves the host's session, closes the host's descriptors, gets
+ * /dev/null for standard output, and ignores the signals that stop a whole service. */
 void inp_detached_settle(void);
 
-/* For the helper. Whoever reads the host's stderr to its end then no longer waits for it. */
+/* The helper calls this to close stderr, so that whoever reads the host's no longer waits for it.
+ */
 void inp_detached_let_go_of_stderr(void);
 
 #endif

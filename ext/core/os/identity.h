@@ -12,19 +12,19 @@ enum { INP_REAL, INP_EFFECTIVE, INP_SAVED, INP_ID_COUNT };
 /* Supplementary groups past this many are left out, which only takes rights away. */
 enum { INP_MOST_SUPPLEMENTARY = 1024 };
 
-/* All that the kernel goes by when it grants or refuses access. */
+/* This is all that the kernel goes by when it grants or refuses access. */
 typedef struct inp_identity {
     uid_t user[INP_ID_COUNT];
     gid_t group[INP_ID_COUNT];
     gid_t groups[INP_MOST_SUPPLEMENTARY];
     size_t group_count;
-    uint64_t capabilities; /* the permitted ones, a bit for each */
+    uint64_t capabilities; /* This has a bit for each permitted capability. */
 } inp_identity;
 
-/* Reads that of any process, or the caller's own for 0. It fails if /proc does not show it. */
+/* Reads the identity of a process, or the caller's for 0. It fails if /proc does not show it. */
 bool inp_identity_read(pid_t pid, inp_identity *identity);
 
-/* Gives that of a user who has no group and no capability. */
+/* Returns the identity of a user who has no group and no capability. */
 inp_identity inp_identity_of_user(uid_t user);
 
 /* Tells whether a process with this identity could still take another user or other groups. */

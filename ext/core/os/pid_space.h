@@ -13,9 +13,10 @@ typedef struct inp_pid_space {
     uint64_t own_birth; /* It is 0 if the pids in /proc are those of another namespace. */
 } inp_pid_space;
 
+/* Returns the caller's own space. */
 inp_pid_space inp_pid_space_of_self(void);
 
-/* Judges a process of the caller's own space. A `birth` of 0 is one that is not known. */
+/* Returns whether a process of the caller's own space has ended. A `birth` of 0 is not known. */
 bool inp_pid_space_has_lost(inp_pid_space space, pid_t pid, uint64_t birth);
 
 #endif

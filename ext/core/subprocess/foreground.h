@@ -9,25 +9,29 @@
 #include "inprof/common.h"
 #include "subprocess/group_signal_probe.h"
 
+/* This is a command that runs in this process's place. */
 typedef struct inp_foreground {
     pid_t pid;
     inp_group_signal_probe group_signal_probe;
-    int signals; /* a pipe of those that we have caught */
+    int signals; /* The signals that this process has caught are read from this pipe. */
     struct sigaction actions_before[NSIG];
 
-    bool was_interrupted; /* a signal that asks a program to end came to us, or ended it */
+    bool was_interrupted; /* A signal that asks a program to end came here, or ended the command. */
 
-    /* Once it has ended. */
+    /* The fields below are set once the command has ended. */
     int status;
-    uint64_t cpu; /* nanoseconds, with those of the descendants that were waited for */
+    uint64_t cpu; /* These nanoseconds include the descendants that were waited for. */
 } inp_foreground;
 
-/* Whether it fails or not, inp_foreground_release must follow. Until then no signal ends us. */
+/* Starts the command. Whether or not it fails, no signal ends this process until
+ * inp_foreground_release is called. */
 bool inp_foreground_start(inp_foreground *child, char *const *arguments, inprof_error *error);
 
-/* False if it still runs after `timeout` nanoseconds. */
+/* Passes signals on until the command ends. Returns false if it still runs after `timeout`
+ * nanoseconds. */
 bool inp_foreground_wait(inp_foreground *child, uint64_t timeout);
 
+/* Gives this process its own actions for signals back. */
 void inp_foreground_release(inp_foreground *child);
 
 /* Dies of the signal that ended the command, or else returns its exit status. */

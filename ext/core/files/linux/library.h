@@ -5,13 +5,14 @@
 
 #include "inprof/common.h"
 
+/* This is a function to look up in a library. */
 typedef struct inp_import {
     const char *name;
-    void *pointer; /* to the function pointer that gets it */
+    void *pointer; /* This points to the function pointer that gets it. */
 } inp_import;
 
-/* It stays loaded. A wheel that bundles it under another name has an empty library, `needs-FILE`,
- * which leads there. */
+/* Loads a library for good, and looks up its functions. A wheel that bundles it under another name
+ * has an empty library, `needs-FILE`, which leads there. */
 bool inp_library_import(const char *file, const inp_import *imports, size_t count,
                         inprof_error *error);
 

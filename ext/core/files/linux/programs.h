@@ -6,19 +6,19 @@
 
 #include "base/buffer.h"
 
-/* This process's own, if that has the symbol. */
+/* Finds this process's own executable, if the process has that symbol. */
 bool inp_program_own(const char *symbol, inp_buffer *path);
 
-/* In the directory of this process's own. */
+/* Finds an executable in the directory of this process's own. */
 bool inp_program_beside(const char *name, inp_buffer *path);
 
-/* A file of this installation: beside the library or executable that holds this code, in share/
- * beside its directory, or in the Python package that came with the executable. This one resolves
+/* Finds a file of this installation: beside the library or executable that holds this code, in
+ * share/ beside its directory, or in the Python package that came with the executable. It resolves
  * links. A set-uid or set-gid program finds only what other users cannot have put there. */
 bool inp_program_companion(const char *name, inp_buffer *path);
 
-/* A set-uid or set-gid program looks in the system's directories, since whoever ran it chose its
- * PATH. */
+/* Finds an executable by PATH. A set-uid or set-gid program looks in the system's directories,
+ * since whoever ran it chose its PATH. */
 bool inp_program_on_path(const char *name, inp_buffer *path);
 
 #endif

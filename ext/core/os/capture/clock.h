@@ -6,22 +6,31 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* This is a microsecond in nanoseconds. */
 #define INP_MICROSECOND UINT64_C(1000)
+
+/* This is a millisecond in nanoseconds. */
 #define INP_MILLISECOND UINT64_C(1000000)
+
+/* This is a second in nanoseconds. */
 #define INP_SECOND UINT64_C(1000000000)
 
-/* Nanoseconds. A thread's clock gives 0 once the thread is gone; id 0 is the calling thread. */
+/* Returns the monotonic clock, in nanoseconds. */
 uint64_t inp_monotonic_time(void);
+
+/* Returns the nanoseconds of CPU time that the process has used. */
 uint64_t inp_process_cpu(void);
+
+/* Returns a thread's nanoseconds of CPU time, or 0 once it is gone. Id 0 is the calling thread. */
 uint64_t inp_thread_cpu(pid_t thread);
 
-/* The part of it spent in the kernel, as the scheduler's tick counts it. */
+/* Returns the part of inp_thread_cpu spent in the kernel, as the scheduler's tick counts it. */
 uint64_t inp_thread_system_cpu(pid_t thread);
 
-/* Microseconds since the Unix epoch. */
+/* Returns the time of day, in microseconds since the Unix epoch. */
 int64_t inp_wall_time(void);
 
-/* The clock of inp_thread_cpu, for a timer. */
+/* Returns the clock that inp_thread_cpu reads, for a timer. */
 clockid_t inp_thread_clock(pid_t thread);
 
 #endif
