@@ -25,7 +25,6 @@ static void open_first_run(inp_control_state *state, inp_request *request) {
     request->run->is_first = true;
     state->runs.keep_sampling_on = true;
     inp_open_runs_add(&state->runs, request->run);
-    request->run = NULL;
 }
 
 /* A block that names no mode has the default, and is content with any. */
@@ -50,7 +49,6 @@ static bool open_run(inp_control_state *state, inp_request *request) {
     tell_of_missing_modes(state, wanted->options.modes);
     run->began = inp_monotonic_time();
     inp_open_runs_add(&state->runs, run);
-    request->run = NULL;
     return true;
 }
 
@@ -78,7 +76,8 @@ static void park(inp_control_state *state, uint64_t timeout) {
 
 static void unpark(inp_control_state *state) {
     inp_session *session = state->session;
-    if (state->parks > 0 && --state->parks > 0) return;
+    if (state->parks > 0) state->parks--;
+    if (state->parks > 0) return;
     inp_standby_unpark(&state->standby);
     if (!session || session->phase == INP_ENDED || inp_drain_run(&session->drain)) return;
     inprof_error reason;
@@ -116,38 +115,28 @@ static void fail(inp_session *session, const char *reason) {
     inp_session_fail(session, &error);
 }
 
-static bool take(inp_action action, inp_control_state *state, inp_request *request) {
+/* These are the actions that take a request whole. Only they can fail. */
+static bool (*const requested[INP_ACTION_COUNT])(inp_control_state *, inp_request *) = {
+    [INP_DO_REFUSE] = refuse,
+    [INP_DO_START] = inp_do_start,
+    [INP_DO_RESTART] = inp_do_restart,
+    [INP_DO_JOIN] = inp_do_join,
+    [INP_DO_ATTACH] = inp_do_attach,
+    [INP_DO_STAND_BY] = inp_do_stand_by,
+    [INP_DO_OPEN_RUN] = open_run,
+    [INP_DO_READ] = inp_do_read,
+    [INP_DO_STOP] = inp_do_stop,
+    [INP_DO_EXIT] = inp_do_exit,
+    [INP_DO_EXIT_ABRUPTLY] = inp_do_exit_abruptly,
+    [INP_DO_LEAVE] = inp_do_leave,
+    [INP_DO_DROP] = inp_do_drop,
+    [INP_DO_TEAR_DOWN] = inp_do_tear_down,
+};
+
+static void take_simple(inp_action action, inp_control_state *state, inp_request *request) {
     inp_session *session = state->session;
     uint64_t timeout = inp_request_timeout(request);
     switch (action) {
-    case INP_DO_REFUSE:
-        return refuse(state, request);
-    case INP_DO_START:
-        return inp_do_start(state, request);
-    case INP_DO_RESTART:
-        return inp_do_restart(state, request);
-    case INP_DO_JOIN:
-        return inp_do_join(state, request);
-    case INP_DO_ATTACH:
-        return inp_do_attach(state, request);
-    case INP_DO_STAND_BY:
-        return inp_do_stand_by(state, request);
-    case INP_DO_OPEN_RUN:
-        return open_run(state, request);
-    case INP_DO_READ:
-        return inp_do_read(state, request);
-    case INP_DO_STOP:
-        return inp_do_stop(state, request);
-    case INP_DO_EXIT:
-        return inp_do_exit(state, request);
-    case INP_DO_EXIT_ABRUPTLY:
-        return inp_do_exit_abruptly(state, request);
-    case INP_DO_LEAVE:
-        return inp_do_leave(state, request);
-    case INP_DO_DROP:
-        return inp_do_drop(state, request);
-    case INP_DO_TEAR_DOWN:
-        return inp_do_tear_down(state, request);
     case INP_DO_INHERIT:
         inp_do_inherit(state);
         break;
@@ -202,15 +191,18 @@ static bool take(inp_action action, inp_control_state *state, inp_request *reque
     case INP_DO_NOTE_INTERRUPT:
         inp_ending_note(&session->ending, INP_ENDING_SIGNAL);
         break;
-    case INP_DO_NOTHING:
-    case INP_ACTION_COUNT:
+    default:
         break;
     }
-    return true;
 }
 
 bool inp_act(inp_decision decision, inp_control_state *state, inp_request *request) {
-    for (size_t i = 0; i < INP_MOST_ACTIONS; i++)
-        if (!take(decision.actions[i], state, request)) return false;
+    for (size_t i = 0; i < INP_MOST_ACTIONS; i++) {
+        inp_action action = decision.actions[i];
+        if (!requested[action])
+            take_simple(action, state, request);
+        else if (!requested[action](state, request))
+            return false;
+    }
     return true;
 }

@@ -143,7 +143,7 @@ static bool begin_run(const call *self) {
     run->has_output = options->output_is_given && options->output;
     inp_request request = {.event = INP_EVENT_RUN_BEGIN, .tree = &tree, .run = run, .error = error};
     bool has_begun = handle_with_tree(&request);
-    free(request.run);
+    if (!has_begun) free(run);
     return has_begun;
 }
 

@@ -67,18 +67,28 @@ static void mark_parts_saved(const inp_output *output) {
     if (mark >= 0) close(mark);
 }
 
+/* A slice is read even if the caller does not want it, since it may have to be saved. */
+static bool hand_over(inprof_profile *slice, inprof_profile **profile) {
+    bool is_read = slice != NULL;
+    if (profile)
+        *profile = slice;
+    else
+        inprof_profile_free(slice);
+    return is_read;
+}
+
 static bool read_back(inp_follow_up *work, inprof_profile **profile, inprof_error *error) {
     const inp_open_run *run = work->run;
-    *profile =
+    inprof_profile *slice =
         run ? read_run(work, run, error) : read_period(work, work->since, 0, work->ending, error);
     /* The session's end waits for this, since it must know whether the output is still to write. */
-    if (run && run->is_first && save_run(run, *profile)) {
+    if (run && run->is_first && save_run(run, slice)) {
         mark_parts_saved(&work->tree.output);
         *work->output_is_saved = true;
     }
     (*work->readers)--;
-    if (run && !run->is_first) save_run(run, *profile);
-    return *profile != NULL;
+    if (run && !run->is_first) save_run(run, slice);
+    return hand_over(slice, profile);
 }
 
 /* A block's output is written however the block ends. */
@@ -139,25 +149,20 @@ static bool complete(inp_follow_up *work, inprof_profile **profile, inprof_error
     if (!work->run || work->run->is_first) return complete_output(work, profile, error);
 
     /* The last block to end did not begin the sampling, so it has only a slice of it. */
-    *profile = read_run(work, work->run, error);
+    inprof_profile *slice = read_run(work, work->run, error);
     inprof_error unsaved;
     if (!complete_output(work, NULL, &unsaved)) inp_log("%s", unsaved.message);
-    save_run(work->run, *profile);
-    return *profile != NULL;
+    save_run(work->run, slice);
+    return hand_over(slice, profile);
 }
 
 bool inp_follow_up_finish(inp_follow_up *work, inprof_profile **profile, inprof_error *error) {
     inprof_error ignored;
     if (!error) error = &ignored;
-    /* A slice is read even if nobody wants it, since it may have to be saved. */
-    inprof_profile *unwanted = NULL;
-    if (!profile && (work->kind == INP_READ_BACK || (work->run && !work->run->is_first)))
-        profile = &unwanted;
     if (profile) *profile = NULL;
     bool is_done = work->kind == INP_READ_BACK  ? read_back(work, profile, error)
                    : work->kind == INP_COMPLETE ? complete(work, profile, error)
                                                 : true;
-    inprof_profile_free(unwanted);
     free(work->run);
     inp_open_runs_clear(&work->cut_short);
     return is_done;

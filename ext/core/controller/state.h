@@ -47,7 +47,7 @@ typedef struct inp_request {
     inp_control_event event;
     inp_tree *tree;           /* This is the tree to start, join, attach to or stand by for. */
     inp_parent parent;        /* This process handed the tree on. */
-    inp_open_run *run;        /* This block begins. It is set to NULL once the state owns it. */
+    inp_open_run *run;        /* This block begins. The state owns it if the event succeeds. */
     uint64_t run_id;          /* This block ends. */
     uint64_t time;            /* The block ended at this monotonic time. */
     uid_t user;               /* The process is about to become this user. */

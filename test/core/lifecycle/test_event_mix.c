@@ -328,12 +328,16 @@ static void act_under_signals(actor actors[THREADS]) {
         pthread_join(threads[i], NULL);
 }
 
+static bool send_stderr_to(const char *path) {
+    int log = open(path, O_WRONLY | O_CREAT | O_APPEND, 0666);
+    return log >= 0 && dup2(log, STDERR_FILENO) >= 0 && close(log) == 0;
+}
+
 static _Noreturn void play_round(uint64_t seed) {
     alarm(100);
     char directory[32];
     snprintf(directory, sizeof directory, "%llu", (unsigned long long)seed);
-    bool is_ready = mkdir(directory, 0777) == 0 && chdir(directory) == 0 &&
-                    dup2(open("log", O_WRONLY | O_CREAT | O_APPEND, 0666), STDERR_FILENO) >= 0 &&
+    bool is_ready = mkdir(directory, 0777) == 0 && chdir(directory) == 0 && send_stderr_to("log") &&
                     (seed % 3 ? offer_tree("outer.inprof") : inherit_own_tree("outer.inprof"));
     check(is_ready, "setting up", strerror(errno));
     size_t descriptors = count_entries("/proc/self/fd");
@@ -365,9 +369,9 @@ static void check_log(uint64_t seed) {
     snprintf(line, sizeof line, "%llu/log", (unsigned long long)seed);
     FILE *log = fopen(line, "re");
     assert_non_null(log);
-    while (fgets(line, sizeof line, log))
+    while (log && fgets(line, sizeof line, log))
         check(is_expected(line), "stderr", line);
-    fclose(log);
+    if (log) fclose(log);
 }
 
 static uint64_t number_from(const char *variable, uint64_t otherwise) {
