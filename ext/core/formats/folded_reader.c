@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "base/path_text.h"
 #include "base/text.h"
 #include "formats/folded_syntax.h"
 #include "formats/import.h"
@@ -25,13 +26,23 @@ typedef struct folded {
     bool begins_like_json;
 } folded;
 
+/* Bytes that are not UTF-8 are escaped, so that names which differ only in those stay apart. */
+static uint32_t add_string(folded *file, inprof_text text) {
+    inprof_profile *profile = file->import.profile;
+    if (inp_text_is_valid(text)) return inp_profile_string(profile, text);
+    if (!file->first_invalid_line) file->first_invalid_line = file->lines.number;
+    inp_buffer escaped = {0};
+    profile->failed |= !inp_path_escape(&escaped, text);
+    uint32_t string = inp_profile_string(profile, inp_buffer_text(&escaped));
+    inp_buffer_free(&escaped);
+    return string;
+}
+
 static inp_node parse_frame(folded *file, inprof_text text) {
     inprof_profile *profile = file->import.profile;
-    if (!file->first_invalid_line && !inp_text_is_valid(text))
-        file->first_invalid_line = file->lines.number;
     inprof_frame frame = inp_folded_frame(text);
-    inp_function function = {.name = inp_profile_string(profile, frame.name)};
-    function.file = inp_profile_string(profile, frame.file);
+    inp_function function = {.name = add_string(file, frame.name)};
+    function.file = add_string(file, frame.file);
     return (inp_node){.function = inp_profile_function(profile, function), .line = frame.line};
 }
 
@@ -168,8 +179,8 @@ static bool finish(folded *file, inprof_error *error) {
     if (file->first_invalid_line)
         inp_profile_warn(file->import.profile,
                          "%s is not UTF-8 at line %" PRIu64
-                         ": replaced such bytes in names. To keep "
-                         "them, convert the file, as with `iconv -f CP1252 -t UTF-8`",
+                         ": names show such bytes like \\xE9. To see the "
+                         "letters, convert the file, as with `iconv -f CP1252 -t UTF-8`",
                          file->import.name, file->first_invalid_line);
     return inp_import_commit(&file->import, error);
 }

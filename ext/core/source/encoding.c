@@ -37,6 +37,19 @@ static void spell_for_iconv(inprof_text declared, char *name, size_t capacity) {
         memmove(hyphen, hyphen + 1, strlen(hyphen));
 }
 
+/* Returns iconv's name for an encoding that it calls otherwise, and else `name`. Its own Shift_JIS
+ * would turn each backslash into a yen sign, as neither Python nor Ruby does. */
+static const char *resolve_alias(const char *name) {
+    static const char *const aliases[][2] = {{"shift-jis", "CP932"},
+                                             {"sjis", "CP932"},
+                                             {"iso-latin-1", "LATIN1"},
+                                             {"mac-roman", "MACINTOSH"},
+                                             {"macroman", "MACINTOSH"}};
+    for (size_t i = 0; i < INP_LENGTH(aliases); i++)
+        if (strcasecmp(name, aliases[i][0]) == 0) return aliases[i][1];
+    return name;
+}
+
 void inp_lines_decode(inp_lines *lines, inprof_text content) {
     inprof_text declared = {0}, rest = content;
     for (int line = 1; line <= 2 && rest.size && !declared.size; line++)
@@ -44,7 +57,7 @@ void inp_lines_decode(inp_lines *lines, inprof_text content) {
     char name[48];
     if (declared.size) spell_for_iconv(declared, name, sizeof name);
     inp_decoder decoder;
-    if (!declared.size || !inp_decoder_open(&decoder, (inp_encoding){name, 1})) {
+    if (!declared.size || !inp_decoder_open(&decoder, (inp_encoding){resolve_alias(name), 1})) {
         inp_lines_split(lines, content);
         return;
     }

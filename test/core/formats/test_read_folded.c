@@ -61,10 +61,13 @@ static void utf16_is_read_in_the_order_that_its_mark_states(void **state) {
     assert_reads(REC_BYTES("\xff\xfe\0\0\xe9\0\0\0 \0\0\0\x37\0\0\0"), "\xc3\xa9 7\n", NULL);
 }
 
-static void no_encoding_is_guessed_and_what_is_not_valid_is_replaced(void **state) {
+static void no_encoding_is_guessed_and_bytes_that_are_not_valid_are_shown(void **state) {
     (void)state;
-    assert_reads(REC_BYTES("a;b 1\na;caf\xe9 3\n"), "a;b 1\na;caf\xef\xbf\xbd 3\n",
-                 "in is not UTF-8 at line 2");
+    assert_reads(REC_BYTES("a;b 1\na;caf\xe9 3\na;caf\xe8 4\n"),
+                 "a;b 1\na;caf\\xE9 3\na;caf\\xE8 4\n", "in is not UTF-8 at line 2");
+    assert_reads(REC_BYTES("f (\xe9.py:2) 1\n"), "f@\\xE9.py:2 1\n", "not UTF-8 at line 1");
+    /* What has been exported with such names reads back unchanged. */
+    assert_reads(REC_BYTES("caf\\xE9 1\n"), "caf\\xE9 1\n", NULL);
     assert_refused(REC_BYTES("a\0;\0b\0 \0\x31\0\n\0"), "UTF-16 with a byte order mark");
     /* The first has half of a surrogate pair, and the second ends within a character. */
     assert_reads(REC_BYTES("\xff\xfe\x3d\xd8z\0 \0\x31\0"), "\xef\xbf\xbdz 1\n", NULL);
@@ -184,7 +187,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         rec_test(every_way_of_saving_reads_like_the_clean_file),
         rec_test(utf16_is_read_in_the_order_that_its_mark_states),
-        rec_test(no_encoding_is_guessed_and_what_is_not_valid_is_replaced),
+        rec_test(no_encoding_is_guessed_and_bytes_that_are_not_valid_are_shown),
         rec_test(frames_give_their_files_and_lines),
         rec_test(what_is_guessed_is_said),
         rec_test(a_damaged_line_costs_only_itself),

@@ -122,6 +122,8 @@ static void source_is_read_in_the_encoding_that_it_declares(void **state) {
         {"#!/bin/python\r# vim: set fileencoding=iso8859_15 :", "\xa4", "\xe2\x82\xac"},
         {"# encoding: Windows-1252\n", "\x80\x81", "\xe2\x82\xac\xef\xbf\xbd"},
         {"# coding: euc-jp-unix\n", "\xc6\xfc", "\xe6\x97\xa5"},
+        {"# encoding: Shift_JIS\n", "\x95\\\\n~", "\xe8\xa1\xa8\\n~"},
+        {"# coding: sjis\n", "\\n", "\\n"},
         {"# coding: utf-8\n", "\xc3\xa9\xe9", "\xc3\xa9\xef\xbf\xbd"},
         {"# encoding: binary\n", "\xc3\xa9", "\xc3\xa9"},
         {"coding = 'latin-1'\n", "\xe9", "\xef\xbf\xbd"},
