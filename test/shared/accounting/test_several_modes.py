@@ -22,45 +22,34 @@ def by_site(profile):
     return sums
 
 
-@pytest.fixture
-def serve(workload, tmp_path):
-    def run(*modes):
+def test_time_and_allocations_are_as_in_each_mode_alone(workload, tmp_path):
+    readings = {}
+
+    def serve(*modes):
+        """Judges the time of the waits by the program's clock, and gives each site's amounts."""
         waited = sum(map(float, workload("shop", *modes).stdout.split()))
         profile = inprof.load(tmp_path / "profiles")
         shutil.rmtree(tmp_path / "profiles")
-        assert profile.stats["processes"] == 2
-        return profile, waited
+        stats, sites = profile.stats, by_site(profile)
+        assert (stats["mode"], stats["processes"]) == (",".join(modes), 2)
+        if "wall" in modes:
+            assert profile.report(json=True).count('"type": "wall"') == 1
+            # Thousands of allocations are sampled, and none of them counts towards the rate.
+            assert stats["rate"] < 2 * stats["requested_rate"]
+            seen = sites["query"]
+            readings[stats["mode"]] = total(seen["wall"] / 1e9, waited, seen["samples"], 0.25)
+        return sites
 
-    return run
-
-
-def test_allocations_are_as_in_alloc_mode_alone(serve):
     def one_round():
-        alone, both = by_site(serve("alloc")[0]), by_site(serve("alloc", "wall")[0])
-        return {
-            site: total(
+        serve("wall")
+        alone, both = serve("alloc"), serve("wall", "alloc")
+        for site in "parse", "render":
+            readings[site] = total(
                 both[site]["alloc_objects"],
                 alone[site]["alloc_objects"],
                 alone[site]["samples"] / 2,
                 within=0.15,
             )
-            for site in ("parse", "render")
-        }
-
-    sample_until_decided(one_round, max_rounds=6)
-
-
-def test_time_is_as_in_wall_mode_alone(serve):
-    def one_round():
-        readings = {}
-        for modes in ["wall"], ["wall", "alloc"]:
-            profile, waited = serve(*modes)
-            stats, seen = profile.stats, by_site(profile)["query"]
-            assert stats["mode"] == ",".join(modes)
-            assert profile.report(json=True).count('"type": "wall"') == 1
-            # Thousands of allocations are sampled, and none of them counts towards the rate.
-            assert stats["rate"] < 2 * stats["requested_rate"]
-            readings[stats["mode"]] = total(seen["wall"] / 1e9, waited, seen["samples"], 0.25)
         return readings
 
     sample_until_decided(one_round, max_rounds=6)

@@ -37,7 +37,7 @@ def serve():
             waited += query()
             render(parse())
     inprof.snapshot()  # A killed process would lose its latest waits.
-    print(waited, flush=True)
+    os.write(1, f"{waited}\n".encode())  # One write cannot be mixed with the other process's.
 
 
 inprof.start("profiles/", mode=sys.argv[1:], alloc_interval=16, rate=500)
