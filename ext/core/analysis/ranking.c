@@ -9,12 +9,14 @@ typedef struct inp_ranked_node {
     uint32_t key;
     uint32_t first_callee, next_sibling; /* INP_NODE_ROOT for none */
     bool is_linked;
+    bool is_shown;   /* It or a callee has a site that shows in the ranking's type. */
     inp_cost amount; /* its own, and then each callee's as that is left */
 } ranked_node;
 
 typedef struct inp_ranking_key {
     uint32_t row; /* counts from 1 */
     uint32_t open_calls;
+    bool is_shown;
 } key_state;
 
 typedef struct key {
@@ -50,14 +52,19 @@ static bool prepare(inp_ranking *ranking) {
     return ranking->key_states != NULL;
 }
 
+/* A site that does not show adds no row, but counts in the breakdowns of the rows above it. */
 static void link_site(inp_ranking *ranking, uint32_t site) {
     const inp_values *values = inp_total_at(ranking->profile, site);
     ranked_node *nodes = ranking->nodes;
     uint32_t at = inp_site_at(ranking->profile, site)->stack;
     int64_t value = values->of[ranking->type], samples = values->of[inp_count_type(ranking->type)];
-    if (!inp_site_shows(ranking->profile, site, ranking->type)) return;
-    add(&nodes[at].amount,
-        (inp_cost){value, samples, samples ? (double)value * (double)value / (double)samples : 0});
+    if (inp_site_shows(ranking->profile, site, ranking->type)) {
+        double squares = samples ? (double)value * (double)value / (double)samples : 0;
+        add(&nodes[at].amount, (inp_cost){value, samples, squares});
+        nodes[at].is_shown = true;
+    } else if (!ranking->has_breakdowns) {
+        return;
+    }
     if (ranking->has_breakdowns)
         inp_breakdown_add_site(&ranking->node_breakdowns[at], ranking->profile, site);
     while (at != INP_NODE_ROOT && !nodes[at].is_linked) {
@@ -105,6 +112,8 @@ static void leave(inp_ranking *ranking, uint32_t node) {
     bool is_outermost = --ranking->key_states[left->key].open_calls == 0;
     if (is_outermost) add(&row_of(ranking, node)->total, left->amount);
     add(&ranking->nodes[caller].amount, left->amount);
+    ranking->nodes[caller].is_shown |= left->is_shown;
+    ranking->key_states[left->key].is_shown |= left->is_shown;
     if (ranking->has_breakdowns) {
         inp_breakdown *own = &ranking->node_breakdowns[node];
         if (is_outermost) inp_breakdown_add(&breakdowns_of(ranking, node)->total, own);
@@ -154,11 +163,14 @@ bool inp_ranking_make(inp_ranking *ranking, inp_site_list sites) {
         link_site(ranking, inp_site_in(sites, i));
     if (!walk(ranking)) return false;
     inp_row *rows = INP_ITEMS(ranking->rows, inp_row);
-    size_t count = INP_COUNT(ranking->rows, inp_row);
-    for (size_t i = 0; i < count; i++) {
+    size_t count = 0;
+    for (size_t i = 0; i < INP_COUNT(ranking->rows, inp_row); i++) {
         const key own = {rows[i].function, rows[i].line};
-        ranking->key_states[inp_table_find(&ranking->keys, &own, sizeof own)].row = 0;
+        key_state *state = &ranking->key_states[inp_table_find(&ranking->keys, &own, sizeof own)];
+        if (state->is_shown) rows[count++] = rows[i];
+        *state = (key_state){0};
     }
+    ranking->rows.size = count * sizeof *rows;
     if (count) qsort_r(rows, count, sizeof *rows, compare_rows, ranking);
     return true;
 }
