@@ -62,10 +62,15 @@ static bool put_in_ring(inp_ring *ring, inp_record record, inp_frame *frames,
     return inp_ring_put(ring, &record, frames);
 }
 
-void inp_sampler_lose_record(inp_sampler *sampler, int64_t time, uint64_t count, uint64_t cpu,
-                             const inp_extra *extra) {
+/* It is on the handler's deepest path, so what it calls shares its frame. */
+__attribute__((flatten)) void inp_sampler_lose_record(inp_sampler *sampler, int64_t time,
+                                                      uint64_t count, uint64_t cpu,
+                                                      const inp_extra *extra) {
     bool is_secondary = inp_extra_is_secondary(extra, sampler->main_count);
-    if (!is_secondary) inp_sampler_add_loose_gap(sampler, INP_CAUSE_RING, count, cpu);
+    if (is_secondary)
+        sampler->secondary_lost[INP_CAUSE_RING] += count;
+    else
+        inp_sampler_add_loose_gap(sampler, INP_CAUSE_RING, count, cpu);
     if (extra) inp_extra_tally_add(&sampler->overflow, time, extra, is_secondary ? count : 0);
 }
 
@@ -86,7 +91,8 @@ static bool put(const inprof_capture *capture, const inp_record *record, const i
     if (!fits) {
         inp_sampler_lose_record(sampler, record->time, count, record->cpu, extra);
     } else if (is_secondary) {
-        sampler->secondary_samples += count;
+        *(record->loss ? &sampler->secondary_lost[record->loss] : &sampler->secondary_samples) +=
+            count;
     } else {
         inp_tally_add(record->loss ? &sampler->gaps[record->loss] : &sampler->samples, count,
                       record->cpu);

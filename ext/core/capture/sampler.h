@@ -51,6 +51,8 @@ typedef struct inp_sampler {
     inp_tally gaps[INP_CAUSE_COUNT];
     /* So many samples of other types than `main_count` have gone into rings. */
     _Atomic uint64_t secondary_samples;
+    /* So many samples of those other types have been lost, for each cause. */
+    _Atomic uint64_t secondary_lost[INP_CAUSE_COUNT];
     _Atomic uint64_t waited;       /* All threads have been blocked for so many microseconds. */
     _Atomic uint64_t queued;       /* They have waited so many microseconds for a core. */
     _Atomic uint64_t truncated;    /* So many samples were deeper than `max_depth`. */

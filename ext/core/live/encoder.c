@@ -94,6 +94,7 @@ void inp_encode_extra(inp_encoder *encoder, int64_t time, inp_chunk_site site, i
     bool is_main = !is_secondary(encoder, extra);
     write_extra(encoder->writer, time, site, loss, amount, extra);
     if (is_main) add_amount(loss ? &content->gaps[loss] : &content->samples, amount);
+    if (!is_main && !loss) content->secondary_samples += amount.count;
     inp_extra_tally_add(&content->extras, time, extra, is_main ? 0 : amount.count);
 }
 
@@ -168,7 +169,10 @@ static void encode_record(inp_encoder *encoder, const inp_record *record, const 
     inp_cause loss = record->loss;
     if (!loss && !number_site(encoder, record, &site)) {
         loss = INP_CAUSE_NAMES;
-        if (!is_secondary(encoder, extra)) add_amount(&encoder->content.nameless, amount);
+        if (is_secondary(encoder, extra))
+            encoder->content.secondary_nameless += amount.count;
+        else
+            add_amount(&encoder->content.nameless, amount);
     }
     if (!loss && amount.cpu) note_last_sample(encoder, record->time, site);
     if (extra && (loss || amount.count <= 1 || extra->type))

@@ -12,7 +12,9 @@ typedef struct inp_encoded {
     inp_amount samples;
     inp_amount gaps[INP_CAUSE_COUNT]; /* The loose gaps are not among these. */
     inp_amount nameless;              /* These samples became gaps, because a name had expired. */
-    inp_extra_tally extras;
+    uint64_t secondary_samples;       /* So many samples were not of the main count. */
+    uint64_t secondary_nameless;      /* So many others like them met an expired name. */
+    inp_extra_tally extras;           /* This sums the records' other amounts. */
 } inp_encoded;
 
 /* This adds native frames. Without one, a sample has the interpreter's alone. */

@@ -16,6 +16,15 @@ int64_t inp_lost_for(const inprof_profile *profile, inp_sample_type type, inp_ca
     return is_known ? (int64_t)inp_stats_lost(&profile->stats, cause) : 0;
 }
 
+inp_type_set inp_types_with_unknown_losses(const inprof_profile *profile) {
+    const inp_counters *counters = &profile->stats.counters;
+    inp_type_set types = 0;
+    if (!counters->expired && !counters->removed) return 0;
+    INP_EACH_TYPE (profile->types, type)
+        types |= INP_TYPE_BIT(inp_count_type(type));
+    return types & profile->types & ~INP_TYPE_BIT(inp_type_set_main_count(profile->types));
+}
+
 inp_values inp_all_lost(const inprof_profile *profile) {
     inp_values lost = {0};
     inp_type_set types = inp_loss_types(profile);

@@ -14,4 +14,8 @@ int64_t inp_lost_for(const inprof_profile *profile, inp_sample_type type, inp_ca
 /* Returns the amount of each such type that was lost for any cause. */
 inp_values inp_all_lost(const inprof_profile *profile);
 
+/* Returns the count types whose samples went, in unknown numbers, with parts of the recording that
+ * were removed. */
+inp_type_set inp_types_with_unknown_losses(const inprof_profile *profile);
+
 #endif

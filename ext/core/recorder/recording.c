@@ -112,6 +112,7 @@ static void count_unwritten(inp_recording *recording, inp_sampler *sampler) {
     const inp_encoded *content = &recording->encoder.content;
     inp_extra_tally_merge(&recording->unwritten, &content->extras);
     turn_samples_into_gaps(sampler, content->samples, INP_CAUSE_DISK);
+    sampler->secondary_lost[INP_CAUSE_DISK] += content->secondary_samples;
     inp_sampler_note_loose_gap(sampler, INP_CAUSE_DISK, content->samples.count,
                                content->samples.cpu);
     for (inp_cause cause = 0; cause < INP_CAUSE_COUNT; cause++)
@@ -128,6 +129,7 @@ static bool write_news(inp_recording *recording, inp_sampler *sampler, int64_t t
     bool written = write_blocks(recording, time);
     int cause = errno;
     turn_samples_into_gaps(sampler, encoder->content.nameless, INP_CAUSE_NAMES);
+    sampler->secondary_lost[INP_CAUSE_NAMES] += encoder->content.secondary_nameless;
     if (written) {
         memmove(recording->next.loose_gaps, loose, sizeof recording->next.loose_gaps);
         encoder->written_until = time;

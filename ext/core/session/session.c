@@ -110,7 +110,7 @@ void inp_session_stats(inp_session *session, inp_stats *stats) {
         .caveat = session->tree.caveat,
         .error = session->has_error ? session->error.message : NULL};
     for (inp_cause cause = 0; cause < INP_CAUSE_COUNT; cause++) {
-        stats->lost[cause] = sampler->gaps[cause].count;
+        stats->lost[cause] = sampler->gaps[cause].count + sampler->secondary_lost[cause];
         stats->cpu += sampler->gaps[cause].cpu * INP_MICROSECOND;
     }
     if (inp_mode_set_has(sampler->modes, INPROF_MODE_WALL))

@@ -67,7 +67,7 @@ inp_slot *inp_slot_take(inp_slots *slots, pid_t id, const char *name, inprof_ran
     inp_thread *thread = &slot->thread;
     thread->id = id;
     thread->serial = ++slots->last_serial;
-    thread->carried = 0;
+    thread->carried = thread->carried_signals = 0;
     thread->handle = 0;
     thread->queued = 0;
     thread->has_been_seen = false;

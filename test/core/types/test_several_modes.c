@@ -1,4 +1,5 @@
 /* Several modes share one recording, and each figure is what its mode would give alone. */
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "capture/handler.h"
@@ -50,8 +51,7 @@ static void a_burst_of_allocations_crowds_out_no_sample_of_time(void **state) {
     assert_true(park_drain());
     allocate(BURST);
     fake_work_sampled("burn", TIME_SAMPLES);
-    assert_int_equal(figure(NULL, "ring"), 0);
-    uint64_t so_far = figure(NULL, "samples");
+    uint64_t so_far = figure(NULL, "samples"), lost_so_far = figure(NULL, "ring");
     inprof_unpark();
     inprof_profile *time = stop_sampling();
     assert_true(total_in(time, "burn").count >= TIME_SAMPLES);
@@ -61,12 +61,31 @@ static void a_burst_of_allocations_crowds_out_no_sample_of_time(void **state) {
 
     inprof_profile *space = keep_profile(made_filter(time, NULL, "type=alloc_space"));
     assert_true(figure(space, "ring") > 0);
+    assert_int_equal(lost_so_far, figure(space, "ring"));
     assert_int_equal(figure(space, "samples") + figure(space, "ring"), BURST);
     assert_int_equal(space->total.of[INP_TYPE_ALLOC_OBJECTS], BURST);
     assert_int_equal(space->total.of[INP_TYPE_ALLOC_SPACE], 100 * BURST);
     char *report = inprof_profile_report(time, NULL, 0, NULL);
     assert_contains(report, " allocation samples, ");
     free(report);
+}
+
+static bool fail_to_capture(inprof_capture *capture) {
+    (void)capture;
+    return false;
+}
+
+static void the_statistics_count_allocations_that_have_no_stack(void **state) {
+    inprof_runtime runtime = fake_runtime;
+    runtime.capture_allocation = fail_to_capture;
+    inprof_runtime_set(&runtime);
+    start_sampling(state, "mode=cpu,alloc alloc_interval=1");
+    allocate(7);
+    uint64_t lost = figure(NULL, "stack");
+    inprof_profile *profile = stop_sampling();
+    inprof_runtime_set(&fake_runtime);
+    assert_int_equal(lost, 7);
+    assert_int_equal(figure(profile, "stack"), 0);
 }
 
 /* It stands for a stack that is so dear to read that signals come meanwhile. */
@@ -87,6 +106,36 @@ static void a_signal_during_an_allocation_is_a_sample_of_its_stack(void **state)
     inprof_profile *profile = stop_sampling();
     inprof_runtime_set(&fake_runtime);
     assert_true(total_in(profile, "make").count >= ALLOCATIONS);
+}
+
+enum { STALE_SIGNALS = 1000 };
+static const inp_thread *first_slot;
+static bool is_slot_reused;
+
+/* The first thread ends with signals that have become no sample. */
+static bool capture_and_leave_signals(inprof_capture *capture) {
+    is_slot_reused = capture->thread == first_slot;
+    if (first_slot) return fake_runtime.capture_allocation(capture);
+    first_slot = capture->thread;
+    capture->thread->carried_signals = STALE_SIGNALS;
+    return false;
+}
+
+static void *allocate_once(void *unused) {
+    allocate(1);
+    return unused;
+}
+
+static void a_thread_inherits_no_signals_with_its_slot(void **state) {
+    inprof_runtime runtime = fake_runtime;
+    runtime.capture_allocation = capture_and_leave_signals;
+    inprof_runtime_set(&runtime);
+    start_sampling(state, "mode=cpu,alloc alloc_interval=1 rate=1");
+    for (pthread_t thread; !is_slot_reused; pthread_join(thread, NULL))
+        assert_int_equal(pthread_create(&thread, NULL, allocate_once, NULL), 0);
+    inprof_profile *profile = stop_sampling();
+    inprof_runtime_set(&fake_runtime);
+    assert_true(total_in(profile, "make").count < STALE_SIGNALS);
 }
 
 static void the_live_file_has_every_mode(void **state) {
@@ -160,6 +209,39 @@ static void each_view_of_a_type_is_as_in_its_mode_alone(void **state) {
     }
 }
 
+static void a_row_has_its_whole_amount_of_every_type(void **state) {
+    (void)state;
+    static const char *const views[] = {"", "type=cpu", "type=alloc_objects"};
+    write_each_alone_and_both();
+    for (size_t i = 0; i < INP_LENGTH(views); i++) {
+        const inprof_profile *profile =
+            keep_profile(made_filter(load_recording("both.inprof"), NULL, views[i]));
+        char *json = inprof_profile_report(profile, &(inprof_option){"json", "true"}, 1, NULL);
+        /* These are the totals of `main`, which all but the lost samples of its thread have. */
+        assert_contains(json, "\"cpu\": 150000000, \"wall\": 1000000000, \"await\": 0, "
+                              "\"allocation_samples\": 2, \"alloc_objects\": 1100, ");
+        assert_null(strstr(json, i == 2 ? "\"name\": \"cart\"" : "\"name\": \"small\""));
+        free(json);
+    }
+}
+
+static void a_report_says_that_allocations_went_with_the_expired_time(void **state) {
+    (void)state;
+    write_each_alone_and_both();
+    static const char *const cases[][2] = {
+        {"wall.inprof", "max_size 30)\n"},
+        {"alloc.inprof", "max_size 30)\n"},
+        {"both.inprof", "max_size 30), and 1 allocation sample, 33.3% (ring 1), and the "
+                        "allocation samples of the parts that are gone\n"}};
+    for (size_t i = 0; i < INP_LENGTH(cases); i++) {
+        inprof_profile *profile = load_recording(cases[i][0]);
+        profile->stats.counters.expired = 30;
+        char *report = inprof_profile_report(profile, NULL, 0, NULL);
+        assert_contains(report, cases[i][1]);
+        free(report);
+    }
+}
+
 static void pprof_keeps_every_type_and_tells_each_loss(void **state) {
     (void)state;
     write_each_alone_and_both();
@@ -208,9 +290,13 @@ int main(void) {
         cmocka_unit_test(a_set_of_modes_has_one_name_however_it_is_written),
         SAMPLING_TEST(all_is_every_mode_that_the_host_can_have),
         SAMPLING_TEST(a_burst_of_allocations_crowds_out_no_sample_of_time),
+        SAMPLING_TEST(the_statistics_count_allocations_that_have_no_stack),
         SAMPLING_TEST(a_signal_during_an_allocation_is_a_sample_of_its_stack),
+        SAMPLING_TEST(a_thread_inherits_no_signals_with_its_slot),
         SAMPLING_TEST(the_live_file_has_every_mode),
         SAMPLING_TEST(each_view_of_a_type_is_as_in_its_mode_alone),
+        SAMPLING_TEST(a_row_has_its_whole_amount_of_every_type),
+        SAMPLING_TEST(a_report_says_that_allocations_went_with_the_expired_time),
         SAMPLING_TEST(pprof_keeps_every_type_and_tells_each_loss),
         SAMPLING_TEST(merging_keeps_the_modes_that_all_have),
     };

@@ -14,12 +14,12 @@ static void put_counted(inp_buffer *out, const char *before, uint64_t count, con
 /* Appends an amount with its type, as "3 samples" or "5.0 ms of await time". */
 static void put_amount(inp_buffer *out, const inprof_profile *profile, inp_sample_type type,
                        int64_t amount) {
-    const inp_type_info *info = &inp_type_infos[type];
-    if (type == inp_type_set_main_count(profile->types))
-        put_counted(out, "", (uint64_t)amount, "sample", "samples");
-    else
-        inp_buffer_printf(out, "%s %s%s", inp_format_amount(type, amount).text,
-                          strcmp(info->unit, "count") == 0 ? "" : "of ", info->title);
+    bool is_main = type == inp_type_set_main_count(profile->types);
+    const inp_type_info *info = &inp_type_infos[is_main ? INP_TYPE_SAMPLES : type];
+    bool is_count = strcmp(info->unit, "count") == 0;
+    bool is_singular = is_count && amount == 1 && inp_text_ends_with(inp_text_of(info->title), "s");
+    inp_buffer_printf(out, "%s %s%.*s", inp_format_amount(type, amount).text, is_count ? "" : "of ",
+                      (int)strlen(info->title) - is_singular, info->title);
 }
 
 static void put_lost(inp_buffer *out, const inprof_profile *profile, inp_sample_type type,
@@ -50,6 +50,10 @@ void inp_view_losses(const inprof_profile *profile, inp_buffer *out) {
         put_lost(out, profile, type, lost.of[type]);
         separator = ", and ";
     }
+    types = inp_types_with_unknown_losses(profile);
+    INP_EACH_TYPE (types, type)
+        inp_buffer_printf(out, ", and the %s of the parts that are gone",
+                          inp_type_infos[type].title);
 }
 
 typedef struct header {
