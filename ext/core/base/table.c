@@ -40,7 +40,7 @@ inprof_text inp_table_key(const inp_table *table, uint32_t index) {
     return (inprof_text){table->keys.data + start, ends[index] - start};
 }
 
-/* The slot that holds `key`, or the empty one where it belongs. */
+/* Returns the slot that holds `key`, or the empty one where it belongs. */
 static uint32_t *slot_for(const inp_table *table, inprof_text key) {
     size_t mask = table->slot_count - 1;
     for (size_t at = hash_of(key) & mask;; at = (at + 1) & mask) {

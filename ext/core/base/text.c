@@ -19,7 +19,7 @@ int inp_compare_names(const char *a, const char *b) {
     size_t same = 0;
     while (a[same] && a[same] == b[same])
         same++;
-    /* Where they part within a number, the one with more digits left is the larger. */
+    /* If the names first differ within a number, the one with more digits left is the larger. */
     size_t left_in_a = strspn(a + same, digits), left_in_b = strspn(b + same, digits);
     bool is_in_number = (left_in_a && left_in_b) || (same && strchr(digits, a[same - 1]));
     if (is_in_number && left_in_a != left_in_b) return left_in_a < left_in_b ? -1 : 1;
@@ -36,7 +36,7 @@ bool inp_text_ends_with(inprof_text text, const char *suffix) {
     return text.size >= size && memcmp(text.data + text.size - size, suffix, size) == 0;
 }
 
-/* The size of the character at `at`, or 0 if it is malformed, overlong or a surrogate. */
+/* Returns the size of the character at `at`, or 0 if it is malformed, overlong or a surrogate. */
 static size_t character_size(const unsigned char *at, size_t left) {
     unsigned char lead = at[0];
     if (lead < 0x80) return 1;

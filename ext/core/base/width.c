@@ -3,7 +3,8 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
-/* The large blocks of wide and of combining characters. A control has a mark for each byte. */
+/* These are the large blocks of wide and of combining characters. A control character is shown as
+ * one '?' for each of its bytes. */
 static const struct {
     uint32_t first, last, width;
 } exceptions[] = {{0x80, 0x9f, 2},     {0x300, 0x36f, 0},     {0x1100, 0x115f, 2},

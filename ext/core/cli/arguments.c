@@ -9,7 +9,7 @@
 #include "cli/save_flags.h"
 #include "export/save.h"
 
-/* Not an exit status: the arguments are sound, and the command is to run. */
+/* This is no exit status. It says that the arguments are sound, and the command is to run. */
 enum { PARSED = -1 };
 
 static int print_help(const inp_command *command) {
@@ -22,7 +22,7 @@ static int print_help(const inp_command *command) {
     return status;
 }
 
-/* Whether `argument` is the flag. `--name=value` and `-nvalue` carry their value with them. */
+/* Returns whether `argument` is the flag. `--name=value` and `-nvalue` include their value. */
 static bool matches(const inp_flag *flag, const char *argument, const char **value) {
     size_t size = strlen(flag->name);
     if (strncmp(argument, flag->name, size) == 0 && (!argument[size] || argument[size] == '=')) {

@@ -28,7 +28,8 @@ static int load_two(const inp_call *call, sides *both) {
     return status;
 }
 
-/* A value may have a comma of its own, so the one that leaves two values that exist wins. */
+/* A value may have a comma of its own, so this splits at the comma that leaves two values which the
+ * profile has. */
 static void split_values(const inprof_profile *profile, inprof_text key, const char *list,
                          inprof_tag *tags) {
     for (const char *comma = strchr(list, ','); comma; comma = strchr(comma + 1, ',')) {

@@ -26,7 +26,7 @@ const char inp_input_help[] =
     "  --type TYPE          show this sample type, such as cpu, await or alloc_space\n"
     "\nA PROFILE is a recording, a directory, a pprof file or folded text.\n";
 
-/* These take 8 MiB, and are over an hour of one busy thread. */
+/* This many samples take 8 MiB, and are over an hour of one busy thread. */
 enum { FEW_SAMPLES = 512 * 1024 };
 
 /* A larger recording is not read whole only to say what share of it a period is. */
@@ -75,8 +75,8 @@ static inprof_profile *load_with_bar(request *self, inp_load_options options, in
     return profile;
 }
 
-/* The whole of a large recording has no samples. Its period then stands in for it, and takes its
- * times, from which offsets count. */
+/* Of a large recording, `whole` has the times but no samples. The period then stands in for it,
+ * with the start and duration of `whole`, from which offsets count. */
 static int narrow_period(const inp_filter *filter, const inprof_profile *whole,
                          const inprof_profile *period, inprof_profile **profile) {
     if (whole->sites.count > 0) {

@@ -27,13 +27,13 @@ static void consider(search *self, const char *path, int64_t changed, bool is_pa
     snprintf(self->path.text, sizeof self->path.text, "%s", path);
 }
 
-/* Such a name begins PID-ID. */
+/* Returns whether a file is one process's part, whose name begins PID-ID. */
 static bool is_of_process(const char *name) {
     size_t digits = strspn(name, "0123456789");
     return digits > 0 && name[digits] == '-' && strspn(name + digits + 1, "0123456789abcdef") == 16;
 }
 
-/* A directory of saved profiles is no recording, so this gives 0 for it. */
+/* Returns when a recording in the directory last changed, or 0 if it has only saved profiles. */
 static int64_t last_change_in(const char *directory) {
     DIR *files = opendir(directory);
     int64_t changed = 0;
@@ -65,7 +65,8 @@ static void look_here(search *self) {
     if (files) closedir(files);
 }
 
-/* Anyone can make a directory in /tmp, so only the word of some users is taken for it. */
+/* Returns whether the directory's link leads to the working directory. Anyone can make one in /tmp,
+ * so the link must belong to this user, the working directory's owner or root. */
 static bool was_begun_here(const char *directory) {
     inp_path link = join(directory, INP_PARTS_LINK), file = {""};
     struct stat here, maker, there;

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Copies the path less its last `count` names. False if that leaves only the root. */
+/* Copies the path less its last `count` names. Returns false if that leaves only the root. */
 static bool go_up(const char *path, size_t count, char above[PATH_MAX]) {
     size_t size = strlen(path);
     for (size_t i = 0; i <= count; i++) {
@@ -28,7 +28,8 @@ void inp_directory_rights_note(inp_directory_rights *self, const char *path, siz
             self->of[i] = (inp_rights){found.st_mode, found.st_uid, found.st_gid};
 }
 
-/* If the group cannot be had, its rights must not go to another. */
+/* Sets a directory's owner, group and mode. If the group cannot be set, the group that the
+ * directory has instead gets no more rights than others. */
 static bool give(int fd, inp_rights rights) {
     bool has_group =
         fchown(fd, rights.owner, rights.group) == 0 || fchown(fd, (uid_t)-1, rights.group) == 0;
@@ -36,7 +37,8 @@ static bool give(int fd, inp_rights rights) {
     return fchmod(fd, rights.mode & 07777 & ~(has_group ? 0 : beyond_others)) == 0;
 }
 
-/* It works within the parent, so that no link can lead it to give away another directory. */
+/* Makes a directory through its parent's descriptor, so that no link can lead this to change the
+ * owner of another directory. */
 static void make_in(const char *parent, const char *name, inp_rights rights, mode_t mode) {
     int at = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (at < 0) return;

@@ -36,8 +36,8 @@ char *inp_access_resolve(inp_users users, const char *path) {
     return resolved;
 }
 
-/* The permission bits stand in for the kernel where we cannot act as the user. `wanted` is one of
- * the bits for others. */
+/* Judges by the permission bits alone, for when the thread cannot impersonate the user. `wanted` is
+ * S_IROTH or S_IXOTH. */
 static bool mode_allows(const inp_user *user, const struct stat *status, mode_t wanted) {
     if (status->st_uid == user->id) return status->st_mode & wanted << 6;
     for (uint32_t i = 0; i < user->group_count; i++)

@@ -27,7 +27,7 @@ static bool refuse_kind(const inp_replacement *self, inprof_error *error) {
     return inp_fail(error, INPROF_SYSTEM, "cannot write %s: it is not a regular file", self->path);
 }
 
-/* Applies the rules to a file that has the target's name. */
+/* Fails unless the existing file that has the target's name may be replaced. */
 static bool admit(const inp_replacement *self, const struct stat *old, inprof_error *error) {
     const inp_entry *target = &self->target;
     if (!S_ISREG(old->st_mode)) return refuse_kind(self, error);
@@ -45,7 +45,8 @@ static bool admit(const inp_replacement *self, const struct stat *old, inprof_er
     return may_take_over || may_write(self, target->name) || fail(self, error);
 }
 
-/* Looks at what has the name at this moment. `old` gets a mode of 0 if nothing has. */
+/* Checks the file that has the target's name at this moment. `old` gets a mode of 0 if there is
+ * none. */
 static bool examine(const inp_replacement *self, struct stat *old, inprof_error *error) {
     if (fstatat(self->target.directory, self->target.name, old, AT_SYMLINK_NOFOLLOW) == 0)
         return admit(self, old, error);
@@ -107,8 +108,8 @@ static int open_old(const inp_replacement *self, struct stat *old, int access,
     return -1;
 }
 
-/* Returns whether all was kept. The order is such that no step lets in a reader whom the old file
- * kept out, wherever it fails. */
+/* Copies the owner, group, mode and access control list, and returns whether all were copied. The
+ * order is such that no step lets in a reader whom the old file kept out, wherever it fails. */
 static bool copy_access(int from, const struct stat *old, int to, bool is_private) {
     struct stat made;
     if (fstat(to, &made) != 0) return false;
@@ -151,7 +152,7 @@ static bool keep_access(const inp_replacement *self, struct stat *old) {
     return is_kept;
 }
 
-/* Some file systems tell of a full disk only here. */
+/* Some file systems report a full disk only at fsync. */
 static bool synchronize(int fd) {
     return TEMP_FAILURE_RETRY(fsync(fd)) == 0 || errno == EINVAL;
 }
@@ -169,8 +170,8 @@ static bool copy_content(int from, int to) {
     return at == size && ftruncate(to, size) == 0 && synchronize(to);
 }
 
-/* Another user may have made a hard link to any file, so that is written through only if
- * `is_only_way`. */
+/* Writes into the existing file. The name may be another user's hard link to any file, so a file
+ * with several names is written only if `is_only_way`. */
 static bool overwrite(const inp_replacement *self, bool is_only_way, inprof_error *error) {
     struct stat old;
     int fd = open_old(self, &old, O_WRONLY, error);

@@ -9,13 +9,13 @@
 #include "base/error.h"
 #include "platform/file_system.h"
 
-/* The kernel follows as many in one path. */
+/* Linux follows at most this many symbolic links in one path. */
 enum { MOST_LINKS = 40 };
 
-/* A path that is being followed. The functions that move it on return an errno. */
+/* This is a path that is being followed. The functions that move it on return an errno. */
 typedef struct walk {
-    inp_entry *entry;    /* the directory reached, and the component being looked up in it */
-    char rest[PATH_MAX]; /* what follows that component */
+    inp_entry *entry;    /* This is the directory reached, and the next name in it. */
+    char rest[PATH_MAX]; /* This is the part of the path after that name. */
     int links;
     bool is_refused;
     uid_t link_owner;
@@ -45,8 +45,8 @@ static int take_component(walk *self) {
     return 0;
 }
 
-/* The text is read after the owner. That is safe in a shared directory, since it is sticky: nobody
- * whose link would be refused can replace a link that is not. */
+/* The link's target is read after its owner has been checked. That is safe in a shared directory,
+ * since it is sticky: nobody whose link would be refused can replace a link that is not. */
 static int follow(walk *self, uid_t owner) {
     struct stat directory;
     if (++self->links > MOST_LINKS) return ELOOP;

@@ -16,7 +16,7 @@ static const char other_bytes[] = "other bytes follow its gzip";
 
 /* The first layer is the file, and each other one unpacks the one before it. */
 typedef struct layer {
-    inp_buffer ahead; /* produced, and from `at` on not yet taken */
+    inp_buffer ahead; /* The bytes from `at` on have been produced, and not yet taken. */
     size_t at;
     uint64_t produced;
     z_stream gzip;
@@ -34,7 +34,7 @@ struct inp_stream {
     layer layers[1 + INP_MOST_GZIP_LAYERS];
     size_t top;
     refusal refused;
-    int failure; /* an errno */
+    int failure; /* This is the errno of SYSTEM_FAILED. */
     const char *damage;
     uint64_t damage_offset;
 };

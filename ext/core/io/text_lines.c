@@ -36,7 +36,7 @@ static bool refill(inp_text_lines *lines) {
     return !lines->text.failed;
 }
 
-/* Counts on from `size` bytes, and tells whether a newline was met. */
+/* Extends `*size`, the known length of the current line, and returns whether its end was found. */
 static bool measure_line(inp_text_lines *lines, size_t *size) {
     if (lines->at == lines->text.size) return false;
     if (lines->after_return && lines->text.data[lines->at] == '\n') lines->at++;

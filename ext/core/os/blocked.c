@@ -9,7 +9,8 @@
 
 #include "os/thread.h"
 
-/* These are read many times a second, so nothing is allocated. */
+/* Reads the start of a thread's file in /proc. It runs many times a second, so it allocates
+ * nothing. */
 static void read_start(pid_t thread, const char *name, char *text, size_t capacity) {
     char path[64];
     snprintf(path, sizeof path, "/proc/self/task/%d/%s", thread ? thread : inp_thread_id(), name);
@@ -40,7 +41,7 @@ uint64_t inp_thread_queued_time(pid_t thread) {
  * that has changed its user, and names no mutex. */
 enum { RECORD_ARGUMENT = 8, ARGUMENT_MUTEX = 16, FARTHEST_LINK = 256, FARTHEST_START = 1280 };
 
-static intptr_t link_offset, start_offset; /* from the robust list */
+static intptr_t link_offset, start_offset; /* Both count from the robust list. */
 static _Atomic uintptr_t record_routine;   /* tells such a record from others; 0 while unknown */
 
 static uintptr_t follow(uintptr_t base, intptr_t offset) {

@@ -12,7 +12,8 @@
 
 #include "os/process.h"
 
-/* The backlog is long, so that strangers cannot easily fill it faster than they are refused. */
+/* The backlog is long, so that other users' connections cannot easily fill it faster than they are
+ * refused. */
 enum { LONGEST_SILENCE_MILLISECONDS = 50, BACKLOG = 1024 };
 
 /* This process's socket has this number after the usual name, or none if it is 0. */
@@ -70,7 +71,8 @@ static bool receive(int fd, int listener, char *text, size_t capacity, int timeo
 int inp_channel_accept(int listener, char request[INP_LONGEST_REQUEST]) {
     int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (fd < 0) {
-        if (errno != EINTR) poll(NULL, 0, LONGEST_SILENCE_MILLISECONDS); /* or it might spin */
+        /* The pause keeps this loop from spinning. */
+        if (errno != EINTR) poll(NULL, 0, LONGEST_SILENCE_MILLISECONDS);
         return -1;
     }
     uid_t caller = peer_of(fd).uid;
@@ -115,7 +117,8 @@ static int call_by_other_names(pid_t pid) {
     return fd;
 }
 
-/* A child that is forked just now gets a copy of the descriptor, so closing alone says nothing. */
+/* It calls shutdown, since a child that is forked just now has a copy of the descriptor, and close
+ * would then leave the connection open. */
 void inp_channel_ring(void) {
     int fd = call(getpid(), own_suffix);
     if (fd >= 0) shutdown(fd, SHUT_RDWR);

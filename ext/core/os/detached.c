@@ -30,7 +30,7 @@ typedef struct launch {
     posix_spawn_file_actions_t actions;
     char **environment;
     bool stays;
-    _Atomic int *outcome; /* an errno, 0, or -1 until it is known; in shared memory */
+    _Atomic int *outcome; /* This is in shared memory: an errno, 0, or -1 until it is known. */
 } launch;
 
 static bool has_ended_within(pid_t helper, uint64_t timeout) {
@@ -42,7 +42,8 @@ static bool has_ended_within(pid_t helper, uint64_t timeout) {
     return waitpid(helper, NULL, WNOHANG) != 0;
 }
 
-/* It gives up whatever privileges the helper does, which follows the host in that. */
+/* Waits for the helper to end. Whenever the helper drops privileges, as it does when the host does,
+ * this process drops them too. */
 static void outlast(pid_t helper) {
     for (inp_identity own, wanted;
          inp_identity_read(0, &own) && (own.capabilities || inp_identity_can_change(&own));) {
@@ -72,7 +73,7 @@ static bool has_outcome(void *self) {
     return *((launch *)self)->outcome >= 0;
 }
 
-/* One that stayed is reaped when the next is needed. */
+/* Remembers a go-between that has stayed, and reaps the previous one if that has ended. */
 static void keep_for_later(pid_t pid) {
     static pid_t host, last;
     if (host == getpid()) waitpid(last, NULL, __WCLONE | WNOHANG);
@@ -96,7 +97,7 @@ static int spawn_through_go_between(launch *self) {
     pthread_sigmask(SIG_BLOCK, &all, &mask);
     pid_t pid =
         clone(go_between, stack + STACK_SIZE, self->stays ? 0 : CLONE_VM | CLONE_VFORK, self);
-    if (pid < 0 && errno == EINVAL) { /* an emulator knows no such child */
+    if (pid < 0 && errno == EINVAL) { /* An emulator may refuse a child without SIGCHLD. */
         self->stays = false;
         pid = clone(go_between, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK | SIGCHLD, self);
     }

@@ -93,7 +93,7 @@ static bool set_capabilities(uint64_t bits) {
 bool inp_identity_take(const inp_identity *identity, bool is_clone) {
     inp_identity own;
     if (!inp_identity_read(0, &own)) return false;
-    /* A root that has set its powers aside needs them for this. */
+    /* A root that has changed only its effective user must take root back to change its ids. */
     if (own.user[INP_REAL] == 0 || own.user[INP_SAVED] == 0)
         set_users((uid_t[]){(uid_t)-1, 0, (uid_t)-1}, is_clone);
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);

@@ -39,7 +39,7 @@ void inp_unmap(void *memory, size_t size) {
 
 typedef struct mapping {
     inprof_range range;
-    unsigned long long inode; /* 0 for anonymous memory */
+    unsigned long long inode; /* This is 0 for anonymous memory. */
     bool is_main_stack;
     bool is_anonymous_code;
 } mapping;

@@ -24,7 +24,7 @@ enum { MOST_OWN_THREADS = 32 };
 static _Atomic pid_t own_ids[MOST_OWN_THREADS];
 static _Atomic uint64_t ended_cpu;
 
-/* So many threads have been spawned and are not yet in `own_ids`. */
+/* This counts the threads that have been spawned and are not yet in `own_ids`. */
 static _Atomic int starting;
 
 static void replace_own_id(pid_t from, pid_t to) {

@@ -17,7 +17,7 @@ static bool proc_has_our_pids(void) {
 }
 
 inp_pid_space inp_pid_space_of_self(void) {
-    /* A time namespace shifts the births that /proc shows. */
+    /* A time namespace shifts the start times that /proc shows. */
     struct stat clocks = {0};
     stat("/proc/self/ns/time", &clocks);
     const uint64_t namespaces[] = {inp_pid_namespace(), clocks.st_ino};

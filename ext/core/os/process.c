@@ -99,7 +99,7 @@ bool inp_process_has_other_stderr(pid_t pid) {
     struct stat file;
     snprintf(path, sizeof path, "/proc/%d/fd/2", pid);
     if (stat(path, &file) == 0) return !inp_log_goes_to(&file);
-    /* One that is exiting has lost its working directory too. */
+    /* A process that is exiting has lost its working directory too. */
     bool is_closed = errno == ENOENT;
     snprintf(path, sizeof path, "/proc/%d/cwd", pid);
     return is_closed && stat(path, &file) == 0;

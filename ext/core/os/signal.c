@@ -17,7 +17,7 @@ static const struct {
 } usable[] = {{"PROF", SIGPROF}, {"VTALRM", SIGVTALRM}, {"ALRM", SIGALRM}, {"USR1", SIGUSR1},
               {"USR2", SIGUSR2}, {"URG", SIGURG},       {"PWR", SIGPWR},   {"STKFLT", SIGSTKFLT}};
 
-/* -1 unless all of `text` is a small number. */
+/* Returns the number, or -1 unless all of `text` is a small number. */
 static int small_number(const char *text) {
     char *end;
     long number = strtol(text, &end, 10);

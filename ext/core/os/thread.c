@@ -90,8 +90,8 @@ inprof_range inp_thread_own_stack(void) {
         pthread_attr_getstack(&attributes, &start, &size);
         pthread_attr_destroy(&attributes);
     }
-    /* Under `ulimit -s unlimited` the main thread's is said to reach down to the heap. The kernel
-     * maps nothing else within this much of its end. */
+    /* Under `ulimit -s unlimited` the main thread's stack is said to reach down to the heap. The
+     * kernel maps nothing else within this much of its end. */
     const size_t reserved = (size_t)128 << 20;
     uintptr_t end = (uintptr_t)start + size;
     if (size > reserved && inp_thread_id() == getpid()) size = reserved;
@@ -101,7 +101,8 @@ inprof_range inp_thread_own_stack(void) {
 bool inp_thread_spawn(pthread_t *thread, void *(*run)(void *), void *argument) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    /* The default follows `ulimit -s`, which may be tiny or huge. Thread-locals come out of it. */
+    /* The default stack size follows `ulimit -s`, which may be tiny or huge. Thread-locals come out
+     * of it. */
     pthread_attr_setstacksize(&attributes, (size_t)2 << 20);
     sigset_t all, previous;
     sigfillset(&all);
@@ -115,7 +116,7 @@ bool inp_thread_spawn(pthread_t *thread, void *(*run)(void *), void *argument) {
 
 bool inp_thread_isolate_descriptors(void) {
 #ifdef __SANITIZE_THREAD__
-    return false; /* it tracks descriptors by number, as if there were one table */
+    return false; /* TSan tracks descriptors by number, as if there were one table. */
 #else
     enum { CLOSE_RANGE = 436, UNSHARE = 2 };
     if (syscall(CLOSE_RANGE, 0, ~0U, UNSHARE) != 0) return false;

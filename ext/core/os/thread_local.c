@@ -4,7 +4,7 @@
 
 #include "inprof/runtime.h"
 
-/* The function by which compiled code finds a thread-local. */
+/* This is the function by which compiled code finds a thread-local. */
 extern void *__tls_get_addr(inprof_thread_local *index); // NOLINT(*-reserved-identifier,cert-dcl*)
 
 typedef struct search {

@@ -17,7 +17,7 @@
 #include "os/signal.h"
 #include "os/thread.h"
 
-/* Those of job control keep their usual effect, and reach the command through its group. */
+/* The signals of job control keep their usual effect, and reach the command through its group. */
 static bool is_caught(int signal) {
     const int caught[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGABRT,  SIGUSR1, SIGUSR2,
                           SIGALRM, SIGTERM, SIGCHLD, SIGWINCH, SIGPWR};
@@ -47,7 +47,7 @@ static _Noreturn void become_command(const inp_foreground *child, char *const *a
     _exit(write(report, &cause, sizeof cause) < 0 ? 126 : 127);
 }
 
-/* Gives the errno of its failure, or 0. */
+/* Starts the command. Returns 0, or the errno of the failure. */
 static int fork_and_exec(inp_foreground *child, char *const *arguments, const sigset_t *mask) {
     int report[2];
     if (pipe2(report, O_CLOEXEC) != 0) return errno;
@@ -75,7 +75,7 @@ bool inp_foreground_start(inp_foreground *child, char *const *arguments, inprof_
     child->group_signal_probe = inp_group_signal_probe_begin(arguments);
     int cause = fork_and_exec(child, arguments, &mask);
     if (cause == 0) inp_descriptors_silence_inheritable(true);
-    /* The command may unblock those that came to us blocked. */
+    /* The command may unblock signals that were blocked when this process began. */
     for (int signal = 1; signal < NSIG; signal++)
         if (is_caught(signal)) sigdelset(&mask, signal);
     inp_signal_restore(&mask);
@@ -145,7 +145,7 @@ void inp_foreground_release(inp_foreground *child) {
 int inp_foreground_imitate_end(const inp_foreground *child) {
     if (!WIFSIGNALED(child->status)) return WEXITSTATUS(child->status);
     int signal = WTERMSIG(child->status);
-    prctl(PR_SET_DUMPABLE, 0); /* our core would replace the command's */
+    prctl(PR_SET_DUMPABLE, 0); /* Our core file would replace the command's. */
     sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     inp_signal_unblock(signal);
     raise(signal);

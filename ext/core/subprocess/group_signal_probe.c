@@ -13,53 +13,56 @@
 #include "os/descriptors.h"
 #include "os/process.h"
 
-/* A service manager signals the processes of a unit one by one. */
-enum { PATIENCE_MILLISECONDS = 10 };
+/* The probe waits this long for a signal, since a service manager signals the processes of a unit
+ * one by one. */
+enum { WAIT_MILLISECONDS = 10 };
 
-/* A signal that nobody asks about was not sent to the whole group. */
-#define MEMORY (2 * INP_SECOND)
+/* The probe forgets a signal after this long. If its parent has not asked about the signal by then,
+ * that was not sent to the whole group. */
+#define RETENTION (2 * INP_SECOND)
 
-typedef struct sighting {
+typedef struct signal_count {
     uint64_t time;
     unsigned count;
-} sighting;
+} signal_count;
 
-static void note_signals(int signals, sighting *seen) {
+static void note_signals(int signals, signal_count *seen) {
     for (struct signalfd_siginfo got; read(signals, &got, sizeof got) == sizeof got;) {
-        sighting *own = &seen[got.ssi_signo % NSIG];
+        signal_count *own = &seen[got.ssi_signo % NSIG];
         uint64_t now = inp_monotonic_time();
-        *own = (sighting){now, now - own->time < MEMORY ? own->count + 1 : 1};
+        *own = (signal_count){now, now - own->time < RETENTION ? own->count + 1 : 1};
     }
 }
 
-static bool take_sighting(sighting *own) {
-    if (own->count == 0 || inp_monotonic_time() - own->time >= MEMORY) return false;
+static bool take_signal(signal_count *own) {
+    if (own->count == 0 || inp_monotonic_time() - own->time >= RETENTION) return false;
     own->count--;
     return true;
 }
 
-static _Noreturn void testify(int socket) {
+static _Noreturn void answer_parent(int socket) {
     sigset_t all;
     sigfillset(&all);
-    sighting seen[NSIG] = {0};
+    signal_count seen[NSIG] = {0};
     struct pollfd sources[] = {{signalfd(-1, &all, SFD_NONBLOCK), POLLIN, 0}, {socket, POLLIN, 0}};
     while (poll(sources, 2, -1) >= 0 || errno == EINTR) {
         note_signals(sources[0].fd, seen);
         int signal;
         if (!sources[1].revents) continue;
         if (recv(socket, &signal, sizeof signal, 0) != sizeof signal) break;
-        bool saw = take_sighting(&seen[signal]);
-        if (!saw && poll(sources, 1, PATIENCE_MILLISECONDS) > 0) {
+        bool saw = take_signal(&seen[signal]);
+        if (!saw && poll(sources, 1, WAIT_MILLISECONDS) > 0) {
             note_signals(sources[0].fd, seen);
-            saw = take_sighting(&seen[signal]);
+            saw = take_signal(&seen[signal]);
         }
         send(socket, &(int){saw ? signal : 0}, sizeof(int), MSG_NOSIGNAL);
     }
     _exit(0);
 }
 
-/* A `pkill` or `pidof` should find it if it finds the command, and only then. */
-static void pass_for(char *const *command) {
+/* Puts the command in the probe's title, so that `pkill` or `pidof` finds the probe if it finds the
+ * command, and only then. */
+static void set_title(char *const *command) {
     inp_buffer title = {0};
     inp_buffer_printf(&title, "(witness)");
     for (; *command; command++)
@@ -76,29 +79,28 @@ inp_group_signal_probe inp_group_signal_probe_begin(char *const *command) {
     pid_t pid = fork();
     close(ends[pid != 0]);
     if (pid == 0) {
-        pass_for(command);
+        set_title(command);
         inp_descriptors_silence_inheritable(false);
-        testify(ends[1]);
+        answer_parent(ends[1]);
     }
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1},
                sizeof(struct timeval));
     return (inp_group_signal_probe){pid, ends[0]};
 }
 
-bool inp_group_signal_probe_saw(const inp_group_signal_probe *group_signal_probe, int signal) {
+bool inp_group_signal_probe_saw(const inp_group_signal_probe *probe, int signal) {
     int seen = 0;
-    if (group_signal_probe->pid <= 0 ||
-        send(group_signal_probe->socket, &signal, sizeof signal, MSG_NOSIGNAL) < 0)
+    if (probe->pid <= 0 || send(probe->socket, &signal, sizeof signal, MSG_NOSIGNAL) < 0)
         return false;
-    while (recv(group_signal_probe->socket, &seen, sizeof seen, 0) < 0 && errno == EINTR)
+    while (recv(probe->socket, &seen, sizeof seen, 0) < 0 && errno == EINTR)
         continue;
     return seen == signal;
 }
 
-void inp_group_signal_probe_end(inp_group_signal_probe *group_signal_probe) {
-    if (group_signal_probe->socket >= 0) close(group_signal_probe->socket);
-    if (group_signal_probe->pid > 0 && kill(group_signal_probe->pid, SIGKILL) == 0)
-        while (waitpid(group_signal_probe->pid, NULL, 0) < 0 && errno == EINTR)
+void inp_group_signal_probe_end(inp_group_signal_probe *probe) {
+    if (probe->socket >= 0) close(probe->socket);
+    if (probe->pid > 0 && kill(probe->pid, SIGKILL) == 0)
+        while (waitpid(probe->pid, NULL, 0) < 0 && errno == EINTR)
             continue;
-    *group_signal_probe = (inp_group_signal_probe){-1, -1};
+    *probe = (inp_group_signal_probe){-1, -1};
 }

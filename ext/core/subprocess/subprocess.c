@@ -16,7 +16,7 @@ enum { MOST_OUTPUT = 16 * 1024, POLL_MILLISECONDS = 10 };
 static _Noreturn void become_subprocess(int output, void (*job)(const void *),
                                         const void *argument) {
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL); /* in a group of its own, it does not get Ctrl-C */
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* Ctrl-C does not reach its process group. */
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     int nothing = open("/dev/null", O_RDONLY);
@@ -29,7 +29,7 @@ bool inp_subprocess_start(inp_subprocess *subprocess, void (*job)(const void *),
                           const void *argument, inprof_error *error) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) return inp_fail_errno(error, "cannot make a pipe");
-    inprof_fork_intend(INPROF_FORK_TO_EXEC); /* this process may be inside another's profile */
+    inprof_fork_intend(INPROF_FORK_TO_EXEC); /* This process may itself be profiled. */
     *subprocess = (inp_subprocess){.pid = fork(), .pipe = ends[0]};
     if (subprocess->pid == 0) become_subprocess(ends[1], job, argument);
     bool good = subprocess->pid > 0 || inp_fail_errno(error, "cannot start a process");
@@ -42,7 +42,7 @@ bool inp_subprocess_start(inp_subprocess *subprocess, void (*job)(const void *),
     return good;
 }
 
-/* False if nothing came. */
+/* Reads what the subprocess has written. Returns false if nothing came. */
 static bool collect(inp_subprocess *subprocess, int milliseconds) {
     char bytes[4096];
     if (poll(&(struct pollfd){.fd = subprocess->pipe, .events = POLLIN}, 1, milliseconds) <= 0)
@@ -56,12 +56,12 @@ static bool collect(inp_subprocess *subprocess, int milliseconds) {
     return inp_buffer_append(&subprocess->output, bytes, (size_t)size);
 }
 
-/* It is not reaped here, so that its group's id stays ours. */
+/* The subprocess is not reaped here, so that no other process can get its group's id. */
 static bool has_ended(void *argument) {
     inp_subprocess *subprocess = argument;
     siginfo_t end = {0};
     if (waitid(P_PID, (id_t)subprocess->pid, &end, WEXITED | WNOHANG | WNOWAIT) != 0)
-        return errno == ECHILD; /* SIGCHLD is ignored */
+        return errno == ECHILD; /* The kernel has reaped it, since SIGCHLD is ignored. */
     if (end.si_pid && end.si_code != CLD_EXITED) subprocess->signal = end.si_status;
     return end.si_pid != 0;
 }
@@ -71,7 +71,8 @@ void inp_subprocess_finish(inp_subprocess *subprocess, uint64_t deadline) {
         collect(subprocess, POLL_MILLISECONDS);
     if (subprocess->is_late) {
         kill(-subprocess->pid, SIGKILL);
-        inp_wait_until(has_ended, subprocess, 100 * INP_MILLISECOND); /* a dead disk can hold it */
+        /* A hung disk can delay its end. */
+        inp_wait_until(has_ended, subprocess, 100 * INP_MILLISECOND);
     }
     waitpid(subprocess->pid, NULL, WNOHANG);
     while (collect(subprocess, 0)) {

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "symbols/resolver.h"
 
-/* The demangler of C++ keeps its work on the stack. */
+/* Longer symbols are not demangled, since the demangler of C++ keeps its work on the stack. */
 enum { LONGEST_SYMBOL = 4096 };
 
 bool inp_demangle_take_word(const char **at, inprof_text *word) {
@@ -31,7 +31,7 @@ static inprof_text without_parameters(inprof_text name) {
     return name;
 }
 
-/* Only a template has one. */
+/* Only a template's name begins with a return type. */
 static inprof_text without_return_type(inprof_text name) {
     size_t start = 0, open = 0;
     if (!inp_text_ends_with(name, ">")) return name;

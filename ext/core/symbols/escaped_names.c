@@ -9,7 +9,7 @@ static int hex_digit(char byte) {
     return byte >= 'a' && byte <= 'f' ? byte - 'a' + 10 : -1;
 }
 
-/* The byte that two hex digits at `at` stand for, or -1. */
+/* Returns the byte that two hex digits at `at` stand for, or -1. */
 static int hex_byte(inprof_text text, size_t at) {
     if (at + 2 > text.size || hex_digit(text.data[at]) < 0 || hex_digit(text.data[at + 1]) < 0)
         return -1;

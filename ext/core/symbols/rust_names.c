@@ -1,5 +1,5 @@
-/* Rust's v0 symbols, by the grammar in "The rustc book". The generic arguments of a function are
- * left out, so that its instances add up. */
+/* Demangles Rust's v0 symbols, by the grammar in "The rustc book". The generic arguments of a
+ * function are left out, so that its instances add up. */
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -8,10 +8,10 @@
 enum { MOST_DEPTH = 100, MOST_STEPS = 20000 };
 
 typedef struct parser {
-    const char *start; /* what back references count from */
+    const char *start; /* Back references count from here. */
     const char *at;
     inp_buffer *out;
-    unsigned silence; /* while positive, nothing is written */
+    unsigned silence; /* While this is positive, nothing is written. */
     unsigned depth, steps;
     bool failed;
 } parser;

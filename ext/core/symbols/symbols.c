@@ -47,7 +47,7 @@ uint32_t inp_symbols_module_in_profile(const inp_symbols *symbols, uint32_t numb
     return module_at(symbols, number)->in_profile;
 }
 
-/* The answer holds until the next question. Returns false if memory ran out. */
+/* Looks up an address. The answer is valid until the next call. Returns false if memory ran out. */
 static bool ask(inp_symbols *symbols, uint32_t number, uint64_t address, inp_answer *answer) {
     inprof_profile *profile = symbols->profile;
     const char *obstacle = inp_resolver_obstacle();
@@ -105,7 +105,8 @@ static void put_jit_name(const inp_source_frame *frame, inp_buffer *name) {
         inp_demangle(frame->symbol, name);
 }
 
-/* Numba's own routines and wrappers never have lines, and nobody need be told why. */
+/* Numba's own routines and wrappers never have lines, so only a user's kernel is worth a warning
+ * about missing lines. */
 static bool is_users_kernel(const inp_source_frame *frame, inprof_text name) {
     return frame->symbol && strncmp(frame->symbol, "_ZN", 3) == 0 &&
            !inp_text_starts_with(name, "numba.") && !inp_text_ends_with(name, "(wrapper)");

@@ -8,7 +8,7 @@
 
 #include "terminal/terminal.h"
 
-enum { FIRST_DELAY = 500 * 1000 * 1000, REDRAW_DELAY = 100 * 1000 * 1000 }; /* nanoseconds */
+enum { FIRST_DELAY = 500 * 1000 * 1000, REDRAW_DELAY = 100 * 1000 * 1000 }; /* in nanoseconds */
 enum { MOST_CELLS = 40, LEAST_CELLS = 5, LINE_SIZE = 256 };
 
 #define ERASE_REST "\033[K"
@@ -24,12 +24,13 @@ inp_progress inp_progress_begin(void) {
                           .is_wanted = inp_terminal_at(STDERR_FILENO).has_controls};
 }
 
-/* 0 unless it is time to draw. The last column stays free, or the line would wrap. */
+/* Returns the width to draw in, or 0 if it is not time to draw. The last column stays free, or the
+ * line would wrap. */
 static unsigned width_if_due(inp_progress *bar) {
     if (!bar->is_wanted || now() < bar->next_draw) return 0;
     bar->next_draw = now() + REDRAW_DELAY;
     pid_t foreground = tcgetpgrp(STDERR_FILENO);
-    unsigned width = inp_terminal_at(STDERR_FILENO).width; /* the window may have been resized */
+    unsigned width = inp_terminal_at(STDERR_FILENO).width; /* The window may have been resized. */
     return width > 0 && (foreground < 0 || foreground == getpgrp()) ? width - 1 : 0;
 }
 

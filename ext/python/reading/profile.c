@@ -1,4 +1,4 @@
-/* The core's profile and its samples, as inprof.Profile wraps them. */
+/* Defines the types of the core's profile and its samples, which inprof.Profile wraps. */
 #include "reading/reading.h"
 
 typedef struct profile_object {
@@ -10,7 +10,7 @@ typedef struct samples_object {
     PyObject_HEAD
     PyObject *owner;
     inprof_cursor *cursor;
-    PyObject *stacks; /* by id, so that equal stacks share one tuple */
+    PyObject *stacks; /* This maps ids to tuples, so that equal stacks share one. */
 } samples_object;
 
 static PyTypeObject profile_type, samples_type;
@@ -37,11 +37,11 @@ static void profile_dealloc(PyObject *self) {
 
 typedef struct query {
     const char *kind;
-    const char *path; /* to save to, in place of a kind of view */
+    const char *path; /* If this is set, the profile is saved there, and no view is made. */
     const inprof_profile *profile, *other;
     inprof_option *options;
     size_t count;
-    inprof_tag *tags; /* to filter by */
+    inprof_tag *tags; /* The profile is filtered by these. */
     size_t tag_count;
     void *result;
     inprof_error error;

@@ -1,4 +1,4 @@
-/* inprof._native.load and the command. */
+/* Defines inprof._native.load and inprof._native.command. */
 #include "reading/reading.h"
 
 #include "base/spare_stack.h"
@@ -9,8 +9,8 @@ void inp_call_core(void (*work)(void *context), void *context) {
     PyEval_RestoreThread(state);
 }
 
-/* The bytes of each item of a tuple, or NULL for None, and then a NULL. The caller frees it with
- * PyMem_Free. */
+/* Returns the bytes of each item of a tuple, or NULL for None, and then a NULL. The caller frees it
+ * with PyMem_Free. */
 static char **strings_of(PyObject *tuple) {
     Py_ssize_t count = PyTuple_GET_SIZE(tuple);
     char **strings = PyMem_Calloc((size_t)count + 1, sizeof *strings);

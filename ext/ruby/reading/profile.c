@@ -1,4 +1,4 @@
-/* Inprof::Profile: the calls that lib/ruby/inprof/profile.rb builds on. */
+/* Defines the methods of Inprof::Profile that lib/ruby/inprof/profile.rb builds on. */
 #include "reading/reading.h"
 
 #include "reading/misuse.h"
@@ -11,7 +11,8 @@ typedef struct profile_data {
     inprof_profile *profile;
 } profile_data;
 
-/* Or it would see no reason to run, however many profiles a loop of snapshots has thrown away. */
+/* Without this the collector would see no reason to run, however many profiles a loop of snapshots
+ * has thrown away. */
 void inp_profile_tell_collector(const inprof_profile *profile) {
     rb_gc_adjust_memory_usage((ssize_t)inprof_profile_size(profile));
 }
@@ -32,7 +33,7 @@ static void free_cursor(void *cursor) {
     inprof_cursor_free(cursor);
 }
 
-/* An object, since an Enumerator may be abandoned halfway. */
+/* The cursor is a Ruby object, since an Enumerator may be abandoned halfway. */
 static const rb_data_type_t cursor_type = {.wrap_struct_name = "inprof cursor",
                                            .function = {.dfree = free_cursor},
                                            .flags = RUBY_TYPED_FREE_IMMEDIATELY |
@@ -50,10 +51,10 @@ static inprof_profile *profile_in(VALUE self) {
 
 typedef struct call {
     const inprof_profile *profile, *other;
-    char **strings; /* what is asked for, then each name and its value */
+    char **strings; /* This holds what is asked for, and then each name and its value. */
     inprof_option *options;
     size_t count;
-    inprof_tag *tags; /* the first of the pairs */
+    inprof_tag *tags; /* These are the first of those pairs. */
     size_t tag_count;
     inprof_profile **narrowed;
     void *(*function)(void *self);

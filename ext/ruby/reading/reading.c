@@ -1,4 +1,4 @@
-/* Inprof::Native.load and the command. */
+/* Defines Inprof::Native.load and Inprof::Native.command. */
 #include "reading/reading.h"
 
 #include <ruby/thread.h>

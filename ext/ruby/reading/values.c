@@ -40,8 +40,8 @@ void inp_add_stat(const inprof_stat *stat, void *context) {
     rb_hash_aset(group, ID2SYM(rb_intern(stat->name)), value_of(stat));
 }
 
-/* They are copied out of the heap, because they are used without the GVL, while objects may move.
- */
+/* The strings are copied out of Ruby's heap, because they are used without the GVL, while objects
+ * may move. */
 char **inp_c_strings(VALUE strings, VALUE *owner) {
     Check_Type(strings, T_ARRAY);
     long count = RARRAY_LEN(strings), size = (count + 1) * (long)sizeof(char *);

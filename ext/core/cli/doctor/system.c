@@ -1,4 +1,4 @@
-/* What this machine allows. Each check tries the call that sampling would make. */
+/* Checks what this machine allows. Each check tries the call that sampling would make. */
 #include <errno.h>
 #include <linux/magic.h>
 #include <stdio.h>

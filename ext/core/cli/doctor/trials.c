@@ -25,10 +25,10 @@ static const struct language {
 
 typedef struct trial {
     const struct language *language;
-    inp_buffer path; /* empty if there is no interpreter */
+    inp_buffer path; /* This is empty if there is no interpreter. */
     bool was_named;
     bool has_started;
-    inprof_error error; /* why not */
+    inprof_error error; /* This says why it could not be started. */
     inp_subprocess subprocess;
 } trial;
 
@@ -98,7 +98,7 @@ static void judge_test(inp_findings *findings, const trial *self) {
         judge_result(findings, subject, result.text);
         return;
     }
-    /* One that is slow, or could not be begun, proves nothing. */
+    /* A self-test that is slow, or could not be started, proves nothing. */
     bool is_unknown = self->subprocess.is_late || !self->has_started;
     inp_found(findings, is_unknown ? INP_LIMITED : INP_BROKEN, subject, "%s",
               how_it_ended(self).text);

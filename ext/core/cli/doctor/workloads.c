@@ -114,7 +114,7 @@ static uint64_t spin(void) {
 void inp_try_c(const void *path) {
     (void)path;
     forget_options();
-    inprof_runtime_set(&inp_plain_runtime); /* the command may be running inside an interpreter */
+    inprof_runtime_set(&inp_plain_runtime); /* The command may run inside an interpreter. */
     inprof_error error;
     inprof_profile *profile = NULL;
     uint64_t clock = inprof_start(&(inprof_option){"rate", "1000"}, 1, NULL, &error) ? spin() : 0;

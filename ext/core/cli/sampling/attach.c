@@ -55,12 +55,12 @@ static bool save(const inp_call *call, inp_attachment *attachment, const inp_out
     for (size_t i = 0; inprof_profile_warning(profile, i); i++)
         inp_log("warning: %s", inprof_profile_warning(profile, i));
     bool is_saved = inp_save_as_called(call, profile, path, error);
-    if (!is_saved) { /* rather than lose it all */
+    if (!is_saved) { /* The samples are saved elsewhere, so that they are not lost. */
         inp_log("%s", error->message);
         file = inp_output_default_name();
         inprof_profile_free(profile);
         profile = inp_attachment_read(attachment, 0, false, error);
-        mode_t mask = umask(077); /* the output that failed may have been private */
+        mode_t mask = umask(077); /* The output that failed may have been private. */
         is_saved = profile && inp_save_as_called(call, profile, spelled = file.text, error);
         umask(mask);
     }

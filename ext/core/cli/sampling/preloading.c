@@ -54,7 +54,7 @@ bool inp_preload_for(const char *command, const char *choice, inp_program *progr
     snprintf(found.text, sizeof found.text, "%s", is_found ? path.data : command);
     inp_program_inspect(found.text, program);
     inp_buffer_free(&path);
-    unsetenv(INP_PRELOAD_VARIABLE); /* an outer `inprof run` may have set it */
+    unsetenv(INP_PRELOAD_VARIABLE); /* An outer `inprof run` may have set it. */
     if (choice && strcmp(choice, "true") != 0) return true;
     if (!choice && program->is_interpreter)
         return preload(command, INP_PRELOAD_COUNT, false, error);

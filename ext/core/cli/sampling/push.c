@@ -40,7 +40,7 @@ static void pause_for(void *context, uint64_t timeout) {
 static bool add_checkpoint_for(const char *path, inp_sender *sender,
                                const inp_destination *destination, inprof_error *error) {
     char directory[PATH_MAX] = ".";
-    struct stat status = {.st_mode = S_IFREG}; /* the parts of a missing file lie beside it */
+    struct stat status = {.st_mode = S_IFREG}; /* A missing file's parts lie beside it. */
     stat(path, &status);
     const char *slash = strrchr(path, '/');
     if (S_ISDIR(status.st_mode))
@@ -59,8 +59,8 @@ static bool names_backlogs(const inp_call *call) {
     return call->operand_count > 0;
 }
 
-/* A backlog is removed once it has no window, which must not befall a file that only has its name.
- */
+/* A backlog is removed once it has no window, so a file that only has a backlog's name must be
+ * refused. */
 static bool open_backlog(inp_backlog *backlog, const char *path, inprof_error *error) {
     inp_backlog_file *file = inp_backlog_files_adopt(&backlog->files, path);
     if (!file)

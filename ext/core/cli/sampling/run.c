@@ -23,15 +23,15 @@
 
 enum { DURATION, PRELOAD, OUTPUT };
 
-/* By then, a frozen program should have unpacked itself and begun. */
+/* After this long, a frozen program should have unpacked itself and begun. */
 #define PATIENCE (5 * INP_SECOND)
 
 typedef struct job {
     inp_tree tree;
-    const char *output; /* as the user wrote it; NULL if it only pushes */
+    const char *output; /* This is as the user wrote it, or NULL if the run only pushes. */
     inp_path default_output;
     inp_packed_options saving;
-    uint64_t duration; /* nanoseconds, or 0 */
+    uint64_t duration; /* This is in nanoseconds, or 0 for no limit. */
     inp_program program;
     inp_foreground child;
     bool has_warned;
@@ -74,7 +74,7 @@ static void set_variable(const char *name, const char *value, void *unused) {
 
 static bool start_command(job *self, char *const *arguments, inprof_error *error) {
     inp_child_env_update(&self->tree, (inp_parent){.id = self->tree.id}, set_variable, NULL);
-    inprof_fork_intend(INPROF_FORK_TO_EXEC); /* this process may be inside another's profile */
+    inprof_fork_intend(INPROF_FORK_TO_EXEC); /* This process may itself be profiled. */
     bool started = inp_foreground_start(&self->child, arguments, error);
     inprof_fork_intend(INPROF_FORK_UNKNOWN);
     return started;
@@ -129,7 +129,7 @@ static int supervise(job *self, char *const *arguments) {
     bool has_ended = wait_for_command(self);
     if (has_ended)
         inp_group_signal_probe_end(
-            &self->child.group_signal_probe); /* it would count as a survivor */
+            &self->child.group_signal_probe); /* It would count as a survivor. */
     inp_run_end(&self->tree, self->output, has_ended, &self->child);
     if (!has_ended) inp_log("the command goes on, and is no longer sampled");
     while (!has_ended)

@@ -11,7 +11,7 @@
 #include "tree/members.h"
 #include "tree/unsampled.h"
 
-/* Workers that end with their parent do so within this time, and are then not worth a word. */
+/* Workers that end with their parent do so within this time, and are not reported. */
 #define PATIENCE (300 * INP_MILLISECOND)
 
 enum { MOST_NAMED = 3 };
@@ -77,7 +77,7 @@ static void describe_rest(const ending *self, bool is_complete, const char *outp
                           inp_buffer *out) {
     const inp_tree *tree = self->departure.tree;
     bool is_file = tree->output.kind == INP_OUTPUT_FILE;
-    /* Any child keeps a directory open to interpreters, but only those that sample are news. */
+    /* Any surviving child keeps a directory open, but only those that sample are reported. */
     if (self->departure.has_survivors &&
         (is_file ? !is_complete : inp_tree_file_is_in_use(inp_tree_file_path(tree).text))) {
         inp_buffer_printf(out, "still running, and still sampled: ");

@@ -14,7 +14,7 @@ static void log_losses(const inprof_profile *profile) {
     if (stats->error) inp_log("sampling ended early in a process: %s", stats->error);
 }
 
-/* The start of an interpreter alone is not worth a line. */
+/* Logs the CPU time that no sample covers, unless an interpreter's start explains it. */
 static void log_unseen_time(const inp_stats *stats, uint64_t command_cpu) {
     if (stats->counters.removed || stats->counters.expired) return; /* Their time is unknown. */
     uint64_t seen = stats->cpu + stats->counters.overhead;

@@ -12,7 +12,8 @@
 #include "os/capture/signal_pipe.h"
 #include "os/thread.h"
 
-/* The alternate screen, no cursor, and no wrapping, in case a character is wider than we think. */
+/* This switches to the alternate screen and hides the cursor. It turns wrapping off too, in case a
+ * character is wider than we think. */
 #define TAKE "\033[?1049h\033[?25l\033[?7l"
 #define GIVE_BACK "\033[?7h\033[?25h\033[?1049l"
 
@@ -31,7 +32,7 @@ static bool is_caught(const inp_screen *screen, int signal) {
                             (signal == SIGWINCH || signal == SIGTSTP || signal == SIGCONT));
 }
 
-/* One that ends us must also end a write to a pipe that nobody reads. */
+/* A signal that ends this process must also interrupt a write to a pipe that nobody reads. */
 static void catch_signal(int signal) {
     const struct sigaction action = {.sa_sigaction = inp_pipe_signal,
                                      .sa_flags = SA_SIGINFO | (ends(signal) ? 0 : SA_RESTART)};
@@ -134,7 +135,7 @@ static int read_key(void) {
     unsigned char key;
     ssize_t size = read(STDIN_FILENO, &key, 1);
     if (size < 0 && (errno == EINTR || errno == EAGAIN)) return INP_SCREEN_QUIET;
-    if (size <= 0) return INP_SCREEN_END; /* the terminal has hung up */
+    if (size <= 0) return INP_SCREEN_END; /* The terminal has hung up. */
     /* The letters of an arrow's or a function key's sequence are no keys. */
     if (key == ESCAPE) tcflush(STDIN_FILENO, TCIFLUSH);
     return key;
@@ -157,8 +158,8 @@ int inp_screen_wait(inp_screen *screen, uint64_t timeout) {
     return inputs[1].revents ? read_key() : INP_SCREEN_QUIET;
 }
 
-/* Each line is written over the old one, since clearing first would flicker. The last has no end,
- * which would scroll. */
+/* Each line is written over the old one, since clearing first would flicker. The last has no
+ * newline, which would scroll the screen. */
 static void paint(inprof_text page, inp_buffer *out) {
     inp_buffer_printf(out, "\033[H");
     for (size_t at = 0; at < page.size; at++)

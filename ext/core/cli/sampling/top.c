@@ -24,10 +24,10 @@ typedef struct top {
     inp_top_loader loader;
     inp_screen screen;
     inp_top_view view;
-    inprof_profile *profile; /* the one that is shown, or NULL */
+    inprof_profile *profile; /* This is the one that is shown, or NULL. */
     char subject[32];
     uint64_t interval;
-    uint32_t pages_left; /* 0 for any number */
+    uint32_t pages_left; /* This is 0 for no limit. */
     uint64_t due;        /* The next load is due at this monotonic time. */
     uint64_t asked_at, cpu_when_asked;
     bool is_last_load;

@@ -9,7 +9,8 @@
 
 #define LONGEST_JOIN (20 * INP_MILLISECOND)
 
-/* It borrows nothing but the attachment, since a load of a directory may be left to run out. */
+/* This is one load, on a thread of its own. It borrows nothing but the attachment, since the loader
+ * may abandon the load of a directory. */
 typedef struct inp_top_load {
     pthread_t thread;
     inp_path directory;

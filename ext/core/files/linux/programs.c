@@ -24,7 +24,7 @@ static bool is_own(const char *path) {
 bool inp_program_own(const char *symbol, inp_buffer *path) {
     if (!dlsym(RTLD_DEFAULT, symbol)) return false;
     char resolved[PATH_MAX];
-    /* The first is the script, if `#!` has led here. */
+    /* AT_EXECFN names the script, if this program was run through a `#!` line. */
     const char *const names[] = {(const char *)getauxval(AT_EXECFN), program_invocation_name,
                                  realpath(OWN_LINK, resolved)};
     for (size_t i = 0; i < INP_LENGTH(names); i++)

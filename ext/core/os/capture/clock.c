@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-/* How the kernel numbers the CPU clocks of a thread. */
+/* This is how the kernel numbers the CPU clocks of a thread. */
 enum { TICKS_ALL = 0, TICKS_USER = 1, PRECISE = 2, PER_THREAD = 4 };
 
 static clockid_t cpu_clock(pid_t thread, unsigned which) {

@@ -19,7 +19,7 @@ int64_t inp_boot_time(void) {
         int64_t before = uptime(), now = inp_wall_time(), earliest = now - uptime();
         latest = now - before;
         if (known > earliest - LEAST_STEP && known < latest + LEAST_STEP) return known;
-        /* A thread that lost its core between the readings has learnt little. */
+        /* If the thread was preempted between the readings, they are too far apart to use. */
         if (latest - earliest < LEAST_STEP / 10) break;
     }
     return known_boot_time = latest;

@@ -27,8 +27,8 @@ struct inp_impersonation {
     gid_t groups[NGROUPS_MAX];
 };
 
-/* Being dumpable is the whole process's state, so threads save and restore it in turn. The lock
- * holds a pid, so that it is free in a child that was forked while a thread had it. */
+/* Being dumpable is the whole process's state, so only one thread at a time may save and restore
+ * it. The lock holds a pid, so that it is free in a child that was forked while a thread had it. */
 static _Atomic pid_t turn;
 
 static void take_turn(void) {
@@ -41,7 +41,7 @@ static bool set_thread_groups(size_t count, const gid_t *groups) {
     return syscall(SYS_setgroups32, count, groups) == 0;
 }
 
-/* The calls report no failure, but each returns the id that was in force. */
+/* setfsuid and setfsgid report no failure, but each returns the id that was in force. */
 static bool set_file_system_ids(uid_t user, gid_t group) {
     setfsgid(group);
     setfsuid(user);

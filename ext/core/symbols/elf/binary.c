@@ -11,7 +11,7 @@
 typedef struct symbol {
     uint64_t start, end;
     const char *name;
-    unsigned rank; /* among aliases, the lowest wins */
+    unsigned rank; /* Among aliases, the one of the lowest rank is used. */
 } symbol;
 
 static int give_elf(Dwfl_Module *module, void **binary, const char *name, Dwarf_Addr base,
@@ -22,13 +22,13 @@ static int give_elf(Dwfl_Module *module, void **binary, const char *name, Dwarf_
     return -1;
 }
 
-/* libdw's own search would ask a debuginfod server. */
+/* Finds the debug file for libdw, whose own search would ask a debuginfod server. */
 static int give_debug_file(Dwfl_Module *module, void **context, const char *name, Dwarf_Addr base,
                            const char *file_name, const char *link, GElf_Word checksum,
                            char **found) {
     (void)module, (void)name, (void)base, (void)file_name, (void)found;
     inp_binary *binary = *context;
-    bool is_for_shared_part = link && checksum == 0; /* which libdw finds by itself */
+    bool is_for_shared_part = link && checksum == 0; /* libdw finds that by itself. */
     if (is_for_shared_part || binary->has_debug_file) return -1;
     int fd = inp_debug_file_open(binary, link, checksum);
     binary->has_debug_file = fd >= 0;
@@ -39,7 +39,7 @@ static int place_section(Dwfl_Module *module, void **binary, const char *name, D
                          const char *section, GElf_Word index, const GElf_Shdr *header,
                          Dwarf_Addr *address) {
     (void)module, (void)binary, (void)name, (void)base, (void)section, (void)index, (void)header;
-    *address = (Dwarf_Addr)-1; /* the JIT did not load it */
+    *address = (Dwarf_Addr)-1; /* The JIT did not load this section. */
     return 0;
 }
 
@@ -69,7 +69,7 @@ static const char *open_image(inp_binary *binary, inprof_text image) {
                : "is damaged: its frames have no names";
 }
 
-/* The kernel's library is in no file, but the reader has it too, unless the kernel is another. */
+/* The vDSO is in no file. This process's own copy serves, if it runs on the same kernel. */
 static bool open_vdso(inp_binary *binary) {
     const Elf64_Ehdr *head = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
     return head &&
@@ -79,7 +79,7 @@ static bool open_vdso(inp_binary *binary) {
            has_build_id(binary);
 }
 
-/* It is read and not mapped, since a mapping of a file that someone shortens is a crash. */
+/* The file is read and not mapped, since reading a mapping crashes if someone shortens the file. */
 static const char *open_file(inp_binary *binary, int64_t modified, int *fd) {
     struct stat file;
     *fd = inp_access_open(binary->users, binary->path, &file);
@@ -124,7 +124,7 @@ static void index_symbols(inp_binary *binary) {
               compare_symbols);
 }
 
-/* Zeroed if there is none. */
+/* Returns the section's header, or zeros if there is no such section. */
 static GElf_Shdr section_named(Elf *elf, const char *wanted) {
     size_t names;
     GElf_Shdr header;
@@ -138,7 +138,7 @@ static GElf_Shdr section_named(Elf *elf, const char *wanted) {
     return (GElf_Shdr){0};
 }
 
-/* The linker puts them side by side. */
+/* Returns the range of the PLT's sections, which the linker puts side by side. */
 static inprof_range find_stubs(Elf *elf) {
     static const char *const names[] = {".plt", ".plt.got", ".plt.sec"};
     inprof_range stubs = {0};
@@ -185,7 +185,7 @@ void inp_binary_open(inp_binary *binary, const inp_module_info *info, inp_users 
                            .build_id = string_of(info->build_id),
                            .users = users,
                            .fd = -1};
-    /* This also tells libelf which version we speak. */
+    /* dwfl_begin calls elf_version, which libelf needs before any other call. */
     inp_dw.dwfl_end(inp_dw.dwfl_begin(&(const Dwfl_Callbacks){0}));
     if (!binary->path || !binary->build_id || info->path.size + info->image.size == 0) return;
     if (inp_text_starts_with(info->path, "linux-vdso.so")) {

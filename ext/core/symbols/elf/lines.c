@@ -1,4 +1,4 @@
-/* Files, lines and inlined calls, from DWARF. */
+/* Reads files, lines and inlined calls from DWARF. */
 #include <stdlib.h>
 #include <string.h>
 

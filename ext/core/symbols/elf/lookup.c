@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-/* The path, the build id and the image follow it. */
+/* This begins a question. The path, the build id and the image follow it. */
 typedef struct question_head {
     uint64_t slot, address;
     int64_t modified;

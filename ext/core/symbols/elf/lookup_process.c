@@ -11,14 +11,15 @@
 
 #include "os/descriptors.h"
 
-/* In milliseconds. The first answer about a large library waits for all its units to be indexed. */
+/* These timeouts are in milliseconds. The first answer about a large library waits for all its
+ * units to be indexed. */
 enum { LONGEST_START = 5000, LONGEST_ANSWER = 60000, FOR_EVER = -1 };
 
 enum { MOST_STARTS = 3, LARGEST_ANSWER = 16 << 20, LARGE_ALLOCATION = 16 << 10 };
 
 static bool send_all(int socket, const void *data, size_t size) {
     for (size_t done = 0; done < size;) {
-        /* The child's user can stop it, which must not hold the caller for good. */
+        /* The child's user can send it SIGSTOP, so the wait has a limit. */
         if (poll(&(struct pollfd){.fd = socket, .events = POLLOUT}, 1, LONGEST_ANSWER) == 0)
             return false;
         ssize_t sent =
@@ -52,7 +53,8 @@ static bool receive_message(int socket, inp_buffer *message, size_t largest, int
     return size == 0 || (room && receive_all(socket, room, size, patience));
 }
 
-/* The C library's own calls would wait for the threads that it believes this process to have. */
+/* Changes user by raw system calls. The C library's would wait for the parent's other threads,
+ * which it believes this child to have. */
 static bool become(const inp_user *user) {
     gid_t group = user->groups[0];
     return syscall(SYS_setgroups, user->group_count, user->groups) == 0 &&
@@ -67,8 +69,8 @@ static _Noreturn void serve(int socket, const inp_user *user) {
     inp_descriptors_close_from(STDIN_FILENO + 1);
     inp_lookup lookup = {0};
     inp_buffer question = {0}, answer = {0};
-    /* Another thread may have held the allocator's lock at the fork. This finds that out at once.
-     */
+    /* Another thread may have held the allocator's lock at the fork. Allocating here shows such a
+     * deadlock before the child reports that it has started. */
     bool good = become(user) && inp_buffer_extend(&question, LARGE_ALLOCATION);
     while (good && send_message(STDIN_FILENO, inp_buffer_text(&answer))) {
         inp_buffer_clear(&question);

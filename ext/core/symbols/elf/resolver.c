@@ -8,7 +8,7 @@
 #include "files/linux/library.h"
 #include "symbols/elf/lookup_process.h"
 
-/* Each open module holds descriptors. */
+/* The number of open modules is limited, since each holds descriptors. */
 enum { MOST_MODULES_OPEN = 200 };
 
 typedef struct module_state {
@@ -59,7 +59,8 @@ static module_state *state_of(inp_resolver *self, uint64_t key) {
     return INP_ITEMS(self->modules, module_state) + key - 1;
 }
 
-/* What was opened for one user must not answer the next. A profile's users are only added to. */
+/* A module that was opened with one user's rights must not serve another user. The list of a
+ * profile's users only grows. */
 static bool make_room(inp_resolver *self, inp_users users, const module_state *module) {
     if (self->own.users.count == users.count &&
         (module->slot || self->open_count < MOST_MODULES_OPEN))
@@ -72,7 +73,8 @@ static bool make_room(inp_resolver *self, inp_users users, const module_state *m
     return !self->users.failed;
 }
 
-/* Of several users, none is to gain another's rights, so the process then runs as none of them. */
+/* If the profile has several users, the lookup process runs as none of them, so that none gains
+ * another's rights. */
 static void ask_process(inp_resolver *self, module_state *module, inp_answer *answer) {
     const inp_user *user = self->own.users.count == 1 ? self->own.users.list : &inp_nobody;
     bool runs = self->process.pid || inp_lookup_process_start(&self->process, user);
