@@ -37,8 +37,10 @@ typedef struct part_reader {
 
 /* This is what is known of some consecutive blocks of one process. */
 typedef struct stretch {
-    uint64_t offset, end;
-    inp_buffer process; /* This is the packed `process` map. */
+    uint64_t offset;      /* The first block begins here. */
+    uint64_t opening_end; /* The first block ends here. */
+    uint64_t end;         /* The last block ends here. */
+    inp_buffer process;   /* This is the packed `process` map. */
     inp_provenance provenance;
     bool has_waits;        /* A row may last long after the time at which it begins. */
     bool has_late_rows;    /* A row may be written long after its time. */
@@ -101,6 +103,7 @@ static bool begin_stretch(stretch *blocks, const inp_block_outline *block) {
     if (opens) {
         bool has_waits = (types.modes & ~MODES_OF_INSTANTS) != 0;
         *blocks = (stretch){block->offset,
+                            block->end,
                             .process = blocks->process,
                             .provenance = inp_provenance_of(&map.data),
                             .has_waits = has_waits,
@@ -184,22 +187,25 @@ static bool opens_after_period(part_reader *self, const stretch *chunk, stretch 
            begin_stretch(known, &block) && ends_period(self, known);
 }
 
-/* A process's last chunk is read even after the period, for its counters. */
+/* Counters are read even outside the period. An export has them in a process's first block, and a
+ * sampler has the latest in its last chunk. */
 static bool walk(part_reader *self, uint64_t offset) {
     stretch chunk = {0}, known = {0};
-    uint64_t unread = offset, next_id;
+    uint64_t unread = offset, previous_id = 0, next_id;
     bool good = true, is_past = false;
     for (; good && outline_chunk(self, offset, &chunk, &next_id); offset = chunk.end) {
         bool goes_on = next_id && next_id == chunk.provenance.id;
+        bool is_excluded = wants_no_rows(self->reading, &chunk);
         bool is_unwanted =
-            (wants_no_rows(self->reading, &chunk) || is_before_period(self, &chunk)) &&
-            is_credible(self, &chunk, &known);
+            (is_excluded || is_before_period(self, &chunk)) && is_credible(self, &chunk, &known);
         if (is_unwanted || (is_past && goes_on)) {
-            good =
-                read_range(self, unread, offset - unread) && (!is_unwanted || skip(self, &chunk));
+            bool wants_counters = !is_excluded && chunk.provenance.id != previous_id;
+            uint64_t end = wants_counters ? chunk.opening_end : offset;
+            good = read_range(self, unread, end - unread) && (!is_unwanted || skip(self, &chunk));
             unread = chunk.end;
         }
         is_past = goes_on && (is_past || opens_after_period(self, &chunk, &known));
+        previous_id = chunk.provenance.id;
     }
     inp_buffer_free(&chunk.process);
     inp_buffer_free(&known.process);

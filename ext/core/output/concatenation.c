@@ -12,6 +12,7 @@
 #include "files/replacement.h"
 #include "load/block_outline.h"
 #include "load/load.h"
+#include "os/pid_space.h"
 #include "output/own_files.h"
 #include "profile/users.h"
 #include "recording/marks.h"
@@ -170,6 +171,30 @@ static void consider(void *context, int directory, const inp_own_file *file) {
         *best = (candidate){*file, status.st_size};
 }
 
+static inp_provenance writer_of(int segment, uint64_t size) {
+    inp_file_window window = {segment, .end = size};
+    inp_block_outline first;
+    inp_unpacked map = {0};
+    inp_provenance writer = {0};
+    if (inp_outline_read_checked(&window, 0, &first) &&
+        inp_unpack(first.process, &map) == INP_UNPACK_DONE)
+        writer = inp_provenance_of(&map.data);
+    inp_unpacked_free(&map);
+    inp_file_window_free(&window);
+    return writer;
+}
+
+/* A process that could make no live file may not have noticed yet that its tree was stopped. Its
+ * next block would overwrite what has been appended to its segment. */
+static bool may_still_grow(int segment, uint64_t size) {
+    inp_provenance writer = writer_of(segment, size);
+    if (!writer.pid_space || inp_segment_has_end_mark(segment, size)) return false;
+    inp_pid_space space = inp_pid_space_of_self();
+    return writer.pid_space != space.key ||
+           (writer.pid != getpid() &&
+            !inp_pid_space_has_lost(space, (pid_t)writer.pid, writer.birth));
+}
+
 /* The segment is sealed first, so that whenever this process dies, each sample is read once. */
 static void adopt(concatenation *self, int directory, const inp_own_file *segment) {
     struct stat status;
@@ -178,7 +203,8 @@ static void adopt(concatenation *self, int directory, const inp_own_file *segmen
     char sealed[2 * INP_LONGEST_FILE_NAME];
     snprintf(sealed, sizeof sealed, INP_SEALED_SEGMENT_NAME, segment->name.stem_size, segment->text,
              segment->name.number, (uint64_t)status.st_size);
-    if (renameat(directory, segment->text, directory, sealed) != 0 ||
+    if (may_still_grow(fd, (uint64_t)status.st_size) ||
+        renameat(directory, segment->text, directory, sealed) != 0 ||
         !inp_replacement_adopt(&self->file, directory, sealed, fd)) {
         close(fd);
         return;

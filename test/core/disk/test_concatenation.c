@@ -1,5 +1,6 @@
 /* An output file that is a recording is joined from its parts, and loses nothing by that. */
 #include <signal.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -92,6 +93,32 @@ static void the_end_of_the_file_costs_little_to_read(void **state) {
     assert_in_range(long_bytes_read() - before, 1, size / 4);
 }
 
+static void a_period_of_the_file_tells_of_missed_processes(void **state) {
+    (void)state;
+    assert_int_equal(mkdir(PARTS, 0700), 0);
+    long_write(PARTS, (long_process){9, .tree = 9, .to = 60}, 0);
+    assert_int_equal(write_file((inp_final_facts){.unsampled = 2, .is_last = true}), INP_WRITTEN);
+    inp_output_remove_parts(&output);
+    inp_load_options options = {.since = REC_START + 50 * LONG_SECOND};
+    inprof_profile *end = keep_profile(inp_load(&(const char *){output.file}, 1, &options, NULL));
+    assert_int_equal(end->stats.counters.missed, 2);
+}
+
+/* A worker that could make no live file has yet to notice that its tree was stopped. */
+static void a_process_that_still_writes_cannot_damage_the_file(void **state) {
+    (void)state;
+    write_parts();
+    long_process worker = {9, .tree = 9, .from = 10, .to = 10 + LONG_SECONDS, .pid = getppid()};
+    long_write(PARTS, worker, 1);
+    FILE *segment = fopen(PARTS "/7-0000000000000009.1.inprof", "r+");
+    assert_int_equal(segment ? fseek(segment, 0, SEEK_END) : -1, 0);
+    assert_int_equal(write_file((inp_final_facts){.is_last = true}), INP_WRITTEN);
+    assert_int_equal(fprintf(segment, "%999s", "its last block"), 999);
+    assert_int_equal(fclose(segment), 0);
+    inp_output_remove_parts(&output);
+    assert_whole(output.file);
+}
+
 static void an_early_writer_leaves_the_parts_as_they_were(void **state) {
     (void)state;
     write_parts();
@@ -150,6 +177,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SAMPLING_TEST(the_last_writer_neither_reads_nor_copies_a_large_segment),
         SAMPLING_TEST(the_end_of_the_file_costs_little_to_read),
+        SAMPLING_TEST(a_period_of_the_file_tells_of_missed_processes),
+        SAMPLING_TEST(a_process_that_still_writes_cannot_damage_the_file),
         SAMPLING_TEST(an_early_writer_leaves_the_parts_as_they_were),
         SAMPLING_TEST(a_writer_that_is_killed_leaves_each_sample_once),
         SAMPLING_TEST(a_full_disk_leaves_the_parts_whole_and_no_file),

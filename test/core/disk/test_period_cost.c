@@ -90,6 +90,28 @@ static void a_joined_file_is_decoded_only_where_the_period_lies(void **state) {
     assert_in_range(period.bytes_decoded, 1, size / 10);
 }
 
+/* An export has a process's counters and its error only in its first block. */
+static void a_period_of_an_export_tells_of_its_losses(void **state) {
+    (void)state;
+    inp_buffer bytes = {0};
+    inp_chunk_writer *writer = rec_writer(rec_process("0000000000000002", 7));
+    inp_chunk_counters(writer, &(inp_counters){.missed = 1, .throttled = 2, .tags_dropped = 3});
+    inp_chunk_error(writer, inp_text_of("no timer"));
+    assert_true(inp_chunk_end_block(writer, REC_START, &bytes));
+    inp_chunk_writer_free(writer);
+    long_pack((long_process){2, .to = 60}, &bytes);
+    rec_move_to_file("export.inprof", &bytes);
+    inp_load_options options = {.since = REC_START + 50 * LONG_SECOND};
+    inprof_profile *end = inp_load(&(const char *){"export.inprof"}, 1, &options, NULL);
+    inp_stats stats = end ? end->stats : (inp_stats){0};
+    inprof_profile_free(end);
+    assert_int_equal(stats.samples, 10 * LONG_RATE);
+    assert_int_equal(stats.counters.missed, 1);
+    assert_int_equal(stats.counters.throttled, 2);
+    assert_int_equal(stats.counters.tags_dropped, 3);
+    assert_non_null(stats.error);
+}
+
 static void archives_that_were_closed_earlier_are_not_read(void **state) {
     (void)state;
     for (uint64_t id = 1; id <= 100; id++)
@@ -179,6 +201,7 @@ int main(void) {
         rec_test(the_end_of_a_long_segment_costs_its_last_chunks),
         rec_test(earlier_segments_and_other_trees_are_not_decoded),
         rec_test(a_joined_file_is_decoded_only_where_the_period_lies),
+        rec_test(a_period_of_an_export_tells_of_its_losses),
         rec_test(archives_that_were_closed_earlier_are_not_read),
         rec_test(a_clock_step_hides_nothing),
         rec_test(a_wait_that_is_written_late_is_found),

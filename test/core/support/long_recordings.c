@@ -4,11 +4,13 @@
 #include <stdlib.h>
 
 #include "files/file.h"
+#include "os/pid_space.h"
 #include "recording/provenance.h"
 
 void long_pack(long_process process, inp_buffer *out) {
     const inp_id_text id = inp_id_text_of(process.id), parent = inp_id_text_of(process.parent);
-    inp_process_info info = rec_process(id.text, 7);
+    inp_process_info info = rec_process(id.text, process.pid ? process.pid : 7);
+    if (process.pid) info.pid_space = inp_pid_space_of_self().key;
     info.parent_id = inp_text_of(parent.text);
     info.tree = process.tree;
     info.boot_time = REC_START - 1000 * LONG_SECOND;

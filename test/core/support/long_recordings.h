@@ -16,6 +16,7 @@ typedef struct long_process {
     int from, to;              /* These are the seconds in which it samples. */
     int step_at;               /* Unless it is 0, the system's clock is set in this second. */
     int64_t step;              /* The clock is set by so many microseconds. */
+    int pid;                   /* Unless it is 0, this process of the test's pid space writes. */
 } long_process;
 
 /* Appends the process's blocks. */
