@@ -57,7 +57,7 @@ static void link_site(inp_ranking *ranking, uint32_t site) {
     const inp_values *values = inp_total_at(ranking->profile, site);
     ranked_node *nodes = ranking->nodes;
     uint32_t at = inp_site_at(ranking->profile, site)->stack;
-    int64_t value = values->of[ranking->type], samples = values->of[inp_count_type(ranking->type)];
+    int64_t value = values->of[ranking->type], samples = values->of[inp_counter_of(ranking->type)];
     if (inp_site_shows(ranking->profile, site, ranking->type)) {
         double squares = samples ? (double)value * (double)value / (double)samples : 0;
         add(&nodes[at].amount, (inp_cost){value, samples, squares});

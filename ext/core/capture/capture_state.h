@@ -33,7 +33,8 @@ struct inprof_capture {
     uintptr_t pc;            /* This is the interrupted instruction. */
     inprof_range stack;      /* This part of the stack can be read. */
     char *scratch;
-    inp_frame *frames; /* This has room for `max_depth`, a stack copy's handle and an inp_extra. */
+    inp_frame *
+        frames; /* This has room for `max_depth`, a stack copy's handle and an inp_extra_amounts. */
     uint32_t max_depth;
     struct inp_entry_marker *entry_markers; /* This is NULL unless the stack is to be copied. */
     uint32_t entry_marker_count;

@@ -12,7 +12,7 @@ _Atomic int inp_threads_deferring;
 void inp_sampler_add_loose_gap(inp_sampler *sampler, inp_cause cause, uint64_t count,
                                uint64_t cpu) {
     inp_sampler_note_loose_gap(sampler, cause, count, cpu);
-    inp_tally_add(&sampler->gaps[cause], count, cpu);
+    inp_sample_totals_add(&sampler->gaps[cause], count, cpu);
 }
 
 void inp_sampler_see_thread(inp_sampler *sampler, inp_thread *thread) {
@@ -53,7 +53,7 @@ static inp_ring *ring_of(inp_sampler *sampler, inp_thread *thread) {
 }
 
 static bool put_in_ring(inp_ring *ring, inp_record record, inp_frame *frames,
-                        const inp_extra *extra) {
+                        const inp_extra_amounts *extra) {
     if (extra) {
         memcpy(frames + record.depth, extra, sizeof *extra);
         record.depth += INP_EXTRA_FRAMES;
@@ -65,17 +65,18 @@ static bool put_in_ring(inp_ring *ring, inp_record record, inp_frame *frames,
 /* It is on the handler's deepest path, so what it calls shares its frame. */
 __attribute__((flatten)) void inp_sampler_lose_record(inp_sampler *sampler, int64_t time,
                                                       uint64_t count, uint64_t cpu,
-                                                      const inp_extra *extra) {
+                                                      const inp_extra_amounts *extra) {
     bool is_secondary = inp_extra_is_secondary(extra, sampler->main_count);
     if (is_secondary)
         sampler->secondary_lost[INP_CAUSE_RING] += count;
     else
         inp_sampler_add_loose_gap(sampler, INP_CAUSE_RING, count, cpu);
-    if (extra) inp_extra_tally_add(&sampler->overflow, time, extra, is_secondary ? count : 0);
+    if (extra) inp_extra_totals_add(&sampler->overflow, time, extra, is_secondary ? count : 0);
 }
 
 /* Secondary samples may fill only half of a ring, so that their bursts crowd out no main sample. */
-static bool put(const inprof_capture *capture, const inp_record *record, const inp_extra *extra) {
+static bool put(const inprof_capture *capture, const inp_record *record,
+                const inp_extra_amounts *extra) {
     inp_sampler *sampler = capture->sampler;
     inp_thread *thread = capture->thread;
     inp_ring *ring = ring_of(sampler, thread);
@@ -94,8 +95,8 @@ static bool put(const inprof_capture *capture, const inp_record *record, const i
         *(record->loss ? &sampler->secondary_lost[record->loss] : &sampler->secondary_samples) +=
             count;
     } else {
-        inp_tally_add(record->loss ? &sampler->gaps[record->loss] : &sampler->samples, count,
-                      record->cpu);
+        inp_sample_totals_add(record->loss ? &sampler->gaps[record->loss] : &sampler->samples,
+                              count, record->cpu);
         if (capture->depth > capture->max_depth && !record->loss) sampler->truncated += count;
     }
     inp_pace slowest = inp_mirror_is_on(mirror) ? INP_PACE_SLOW : INP_PACE_QUICK;
@@ -107,7 +108,7 @@ static bool put(const inprof_capture *capture, const inp_record *record, const i
 
 /* Without room for its copy, a sample still has the interpreter's frames. */
 static void put_with_copy(const inprof_capture *capture, inp_record *record,
-                          const inp_extra *extra) {
+                          const inp_extra_amounts *extra) {
     inp_sampler *sampler = capture->sampler;
     inp_copy_ring *ring = capture->thread->copies;
     uint64_t position, end;
@@ -144,7 +145,7 @@ __attribute__((always_inline)) static inline inp_record record_of(inprof_capture
 }
 
 void inp_capture_commit(inprof_capture *capture, const inp_thread *of, int64_t time,
-                        const inp_extra *extra, bool whole) {
+                        const inp_extra_amounts *extra, bool whole) {
     inp_record record = record_of(capture, time, whole);
     if (of != capture->thread) {
         record.thread_serial = of->serial;
@@ -178,7 +179,7 @@ static void commit(inprof_capture *capture, inp_deferred_queue queue, bool whole
     if (capture->tags_key && whole && queue.count > 0)
         queue.cpu = correct_by_tags(capture, queue.cpu);
     inp_record record = record_of(capture, queue.time, whole);
-    inp_extra queued = {.state = INP_STATE_RUNNING};
+    inp_extra_amounts queued = {.state = INP_STATE_RUNNING};
     if (queue.count > 0 && capture->thread->queued) {
         queued.amount = atomic_exchange(&capture->thread->queued, 0) / INP_MICROSECOND;
         capture->sampler->queued += queued.amount;

@@ -34,7 +34,7 @@ void inp_capture_begin(inprof_capture *capture, inp_sampler *sampler, inp_thread
 /* Makes a sample of the thread `of`, with no CPU time, of what the capture has been given. Unless
  * `whole`, it counts as lost. */
 void inp_capture_commit(inprof_capture *capture, const inp_thread *of, int64_t time,
-                        const inp_extra *extra, bool whole);
+                        const inp_extra_amounts *extra, bool whole);
 
 /* Makes samples of the signals that came while the thread took a whole sample by
  * inp_capture_commit, with the stack and tags of that one. The signal must be blocked. */
@@ -60,8 +60,8 @@ void inp_handle_signal(int signal, siginfo_t *info, void *context);
 static inline void inp_sampler_note_loose_gap(inp_sampler *sampler, inp_cause cause, uint64_t count,
                                               uint64_t cpu) {
     if (count == 0 && cpu == 0) return;
-    inp_tally *gap = &sampler->loose_gaps[cause];
-    inp_tally_add(gap, count, cpu);
+    inp_sample_totals *gap = &sampler->loose_gaps[cause];
+    inp_sample_totals_add(gap, count, cpu);
     inp_mirror_words(sampler->mirror, (inp_words){&gap->count, &gap->cpu});
 }
 
@@ -70,7 +70,7 @@ void inp_sampler_add_loose_gap(inp_sampler *sampler, inp_cause cause, uint64_t c
 
 /* Counts `count` samples that no ring took as lost. `extra` may be NULL. */
 void inp_sampler_lose_record(inp_sampler *sampler, int64_t time, uint64_t count, uint64_t cpu,
-                             const inp_extra *extra);
+                             const inp_extra_amounts *extra);
 
 /* Counts the thread in `threads_seen`, unless it has been counted. */
 void inp_sampler_see_thread(inp_sampler *sampler, inp_thread *thread);

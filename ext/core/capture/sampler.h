@@ -6,7 +6,7 @@
 #include "capture/mirror.h"
 #include "capture/stack_copy.h"
 #include "capture/thread_table.h"
-#include "live/capture/tally.h"
+#include "live/capture/totals.h"
 #include "profile/stats.h"
 
 /* This says how long the drain thread means to sleep, which decides whether a sample must wake
@@ -28,7 +28,7 @@ typedef struct inp_sampler {
     /* These are fixed while sampling. */
     const inprof_runtime *runtime;
     inp_mode_set modes;
-    inp_sample_type main_count; /* The tallies below count the samples of this type alone. */
+    inp_sample_type main_count; /* The totals below count the samples of this type alone. */
     uint32_t alloc_interval;
     uint64_t started; /* Sampling began at this monotonic time. */
     inp_timer_plan plan;
@@ -38,17 +38,18 @@ typedef struct inp_sampler {
     inp_name_log names;
     inp_ring shared_rings[INP_SHARED_RINGS]; /* These are the rings of the live file. */
     uint32_t shared_ring_count;
-    inp_tally *loose_gaps; /* The live file counts here, by cause, the gaps that no ring holds. */
+    inp_sample_totals
+        *loose_gaps;    /* The live file counts here, by cause, the gaps that no ring holds. */
     inp_mirror *mirror; /* This copies the names, shared rings and loose gaps to the live file. */
 
     /* Signal handlers change these. */
     _Atomic uint32_t shared_rings_taken; /* So many threads have asked for a shared ring. */
     inp_tag_accounts accounts;
-    inp_extra_tally overflow; /* The drain thread takes from here what full rings have lost. */
+    inp_extra_totals overflow; /* The drain thread takes from here what full rings have lost. */
 
     /* These are the totals for inprof_stats. */
-    inp_tally samples;
-    inp_tally gaps[INP_CAUSE_COUNT];
+    inp_sample_totals samples;
+    inp_sample_totals gaps[INP_CAUSE_COUNT];
     /* So many samples of other types than `main_count` have gone into rings. */
     _Atomic uint64_t secondary_samples;
     /* So many samples of those other types have been lost, for each cause. */

@@ -36,7 +36,7 @@ static bool begin(inprof_capture *capture, inp_sampler *sampler) {
     return true;
 }
 
-void inp_sample_synchronously(inp_sampler *sampler, int64_t time, const inp_extra *extra,
+void inp_sample_synchronously(inp_sampler *sampler, int64_t time, const inp_extra_amounts *extra,
                               bool (*capture_stack)(inprof_capture *capture)) {
     inprof_capture capture;
     if (!begin(&capture, sampler)) {
@@ -96,10 +96,10 @@ static void sample_allocation(const allocation *made, inp_sampler *sampler) {
     double scale = cost >= window ? 1 : (double)points * (double)window / (double)cost;
     if (scale == 0) return;
     double rounding = (double)inp_random_below(&countdown->random, 1024) / 1024;
-    inp_extra extra = {.amount = (uint64_t)(scale * (double)made->size + 0.5),
-                       .type = INP_TYPE_ALLOC_SPACE,
-                       .second_amount = made->is_object ? (uint32_t)(scale + rounding) : 0,
-                       .second_type = INP_TYPE_ALLOC_OBJECTS};
+    inp_extra_amounts extra = {.amount = (uint64_t)(scale * (double)made->size + 0.5),
+                               .type = INP_TYPE_ALLOC_SPACE,
+                               .second_amount = made->is_object ? (uint32_t)(scale + rounding) : 0,
+                               .second_type = INP_TYPE_ALLOC_OBJECTS};
     inp_sample_synchronously(sampler, inp_steady_time(), &extra,
                              made->has_stack_room ? sampler->runtime->capture_allocation
                                                   : fail_capture);
@@ -151,7 +151,7 @@ void inprof_await_record(const inprof_await *await) {
                           : 0;
     inprof_capture capture;
     if (length && begin(&capture, sampler)) {
-        inp_extra extra = {length / INP_MICROSECOND, .state = INP_STATE_AWAIT};
+        inp_extra_amounts extra = {length / INP_MICROSECOND, .state = INP_STATE_AWAIT};
         int64_t start = inp_steady_time() - (int64_t)extra.amount;
         const inp_thread *loop =
             await->thread_id ? inp_thread_table_find(sampler->threads, (pid_t)await->thread_id)

@@ -7,7 +7,7 @@
 
 /* Records one sample of the calling thread, with the amounts of `extra` and the frames and tags
  * that `capture_stack` hands over. If it cannot be recorded, it is counted as lost. */
-void inp_sample_synchronously(inp_sampler *sampler, int64_t time, const inp_extra *extra,
+void inp_sample_synchronously(inp_sampler *sampler, int64_t time, const inp_extra_amounts *extra,
                               bool (*capture_stack)(inprof_capture *capture));
 
 #endif

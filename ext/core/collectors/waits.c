@@ -7,7 +7,7 @@ static int64_t start_of(const inp_wait *wait) {
 void inp_wait_end(inp_wait *wait, inp_encoder *encoder) {
     if (!inp_wait_is_open(wait)) return;
     if (wait->is_announced) inp_chunk_withdraw_wait(encoder->writer, wait->site.thread);
-    inp_extra extra = {wait->length / INP_MICROSECOND, .state = (uint8_t)wait->site.state};
+    inp_extra_amounts extra = {wait->length / INP_MICROSECOND, .state = (uint8_t)wait->site.state};
     inp_encode_extra(encoder, start_of(wait), wait->site, 0, (inp_amount){wait->polls, 0}, &extra);
     /* If the block cannot be written, only what no earlier one covers is lost. */
     encoder->content.extras.by_state[extra.state] -=

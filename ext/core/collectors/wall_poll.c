@@ -25,10 +25,11 @@ typedef struct thread_poll {
 void inp_wall_poll_lose_unread(inp_wall_sampler *wall, inp_wall_account *account) {
     const inp_wait *unread = &account->unread;
     if (unread->polls == 0) return;
-    inp_extra extra = {unread->length / INP_MICROSECOND, .state = (uint8_t)unread->site.state};
+    inp_extra_amounts extra = {unread->length / INP_MICROSECOND,
+                               .state = (uint8_t)unread->site.state};
     inp_encode_extra(wall->encoder, unread->end - (int64_t)extra.amount, unread->site,
                      INP_CAUSE_STACK, (inp_amount){unread->polls, 0}, &extra);
-    inp_tally_add(&wall->slots->sampler->gaps[INP_CAUSE_STACK], unread->polls, 0);
+    inp_sample_totals_add(&wall->slots->sampler->gaps[INP_CAUSE_STACK], unread->polls, 0);
     account->unread = (inp_wait){0};
 }
 

@@ -18,7 +18,7 @@ static double usual_weight(const inprof_profile *profile, inp_sample_type type) 
     for (uint32_t site = 0; site < profile->sites.count; site++) {
         if (!inp_site_shows(profile, site, type)) continue;
         const int64_t *amounts = inp_total_at(profile, site)->of;
-        double count = (double)amounts[inp_count_type(type)];
+        double count = (double)amounts[inp_counter_of(type)];
         double each = (double)amounts[type] / (count > 0 ? count : 1);
         if (each > 0 && each < least) least = each;
         samples += count;
@@ -82,7 +82,7 @@ static bool add_functions(inp_diff *diff, int side) {
 }
 
 static void add_site(inp_cost *cost, const inp_values *amounts, inp_sample_type type) {
-    int64_t value = amounts->of[type], samples = amounts->of[inp_count_type(type)];
+    int64_t value = amounts->of[type], samples = amounts->of[inp_counter_of(type)];
     *cost =
         (inp_cost){inp_sum(cost->value, value), inp_sum(cost->samples, samples),
                    cost->squares + (samples ? (double)value * (double)value / (double)samples : 0)};

@@ -44,7 +44,7 @@ static bool find_extents(inp_diff *diff) {
                       (spans[0].last < spans[1].from || spans[1].last < spans[0].from);
     /* Counts alone say nothing of the rate at which they were taken, and a level has no rate. */
     const inp_type_info *type = &inp_type_infos[diff->type];
-    bool has_seconds = !type->is_count && !type->is_snapshot;
+    bool has_seconds = !type->is_counter && !type->is_snapshot;
     for (int i = 0; i < INP_SIDES; i++) {
         inp_diff_side *side = &diff->sides[i];
         const inprof_profile *profile = side->profile;
@@ -214,7 +214,7 @@ static bool take_basis(inp_diff *diff, inprof_error *error) {
     if (diff->basis == INP_PER_SECOND && inp_diff_rate_basis(diff) != INP_PER_SECOND)
         return inp_fail(error, INPROF_BAD_ARGUMENT,
                         "cannot compare per second: a side has %s. Compare per run, or shares",
-                        type->is_count      ? "only counts"
+                        type->is_counter    ? "only counts"
                         : type->is_snapshot ? "only snapshots"
                                             : "no duration");
     if (diff->basis == INP_PER_RUN && has_two_rates(diff))

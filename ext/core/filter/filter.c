@@ -90,7 +90,7 @@ static void describe(const inp_filter *filter, const inprof_profile *whole,
 
 static void narrow(const inp_filter *filter, const inprof_profile *whole, copier *self) {
     inprof_profile *into = self->into;
-    self->count = inp_count_type(inp_shown_sample_type(into));
+    self->count = inp_counter_of(inp_shown_sample_type(into));
     describe(filter, whole, &into->selection);
     inp_filter_sites(filter, whole, self->input, into, self->is_kept);
     inp_filter_stacks(filter, self->input, into, self->stacks);

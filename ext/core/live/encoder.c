@@ -64,18 +64,18 @@ void inp_encode_tagged_gap(inp_encoder *encoder, int64_t time, inp_chunk_site si
     encoder->content.gaps[INP_CAUSE_NATIVE].cpu += cpu;
 }
 
-static inp_values values_of(inp_amount amount, const inp_extra *extra) {
+static inp_values values_of(inp_amount amount, const inp_extra_amounts *extra) {
     inp_values values = {.of[INP_TYPE_CPU] = (int64_t)(amount.cpu * MICROSECOND)};
     inp_sample_type type = extra->state ? inp_state_type(extra->state) : extra->type;
     values.of[extra->second_type] = extra->second_amount;
-    values.of[inp_count_type(type)] = (int64_t)amount.count;
+    values.of[inp_counter_of(type)] = (int64_t)amount.count;
     values.of[type] =
         (int64_t)(extra->state ? (amount.cpu + extra->amount) * MICROSECOND : extra->amount);
     return values;
 }
 
 static void write_extra(inp_chunk_writer *writer, int64_t time, inp_chunk_site site, inp_cause loss,
-                        inp_amount amount, const inp_extra *extra) {
+                        inp_amount amount, const inp_extra_amounts *extra) {
     inp_values values = values_of(amount, extra);
     site.state = (inp_state)extra->state;
     if (loss)
@@ -84,44 +84,45 @@ static void write_extra(inp_chunk_writer *writer, int64_t time, inp_chunk_site s
         inp_chunk_amounts(writer, time, site, &values);
 }
 
-static bool is_secondary(const inp_encoder *encoder, const inp_extra *extra) {
+static bool is_secondary(const inp_encoder *encoder, const inp_extra_amounts *extra) {
     return inp_extra_is_secondary(extra, inp_chunk_types(encoder->writer)->main_count);
 }
 
 void inp_encode_extra(inp_encoder *encoder, int64_t time, inp_chunk_site site, inp_cause loss,
-                      inp_amount amount, const inp_extra *extra) {
+                      inp_amount amount, const inp_extra_amounts *extra) {
     inp_encoded *content = &encoder->content;
     bool is_main = !is_secondary(encoder, extra);
     write_extra(encoder->writer, time, site, loss, amount, extra);
     if (is_main) add_amount(loss ? &content->gaps[loss] : &content->samples, amount);
     if (!is_main && !loss) content->secondary_samples += amount.count;
-    inp_extra_tally_add(&content->extras, time, extra, is_main ? 0 : amount.count);
+    inp_extra_totals_add(&content->extras, time, extra, is_main ? 0 : amount.count);
 }
 
-/* Takes the amounts of `types` out of the tally, as one gap. */
+/* Takes the amounts of `types` out of the totals, as one gap. */
 static void encode_lost_types(inp_encoder *encoder, int64_t time, inp_cause cause,
-                              inp_extra_tally *tally, inp_type_set types) {
+                              inp_extra_totals *totals, inp_type_set types) {
     inp_values values = {0};
     INP_EACH_TYPE (types, type) {
-        uint64_t amount = atomic_exchange(&tally->by_type[type], 0);
+        uint64_t amount = atomic_exchange(&totals->by_type[type], 0);
         values.of[type] = (int64_t)amount;
-        if (amount) inp_extra_tally_add_amount(&encoder->content.extras, time, type, amount);
+        if (amount) inp_extra_totals_add_amount(&encoder->content.extras, time, type, amount);
     }
     if (inp_values_types(&values))
         inp_chunk_lost_amounts(encoder->writer, time, (inp_chunk_site){0}, cause, &values);
 }
 
 void inp_encode_lost_extras(inp_encoder *encoder, int64_t time, inp_cause cause,
-                            inp_extra_tally *tally) {
+                            inp_extra_totals *totals) {
     for (inp_state state = INP_STATE_RUNNING; state < INP_STATE_COUNT; state++) {
-        inp_extra extra = {atomic_exchange(&tally->by_state[state], 0), .state = (uint8_t)state};
+        inp_extra_amounts extra = {atomic_exchange(&totals->by_state[state], 0),
+                                   .state = (uint8_t)state};
         if (extra.amount)
             inp_encode_extra(encoder, time, (inp_chunk_site){0}, cause, (inp_amount){0}, &extra);
     }
     inp_type_set types = inp_chunk_types(encoder->writer)->set;
     inp_type_set snapshots = inp_type_set_snapshots(types);
-    encode_lost_types(encoder, time, cause, tally, types & ~snapshots);
-    encode_lost_types(encoder, tally->snapshot_time, cause, tally, snapshots);
+    encode_lost_types(encoder, time, cause, totals, types & ~snapshots);
+    encode_lost_types(encoder, totals->snapshot_time, cause, totals, snapshots);
 }
 
 static bool number_site(inp_encoder *encoder, const inp_record *record, inp_chunk_site *site) {
@@ -133,7 +134,7 @@ static bool number_site(inp_encoder *encoder, const inp_record *record, inp_chun
 
 /* Samples that were held together follow one another. The first has the `extra`, if any. */
 static void write_samples(inp_encoder *encoder, int64_t time, inp_chunk_site site,
-                          inp_amount amount, const inp_extra *extra) {
+                          inp_amount amount, const inp_extra_amounts *extra) {
     for (uint64_t i = 0; i < amount.count; i++) {
         uint64_t from = amount.cpu * i / amount.count, to = amount.cpu * (i + 1) / amount.count;
         if (i == 0 && extra)
@@ -162,7 +163,8 @@ bool inp_encoder_last_sample(const inp_encoder *encoder, int64_t since, inp_chun
 }
 
 /* `extra` is NULL if it has none. */
-static void encode_record(inp_encoder *encoder, const inp_record *record, const inp_extra *extra) {
+static void encode_record(inp_encoder *encoder, const inp_record *record,
+                          const inp_extra_amounts *extra) {
     inp_amount amount = {inp_record_count(record, extra), record->cpu};
     uint32_t thread = inp_encode_thread(encoder, record);
     inp_chunk_site site = {.thread = thread};
@@ -183,14 +185,14 @@ static void encode_record(inp_encoder *encoder, const inp_record *record, const 
         write_samples(encoder, record->time, site, amount, extra);
 }
 
-static bool makes_sense(const inp_extra *extra) {
+static bool makes_sense(const inp_extra_amounts *extra) {
     if (extra->amount >= INT64_MAX / 2 / MICROSECOND) return false;
     if (extra->state) return extra->state < INP_STATE_COUNT && !extra->type && !extra->second_type;
     return extra->type && extra->type < INP_TYPE_COUNT && extra->second_type < INP_TYPE_COUNT;
 }
 
 /* Takes the extra off the frames of the record in hand. Returns false if it is damaged. */
-static bool take_extra(inp_encoder *encoder, inp_extra *extra) {
+static bool take_extra(inp_encoder *encoder, inp_extra_amounts *extra) {
     inp_buffer *frames = &encoder->frames;
     if (frames->size < sizeof *extra) return false;
     frames->size -= sizeof *extra;
@@ -244,7 +246,7 @@ void inp_encode_ring(inp_encoder *encoder, inp_ring_buffer ring, uint64_t from, 
             inp_ring_buffer_read(ring, at + sizeof record, encoder->frames.data, frames_size);
         else
             record.loss = INP_CAUSE_NAMES;
-        inp_extra extra;
+        inp_extra_amounts extra;
         if (has_extra && !take_extra(encoder, &extra)) continue;
         merge_native_frames(encoder);
         inp_encoder_make_room(encoder, record.time);
@@ -252,7 +254,7 @@ void inp_encode_ring(inp_encoder *encoder, inp_ring_buffer ring, uint64_t from, 
     }
 }
 
-void inp_encode_loose_gaps(inp_encoder *encoder, int64_t time, const inp_tally *loose,
+void inp_encode_loose_gaps(inp_encoder *encoder, int64_t time, const inp_sample_totals *loose,
                            inp_amount *written) {
     for (inp_cause cause = 0; cause < INP_CAUSE_MAX_SIZE; cause++) {
         inp_amount now = {loose[cause].count, loose[cause].cpu};

@@ -14,7 +14,7 @@ typedef struct inp_encoded {
     inp_amount nameless;              /* These samples became gaps, because a name had expired. */
     uint64_t secondary_samples;       /* So many samples were not of the main count. */
     uint64_t secondary_nameless;      /* So many others like them met an expired name. */
-    inp_extra_tally extras;           /* This sums the records' other amounts. */
+    inp_extra_totals extras;          /* This sums the records' other amounts. */
 } inp_encoded;
 
 /* This adds native frames. Without one, a sample has the interpreter's alone. */
@@ -92,11 +92,11 @@ uint32_t inp_encode_thread(inp_encoder *encoder, const inp_record *record);
 
 /* Writes a sample that has an extra or, if `loss` is not 0, its loss. */
 void inp_encode_extra(inp_encoder *encoder, int64_t time, inp_chunk_site site, inp_cause loss,
-                      inp_amount amount, const inp_extra *extra);
+                      inp_amount amount, const inp_extra_amounts *extra);
 
-/* Writes what the tally holds as losses of no thread, and empties it. */
+/* Writes what the totals hold as losses of no thread, and empties them. */
 void inp_encode_lost_extras(inp_encoder *encoder, int64_t time, inp_cause cause,
-                            inp_extra_tally *tally);
+                            inp_extra_totals *totals);
 
 /* Writes a gap of the main samples and their CPU time. */
 void inp_encode_gap(inp_encoder *encoder, int64_t time, uint32_t thread, inp_cause cause,
@@ -107,7 +107,7 @@ void inp_encode_gap(inp_encoder *encoder, int64_t time, uint32_t thread, inp_cau
 void inp_encode_tagged_gap(inp_encoder *encoder, int64_t time, inp_chunk_site site, uint64_t cpu);
 
 /* Writes what `loose` has gained over `written`, and brings `written` up to date. */
-void inp_encode_loose_gaps(inp_encoder *encoder, int64_t time, const inp_tally *loose,
+void inp_encode_loose_gaps(inp_encoder *encoder, int64_t time, const inp_sample_totals *loose,
                            inp_amount *written);
 
 /* Renames the functions whose final names have come. Returns whether any are still awaited. */

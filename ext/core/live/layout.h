@@ -6,7 +6,7 @@
 #ifndef INP_LIVE_LAYOUT_H
 #define INP_LIVE_LAYOUT_H
 
-#include "live/capture/tally.h"
+#include "live/capture/totals.h"
 #include "schema/causes.h"
 
 /* A live file begins with these bytes. */
@@ -54,7 +54,8 @@ typedef struct inp_live_header {
     _Atomic uint64_t commits;
     inp_checkpoint checkpoints[2];
 
-    inp_tally loose_gaps[INP_LIVE_CAUSES]; /* These are the gaps that no ring holds, by cause. */
+    inp_sample_totals
+        loose_gaps[INP_LIVE_CAUSES]; /* These are the gaps that no ring holds, by cause. */
     /* The process went on without this file, and has recorded its samples elsewhere. */
     uint64_t is_retired;
     inp_name_log_state names;

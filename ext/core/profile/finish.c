@@ -82,7 +82,7 @@ static void keep_first(const inprof_profile *profile, uint32_t string, inp_buffe
 static void count_samples(inprof_profile *profile) {
     inp_stats *stats = &profile->stats;
     const inp_event_sums *sums = &profile->event_sums;
-    inp_sample_type shown = inp_shown_sample_type(profile), count = inp_count_type(shown);
+    inp_sample_type shown = inp_shown_sample_type(profile), count = inp_counter_of(shown);
     inp_type_set types = inp_type_set_counted_by(profile->types, count);
     const inp_values *taken = inp_type_infos[count].is_snapshot ? &profile->total : &sums->taken;
     stats->samples = (uint64_t)taken->of[count];

@@ -3,7 +3,7 @@
 inp_type_set inp_loss_types(const inprof_profile *profile) {
     inp_type_set types = INP_TYPE_BIT(inp_type_set_main_count(profile->types));
     INP_EACH_TYPE (profile->types, type) {
-        if (inp_count_type(type) == type || inp_type_infos[type].is_uncounted)
+        if (inp_counter_of(type) == type || inp_type_infos[type].is_uncounted)
             types |= INP_TYPE_BIT(type);
     }
     return types;
@@ -21,7 +21,7 @@ inp_type_set inp_types_with_unknown_losses(const inprof_profile *profile) {
     inp_type_set types = 0;
     if (!counters->expired && !counters->removed) return 0;
     INP_EACH_TYPE (profile->types, type)
-        types |= INP_TYPE_BIT(inp_count_type(type));
+        types |= INP_TYPE_BIT(inp_counter_of(type));
     return types & profile->types & ~INP_TYPE_BIT(inp_type_set_main_count(profile->types));
 }
 

@@ -92,7 +92,7 @@ static void put_main_titles(inp_type_set types, inp_buffer *out) {
     while (types) {
         inp_sample_type main = inp_type_set_main(types);
         inp_buffer_printf(out, "%s%s", out->size ? " and " : "", inp_type_infos[main].title);
-        types &= ~inp_type_set_counted_by(types, inp_count_type(main));
+        types &= ~inp_type_set_counted_by(types, inp_counter_of(main));
     }
 }
 

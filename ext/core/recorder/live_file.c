@@ -83,7 +83,8 @@ static bool copy_everything(inp_live_file *live) {
     mirror->is_on = true;
     inp_mirror_bytes(mirror, header, offsetof(inp_live_header, loose_gaps));
     inp_mirror_bytes(mirror, header + 1, header->process_size);
-    for (inp_tally *gap = header->loose_gaps; gap < header->loose_gaps + INP_CAUSE_COUNT; gap++)
+    for (inp_sample_totals *gap = header->loose_gaps; gap < header->loose_gaps + INP_CAUSE_COUNT;
+         gap++)
         if (gap->count || gap->cpu) inp_mirror_words(mirror, (inp_words){&gap->count, &gap->cpu});
 
     inp_name_log names = inp_live_names(header);

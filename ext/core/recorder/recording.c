@@ -103,14 +103,14 @@ bool inp_recording_take_own_ring(inp_recording *recording, const inp_ring *ring)
 }
 
 static void turn_samples_into_gaps(inp_sampler *sampler, inp_amount amount, inp_cause cause) {
-    inp_tally_add(&sampler->samples, -amount.count, -amount.cpu);
-    inp_tally_add(&sampler->gaps[cause], amount.count, amount.cpu);
+    inp_sample_totals_add(&sampler->samples, -amount.count, -amount.cpu);
+    inp_sample_totals_add(&sampler->gaps[cause], amount.count, amount.cpu);
 }
 
 /* The live file has room for these counts even when the disk has none. */
 static void count_unwritten(inp_recording *recording, inp_sampler *sampler) {
     const inp_encoded *content = &recording->encoder.content;
-    inp_extra_tally_merge(&recording->unwritten, &content->extras);
+    inp_extra_totals_merge(&recording->unwritten, &content->extras);
     turn_samples_into_gaps(sampler, content->samples, INP_CAUSE_DISK);
     sampler->secondary_lost[INP_CAUSE_DISK] += content->secondary_samples;
     inp_sampler_note_loose_gap(sampler, INP_CAUSE_DISK, content->samples.count,

@@ -19,8 +19,8 @@ typedef struct inp_recording {
     inp_checkpoint next;
     uint64_t names_head; /* The name log had this head when the flush under way began. */
 
-    inp_extra_tally unwritten; /* Failed writes have lost these amounts. */
-    bool is_behind;            /* A write failed, and no later one has told of that loss. */
+    inp_extra_totals unwritten; /* Failed writes have lost these amounts. */
+    bool is_behind;             /* A write failed, and no later one has told of that loss. */
 } inp_recording;
 
 /* Creates the files, whose paths begin with `stem`, and points `sampler` at the live one. */

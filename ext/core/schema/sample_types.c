@@ -33,7 +33,7 @@ inp_type_set inp_type_set_snapshots(inp_type_set types) {
 inp_type_set inp_type_set_counted_by(inp_type_set types, inp_sample_type count) {
     inp_type_set counted = 0;
     INP_EACH_TYPE (types, type)
-        counted |= inp_count_type(type) == count ? INP_TYPE_BIT(type) : 0;
+        counted |= inp_counter_of(type) == count ? INP_TYPE_BIT(type) : 0;
     return counted;
 }
 
@@ -45,16 +45,16 @@ inp_sample_type inp_type_set_main(inp_type_set types) {
 }
 
 inp_sample_type inp_type_set_main_count(inp_type_set types) {
-    inp_sample_type count = inp_count_type(inp_type_set_main(types));
-    return inp_type_infos[count].is_count ? count : INP_TYPE_SAMPLES;
+    inp_sample_type count = inp_counter_of(inp_type_set_main(types));
+    return inp_type_infos[count].is_counter ? count : INP_TYPE_SAMPLES;
 }
 
 /* Returns the types of a set that measure something, with those that count their samples. */
 static inp_type_set measured(inp_type_set types) {
     inp_type_set found = 0;
     INP_EACH_TYPE (types, type) {
-        if (!inp_type_infos[type].is_count)
-            found |= INP_TYPE_BIT(type) | INP_TYPE_BIT(inp_count_type(type));
+        if (!inp_type_infos[type].is_counter)
+            found |= INP_TYPE_BIT(type) | INP_TYPE_BIT(inp_counter_of(type));
     }
     return found & types;
 }

@@ -35,26 +35,26 @@ typedef struct inp_type_info {
      * of a count follows the last of the totals that it counts. */
     const char *phrase;
 
-    inprof_mode mode;      /* This mode records the type. */
-    inp_sample_type count; /* This type counts its samples. It may be the type itself. */
-    int priority;          /* A view shows the type that has the highest, unless told otherwise. */
-    bool is_count;         /* The type only counts the samples of others. */
-    bool is_uncounted;     /* Its records are no samples, so its losses are told as amounts. */
-    bool is_snapshot;      /* It is a level that does not add up over time: profile/snapshots.h. */
-    bool shows_hours;      /* A large amount of it is shown in hours. */
+    inprof_mode mode;        /* This mode records the type. */
+    inp_sample_type counter; /* This type counts its samples. It may be the type itself. */
+    int priority;      /* A view shows the type that has the highest, unless told otherwise. */
+    bool is_counter;   /* The type only counts the samples of others. */
+    bool is_uncounted; /* Its records are no samples, so its losses are told as amounts. */
+    bool is_snapshot;  /* It is a level that does not add up over time: profile/snapshots.h. */
+    bool shows_hours;  /* A large amount of it is shown in hours. */
 } inp_type_info;
 
 /* This is the table of sample types. */
 extern const inp_type_info inp_type_infos[INP_TYPE_COUNT];
 
 /* Returns the type that counts the samples of `type`. */
-static inline inp_sample_type inp_count_type(inp_sample_type type) {
-    return inp_type_infos[type].count;
+static inline inp_sample_type inp_counter_of(inp_sample_type type) {
+    return inp_type_infos[type].counter;
 }
 
 /* Returns whether a type is sampled by time, so that its samples have a rate and weigh alike. */
 static inline bool inp_type_is_timed(inp_sample_type type) {
-    return inp_count_type(type) == INP_TYPE_SAMPLES;
+    return inp_counter_of(type) == INP_TYPE_SAMPLES;
 }
 
 /* This is a set of sample types, with one bit for each. */

@@ -35,7 +35,7 @@ static void queue_gap(inp_buffer *gaps, inp_sampler *sampler, inp_thread_gap *ga
     gap->time = inp_steady_time();
     if (INP_COUNT(*gaps, inp_thread_gap) < MOST_WAITING_GAPS &&
         inp_buffer_append(gaps, gap, sizeof *gap)) {
-        inp_tally_add(&sampler->gaps[gap->cause], gap->count, gap->cpu);
+        inp_sample_totals_add(&sampler->gaps[gap->cause], gap->count, gap->cpu);
     } else {
         inp_thread_gaps_add_loose(sampler, gap->cause, cpu);
         inprof_tags_release(gap->tags);

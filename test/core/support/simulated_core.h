@@ -185,7 +185,7 @@ static inline int simulation_set_up(void **state) {
     static char names[1 << 16];
     static inp_name_log_state names_state;
     static inp_thread_table table;
-    static inp_tally gaps[INP_CAUSE_COUNT];
+    static inp_sample_totals gaps[INP_CAUSE_COUNT];
     world = (struct simulation){.seed = 1,
                                 .sampler = {.runtime = &runtime,
                                             .plan = *(const inp_timer_plan *)*state,

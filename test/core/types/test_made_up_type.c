@@ -12,13 +12,13 @@ const inp_type_info inp_type_infos[INP_TYPE_COUNT] = {
 #define INP_TYPE(id, number, ...) [number] = {__VA_ARGS__},
 #include "schema/type_rows.h"
     INP_TYPE(SPARE, INP_TYPE_SPARE, .name = "written", .unit = "bytes", .title = "written bytes",
-             .label = "Written", .mode = INPROF_MODE_CPU, .count = INP_TYPE_SPARE)};
+             .label = "Written", .mode = INPROF_MODE_CPU, .counter = INP_TYPE_SPARE)};
 
 static void write_in(fake_function *function, const char *route, uint64_t bytes) {
     fake_call(function, 7);
     fake_tag("route", route);
     inp_sample_synchronously(inp_sampler_borrow(), inp_steady_time(),
-                             &(inp_extra){bytes, .type = INP_TYPE_SPARE},
+                             &(inp_extra_amounts){bytes, .type = INP_TYPE_SPARE},
                              fake_runtime.capture_allocation);
     inp_sampler_return();
     fake_tag(NULL, NULL);

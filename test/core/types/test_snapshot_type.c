@@ -16,7 +16,7 @@ const inp_type_info inp_type_infos[INP_TYPE_COUNT] = {
 #define INP_TYPE(id, number, ...) [number] = {__VA_ARGS__},
 #include "schema/type_rows.h"
     INP_TYPE(SPARE, HELD, .name = "held", .unit = "count", .title = "held things", .label = "Held",
-             .mode = INPROF_MODE_CPU, .count = HELD, .is_snapshot = true, .push_name = "memory")};
+             .mode = INPROF_MODE_CPU, .counter = HELD, .is_snapshot = true, .push_name = "memory")};
 
 typedef struct holding {
     int64_t millisecond;
@@ -130,7 +130,7 @@ static void a_pushed_window_has_the_last_of_each_process(void **state) {
 static void take_snapshot(int64_t time, int rows) {
     inp_sampler *sampler = inp_sampler_borrow();
     for (int i = 0; i < rows; i++)
-        inp_sample_synchronously(sampler, time, &(inp_extra){1, .type = HELD},
+        inp_sample_synchronously(sampler, time, &(inp_extra_amounts){1, .type = HELD},
                                  fake_runtime.capture_allocation);
     inp_sampler_return();
 }

@@ -50,22 +50,22 @@ static void put_amounts(const inprof_profile *profile, inp_buffer *out) {
     size_t size = 0;
     if (inp_type_is_timed(main) && inp_type_infos[main].phrase) order[size++] = main;
     INP_EACH_TYPE (profile->types, type) {
-        if (inp_type_infos[type].phrase && !inp_type_infos[type].is_count &&
+        if (inp_type_infos[type].phrase && !inp_type_infos[type].is_counter &&
             (type != main || !inp_type_is_timed(main)))
             order[size++] = type;
     }
     for (size_t i = 0; i < size; i++) {
         const inp_type_info *type = &inp_type_infos[order[i]],
-                            *count = &inp_type_infos[type->count];
+                            *count = &inp_type_infos[type->counter];
         bool is_last = i + 1 == size,
-             ends_group = is_last || inp_count_type(order[i + 1]) != type->count;
+             ends_group = is_last || inp_counter_of(order[i + 1]) != type->counter;
         inp_buffer_printf(out, "%s%s%s%s",
                           i == 0    ? ""
                           : is_last ? " and "
                                     : ", ",
                           inp_format_amount(order[i], profile->total.of[order[i]]).text,
                           type->phrase,
-                          ends_group && count->is_count && count->phrase ? count->phrase : "");
+                          ends_group && count->is_counter && count->phrase ? count->phrase : "");
     }
 }
 

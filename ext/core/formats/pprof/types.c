@@ -95,7 +95,7 @@ static inp_type_set resolve_main_count(const inp_pprof *file, inp_pprof_types *t
 
 /* A file that has time and something else is shown by time, unless its default is the other. */
 static void follow_default(inp_selection *selection, inp_type_set found, inp_sample_type wanted) {
-    if (inp_count_type(wanted) == inp_count_type(inp_type_set_main(found))) return;
+    if (inp_counter_of(wanted) == inp_counter_of(inp_type_set_main(found))) return;
     selection->by_type = true;
     selection->type = wanted;
 }

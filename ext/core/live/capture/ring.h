@@ -62,31 +62,32 @@ typedef struct inp_record {
     uint8_t repeats; /* So many more samples like it follow, and share `cpu`. */
 } inp_record;
 
-/* With this bit in a record's `loss`, its last two frames are an inp_extra. */
+/* With this bit in a record's `loss`, its last two frames are an inp_extra_amounts. */
 #define INP_HAS_EXTRA 0x80
 
 /* This is what a record measures other than CPU time. It has either a state or a type. */
-typedef struct inp_extra {
+typedef struct inp_extra_amounts {
     uint64_t amount; /* It is microseconds in the state beyond `cpu`, or an amount of the type. */
     uint32_t second_amount;
     uint8_t state;       /* It is an inp_state. */
     uint8_t type;        /* It is the inp_sample_type of `amount`, or 0 if there is a state. */
     uint8_t second_type; /* It is that of `second_amount`, with the same count type, or 0. */
     uint8_t unused;
-} inp_extra;
+} inp_extra_amounts;
 
-/* An inp_extra takes the room of so many frames. */
-enum { INP_EXTRA_FRAMES = sizeof(inp_extra) / sizeof(inp_frame) };
+/* An inp_extra_amounts takes the room of so many frames. */
+enum { INP_EXTRA_FRAMES = sizeof(inp_extra_amounts) / sizeof(inp_frame) };
 
 /* Returns how many samples a record is. A task's await is none. `extra` may be NULL. */
-static inline uint64_t inp_record_count(const inp_record *record, const inp_extra *extra) {
+static inline uint64_t inp_record_count(const inp_record *record, const inp_extra_amounts *extra) {
     return extra && extra->state == INP_STATE_AWAIT ? 0 : record->repeats + 1U;
 }
 
 /* Returns whether a record's samples are counted by another type than the process's main count.
  * Those are kept out of the figures of the main samples. `extra` may be NULL. */
-static inline bool inp_extra_is_secondary(const inp_extra *extra, inp_sample_type main_count) {
-    return extra && extra->type && inp_count_type(extra->type) != main_count;
+static inline bool inp_extra_is_secondary(const inp_extra_amounts *extra,
+                                          inp_sample_type main_count) {
+    return extra && extra->type && inp_counter_of(extra->type) != main_count;
 }
 
 /* Returns the bytes of a record that has `depth` frames. */

@@ -42,7 +42,7 @@ static void put_types(inp_buffer *out, inp_type_set types) {
             "%s{\"name\":\"%s\",\"unit\":\"%s\",\"title\":\"%s\",\"countedBy\":\"%s\","
             "\"isCount\":%s,\"isTimed\":%s,\"isSnapshot\":%s,\"showsHours\":%s}",
             separator, inp_type_name(types, type), info->unit, info->title,
-            inp_type_name(types, info->count), truth[info->is_count],
+            inp_type_name(types, info->counter), truth[info->is_counter],
             truth[inp_type_is_timed(type)], truth[info->is_snapshot], truth[info->shows_hours]);
         separator = ",";
     }
@@ -184,7 +184,7 @@ bool inp_page_save_diff(inp_diff *diff, const char *path, inp_page_source *sourc
     page self = {
         .tables = {{diff->sides[INP_BEFORE].profile, diff->sides[INP_AFTER].profile},
                    .side_count = INP_SIDES,
-                   .types = INP_TYPE_BIT(inp_count_type(diff->type)) | INP_TYPE_BIT(diff->type),
+                   .types = INP_TYPE_BIT(inp_counter_of(diff->type)) | INP_TYPE_BIT(diff->type),
                    .diff = diff},
         .diff = diff};
     return save(&self, path, source, error);

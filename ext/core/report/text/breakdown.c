@@ -13,7 +13,7 @@ static bool is_narrower(const inp_text_writer *writer, uint32_t width) {
 
 /* Returns the other measure of the same samples, as objects are of bytes, or INP_TYPE_COUNT. */
 static inp_sample_type other_measure(inp_type_set types, inp_sample_type shown) {
-    inp_sample_type count = inp_count_type(shown);
+    inp_sample_type count = inp_counter_of(shown);
     inp_type_set others =
         inp_type_set_counted_by(types, count) & ~(INP_TYPE_BIT(shown) | INP_TYPE_BIT(count));
     return others && shown != count && !inp_type_is_timed(shown) ? inp_type_set_main(others)

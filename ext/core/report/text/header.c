@@ -24,7 +24,7 @@ static void put_amount(inp_buffer *out, const inprof_profile *profile, inp_sampl
 
 static void put_lost(inp_buffer *out, const inprof_profile *profile, inp_sample_type type,
                      int64_t lost) {
-    bool is_count = inp_type_infos[type].is_count;
+    bool is_count = inp_type_infos[type].is_counter;
     int64_t all = inp_sum(lost, profile->event_sums.taken.of[type]);
     put_amount(out, profile, type, lost);
     if (is_count)
@@ -109,8 +109,8 @@ static void put_totals(header *self) {
 
 static void put_samples(header *self) {
     const inp_stats *stats = &self->profile->stats;
-    inp_sample_type count = inp_count_type(inp_shown_sample_type(self->profile));
-    if (!inp_type_set_has(self->profile->types, count) || !inp_type_infos[count].is_count) return;
+    inp_sample_type count = inp_counter_of(inp_shown_sample_type(self->profile));
+    if (!inp_type_set_has(self->profile->types, count) || !inp_type_infos[count].is_counter) return;
     inp_buffer_printf(&self->text, "%s", inp_format_count(stats->samples).text);
     if (stats->sampled_time)
         inp_buffer_printf(&self->text, " at %s Hz",
