@@ -6,7 +6,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "capture/fault_guard.h"
 #include "capture/handler.h"
+#include "capture/stack_probe.h"
 #include "os/thread.h"
 #include "support/sampling.h"
 #include "threads/entries.h"
@@ -174,8 +176,47 @@ static void threads_spans_and_tags_leave_nothing_held(void **state) {
     inprof_tags_release(block);
 }
 
+static uintptr_t prober_frame;
+static volatile size_t host_signals, misplaced_signals;
+
+/* Without SA_ONSTACK, the kernel would write the signal's frame below that stack pointer. In a
+ * fiber's guard page, that is the stack of the next fiber. */
+static void note_host_signal(int signal, siginfo_t *info, void *context) {
+    (void)signal, (void)info;
+    host_signals++;
+    misplaced_signals += prober_frame - inp_context_sp(context) > 256;
+}
+
+/* The signal is blocked here, so it comes at the moment when the probe goes on. */
+static void handle_fault_and_signal(int signal, siginfo_t *info, void *context) {
+    inp_handle_fault(signal, info, context);
+    raise(SIGUSR1);
+}
+
+static void probe(void) {
+    volatile bool frame[2 * STEP]; /* The last calls overflow here. */
+    frame[0] = false;
+    prober_frame = (uintptr_t)frame;
+    frame[0] = inp_stack_has_room();
+}
+
+static void handle_on_alternate_stack(int signal, void (*handler)(int, siginfo_t *, void *)) {
+    struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigfillset(&action.sa_mask);
+    sigaction(signal, &action, NULL);
+}
+
+static void a_signal_after_a_failed_probe_finds_the_callers_stack(void **state) {
+    handle_on_alternate_stack(SIGUSR1, note_host_signal);
+    overflow_in(probe, state, "timer=thread");
+    signal(SIGUSR1, SIG_DFL);
+    assert_true(host_signals > 0);
+    assert_int_equal(misplaced_signals, 0);
+}
+
 /* Makes sure that the next call has its slow path to go. */
 static void prepare_call(void) {
+    if (call_under_test == probe) handle_on_alternate_stack(SIGSEGV, handle_fault_and_signal);
     if (call_under_test == describe_thread) inp_entry_find(inp_thread_id())->is_announced = false;
     inp_thread *thread = own_thread();
     if (call_under_test != complete || atomic_exchange(&thread->is_busy, true)) return;
@@ -190,6 +231,7 @@ int main(void) {
         SAMPLING_TEST(an_allocation_is_sampled_or_counted_as_lost),
         SAMPLING_TEST(deferred_samples_are_completed_or_counted_as_lost),
         SAMPLING_TEST(threads_spans_and_tags_leave_nothing_held),
+        SAMPLING_TEST(a_signal_after_a_failed_probe_finds_the_callers_stack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

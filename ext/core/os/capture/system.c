@@ -38,8 +38,9 @@ uintptr_t inp_context_pc(const void *context) {
     return (uintptr_t)((const ucontext_t *)context)->uc_mcontext.PROGRAM_COUNTER;
 }
 
-void inp_context_set_pc(void *context, uintptr_t pc) {
-    ((ucontext_t *)context)->uc_mcontext.PROGRAM_COUNTER = pc;
+void inp_context_resume_at(void *context, uintptr_t pc, uintptr_t sp) {
+    ((ucontext_t *)context)->uc_mcontext.PROGRAM_COUNTER = (greg_t)pc;
+    ((ucontext_t *)context)->uc_mcontext.STACK_POINTER = (greg_t)sp;
 }
 
 uintptr_t inp_context_sp(const void *context) {

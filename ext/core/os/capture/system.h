@@ -28,8 +28,8 @@ uintptr_t inp_context_pc(const void *context);
 /* Returns the interrupted stack pointer. */
 uintptr_t inp_context_sp(const void *context);
 
-/* Makes the interrupted thread go on at that instruction when the handler returns. */
-void inp_context_set_pc(void *context, uintptr_t pc);
+/* Makes the interrupted thread go on at `pc`, with that stack pointer, when the handler returns. */
+void inp_context_resume_at(void *context, uintptr_t pc, uintptr_t sp);
 
 /* These are DWARF's numbers for the registers. */
 #if defined(__x86_64__)
