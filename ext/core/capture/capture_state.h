@@ -39,7 +39,7 @@ struct inprof_capture {
     struct inp_entry_marker *entry_markers; /* This is NULL unless the stack is to be copied. */
     uint32_t entry_marker_count;
 
-    size_t depth; /* So many frames were handed over, whether or not they were kept. */
+    size_t depth; /* This counts the frames handed over, whether or not they were kept. */
     inp_name_ref tags;
     int64_t since;     /* An await began then, in microseconds since the Unix epoch. Otherwise 0. */
     uint32_t tags_key; /* This is the key of the tags' account, or 0 if none is wanted. */

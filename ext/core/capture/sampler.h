@@ -43,21 +43,21 @@ typedef struct inp_sampler {
     inp_mirror *mirror; /* This copies the names, shared rings and loose gaps to the live file. */
 
     /* Signal handlers change these. */
-    _Atomic uint32_t shared_rings_taken; /* So many threads have asked for a shared ring. */
+    _Atomic uint32_t shared_rings_taken; /* This counts the requests for a shared ring. */
     inp_tag_accounts accounts;
     inp_extra_totals overflow; /* The drain thread takes from here what full rings have lost. */
 
     /* These are the totals for inprof_stats. */
     inp_sample_totals samples;
     inp_sample_totals gaps[INP_CAUSE_COUNT];
-    /* So many samples of other types than `main_count` have gone into rings. */
+    /* This counts the samples of other types than `main_count` that have gone into rings. */
     _Atomic uint64_t secondary_samples;
-    /* So many samples of those other types have been lost, for each cause. */
+    /* This counts the lost samples of other types than `main_count`, by cause. */
     _Atomic uint64_t secondary_lost[INP_CAUSE_COUNT];
     _Atomic uint64_t waited;       /* All threads have been blocked for so many microseconds. */
     _Atomic uint64_t queued;       /* They have waited so many microseconds for a core. */
-    _Atomic uint64_t truncated;    /* So many samples were deeper than `max_depth`. */
-    _Atomic uint64_t threads_seen; /* So many threads have had a sample or a gap. */
+    _Atomic uint64_t truncated;    /* This counts the samples deeper than `max_depth`. */
+    _Atomic uint64_t threads_seen; /* This counts the threads that have had a sample or a gap. */
     _Atomic uint64_t throttled;    /* These signals became no sample, since samples were dear. */
     _Atomic uint64_t handler_cpu;  /* Dear samples took so many nanoseconds, which none weighs. */
 

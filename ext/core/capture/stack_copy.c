@@ -5,7 +5,7 @@
 
 enum {
     RED_ZONE = 128, /* An epilogue's unwind rules may point so far below the stack pointer. */
-    /* So much is copied of a stack whose end is unknown, such as a fiber's. */
+    /* This many bytes are copied of a stack whose end is unknown, such as a fiber's. */
     BYTES_WITHOUT_END = 48 << 10
 };
 

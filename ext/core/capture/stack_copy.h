@@ -24,7 +24,7 @@
 /* An entry marker ties a place in the interpreter's stack to one in the native stack. */
 typedef struct inp_entry_marker {
     uintptr_t address;
-    uint32_t frames;      /* So many of the interpreter's frames, from the leaf, come before it. */
+    uint32_t frames;      /* This counts the interpreter's frames between the leaf and it. */
     uint32_t is_function; /* The address is that of a function, and not one on the stack. */
 } inp_entry_marker;
 
@@ -33,7 +33,7 @@ typedef struct inp_stack_copy {
     uintptr_t registers[INP_REGISTER_COUNT];
     uintptr_t start; /* The first byte came from this address. */
     uint64_t loads;  /* The loader had loaded so many files, or 0 if that is unknown. */
-    uint32_t size;   /* So many bytes of the stack were copied. */
+    uint32_t size;   /* This is the number of bytes copied from the stack. */
     uint32_t entry_marker_count;
     uint32_t thread_serial;
 } inp_stack_copy;

@@ -13,10 +13,10 @@
 
 #include "inprof/runtime.h"
 
-/* So many sets of tags have an account at a time. */
+/* This is the number of tag sets that can have an account at a time. */
 #define INP_TAG_ACCOUNTS 256
 
-/* So many single tags are counted at a time. */
+/* This is the number of single tags that can be counted at a time. */
 #define INP_TAG_COUNTS 256
 
 /* This is the key of the empty set. */
@@ -59,7 +59,7 @@ typedef struct inp_span_timing {
     struct {
         uint64_t clock, counted, waits;
     } reviewed;           /* The thread's totals were these when `is_on` was last decided. */
-    uint32_t reviews_off; /* So many are left out, since ticks have been missing the thread. */
+    uint32_t reviews_off; /* This many reviews are skipped, since ticks have missed the thread. */
 } inp_span_timing;
 
 /* This is odd while spans are timed. Each sample adds 2, so that the end of its span is accounted

@@ -57,7 +57,7 @@ typedef struct inp_thread {
     inp_throttle throttle;
     inp_span_timing spans;
     uint64_t carried;         /* Signals that came while the thread was busy weigh so much. */
-    uint32_t carried_signals; /* So many signals make up that weight. */
+    uint32_t carried_signals; /* This is the number of signals in `carried`. */
     atomic_bool is_busy;      /* The thread is taking a sample, perhaps a synchronous one. */
 
     /* The signal handler writes these for the drain thread. */

@@ -17,7 +17,7 @@ typedef struct inp_throttle {
     uint64_t window;    /* It is 0 at the full rate. */
     uint64_t position;  /* This much of the window has passed. */
     uint64_t point;     /* The window's sample is due here. */
-    uint32_t suspicion; /* So many more samples are to be timed by the thread's CPU clock. */
+    uint32_t suspicion; /* This many more samples are to be timed by the thread's CPU clock. */
     bool has_timed;     /* A sample has been timed. The first goes by the CPU clock. */
     uint64_t random;    /* This is the state from which the points are drawn. */
 } inp_throttle;

@@ -13,7 +13,7 @@ typedef struct inp_wall_account {
 
     uint32_t serial;  /* This is the thread's number, or 0 while the slot is free. */
     uint64_t clock;   /* Its CPU clock read this at the last poll. */
-    uint64_t queued;  /* So much of its time in the queue for a core has been accounted for. */
+    uint64_t queued;  /* This much of its time in the queue for a core has been accounted for. */
     int64_t deficit;  /* No poll has stood for so much of its time off the CPU. */
     uint64_t covered; /* A chunk that has ended holds so much of the time since the last poll. */
 

@@ -19,7 +19,7 @@ typedef struct thread_poll {
     inp_thread *thread;
     inp_wall_account *account;
     pid_t id;
-    uint64_t step; /* So much of the time since the last poll is still to be accounted for. */
+    uint64_t step; /* This much of the time since the last poll is still to be accounted for. */
 } thread_poll;
 
 void inp_wall_poll_lose_unread(inp_wall_sampler *wall, inp_wall_account *account) {

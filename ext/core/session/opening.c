@@ -38,8 +38,8 @@ static bool begin_sampling(inp_session *session, bool is_forked, inprof_error *e
     inp_source_hasher_open(&session->hasher, &session->recording.encoder,
                            plan->kind == INP_TIMER_ITIMER ? plan->signal : 0);
     inp_drain_init(&session->drain, &session->sampler, inp_pass_work(session));
-    if (inp_threads_open(&session->threads, &session->sampler,
-                         inp_tree_ring_capacity(&session->tree), is_forked, error) &&
+    if (inp_threads_arm(&session->threads, &session->sampler,
+                        inp_tree_ring_capacity(&session->tree), is_forked, error) &&
         (!inp_mode_set_has(session->sampler.modes, INPROF_MODE_WALL) ||
          inp_wall_sampler_open(&session->wall_sampler, &session->threads.slots,
                                &session->recording.encoder) ||
@@ -48,7 +48,7 @@ static bool begin_sampling(inp_session *session, bool is_forked, inprof_error *e
          inp_fail_errno(error, "cannot start a thread (raise `ulimit -u`)")))
         return true;
     inp_wall_sampler_close(&session->wall_sampler);
-    inp_threads_close(&session->threads);
+    inp_threads_free(&session->threads);
     inp_segments_remove_all(&session->recording.segments);
     inp_recording_close(&session->recording);
     return false;

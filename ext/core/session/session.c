@@ -80,7 +80,7 @@ bool inp_session_end(inp_session *session, uint64_t timeout) {
 }
 
 void inp_session_free(inp_session *session) {
-    inp_threads_close(&session->threads);
+    inp_threads_free(&session->threads);
     inp_older_children_free(&session->older_children);
     inprof_tags_release(session->tree.options.tags);
     free(session);

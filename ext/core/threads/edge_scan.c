@@ -15,7 +15,7 @@ enum { SCAN_SHARE = 20 };
  * the drain thread would have done anyway. */
 enum { MOST_READINGS = 4 };
 
-/* So much quiet time may be saved up, so that both edges of a rare short block get a scan. */
+/* This much quiet time may be saved up, so that both edges of a rare short block get a scan. */
 #define MOST_SAVED (100 * INP_MILLISECOND)
 
 /* The process's clock lags by up to a tick for each thread that is on a core, until that thread's

@@ -13,7 +13,7 @@ typedef struct inp_thread_gap {
     pid_t id;
     char name[INP_THREAD_NAME_SIZE + 1];
     inp_cause cause;
-    uint64_t count;    /* So many samples were lost. */
+    uint64_t count;    /* This is the number of samples lost. */
     uint64_t cpu;      /* This is microseconds. */
     int64_t time;      /* This is microseconds since the Unix epoch. */
     inprof_tags *tags; /* Every thread had these, unless it is NULL. The gap owns a reference. */

@@ -41,8 +41,8 @@ static void set_armed(inp_threads *threads) {
     inp_active_sampler = threads ? threads->slots.sampler : NULL;
 }
 
-bool inp_threads_open(inp_threads *threads, inp_sampler *sampler, size_t ring_capacity,
-                      bool is_forked_child, inprof_error *error) {
+bool inp_threads_arm(inp_threads *threads, inp_sampler *sampler, size_t ring_capacity,
+                     bool is_forked_child, inprof_error *error) {
     *threads = (inp_threads){.slots = {.sampler = sampler, .ring_capacity = ring_capacity},
                              .is_scanning_at_edge = true};
     sampler->threads = inp_announce_prepare() ? inp_map(-1, sizeof *sampler->threads) : NULL;
@@ -99,7 +99,7 @@ void inp_threads_disarm(inp_threads *threads, uint64_t timeout) {
     pthread_mutex_unlock(&inp_registry_lock);
 }
 
-void inp_threads_close(inp_threads *threads) {
+void inp_threads_free(inp_threads *threads) {
     inp_threads_disarm(threads, UINT64_MAX);
     inp_slots_free(&threads->slots);
     inp_buffer_free(&threads->exiting);
