@@ -87,7 +87,9 @@ static int narrow_period(const inp_filter *filter, const inprof_profile *whole,
     inprof_profile stand_in = *period;
     stand_in.start = whole->start;
     stand_in.stats.duration = whole->stats.duration;
-    return inp_input_narrow(filter, &stand_in, period, profile);
+    int status = inp_input_narrow(filter, &stand_in, period, profile);
+    if (*profile) (*profile)->selection.is_of_period = true;
+    return status;
 }
 
 /* A range of time is known only when the start is, so the first reading finds that. */

@@ -135,6 +135,7 @@ typedef struct inp_selection {
     inp_values whole_lost; /* A loss has no tags, so it may belong to any selection. */
     inp_untagged untagged; /* It tells of the whole, if most of that lacks a filtered key. */
     inp_sample_type type;  /* Views show this type, if `by_type` is set. */
+    bool is_of_period;     /* Only the filter's period was read, and it stands for the whole. */
     bool by_type;
     bool by_tags;
     bool by_code;         /* The filter `only` has said which code is of interest. */

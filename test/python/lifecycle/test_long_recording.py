@@ -29,4 +29,5 @@ def test_nothing_reads_the_long_past(launch, tmp_path):
     report = launch([COMMAND, "report", "--since=120m", "--until=122m", output]).stdout
     assert bytes_read() - before < past["size"] / 2
     assert "Samples    12,000 " in report
+    assert "until 122m (only this period was read)" in report
     assert "Samples    1,800," in launch([COMMAND, "report", output]).stdout

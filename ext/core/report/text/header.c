@@ -136,7 +136,8 @@ static void put_whole_losses(const inprof_profile *profile, inp_buffer *out) {
         put_amount(out, profile, type, lost->of[type]);
         separator = " and ";
     }
-    inp_buffer_printf(out, " in the whole profile");
+    inp_buffer_printf(out, " in the whole %s",
+                      profile->selection.is_of_period ? "period" : "profile");
 }
 
 static void put_losses(header *self) {
@@ -156,9 +157,11 @@ static void put_selection(header *self) {
     int64_t kept = self->profile->total.of[type], whole = selection->whole.of[type];
     inp_buffer_append(&self->text, selection->text.data, selection->text.size);
     if (kept < whole)
-        inp_buffer_printf(&self->text, " (%s of %s)",
-                          inp_format_share((uint64_t)kept, (uint64_t)whole).text,
-                          inp_format_amount(type, whole).text);
+        inp_buffer_printf(
+            &self->text, " (%s of %s%s)", inp_format_share((uint64_t)kept, (uint64_t)whole).text,
+            selection->is_of_period ? "this period's " : "", inp_format_amount(type, whole).text);
+    else if (selection->is_of_period)
+        inp_buffer_printf(&self->text, " (only this period was read)");
     end_line(self, "Filter", INP_PLAIN);
 }
 

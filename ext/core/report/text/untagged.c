@@ -149,10 +149,11 @@ static bool make_paragraph(explainer *self, size_t index) {
         put_part(self, &found->parts[index - 1]);
         return true;
     }
+    const char *whole =
+        self->profile->selection.is_of_period ? "whole period's " : "whole profile's ";
     inp_buffer_printf(&self->text, "%s of the %s%s has no ",
                       inp_format_share((uint64_t)found->total, (uint64_t)found->whole).text,
-                      self->is_of_filter ? "whole profile's " : "",
-                      inp_type_infos[found->type].title);
+                      self->is_of_filter ? whole : "", inp_type_infos[found->type].title);
     put_string(self, found->key);
     inp_buffer_printf(&self->text, self->is_of_filter
                                        ? ", so the filter may miss work that belongs here."
