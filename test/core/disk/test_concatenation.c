@@ -1,11 +1,12 @@
 /* An output file that is a recording is joined from its parts, and loses nothing by that. */
+#include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "files/file.h"
 #include "load/load.h"
 #include "output/output_file.h"
 #include "output/parts.h"
@@ -110,11 +111,11 @@ static void a_process_that_still_writes_cannot_damage_the_file(void **state) {
     write_parts();
     long_process worker = {9, .tree = 9, .from = 10, .to = 10 + LONG_SECONDS, .pid = getppid()};
     long_write(PARTS, worker, 1);
-    FILE *segment = fopen(PARTS "/7-0000000000000009.1.inprof", "r+");
-    assert_int_equal(segment ? fseek(segment, 0, SEEK_END) : -1, 0);
+    int segment = open(PARTS "/7-0000000000000009.1.inprof", O_WRONLY | O_CLOEXEC);
+    off_t end = segment < 0 ? -1 : lseek(segment, 0, SEEK_END);
     assert_int_equal(write_file((inp_final_facts){.is_last = true}), INP_WRITTEN);
-    assert_int_equal(fprintf(segment, "%999s", "its last block"), 999);
-    assert_int_equal(fclose(segment), 0);
+    assert_true(inp_file_write_at(segment, (uint64_t)end, inp_text_of("its last block")));
+    if (segment >= 0) close(segment);
     inp_output_remove_parts(&output);
     assert_whole(output.file);
 }
