@@ -14,13 +14,14 @@
 
 static _Atomic dev_t stderr_device;
 static _Atomic ino_t stderr_inode;
-static atomic_bool is_debugging;
+static atomic_bool is_remembered, is_debugging;
 
 void inp_remember_stderr(void) {
     struct stat file = {0};
     fstat(STDERR_FILENO, &file);
     stderr_device = file.st_dev;
     stderr_inode = file.st_ino;
+    is_remembered = true;
     const char *level = inp_trusted_getenv(INP_LOG_VARIABLE);
     is_debugging = level && strcmp(level, "debug") == 0;
 }
@@ -56,6 +57,8 @@ void inp_log(const char *format, ...) {
     inp_text_mask_controls(line, size);
     line[size++] = '\n';
 
+    /* A process that only reads profiles has had no start at which to note its stderr. */
+    if (!is_remembered) inp_remember_stderr();
     if (is_stderr(STDERR_FILENO)) {
         inp_write_harmlessly(STDERR_FILENO, line, size);
         return;

@@ -97,7 +97,6 @@ bool inp_newest_recording(inp_path *path) {
         look_among_temporary(&self, inp_temporary_parent(i));
     if (!self.changed) return false;
     *path = self.path;
-    inp_remember_stderr();
     inp_log("reading %s, the newest recording made from here (%s)", path->text,
             inp_timestamp_of(self.changed / 1000).text);
     if (self.is_parts) inp_log("%s", inp_explain_unfinished(path->text));

@@ -252,6 +252,8 @@ def test_ruby_leaves_out_source_and_tags(launch, interpreter, tmp_path):
         profile.save("all.html")
         profile.save("less.html", source: false, drop_tags: %i[tenant absent])
         profile.diff(profile, output: "diff.html", source: false, drop_tags: "tenant")
+        profile.diff(profile, output: "other.html", drop_tags: "mistyped")
     """
-    assert "no tag 'absent'" in launch([*interpreter.command, "-rinprof", "-e", program]).stderr
+    said = launch([*interpreter.command, "-rinprof", "-e", program]).stderr
+    assert "no tag 'absent'" in said and "no tag 'mistyped'" in said
     assert_left_out(tmp_path)
