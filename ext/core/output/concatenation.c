@@ -14,6 +14,7 @@
 #include "load/load.h"
 #include "os/pid_space.h"
 #include "output/own_files.h"
+#include "platform/libc.h"
 #include "profile/users.h"
 #include "recording/marks.h"
 #include "recording/msgpack/pack.h"
