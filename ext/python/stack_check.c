@@ -3,6 +3,9 @@
  */
 #include "binding.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/spare_stack.h"
 #include "os/thread.h"
 
@@ -10,11 +13,17 @@ static void find_stack(void *stack) {
     *(inprof_range *)stack = inp_thread_own_stack();
 }
 
+/* The main thread's stack may grow past its known end: the program may raise the limit, and musl
+ * reports only the part that is mapped. A system call grows it, or fails without a signal. */
+static bool is_true_end(uintptr_t end) {
+    return access((const char *)(end - 1), F_OK) != 0 && errno == EFAULT;
+}
+
 bool inp_require_stack(size_t size) {
     static _Thread_local inprof_range stack;
     if (!stack.end) inp_call_on_spare_stack(find_stack, &stack);
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    if (here < stack.start || here - stack.start >= size) return true;
+    if (here < stack.start || here - stack.start >= size || !is_true_end(stack.start)) return true;
     PyErr_SetString(PyExc_RecursionError, "this thread has too little stack left to call inprof");
     return false;
 }

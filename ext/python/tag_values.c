@@ -17,9 +17,30 @@ static bool keep(gathered *all, PyObject *object) {
     return kept;
 }
 
+/* Clears the exception and returns true, unless it has only interrupted the call that raised it. */
+static bool clear_failure(void) {
+    if (!PyErr_ExceptionMatches(PyExc_Exception)) return false;
+    inp_saved_error error = inp_save_error();
+    PyErr_NormalizeException(&error.type, &error.value, &error.traceback);
+    PyException_SetTraceback(error.value, error.traceback ? error.traceback : Py_None);
+    PyObject *module = PyImport_ImportModule("inprof._signals");
+    PyObject *answer =
+        module ? PyObject_CallMethod(module, "is_from_handler", "O", error.value) : NULL;
+    if (answer == Py_True) {
+        inp_restore_error(error);
+    } else {
+        Py_DECREF(error.type);
+        Py_DECREF(error.value);
+        Py_XDECREF(error.traceback);
+    }
+    Py_XDECREF(answer);
+    Py_XDECREF(module);
+    return !PyErr_Occurred();
+}
+
 static PyObject *printed(PyObject *object) {
-    PyObject *text = inp_vm_try(PyObject_Str, object);
-    if (text || PyErr_Occurred()) return text;
+    PyObject *text = PyObject_Str(object);
+    if (text || !clear_failure()) return text;
     return PyUnicode_FromFormat("<unprintable %s>", Py_TYPE(object)->tp_name);
 }
 

@@ -15,14 +15,14 @@ static VALUE call_to_s(VALUE (*on_error)(VALUE object, VALUE error), VALUE objec
                       rb_eScriptError, rb_eSysStackError, (VALUE)0);
 }
 
-static VALUE class_of_error(VALUE object, VALUE error) {
-    (void)object;
-    return rb_obj_class(error);
+static VALUE no_text(VALUE object, VALUE error) {
+    (void)object, (void)error;
+    return Qnil;
 }
 
-/* A failure of to_s comes again. Any other exception has only interrupted it, as a trap's does. */
+/* If to_s works at the second try, the exception has only interrupted it, as a trap's does. */
 static VALUE unprintable(VALUE object, VALUE error) {
-    if (call_to_s(class_of_error, object) != rb_obj_class(error)) rb_exc_raise(error);
+    if (!NIL_P(call_to_s(no_text, object))) rb_exc_raise(error);
     return rb_sprintf("<unprintable %" PRIsVALUE ">", rb_obj_class(object));
 }
 

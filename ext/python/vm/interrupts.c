@@ -1,13 +1,15 @@
-/* Tells an exception that interrupts a call from one that the call itself causes. */
+/* Calls inprof's own Python code, which an exception may interrupt. */
 #include "vm/internal.h"
 
-/* No type tells them apart, since a signal's handler may raise any. But a failure comes again. */
-PyObject *inp_vm_try(PyObject *(*call)(PyObject *argument), PyObject *argument) {
-    PyObject *result = call(argument), *type, *error, *traceback;
-    if (result) return result;
+/* No type tells an interruption from a failure, since another thread may raise any. But a failure
+ * comes again, and after an interruption the second call completes the hook's work. */
+bool inp_vm_call_hook(PyObject *hook) {
+    PyObject *result = PyObject_CallNoArgs(hook), *type, *error, *traceback;
+    Py_DecRef(result);
+    if (result) return true;
     bool is_error = PyErr_ExceptionMatches(PyExc_Exception);
     PyErr_Fetch(&type, &error, &traceback);
-    result = call(argument);
+    result = PyObject_CallNoArgs(hook);
     bool is_failure = !result && is_error && PyErr_ExceptionMatches(type);
     bool is_interrupted_again = !result && !PyErr_ExceptionMatches(PyExc_Exception);
     if (!is_interrupted_again) PyErr_Clear();
@@ -19,11 +21,5 @@ PyObject *inp_vm_try(PyObject *(*call)(PyObject *argument), PyObject *argument) 
     } else {
         PyErr_Restore(type, error, traceback);
     }
-    return NULL;
-}
-
-bool inp_vm_call_hook(PyObject *hook) {
-    PyObject *result = inp_vm_try(PyObject_CallNoArgs, hook);
-    Py_DecRef(result);
-    return !PyErr_Occurred();
+    return is_failure;
 }

@@ -40,13 +40,9 @@ bool inp_vm_follow_mode(void);
  * It runs no Python code. */
 void inp_vm_update_environment(void);
 
-/* Returns `call(argument)`, whose own failure is none of the program's business: it then returns
- * NULL with no exception set. An exception that has only interrupted the call, such as a signal
- * handler's, stays set. To tell which it is, a call that raises is made a second time. */
-struct _object *inp_vm_try(struct _object *(*call)(struct _object *argument),
-                           struct _object *argument);
-
-/* Calls a hook with no arguments, as inp_vm_try does. It returns false if that was interrupted. */
+/* Calls a hook with no arguments, and calls it once more if it raises. Returns false, with the
+ * exception set, if the hook was interrupted, as by a signal's handler. Its own failure is dropped.
+ */
 bool inp_vm_call_hook(struct _object *hook);
 
 #endif

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ._native import UsageError, tag
+from ._signals import is_from_handler
 
 Function = Callable[[Any], Mapping[str, object] | None]
 
@@ -39,6 +40,8 @@ class UserTags:
                     kept = itertools.islice({**own, **added}.items(), _MAX_TAGS)
                     return tag(dict(kept)), "route" in added
             except Exception as error:
+                if is_from_handler(error):  # It may be the request's deadline.
+                    raise
                 self._report(error)
         return tag(own), False
 

@@ -11,6 +11,7 @@ import sys
 import threading
 import types
 import weakref
+from unittest import mock
 
 import pytest
 
@@ -64,6 +65,14 @@ class Unprintable:
 def test_keys_and_values_become_text(value, text):
     with tag(key=value), tag(types.MappingProxyType({(1,): 2})):
         assert current_tags() == {"key": text, "(1,)": "2"}
+
+
+@pytest.mark.parametrize("second", [RuntimeError, "text"])
+def test_a_value_that_fails_in_changing_ways_is_unprintable(second):
+    """A row that loads itself from a database may be such a value."""
+    row = mock.MagicMock(**{"__str__.side_effect": [OSError, second]})
+    with tag(key=row):
+        assert current_tags() == {"key": "<unprintable MagicMock>"}
 
 
 def test_a_mapping_may_give_its_items_as_lists():

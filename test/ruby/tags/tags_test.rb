@@ -35,6 +35,13 @@ class TagsTest < InprofTest
     assert_equal ["<unprintable BasicObject>", *["<unprintable Object>"] * 3], texts_of(BasicObject.new, *broken)
   end
 
+  # A query that has failed spoils its transaction, so the next fails with another error.
+  def test_a_value_that_fails_in_changing_ways_does_not_raise
+    errors = [IOError, RuntimeError].cycle
+    row = Object.new.tap { |value| value.define_singleton_method(:to_s) { raise errors.next } }
+    assert_equal ["<unprintable Object>"], texts_of(row)
+  end
+
   def test_any_encoding_becomes_utf8
     assert_equal ["é"] * 4, texts_of("é".b, *%w[ISO-8859-1 UTF-16LE UTF-16].map { |name| "é".encode(name) })
     assert_equal ["a\uFFFD", "\uFFFD", "a\0b"], texts_of("a\xFF", "\x81".dup.force_encoding("Windows-1252"), "a\0b")

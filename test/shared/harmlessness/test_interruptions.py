@@ -75,6 +75,47 @@ def test_a_real_signal_gets_through_a_tag_block_and_ends_it(python):
     assert python(SIGNALS_IN_BLOCKS).stdout == ""
 
 
+SIGNALS_IN_CALLBACKS = """
+    import functools, signal, inprof, inprof.wsgi
+
+    class Timeout(Exception):
+        def expire(self, _number, _frame):
+            raise self
+
+    def expire(*_):
+        raise Timeout
+
+    def hang(_):
+        calls.append(1)
+        signal.raise_signal(signal.SIGALRM)
+
+    def serve(tags):
+        inprof.wsgi.Middleware(lambda *_: [], tags=tags)({}, None)
+
+    value = type("Row", (), {"__str__": hang})()
+    handlers = expire, Timeout().expire, functools.partial(expire, 1), signal.default_int_handler
+    for handler in handlers:
+        signal.signal(signal.SIGALRM, handler)
+        for call in (
+            lambda: inprof.tag(key=value),
+            lambda: serve(hang),
+            lambda: serve(lambda _: {"key": value}),
+        ):
+            calls = []
+            try:
+                call()
+            except (Timeout, KeyboardInterrupt):
+                print(len(calls), end="")
+"""
+
+
+@pytest.mark.exact
+@python_alone
+def test_a_signal_ends_a_hanging_callback_at_once(python):
+    ran = python(SIGNALS_IN_CALLBACKS)
+    assert (ran.stdout, ran.stderr) == ("1" * 12, "")
+
+
 @pytest.mark.once
 @pytest.mark.parametrize("stack", ["small", "deep"])
 def test_every_call_works_with_little_stack(workload, tmp_path, stack):
@@ -101,3 +142,24 @@ def test_a_start_that_the_c_stack_has_no_room_for_raises(python):
         threading.Thread(target=dive).start()
     """
     assert python(program).stdout == "refused False\n"
+
+
+@pytest.mark.once
+@only_on_python(sys.version_info < (3, 14))  # Later ones refuse to go past the first limit.
+def test_a_stack_that_can_grow_has_room(python):
+    """Here the limit is raised. With musl, the main thread's stack seems to end early anyway."""
+    program = """
+        import resource, inprof
+
+        def dive(depth):
+            inprof.stats()
+            return depth and list(map(dive, [depth - 1]))
+
+        limits = resource.getrlimit(resource.RLIMIT_STACK)
+        resource.setrlimit(resource.RLIMIT_STACK, (256 << 10, limits[1]))
+        inprof.stats()
+        resource.setrlimit(resource.RLIMIT_STACK, limits)
+        dive(700)
+        print("done")
+    """
+    assert python(program).stdout == "done\n"

@@ -2,7 +2,8 @@
 
 import os
 
-hiddenimports = ["inprof._carry", "inprof._decorate"]  # The extension imports them.
+# The extension imports these.
+hiddenimports = ["inprof._carry", "inprof._decorate", "inprof._signals"]
 
 # inprof works with these if the program has them, and must not draw them into one that has not.
 excludedimports = ["IPython", "llvmlite", "numba"]
