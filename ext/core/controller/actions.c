@@ -13,6 +13,9 @@
 #define LONGEST_PATH_SEARCH (100 * INP_MILLISECOND)
 
 static bool refuse(inp_control_state *state, inp_request *request) {
+    if (request->run && request->tree->options.standby)
+        return inp_fail(request->error, INPROF_BAD_ARGUMENT,
+                        "a block cannot stand by: use start for that");
     const char *reason = "inprof is already started: stop it first";
     if (request->event == INP_EVENT_SNAPSHOT) reason = "inprof is not running: start it first";
     if (request->event == INP_EVENT_ATTACH) reason = "it has begun to sample by itself";
@@ -36,6 +39,30 @@ static void tell_of_missing_modes(inp_control_state *state, inp_mode_set asked) 
     state->runs.has_told_of_modes = true;
     inp_log("a run block asked for mode %s, but gets %s, in which sampling is on already",
             inp_mode_set_name(asked), inp_mode_set_name(in_use));
+}
+
+/* The root process stops first and then looks for holds, and this does the reverse. So either the
+ * root process sees the hold, or this sees the stop. */
+static bool hold(inp_control_state *state, inp_request *request) {
+    inp_session *session = state->session;
+    bool was_held = atomic_exchange(&session->is_held, true);
+    request->run->hold = inp_hold_take(&session->tree);
+    if (was_held || !inp_tree_has_stopped(&session->tree)) return true;
+    inp_hold_release(&request->run->hold);
+    inp_saved_recording_remove(&session->tree);
+    session->is_held = false;
+    inp_session_halt(session);
+    request->is_overtaken = true;
+    return false;
+}
+
+/* A stop from above takes effect with the end of the last block that had a hold. */
+static void update_hold(inp_control_state *state) {
+    inp_session *session = state->session;
+    if (!session || !session->is_held || inp_open_runs_hold(&state->runs)) return;
+    session->is_held = false;
+    if (state->status == INP_ON && inp_session_was_stopped_from_above(session))
+        inp_session_halt(session);
 }
 
 static bool open_run(inp_control_state *state, inp_request *request) {
@@ -123,6 +150,7 @@ static bool (*const requested[INP_ACTION_COUNT])(inp_control_state *, inp_reques
     [INP_DO_JOIN] = inp_do_join,
     [INP_DO_ATTACH] = inp_do_attach,
     [INP_DO_STAND_BY] = inp_do_stand_by,
+    [INP_DO_HOLD] = hold,
     [INP_DO_OPEN_RUN] = open_run,
     [INP_DO_READ] = inp_do_read,
     [INP_DO_STOP] = inp_do_stop,
@@ -197,12 +225,14 @@ static void take_simple(inp_action action, inp_control_state *state, inp_request
 }
 
 bool inp_act(inp_decision decision, inp_control_state *state, inp_request *request) {
-    for (size_t i = 0; i < INP_MOST_ACTIONS; i++) {
+    bool goes_on = true;
+    for (size_t i = 0; goes_on && i < INP_MOST_ACTIONS; i++) {
         inp_action action = decision.actions[i];
-        if (!requested[action])
+        if (requested[action])
+            goes_on = requested[action](state, request);
+        else
             take_simple(action, state, request);
-        else if (!requested[action](state, request))
-            return false;
     }
-    return true;
+    update_hold(state);
+    return goes_on;
 }

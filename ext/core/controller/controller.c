@@ -24,8 +24,8 @@ static struct {
     _Atomic int hurried;     /* So many threads wait for the lock with a timeout. */
     _Atomic int unparks_due; /* So many unparks wait for the lock's holder to make them. */
 
-    /* Opening a session takes locks in the C library, such as the loader's and the time zone's,
-     * which a child would inherit locked. So a fork and an opening each set this meanwhile. */
+    /* Opening a session or a hold takes locks, on files and in the C library, that a child would
+     * inherit and never release. So a fork and an opening each set this meanwhile. */
     atomic_bool fork_gate;
 
     bool hooks_exit;
@@ -97,7 +97,7 @@ static inp_decision decide(const inp_request *request) {
 static bool opens(inp_decision decision) {
     return inp_decision_has(decision, INP_DO_START) || inp_decision_has(decision, INP_DO_RESTART) ||
            inp_decision_has(decision, INP_DO_JOIN) || inp_decision_has(decision, INP_DO_ATTACH) ||
-           inp_decision_has(decision, INP_DO_STAND_BY);
+           inp_decision_has(decision, INP_DO_STAND_BY) || inp_decision_has(decision, INP_DO_HOLD);
 }
 
 /* The exit hook is added as late as it can be, so that it runs before those of the host. */
@@ -122,7 +122,7 @@ static inp_event_result decide_and_act(inp_request *request) {
 static void look_for_stop(const inp_request *request) {
     inp_control_event event = request->event;
     inp_session *session = controller.state.session;
-    if ((event == INP_EVENT_RUN_BEGIN || event == INP_EVENT_ATTACH || event == INP_EVENT_DETACH) &&
+    if ((event == INP_EVENT_ATTACH || event == INP_EVENT_DETACH) &&
         inp_situation_of(&controller.state, request).status == INP_ON &&
         inp_session_was_stopped_from_above(session))
         inp_session_halt(session);
@@ -142,6 +142,7 @@ static void handle(void *data) {
     if (lock(self->timeout)) {
         look_for_stop(request);
         self->result = decide_and_act(request);
+        if (request->is_overtaken) self->result = decide_and_act(request);
         unlock();
     } else {
         inp_fail(request->error, INPROF_BAD_STATE, "inprof is busy with another call");

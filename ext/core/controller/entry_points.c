@@ -93,17 +93,14 @@ static bool plan_tree(inp_tree *tree, const call *self) {
     return inp_options_read(self->options, self->count, self->tags, &tree->options, self->error);
 }
 
-static bool reject(inp_tree *tree, const char *reason, inprof_error *error) {
-    inprof_tags_release(tree->options.tags);
-    return inp_fail(error, INPROF_BAD_ARGUMENT, "%s", reason);
-}
-
 static bool start(const call *self) {
     inp_tree tree;
     inprof_error *error = self->error;
     if (!plan_tree(&tree, self)) return false;
-    if (tree.options.standby && tree.options.destination.server)
-        return reject(&tree, INP_STANDBY_CANNOT_PUSH, error);
+    if (tree.options.standby && tree.options.destination.server) {
+        inprof_tags_release(tree.options.tags);
+        return inp_fail(error, INPROF_BAD_ARGUMENT, INP_STANDBY_CANNOT_PUSH);
+    }
     inp_control_event event = tree.options.standby ? INP_EVENT_STANDBY : INP_EVENT_START;
     return handle_with_tree(&(inp_request){.event = event, .tree = &tree, .error = error});
 }
@@ -130,9 +127,7 @@ static bool begin_run(const call *self) {
     inprof_error *error = self->error;
     if (!plan_tree(&tree, self)) return false;
     inp_options *options = &tree.options;
-    if (options->standby && options->standby_is_given)
-        return reject(&tree, "a block cannot stand by: use start for that", error);
-    options->standby = false;
+    options->standby &= options->standby_is_given; /* INPROF_STANDBY is meant for start. */
     inp_open_run *run = self->run ? calloc(1, sizeof *run) : NULL;
     if (!run) {
         inprof_tags_release(options->tags);
@@ -143,7 +138,7 @@ static bool begin_run(const call *self) {
     run->has_output = options->output_is_given && options->output;
     inp_request request = {.event = INP_EVENT_RUN_BEGIN, .tree = &tree, .run = run, .error = error};
     bool has_begun = handle_with_tree(&request);
-    if (!has_begun) free(run);
+    if (!has_begun) inp_open_run_free(run);
     return has_begun;
 }
 

@@ -1,17 +1,11 @@
 #include "controller/follow_up.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "base/error.h"
 #include "base/log.h"
-#include "files/path_list.h"
 #include "os/capture/steady_clock.h"
 #include "output/parts.h"
 #include "profile/ending.h"
 #include "profile/model.h"
-#include "recording/file_names.h"
 
 /* A child's samples are its root process's, which may stop and take them away at any moment. That
  * is no error of the child's, so it gets an empty profile that says why. */
@@ -57,16 +51,6 @@ static bool save_run(const inp_open_run *run, const inprof_profile *profile) {
     return false;
 }
 
-/* Readers would otherwise take the parts for the newer form of the file. */
-static void mark_parts_saved(const inp_output *output) {
-    if (output->kind != INP_OUTPUT_FILE) return;
-    inp_path path;
-    snprintf(path.text, sizeof path.text, "%.*s/" INP_PARTS_SAVED_MARK, INP_LONGEST_DIRECTORY,
-             output->directory);
-    int mark = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (mark >= 0) close(mark);
-}
-
 /* A slice is read even if the caller does not want it, since it may have to be saved. */
 static bool hand_over(inprof_profile *slice, inprof_profile **profile) {
     bool is_read = slice != NULL;
@@ -83,7 +67,9 @@ static bool read_back(inp_follow_up *work, inprof_profile **profile, inprof_erro
         run ? read_run(work, run, error) : read_period(work, work->since, 0, work->ending, error);
     /* The session's end waits for this, since it must know whether the output is still to write. */
     if (run && run->is_first && save_run(run, slice)) {
-        mark_parts_saved(&work->tree.output);
+        /* A directory that is pushed keeps its recording, for whoever sends what is left of it. */
+        if (work->tree.output.kind != INP_OUTPUT_DIRECTORY || !work->tree.pushes)
+            inp_saved_recording_mark(&work->tree);
         *work->output_is_saved = true;
     }
     (*work->readers)--;
@@ -108,21 +94,6 @@ static bool save_nothing(void *unused) {
     return true;
 }
 
-static bool is_segment(const char *path) {
-    return inp_file_name_parse(path).kind == INP_FILE_SEGMENT;
-}
-
-/* In a directory, the files that the blocks have saved take the place of the process's segments. */
-static void remove_own_segments(const inp_follow_up *work) {
-    inp_buffer paths = {0};
-    inp_path_list_add(inp_output_own_directory(&work->tree.output).text, is_segment, &paths);
-    for (size_t i = 0; i < INP_COUNT(paths, char *); i++) {
-        const char *path = INP_ITEMS(paths, char *)[i];
-        if (inp_file_name_parse(path).id == work->root) unlink(path);
-    }
-    inp_path_list_free(&paths);
-}
-
 static bool has_saved_output(const inp_follow_up *work) {
     return work->cut_short.output_is_saved && work->departure.owns_output;
 }
@@ -136,7 +107,6 @@ static bool complete_output(inp_follow_up *work, inprof_profile **profile, inpro
     }
     if (profile) *profile = read_period(work, 0, 0, INP_ENDING_STOP, error);
     inp_complete_with(&work->departure, save_nothing, NULL);
-    if (output->kind == INP_OUTPUT_DIRECTORY && !work->tree.pushes) remove_own_segments(work);
     return !profile || *profile;
 }
 
@@ -157,13 +127,19 @@ static bool complete(inp_follow_up *work, inprof_profile **profile, inprof_error
 }
 
 bool inp_follow_up_finish(inp_follow_up *work, inprof_profile **profile, inprof_error *error) {
+    /* Once the tree has ended, any child's block that ends would remove a saved recording. */
+    inp_hold hold = has_saved_output(work) ? inp_hold_take(&work->tree) : (inp_hold){0};
+    bool may_be_last_hold = has_saved_output(work) || inp_open_runs_hold(&work->cut_short) ||
+                            (work->run && work->run->hold.mapping);
     inprof_error ignored;
     if (!error) error = &ignored;
     if (profile) *profile = NULL;
     bool is_done = work->kind == INP_READ_BACK  ? read_back(work, profile, error)
                    : work->kind == INP_COMPLETE ? complete(work, profile, error)
                                                 : true;
-    free(work->run);
+    inp_open_run_free(work->run);
     inp_open_runs_clear(&work->cut_short);
+    inp_hold_release(&hold);
+    if (may_be_last_hold) inp_saved_recording_remove(&work->tree);
     return is_done;
 }

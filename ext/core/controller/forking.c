@@ -68,6 +68,7 @@ void inp_fork_reset_child(inp_control_state *state) {
     for (size_t i = 0; i < MOST_RUNTIME_RESETS && runtime_resets[i]; i++)
         runtime_resets[i]();
     inp_standby_forget_thread(&state->standby);
+    inp_open_runs_forget_holds(&state->runs);
     state->pid = getpid();
     state->parks = state->readers = 0;
     if (!state->session) state->status = INP_OFF; /* Another thread was opening or freeing one. */

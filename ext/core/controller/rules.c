@@ -40,7 +40,8 @@ enum {
     STARTED_STANDBY = INP_STARTED_STANDBY,
     SAME_TREE = INP_SAME_TREE,
     RUN_IS_OPEN = INP_RUN_IS_OPEN,
-    RUN_IS_LAST = INP_RUN_IS_LAST
+    RUN_IS_LAST = INP_RUN_IS_LAST,
+    ASKS_STANDBY = INP_ASKS_STANDBY
 };
 
 /* These only leave the prefixes out of the table. */
@@ -71,10 +72,12 @@ static const rule rules[] = {
     RULE(STOP,             IN_TREE,            ATTACHED,     STARTED_STANDBY, END_STANDBY, DROP),
     RULE(STOP,             OFF | DRAINING,     ANY,          STARTED_STANDBY, END_STANDBY),
 
+    RULE(RUN_BEGIN,        IN_TREE,            STARTED,      ALWAYS,          OPEN_RUN),
+    RULE(RUN_BEGIN,        ON,                 INHERITED,    OWNS_OUTPUT,     OPEN_RUN),
+    RULE(RUN_BEGIN,        ON,                 INHERITED,    ALWAYS,          HOLD, OPEN_RUN),
+    RULE(RUN_BEGIN,        OWN,                ANY,          ASKS_STANDBY,    REFUSE),
     RULE(RUN_BEGIN,        OFF,                ANY,          ALWAYS,          START, OPEN_FIRST_RUN),
     RULE(RUN_BEGIN,        DRAINING,           ANY,          ALWAYS,          DROP, START, OPEN_FIRST_RUN),
-    RULE(RUN_BEGIN,        ON,                 NOT_ATTACHED, ALWAYS,          OPEN_RUN),
-    RULE(RUN_BEGIN,        IN_TREE,            STARTED,      ALWAYS,          OPEN_RUN),
     RULE(RUN_BEGIN,        IN_TREE,            INHERITED,    OWNS_OUTPUT,     RESTART, OPEN_FIRST_RUN),
     RULE(RUN_BEGIN,        IN_TREE,            ANY,          ALWAYS,          START, OPEN_FIRST_RUN),
     RULE(RUN_BEGIN,        BORROWED,           ANY,          ALWAYS,          REFUSE),

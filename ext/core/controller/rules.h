@@ -29,7 +29,8 @@ typedef enum inp_fact {
     INP_SAME_TREE = 1 << 5,       /* The event names the tree that the session is in. */
     INP_RUN_IS_OPEN = 1 << 6,     /* The event names a run block of this session. */
     INP_RUN_IS_LAST = 1 << 7,     /* Nothing but that block keeps the sampling on. */
-    INP_ALL_FACTS = (1 << 8) - 1
+    INP_ASKS_STANDBY = 1 << 8,    /* The event's options include `standby`. */
+    INP_ALL_FACTS = (1 << 9) - 1
 } inp_fact;
 
 /* This is all that a decision depends on, besides the event. */
@@ -82,6 +83,7 @@ typedef enum inp_action {
     INP_DO_STAND_BY,       /* Listen for `inprof attach`. */
     INP_DO_END_STANDBY,    /* Stop listening. */
     INP_DO_OPEN_FIRST_RUN, /* Note a run block that keeps the new sampling on. */
+    INP_DO_HOLD,           /* Keep the session and its recording for a run block, past a stop. */
     INP_DO_OPEN_RUN,       /* Note a run block that is a slice of the sampling under way. */
     INP_DO_CLOSE_RUN,      /* Take the run block off the list, so that its period is read. */
     INP_DO_READ,           /* Write what has been sampled, and have it read back. */

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "output/output.h"
+#include "retention/saved_recording.h"
 
 /* This is one run block. */
 typedef struct inp_open_run {
@@ -17,7 +17,9 @@ typedef struct inp_open_run {
     bool is_first;            /* It began the sampling, whose output is the block's. */
     bool is_inherited;        /* It began in a parent process, which writes its output. */
     bool has_output;          /* The block was given an output of its own. */
-    uint64_t began, ended;    /* These are on the monotonic clock, or 0 for no limit. */
+    uint64_t began;           /* It began at this monotonic time. The first block has 0. */
+    uint64_t ended;           /* It ended at this monotonic time, or is open if that is 0. */
+    inp_hold hold;            /* A child's block has this, since the root process may stop first. */
     char file[PATH_MAX + 64]; /* The block's period is saved here, unless this is empty. */
 } inp_open_run;
 
@@ -33,11 +35,17 @@ typedef struct inp_open_runs {
 /* Has the block's period saved as that output, or as a new file in it if it is a directory. */
 void inp_open_run_set_output(inp_open_run *run, const inp_output *output);
 
+/* Frees a block that is on no list, and releases its hold. It may be NULL. */
+void inp_open_run_free(inp_open_run *run);
+
 /* Adds a block, which the list then owns. */
 void inp_open_runs_add(inp_open_runs *runs, inp_open_run *run);
 
 /* Returns whether the block with that id is on the list. */
 bool inp_open_runs_have(const inp_open_runs *runs, uint64_t id);
+
+/* Returns whether any block on the list has a hold. */
+bool inp_open_runs_hold(const inp_open_runs *runs);
 
 /* Returns whether the sampling is to end with the block that has that id. */
 bool inp_open_runs_end_with(const inp_open_runs *runs, uint64_t id);
@@ -47,6 +55,9 @@ inp_open_run *inp_open_runs_take(inp_open_runs *runs, uint64_t id);
 
 /* Frees every block, and leaves the list zeroed. */
 void inp_open_runs_clear(inp_open_runs *runs);
+
+/* Notes in a forked child that the holds have not come along. */
+void inp_open_runs_forget_holds(inp_open_runs *runs);
 
 /* Drops the blocks of the threads that a forked child does not have. Unless the child takes its
  * parent's place, the blocks that stay save nothing. */

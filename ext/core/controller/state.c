@@ -25,6 +25,7 @@ inp_situation inp_situation_of(const inp_control_state *state, const inp_request
     if (session) situation.origin = session->origin;
     if (session) situation.facts |= facts_of_session(session, request);
     if (state->standby.is_on) situation.facts |= facts_of_standby(&state->standby);
+    if (request->tree && request->tree->options.standby) situation.facts |= INP_ASKS_STANDBY;
     if (request->run_id) situation.facts |= facts_of_run(&state->runs, request->run_id);
     return situation;
 }

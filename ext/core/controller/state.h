@@ -54,6 +54,7 @@ typedef struct inp_request {
     const char *reason;       /* This is why the runtime cannot be sampled any more. */
     inp_follow_up *follow_up; /* An event that may read or complete the output needs this. */
     inprof_error *error;      /* This gets the cause of a failure, unless it is NULL. */
+    bool is_overtaken; /* An action found the root process stopped, and halted the session. */
 } inp_request;
 
 /* Returns the part of the state that the rules look at. */

@@ -11,7 +11,10 @@ static void plan_follow_up(inp_follow_up *work, inp_follow_up_kind kind,
     work->kind = kind;
     work->root = session->owns_output ? session->tree.id : session->id;
     work->departure.owns_output = session->owns_output;
+    work->tree.id = session->tree.id;
     work->tree.output = session->tree.output;
+    work->tree.stop_source.file = session->tree.stop_source.file;
+    work->tree.pushes = session->tree.pushes;
 }
 
 static void plan_completion(inp_follow_up *work, inp_way_out way, const inp_session *session) {

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "files/path_list.h"
+#include "load/saved_trees.h"
 #include "profile/users.h"
 #include "recording/block_format.h"
 #include "recording/provenance.h"
@@ -43,7 +44,11 @@ static bool is_foreign_name(const char *name) {
 
 static bool is_wanted_name(const char *name) {
     return is_recording_name(name) || is_foreign_name(name) || is_parts_name(name) ||
-           is_user_name(name);
+           is_user_name(name) || inp_saved_tree_of(name);
+}
+
+static bool is_samplers_name(const char *name) {
+    return inp_file_name_parse(name).kind != INP_FILE_OTHER || is_user_name(name);
 }
 
 static uint32_t identify(inp_input_files *inputs, inp_table *table, const struct stat *status,
@@ -151,6 +156,7 @@ static bool is_gzipped_copy(inp_input_files *inputs, const char *path) {
 /* Whether the entry is a file of the kind that `wanted` accepts. */
 static bool add_entry(inp_input_files *inputs, const char *path, bool (*wanted)(const char *)) {
     if (!wanted(path) || is_gzipped_copy(inputs, path) ||
+        inp_saved_trees_have_file(&inputs->saved_trees, inputs->profile, path) ||
         (inputs->recordings_only && has_suffix(path, INP_GZIP_SUFFIX)))
         return false;
     struct stat status;
@@ -187,7 +193,7 @@ static bool add_subdirectory(inp_input_files *inputs, const char *directory) {
 
 static bool are_parts_saved(const char *directory) {
     char mark[PATH_MAX];
-    return snprintf(mark, sizeof mark, "%s/" INP_PARTS_SAVED_MARK, directory) < PATH_MAX &&
+    return snprintf(mark, sizeof mark, "%s/" INP_SAVED_MARK, directory) < PATH_MAX &&
            access(mark, F_OK) == 0;
 }
 
@@ -217,9 +223,24 @@ static bool add_foreign(inp_input_files *inputs, const char *directory, const in
     return found;
 }
 
+/* The directory may hold the outputs of countless run blocks, which a tree's reader has no use for
+ * while the tree's own files are there. */
+static bool list_directory(inp_input_files *inputs, const char *directory, inp_buffer *paths) {
+    if (inputs->recordings_only)
+        return inp_path_list_add(directory, is_samplers_name, paths) &&
+               (paths->size || inp_path_list_add(directory, is_recording_name, paths));
+    if (!inp_path_list_add(directory, is_wanted_name, paths)) return false;
+    for (size_t i = 0; i < INP_COUNT(*paths, char *); i++) {
+        uint64_t tree = inp_saved_tree_of(strrchr(INP_ITEMS(*paths, char *)[i], '/') + 1);
+        if (tree && !inp_buffer_append(&inputs->saved_trees, &tree, sizeof tree))
+            inputs->profile->failed = true;
+    }
+    return true;
+}
+
 static bool add_directory(inp_input_files *inputs, const char *directory, inprof_error *error) {
     inp_buffer paths = {0};
-    bool listed = inp_path_list_add(directory, is_wanted_name, &paths), found = false;
+    bool listed = list_directory(inputs, directory, &paths), found = false;
     if (!listed && errno == ENOMEM) inputs->profile->failed = true;
     if (!listed) inp_fail_errno(error, "cannot read %s", directory);
     note_directory(inputs, directory);
@@ -345,8 +366,11 @@ bool inp_input_files_visit_tree(inp_input_files *inputs, inp_path_visitor *visit
         if (!inp_path_list_add(INP_ITEMS(inputs->directories, char *)[i], is_tree_name, &paths) &&
             errno == ENOMEM)
             inputs->profile->failed = true;
-    for (size_t i = 0; goes_on && i < INP_COUNT(paths, char *); i++)
-        goes_on = visit(context, INP_ITEMS(paths, char *)[i], false);
+    for (size_t i = 0; goes_on && i < INP_COUNT(paths, char *); i++) {
+        const char *path = INP_ITEMS(paths, char *)[i];
+        if (!inp_saved_trees_have_file(&inputs->saved_trees, inputs->profile, path))
+            goes_on = visit(context, path, false);
+    }
     inp_path_list_free(&paths);
     return goes_on;
 }
@@ -355,6 +379,7 @@ void inp_input_files_free(inp_input_files *inputs) {
     for (size_t i = 0; i < INP_COUNT(inputs->list, inp_input_file); i++)
         free(INP_ITEMS(inputs->list, inp_input_file)[i].path);
     inp_buffer_free(&inputs->list);
+    inp_buffer_free(&inputs->saved_trees);
     inp_table_free(&inputs->files);
     inp_table_free(&inputs->live_files);
     inp_table_free(&inputs->process_ids);

@@ -22,13 +22,14 @@ typedef struct inp_input_file {
 /* These are the files of one load. Set the first two fields, and zero the rest. */
 typedef struct inp_input_files {
     inprof_profile *profile; /* This gets the warnings. */
-    bool recordings_only;    /* Directories yield no gzipped files, and none of other formats. */
+    bool recordings_only;    /* Directories yield only what samplers write, saved or not. */
     inp_buffer list;         /* This has an inp_input_file for each file, once. */
     inp_table files;         /* This has the device and the inode of each file. */
     inp_table live_files;    /* This numbers the live files, by device and inode. */
     inp_table process_ids;   /* This has the ids in the names of the files that samplers wrote. */
     uint64_t bytes;          /* The files other than live files have so many bytes. */
     inp_buffer directories;  /* This has the path of each directory where archives may appear. */
+    inp_buffer saved_trees;  /* This has the ids of the trees whose files are passed over. */
     bool has_pipe;           /* Some file cannot be read twice. */
     bool has_exports;        /* Some file may be an export. */
     size_t argument;         /* So many of the caller's paths have been added. */

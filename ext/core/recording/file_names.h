@@ -87,8 +87,11 @@ inp_file_name inp_file_name_parse(const char *path);
 #define INP_PARTS_INFIX ".parts-"
 
 /* A directory of parts holds a file of this name if its output is complete already, and sampling
- * goes on there only for later run blocks. */
-#define INP_PARTS_SAVED_MARK ".saved"
+ * goes on there only for run blocks that are still open. */
+#define INP_SAVED_MARK ".saved"
+
+/* In the user's directory, a file of this name says the same of the tree whose id it takes. */
+#define INP_SAVED_TREE_NAME ".%016" PRIx64 INP_SAVED_MARK
 
 /* This and a user's id name the directory, inside the output's, for those who cannot write there.
  */

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "os/process.h"
 #include "output/parts.h"
+#include "retention/saved_recording.h"
 #include "tree/members.h"
 #include "uploader/client.h"
 
@@ -117,7 +118,18 @@ static bool claim_after_letting_go(inp_departure *self) {
 }
 
 inp_final_facts inp_departure_facts(const inp_departure *self) {
-    return (inp_final_facts){self->unsampled.count, self->tree->root_pid, .is_last = self->is_last};
+    return (inp_final_facts){self->unsampled.count, self->tree->root_pid,
+                             .is_last = self->is_last && !self->is_held};
+}
+
+/* The tree has ended, so a run block that has no hold by now will take none. */
+static void save_last(inp_departure *self, inp_saver *save, void *context) {
+    self->is_held = inp_recording_is_held(self->tree);
+    if (!save(context)) return;
+    if (self->is_held)
+        inp_saved_recording_mark(self->tree);
+    else
+        inp_output_remove_parts(&self->tree->output);
 }
 
 bool inp_complete_with(inp_departure *self, inp_saver *save, void *context) {
@@ -126,7 +138,7 @@ bool inp_complete_with(inp_departure *self, inp_saver *save, void *context) {
         self->is_last = !self->has_survivors && inp_parts_upgrade_lock(output, self->parts_lock);
         if (!self->is_last && saves_early(self)) save_early(output, save, context);
         self->is_last = self->is_last || claim_after_letting_go(self);
-        if (self->is_last && save(context)) inp_output_remove_parts(output);
+        if (self->is_last) save_last(self, save, context);
     } else if (self->owns_output && !self->is_done && output->kind != INP_OUTPUT_DIRECTORY) {
         /* The directory is closed to this user, or has gone, and `save` says so. */
         bool is_saved = save(context);
@@ -134,6 +146,7 @@ bool inp_complete_with(inp_departure *self, inp_saver *save, void *context) {
         if (is_saved && self->is_last) inp_output_remove_parts(output);
     }
     inp_parts_unlock(self->parts_lock);
+    if (self->is_held) inp_saved_recording_remove(self->tree); /* The hold may have ended since. */
     return self->is_last;
 }
 
@@ -205,6 +218,7 @@ bool inp_complete_if_deserted(inp_tree *tree) {
 
 bool inp_may_be_last(const inp_tree *tree, bool owns_output) {
     return inp_tree_has_file(tree) && tree->output.kind == INP_OUTPUT_FILE &&
+           !inp_tree_has_stopped(tree) &&
            (owns_output ||
             (inp_process_has_ended(tree->root_pid) && !inp_process_is_member(getppid(), tree->id)));
 }

@@ -25,7 +25,8 @@ typedef struct inp_departure {
 
     bool has_survivors; /* The tree goes on without the process. */
     bool is_done;       /* The output is in other hands. */
-    bool is_last;       /* No process of any tree records in the directory any more. */
+    bool is_last;       /* Every tree that recorded in the directory has ended. */
+    bool is_held;       /* A run block still needs the parts, and removes them when it ends. */
     int parts_lock;     /* This descriptor holds the parts lock, or is -1. */
     inp_unsampled unsampled;
     inp_push_counters push_counters; /* These are the uploader's last counts. */

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "retention/saved_recording.h"
+
 #define SEGMENT_INTERVAL (20 * INP_MILLISECOND)
 #define FINISHED_INTERVAL (200 * INP_MILLISECOND)
 #define LIVE_FILE_INTERVAL INP_SECOND
@@ -10,8 +12,9 @@
 /* Whoever stops a tree removes its parts, and a new file would keep their directory in place. */
 static bool are_files_given_up(const inp_session *session) {
     const inp_tree *tree = &session->tree;
-    return (tree->origin == INP_ATTACHED || tree->output.kind != INP_OUTPUT_DIRECTORY) &&
-           inp_session_was_stopped_from_above(session);
+    return inp_session_was_stopped_from_above(session) &&
+           (tree->origin == INP_ATTACHED || tree->output.kind != INP_OUTPUT_DIRECTORY ||
+            inp_recording_is_saved(tree));
 }
 
 void inp_check_directory(inp_session *session) {

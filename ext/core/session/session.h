@@ -37,6 +37,7 @@ typedef struct inp_session {
     inp_process_origin origin;
     bool owns_output;    /* The process called start, or has taken the place of one that did. */
     bool pid_is_foreign; /* The pid lies in another namespace than the root process's. */
+    atomic_bool is_held; /* A run block of this process needs it, even if the root process stops. */
     inp_session_observer observer;
 
     inp_sampler sampler;
@@ -96,7 +97,8 @@ static inline inp_parent inp_session_as_parent(const inp_session *session) {
 
 /* Returns whether the root process, or `inprof attach`, has ended the sampling of this process. */
 static inline bool inp_session_was_stopped_from_above(const inp_session *session) {
-    return !session->owns_output && inp_tree_has_stopped(&session->tree);
+    /* A run block sets `is_held` before it looks for the stop, so the order matters. */
+    return !session->owns_output && inp_tree_has_stopped(&session->tree) && !session->is_held;
 }
 
 /* Returns what the paths of the session's files are to begin with. */

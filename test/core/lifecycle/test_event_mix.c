@@ -357,8 +357,7 @@ static _Noreturn void play_round(uint64_t seed) {
 static bool is_expected(const char *line) {
     static const char *const expected[] = {
         "the test gives up", "set its own action for", "other processes are still sampling",
-        "inprof: wrote ",    "it called start",        "was not written: the recording in",
-        "asked for mode"};
+        "inprof: wrote ",    "it called start",        "asked for mode"};
     for (size_t i = 0; i < INP_LENGTH(expected); i++)
         if (strstr(line, expected[i])) return true;
     return false;

@@ -42,7 +42,10 @@ static const expectation expectations[] = {
     {INP_EVENT_RUN_BEGIN, {INP_OFF, INP_STARTED, 0}, {{INP_DO_START, INP_DO_OPEN_FIRST_RUN}}},
     {INP_EVENT_RUN_BEGIN, {INP_ON, INP_STARTED, OWNER}, {{INP_DO_OPEN_RUN}}},
     {INP_EVENT_RUN_BEGIN, {INP_HALTED, INP_STARTED, OWNER}, {{INP_DO_OPEN_RUN}}},
-    {INP_EVENT_RUN_BEGIN, {INP_ON, INP_FORKED, 0}, {{INP_DO_OPEN_RUN}}},
+    {INP_EVENT_RUN_BEGIN, {INP_ON, INP_STARTED, OWNER | INP_ASKS_STANDBY}, {{INP_DO_OPEN_RUN}}},
+    {INP_EVENT_RUN_BEGIN, {INP_OFF, INP_STARTED, INP_ASKS_STANDBY}, {{INP_DO_REFUSE}}},
+    {INP_EVENT_RUN_BEGIN, {INP_ON, INP_EXECED, OWNER}, {{INP_DO_OPEN_RUN}}},
+    {INP_EVENT_RUN_BEGIN, {INP_ON, INP_FORKED, 0}, {{INP_DO_HOLD, INP_DO_OPEN_RUN}}},
     {INP_EVENT_RUN_BEGIN, {INP_HALTED, INP_FORKED, 0}, {{INP_DO_START, INP_DO_OPEN_FIRST_RUN}}},
     {INP_EVENT_RUN_BEGIN, {INP_ON, INP_ATTACHED, 0}, {{INP_DO_START, INP_DO_OPEN_FIRST_RUN}}},
     {INP_EVENT_RUN_END, {INP_ON, INP_STARTED, INP_RUN_IS_OPEN}, {{INP_DO_CLOSE_RUN, INP_DO_READ}}},
@@ -162,6 +165,7 @@ static inp_status after(inp_action action, inp_status status) {
     case INP_DO_INHERIT:
     case INP_DO_SUCCEED:
     case INP_DO_OPEN_FIRST_RUN:
+    case INP_DO_HOLD:
     case INP_DO_RESUME:
     case INP_DO_HAND_OVER:
         return status == INP_ON ? status : never;
@@ -187,7 +191,8 @@ static bool refuses_only_what_it_may(inp_situation situation, inp_control_event 
                                      inp_decision decision) {
     bool may = event == INP_EVENT_START || event == INP_EVENT_STANDBY ||
                event == INP_EVENT_SNAPSHOT || event == INP_EVENT_ATTACH ||
-               (event == INP_EVENT_RUN_BEGIN && situation.status == INP_BORROWED);
+               (event == INP_EVENT_RUN_BEGIN &&
+                (situation.status == INP_BORROWED || situation.facts & INP_ASKS_STANDBY));
     return may || !inp_decision_has(decision, INP_DO_REFUSE);
 }
 

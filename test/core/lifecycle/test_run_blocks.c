@@ -1,5 +1,6 @@
 /* Run blocks that overlap: each gets its own period and its own output. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -75,13 +76,16 @@ static inprof_run *outlast(const char *first_output, const char *second_output) 
 
 static void a_directory_holds_the_periods_of_its_own_blocks(void **state) {
     (void)state;
-    end(outlast("a/", "b/"));
+    inprof_run *second = outlast("a/", "b/");
+    assert_has_steps(load_recording("a"), 0, 1);
+    end(second);
+    assert_int_equal(count_files("a/*") + count_files("a/.[!.]*"), 1);
     assert_has_steps(load_recording("a"), 0, 1);
     assert_has_steps(load_recording("b"), 1, 2);
 
-    inprof_profile *second = end(outlast("both/", "both/"));
+    inprof_profile *later = end(outlast("both/", "both/"));
     assert_has_steps(load_recording("both"), 0, 2);
-    assert_int_equal(total_in(load_recording("both"), "1").count, total_in(second, "1").count);
+    assert_int_equal(total_in(load_recording("both"), "1").count, total_in(later, "1").count);
 }
 
 static void an_output_in_the_environment_is_the_whole_samplings(void **state) {
@@ -114,6 +118,83 @@ static void an_exit_writes_them_too(void **state) {
     assert_int_equal(count_files("*"), 2);
 }
 
+static pid_t fork_alone(void) {
+    assert_true(park_drain());
+    pid_t child = fork();
+    inprof_unpark();
+    return child;
+}
+
+static void await_success(pid_t child) {
+    int status;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+}
+
+static void a_directory_has_no_child_of_a_later_block(void **state) {
+    (void)state;
+    inprof_run *second = outlast("a/", "b/");
+    pid_t child = fork_alone();
+    if (child == 0) {
+        work_in_step(3);
+        inprof_before_exit(true);
+        _exit(0);
+    }
+    await_success(child);
+    assert_has_steps(load_recording("a"), 0, 1);
+    assert_has_steps(end(second), 1, 3);
+    assert_has_steps(load_recording("a"), 0, 1);
+    assert_int_equal(count_files("a/*"), 1);
+}
+
+/* The root process stops after step 1. The child's blocks have the steps 1 to 3, and 3 to 4. */
+static _Noreturn void outlast_the_root(void) {
+    inprof_run *first = begin("b.inprof");
+    work_in_step(1);
+    raise(SIGSTOP);
+    inprof_profile_free(inprof_snapshot(0, NULL)); /* Its pass sees the stop. */
+    work_in_step(2);
+    inprof_run *second = begin("c.inprof");
+    work_in_step(3);
+    inprof_run_end(first, NULL, NULL);
+    work_in_step(4);
+    inprof_run_end(second, NULL, NULL);
+    _exit(inprof_running());
+}
+
+static void a_childs_blocks_outlast_the_roots_sampling(void **state) {
+    const char *output = *state;
+    bool is_file = strchr(output, '.');
+    inprof_run *root = begin(*output ? output : NULL);
+    work_in_step(0);
+    pid_t child = fork_alone();
+    if (child == 0) {
+        alarm(60);
+        outlast_the_root();
+    }
+    waitpid(child, NULL, WUNTRACED);
+    assert_has_steps(end(root), 0, 1);
+    if (is_file) assert_has_steps(load_recording(output), 0, 1);
+    kill(child, SIGCONT);
+    await_success(child);
+    assert_has_steps(load_recording("b.inprof"), 1, 3);
+    assert_has_steps(load_recording("c.inprof"), 3, 4);
+    if (is_file) assert_has_steps(load_recording(output), 0, 1);
+    assert_int_equal(count_files("*"), *output ? 3 : 2);
+}
+
+static void a_block_that_asks_to_stand_by_can_only_be_a_slice(void **state) {
+    inprof_error error;
+    const inprof_option standby = {"standby", "true"};
+    assert_null(inprof_run_begin(&standby, 1, NULL, &error));
+    assert_int_equal(error.kind, INPROF_BAD_ARGUMENT);
+    start_sampling(state, "rate=1000");
+    inprof_run *run = inprof_run_begin(&standby, 1, NULL, &error);
+    assert_non_null(run);
+    work_in_step(0);
+    assert_has_steps(end(run), 0, 0);
+}
+
 static void *begin_on_this_thread(void *output) {
     return begin(output);
 }
@@ -125,9 +206,7 @@ static void a_child_has_only_the_blocks_of_the_thread_that_forked(void **state) 
     pthread_create(&thread, NULL, begin_on_this_thread, "a.inprof");
     pthread_join(thread, &others);
     inprof_run *own = begin("b.inprof");
-    assert_true(park_drain());
-    pid_t child = fork();
-    inprof_unpark();
+    pid_t child = fork_alone();
     if (child == 0) {
         inprof_run *new = begin("c.inprof");
         work_in_step(0);
@@ -136,9 +215,7 @@ static void a_child_has_only_the_blocks_of_the_thread_that_forked(void **state) 
         inprof_run_end(new, NULL, NULL);
         _exit(inprof_running() || access("b.inprof", F_OK) == 0);
     }
-    int status;
-    waitpid(child, &status, 0);
-    assert_int_equal(status, 0);
+    await_success(child);
     assert_has_steps(load_recording("c.inprof"), 0, 1);
     assert_has_steps(end(others), 0, 1);
     work_in_step(2);
@@ -153,6 +230,11 @@ int main(void) {
         SAMPLING_TEST(an_output_in_the_environment_is_the_whole_samplings),
         SAMPLING_TEST(a_stop_writes_the_blocks_that_it_cuts_short),
         SAMPLING_TEST(an_exit_writes_them_too),
+        SAMPLING_TEST(a_directory_has_no_child_of_a_later_block),
+        SAMPLING_TEST_WITH(a_childs_blocks_outlast_the_roots_sampling, "a.inprof"),
+        SAMPLING_TEST_WITH(a_childs_blocks_outlast_the_roots_sampling, "a/"),
+        SAMPLING_TEST_WITH(a_childs_blocks_outlast_the_roots_sampling, ""),
+        SAMPLING_TEST(a_block_that_asks_to_stand_by_can_only_be_a_slice),
         SAMPLING_TEST(a_child_has_only_the_blocks_of_the_thread_that_forked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
