@@ -3,7 +3,6 @@
  * is the key, and the two are collected together. */
 #include "binding.h"
 
-#include <pthread.h>
 #include <ruby/debug.h>
 #include <sched.h>
 
@@ -25,6 +24,14 @@ static void begin_writing(void) {
 
 static void end_writing(void) {
     is_writing = false;
+}
+
+/* A writer in another Ractor does not exist in a forked child. Each of its changes to a chain is
+ * one store, so only a version can have been left odd. */
+static void reset_in_child(void) {
+    for (size_t i = 0; is_writing && i < 1 << INP_FIBER_BUCKET_BITS; i++)
+        if (inp_fiber_table[i].version % 2) inp_fiber_table[i].version++;
+    end_writing();
 }
 
 /* Takes `entry`, or with NULL whichever has that key, out of the table. */
@@ -175,7 +182,7 @@ static void on_switch(rb_event_flag_t event, VALUE data, VALUE self, ID method, 
 void inp_fibers_define(VALUE native) {
     inp_carrying_define(native);
     holder_id = rb_intern("inprof_tags");
-    pthread_atfork(begin_writing, end_writing, end_writing);
+    inprof_fork_reset_add(reset_in_child);
     rb_define_singleton_method(native, "inherit_tags", inherit_tags, 1);
     rb_add_event_hook(on_switch, RUBY_EVENT_FIBER_SWITCH, Qnil);
 }
