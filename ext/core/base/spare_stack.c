@@ -82,7 +82,16 @@ static void call_on(char *stack, void (*work)(void *context), void *context) {
 }
 #endif
 
+/* munmap may need more of the caller's stack than mmap does. An overflow must come before both, or
+ * the mapping would be left behind. */
+__attribute__((noinline)) static void touch_callers_stack(void) {
+    volatile char margin[256];
+    margin[0] = 0;
+    (void)margin[0];
+}
+
 void inp_call_on_spare_stack(void (*work)(void *context), void *context) {
+    touch_callers_stack();
     int host_errno = errno;
     char *stack = mmap(NULL, MAPPED_SIZE, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);

@@ -37,17 +37,19 @@ static void spell_for_iconv(inprof_text declared, char *name, size_t capacity) {
         memmove(hyphen, hyphen + 1, strlen(hyphen));
 }
 
-/* Returns iconv's name for an encoding that it calls otherwise, and else `name`. Its own Shift_JIS
- * would turn each backslash into a yen sign, as neither Python nor Ruby does. */
-static const char *resolve_alias(const char *name) {
+/* The Shift_JIS of glibc and macOS turns each backslash into a yen sign, as neither Python nor Ruby
+ * does, so CP932 takes its place. musl has no CP932, but its Shift_JIS keeps backslashes. */
+static bool open_decoder(inp_decoder *decoder, const char *name) {
     static const char *const aliases[][2] = {{"shift-jis", "CP932"},
                                              {"sjis", "CP932"},
                                              {"iso-latin-1", "LATIN1"},
                                              {"mac-roman", "MACINTOSH"},
                                              {"macroman", "MACINTOSH"}};
     for (size_t i = 0; i < INP_LENGTH(aliases); i++)
-        if (strcasecmp(name, aliases[i][0]) == 0) return aliases[i][1];
-    return name;
+        if (strcasecmp(name, aliases[i][0]) == 0 &&
+            inp_decoder_open(decoder, (inp_encoding){aliases[i][1], 1}))
+            return true;
+    return inp_decoder_open(decoder, (inp_encoding){name, 1});
 }
 
 void inp_lines_decode(inp_lines *lines, inprof_text content) {
@@ -57,7 +59,7 @@ void inp_lines_decode(inp_lines *lines, inprof_text content) {
     char name[48];
     if (declared.size) spell_for_iconv(declared, name, sizeof name);
     inp_decoder decoder;
-    if (!declared.size || !inp_decoder_open(&decoder, (inp_encoding){resolve_alias(name), 1})) {
+    if (!declared.size || !open_decoder(&decoder, name)) {
         inp_lines_split(lines, content);
         return;
     }
