@@ -19,7 +19,7 @@ static bool refuse(inp_control_state *state, inp_request *request) {
     const char *reason = "inprof is already started: stop it first";
     if (request->event == INP_EVENT_SNAPSHOT) reason = "inprof is not running: start it first";
     if (request->event == INP_EVENT_ATTACH) reason = "it has begun to sample by itself";
-    if (inp_situation_of(state, request).status == INP_BORROWED)
+    if (inp_rule_inputs_of(state, request).status == INP_IN_VFORK_CHILD)
         reason = "inprof cannot be used in a child of vfork or clone: make the child with fork";
     return inp_fail(request->error, INPROF_BAD_STATE, "%s", reason);
 }

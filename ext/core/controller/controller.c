@@ -14,15 +14,15 @@
 #define LONGEST_WAIT_AT_FORK_GATE (250 * INP_MILLISECOND)
 
 /* A thread that can wait for ever stands back this long for those that cannot. */
-#define LONGEST_COURTESY (100 * INP_MILLISECOND)
+#define LONGEST_YIELD (100 * INP_MILLISECOND)
 
 static void note_halt(void);
 
 static struct {
     pthread_mutex_t lock;
-    _Atomic pid_t holder;    /* This thread has the lock. */
-    _Atomic int hurried;     /* So many threads wait for the lock with a timeout. */
-    _Atomic int unparks_due; /* So many unparks wait for the lock's holder to make them. */
+    _Atomic pid_t holder;      /* This thread has the lock. */
+    _Atomic int timed_waiters; /* So many threads wait for the lock with a timeout. */
+    _Atomic int unparks_due;   /* So many unparks wait for the lock's holder to make them. */
 
     /* Opening a session or a hold takes locks, on files and in the C library, that a child would
      * inherit and never release. So a fork and an opening each set this meanwhile. */
@@ -53,9 +53,9 @@ static bool try_fork_gate(void *unused) {
     return !atomic_exchange(&controller.fork_gate, true);
 }
 
-static bool nobody_is_hurried(void *unused) {
+static bool has_no_timed_waiter(void *unused) {
     (void)unused;
-    return controller.hurried == 0;
+    return controller.timed_waiters == 0;
 }
 
 static bool holds_lock(void) {
@@ -66,12 +66,12 @@ static bool lock(uint64_t timeout) {
     if (holds_lock()) return false;
     bool is_taken = true;
     if (timeout == INP_FOREVER) {
-        inp_wait_until(nobody_is_hurried, NULL, LONGEST_COURTESY);
+        inp_wait_until(has_no_timed_waiter, NULL, LONGEST_YIELD);
         pthread_mutex_lock(&controller.lock);
     } else {
-        controller.hurried++;
+        controller.timed_waiters++;
         is_taken = inp_wait_until(try_lock, &controller.lock, timeout);
-        controller.hurried--;
+        controller.timed_waiters--;
     }
     if (is_taken) controller.holder = inp_thread_id();
     return is_taken;
@@ -91,7 +91,7 @@ static void unlock(void) {
 /* ---- Events ---- */
 
 static inp_decision decide(const inp_request *request) {
-    return inp_decide(inp_situation_of(&controller.state, request), request->event);
+    return inp_decide(inp_rule_inputs_of(&controller.state, request), request->event);
 }
 
 static bool opens(inp_decision decision) {
@@ -123,7 +123,7 @@ static void look_for_stop(const inp_request *request) {
     inp_control_event event = request->event;
     inp_session *session = controller.state.session;
     if ((event == INP_EVENT_ATTACH || event == INP_EVENT_DETACH) &&
-        inp_situation_of(&controller.state, request).status == INP_ON &&
+        inp_rule_inputs_of(&controller.state, request).status == INP_ON &&
         inp_session_was_stopped_from_above(session))
         inp_session_halt(session);
 }
@@ -158,7 +158,7 @@ static inp_event_result handle_within(inp_request *request, uint64_t timeout) {
 }
 
 inp_event_result inp_controller_handle(inp_request *request) {
-    return handle_within(request, inp_patience_of(request->event).for_lock);
+    return handle_within(request, inp_timeouts_of(request->event).for_lock);
 }
 
 inp_event_result inp_controller_try(inp_request *request) {
@@ -198,7 +198,7 @@ static void after_fork_in_child(void) {
     int host_errno = errno;
     pthread_mutex_init(&controller.lock, NULL);
     controller.fork_gate = false;
-    controller.holder = controller.hurried = controller.unparks_due = 0;
+    controller.holder = controller.timed_waiters = controller.unparks_due = 0;
     inp_fork_reset_child(&controller.state);
     inp_controller_handle(&(inp_request){.event = inp_fork_event(&controller.state)});
     inp_fork_resume_child();
@@ -229,25 +229,25 @@ void inp_controller_inspect(void (*look)(const inp_control_state *state, void *c
     inp_call_on_spare_stack(inspect, &(inspection){look, context});
 }
 
-typedef struct forecast {
+typedef struct prediction {
     const inp_request *request;
     inp_decision decision;
-} forecast;
+} prediction;
 
-static void foresee(const inp_control_state *state, void *data) {
+static void predict(const inp_control_state *state, void *data) {
     (void)state;
-    forecast *self = data;
+    prediction *self = data;
     self->decision = decide(self->request);
 }
 
-inp_decision inp_controller_foresee(const inp_request *request) {
-    forecast work = {request, {{INP_DO_NOTHING}}};
-    inp_controller_inspect(foresee, &work);
+inp_decision inp_controller_predict(const inp_request *request) {
+    prediction work = {request, {{INP_DO_NOTHING}}};
+    inp_controller_inspect(predict, &work);
     return work.decision;
 }
 
 void inp_controller_keep_push_counters(const inp_push_counters *counters) {
-    if (!lock(LONGEST_COURTESY)) return;
+    if (!lock(LONGEST_YIELD)) return;
     controller.state.last.has_pushed = true;
     controller.state.last.push_counters = *counters;
     unlock();

@@ -28,7 +28,7 @@ inp_event_result inp_controller_try(inp_request *request);
 void inp_controller_unpark(void);
 
 /* Returns what would be done about an event if it came now. */
-inp_decision inp_controller_foresee(const inp_request *request);
+inp_decision inp_controller_predict(const inp_request *request);
 
 /* Calls `look` with the state, which does not change meanwhile. */
 void inp_controller_inspect(void (*look)(const inp_control_state *state, void *context),

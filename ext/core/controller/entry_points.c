@@ -11,8 +11,8 @@
 #include "base/text.h"
 #include "controller/controller.h"
 #include "controller/forking.h"
-#include "controller/messenger.h"
-#include "controller/questions.h"
+#include "controller/notifier.h"
+#include "controller/queries.h"
 #include "os/channel.h"
 #include "os/process.h"
 #include "os/signal.h"
@@ -153,7 +153,7 @@ inprof_run *inprof_run_begin(const inprof_option *options, size_t count, const i
 
 bool inprof_run_will_stop(const inprof_run *run) {
     inp_request request = {.event = INP_EVENT_RUN_END, .run_id = run->id};
-    return inp_decision_has(inp_controller_foresee(&request), INP_DO_STOP);
+    return inp_decision_has(inp_controller_predict(&request), INP_DO_STOP);
 }
 
 bool inprof_run_end(inprof_run *run, inprof_profile **profile, inprof_error *error) {
@@ -211,7 +211,7 @@ static bool should_join(const call *unused) {
     inp_tree tree;
     inp_request request = {.tree = &tree};
     bool should =
-        read_environment(&request) && inp_controller_foresee(&request).actions[0] != INP_DO_NOTHING;
+        read_environment(&request) && inp_controller_predict(&request).actions[0] != INP_DO_NOTHING;
     inprof_tags_release(tree.options.tags);
     return should;
 }
@@ -264,12 +264,12 @@ void inprof_withdraw(void) {
 static void detach_and_tell_runtime(void) {
     notify((inp_request){.event = INP_EVENT_DETACH});
     const inprof_runtime *runtime = inp_controller_runtime();
-    if (runtime->on_change && !inp_messengers_are_stopped()) runtime->on_change();
+    if (runtime->on_change && !inp_notifiers_are_stopped()) runtime->on_change();
 }
 
-static void send_messenger(void) {
-    static const inp_message message = {detach_and_tell_runtime};
-    inp_messenger_send(&message);
+static void send_notifier(void) {
+    static const inp_notification message = {detach_and_tell_runtime};
+    inp_notifier_send(&message);
 }
 
 static bool serve_standby_call(const char *request, char *answer) {
@@ -279,7 +279,7 @@ static bool serve_standby_call(const char *request, char *answer) {
         result = inp_controller_try(&(inp_request){.event = INP_EVENT_DETACH, .error = &error});
     } else if (inp_text_starts_with(inp_text_of(request), INP_REQUEST_TO_HOST)) {
         result = attach(request + strlen(INP_REQUEST_TO_HOST), inp_controller_try, &error);
-        if (result == INP_HANDLED) send_messenger();
+        if (result == INP_HANDLED) send_notifier();
     }
     bool is_refused = !went_well(result) && inp_controller_status() == INP_OFF;
     snprintf(answer, INP_LONGEST_ANSWER, "%s%s",
@@ -342,7 +342,7 @@ void inprof_note_interrupt(void) {
 }
 
 void inprof_before_teardown(void) {
-    inp_messengers_stop();
+    inp_notifiers_stop();
     notify((inp_request){.event = INP_EVENT_TEARDOWN});
 }
 
@@ -356,7 +356,7 @@ static bool handle_exit(const call *self) {
 }
 
 void inprof_before_exit(bool abruptly) {
-    if (!abruptly) inp_messengers_stop();
+    if (!abruptly) inp_notifiers_stop();
     inp_request request = {.event = abruptly ? INP_EVENT_ABRUPT_EXIT : INP_EVENT_EXIT};
     if (is_in_use()) on_spare_stack(handle_exit, &(call){.request = &request});
 }
@@ -374,6 +374,6 @@ static void on_thread_exit(inp_thread_exit which) {
 
 /* The priority puts this before the constructors of a host that links inprof statically. */
 __attribute__((constructor(101))) static void set_up(void) {
-    inp_controller_set_up((inp_event_sources){at_exit, serve_standby_call, send_messenger});
+    inp_controller_set_up((inp_event_sources){at_exit, serve_standby_call, send_notifier});
     inp_registry_on_exit(on_thread_exit);
 }

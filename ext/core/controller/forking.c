@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "controller/messenger.h"
+#include "controller/notifier.h"
 #include "controller/starting.h"
 #include "native/unwinder.h"
 #include "os/signal.h"
@@ -64,7 +64,7 @@ void inp_fork_reset_child(inp_control_state *state) {
     inp_registry_forget_in_child(forking.id);
     inp_timer_after_fork(true);
     inp_unwinder_after_fork(true);
-    inp_messengers_forget_in_child();
+    inp_notifiers_forget_in_child();
     for (size_t i = 0; i < MOST_RUNTIME_RESETS && runtime_resets[i]; i++)
         runtime_resets[i]();
     inp_standby_forget_thread(&state->standby);

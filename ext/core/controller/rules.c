@@ -16,10 +16,10 @@ enum {
     ON = 1 << INP_ON,
     HALTED = 1 << INP_HALTED,
     TORN_DOWN = 1 << INP_TORN_DOWN,
-    DRAINING = 1 << INP_DRAINING,
-    BORROWED = 1 << INP_BORROWED,
+    FINISHING = 1 << INP_FINISHING,
+    IN_VFORK = 1 << INP_IN_VFORK_CHILD,
     IN_TREE = ON | HALTED | TORN_DOWN,
-    OWN = OFF | IN_TREE | DRAINING /* This is every status but BORROWED. */
+    OWN = OFF | IN_TREE | FINISHING /* This is every status but IN_VFORK. */
 };
 
 enum {
@@ -57,39 +57,39 @@ enum {
 static const rule rules[] = {
     /*   event             status              origin        facts            actions */
     RULE(START,            OFF,                ANY,          ALWAYS,          START),
-    RULE(START,            DRAINING,           ANY,          ALWAYS,          DROP, START),
+    RULE(START,            FINISHING,          ANY,          ALWAYS,          DROP, START),
     RULE(START,            IN_TREE,            INHERITED,    OWNS_OUTPUT,     RESTART),
     RULE(START,            IN_TREE,            NOT_STARTED,  ALWAYS,          START),
-    RULE(START,            IN_TREE | BORROWED, ANY,          ALWAYS,          REFUSE),
+    RULE(START,            IN_TREE | IN_VFORK, ANY,          ALWAYS,          REFUSE),
 
-    RULE(STANDBY,          OFF | DRAINING,     ANY,          ALWAYS,          STAND_BY),
+    RULE(STANDBY,          OFF | FINISHING,    ANY,          ALWAYS,          STAND_BY),
     RULE(STANDBY,          IN_TREE,            ATTACHED,     ALWAYS,          STAND_BY),
     RULE(STANDBY,          IN_TREE,            INHERITED,    ALWAYS,          LEAVE, STAND_BY),
-    RULE(STANDBY,          IN_TREE | BORROWED, ANY,          ALWAYS,          REFUSE),
+    RULE(STANDBY,          IN_TREE | IN_VFORK, ANY,          ALWAYS,          REFUSE),
 
     /* A stop undoes the program's last start, and leaves `inprof attach` alone. */
     RULE(STOP,             IN_TREE,            NOT_ATTACHED, ALWAYS,          STOP),
     RULE(STOP,             IN_TREE,            ATTACHED,     STARTED_STANDBY, END_STANDBY, DROP),
-    RULE(STOP,             OFF | DRAINING,     ANY,          STARTED_STANDBY, END_STANDBY),
+    RULE(STOP,             OFF | FINISHING,    ANY,          STARTED_STANDBY, END_STANDBY),
 
     RULE(RUN_BEGIN,        IN_TREE,            STARTED,      ALWAYS,          OPEN_RUN),
     RULE(RUN_BEGIN,        ON,                 INHERITED,    OWNS_OUTPUT,     OPEN_RUN),
     RULE(RUN_BEGIN,        ON,                 INHERITED,    ALWAYS,          HOLD, OPEN_RUN),
     RULE(RUN_BEGIN,        OWN,                ANY,          ASKS_STANDBY,    REFUSE),
     RULE(RUN_BEGIN,        OFF,                ANY,          ALWAYS,          START, OPEN_FIRST_RUN),
-    RULE(RUN_BEGIN,        DRAINING,           ANY,          ALWAYS,          DROP, START, OPEN_FIRST_RUN),
+    RULE(RUN_BEGIN,        FINISHING,          ANY,          ALWAYS,          DROP, START, OPEN_FIRST_RUN),
     RULE(RUN_BEGIN,        IN_TREE,            INHERITED,    OWNS_OUTPUT,     RESTART, OPEN_FIRST_RUN),
     RULE(RUN_BEGIN,        IN_TREE,            ANY,          ALWAYS,          START, OPEN_FIRST_RUN),
-    RULE(RUN_BEGIN,        BORROWED,           ANY,          ALWAYS,          REFUSE),
+    RULE(RUN_BEGIN,        IN_VFORK,           ANY,          ALWAYS,          REFUSE),
 
     RULE(RUN_END,          IN_TREE,            ANY,          RUN_IS_LAST,     CLOSE_RUN, STOP),
     RULE(RUN_END,          IN_TREE,            ANY,          RUN_IS_OPEN,     CLOSE_RUN, READ),
 
     RULE(SNAPSHOT,         IN_TREE,            ANY,          ALWAYS,          READ),
-    RULE(SNAPSHOT,         OWN | BORROWED,     ANY,          ALWAYS,          REFUSE),
+    RULE(SNAPSHOT,         OWN | IN_VFORK,     ANY,          ALWAYS,          REFUSE),
 
     RULE(JOIN,             OFF,                ANY,          ALWAYS,          JOIN),
-    RULE(JOIN,             DRAINING,           ANY,          ALWAYS,          DROP, JOIN),
+    RULE(JOIN,             FINISHING,          ANY,          ALWAYS,          DROP, JOIN),
     RULE(JOIN,             IN_TREE,            ANY,          OWNS_OUTPUT,     NOTHING),
     RULE(JOIN,             IN_TREE,            ANY,          SAME_TREE,       NOTHING),
     RULE(JOIN,             IN_TREE,            NOT_STARTED,  ALWAYS,          JOIN),
@@ -98,11 +98,11 @@ static const rule rules[] = {
     RULE(JOIN_STANDBY,     OFF,                ANY,          ALWAYS,          STAND_BY),
 
     RULE(ATTACH,           OFF,                ANY,          ALWAYS,          ATTACH),
-    RULE(ATTACH,           DRAINING,           ANY,          ALWAYS,          DROP, ATTACH),
+    RULE(ATTACH,           FINISHING,          ANY,          ALWAYS,          DROP, ATTACH),
     RULE(ATTACH,           HALTED,             ATTACHED,     ALWAYS,          DROP, ATTACH),
-    RULE(ATTACH,           IN_TREE | BORROWED, ANY,          ALWAYS,          REFUSE),
+    RULE(ATTACH,           IN_TREE | IN_VFORK, ANY,          ALWAYS,          REFUSE),
 
-    RULE(DETACH,           DRAINING,           ANY,          ALWAYS,          DROP),
+    RULE(DETACH,           FINISHING,          ANY,          ALWAYS,          DROP),
     RULE(DETACH,           HALTED,             ATTACHED,     ALWAYS,          DROP),
 
     RULE(WITHDRAW,         OFF,                ANY,          ALWAYS,          END_STANDBY, RELEASE_SIGNAL),
@@ -146,11 +146,10 @@ static const rule rules[] = {
 };
 // clang-format on
 
-inp_decision inp_decide(inp_situation situation, inp_control_event event) {
+inp_decision inp_decide(inp_rule_inputs inputs, inp_control_event event) {
     for (const rule *each = rules; each < rules + sizeof rules / sizeof *rules; each++)
-        if (each->event == event && (each->statuses >> situation.status & 1) &&
-            (each->origins >> situation.origin & 1) &&
-            (each->facts & situation.facts) == each->facts)
+        if (each->event == event && (each->statuses >> inputs.status & 1) &&
+            (each->origins >> inputs.origin & 1) && (each->facts & inputs.facts) == each->facts)
             return each->decision;
     return (inp_decision){{INP_DO_NOTHING}};
 }
@@ -161,28 +160,28 @@ bool inp_decision_has(inp_decision decision, inp_action action) {
     return false;
 }
 
-inp_patience inp_patience_of(inp_control_event event) {
+inp_timeouts inp_timeouts_of(inp_control_event event) {
     const uint64_t moment = 100 * INP_MILLISECOND, second = INP_SECOND;
     switch (event) {
     case INP_EVENT_STOP:
     case INP_EVENT_RUN_END:
     case INP_EVENT_SNAPSHOT:
-        return (inp_patience){INP_FOREVER, INP_FOREVER};
+        return (inp_timeouts){INP_FOREVER, INP_FOREVER};
     case INP_EVENT_START:
     case INP_EVENT_STANDBY:
     case INP_EVENT_RUN_BEGIN:
     case INP_EVENT_JOIN:
     case INP_EVENT_JOIN_STANDBY:
     case INP_EVENT_WITHDRAW:
-        return (inp_patience){INP_FOREVER, 10 * second};
+        return (inp_timeouts){INP_FOREVER, 10 * second};
     case INP_EVENT_ATTACH:
     case INP_EVENT_DETACH:
-        return (inp_patience){2 * second, second};
+        return (inp_timeouts){2 * second, second};
     case INP_EVENT_PARK:
-        return (inp_patience){moment, moment};
+        return (inp_timeouts){moment, moment};
     case INP_EVENT_EXIT:
-        return (inp_patience){2 * second, 10 * second};
+        return (inp_timeouts){2 * second, 10 * second};
     default:
-        return (inp_patience){2 * second, 2 * second};
+        return (inp_timeouts){2 * second, 2 * second};
     }
 }

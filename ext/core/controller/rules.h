@@ -14,8 +14,8 @@ typedef enum inp_status {
     INP_ON,        /* A session is sampling. */
     INP_HALTED,    /* A failure or the root process ended the sampling. The output is still due. */
     INP_TORN_DOWN, /* The runtime's teardown ended the sampling. The output is still due. */
-    INP_DRAINING,  /* The session has left its tree, but a slow disk holds up its last write. */
-    INP_BORROWED,  /* The state is the parent's, seen by a child of vfork or clone. */
+    INP_FINISHING, /* The session has left its tree, but a slow disk holds up its last write. */
+    INP_IN_VFORK_CHILD, /* The state is the parent's, seen by a child of vfork or clone. */
     INP_STATUS_COUNT
 } inp_status;
 
@@ -34,11 +34,11 @@ typedef enum inp_fact {
 } inp_fact;
 
 /* This is all that a decision depends on, besides the event. */
-typedef struct inp_situation {
+typedef struct inp_rule_inputs {
     inp_status status;
     inp_process_origin origin; /* This is the session's, and means nothing if there is none. */
     unsigned facts;            /* This holds the inp_fact bits that are true. */
-} inp_situation;
+} inp_rule_inputs;
 
 /* These are the things that can happen to a process. */
 typedef enum inp_control_event {
@@ -120,7 +120,7 @@ typedef struct inp_decision {
 } inp_decision;
 
 /* Returns what to do about `event`. */
-inp_decision inp_decide(inp_situation situation, inp_control_event event);
+inp_decision inp_decide(inp_rule_inputs inputs, inp_control_event event);
 
 /* Returns whether `action` is among those of the decision. */
 bool inp_decision_has(inp_decision decision, inp_action action);
@@ -129,12 +129,12 @@ bool inp_decision_has(inp_decision decision, inp_action action);
 #define INP_FOREVER UINT64_MAX
 
 /* An event may wait so many nanoseconds. */
-typedef struct inp_patience {
+typedef struct inp_timeouts {
     uint64_t for_lock; /* If it does not get the lock in this time, the event is skipped. */
     uint64_t for_disk; /* It waits this long for the drain thread to write. */
-} inp_patience;
+} inp_timeouts;
 
 /* Returns how long `event` may wait. Only the program's own calls may wait for ever. */
-inp_patience inp_patience_of(inp_control_event event);
+inp_timeouts inp_timeouts_of(inp_control_event event);
 
 #endif

@@ -162,5 +162,6 @@ bool inp_do_stand_by(inp_control_state *state, inp_request *request) {
     inp_remember_stderr();
     state->pid = getpid();
     if (!state->session) state->signal = request->tree->options.signal;
-    return inp_standby_begin(&state->standby, request->tree, state->sources.serve, request->error);
+    return inp_standby_begin(&state->standby, request->tree, state->sources.serve_standby_call,
+                             request->error);
 }

@@ -17,15 +17,15 @@ static unsigned facts_of_run(const inp_open_runs *runs, uint64_t id) {
            (inp_open_runs_end_with(runs, id) ? INP_RUN_IS_LAST : 0);
 }
 
-inp_situation inp_situation_of(const inp_control_state *state, const inp_request *request) {
+inp_rule_inputs inp_rule_inputs_of(const inp_control_state *state, const inp_request *request) {
     const inp_session *session = state->session;
-    inp_situation situation = {.status = state->status};
+    inp_rule_inputs inputs = {.status = state->status};
     if ((session || state->standby.is_on) && state->pid != getpid())
-        situation.status = INP_BORROWED;
-    if (session) situation.origin = session->origin;
-    if (session) situation.facts |= facts_of_session(session, request);
-    if (state->standby.is_on) situation.facts |= facts_of_standby(&state->standby);
-    if (request->tree && request->tree->options.standby) situation.facts |= INP_ASKS_STANDBY;
-    if (request->run_id) situation.facts |= facts_of_run(&state->runs, request->run_id);
-    return situation;
+        inputs.status = INP_IN_VFORK_CHILD;
+    if (session) inputs.origin = session->origin;
+    if (session) inputs.facts |= facts_of_session(session, request);
+    if (state->standby.is_on) inputs.facts |= facts_of_standby(&state->standby);
+    if (request->tree && request->tree->options.standby) inputs.facts |= INP_ASKS_STANDBY;
+    if (request->run_id) inputs.facts |= facts_of_run(&state->runs, request->run_id);
+    return inputs;
 }

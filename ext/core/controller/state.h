@@ -11,8 +11,8 @@
 
 /* Through these, inprof's own threads and the C library raise events. */
 typedef struct inp_event_sources {
-    void (*at_exit)(void);         /* The C library calls this from exit. */
-    inp_standby_server *serve;     /* The standby thread calls this. */
+    void (*at_exit)(void);                  /* The C library calls this from exit. */
+    inp_standby_server *serve_standby_call; /* The standby thread calls this. */
     void (*on_attached_end)(void); /* The drain thread calls this as an attached session ends. */
 } inp_event_sources;
 
@@ -58,11 +58,11 @@ typedef struct inp_request {
 } inp_request;
 
 /* Returns the part of the state that the rules look at. */
-inp_situation inp_situation_of(const inp_control_state *state, const inp_request *request);
+inp_rule_inputs inp_rule_inputs_of(const inp_control_state *state, const inp_request *request);
 
 /* Returns how many nanoseconds an action may wait for the drain thread. */
 static inline uint64_t inp_request_timeout(const inp_request *request) {
-    return inp_patience_of(request->event).for_disk;
+    return inp_timeouts_of(request->event).for_disk;
 }
 
 #endif

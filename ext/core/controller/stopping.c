@@ -56,8 +56,8 @@ static void free_session(inp_control_state *state) {
 }
 
 /* The drain thread still uses the session, and no other may open until this one has ended. */
-static bool keep_draining(inp_control_state *state, inp_request *request) {
-    state->status = INP_DRAINING;
+static bool keep_finishing(inp_control_state *state, inp_request *request) {
+    state->status = INP_FINISHING;
     return inp_fail(request->error, INPROF_SYSTEM,
                     "the last sampling is still waiting to write to %s: try again later",
                     state->session->tree.output.directory);
@@ -79,7 +79,7 @@ bool inp_end_session(inp_control_state *state, inp_request *request, inp_way_out
     plan_completion(work, way, session);
     if (!has_ended) {
         work->tree.membership = (inp_membership){0};
-        return keep_draining(state, request);
+        return keep_finishing(state, request);
     }
     free_session(state);
     return true;
@@ -117,7 +117,7 @@ bool inp_do_exit_abruptly(inp_control_state *state, inp_request *request) {
     inp_follow_up *work = request->follow_up;
     inp_ending_note(&session->ending, inp_ending_of_exit());
     bool is_written = inp_session_write_rest(session, inp_request_timeout(request));
-    state->status = INP_DRAINING;
+    state->status = INP_FINISHING;
     if (!is_written) return true;
     plan_completion(work, INP_LEAVES_ABRUPTLY, session);
     session->tree.membership = (inp_membership){0};
@@ -148,7 +148,7 @@ bool inp_do_drop(inp_control_state *state, inp_request *request) {
     bool has_ended = inp_session_end(session, inp_request_timeout(request));
     keep_stats(&state->last, session);
     inp_open_runs_clear(&state->runs);
-    if (!has_ended) return keep_draining(state, request);
+    if (!has_ended) return keep_finishing(state, request);
     inp_membership_leave(&session->tree.membership);
     free_session(state);
     return true;

@@ -29,7 +29,7 @@ bool inp_do_tear_down(inp_control_state *state, inp_request *request);
 
 /* Ends the session, and moves its tree and its membership into `work`, whose follow-up completes
  * the output. The run blocks stay open. If the disk takes longer than the request may wait, this
- * fails and the status is INP_DRAINING, but the follow-up is still due. */
+ * fails and the status is INP_FINISHING, but the follow-up is still due. */
 bool inp_end_session(inp_control_state *state, inp_request *request, inp_way_out way,
                      inp_follow_up *work);
 

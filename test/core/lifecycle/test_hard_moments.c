@@ -80,7 +80,7 @@ static void an_end_that_times_out_leaves_no_timer_and_no_second_session(void **s
     fake_attach_end(&first);
     assert_false(inprof_attach_session(second.child_config.data, &error));
     assert_non_null(strstr(error.message, "still waiting to write"));
-    assert_int_equal(inp_controller_status(), INP_DRAINING);
+    assert_int_equal(inp_controller_status(), INP_FINISHING);
     assert_true(count_sampling_resources() < with_timer);
 
     is_stalling = false;

@@ -10,7 +10,7 @@
 
 typedef struct expectation {
     inp_control_event event;
-    inp_situation situation;
+    inp_rule_inputs inputs;
     inp_decision decision;
 } expectation;
 
@@ -26,7 +26,7 @@ static const expectation expectations[] = {
     {INP_EVENT_START, {INP_ON, INP_FORKED, 0}, {{INP_DO_START}}},
     {INP_EVENT_START, {INP_ON, INP_ATTACHED, 0}, {{INP_DO_START}}},
     {INP_EVENT_START, {INP_ON, INP_EXECED, OWNER}, {{INP_DO_RESTART}}},
-    {INP_EVENT_START, {INP_DRAINING, INP_ATTACHED, 0}, {{INP_DO_DROP, INP_DO_START}}},
+    {INP_EVENT_START, {INP_FINISHING, INP_ATTACHED, 0}, {{INP_DO_DROP, INP_DO_START}}},
     {INP_EVENT_STANDBY, {INP_ON, INP_FORKED, 0}, {{INP_DO_LEAVE, INP_DO_STAND_BY}}},
     {INP_EVENT_STANDBY, {INP_ON, INP_ATTACHED, 0}, {{INP_DO_STAND_BY}}},
     {INP_EVENT_STANDBY, {INP_ON, INP_STARTED, OWNER}, {{INP_DO_REFUSE}}},
@@ -94,7 +94,7 @@ static const expectation expectations[] = {
     {INP_EVENT_TEARDOWN, {INP_ON, INP_STARTED, OWNER}, {{INP_DO_END_STANDBY, INP_DO_TEAR_DOWN}}},
     {INP_EVENT_EXIT, {INP_TORN_DOWN, INP_STARTED, OWNER}, {{INP_DO_END_STANDBY, INP_DO_EXIT}}},
     {INP_EVENT_EXIT, {INP_ON, INP_ATTACHED, 0}, {{INP_DO_END_STANDBY, INP_DO_DROP}}},
-    {INP_EVENT_EXIT, {INP_DRAINING, INP_STARTED, OWNER}, {{INP_DO_NOTHING}}},
+    {INP_EVENT_EXIT, {INP_FINISHING, INP_STARTED, OWNER}, {{INP_DO_NOTHING}}},
     {INP_EVENT_ABRUPT_EXIT, {INP_ON, INP_STARTED, OWNER}, {{INP_DO_EXIT}}},
     {INP_EVENT_ABRUPT_EXIT, {INP_ON, INP_STARTED, OWNER | INP_HAS_CHILDREN}, {{INP_DO_EXIT_ABRUPTLY}}},
     {INP_EVENT_ABRUPT_EXIT, {INP_TORN_DOWN, INP_STARTED, OWNER | INP_HAS_CHILDREN}, {{INP_DO_EXIT}}},
@@ -107,7 +107,7 @@ static void each_event_does_what_the_table_says(void **state) {
     bool is_covered[INP_EVENT_COUNT] = {0};
     for (size_t row = 0; row < sizeof expectations / sizeof *expectations; row++) {
         const expectation *expected = &expectations[row];
-        inp_decision decision = inp_decide(expected->situation, expected->event);
+        inp_decision decision = inp_decide(expected->inputs, expected->event);
         for (size_t i = 0; i < INP_MOST_ACTIONS; i++)
             if (decision.actions[i] != expected->decision.actions[i])
                 fail_msg("row %zu has action %d in place %zu", row, decision.actions[i], i);
@@ -117,14 +117,14 @@ static void each_event_does_what_the_table_says(void **state) {
         if (!is_covered[event]) fail_msg("no row has event %d", event);
 }
 
-/* Calls `holds` for every event in every situation. */
-static void check_everywhere(bool (*holds)(inp_situation, inp_control_event, inp_decision)) {
+/* Calls `holds` for every event for all inputs. */
+static void check_everywhere(bool (*holds)(inp_rule_inputs, inp_control_event, inp_decision)) {
     for (inp_control_event event = 0; event < INP_EVENT_COUNT; event++)
         for (inp_status status = 0; status < INP_STATUS_COUNT; status++)
             for (inp_process_origin origin = 0; origin <= INP_ATTACHED; origin++)
                 for (unsigned facts = 0; facts <= INP_ALL_FACTS; facts++) {
-                    inp_situation situation = {status, origin, facts};
-                    if (!holds(situation, event, inp_decide(situation, event)))
+                    inp_rule_inputs inputs = {status, origin, facts};
+                    if (!holds(inputs, event, inp_decide(inputs, event)))
                         fail_msg("event %d, status %d, origin %d, facts %#x", event, status, origin,
                                  facts);
                 }
@@ -143,9 +143,9 @@ static inp_status after(inp_action action, inp_status status) {
     case INP_DO_KEEP_STANDBY:
     case INP_DO_PARK:
     case INP_DO_UNPARK:
-        return status == INP_BORROWED ? never : status;
+        return status == INP_IN_VFORK_CHILD ? never : status;
     case INP_DO_FORGET:
-        return status == INP_BORROWED ? never : INP_OFF;
+        return status == INP_IN_VFORK_CHILD ? never : INP_OFF;
     case INP_DO_START:
     case INP_DO_JOIN:
         return status == INP_OFF || is_in_tree ? INP_ON : never;
@@ -156,7 +156,7 @@ static inp_status after(inp_action action, inp_status status) {
     case INP_DO_RELEASE_SIGNAL:
         return status == INP_OFF ? status : never;
     case INP_DO_DROP:
-        return is_in_tree || status == INP_DRAINING ? INP_OFF : never;
+        return is_in_tree || status == INP_FINISHING ? INP_OFF : never;
     case INP_DO_STOP:
     case INP_DO_EXIT:
     case INP_DO_EXIT_ABRUPTLY:
@@ -174,9 +174,9 @@ static inp_status after(inp_action action, inp_status status) {
     }
 }
 
-static bool fits_status(inp_situation situation, inp_control_event event, inp_decision decision) {
+static bool fits_status(inp_rule_inputs inputs, inp_control_event event, inp_decision decision) {
     (void)event;
-    inp_status status = situation.status;
+    inp_status status = inputs.status;
     for (size_t i = 0; i < INP_MOST_ACTIONS && status != INP_STATUS_COUNT; i++)
         status = after(decision.actions[i], status);
     return status != INP_STATUS_COUNT;
@@ -187,12 +187,12 @@ static void no_action_is_taken_in_a_status_that_it_cannot_work_in(void **state) 
     check_everywhere(fits_status);
 }
 
-static bool refuses_only_what_it_may(inp_situation situation, inp_control_event event,
+static bool refuses_only_what_it_may(inp_rule_inputs inputs, inp_control_event event,
                                      inp_decision decision) {
     bool may = event == INP_EVENT_START || event == INP_EVENT_STANDBY ||
                event == INP_EVENT_SNAPSHOT || event == INP_EVENT_ATTACH ||
                (event == INP_EVENT_RUN_BEGIN &&
-                (situation.status == INP_BORROWED || situation.facts & INP_ASKS_STANDBY));
+                (inputs.status == INP_IN_VFORK_CHILD || inputs.facts & INP_ASKS_STANDBY));
     return may || !inp_decision_has(decision, INP_DO_REFUSE);
 }
 
@@ -201,9 +201,9 @@ static void a_stop_a_run_block_and_the_hosts_life_are_never_refused(void **state
     check_everywhere(refuses_only_what_it_may);
 }
 
-static bool answers_each_call(inp_situation situation, inp_control_event event,
+static bool answers_each_call(inp_rule_inputs inputs, inp_control_event event,
                               inp_decision decision) {
-    (void)situation;
+    (void)inputs;
     bool needs_answer = event == INP_EVENT_START || event == INP_EVENT_STANDBY ||
                         event == INP_EVENT_RUN_BEGIN || event == INP_EVENT_SNAPSHOT ||
                         event == INP_EVENT_ATTACH;
@@ -219,8 +219,8 @@ static void nothing_in_the_hosts_life_waits_without_a_bound(void **state) {
     (void)state;
     const uint64_t ten_seconds = 10000000000;
     for (inp_control_event event = INP_EVENT_PARK; event < INP_EVENT_COUNT; event++) {
-        assert_in_range(inp_patience_of(event).for_lock, 1, ten_seconds);
-        assert_in_range(inp_patience_of(event).for_disk, 1, ten_seconds);
+        assert_in_range(inp_timeouts_of(event).for_lock, 1, ten_seconds);
+        assert_in_range(inp_timeouts_of(event).for_disk, 1, ten_seconds);
     }
 }
 

@@ -1,4 +1,4 @@
-#include "controller/questions.h"
+#include "controller/queries.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 #include "uploader/client.h"
 
 static inp_session *session_in_tree(const inp_control_state *state) {
-    return state->status == INP_DRAINING ? NULL : state->session;
+    return state->status == INP_FINISHING ? NULL : state->session;
 }
 
 static void copy_stats(const inp_control_state *state, void *context) {

@@ -1,4 +1,4 @@
-#include "controller/messenger.h"
+#include "controller/notifier.h"
 
 #include <stdatomic.h>
 #include <sys/prctl.h>
@@ -13,12 +13,12 @@ static atomic_bool are_stopped;
 static void *deliver(void *message) {
     pthread_detach(pthread_self());
     prctl(PR_SET_NAME, "inprof");
-    ((const inp_message *)message)->deliver();
+    ((const inp_notification *)message)->deliver();
     under_way--;
     return NULL;
 }
 
-void inp_messenger_send(const inp_message *message) {
+void inp_notifier_send(const inp_notification *message) {
     if (are_stopped) return;
     pthread_t thread;
     under_way++;
@@ -30,16 +30,16 @@ static bool all_have_ended(void *unused) {
     return under_way == 0;
 }
 
-void inp_messengers_stop(void) {
+void inp_notifiers_stop(void) {
     are_stopped = true;
     inp_wait_until(all_have_ended, NULL, LONGEST_WAIT);
 }
 
-bool inp_messengers_are_stopped(void) {
+bool inp_notifiers_are_stopped(void) {
     return are_stopped;
 }
 
-void inp_messengers_forget_in_child(void) {
+void inp_notifiers_forget_in_child(void) {
     under_way = 0;
     are_stopped = false;
 }
