@@ -13,7 +13,8 @@
 /* A fork and the opening of a session wait this long for each other, and then go ahead. */
 #define LONGEST_WAIT_AT_FORK_GATE (250 * INP_MILLISECOND)
 
-/* A thread that can wait for ever stands back this long for those that cannot. */
+/* A thread that waits for the lock without a timeout lets those with one go first, for this long.
+ */
 #define LONGEST_YIELD (100 * INP_MILLISECOND)
 
 static void note_halt(void);
@@ -21,8 +22,8 @@ static void note_halt(void);
 static struct {
     pthread_mutex_t lock;
     _Atomic pid_t holder;      /* This thread has the lock. */
-    _Atomic int timed_waiters; /* So many threads wait for the lock with a timeout. */
-    _Atomic int unparks_due;   /* So many unparks wait for the lock's holder to make them. */
+    _Atomic int timed_waiters; /* This counts the threads that wait with a timeout. */
+    _Atomic int unparks_due;   /* This counts the unparks left to the lock's holder. */
 
     /* Opening a session or a hold takes locks, on files and in the C library, that a child would
      * inherit and never release. So a fork and an opening each set this meanwhile. */
@@ -210,7 +211,7 @@ void inp_controller_set_up(inp_event_sources sources) {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
-/* ---- Questions ---- */
+/* ---- Queries ---- */
 
 typedef struct inspection {
     void (*look)(const inp_control_state *state, void *context);

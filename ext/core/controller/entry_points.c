@@ -1,5 +1,5 @@
 /* Every way into the controller: the public calls, and the callbacks of inprof's own threads. Each
- * turns its arguments into an event or a question, and knows nothing of the lock. */
+ * turns its arguments into an event or a query, and knows nothing of the lock. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -21,10 +21,10 @@ typedef struct inp_follow_up {
     inp_tree tree;           /* With INP_COMPLETE, this copy holds the process's membership. */
     uint64_t root;           /* The profile is of the process with this id, and its descendants. */
     inp_departure departure; /* The actions set its `way` and `owns_output`. */
-    int64_t since;           /* A snapshot begins so many microseconds after the Unix epoch. */
+    int64_t since;           /* A snapshot begins at this Unix time, in microseconds. */
     inp_ending ending;       /* A snapshot gives this as the cause of its end. */
-    inp_open_run *run;       /* This block's end was the event. It is NULL for other events. */
-    inp_open_runs cut_short; /* These blocks were still open when the session ended. */
+    inp_open_run *run;       /* This run block has just ended, or is NULL. */
+    inp_open_runs cut_short; /* These run blocks were open when the session ended. */
     _Atomic int *readers;    /* INP_READ_BACK takes one off this count when it needs no parts. */
     atomic_bool *output_is_saved; /* INP_READ_BACK sets this if it saves the first block. */
 } inp_follow_up;

@@ -10,19 +10,19 @@
 static _Atomic int under_way;
 static atomic_bool are_stopped;
 
-static void *deliver(void *message) {
+static void *deliver(void *notification) {
     pthread_detach(pthread_self());
     prctl(PR_SET_NAME, "inprof");
-    ((const inp_notification *)message)->deliver();
+    ((const inp_notification *)notification)->deliver();
     under_way--;
     return NULL;
 }
 
-void inp_notifier_send(const inp_notification *message) {
+void inp_notifier_send(const inp_notification *notification) {
     if (are_stopped) return;
     pthread_t thread;
     under_way++;
-    if (!inp_thread_spawn(&thread, deliver, (void *)message)) under_way--;
+    if (!inp_thread_spawn(&thread, deliver, (void *)notification)) under_way--;
 }
 
 static bool all_have_ended(void *unused) {

@@ -11,9 +11,9 @@ typedef struct inp_notification {
     void (*deliver)(void);
 } inp_notification;
 
-/* Has a new thread deliver the message, unless notifiers have been stopped. The message must last
- * for ever. */
-void inp_notifier_send(const inp_notification *message);
+/* Has a new thread deliver the notification, unless notifiers have been stopped. The notification
+ * must last for ever. */
+void inp_notifier_send(const inp_notification *notification);
 
 /* Starts no more notifiers, and gives those under way a moment to end. */
 void inp_notifiers_stop(void);

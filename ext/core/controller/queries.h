@@ -1,4 +1,4 @@
-/* Questions about the state, which change nothing. Each copies what it needs and then calls the
+/* Queries of the state, which change nothing. Each copies what it needs and then calls the
  * host back, which may use inprof in turn. Context: anywhere but a signal handler. */
 #ifndef INP_CONTROLLER_QUERIES_H
 #define INP_CONTROLLER_QUERIES_H

@@ -128,7 +128,7 @@ bool inp_decision_has(inp_decision decision, inp_action action);
 /* This timeout never runs out. */
 #define INP_FOREVER UINT64_MAX
 
-/* An event may wait so many nanoseconds. */
+/* These are the longest waits of an event, in nanoseconds. */
 typedef struct inp_timeouts {
     uint64_t for_lock; /* If it does not get the lock in this time, the event is skipped. */
     uint64_t for_disk; /* It waits this long for the drain thread to write. */

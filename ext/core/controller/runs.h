@@ -23,7 +23,7 @@ typedef struct inp_open_run {
     char file[PATH_MAX + 64]; /* The block's period is saved here, unless this is empty. */
 } inp_open_run;
 
-/* A zeroed list is empty. Each change is one store, so a forked child always finds it whole. */
+/* A zeroed list is empty. Each change is one store, so a forked child finds it consistent. */
 typedef struct inp_open_runs {
     inp_open_run *_Atomic newest;
     bool keep_sampling_on;  /* The blocks are all that keeps the sampling on. */

@@ -21,7 +21,7 @@ typedef struct inp_departure {
     inp_tree *tree;
     inp_way_out way;
     bool owns_output;
-    uint64_t patience; /* The process waits so many nanoseconds for the rest of its tree to end. */
+    uint64_t patience; /* The process waits this long for the rest of its tree, in nanoseconds. */
 
     bool has_survivors; /* The tree goes on without the process. */
     bool is_done;       /* The output is in other hands. */

@@ -11,10 +11,10 @@
 /* This is what a session knows so far of its ending. */
 typedef struct inp_ending_state {
     _Atomic inp_ending cause;
-    _Atomic uint64_t busy;  /* The process worked for so many thousandths of the time. */
+    _Atomic uint64_t busy;  /* This is the share of the time worked, in thousandths. */
     pthread_t starter;      /* This thread began the sampling. */
-    uint64_t cpu_before;    /* The process had used so many nanoseconds of CPU by then. */
-    uint64_t queued_before; /* Its main thread had waited so many nanoseconds for a core. */
+    uint64_t cpu_before;    /* This is the process's CPU time by then, in nanoseconds. */
+    uint64_t queued_before; /* This is how long its main thread had waited for a core. */
     bool has_queued_before; /* The field above has been read. */
 } inp_ending_state;
 

@@ -52,9 +52,9 @@ typedef struct inp_session {
     _Atomic inp_phase phase;
     atomic_bool wants_everything; /* The next pass is to leave nothing for later. */
     _Atomic uint64_t ended;       /* The last pass ended at this monotonic time. */
-    uint64_t tags_dropped_before; /* The process had dropped so many tags before the session. */
-    uint64_t tags_cut_before;     /* It had cut so many. */
-    _Atomic uint64_t missed;      /* The owner last counted so many missed processes. */
+    uint64_t tags_dropped_before; /* This counts the tags dropped before the session. */
+    uint64_t tags_cut_before;     /* This counts the tags cut before the session. */
+    _Atomic uint64_t missed;      /* This is the owner's last count of missed processes. */
 
     /* The error says why sampling ended early. Whoever sets `has_claimed_error` writes it, and then
      * sets `has_error`. */
@@ -67,7 +67,7 @@ typedef struct inp_session {
     inp_retention_state retention;
     inp_older_children older_children;
     uint64_t next_counters;
-    uint64_t host_cpu_at_scan; /* The host had used so many nanoseconds at the last thread scan. */
+    uint64_t host_cpu_at_scan; /* This is the host's CPU time at the last thread scan. */
     uint64_t next_uploader_check;
     uint64_t next_segment_check;
     uint64_t next_finished_check;
