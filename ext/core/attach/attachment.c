@@ -11,6 +11,8 @@
 #include "attach/followed.h"
 #include "attach/strategy.h"
 #include "base/error.h"
+#include "base/log.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "load/load.h"
 #include "os/capture/steady_clock.h"

@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "files/file.h"
-#include "os/process.h"
 #include "output/attach_lock.h"
 #include "recording/file_names.h"
 

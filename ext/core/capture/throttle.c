@@ -1,6 +1,6 @@
 #include "capture/throttle.h"
 
-#include "os/process.h"
+#include "base/random.h"
 
 #define DEFAULT_PERIOD (10 * INP_MILLISECOND)
 

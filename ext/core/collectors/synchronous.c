@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
+#include "base/random.h"
 #include "capture/stack_probe.h"
 #include "os/capture/steady_clock.h"
-#include "os/process.h"
 #include "os/signal.h"
 #include "os/thread.h"
 

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
+#include "base/random.h"
 #include "collectors/blocked_stack.h"
 #include "os/capture/steady_clock.h"
 #include "os/mapping.h"
-#include "os/process.h"
 #include "os/signal.h"
 #include "os/thread.h"
 

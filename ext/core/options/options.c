@@ -9,9 +9,9 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "inprof/runtime.h"
-#include "os/process.h"
 #include "os/signal.h"
 #include "timers/timer.h"
 

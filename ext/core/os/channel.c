@@ -10,6 +10,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/random.h"
 #include "os/process.h"
 
 /* The backlog is long, so that other users' connections cannot easily fill it faster than they are

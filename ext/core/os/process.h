@@ -6,8 +6,6 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
-#include "base/log.h"
-#include "base/random.h"
 
 /* Appends up to `limit` bytes of the command line, each argument followed by a NUL. */
 void inp_process_command(size_t limit, inp_buffer *arguments);

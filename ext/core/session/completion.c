@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "os/process.h"
 #include "output/parts.h"
 #include "retention/saved_recording.h"

@@ -1,9 +1,9 @@
 #include "session/process_map.h"
 
+#include "base/random.h"
 #include "base/text.h"
 #include "os/capture/steady_clock.h"
 #include "os/pid_space.h"
-#include "os/process.h"
 #include "recorder/command_line.h"
 #include "recording/provenance.h"
 #include "session/plan.h"

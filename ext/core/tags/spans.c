@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
+#include "base/random.h"
 #include "capture/handler.h"
 #include "capture/stack_probe.h"
-#include "os/process.h"
 #include "os/signal.h"
 #include "timers/capture/usage.h"
 

@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "os/process.h"
+#include "base/log.h"
+#include "base/random.h"
 #include "os/signal.h"
 #include "os/thread.h"
 #include "timers/capture/perf_event.h"

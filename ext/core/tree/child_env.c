@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "files/linux/programs.h"
-#include "os/process.h"
 #include "tree/preload_protocol.h"
 
 typedef struct variable {

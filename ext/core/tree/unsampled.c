@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "files/file.h"
-#include "os/process.h"
 
 /* The shims in lib/boot add no more to a file of this size. */
 enum { LARGEST_TREE_FILE = 1 << 20 };

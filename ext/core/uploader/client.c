@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "files/linux/programs.h"
 #include "os/detached.h"
-#include "os/process.h"
 #include "uploader/config.h"
 #include "uploader/files.h"
 

@@ -5,6 +5,7 @@
 #include <linux/capability.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "os/process.h"
 #include "push/http/certificates.h"
 #include "push/http/http.h"

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/random.h"
 #include "base/text.h"
 #include "diff/diff.h"
-#include "os/process.h"
 #include "support/profiles.h"
 
 enum { PAIRS = 200, FUNCTIONS = 40, MODULES = 5, SUBJECT = 0, TICK = 10000 };

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "cli/sampling/run_summary.h"
-#include "os/process.h"
 #include "support/mode_recordings.h"
 #include "tree/unsampled.h"
 

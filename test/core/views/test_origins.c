@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/path_text.h"
+#include "base/random.h"
 #include "base/text.h"
-#include "os/process.h"
 #include "profile/origin.h"
 #include "source/hash.h"
 #include "support/profiles.h"

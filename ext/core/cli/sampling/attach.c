@@ -6,12 +6,12 @@
 
 #include "attach/attachment.h"
 #include "base/error.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/sampling/flags.h"
 #include "cli/sampling/run_summary.h"
 #include "cli/save_flags.h"
 #include "export/save.h"
-#include "os/process.h"
 #include "os/signal.h"
 #include "os/thread.h"
 #include "profile/model.h"

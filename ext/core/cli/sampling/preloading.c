@@ -8,8 +8,8 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/log.h"
 #include "files/linux/programs.h"
-#include "os/process.h"
 #include "tree/child_env.h"
 #include "tree/preload_protocol.h"
 

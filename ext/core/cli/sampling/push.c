@@ -8,11 +8,11 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/input.h"
 #include "cli/sampling/flags.h"
 #include "os/capture/system.h"
-#include "os/process.h"
 #include "os/thread.h"
 #include "push/follow/follower.h"
 #include "push/http/http.h"

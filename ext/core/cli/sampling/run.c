@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/log.h"
+#include "base/random.h"
 #include "cli/command.h"
 #include "cli/sampling/flags.h"
 #include "cli/sampling/preloading.h"

@@ -1,8 +1,8 @@
 #include "cli/sampling/run_end.h"
 
+#include "base/log.h"
 #include "cli/sampling/run_summary.h"
 #include "cli/sampling/run_watcher.h"
-#include "os/process.h"
 #include "os/thread.h"
 #include "output/parts.h"
 #include "profile/model.h"

@@ -1,7 +1,7 @@
 #include "cli/sampling/run_summary.h"
 
+#include "base/log.h"
 #include "base/text.h"
-#include "os/process.h"
 #include "report/text/numbers.h"
 #include "report/text/views.h"
 

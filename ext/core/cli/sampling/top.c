@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/input.h"
 #include "cli/sampling/flags.h"
 #include "cli/sampling/screen.h"
 #include "cli/sampling/top_loader.h"
-#include "os/process.h"
 #include "report/text/top.h"
 #include "terminal/terminal.h"
 

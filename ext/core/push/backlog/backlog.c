@@ -7,7 +7,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "os/process.h"
+#include "base/log.h"
 #include "retention/disk_budget.h"
 
 /* Once the backlog has this many bytes, further samples wait in the recording. */

@@ -11,8 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/log.h"
+#include "base/random.h"
 #include "base/text.h"
-#include "os/process.h"
 #include "recording/file_names.h"
 
 /* Each file takes a descriptor. Further files are adopted as the open ones are emptied. */

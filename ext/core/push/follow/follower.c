@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "os/process.h"
 #include "push/follow/last_samples.h"
 

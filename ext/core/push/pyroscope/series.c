@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "options/destination.h"
-#include "os/process.h"
 #include "profile/labels.h"
 
 #define OTHER "(other)"

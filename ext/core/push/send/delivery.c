@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
+#include "base/log.h"
 #include "base/text.h"
-#include "os/process.h"
 #include "push/shards.h"
 
 /* A Retry-After is honoured this far even if a window will be too old by then. */

@@ -1,7 +1,7 @@
 #include "push/send/schedule.h"
 
+#include "base/random.h"
 #include "os/capture/system.h"
-#include "os/process.h"
 
 /* The back-off grows to this many steps. */
 enum { LONGEST_BACKOFF = 16 };

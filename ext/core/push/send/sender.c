@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/text.h"
-#include "os/process.h"
 #include "push/send/delivery.h"
 
 /* A sender that is not continuous, or that has a deadline, gives up after so many failures in a
