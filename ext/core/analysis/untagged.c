@@ -6,7 +6,7 @@
 #include "analysis/ranking.h"
 #include "base/text.h"
 
-/* A function with less than one part in so many is no example of where the time went. */
+/* A function with less than one part in this many is no example of where the time went. */
 enum { LEAST_FRACTION = 20 };
 
 typedef struct finder {

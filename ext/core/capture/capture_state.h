@@ -8,7 +8,7 @@
 
 #include "capture/name_log_writer.h"
 
-/* inprof_capture_scratch gives so many bytes. */
+/* inprof_capture_scratch gives this many bytes. */
 #define INP_SCRATCH_SIZE (INPROF_MAX_NAME_SIZE + INPROF_MAX_FILE_SIZE)
 
 /* This is the added state of a capture that the drain thread takes of a blocked thread. */

@@ -33,7 +33,7 @@ typedef struct inp_sampler {
     uint64_t started; /* Sampling began at this monotonic time. */
     inp_timer_plan plan;
     uint32_t max_depth;
-    size_t copy_capacity; /* Each thread has so many bytes for stack copies, or 0. */
+    size_t copy_capacity; /* Each thread has this many bytes for stack copies, or 0. */
     inp_thread_table *threads;
     inp_name_log names;
     inp_ring shared_rings[INP_SHARED_RINGS]; /* These are the rings of the live file. */
@@ -54,17 +54,17 @@ typedef struct inp_sampler {
     _Atomic uint64_t secondary_samples;
     /* This counts the lost samples of other types than `main_count`, by cause. */
     _Atomic uint64_t secondary_lost[INP_CAUSE_COUNT];
-    _Atomic uint64_t waited;       /* All threads have been blocked for so many microseconds. */
-    _Atomic uint64_t queued;       /* They have waited so many microseconds for a core. */
+    _Atomic uint64_t waited;       /* All threads have been blocked for this many microseconds. */
+    _Atomic uint64_t queued;       /* They have waited this many microseconds for a core. */
     _Atomic uint64_t truncated;    /* This counts the samples deeper than `max_depth`. */
     _Atomic uint64_t threads_seen; /* This counts the threads that have had a sample or a gap. */
     _Atomic uint64_t throttled;    /* These signals became no sample, since samples were dear. */
-    _Atomic uint64_t handler_cpu;  /* Dear samples took so many nanoseconds, which none weighs. */
+    _Atomic uint64_t handler_cpu;  /* Dear samples took this many nanoseconds, which none weighs. */
 
     /* The signal handlers and the drain thread tell each other these. */
     atomic_bool awaits_names; /* The recording has provisional names that it could still correct. */
-    _Atomic uint64_t known_loads; /* The loader had loaded so many files by the last pass. */
-    /* Draining has lately taken so many nanoseconds for each sample. */
+    _Atomic uint64_t known_loads; /* The loader had loaded this many files by the last pass. */
+    /* Draining has lately taken this many nanoseconds for each sample. */
     _Atomic uint64_t drain_cost;
     _Atomic inp_pace pace;
     _Atomic uint32_t requests; /* The drain thread sleeps on these bits. */

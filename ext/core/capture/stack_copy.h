@@ -8,7 +8,7 @@
 #include "inprof/runtime.h"
 #include "os/capture/system.h"
 
-/* A sample keeps at most so many entry markers. */
+/* A sample keeps at most this many entry markers. */
 #define INP_MOST_ENTRY_MARKERS 512
 
 /* A sample copies at most so much of the stack. */
@@ -32,7 +32,7 @@ typedef struct inp_entry_marker {
 typedef struct inp_stack_copy {
     uintptr_t registers[INP_REGISTER_COUNT];
     uintptr_t start; /* The first byte came from this address. */
-    uint64_t loads;  /* The loader had loaded so many files, or 0 if that is unknown. */
+    uint64_t loads;  /* The loader had loaded this many files, or 0 if that is unknown. */
     uint32_t size;   /* This is the number of bytes copied from the stack. */
     uint32_t entry_marker_count;
     uint32_t thread_serial;
@@ -62,7 +62,7 @@ typedef struct inp_copy_ring {
  * known. */
 extern const volatile uint64_t *_Atomic inp_load_counter;
 
-/* inp_file_code has room for so many files. */
+/* inp_file_code has room for this many files. */
 #define INP_MOST_FILES 2048
 
 /* This lists the code of the loaded files, by address. A reader may see it half changed. */

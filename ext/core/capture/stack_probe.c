@@ -2,7 +2,7 @@
 
 #include "os/capture/system.h"
 
-/* No call that probes takes more than so many pages of 4 KiB. */
+/* No call that probes takes more than this many pages of 4 KiB. */
 enum { PAGES_NEEDED = 4 };
 
 /* inp_probe_pages keeps its first stack pointer in this register, by DWARF's number: rdx or x1. */
@@ -10,7 +10,7 @@ enum { SAVED_SP = 1 };
 
 static atomic_bool is_enabled;
 
-/* Reads a word of each of so many pages below the stack pointer, and returns true. The stack
+/* Reads a word of each of this many pages below the stack pointer, and returns true. The stack
  * pointer follows each read, so that a host which has displaced the fault guard sees a plain
  * overflow. It never enters a guard page: the frame of a signal that came then would be written to
  * whatever lies below, such as another fiber's stack. */

@@ -2,10 +2,10 @@
 
 #include "live/capture/tag_set.h"
 
-/* A sample makes up one part in so many of the deficit, so that no one stack gets much of it. */
+/* A sample makes up one part in this many of the deficit, so that no one stack gets much of it. */
 enum { CORRECTION_PARTS = 2 };
 
-/* A key can have its account, and a tag its count, in so many places. */
+/* A key can have its account, and a tag its count, in this many places. */
 enum { PLACES = 8 };
 
 /* A tag is frequent from this count on. */

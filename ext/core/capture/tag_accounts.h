@@ -27,7 +27,7 @@
 typedef struct inp_tag_account {
     _Atomic uint32_t key;      /* It is 0 while the account is free. */
     _Atomic uint32_t last_use; /* The account that has rested longest makes room for a new one. */
-    _Atomic int64_t deficit;   /* The set's samples weigh so many nanoseconds too little. */
+    _Atomic int64_t deficit;   /* The set's samples weigh this many nanoseconds too little. */
 } inp_tag_account;
 
 /* This counts the spans that had one tag. It tells a tag that comes again, such as a route, from

@@ -8,16 +8,16 @@
 #include "capture/throttle.h"
 #include "live/capture/ring.h"
 
-/* At most so many threads are sampled at a time. */
+/* At most this many threads are sampled at a time. */
 #define INP_MAX_THREADS 32768
 
-/* A thread's name has at most so many bytes, with its NUL. */
+/* A thread's name has at most this many bytes, with its NUL. */
 #define INP_THREAD_NAME_SIZE 128
 
 /* This sums up deferred samples, which wait for their stack. */
 typedef struct inp_deferred_queue {
     uint64_t count;
-    uint64_t cpu; /* They weigh so many nanoseconds together. */
+    uint64_t cpu; /* They weigh this many nanoseconds together. */
     int64_t time; /* The first was taken then, in microseconds since the Unix epoch. */
 } inp_deferred_queue;
 
@@ -61,7 +61,7 @@ typedef struct inp_thread {
     atomic_bool is_busy;      /* The thread is taking a sample, perhaps a synchronous one. */
 
     /* The signal handler writes these for the drain thread. */
-    _Atomic uint64_t weighed;  /* All its samples and losses weigh so many nanoseconds. */
+    _Atomic uint64_t weighed;  /* All its samples and losses weigh this many nanoseconds. */
     _Atomic uintptr_t handle;  /* This is pthread_self(), by which the stack can be found. */
     atomic_bool has_been_seen; /* The thread has had a sample or a gap. */
 } inp_thread;

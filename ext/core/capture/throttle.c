@@ -10,7 +10,7 @@
 /* The signal itself costs about this much. */
 #define LEAST_DEAR (20 * INP_MICROSECOND)
 
-/* After a sample that looked dear, so many are timed by the CPU clock. That is a system call, and
+/* After a sample that looked dear, this many are timed by the CPU clock. That is a system call, and
  * on a crowded core it lets the scheduler preempt the handler. */
 enum { SUSPECTED_SAMPLES = 64 };
 

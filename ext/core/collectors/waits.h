@@ -10,7 +10,7 @@
 typedef struct inp_wait {
     inp_chunk_site site;      /* Its numbers are good in the present chunk alone. */
     int64_t end;              /* It has lasted until then, in microseconds since the Unix epoch. */
-    uint64_t length;          /* It has lasted so many nanoseconds. */
+    uint64_t length;          /* It has lasted this many nanoseconds. */
     uint64_t polls;           /* This counts the polls that found it. Each is a sample. */
     uint64_t unwritten;       /* The recording does not cover this part of `length` yet. */
     uint64_t unwritten_polls; /* The recording does not cover this part of `polls` yet. */

@@ -5,7 +5,7 @@
 #include "os/blocked.h"
 #include "os/thread.h"
 
-/* The next wait that is found makes up one part in so many of the deficit. */
+/* The next wait that is found makes up one part in this many of the deficit. */
 enum { CORRECTION_PARTS = 8 };
 
 /* A thread is passed over only once a wait has lasted for this many polls for each of the stride.
@@ -74,8 +74,8 @@ static void hand_on_queued(const thread_poll *self, uint64_t time) {
 /* A thread that hardly computes waits for a core mostly as it wakes, and no sample comes for that.
  */
 static uint64_t take_back_queued(const thread_poll *self) {
-    bool has_piled_up = self->thread->queued > 4 * inp_timer_tick_period(&self->sampler->plan);
-    return has_piled_up ? atomic_exchange(&self->thread->queued, 0) : 0;
+    bool is_large = self->thread->queued > 4 * inp_timer_tick_period(&self->sampler->plan);
+    return is_large ? atomic_exchange(&self->thread->queued, 0) : 0;
 }
 
 /* Adds one poll at that site. Until the stack has been read, the polls wait in `unread`. */

@@ -14,14 +14,14 @@ typedef struct inp_wall_sampler {
     char *workspace; /* The stacks of blocked threads are read into this. */
     inp_stop_detector stop_detector;
     uint64_t random;   /* This is the state from which the times of polls are drawn. */
-    uint64_t stride;   /* A thread that has long been idle is read at one in so many polls. */
-    uint64_t restarts; /* The encoder had begun so many new chunks by the last poll. */
+    uint64_t stride;   /* A thread that has long been idle is read at one in this many polls. */
+    uint64_t restarts; /* The encoder had begun this many new chunks by the last poll. */
     bool is_late;      /* The poll under way has had to wait for a core. */
     bool knows_chunk;  /* A whole poll has gone into the present chunk. */
 
     uint64_t last; /* The last poll was at this monotonic time. */
     uint64_t next; /* The next poll is due at this monotonic time. */
-    uint64_t step; /* The last two polls were so many nanoseconds apart. */
+    uint64_t step; /* The last two polls were this many nanoseconds apart. */
     int64_t time;  /* The last poll was then, in microseconds since the Unix epoch. */
 } inp_wall_sampler;
 

@@ -9,10 +9,11 @@
 #include "os/signal.h"
 #include "os/thread.h"
 
-/* Polls are spaced out to take no more than one part in so many of a core. */
+/* Polls are spaced out to take no more than one part in this many of a core. */
 enum { CORE_PARTS = 4 };
 
-/* For each so many threads, those that have been idle for long are passed over once more. */
+/* Each time that the threads grow by this many, those that have been idle for long are passed over
+ * once more. */
 enum { THREADS_PER_STRIDE = 400 };
 
 /* A poll that is later than this has had to wait for a core. */

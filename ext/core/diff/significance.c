@@ -17,7 +17,7 @@
 /* Up to this factor, what moves all functions alike is taken for the machine or the load. */
 #define MOST_DRIFT 1.5
 
-/* So many of the largest changes are tried as the factor that most functions have in common. */
+/* This many of the largest changes are tried as the factor that most functions have in common. */
 enum { MOST_CANDIDATES = 48 };
 
 /* A bare count is taken to be of the usual rate. Allocations do not depend on speed. */

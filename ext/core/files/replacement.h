@@ -9,7 +9,7 @@
 
 #include "files/safe_path.h"
 
-/* The name of a temporary file fits in so many bytes. */
+/* The name of a temporary file fits in this many bytes. */
 enum { INP_TEMPORARY_NAME_SIZE = 48 };
 
 /* This is a file that is being replaced, or made. */

@@ -37,7 +37,7 @@ typedef struct stack_row {
 typedef struct thread_row {
     inp_profile_thread thread;
     uint32_t index;
-    int64_t advance; /* So many nanoseconds of its wait were added before the wait had ended. */
+    int64_t advance; /* This many nanoseconds of its wait were added before the wait had ended. */
 } thread_row;
 
 /* This is a row of any section that holds samples or gaps. */

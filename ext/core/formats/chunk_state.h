@@ -41,7 +41,7 @@ typedef struct inp_chunk_reader {
     int64_t last_times[INP_READ_SECTIONS]; /* These are the times of each section's last row. */
     int64_t block_time; /* It is by the process's steady clock, as the rows' times are. */
     int64_t clock_step; /* This is the latest step that a block of this process has told. */
-    size_t functions_resolved, stacks_resolved; /* So many rows have an index in the profile. */
+    size_t functions_resolved, stacks_resolved; /* This many rows have an index in the profile. */
     bool has_blocks;
     bool met_unknown_cause;
 } inp_chunk_reader;

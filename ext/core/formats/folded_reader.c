@@ -10,7 +10,7 @@
 #include "io/input_limits.h"
 #include "io/text_lines.h"
 
-/* After so many lines that speak against it, text must have shown itself to be a profile. */
+/* After this many lines that speak against it, text must have shown itself to be a profile. */
 enum { PATIENCE = 1000 };
 
 typedef struct folded {

@@ -6,7 +6,7 @@
 #include "formats/recording_reader.h"
 #include "io/stream.h"
 
-/* So many of a file's first bytes tell its format. */
+/* This many of a file's first bytes tell its format. */
 enum { INP_HEAD_SIZE = 4096 };
 
 /* Reads a file of any format, which it tells by content. For a process tree, it reads plain

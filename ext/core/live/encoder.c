@@ -1,6 +1,6 @@
 #include "live/encoder.h"
 
-/* A microsecond has so many nanoseconds. */
+/* A microsecond has this many nanoseconds. */
 enum { MICROSECOND = 1000 };
 
 /* A name gets a new ref each time that it is written again, so these can pile up within a chunk. */

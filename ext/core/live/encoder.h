@@ -12,8 +12,8 @@ typedef struct inp_encoded {
     inp_amount samples;
     inp_amount gaps[INP_CAUSE_COUNT]; /* The loose gaps are not among these. */
     inp_amount nameless;              /* These samples became gaps, because a name had expired. */
-    uint64_t secondary_samples;       /* So many samples were not of the main count. */
-    uint64_t secondary_nameless;      /* So many others like them met an expired name. */
+    uint64_t secondary_samples;       /* This many samples were not of the main count. */
+    uint64_t secondary_nameless;      /* This many others like them met an expired name. */
     inp_extra_totals extras;          /* This sums the records' other amounts. */
 } inp_encoded;
 
@@ -32,14 +32,15 @@ typedef struct inp_encoder {
     /* It is called before a full chunk ends, so that whoever holds its numbers can use them up. */
     void (*before_restart)(void *context);
     void *restart_context;
-    uint64_t restarts; /* So many chunks have been begun anew. */
+    uint64_t restarts; /* This many chunks have been begun anew. */
 
     /* It is told the file of each function that the chunk gains, and the time of that sample. */
     void (*on_file)(void *context, inprof_text file, int64_t time);
     void *file_context;
     int64_t time; /* It is that of the record in hand. */
 
-    /* The recording had so many samples before `content`. If it is NULL, blocks have no counts. */
+    /* The recording had this many samples before `content`. If it is NULL, blocks have no counts.
+     */
     const uint64_t *written;
     int64_t written_until; /* The last block that extended open waits has this time. */
 
@@ -47,7 +48,7 @@ typedef struct inp_encoder {
     inp_chunk_writer *writer;
     inp_buffer blocks;
     inp_encoded content;
-    uint64_t counted; /* So many samples of `content` are in blocks that have ended. */
+    uint64_t counted; /* This many samples of `content` are in blocks that have ended. */
 
     inp_name_log names;
     inp_table known;            /* The chunk has the names of these refs. */
@@ -58,7 +59,7 @@ typedef struct inp_encoder {
     inp_buffer last_samples;    /* It has the last sample of each of the chunk's threads. */
     inp_buffer text, file;      /* These are room for the name in hand. */
     inp_buffer awaited;         /* The names of these functions are still provisional. */
-    uint32_t records_past_full; /* The chunk has taken so many records since it was full. */
+    uint32_t records_past_full; /* The chunk has taken this many records since it was full. */
     bool failed;
 } inp_encoder;
 

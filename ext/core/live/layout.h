@@ -18,7 +18,7 @@
 /* This release reads this version too, whose records of allocations name no types. */
 #define INP_LIVE_OLDEST_VERSION 1
 
-/* The layout has room for so many causes of loss. */
+/* The layout has room for this many causes of loss. */
 #define INP_LIVE_CAUSES 16
 
 /* This is a number of samples and their CPU time. */
@@ -30,7 +30,7 @@ typedef struct inp_amount {
 /* This is how far the recording has got. All that it does not cover is still in the live file. */
 typedef struct inp_checkpoint {
     uint64_t segment;
-    uint64_t size;                    /* That segment has so many bytes. */
+    uint64_t size;                    /* That segment has this many bytes. */
     int64_t time;                     /* It is in microseconds since the Unix epoch. */
     uint64_t tails[INP_SHARED_RINGS]; /* The recording has the records before these positions. */
     inp_amount loose_gaps[INP_LIVE_CAUSES];

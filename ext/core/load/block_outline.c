@@ -9,7 +9,7 @@
 #include "recording/block_reader.h"
 #include "recording/msgpack/unpack.h"
 
-/* A `process` map and the two keys after it nearly always end within so many bytes. */
+/* A `process` map and the two keys after it nearly always end within this many bytes. */
 enum { USUAL_PREFIX = 2 << 10 };
 
 enum { SMALLEST_READ = 8 << 10, LARGEST_SEARCH_STEP = 256 << 10 };

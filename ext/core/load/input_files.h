@@ -16,7 +16,7 @@ typedef struct inp_input_file {
     bool is_live;       /* It is a live file. */
     uint32_t live;      /* A live file and its segments share this index. It may be INP_NO_INDEX. */
     uint32_t segment;   /* A segment has this number. */
-    size_t stem_size;   /* A live file and its segments share so many bytes of their paths. */
+    size_t stem_size;   /* A live file and its segments share this many bytes of their paths. */
 } inp_input_file;
 
 /* These are the files of one load. Set the first two fields, and zero the rest. */
@@ -27,12 +27,12 @@ typedef struct inp_input_files {
     inp_table files;         /* This has the device and the inode of each file. */
     inp_table live_files;    /* This numbers the live files, by device and inode. */
     inp_table process_ids;   /* This has the ids in the names of the files that samplers wrote. */
-    uint64_t bytes;          /* The files other than live files have so many bytes. */
+    uint64_t bytes;          /* The files other than live files have this many bytes. */
     inp_buffer directories;  /* This has the path of each directory where archives may appear. */
     inp_buffer saved_trees;  /* This has the ids of the trees whose files are passed over. */
     bool has_pipe;           /* Some file cannot be read twice. */
     bool has_exports;        /* Some file may be an export. */
-    size_t argument;         /* So many of the caller's paths have been added. */
+    size_t argument;         /* This many of the caller's paths have been added. */
     char *listed;            /* This directory was listed last, as a shell's `*` repeats it. */
     inp_buffer parts;        /* This has the paths of the directories of parts in that one. */
 } inp_input_files;

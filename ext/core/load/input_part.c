@@ -18,7 +18,7 @@
 #include "recording/process_types.h"
 
 /* A block that ends a full chunk bears the time of one thread's sample, and may hold samples of
- * other threads that are later, by less than so many microseconds. */
+ * other threads that are later, by less than this many microseconds. */
 enum { SLACK = 2000000 };
 
 /* In these modes a row stands for one instant. */

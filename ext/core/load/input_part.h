@@ -14,7 +14,7 @@ typedef struct inp_input_part {
     const char *path;
     int fd;             /* The descriptor is -1 if the part is in `blocks`. */
     uint64_t offset;    /* The part begins at this offset. It is 0 for a pipe. */
-    uint64_t size;      /* The part has at most so many bytes. */
+    uint64_t size;      /* The part has at most this many bytes. */
     uint64_t process;   /* A segment has its process's id here. Any other part has 0. */
     inp_buffer *blocks; /* These are a live file's samples, or NULL. A reader may take them over. */
 } inp_input_part;

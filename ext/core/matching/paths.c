@@ -5,7 +5,7 @@
 
 #define LIBRARY "<library>/"
 
-/* Bundler names the directory of a gem from git by so many digits of its commit. */
+/* Bundler names the directory of a gem from git by this many digits of its commit. */
 enum { COMMIT_DIGITS = 12 };
 
 static bool is_digit(char byte) {

@@ -5,7 +5,7 @@
 #include "matching/lines.h"
 #include "matching/name_syntax.h"
 
-/* Further revisions of a file count as the last, and each is compared with so many before it. */
+/* Further revisions of a file count as the last, and each is compared with this many before it. */
 enum { MOST_REVISIONS = 256, MOST_COMPARED = 16 };
 
 /* The processes that ran one content, or else one path with its functions on the same lines. */

@@ -8,8 +8,8 @@
 /* Returns how long to wait before repeating work that began at `cpu_before` on this thread's clock.
  */
 static inline uint64_t inp_pacing_delay(uint64_t cpu_before, uint64_t least, uint64_t most) {
-    enum { CHORE_SHARE = 400 }; /* A chore takes at most one part in so many of a core. */
-    uint64_t wait = (inp_thread_cpu(0) - cpu_before) * CHORE_SHARE;
+    enum { SHARE = 400 }; /* The work takes at most one part in this many of a core. */
+    uint64_t wait = (inp_thread_cpu(0) - cpu_before) * SHARE;
     return wait < least ? least : wait > most ? most : wait;
 }
 

@@ -36,7 +36,7 @@ typedef struct inp_parkable_thread {
     _Atomic int state;
     /* This is valid from the thread's start until it has been joined. */
     pthread_t handle;
-    /* The threads that have ended took so many nanoseconds of CPU time. */
+    /* The threads that have ended took this many nanoseconds of CPU time. */
     _Atomic uint64_t ended_cpu;
 } inp_parkable_thread;
 

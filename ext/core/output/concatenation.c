@@ -22,7 +22,7 @@
 
 enum { COPY_SIZE = 256 << 10 };
 
-/* The disk is asked to write so many bytes at a time, and so works while the rest is copied. */
+/* The disk is asked to write this many bytes at a time, and so works while the rest is copied. */
 enum { WRITEBACK_SIZE = 4 << 20 };
 
 /* A smaller segment is copied in a few milliseconds. */

@@ -8,7 +8,7 @@
 
 /* This is what the writer of an output file knows beyond what the processes have recorded. */
 typedef struct inp_final_facts {
-    uint64_t unsampled; /* So many processes of the tree could not be sampled. */
+    uint64_t unsampled; /* This many processes of the tree could not be sampled. */
     pid_t root_pid;     /* The process with this pid has recorded an earlier such count. */
     inp_ending ending;  /* Unless it is 0, this is how all the processes' sampling ended. */
     bool is_last;       /* Nobody records any more, and the parts are about to be removed. */

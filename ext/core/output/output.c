@@ -23,7 +23,7 @@
 #include "recording/file_names.h"
 #include "recording/provenance.h"
 
-/* A path has at most so many bytes, so that names can be added to it. */
+/* A path has at most this many bytes, so that names can be added to it. */
 enum { LONGEST_PATH = PATH_MAX - 128 };
 
 static bool make_absolute(const char *path, char out[PATH_MAX]) {

@@ -9,7 +9,7 @@
 #include "export/save_options.h"
 #include "inprof/profile.h"
 
-/* A directory's path has at most so many bytes, so that its files' names fit after it. */
+/* A directory's path has at most this many bytes, so that its files' names fit after it. */
 enum { INP_LONGEST_DIRECTORY = PATH_MAX - 80 };
 #include "recording/directory.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Helpers and workers outlast their parent by less than so many microseconds. */
+/* Helpers and workers outlast their parent by less than this many microseconds. */
 enum { LONGEST_LINGERING = 1000000 };
 
 const char *const inp_ending_names[INP_ENDING_COUNT] = {

@@ -11,7 +11,7 @@ extern const char *const inp_ending_names[INP_ENDING_COUNT];
 /* This is what the processes of a profile say together of how they ran. */
 typedef struct inp_runs {
     inp_ending ending; /* The last run ended so. */
-    uint32_t count;    /* So many programs ran one after another. It is at least 1. */
+    uint32_t count;    /* This many programs ran one after another. It is at least 1. */
     /* Those that worked did so for this share of their time. It is negative if unknown. */
     double busy;
     double load; /* This is that share, summed over the processes. It is negative if unknown. */

@@ -15,10 +15,11 @@
 #include "profile/untagged.h"
 #include "schema/states.h"
 
-/* A stack has at most so many frames. */
+/* A stack has at most this many frames. */
 enum { INP_PROFILE_MOST_FRAMES = 128 * 1024 };
 
-/* One map of tags in a recording has at most so many. A sample's tags are two such maps, merged. */
+/* One map of tags in a recording has at most this many. A sample's tags are two such maps, merged.
+ */
 enum { INP_PROFILE_MOST_TAGS = 256 };
 
 /* This is the file of a Numba function that was compiled without lines. */
@@ -79,7 +80,7 @@ typedef struct inp_process {
     int64_t pid, parent_pid;
     int64_t start, end; /* The process was sampled between these times. */
     inp_counters counters;
-    uint64_t present; /* So many of `counters.written` are in blocks that were read. */
+    uint64_t present; /* This many of `counters.written` are in blocks that were read. */
     inp_type_set types;
     bool is_import; /* It is from another format, so its events are sums without times. */
     bool left_out;  /* It did not live within the range of time that was read. */
@@ -183,7 +184,7 @@ struct inprof_profile {
     inp_values total;
     int64_t start;           /* The range of time that was read begins then. */
     int64_t began;           /* The first process began then, whatever range was read. */
-    uint32_t deepest;        /* The deepest stack has so many frames. */
+    uint32_t deepest;        /* The deepest stack has this many frames. */
     uint32_t truncated_name; /* This is the string `(truncated)`. */
     size_t most_events;      /* Unless it is 0, one more event than this makes it `totals_only`. */
     bool totals_only;        /* The profile keeps no single events. */

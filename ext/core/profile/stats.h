@@ -21,24 +21,24 @@ typedef enum inp_ending {
 
 /* These are the totals of one process since it began to sample. */
 typedef struct inp_counters {
-    /* inprof's thread, arming timers and dear samples took so many CPU nanoseconds. */
+    /* inprof's thread, arming timers and dear samples took this many CPU nanoseconds. */
     uint64_t overhead;
     uint64_t tags_dropped;
     uint64_t tags_cut;
-    uint64_t throttled; /* So many samples were not taken, since samples had grown dear. */
-    uint64_t expired;   /* So many samples went with the oldest part of the recording. */
-    uint64_t missed;    /* So many interpreters in its tree could not be sampled. */
+    uint64_t throttled; /* This many samples were not taken, since samples had grown dear. */
+    uint64_t expired;   /* This many samples went with the oldest part of the recording. */
+    uint64_t missed;    /* This many interpreters in its tree could not be sampled. */
 
-    /* So many samples were in files that another program took away. A reader may be given those
+    /* This many samples were in files that another program took away. A reader may be given those
      * files all the same. */
     uint64_t removed;
     /* The last of those samples was written then, in microseconds since the Unix epoch. */
     uint64_t removed_until;
-    /* So many samples were put in segments, which tells a reader what it lacks. */
+    /* This many samples were put in segments, which tells a reader what it lacks. */
     uint64_t written;
 
     uint64_t ending; /* It is an inp_ending. */
-    uint64_t busy;   /* It ran or was ready for so many thousandths of its time. 0 is unknown. */
+    uint64_t busy;   /* It ran or was ready for this many thousandths of its time. 0 is unknown. */
 } inp_counters;
 
 /* These are the statistics of a profile or of a session. */
@@ -46,12 +46,12 @@ typedef struct inp_stats {
     uint64_t samples;
     /* These are samples. `counters` has those of the last two causes. */
     uint64_t lost[INP_CAUSE_COUNT];
-    uint64_t truncated;    /* So many samples had a stack deeper than max_depth. */
-    uint64_t sampled_time; /* The samples stand for so many nanoseconds of CPU time and waits. */
+    uint64_t truncated;    /* This many samples had a stack deeper than max_depth. */
+    uint64_t sampled_time; /* The samples stand for this many nanoseconds of CPU time and waits. */
     uint64_t cpu;          /* It is in nanoseconds, and includes the time that has no stack. */
     uint64_t wall;         /* It is in nanoseconds, of all threads together. */
     uint64_t duration;     /* It is in nanoseconds. */
-    uint64_t threads;      /* So many threads have a sample or a gap. */
+    uint64_t threads;      /* This many threads have a sample or a gap. */
     uint64_t processes;
     uint32_t requested_rate;
     inp_counters counters;

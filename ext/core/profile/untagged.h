@@ -18,7 +18,7 @@ typedef enum inp_untagged_cause {
     INP_UNTAGGED_CAUSES
 } inp_untagged_cause;
 
-/* So many threads' names, and so many functions, are kept for each cause. */
+/* This many threads' names, and this many functions, are kept for each cause. */
 enum { INP_UNTAGGED_EXAMPLES = 3 };
 
 /* This sums up the samples of one cause. Text is an index into the profile's `strings`, which a

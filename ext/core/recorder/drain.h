@@ -34,10 +34,10 @@ typedef struct inp_drain {
     uint64_t next_pass; /* The next pass is due at this monotonic time. */
     _Atomic uint32_t passes_begun;
     _Atomic uint32_t passes_done;
-    _Atomic uint64_t cpu; /* Draining had taken so many nanoseconds as of the last pass. */
+    _Atomic uint64_t cpu; /* Draining had taken this many nanoseconds as of the last pass. */
 
-    uint64_t samples_drained; /* The sampler had taken so many when a cost was last noted. */
-    uint64_t costs[2]; /* Each sample cost so many nanoseconds in the last passes that had any. */
+    uint64_t samples_drained; /* The sampler had taken this many when a cost was last noted. */
+    uint64_t costs[2]; /* Each sample cost this many nanoseconds in the last passes that had any. */
     uint32_t passes_with_samples;
 } inp_drain;
 

@@ -14,7 +14,7 @@ typedef struct inp_live_plan {
     const inp_tree *tree;       /* This must outlast the live file. */
     pid_t pid;                  /* This is 0 if readers would not know the process by its id. */
     inprof_text packed_process; /* This describes the process, as a chunk does. */
-    size_t ring_capacity;       /* Each ring has so many bytes. */
+    size_t ring_capacity;       /* Each ring has this many bytes. */
 } inp_live_plan;
 
 /* This is the memory, and the file if there is one. */

@@ -15,7 +15,7 @@ typedef struct inp_archive_entry {
     uint64_t id, parent, tree, pid; /* These are as in the process's inp_provenance. */
     uint64_t number, size;          /* These are the segment's. */
     uint64_t end;                   /* The segment's latest block was written then. */
-    uint64_t samples;               /* So many have to be counted as lost if it is removed. */
+    uint64_t samples;               /* This many have to be counted as lost if it is removed. */
     uint64_t offset;                /* The segment begins here. A scan sets it. */
 } inp_archive_entry;
 

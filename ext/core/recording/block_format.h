@@ -11,7 +11,7 @@
 /* This is the number of those bytes. */
 #define INP_BLOCK_MAGIC_SIZE 8
 
-/* A head has so many bytes: the magic, the version, and the size and the checksum of the body. */
+/* A head has this many bytes: the magic, the version, and the size and the checksum of the body. */
 #define INP_BLOCK_HEAD_SIZE 19
 
 #endif

@@ -37,7 +37,7 @@ typedef struct inp_block_reader {
     inp_buffer window;  /* These bytes have been read from the stream. */
     size_t at;          /* This is the reader's position in the window. */
     uint64_t offset;    /* This is the same position in the stream. */
-    uint64_t wasted;    /* So many bytes have had a wrong checksum. */
+    uint64_t wasted;    /* This many bytes have had a wrong checksum. */
 } inp_block_reader;
 
 /* Makes a reader of a stream, which stays the caller's, who checks it for a failure afterwards. */

@@ -40,7 +40,7 @@ struct inp_chunk_writer {
     inp_buffer error;        /* This is the next block's, packed. */
     inp_buffer row;          /* A table's row is packed here, to be looked up. */
     uint64_t earlier, count; /* inp_chunk_count has set these. */
-    size_t written;          /* The chunk's blocks have so many bytes so far. */
+    size_t written;          /* The chunk's blocks have this many bytes so far. */
     size_t discounted_bytes; /* inp_chunk_discount_tables has set this. */
     size_t image_bytes;      /* The images of modules do not count towards a full chunk. */
     int64_t clock_step;

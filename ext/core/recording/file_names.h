@@ -66,7 +66,7 @@ static inline bool inp_file_is_of_tree(inp_file_kind kind) {
     return kind == INP_FILE_ARCHIVE || kind == INP_FILE_EXPIRED;
 }
 
-/* The name of a file of any of those kinds fits in so many bytes. */
+/* The name of a file of any of those kinds fits in this many bytes. */
 enum { INP_LONGEST_FILE_NAME = 80 };
 
 /* This is what a file's name tells. */
@@ -74,9 +74,9 @@ typedef struct inp_file_name {
     inp_file_kind kind;
     uint64_t id;     /* The id is a process's, or a tree's in a file of the whole tree. */
     uint64_t number; /* Segments and archives have one. */
-    uint64_t size;   /* A sealed segment ends after so many bytes. Other files have 0. */
+    uint64_t size;   /* A sealed segment ends after this many bytes. Other files have 0. */
     pid_t pid;       /* Only a process's own files have a pid. */
-    int stem_size;   /* Their names begin with a stem of so many bytes: PID-ID. */
+    int stem_size;   /* Their names begin with a stem of this many bytes: PID-ID. */
     uid_t owner;     /* Only the files of a whole tree have an owner. */
 } inp_file_name;
 

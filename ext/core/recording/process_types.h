@@ -9,7 +9,7 @@
 /* This is the `mode` of a process that was read from another format. */
 #define INP_IMPORT_MODE "import"
 
-/* A process may list at most so many types. */
+/* A process may list at most this many types. */
 enum { INP_MOST_LISTED_TYPES = 64 };
 
 /* This tells how to read or write the amounts in a process's rows. */

@@ -7,7 +7,7 @@
 #include "recording/clock_steps.h"
 #include "schema/states.h"
 
-/* A chunk begins within so many bytes of the end, unless it holds large images of modules. */
+/* A chunk begins within this many bytes of the end, unless it holds large images of modules. */
 enum { LAST_PART = 5 << 20 };
 
 /* The writer puts the `process` map first. */

@@ -9,7 +9,7 @@
  * other's. */
 bool inp_disk_allows_live_file(const inp_tree *tree);
 
-/* Returns whether a backlog in the output's directory may grow by so many bytes, beside all the
+/* Returns whether a backlog in the output's directory may grow by `growth` bytes, beside all the
  * others. It may if the directory is out of reach, so that nothing can be measured. */
 bool inp_disk_allows_backlog(const inp_output *output, uint64_t growth);
 

@@ -12,7 +12,7 @@
 #include "recording/marks.h"
 #include "recording/segment_summary.h"
 
-/* So many processes are looked into however long the listing takes. */
+/* This many processes are looked into however long the listing takes. */
 enum { LEAST_LEARNED = 128 };
 
 typedef struct listing {

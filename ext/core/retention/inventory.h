@@ -20,7 +20,7 @@ typedef struct inp_inventory_process {
     inp_life life;
     bool is_member;
     bool has_live_file;
-    uint64_t size;   /* A member's segments have so many bytes. */
+    uint64_t size;   /* A member's segments have this many bytes. */
     uint64_t newest; /* This is the number of its newest segment. */
 } inp_inventory_process;
 

@@ -7,7 +7,7 @@
 
 /* This is the state in which a cleaning has left the directories. */
 typedef struct inp_leftovers {
-    uint64_t allowance; /* With no output, the tree's recordings may have so many bytes. */
+    uint64_t allowance; /* With no output, the tree's recordings may have this many bytes. */
     bool is_tight;      /* The usage is near its limit, so `allowance` is soon out of date. */
     bool is_unfinished; /* Some work was put off at the deadline. */
 } inp_leftovers;

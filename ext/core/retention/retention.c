@@ -19,7 +19,7 @@
 /* A tree keeps this much however full the disk is, and a process that much among however many. */
 enum { LEAST_FOR_TREE = 16 << 10, LEAST_FOR_PROCESS = 1 << 10 };
 
-/* No share is smaller than one part in so many of the whole, unless the processes are more. */
+/* No share is smaller than one part in this many of the whole, unless the processes are more. */
 enum { MOST_SHARES = 4096 };
 
 /* One round's work. */

@@ -17,16 +17,16 @@ typedef struct inp_retention_state {
     inp_leftovers leftovers;
     uint64_t next_round;     /* The next round is due then, on the monotonic clock. */
     uint64_t next_leftovers; /* The leftovers of killed trees are next looked after then. */
-    uint64_t share;          /* Unless it is 0, the process's segments may have so many bytes. */
-    uint64_t size;           /* The segments had so many bytes when the share was worked out. */
-    uint64_t step;           /* The share holds until they have grown by so many bytes. */
+    uint64_t share;          /* Unless it is 0, the process's segments may have this many bytes. */
+    uint64_t size;           /* The segments had this many bytes when the share was worked out. */
+    uint64_t step;           /* The share holds until they have grown by this many bytes. */
 } inp_retention_state;
 
 /* This is what a round needs to know of the sampling process that does it. */
 typedef struct inp_retention_caller {
     const inp_tree *tree;
     uint64_t id;
-    uint64_t size; /* The process's segments have so many bytes. */
+    uint64_t size; /* The process's segments have this many bytes. */
     bool owns_output;
     bool has_forked; /* The process has children whose files it looks after. */
     bool is_ending;  /* This is the last call, after which the state holds no memory. */

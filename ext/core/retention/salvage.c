@@ -10,7 +10,7 @@
 #include "live/reader.h"
 #include "recording/marks.h"
 
-/* No process takes so many seconds to finish its live file. */
+/* No process takes this many seconds to finish its live file. */
 enum { LONGEST_MAKING = 60 };
 
 typedef struct segment_name {

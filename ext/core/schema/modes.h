@@ -18,7 +18,7 @@ typedef uint32_t inp_mode_set;
 typedef struct inp_mode_info {
     const char *name;
     inp_mode_set includes; /* The mode does all that these others do. */
-    size_t ring_size;      /* A thread's ring needs so many bytes for the mode's bursts. */
+    size_t ring_size;      /* A thread's ring needs this many bytes for the mode's bursts. */
 } inp_mode_info;
 
 /* This is the table of modes. */

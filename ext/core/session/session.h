@@ -62,7 +62,8 @@ typedef struct inp_session {
     atomic_bool has_error;
     inprof_error error;
 
-    /* Only the drain thread uses the rest. Each `next_` field is the monotonic time of a chore. */
+    /* Only the drain thread uses the rest. Each `next_` field is the monotonic time at which a task
+     * is due. */
     uint64_t next_scan;
     inp_retention_state retention;
     inp_older_children older_children;

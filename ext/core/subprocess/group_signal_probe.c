@@ -64,10 +64,10 @@ static _Noreturn void answer_parent(int socket) {
  * command, and only then. */
 static void set_title(char *const *command) {
     inp_buffer title = {0};
-    inp_buffer_printf(&title, "(witness)");
+    inp_buffer_printf(&title, "(signal probe)");
     for (; *command; command++)
         inp_buffer_printf(&title, " %s", *command);
-    prctl(PR_SET_NAME, "signal witness");
+    prctl(PR_SET_NAME, "signal probe");
     if (!title.failed) inp_process_retitle(inp_buffer_text(&title));
     inp_buffer_free(&title);
 }

@@ -15,7 +15,7 @@
 /* A thread whose spans are not timed is reviewed this often. */
 #define PAUSE (50 * INP_MILLISECOND)
 
-/* Tags may have a deficit of so many intervals by chance. Beyond that, ticks do not find their
+/* Tags may have a deficit of this many intervals by chance. Beyond that, ticks do not find their
  * spans. */
 enum { MOST_DEFICIT = 6 };
 

@@ -19,7 +19,7 @@ static void close_account(inp_threads *threads, inp_slot *slot) {
     inp_slots *slots = &threads->slots;
     inp_slot_read_clock(slots, slot);
     uint64_t cpu = inp_slot_take_unsampled(slots, slot, true);
-    cpu += inp_slot_take_shortfall(slots, slot);
+    cpu += inp_slot_take_deficit(slots, slot);
     if (cpu) inp_thread_gaps_add_loose(slots->sampler, inp_slot_gap_cause(slot), cpu);
     inp_buffer_append(&threads->exiting, &slot->thread.id, sizeof(pid_t));
 }

@@ -17,7 +17,7 @@ bool inp_slot_read_clock(inp_slots *slots, inp_slot *slot) {
     slots->explained += clock - slot->clock;
     int64_t unweighed = (int64_t)(clock - slot->clock - newly_weighed);
     slot->unweighed = newly_weighed ? unweighed : slot->unweighed + unweighed;
-    slot->shortfall += unweighed;
+    slot->deficit += unweighed;
     slot->spent += clock - slot->clock;
     slot->was_silent = newly_weighed == 0;
     slot->clock = clock;
@@ -26,7 +26,7 @@ bool inp_slot_read_clock(inp_slots *slots, inp_slot *slot) {
 
 static uint64_t take_unweighed(inp_slot *slot) {
     uint64_t cpu = (uint64_t)slot->unweighed;
-    slot->shortfall -= slot->unweighed;
+    slot->deficit -= slot->unweighed;
     slot->unweighed = 0;
     slot->thread.timer.start_afresh = true;
     return cpu;
@@ -58,18 +58,18 @@ uint64_t inp_slot_take_masked(const inp_slots *slots, inp_slot *slot) {
 }
 
 /* The few short threads that meet a tick make up for the many that do not. But on a busy machine a
- * new thread tends to get its core just after a tick, and to be gone by the next. A shortfall of
+ * new thread tends to get its core just after a tick, and to be gone by the next. A deficit of
  * three standard deviations is taken to show that. Perf needs ticks too, for time in the kernel. */
-uint64_t inp_slot_take_shortfall(inp_slots *slots, const inp_slot *slot) {
+uint64_t inp_slot_take_deficit(inp_slots *slots, const inp_slot *slot) {
     const inp_timer_plan *plan = &slots->sampler->plan;
     uint64_t period = inp_timer_tick_period(plan);
-    slots->shortfall += slot->shortfall;
+    slots->deficit += slot->deficit;
     slots->variance += (double)period * (double)(slot->spent < period ? slot->spent : period);
-    if (slots->shortfall < (int64_t)period) return 0;
-    double shortfall = (double)slots->shortfall;
-    slots->misses_ticks |= shortfall * shortfall > 9 * slots->variance;
+    if (slots->deficit < (int64_t)period) return 0;
+    double deficit = (double)slots->deficit;
+    slots->misses_ticks |= deficit * deficit > 9 * slots->variance;
     if (!slots->misses_ticks) return 0;
-    uint64_t cpu = (uint64_t)slots->shortfall / period * period;
-    slots->shortfall -= (int64_t)cpu;
+    uint64_t cpu = (uint64_t)slots->deficit / period * period;
+    slots->deficit -= (int64_t)cpu;
     return cpu;
 }

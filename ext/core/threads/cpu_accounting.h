@@ -19,7 +19,7 @@ uint64_t inp_slot_take_masked(const inp_slots *slots, inp_slot *slot);
 
 /* Returns the CPU time that an exiting thread and those before it spent between ticks, if that is
  * more than chance explains, and takes it out of the accounting. */
-uint64_t inp_slot_take_shortfall(inp_slots *slots, const inp_slot *slot);
+uint64_t inp_slot_take_deficit(inp_slots *slots, const inp_slot *slot);
 
 /* Returns the cause under which the thread's unsampled time is counted. */
 static inline inp_cause inp_slot_gap_cause(const inp_slot *slot) {

@@ -6,13 +6,13 @@
 #include "threads/entries.h"
 #include "threads/scan.h"
 
-/* Scans take at most one part in so many of the time, and of the process's CPU time. If an edge
+/* Scans take at most one part in this many of the time, and of the process's CPU time. If an edge
  * gets no scan, its CPU time goes to the block that is open at the next scan, which favours no
  * block. */
 enum { SCAN_SHARE = 20 };
 
-/* What a thread scan costs beyond so many readings of all clocks went on arming new threads, which
- * the drain thread would have done anyway. */
+/* What a thread scan costs beyond this many readings of all clocks went on arming new threads,
+ * which the drain thread would have done anyway. */
 enum { MOST_READINGS = 4 };
 
 /* This much quiet time may be saved up, so that both edges of a rare short block get a scan. */

@@ -78,7 +78,7 @@ inp_slot *inp_slot_take(inp_slots *slots, pid_t id, const char *name, inprof_ran
     slot->clock = clock;
     slot->named_at = 0; /* The thread may have run since `name` was read. */
     slot->weighed = slot->weighed_at_first = thread->weighed;
-    slot->unweighed = slot->shortfall = 0;
+    slot->unweighed = slot->deficit = 0;
     slot->spent = 0;
 
     const inp_timer_plan *plan = &slots->sampler->plan;

@@ -23,20 +23,21 @@ typedef struct inp_slot {
     int64_t unweighed; /* The thread has taken so much CPU time since it was last sampled. */
     bool was_silent;   /* No sample came between the last two readings. */
     uint64_t spent;    /* The thread has taken so much CPU time since it got the slot. */
-    int64_t shortfall; /* No sample or gap stands for this part of `spent`. */
+    int64_t deficit;   /* No sample or gap stands for this part of `spent`. */
 } inp_slot;
 
 /* These are all the slots of one session. */
 typedef struct inp_slots {
     inp_sampler *sampler;
-    size_t ring_capacity;  /* Each slot's own ring has so many bytes. */
+    size_t ring_capacity;  /* Each slot's own ring has this many bytes. */
     inp_slot *_Atomic all; /* This list only grows at its head, and needs no lock to be walked. */
     inp_slot *free;
-    uint32_t last_serial;        /* This is the number that the newest thread was given. */
-    _Atomic uint64_t arming_cpu; /* Threads have spent so many nanoseconds on arming themselves. */
-    uint64_t explained;          /* Slots and gaps account for so many nanoseconds of CPU time. */
+    uint32_t last_serial; /* This is the number that the newest thread was given. */
+    _Atomic uint64_t
+        arming_cpu;     /* Threads have spent this many nanoseconds on arming themselves. */
+    uint64_t explained; /* Slots and gaps account for this many nanoseconds of CPU time. */
 
-    int64_t shortfall; /* This is the sum of the shortfalls of the threads that have exited. */
+    int64_t deficit;   /* This is the sum of the deficits of the threads that have exited. */
     double variance;   /* Chance alone would give that sum this variance. */
     bool misses_ticks; /* The sum has once been more than chance explains. */
 } inp_slots;

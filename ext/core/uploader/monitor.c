@@ -27,7 +27,7 @@
  */
 enum { POLL_MILLISECONDS = 250, QUICK_POLL_MILLISECONDS = 25 };
 
-/* An uploader that keeps dying within so many windows of its start is given up on. */
+/* An uploader that keeps dying within this many windows of its start is given up on. */
 enum { MOST_EARLY_DEATHS = 5, EARLY_WINDOWS = 6 };
 
 typedef struct monitor {

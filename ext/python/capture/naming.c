@@ -40,7 +40,7 @@ uintptr_t inp_naming_variant(inprof_capture *capture, uintptr_t globals) {
     return read_module(globals, &scratch->globals, draft) ? variant_of(&draft->name) : 0;
 }
 
-/* Globals that have shown one module for so many samples are long-lived, as those of runpy are.
+/* Globals that have shown one module for this many samples are long-lived, as those of runpy are.
  * They are read again only once in the second number. */
 enum { SAMPLES_TO_SETTLE = 64, SAMPLES_PER_READING = 16, SETTLED_SLOT_BITS = 10 };
 

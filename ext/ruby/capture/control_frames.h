@@ -33,7 +33,7 @@ void inp_control_correct_frames(inp_frame_buffer *buffer, VALUE thread);
 /* Says whether the thread's innermost frame is Ruby code that YJIT has had no part in. */
 bool inp_control_is_interpreted(VALUE thread);
 
-/* Gives the line of the place that the innermost frame last stored, less so many words of
+/* Gives the line of the place that the innermost frame last stored, less this many words of
  * instructions. 0 if that frame is no Ruby code. */
 int inp_control_stored_line(VALUE thread, size_t words_back);
 

@@ -27,7 +27,7 @@ typedef struct inp_ruby_state {
     /* This is where the C library lies. It is only known under such a JIT. */
     inprof_range libc;
 
-    /* So many handlers may be reading objects. The collector waits for them. */
+    /* This many handlers may be reading objects. The collector waits for them. */
     _Atomic int readers;
 } inp_ruby_state;
 

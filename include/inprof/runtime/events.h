@@ -54,7 +54,7 @@ typedef struct inprof_await {
     uint64_t since;
     /* This is the thread of the task's loop, or 0 for the calling thread. */
     int64_t thread_id;
-    /* So many tasks are suspended too. With many, short waits are sampled less. */
+    /* This many tasks are suspended too. With many, short waits are sampled less. */
     size_t others;
     /* The call may wait for room in the ring until then, or with 0 not at all. */
     uint64_t deadline;

@@ -48,7 +48,7 @@ static void begin_thread(bool announces_itself) {
 static void end_thread(void) {
     assert_true(inp_slot_read_clock(&world.slots, &self.slot));
     world.lost += inp_slot_take_unsampled(&world.slots, &self.slot, true);
-    world.lost += inp_slot_take_shortfall(&world.slots, &self.slot);
+    world.lost += inp_slot_take_deficit(&world.slots, &self.slot);
 }
 
 static void signal_thread(int code, uint64_t overrun, place where) {

@@ -130,7 +130,7 @@ def test_a_signal_to_all_that_are_called_inprof_run_arrives(begin):
     def command_of(pid):
         return Path(f"/proc/{pid}/cmdline").read_bytes()
 
-    wait_until(lambda: any(b"(witness)" in command_of(pid) for pid in children), "the witness")
+    wait_until(lambda: any(b"(signal probe)" in command_of(pid) for pid in children), "the probe")
     for pid in [*map(int, children), process.pid]:
         if b"\0run\0" in command_of(pid):
             os.kill(pid, signal.SIGTERM)

@@ -12,7 +12,7 @@ typedef struct inp_top_loader {
     const char *directory;      /* This is the directory to read, unless there is an attachment. */
     inp_attachment *attachment; /* The loader owns this, unless it is NULL. */
     const inp_filter *filter;
-    uint64_t window; /* It loads the last so many nanoseconds, or everything if this is 0. */
+    uint64_t window; /* It loads the last this many nanoseconds, or everything if this is 0. */
 
     struct inp_top_load *load; /* This is NULL unless a load is under way. */
     inprof_error absence;      /* This says why the last load gave no profile. */

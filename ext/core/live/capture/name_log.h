@@ -23,7 +23,7 @@
 typedef struct inp_name_log_state {
     _Alignas(64) _Atomic uint64_t head;
     _Atomic uint64_t floor;
-    _Atomic uint64_t writers; /* So many writers are at work. */
+    _Atomic uint64_t writers; /* This many writers are at work. */
     uint64_t settled;         /* The reader knows that all before this position is filled. */
 } inp_name_log_state;
 

@@ -10,7 +10,7 @@
 #include "live/capture/ring_buffer.h"
 #include "schema/states.h"
 
-/* The live file has so many rings. Other threads have rings in memory alone. */
+/* The live file has this many rings. Other threads have rings in memory alone. */
 #define INP_SHARED_RINGS 8
 
 /* This is the state of a ring, which has one writer and one reader, neither of which ever waits.
@@ -59,7 +59,7 @@ typedef struct inp_record {
     inp_name_ref tags;
     uint16_t depth;
     uint8_t loss;    /* It is 0 for a sample, and otherwise the inp_cause of a loss. */
-    uint8_t repeats; /* So many more samples like it follow, and share `cpu`. */
+    uint8_t repeats; /* This many more samples like it follow, and share `cpu`. */
 } inp_record;
 
 /* With this bit in a record's `loss`, its last two frames are an inp_extra_amounts. */
@@ -75,7 +75,7 @@ typedef struct inp_extra_amounts {
     uint8_t unused;
 } inp_extra_amounts;
 
-/* An inp_extra_amounts takes the room of so many frames. */
+/* An inp_extra_amounts takes the room of this many frames. */
 enum { INP_EXTRA_FRAMES = sizeof(inp_extra_amounts) / sizeof(inp_frame) };
 
 /* Returns how many samples a record is. A task's await is none. `extra` may be NULL. */

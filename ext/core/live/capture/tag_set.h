@@ -7,8 +7,8 @@
 
 #include "inprof/runtime.h"
 
-/* A set has at most so many entries. Removed keys have entries too, so that they can hide the tags
- * of the process. */
+/* A set has at most this many entries. Removed keys have entries too, so that they can hide the
+ * tags of the process. */
 #define INP_MAX_TAG_ENTRIES ((size_t)2 * INPROF_MAX_TAGS)
 
 /* This is either a block's own tags, or the result of laying `block` over `outer`. */
@@ -28,7 +28,7 @@ typedef struct inp_tag_sizes {
     uint16_t value;
 } inp_tag_sizes;
 
-/* A set has at most so many bytes. */
+/* A set has at most this many bytes. */
 #define INP_LARGEST_TAG_SET                                                                        \
     (INP_MAX_TAG_ENTRIES * (sizeof(inp_tag_sizes) + (size_t)2 * INPROF_MAX_TAG_SIZE))
 

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "push/send/delivery.h"
 
-/* A sender that is not continuous, or that has a deadline, gives up after so many failures in a
+/* A sender that is not continuous, or that has a deadline, gives up after this many failures in a
  * row. */
 enum { TRIES = 10, TRIES_WHEN_NEVER_ANSWERED = 5, TRIES_WHEN_DENIED = 3, FINAL_TRIES = 4 };
 

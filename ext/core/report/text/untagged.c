@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "report/text/numbers.h"
 
-/* A cause with less than one part in so many is left out, and so are a page's further keys. */
+/* A cause with less than one part in this many is left out, and so are a page's further keys. */
 enum { LEAST_PART = 10, MOST_QUOTED = 80, MOST_KEYS = 40 };
 
 typedef enum language { PYTHON, RUBY, OTHER, LANGUAGES } language;
