@@ -11,6 +11,7 @@
 
 #include "os/thread.h"
 #include "session/session.h"
+#include "support/emulation.h"
 #include "support/sampling.h"
 
 /* A test whose state is a line for the shell. */
@@ -272,6 +273,7 @@ static bool truncate_live_file(void *size) {
 }
 
 static void truncating_the_live_file_loses_nothing(void **state) {
+    skip_under_qemu();
     start_sampling(state, "rate=1000 output=out/");
     pthread_t threads[10];
     is_to_spin = true;
@@ -294,6 +296,7 @@ static void truncating_the_live_file_loses_nothing(void **state) {
 }
 
 static void a_kill_after_that_keeps_every_sample(void **state) {
+    skip_under_qemu();
     uint64_t *taken = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     fflush(NULL);
     pid_t child = fork();

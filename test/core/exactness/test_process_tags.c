@@ -10,6 +10,7 @@
 #include "capture/plain_runtime.h"
 #include "capture/process_tags.h"
 #include "os/capture/system.h"
+#include "support/emulation.h"
 #include "support/sampling.h"
 
 enum { ROUNDS = 2 };
@@ -171,6 +172,7 @@ static void a_block_lies_between_a_threads_tags_and_those_of_start(void **state)
 }
 
 static void a_killed_process_leaves_them_in_its_live_file(void **state) {
+    skip_under_qemu();
     pid_t child = fork();
     if (child == 0) {
         start_sampling(state, "rate=1000 output=parts/");

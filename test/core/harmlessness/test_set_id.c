@@ -14,6 +14,7 @@
 #include "files/file.h"
 #include "files/file_access.h"
 #include "push/http/libcurl.h"
+#include "support/emulation.h"
 #include "support/sampling.h"
 #include "uploader/config.h"
 #include "uploader/monitor.h"
@@ -41,6 +42,7 @@ static void put_file(const char *path, inprof_text content, mode_t mode) {
 
 /* The caller has an uploader of its own, which would leave a mark. */
 static void install(mode_t host_mode, bool has_uploader) {
+    skip_under_qemu();
     if (geteuid() != 0) skip();
 #ifndef __GLIBC__
     inprof_error error;

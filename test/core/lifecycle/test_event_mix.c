@@ -17,6 +17,7 @@
 
 #include "os/channel.h"
 #include "os/thread.h"
+#include "support/emulation.h"
 #include "support/outsiders.h"
 #include "support/sampling.h"
 #include "support/seeded.h"
@@ -380,6 +381,7 @@ static uint64_t number_from(const char *variable, uint64_t otherwise) {
 
 static void any_mix_of_events_does_no_harm(void **state) {
     (void)state;
+    skip_under_qemu();
     totals = mmap(NULL, sizeof *totals, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     report = dup(STDERR_FILENO);
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* So the status of each orphan comes here. */

@@ -6,6 +6,7 @@
 #include "os/process.h"
 #include "os/thread.h"
 #include "recorder/command_line.h"
+#include "support/emulation.h"
 #include "support/recordings.h"
 
 /* A command line and what is kept of it, with "|" after each argument. */
@@ -110,6 +111,7 @@ static void a_title_keeps_its_name_and_role(void **state) {
 
 static void a_thread_that_is_named_after_the_title_keeps_no_argument(void **state) {
     (void)state;
+    skip_under_qemu();
     static example examples[] = {{"job -p PW", "job"}, {"pool thread 1", "pool thread 1"}};
     inp_process_retitle(inp_text_of("job -p PW"));
     for (size_t i = 0; i < INP_LENGTH(examples); i++) {

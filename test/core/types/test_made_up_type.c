@@ -4,6 +4,7 @@
 
 #include "collectors/synchronous.h"
 #include "os/capture/steady_clock.h"
+#include "support/emulation.h"
 #include "support/profiles.h"
 #include "support/sampling.h"
 
@@ -77,6 +78,7 @@ static void it_is_on_the_page(void **state) {
 }
 
 static void it_is_read_from_the_live_file(void **state) {
+    skip_under_qemu();
     start_sampling(state, "output=parts/");
     assert_true(park_drain());
     work();

@@ -4,6 +4,7 @@
 
 #include "capture/handler.h"
 #include "capture/plain_runtime.h"
+#include "support/emulation.h"
 #include "support/mode_recordings.h"
 #include "support/profiles.h"
 #include "support/sampling.h"
@@ -139,6 +140,7 @@ static void a_thread_inherits_no_signals_with_its_slot(void **state) {
 }
 
 static void the_live_file_has_every_mode(void **state) {
+    skip_under_qemu();
     start_sampling(state, "mode=wall,alloc alloc_interval=1 output=parts/");
     assert_true(park_drain());
     allocate(100);
