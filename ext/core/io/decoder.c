@@ -4,6 +4,12 @@
 
 #include "base/text.h"
 
+/* The C library's functions are declared here, since the <iconv.h> that a build finds may be GNU
+ * libiconv's, as under conda. That one renames them to those of a library that is not linked. */
+void *iconv_open(const char *to, const char *from);
+size_t iconv(void *conversion, char **in, size_t *in_left, char **out, size_t *out_left);
+int iconv_close(void *conversion);
+
 #define REPLACEMENT "\xef\xbf\xbd"
 
 const inp_encoding *inp_encoding_of_mark(inprof_text head) {

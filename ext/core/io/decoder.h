@@ -4,8 +4,6 @@
 #ifndef INP_IO_DECODER_H
 #define INP_IO_DECODER_H
 
-#include <iconv.h>
-
 #include "base/buffer.h"
 
 /* This is an encoding other than UTF-8. */
@@ -19,8 +17,8 @@ const inp_encoding *inp_encoding_of_mark(inprof_text head);
 
 /* This converts one text, which may come in pieces. */
 typedef struct inp_decoder {
-    iconv_t conversion;
-    size_t unit_size;
+    void *conversion; /* This is iconv's descriptor. */
+    size_t unit_size; /* An invalid character is passed over by this many bytes. */
 } inp_decoder;
 
 /* Opens a decoder. Returns false, and sets errno, if the system lacks the encoding. */
