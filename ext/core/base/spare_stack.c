@@ -5,6 +5,7 @@
 
 #if defined __linux__ && (defined __x86_64__ || defined __aarch64__)
 
+#include <stdatomic.h>
 #include <sys/mman.h>
 
 /* The guard at the low end is larger than any frame, so that none can reach across it. Only the
@@ -90,19 +91,31 @@ __attribute__((noinline)) static void touch_callers_stack(void) {
     (void)margin[0];
 }
 
-void inp_call_on_spare_stack(void (*work)(void *context), void *context) {
-    touch_callers_stack();
+/* One stack is kept between calls, since mapping it costs more than most of the work does. */
+static char *_Atomic unused_stack;
+
+/* Returns NULL if memory has run out. */
+static char *take_stack(void) {
+    char *stack = atomic_exchange(&unused_stack, NULL);
+    if (stack) return stack;
     int host_errno = errno;
-    char *stack = mmap(NULL, MAPPED_SIZE, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    stack = mmap(NULL, MAPPED_SIZE, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (stack != MAP_FAILED) mprotect(stack, GUARD_SIZE, PROT_NONE);
     errno = host_errno;
-    if (stack == MAP_FAILED) {
+    return stack == MAP_FAILED ? NULL : stack;
+}
+
+void inp_call_on_spare_stack(void (*work)(void *context), void *context) {
+    touch_callers_stack();
+    char *stack = take_stack();
+    if (!stack) {
         work(context);
         return;
     }
     call_on(stack, work, context);
-    munmap(stack, MAPPED_SIZE);
+    char *surplus = atomic_exchange(&unused_stack, stack);
+    if (surplus) munmap(surplus, MAPPED_SIZE);
 }
 
 #else /* Nothing is sampled on this platform. */

@@ -6,8 +6,8 @@
 #ifndef INP_BASE_SPARE_STACK_H
 #define INP_BASE_SPARE_STACK_H
 
-/* Calls `work(context)` on the calling thread, on a stack that is mapped for this call, which takes
- * some microseconds. The signal mask and errno are left as `work` leaves them.
+/* Calls `work(context)` on the calling thread, on a stack that no other call is using. The signal
+ * mask and errno are left as `work` leaves them.
  *
  * `work` must return, and must not call the interpreter, whose collector and whose checks for
  * overflow know only the thread's stack. If no memory can be mapped, it runs on the thread's. */
