@@ -40,15 +40,21 @@ def answering(*first):
     return Receiver(lambda _: next(answers, 200))
 
 
-def retries_of(process):
-    """As the uploader has published them: see push/counters.h."""
-    tally = b"".join(file.read_bytes() for file in process.output.glob(".*.tally"))
-    return struct.unpack("5Q", tally)[-1] if tally else 0
+def wait_for_counter(process, name, least):
+    """Until the uploader has published that count, which `stats` reads: see push/counters.h."""
+    index = ["sent", "uncertain", "refused", "unsent", "retries"].index(name)
+
+    def count():
+        counters = b"".join(file.read_bytes() for file in process.output.glob(".*.tally"))
+        return struct.unpack("5Q", counters)[index] if counters else 0
+
+    wait_until(lambda: count() >= least, f"{least} {name}")
 
 
-def see_backlog_arrive(server, process):
-    """Gives the number of retries."""
+def see_backlog_arrive(server, process, retries):
+    """Gives the number of retries. New windows go first, so four pushes may include none."""
     wait_until(lambda: len(server.pushes) >= 4, "the backlog")
+    wait_for_counter(process, "retries", retries)
     report = tell_enough(process)
     check_totals(server, process)
     assert report["errors"].count("\n") == 1
@@ -58,22 +64,22 @@ def see_backlog_arrive(server, process):
 def test_connections_are_refused(host):
     with Receiver() as server:
         process = host(server, UNTIL_TOLD)
-        wait_until(lambda: retries_of(process) >= 5, "five retries")
+        wait_for_counter(process, "retries", 5)
         server.listen()
-        assert see_backlog_arrive(server, process) >= 5
+        assert see_backlog_arrive(server, process, retries=5) >= 5
 
 
 @pytest.mark.parametrize("status", [500, 503])
 def test_the_server_fails(host, status):
     with answering(*[status] * 6) as server:
-        assert see_backlog_arrive(server, host(server.listen(), UNTIL_TOLD)) == 6
+        assert see_backlog_arrive(server, host(server.listen(), UNTIL_TOLD), retries=6) == 6
     taken = [request.body for request in server.requests[6:]]
     assert all(taken.count(request.body) == 1 for request in server.requests)
 
 
 def test_the_rate_is_limited(host):
     with answering((429, "slow down", {"Retry-After": 1})) as server:
-        assert see_backlog_arrive(server, host(server.listen(), UNTIL_TOLD)) == 1
+        assert see_backlog_arrive(server, host(server.listen(), UNTIL_TOLD), retries=1) == 1
     assert server.requests[1].time - server.requests[0].time >= 1
 
 
@@ -81,6 +87,7 @@ def test_no_answer_comes(host):
     with answering(200, "close", "close") as server:
         process = host(server.listen(), UNTIL_TOLD, "forks")
         wait_until(lambda: len(server.requests) >= 4, "four windows")
+        wait_for_counter(process, "uncertain", 2)
         report = tell_enough(process)
     assert report["stats"]["push"]["uncertain"] == 2
     assert report["stats"]["push"]["retries"] == 0
