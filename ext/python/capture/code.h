@@ -80,6 +80,21 @@ static inline bool inp_code_cache_is_by_module(const inp_copies *from, uintptr_t
     return false;
 }
 
+/* Gives any one name that the code has, or returns false. */
+static inline bool inp_code_cache_find_name(const inp_copies *from, uintptr_t code,
+                                            inprof_name *name) {
+    const inprof_cache_entry *set = inprof_cache_set(inp_code_cache_for(from), code);
+    inp_code_facts facts;
+    for (const inprof_cache_entry *entry = set; entry < set + INPROF_CACHE_WAYS; entry++) {
+        uintptr_t variant = entry->variant;
+        if (variant == INP_VARIANT_INDEX || !inp_code_cache_find(from, code, variant, &facts))
+            continue;
+        *name = facts.name;
+        return true;
+    }
+    return false;
+}
+
 /* Keeps the facts of code under those globals. */
 static inline void inp_code_cache_add(inp_copies *from, uintptr_t code, uintptr_t globals,
                                       const inp_code_facts *facts) {

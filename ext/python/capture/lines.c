@@ -50,20 +50,31 @@ typedef struct line_index {
     unsigned block_bits;
 } line_index;
 
-void inp_lines_prepare(inp_copies *from, uintptr_t code, const inp_code_facts *facts) {
-    inp_code_facts first;
-    if (facts->length >> BLOCK_BITS == 0 ||
-        inp_code_cache_find(from, code, INP_VARIANT_INDEX, &first))
-        return;
-    /* The cache pushes out the lowest name first. */
-    first = (inp_code_facts){.name = facts->name | UINT64_C(1) << 63};
-    inp_code_cache_add(from, code, INP_VARIANT_INDEX, &first);
+/* Gives the earlier name that the code's checkpoints are kept under, or returns false. The cache
+ * has it in the facts of an entry, whose own name says only when it is to be pushed out. */
+static bool find_indexed_name(inp_copies *from, uintptr_t code, inprof_name *name) {
+    inp_code_facts entry;
+    if (!inp_code_cache_find(from, code, INP_VARIANT_INDEX, &entry)) return false;
+    *name = (inprof_name)entry.length << 32 | (uint32_t)entry.first_started;
+    return true;
 }
 
-/* No name is ever given twice, so the code's first one tells it from all that had its address. */
+/* The entry must not crowd out the names of running code, or each sample would define them again.
+ * So only code with a second name gets one, and it goes just before that code's newest name. */
+void inp_lines_prepare(inp_copies *from, uintptr_t code, const inp_code_facts *facts) {
+    inprof_name first;
+    if (facts->length >> BLOCK_BITS == 0 ||
+        !(find_indexed_name(from, code, &first) || inp_code_cache_find_name(from, code, &first)))
+        return;
+    inp_code_facts entry = {.name = facts->name - 1,
+                            .length = (uint32_t)(first >> 32),
+                            .first_started = (int32_t)first};
+    inp_code_cache_add(from, code, INP_VARIANT_INDEX, &entry);
+}
+
+/* No name is ever given twice, so any of the code's tells it from all that had its address. */
 static line_index index_of(inp_copies *from, uintptr_t code, inprof_name name) {
-    inp_code_facts first;
-    if (inp_code_cache_find(from, code, INP_VARIANT_INDEX, &first)) name = first.name;
+    find_indexed_name(from, code, &name);
     line_index index = {inp_memo_key(INP_MEMO_CHECKPOINT, name), BLOCK_BITS};
     uint32_t length = (uint32_t)inp_word_in(from, code, inp_python.layout.object_size);
     while (length >> index.block_bits > MOST_BLOCKS)

@@ -5,8 +5,8 @@
 
 #include "capture/code.h"
 
-/* Indexes the lines of long code, once, however many names it gets. Call it when code gets a name.
- */
+/* Lets all the names of long code share one index of its lines. Call it when code gets a name,
+ * before the cache has that. */
 void inp_lines_prepare(inp_copies *from, uintptr_t code, const inp_code_facts *facts);
 
 /* These are the bits that a kept answer has for its line and its code unit, and those of a slot's

@@ -2,6 +2,7 @@
  *
  * Asks for lines all over a made-up location table of every form, in place and through copies. It
  * prints the first wrong line, or else the most reads that any took once the table had been seen.
+ * It also fails if indexes of lines keep names out of the cache of code.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,15 +59,55 @@ static void put_word(uint8_t *object, size_t offset, uintptr_t value) {
     memcpy(object + offset, &value, sizeof value);
 }
 
-/* Gives how many reads it took. */
-static size_t ask(inp_copies *from, inprof_name name, uint32_t unit) {
-    inp_code_facts facts = {.name = name, .length = UNITS};
-    inp_lines_prepare(from, (uintptr_t)code, &facts);
+/* Gives long code a new name under those globals, as inp_naming_define does. */
+static inp_code_facts define(inp_copies *from, uintptr_t long_code, uintptr_t globals) {
+    static inprof_name name;
+    inp_code_facts facts = {.name = name += 16, .length = UNITS};
+    inp_lines_prepare(from, long_code, &facts);
+    inp_code_cache_add(from, long_code, globals, &facts);
+    return facts;
+}
+
+/* Gives how many reads it took. The code gets a new name each time, under other globals. */
+static size_t ask(inp_copies *from, uint32_t unit) {
+    static uintptr_t globals;
+    inp_code_facts facts = define(from, (uintptr_t)code, globals += 16);
     reads = 0;
     uint32_t line = inp_line_of(NULL, from, (uintptr_t)frame, (uintptr_t)code, &facts, unit);
     if (line == truth[unit]) return reads;
     printf("unit %u has line %u, not %u\n", unit, truth[unit], line);
     exit(1);
+}
+
+/* Walks a stack of that code, and returns how many of its names were not in the cache. */
+static int count_misses(const uintptr_t *stack, int depth, uintptr_t globals) {
+    inp_code_facts facts;
+    int misses = 0;
+    for (int i = 0; i < depth; i++) {
+        if (inp_code_cache_find(NULL, stack[i], globals, &facts)) continue;
+        define(NULL, stack[i], globals);
+        misses++;
+    }
+    return misses;
+}
+
+/* A set must come to hold as many running functions as it has ways, whatever ran before them. */
+static void check_crowded_set(void) {
+    enum { RIVALS = 2 * INPROF_CACHE_WAYS };
+    uintptr_t rivals[RIVALS];
+    for (uintptr_t address = 16, count = 0; count < RIVALS; address += 16)
+        if (inprof_cache_index(address) == 0) rivals[count++] = address;
+    for (int trial = 0; trial < 1000; trial++) {
+        for (uint32_t left = below(20); left > 0; left--)
+            define(NULL, rivals[below(RIVALS)], 16 << below(2));
+        const uintptr_t *stack = rivals + below(INPROF_CACHE_WAYS);
+        int depth = 1 + trial % INPROF_CACHE_WAYS, walks = 0;
+        while (count_misses(stack, depth, 16) > 0) {
+            if (++walks <= INPROF_CACHE_WAYS) continue;
+            printf("%d functions keep pushing each other out of the cache\n", depth);
+            exit(1);
+        }
+    }
 }
 
 int main(void) {
@@ -78,14 +119,14 @@ int main(void) {
     put_word(code, layout->code_first_line, FIRST_LINE);
     put_word(code, layout->code_lines, (uintptr_t)table);
     put_word(frame, layout->frame_code, (uintptr_t)code);
-    size_t most = 0, whole = ask(&copies, 16, UNITS - 1);
+    size_t most = 0, whole = ask(&copies, UNITS - 1);
     for (uint64_t i = 1; i <= QUESTIONS; i++) {
-        /* The code gets a new name each time, as it does under other globals. */
-        size_t taken = ask(&copies, 32 * i, below(UNITS));
+        size_t taken = ask(&copies, below(UNITS));
         if (taken > most) most = taken;
     }
     for (uint64_t i = 0; i < QUESTIONS; i++)
-        ask(NULL, 48, below(UNITS));
+        ask(NULL, below(UNITS));
+    check_crowded_set();
     printf("%zu %zu\n", most, whole);
     return 0;
 }
