@@ -117,7 +117,8 @@ def test_attach_reads_along_with_the_rights_of_its_target(interpreter, environme
         target = begin(*program, source, USER, f"{own}/")
         assert target.stdout.readline(), target.stderr.read()
         wait_until(lambda: list(own.glob("uid-*/*.inprof")), "the user's segment")
-        (private := own / f"uid-{USER}" / "roots.inprof").write_text("no recording")
+        private = own / f"uid-{USER}" / "1-0123456789abcdef.0.inprof"  # Attach opens only segments.
+        private.write_text("no recording")
         private.chmod(0o600)
         attacher = begin(COMMAND, "attach", target.pid, "-o", gone / "out.html")
         assert b"reading along" in attacher.stderr.readline()
