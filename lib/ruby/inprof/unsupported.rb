@@ -91,7 +91,7 @@ module Inprof
 
     def running? = false
 
-    def start(*, **) = raise(Error, Native::REFUSAL)
+    def start(*, **, &) = raise(Error, Native::REFUSAL)
 
     alias run start
     alias snapshot start
