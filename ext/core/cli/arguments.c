@@ -81,10 +81,9 @@ int inp_cli_run(const inp_command *command, int argc, char **argv) {
     call.operands = (const char **)calloc((size_t)argc + 1, sizeof *call.operands);
     call.filters = calloc((size_t)argc + 1, sizeof *call.filters);
     call.save_options = calloc((size_t)argc + 1, sizeof *call.save_options);
-    int status =
-        call.operands && call.filters && call.save_options ? PARSED : inp_cli_fail_memory();
-    bool flags_ended = false;
-    for (int at = 0; at < argc && status == PARSED; at++) {
+    bool has_memory = call.operands && call.filters && call.save_options, flags_ended = false;
+    int status = has_memory ? PARSED : inp_cli_fail_memory();
+    for (int at = 0; has_memory && at < argc && status == PARSED; at++) {
         if (flags_ended || argv[at][0] != '-' || !argv[at][1])
             call.operands[call.operand_count++] = argv[at];
         else if (strcmp(argv[at], "--") == 0)

@@ -5,7 +5,7 @@
 
 #define FILE_OF_PAGE(name) ".incbin \"report/html/page/" name "\"\n"
 #define EMBED(symbol, files)                                                                       \
-    __attribute__((visibility("hidden"))) extern const char symbol[] __asm__(#symbol);             \
+    __attribute__((visibility("hidden"))) extern const char(symbol)[] __asm__(#symbol);            \
     __asm__(".pushsection " INP_READ_ONLY_SECTION "\n" #symbol ":\n" files ".byte 0\n.popsection")
 
 // clang-format off
