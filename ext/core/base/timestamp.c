@@ -87,12 +87,29 @@ bool inp_timestamp_parse(const char *text, int64_t *microseconds) {
     return true;
 }
 
+/* Years are counted from March, so that a leap day is the last of its year. The calendar repeats
+ * every 400 years, and 1970 began 719,468 days after such a cycle did. */
+inp_utc_time inp_utc_time_of(int64_t seconds) {
+    enum { DAY = 86400, DAYS_IN_CYCLE = 146097 };
+    if (seconds < 0) seconds = 0;
+    int64_t days = seconds / DAY + 719468;
+    int in_day = (int)(seconds % DAY), in_cycle = (int)(days % DAYS_IN_CYCLE);
+    int year = (in_cycle - in_cycle / 1460 + in_cycle / 36524 - in_cycle / 146096) / 365;
+    int in_year = in_cycle - (365 * year + year / 4 - year / 100);
+    int since_march = (5 * in_year + 2) / 153;
+    return (inp_utc_time){.year = (int)(days / DAYS_IN_CYCLE * 400) + year + (since_march >= 10),
+                          .month = (since_march + 2) % 12 + 1,
+                          .day = in_year - (153 * since_march + 2) / 5 + 1,
+                          .hour = in_day / 3600,
+                          .minute = in_day / 60 % 60,
+                          .second = in_day % 60};
+}
+
 inp_timestamp inp_timestamp_of(int64_t microseconds) {
     inp_timestamp stamp;
-    struct tm fields = {0};
-    gmtime_r(&(time_t){microseconds / MILLION}, &fields);
-    size_t size = strftime(stamp.text, sizeof stamp.text, "%Y-%m-%dT%H:%M:%S", &fields);
-    snprintf(stamp.text + size, sizeof stamp.text - size, ".%03dZ",
+    inp_utc_time utc = inp_utc_time_of(microseconds / MILLION);
+    snprintf(stamp.text, sizeof stamp.text, "%d-%02d-%02dT%02d:%02d:%02d.%03dZ", utc.year,
+             utc.month, utc.day, utc.hour, utc.minute, utc.second,
              (int)(microseconds % MILLION / 1000));
     return stamp;
 }

@@ -14,6 +14,7 @@
 #include "base/log.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "export/save.h"
 #include "files/file.h"
 #include "files/safe_path.h"
@@ -44,10 +45,9 @@ static bool make_unique_directory(inp_output *output, const char *start, const c
 
 inp_path inp_output_default_name(void) {
     inp_path name;
-    char stamp[32];
-    struct tm now;
-    strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &now));
-    snprintf(name.text, sizeof name.text, "inprof-%s-%d" INP_RECORDING_SUFFIX, stamp, getpid());
+    inp_utc_time now = inp_utc_time_of(time(NULL));
+    snprintf(name.text, sizeof name.text, "inprof-%d%02d%02dT%02d%02d%02dZ-%d" INP_RECORDING_SUFFIX,
+             now.year, now.month, now.day, now.hour, now.minute, now.second, getpid());
     return name;
 }
 

@@ -1,7 +1,9 @@
 /* Buffers, tables, text and errors. */
 #include <errno.h>
+#include <time.h>
 
 #include "base/error.h"
+#include "base/timestamp.h"
 #include "support/recordings.h"
 
 static void a_buffer_stays_failed_until_it_is_cleared(void **state) {
@@ -78,6 +80,18 @@ static void a_message_is_safe_to_print(void **state) {
     assert_int_equal(errno, ENOENT);
 }
 
+static void dates_agree_with_the_c_library_for_500_years(void **state) {
+    (void)state;
+    for (time_t time = 0; time < (time_t)500 * 365 * 86400; time += 86400 - 7) {
+        struct tm truth;
+        gmtime_r(&time, &truth);
+        inp_utc_time found = inp_utc_time_of(time);
+        inp_utc_time expected = {truth.tm_year + 1900, truth.tm_mon + 1, truth.tm_mday,
+                                 truth.tm_hour,        truth.tm_min,     truth.tm_sec};
+        assert_memory_equal(&found, &expected, sizeof found);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_buffer_stays_failed_until_it_is_cleared),
@@ -85,6 +99,7 @@ int main(void) {
         cmocka_unit_test(repair_replaces_exactly_what_is_not_utf8),
         cmocka_unit_test(text_is_ordered_by_bytes),
         cmocka_unit_test(a_message_is_safe_to_print),
+        cmocka_unit_test(dates_agree_with_the_c_library_for_500_years),
     };
     return cmocka_run_group_tests_name("base", tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* Events that come at a bad moment: while the disk stalls, while another thread is in the middle of
  * a call, or just after the root process has stopped. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -7,7 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "controller/controller.h"
@@ -171,9 +174,39 @@ static void a_worker_raises_nothing_after_its_master_has_stopped(void **state) {
     assert_int_equal(status, 0);
 }
 
+static void *read_time_zone(void *unused) {
+    tzset();
+    return unused;
+}
+
+/* The time zone's file is a pipe, so a thread keeps the C library's lock while it waits to read. */
+static bool sample_while_the_time_zone_is_locked(void) {
+    char zone[PATH_MAX];
+    pthread_t thread;
+    return mkfifo("zone", 0600) == 0 && realpath("zone", zone) && setenv("TZ", zone, 1) == 0 &&
+           pthread_create(&thread, NULL, read_time_zone, NULL) == 0 &&
+           pthread_detach(thread) == 0 && open("zone", O_WRONLY) >= 0 &&
+           inprof_start(NULL, 0, NULL, NULL) && inprof_stop(NULL, NULL);
+}
+
+/* A child has that lock held for good if another thread had it at the fork. */
+static void starting_needs_no_lock_on_the_time_zone(void **state) {
+    (void)state;
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(30);
+        _exit(!sample_while_the_time_zone_is_locked());
+    }
+    int status;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SAMPLING_TEST(a_fork_during_the_first_call_leaves_the_child_free),
+        SAMPLING_TEST(starting_needs_no_lock_on_the_time_zone),
         SAMPLING_TEST(an_end_that_times_out_leaves_no_timer_and_no_second_session),
         SAMPLING_TEST(an_unpark_does_not_wait_for_another_threads_call),
         SAMPLING_TEST(a_restart_with_impossible_options_leaves_the_sampling_on),
