@@ -6,7 +6,8 @@ import intervals
 def check_count(samples, *works):
     """None is missing, and none is there twice."""
     count = sum(sample.values["samples"] for sample in samples)
-    assert 0 < sum(work["least"] for work in works) <= count <= sum(work["most"] for work in works)
+    least, most = (sum(work[bound] for work in works) for bound in ("least", "most"))
+    assert 0 < least <= count <= most, f"{count} samples, not from {least} to {most}"
 
 
 def check_span(span):

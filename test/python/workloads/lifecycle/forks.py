@@ -41,6 +41,9 @@ def by_thread(name):
     thread = threading.Thread(target=inprof.tag(origin="forker")(by_fork), args=[name])
     thread.start()
     thread.join()
+    # The kernel's thread outlives the join, and a sample of it would count towards the next work.
+    while os.path.exists(f"/proc/self/task/{thread.native_id}"):
+        os.sched_yield()
 
 
 ways = {

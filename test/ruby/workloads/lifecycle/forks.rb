@@ -21,12 +21,27 @@ def by_fork(name)
   raise "#{name} failed" unless Process.wait2(pid).last.success?
 end
 
+def running?(thread_id)
+  File.read("/proc/self/task/#{thread_id}/stat").match?(/\) [RD] /)
+rescue Errno::ENOENT, Errno::ESRCH
+  false
+end
+
+# The kernel's thread works on after the join, and a sample of it would count towards the next work.
+def by_thread(name)
+  thread_id = Thread.new do
+    Inprof.tag(origin: "forker") { by_fork(name) { exit!(0) } }
+    Thread.current.native_thread_id
+  end.value
+  Thread.pass while running?(thread_id)
+end
+
 ways = {
   "_exit" => ->(name) { by_fork(name) { exit!(0) } },
   "exit" => ->(name) { by_fork(name) { exit } },
   "exec" => ->(name) { by_fork(name) { exec("/bin/true") } },
   "library" => ->(name) { Process.wait(fork { work(name) }) },
-  "thread" => ->(name) { Thread.new { Inprof.tag(origin: "forker") { by_fork(name) { exit!(0) } } }.join }
+  "thread" => ->(name) { by_thread(name) }
 }
 Inprof.start(ARGV[1], rate: 1000)
 work("before")
