@@ -44,7 +44,9 @@ class JitLinesTest < InprofTest
       assert_operator lines.count(4), :<, lines.size / 2, "the loop's test is not where all the time goes"
 
       # Before 3.3, an allocation that ends its line cannot be told from one that begins the next.
-      assert_includes [[8], ([0] if RUBY_VERSION < "3.3")], leaf_lines(allocating, "Object#score").uniq - [2]
+      # Compiled code then has line 0, and a call that falls back to the interpreter has the true one.
+      answers = RUBY_VERSION < "3.3" ? [[0], [8], [0, 8]] : [[8]]
+      assert_includes answers, leaf_lines(allocating, "Object#score").uniq.sort - [2]
       assert_equal 20, leaf_lines(interpreted, "<main>").tally.max_by(&:last).first
     end
   end
