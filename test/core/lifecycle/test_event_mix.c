@@ -272,15 +272,22 @@ static void await_child(pid_t child) {
     check(status == 0, "a child", WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it failed");
 }
 
+/* TSan does not see a detached thread end. Taking the controller's lock after it tells TSan so. */
+static bool is_alone(void) {
+    if (!has_no_own_thread(NULL)) return false;
+    inprof_stats(ignore_stat, NULL);
+    return true;
+}
+
 static void fork_child(actor *self) {
     static const inprof_fork_intent intents[] = {INPROF_FORK_UNKNOWN, INPROF_FORK_TO_CONTINUE,
                                                  INPROF_FORK_TO_EXEC, INPROF_FORK_TO_SUCCEED};
     /* Only a child becomes a daemon, since its parent is then to end. */
     inprof_fork_intent intent = intents[draw(self, self->depth ? 4 : 3)];
-    if (self->depth == DEEPEST_CHILD || (!FORKS_BESIDE_THREADS && actors_at_work > 1)) return;
+    if (self->depth == DEEPEST_CHILD || (!FORKS_BESIDE_THREADS && actors_at_work > 0)) return;
     inprof_fork_intend(intent);
     bool is_parked = (!FORKS_BESIDE_THREADS || draw(self, 2)) && inprof_park();
-    pid_t child = FORKS_BESIDE_THREADS || has_no_own_thread(NULL) ? fork() : -1;
+    pid_t child = FORKS_BESIDE_THREADS || is_alone() ? fork() : -1;
     inprof_fork_intend(INPROF_FORK_UNKNOWN);
     if (is_parked) inprof_unpark();
     if (child == 0) {
